@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS include/pixfuse/base.h version_lines REGEX "^#define PXF_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts "." version)
+project(pixfuse VERSION ${version} LANGUAGES C)
+
+option(PIXFUSE_TESTS "Build the tests (needs cmocka)" OFF)
+option(PIXFUSE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+# A multiply and an add that the compiler merged would round differently from the other back ends.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wvla
+                    $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes> $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
+                    $<$<BOOL:${PIXFUSE_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+
+# Each folder under src/ adds its own sources and dependencies to this target.
+add_library(pixfuse_objects OBJECT)
+target_include_directories(pixfuse_objects PUBLIC include PRIVATE src)
+target_link_libraries(pixfuse_objects PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+foreach(part core ops plan cpu gpu io run)
+  add_subdirectory(src/${part})
+endforeach()
+
+add_library(pixfuse SHARED)
+add_library(pixfuse_static STATIC)
+foreach(library pixfuse pixfuse_static)
+  target_link_libraries(${library} PRIVATE pixfuse_objects)
+  target_include_directories(${library} PUBLIC include)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME pixfuse)
+endforeach()
+set_target_properties(pixfuse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_subdirectory(cli)
+if(PIXFUSE_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()

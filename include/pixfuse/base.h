@@ -1,0 +1,48 @@
+/* The version, and how calls report failure. */
+#ifndef PIXFUSE_BASE_H
+#define PIXFUSE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PXF_VERSION_MAJOR 0
+#define PXF_VERSION_MINOR 1
+#define PXF_VERSION_PATCH 0
+
+#if defined(__GNUC__)
+#define PXF_API __attribute__((visibility("default")))
+#else
+#define PXF_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum pxf_status {
+    PXF_OK = 0,
+    PXF_ERROR_ARGUMENT = 1, /* a call was given something that it cannot take */
+    PXF_ERROR_PIPELINE = 2, /* the pipeline is wrong, in itself or for this image */
+    PXF_ERROR_FILE = 3,     /* a file cannot be read or written */
+    PXF_ERROR_DEVICE = 4,   /* a device is missing, has failed, or cannot do what was asked */
+    PXF_ERROR_MEMORY = 5    /* host or device memory ran out */
+} pxf_status;
+
+/* Filled by a call that fails and left alone by one that succeeds. Pass NULL where the status is enough. */
+typedef struct pxf_error {
+    pxf_status status;
+    /* For PXF_ERROR_PIPELINE, the offending word's bytes within pxf_pipeline_text() or the text being parsed.
+     * `length` is 0 where there is no word to point at. */
+    int32_t offset, length;
+    char message[1012]; /* names the culprit and the cause; no final newline */
+} pxf_error;
+
+/* The version of the library that is running, as "0.1.0". */
+PXF_API const char *pxf_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,61 @@
+/* Pipelines, from text or from calls, and the table of operations that they are made of. */
+#ifndef PIXFUSE_PIPELINE_H
+#define PIXFUSE_PIPELINE_H
+
+#include <pixfuse/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct pxf_pipeline pxf_pipeline;
+
+/* Parses "gray | gamma 0.4 | gaussian 2". A line break also separates stages, and # starts a comment. The empty text
+ * is the pipeline that copies. Numbers are read the same way in every locale. */
+PXF_API pxf_status pxf_pipeline_parse(const char *text, pxf_pipeline **pipeline, pxf_error *error);
+/* Parses the text in a file. Messages name the file and the line, and an @file within is found beside it. */
+PXF_API pxf_status pxf_pipeline_load(const char *path, pxf_pipeline **pipeline, pxf_error *error);
+/* The text that was parsed, which pxf_error.offset refers to. Stages added by calls are not in it. */
+PXF_API const char *pxf_pipeline_text(const pxf_pipeline *pipeline);
+PXF_API void pxf_pipeline_destroy(pxf_pipeline *pipeline);
+
+/* Appends a stage. The calls below set the last stage's arguments by their names in the table of operations, and
+ * pxf_plan_create reports any that are still missing. A call that fails leaves the pipeline as it was. */
+PXF_API pxf_status pxf_pipeline_add(pxf_pipeline *pipeline, const char *operation, pxf_error *error);
+PXF_API pxf_status pxf_pipeline_set_number(pxf_pipeline *pipeline, const char *key, double value, pxf_error *error);
+/* `value` is written as in a pipeline's text: "wrap", "2x0.5", "[1 2 1]". */
+PXF_API pxf_status pxf_pipeline_set_text(pxf_pipeline *pipeline, const char *key, const char *value, pxf_error *error);
+/* Copies rows * columns values, row by row. */
+PXF_API pxf_status pxf_pipeline_set_matrix(pxf_pipeline *pipeline, const char *key, const double *values, size_t rows,
+                                           size_t columns, pxf_error *error);
+
+/* The two descriptions below are owned by the library, which may add fields at the end: use them through the
+ * pointer only. They last as long as the library is loaded. */
+typedef struct pxf_op_info {
+    const char *name;    /* "gaussian" */
+    const char *family;  /* "tone", "binarise", "windows" */
+    const char *summary; /* one line */
+    const char *details; /* the definition, in a paragraph */
+    const char *example; /* a pipeline that uses it */
+} pxf_op_info;
+
+typedef struct pxf_arg_info {
+    const char *name;         /* the key in key=value, in lower case */
+    const char *accepts;      /* "a number above 0, up to 100" */
+    const char *default_text; /* NULL if the argument is required */
+    const char *help;
+    bool positional; /* may be given without its key, in the table's order */
+    bool repeats;    /* takes all the remaining positional values */
+} pxf_arg_info;
+
+/* NULL past the end. */
+PXF_API const pxf_op_info *pxf_op_at(size_t index);
+PXF_API const pxf_arg_info *pxf_op_arg_at(const pxf_op_info *op, size_t index);
+/* An unknown name is a PXF_ERROR_PIPELINE that suggests the nearest one. */
+PXF_API pxf_status pxf_op_find(const char *name, const pxf_op_info **op, pxf_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

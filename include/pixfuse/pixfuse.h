@@ -1,0 +1,20 @@
+/* pixfuse: fused image filters on CUDA, OpenCL and the CPU, with the same bytes out of each.
+ *
+ *     pxf_device_open      a device
+ *     pxf_pipeline_parse   what to do
+ *     pxf_plan_create      the pipeline, fused for one device and one image shape
+ *     pxf_workspace_create the scratch memory of one run at a time
+ *     pxf_run              as often as you like
+ *
+ * This header brings in the whole library. Calls that can fail return a pxf_status and fill the caller's pxf_error;
+ * the library never prints or exits. Every destroy, close and free function accepts NULL. */
+#ifndef PIXFUSE_PIXFUSE_H
+#define PIXFUSE_PIXFUSE_H
+
+#include <pixfuse/base.h>
+#include <pixfuse/device.h>
+#include <pixfuse/image.h>
+#include <pixfuse/pipeline.h>
+#include <pixfuse/plan.h>
+
+#endif

@@ -1,0 +1,57 @@
+/* Checking shapes and layouts, and walking host images. */
+#ifndef PXF_CORE_IMAGE_H
+#define PXF_CORE_IMAGE_H
+
+#include <pixfuse/image.h>
+
+enum {
+    PXF_MAX_CHANNELS = 64,
+    /* Leaves kernels room to add a halo to a row or column number in 32 bits. */
+    PXF_MAX_SIDE = 1 << 30
+};
+
+/* The value of white. */
+double pxf_type_max(pxf_type type);
+
+/* `role` is how messages call the image: "the input". */
+pxf_status pxf_shape_check(const pxf_shape *shape, const char *role, pxf_error *error);
+bool pxf_shape_equal(const pxf_shape *a, const pxf_shape *b);
+
+typedef struct pxf_shape_text {
+    char chars[112];
+} pxf_shape_text;
+
+/* "512x512, 4 channels (alpha is 3), u8", for messages. */
+pxf_shape_text pxf_shape_describe(const pxf_shape *shape);
+
+/* Checks the shape, the pointer, the alignment, and that no sample's address overflows. */
+pxf_status pxf_image_check(const pxf_image *image, const char *role, pxf_error *error);
+/* Checks, besides, that no two samples of `to` share memory with each other, and that it lies apart from `from`. */
+pxf_status pxf_image_check_pair(const pxf_image *from, const pxf_image *to, pxf_error *error);
+
+/* The bytes from `data` that hold every sample: first <= offset of any sample's byte < end. */
+void pxf_image_extent(const pxf_image *image, int64_t *first, int64_t *end);
+
+/* Whether each row is one gapless run of interleaved pixels. */
+bool pxf_image_rows_packed(const pxf_image *image);
+/* Whether the whole batch is. */
+bool pxf_image_gapless(const pxf_image *image);
+
+static inline int64_t pxf_pixel_bytes(const pxf_shape *shape) {
+    return shape->channels * (int64_t)pxf_type_size(shape->type);
+}
+
+/* The first sample of row y of image n, in host memory. */
+static inline char *pxf_image_row(const pxf_image *image, int64_t n, int64_t y) {
+    return (char *)image->data + image->offset + n * image->stride_batch + y * image->stride_y;
+}
+
+/* Copy `count` pixels of a host image of any layout to or from gapless interleaved memory. Pixels are numbered from 0
+ * through the rows and then the batch, and the run may cross both. */
+void pxf_image_gather(const pxf_image *image, int64_t first, int64_t count, void *packed);
+void pxf_image_scatter(const pxf_image *image, int64_t first, int64_t count, const void *packed);
+
+/* Copies between two checked host images of one shape. */
+void pxf_image_copy_host(const pxf_image *from, const pxf_image *to);
+
+#endif

@@ -1,0 +1,27 @@
+/* Host memory for pixels. */
+#ifndef PXF_CORE_MEMORY_H
+#define PXF_CORE_MEMORY_H
+
+#include <pixfuse/base.h>
+
+/* Aligned to a cache line, not cleared, released with free(). `what` completes "out of memory for ...". */
+pxf_status pxf_alloc_pixels(size_t bytes, const char *what, void **memory, pxf_error *error);
+
+/* For values that are not negative. */
+static inline int64_t pxf_divide_up(int64_t value, int64_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+static inline int64_t pxf_round_up(int64_t value, int64_t multiple) {
+    return pxf_divide_up(value, multiple) * multiple;
+}
+
+static inline int64_t pxf_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t pxf_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* A growing string. Running out of memory sets `failed` and makes later appends do nothing, so one check at the end
+ * covers them all. Start from {0}. */
+#ifndef PXF_CORE_TEXT_H
+#define PXF_CORE_TEXT_H
+
+#include "core/error.h"
+
+typedef struct pxf_text {
+    char *chars; /* terminated; NULL until something is appended */
+    size_t length, capacity;
+    bool failed;
+} pxf_text;
+
+void pxf_text_append(pxf_text *text, const char *format, ...) PXF_PRINTF(2, 3);
+void pxf_text_free(pxf_text *text);
+
+#endif

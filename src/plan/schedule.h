@@ -1,0 +1,94 @@
+/* A schedule is a pipeline fused for one input shape: passes over buffers, with all arithmetic decided. It is the
+ * whole of what a back end is told, and it is the same for every back end. That is why their bytes agree. */
+#ifndef PXF_PLAN_SCHEDULE_H
+#define PXF_PLAN_SCHEDULE_H
+
+#include <pixfuse/index.h>
+#include <pixfuse/pipeline.h>
+
+#include "ops/program.h"
+
+/* A separable filter runs along the rows first and down the columns of those results second. Its input is extended by
+ * the border rule beforehand, so under PXF_BORDER_CONSTANT a row outside the image is a filtered row of `fill`.
+ * With v[k] standing for the sample k - anchor places on, and >> rounding down: */
+typedef enum pxf_arithmetic {
+    /* u8 to u8 only. Weights are int16_t.
+     *     middle = (sum of row[k] * v[k] + (1 << row_shift >> 1)) >> row_shift
+     *     result = (sum of column[k] * middle[k] + bias) >> column_shift, saturated
+     * |middle| <= PXF_MAX_MIDDLE, so two may be added in 16 bits, and no sum leaves 32 bits in any order. */
+    PXF_ARITHMETIC_FIXED,
+    /* Weights, middles and sums are float. For k = 0, 1, ... in that order, zero weights included:
+     *     middle = fma(row[k], v[k], middle), from +0
+     *     sum = fma(column[k], middle[k], sum), from (float)offset
+     * The result is the sum as f32, or pxf_round of it as an integer. */
+    PXF_ARITHMETIC_FLOAT,
+    /* The same in double, from `offset`. The sum is rounded to float, and goes on as above. */
+    PXF_ARITHMETIC_DOUBLE
+} pxf_arithmetic;
+
+enum {
+    PXF_MAX_MIDDLE = 16383,
+    PXF_MAX_TAPS = 65535
+};
+
+typedef struct pxf_taps {
+    int32_t count;  /* from 1 to PXF_MAX_TAPS */
+    int32_t anchor; /* the tap that lies on the output pixel, from 0 to count - 1 */
+    bool symmetric; /* the count is odd, the anchor central, and the weights read the same both ways */
+    void *weights;  /* int16_t, float or double */
+} pxf_taps;
+
+/* Filters every channel alike. Its result has its input's shape and type. */
+typedef struct pxf_separable {
+    pxf_shape shape;
+    pxf_arithmetic arithmetic;
+    pxf_taps row, column;
+    int32_t row_shift, column_shift, bias; /* FIXED: shifts are from 0 to 30, and the bias includes the rounding */
+    double offset;                         /* FLOAT and DOUBLE */
+    pxf_border border;
+    float fill[PXF_MAX_CHANNELS]; /* values that the type holds exactly */
+} pxf_separable;
+
+typedef enum pxf_pass_kind {
+    PXF_PASS_POINT,    /* target = store(its sources) */
+    PXF_PASS_SEPARABLE /* target = store(separable(load(its one source)), perhaps a buffer) */
+} pxf_pass_kind;
+
+enum {
+    PXF_INPUT_BUFFER = 0,  /* the caller's */
+    PXF_OUTPUT_BUFFER = 1, /* the caller's; the last pass writes it and no pass reads it */
+    PXF_FIRST_SCRATCH_BUFFER = 2,
+    PXF_FILTER_RESULT = -1 /* always sources[0] of a filtering pass's store program */
+};
+
+/* One sweep over memory. Every NaN that it writes to its target is 0x7FC00000, even in a copy. */
+typedef struct pxf_pass {
+    pxf_pass_kind kind;
+    pxf_program load; /* the border applies to its result, not to its source */
+    pxf_separable separable;
+    pxf_program store;
+    int32_t target;    /* a buffer; never one of the pass's sources, nor in the same slot as one */
+    char *description; /* its stages and arithmetic, for people */
+} pxf_pass;
+
+typedef struct pxf_buffer {
+    pxf_shape shape;
+    /* Scratch buffers that are never alive together share a slot, and a back end gives each slot memory enough for
+     * the largest of them. -1 for the caller's two. */
+    int32_t slot;
+} pxf_buffer;
+
+typedef struct pxf_schedule {
+    pxf_buffer *buffers;
+    int32_t buffer_count, slot_count;
+    pxf_pass *passes; /* at least one */
+    int32_t pass_count;
+    int64_t halo_left, halo_right, halo_top, halo_bottom;
+} pxf_schedule;
+
+/* `input` has been checked. Without `fuse`, every stage is its own pass, with the same bytes as a result. */
+pxf_status pxf_schedule_create(const pxf_pipeline *pipeline, const pxf_shape *input, bool fuse, pxf_schedule **schedule,
+                               pxf_error *error);
+void pxf_schedule_destroy(pxf_schedule *schedule);
+
+#endif
