@@ -30,9 +30,10 @@ PXF_API pxf_status pxf_device_list_create(pxf_device_list **list, pxf_error *err
 PXF_API const pxf_device_info *pxf_device_list_at(const pxf_device_list *list, size_t index);
 PXF_API void pxf_device_list_destroy(pxf_device_list *list);
 
-/* Opens "cpu", "cuda", "cuda:N", "opencl" (the first GPU, else the first device), "opencl:N", or "auto": the fastest
- * usable GPU, else the CPU. A named device that is missing is an error, never a fallback. `threads` caps the CPU's
- * threads; 0 takes what the process's affinity and cgroup quota allow. Close a device after its plans and images. */
+/* Opens "cpu", "cuda", "cuda:N", "opencl", "opencl:N", or "auto": the fastest
+ * usable GPU, else the CPU. Without a number it is the fastest of its kind. A named device that is missing is an error,
+ * never a fallback. `threads` caps the CPU's threads; 0 takes what the process's affinity and cgroup quota allow. Close
+ * a device after its plans and images. */
 PXF_API pxf_status pxf_device_open(const char *name, int32_t threads, pxf_device **device, pxf_error *error);
 /* Opens the context and device of the caller's in-order cl_command_queue, so that plans take the caller's cl_mem
  * buffers. The queue is retained, and is what a NULL stream then means. */

@@ -1,0 +1,147 @@
+/* Plans and workspaces: a schedule bound to a device, and the checks that stand before every run. */
+#include "run/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "run/device.h"
+
+struct pxf_workspace {
+    const pxf_plan *plan;
+    void *state;
+    double phase_ms[PXF_PHASE_COUNT];
+};
+
+static bool fusion_wanted(void) {
+    const char *setting = getenv("PIXFUSE_FUSE");
+    return !setting || strcmp(setting, "0") != 0;
+}
+
+static pxf_status describe_passes(pxf_plan *plan, pxf_error *error) {
+    plan->descriptions = calloc((size_t)plan->schedule->pass_count, sizeof *plan->descriptions);
+    if (!plan->descriptions)
+        return pxf_fail_memory(error, "a plan");
+    for (int32_t i = 0; i < plan->schedule->pass_count; i++) {
+        pxf_text_append(&plan->descriptions[i], "%s; %s", plan->schedule->passes[i].description,
+                        plan->device->backend->describe_pass(plan->executable, i));
+        if (plan->descriptions[i].failed)
+            return pxf_fail_memory(error, "a plan");
+    }
+    return PXF_OK;
+}
+
+static pxf_status fill_plan(pxf_plan *plan, const pxf_pipeline *pipeline, const pxf_shape *input, pxf_error *error) {
+    PXF_TRY(pxf_schedule_create(pipeline, input, fusion_wanted(), &plan->schedule, error));
+    PXF_TRY(plan->device->backend->prepare(plan->device, plan->schedule, &plan->executable, error));
+    return describe_passes(plan, error);
+}
+
+pxf_status pxf_plan_create(pxf_device *device, const pxf_pipeline *pipeline, const pxf_shape *input, pxf_plan **plan,
+                           pxf_error *error) {
+    if (!plan)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_plan_create: `plan` is NULL");
+    *plan = NULL;
+    if (!device || !pipeline)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_plan_create: `%s` is NULL", device ? "pipeline" : "device");
+    PXF_TRY(pxf_shape_check(input, "the input", error));
+    pxf_plan *made = calloc(1, sizeof *made);
+    if (!made)
+        return pxf_fail_memory(error, "a plan");
+    made->device = device;
+    const pxf_status status = fill_plan(made, pipeline, input, error);
+    if (status == PXF_OK)
+        *plan = made;
+    else
+        pxf_plan_destroy(made);
+    return status;
+}
+
+void pxf_plan_destroy(pxf_plan *plan) {
+    if (!plan)
+        return;
+    for (int32_t i = 0; plan->descriptions && i < plan->schedule->pass_count; i++)
+        pxf_text_free(&plan->descriptions[i]);
+    free(plan->descriptions);
+    if (plan->executable)
+        plan->device->backend->release(plan->executable);
+    if (plan->schedule)
+        pxf_schedule_destroy(plan->schedule);
+    free(plan);
+}
+
+pxf_shape pxf_plan_output_shape(const pxf_plan *plan) {
+    return plan ? plan->schedule->buffers[PXF_OUTPUT_BUFFER].shape : (pxf_shape){0};
+}
+
+int64_t pxf_plan_get(const pxf_plan *plan, pxf_plan_property property) {
+    if (!plan)
+        return -1;
+    switch (property) {
+    case PXF_PLAN_PASSES:
+        return plan->schedule->pass_count;
+    case PXF_PLAN_HALO_LEFT:
+        return plan->schedule->halo_left;
+    case PXF_PLAN_HALO_RIGHT:
+        return plan->schedule->halo_right;
+    case PXF_PLAN_HALO_TOP:
+        return plan->schedule->halo_top;
+    case PXF_PLAN_HALO_BOTTOM:
+        return plan->schedule->halo_bottom;
+    case PXF_PLAN_SCRATCH_BYTES:
+        return plan->device->backend->scratch_bytes(plan->executable);
+    }
+    return -1;
+}
+
+const char *pxf_plan_describe_pass(const pxf_plan *plan, size_t pass) {
+    return plan && pass < (size_t)plan->schedule->pass_count ? plan->descriptions[pass].chars : NULL;
+}
+
+pxf_status pxf_workspace_create(const pxf_plan *plan, pxf_workspace **workspace, pxf_error *error) {
+    if (!workspace)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_workspace_create: `workspace` is NULL");
+    *workspace = NULL;
+    if (!plan)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_workspace_create: `plan` is NULL");
+    pxf_workspace *made = calloc(1, sizeof *made);
+    if (!made)
+        return pxf_fail_memory(error, "a workspace");
+    made->plan = plan;
+    const pxf_status status = plan->device->backend->create_state(plan->executable, &made->state, error);
+    if (status == PXF_OK)
+        *workspace = made;
+    else
+        free(made);
+    return status;
+}
+
+void pxf_workspace_destroy(pxf_workspace *workspace) {
+    if (workspace)
+        workspace->plan->device->backend->destroy_state(workspace->state);
+    free(workspace);
+}
+
+static pxf_status check_against_plan(const pxf_plan *plan, int32_t buffer, const pxf_image *image, const char *role,
+                                     pxf_error *error) {
+    const pxf_shape *planned = &plan->schedule->buffers[buffer].shape;
+    if (!pxf_shape_equal(&image->shape, planned))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the shape of %s is %s, but the plan's is %s", role,
+                        pxf_shape_describe(&image->shape).chars, pxf_shape_describe(planned).chars);
+    return pxf_device_check_memory(plan->device, image, role, error);
+}
+
+pxf_status pxf_run(pxf_workspace *workspace, const pxf_image *input, const pxf_image *output, void *stream,
+                   pxf_error *error) {
+    if (!workspace)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_run: `workspace` is NULL");
+    const pxf_plan *plan = workspace->plan;
+    memset(workspace->phase_ms, 0, sizeof workspace->phase_ms);
+    PXF_TRY(pxf_image_check_pair(input, output, error));
+    PXF_TRY(check_against_plan(plan, PXF_INPUT_BUFFER, input, "the input", error));
+    PXF_TRY(check_against_plan(plan, PXF_OUTPUT_BUFFER, output, "the output", error));
+    return plan->device->backend->run(workspace->state, input, output, stream, workspace->phase_ms, error);
+}
+
+double pxf_workspace_phase_ms(const pxf_workspace *workspace, pxf_phase phase) {
+    return workspace && (unsigned)phase < PXF_PHASE_COUNT ? workspace->phase_ms[phase] : -1;
+}
