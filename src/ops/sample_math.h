@@ -113,9 +113,9 @@ PXF_INLINE float pxf_power(float value, float exponent) {
     const float rest = pxf_limit(pxf_fma(exponent, fraction, high - (float)twos) + low, -1.0f, 1.0f);
 
     /* 2^twos may not be a float, but its two halves are. */
-    const int half = twos / 2;
-    const float partial = pxf_multiply(pxf_exp2_near_zero(rest), pxf_from_bits((unsigned)(half + 127) << 23));
-    const float result = pxf_multiply(partial, pxf_from_bits((unsigned)(twos - half + 127) << 23));
+    const int first = twos / 2;
+    const float partial = pxf_multiply(pxf_exp2_near_zero(rest), pxf_from_bits((unsigned)(first + 127) << 23));
+    const float result = pxf_multiply(partial, pxf_from_bits((unsigned)(twos - first + 127) << 23));
 
     /* Zeros, infinities and NaNs are their own powers. */
     const unsigned signed_result = pxf_bits(result) | (pxf_bits(value) & PXF_SIGN_BIT);
