@@ -1,0 +1,99 @@
+#include "cases.h"
+
+#include <stdio.h>
+
+#include "content.h"
+#include "options.h"
+#include "support/unit.h"
+
+test_case *cases;
+int case_count;
+
+static const char *current_group;
+static int next_number;
+static int64_t candidates; /* the cases that passed every option but --shard */
+
+void cases_add_group(const char *group, void (*list)(void)) {
+    current_group = group;
+    next_number = 0;
+    if (!settings.groups || is_listed(settings.groups, group))
+        list();
+}
+
+static char *name_case(const test_case *test) {
+    enum {
+        SHOWN = 90
+    };
+    char alpha[24] = "";
+    if (test->format.alpha != REF_NO_ALPHA)
+        snprintf(alpha, sizeof alpha, " alpha %d", test->format.alpha);
+    char *name;
+    if (asprintf(&name, "%s %d: %s x%d%s '%.*s%s'%s%s", test->group, test->number,
+                 pxf_type_name(library_type(test->format.type)), test->format.channels, alpha, SHOWN, test->pipeline,
+                 strlen(test->pipeline) > SHOWN ? "..." : "", test->only ? " on " : "",
+                 test->only ? test->only->name : "") < 0)
+        STOP("no memory to name case %d", test->number);
+    return name;
+}
+
+static bool is_selected(const test_case *test) {
+    /* A case that only the sampling keeps from every back end is left out. With no back end at all it is a skip. */
+    bool runs = backend_count == 0;
+    for (int b = 0; b < backend_count; b++)
+        runs |= case_runs_on(test, &backends[b]);
+    return runs && (settings.only_case < 0 || settings.only_case == test->number) &&
+           (!settings.match || strstr(test->name, settings.match)) && candidates++ % settings.shards == settings.shard;
+}
+
+void case_add(test_case model, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    const int length = vasprintf(&model.pipeline, format, values);
+    va_end(values);
+    test_case *grown = realloc(cases, (size_t)(case_count + 1) * sizeof *cases);
+    if (length < 0 || !grown)
+        STOP("no memory for case %d", next_number);
+    cases = grown;
+    model.group = current_group;
+    model.number = next_number++;
+    model.name = name_case(&model);
+    if (is_selected(&model)) {
+        cases[case_count++] = model;
+    } else {
+        free(model.pipeline);
+        free(model.name);
+    }
+}
+
+void cases_free(void) {
+    for (int i = 0; i < case_count; i++) {
+        free(cases[i].pipeline);
+        free(cases[i].name);
+    }
+    free(cases);
+}
+
+static rng stream_of(const char *group, int number) {
+    uint64_t stream = 0;
+    while (*group)
+        stream = stream * 31 + (uint64_t)*group++;
+    return rng_stream((uint64_t)settings.seed, stream << 32 | (uint32_t)number);
+}
+
+rng case_next_random(void) {
+    return stream_of(current_group, ~next_number);
+}
+
+rng case_random(const test_case *test) {
+    return stream_of(test->group, test->number);
+}
+
+bool case_next_is_every(int period) {
+    return next_number % period == 0;
+}
+
+bool case_runs_on(const test_case *test, const backend *on) {
+    if (test->only)
+        return test->only == on;
+    return !on->is_slow || test->on_slow || settings.full || settings.only_case >= 0;
+}

@@ -1,0 +1,127 @@
+/* Pipelines of several stages, which is where fusing can go wrong. */
+#include "options.h"
+#include "trial.h"
+#include "weights.h"
+
+enum {
+    SLOW_PERIOD = 30
+};
+
+static const ref_type types[] = {REF_U8, REF_U8, REF_U16, REF_F32};
+
+static ref_format draw_format(rng *random) {
+    static const int usual[] = {1, 1, 2, 3, 3, 4, 4};
+    ref_format format = {.type = RNG_PICK(random, types), .alpha = REF_NO_ALPHA};
+    format.channels = rng_one_in(random, 6) ? rng_between(random, 5, 16) : RNG_PICK(random, usual);
+    if (format.channels > 1 && rng_one_in(random, format.channels == 3 ? 6 : 2))
+        format.alpha = rng_one_in(random, 2) ? format.channels - 1 : rng_between(random, 0, format.channels - 1);
+    return format;
+}
+
+static int draw_taps(rng *random) {
+    return rng_between(random, 1, rng_one_in(random, 6) ? 70 : 9);
+}
+
+static void append_window(text *stage, ref_type type, rng *random) {
+    if (rng_one_in(random, 2)) {
+        text_append(stage, "gaussian %g", rng_between(random, 2, rng_one_in(random, 5) ? 120 : 30) / 10.0);
+        if (rng_one_in(random, 5))
+            text_append(stage, "x%g", rng_between(random, 2, 40) / 10.0);
+        return;
+    }
+    const int row_taps = rng_one_in(random, 5) ? 0 : draw_taps(random);
+    const int column_taps = row_taps && rng_one_in(random, 5) ? 0 : draw_taps(random);
+    const int last_kind = rng_one_in(random, 3) ? WEIGHTS_CANCELLING : WEIGHTS_SYMMETRIC;
+    append_filter(stage, (weight_kind)rng_between(random, 0, last_kind), row_taps, column_taps, type, random);
+}
+
+/* Alpha is picked once at most: the manual does not say which of two copies would keep the mark. */
+static void append_channel(text *stage, ref_format format, rng *random) {
+    text_append(stage, "channel");
+    bool has_alpha = false;
+    for (int i = rng_between(random, 1, 5); i > 0; i--) {
+        const int picked = rng_between(random, 0, format.channels - 1);
+        if (picked != format.alpha || !has_alpha)
+            text_append(stage, " %d", picked);
+        has_alpha |= picked == format.alpha;
+    }
+}
+
+static void append_point(text *stage, ref_format format, rng *random) {
+    static const char *const type_names[] = {"u8", "u16", "f32"};
+    const int colours = format.channels - (format.alpha != REF_NO_ALPHA);
+    const double fifth = ref_max(format.type) / 5;
+    const double low = fifth * 2 * rng_unit(random), high = fifth * (3 + 2 * rng_unit(random));
+    switch (rng_between(random, 0, 11)) {
+    case 0:
+        text_append(stage, "invert");
+        break;
+    case 1:
+        text_append(stage, "levels %.4g %.4g", low, high);
+        break;
+    case 2:
+        text_append(stage, "clamp %.4g %.4g", low, high);
+        break;
+    case 3:
+        text_append(stage, "threshold %.4g", (low + high) / 2);
+        break;
+    case 4:
+        text_append(stage, "flatten %g", fifth * rng_between(random, 0, 5));
+        break;
+    case 5:
+    case 6:
+        text_append(stage, "%s", rng_one_in(random, 3) ? "cast" : "convert");
+        text_append(stage, " %s", RNG_PICK(random, type_names));
+        break;
+    case 7:
+    case 8:
+    case 9:
+        if ((colours == 1 || colours == 3) && !rng_one_in(random, 3))
+            text_append(stage, "%s", colours == 3 ? "gray" : "rgb");
+        else
+            append_channel(stage, format, random);
+        break;
+    default:
+        text_append(stage, "gamma %g", rng_between(random, 20, 220) / 100.0);
+    }
+}
+
+static void add_random_pipeline(void) {
+    rng random = case_next_random();
+    const test_case model = {run_trials, draw_format(&random), .any_layout = true,
+                             .on_slow = case_next_is_every(SLOW_PERIOD)};
+    text pipeline = {0};
+    ref_format format = model.format;
+    for (int stages = rng_between(&random, 2, 5); stages > 0; stages--) {
+        text stage = {0};
+        if (rng_one_in(&random, 3))
+            append_window(&stage, format.type, &random);
+        else
+            append_point(&stage, format, &random);
+        format = ref_format_after(stage.chars, format);
+        text_append(&pipeline, "%s%s", stage.chars, stages > 1 ? " | " : "");
+        free(stage.chars);
+    }
+    case_add(model, "%s", pipeline.chars);
+    free(pipeline.chars);
+}
+
+void list_random(void) {
+    /* What people are most likely to type is not left to chance. */
+    static const struct {
+        ref_format format;
+        const char *pipeline;
+    } usual[] = {
+        {{REF_U8, 3, REF_NO_ALPHA}, "gray | gamma 0.4 | gaussian 2 | threshold 190"},
+        {{REF_U8, 4, 3}, "gray | gamma 0.4 | gaussian 2 | threshold 190"},
+        {{REF_U8, 3, REF_NO_ALPHA}, "gamma 0.4 | gaussian 2"},
+        {{REF_U8, 1, REF_NO_ALPHA}, "invert | gaussian 8 | levels 20 200 | rgb"},
+        {{REF_U8, 3, REF_NO_ALPHA}, "convert f32 | gamma 2.2 | gaussian 1.5 | gamma 0.4545 | convert u8"},
+        {{REF_U16, 3, REF_NO_ALPHA}, "gray | convert u8 | gaussian 1 | gaussian 3 | convert f32"},
+    };
+    for (int i = 0; i < COUNT(usual); i++)
+        case_add((test_case){run_trials, usual[i].format, .any_layout = true, .on_slow = i == 0}, "%s",
+                 usual[i].pipeline);
+    for (int64_t i = 0; i < settings.count; i++)
+        add_random_pipeline();
+}

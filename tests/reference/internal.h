@@ -1,0 +1,24 @@
+/* Shared between the reference's own files. */
+#ifndef TESTS_REFERENCE_INTERNAL_H
+#define TESTS_REFERENCE_INTERNAL_H
+
+#include <stddef.h>
+
+#include "reference.h"
+
+_Noreturn void ref_abort(const char *stage, const char *problem);
+double *ref_allocate(int64_t count);
+
+bool ref_is(const char *stage, const char *name);
+/* The text of the positional argument, or after "key=". NULL if there is none. */
+const char *ref_positional(const char *stage, int position);
+const char *ref_named(const char *stage, const char *key);
+/* The number at `text`, or `fallback` if that is NULL. */
+double ref_number(const char *text, double fallback);
+/* The numbers in "[1 2 1]", to be freed. NULL stands for "[1]". */
+double *ref_list(const char *text, int *count);
+
+ref_result ref_point_stage(const char *stage, const ref_image *input);
+ref_result ref_window_stage(const char *stage, const ref_image *input);
+
+#endif

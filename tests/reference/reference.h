@@ -1,0 +1,60 @@
+/* What each stage means, in plain float64, and what is promised of a result. Written from the manual alone. */
+#ifndef TESTS_REFERENCE_REFERENCE_H
+#define TESTS_REFERENCE_REFERENCE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum ref_type {
+    REF_U8,
+    REF_U16,
+    REF_F32
+} ref_type;
+
+enum {
+    REF_NO_ALPHA = -1,
+    REF_EITHER = -1 /* in a binarised result: so near the level that rounding may decide it either way */
+};
+
+typedef struct ref_format {
+    ref_type type;
+    int channels, alpha;
+} ref_format;
+
+typedef struct ref_image {
+    ref_format format;
+    int64_t width, height, batch;
+    double *samples; /* interleaved, without gaps */
+} ref_image;
+
+typedef enum ref_promise {
+    REF_EXACT,   /* the very value, and the sign of a zero */
+    REF_ROUNDED, /* the nearest integer, or within 1e-5; infinities and NaNs as they are */
+    REF_MIXED,   /* the same, but a sum with an infinity in it may come out as NaN */
+    REF_WINDOW,  /* like REF_MIXED, but under 1 level off */
+    REF_WEIGHTED /* like REF_WINDOW, on colour times alpha: that product is what the result holds */
+} ref_promise;
+
+typedef struct ref_result {
+    ref_image exact; /* neither rounded nor saturated */
+    ref_promise promise;
+    bool copies_alpha;
+    double largest; /* finite magnitude among the inputs and exact results */
+} ref_result;
+
+double ref_max(ref_type type);
+int64_t ref_sample_count(const ref_image *image);
+/* Cleared, of the same size as `like`. Release its samples with free(). */
+ref_image ref_image_create(const ref_image *like, ref_format format);
+
+/* `stage` is one valid stage, as "gaussian 2 border=wrap". Anything else is a fault in the test, and aborts. */
+ref_result ref_apply(const char *stage, const ref_image *input);
+/* The format of the stage's result. */
+ref_format ref_format_after(const char *stage, ref_format input);
+/* The size of the stage's window; false if it has none. */
+bool ref_window_size(const char *stage, int *width, int *height);
+
+/* The first of `samples` that breaks the promise, or -1. */
+int64_t ref_first_breach(const ref_result *result, const double *samples);
+
+#endif

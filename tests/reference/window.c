@@ -1,0 +1,174 @@
+/* The separable filters and the border rules. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "internal.h"
+
+enum {
+    OUTSIDE = -1
+};
+
+typedef struct taps {
+    double *weights;
+    int count, centre;
+} taps;
+
+typedef struct filter {
+    taps row, column;
+    const char *border;
+    double divide, offset;
+} filter;
+
+/* Folds the position back one edge at a time: slow, and nothing like the library's modular arithmetic. */
+static int64_t stand_in(const char *border, int64_t position, int64_t length) {
+    while (position < 0 || position >= length) {
+        const bool before = position < 0;
+        if (ref_is(border, "constant"))
+            return OUTSIDE;
+        if (ref_is(border, "nearest") || length == 1)
+            position = before ? 0 : length - 1;
+        else if (ref_is(border, "wrap"))
+            position += before ? length : -length;
+        else if (ref_is(border, "reflect"))
+            position = before ? -1 - position : 2 * length - 1 - position;
+        else
+            position = before ? -position : 2 * (length - 1) - position;
+    }
+    return position;
+}
+
+static taps gaussian_taps(const char *stage, double sigma) {
+    const int radius = (int)ref_number(ref_named(stage, "radius"), ceil(3 * sigma));
+    const taps t = {ref_allocate(2 * radius + 1), 2 * radius + 1, radius};
+    double sum = 0;
+    for (int k = 0; k < t.count; k++)
+        sum += t.weights[k] = exp(-0.5 * pow((k - radius) / sigma, 2));
+    for (int k = 0; k < t.count; k++)
+        t.weights[k] /= sum;
+    return t;
+}
+
+static taps listed_taps(const char *stage, const char *key) {
+    taps t;
+    t.weights = ref_list(ref_named(stage, key), &t.count);
+    t.centre = t.count / 2;
+    if (ref_is(stage, "convolve")) {
+        t.centre = (t.count - 1) / 2;
+        for (int left = 0, right = t.count - 1; left < right; left++, right--) {
+            const double held = t.weights[left];
+            t.weights[left] = t.weights[right];
+            t.weights[right] = held;
+        }
+    }
+    return t;
+}
+
+static filter read_filter(const char *stage) {
+    const char *border = ref_named(stage, "border");
+    filter f = {.border = border ? border : "mirror",
+                .divide = ref_number(ref_named(stage, "divide"), 1),
+                .offset = ref_number(ref_named(stage, "offset"), 0)};
+    if (ref_is(stage, "gaussian")) {
+        char *end;
+        const double sigma_x = strtod(ref_positional(stage, 0), &end);
+        f.row = gaussian_taps(stage, sigma_x);
+        f.column = gaussian_taps(stage, *end == 'x' ? strtod(end + 1, NULL) : sigma_x);
+    } else {
+        f.row = listed_taps(stage, "row");
+        f.column = listed_taps(stage, "column");
+    }
+    return f;
+}
+
+static void free_filter(filter *f) {
+    free(f->row.weights);
+    free(f->column.weights);
+}
+
+bool ref_window_size(const char *stage, int *width, int *height) {
+    if (!ref_is(stage, "gaussian") && !ref_is(stage, "correlate") && !ref_is(stage, "convolve"))
+        return false;
+    filter f = read_filter(stage);
+    *width = f.row.count;
+    *height = f.column.count;
+    free_filter(&f);
+    return true;
+}
+
+static void add_weighted(double *sums, const double *values, int64_t count, double weight) {
+    for (int64_t i = 0; i < count; i++)
+        sums[i] += weight * values[i];
+}
+
+/* Filters, in place, one image's worth of `samples`. `fill` is a pixel. */
+static void filter_image(const filter *f, const ref_image *size, const double *fill, double *samples) {
+    const int64_t channels = size->format.channels, row_length = size->width * channels;
+    const int64_t padded_width = size->width + f->row.count - 1;
+    int64_t *columns = malloc((size_t)padded_width * sizeof *columns);
+    if (!columns)
+        ref_abort("", "out of memory");
+    for (int64_t x = 0; x < padded_width; x++)
+        columns[x] = stand_in(f->border, x - f->row.centre, size->width);
+
+    /* One more row than the image has: the last is what a row of fill becomes. */
+    double *padded = ref_allocate(padded_width * channels), *rows = ref_allocate((size->height + 1) * row_length);
+    for (int64_t y = 0; y <= size->height; y++) {
+        for (int64_t x = 0; x < padded_width; x++) {
+            const bool is_fill = y == size->height || columns[x] == OUTSIDE;
+            const double *source = is_fill ? fill : samples + y * row_length + columns[x] * channels;
+            for (int64_t c = 0; c < channels; c++)
+                padded[x * channels + c] = source[c];
+        }
+        for (int k = 0; k < f->row.count; k++)
+            add_weighted(rows + y * row_length, padded + k * channels, row_length, f->row.weights[k]);
+    }
+    for (int64_t y = 0; y < size->height; y++) {
+        double *sums = memset(samples + y * row_length, 0, (size_t)row_length * sizeof *sums);
+        for (int k = 0; k < f->column.count; k++) {
+            const int64_t source = stand_in(f->border, y + k - f->column.centre, size->height);
+            add_weighted(sums, rows + (source == OUTSIDE ? size->height : source) * row_length, row_length,
+                         f->column.weights[k]);
+        }
+        for (int64_t i = 0; i < row_length; i++)
+            sums[i] = sums[i] / f->divide + f->offset;
+    }
+    free(columns);
+    free(padded);
+    free(rows);
+}
+
+static void weight_by_alpha(ref_format format, double *samples, int64_t count) {
+    for (double *p = samples; p < samples + count; p += format.channels)
+        for (int c = 0; c < format.channels; c++)
+            if (c != format.alpha)
+                p[c] *= p[format.alpha] / ref_max(format.type);
+}
+
+ref_result ref_window_stage(const char *stage, const ref_image *input) {
+    const ref_format format = input->format;
+    const int64_t count = ref_sample_count(input);
+    const bool has_alpha = format.alpha != REF_NO_ALPHA, is_weighted = has_alpha && ref_is(stage, "gaussian");
+    ref_result result = {.exact = ref_image_create(input, format),
+                         .promise = is_weighted ? REF_WEIGHTED : REF_WINDOW,
+                         .copies_alpha = !is_weighted};
+    double *samples = memcpy(result.exact.samples, input->samples, (size_t)count * sizeof *samples);
+    double *fill = ref_allocate(format.channels);
+    for (int c = 0; c < format.channels; c++)
+        fill[c] = ref_number(ref_named(stage, "fill"), 0);
+    result.largest = fabs(fill[0]);
+    if (is_weighted) {
+        weight_by_alpha(format, samples, count);
+        weight_by_alpha(format, fill, format.channels);
+    }
+
+    filter f = read_filter(stage);
+    for (int64_t n = 0; n < input->batch; n++)
+        filter_image(&f, input, fill, samples + n * (count / input->batch));
+    free_filter(&f);
+    free(fill);
+    if (has_alpha && !is_weighted)
+        for (int64_t i = format.alpha; i < count; i += format.channels)
+            samples[i] = input->samples[i];
+    return result;
+}
