@@ -1,0 +1,176 @@
+#include "ops/argument.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/image.h"
+
+enum {
+    MOST_VALUES_SHOWN = 9
+};
+
+static bool takes_matrix(const pxf_arg *arg) {
+    return arg->kind == PXF_ARG_VECTOR || arg->kind == PXF_ARG_MATRIX;
+}
+
+static pxf_status refuse(const pxf_arg *arg, const char *given, pxf_error *error) {
+    return pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be %s, not %s", arg->info.name, arg->info.accepts, given);
+}
+
+static pxf_status check_number(const pxf_arg *arg, double number, pxf_error *error) {
+    if (number >= arg->low && number <= arg->high && (arg->kind != PXF_ARG_WHOLE || number == floor(number)))
+        return PXF_OK;
+    return refuse(arg, pxf_number_format(number).chars, error);
+}
+
+static pxf_status append_number(const pxf_arg *arg, double number, pxf_matrix *list, pxf_error *error) {
+    if (list->columns == PXF_MAX_CHANNELS)
+        return pxf_fail(error, PXF_ERROR_PIPELINE, "%s takes at most %d values", arg->info.name, PXF_MAX_CHANNELS);
+    if (!list->values)
+        list->values = malloc(PXF_MAX_CHANNELS * sizeof *list->values);
+    if (!list->values)
+        return pxf_fail_memory(error, "a pipeline");
+    list->rows = 1;
+    list->values[list->columns++] = number;
+    return PXF_OK;
+}
+
+static pxf_status set_numbers(const pxf_arg *arg, const double *numbers, size_t count, pxf_value *value,
+                              pxf_error *error) {
+    if (!arg->info.repeats && count > (arg->kind == PXF_ARG_PAIR ? 2U : 1U))
+        return refuse(arg, "a matrix", error);
+    for (size_t i = 0; i < count; i++) {
+        PXF_TRY(check_number(arg, numbers[i], error));
+        if (arg->info.repeats)
+            PXF_TRY(append_number(arg, numbers[i], &value->matrix, error));
+    }
+    value->number = numbers[0];
+    value->second = numbers[count - 1];
+    return PXF_OK;
+}
+
+static pxf_status check_orientation(const pxf_arg *arg, const pxf_matrix *matrix, pxf_error *error) {
+    if (arg->kind == PXF_ARG_VECTOR && matrix->rows > 1 && matrix->columns > 1)
+        return pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be one row or one column, not %d rows of %d values",
+                        arg->info.name, matrix->rows, matrix->columns);
+    return PXF_OK;
+}
+
+static pxf_status set_matrix(const pxf_arg *arg, const double *numbers, size_t rows, size_t columns, pxf_matrix *matrix,
+                             pxf_error *error) {
+    *matrix = (pxf_matrix){malloc(rows * columns * sizeof *numbers), (int32_t)rows, (int32_t)columns};
+    if (!matrix->values)
+        return pxf_fail_memory(error, "a matrix");
+    for (size_t i = 0; i < rows * columns; i++) {
+        if (!(fabs(numbers[i]) <= PXF_MAX_NUMBER))
+            return pxf_fail(error, PXF_ERROR_PIPELINE, "%s cannot hold %s, its value at index %zu", arg->info.name,
+                            pxf_number_format(numbers[i]).chars, i);
+        matrix->values[i] = numbers[i];
+    }
+    return check_orientation(arg, matrix, error);
+}
+
+pxf_status pxf_value_set(const pxf_arg *arg, const double *numbers, size_t rows, size_t columns, pxf_value *value,
+                         pxf_error *error) {
+    PXF_TRY(pxf_matrix_check_size(rows, columns, error));
+    value->given = true;
+    if (arg->kind == PXF_ARG_CHOICE)
+        return refuse(arg, "a number", error);
+    if (takes_matrix(arg))
+        return set_matrix(arg, numbers, rows, columns, &value->matrix, error);
+    return set_numbers(arg, numbers, rows * columns, value, error);
+}
+
+static pxf_status parse_numbers(const pxf_arg *arg, pxf_word word, pxf_value *value, pxf_error *error) {
+    const char *cross = arg->kind == PXF_ARG_PAIR ? memchr(word.chars, 'x', word.length) : NULL;
+    const size_t first_length = cross ? (size_t)(cross - word.chars) : word.length;
+    double numbers[2];
+    if (!pxf_number_parse(word.chars, first_length, &numbers[0]) ||
+        (cross && !pxf_number_parse(cross + 1, word.length - first_length - 1, &numbers[1])))
+        return refuse(arg, pxf_word_quote(word).chars, error);
+    return set_numbers(arg, numbers, cross ? 2 : 1, value, error);
+}
+
+static const char *choice_at(const void *arg, size_t index) {
+    return ((const pxf_arg *)arg)->choices[index];
+}
+
+static pxf_status parse_choice(const pxf_arg *arg, pxf_word word, pxf_value *value, pxf_error *error) {
+    size_t index;
+    PXF_TRY(pxf_word_find(word, arg->info.name, choice_at, arg, &index, error));
+    value->number = (double)index;
+    return PXF_OK;
+}
+
+static pxf_status load_matrix(pxf_word name, const char *beside, pxf_matrix *matrix, pxf_error *error) {
+    if (name.length >= 2 && strchr("\"'", name.chars[0]) && name.chars[name.length - 1] == name.chars[0])
+        name = (pxf_word){name.chars + 1, name.length - 2};
+    if (name.length == 0)
+        return pxf_fail(error, PXF_ERROR_PIPELINE, "a file's name must follow the @");
+    const char *slash = beside && name.chars[0] != '/' ? strrchr(beside, '/') : NULL;
+    pxf_text path = {0};
+    pxf_text_append(&path, "%.*s%.*s", slash ? (int)(slash + 1 - beside) : 0, slash ? beside : "", (int)name.length,
+                    name.chars);
+    const pxf_status status =
+        path.failed ? pxf_fail_memory(error, "a file's name") : pxf_matrix_load(path.chars, matrix, error);
+    pxf_text_free(&path);
+    return status;
+}
+
+static pxf_status parse_matrix(const pxf_arg *arg, pxf_word *word, const char *beside, pxf_matrix *matrix,
+                               pxf_error *error) {
+    const pxf_word whole = *word;
+    if (whole.chars[0] == '@')
+        PXF_TRY(load_matrix((pxf_word){whole.chars + 1, whole.length - 1}, beside, matrix, error));
+    else if (whole.chars[0] == '[' && whole.chars[whole.length - 1] == ']')
+        PXF_TRY(pxf_matrix_parse(whole, matrix, word, error));
+    else
+        return refuse(arg, pxf_word_quote(whole).chars, error);
+    *word = whole;
+    return check_orientation(arg, matrix, error);
+}
+
+pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const char *beside, pxf_value *value, pxf_error *error) {
+    value->given = true;
+    if (arg->kind == PXF_ARG_CHOICE)
+        return parse_choice(arg, *word, value, error);
+    if (takes_matrix(arg))
+        return parse_matrix(arg, word, beside, &value->matrix, error);
+    return parse_numbers(arg, *word, value, error);
+}
+
+void pxf_value_release(pxf_value *value) {
+    free(value->matrix.values);
+    *value = (pxf_value){0};
+}
+
+static void describe_values(const pxf_matrix *matrix, pxf_text *text) {
+    for (int32_t i = 0; i < matrix->rows * matrix->columns; i++) {
+        if (i > 0)
+            pxf_text_append(text, i % matrix->columns == 0 ? "; " : " ");
+        pxf_text_append(text, "%s", pxf_number_format(matrix->values[i]).chars);
+    }
+}
+
+static void describe_matrix(const pxf_matrix *matrix, pxf_text *text) {
+    pxf_text_append(text, "[");
+    if (matrix->rows * matrix->columns <= MOST_VALUES_SHOWN)
+        describe_values(matrix, text);
+    else
+        pxf_text_append(text, "%dx%d values", matrix->columns, matrix->rows);
+    pxf_text_append(text, "]");
+}
+
+void pxf_value_describe(const pxf_arg *arg, const pxf_value *value, pxf_text *text) {
+    if (arg->kind == PXF_ARG_CHOICE)
+        pxf_text_append(text, "%s", arg->choices[(size_t)value->number]);
+    else if (takes_matrix(arg))
+        describe_matrix(&value->matrix, text);
+    else if (arg->info.repeats)
+        describe_values(&value->matrix, text);
+    else if (value->second != value->number)
+        pxf_text_append(text, "%sx%s", pxf_number_format(value->number).chars, pxf_number_format(value->second).chars);
+    else
+        pxf_text_append(text, "%s", pxf_number_format(value->number).chars);
+}

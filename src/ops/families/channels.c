@@ -1,0 +1,217 @@
+/* Stages that change an image's channels or its type. */
+#include <float.h>
+#include <string.h>
+
+#include "ops/lowering.h"
+
+int32_t pxf_take_alpha(pxf_lowering *stage) {
+    pxf_shape *shape = &stage->shape;
+    const int32_t alpha = stage->pixel[shape->alpha];
+    shape->channels--;
+    shape->has_alpha = false;
+    for (int32_t c = shape->alpha; c < shape->channels; c++)
+        stage->pixel[c] = stage->pixel[c + 1];
+    return alpha;
+}
+
+void pxf_insert_alpha(pxf_lowering *stage, int32_t channel, int32_t value) {
+    for (int32_t c = stage->shape.channels++; c > channel; c--)
+        stage->pixel[c] = stage->pixel[c - 1];
+    stage->pixel[channel] = value;
+    stage->shape.has_alpha = true;
+    stage->shape.alpha = channel;
+}
+
+static int32_t emit_gray(pxf_emitter *code, const int32_t *rgb, pxf_type type) {
+    if (type != PXF_F32)
+        return pxf_emit(code, (pxf_instruction){PXF_OP_GRAY, type, {rgb[0], rgb[1], rgb[2]}, .number = 0});
+    int32_t sum = pxf_emit_with_constant(code, PXF_OP_MULTIPLY, rgb[0], 0.299f);
+    sum = pxf_emit_fma(code, rgb[1], pxf_emit_constant(code, 0.587f), sum);
+    return pxf_emit_fma(code, rgb[2], pxf_emit_constant(code, 0.114f), sum);
+}
+
+/* From three colour channels to one, or from one to three. Alpha that came first stays first, and otherwise is last. */
+static pxf_status recolour(pxf_lowering *stage, int32_t wanted, pxf_error *error) {
+    const pxf_shape before = stage->shape;
+    const int32_t colours = pxf_colour_count(&before);
+    if (colours != 1 && colours != 3)
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "the image has %d colour channels, not 1 or 3; pick some with 'channel' first", colours);
+    if (colours == wanted)
+        return PXF_OK;
+    const int32_t alpha = before.has_alpha ? pxf_take_alpha(stage) : -1;
+    const int32_t gray = colours == 1 ? stage->pixel[0] : emit_gray(&stage->code, stage->pixel, before.type);
+    stage->shape.channels = wanted;
+    for (int32_t c = 0; c < wanted; c++)
+        stage->pixel[c] = gray;
+    if (before.has_alpha)
+        pxf_insert_alpha(stage, before.alpha == 0 ? 0 : wanted, alpha);
+    return PXF_OK;
+}
+
+pxf_status pxf_lower_gray(pxf_lowering *stage, pxf_error *error) {
+    return recolour(stage, 1, error);
+}
+
+static pxf_status lower_gray(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    (void)args;
+    return pxf_lower_gray(stage, error);
+}
+
+static pxf_status lower_rgb(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    (void)args;
+    return recolour(stage, 3, error);
+}
+
+static pxf_status lower_channel(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    const pxf_matrix *picks = &args[0].matrix;
+    int32_t picked[PXF_MAX_CHANNELS] = {0}, alpha = -1;
+    bool has_colour = false;
+    for (int32_t c = 0; c < picks->columns; c++) {
+        const int32_t pick = (int32_t)picks->values[c];
+        if (pick >= stage->shape.channels)
+            return pxf_fail(error, PXF_ERROR_PIPELINE, "there is no channel %d: the image has %d, numbered from 0",
+                            pick, stage->shape.channels);
+        picked[c] = stage->pixel[pick];
+        if (!pxf_is_alpha(&stage->shape, pick))
+            has_colour = true;
+        else if (alpha < 0)
+            alpha = c;
+    }
+    memcpy(stage->pixel, picked, sizeof picked);
+    stage->shape.channels = picks->columns;
+    stage->shape.has_alpha = has_colour && alpha >= 0;
+    stage->shape.alpha = alpha;
+    return PXF_OK;
+}
+
+/* Maps max to max. Dividing, rather than multiplying by a reciprocal, makes white exactly 1. */
+static int32_t emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to) {
+    const double from_max = pxf_type_max(from), to_max = pxf_type_max(to);
+    if (from == to)
+        return value;
+    value = pxf_emit_widen(code, value, from);
+    if (to == PXF_F32)
+        return pxf_emit_with_constant(code, PXF_OP_DIVIDE, value, (float)from_max);
+    return pxf_emit_narrow(code, pxf_emit_with_constant(code, PXF_OP_MULTIPLY, value, (float)(to_max / from_max)), to);
+}
+
+static int32_t emit_cast(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to) {
+    return from == to ? value : pxf_emit_narrow(code, pxf_emit_widen(code, value, from), to);
+}
+
+pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error) {
+    if (!stage->shape.has_alpha)
+        return PXF_OK;
+    if (stage->shape.channels == 1)
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "the image's only channel is alpha, which leaves no colour; 'channel 0' makes it gray");
+    pxf_emitter *code = &stage->code;
+    const pxf_type type = stage->shape.type;
+    const int32_t cover = emit_convert(code, pxf_take_alpha(stage), type, PXF_F32);
+    const int32_t uncovered = pxf_emit_binary(code, PXF_OP_SUBTRACT, pxf_emit_constant(code, 1), cover);
+    const int32_t behind = pxf_emit_with_constant(code, PXF_OP_MULTIPLY, uncovered, (float)background);
+    for (int32_t c = 0; c < stage->shape.channels; c++) {
+        const int32_t colour = pxf_emit_widen(code, stage->pixel[c], type);
+        stage->pixel[c] = pxf_emit_narrow(code, pxf_emit_fma(code, colour, cover, behind), type);
+    }
+    return PXF_OK;
+}
+
+static pxf_status lower_flatten(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    const pxf_type type = stage->shape.type;
+    const double max = pxf_type_max(type), background = args[0].given ? args[0].number : max;
+    if (type != PXF_F32 && (background < 0 || background > max))
+        return pxf_fail_at(error, args[0].span, "v must be from 0 to %d on a %s image, not %s", (int)max,
+                           pxf_type_name(type), pxf_number_format(background).chars);
+    return pxf_lower_flatten(stage, background, error);
+}
+
+static pxf_status change_type(pxf_lowering *stage, pxf_type to, bool keep_values) {
+    for (int32_t c = 0; c < stage->shape.channels; c++) {
+        const bool kept = keep_values && !pxf_is_alpha(&stage->shape, c);
+        stage->pixel[c] = (kept ? emit_cast : emit_convert)(&stage->code, stage->pixel[c], stage->shape.type, to);
+    }
+    stage->shape.type = to;
+    return PXF_OK;
+}
+
+static pxf_status lower_convert(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    (void)error;
+    return change_type(stage, (pxf_type)args[0].number, false);
+}
+
+static pxf_status lower_cast(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    (void)error;
+    return change_type(stage, (pxf_type)args[0].number, true);
+}
+
+static const char *const type_names[] = {[PXF_U8] = "u8", [PXF_U16] = "u16", [PXF_F32] = "f32", NULL};
+
+#define TYPE_ARG                                                                                                \
+    {                                                                                                           \
+        .info = {.name = "type", .accepts = "u8, u16 or f32", .help = "the result's type", .positional = true}, \
+        .kind = PXF_ARG_CHOICE, .choices = type_names                                                           \
+    }
+
+static const pxf_op ops[] = {
+    {.info = {.name = "gray",
+              .family = "tone",
+              .summary = "Turn RGB into gray",
+              .details = "0.299 R + 0.587 G + 0.114 B. A gray image passes through, and any number of colour channels "
+                         "other than 1 or 3 is an error. Alpha is kept.",
+              .example = "gray"},
+     .lower = lower_gray},
+    {.info = {.name = "rgb",
+              .family = "tone",
+              .summary = "Turn gray into RGB",
+              .details = "Repeats a gray channel three times. An RGB image passes through, and any number of colour "
+                         "channels other than 1 or 3 is an error. Alpha is kept.",
+              .example = "rgb"},
+     .lower = lower_rgb},
+    {.info = {.name = "channel",
+              .family = "tone",
+              .summary = "Pick, reorder or repeat channels",
+              .details = "The result has the listed channels, in that order. Alpha stays alpha if it is picked along "
+                         "with a colour channel; picked alone it becomes a gray image.",
+              .example = "channel 2 1 0"},
+     .args = {{.info = {.name = "i",
+                        .accepts = "a whole number from 0 to 63",
+                        .help = "a channel of the input, counted from 0",
+                        .positional = true,
+                        .repeats = true},
+               .kind = PXF_ARG_WHOLE,
+               .high = PXF_MAX_CHANNELS - 1}},
+     .lower = lower_channel},
+    {.info = {.name = "flatten",
+              .family = "tone",
+              .summary = "Blend onto a plain background and drop alpha",
+              .details = "colour * t + V * (1 - t), where t is alpha / max. An image without alpha passes through.",
+              .example = "flatten 0"},
+     .args = {{.info = {.name = "v",
+                        .accepts = "a number that the image's type can hold",
+                        .default_text = "max",
+                        .help = "the background, in the image's own units",
+                        .positional = true},
+               .low = -FLT_MAX,
+               .high = FLT_MAX}},
+     .lower = lower_flatten},
+    {.info = {.name = "convert",
+              .family = "tone",
+              .summary = "Change the type, keeping the picture",
+              .details = "Scales values so that max (255, 65535 or 1) becomes the new type's max. Start with "
+                         "'convert f32' to keep the precision between stages.",
+              .example = "convert f32"},
+     .args = {TYPE_ARG},
+     .lower = lower_convert},
+    {.info = {.name = "cast",
+              .family = "tone",
+              .summary = "Change the type, keeping the values",
+              .details = "200 stays 200. Integers are rounded and saturated, and a NaN becomes 0. Alpha is scaled as "
+                         "by convert, so what was opaque stays opaque.",
+              .example = "cast f32"},
+     .args = {TYPE_ARG},
+     .lower = lower_cast},
+};
+
+const pxf_op_family pxf_channel_ops = {ops, PXF_COUNT(ops)};

@@ -1,0 +1,103 @@
+#include "ops/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ops/lowering.h"
+#include "ops/pipeline.h"
+
+void pxf_filter_release(pxf_filter *filter) {
+    free(filter->row.weights);
+    free(filter->column.weights);
+    filter->row.weights = filter->column.weights = NULL;
+}
+
+static void release_node(pxf_node *node) {
+    pxf_program_release(&node->program);
+    pxf_filter_release(&node->filter);
+}
+
+void pxf_graph_release(pxf_graph *graph) {
+    for (int32_t i = 0; i < graph->node_count; i++)
+        release_node(&graph->nodes[i]);
+    free(graph->nodes);
+    *graph = (pxf_graph){0};
+}
+
+/* Takes what the node owns, even if it fails. */
+static pxf_status add_node(pxf_graph *graph, pxf_node *node, pxf_error *error) {
+    pxf_node *grown = realloc(graph->nodes, ((size_t)graph->node_count + 1) * sizeof *grown);
+    if (!grown) {
+        release_node(node);
+        return pxf_fail_memory(error, "a plan");
+    }
+    graph->nodes = grown;
+    graph->nodes[graph->node_count++] = *node;
+    return PXF_OK;
+}
+
+static void read_last_node(pxf_lowering *stage) {
+    const int32_t last = stage->graph->node_count - 1;
+    stage->shape = stage->graph->nodes[last].shape;
+    for (int32_t c = 0; c < stage->shape.channels; c++)
+        stage->pixel[c] = pxf_emit_read(&stage->code, last, c, stage->shape.type);
+}
+
+static pxf_status end_program(pxf_lowering *stage, bool ends_stage, pxf_error *error) {
+    pxf_node node = {.kind = PXF_NODE_POINT, .shape = stage->shape, .stage = stage->index, .ends_stage = ends_stage};
+    PXF_TRY(pxf_emit_finish(&stage->code, &node.program, error));
+    node.program.output_count = stage->shape.channels;
+    memcpy(node.program.outputs, stage->pixel, sizeof stage->pixel);
+    node.input_count = node.program.source_count;
+    memcpy(node.inputs, node.program.sources, sizeof node.inputs);
+    return add_node(stage->graph, &node, error);
+}
+
+pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
+    const pxf_status status = end_program(stage, false, error);
+    if (status != PXF_OK) {
+        pxf_filter_release(filter);
+        return status;
+    }
+    pxf_node node = {.kind = PXF_NODE_SEPARABLE,
+                     .shape = stage->shape,
+                     .stage = stage->index,
+                     .inputs = {stage->graph->node_count - 1},
+                     .input_count = 1,
+                     .filter = *filter};
+    PXF_TRY(add_node(stage->graph, &node, error));
+    read_last_node(stage);
+    return PXF_OK;
+}
+
+static pxf_status apply_stage(pxf_lowering *lowering, const pxf_stage *stage, pxf_error *error) {
+    PXF_TRY(pxf_stage_check(stage, error));
+    PXF_TRY(stage->op->lower(lowering, stage->args, error));
+    if (!lowering->shape.has_alpha)
+        lowering->shape.alpha = 0;
+    if (pxf_shape_check(&lowering->shape, "the result", error) == PXF_OK)
+        return PXF_OK;
+    if (error)
+        error->status = PXF_ERROR_PIPELINE;
+    return PXF_ERROR_PIPELINE;
+}
+
+/* An `index` of -1 adds the copy that an empty pipeline is. */
+static pxf_status add_stage(pxf_graph *graph, const pxf_pipeline *pipeline, int32_t index, pxf_error *error) {
+    const pxf_stage *stage = index < 0 ? NULL : &pipeline->stages[index];
+    pxf_lowering lowering = {.graph = graph, .input = graph->node_count - 1, .index = index};
+    read_last_node(&lowering);
+    pxf_status status = stage ? apply_stage(&lowering, stage, error) : PXF_OK;
+    if (status == PXF_OK)
+        status = end_program(&lowering, true, error);
+    pxf_program_release(&lowering.code.program);
+    return pxf_pipeline_blame(pipeline, stage, status, error);
+}
+
+pxf_status pxf_graph_create(const pxf_pipeline *pipeline, const pxf_shape *input, pxf_graph *graph, pxf_error *error) {
+    *graph = (pxf_graph){0};
+    PXF_TRY(add_node(graph, &(pxf_node){.kind = PXF_NODE_INPUT, .shape = *input, .stage = -1}, error));
+    for (int32_t i = 0; i < pipeline->stage_count; i++)
+        PXF_TRY(add_stage(graph, pipeline, i, error));
+    return pipeline->stage_count > 0 ? PXF_OK : add_stage(graph, pipeline, -1, error);
+}

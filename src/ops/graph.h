@@ -1,0 +1,55 @@
+/* A pipeline lowered for one input shape: a graph of images, each made from earlier ones by one primitive. Nothing is
+ * fused yet, and weights are still exact. */
+#ifndef PXF_OPS_GRAPH_H
+#define PXF_OPS_GRAPH_H
+
+#include <pixfuse/index.h>
+#include <pixfuse/pipeline.h>
+
+#include "ops/program.h"
+
+typedef struct pxf_kernel {
+    double *weights;
+    int32_t count, anchor;
+} pxf_kernel;
+
+/* sum of column[j] * row[i] * v / divide + offset */
+typedef struct pxf_filter {
+    pxf_kernel row, column;
+    double divide, offset;
+    double residual; /* the summed magnitudes of what column times row misses of the matrix that was asked for */
+    /* The error allowed before the result is rounded to its type, as a share of an integer type's max or of the
+     * largest f32 magnitude. */
+    double tolerance;
+    pxf_border border;
+    float fill[PXF_MAX_CHANNELS];
+} pxf_filter;
+
+typedef enum pxf_node_kind {
+    PXF_NODE_INPUT,
+    PXF_NODE_POINT,
+    PXF_NODE_SEPARABLE
+} pxf_node_kind;
+
+typedef struct pxf_node {
+    pxf_node_kind kind;
+    pxf_shape shape;
+    int32_t stage;   /* that made it, or -1 */
+    bool ends_stage; /* it is its stage's result, and a point node. Other nodes are read only within their stage */
+    int32_t inputs[PXF_MAX_SOURCES], input_count; /* earlier nodes */
+    pxf_program program;                          /* POINT: its sources are the inputs, and it is never per_sample */
+    pxf_filter filter;                            /* SEPARABLE */
+} pxf_node;
+
+/* The first node is the input, and the last is the result and a point node. */
+typedef struct pxf_graph {
+    pxf_node *nodes;
+    int32_t node_count;
+} pxf_graph;
+
+/* Release the graph whether or not this succeeds. */
+pxf_status pxf_graph_create(const pxf_pipeline *pipeline, const pxf_shape *input, pxf_graph *graph, pxf_error *error);
+void pxf_graph_release(pxf_graph *graph);
+void pxf_filter_release(pxf_filter *filter);
+
+#endif

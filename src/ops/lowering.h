@@ -1,0 +1,40 @@
+/* What an operation's lowering works with. It finds its input's pixel as values of a point program, emits
+ * instructions, and leaves the result's pixel in their place. A filter on the way ends one program and starts another.
+ */
+#ifndef PXF_OPS_LOWERING_H
+#define PXF_OPS_LOWERING_H
+
+#include "ops/emit.h"
+#include "ops/graph.h"
+#include "ops/op.h"
+
+struct pxf_lowering {
+    pxf_emitter code;
+    pxf_shape shape;
+    int32_t pixel[PXF_MAX_CHANNELS]; /* a value of `code`, of the shape's type, for each channel */
+    int32_t input;                   /* the node that the stage starts from */
+    int32_t index;                   /* of the stage */
+    pxf_graph *graph;
+};
+
+/* Filters every channel of the pixel, and takes the filter's weights even if it fails. Values emitted before are no
+ * longer valid, but the stage's input can be read again. */
+pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error);
+
+/* The `gray` and `flatten` stages, for others to start with. */
+pxf_status pxf_lower_gray(pxf_lowering *stage, pxf_error *error);
+pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error);
+
+/* Removes the alpha channel from the pixel, which has one, and puts a channel back as alpha. */
+int32_t pxf_take_alpha(pxf_lowering *stage);
+void pxf_insert_alpha(pxf_lowering *stage, int32_t channel, int32_t value);
+
+static inline bool pxf_is_alpha(const pxf_shape *shape, int32_t channel) {
+    return shape->has_alpha && shape->alpha == channel;
+}
+
+static inline int32_t pxf_colour_count(const pxf_shape *shape) {
+    return shape->channels - shape->has_alpha;
+}
+
+#endif

@@ -1,0 +1,82 @@
+/* The table of operations. Each file in families/ holds some rows and their lowerings; the parser, the builder calls
+ * and pxf_op_at know an operation only by its row. */
+#ifndef PXF_OPS_OP_H
+#define PXF_OPS_OP_H
+
+#include <pixfuse/pipeline.h>
+
+#include "ops/matrix.h"
+#include "ops/number.h"
+
+enum {
+    PXF_MAX_ARGS = 8
+};
+
+typedef enum pxf_arg_kind {
+    PXF_ARG_NUMBER,
+    PXF_ARG_WHOLE, /* with info.repeats, up to PXF_MAX_CHANNELS of them */
+    PXF_ARG_PAIR,  /* XxY, or one number for both */
+    PXF_ARG_CHOICE,
+    PXF_ARG_VECTOR, /* a matrix of one row or one column */
+    PXF_ARG_MATRIX
+} pxf_arg_kind;
+
+typedef struct pxf_arg {
+    pxf_arg_info info;
+    pxf_arg_kind kind;
+    double low, high;           /* the range of a number, both included */
+    const char *const *choices; /* ends with NULL */
+    double fallback;            /* the number, or the index of the choice, where none is given */
+} pxf_arg;
+
+/* Bytes of a pipeline's text. Empty for what a call added. */
+typedef struct pxf_span {
+    int32_t offset, length;
+} pxf_span;
+
+/* An argument's value in one stage. */
+typedef struct pxf_value {
+    bool given;
+    pxf_span span;
+    double number;     /* a number, the index of a choice, or a pair's X */
+    double second;     /* a pair's Y */
+    pxf_matrix matrix; /* also the values of an argument that repeats, as a row */
+} pxf_value;
+
+typedef struct pxf_lowering pxf_lowering;
+
+/* `args` follow the order of the row's. Messages leave out the operation's name, which the caller puts in front. */
+typedef struct pxf_op {
+    pxf_op_info info;
+    pxf_arg args[PXF_MAX_ARGS]; /* up to the first without a name */
+    /* What holds between the arguments whatever the image, so that parsing can report it. May be NULL. */
+    pxf_status (*check)(const pxf_value *args, pxf_error *error);
+    pxf_status (*lower)(pxf_lowering *stage, const pxf_value *args, pxf_error *error);
+} pxf_op;
+
+typedef struct pxf_op_family {
+    const pxf_op *ops;
+    size_t count;
+} pxf_op_family;
+
+extern const pxf_op_family pxf_tone_ops, pxf_channel_ops, pxf_binarise_ops, pxf_window_ops;
+
+/* The fields of a pxf_arg that takes any number. */
+#define PXF_ANY_NUMBER .info.accepts = "a number", .low = -PXF_MAX_NUMBER, .high = PXF_MAX_NUMBER
+
+pxf_status pxf_op_lookup(pxf_word name, const pxf_op **op, pxf_error *error);
+pxf_status pxf_op_lookup_arg(const pxf_op *op, pxf_word key, size_t *index, pxf_error *error);
+size_t pxf_op_arg_count(const pxf_op *op);
+
+/* Makes the error, which may be NULL, point at `span`. Returns `status`. */
+static inline pxf_status pxf_error_at(pxf_error *error, pxf_span span, pxf_status status) {
+    if (error && status != PXF_OK) {
+        error->offset = span.offset;
+        error->length = span.length;
+    }
+    return status;
+}
+
+#define pxf_fail_at(error, span, ...) pxf_error_at((error), (span), pxf_fail((error), PXF_ERROR_PIPELINE, __VA_ARGS__))
+
+#endif

@@ -1,0 +1,142 @@
+/* Pipelines, and the calls that build them without text. */
+#include "ops/pipeline.h"
+
+#include <stdlib.h>
+
+#include "ops/argument.h"
+#include "ops/lexer.h"
+#include "ops/text_file.h"
+
+const char *pxf_pipeline_text(const pxf_pipeline *pipeline) {
+    return pipeline ? pipeline->text : "";
+}
+
+void pxf_pipeline_destroy(pxf_pipeline *pipeline) {
+    if (!pipeline)
+        return;
+    for (int32_t i = 0; i < pipeline->stage_count; i++)
+        for (size_t arg = 0; arg < PXF_MAX_ARGS; arg++)
+            pxf_value_release(&pipeline->stages[i].args[arg]);
+    free(pipeline->stages);
+    free(pipeline->text);
+    free(pipeline->path);
+    free(pipeline);
+}
+
+pxf_status pxf_pipeline_append(pxf_pipeline *pipeline, pxf_word name, pxf_error *error) {
+    pxf_stage stage = {0};
+    PXF_TRY(pxf_op_lookup(name, &stage.op, error));
+    if (pipeline->stage_count == PXF_MAX_STAGES)
+        return pxf_fail(error, PXF_ERROR_PIPELINE, "a pipeline may have at most %d stages", PXF_MAX_STAGES);
+    pxf_stage *grown = realloc(pipeline->stages, ((size_t)pipeline->stage_count + 1) * sizeof *grown);
+    if (!grown)
+        return pxf_fail_memory(error, "a pipeline");
+    for (size_t i = 0; i < PXF_MAX_ARGS; i++)
+        stage.args[i].number = stage.args[i].second = stage.op->args[i].fallback;
+    pipeline->stages = grown;
+    pipeline->stages[pipeline->stage_count++] = stage;
+    return PXF_OK;
+}
+
+pxf_status pxf_stage_check(const pxf_stage *stage, pxf_error *error) {
+    for (size_t i = 0; i < pxf_op_arg_count(stage->op); i++) {
+        const pxf_arg_info *arg = &stage->op->args[i].info;
+        if (!arg->default_text && !stage->args[i].given)
+            return pxf_fail(error, PXF_ERROR_PIPELINE, "%s is missing: %s, as in '%s'", arg->name, arg->accepts,
+                            stage->op->info.example);
+    }
+    return stage->op->check ? stage->op->check(stage->args, error) : PXF_OK;
+}
+
+void pxf_stage_describe(const pxf_stage *stage, pxf_text *text) {
+    pxf_text_append(text, "%s", stage->op->info.name);
+    for (size_t i = 0; i < pxf_op_arg_count(stage->op); i++) {
+        const pxf_arg *arg = &stage->op->args[i];
+        if (!stage->args[i].given)
+            continue;
+        pxf_text_append(text, " ");
+        if (!arg->info.positional)
+            pxf_text_append(text, "%s=", arg->info.name);
+        pxf_value_describe(arg, &stage->args[i], text);
+    }
+}
+
+pxf_status pxf_pipeline_blame(const pxf_pipeline *pipeline, const pxf_stage *stage, pxf_status status,
+                              pxf_error *error) {
+    if (!error || status == PXF_OK || status == PXF_ERROR_MEMORY)
+        return status;
+    if (stage) {
+        pxf_error_prefix(error, "%s: ", stage->op->info.name);
+        if (error->length == 0)
+            pxf_error_at(error, stage->span, status);
+    }
+    if (pipeline->path && error->length > 0)
+        pxf_error_prefix(error, "%s, line %d: ", pipeline->path,
+                         pxf_line_number(pipeline->text, pipeline->text + error->offset));
+    return status;
+}
+
+pxf_status pxf_pipeline_add(pxf_pipeline *pipeline, const char *operation, pxf_error *error) {
+    if (!pipeline || !operation)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_pipeline_add was given NULL");
+    return pxf_pipeline_append(pipeline, pxf_word_of(operation), error);
+}
+
+/* What a call gives for an argument: `text`, or else numbers. */
+typedef struct setting {
+    const char *text;
+    const double *numbers;
+    size_t rows, columns;
+} setting;
+
+static pxf_status parse_setting(const pxf_arg *arg, const char *text, pxf_value *value, pxf_error *error) {
+    for (const char *rest = text;;) {
+        pxf_token token;
+        PXF_TRY(pxf_token_next(&rest, &token, error));
+        if (token.kind == PXF_TOKEN_END && value->given)
+            return PXF_OK;
+        if (token.kind != PXF_TOKEN_WORD || (value->given && !arg->info.repeats))
+            return pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be %s, not %s", arg->info.name, arg->info.accepts,
+                            pxf_word_quote(pxf_word_of(text)).chars);
+        PXF_TRY(pxf_value_parse(arg, &token.whole, NULL, value, error));
+    }
+}
+
+static pxf_status replace_value(pxf_stage *stage, const char *key, setting given, pxf_error *error) {
+    size_t index;
+    PXF_TRY(pxf_op_lookup_arg(stage->op, pxf_word_of(key), &index, error));
+    const pxf_arg *arg = &stage->op->args[index];
+    pxf_value value = {0};
+    const pxf_status status = given.text ? parse_setting(arg, given.text, &value, error)
+                                         : pxf_value_set(arg, given.numbers, given.rows, given.columns, &value, error);
+    pxf_value_release(status == PXF_OK ? &stage->args[index] : &value);
+    if (status == PXF_OK)
+        stage->args[index] = value;
+    return status;
+}
+
+static pxf_status set_argument(pxf_pipeline *pipeline, const char *key, setting given, pxf_error *error) {
+    if (!pipeline || !key || (!given.text && !given.numbers))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the pipeline, the key or the value of an argument is NULL");
+    if (pipeline->stage_count == 0)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "there is no stage to give '%s' to; call pxf_pipeline_add first",
+                        key);
+    pxf_stage *stage = &pipeline->stages[pipeline->stage_count - 1];
+    const pxf_status status = replace_value(stage, key, given, error);
+    if (status != PXF_OK)
+        pxf_error_prefix(error, "%s: ", stage->op->info.name);
+    return status;
+}
+
+pxf_status pxf_pipeline_set_number(pxf_pipeline *pipeline, const char *key, double value, pxf_error *error) {
+    return set_argument(pipeline, key, (setting){.numbers = &value, .rows = 1, .columns = 1}, error);
+}
+
+pxf_status pxf_pipeline_set_text(pxf_pipeline *pipeline, const char *key, const char *value, pxf_error *error) {
+    return set_argument(pipeline, key, (setting){.text = value}, error);
+}
+
+pxf_status pxf_pipeline_set_matrix(pxf_pipeline *pipeline, const char *key, const double *values, size_t rows,
+                                   size_t columns, pxf_error *error) {
+    return set_argument(pipeline, key, (setting){.numbers = values, .rows = rows, .columns = columns}, error);
+}

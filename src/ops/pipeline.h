@@ -1,0 +1,36 @@
+/* What a pipeline holds: its stages as they were given, before any image is known. */
+#ifndef PXF_OPS_PIPELINE_H
+#define PXF_OPS_PIPELINE_H
+
+#include "core/text.h"
+#include "ops/op.h"
+
+enum {
+    PXF_MAX_STAGES = 1000
+};
+
+typedef struct pxf_stage {
+    const pxf_op *op;
+    pxf_span span; /* of its name */
+    pxf_value args[PXF_MAX_ARGS];
+} pxf_stage;
+
+struct pxf_pipeline {
+    char *text;
+    char *path; /* the file that the text came from, or NULL */
+    pxf_stage *stages;
+    int32_t stage_count;
+};
+
+pxf_status pxf_pipeline_append(pxf_pipeline *pipeline, pxf_word name, pxf_error *error);
+
+/* Checks that the required arguments are there and that they agree with each other. */
+pxf_status pxf_stage_check(const pxf_stage *stage, pxf_error *error);
+void pxf_stage_describe(const pxf_stage *stage, pxf_text *text);
+
+/* Completes a failure with the name of `stage`, which may be NULL, and with the file and line. An error that points at
+ * no word yet comes to point at the stage. Returns `status`, and does nothing if that is PXF_OK. */
+pxf_status pxf_pipeline_blame(const pxf_pipeline *pipeline, const pxf_stage *stage, pxf_status status,
+                              pxf_error *error);
+
+#endif

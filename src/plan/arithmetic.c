@@ -1,0 +1,181 @@
+#include "plan/arithmetic.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ops/number.h"
+
+/* Tighter than the promise needs, so that results are seldom other than the correctly rounded ones. */
+static const double fixed_point_levels = 0.25;
+
+static size_t weight_size(pxf_arithmetic arithmetic) {
+    if (arithmetic == PXF_ARITHMETIC_FIXED)
+        return sizeof(int16_t);
+    return arithmetic == PXF_ARITHMETIC_FLOAT ? sizeof(float) : sizeof(double);
+}
+
+/* Moves a power of two from the row to the column, along with the divisor. The row's gain then lies above 1/2 and at
+ * most 1, so a middle is of the size of the samples, however the weights were written. */
+static void balance(const pxf_filter *given, pxf_filter *balanced) {
+    const double row_gain = pxf_kernel_gain(&given->row);
+    int row_exponent, divide_exponent;
+    frexp(row_gain * (1 - 1e-9), &row_exponent); /* a blur's sum may have been rounded to just above 1 */
+    const double divisor = 2 * frexp(given->divide, &divide_exponent);
+    for (int32_t i = 0; i < given->row.count; i++)
+        balanced->row.weights[i] = ldexp(given->row.weights[i], -row_exponent);
+    for (int32_t i = 0; i < given->column.count; i++)
+        balanced->column.weights[i] =
+            row_gain == 0 ? 0 : ldexp(given->column.weights[i] / divisor, row_exponent - divide_exponent + 1);
+    balanced->residual = given->residual / fabs(given->divide);
+    balanced->divide = 1;
+}
+
+/* The worst error of a chain of fused multiply-adds that starts from up to `start`. Each step rounds by at most `unit`
+ * of its partial sum, and each weight is off by its rounding to float, or by what computing it in double has cost. */
+static double chain_error(const pxf_kernel *kernel, pxf_range value, double start, pxf_arithmetic arithmetic) {
+    const bool single = arithmetic == PXF_ARITHMETIC_FLOAT;
+    const double unit = (single ? FLT_EPSILON : DBL_EPSILON) / 2;
+    pxf_range sum = {0, 0}, weight_error = {0, 0};
+    double partial_sums = start;
+    for (int32_t i = 0; i < kernel->count; i++) {
+        const double exact = kernel->weights[i], used = single ? (float)exact : exact;
+        pxf_range_add(&sum, used, value);
+        pxf_range_add(&weight_error, used - exact, value);
+        partial_sums += used == 0 ? 0 : start + pxf_range_reach(sum);
+    }
+    const double computing = 2 * DBL_EPSILON * pxf_kernel_gain(kernel) * pxf_range_reach(value);
+    return unit * partial_sums / (1 - unit * (kernel->count + 1)) + pxf_range_reach(weight_error) + computing;
+}
+
+/* Samples are taken to lie within 0 and 1, or on f32 within -1 and 1. There the unit is the largest magnitude among
+ * inputs and results, which no offset can exceed by more than the gain. */
+static double floating_error(const pxf_filter *filter, pxf_type type, pxf_arithmetic arithmetic) {
+    const pxf_range sample = {type == PXF_F32 ? -1 : 0, 1};
+    const double column_gain = pxf_kernel_gain(&filter->column);
+    double start = fabs(filter->offset) / pxf_type_max(type);
+    if (type == PXF_F32 && filter->offset != 0)
+        start = 1 + column_gain * pxf_kernel_gain(&filter->row);
+    const double row_error = chain_error(&filter->row, sample, 0, arithmetic);
+    pxf_range middle = pxf_kernel_range(&filter->row, sample);
+    middle = (pxf_range){middle.low - row_error, middle.high + row_error};
+    return row_error * column_gain + chain_error(&filter->column, middle, start, arithmetic) + filter->residual;
+}
+
+/* Weights so small that float would lose them can still give results that it holds. */
+static bool fits_float(const pxf_filter *filter) {
+    const double gain = pxf_kernel_gain(&filter->column);
+    return (gain == 0 || gain > 0x1p-80) && fabs(filter->offset) <= FLT_MAX;
+}
+
+static void copy_weights(const pxf_kernel *kernel, pxf_arithmetic arithmetic, pxf_taps *taps) {
+    for (int32_t i = 0; i < kernel->count; i++) {
+        if (arithmetic == PXF_ARITHMETIC_FLOAT)
+            ((float *)taps->weights)[i] = (float)kernel->weights[i];
+        else
+            ((double *)taps->weights)[i] = kernel->weights[i];
+    }
+}
+
+static pxf_status choose_floating(const pxf_filter *filter, pxf_separable *separable, double *bound, pxf_error *error) {
+    separable->arithmetic = PXF_ARITHMETIC_FLOAT;
+    *bound = floating_error(filter, separable->shape.type, PXF_ARITHMETIC_FLOAT);
+    if (!(*bound <= filter->tolerance) || !fits_float(filter)) {
+        separable->arithmetic = PXF_ARITHMETIC_DOUBLE;
+        *bound = floating_error(filter, separable->shape.type, PXF_ARITHMETIC_DOUBLE);
+    }
+    if (!(*bound <= filter->tolerance) && *bound - filter->residual <= filter->tolerance)
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "only separable matrices are supported, and this one is not close enough to a column times a "
+                        "row for weights of its size; give row= and column=");
+    if (!(*bound <= filter->tolerance))
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "the weights or the offset are too large for an accurate result; scale them down");
+    separable->row_shift = separable->column_shift = separable->bias = 0;
+    separable->offset = filter->offset;
+    copy_weights(&filter->row, separable->arithmetic, &separable->row);
+    copy_weights(&filter->column, separable->arithmetic, &separable->column);
+    return PXF_OK;
+}
+
+/* In integers, outer taps of 0 add nothing. Both ends go together, which keeps any symmetry. */
+static void trim_zeros(pxf_taps *taps) {
+    int16_t *weights = taps->weights;
+    int32_t cut = 0;
+    while (cut < taps->anchor && cut < taps->count - 1 - taps->anchor && !weights[cut] &&
+           !weights[taps->count - 1 - cut])
+        cut++;
+    taps->count -= 2 * cut;
+    taps->anchor -= cut;
+    memmove(weights, weights + cut, (size_t)taps->count * sizeof *weights);
+}
+
+static pxf_status choose(const pxf_filter *filter, pxf_separable *separable, double *bound, pxf_error *error) {
+    double levels = INFINITY;
+    if (separable->shape.type == PXF_U8)
+        PXF_TRY(pxf_fixed_point_fit(filter, separable, &levels, error));
+    if (!(levels <= fixed_point_levels))
+        return choose_floating(filter, separable, bound, error);
+    separable->arithmetic = PXF_ARITHMETIC_FIXED;
+    *bound = levels / pxf_type_max(PXF_U8);
+    trim_zeros(&separable->row);
+    trim_zeros(&separable->column);
+    return PXF_OK;
+}
+
+static void mark_symmetry(pxf_taps *taps, size_t size) {
+    const char *weights = taps->weights;
+    taps->symmetric = taps->count == 2 * taps->anchor + 1;
+    for (size_t i = 0, mirror = (size_t)taps->count - 1; taps->symmetric && i < mirror; i++, mirror--)
+        taps->symmetric = memcmp(weights + i * size, weights + mirror * size, size) == 0;
+}
+
+/* With room for weights of any arithmetic. */
+static pxf_taps allocate_taps(const pxf_kernel *kernel) {
+    return (pxf_taps){kernel->count, kernel->anchor, false, calloc((size_t)kernel->count, sizeof(double))};
+}
+
+pxf_status pxf_separable_create(const pxf_node *node, pxf_separable *separable, double *bound, pxf_error *error) {
+    const pxf_filter *given = &node->filter;
+    *separable = (pxf_separable){.shape = node->shape,
+                                 .row = allocate_taps(&given->row),
+                                 .column = allocate_taps(&given->column),
+                                 .border = given->border};
+    memcpy(separable->fill, given->fill, sizeof given->fill);
+    pxf_filter balanced = *given;
+    balanced.row.weights = calloc((size_t)given->row.count, sizeof(double));
+    balanced.column.weights = calloc((size_t)given->column.count, sizeof(double));
+    if (!separable->row.weights || !separable->column.weights || !balanced.row.weights || !balanced.column.weights) {
+        pxf_filter_release(&balanced);
+        return pxf_fail_memory(error, "a filter's weights");
+    }
+    balance(given, &balanced);
+    const pxf_status status = choose(&balanced, separable, bound, error);
+    pxf_filter_release(&balanced);
+    mark_symmetry(&separable->row, weight_size(separable->arithmetic));
+    mark_symmetry(&separable->column, weight_size(separable->arithmetic));
+    return status;
+}
+
+void pxf_separable_release(pxf_separable *separable) {
+    free(separable->row.weights);
+    free(separable->column.weights);
+    *separable = (pxf_separable){0};
+}
+
+void pxf_separable_describe(const pxf_separable *separable, double bound, pxf_text *text) {
+    static const char *const names[] = {[PXF_ARITHMETIC_FIXED] = "16-bit fixed point",
+                                        [PXF_ARITHMETIC_FLOAT] = "float",
+                                        [PXF_ARITHMETIC_DOUBLE] = "double"};
+    pxf_text_append(text, "%dx%d taps in %s, ", separable->row.count, separable->column.count,
+                    names[separable->arithmetic]);
+    if (separable->arithmetic == PXF_ARITHMETIC_DOUBLE)
+        bound += FLT_EPSILON / 2; /* the sum is rounded to float */
+    if (separable->shape.type == PXF_F32) {
+        pxf_text_append(text, "worst relative error %s", pxf_number_rounded(bound, 2).chars);
+    } else {
+        const double levels = 0.5 + bound * pxf_type_max(separable->shape.type);
+        pxf_text_append(text, "worst error %s levels", pxf_number_rounded(levels, 2).chars);
+    }
+}

@@ -1,0 +1,159 @@
+/* Quantising a u8 filter to PXF_ARITHMETIC_FIXED, and the worst error of doing so. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "plan/arithmetic.h"
+
+enum {
+    MAX_SHIFT = 30
+};
+
+static const pxf_range sample = {0, 255};
+
+/* How far rounding has left a weight below its exact value, in the direction that the sum has to move. */
+typedef struct shortfall {
+    double amount;
+    int32_t tap;
+} shortfall;
+
+/* One direction of the filter: result = (sum of weight * value + bias) >> shift. */
+typedef struct axis {
+    const pxf_kernel *exact;
+    int scale;       /* the exact weights are wanted times 2^scale */
+    double offset;   /* in the result's units */
+    pxf_range value; /* of what the weights multiply */
+    shortfall *scratch;
+    int16_t *weights;
+    int32_t shift;
+    double bias;
+} axis;
+
+static int largest_first(const void *left, const void *right) {
+    const shortfall *a = left, *b = right;
+    if (a->amount != b->amount)
+        return a->amount > b->amount ? -1 : 1;
+    return a->tap - b->tap;
+}
+
+static double wanted_weight(const axis *along, int32_t tap) {
+    return ldexp(along->exact->weights[tap], along->scale + along->shift);
+}
+
+static bool is_mirrored(const pxf_kernel *kernel) {
+    bool mirrored = kernel->count % 2 == 1;
+    for (int32_t i = 0; mirrored && i < kernel->count / 2; i++)
+        mirrored = kernel->weights[i] == kernel->weights[kernel->count - 1 - i];
+    return mirrored;
+}
+
+static void nudge(axis *along, int32_t tap, int step, int32_t *missing) {
+    along->weights[tap] = (int16_t)(along->weights[tap] + step);
+    *missing -= step;
+}
+
+/* Adds `missing` to the weights' sum by steps of 1, where rounding came closest to taking them anyway. */
+static void restore_sum(axis *along, int32_t missing) {
+    const int32_t count = along->exact->count, centre = count / 2;
+    const bool mirrored = is_mirrored(along->exact);
+    if (mirrored && missing % 2 != 0)
+        nudge(along, centre, wanted_weight(along, centre) > along->weights[centre] ? 1 : -1, &missing);
+    const int step = missing > 0 ? 1 : -1;
+    const int32_t candidates = mirrored ? centre : count;
+    for (int32_t i = 0; i < candidates; i++)
+        along->scratch[i] = (shortfall){step * (wanted_weight(along, i) - along->weights[i]), i};
+    qsort(along->scratch, (size_t)candidates, sizeof *along->scratch, largest_first);
+    for (int32_t i = 0; i < candidates && missing != 0; i++) {
+        nudge(along, along->scratch[i].tap, step, &missing);
+        if (mirrored)
+            nudge(along, count - 1 - along->scratch[i].tap, step, &missing);
+    }
+}
+
+/* Whether the weights fit 16 bits at the axis's shift, with room for a nudge, and their sums 32. */
+static bool quantise(axis *along) {
+    const int32_t count = along->exact->count;
+    double missing = 0, magnitudes = 0;
+    for (int32_t i = 0; i < count; i++) {
+        const double wanted = wanted_weight(along, i);
+        if (!(fabs(wanted) <= INT16_MAX - 1))
+            return false;
+        along->weights[i] = (int16_t)round(wanted);
+        missing += wanted - along->weights[i];
+    }
+    restore_sum(along, (int32_t)round(missing));
+    for (int32_t i = 0; i < count; i++)
+        magnitudes += abs(along->weights[i]);
+    along->bias = round(ldexp(along->offset, along->shift)) + (1 << along->shift >> 1);
+    return magnitudes * pxf_range_reach(along->value) + fabs(along->bias) <= INT32_MAX;
+}
+
+static bool fit_largest_shift(axis *along) {
+    for (along->shift = MAX_SHIFT; along->shift >= 0; along->shift--)
+        if (quantise(along))
+            return true;
+    return false;
+}
+
+static pxf_range result_range(const axis *along) {
+    pxf_range sum = {along->bias, along->bias};
+    for (int32_t i = 0; i < along->exact->count; i++)
+        pxf_range_add(&sum, along->weights[i], along->value);
+    return (pxf_range){floor(ldexp(sum.low, -along->shift)), floor(ldexp(sum.high, -along->shift))};
+}
+
+/* In the result's units. */
+static double weight_error(const axis *along) {
+    pxf_range error = {0, 0};
+    for (int32_t i = 0; i < along->exact->count; i++)
+        pxf_range_add(&error, along->weights[i] - wanted_weight(along, i), along->value);
+    return ldexp(pxf_range_reach(error), -along->shift);
+}
+
+static bool shift_is_exact(const axis *along) {
+    bool exact = true;
+    for (int32_t i = 0; exact && i < along->exact->count; i++)
+        exact = along->weights[i] % (1 << along->shift) == 0;
+    return exact;
+}
+
+/* The row is scaled by the largest power of two that its middles leave room for. With a gain above 1/2, one sign's
+ * weights sum to over 1/4, so that is at most 2^8. */
+static bool fit_row(axis *row) {
+    const double reach = pxf_range_reach(pxf_kernel_range(row->exact, sample));
+    for (row->scale = 8; row->scale >= 0; row->scale--)
+        if (ldexp(reach, row->scale) <= PXF_MAX_MIDDLE && fit_largest_shift(row) &&
+            pxf_range_reach(result_range(row)) <= PXF_MAX_MIDDLE)
+            return true;
+    return false;
+}
+
+static double fit(const pxf_filter *filter, pxf_separable *separable, shortfall *scratch) {
+    axis row = {.exact = &filter->row, .value = sample, .scratch = scratch, .weights = separable->row.weights};
+    if (!fit_row(&row))
+        return INFINITY;
+    axis column = {.exact = &filter->column,
+                   .scale = -row.scale,
+                   .offset = filter->offset,
+                   .value = result_range(&row),
+                   .scratch = scratch,
+                   .weights = separable->column.weights};
+    if (!fit_largest_shift(&column))
+        return INFINITY;
+    separable->row_shift = row.shift;
+    separable->column_shift = column.shift;
+    separable->bias = (int32_t)column.bias;
+
+    const double middle_error = weight_error(&row) + (shift_is_exact(&row) ? 0 : 0.5);
+    const double offset = ldexp(filter->offset, column.shift);
+    return middle_error * ldexp(pxf_kernel_gain(&filter->column), column.scale) + weight_error(&column) +
+           ldexp(fabs(round(offset) - offset), -column.shift) + filter->residual * sample.high;
+}
+
+pxf_status pxf_fixed_point_fit(const pxf_filter *filter, pxf_separable *separable, double *levels, pxf_error *error) {
+    shortfall *scratch = malloc(((size_t)filter->row.count + (size_t)filter->column.count) * sizeof *scratch);
+    if (!scratch)
+        return pxf_fail_memory(error, "a filter's weights");
+    *levels = fit(filter, separable, scratch);
+    free(scratch);
+    return PXF_OK;
+}
