@@ -13,6 +13,7 @@
 
 #include <pixfuse/base.h>
 #include <pixfuse/device.h>
+#include <pixfuse/file.h>
 #include <pixfuse/image.h>
 #include <pixfuse/pipeline.h>
 #include <pixfuse/plan.h>

@@ -1,0 +1,89 @@
+/* Image files: reading them, writing them, and taking them through a pipeline.
+ *
+ * The path "-" is standard input or standard output. Messages about a file start with its path. */
+#ifndef PIXFUSE_FILE_H
+#define PIXFUSE_FILE_H
+
+#include <pixfuse/plan.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Settings for reading and writing. Wherever a call takes them, NULL means the defaults. */
+typedef struct pxf_file_options pxf_file_options;
+
+PXF_API pxf_status pxf_file_options_create(pxf_file_options **options, pxf_error *error);
+PXF_API void pxf_file_options_destroy(pxf_file_options *options);
+/* Files with more pixels are refused. The default is 2^33. */
+PXF_API pxf_status pxf_file_options_set_max_pixels(pxf_file_options *options, int64_t pixels, pxf_error *error);
+/* The format to write where the path's extension names none: "png", "jpeg", "jpg", "pgm", "ppm", "pbm" or "pnm". */
+PXF_API pxf_status pxf_file_options_set_format(pxf_file_options *options, const char *format, pxf_error *error);
+/* For JPEG, from 1 to 100. The default is 90. */
+PXF_API pxf_status pxf_file_options_set_quality(pxf_file_options *options, int32_t quality, pxf_error *error);
+
+/* An image file that is open for reading. It serves one thread at a time. */
+typedef struct pxf_reader pxf_reader;
+
+/* Owned by the library, which may add fields at the end: use it through the pointer only. */
+typedef struct pxf_file_info {
+    const char *format;  /* "png", "jpeg", "pbm", "pgm" or "ppm" */
+    pxf_shape shape;     /* of the upright picture, as it is read */
+    int32_t orientation; /* the EXIF orientation, 1 to 8, which reading applies */
+    double dpi_x, dpi_y; /* 0 where the file does not say */
+    const void *icc;     /* the ICC profile, or NULL */
+    size_t icc_bytes;
+} pxf_file_info;
+
+/* Reads the header only. The format comes from the content. */
+PXF_API pxf_status pxf_reader_open(const char *path, const pxf_file_options *options, pxf_reader **reader,
+                                   pxf_error *error);
+/* Valid until the reader is closed. */
+PXF_API const pxf_file_info *pxf_reader_get_info(const pxf_reader *reader);
+/* Fills the host image `rows`, of any layout, with the next rows of the file. It has the file's shape, or that shape
+ * with a smaller height to read in strips. Damage may come to light as late as the last row. */
+PXF_API pxf_status pxf_reader_read(pxf_reader *reader, const pxf_image *rows, pxf_error *error);
+PXF_API void pxf_reader_close(pxf_reader *reader);
+
+/* Whether a file's content or extension is that of an image format, be it one that pixfuse cannot read. */
+PXF_API bool pxf_file_is_image(const char *path);
+
+/* Names the format that `path` would be written in: "png", "jpeg", "pbm", "pgm", "ppm" or "pnm". */
+PXF_API pxf_status pxf_file_output_format(const char *path, const pxf_file_options *options, const char **format,
+                                          pxf_error *error);
+/* Writes a host image of any layout under a temporary name and then renames it, so a failure leaves `path` as it was.
+ * `origin` is NULL, or the file that the image came from: its resolution is kept if the size is the same, and its ICC
+ * profile unless gray has become colour or colour gray. */
+PXF_API pxf_status pxf_file_write(const char *path, const pxf_image *image, const pxf_reader *origin,
+                                  const pxf_file_options *options, pxf_error *error);
+/* Removes the temporary files of the writes under way, which then fail. Safe to call from a signal handler. */
+PXF_API void pxf_file_abandon_writes(void);
+
+/* Takes files through one pipeline, and keeps its plan while their shape repeats. It serves one thread at a time. */
+typedef struct pxf_runner pxf_runner;
+
+/* What the runner's last call did, also if it failed. Owned by the library, which may add fields at the end. */
+typedef struct pxf_runner_report {
+    const pxf_device_info *device; /* NULL if the call failed before one was chosen */
+    const char *reason;            /* why that device, for people; the wording may change */
+    pxf_shape output;              /* all 0 if there was no plan */
+    double startup_ms, decode_ms, upload_ms, compute_ms, download_ms, encode_ms;
+} pxf_runner_report;
+
+/* `device` and `threads` are as for pxf_device_open, except that "auto" starts no GPU driver until the work would repay
+ * it, and returns to the CPU if the GPU fails. The pipeline must outlive the runner. */
+PXF_API pxf_status pxf_runner_create(const pxf_pipeline *pipeline, const char *device, int32_t threads,
+                                     pxf_runner **runner, pxf_error *error);
+PXF_API void pxf_runner_destroy(pxf_runner *runner);
+/* Reads `input`, runs the pipeline and writes `output`, which may be the same path, as pxf_file_write does. */
+PXF_API pxf_status pxf_runner_process(pxf_runner *runner, const char *input, const char *output,
+                                      const pxf_file_options *options, pxf_error *error);
+/* Chooses the device and plans as for a file of this shape. The plan is the runner's, and lasts until its next call. */
+PXF_API pxf_status pxf_runner_plan(pxf_runner *runner, const pxf_shape *input, const pxf_plan **plan, pxf_error *error);
+PXF_API const pxf_runner_report *pxf_runner_get_report(const pxf_runner *runner);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

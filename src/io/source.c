@@ -1,0 +1,105 @@
+#include "io/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/memory.h"
+
+enum {
+    BUFFER_BYTES = 64 << 10,
+    /* A pipe has no size to hold a header against, so it is read ahead, though no further than this. */
+    MAX_LOOK_AHEAD = 8 << 20
+};
+
+pxf_status pxf_source_open(pxf_source *source, const char *path, pxf_error *error) {
+    *source = (pxf_source){.unread = -1};
+    source->descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    struct stat file;
+    if (source->descriptor < 0 || fstat(source->descriptor, &file))
+        return pxf_fail(error, PXF_ERROR_FILE, "cannot open it: %s", strerror(errno));
+    if (S_ISDIR(file.st_mode))
+        return pxf_fail(error, PXF_ERROR_FILE, "it is a folder, not an image file");
+    if (S_ISREG(file.st_mode))
+        source->unread = pxf_max(0, file.st_size - lseek(source->descriptor, 0, SEEK_CUR));
+    return PXF_OK;
+}
+
+void pxf_source_close(pxf_source *source) {
+    if (source->descriptor >= 0)
+        close(source->descriptor);
+    free(source->buffer);
+    *source = (pxf_source){.descriptor = -1};
+}
+
+/* 0 at the end and on failure. */
+static size_t read_some(pxf_source *source, uint8_t *bytes, size_t room) {
+    ssize_t count;
+    do
+        count = read(source->descriptor, bytes, room);
+    while (count < 0 && errno == EINTR);
+    if (count < 0) {
+        source->failure = errno;
+        return 0;
+    }
+    if (source->unread >= 0)
+        source->unread = pxf_max(0, source->unread - count);
+    return (size_t)count;
+}
+
+/* Moves the waiting bytes to the front of a buffer with room for `wanted`. */
+static bool make_room(pxf_source *source, size_t wanted) {
+    if (wanted > source->capacity) {
+        const size_t capacity = wanted > BUFFER_BYTES ? wanted : BUFFER_BYTES;
+        uint8_t *grown = realloc(source->buffer, capacity);
+        if (!grown) {
+            source->failure = ENOMEM;
+            return false;
+        }
+        source->buffer = grown;
+        source->capacity = capacity;
+    }
+    memmove(source->buffer, source->buffer + source->next, source->end - source->next);
+    source->end -= source->next;
+    source->next = 0;
+    return true;
+}
+
+size_t pxf_source_peek(pxf_source *source, size_t wanted) {
+    if (source->end - source->next < wanted && make_room(source, wanted))
+        for (size_t added = 1; added && source->end < wanted; source->end += added)
+            added = read_some(source, source->buffer + source->end, source->capacity - source->end);
+    return source->end - source->next;
+}
+
+bool pxf_source_may_hold(pxf_source *source, uint64_t bytes) {
+    if (source->unread >= 0)
+        return bytes <= (uint64_t)source->unread + (source->end - source->next);
+    const size_t wanted = bytes < MAX_LOOK_AHEAD ? (size_t)bytes : MAX_LOOK_AHEAD;
+    return pxf_source_peek(source, wanted) >= wanted;
+}
+
+bool pxf_source_read(pxf_source *source, void *bytes, size_t count) {
+    for (uint8_t *to = bytes; count;) {
+        const size_t waiting = pxf_source_peek(source, 1), taken = waiting < count ? waiting : count;
+        if (!taken)
+            return false;
+        memcpy(to, source->buffer + source->next, taken);
+        source->next += taken;
+        to += taken;
+        count -= taken;
+    }
+    return true;
+}
+
+pxf_status pxf_source_fail(const pxf_source *source, pxf_error *error) {
+    if (source->failure == ENOMEM)
+        return pxf_fail_memory(error, "the read buffer");
+    if (source->failure)
+        return pxf_fail(error, PXF_ERROR_FILE, "cannot read it: %s", strerror(source->failure));
+    return pxf_fail(error, PXF_ERROR_FILE, "the file is truncated: it ends before the image does");
+}

@@ -1,0 +1,35 @@
+/* Buffered bytes from a file or a pipe, with look-ahead. Messages give the cause only; the caller adds the name. */
+#ifndef PXF_IO_SOURCE_H
+#define PXF_IO_SOURCE_H
+
+#include <pixfuse/base.h>
+
+typedef struct pxf_source {
+    int descriptor;
+    int failure;    /* the errno of a read or an allocation that failed, or 0 */
+    int64_t unread; /* bytes of a regular file that are not yet in the buffer; -1 for a pipe */
+    uint8_t *buffer;
+    size_t capacity;
+    size_t next, end; /* buffer[next] up to buffer[end] wait to be taken */
+} pxf_source;
+
+/* Close the source even if this fails. */
+pxf_status pxf_source_open(pxf_source *source, const char *path, pxf_error *error);
+void pxf_source_close(pxf_source *source);
+
+/* Tries to have `wanted` bytes waiting in the buffer, and returns how many there are, which may be more. */
+size_t pxf_source_peek(pxf_source *source, size_t wanted);
+/* False where it is certain that fewer than `bytes` are left. */
+bool pxf_source_may_hold(pxf_source *source, uint64_t bytes);
+/* False if there are not so many. */
+bool pxf_source_read(pxf_source *source, void *bytes, size_t count);
+
+/* -1 if there is none. */
+static inline int pxf_source_byte(pxf_source *source) {
+    return source->next < source->end || pxf_source_peek(source, 1) ? source->buffer[source->next++] : -1;
+}
+
+/* Reports why bytes that were needed did not come. */
+pxf_status pxf_source_fail(const pxf_source *source, pxf_error *error);
+
+#endif

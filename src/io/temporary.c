@@ -1,0 +1,87 @@
+#include "io/temporary.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <pixfuse/file.h>
+
+#include "core/clock.h"
+
+enum {
+    /* Writes beyond so many at once still work; a signal would only leave their temporary files behind. */
+    SLOTS = 1024,
+    ATTEMPTS = 100
+};
+
+/* Whoever takes a path out of its slot owns it. A signal handler cannot free it, and so lets it leak. */
+static _Atomic(char *) listed[SLOTS];
+
+void pxf_file_abandon_writes(void) {
+    const int saved_errno = errno;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        const char *path = atomic_exchange(&listed[slot], NULL);
+        if (path)
+            unlink(path);
+    }
+    errno = saved_errno;
+}
+
+static int list(char *path) {
+    for (int slot = 0; slot < SLOTS; slot++) {
+        char *empty = NULL;
+        if (atomic_compare_exchange_strong(&listed[slot], &empty, path))
+            return slot;
+    }
+    return -1;
+}
+
+static void forget(pxf_temporary *temporary) {
+    const int saved_errno = errno;
+    char *expected = temporary->path;
+    if (temporary->slot < 0 || atomic_compare_exchange_strong(&listed[temporary->slot], &expected, NULL))
+        free(temporary->path);
+    temporary->path = NULL;
+    errno = saved_errno;
+}
+
+int pxf_temporary_create(pxf_temporary *temporary, const char *target, mode_t mode) {
+    const char *slash = strrchr(target, '/');
+    const int folder_length = slash ? (int)(slash + 1 - target) : 0;
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        /* The target's own name is left out, as it may already be as long as a name can be. */
+        if (asprintf(&temporary->path, "%.*s.pixfuse-%ld-%llx.tmp", folder_length, target, (long)getpid(),
+                     (unsigned long long)(pxf_now_ms() * 1e6) + (unsigned)attempt) < 0) {
+            temporary->path = NULL;
+            errno = ENOMEM;
+            break;
+        }
+        /* Listed first, so that there is no moment when the file exists and a signal would miss it. */
+        temporary->slot = list(temporary->path);
+        const int descriptor = open(temporary->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (descriptor >= 0)
+            return descriptor;
+        forget(temporary);
+        if (errno != EEXIST)
+            break;
+    }
+    return -1;
+}
+
+bool pxf_temporary_rename(pxf_temporary *temporary, const char *target) {
+    if (rename(temporary->path, target))
+        return false;
+    forget(temporary);
+    return true;
+}
+
+void pxf_temporary_remove(pxf_temporary *temporary) {
+    if (!temporary->path)
+        return;
+    unlink(temporary->path);
+    forget(temporary);
+}

@@ -1,0 +1,21 @@
+/* Files that are being written under a temporary name, listed so that a signal handler can remove them. */
+#ifndef PXF_IO_TEMPORARY_H
+#define PXF_IO_TEMPORARY_H
+
+#include <sys/types.h>
+
+#include <pixfuse/base.h>
+
+typedef struct pxf_temporary {
+    char *path; /* NULL if there is no file */
+    int slot;   /* in the list, or -1 */
+} pxf_temporary;
+
+/* Creates a hidden file in the folder of `target`. Returns its descriptor, or -1 with errno set. */
+int pxf_temporary_create(pxf_temporary *temporary, const char *target, mode_t mode);
+/* False with errno set on failure, and the file is then still to be removed. */
+bool pxf_temporary_rename(pxf_temporary *temporary, const char *target);
+/* Does nothing if there is no file. */
+void pxf_temporary_remove(pxf_temporary *temporary);
+
+#endif
