@@ -14,7 +14,7 @@ enum {
     FIRST_TRANSPOSED = 5
 };
 
-const char *pxf_input_name(const char *path) {
+static const char *input_name(const char *path) {
     return strcmp(path, "-") ? path : "standard input";
 }
 
@@ -90,7 +90,7 @@ static void describe_upright(pxf_reader *reader) {
 static pxf_status read_header(pxf_reader *reader, const char *path, pxf_error *error) {
     PXF_TRY(pxf_source_open(&reader->source, path, error));
     PXF_TRY(identify(reader, error));
-    reader->name = strdup(pxf_input_name(path));
+    reader->name = strdup(input_name(path));
     reader->state = calloc(1, reader->format->decoder->state_bytes);
     if (!reader->name || !reader->state)
         return pxf_fail_memory(error, "the decoder");
@@ -108,7 +108,7 @@ pxf_status pxf_reader_open(const char *path, const pxf_file_options *options, px
             .options = pxf_file_options_or_defaults(options), .metadata.orientation = UPRIGHT, .passes = 1};
     const pxf_status status = *reader ? read_header(*reader, path, error) : pxf_fail_memory(error, "the reader");
     if (status != PXF_OK) {
-        pxf_error_prefix(error, "%s: ", pxf_input_name(path));
+        pxf_error_prefix(error, "%s: ", input_name(path));
         pxf_reader_close(*reader);
         *reader = NULL;
     }

@@ -28,7 +28,4 @@ struct pxf_reader {
  * `least_bytes`, the fewest that such a picture could be coded in. */
 pxf_status pxf_reader_admit(pxf_reader *reader, const pxf_shape *stored, double least_bytes, pxf_error *error);
 
-/* How messages call the file at `path`. */
-const char *pxf_input_name(const char *path);
-
 #endif

@@ -1,0 +1,121 @@
+#include "arguments.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "suggest.h"
+
+const option all_options[OPTION_COUNT] = {
+    [OPTION_OUTPUT] = {"output", 'o', "OUT", "a file, a folder, a pattern with {name} {ext} {dir}, or - with --format"},
+    [OPTION_FORMAT] = {"format", 0, "F", "png, jpg, pgm, ppm, pbm or pnm, where OUT has no extension to say"},
+    [OPTION_QUALITY] = {"quality", 0, "Q", "for JPEG output, from 1 to 100 (default 90)"},
+    [OPTION_SIZE] = {"size", 0, "WxH", "without a file, the image's size (default 4096x4096)"},
+    [OPTION_TYPE] = {"type", 0, "T", "without a file, its samples: u8 (default), u16 or f32"},
+    [OPTION_CHANNELS] = {"channels", 0, "N", "without a file, its channels (default 1)"},
+    [OPTION_DEVICE] = {"device", 0, "D", "auto (default), cpu, cuda, cuda:N, opencl or opencl:N; also PIXFUSE_DEVICE"},
+    [OPTION_THREADS] = {"threads", 0, "N", "use at most N threads on the CPU"},
+    [OPTION_MAX_PIXELS] = {"max-pixels", 0, "N", "refuse files with more than N pixels (default 2^33)"},
+    [OPTION_TIME] = {"time", 0, NULL, "print the device and the time of each part to standard error"},
+    [OPTION_JSON] = {"json", 0, NULL, "print JSON to standard output"},
+    [OPTION_MARKDOWN] = {"markdown", 0, NULL, "print the reference page of all operations"},
+    [OPTION_HELP] = {"help", 'h', NULL, "print this help"},
+};
+
+bool command_takes(const command *which, option_id id) {
+    return id == OPTION_HELP || (which->options >> id & 1);
+}
+
+/* `length` covers the dashes and the name, without any value. */
+static bool is_option(const char *word, size_t length, const option *candidate) {
+    if (word[1] != '-')
+        return word[1] == candidate->letter;
+    return length == 2 + strlen(candidate->name) && strncmp(word + 2, candidate->name, length - 2) == 0;
+}
+
+static exit_status find_option(const command *which, const char *word, option_id *found) {
+    const size_t length = strcspn(word, "="), dashes = word[1] == '-' ? 2 : 1;
+    suggestion best = {.typed = word + dashes, .length = length - dashes};
+    for (option_id id = 0; id < OPTION_COUNT; id++) {
+        if (is_option(word, length, &all_options[id])) {
+            *found = id;
+            return command_takes(which, id) ? EXIT_DONE
+                                            : usage_error("%s takes no --%s; see 'pixfuse %s --help'", which->name,
+                                                          all_options[id].name, which->name);
+        }
+        if (command_takes(which, id))
+            consider(&best, all_options[id].name);
+    }
+    if (best.nearest)
+        return usage_error("unknown option '%.*s'; did you mean '--%s'?", (int)length, word, best.nearest);
+    return usage_error("unknown option '%.*s'; see 'pixfuse %s --help'", (int)length, word, which->name);
+}
+
+/* What follows the name in --name=value, -ovalue or -o=value, or NULL. */
+static const char *attached_value(const char *word) {
+    const char *rest = word + (word[1] == '-' ? strcspn(word, "=") : 2);
+    return *rest ? rest + (*rest == '=') : NULL;
+}
+
+/* Takes the option at `**next`, and the word after it if that is its value. */
+static exit_status take_option(const command *which, char ***next, arguments *given) {
+    const char *word = *(*next)++;
+    option_id id = OPTION_HELP;
+    TRY(find_option(which, word, &id));
+    const option *known = &all_options[id];
+    const char *value = attached_value(word);
+    if (!known->value && value)
+        return usage_error("--%s takes no value", known->name);
+    /* In `-o --time` the value was forgotten; nobody means a file of that name. */
+    if (known->value && !value && **next && strncmp(**next, "--", 2) != 0)
+        value = *(*next)++;
+    if (known->value && !(value && *value))
+        return usage_error("--%s needs a value: %s", known->name, known->help);
+    if (id == OPTION_OUTPUT && given->values[id])
+        return usage_error("-o is given twice; a run has one output, folder or pattern");
+    given->values[id] = value ? value : "";
+    return EXIT_DONE;
+}
+
+static exit_status check_operands(const command *which, const arguments *given) {
+    if (given->operand_count < which->least_operands)
+        return usage_error("too few arguments; usage: pixfuse %s%s", which->name, which->operands);
+    if (given->operand_count > which->most_operands)
+        return usage_error("unexpected argument '%s'; usage: pixfuse %s%s", given->operands[which->most_operands],
+                           which->name, which->operands);
+    return EXIT_DONE;
+}
+
+exit_status parse_arguments(const command *which, char **words, arguments *given) {
+    *given = (arguments){.operands = words};
+    bool options_ended = false;
+    for (char **next = words; *next;) {
+        if (options_ended || (*next)[0] != '-' || !(*next)[1]) {
+            given->operands[given->operand_count++] = *next++;
+        } else if (strcmp(*next, "--") == 0) {
+            options_ended = true;
+            next++;
+        } else {
+            TRY(take_option(which, &next, given));
+        }
+    }
+    return given->values[OPTION_HELP] ? EXIT_DONE : check_operands(which, given);
+}
+
+const char *scan_count(const char *text, int64_t most, int64_t *count) {
+    if (*text < '0' || *text > '9')
+        return NULL;
+    char *end;
+    errno = 0;
+    *count = strtoll(text, &end, 10);
+    return errno || *count < 1 || *count > most ? NULL : end;
+}
+
+exit_status option_count(const arguments *given, option_id id, int64_t most, int64_t *count) {
+    const char *text = given->values[id], *end = text ? scan_count(text, most, count) : "";
+    if (!end || *end)
+        return usage_error("--%s takes a whole number from 1 to %" PRId64 ", not '%s'", all_options[id].name, most,
+                           text);
+    return EXIT_DONE;
+}

@@ -1,0 +1,92 @@
+/* pixfuse explain: how a pipeline would run, without running it. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "json.h"
+#include "setup.h"
+
+static const struct {
+    const char *name;
+    pxf_plan_property property;
+} sides[] = {{"left", PXF_PLAN_HALO_LEFT},
+             {"right", PXF_PLAN_HALO_RIGHT},
+             {"top", PXF_PLAN_HALO_TOP},
+             {"bottom", PXF_PLAN_HALO_BOTTOM}};
+
+static void print_text(const pxf_shape *input, const pxf_plan *plan, const pxf_runner_report *report) {
+    fputs("input    ", stdout);
+    print_shape(input);
+    fputs("\noutput   ", stdout);
+    print_shape(&report->output);
+    printf("\npasses   %" PRId64 "\n", pxf_plan_get(plan, PXF_PLAN_PASSES));
+    for (size_t i = 0; pxf_plan_describe_pass(plan, i); i++)
+        printf("  %-6zu %s\n", i + 1, pxf_plan_describe_pass(plan, i));
+    for (size_t i = 0; i < COUNT(sides); i++)
+        printf("%s%" PRId64 " %s", i ? ", " : "halo     ", pxf_plan_get(plan, sides[i].property), sides[i].name);
+    printf("\nmemory   %.2f MB input, %.2f MB output, %.2f MB scratch\n", (double)pxf_shape_bytes(input) / 1e6,
+           (double)pxf_shape_bytes(&report->output) / 1e6, (double)pxf_plan_get(plan, PXF_PLAN_SCRATCH_BYTES) / 1e6);
+    printf("device   %s (%s)\nwhy      %s\n", report->device->name, report->device->model, report->reason);
+}
+
+static void print_json_shape(json *out, const char *key, const pxf_shape *shape) {
+    json_open(out, key, '{');
+    json_shape_fields(out, shape);
+    json_close(out, '}');
+}
+
+static void print_json(const pxf_shape *input, const pxf_plan *plan, const pxf_runner_report *report) {
+    json out = {0};
+    json_open(&out, NULL, '{');
+    print_json_shape(&out, "input", input);
+    print_json_shape(&out, "output", &report->output);
+    json_open(&out, "passes", '[');
+    for (size_t i = 0; pxf_plan_describe_pass(plan, i); i++)
+        json_string(&out, NULL, pxf_plan_describe_pass(plan, i));
+    json_close(&out, ']');
+    json_open(&out, "halo", '{');
+    for (size_t i = 0; i < COUNT(sides); i++)
+        json_integer(&out, sides[i].name, pxf_plan_get(plan, sides[i].property));
+    json_close(&out, '}');
+    json_open(&out, "bytes", '{');
+    json_integer(&out, "input", (int64_t)pxf_shape_bytes(input));
+    json_integer(&out, "output", (int64_t)pxf_shape_bytes(&report->output));
+    json_integer(&out, "scratch", pxf_plan_get(plan, PXF_PLAN_SCRATCH_BYTES));
+    json_close(&out, '}');
+    json_string(&out, "device", report->device->name);
+    json_string(&out, "reason", report->reason);
+    json_close(&out, '}');
+}
+
+static exit_status explain(const setup *ready) {
+    pxf_reader *reader;
+    pxf_shape shape;
+    TRY(open_subject(ready, &reader, &shape));
+    pxf_reader_close(reader);
+    pxf_runner *runner;
+    pxf_error error;
+    if (pxf_runner_create(ready->pipeline, ready->device, ready->threads, &runner, &error) != PXF_OK)
+        return report_device_error(ready, &error);
+    const pxf_plan *plan;
+    exit_status status = EXIT_DONE;
+    if (pxf_runner_plan(runner, &shape, &plan, &error) == PXF_OK)
+        (ready->given->values[OPTION_JSON] ? print_json : print_text)(&shape, plan, pxf_runner_get_report(runner));
+    else
+        status = report_plan_error(ready, &error);
+    pxf_runner_destroy(runner);
+    return status;
+}
+
+static exit_status start_explain(const arguments *given) {
+    return with_setup(given, explain);
+}
+
+const command explain_command = {
+    .name = "explain",
+    .operands = " PIPELINE [FILE]",
+    .summary = "show a pipeline's passes, halo and memory, and which device would run it and why",
+    .details = "Shows how 'pixfuse run' would take FILE, or an image of the given size, through PIPELINE.\n"
+               "Only the file's header is read.",
+    .options = PIPELINE_OPTIONS | SHAPE_OPTIONS,
+    .least_operands = 1,
+    .most_operands = 2,
+    .run = start_explain};

@@ -1,0 +1,109 @@
+/* The checks on a run's files that come before any work. */
+#include "jobs.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "paths.h"
+
+/* A job's reading or writing of a file. */
+typedef struct claim {
+    char *file; /* canonical */
+    const job *by;
+    bool writes;
+} claim;
+
+/* Within a file, the writers come first. */
+static int compare_claims(const void *left, const void *right) {
+    const claim *a = left, *b = right;
+    const int order = strcmp(a->file, b->file);
+    if (order || a->writes != b->writes)
+        return order ? order : b->writes - a->writes;
+    return (a->by > b->by) - (a->by < b->by);
+}
+
+static exit_status find_clash(claim *claims, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!claims[i].file)
+            return out_of_memory();
+    qsort(claims, count, sizeof *claims, compare_claims);
+    const claim *first = claims;
+    for (const claim *next = claims + 1; next < claims + count; next++) {
+        if (strcmp(first->file, next->file) != 0)
+            first = next;
+        else if (next->writes)
+            return usage_error("%s and %s would both be written to %s", first->by->input, next->by->input,
+                               next->by->output);
+        else if (first->writes && first->by != next->by)
+            return usage_error("the result of %s would overwrite the input %s", first->by->input, next->by->input);
+    }
+    return EXIT_DONE;
+}
+
+static exit_status check_clashes(const job_list *list) {
+    if (list->count < 2)
+        return EXIT_DONE;
+    claim *claims = calloc(2 * list->count, sizeof *claims);
+    if (!claims)
+        return out_of_memory();
+    for (size_t i = 0; i < list->count; i++) {
+        const job *by = &list->jobs[i];
+        claims[2 * i] = (claim){canonical_path(by->input), by, false};
+        claims[2 * i + 1] = (claim){canonical_path(by->output), by, true};
+    }
+    const exit_status status = find_clash(claims, 2 * list->count);
+    for (size_t i = 0; i < 2 * list->count; i++)
+        free(claims[i].file);
+    free(claims);
+    return status;
+}
+
+static exit_status check_formats(const setup *ready, const job_list *list) {
+    const char *out = ready->given->values[OPTION_OUTPUT];
+    bool any_jpeg = false;
+    for (const job *next = list->jobs; next < list->jobs + list->count; next++) {
+        const char *format, *dot = extension_dot(next->output);
+        pxf_error error;
+        if (pxf_file_output_format(next->output, ready->file_options, &format, &error) == PXF_OK)
+            any_jpeg = any_jpeg || strcmp(format, "jpeg") == 0;
+        /* An extension that was typed is the command's mistake. One that an input brought fails that file alone. */
+        else if (!list->names_by_input || (*dot && strcmp(dot, extension_dot(out)) == 0))
+            return report_error(&error, NULL);
+    }
+    if (ready->given->values[OPTION_QUALITY] && list->count && !any_jpeg)
+        return usage_error("--quality is for JPEG, and no output is one");
+    return EXIT_DONE;
+}
+
+static exit_status check_standard_output(const arguments *given) {
+    const char *out = given->values[OPTION_OUTPUT];
+    if (!is_standard_stream(out) && strcmp(out, "/dev/stdout") != 0)
+        return EXIT_DONE;
+    if (!given->values[OPTION_FORMAT])
+        return usage_error("-o %s needs --format, as there is no extension to go by", out);
+    if (given->values[OPTION_JSON])
+        return usage_error("-o %s and --json would both write to standard output", out);
+    if (isatty(STDOUT_FILENO))
+        return usage_error("-o %s would write an image to the terminal; redirect it or name a file", out);
+    return EXIT_DONE;
+}
+
+exit_status plan_jobs(const setup *ready, job_list *list) {
+    const arguments *given = ready->given;
+    if (!given->values[OPTION_OUTPUT])
+        return usage_error("run needs -o to say where the result goes");
+    TRY(check_standard_output(given));
+    TRY(list_inputs(given->operands + 1, given->operand_count - 1, list));
+    TRY(name_outputs(ready, list));
+    TRY(check_formats(ready, list));
+    return check_clashes(list);
+}
+
+void free_jobs(job_list *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        free(list->jobs[i].input);
+        free(list->jobs[i].output);
+    }
+    free(list->jobs);
+}

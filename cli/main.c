@@ -1,0 +1,76 @@
+/* The pixfuse command. */
+#include <errno.h>
+#include <string.h>
+
+#include "help.h"
+#include "signals.h"
+#include "suggest.h"
+
+static const command *const commands[] = {&run_command,     &explain_command, &bench_command,
+                                          &devices_command, &ops_command,     &info_command};
+
+static exit_status find_command(const char *name, const command **found) {
+    const char *bare = name + strspn(name, "-");
+    suggestion best = {.typed = bare, .length = strlen(bare)};
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        *found = commands[i];
+        if (strcmp(name, commands[i]->name) == 0)
+            return EXIT_DONE;
+        consider(&best, commands[i]->name);
+    }
+    static const char *const switches[] = {"--help", "--version"};
+    const char *dashes = "";
+    for (size_t i = 0; i < COUNT(switches); i++) {
+        consider(&best, switches[i] + 2);
+        if (best.nearest == switches[i] + 2)
+            dashes = "--";
+    }
+    const char *kind = bare == name ? "command" : "option";
+    if (best.nearest)
+        return usage_error("unknown %s '%s'; did you mean '%s%s'?", kind, name, dashes, best.nearest);
+    return usage_error("unknown %s '%s'; a command comes first, and 'pixfuse --help' lists them", kind, name);
+}
+
+static exit_status help(const char *topic) {
+    if (!topic) {
+        print_overview(stdout, commands, COUNT(commands));
+        return EXIT_DONE;
+    }
+    const command *which;
+    TRY(find_command(topic, &which));
+    print_command_help(which);
+    return EXIT_DONE;
+}
+
+static exit_status dispatch(char **words) {
+    if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 || strcmp(words[0], "help") == 0)
+        return help(words[1]);
+    if (strcmp(words[0], "--version") == 0) {
+        if (words[1])
+            return usage_error("unexpected argument '%s' after --version", words[1]);
+        printf("pixfuse %s\n", pxf_version());
+        return EXIT_DONE;
+    }
+    const command *which;
+    arguments given;
+    TRY(find_command(words[0], &which));
+    TRY(parse_arguments(which, words + 1, &given));
+    return given.values[OPTION_HELP] ? help(which->name) : which->run(&given);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_overview(stderr, commands, COUNT(commands));
+        return EXIT_USAGE;
+    }
+    prepare_process();
+    exit_status status = dispatch(argv + 1);
+    /* After an earlier flush has failed, errno no longer says why. */
+    const bool flushed = fflush(stdout) == 0;
+    if (ferror(stdout)) {
+        complain("cannot write to standard output%s%s", flushed ? "" : ": ", flushed ? "" : strerror(errno));
+        if (status == EXIT_DONE)
+            status = EXIT_FAILED;
+    }
+    return (int)status;
+}

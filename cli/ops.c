@@ -1,0 +1,172 @@
+/* pixfuse ops: the table of operations as text, as JSON, and as the reference page. */
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "arguments.h"
+#include "json.h"
+
+enum {
+    TEXT_WIDTH = 100,
+    PAGE_WIDTH = 120
+};
+
+static bool starts_family(size_t index) {
+    return index == 0 || strcmp(pxf_op_at(index)->family, pxf_op_at(index - 1)->family) != 0;
+}
+
+/* "gaussian SIGMA [radius=...]" */
+static void print_synopsis(const pxf_op_info *op) {
+    fputs(op->name, stdout);
+    const pxf_arg_info *arg;
+    for (size_t i = 0; (arg = pxf_op_arg_at(op, i)); i++) {
+        fputs(arg->default_text ? " [" : " ", stdout);
+        for (const char *c = arg->name; *c; c++)
+            putchar(arg->positional ? toupper((unsigned char)*c) : *c);
+        printf("%s%s%s", arg->positional ? "" : "=", arg->repeats ? "..." : "", arg->default_text ? "]" : "");
+    }
+}
+
+/* Breaks a paragraph at spaces. */
+static void print_wrapped(const char *text, size_t indent, size_t width) {
+    for (size_t column = 0; *text; text += strspn(text, " ")) {
+        const size_t word = strcspn(text, " ");
+        if (column && column + 1 + word > width) {
+            putchar('\n');
+            column = 0;
+        }
+        const size_t gap = column ? 1 : indent;
+        printf("%*s%.*s", (int)gap, "", (int)word, text);
+        column += gap + word;
+        text += word;
+    }
+    putchar('\n');
+}
+
+static void print_list(void) {
+    const pxf_op_info *op;
+    for (size_t i = 0; (op = pxf_op_at(i)); i++) {
+        if (starts_family(i))
+            printf("%s\n", op->family);
+        printf("  %-11s %s\n", op->name, op->summary);
+    }
+    puts("\n'pixfuse ops NAME' gives an operation's definition and arguments.");
+}
+
+static void print_text(const pxf_op_info *op) {
+    print_synopsis(op);
+    printf("\n\n%s\n", op->summary);
+    print_wrapped(op->details, 0, TEXT_WIDTH);
+    const pxf_arg_info *arg;
+    for (size_t i = 0; (arg = pxf_op_arg_at(op, i)); i++) {
+        printf("%s  %s: %s", i ? "" : "\narguments:\n", arg->name, arg->accepts);
+        if (arg->default_text)
+            printf(" (default: %s)", arg->default_text);
+        putchar('\n');
+        print_wrapped(arg->help, 6, TEXT_WIDTH);
+    }
+    printf("\nexample: pixfuse run '%s' in.png -o out.png\n", op->example);
+}
+
+static void print_json(json *out, const pxf_op_info *op) {
+    json_open(out, NULL, '{');
+    json_string(out, "name", op->name);
+    json_string(out, "family", op->family);
+    json_string(out, "summary", op->summary);
+    json_string(out, "details", op->details);
+    json_string(out, "example", op->example);
+    json_open(out, "arguments", '[');
+    const pxf_arg_info *arg;
+    for (size_t i = 0; (arg = pxf_op_arg_at(op, i)); i++) {
+        json_open(out, NULL, '{');
+        json_string(out, "name", arg->name);
+        json_string(out, "accepts", arg->accepts);
+        json_string(out, "default", arg->default_text);
+        json_string(out, "help", arg->help);
+        json_bool(out, "positional", arg->positional);
+        json_bool(out, "repeats", arg->repeats);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+}
+
+static void print_json_list(void) {
+    json out = {0};
+    json_open(&out, NULL, '[');
+    for (size_t i = 0; pxf_op_at(i); i++)
+        print_json(&out, pxf_op_at(i));
+    json_close(&out, ']');
+}
+
+static void print_cell(const char *text) {
+    putchar(' ');
+    for (; *text; text++)
+        printf("%s%c", *text == '|' ? "\\" : "", *text);
+    fputs(" |", stdout);
+}
+
+static void print_section(const pxf_op_info *op) {
+    printf("\n### %s\n\n`", op->name);
+    print_synopsis(op);
+    fputs("`\n\n", stdout);
+    print_wrapped(op->details, 0, PAGE_WIDTH);
+    const pxf_arg_info *arg;
+    for (size_t i = 0; (arg = pxf_op_arg_at(op, i)); i++) {
+        printf("%s| `%s` |", i ? "" : "\n| argument | meaning | accepts | default |\n|---|---|---|---|\n", arg->name);
+        print_cell(arg->help);
+        print_cell(arg->accepts);
+        print_cell(arg->default_text ? arg->default_text : "required");
+        putchar('\n');
+    }
+    printf("\nExample: `%s`\n", op->example);
+}
+
+static void print_page(void) {
+    puts("<!-- Generated: build/pixfuse ops --markdown > docs/operations.md -->\n"
+         "# Operations\n\n"
+         "The stages that a [pipeline](pipelines.md) is made of. \"max\" is the value of white: 255, 65535 or 1.\n"
+         "Arguments in capitals go by position or by name, those shown as `key=` by name only, and those in\n"
+         "brackets may be left out. `pixfuse ops NAME` prints the same.\n\n"
+         "| operation | family | what it does |\n|---|---|---|");
+    const pxf_op_info *op;
+    for (size_t i = 0; (op = pxf_op_at(i)); i++) {
+        printf("| [`%s`](#%s) | %s |", op->name, op->name, op->family);
+        print_cell(op->summary);
+        putchar('\n');
+    }
+    for (size_t i = 0; (op = pxf_op_at(i)); i++) {
+        if (starts_family(i))
+            printf("\n## %c%s\n", toupper((unsigned char)op->family[0]), op->family + 1);
+        print_section(op);
+    }
+}
+
+static exit_status list_ops(const arguments *given) {
+    const bool as_json = given->values[OPTION_JSON];
+    if (given->values[OPTION_MARKDOWN]) {
+        if (as_json || given->operand_count)
+            return usage_error("--markdown prints the whole page, and goes with neither a name nor --json");
+        print_page();
+    } else if (!given->operand_count) {
+        (as_json ? print_json_list : print_list)();
+    } else {
+        const pxf_op_info *op;
+        pxf_error error;
+        if (pxf_op_find(given->operands[0], &op, &error) != PXF_OK)
+            return report_error(&error, NULL);
+        if (as_json)
+            print_json(&(json){0}, op);
+        else
+            print_text(op);
+    }
+    return EXIT_DONE;
+}
+
+const command ops_command = {.name = "ops",
+                             .operands = " [NAME]",
+                             .summary = "list the operations, or describe one",
+                             .details = "Lists the stages that pipelines are made of, or gives the definition of one.",
+                             .options = TAKES(JSON) | TAKES(MARKDOWN),
+                             .most_operands = 1,
+                             .run = list_ops};

@@ -1,0 +1,135 @@
+#include "setup.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    DEFAULT_SIDE = 4096,
+    MAX_SIDE = 1 << 30,
+    MAX_CHANNELS = 64,
+    MAX_THREADS = 65536
+};
+
+/* The text that a failed pxf_pipeline_load points into, or NULL. A pipe cannot be read a second time. */
+static char *read_again(const char *path) {
+    struct stat about;
+    FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "r") : NULL;
+    if (!file)
+        return NULL;
+    char *text = NULL;
+    size_t capacity = 0;
+    if (getdelim(&text, &capacity, '\0', file) < 0) {
+        free(text);
+        text = NULL;
+    }
+    fclose(file);
+    return text;
+}
+
+static exit_status load_pipeline(const char *operand, pxf_pipeline **pipeline) {
+    pxf_error error;
+    if (operand[0] != '@')
+        return pxf_pipeline_parse(operand, pipeline, &error) == PXF_OK ? EXIT_DONE : report_error(&error, operand);
+    if (pxf_pipeline_load(operand + 1, pipeline, &error) == PXF_OK)
+        return EXIT_DONE;
+    char *text = error.length ? read_again(operand + 1) : NULL;
+    const exit_status status = report_error(&error, text);
+    free(text);
+    return status;
+}
+
+static exit_status make_file_options(const arguments *given, pxf_file_options **options) {
+    int64_t max_pixels = 0, quality = 0;
+    TRY(option_count(given, OPTION_MAX_PIXELS, INT64_MAX, &max_pixels));
+    TRY(option_count(given, OPTION_QUALITY, 100, &quality));
+    const char *format = given->values[OPTION_FORMAT];
+    pxf_error error;
+    if (pxf_file_options_create(options, &error) ||
+        (max_pixels && pxf_file_options_set_max_pixels(*options, max_pixels, &error)) ||
+        (quality && pxf_file_options_set_quality(*options, (int32_t)quality, &error)) ||
+        (format && pxf_file_options_set_format(*options, format, &error)))
+        return report_error(&error, NULL);
+    return EXIT_DONE;
+}
+
+static exit_status fill_setup(setup *ready) {
+    const char *from_environment = getenv("PIXFUSE_DEVICE");
+    ready->device = ready->given->values[OPTION_DEVICE];
+    if (!ready->device)
+        ready->device = from_environment && *from_environment ? from_environment : "auto";
+    int64_t threads = 0;
+    TRY(option_count(ready->given, OPTION_THREADS, MAX_THREADS, &threads));
+    ready->threads = (int32_t)threads;
+    TRY(make_file_options(ready->given, &ready->file_options));
+    return load_pipeline(ready->given->operands[0], &ready->pipeline);
+}
+
+exit_status with_setup(const arguments *given, exit_status (*work)(const setup *ready)) {
+    setup ready = {.given = given};
+    exit_status status = fill_setup(&ready);
+    if (status == EXIT_DONE)
+        status = work(&ready);
+    pxf_pipeline_destroy(ready.pipeline);
+    pxf_file_options_destroy(ready.file_options);
+    return status;
+}
+
+static exit_status parse_size(const char *text, pxf_shape *shape) {
+    const char *end = scan_count(text, MAX_SIDE, &shape->width);
+    shape->height = shape->width;
+    if (end && *end == 'x')
+        end = scan_count(end + 1, MAX_SIDE, &shape->height);
+    return end && !*end ? EXIT_DONE : usage_error("--size takes N or WxH, each from 1 to %d, not '%s'", MAX_SIDE, text);
+}
+
+static exit_status parse_type(const char *text, pxf_type *type) {
+    for (*type = PXF_U8; pxf_type_name(*type); (*type)++)
+        if (strcmp(text, pxf_type_name(*type)) == 0)
+            return EXIT_DONE;
+    return usage_error("--type takes u8, u16 or f32, not '%s'", text);
+}
+
+static exit_status shape_from_options(const arguments *given, pxf_shape *shape) {
+    if (given->values[OPTION_MAX_PIXELS])
+        return usage_error("--max-pixels limits files, and no file is given");
+    int64_t channels = 1;
+    TRY(option_count(given, OPTION_CHANNELS, MAX_CHANNELS, &channels));
+    *shape = pxf_shape_of(DEFAULT_SIDE, DEFAULT_SIDE, (int32_t)channels, PXF_U8);
+    if (given->values[OPTION_SIZE])
+        TRY(parse_size(given->values[OPTION_SIZE], shape));
+    return given->values[OPTION_TYPE] ? parse_type(given->values[OPTION_TYPE], &shape->type) : EXIT_DONE;
+}
+
+exit_status open_subject(const setup *ready, pxf_reader **reader, pxf_shape *shape) {
+    const arguments *given = ready->given;
+    *reader = NULL;
+    if (given->operand_count < 2)
+        return shape_from_options(given, shape);
+    for (option_id id = OPTION_SIZE; id <= OPTION_CHANNELS; id++)
+        if (given->values[id])
+            return usage_error("--%s stands in for a file; give one or the other", all_options[id].name);
+    pxf_error error;
+    if (pxf_reader_open(given->operands[1], ready->file_options, reader, &error) != PXF_OK)
+        return report_error(&error, NULL);
+    *shape = pxf_reader_get_info(*reader)->shape;
+    return EXIT_DONE;
+}
+
+exit_status report_device_error(const setup *ready, const pxf_error *error) {
+    const exit_status status = report_error(error, NULL);
+    if (!ready->given->values[OPTION_DEVICE] && strcmp(ready->device, "auto") != 0)
+        complain("that device was named by PIXFUSE_DEVICE");
+    return status;
+}
+
+exit_status report_plan_error(const setup *ready, const pxf_error *error) {
+    return report_error(error, pxf_pipeline_text(ready->pipeline));
+}
+
+void print_shape(const pxf_shape *shape) {
+    printf("%" PRId64 "x%" PRId64 ", %d channel%s%s, %s", shape->width, shape->height, shape->channels,
+           shape->channels == 1 ? "" : "s", shape->has_alpha ? " with alpha" : "", pxf_type_name(shape->type));
+}

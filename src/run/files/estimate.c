@@ -1,0 +1,56 @@
+#include "run/files/estimate.h"
+
+/* Every figure behind `auto` is here. A rate of 1e6 a millisecond is 1 G a second. */
+static const double gpu_driver_ms = 300;
+static const double gpu_compile_ms_per_pass = 500;
+static const double transfer_bytes_per_ms = 10e6; /* pageable memory, each way */
+static const double gpu_speed_in_cores = 200;
+static const double core_bytes_per_ms = 10e6;
+static const double core_taps_per_ms[] = {
+    [PXF_ARITHMETIC_FIXED] = 25e6, [PXF_ARITHMETIC_FLOAT] = 12e6, [PXF_ARITHMETIC_DOUBLE] = 5e6};
+/* A point program's instruction counts as one float tap, and a power as so many. */
+static const double taps_per_power = 40;
+
+static double pixels_of(const pxf_shape *shape) {
+    return (double)shape->width * (double)shape->height * (double)shape->batch;
+}
+
+static double buffer_bytes(const pxf_schedule *schedule, int32_t buffer) {
+    return buffer == PXF_FILTER_RESULT ? 0 : (double)pxf_shape_bytes(&schedule->buffers[buffer].shape);
+}
+
+/* Reading the program's sources, and its arithmetic. */
+static double program_core_ms(const pxf_schedule *schedule, const pxf_program *program, const pxf_shape *result) {
+    double bytes = 0, taps = 0;
+    for (int32_t i = 0; i < program->source_count; i++)
+        bytes += buffer_bytes(schedule, program->sources[i]);
+    for (int32_t i = 0; i < program->instruction_count; i++) {
+        const pxf_opcode opcode = program->instructions[i].opcode;
+        if (opcode != PXF_OP_READ && opcode != PXF_OP_CONSTANT)
+            taps += opcode == PXF_OP_POWER ? taps_per_power : 1;
+    }
+    const double repeats = pixels_of(result) * (program->per_sample ? result->channels : 1);
+    return bytes / core_bytes_per_ms + repeats * taps / core_taps_per_ms[PXF_ARITHMETIC_FLOAT];
+}
+
+static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
+    double ms = program_core_ms(schedule, &pass->store, &schedule->buffers[pass->target].shape) +
+                buffer_bytes(schedule, pass->target) / core_bytes_per_ms;
+    if (pass->kind == PXF_PASS_SEPARABLE) {
+        const pxf_separable *filter = &pass->separable;
+        const double samples = pixels_of(&filter->shape) * filter->shape.channels;
+        ms += program_core_ms(schedule, &pass->load, &filter->shape) +
+              samples * (filter->row.count + filter->column.count) / core_taps_per_ms[filter->arithmetic];
+    }
+    return ms;
+}
+
+pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, int32_t cpu_threads) {
+    double core_ms = 0;
+    for (int32_t i = 0; i < schedule->pass_count; i++)
+        core_ms += pass_core_ms(schedule, &schedule->passes[i]);
+    const double transferred = buffer_bytes(schedule, PXF_INPUT_BUFFER) + buffer_bytes(schedule, PXF_OUTPUT_BUFFER);
+    return (pxf_estimate){.cpu_ms = core_ms / cpu_threads,
+                          .gpu_ms = transferred / transfer_bytes_per_ms + core_ms / gpu_speed_in_cores,
+                          .gpu_startup_ms = gpu_driver_ms + gpu_compile_ms_per_pass * schedule->pass_count};
+}

@@ -1,0 +1,141 @@
+#include "run/files/placement.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/error.h"
+#include "run/files/estimate.h"
+#include "run/plan.h"
+
+pxf_status pxf_placement_open(pxf_placement *placement, const pxf_pipeline *pipeline, const char *device,
+                              int32_t threads, pxf_error *error) {
+    const bool automatic = strcmp(device, "auto") == 0;
+    *placement = (pxf_placement){.pipeline = pipeline, .automatic = automatic, .open_fastest = pxf_device_open};
+    return pxf_device_open(automatic ? "cpu" : device, threads, &placement->home.device, error);
+}
+
+static void drop_plan(pxf_site *site) {
+    pxf_workspace_destroy(site->workspace);
+    pxf_plan_destroy(site->plan);
+    *site = (pxf_site){.device = site->device};
+}
+
+static void close_site(pxf_site *site) {
+    drop_plan(site);
+    pxf_device_close(site->device);
+    site->device = NULL;
+}
+
+void pxf_placement_close(pxf_placement *placement) {
+    close_site(&placement->gpu);
+    close_site(&placement->home);
+}
+
+static pxf_status plan_site(const pxf_placement *placement, pxf_site *site, pxf_error *error) {
+    return site->plan ? PXF_OK
+                      : pxf_plan_create(site->device, placement->pipeline, &placement->shape, &site->plan, error);
+}
+
+static void stay_home(pxf_placement *placement, const char *reason) {
+    placement->chosen = &placement->home;
+    snprintf(placement->reason, sizeof placement->reason, "%s", reason);
+}
+
+static void give_up_gpu(pxf_placement *placement, const pxf_error *failure) {
+    snprintf(placement->gpu_problem, sizeof placement->gpu_problem, "the GPU failed: %.480s", failure->message);
+    placement->gpu_lacked_memory = failure->status == PXF_ERROR_MEMORY;
+    drop_plan(&placement->gpu);
+    stay_home(placement, placement->gpu_problem);
+}
+
+static void take_gpu(pxf_placement *placement) {
+    pxf_site *gpu = &placement->gpu;
+    pxf_error failure;
+    pxf_status status = gpu->device ? PXF_OK : placement->open_fastest("auto", 1, &gpu->device, &failure);
+    if (status == PXF_OK && !pxf_device_get_info(gpu->device)->is_gpu) {
+        close_site(gpu);
+        snprintf(placement->gpu_problem, sizeof placement->gpu_problem, "there is no usable GPU");
+        stay_home(placement, placement->gpu_problem);
+        return;
+    }
+    if (status == PXF_OK)
+        status = plan_site(placement, gpu, &failure);
+    if (status == PXF_OK)
+        placement->chosen = gpu;
+    else
+        give_up_gpu(placement, &failure);
+}
+
+static pxf_estimate estimate_of(const pxf_placement *placement) {
+    const pxf_site *cpu = &placement->home;
+    return pxf_estimate_schedule(cpu->plan->schedule, pxf_device_get_info(cpu->device)->compute_units);
+}
+
+/* How many images are still to come is unknown, so a GPU is started once it would have paid for itself on those so far.
+ * That never loses more than one start-up against the best choice. */
+static void choose(pxf_placement *placement) {
+    const pxf_estimate estimate = estimate_of(placement);
+    const double saving_ms = estimate.cpu_ms - estimate.gpu_ms;
+    const double startup_ms = placement->gpu.device ? 0 : estimate.gpu_startup_ms;
+    const bool repays = saving_ms > 0 && saving_ms + placement->savings_forgone_ms > startup_ms;
+    snprintf(placement->reason, sizeof placement->reason,
+             "%s: about %.1f ms on the CPU, against %.1f ms on a GPU and %.0f ms to start it",
+             repays ? "the work repays a GPU" : "a GPU would cost more than it saves", estimate.cpu_ms, estimate.gpu_ms,
+             startup_ms);
+    placement->chosen = &placement->home;
+    if (repays)
+        take_gpu(placement);
+}
+
+pxf_status pxf_placement_plan(pxf_placement *placement, const pxf_shape *input, pxf_error *error) {
+    placement->chosen = NULL;
+    PXF_TRY(pxf_shape_check(input, "the input", error));
+    if (!pxf_shape_equal(input, &placement->shape)) {
+        drop_plan(&placement->gpu);
+        drop_plan(&placement->home);
+        placement->shape = *input;
+        if (placement->gpu_lacked_memory)
+            placement->gpu_problem[0] = '\0';
+        placement->gpu_lacked_memory = false;
+    }
+    PXF_TRY(plan_site(placement, &placement->home, error));
+    if (!placement->automatic)
+        stay_home(placement, "it was asked for by name");
+    else if (placement->gpu_problem[0])
+        stay_home(placement, placement->gpu_problem);
+    else
+        choose(placement);
+    return PXF_OK;
+}
+
+static pxf_status run_site(pxf_site *site, const pxf_image *input, const pxf_image *output,
+                           double phase_ms[PXF_PHASE_COUNT], pxf_error *error) {
+    const double start = pxf_now_ms();
+    pxf_status status = site->workspace ? PXF_OK : pxf_workspace_create(site->plan, &site->workspace, error);
+    if (status == PXF_OK)
+        status = pxf_run(site->workspace, input, output, NULL, error);
+    /* Whatever was not a finished run's transfers and kernels counts as start-up. */
+    phase_ms[PXF_PHASE_STARTUP] += pxf_now_ms() - start;
+    for (int phase = PXF_PHASE_UPLOAD; status == PXF_OK && phase < PXF_PHASE_COUNT; phase++) {
+        const double ms = pxf_workspace_phase_ms(site->workspace, (pxf_phase)phase);
+        phase_ms[phase] += ms;
+        phase_ms[PXF_PHASE_STARTUP] -= ms;
+    }
+    return status;
+}
+
+pxf_status pxf_placement_run(pxf_placement *placement, const pxf_image *input, const pxf_image *output,
+                             double phase_ms[PXF_PHASE_COUNT], pxf_error *error) {
+    if (placement->chosen == &placement->gpu) {
+        pxf_error failure;
+        if (run_site(&placement->gpu, input, output, phase_ms, &failure) == PXF_OK)
+            return PXF_OK;
+        give_up_gpu(placement, &failure);
+    } else if (placement->automatic) {
+        const pxf_estimate estimate = estimate_of(placement);
+        if (estimate.cpu_ms > estimate.gpu_ms)
+            placement->savings_forgone_ms += estimate.cpu_ms - estimate.gpu_ms;
+    }
+    return run_site(&placement->home, input, output, phase_ms, error);
+}
