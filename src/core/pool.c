@@ -1,0 +1,209 @@
+#include "core/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "core/clock.h"
+#include "core/error.h"
+#include "core/memory.h"
+
+/* Waking a sleeping thread takes tens of microseconds, so a thread polls for about that long before it sleeps. */
+#define POLL_MS 0.05
+
+typedef struct job {
+    pxf_task task;
+    void *context;
+    int64_t count;
+    _Atomic int64_t next_task;
+    int32_t seats, seats_taken;
+    atomic_uint helpers; /* the pool's threads that are at work on it */
+    struct job *next;
+} job;
+
+/* The threads of one process. A fork's child has none of them, and their lock may be held for ever, so it leaves the
+ * crew alone and makes its own. */
+typedef struct crew {
+    unsigned generation;
+    struct crew *inherited;
+    pthread_mutex_t lock; /* guards all that follows, and each job's seats and list link */
+    pthread_cond_t posted, finished;
+    job *jobs;
+    atomic_uint posts;
+    bool stopping;
+    int32_t started;
+    pthread_t threads[];
+} crew;
+
+struct pxf_pool {
+    int32_t threads;
+    _Atomic(crew *) crew;
+};
+
+static atomic_uint fork_generation;
+static bool forks_are_watched;
+
+static void note_fork(void) {
+    fork_generation++;
+}
+
+static void watch_forks(void) {
+    forks_are_watched = pthread_atfork(NULL, NULL, note_fork) == 0;
+}
+
+static void take_tasks(job *work, int32_t seat) {
+    for (int64_t task = work->next_task++; task < work->count; task = work->next_task++)
+        work->task(work->context, task, seat);
+}
+
+/* Polls for a short while, until whether `*value` equals `other` is as `equal` says. */
+static void poll_until(const atomic_uint *value, bool equal, unsigned other) {
+    const double deadline = pxf_now_ms() + POLL_MS;
+    while ((*value == other) != equal && pxf_now_ms() < deadline)
+        sched_yield();
+}
+
+static job *find_open_job(const crew *team) {
+    job *work = team->jobs;
+    while (work && (work->seats_taken == work->seats || work->next_task >= work->count))
+        work = work->next;
+    return work;
+}
+
+/* This and help_with are called with the lock held, and let go of it meanwhile. */
+static void await_post(crew *team) {
+    const unsigned seen = team->posts;
+    pthread_mutex_unlock(&team->lock);
+    poll_until(&team->posts, false, seen);
+    pthread_mutex_lock(&team->lock);
+    while (team->posts == seen)
+        pthread_cond_wait(&team->posted, &team->lock);
+}
+
+static void help_with(crew *team, job *work) {
+    const int32_t seat = work->seats_taken++;
+    work->helpers++;
+    pthread_mutex_unlock(&team->lock);
+    take_tasks(work, seat);
+    pthread_mutex_lock(&team->lock);
+    if (--work->helpers == 0)
+        pthread_cond_broadcast(&team->finished);
+}
+
+static void *serve(void *argument) {
+    crew *team = argument;
+    pthread_mutex_lock(&team->lock);
+    while (!team->stopping) {
+        job *work = find_open_job(team);
+        if (work)
+            help_with(team, work);
+        else
+            await_post(team);
+    }
+    pthread_mutex_unlock(&team->lock);
+    return NULL;
+}
+
+/* The threads block the signals that are sent to a process, which are the application's business. */
+static void start_threads(crew *team, int32_t wanted) {
+    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < PXF_COUNT(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+    while (team->started < wanted && pthread_create(&team->threads[team->started], NULL, serve, team) == 0)
+        team->started++;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+/* NULL if there is none and none can be made. */
+static crew *current_crew(pxf_pool *pool) {
+    crew *known = pool->crew;
+    if (known && known->generation == fork_generation)
+        return known;
+    crew *fresh = forks_are_watched ? malloc(sizeof *fresh + (size_t)pool->threads * sizeof(pthread_t)) : NULL;
+    if (!fresh)
+        return NULL;
+    *fresh = (crew){.generation = fork_generation,
+                    .inherited = known,
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .posted = PTHREAD_COND_INITIALIZER,
+                    .finished = PTHREAD_COND_INITIALIZER};
+    if (atomic_compare_exchange_strong(&pool->crew, &known, fresh))
+        return fresh;
+    free(fresh);
+    return known;
+}
+
+static void post(crew *team, job *work) {
+    pthread_mutex_lock(&team->lock);
+    if (team->started < work->seats - 1)
+        start_threads(team, work->seats - 1);
+    work->next = team->jobs;
+    team->jobs = work;
+    team->posts++;
+    pthread_mutex_unlock(&team->lock);
+    for (int32_t seat = 1; seat < work->seats; seat++)
+        pthread_cond_signal(&team->posted);
+}
+
+static void retire(crew *team, job *work) {
+    poll_until(&work->helpers, true, 0);
+    pthread_mutex_lock(&team->lock);
+    job **link = &team->jobs;
+    while (*link != work)
+        link = &(*link)->next;
+    *link = work->next;
+    while (work->helpers)
+        pthread_cond_wait(&team->finished, &team->lock);
+    pthread_mutex_unlock(&team->lock);
+}
+
+void pxf_pool_run(pxf_pool *pool, int64_t count, pxf_task task, void *context) {
+    job work = {.task = task, .context = context, .count = count, .seats_taken = 1};
+    work.seats = (int32_t)pxf_min(count, pool->threads);
+    crew *team = work.seats > 1 ? current_crew(pool) : NULL;
+    if (team)
+        post(team, &work);
+    take_tasks(&work, 0);
+    if (team)
+        retire(team, &work);
+}
+
+pxf_status pxf_pool_create(int32_t threads, pxf_pool **pool, pxf_error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    *pool = calloc(1, sizeof **pool);
+    if (!*pool)
+        return pxf_fail_memory(error, "the thread pool");
+    (*pool)->threads = threads;
+    return PXF_OK;
+}
+
+static void dismiss(crew *team) {
+    pthread_mutex_lock(&team->lock);
+    team->stopping = true;
+    team->posts++;
+    pthread_cond_broadcast(&team->posted);
+    pthread_mutex_unlock(&team->lock);
+    for (int32_t i = 0; i < team->started; i++)
+        pthread_join(team->threads[i], NULL);
+    pthread_cond_destroy(&team->posted);
+    pthread_cond_destroy(&team->finished);
+    pthread_mutex_destroy(&team->lock);
+}
+
+void pxf_pool_destroy(pxf_pool *pool) {
+    if (!pool)
+        return;
+    for (crew *team = pool->crew, *older = NULL; team; team = older) {
+        older = team->inherited;
+        if (team->generation == fork_generation)
+            dismiss(team);
+        free(team);
+    }
+    free(pool);
+}

@@ -1,0 +1,23 @@
+/* A pool of threads that share out numbered tasks.
+ *
+ * Threads start when a job first has use for them. Any number of threads may run jobs on one pool at once, and so may
+ * the child of a fork. The caller always works too, so a job gets done even if no thread can be started. */
+#ifndef PXF_CORE_POOL_H
+#define PXF_CORE_POOL_H
+
+#include <pixfuse/base.h>
+
+typedef struct pxf_pool pxf_pool;
+
+/* No two threads of a job have the same `seat`, so it can pick a thread's scratch memory. */
+typedef void (*pxf_task)(void *context, int64_t task, int32_t seat);
+
+/* `threads`, from 1, includes the caller of a job. */
+pxf_status pxf_pool_create(int32_t threads, pxf_pool **pool, pxf_error *error);
+/* No job may be running. */
+void pxf_pool_destroy(pxf_pool *pool);
+
+/* Runs tasks 0 to count - 1 and returns when all are done. Seats are below both `count` and the pool's threads. */
+void pxf_pool_run(pxf_pool *pool, int64_t count, pxf_task task, void *context);
+
+#endif

@@ -1,0 +1,172 @@
+/* Running a schedule: its passes in order, each shared out between the pool's threads. */
+#include <fenv.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/error.h"
+#include "core/memory.h"
+#include "cpu/device.h"
+#include "cpu/pass.h"
+
+enum {
+    /* Keeps one thread's prefetches out of the next one's scratch memory. */
+    PAGE_BYTES = 4096
+};
+
+static const pxf_pass_runner *const runners[] = {
+    [PXF_PASS_POINT] = &pxf_point_runner,
+    [PXF_PASS_SEPARABLE] = &pxf_separable_runner,
+};
+
+typedef struct cpu_executable {
+    pxf_cpu_device *device;
+    const pxf_schedule *schedule;
+    int64_t seats, seat_bytes;
+    pxf_cpu_pass *passes[];
+} cpu_executable;
+
+typedef struct cpu_state {
+    const cpu_executable *executable;
+    const pxf_cpu_pass *running;
+    void *seats;        /* each thread's scratch memory; NULL until a run has allocated everything */
+    void **slots;       /* the scratch buffers' memory */
+    pxf_image images[]; /* one for each buffer */
+} cpu_state;
+
+static pxf_status prepare_pass(cpu_executable *self, int32_t index, pxf_error *error) {
+    const pxf_device_record *record = &self->device->base.record;
+    const pxf_pass_setting setting = {&self->schedule->passes[index], self->schedule->buffers, &self->device->kernels,
+                                      record->info.compute_units};
+    const pxf_pass_runner *runner = runners[setting.pass->kind];
+    pxf_cpu_pass *pass = self->passes[index] = calloc(1, runner->size);
+    if (!pass)
+        return pxf_fail_memory(error, "a plan");
+    pass->runner = runner;
+    (void)snprintf(pass->description, sizeof pass->description, "%.16s %s", record->detail, runner->method);
+    PXF_TRY(runner->prepare(pass, &setting, error));
+    self->seats = pxf_max(self->seats, pxf_min(pass->task_count, setting.threads));
+    self->seat_bytes = pxf_max(self->seat_bytes, pxf_round_up(pass->scratch_bytes, PAGE_BYTES));
+    return PXF_OK;
+}
+
+pxf_status pxf_cpu_prepare(pxf_device *device, const pxf_schedule *schedule, void **executable, pxf_error *error) {
+    cpu_executable *self = calloc(1, sizeof *self + (size_t)schedule->pass_count * sizeof(pxf_cpu_pass *));
+    if (!self)
+        return pxf_fail_memory(error, "a plan");
+    self->device = (pxf_cpu_device *)device;
+    self->schedule = schedule;
+    pxf_status status = PXF_OK;
+    for (int32_t i = 0; i < schedule->pass_count && status == PXF_OK; i++)
+        status = prepare_pass(self, i, error);
+    if (status == PXF_OK)
+        *executable = self;
+    else
+        pxf_cpu_release(self);
+    return status;
+}
+
+void pxf_cpu_release(void *executable) {
+    cpu_executable *self = executable;
+    for (int32_t i = 0; self && i < self->schedule->pass_count && self->passes[i]; i++) {
+        self->passes[i]->runner->release(self->passes[i]);
+        free(self->passes[i]);
+    }
+    free(self);
+}
+
+const char *pxf_cpu_describe_pass(const void *executable, int32_t pass) {
+    return ((const cpu_executable *)executable)->passes[pass]->description;
+}
+
+static int64_t slot_bytes(const pxf_schedule *schedule, int32_t slot) {
+    int64_t bytes = 0;
+    for (int32_t i = PXF_FIRST_SCRATCH_BUFFER; i < schedule->buffer_count; i++)
+        if (schedule->buffers[i].slot == slot)
+            bytes = pxf_max(bytes, (int64_t)pxf_shape_bytes(&schedule->buffers[i].shape));
+    return bytes;
+}
+
+int64_t pxf_cpu_scratch_bytes(const void *executable) {
+    const cpu_executable *self = executable;
+    int64_t bytes = self->seats * self->seat_bytes;
+    for (int32_t slot = 0; slot < self->schedule->slot_count; slot++)
+        if (__builtin_add_overflow(bytes, slot_bytes(self->schedule, slot), &bytes))
+            return INT64_MAX;
+    return bytes;
+}
+
+pxf_status pxf_cpu_create_state(const void *executable, void **state, pxf_error *error) {
+    const pxf_schedule *schedule = ((const cpu_executable *)executable)->schedule;
+    cpu_state *self = calloc(1, sizeof *self + (size_t)schedule->buffer_count * sizeof(pxf_image));
+    void **slots = calloc((size_t)schedule->slot_count + 1, sizeof *slots);
+    if (!self || !slots) {
+        free(self);
+        free(slots);
+        return pxf_fail_memory(error, "a workspace");
+    }
+    self->executable = executable;
+    self->slots = slots;
+    *state = self;
+    return PXF_OK;
+}
+
+void pxf_cpu_destroy_state(void *state) {
+    cpu_state *self = state;
+    if (!self)
+        return;
+    for (int32_t slot = 0; slot < self->executable->schedule->slot_count; slot++)
+        free(self->slots[slot]);
+    free(self->slots);
+    free(self->seats);
+    free(self);
+}
+
+static pxf_status allocate_scratch(cpu_state *self, pxf_error *error) {
+    const pxf_schedule *schedule = self->executable->schedule;
+    for (int32_t slot = 0; slot < schedule->slot_count; slot++)
+        if (!self->slots[slot])
+            PXF_TRY(pxf_alloc_pixels((size_t)slot_bytes(schedule, slot), "an image between two passes",
+                                     &self->slots[slot], error));
+    for (int32_t i = PXF_FIRST_SCRATCH_BUFFER; i < schedule->buffer_count; i++)
+        self->images[i] = pxf_image_wrap(&schedule->buffers[i].shape, self->slots[schedule->buffers[i].slot]);
+
+    const size_t bytes = (size_t)(self->executable->seats * self->executable->seat_bytes);
+    PXF_TRY(pxf_alloc_pixels(bytes, "the rows that threads work on", &self->seats, error));
+    /* Filter kernels compute on the slack after their rows, where stray subnormals would slow them down. */
+    memset(self->seats, 0, bytes);
+    return PXF_OK;
+}
+
+/* The thread may have been set to round another way, to flush subnormals or to trap. */
+static void run_task(void *context, int64_t task, int32_t seat) {
+    const cpu_state *self = context;
+    fenv_t theirs;
+    fegetenv(&theirs);
+    fesetenv(FE_DFL_ENV);
+    self->running->runner->run_task(self->running, self->images, task,
+                                    (char *)self->seats + seat * self->executable->seat_bytes);
+    fesetenv(&theirs);
+}
+
+pxf_status pxf_cpu_run(void *state, const pxf_image *input, const pxf_image *output, void *stream,
+                       double phase_ms[PXF_PHASE_COUNT], pxf_error *error) {
+    (void)stream;
+    cpu_state *self = state;
+    const cpu_executable *executable = self->executable;
+    if (!self->seats) {
+        const double start = pxf_now_ms();
+        PXF_TRY(allocate_scratch(self, error));
+        phase_ms[PXF_PHASE_STARTUP] = pxf_now_ms() - start;
+    }
+    const double start = pxf_now_ms();
+    self->images[PXF_INPUT_BUFFER] = *input;
+    self->images[PXF_OUTPUT_BUFFER] = *output;
+    for (int32_t i = 0; i < executable->schedule->pass_count; i++) {
+        self->running = executable->passes[i];
+        pxf_pool_run(executable->device->pool, self->running->task_count, run_task, self);
+    }
+    phase_ms[PXF_PHASE_COMPUTE] = pxf_now_ms() - start;
+    return PXF_OK;
+}

@@ -1,0 +1,49 @@
+#include "cpu/instruction_set.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "core/error.h"
+
+/* From the narrowest vectors to the widest. A cap allows its own set and those before it. */
+enum {
+    SCALAR,
+    NEON,
+    AVX2,
+    AVX512,
+    SET_COUNT
+};
+
+static const char *const set_names[SET_COUNT] = {"scalar", "neon", "avx2", "avx512"};
+
+static pxf_kernels plain_kernels;
+
+static void fill_plain_kernels(void) {
+    pxf_install_plain_point(&plain_kernels);
+    pxf_install_plain_layout(&plain_kernels);
+    pxf_install_plain_fixed(&plain_kernels);
+    pxf_install_plain_real(&plain_kernels);
+}
+
+const pxf_kernels *pxf_plain_kernels(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_plain_kernels);
+    return &plain_kernels;
+}
+
+pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char **name, pxf_error *error) {
+    int highest = SET_COUNT - 1;
+    while (cap && *cap && strcmp(cap, set_names[highest]) != 0)
+        if (--highest < SCALAR)
+            return pxf_fail(error, PXF_ERROR_ARGUMENT, "PIXFUSE_CPU is '%s', but must be scalar, avx2, avx512 or neon",
+                            cap);
+    *kernels = *pxf_plain_kernels();
+    *name = set_names[SCALAR];
+#ifdef PXF_HAS_AVX2
+    if (highest >= AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        pxf_install_avx2(kernels);
+        *name = set_names[AVX2];
+    }
+#endif
+    return PXF_OK;
+}

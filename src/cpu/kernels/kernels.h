@@ -1,0 +1,109 @@
+/* The table of row kernels. Plain C fills it, and an instruction set overrides the entries that it can speed up.
+ * Entries of one table may be mixed with another's: all give the same bytes in the same layout. */
+#ifndef PXF_CPU_KERNELS_KERNELS_H
+#define PXF_CPU_KERNELS_KERNELS_H
+
+#include "plan/schedule.h"
+
+enum {
+    PXF_TYPE_COUNT = PXF_F32 + 1,
+    PXF_INTEGER_TYPE_COUNT = PXF_U16 + 1,
+    PXF_OPCODE_COUNT = PXF_OP_GATE + 1,
+    PXF_ARITHMETIC_COUNT = PXF_ARITHMETIC_DOUBLE + 1,
+    PXF_WIDEST_VECTOR = 64, /* bytes, in any instruction set */
+    /* Lines and ring entries are followed by this many bytes, which filter kernels may read and overwrite. */
+    PXF_FILTER_SLACK = 4 * PXF_WIDEST_VECTOR
+};
+
+/* Sample i of an f32 operand is values[i & mask]. A constant has the mask 0 and fills the widest vector; any other
+ * operand has the mask -1. */
+typedef struct pxf_operands {
+    const void *values[3];
+    int64_t masks[3];
+    const void *table;
+    float number;
+} pxf_operands;
+
+/* These three touch exactly `count` samples or pixels, so they can work on the caller's images. Results never overlap
+ * operands. A point kernel's NaNs are canonical. Splitting skips the planes that are NULL. */
+typedef void (*pxf_point_kernel)(void *result, const pxf_operands *operands, int64_t count);
+typedef void (*pxf_split_kernel)(void *const planes[], const void *pixels, int32_t channels, int64_t count);
+typedef void (*pxf_merge_kernel)(void *pixels, const void *const planes[], int32_t channels, int64_t count);
+
+/* A separable filter as its kernels take it. They work on two rows at a time:
+ *
+ *     widen     a row of samples, border included, becomes a line
+ *     rows      two lines become an entry of the ring, which has two halves
+ *     columns   a window of column.count / 2 + 1 entries becomes two rows of results
+ *
+ * In FLOAT and DOUBLE, a line holds such numbers in their natural order, and each half is one row of middles.
+ *
+ * FIXED is arranged around the instruction that multiplies two neighbouring 16-bit values by two weights and adds the
+ * products. A line is in paired order: each sample of an even pixel is followed by that of the next pixel. In an
+ * entry, each middle of the upper row is followed by the one below it; even pixels are in the first half and odd ones
+ * in the second. One load thus serves two taps of two results in either direction, and nothing is shuffled between
+ * taps. Results come out in paired order, which for one channel is the natural one. */
+typedef struct pxf_tap_pair {
+    int16_t even[2]; /* taps 2k and 2k + 1, or 0 beyond the ends: what pair k weighs in the first of two results */
+    int16_t odd[2];  /* taps 2k - 1 and 2k: what it weighs in the second */
+} pxf_tap_pair;
+
+typedef struct pxf_filter {
+    pxf_separable separable;
+    int64_t half_bytes; /* from one half of an entry to the other */
+    /* The rest is for FIXED. */
+    pxf_tap_pair *row_pairs, *column_pairs;
+    /* Byte shuffles for as many whole pairs of pixels as fit 16 bytes: to paired 16-bit order, and from paired order.
+     */
+    uint8_t pairing[PXF_WIDEST_VECTOR], unpairing[PXF_WIDEST_VECTOR];
+} pxf_filter;
+
+static inline int32_t pxf_pair_count(const pxf_taps *taps) {
+    return taps->count / 2 + 1;
+}
+
+/* The middles of a row of the window, from 0, in FLOAT and DOUBLE. */
+static inline const char *pxf_window_row(const pxf_filter *filter, char *const window[], int64_t row) {
+    return window[row >> 1] + (row & 1) * filter->half_bytes;
+}
+
+/* `count` is in samples. It covers an even number of pixels, save in `unpair` and in `columns` where that gives the
+ * natural order. Exactly `count` samples are read by `widen`, and written by `columns` and `unpair`. */
+typedef struct pxf_filter_kernels {
+    void (*widen)(const pxf_filter *filter, void *line, const void *samples, int64_t count);
+    void (*rows)(const pxf_filter *filter, char *entry, void *const lines[2], int64_t count);
+    void (*columns)(const pxf_filter *filter, void *const results[2], char *const window[], int64_t count);
+} pxf_filter_kernels;
+
+typedef struct pxf_kernels {
+    pxf_point_kernel copy[PXF_TYPE_COUNT];
+    pxf_point_kernel table[PXF_INTEGER_TYPE_COUNT][PXF_TYPE_COUNT]; /* by the index's type, then the entries' */
+    pxf_point_kernel above[PXF_TYPE_COUNT];
+    pxf_point_kernel gray[PXF_INTEGER_TYPE_COUNT];
+    pxf_point_kernel gray_of_rgb, gray_of_rgba; /* the one operand holds interleaved u8 pixels */
+    pxf_point_kernel widen[PXF_INTEGER_TYPE_COUNT];
+    pxf_point_kernel round[PXF_INTEGER_TYPE_COUNT];
+    pxf_point_kernel real[PXF_OPCODE_COUNT]; /* from PXF_OP_ADD on */
+
+    pxf_split_kernel split[PXF_TYPE_COUNT];
+    pxf_merge_kernel merge[PXF_TYPE_COUNT];
+
+    pxf_filter_kernels filter[PXF_ARITHMETIC_COUNT];
+    void (*unpair)(const pxf_filter *filter, uint8_t *samples, const uint8_t *paired, int64_t count);
+} pxf_kernels;
+
+/* Also where vector kernels turn for runs shorter than a vector. */
+const pxf_kernels *pxf_plain_kernels(void);
+
+void pxf_install_plain_point(pxf_kernels *kernels);
+void pxf_install_plain_layout(pxf_kernels *kernels);
+void pxf_install_plain_fixed(pxf_kernels *kernels);
+void pxf_install_plain_real(pxf_kernels *kernels);
+/* Only where PXF_HAS_AVX2 is defined, and only to be called if the processor has AVX2 and FMA. */
+void pxf_install_avx2(pxf_kernels *kernels);
+
+/* The filter refers to the weights of `separable`. `half_bytes` is left to the caller. */
+pxf_status pxf_filter_init(pxf_filter *filter, const pxf_separable *separable, pxf_error *error);
+void pxf_filter_free(pxf_filter *filter);
+
+#endif

@@ -1,0 +1,94 @@
+/* The FIXED filter in plain C. Sums are kept for a block of samples, so that compilers can vectorise across it. */
+#include "core/memory.h"
+#include "cpu/kernels/samples.h"
+
+enum {
+    BLOCK = 64
+};
+
+static void widen(const pxf_filter *filter, void *line, const void *samples, int64_t count) {
+    const int64_t channels = filter->separable.shape.channels;
+    const uint8_t *restrict from = samples;
+    int16_t *restrict to = line;
+    if (channels == 1) {
+        for (int64_t i = 0; i < count; i++)
+            to[i] = from[i];
+        return;
+    }
+    for (int64_t c = 0; c < channels; c++)
+        for (int64_t i = 0; i < count; i += 2 * channels) {
+            to[i + 2 * c] = from[i + c];
+            to[i + 2 * c + 1] = from[i + channels + c];
+        }
+}
+
+static void unpair(const pxf_filter *filter, uint8_t *samples, const uint8_t *paired, int64_t count) {
+    const int64_t channels = filter->separable.shape.channels;
+    for (int64_t odd = 0; odd < 2; odd++)
+        for (int64_t c = 0; c < channels; c++)
+            for (int64_t i = 0; i + odd * channels < count; i += 2 * channels)
+                samples[i + odd * channels + c] = paired[i + 2 * c + odd];
+}
+
+/* The sums for the first and the second result of each of a block's pairs. */
+typedef struct sums {
+    int32_t of[2][BLOCK];
+} sums;
+
+static void start(sums *block, int32_t value) {
+    for (int i = 0; i < BLOCK; i++)
+        block->of[0][i] = block->of[1][i] = value;
+}
+
+static void accumulate(sums *restrict block, const int16_t *restrict pairs, pxf_tap_pair taps, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        block->of[0][i] += pairs[2 * i] * taps.even[0] + pairs[2 * i + 1] * taps.even[1];
+        block->of[1][i] += pairs[2 * i] * taps.odd[0] + pairs[2 * i + 1] * taps.odd[1];
+    }
+}
+
+static void filter_line(const pxf_filter *filter, int16_t *middles, const int16_t *line, int64_t pairs) {
+    const pxf_separable *separable = &filter->separable;
+    sums block;
+    start(&block, 1 << separable->row_shift >> 1);
+    for (int64_t k = 0; k < pxf_pair_count(&separable->row); k++)
+        accumulate(&block, line + 2 * k * separable->shape.channels, filter->row_pairs[k], pairs);
+    for (int half = 0; half < 2; half++)
+        for (int64_t i = 0; i < pairs; i++)
+            middles[half * filter->half_bytes / 2 + 2 * i] = (int16_t)(block.of[half][i] >> separable->row_shift);
+}
+
+static void rows(const pxf_filter *filter, char *entry, void *const lines[2], int64_t count) {
+    for (int64_t first = 0; first < count / 2; first += BLOCK)
+        for (int row = 0; row < 2; row++)
+            filter_line(filter, (int16_t *)entry + 2 * first + row, (const int16_t *)lines[row] + 2 * first,
+                        pxf_min(BLOCK, count / 2 - first));
+}
+
+/* `count` results of each row, at every other place from `first`. */
+static void filter_half(const pxf_filter *filter, void *const results[2], char *const window[], int64_t first,
+                        int64_t count) {
+    const pxf_separable *separable = &filter->separable;
+    const int64_t offset = first % 2 * filter->half_bytes + first / 2 * 4;
+    const int32_t shift = separable->column_shift;
+    sums block;
+    start(&block, separable->bias);
+    for (int32_t k = 0; k < pxf_pair_count(&separable->column); k++)
+        accumulate(&block, (const int16_t *)(window[k] + offset), filter->column_pairs[k], count);
+    for (int row = 0; row < 2; row++) {
+        uint8_t *to = (uint8_t *)results[row] + first;
+        for (int64_t i = 0; i < count; i++)
+            to[2 * i] = (uint8_t)pxf_min(pxf_max(block.of[row][i] >> shift, 0), 255);
+    }
+}
+
+static void columns(const pxf_filter *filter, void *const results[2], char *const window[], int64_t count) {
+    for (int half = 0; half < 2; half++)
+        for (int64_t first = half; first < count; first += 2 * (int64_t)BLOCK)
+            filter_half(filter, results, window, first, pxf_min(BLOCK, (count - first + 1) / 2));
+}
+
+void pxf_install_plain_fixed(pxf_kernels *kernels) {
+    kernels->filter[PXF_ARITHMETIC_FIXED] = (pxf_filter_kernels){widen, rows, columns};
+    kernels->unpair = unpair;
+}

@@ -1,0 +1,65 @@
+/* The point program's instructions in plain C. */
+#include "cpu/kernels/lists.h"
+#include "cpu/kernels/samples.h"
+
+/* Defines a kernel that runs `statement` for each sample i. The copy of the operands cannot alias the result. */
+#define KERNEL(name, statement)                                                            \
+    static void name(void *restrict result, const pxf_operands *operands, int64_t count) { \
+        const pxf_operands in = *operands;                                                 \
+        for (int64_t i = 0; i < count; i++)                                                \
+            (statement);                                                                   \
+    }
+
+#define INTEGER(type, operand) pxf_get_integer(type, in.values[operand], i)
+#define REAL(operand) pxf_get_real(PXF_F32, in.values[operand], (i & in.masks[operand]))
+#define INTEGER_KERNEL(name, type, value) KERNEL(name, pxf_put_integer(type, result, i, (int32_t)(value)))
+#define REAL_KERNEL(name, value) KERNEL(name, pxf_put_real(PXF_F32, result, i, value))
+
+static void copy_u8(void *result, const pxf_operands *operands, int64_t count) {
+    memcpy(result, operands->values[0], (size_t)count);
+}
+
+static void copy_u16(void *result, const pxf_operands *operands, int64_t count) {
+    copy_u8(result, operands, 2 * count);
+}
+
+PXF_INLINE unsigned gray_of_pixel(const void *pixels, int64_t first) {
+    const uint8_t *pixel = (const uint8_t *)pixels + first;
+    return pxf_gray(pixel[0], pixel[1], pixel[2]);
+}
+
+/* clang-format off */
+REAL_KERNEL(copy_f32, REAL(0))
+INTEGER_KERNEL(table_u8_u8, PXF_U8, pxf_get_integer(PXF_U8, in.table, INTEGER(PXF_U8, 0)))
+INTEGER_KERNEL(table_u8_u16, PXF_U16, pxf_get_integer(PXF_U16, in.table, INTEGER(PXF_U8, 0)))
+REAL_KERNEL(table_u8_f32, pxf_get_real(PXF_F32, in.table, INTEGER(PXF_U8, 0)))
+INTEGER_KERNEL(table_u16_u8, PXF_U8, pxf_get_integer(PXF_U8, in.table, INTEGER(PXF_U16, 0)))
+INTEGER_KERNEL(table_u16_u16, PXF_U16, pxf_get_integer(PXF_U16, in.table, INTEGER(PXF_U16, 0)))
+REAL_KERNEL(table_u16_f32, pxf_get_real(PXF_F32, in.table, INTEGER(PXF_U16, 0)))
+INTEGER_KERNEL(above_u8, PXF_U8, INTEGER(PXF_U8, 0) > (int32_t)in.number ? 255 : 0)
+INTEGER_KERNEL(above_u16, PXF_U8, INTEGER(PXF_U16, 0) > (int32_t)in.number ? 255 : 0)
+INTEGER_KERNEL(above_f32, PXF_U8, REAL(0) > in.number ? 255 : 0)
+INTEGER_KERNEL(gray_u8, PXF_U8, pxf_gray(INTEGER(PXF_U8, 0), INTEGER(PXF_U8, 1), INTEGER(PXF_U8, 2)))
+INTEGER_KERNEL(gray_u16, PXF_U16, pxf_gray(INTEGER(PXF_U16, 0), INTEGER(PXF_U16, 1), INTEGER(PXF_U16, 2)))
+INTEGER_KERNEL(gray_of_rgb, PXF_U8, gray_of_pixel(in.values[0], 3 * i))
+INTEGER_KERNEL(gray_of_rgba, PXF_U8, gray_of_pixel(in.values[0], 4 * i))
+REAL_KERNEL(widen_u8, (float)INTEGER(PXF_U8, 0))
+REAL_KERNEL(widen_u16, (float)INTEGER(PXF_U16, 0))
+KERNEL(round_u8, pxf_put_real(PXF_U8, result, i, REAL(0)))
+KERNEL(round_u16, pxf_put_real(PXF_U16, result, i, REAL(0)))
+REAL_KERNEL(add, REAL(0) + REAL(1))
+REAL_KERNEL(subtract, REAL(0) - REAL(1))
+REAL_KERNEL(multiply, REAL(0) * REAL(1))
+REAL_KERNEL(divide, REAL(0) / REAL(1))
+REAL_KERNEL(multiply_add, pxf_fma(REAL(0), REAL(1), REAL(2)))
+REAL_KERNEL(minimum, pxf_minimum(REAL(0), REAL(1)))
+REAL_KERNEL(maximum, pxf_maximum(REAL(0), REAL(1)))
+REAL_KERNEL(power, pxf_power(REAL(0), in.number))
+REAL_KERNEL(gate, REAL(1) != 0.0f ? REAL(0) : 0.0f)
+
+void pxf_install_plain_point(pxf_kernels *kernels) {
+    /* clang-format on */
+    kernels->copy[PXF_U8] = copy_u8;
+    kernels->copy[PXF_U16] = copy_u16;
+    PXF_POINT_KERNEL_LIST(PXF_INSTALL)
+}

@@ -1,0 +1,71 @@
+/* The FLOAT and DOUBLE filters in plain C. A double holds either kind of number, so one text serves both. */
+#include "core/memory.h"
+#include "cpu/kernels/lists.h"
+#include "cpu/kernels/samples.h"
+
+enum {
+    BLOCK = 64
+};
+
+PXF_INLINE double get(bool wide, const void *numbers, int64_t i) {
+    return wide ? ((const double *)numbers)[i] : ((const float *)numbers)[i];
+}
+
+PXF_INLINE void put(bool wide, void *numbers, int64_t i, double value) {
+    if (wide)
+        ((double *)numbers)[i] = value;
+    else
+        ((float *)numbers)[i] = (float)value;
+}
+
+/* sums[i] += weight * values[first + i], with one rounding. */
+PXF_INLINE void accumulate(bool wide, void *restrict sums, double weight, const void *restrict values, int64_t first,
+                           int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        const double value = get(wide, values, first + i), sum = get(wide, sums, i);
+        put(wide, sums, i, wide ? fma(weight, value, sum) : fmaf((float)weight, (float)value, (float)sum));
+    }
+}
+
+PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const void *samples, int64_t count) {
+    const pxf_type type = filter->separable.shape.type;
+    for (int64_t i = 0; i < count; i++)
+        put(wide, line, i, pxf_get_real(type, samples, i));
+}
+
+PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *const lines[2], int64_t count) {
+    const pxf_separable *separable = &filter->separable;
+    for (int row = 0; row < 2; row++) {
+        char *middles = entry + row * filter->half_bytes;
+        memset(middles, 0, (size_t)count * (wide ? sizeof(double) : sizeof(float)));
+        for (int64_t k = 0; k < separable->row.count; k++)
+            accumulate(wide, middles, get(wide, separable->row.weights, k), lines[row], k * separable->shape.channels,
+                       count);
+    }
+}
+
+PXF_INLINE void columns(bool wide, const pxf_filter *filter, void *const results[2], char *const window[],
+                        int64_t count) {
+    const pxf_separable *separable = &filter->separable;
+    float floats[BLOCK];
+    double doubles[BLOCK];
+    void *sums = wide ? (void *)doubles : floats;
+    for (int row = 0; row < 2; row++)
+        for (int64_t first = 0; first < count; first += BLOCK) {
+            const int64_t length = pxf_min(BLOCK, count - first);
+            for (int64_t i = 0; i < length; i++)
+                put(wide, sums, i, separable->offset);
+            for (int64_t k = 0; k < separable->column.count; k++)
+                accumulate(wide, sums, get(wide, separable->column.weights, k), pxf_window_row(filter, window, row + k),
+                           first, length);
+            for (int64_t i = 0; i < length; i++)
+                pxf_put_real(separable->shape.type, results[row], first + i, (float)get(wide, sums, i));
+        }
+}
+
+PXF_REAL_FILTER_KERNELS(float, false)
+PXF_REAL_FILTER_KERNELS(double, true)
+
+void pxf_install_plain_real(pxf_kernels *kernels) {
+    PXF_REAL_FILTER_KERNEL_LIST(PXF_INSTALL)
+}

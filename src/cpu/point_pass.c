@@ -1,0 +1,68 @@
+/* A point pass: each task takes a run of pixels, numbered through the rows and then the batch. */
+#include "core/error.h"
+#include "core/memory.h"
+#include "cpu/pass.h"
+#include "cpu/routine.h"
+
+typedef struct point_pass {
+    pxf_cpu_pass base;
+    const pxf_pass *pass;
+    pxf_routine routine;
+    int64_t pixels, task_pixels;
+} point_pass;
+
+static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
+    point_pass *self = (point_pass *)base;
+    const pxf_program *program = &setting->pass->store;
+    pxf_shape sources[PXF_MAX_SOURCES];
+    for (int32_t s = 0; s < program->source_count; s++)
+        sources[s] = setting->buffers[program->sources[s]].shape;
+    PXF_TRY(pxf_routine_compile(&self->routine, program, sources, setting->kernels, error));
+
+    const pxf_shape *shape = &setting->buffers[setting->pass->target].shape;
+    const int64_t pixel_work = program->instruction_count * (int64_t)self->routine.samples_per_pixel;
+    self->pass = setting->pass;
+    self->pixels = shape->width * shape->height * shape->batch;
+    self->task_pixels = pxf_round_up(pxf_divide_up(PXF_LEAST_TASK_WORK, pixel_work), self->routine.chunk_pixels);
+    base->task_count = pxf_divide_up(self->pixels, self->task_pixels);
+    base->scratch_bytes = pxf_routine_scratch_bytes(&self->routine);
+    return PXF_OK;
+}
+
+static void release(pxf_cpu_pass *base) {
+    pxf_routine_free(&((point_pass *)base)->routine);
+}
+
+/* How many pixels of an image follow each other at one step: those of a row, of an image or of the whole batch. */
+static int64_t even_run(const pxf_image *image) {
+    const pxf_shape *shape = &image->shape;
+    int64_t row_bytes = 0, image_bytes = 0;
+    if (__builtin_mul_overflow(shape->width, image->stride_x, &row_bytes) || image->stride_y != row_bytes)
+        return shape->width;
+    if (__builtin_mul_overflow(shape->height, row_bytes, &image_bytes) || image->stride_batch != image_bytes)
+        return shape->width * shape->height;
+    return shape->width * shape->height * shape->batch;
+}
+
+static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch) {
+    const point_pass *self = (const point_pass *)base;
+    const pxf_program *program = &self->pass->store;
+    const pxf_image *output = &images[self->pass->target];
+    int64_t run = even_run(output);
+    for (int32_t s = 0; s < program->source_count; s++)
+        run = pxf_min(run, even_run(&images[program->sources[s]]));
+
+    const int64_t end = pxf_min(self->pixels, (task + 1) * self->task_pixels);
+    for (int64_t first = task * self->task_pixels, count = 0; first < end; first += count) {
+        const int64_t row = first / output->shape.width, x = first % output->shape.width;
+        const int64_t n = row / output->shape.height, y = row % output->shape.height;
+        pxf_span sources[PXF_MAX_SOURCES];
+        for (int32_t s = 0; s < program->source_count; s++)
+            sources[s] = pxf_image_span(&images[program->sources[s]], n, y, x);
+        const pxf_span target = pxf_image_span(output, n, y, x);
+        count = pxf_min(end - first, run - first % run);
+        pxf_routine_run(&self->routine, scratch, sources, &target, count);
+    }
+}
+
+const pxf_pass_runner pxf_point_runner = {"rows", sizeof(point_pass), prepare, release, run_task};

@@ -1,0 +1,126 @@
+/* Choosing a separable pass's tiles and laying out its scratch memory. */
+#include "cpu/separable_pass.h"
+
+#include "core/error.h"
+#include "core/memory.h"
+
+enum {
+    RING_BYTES = 192 << 10,
+    /* Strips are multiples of this many pixels where they can be, so that kernels work on whole vectors. */
+    STRIP_GRAIN = 64,
+    /* More tasks than threads even out their speeds. */
+    TASKS_PER_THREAD = 8,
+    /* Each band filters the rows of its halo again, so it should be this many windows high. */
+    WINDOWS_PER_BAND = 16
+};
+
+static pxf_ring plan_ring(const pxf_separable *separable) {
+    const int64_t height = separable->shape.height, anchor = separable->column.anchor;
+    pxf_ring ring = {.window = pxf_pair_count(&separable->column)};
+    if (separable->border == PXF_BORDER_NEAREST || separable->border == PXF_BORDER_CONSTANT) {
+        ring.period = 1;
+        ring.first_distinct = anchor / 2;
+        ring.last_distinct = (height + anchor + 1) / 2;
+        ring.slots = pxf_min(ring.window, ring.last_distinct - ring.first_distinct + 2);
+        return ring;
+    }
+    ring.period = separable->border == PXF_BORDER_MIRROR ? pxf_max(height - 1, 1) : height;
+    ring.slots = pxf_min(ring.window, ring.period);
+    /* The window has to reach back a whole period for a repeat to be found in it. */
+    ring.last_distinct = ring.period <= ring.window ? -1 : INT64_MAX;
+    return ring;
+}
+
+static int64_t middle_bytes(const pxf_separable *separable) {
+    static const int64_t bytes[] = {[PXF_ARITHMETIC_FIXED] = sizeof(int16_t),
+                                    [PXF_ARITHMETIC_FLOAT] = sizeof(float),
+                                    [PXF_ARITHMETIC_DOUBLE] = sizeof(double)};
+    return bytes[separable->arithmetic] * separable->shape.channels;
+}
+
+static void cut_strips(pxf_separable_pass *self, int64_t strips) {
+    const pxf_shape *shape = &self->pass->separable.shape;
+    const int64_t width = pxf_divide_up(shape->width, strips);
+    const bool is_wide = width < shape->width && width * shape->channels >= 2 * (int64_t)STRIP_GRAIN;
+    self->strip_width = pxf_round_up(width, is_wide && width >= STRIP_GRAIN ? STRIP_GRAIN : 2);
+    self->strips = pxf_divide_up(shape->width, self->strip_width);
+}
+
+static void cut_tiles(pxf_separable_pass *self, int32_t threads) {
+    const pxf_separable *separable = &self->pass->separable;
+    const pxf_shape *shape = &separable->shape;
+    const int64_t narrowest = pxf_divide_up(STRIP_GRAIN, shape->channels);
+    /* The two lines count as one more entry, and what is loaded and stored as another. */
+    const int64_t widest = RING_BYTES / ((self->ring.slots + 2) * 2 * middle_bytes(separable));
+    cut_strips(self, pxf_divide_up(shape->width, pxf_max(widest, narrowest)));
+
+    const double work = (double)shape->width * (double)shape->height * (double)middle_bytes(separable) *
+                        (separable->row.count + separable->column.count + 8) / 8;
+    const int64_t worthwhile = (int64_t)fmin(fmax(work / PXF_LEAST_TASK_WORK, 1), INT32_MAX);
+    const int64_t needed = pxf_min(worthwhile, pxf_divide_up(threads, shape->batch));
+    const int64_t wanted =
+        threads == 1 ? 1 : pxf_min(worthwhile, pxf_divide_up((int64_t)threads * TASKS_PER_THREAD, shape->batch));
+    const int64_t most_bands = pxf_max(1, shape->height / (WINDOWS_PER_BAND * (int64_t)separable->column.count));
+    const int64_t bands = pxf_min(pxf_divide_up(wanted, self->strips), most_bands);
+    self->band_height = pxf_round_up(pxf_divide_up(shape->height, bands), 2);
+    self->bands = pxf_divide_up(shape->height, self->band_height);
+    if (self->strips * self->bands < needed)
+        cut_strips(self, pxf_min(pxf_divide_up(needed, self->bands), pxf_divide_up(shape->width, narrowest)));
+    self->base.task_count = self->strips * self->bands * shape->batch;
+}
+
+static int64_t reserve(pxf_separable_pass *self, int64_t bytes) {
+    const int64_t offset = self->base.scratch_bytes;
+    self->base.scratch_bytes += pxf_round_up(bytes, PXF_WIDEST_VECTOR);
+    return offset;
+}
+
+static void lay_out_scratch(pxf_separable_pass *self) {
+    const pxf_separable *separable = &self->pass->separable;
+    const int64_t line = pxf_line_pixels(separable, self->strip_width), pixel_bytes = self->loader.pixel_bytes;
+    /* An odd number of cache lines spreads the ring's rows over the cache's sets. */
+    self->filter.half_bytes =
+        pxf_round_up(self->strip_width * middle_bytes(separable) + PXF_FILTER_SLACK, PXF_WIDEST_VECTOR) |
+        PXF_WIDEST_VECTOR;
+    self->offsets.ring = reserve(self, self->ring.slots * 2 * self->filter.half_bytes);
+    self->offsets.window = reserve(self, 2 * self->ring.window * (int64_t)sizeof(char *));
+    for (int row = 0; row < 2; row++) {
+        self->offsets.lines[row] = reserve(self, line * middle_bytes(separable) + PXF_FILTER_SLACK);
+        self->offsets.results[row] = reserve(self, self->strip_width * pixel_bytes);
+    }
+    self->offsets.loaded = reserve(self, line * pixel_bytes);
+    self->offsets.unpaired = reserve(self, self->strip_width * pixel_bytes);
+    self->offsets.routine = reserve(
+        self, pxf_max(pxf_routine_scratch_bytes(&self->loader.routine), pxf_routine_scratch_bytes(&self->store)));
+}
+
+static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
+    pxf_separable_pass *self = (pxf_separable_pass *)base;
+    const pxf_pass *pass = setting->pass;
+    const pxf_separable *separable = &pass->separable;
+    self->pass = pass;
+    self->kernels = setting->kernels;
+
+    const int64_t left = separable->row.anchor, width = separable->shape.width;
+    PXF_TRY(pxf_loader_init(&self->loader, setting, left, pxf_line_pixels(separable, width) - width - left, error));
+    PXF_TRY(pxf_filter_init(&self->filter, separable, error));
+    pxf_shape sources[PXF_MAX_SOURCES] = {separable->shape};
+    for (int32_t s = 1; s < pass->store.source_count; s++)
+        sources[s] = setting->buffers[pass->store.sources[s]].shape;
+    PXF_TRY(pxf_routine_compile(&self->store, &pass->store, sources, setting->kernels, error));
+
+    self->ring = plan_ring(separable);
+    cut_tiles(self, setting->threads);
+    lay_out_scratch(self);
+    return PXF_OK;
+}
+
+static void release(pxf_cpu_pass *base) {
+    pxf_separable_pass *self = (pxf_separable_pass *)base;
+    pxf_loader_free(&self->loader);
+    pxf_filter_free(&self->filter);
+    pxf_routine_free(&self->store);
+}
+
+const pxf_pass_runner pxf_separable_runner = {"rows through a ring", sizeof(pxf_separable_pass), prepare, release,
+                                              pxf_run_separable_tile};

@@ -1,0 +1,41 @@
+/* A separable pass. Each task takes one tile: a band of rows within a strip of columns. Going down the tile two rows at
+ * a time, it filters them into a ring that stays in cache, and filters the ring's columns into two rows of results. */
+#ifndef PXF_CPU_SEPARABLE_PASS_H
+#define PXF_CPU_SEPARABLE_PASS_H
+
+#include "cpu/loader.h"
+
+/* Entry e holds the middles of rows 2e - anchor and the next, so rows 2e and 2e + 1 of the result need the entries from
+ * e on. Where the border rule makes entries repeat, the ring holds each once: a window far taller than the image then
+ * costs no more memory, nor work along the rows, than the image. */
+typedef struct pxf_ring {
+    int64_t window;                        /* entries under the column filter */
+    int64_t slots;                         /* entries in memory */
+    int64_t period;                        /* an entry may equal the one this many before it... */
+    int64_t first_distinct, last_distinct; /* ...and does unless it is within these */
+} pxf_ring;
+
+typedef struct pxf_separable_pass {
+    pxf_cpu_pass base;
+    const pxf_pass *pass;
+    const pxf_kernels *kernels;
+    pxf_loader loader;
+    pxf_filter filter;
+    pxf_routine store;
+    pxf_ring ring;
+    int64_t strip_width, band_height; /* both even */
+    int64_t strips, bands;
+    /* Where things are in a thread's scratch memory. */
+    struct {
+        int64_t ring, window, lines[2], loaded, results[2], unpaired, routine;
+    } offsets;
+} pxf_separable_pass;
+
+/* The pixels in the line from which `width` results are filtered. Kernels take pixels, like taps, in pairs. */
+static inline int64_t pxf_line_pixels(const pxf_separable *separable, int64_t width) {
+    return width + width % 2 + 2 * (int64_t)(pxf_pair_count(&separable->row) - 1);
+}
+
+void pxf_run_separable_tile(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch);
+
+#endif
