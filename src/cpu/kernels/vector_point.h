@@ -1,0 +1,159 @@
+/* The point program's instructions on vectors. */
+#ifndef PXF_CPU_KERNELS_VECTOR_POINT_H
+#define PXF_CPU_KERNELS_VECTOR_POINT_H
+
+#include "cpu/kernels/lists.h"
+#include "cpu/kernels/vector_math.h"
+
+/* Runs `statement` for the `step` samples from each i. The last step overlaps the one before it, so there is no tail,
+ * but there must be at least one whole step. */
+#define SWEEP(count, step, statement)                          \
+    do {                                                       \
+        const int64_t last = (count) - (step);                 \
+        _Pragma("GCC unroll 2") for (int64_t i = 0; i < last; i += (step)) (statement); \
+        const int64_t i = last;                                \
+        (statement);                                           \
+    } while (0)
+
+/* Defines the kernel that overrides `member`. The copy of the operands cannot alias the result. */
+#define KERNEL(name, member, step, statement)                                              \
+    static void name(void *restrict result, const pxf_operands *operands, int64_t count) { \
+        const pxf_operands in = *operands;                                                 \
+        if (count < (step))                                                                \
+            pxf_plain_kernels()->member(result, operands, count);                          \
+        else                                                                               \
+            SWEEP(count, step, statement);                                                 \
+    }
+
+#define INTEGERS(type, operand) load_integers(type, in.values[operand], i)
+#define REALS(operand) load_reals(PXF_F32, in.values[operand], (i & in.masks[operand]))
+#define BYTE_KERNEL(name, member, bytes) KERNEL(name, member, VECTOR_BYTES, store((char *)result + i, (u8v)(bytes)))
+#define INTEGER_KERNEL(name, member, type, values) KERNEL(name, member, LANES, store_integers(type, result, i, values))
+#define REAL_KERNEL(name, member, values) KERNEL(name, member, LANES, store_reals(PXF_F32, result, i, values))
+
+PXF_INLINE i32v look_up(pxf_type type, const void *table, i32v indices) {
+    const i32v entries = gather(table, indices * (int32_t)pxf_sample_bytes(type));
+    return type == PXF_F32 ? entries : entries & (int32_t)pxf_integer_max(type);
+}
+
+/* A shuffle looks up 16 entries. Rung k of each half of the ladder is row k of the table XOR row k - 1, and an index
+ * less 16 k is negative, which gives 0, on every rung above its own: what is left telescopes to its entry. */
+PXF_INLINE u8v climb(const u8v ladder[16], u8v indices) {
+    u8v rung = indices & 0x7F, low = shuffle(ladder[0], rung), high = shuffle(ladder[8], rung);
+    UNROLL
+    for (int k = 1; k < 8; k++) {
+        rung -= 16;
+        low ^= shuffle(ladder[k], rung);
+        high ^= shuffle(ladder[8 + k], rung);
+    }
+    return select_u8(indices, high, low);
+}
+
+static void table_u8_u8(void *restrict result, const pxf_operands *operands, int64_t count) {
+    if (count < VECTOR_BYTES) {
+        pxf_plain_kernels()->table[PXF_U8][PXF_U8](result, operands, count);
+        return;
+    }
+    const char *table = operands->table, *indices = operands->values[0];
+    u8v ladder[16];
+    UNROLL
+    for (int k = 0; k < 16; k++)
+        ladder[k] = load_block_splat(table + 16 * k) ^ (k % 8 ? load_block_splat(table + 16 * (k - 1)) : (u8v){0});
+    SWEEP(count, VECTOR_BYTES, store((char *)result + i, climb(ladder, load(indices + i))));
+}
+
+/* A level of -1 has no unsigned equal, so it is dealt with by making every lane true. */
+PXF_INLINE u8v bytes_above(const pxf_operands *in, int64_t i) {
+    const int32_t level = (int32_t)in->number;
+    const i8v centred = (i8v)(load((const char *)in->values[0] + i) ^ 0x80);
+    return (u8v)((centred > (int8_t)(level - 128)) | (int8_t)-(level < 0));
+}
+
+PXF_INLINE u8v words_above(const pxf_operands *in, int64_t i) {
+    const int32_t level = (int32_t)in->number;
+    i16v above[2];
+    UNROLL
+    for (int k = 0; k < 2; k++) {
+        const i16v centred = (i16v)((u16v)load((const uint16_t *)in->values[0] + i + 2 * LANES * k) ^ 0x8000);
+        above[k] = ((centred > (int16_t)(level - 32768)) | (int16_t)-(level < 0)) & 0xFF;
+    }
+    return order_halves(pack_u8(above[0], above[1]));
+}
+
+PXF_INLINE i32v gray_of_planes(pxf_type type, const pxf_operands *in, int64_t i) {
+    const i32v sum = 299 * load_integers(type, in->values[0], i) + 587 * load_integers(type, in->values[1], i) +
+                     114 * load_integers(type, in->values[2], i) + 500;
+    return (i32v)((u32v)sum / 1000);
+}
+
+/* 299 R + 587 G + 114 B = 23 (13 R + 9 G) + 19 (6 B + 20 G), for the four pixels in each block. `skip` bytes before
+ * them are loaded too, so that the last load need not pass the last pixel. */
+PXF_INLINE i32v weigh_pixels(const char *pixels, int channels, int skip) {
+    const u8v place = block_places(), part = place % 4;
+    const u8v order = place / 4 * (uint8_t)channels + part - ((u8v)(part == 3) & 2) + (uint8_t)skip;
+    const i8v inner = (i8v)load_splat((const int8_t[]){13, 9, 6, 20});
+    const i16v outer = (i16v)load_splat((const int16_t[]){23, 19});
+    const u8v bytes = channels == 4 ? load(pixels) : load_blocks(pixels - skip, 4 * channels);
+    return dot_pairs(dot_byte_pairs(shuffle(bytes, order), inner), outer);
+}
+
+/* Dividing by 1000 is dividing by 8, which leaves 15 bits, and then by 125, for which 33555 / 2^22 is exact. */
+PXF_INLINE u8v gray_of_pixels(const char *pixels, int channels) {
+    i32v eighths[4];
+    UNROLL
+    for (int k = 0; k < 4; k++)
+        eighths[k] = (weigh_pixels(pixels + k * LANES * channels, channels, k == 3 && channels == 3 ? 4 : 0) + 500) >> 3;
+    const u16v reciprocal = 33555 + (u16v){0};
+    const u16v low = multiply_high((u16v)pack_i16(eighths[0], eighths[1]), reciprocal) >> 6;
+    const u16v high = multiply_high((u16v)pack_i16(eighths[2], eighths[3]), reciprocal) >> 6;
+    return order_quarters(pack_u8((i16v)low, (i16v)high));
+}
+
+/* One power is a long chain of dependent operations, so several are interleaved. */
+enum {
+    POWERS_AT_ONCE = 4
+};
+
+PXF_INLINE void raise_to_power(void *result, const pxf_operands *in, int64_t i) {
+    f32v values[POWERS_AT_ONCE], rests[POWERS_AT_ONCE];
+    i32v twos[POWERS_AT_ONCE];
+    UNROLL
+    for (int k = 0; k < POWERS_AT_ONCE; k++) {
+        values[k] = load_reals(PXF_F32, in->values[0], (i + k * LANES) & in->masks[0]);
+        rests[k] = scaled_logarithm((u32v)values[k] & ~PXF_SIGN_BIT, splat(in->number), &twos[k]);
+    }
+    UNROLL
+    for (int k = 0; k < POWERS_AT_ONCE; k++)
+        store_reals(PXF_F32, result, i + k * LANES, power_from_logarithm(values[k], twos[k], rests[k]));
+}
+
+/* clang-format off */
+REAL_KERNEL(copy_f32, copy[PXF_F32], REALS(0))
+INTEGER_KERNEL(table_u8_u16, table[PXF_U8][PXF_U16], PXF_U16, look_up(PXF_U16, in.table, INTEGERS(PXF_U8, 0)))
+REAL_KERNEL(table_u8_f32, table[PXF_U8][PXF_F32], (f32v)look_up(PXF_F32, in.table, INTEGERS(PXF_U8, 0)))
+INTEGER_KERNEL(table_u16_u8, table[PXF_U16][PXF_U8], PXF_U8, look_up(PXF_U8, in.table, INTEGERS(PXF_U16, 0)))
+INTEGER_KERNEL(table_u16_u16, table[PXF_U16][PXF_U16], PXF_U16, look_up(PXF_U16, in.table, INTEGERS(PXF_U16, 0)))
+REAL_KERNEL(table_u16_f32, table[PXF_U16][PXF_F32], (f32v)look_up(PXF_F32, in.table, INTEGERS(PXF_U16, 0)))
+BYTE_KERNEL(above_u8, above[PXF_U8], bytes_above(&in, i))
+BYTE_KERNEL(above_u16, above[PXF_U16], words_above(&in, i))
+INTEGER_KERNEL(above_f32, above[PXF_F32], PXF_U8, (REALS(0) > in.number) & 0xFF)
+INTEGER_KERNEL(gray_u8, gray[PXF_U8], PXF_U8, gray_of_planes(PXF_U8, &in, i))
+INTEGER_KERNEL(gray_u16, gray[PXF_U16], PXF_U16, gray_of_planes(PXF_U16, &in, i))
+BYTE_KERNEL(gray_of_rgb, gray_of_rgb, gray_of_pixels((const char *)in.values[0] + 3 * i, 3))
+BYTE_KERNEL(gray_of_rgba, gray_of_rgba, gray_of_pixels((const char *)in.values[0] + 4 * i, 4))
+KERNEL(widen_u8, widen[PXF_U8], LANES, store((float *)result + i, (u8v)to_f32(INTEGERS(PXF_U8, 0))))
+KERNEL(widen_u16, widen[PXF_U16], LANES, store((float *)result + i, (u8v)to_f32(INTEGERS(PXF_U16, 0))))
+KERNEL(round_u8, round[PXF_U8], LANES, store_reals(PXF_U8, result, i, REALS(0)))
+KERNEL(round_u16, round[PXF_U16], LANES, store_reals(PXF_U16, result, i, REALS(0)))
+REAL_KERNEL(add, real[PXF_OP_ADD], REALS(0) + REALS(1))
+REAL_KERNEL(subtract, real[PXF_OP_SUBTRACT], REALS(0) - REALS(1))
+REAL_KERNEL(multiply, real[PXF_OP_MULTIPLY], REALS(0) * REALS(1))
+REAL_KERNEL(divide, real[PXF_OP_DIVIDE], REALS(0) / REALS(1))
+REAL_KERNEL(multiply_add, real[PXF_OP_FMA], fma_f32(REALS(0), REALS(1), REALS(2)))
+REAL_KERNEL(minimum, real[PXF_OP_MINIMUM], minimum_of(REALS(0), REALS(1)))
+REAL_KERNEL(maximum, real[PXF_OP_MAXIMUM], maximum_of(REALS(0), REALS(1)))
+KERNEL(power, real[PXF_OP_POWER], POWERS_AT_ONCE * LANES, raise_to_power(result, &in, i))
+REAL_KERNEL(gate, real[PXF_OP_GATE], (f32v)((i32v)REALS(0) & (REALS(1) != 0.0f)))
+/* clang-format on */
+
+#endif

@@ -1,0 +1,135 @@
+/* The FLOAT and DOUBLE filters on vectors. One text serves both: where `wide` is set, an f32v holds doubles. */
+#ifndef PXF_CPU_KERNELS_VECTOR_REAL_H
+#define PXF_CPU_KERNELS_VECTOR_REAL_H
+
+#include "cpu/kernels/vector_point.h"
+
+/* With two rows, enough independent sums to hide the latency of a multiply-add. */
+enum {
+    SUMS = 4
+};
+
+PXF_INLINE int64_t number_bytes(bool wide) {
+    return wide ? sizeof(double) : sizeof(float);
+}
+
+PXF_INLINE f32v splat_number(bool wide, double value) {
+    return wide ? (f32v)(value - (f64v){0}) : splat((float)value);
+}
+
+PXF_INLINE f32v splat_weight(bool wide, const void *weights, int64_t k) {
+    return wide ? splat_number(true, ((const double *)weights)[k]) : splat(((const float *)weights)[k]);
+}
+
+PXF_INLINE void load_numbers(f32v values[SUMS], const char *from) {
+    UNROLL
+    for (int v = 0; v < SUMS; v++)
+        values[v] = (f32v)load(from + v * VECTOR_BYTES);
+}
+
+PXF_INLINE void add_weighted(bool wide, f32v sums[SUMS], f32v weight, const f32v values[SUMS]) {
+    UNROLL
+    for (int v = 0; v < SUMS; v++)
+        sums[v] = wide ? (f32v)fma_f64((f64v)weight, (f64v)values[v], (f64v)sums[v]) : fma_f32(weight, values[v], sums[v]);
+}
+
+PXF_INLINE void store_numbers(bool wide, void *line, int64_t i, f32v values) {
+    if (wide) {
+        store((double *)line + i, (u8v)low_to_f64(values));
+        store((double *)line + i + LANES / 2, (u8v)high_to_f64(values));
+    } else {
+        store((float *)line + i, (u8v)values);
+    }
+}
+
+PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const void *samples, int64_t count) {
+    const pxf_type type = filter->separable.shape.type;
+    if (count < LANES)
+        pxf_plain_kernels()->filter[filter->separable.arithmetic].widen(filter, line, samples, count);
+    else if (type == PXF_U8)
+        SWEEP(count, LANES, store_numbers(wide, line, i, load_reals(PXF_U8, samples, i)));
+    else if (type == PXF_U16)
+        SWEEP(count, LANES, store_numbers(wide, line, i, load_reals(PXF_U16, samples, i)));
+    else
+        SWEEP(count, LANES, store_numbers(wide, line, i, load_reals(PXF_F32, samples, i)));
+}
+
+PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *const lines[2], int64_t count) {
+    const pxf_taps taps = filter->separable.row;
+    const int64_t pixel_bytes = filter->separable.shape.channels * number_bytes(wide), half_bytes = filter->half_bytes;
+    const char *const from[2] = {lines[0], lines[1]};
+    for (int64_t at = 0; at < count * number_bytes(wide); at += SUMS * VECTOR_BYTES) {
+        f32v sums[2][SUMS] = {0}, values[SUMS];
+        for (int64_t k = 0; k < taps.count; k++) {
+            const f32v weight = splat_weight(wide, taps.weights, k);
+            UNROLL
+            for (int row = 0; row < 2; row++) {
+                load_numbers(values, from[row] + at + k * pixel_bytes);
+                add_weighted(wide, sums[row], weight, values);
+            }
+        }
+        UNROLL
+        for (int v = 0; v < 2 * SUMS; v++)
+            store(entry + v / SUMS * half_bytes + at + v % SUMS * VECTOR_BYTES, (u8v)sums[v / SUMS][v % SUMS]);
+    }
+}
+
+/* Row k of the window is tap k of the upper result and tap k - 1 of the lower, so it is loaded once for both. */
+PXF_INLINE void sum_columns(bool wide, const pxf_filter *filter, char *const window[], int64_t at, f32v sums[2][SUMS]) {
+    const pxf_taps *taps = &filter->separable.column;
+    f32v values[SUMS], weight = splat_weight(wide, taps->weights, 0);
+    load_numbers(values, window[0] + at);
+    add_weighted(wide, sums[0], weight, values);
+    for (int64_t k = 1; k < taps->count; k++) {
+        load_numbers(values, pxf_window_row(filter, window, k) + at);
+        add_weighted(wide, sums[1], weight, values);
+        weight = splat_weight(wide, taps->weights, k);
+        add_weighted(wide, sums[0], weight, values);
+    }
+    load_numbers(values, pxf_window_row(filter, window, taps->count) + at);
+    add_weighted(wide, sums[1], weight, values);
+}
+
+PXF_INLINE void store_sums(bool wide, pxf_type type, void *samples, const f32v sums[SUMS]) {
+    UNROLL
+    for (int v = 0; v < (wide ? SUMS / 2 : SUMS); v++)
+        store_reals(type, samples, v * LANES, wide ? join_to_f32((f64v)sums[2 * v], (f64v)sums[2 * v + 1]) : sums[v]);
+}
+
+PXF_INLINE void typed_columns(bool wide, pxf_type type, const pxf_filter *filter, void *const results[2],
+                              char *const window[], int64_t count) {
+    const int64_t step = SUMS * VECTOR_BYTES / number_bytes(wide), size = pxf_sample_bytes(type);
+    const f32v offset = splat_number(wide, filter->separable.offset);
+    for (int64_t i = 0; i < count; i += step) {
+        f32v sums[2][SUMS], tail[SUMS];
+        UNROLL
+        for (int v = 0; v < SUMS; v++)
+            sums[0][v] = sums[1][v] = offset;
+        sum_columns(wide, filter, window, i * number_bytes(wide), sums);
+        UNROLL
+        for (int row = 0; row < 2; row++) {
+            char *to = (char *)results[row] + i * size;
+            if (i + step <= count) {
+                store_sums(wide, type, to, sums[row]);
+            } else {
+                store_sums(wide, type, tail, sums[row]);
+                memcpy(to, tail, (size_t)((count - i) * size));
+            }
+        }
+    }
+}
+
+PXF_INLINE void columns(bool wide, const pxf_filter *filter, void *const results[2], char *const window[],
+                        int64_t count) {
+    if (filter->separable.shape.type == PXF_U8)
+        typed_columns(wide, PXF_U8, filter, results, window, count);
+    else if (filter->separable.shape.type == PXF_U16)
+        typed_columns(wide, PXF_U16, filter, results, window, count);
+    else
+        typed_columns(wide, PXF_F32, filter, results, window, count);
+}
+
+PXF_REAL_FILTER_KERNELS(float, false)
+PXF_REAL_FILTER_KERNELS(double, true)
+
+#endif

@@ -1,0 +1,142 @@
+/* What the vector kernels need from an instruction set, in AVX2 with FMA. Another set is another header like this. */
+#ifndef PXF_CPU_SIMD_AVX2_H
+#define PXF_CPU_SIMD_AVX2_H
+
+#include <immintrin.h>
+
+#define VECTOR_BYTES 32
+#include "cpu/simd/vector.h"
+
+/* 0 to 15 in each block. Compilers fold arithmetic on it, which makes shuffles' indices. */
+PXF_INLINE u8v block_places(void) {
+    return (u8v){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+}
+
+/* Block k is at `step` * k bytes. Blocks are stored in that order, and may overlap. */
+PXF_INLINE u8v load_blocks(const char *from, int64_t step) {
+    return (u8v)_mm256_loadu2_m128i((const __m128i_u *)(from + step), (const __m128i_u *)from);
+}
+
+PXF_INLINE void store_blocks(char *to, int64_t step, u8v bytes) {
+    _mm_storeu_si128((__m128i_u *)to, _mm256_castsi256_si128((__m256i)bytes));
+    _mm_storeu_si128((__m128i_u *)(to + step), _mm256_extracti128_si256((__m256i)bytes, 1));
+}
+
+PXF_INLINE u8v load_block_splat(const void *from) {
+    return (u8v)_mm256_broadcastsi128_si256(_mm_loadu_si128(from));
+}
+
+PXF_INLINE i16v load_u8_as_i16(const void *from) {
+    return (i16v)_mm256_cvtepu8_epi16(_mm_loadu_si128(from));
+}
+
+PXF_INLINE i32v load_u8_as_i32(const void *from) {
+    return (i32v)_mm256_cvtepu8_epi32(_mm_loadl_epi64(from));
+}
+
+PXF_INLINE i32v load_u16_as_i32(const void *from) {
+    return (i32v)_mm256_cvtepu16_epi32(_mm_loadu_si128(from));
+}
+
+/* Saturating. */
+PXF_INLINE void store_i32_as_u16(void *to, i32v values) {
+    const __m128i low = _mm256_castsi256_si128((__m256i)values), high = _mm256_extracti128_si256((__m256i)values, 1);
+    _mm_storeu_si128(to, _mm_packus_epi32(low, high));
+}
+
+PXF_INLINE void store_i32_as_u8(void *to, i32v values) {
+    const __m128i low = _mm256_castsi256_si128((__m256i)values), high = _mm256_extracti128_si256((__m256i)values, 1);
+    const __m128i words = _mm_packs_epi32(low, high);
+    _mm_storel_epi64(to, _mm_packus_epi16(words, words));
+}
+
+/* Each block of the result is that block of `a` and then of `b`, saturated to half the width. */
+PXF_INLINE i16v pack_i16(i32v a, i32v b) {
+    return (i16v)_mm256_packs_epi32((__m256i)a, (__m256i)b);
+}
+
+PXF_INLINE u8v pack_u8(i16v a, i16v b) {
+    return (u8v)_mm256_packus_epi16((__m256i)a, (__m256i)b);
+}
+
+/* Bring what was packed from two or from four vectors into their order. */
+PXF_INLINE u8v order_halves(u8v packed) {
+    return (u8v)_mm256_permute4x64_epi64((__m256i)packed, 0xD8);
+}
+
+PXF_INLINE u8v order_quarters(u8v packed) {
+    return (u8v)_mm256_permutevar8x32_epi32((__m256i)packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+/* Within each block, bytes[index % 16], or 0 for an index of 128 or more. */
+PXF_INLINE u8v shuffle(u8v bytes, u8v indices) {
+    return (u8v)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)indices);
+}
+
+/* By the top bit of each byte, or of each 32-bit lane, of `mask`. */
+PXF_INLINE u8v select_u8(u8v mask, u8v if_set, u8v if_clear) {
+    return (u8v)_mm256_blendv_epi8((__m256i)if_clear, (__m256i)if_set, (__m256i)mask);
+}
+
+PXF_INLINE f32v select_f32(i32v mask, f32v if_set, f32v if_clear) {
+    return _mm256_blendv_ps(if_clear, if_set, (__m256)mask);
+}
+
+/* The even 16-bit lanes of one and the odd ones of the other. */
+PXF_INLINE i16v blend_even_odd(i16v even, i16v odd) {
+    return (i16v)_mm256_blend_epi16((__m256i)even, (__m256i)odd, 0xAA);
+}
+
+/* With a count in every lane, which is cheaper than one count that is not a constant. */
+PXF_INLINE i32v shift_right(i32v values, i32v counts) {
+    return (i32v)_mm256_srav_epi32((__m256i)values, (__m256i)counts);
+}
+
+/* a[2k] * b[2k] + a[2k + 1] * b[2k + 1], which must fit the result. */
+PXF_INLINE i32v dot_pairs(i16v a, i16v b) {
+    return (i32v)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+
+PXF_INLINE i16v dot_byte_pairs(u8v a, i8v b) {
+    return (i16v)_mm256_maddubs_epi16((__m256i)a, (__m256i)b);
+}
+
+PXF_INLINE u16v multiply_high(u16v a, u16v b) {
+    return (u16v)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
+}
+
+/* The four bytes at each offset. */
+PXF_INLINE i32v gather(const void *table, i32v offsets) {
+    return (i32v)_mm256_i32gather_epi32((const int *)table, (__m256i)offsets, 1);
+}
+
+PXF_INLINE f32v fma_f32(f32v a, f32v b, f32v c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+PXF_INLINE f64v fma_f64(f64v a, f64v b, f64v c) {
+    return _mm256_fmadd_pd(a, b, c);
+}
+
+/* a > b ? a : b and a < b ? a : b. */
+PXF_INLINE f32v greater_of(f32v a, f32v b) {
+    return _mm256_max_ps(a, b);
+}
+
+PXF_INLINE f32v lesser_of(f32v a, f32v b) {
+    return _mm256_min_ps(a, b);
+}
+
+PXF_INLINE f64v low_to_f64(f32v values) {
+    return _mm256_cvtps_pd(_mm256_castps256_ps128(values));
+}
+
+PXF_INLINE f64v high_to_f64(f32v values) {
+    return _mm256_cvtps_pd(_mm256_extractf128_ps(values, 1));
+}
+
+PXF_INLINE f32v join_to_f32(f64v low, f64v high) {
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* The types of vector code. Their operators come from the compiler, and the rest from one instruction set's header,
+ * which defines VECTOR_BYTES and includes this. A vector is one or more blocks of 16 bytes. */
+#ifndef PXF_CPU_SIMD_VECTOR_H
+#define PXF_CPU_SIMD_VECTOR_H
+
+#include <stdint.h>
+
+#include "ops/sample_math.h"
+
+typedef uint8_t u8v __attribute__((vector_size(VECTOR_BYTES)));
+typedef int8_t i8v __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint16_t u16v __attribute__((vector_size(VECTOR_BYTES)));
+typedef int16_t i16v __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t u32v __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t i32v __attribute__((vector_size(VECTOR_BYTES)));
+typedef float f32v __attribute__((vector_size(VECTOR_BYTES)));
+typedef double f64v __attribute__((vector_size(VECTOR_BYTES)));
+
+enum {
+    BLOCK_BYTES = 16,
+    BLOCKS = VECTOR_BYTES / BLOCK_BYTES,
+    LANES = VECTOR_BYTES / 4 /* 32-bit values in a vector */
+};
+
+/* For loops over an array of vectors that has to stay in registers. */
+#define UNROLL _Pragma("GCC unroll 16")
+
+/* Neither needs alignment. */
+PXF_INLINE u8v load(const void *from) {
+    u8v bytes;
+    memcpy(&bytes, from, sizeof bytes);
+    return bytes;
+}
+
+PXF_INLINE void store(void *to, u8v bytes) {
+    memcpy(to, &bytes, sizeof bytes);
+}
+
+/* Subtracting +0 leaves every number as it is, -0 too. */
+PXF_INLINE f32v splat(float value) {
+    return value - (f32v){0};
+}
+
+PXF_INLINE i32v splat_i32(int32_t value) {
+    return value + (i32v){0};
+}
+
+/* The four bytes at `from`, all along the vector. */
+PXF_INLINE i32v load_splat(const void *from) {
+    int32_t value;
+    memcpy(&value, from, sizeof value);
+    return splat_i32(value);
+}
+
+#endif
