@@ -96,7 +96,8 @@ static void rows_fixed(const pxf_filter *filter, char *entry, void *const lines[
         for (int k = 0; k < 4; k++) {
             const i32v above = shift_right((i32v)sums.of[k / 2][0][k % 2], shift);
             const u32v below = (u32v)shift_right((i32v)sums.of[k / 2][1][k % 2], shift) << 16;
-            store(entry + k / 2 * half_bytes + at + k % 2 * VECTOR_BYTES, (u8v)blend_even_odd((i16v)above, (i16v)below));
+            store(entry + k / 2 * half_bytes + at + k % 2 * VECTOR_BYTES,
+                  (u8v)blend_even_odd((i16v)above, (i16v)below));
         }
     }
 }
@@ -105,7 +106,8 @@ PXF_INLINE u8v finish_sums(const pair_sums *sums, int row, i32v shift) {
     i16v halves[2];
     UNROLL
     for (int half = 0; half < 2; half++)
-        halves[half] = pack_i16(shift_right((i32v)sums->of[row][half][0], shift), shift_right((i32v)sums->of[row][half][1], shift));
+        halves[half] = pack_i16(shift_right((i32v)sums->of[row][half][0], shift),
+                                shift_right((i32v)sums->of[row][half][1], shift));
     const u8v place = block_places();
     return order_halves(shuffle(pack_u8(halves[0], halves[1]), place / 2 + place % 2 * 8));
 }

@@ -7,12 +7,12 @@
 
 /* Runs `statement` for the `step` samples from each i. The last step overlaps the one before it, so there is no tail,
  * but there must be at least one whole step. */
-#define SWEEP(count, step, statement)                          \
-    do {                                                       \
-        const int64_t last = (count) - (step);                 \
-        _Pragma("GCC unroll 2") for (int64_t i = 0; i < last; i += (step)) (statement); \
-        const int64_t i = last;                                \
-        (statement);                                           \
+#define SWEEP(count, step, statement)                                                  \
+    do {                                                                               \
+        const int64_t last = (count) - (step);                                         \
+        _Pragma("GCC unroll 2") for (int64_t i = 0; i < last; i += (step))(statement); \
+        const int64_t i = last;                                                        \
+        (statement);                                                                   \
     } while (0)
 
 /* Defines the kernel that overrides `member`. The copy of the operands cannot alias the result. */
@@ -66,7 +66,7 @@ static void table_u8_u8(void *restrict result, const pxf_operands *operands, int
 PXF_INLINE u8v bytes_above(const pxf_operands *in, int64_t i) {
     const int32_t level = (int32_t)in->number;
     const i8v centred = (i8v)(load((const char *)in->values[0] + i) ^ 0x80);
-    return (u8v)((centred > (int8_t)(level - 128)) | (int8_t)-(level < 0));
+    return (u8v)((centred > (int8_t)(level - 128)) | (int8_t) - (level < 0));
 }
 
 PXF_INLINE u8v words_above(const pxf_operands *in, int64_t i) {
@@ -75,7 +75,7 @@ PXF_INLINE u8v words_above(const pxf_operands *in, int64_t i) {
     UNROLL
     for (int k = 0; k < 2; k++) {
         const i16v centred = (i16v)((u16v)load((const uint16_t *)in->values[0] + i + 2 * LANES * k) ^ 0x8000);
-        above[k] = ((centred > (int16_t)(level - 32768)) | (int16_t)-(level < 0)) & 0xFF;
+        above[k] = ((centred > (int16_t)(level - 32768)) | (int16_t) - (level < 0)) & 0xFF;
     }
     return order_halves(pack_u8(above[0], above[1]));
 }
@@ -102,7 +102,8 @@ PXF_INLINE u8v gray_of_pixels(const char *pixels, int channels) {
     i32v eighths[4];
     UNROLL
     for (int k = 0; k < 4; k++)
-        eighths[k] = (weigh_pixels(pixels + k * LANES * channels, channels, k == 3 && channels == 3 ? 4 : 0) + 500) >> 3;
+        eighths[k] =
+            (weigh_pixels(pixels + k * LANES * channels, channels, k == 3 && channels == 3 ? 4 : 0) + 500) >> 3;
     const u16v reciprocal = 33555 + (u16v){0};
     const u16v low = multiply_high((u16v)pack_i16(eighths[0], eighths[1]), reciprocal) >> 6;
     const u16v high = multiply_high((u16v)pack_i16(eighths[2], eighths[3]), reciprocal) >> 6;

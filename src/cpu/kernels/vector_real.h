@@ -30,7 +30,8 @@ PXF_INLINE void load_numbers(f32v values[SUMS], const char *from) {
 PXF_INLINE void add_weighted(bool wide, f32v sums[SUMS], f32v weight, const f32v values[SUMS]) {
     UNROLL
     for (int v = 0; v < SUMS; v++)
-        sums[v] = wide ? (f32v)fma_f64((f64v)weight, (f64v)values[v], (f64v)sums[v]) : fma_f32(weight, values[v], sums[v]);
+        sums[v] =
+            wide ? (f32v)fma_f64((f64v)weight, (f64v)values[v], (f64v)sums[v]) : fma_f32(weight, values[v], sums[v]);
 }
 
 PXF_INLINE void store_numbers(bool wide, void *line, int64_t i, f32v values) {
@@ -91,8 +92,9 @@ PXF_INLINE void sum_columns(bool wide, const pxf_filter *filter, char *const win
 }
 
 PXF_INLINE void store_sums(bool wide, pxf_type type, void *samples, const f32v sums[SUMS]) {
+    const int count = wide ? SUMS / 2 : SUMS;
     UNROLL
-    for (int v = 0; v < (wide ? SUMS / 2 : SUMS); v++)
+    for (int v = 0; v < count; v++)
         store_reals(type, samples, v * LANES, wide ? join_to_f32((f64v)sums[2 * v], (f64v)sums[2 * v + 1]) : sums[v]);
 }
 

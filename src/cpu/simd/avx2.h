@@ -9,7 +9,8 @@
 
 /* 0 to 15 in each block. Compilers fold arithmetic on it, which makes shuffles' indices. */
 PXF_INLINE u8v block_places(void) {
-    return (u8v){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (u8v){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+                 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 }
 
 /* Block k is at `step` * k bytes. Blocks are stored in that order, and may overlap. */

@@ -1,0 +1,10 @@
+/* What program.h and schedule.h say, one sample at a time, on gapless interleaved images. */
+#ifndef TESTS_CPU_DEFINITION_H
+#define TESTS_CPU_DEFINITION_H
+
+#include "plan/schedule.h"
+
+void define_program(const pxf_program *program, const pxf_image sources[], const pxf_image *target);
+void define_separable(const pxf_separable *separable, const void *input, void *output);
+
+#endif

@@ -1,0 +1,174 @@
+/* Random passes, in random layouts, against their definition. They are built by hand, so they also reach what the
+ * contract allows and no pipeline gives: any anchor, second sources, dead values. */
+#include <fenv.h>
+#if defined(__SSE__)
+#include <xmmintrin.h>
+#endif
+
+#include "cpu/definition.h"
+#include "cpu/device.h"
+#include "cpu/programs.h"
+
+typedef struct limits {
+    int trials;
+    int width, height, channels, row_taps, column_taps; /* the most of each; no taps make a point pass */
+    bool upsets_floats;
+} limits;
+
+/* Any order of the axes, with gaps and reversals. In an input, an axis may repeat one sample. */
+static pxf_image random_layout(rng *random, const pxf_shape *shape, bool is_input, fenced *memory) {
+    pxf_image image = {.shape = *shape};
+    int64_t *strides[] = {&image.stride_channel, &image.stride_x, &image.stride_y, &image.stride_batch};
+    const int64_t lengths[] = {shape->channels, shape->width, shape->height, shape->batch};
+    static const int orders[][4] = {{0, 1, 2, 3}, {0, 1, 2, 3}, {0, 1, 2, 3}, {1, 2, 0, 3}, {1, 0, 2, 3}, {3, 2, 0, 1}};
+    const int *order = RNG_PICK(random, orders);
+    int64_t extent = (int64_t)pxf_type_size(shape->type);
+    for (int k = 0; k < 4; k++) {
+        const int axis = order[k];
+        int64_t stride = extent + (rng_one_in(random, 8) ? (int64_t)pxf_type_size(shape->type) : 0);
+        if (is_input && rng_one_in(random, 20))
+            stride = 0;
+        extent += stride * (lengths[axis] - 1);
+        *strides[axis] = rng_one_in(random, 10) ? -stride : stride;
+        image.offset += *strides[axis] < 0 ? stride * (lengths[axis] - 1) : 0;
+    }
+    *memory = fenced_create(extent, rng_one_in(random, 2));
+    image.data = memory->data;
+    return image;
+}
+
+static pxf_image gapless(const pxf_shape *shape) {
+    return pxf_image_wrap(shape, allocate(pxf_shape_bytes(shape)));
+}
+
+static int up_to(rng *random, int most) {
+    return rng_between(random, 1, rng_one_in(random, 4) && most > 4 ? 4 : most);
+}
+
+static pxf_pass random_pass(rng *random, const limits *most, const pxf_shape *input, pxf_shape *output) {
+    pxf_pass pass = {.kind = most->row_taps ? PXF_PASS_SEPARABLE : PXF_PASS_POINT, .target = PXF_OUTPUT_BUFFER};
+    pxf_shape sources[2] = {*input, *input};
+    if (pass.kind == PXF_PASS_SEPARABLE) {
+        pass.load = random_program(random, input, 1, rng_one_in(random, 2) ? 0 : up_to(random, 3), &sources[0]);
+        const int row_taps = up_to(random, most->row_taps);
+        pass.separable = random_separable(random, &sources[0], row_taps, up_to(random, most->column_taps));
+    }
+    const int length = most->row_taps ? rng_one_in(random, 2) * up_to(random, 3) : rng_between(random, 0, 24);
+    pass.store = random_program(random, sources, rng_one_in(random, 5) ? 2 : 1, length, output);
+    pass.store.sources[0] = pass.kind == PXF_PASS_SEPARABLE ? PXF_FILTER_RESULT : PXF_INPUT_BUFFER;
+    return pass;
+}
+
+static void define_pass(const pxf_pass *pass, const pxf_image *input, const pxf_image *output) {
+    const bool filters = pass->kind == PXF_PASS_SEPARABLE;
+    const pxf_shape *middle = filters ? &pass->separable.shape : &input->shape;
+    const pxf_image source = gapless(&input->shape), loaded = gapless(middle), filtered = gapless(middle);
+    const pxf_image stored = gapless(&output->shape);
+    pxf_image_copy_host(input, &source);
+    if (filters) {
+        define_program(&pass->load, &source, &loaded);
+        define_separable(&pass->separable, loaded.data, filtered.data);
+    }
+    define_program(&pass->store, (pxf_image[]){filters ? filtered : source, source}, &stored);
+    pxf_image_copy_host(&stored, output);
+    free(source.data);
+    free(loaded.data);
+    free(filtered.data);
+    free(stored.data);
+}
+
+/* With as many threads as asked for, whatever the machine has. */
+static pxf_device *open_cpu(const char *cap, int32_t threads) {
+    pxf_device *device = NULL;
+    setenv("PIXFUSE_CPU", cap, 1);
+    ASSERT_OK(pxf_cpu_family.open(0, threads, &device, &error));
+    pxf_pool_destroy(((pxf_cpu_device *)device)->pool);
+    ASSERT_OK(pxf_pool_create(threads, &((pxf_cpu_device *)device)->pool, &error));
+    device->record.info.compute_units = threads;
+    return device;
+}
+
+static void upset_floats(void) {
+    fesetround(FE_UPWARD);
+#if defined(__SSE__)
+    _mm_setcsr(_mm_getcsr() | 0x8040); /* flush subnormal results and operands to zero */
+#endif
+}
+
+static void execute(pxf_device *device, pxf_pass *pass, const pxf_image *input, const pxf_image *output, bool upset) {
+    pxf_buffer buffers[] = {{input->shape, -1}, {output->shape, -1}};
+    const pxf_schedule schedule = {.buffers = buffers, .buffer_count = 2, .passes = pass, .pass_count = 1};
+    void *executable = NULL, *state = NULL;
+    if (upset)
+        upset_floats();
+    ASSERT_OK(device->backend->prepare(device, &schedule, &executable, &error));
+    assert_in_range(device->backend->scratch_bytes(executable), 1, 64 << 20);
+    ASSERT_OK(device->backend->create_state(executable, &state, &error));
+    ASSERT_OK(device->backend->run(state, input, output, NULL, (double[PXF_PHASE_COUNT]){0}, &error));
+    assert_int_equal(fegetround(), upset ? FE_UPWARD : FE_TONEAREST);
+    fesetenv(FE_DFL_ENV);
+    device->backend->destroy_state(state);
+    device->backend->release(executable);
+}
+
+static void run_trial(const limits *most, pxf_device *const devices[2], int trial) {
+    rng random = rng_stream((uint64_t)most->trials, (uint64_t)trial);
+    pxf_shape shape = {.width = up_to(&random, most->width), .has_alpha = false}, result;
+    shape.height = up_to(&random, most->height);
+    shape.batch = rng_one_in(&random, 5) ? 3 : 1;
+    shape.channels = rng_one_in(&random, 3) ? 1 : up_to(&random, rng_one_in(&random, 6) ? most->channels : 4);
+    shape.type = rng_one_in(&random, 2) ? PXF_U8 : rng_between(&random, PXF_U16, PXF_F32);
+    pxf_pass pass = random_pass(&random, most, &shape, &result);
+
+    fenced source, expected, actual;
+    const pxf_image input = random_layout(&random, &shape, true, &source);
+    const bool awkward = !most->row_taps || rng_one_in(&random, 4);
+    fill_samples(&random, shape.type, awkward, source.data, (int64_t)(source.bytes / pxf_type_size(shape.type)));
+    rng again = random;
+    const pxf_image definition = random_layout(&again, &result, false, &expected);
+    define_pass(&pass, &input, &definition);
+    for (int d = 0; d < 2; d++) {
+        again = random;
+        const pxf_image output = random_layout(&again, &result, false, &actual);
+        execute(devices[d], &pass, &input, &output, most->upsets_floats);
+        if (!fenced_equal(&expected, &actual))
+            STOP("trial %d differs on %s: %s", trial, devices[d]->record.detail, pxf_shape_describe(&shape).chars);
+        fenced_destroy(&actual);
+    }
+    fenced_destroy(&source);
+    fenced_destroy(&expected);
+    program_free(&pass.load);
+    program_free(&pass.store);
+    separable_free(&pass.separable);
+}
+
+static void passes_match_their_definition(void **state) {
+    const limits *most = *state;
+    pxf_device *const devices[2] = {open_cpu("scalar", 1), open_cpu("", 5)};
+    for (int trial = 0; trial < most->trials; trial++)
+        run_trial(most, devices, trial);
+    for (int d = 0; d < 2; d++)
+        devices[d]->backend->close(devices[d]);
+}
+
+#define TRIALS(label, ...)                                            \
+    {                                                                 \
+        label, passes_match_their_definition, NULL, NULL, &(limits) { \
+            __VA_ARGS__                                               \
+        }                                                             \
+    }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TRIALS("small point passes", 800, 100, 6, PXF_MAX_CHANNELS, 0, 0, false),
+        TRIALS("point passes of many chunks and tasks", 30, 3000, 60, 4, 0, 0, false),
+        TRIALS("small filters", 1500, 80, 24, PXF_MAX_CHANNELS, 20, 20, false),
+        TRIALS("filters of many strips", 40, 9000, 12, 4, 16, 30, false),
+        TRIALS("filters of many bands", 41, 200, 900, 4, 9, 7, false),
+        TRIALS("windows larger than the image", 300, 9, 9, 5, 90, 90, false),
+        TRIALS("the largest windows", 12, 3, 3, 3, PXF_MAX_TAPS, PXF_MAX_TAPS, false),
+        TRIALS("point passes under another rounding mode", 100, 600, 60, 4, 0, 0, true),
+        TRIALS("filters under another rounding mode", 101, 200, 60, 4, 9, 9, true),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

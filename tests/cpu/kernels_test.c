@@ -1,0 +1,236 @@
+/* Every vector kernel against the plain one, at every length up to several steps, between fences. */
+#include "core/memory.h"
+#include "cpu/instruction_set.h"
+#include "cpu/kernels/samples.h"
+#include "cpu/material.h"
+
+enum {
+    LONGEST = 140,
+    FILTER_TRIALS = 1500
+};
+
+/* The plain kernels, then those under test. */
+static pxf_kernels sets[2];
+
+static void choose_sets(void **state) {
+    const char *name = NULL;
+    ASSERT_OK(pxf_choose_kernels("scalar", &sets[0], &name, &error));
+    ASSERT_OK(pxf_choose_kernels(*state, &sets[1], &name, &error));
+    if (strcmp(name, *state) != 0)
+        skip_absent(*state, "this processor or build lacks it");
+}
+
+static void expect_equal(fenced results[2], const char *kernel, int64_t count) {
+    if (!fenced_equal(&results[0], &results[1]))
+        STOP("%s differs from the plain kernel at a length of %lld", kernel, (long long)count);
+    fenced_destroy(&results[0]);
+    fenced_destroy(&results[1]);
+}
+
+typedef struct point_case {
+    const char *name;
+    pxf_point_kernel kernels[2];
+    pxf_type operand_type, result_type;
+    int operand_channels;
+} point_case;
+
+static float random_number(rng *random, const point_case *c) {
+    const int max = (int)pxf_type_max(c->operand_type);
+    if (c->operand_type != PXF_F32)
+        return (float)(rng_one_in(random, 4) ? RNG_PICK(random, ((int[]){-1, 0, max})) : rng_between(random, -1, max));
+    return (float)((rng_unit(random) + 1e-3) * (rng_one_in(random, 4) ? 99 : 2));
+}
+
+static void check_point_length(rng *random, const point_case *c, const void *table, int64_t count) {
+    const bool against_end = rng_one_in(random, 2);
+    pxf_operands operands = {.table = table, .number = random_number(random, c)};
+    fenced inputs[3], results[2];
+    for (int k = 0; k < 3; k++) {
+        const bool is_constant = c->operand_type == PXF_F32 && rng_one_in(random, 6);
+        const int64_t samples = is_constant ? PXF_WIDEST_VECTOR / 4 : count * c->operand_channels;
+        inputs[k] = fenced_create(samples * pxf_sample_bytes(c->operand_type), against_end);
+        fill_samples(random, c->operand_type, true, inputs[k].data, samples);
+        if (is_constant)
+            pxf_copy_spaced(inputs[k].data + 4, 4, inputs[k].data, 0, 4, samples - 1);
+        operands.values[k] = inputs[k].data;
+        operands.masks[k] = is_constant ? 0 : -1;
+    }
+    for (int set = 0; set < 2; set++) {
+        results[set] = fenced_create(count * pxf_sample_bytes(c->result_type), against_end);
+        c->kernels[set](results[set].data, &operands, count);
+    }
+    expect_equal(results, c->name, count);
+    for (int k = 0; k < 3; k++)
+        fenced_destroy(&inputs[k]);
+}
+
+static void check_point(point_case c) {
+    rng random = rng_stream(1, c.operand_type * 3 + c.result_type);
+    const int64_t entries = c.operand_type == PXF_U16 ? 65536 : 256;
+    fenced table = fenced_create(entries * pxf_sample_bytes(c.result_type) + 4, true);
+    fill_samples(&random, c.result_type, true, table.data, entries);
+    assert_true(c.kernels[0] != c.kernels[1]);
+    for (int64_t count = 1; count <= LONGEST; count++)
+        check_point_length(&random, &c, table.data, count);
+    for (int trial = 0; trial < 10; trial++)
+        check_point_length(&random, &c, table.data, 20000);
+    fenced_destroy(&table);
+}
+
+#define CHECK_POINT(member, from, to, channels) \
+    check_point((point_case){#member, {sets[0].member, sets[1].member}, from, to, channels})
+
+static void point_kernels_match(void **state) {
+    choose_sets(state);
+    for (pxf_type type = PXF_U8; type <= PXF_F32; type++) {
+        CHECK_POINT(above[type], type, PXF_U8, 1);
+        CHECK_POINT(table[PXF_U8][type], PXF_U8, type, 1);
+        CHECK_POINT(table[PXF_U16][type], PXF_U16, type, 1);
+    }
+    for (pxf_type type = PXF_U8; type <= PXF_U16; type++) {
+        CHECK_POINT(gray[type], type, type, 1);
+        CHECK_POINT(widen[type], type, PXF_F32, 1);
+        CHECK_POINT(round[type], PXF_F32, type, 1);
+    }
+    CHECK_POINT(gray_of_rgb, PXF_U8, PXF_U8, 3);
+    CHECK_POINT(gray_of_rgba, PXF_U8, PXF_U8, 4);
+    CHECK_POINT(copy[PXF_F32], PXF_F32, PXF_F32, 1);
+    for (int opcode = PXF_OP_ADD; opcode < PXF_OPCODE_COUNT; opcode++)
+        CHECK_POINT(real[opcode], PXF_F32, PXF_F32, 1);
+}
+
+static void gray_is_exact_for_every_colour(void **state) {
+    choose_sets(state);
+    uint8_t pixels[256][3], grays[256];
+    for (int red = 0; red < 256; red++)
+        for (int green = 0; green < 256; green++) {
+            for (int blue = 0; blue < 256; blue++)
+                memcpy(pixels[blue], (uint8_t[]){(uint8_t)red, (uint8_t)green, (uint8_t)blue}, 3);
+            sets[1].gray_of_rgb(grays, &(pxf_operands){.values = {pixels}}, 256);
+            for (int blue = 0; blue < 256; blue++)
+                if (grays[blue] != (299 * red + 587 * green + 114 * blue + 500) / 1000)
+                    STOP("the gray of (%d, %d, %d) is %d", red, green, blue, grays[blue]);
+        }
+}
+
+static void check_layout(rng *random, pxf_type type, int channels, int64_t count) {
+    const int64_t plane_bytes = count * pxf_sample_bytes(type);
+    const bool against_end = rng_one_in(random, 2);
+    const int skipped = rng_between(random, 0, channels);
+    fenced input = fenced_create(plane_bytes * channels, against_end), split[2], merged[2];
+    fill_samples(random, type, true, input.data, count * channels);
+    for (int set = 0; set < 2; set++) {
+        split[set] = fenced_create(plane_bytes * channels, against_end);
+        merged[set] = fenced_create(plane_bytes * channels, against_end);
+        void *to[PXF_MAX_CHANNELS];
+        const void *from[PXF_MAX_CHANNELS];
+        for (int c = 0; c < channels; c++) {
+            to[c] = c == skipped ? NULL : split[set].data + c * plane_bytes;
+            from[c] = input.data + c * plane_bytes;
+        }
+        sets[set].split[type](to, input.data, channels, count);
+        sets[set].merge[type](merged[set].data, from, channels, count);
+    }
+    expect_equal(split, "split", count);
+    expect_equal(merged, "merge", count);
+    fenced_destroy(&input);
+}
+
+static void layout_kernels_match(void **state) {
+    choose_sets(state);
+    rng random = {2};
+    for (pxf_type type = PXF_U8; type <= PXF_F32; type++)
+        for (int channels = 1; channels <= 5; channels++)
+            for (int64_t count = 1; count <= LONGEST; count++)
+                check_layout(&random, type, channels, count);
+}
+
+/* Filters `rows` of `line` pixels into two of `width`. Each kernel is of the set that its bit of `choice` picks. */
+static fenced run_filter(const pxf_filter *filter, const fenced *rows, int64_t line, int64_t width, int choice) {
+    const pxf_separable *separable = &filter->separable;
+    const pxf_arithmetic arithmetic = separable->arithmetic;
+    const int64_t channels = separable->shape.channels, pixel_bytes = pxf_pixel_bytes(&separable->shape);
+    const int64_t even = pxf_round_up(width, 2), entries = pxf_pair_count(&separable->column);
+    const bool paired = arithmetic == PXF_ARITHMETIC_FIXED && channels > 1;
+    fenced ring = fenced_create(entries * 2 * filter->half_bytes, true), lines[2];
+    for (int row = 0; row < 2; row++)
+        lines[row] = fenced_create(line * channels * (2 << arithmetic) + PXF_FILTER_SLACK, true);
+    char **window = allocate((size_t)entries * sizeof *window);
+    for (int64_t e = 0; e < entries; e++) {
+        window[e] = ring.data + e * 2 * filter->half_bytes;
+        for (int row = 0; row < 2; row++)
+            sets[choice & 1].filter[arithmetic].widen(filter, lines[row].data,
+                                                      rows->data + (2 * e + row) * line * pixel_bytes, line * channels);
+        sets[choice >> 1 & 1].filter[arithmetic].rows(filter, window[e], (void *[]){lines[0].data, lines[1].data},
+                                                      even * channels);
+    }
+    fenced results = fenced_create(2 * width * pixel_bytes, true), pairs = fenced_create(2 * even * pixel_bytes, true);
+    void *natural[2] = {results.data + width * pixel_bytes, results.data};
+    void *unordered[2] = {pairs.data + even * pixel_bytes, pairs.data};
+    sets[choice >> 2 & 1].filter[arithmetic].columns(filter, paired ? unordered : natural, window,
+                                                     (paired ? even : width) * channels);
+    for (int row = 0; paired && row < 2; row++)
+        sets[choice >> 3].unpair(filter, natural[row], unordered[row], width * channels);
+    free(window);
+    fenced_destroy(&pairs);
+    fenced_destroy(&lines[0]);
+    fenced_destroy(&lines[1]);
+    fenced_destroy(&ring);
+    return results;
+}
+
+static void filter_kernels_match(void **state) {
+    choose_sets(state);
+    for (int trial = 0; trial < FILTER_TRIALS; trial++) {
+        rng random = rng_stream(3, trial);
+        const int channels = rng_one_in(&random, 2) ? 1 : rng_between(&random, 2, trial % 8 ? 9 : PXF_MAX_CHANNELS);
+        const pxf_type type = rng_one_in(&random, 2) ? PXF_U8 : rng_between(&random, PXF_U16, PXF_F32);
+        const pxf_shape shape = pxf_shape_of(1 + trial % (LONGEST / 2), 2, channels, type);
+        const int row_taps = rng_between(&random, 1, 20);
+        pxf_separable separable = random_separable(&random, &shape, row_taps, rng_between(&random, 1, 20));
+        pxf_filter filter;
+        ASSERT_OK(pxf_filter_init(&filter, &separable, &error));
+        const int64_t even = pxf_round_up(shape.width, 2), line = even + row_taps / 2 * 2;
+        filter.half_bytes = even * channels * (2 << separable.arithmetic) + PXF_FILTER_SLACK;
+
+        const int64_t samples = 2 * line * channels * pxf_pair_count(&separable.column);
+        fenced rows = fenced_create(samples * pxf_sample_bytes(type), trial % 2);
+        fill_samples(&random, type, rng_one_in(&random, 4), rows.data, samples);
+        const int choice = rng_one_in(&random, 4) ? rng_between(&random, 1, 15) : 15;
+        fenced results[2] = {run_filter(&filter, &rows, line, shape.width, 0),
+                             run_filter(&filter, &rows, line, shape.width, choice)};
+        expect_equal(results, "a filter", shape.width * channels);
+        fenced_destroy(&rows);
+        pxf_filter_free(&filter);
+        separable_free(&separable);
+    }
+}
+
+static const char *chosen_under(const char *cap) {
+    const char *name = NULL;
+    ASSERT_OK(pxf_choose_kernels(cap, &sets[0], &name, &error));
+    return name;
+}
+
+static void caps_choose_the_best_set_within_them(void **state) {
+    (void)state;
+    assert_string_equal(chosen_under("scalar"), "scalar");
+    assert_string_equal(chosen_under("neon"), "scalar");
+    assert_string_equal(chosen_under("avx512"), chosen_under("avx2"));
+    assert_string_equal(chosen_under(""), chosen_under("avx2"));
+    assert_string_equal(chosen_under(NULL), chosen_under("avx2"));
+    pxf_error error;
+    assert_int_equal(pxf_choose_kernels("sse9", &sets[0], &(const char *){NULL}, &error), PXF_ERROR_ARGUMENT);
+    assert_non_null(strstr(error.message, "PIXFUSE_CPU is 'sse9'"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(point_kernels_match, "avx2"),
+        cmocka_unit_test_prestate(gray_is_exact_for_every_colour, "avx2"),
+        cmocka_unit_test_prestate(layout_kernels_match, "avx2"),
+        cmocka_unit_test_prestate(filter_kernels_match, "avx2"),
+        cmocka_unit_test(caps_choose_the_best_set_within_them),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
