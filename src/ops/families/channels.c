@@ -30,7 +30,7 @@ static int32_t emit_gray(pxf_emitter *code, const int32_t *rgb, pxf_type type) {
     return pxf_emit_fma(code, rgb[2], pxf_emit_constant(code, 0.114f), sum);
 }
 
-/* From three colour channels to one, or from one to three. Alpha that came first stays first, and otherwise is last. */
+/* From three colour channels to one, or from one to three. Alpha goes after them. */
 static pxf_status recolour(pxf_lowering *stage, int32_t wanted, pxf_error *error) {
     const pxf_shape before = stage->shape;
     const int32_t colours = pxf_colour_count(&before);
@@ -45,7 +45,7 @@ static pxf_status recolour(pxf_lowering *stage, int32_t wanted, pxf_error *error
     for (int32_t c = 0; c < wanted; c++)
         stage->pixel[c] = gray;
     if (before.has_alpha)
-        pxf_insert_alpha(stage, before.alpha == 0 ? 0 : wanted, alpha);
+        pxf_insert_alpha(stage, wanted, alpha);
     return PXF_OK;
 }
 
@@ -159,14 +159,14 @@ static const pxf_op ops[] = {
               .family = "tone",
               .summary = "Turn RGB into gray",
               .details = "0.299 R + 0.587 G + 0.114 B. A gray image passes through, and any number of colour channels "
-                         "other than 1 or 3 is an error. Alpha is kept.",
+                         "other than 1 or 3 is an error. Alpha is kept, after the new channels.",
               .example = "gray"},
      .lower = lower_gray},
     {.info = {.name = "rgb",
               .family = "tone",
               .summary = "Turn gray into RGB",
               .details = "Repeats a gray channel three times. An RGB image passes through, and any number of colour "
-                         "channels other than 1 or 3 is an error. Alpha is kept.",
+                         "channels other than 1 or 3 is an error. Alpha is kept, after the new channels.",
               .example = "rgb"},
      .lower = lower_rgb},
     {.info = {.name = "channel",

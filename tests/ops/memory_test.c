@@ -1,0 +1,60 @@
+/* Each allocation of parsing and planning fails in its turn. The linker sends the allocating calls here. */
+#include "planning.h"
+
+static long allocations_left = -1;
+
+static bool runs_out(void) {
+    return allocations_left >= 0 && allocations_left-- == 0;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the linker's names */
+#define WRAP(result, name, parameters, arguments)           \
+    result __real_##name parameters;                        \
+    result __wrap_##name parameters;                        \
+    result __wrap_##name parameters {                       \
+        return runs_out() ? NULL : __real_##name arguments; \
+    }
+
+WRAP(void *, malloc, (size_t bytes), (bytes))
+WRAP(void *, calloc, (size_t count, size_t bytes), (count, bytes))
+WRAP(void *, realloc, (void *memory, size_t bytes), (memory, bytes))
+WRAP(char *, strdup, (const char *chars), (chars))
+/* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
+
+static void running_out_of_memory_is_an_error(void **state) {
+    (void)state;
+    scratch_file weights, file;
+    scratch_write(&weights, "1 2\n2 4\n", 8);
+    text source = {0};
+    text_append(&source,
+                "gamma 2 | gaussian 1 | convolve @'%s' | channel 0 1 3 | flatten | correlate row=[1 1] | invert",
+                weights.name);
+    scratch_write(&file, source.chars, strlen(source.chars));
+    const pxf_shape shape = shape_of(PXF_U8, 4, 3);
+
+    long failures = 0;
+    for (bool failed = true; failed; failures += failed) {
+        pxf_pipeline *pipeline;
+        pxf_schedule *schedule = NULL;
+        pxf_error error = {0};
+        allocations_left = failures;
+        if (pxf_pipeline_load(file.path, &pipeline, &error) == PXF_OK)
+            pxf_schedule_create(pipeline, &shape, true, &schedule, &error);
+        failed = allocations_left < 0;
+        allocations_left = -1;
+        assert_int_equal(schedule == NULL, failed);
+        if (failed)
+            assert_says(&error, PXF_ERROR_MEMORY, "out of memory");
+        pxf_schedule_destroy(schedule);
+        pxf_pipeline_destroy(pipeline);
+    }
+    assert_true(failures > 100);
+    unlink(weights.path);
+    unlink(file.path);
+    free(source.chars);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(running_out_of_memory_is_an_error)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

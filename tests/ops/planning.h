@@ -1,0 +1,73 @@
+/* Pipelines and schedules that a test expects to succeed, and errors that it expects. */
+#ifndef TESTS_OPS_PLANNING_H
+#define TESTS_OPS_PLANNING_H
+
+#include <unistd.h>
+
+#include "plan/schedule.h"
+#include "support/text.h"
+
+enum {
+    NO_ALPHA = -1
+};
+
+static inline pxf_shape shape_of(pxf_type type, int channels, int alpha) {
+    pxf_shape shape = pxf_shape_of(40, 30, channels, type);
+    shape.has_alpha = alpha != NO_ALPHA;
+    shape.alpha = alpha;
+    return shape;
+}
+
+static inline pxf_pipeline *parse(const char *source) {
+    pxf_pipeline *pipeline;
+    ASSERT_OK(pxf_pipeline_parse(source, &pipeline, &error));
+    return pipeline;
+}
+
+/* Destroys the pipeline. */
+static inline pxf_schedule *schedule_once(pxf_pipeline *pipeline, pxf_shape shape, bool fuse) {
+    pxf_schedule *schedule;
+    ASSERT_OK(pxf_schedule_create(pipeline, &shape, fuse, &schedule, &error));
+    pxf_pipeline_destroy(pipeline);
+    return schedule;
+}
+
+static inline pxf_schedule *fused(const char *source, pxf_shape shape) {
+    return schedule_once(parse(source), shape, true);
+}
+
+/* Holds the stages of the pipeline, which it destroys, to `expected`, where each is followed by a full stop. */
+static inline void assert_stages(pxf_pipeline *pipeline, const char *expected) {
+    pxf_schedule *schedule = schedule_once(pipeline, shape_of(PXF_U8, 3, NO_ALPHA), false);
+    text stages = {0};
+    for (int i = 0; i < schedule->pass_count; i++) {
+        const char *description = schedule->passes[i].description;
+        text_append(&stages, "%.*s.", (int)strcspn(description, ":"), description);
+    }
+    assert_string_equal(stages.chars, expected);
+    free(stages.chars);
+    pxf_schedule_destroy(schedule);
+}
+
+static inline void assert_says(const pxf_error *error, pxf_status status, const char *words) {
+    if (error->status != status || !strstr(error->message, words))
+        STOP("expected status %d and \"%s\", got %d and \"%s\"", status, words, error->status, error->message);
+}
+
+/* A file of its own in the temporary folder. */
+typedef struct scratch_file {
+    char path[512];
+    const char *name;
+} scratch_file;
+
+static inline void scratch_write(scratch_file *file, const char *bytes, size_t length) {
+    const char *folder = getenv("TMPDIR");
+    snprintf(file->path, sizeof file->path, "%s/pixfuse ops-XXXXXX", folder ? folder : "/tmp");
+    const int descriptor = mkstemp(file->path);
+    assert_true(descriptor >= 0);
+    assert_int_equal(write(descriptor, bytes, length), length);
+    close(descriptor);
+    file->name = strrchr(file->path, '/') + 1;
+}
+
+#endif
