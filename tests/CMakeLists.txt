@@ -1,5 +1,8 @@
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 11)
+find_package(OpenCL QUIET)
 
 # pixfuse_test_program(NAME SOURCES a.c ... [LIBRARIES ...]): a cmocka program that sees the library's internals.
 function(pixfuse_test_program name)
@@ -14,6 +17,23 @@ endfunction()
 function(pixfuse_test name)
   pixfuse_test_program(${name} ${ARGN})
   add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# Stands in for a test that cannot be built or run here, so that it is counted: as skipped, or as failed if
+# PIXFUSE_REQUIRE lists `requirement`.
+pixfuse_test_program(absent_test SOURCES support/absent.c)
+function(pixfuse_absent_test name requirement why)
+  add_test(NAME ${name} COMMAND absent_test ${name} ${requirement} ${why})
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+endfunction()
+
+# A test that calls OpenCL itself, through support/opencl.h.
+function(pixfuse_opencl_test name)
+  if(OpenCL_FOUND)
+    pixfuse_test(${name} ${ARGN} SOURCES ${PROJECT_SOURCE_DIR}/tests/support/opencl.c LIBRARIES OpenCL::OpenCL)
+  else()
+    pixfuse_absent_test(${name} opencl "CMake found no OpenCL headers and loader")
+  endif()
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
