@@ -1,0 +1,70 @@
+"""The benchmarks' inputs: noise, and a photograph tiled to size."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from binding import ROOT, Array
+from PIL import Image
+
+PHOTO = Path(os.environ.get("PIXFUSE_CORPUS", ROOT.parent / "shared" / "corpus")) / "photos" / "astronaut.png"
+
+
+@dataclass(frozen=True)
+class Format:
+    """An image's size and samples."""
+
+    width: int
+    height: int
+    channels: int = 1
+    dtype: str = "uint8"
+
+    def __str__(self) -> str:
+        colour = {1: "gray", 3: "rgb", 4: "rgba"}.get(self.channels, f"{self.channels}×")
+        depth = {"uint8": "8", "uint16": "16", "float32": "f"}[self.dtype]
+        return f"{colour}{depth} {self.width}×{self.height}"
+
+    @property
+    def alpha(self) -> int | None:
+        """Which channel is alpha."""
+        return 3 if self.channels == 4 else None
+
+
+def white(dtype: np.dtype[np.generic]) -> float:
+    """A type's "max"."""
+    return 1.0 if dtype.kind == "f" else float(256**dtype.itemsize - 1)
+
+
+def contents() -> list[str]:
+    """The contents that `make` can give here. It says so if the photograph is missing."""
+    if PHOTO.is_file():
+        return ["noise", "photo"]
+    print(f"skipped: the photo rows, since {PHOTO} is missing (set PIXFUSE_CORPUS)", file=sys.stderr)
+    return ["noise"]
+
+
+def _noise(form: Format) -> Array:
+    random, dtype = np.random.default_rng(1), np.dtype(form.dtype)
+    sides = (form.height, form.width, form.channels)
+    if dtype.kind == "f":
+        return random.random(sides, np.float32)
+    return random.integers(0, int(white(dtype)), sides, dtype, endpoint=True)
+
+
+def _photo(form: Format) -> Array:
+    with Image.open(PHOTO) as photo:
+        colours = np.asarray(photo.convert("RGB"))
+    dtype = np.dtype(form.dtype)
+    tile = (colours[..., np.arange(form.channels) % 3] * (white(dtype) / 255)).astype(dtype)
+    repeats = (-(-form.height // tile.shape[0]), -(-form.width // tile.shape[1]), 1)
+    return np.ascontiguousarray(np.tile(tile, repeats)[: form.height, : form.width])
+
+
+def make(content: str, form: Format) -> Array:
+    """A gapless `hw` or `hwc` array of "noise" or "photo"."""
+    samples = {"noise": _noise, "photo": _photo}[content](form)
+    return samples.reshape(form.height, form.width) if form.channels == 1 else samples
