@@ -1,0 +1,22 @@
+set(kernel_files
+    arguments.h dialect.h filter_math.h long_filter.cl point.cl program.h samples.h strip.cl strip_load.h
+    strip_store.h tensor_filter.h tile_filter.h)
+list(TRANSFORM kernel_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/)
+list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/include/pixfuse/index.h ${PROJECT_SOURCE_DIR}/src/ops/sample_math.h)
+list(JOIN kernel_files "|" joined_files)
+
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/kernel_texts.c)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${embedded} -DFILES=${joined_files} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${kernel_files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  COMMENT "Embedding the GPU kernels"
+  VERBATIM)
+add_custom_target(pixfuse_kernel_texts DEPENDS ${embedded})
+add_dependencies(pixfuse_objects pixfuse_kernel_texts)
+set_source_files_properties(${embedded} TARGET_DIRECTORY pixfuse_objects PROPERTIES GENERATED TRUE)
+
+target_sources(pixfuse_objects PRIVATE
+    ${embedded} disk_cache.c executor.c kernel_source.c kernel_store.c library.c long_launch.c point_launch.c
+    program_source.c recipe.c strip_launch.c tensor_weights.c transfer.c
+    cuda/api.c cuda/device.c cuda/nvrtc.c opencl/api.c opencl/device.c opencl/discover.c)

@@ -7,7 +7,7 @@
 #include "core/error.h"
 
 const pxf_device_family *pxf_family_at(size_t index) {
-    static const pxf_device_family *const families[] = {&pxf_cpu_family};
+    static const pxf_device_family *const families[] = {&pxf_cpu_family, &pxf_cuda_family, &pxf_opencl_family};
     return index < PXF_COUNT(families) ? families[index] : NULL;
 }
 

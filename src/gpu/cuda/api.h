@@ -1,0 +1,62 @@
+/* The part of CUDA's driver API that pixfuse uses. Handles and device pointers are void pointers here. */
+#ifndef PXF_GPU_CUDA_API_H
+#define PXF_GPU_CUDA_API_H
+
+#include "core/error.h"
+#include "gpu/library.h"
+
+enum {
+    CUDA_ERROR_OUT_OF_MEMORY = 2,
+    CU_STREAM_NON_BLOCKING = 1,
+    CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
+    CU_DEVICE_ATTRIBUTE_CLOCK_RATE = 13,
+    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76
+};
+
+/* clang-format off */
+#define PXF_CUDA_FUNCTIONS(X) \
+    X(int, cuInit, (unsigned flags)) \
+    X(int, cuDriverGetVersion, (int *version)) \
+    X(int, cuGetErrorString, (int result, const char **text)) \
+    X(int, cuDeviceGetCount, (int *count)) \
+    X(int, cuDeviceGet, (int *device, int ordinal)) \
+    X(int, cuDeviceGetName, (char *name, int size, int device)) \
+    X(int, cuDeviceGetAttribute, (int *value, int attribute, int device)) \
+    X(int, cuDeviceTotalMem_v2, (size_t *bytes, int device)) \
+    X(int, cuDevicePrimaryCtxRetain, (void **context, int device)) \
+    X(int, cuDevicePrimaryCtxRelease_v2, (int device)) \
+    X(int, cuCtxPushCurrent_v2, (void *context)) \
+    X(int, cuCtxPopCurrent_v2, (void **context)) \
+    X(int, cuModuleLoadData, (void **module, const void *image)) \
+    X(int, cuModuleGetFunction, (void **function, void *module, const char *name)) \
+    X(int, cuModuleUnload, (void *module)) \
+    X(int, cuLaunchKernel, (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
+                            unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, \
+                            void **parameters, void **extra)) \
+    X(int, cuMemAlloc_v2, (void **memory, size_t bytes)) \
+    X(int, cuMemFree_v2, (void *memory)) \
+    X(int, cuPointerGetAttribute, (void *value, int attribute, const void *memory)) \
+    X(int, cuMemcpyHtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
+    X(int, cuMemcpyDtoHAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
+    X(int, cuMemcpyDtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
+    X(int, cuStreamCreate, (void **stream, unsigned flags)) \
+    X(int, cuStreamSynchronize, (void *stream)) \
+    X(int, cuStreamDestroy_v2, (void *stream))
+/* clang-format on */
+
+typedef struct pxf_cuda_api {
+    PXF_CUDA_FUNCTIONS(PXF_FUNCTION_POINTER)
+} pxf_cuda_api;
+
+/* Usable once pxf_cuda_start has succeeded. */
+extern pxf_cuda_api pxf_cuda;
+
+/* Loads and starts the driver, once. */
+pxf_status pxf_cuda_start(pxf_error *error);
+
+/* Turns a CUresult into a status. `doing` completes "CUDA failed while ...". */
+pxf_status pxf_cuda_check(int result, const char *doing, pxf_error *error);
+
+#endif

@@ -1,0 +1,279 @@
+/* The back end that CUDA and OpenCL share: it runs a recipe through a driver. */
+#include <stdlib.h>
+
+#include "core/clock.h"
+#include "core/memory.h"
+#include "gpu/kernel_store.h"
+#include "gpu/transfer.h"
+
+typedef struct executable {
+    pxf_gpu *gpu;
+    pxf_recipe recipe;
+} executable;
+
+typedef struct ready_launch {
+    void *kernel, *constants;
+} ready_launch;
+
+/* The device's copy of a caller's image that is in host memory. */
+typedef struct mirror {
+    void *memory, *staging;
+} mirror;
+
+/* Whatever is NULL here is made by the first run that needs it. */
+typedef struct state {
+    pxf_gpu *gpu;
+    const pxf_recipe *recipe;
+    ready_launch *launches;
+    void **slots;
+    mirror input, output;
+} state;
+
+static pxf_gpu *gpu_of(pxf_device *device) {
+    return (pxf_gpu *)device;
+}
+
+static void close_gpu(pxf_device *device) {
+    pxf_gpu *gpu = gpu_of(device);
+    pxf_gpu_unload_kernels(gpu);
+    pthread_mutex_destroy(&gpu->kernels_lock);
+    gpu->driver->close(gpu);
+}
+
+static void release(void *opaque) {
+    pxf_recipe_free(&((executable *)opaque)->recipe);
+    free(opaque);
+}
+
+static pxf_status prepare(pxf_device *device, const pxf_schedule *schedule, void **result, pxf_error *error) {
+    executable *made = malloc(sizeof *made);
+    if (!made)
+        return pxf_fail_memory(error, "a plan");
+    made->gpu = gpu_of(device);
+    const pxf_status status = pxf_recipe_make(&made->recipe, &made->gpu->traits, schedule, error);
+    if (status == PXF_OK)
+        *result = made;
+    else
+        release(made);
+    return status;
+}
+
+static const char *describe_pass(const void *opaque, int32_t pass) {
+    return ((const executable *)opaque)->recipe.pass_methods[pass];
+}
+
+static int64_t scratch_bytes(const void *opaque) {
+    const pxf_recipe *recipe = &((const executable *)opaque)->recipe;
+    int64_t bytes = 0;
+    for (int32_t i = 0; i < recipe->slot_count; i++)
+        bytes += recipe->slot_bytes[i];
+    for (int32_t i = 0; i < recipe->launch_count; i++)
+        bytes += (int64_t)recipe->launches[i].constant_bytes;
+    return bytes;
+}
+
+static pxf_status allocate(pxf_device *device, size_t bytes, void **data, pxf_error *error) {
+    return gpu_of(device)->driver->allocate(gpu_of(device), bytes, NULL, data, error);
+}
+
+static void deallocate(pxf_device *device, void *data) {
+    if (data)
+        gpu_of(device)->driver->deallocate(gpu_of(device), data);
+}
+
+static pxf_status synchronize(pxf_device *device, void *stream, pxf_error *error) {
+    return gpu_of(device)->driver->synchronize(gpu_of(device), stream, error);
+}
+
+static void destroy_state(void *opaque) {
+    state *s = opaque;
+    pxf_device *device = &s->gpu->device;
+    for (int32_t i = 0; s->launches && i < s->recipe->launch_count; i++)
+        deallocate(device, s->launches[i].constants);
+    for (int32_t i = 0; s->slots && i < s->recipe->slot_count; i++)
+        deallocate(device, s->slots[i]);
+    deallocate(device, s->input.memory);
+    deallocate(device, s->output.memory);
+    free(s->input.staging);
+    free(s->output.staging);
+    free(s->launches);
+    free(s->slots);
+    free(s);
+}
+
+static pxf_status create_state(const void *opaque, void **result, pxf_error *error) {
+    const executable *e = opaque;
+    state *s = malloc(sizeof *s);
+    if (!s)
+        return pxf_fail_memory(error, "a workspace");
+    *s = (state){.gpu = e->gpu,
+                 .recipe = &e->recipe,
+                 .launches = calloc((size_t)e->recipe.launch_count, sizeof *s->launches),
+                 .slots = calloc((size_t)e->recipe.slot_count, sizeof *s->slots)};
+    if (!s->launches || !s->slots) {
+        destroy_state(s);
+        return pxf_fail_memory(error, "a workspace");
+    }
+    *result = s;
+    return PXF_OK;
+}
+
+static pxf_status make_ready(state *s, pxf_error *error) {
+    pxf_gpu *gpu = s->gpu;
+    for (int32_t i = 0; i < s->recipe->slot_count; i++)
+        if (!s->slots[i] && s->recipe->slot_bytes[i])
+            PXF_TRY(allocate(&gpu->device, (size_t)s->recipe->slot_bytes[i], &s->slots[i], error));
+    for (int32_t i = 0; i < s->recipe->launch_count; i++) {
+        const pxf_launch *launch = &s->recipe->launches[i];
+        ready_launch *ready = &s->launches[i];
+        if (!ready->kernel)
+            PXF_TRY(pxf_gpu_get_kernel(gpu, launch->text.chars, &ready->kernel, error));
+        if (!ready->constants)
+            PXF_TRY(gpu->driver->allocate(gpu, launch->constant_bytes, launch->constants, &ready->constants, error));
+    }
+    return PXF_OK;
+}
+
+static pxf_status check_resident(pxf_gpu *gpu, const pxf_image *image, const char *role, pxf_error *error) {
+    return image->memory == PXF_MEMORY_HOST ? PXF_OK : gpu->driver->check_image(gpu, image, role, error);
+}
+
+/* The image itself if it is on the device, else its mirror. */
+static pxf_status make_resident(pxf_gpu *gpu, const pxf_image *image, mirror *copy, pxf_image *resident,
+                                pxf_error *error) {
+    *resident = *image;
+    if (image->memory != PXF_MEMORY_HOST)
+        return PXF_OK;
+    if (!copy->memory)
+        PXF_TRY(allocate(&gpu->device, pxf_shape_bytes(&image->shape), &copy->memory, error));
+    *resident = pxf_image_wrap(&image->shape, copy->memory);
+    resident->memory = gpu->device.record.info.memory;
+    return PXF_OK;
+}
+
+static pxf_image image_of(const state *s, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER], int32_t buffer) {
+    if (buffer < PXF_FIRST_SCRATCH_BUFFER)
+        return callers[buffer];
+    pxf_image image = s->recipe->buffers[buffer].layout;
+    image.data = s->slots[s->recipe->buffers[buffer].slot];
+    return image;
+}
+
+static pxf_kernel_view view_of(const pxf_image *image) {
+    return (pxf_kernel_view){image->offset, image->stride_x, image->stride_y, image->stride_channel,
+                             image->stride_batch};
+}
+
+static pxf_status enqueue(const state *s, int32_t index, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER],
+                          void *stream, pxf_error *error) {
+    const pxf_launch *launch = &s->recipe->launches[index];
+    const pxf_image source = image_of(s, callers, launch->source), side = image_of(s, callers, launch->side),
+                    target = image_of(s, callers, launch->target);
+    pxf_kernel_arguments arguments = launch->arguments;
+    arguments.source = view_of(&source);
+    arguments.side = view_of(&side);
+    arguments.target = view_of(&target);
+    arguments.source_packed = pxf_image_rows_packed(&source);
+    arguments.target_packed = pxf_image_rows_packed(&target);
+    const int64_t blocks = launch->bind(launch, &(pxf_launch_images){&source, &side, &target}, &arguments);
+    if (blocks > INT32_MAX)
+        return pxf_fail(error, PXF_ERROR_DEVICE, "the batch is too large for one launch; run it in parts");
+    void *buffers[PXF_BUFFER_PARAMETERS] = {source.data, side.data, target.data, s->launches[index].constants};
+    return s->gpu->driver->launch(s->gpu, s->launches[index].kernel, (uint32_t)blocks, launch->threads, buffers,
+                                  &arguments, stream, error);
+}
+
+/* The time since `*since`, which moves on to now. */
+static double lap(double *since) {
+    const double start = *since;
+    *since = pxf_now_ms();
+    return *since - start;
+}
+
+static pxf_status run(void *opaque, const pxf_image *input, const pxf_image *output, void *stream,
+                      double phase_ms[PXF_PHASE_COUNT], pxf_error *error) {
+    state *s = opaque;
+    pxf_gpu *gpu = s->gpu;
+    const bool uploads = input->memory == PXF_MEMORY_HOST, downloads = output->memory == PXF_MEMORY_HOST;
+    double clock = pxf_now_ms();
+    pxf_image callers[PXF_FIRST_SCRATCH_BUFFER];
+    PXF_TRY(check_resident(gpu, input, "the input", error));
+    PXF_TRY(check_resident(gpu, output, "the output", error));
+    PXF_TRY(make_resident(gpu, input, &s->input, &callers[PXF_INPUT_BUFFER], error));
+    PXF_TRY(make_resident(gpu, output, &s->output, &callers[PXF_OUTPUT_BUFFER], error));
+    PXF_TRY(make_ready(s, error));
+    phase_ms[PXF_PHASE_STARTUP] = lap(&clock);
+
+    if (uploads) {
+        PXF_TRY(pxf_gpu_transfer(gpu, input, &callers[PXF_INPUT_BUFFER], &s->input.staging, stream, error));
+        phase_ms[PXF_PHASE_UPLOAD] = lap(&clock);
+    }
+    for (int32_t i = 0; i < s->recipe->launch_count; i++)
+        PXF_TRY(enqueue(s, i, callers, stream, error));
+    if (uploads || downloads) {
+        PXF_TRY(synchronize(&gpu->device, stream, error));
+        phase_ms[PXF_PHASE_COMPUTE] = lap(&clock);
+    }
+    if (downloads) {
+        PXF_TRY(pxf_gpu_transfer(gpu, &callers[PXF_OUTPUT_BUFFER], output, &s->output.staging, stream, error));
+        phase_ms[PXF_PHASE_DOWNLOAD] = lap(&clock);
+    }
+    return PXF_OK;
+}
+
+static pxf_status copy(pxf_device *device, const pxf_image *from, const pxf_image *to, pxf_error *error) {
+    pxf_gpu *gpu = gpu_of(device);
+    PXF_TRY(check_resident(gpu, from, "the input", error));
+    PXF_TRY(check_resident(gpu, to, "the output", error));
+    if (from->memory != PXF_MEMORY_HOST && to->memory != PXF_MEMORY_HOST)
+        return gpu->driver->copy(gpu, from, to, error);
+    if (from->memory == to->memory) {
+        pxf_image_copy_host(from, to);
+        return PXF_OK;
+    }
+    void *staging = NULL;
+    const pxf_status status = pxf_gpu_transfer(gpu, from, to, &staging, NULL, error);
+    free(staging);
+    return status;
+}
+
+static pxf_status time_repeats(pxf_device *device, pxf_work work, void *context, int repeats, double *ms,
+                               pxf_error *error) {
+    PXF_TRY(synchronize(device, NULL, error));
+    const double start = pxf_now_ms();
+    for (int i = 0; i < repeats; i++)
+        PXF_TRY(work(context, error));
+    PXF_TRY(synchronize(device, NULL, error));
+    *ms = (pxf_now_ms() - start) / repeats;
+    return PXF_OK;
+}
+
+/* Short work is repeated back to back, so that the microseconds of launching and waiting do not count. */
+static pxf_status measure(pxf_device *device, pxf_work work, void *context, double *ms, pxf_error *error) {
+    const double long_enough_ms = 4;
+    PXF_TRY(time_repeats(device, work, context, 1, ms, error));
+    if (*ms >= long_enough_ms)
+        return PXF_OK;
+    return time_repeats(device, work, context, 1 + (int)(long_enough_ms / (*ms + 0.01)), ms, error);
+}
+
+void pxf_gpu_init(pxf_gpu *gpu, const pxf_gpu_driver *driver, const pxf_device_record *record) {
+    static const pxf_backend backend = {
+        .close = close_gpu,
+        .prepare = prepare,
+        .release = release,
+        .describe_pass = describe_pass,
+        .scratch_bytes = scratch_bytes,
+        .create_state = create_state,
+        .destroy_state = destroy_state,
+        .run = run,
+        .allocate = allocate,
+        .deallocate = deallocate,
+        .copy = copy,
+        .synchronize = synchronize,
+        .measure = measure,
+    };
+    *gpu = (pxf_gpu){.device = {&backend, *record}, .driver = driver};
+    pxf_device_record_link(&gpu->device.record);
+    pthread_mutex_init(&gpu->kernels_lock, NULL);
+}

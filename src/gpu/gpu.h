@@ -1,0 +1,67 @@
+/* A GPU is a thin driver, CUDA or OpenCL, under the one executor that both share. */
+#ifndef PXF_GPU_GPU_H
+#define PXF_GPU_GPU_H
+
+#include <pthread.h>
+
+#include "gpu/recipe.h"
+#include "plan/backend.h"
+
+typedef struct pxf_gpu pxf_gpu;
+
+/* The buffers of a launch, in the order of KERNEL_PARAMETERS. */
+enum {
+    PXF_SOURCE_PARAMETER,
+    PXF_SIDE_PARAMETER,
+    PXF_TARGET_PARAMETER,
+    PXF_CONSTANTS_PARAMETER,
+    PXF_BUFFER_PARAMETERS
+};
+
+typedef struct pxf_binary {
+    void *bytes; /* from malloc */
+    size_t size;
+} pxf_binary;
+
+/* Device memory is a pointer or a cl_mem, with an offset. Each call may come from any thread. */
+typedef struct pxf_gpu_driver {
+    void (*close)(pxf_gpu *gpu);
+
+    pxf_status (*compile)(pxf_gpu *gpu, const char *source, void **kernel, pxf_error *error);
+    /* What `load` takes, or false if it cannot be had. Called at most once, right after `compile`. */
+    bool (*save)(void *kernel, pxf_binary *binary);
+    pxf_status (*load)(pxf_gpu *gpu, const pxf_binary *binary, void **kernel, pxf_error *error);
+    void (*unload)(pxf_gpu *gpu, void *kernel);
+    pxf_status (*launch)(pxf_gpu *gpu, void *kernel, uint32_t blocks, int threads, void *buffers[PXF_BUFFER_PARAMETERS],
+                         pxf_kernel_arguments *arguments, void *stream, pxf_error *error);
+
+    /* With `contents`, the memory holds them on return, for work on any stream. */
+    pxf_status (*allocate)(pxf_gpu *gpu, size_t bytes, const void *contents, void **memory, pxf_error *error);
+    void (*deallocate)(pxf_gpu *gpu, void *memory);
+    /* Whether the caller's image really lies in this device's memory. */
+    pxf_status (*check_image)(pxf_gpu *gpu, const pxf_image *image, const char *role, pxf_error *error);
+
+    /* These two are ordered on `stream` and done on return. */
+    pxf_status (*upload)(pxf_gpu *gpu, const void *host, void *memory, int64_t offset, size_t bytes, void *stream,
+                         pxf_error *error);
+    pxf_status (*download)(pxf_gpu *gpu, void *host, void *memory, int64_t offset, size_t bytes, void *stream,
+                           pxf_error *error);
+    /* Enqueues a copy between gapless images on the NULL stream. */
+    pxf_status (*copy)(pxf_gpu *gpu, const pxf_image *from, const pxf_image *to, pxf_error *error);
+    pxf_status (*synchronize)(pxf_gpu *gpu, void *stream, pxf_error *error);
+} pxf_gpu_driver;
+
+/* The first member of each driver's own device. */
+struct pxf_gpu {
+    pxf_device device;
+    const pxf_gpu_driver *driver;
+    pxf_gpu_traits traits;
+    char compiler[512]; /* everything besides the source that decides what a kernel compiles to */
+    pthread_mutex_t kernels_lock;
+    struct pxf_stored_kernel *kernels;
+};
+
+/* Fills what every GPU has. The driver adds `traits` and `compiler`. */
+void pxf_gpu_init(pxf_gpu *gpu, const pxf_gpu_driver *driver, const pxf_device_record *record);
+
+#endif

@@ -1,0 +1,35 @@
+/* Specialising a kernel: the generated macros and point programs, its constants, and the files in kernels/. */
+#ifndef PXF_GPU_KERNEL_SOURCE_H
+#define PXF_GPU_KERNEL_SOURCE_H
+
+#include "gpu/recipe.h"
+
+/* The files in kernels/, embedded by the build. */
+extern const char pxf_text_of_filter_math_h[], pxf_text_of_long_filter_cl[], pxf_text_of_point_cl[],
+    pxf_text_of_strip_cl[], pxf_text_of_strip_load_h[], pxf_text_of_strip_store_h[], pxf_text_of_tensor_filter_h[],
+    pxf_text_of_tile_filter_h[];
+
+/* Start from {0}. Running out of memory is remembered, and reported by pxf_kernel_finish. */
+typedef struct pxf_kernel_builder {
+    pxf_text macros, programs;
+    char *constants;
+    size_t constant_bytes;
+    bool failed;
+} pxf_kernel_builder;
+
+void pxf_kernel_define(pxf_kernel_builder *builder, const char *name, int64_t value);
+
+/* Appends cleared constants, aligned to 16 bytes. Returns them, to be filled before the next call, or NULL. */
+void *pxf_kernel_reserve(pxf_kernel_builder *builder, size_t bytes, size_t *offset);
+/* The same, with a macro for their offset. */
+void *pxf_kernel_constants(pxf_kernel_builder *builder, const char *macro, size_t bytes);
+
+/* What filter_math.h and the border rule need of a filter. */
+void pxf_kernel_add_filter(pxf_kernel_builder *builder, const pxf_separable *filter, pxf_kernel_arguments *arguments);
+
+/* Hands the source and the constants to `launch` and frees the rest. `files` ends with NULL. `resident_blocks` is
+ * how many blocks a multiprocessor should hold, which caps the registers. */
+pxf_status pxf_kernel_finish(pxf_kernel_builder *builder, const pxf_gpu_traits *traits, int32_t threads,
+                             int32_t resident_blocks, const char *const *files, pxf_launch *launch, pxf_error *error);
+
+#endif

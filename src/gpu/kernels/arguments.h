@@ -1,0 +1,39 @@
+/* What a launch passes by value. The host and the kernels compile this same text. */
+#ifndef PXF_GPU_KERNELS_ARGUMENTS_H
+#define PXF_GPU_KERNELS_ARGUMENTS_H
+
+#ifndef PXF_KERNEL
+#include <pixfuse/index.h>
+#endif
+
+enum {
+    /* How many rows a fused filter takes in at a time, and how many neighbours a thread of any filter computes. */
+    PXF_STEP = 16,
+    /* The lines that a block of the long filter works on. */
+    PXF_LONG_LINES = 32,
+    /* As many as fit in the 1024 bytes of parameters that every OpenCL device allows. */
+    PXF_ARGUMENT_WEIGHTS = 196
+};
+
+/* In bytes. */
+typedef struct pxf_kernel_view {
+    pxf_index offset, stride_x, stride_y, stride_channel, stride_batch;
+} pxf_kernel_view;
+
+typedef struct pxf_kernel_arguments {
+    pxf_kernel_view source, side, target;
+    pxf_index width;
+    int height, channels;
+    unsigned blocks_across, blocks_down; /* in one image; the grid is these times the batch, in one dimension */
+    int source_packed, target_packed;    /* whether groups may be read and written as vectors */
+    int lane_shift;                      /* point: a block has 2^lane_shift threads along each of its rows */
+    int strip_rows;                      /* fused filter: the rows that a block writes */
+    int reach_right, reach_up, reach_down;
+    int taps, anchor; /* long filter */
+    int border;
+    int row_shift, column_shift, bias;
+    /* The tile filter's weights, row then column. As parameters they are operands that cost no load or register. */
+    unsigned weights[PXF_ARGUMENT_WEIGHTS];
+} pxf_kernel_arguments;
+
+#endif

@@ -1,0 +1,101 @@
+/* What differs between CUDA and OpenCL C. Every kernel starts with this file.
+ *
+ * PXF_PTX is defined where the compiler takes NVIDIA's inline assembly: under CUDA and under NVIDIA's OpenCL. Each
+ * primitive that uses it has a portable twin with the same result. */
+#define PXF_KERNEL
+
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+#define ALIGNED __attribute__((aligned(16)))
+
+#ifdef __CUDACC__
+typedef long long i64;
+#define KERNEL extern "C" __global__ __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+#define PXF_INLINE static __device__ __forceinline__
+#define GLOBAL
+#define LOCAL
+#define SHARED __shared__
+#define RESTRICT __restrict__
+#define THREAD ((int)threadIdx.x)
+#define BLOCK blockIdx.x
+#define BARRIER() __syncthreads()
+#define MAKE_UINT4 make_uint4
+#define pxf_bits __float_as_uint
+#define pxf_from_bits __uint_as_float
+#define pxf_fma __fmaf_rn
+#else
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+typedef long i64;
+#define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1)))
+#define PXF_INLINE static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define LOCAL __local
+#define SHARED __local
+#define RESTRICT restrict
+#define THREAD ((int)get_local_id(0))
+#define BLOCK ((u32)get_group_id(0))
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define MAKE_UINT4 (uint4)
+#define pxf_bits(value) as_uint((float)(value))
+#define pxf_from_bits(bits) as_float((u32)(bits))
+#define pxf_fma fma
+#endif
+
+/* Every kernel has these parameters, and ignores those that it does not need. */
+#define KERNEL_PARAMETERS                                                                         \
+    GLOBAL const u8 *RESTRICT source, GLOBAL const u8 *RESTRICT side, GLOBAL u8 *RESTRICT target, \
+        GLOBAL const u8 *RESTRICT constants, const pxf_kernel_arguments arguments
+
+/* A product that is rounded by itself. NVIDIA's assembler merges any other with a following sum. */
+PXF_INLINE float pxf_multiply(float a, float b) {
+#ifdef PXF_PTX
+    float product;
+    asm("mul.rn.f32 %0, %1, %2;" : "=f"(product) : "f"(a), "f"(b));
+    return product;
+#else
+    return a * b;
+#endif
+}
+
+/* Byte i of the result is the byte of high:low that hexadecimal digit i of `selector` names, from 0 to 7. */
+PXF_INLINE u32 permute(u32 low, u32 high, u32 selector) {
+    u32 result = 0;
+#ifdef PXF_PTX
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
+#else
+    UNROLL
+    for (int i = 0; i < 4; i++) {
+        const u32 digit = selector >> 4 * i;
+        result |= ((digit & 4 ? high : low) >> 8 * (digit & 3) & 255) << 8 * i;
+    }
+#endif
+    return result;
+}
+
+/* The low word of high:low >> bits, for 0 to 31 bits. */
+PXF_INLINE u32 funnel_right(u32 low, u32 high, u32 bits) {
+#ifdef PXF_PTX
+    u32 result;
+    asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(bits));
+    return result;
+#else
+    return low >> bits | high << 1 << (31 - bits);
+#endif
+}
+
+/* sum + the two signed halves of `weights` times the two low bytes of `samples`. */
+PXF_INLINE int dot2(u32 weights, u32 samples, int sum) {
+#ifdef PXF_PTX
+    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(samples));
+    return sum;
+#else
+    return sum + (short)weights * (int)(samples & 255) + (short)(weights >> 16) * (int)(samples >> 8 & 255);
+#endif
+}

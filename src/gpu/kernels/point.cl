@@ -1,0 +1,75 @@
+/* A pass that is one point program. A thread takes GROUPS_PER_THREAD groups of one row, and has all their loads in
+ * flight before it uses any. Groups are aligned to the target; what is left at a row's ends, and every item of an
+ * image whose rows are not packed, goes one item at a time.
+ *
+ * `width` counts items. `channels` is how many of them a pixel has, and is 1 for packed rows. */
+
+DEFINE_GROUP(store, STORE)
+
+typedef struct point_row {
+    GLOBAL const u8 *source, *side;
+    GLOBAL u8 *target;
+    int lane, lanes;
+} point_row;
+
+PXF_INLINE void run_items(const pxf_kernel_arguments *a, const program_data *data, const point_row *row, i64 first,
+                          i64 end) {
+    for (i64 item = first + row->lane; item < end; item += row->lanes) {
+        const i64 x = a->channels == 1 ? item : (u32)item / (u32)a->channels, channel = item - x * a->channels;
+        u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
+        read_item(row->source + x * a->source.stride_x + channel * a->source.stride_channel, a->source.stride_channel,
+                  in, STORE_IN_COUNT, STORE_IN_SIZE);
+        store_item(data, in, row->side + x * a->side.stride_x, out);
+        write_item(row->target + x * a->target.stride_x + channel * a->target.stride_channel, a->target.stride_channel,
+                   out, STORE_OUT_COUNT, STORE_OUT_SIZE);
+    }
+}
+
+KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
+    SHARED u32 tables[LOCAL_TABLE_WORDS];
+    const pxf_kernel_arguments *a = &arguments;
+    const u32 across = BLOCK % a->blocks_across, rest = BLOCK / a->blocks_across;
+    const u32 image = rest / a->blocks_down;
+    const int y = (int)(rest % a->blocks_down) * (THREADS >> a->lane_shift) + (THREAD >> a->lane_shift);
+    const i64 width = y < a->height ? a->width : 0;
+
+    point_row row;
+    row.source = source + row_offset(&a->source, image, y);
+    row.side = side + row_offset(&a->side, image, y);
+    row.target = target + row_offset(&a->target, image, y);
+    row.lanes = 1 << a->lane_shift;
+    row.lane = THREAD & (row.lanes - 1);
+
+    const bool packed =
+        a->source_packed && a->target_packed && can_align(row.target, OUT_BYTES(STORE), OUT_WORDS(STORE));
+    const int head = packed ? items_before_group(row.target, OUT_BYTES(STORE), OUT_WORDS(STORE)) : 0;
+    const int span = row.lanes * GROUPS_PER_THREAD * STORE_GROUP;
+    const i64 first = head + (i64)across * span;
+    GLOBAL const u8 *from = row.source + first * IN_BYTES(STORE);
+    const i64 room = width - first - items_after_group(from, IN_BYTES(STORE));
+    const int groups = packed && room > 0 ? (int)min(room, (i64)span) / STORE_GROUP : 0;
+
+    u32 words[GROUPS_PER_THREAD][IN_WORDS(STORE) + 1];
+    int shift = 0;
+    UNROLL
+    for (int i = 0; i < GROUPS_PER_THREAD; i++)
+        if (row.lane + i * row.lanes < groups)
+            shift =
+                read_words_global(from + (row.lane + i * row.lanes) * 4 * IN_WORDS(STORE), words[i], IN_WORDS(STORE));
+
+    program_data data;
+    prepare_programs(&data, tables, constants, &a->side);
+
+    UNROLL
+    for (int i = 0; i < GROUPS_PER_THREAD; i++) {
+        if (row.lane + i * row.lanes >= groups)
+            continue;
+        const i64 item = first + (row.lane + i * row.lanes) * STORE_GROUP;
+        u32 out[OUT_WORDS(STORE)];
+        align_words(words[i], IN_WORDS(STORE), shift);
+        store_group(&data, words[i], row.side + item * a->side.stride_x, out);
+        write_words_global(row.target + item * OUT_BYTES(STORE), out, OUT_WORDS(STORE));
+    }
+    run_items(a, &data, &row, first + groups * STORE_GROUP, min(first + span, width));
+    run_items(a, &data, &row, 0, across == 0 ? min((i64)head, width) : 0);
+}

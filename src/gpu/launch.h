@@ -1,0 +1,33 @@
+/* The kinds of launch that a recipe is made of. Each call fills a cleared launch, but for its buffers. */
+#ifndef PXF_GPU_LAUNCH_H
+#define PXF_GPU_LAUNCH_H
+
+#include "gpu/recipe.h"
+
+#include <stdlib.h>
+static inline int pxf_tune(const char *name, int fallback) {
+    const char *s = getenv(name);
+    return s ? atoi(s) : fallback;
+}
+
+/* `source` is the shape of the program's first source. */
+pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_program *program,
+                            const pxf_shape *source, pxf_error *error);
+
+typedef enum pxf_strip_filter {
+    PXF_STRIP_TENSOR,
+    PXF_STRIP_TILE
+} pxf_strip_filter;
+
+/* Whether a separable pass can run as one kernel with this filter, and that kernel. `source` is the load's. */
+bool pxf_strip_fits(pxf_strip_filter filter, const pxf_gpu_traits *traits, const pxf_pass *pass,
+                    const pxf_shape *source);
+pxf_status pxf_strip_launch(pxf_launch *launch, pxf_strip_filter filter, const pxf_gpu_traits *traits,
+                            const pxf_pass *pass, const pxf_shape *source, pxf_error *error);
+
+/* A filter of any length takes two launches, with a buffer of middles between them. */
+pxf_image pxf_long_middle_layout(const pxf_separable *filter);
+pxf_status pxf_long_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_separable *filter,
+                           bool along_rows, pxf_error *error);
+
+#endif

@@ -1,0 +1,72 @@
+/* The host's half of kernels/long_filter.cl. */
+#include <string.h>
+
+#include "core/memory.h"
+#include "gpu/kernel_source.h"
+#include "gpu/launch.h"
+
+enum {
+    THREADS = PXF_MIN_THREADS,
+    BLOCK_POSITIONS = THREADS / PXF_LONG_LINES * PXF_STEP
+};
+
+pxf_image pxf_long_middle_layout(const pxf_separable *filter) {
+    static const int64_t sizes[] = {[PXF_ARITHMETIC_FIXED] = sizeof(int16_t),
+                                    [PXF_ARITHMETIC_FLOAT] = sizeof(float),
+                                    [PXF_ARITHMETIC_DOUBLE] = sizeof(double)};
+    pxf_image layout = {.shape = filter->shape, .stride_channel = sizes[filter->arithmetic]};
+    layout.stride_x = layout.stride_channel * filter->shape.channels;
+    layout.stride_y = layout.stride_x * filter->shape.width;
+    layout.stride_batch = layout.stride_y * (filter->shape.height + 1);
+    return layout;
+}
+
+static int64_t bind_rows(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+    (void)launch;
+    return (int64_t)a->blocks_across * a->blocks_down * images->source->shape.batch;
+}
+
+static void transpose(pxf_kernel_view *view) {
+    const pxf_index stride_x = view->stride_x;
+    view->stride_x = view->stride_y;
+    view->stride_y = stride_x;
+}
+
+static int64_t bind_columns(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+    transpose(&a->source);
+    transpose(&a->target);
+    return bind_rows(launch, images, a);
+}
+
+static void add_weights(pxf_kernel_builder *builder, const pxf_taps *taps, pxf_arithmetic arithmetic) {
+    const size_t bytes = (size_t)taps->count * (arithmetic == PXF_ARITHMETIC_DOUBLE ? 8 : 4);
+    void *weights = pxf_kernel_constants(builder, "WEIGHTS_AT", bytes);
+    if (weights && arithmetic != PXF_ARITHMETIC_FIXED)
+        memcpy(weights, taps->weights, bytes);
+    else if (weights)
+        for (int32_t k = 0; k < taps->count; k++)
+            ((int32_t *)weights)[k] = ((const int16_t *)taps->weights)[k];
+}
+
+pxf_status pxf_long_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_separable *filter,
+                           bool along_rows, pxf_error *error) {
+    const pxf_taps *taps = along_rows ? &filter->row : &filter->column;
+    pxf_kernel_arguments *a = &launch->arguments;
+    launch->bind = along_rows ? bind_rows : bind_columns;
+    a->width = along_rows ? filter->shape.width : filter->shape.height;
+    a->height = (int)(along_rows ? filter->shape.height : filter->shape.width);
+    a->channels = filter->shape.channels;
+    a->taps = taps->count;
+    a->anchor = taps->anchor;
+    a->blocks_across = (unsigned)pxf_divide_up(a->width, BLOCK_POSITIONS);
+    a->blocks_down = (unsigned)pxf_divide_up(((int64_t)a->height + along_rows) * a->channels, PXF_LONG_LINES);
+
+    pxf_kernel_builder builder = {0};
+    pxf_kernel_add_filter(&builder, filter, a);
+    add_weights(&builder, taps, filter->arithmetic);
+    pxf_kernel_define(&builder, "ALONG_ROWS", along_rows);
+    /* The tile stays within PXF_MIN_LOCAL_BYTES, and has no more positions than the block has threads. */
+    pxf_kernel_define(&builder, "CHUNK_TAPS", filter->arithmetic == PXF_ARITHMETIC_DOUBLE ? 48 : 64);
+    const char *const files[] = {pxf_text_of_filter_math_h, pxf_text_of_long_filter_cl, NULL};
+    return pxf_kernel_finish(&builder, traits, THREADS, 4, files, launch, error);
+}

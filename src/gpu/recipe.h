@@ -1,0 +1,67 @@
+/* A recipe is a schedule as a GPU runs it: launches of specialised kernels over buffers. Making one needs no device. */
+#ifndef PXF_GPU_RECIPE_H
+#define PXF_GPU_RECIPE_H
+
+#include "core/text.h"
+#include "gpu/kernels/arguments.h"
+#include "plan/schedule.h"
+
+/* All that a recipe needs to know of a device. */
+typedef struct pxf_gpu_traits {
+    bool ptx;          /* the compiler takes NVIDIA's inline assembly, up to dp2a */
+    bool tensor_cores; /* CUDA from compute capability 8.0 */
+    bool exact_floats; /* subnormals, fused multiply-adds and a correctly rounded divide */
+    bool doubles;
+    int32_t local_bytes; /* that a block may use */
+    int32_t max_threads; /* in a block; at least PXF_MIN_THREADS */
+    int32_t compute_units;
+} pxf_gpu_traits;
+
+enum {
+    PXF_MIN_THREADS = 128,
+    PXF_MIN_LOCAL_BYTES = 32768
+};
+
+typedef struct pxf_launch pxf_launch;
+
+typedef struct pxf_launch_images {
+    const pxf_image *source, *side, *target;
+} pxf_launch_images;
+
+struct pxf_launch {
+    pxf_text text; /* the kernel's whole source */
+    int32_t threads;
+    int32_t source, side, target; /* buffers; `side` repeats `source` where there is no second one */
+    char *constants;
+    size_t constant_bytes;
+
+    /* `bind` is given a copy of `arguments` with the images' views filled in, adds whatever else depends on their
+     * layout, and returns the number of blocks. */
+    pxf_kernel_arguments arguments;
+    int64_t (*bind)(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *arguments);
+    int32_t items_per_thread; /* of a point kernel */
+};
+
+typedef struct pxf_gpu_buffer {
+    pxf_image layout; /* without its memory */
+    int32_t slot;     /* -1 for the caller's two */
+} pxf_gpu_buffer;
+
+typedef struct pxf_recipe {
+    pxf_gpu_traits traits;
+    const pxf_schedule *schedule;
+    pxf_launch *launches;
+    int32_t launch_count;
+    pxf_gpu_buffer *buffers; /* the schedule's, then those of long filters */
+    int32_t buffer_count;
+    int64_t *slot_bytes;
+    int32_t slot_count;
+    const char **pass_methods;
+} pxf_recipe;
+
+/* Free the recipe whether or not this succeeds. */
+pxf_status pxf_recipe_make(pxf_recipe *recipe, const pxf_gpu_traits *traits, const pxf_schedule *schedule,
+                           pxf_error *error);
+void pxf_recipe_free(pxf_recipe *recipe);
+
+#endif

@@ -1,0 +1,80 @@
+/* Compiles every kernel variant for CUDA, which needs no GPU. */
+#include "gpu/cuda/nvrtc.h"
+#include "gpu/variants.h"
+
+enum {
+    NEWEST_DRIVER = 99
+};
+
+static pxf_nvrtc_target target_or_skip(int architecture) {
+    pxf_nvrtc_target target;
+    pxf_error error;
+    if (pxf_nvrtc_target_for(NEWEST_DRIVER, architecture, &target, &error) == PXF_OK)
+        return target;
+    const char *required = getenv("PIXFUSE_REQUIRE_NVRTC");
+    if (required && strcmp(required, "1") == 0)
+        STOP("%s", error.message);
+    print_message("%s\n", error.message);
+    skip();
+    abort();
+}
+
+static void compile_all(int architecture) {
+    const pxf_nvrtc_target target = target_or_skip(architecture);
+    const pxf_gpu_traits traits = traits_of_architecture(architecture);
+    for (const variant *v = variants; v < variants + variant_count; v++) {
+        planned p;
+        ASSERT_OK(plan_variant(&p, v, &traits, &error));
+        for (int i = 0; i < p.recipe.launch_count; i++) {
+            pxf_binary binary;
+            pxf_error error;
+            if (pxf_nvrtc_compile(&target, p.recipe.launches[i].text.chars, &binary, &error) != PXF_OK)
+                STOP("'%s' on %d x %s: %s", v->pipeline, v->channels, pxf_type_name(v->type), error.message);
+            assert_memory_equal(binary.bytes, "\177ELF", 4);
+            free(binary.bytes);
+        }
+        planned_free(&p);
+    }
+}
+
+static void every_variant_compiles_with_tensor_cores(void **state) {
+    (void)state;
+    compile_all(90);
+}
+
+static void every_variant_compiles_without_tensor_cores(void **state) {
+    (void)state;
+    compile_all(75);
+}
+
+static void a_gpu_newer_than_the_compiler_gets_ptx(void **state) {
+    (void)state;
+    const pxf_nvrtc_target target = target_or_skip(990);
+    const pxf_gpu_traits traits = traits_of_architecture(990);
+    planned p;
+    pxf_binary binary;
+    ASSERT_OK(plan_variant(&p, &(variant){"gaussian 2", PXF_U8, 1, false}, &traits, &error));
+    ASSERT_OK(pxf_nvrtc_compile(&target, p.recipe.launches[0].text.chars, &binary, &error));
+    assert_non_null(strstr(binary.bytes, ".entry pxf_kernel"));
+    free(binary.bytes);
+    planned_free(&p);
+}
+
+static void a_failure_carries_the_compilers_message(void **state) {
+    (void)state;
+    const pxf_nvrtc_target target = target_or_skip(90);
+    pxf_binary binary;
+    pxf_error error;
+    assert_int_equal(pxf_nvrtc_compile(&target, "int x = no_such_name;", &binary, &error), PXF_ERROR_DEVICE);
+    assert_non_null(strstr(error.message, "no_such_name"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_variant_compiles_with_tensor_cores),
+        cmocka_unit_test(every_variant_compiles_without_tensor_cores),
+        cmocka_unit_test(a_gpu_newer_than_the_compiler_gets_ptx),
+        cmocka_unit_test(a_failure_carries_the_compilers_message),
+    };
+    return cmocka_run_group_tests_name("nvrtc", tests, NULL, NULL);
+}

@@ -1,0 +1,42 @@
+/* Writes the whole source of every kernel variant, for linters and disassemblers:
+ *     gpu_print_kernels FOLDER ARCHITECTURE
+ * gives FOLDER/VARIANT-LAUNCH.cu for a compute capability such as 90, and .cl files for 0. */
+#include <limits.h>
+#include <stdio.h>
+
+#include "gpu/variants.h"
+
+static bool write_file(const char *path, const variant *v, const pxf_launch *launch) {
+    FILE *file = fopen(path, "w");
+    if (!file)
+        return false;
+    const int written = fprintf(file, "/* '%s' on %d x %s */\n%s", v->pipeline, v->channels, pxf_type_name(v->type),
+                                launch->text.chars);
+    return fclose(file) == 0 && written > 0;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 3) {
+        fprintf(stderr, "usage: %s FOLDER ARCHITECTURE\n", argv[0]);
+        return 2;
+    }
+    const int architecture = (int)strtol(argv[2], NULL, 10);
+    const pxf_gpu_traits traits = traits_of_architecture(architecture);
+    bool ok = true;
+    for (int v = 0; v < variant_count && ok; v++) {
+        planned p;
+        pxf_error error;
+        ok = plan_variant(&p, &variants[v], &traits, &error) == PXF_OK;
+        if (!ok)
+            fprintf(stderr, "%s\n", error.message);
+        for (int i = 0; ok && i < p.recipe.launch_count; i++) {
+            char path[PATH_MAX];
+            snprintf(path, sizeof path, "%s/%02d-%d.%s", argv[1], v, i, architecture ? "cu" : "cl");
+            ok = write_file(path, &variants[v], &p.recipe.launches[i]);
+            if (!ok)
+                perror(path);
+        }
+        planned_free(&p);
+    }
+    return ok ? 0 : 1;
+}

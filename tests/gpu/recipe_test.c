@@ -1,0 +1,101 @@
+/* What pipelines become on a GPU. */
+#include <stdio.h>
+
+#include "gpu/variants.h"
+
+static planned plan_on(int architecture, const char *pipeline, pxf_type type, int channels) {
+    const pxf_gpu_traits traits = traits_of_architecture(architecture);
+    planned p;
+    ASSERT_OK(plan_variant(&p, &(variant){pipeline, type, channels, false}, &traits, &error));
+    return p;
+}
+
+static void the_chain_is_one_kernel_without_scratch_images(void **state) {
+    (void)state;
+    static const int architectures[] = {0, 75, 90};
+    for (int i = 0; i < COUNT(architectures); i++) {
+        planned p = plan_on(architectures[i], "gray | gamma 0.4 | gaussian 2 | threshold 190", PXF_U8, 3);
+        assert_int_equal(p.recipe.launch_count, 1);
+        for (int slot = 0; slot < p.recipe.slot_count; slot++)
+            assert_int_equal(p.recipe.slot_bytes[slot], 0);
+        planned_free(&p);
+    }
+}
+
+static void new_numbers_need_no_new_kernel(void **state) {
+    (void)state;
+    static const struct {
+        const char *first, *second;
+        pxf_type type;
+    } pairs[] = {
+        {"gamma 0.4 | gaussian 1 | threshold 100", "gamma 2 | gaussian 2.5 border=wrap | threshold 7", PXF_U8},
+        {"gamma 0.4 | gaussian 1.8", "gamma 2.2 | gaussian 2 border=constant fill=1", PXF_F32},
+        {"gaussian 100", "gaussian 300", PXF_F32},
+    };
+    for (int i = 0; i < COUNT(pairs); i++) {
+        planned first = plan_on(90, pairs[i].first, pairs[i].type, 1);
+        planned second = plan_on(90, pairs[i].second, pairs[i].type, 1);
+        assert_string_equal(first.recipe.launches[0].text.chars, second.recipe.launches[0].text.chars);
+        planned_free(&first);
+        planned_free(&second);
+    }
+}
+
+static pxf_status status_on(const pxf_gpu_traits *traits, const char *pipeline, pxf_type type, pxf_error *error) {
+    planned p;
+    const pxf_status status = plan_variant(&p, &(variant){pipeline, type, 1, false}, traits, error);
+    planned_free(&p);
+    return status;
+}
+
+static void a_device_that_would_give_other_bytes_is_refused(void **state) {
+    (void)state;
+    pxf_error error;
+    pxf_gpu_traits traits = traits_of_architecture(0);
+    traits.doubles = false;
+    assert_int_equal(status_on(&traits, "gaussian 2", PXF_F32, &error), PXF_OK);
+    assert_int_equal(status_on(&traits, "gaussian 100", PXF_F32, &error), PXF_ERROR_DEVICE);
+    assert_non_null(strstr(error.message, "double precision"));
+    traits.exact_floats = false;
+    assert_int_equal(status_on(&traits, "gamma 2 | gaussian 2", PXF_U8, &error), PXF_OK);
+    assert_int_equal(status_on(&traits, "gaussian 2", PXF_U16, &error), PXF_ERROR_DEVICE);
+    assert_non_null(strstr(error.message, "IEEE 754"));
+}
+
+/* So that the list stays complete when an instruction, a kernel or a type is added. */
+static void the_variants_reach_every_instruction_and_kernel(void **state) {
+    (void)state;
+    static const char *const marks[] = {"point.cl", "tensor_filter.h", "tile_filter.h", "long_filter.cl"};
+    const pxf_gpu_traits traits = traits_of_architecture(90);
+    unsigned opcodes = 0, kernels = 0, long_arithmetics = 0;
+    for (const variant *v = variants; v < variants + variant_count; v++) {
+        planned p;
+        ASSERT_OK(plan_variant(&p, v, &traits, &error));
+        const pxf_pass *pass = &p.schedule->passes[0];
+        for (int i = 0; i < pass->store.instruction_count; i++)
+            opcodes |= 1U << pass->store.instructions[i].opcode;
+        for (int i = 0; i < pass->load.instruction_count; i++)
+            opcodes |= 1U << pass->load.instructions[i].opcode;
+        for (int k = 0; k < COUNT(marks); k++) {
+            char directive[64];
+            snprintf(directive, sizeof directive, "#line 1 \"%s\"", marks[k]);
+            kernels |= (unsigned)(strstr(p.recipe.launches[0].text.chars, directive) != NULL) << k;
+        }
+        if (p.recipe.launch_count > 1)
+            long_arithmetics |= 1U << pass->separable.arithmetic;
+        planned_free(&p);
+    }
+    assert_int_equal(opcodes, (2U << PXF_OP_GATE) - 1);
+    assert_int_equal(kernels, (1U << COUNT(marks)) - 1);
+    assert_int_equal(long_arithmetics, (2U << PXF_ARITHMETIC_DOUBLE) - 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_chain_is_one_kernel_without_scratch_images),
+        cmocka_unit_test(new_numbers_need_no_new_kernel),
+        cmocka_unit_test(a_device_that_would_give_other_bytes_is_refused),
+        cmocka_unit_test(the_variants_reach_every_instruction_and_kernel),
+    };
+    return cmocka_run_group_tests_name("recipe", tests, NULL, NULL);
+}

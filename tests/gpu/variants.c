@@ -1,0 +1,82 @@
+#include "gpu/variants.h"
+
+const variant variants[] = {
+    /* Point kernels: every instruction, every pair of types, and groups of every alignment. */
+    {"", PXF_U8, 1, false},
+    {"", PXF_F32, 3, false},
+    {"gamma 0.4", PXF_U8, 1, false},
+    {"gamma 0.4", PXF_U16, 3, false},
+    {"gamma 0.4 | levels 0.1 0.9 | clamp 0 1 | invert", PXF_F32, 1, false},
+    {"threshold 127", PXF_U8, 1, false},
+    {"threshold 1000", PXF_U16, 3, false},
+    {"threshold 0.5", PXF_F32, 4, true},
+    {"convert u16", PXF_U8, 1, false},
+    {"convert f32", PXF_U8, 3, false},
+    {"convert f32", PXF_U16, 1, false},
+    {"convert u16", PXF_F32, 1, false},
+    {"cast u8", PXF_U16, 2, true},
+    {"rgb", PXF_U8, 1, false},
+    {"flatten", PXF_U8, 4, true},
+    {"channel 12 3 5", PXF_U8, 13, false},
+    {"channel 63 | convert u8", PXF_F32, 64, false},
+    /* Fused filters: each number of tensor slabs, and the tile filter on each type. */
+    {"gaussian 0.66", PXF_U8, 1, false},
+    {"gaussian 2", PXF_U8, 3, false},
+    {"gaussian 2", PXF_U8, 16, false},
+    {"gaussian 8", PXF_U8, 1, false},
+    {"gaussian 13", PXF_U8, 1, false},
+    {"gaussian 18", PXF_U8, 1, false},
+    {"gaussian 23", PXF_U8, 1, false},
+    {"gaussian 29", PXF_U8, 1, false},
+    {"gaussian 2", PXF_U16, 1, false},
+    {"gaussian 2", PXF_F32, 1, false},
+    {"gaussian 8", PXF_F32, 3, false},
+    {"correlate row=[1 -2 3 1] column=[-1 2]", PXF_U8, 1, false},
+    {"correlate row=[100 -199 100] column=[3 -5 3]", PXF_U8, 1, false},
+    {"correlate row=[1 2 1] divide=4", PXF_F32, 1, false},
+    {"correlate column=[1 2 1] divide=4", PXF_U8, 1, false},
+    /* The same with programs on their way in and out. */
+    {"gray | gamma 0.4 | gaussian 2 | threshold 127", PXF_U8, 3, false},
+    {"flatten | gaussian 1 | gray | convert f32", PXF_U8, 4, true},
+    {"convert f32 | gaussian 1 | gamma 2 | convert u8 | rgb", PXF_U16, 1, false},
+    {"gaussian 2", PXF_U8, 4, true},
+    {"convolve row=[1 2 1] column=[1 2 1] divide=16", PXF_U8, 4, true},
+    /* Long filters, in each arithmetic and on each type. */
+    {"gaussian 40", PXF_U8, 1, false},
+    {"gaussian 500", PXF_U8, 1, false},
+    {"gaussian 18", PXF_U16, 1, false},
+    {"gaussian 20", PXF_F32, 1, false},
+    {"gaussian 100", PXF_U16, 1, false},
+    {"gamma 2 | gaussian 100 | invert", PXF_F32, 1, false},
+    {"correlate row=[100000 -100000 1] column=[1000 -999]", PXF_U8, 2, true},
+};
+
+const int variant_count = COUNT(variants);
+
+pxf_gpu_traits traits_of_architecture(int architecture) {
+    return (pxf_gpu_traits){.ptx = architecture != 0,
+                            .tensor_cores = architecture >= 80,
+                            .exact_floats = true,
+                            .doubles = true,
+                            .local_bytes = architecture ? 48 << 10 : PXF_MIN_LOCAL_BYTES,
+                            .max_threads = architecture ? 1024 : PXF_MIN_THREADS,
+                            .compute_units = 64};
+}
+
+pxf_status plan_variant(planned *p, const variant *v, const pxf_gpu_traits *traits, pxf_error *error) {
+    *p = (planned){0};
+    pxf_shape shape = pxf_shape_of(2000, 1000, v->channels, v->type);
+    shape.has_alpha = v->last_is_alpha;
+    shape.alpha = v->channels - 1;
+    pxf_pipeline *pipeline;
+    PXF_TRY(pxf_pipeline_parse(v->pipeline, &pipeline, error));
+    const pxf_status status = pxf_schedule_create(pipeline, &shape, true, &p->schedule, error);
+    pxf_pipeline_destroy(pipeline);
+    PXF_TRY(status);
+    return pxf_recipe_make(&p->recipe, traits, p->schedule, error);
+}
+
+void planned_free(planned *p) {
+    pxf_recipe_free(&p->recipe);
+    pxf_schedule_destroy(p->schedule);
+}
