@@ -25,6 +25,16 @@ static bool is_one_of(char letter, const char *set) {
     return strchr(set, letter) != NULL;
 }
 
+static bool is_capital(char letter) {
+    return letter >= 'A' && letter <= 'Z';
+}
+
+/* Taking a spreadsheet's #DIV/0! or #N/A for a comment would silently drop its row. */
+static bool at_comment(const reader *text) {
+    const char *at = text->at;
+    return *at == '#' && !(text->end - at > 2 && is_capital(at[1]) && (is_capital(at[2]) || at[2] == '/'));
+}
+
 static void skip_gap(reader *text, cell *next) {
     bool comment = false;
     for (; text->at < text->end; text->at++) {
@@ -32,7 +42,7 @@ static void skip_gap(reader *text, cell *next) {
         if (is_one_of(letter, "\r\n")) {
             *next = (cell){.starts_line = true};
             comment = false;
-        } else if (comment || letter == '#') {
+        } else if (comment || at_comment(text)) {
             comment = true;
         } else if (is_one_of(letter, " \t,;")) {
             next->after_blank |= is_one_of(letter, " \t");
@@ -50,7 +60,7 @@ static bool next_cell(reader *text, cell *next) {
     const char *first = text->at;
     for (bool quoted = false; text->at < text->end; text->at++) {
         quoted ^= *text->at == '"';
-        if (is_one_of(*text->at, quoted ? "\r\n" : " \t,;#\r\n"))
+        if (quoted ? is_one_of(*text->at, "\r\n") : is_one_of(*text->at, " \t,;\r\n") || at_comment(text))
             break;
     }
     next->word = (pxf_word){first, (size_t)(text->at - first)};
@@ -106,7 +116,9 @@ static bool has_decimal_commas(const reader *text, const habits *seen) {
 }
 
 static const char *hint_for(pxf_word word) {
-    if (memchr(word.chars, '/', word.length))
+    if (word.length > 0 && word.chars[0] == '#')
+        return "; if it is a comment, put a space after the #";
+    if (word.length > 0 && is_one_of(word.chars[0], "-0123456789") && memchr(word.chars, '/', word.length))
         return "; for fractions, give whole numbers and divide=";
     if (memchr(word.chars, '[', word.length) || memchr(word.chars, ']', word.length))
         return "; a matrix has one pair of brackets, as in [1 2; 3 4]";

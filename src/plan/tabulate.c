@@ -139,15 +139,15 @@ static int32_t fold_value(folder *work, int32_t index) {
     return value;
 }
 
-static pxf_status fold_program(folder *work, pxf_program *program, pxf_error *error) {
-    if (!work->roots || !work->renamed || !work->leaves_chain || !work->needed || !work->values || !work->steps)
+static pxf_status fold_program(folder work, pxf_program *program, pxf_error *error) {
+    if (!work.roots || !work.renamed || !work.leaves_chain || !work.needed || !work.values || !work.steps)
         return pxf_fail_memory(error, "a point program");
-    work->folded.program.source_count = program->source_count;
-    memcpy(work->folded.program.sources, program->sources, sizeof program->sources);
-    find_chains(work);
+    work.folded.program.source_count = program->source_count;
+    memcpy(work.folded.program.sources, program->sources, sizeof program->sources);
+    find_chains(&work);
     for (int32_t i = 0; i < program->instruction_count; i++)
-        work->renamed[i] = fold_value(work, i);
-    return pxf_program_replace(program, &work->folded, work->renamed, error);
+        work.renamed[i] = fold_value(&work, i);
+    return pxf_program_replace(program, &work.folded, work.renamed, error);
 }
 
 pxf_status pxf_program_tabulate(pxf_program *program, pxf_type index_type, pxf_error *error) {
@@ -160,7 +160,7 @@ pxf_status pxf_program_tabulate(pxf_program *program, pxf_type index_type, pxf_e
                    .needed = calloc(count, sizeof(bool)),
                    .values = calloc(count, sizeof(float)),
                    .steps = calloc(count, sizeof(int32_t))};
-    const pxf_status status = fold_program(&work, program, error);
+    const pxf_status status = fold_program(work, program, error);
     free(work.roots);
     free(work.renamed);
     free(work.leaves_chain);

@@ -64,6 +64,8 @@ static void a_doubtful_file_is_refused_with_the_cause(void **state) {
         {"1,,2", "empty cell before '2'"},
         {";1;2\n1;2;\n", "empty cell before '1'"},
         {"left,right\n1,2", "'left' is not a number"},
+        {"#DIV/0!,2\n1,2\n", "'#DIV/0!' is not a number"},
+        {"1\n#N/A\n1\n", "line 2: '#N/A' is not a number"},
         {"1 nan", "'nan' is not a number"},
         {"# nothing\n", "empty"},
     };
