@@ -2,8 +2,22 @@ pixfuse_test_program(engine_test LIBRARIES reference SOURCES
   backends.c buffer.c cases.c compare.c content.c main.c options.c trial.c weights.c
   group_random.c group_sizes.c group_stages.c group_threads.c group_values.c)
 
-foreach(group backends values weights stages taps random sizes huge threads)
+foreach(group backends values weights stages taps sample random sizes huge threads)
   add_test(NAME engine_${group} COMMAND engine_test --group ${group})
   set_tests_properties(engine_${group} PROPERTIES TIMEOUT 3600)
 endforeach()
 set_tests_properties(engine_huge PROPERTIES RUN_SERIAL ON)
+
+# Oclgrind is reached as an installable driver: the library opens the loader itself, which a preload would not catch.
+find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr /usr/local PATH_SUFFIXES lib/oclgrind lib)
+if(OCLGRIND_DRIVER)
+  add_test(NAME engine_oclgrind COMMAND engine_test --backend opencl --group sample --shapes 4 --max-samples 14000)
+  # It reports on stderr and lets the program succeed. Each report names the kernel or the call.
+  set_tests_properties(engine_oclgrind PROPERTIES
+    ENVIRONMENT "OCL_ICD_VENDORS=${OCLGRIND_DRIVER};OCLGRIND_DATA_RACES=1;OCLGRIND_CHECK_API=1;OCLGRIND_MAX_ERRORS=20"
+    PASS_REGULAR_EXPRESSION " [1-9][0-9]* runs, 0 wrong \\(Oclgrind"
+    FAIL_REGULAR_EXPRESSION "\tKernel: ;\tFunction: ;OCLGRIND FATAL;FAILED"
+    TIMEOUT 3600)
+else()
+  pixfuse_absent_test(engine_oclgrind oclgrind "CMake did not find Oclgrind")
+endif()

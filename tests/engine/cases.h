@@ -44,6 +44,7 @@ void list_values(void);
 void list_weights(void);
 void list_stages(void);
 void list_taps(void);
+void list_sample(void);
 void list_random(void);
 void list_sizes(void);
 void list_huge(void);

@@ -1,4 +1,5 @@
-/* Each stage alone: over the formats ("stages"), and the filters over their lengths ("taps"). */
+/* Each stage alone: over the formats ("stages"), and the filters over their lengths ("taps"). "sample" is a case for
+ * each kind of kernel, few enough to run under a simulator or a GPU's sanitizer. */
 #include "trial.h"
 #include "weights.h"
 
@@ -167,4 +168,25 @@ void list_taps(void) {
         add_filter((ref_format){types[t], 1, NONE}, "gaussian 500");
         add_gaussian((ref_format){types[t], 4, 3}, 135);
     }
+}
+
+void list_sample(void) {
+    static const struct {
+        ref_format format;
+        const char *pipeline;
+        bool any_layout;
+    } rows[] = {
+        {{REF_U8, 1, NONE}, "gamma 0.4", false},
+        {{REF_U16, 4, 3}, "threshold 40000", true},
+        {{REF_U8, 1, NONE}, "gaussian 2", false},
+        {{REF_U8, 3, NONE}, "gaussian 1", true},
+        {{REF_U8, 3, NONE}, "gray | gamma 0.4 | gaussian 2 | threshold 190", false},
+        {{REF_F32, 1, NONE}, "gaussian 1", false},
+        {{REF_U8, 2, 1}, "gaussian 0.6", false},
+        {{REF_U16, 1, NONE}, "correlate row=[9000 -17999 9000] column=[1 1] divide=2", false},
+        {{REF_U8, 1, NONE}, "gaussian 40x0.3", false},
+    };
+    for (int i = 0; i < COUNT(rows); i++)
+        case_add((test_case){run_trials, rows[i].format, .any_layout = rows[i].any_layout, .on_slow = true}, "%s",
+                 rows[i].pipeline);
 }

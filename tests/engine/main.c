@@ -23,6 +23,7 @@ static void list_cases(void) {
     cases_add_group("weights", list_weights);
     cases_add_group("stages", list_stages);
     cases_add_group("taps", list_taps);
+    cases_add_group("sample", list_sample);
     cases_add_group("random", list_random);
     cases_add_group("sizes", list_sizes);
     cases_add_group("huge", list_huge);

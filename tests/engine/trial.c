@@ -13,8 +13,8 @@ enum {
     LARGE_TRIALS = 2,
     /* Two of the widest GPU tiles and a little, so that wherever they start, one lies wholly inside. */
     INTERIOR_SAMPLES = 560,
-    /* Multiplications in one trial, to keep the plain C and the reference quick. */
-    MAX_WORK = 30 * 1000 * 1000
+    /* Multiplications in one trial, to keep plain C and the reference quick. The first may take five times as many. */
+    MAX_WORK = 16 * 1000 * 1000
 };
 
 /* What a pipeline needs of an image to have an interior. */
@@ -131,8 +131,8 @@ static void draw_size(pxf_shape *shape, int trial, const reach *needs, rng *rand
 }
 
 /* Gives up the batch, then rows, then columns. */
-static void shrink(pxf_shape *shape, const reach *needs) {
-    const int64_t affordable = MAX_WORK / (needs->width + needs->height + 16);
+static void shrink(pxf_shape *shape, int trial, const reach *needs) {
+    const int64_t affordable = (trial == 0 ? 5 : 1) * MAX_WORK / (needs->width + needs->height + 16);
     const int64_t samples = affordable < settings.max_samples ? affordable : settings.max_samples;
     const int64_t pixels = samples > needs->most_channels ? samples / needs->most_channels : 1;
     if (shape->batch * shape->height * shape->width > pixels)
@@ -166,7 +166,7 @@ static void run_trial(const test_case *test, int trial, int border, content kind
     pxf_shape shape = shape_of_format(test->format, test->width, test->height, test->batch);
     if (!test->width) {
         draw_size(&shape, trial, &needs, random);
-        shrink(&shape, &needs);
+        shrink(&shape, trial, &needs);
     }
     const pxf_image image = image_create(&shape);
     image_fill(&image, kind, random);
