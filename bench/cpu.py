@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sys
-from dataclasses import dataclass
 
 import binding
 import cpu_peers
@@ -14,23 +13,9 @@ import numpy as np
 import report
 from binding import Array, Device, Plan
 from images import Format
-from report import Row, Target, Work
-
-# A peer may be less exact than pixfuse, but one that is this many levels off is doing another job.
-PEER_TOLERANCE = 8
+from report import Case, Row, Target, Work
 
 GRAY, RGB = Format(6000, 4000), Format(6000, 4000, 3)
-
-
-@dataclass(frozen=True)
-class Case:
-    """A row of the benchmark."""
-
-    pipeline: str
-    form: Format
-    floor: Target | None = None
-    goal: Target | None = None
-
 
 CASES = (
     Case("gamma 0.4", GRAY, Target(1), Target(2)),
@@ -60,15 +45,7 @@ def fastest_variant(peer: cpu_peers.Peer, case: Case, source: Array, like: Array
     pipeline = re.sub(r"gaussian \S+", rf"\g<0> border={peer.border}", case.pipeline)
     variants = peer.variants(case.pipeline, source, like)
     errors = {name: exact.error(pipeline, source, np.asarray(work())) for name, work in variants.items()}
-    right = {name: work for name, work in variants.items() if errors[name] <= PEER_TOLERANCE}
-    for name in variants.keys() - right.keys():
-        print(f"skipped: {peer.name} ({name}), which is {errors[name]:.3g} levels off", file=sys.stderr)
-    if not right:
-        return None
-    times = report.race(right, 3) if len(right) > 1 else dict.fromkeys(right, 0.0)
-    best = min(times, key=times.__getitem__)
-    row.variants[peer.name], row.errors[peer.name] = best, errors[best]
-    return right[best]
+    return report.fastest_variant(row, peer.name, variants, errors)
 
 
 def copier(device: Device, source: Array, result: Array) -> Work:
@@ -88,9 +65,7 @@ def measure(device: Device, peers: list[cpu_peers.Peer], case: Case, content: st
         result = plan.output_shape.empty_array()
         result_image = binding.describe(result, case.form.alpha)
         plan.run(source_image, result_image)
-        row.errors["pixfuse"] = exact.error(case.pipeline, source, result, case.form.alpha)
-        if not row.errors["pixfuse"] < 1:
-            raise binding.PixfuseError(f"`{case.pipeline}` on {case.form} is {row.errors['pixfuse']} levels off")
+        row.errors["pixfuse"] = exact.require_promise(case.pipeline, source, result, case.form.alpha)
         contestants = {"pixfuse": lambda: plan.run(source_image, result_image), "copy": copier(device, source, result)}
         for peer in peers:
             if work := fastest_variant(peer, case, source, result, row):
@@ -103,12 +78,8 @@ def main() -> int:
     """Runs the benchmark and returns the exit status."""
     parser = report.parser(__doc__)
     parser.add_argument("--threads", type=int, default=0, help="for each contestant; the default is all")
-    parser.add_argument("--neighbours", action="store_true", help="add odd sizes, other types and other windows")
     options = parser.parse_args()
-    cases = CASES + NEIGHBOURS if options.neighbours else CASES
-    chosen = [case for case in cases if options.only in f"{case.pipeline} {case.form}"]
-    if not chosen:
-        parser.error(f"no row has '{options.only}' in it")
+    chosen = report.choose_cases(parser, options, CASES, NEIGHBOURS)
     with Device("cpu", options.threads) as device:
         peers, contents, rows = cpu_peers.installed(device.compute_units), images.contents(), []
         for case in chosen:
@@ -120,7 +91,7 @@ def main() -> int:
             **{peer.name: peer.version for peer in peers},
             "runs": options.runs,
         }
-    return report.publish(rows, setting, options.json)
+    return report.publish({"CPU": rows}, setting, options.json)
 
 
 if __name__ == "__main__":

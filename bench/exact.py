@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from binding import Array
+from binding import Array, PixfuseError
 from images import white
 from scipy import ndimage
 
@@ -60,3 +60,11 @@ def error(pipeline: str, source: Array, result: Array, alpha: int | None = None)
         kept = slice(first - rows.start, first - rows.start + BAND_ROWS)
         errors.append(_band_error(stages, source[rows], result[rows], kept, alpha))
     return float(np.max(errors))
+
+
+def require_promise(pipeline: str, source: Array, result: Array, alpha: int | None) -> float:
+    """The error of pixfuse's own result. One that breaks the promise is not worth timing, and raises."""
+    found = error(pipeline, source, result, alpha)
+    if not found < 1:
+        raise PixfuseError(f"`{pipeline}` on an image of {source.shape} {source.dtype} is {found} levels off")
+    return found

@@ -5,12 +5,17 @@ from __future__ import annotations
 import argparse
 import json
 import statistics
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from images import Format
+
 FEWEST_RUNS = 11
+# A peer may be less exact than pixfuse, but one that is this many levels off is doing another job.
+PEER_TOLERANCE = 8
 
 Work = Callable[[], object]
 
@@ -47,6 +52,16 @@ class Target:
         return f"{self.ratio:g}× {self.peer}".strip()
 
 
+@dataclass(frozen=True)
+class Case:
+    """What a row of a benchmark runs, and how fast it should be."""
+
+    pipeline: str
+    form: Format
+    floor: Target | None = None
+    goal: Target | None = None
+
+
 @dataclass
 class Row:
     """One pipeline on one image. `ms` has "pixfuse", perhaps "copy", and the peers."""
@@ -70,6 +85,25 @@ class Row:
         """None if there is no target, or nothing to hold it against."""
         speedup = self.speedup(target.peer) if target else None
         return None if target is None or speedup is None else speedup >= target.ratio
+
+
+def fastest_variant(
+    row: Row,
+    peer: str,
+    variants: Mapping[str, Work],
+    errors: Mapping[str, float],
+    timer: Callable[[Work], float] = wall_ms,
+) -> Work | None:
+    """The quickest of a peer's variants whose output is right. Its name and its error go in `row`."""
+    right = {name: work for name, work in variants.items() if errors[name] <= PEER_TOLERANCE}
+    for name in variants.keys() - right.keys():
+        print(f"skipped: {peer} ({name}), which is {errors[name]:.3g} levels off", file=sys.stderr)
+    if not right:
+        return None
+    times = race(right, 3, timer) if len(right) > 1 else dict.fromkeys(right, 0.0)
+    best = min(times, key=times.__getitem__)
+    row.variants[peer], row.errors[peer] = best, errors[best]
+    return right[best]
 
 
 def _verdict(row: Row, target: Target | None) -> str:
@@ -100,14 +134,28 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
     options.add_argument("--runs", type=_run_count, default=FEWEST_RUNS, help="timed runs of each contestant")
     options.add_argument("--only", default="", metavar="TEXT", help="only rows with TEXT in their pipeline or image")
+    options.add_argument("--neighbours", action="store_true", help="add odd sizes, other types and other windows")
     options.add_argument("--json", type=Path, metavar="FILE", help="also write the results there")
     return options
 
 
-def publish(rows: Sequence[Row], setting: Mapping[str, object], json_path: Path | None) -> int:
-    """Prints the setting and the table, and writes the JSON. Returns the exit status: 1 if a floor was missed."""
-    print("\n".join(f"- {key}: {value}" for key, value in setting.items()), markdown(rows), sep="\n\n")
+def choose_cases(
+    options_parser: argparse.ArgumentParser, options: argparse.Namespace, cases: Sequence[Case], more: Sequence[Case]
+) -> list[Case]:
+    """The cases that --only and --neighbours ask for."""
+    offered = [*cases, *more] if options.neighbours else cases
+    chosen = [case for case in offered if options.only in f"{case.pipeline} {case.form}"]
+    if not chosen:
+        options_parser.error(f"no row has '{options.only}' in it")
+    return chosen
+
+
+def publish(tables: Mapping[str, Sequence[Row]], setting: Mapping[str, object], json_path: Path | None) -> int:
+    """Prints the setting and the tables, and writes the JSON. Returns the exit status: 1 if a floor was missed."""
+    print("\n".join(f"- {key}: {value}" for key, value in setting.items()))
+    for title, rows in tables.items():
+        print(f"\n### {title}\n\n{markdown(rows)}")
     if json_path:
-        results = [{**asdict(row), "speedup": row.speedup()} for row in rows]
-        json_path.write_text(json.dumps({"setting": setting, "rows": results}, indent=1) + "\n", encoding="utf-8")
-    return int(any(row.reaches(row.floor) is False for row in rows))
+        results = {title: [asdict(row) for row in rows] for title, rows in tables.items()}
+        json_path.write_text(json.dumps({"setting": setting, "tables": results}, indent=1) + "\n", encoding="utf-8")
+    return int(any(row.reaches(row.floor) is False for rows in tables.values() for row in rows))
