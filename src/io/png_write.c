@@ -41,7 +41,10 @@ static void write_header(pxf_writer *writer, const pxf_png *codec) {
                  shape->type == PXF_U16 ? 16 : 8, kind, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
                  PNG_FILTER_TYPE_BASE);
     set_metadata(codec, &writer->metadata);
-    png_set_filter(codec->png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
+    /* On photos and binarised pages this pair gives files about as small as zlib's level 6 does, in under half the
+     * time, and beats level 1 on both counts. It misses repeats other than runs, such as the letters of a screenshot.
+     */
+    png_set_filter(codec->png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
     png_set_compression_strategy(codec->png, Z_RLE);
     png_set_compression_buffer_size(codec->png, CHUNK_BYTES);
     png_write_info(codec->png, codec->info);

@@ -1,0 +1,170 @@
+/* What is written is what is read, whatever the layout and however it is cut into strips. */
+#include "core/image.h"
+#include "files.h"
+#include "io/writer.h"
+
+static pxf_shape shape_with(int64_t width, int64_t height, int32_t channels, pxf_type type) {
+    pxf_shape shape = pxf_shape_of(width, height, channels, type);
+    shape.has_alpha = channels % 2 == 0;
+    shape.alpha = channels - 1;
+    return shape;
+}
+
+static void assert_file_holds(const char *path, const pxf_image *expected) {
+    const pxf_image loaded = load_image(path);
+    assert_true(pxf_shape_equal(&loaded.shape, &expected->shape));
+    assert_memory_equal(loaded.data, expected->data, pxf_shape_bytes(&expected->shape));
+    free(loaded.data);
+}
+
+static void assert_round_trip(const char *path, pxf_shape shape) {
+    const pxf_image image = noise_image(shape);
+    ASSERT_OK(pxf_file_write(path, &image, NULL, NULL, &error));
+    assert_file_holds(path, &image);
+    free(image.data);
+}
+
+static void lossless_formats_keep_every_sample(void **state) {
+    (void)state;
+    static const int sizes[][2] = {{1, 1}, {1, 9}, {9, 1}, {301, 157}};
+    for (int i = 0; i < COUNT(sizes); i++)
+        for (pxf_type type = PXF_U8; type <= PXF_U16; type++) {
+            for (int channels = 1; channels <= 4; channels++)
+                assert_round_trip("a.png", shape_with(sizes[i][0], sizes[i][1], channels, type));
+            assert_round_trip("a.pgm", shape_with(sizes[i][0], sizes[i][1], 1, type));
+            assert_round_trip("a.PPM", shape_with(sizes[i][0], sizes[i][1], 3, type));
+            assert_round_trip("a.pnm", shape_with(sizes[i][0], sizes[i][1], 1 + 2 * (i % 2), type));
+        }
+}
+
+static void png_sides_may_pass_a_million(void **state) {
+    (void)state;
+    assert_round_trip("wide.png", shape_with(1000001, 1, 1, PXF_U8));
+}
+
+static void bitmaps_keep_every_pixel_at_every_width(void **state) {
+    (void)state;
+    for (int width = 1; width <= 17; width++) {
+        const pxf_image image = noise_image(shape_with(width, 3, 1, PXF_U8));
+        uint8_t *samples = image.data;
+        for (int i = 0; i < 3 * width; i++)
+            samples[i] = samples[i] & 1 ? 255 : 0;
+        ASSERT_OK(pxf_file_write("a.pbm", &image, NULL, NULL, &error));
+        assert_file_holds("a.pbm", &image);
+        free(image.data);
+    }
+}
+
+static void planar_and_flipped_layouts_work_both_ways(void **state) {
+    (void)state;
+    uint8_t planes[] = {4, 1, 5, 2, 6, 3}, interleaved[] = {1, 2, 3, 4, 5, 6}, back[6] = {0};
+    const pxf_shape shape = shape_with(2, 1, 3, PXF_U8);
+    pxf_image planar = {shape, PXF_MEMORY_HOST, planes, .offset = 1, .stride_x = -1, .stride_channel = 2};
+    ASSERT_OK(pxf_file_write("a.png", &planar, NULL, NULL, &error));
+    const pxf_image expected = pxf_image_wrap(&shape, interleaved);
+    assert_file_holds("a.png", &expected);
+
+    pxf_reader *reader;
+    planar.data = back;
+    ASSERT_OK(pxf_reader_open("a.png", NULL, &reader, &error));
+    ASSERT_OK(pxf_reader_read(reader, &planar, &error));
+    pxf_reader_close(reader);
+    assert_memory_equal(back, planes, sizeof planes);
+}
+
+static pxf_image strip_of(const pxf_image *image, int64_t first, int64_t rows) {
+    pxf_image strip = *image;
+    strip.offset = first * image->stride_y;
+    strip.shape.height = rows;
+    return strip;
+}
+
+static void strips_give_the_same_as_one_piece(void **state) {
+    (void)state;
+    static const char *const paths[] = {"a.png", "a.jpg", "a.ppm"};
+    const pxf_image image = noise_image(shape_with(33, 35, 3, PXF_U8));
+    for (int i = 0; i < COUNT(paths); i++) {
+        ASSERT_OK(pxf_file_write(paths[i], &image, NULL, NULL, &error));
+        const pxf_image whole = load_image(paths[i]), pieces = noise_image(image.shape);
+        pxf_writer *writer;
+        ASSERT_OK(pxf_writer_open(paths[i], &image.shape, NULL, NULL, &writer, &error));
+        for (int y = 0; y < 35; y += 7) {
+            const pxf_image strip = strip_of(&image, y, 7);
+            ASSERT_OK(pxf_writer_write(writer, &strip, &error));
+        }
+        pxf_writer_close(writer);
+        memset(pieces.data, 0, pxf_shape_bytes(&pieces.shape));
+        pxf_reader *reader;
+        ASSERT_OK(pxf_reader_open(paths[i], NULL, &reader, &error));
+        for (int y = 0; y < 35; y += 5) {
+            const pxf_image strip = strip_of(&pieces, y, 5);
+            ASSERT_OK(pxf_reader_read(reader, &strip, &error));
+        }
+        ASSERT_FAILS(pxf_reader_read(reader, &pieces, &error), PXF_ERROR_ARGUMENT, "0 are left");
+        pxf_reader_close(reader);
+        assert_memory_equal(pieces.data, whole.data, pxf_shape_bytes(&whole.shape));
+        free(whole.data);
+        free(pieces.data);
+    }
+    free(image.data);
+}
+
+static void an_interlaced_png_may_be_read_row_by_row(void **state) {
+    (void)state;
+    /* 2x2 gray, 1 2 / 3 4, in one stored block: Adam7's passes 1, 6 and 7. */
+    save_bytes("a.png",
+               BYTES("\x89PNG\r\n\x1A\n"
+                     "\x00\x00\x00\x0D"
+                     "IHDR\x00\x00\x00\x02\x00\x00\x00\x02\x08\x00\x00\x00\x01\x20\xDA\x62\x6E"
+                     "\x00\x00\x00\x12"
+                     "IDAT\x78\x01\x01\x07\x00\xF8\xFF\x00\x01\x00\x02\x00\x03\x04\x00\x1F\x00\x0B\x89\x80\xC9\xC2"
+                     "\x00\x00\x00\x00"
+                     "IEND\xAE\x42\x60\x82"));
+    pxf_reader *reader;
+    ASSERT_OK(pxf_reader_open("a.png", NULL, &reader, &error));
+    uint8_t samples[4] = {0};
+    const pxf_image image = pxf_image_wrap(&pxf_reader_get_info(reader)->shape, samples);
+    for (int y = 0; y < 2; y++) {
+        const pxf_image row = strip_of(&image, y, 1);
+        ASSERT_OK(pxf_reader_read(reader, &row, &error));
+    }
+    pxf_reader_close(reader);
+    assert_memory_equal(samples, "\1\2\3\4", 4);
+}
+
+static void wrong_calls_are_refused(void **state) {
+    (void)state;
+    pxf_image image = noise_image(shape_with(4, 4, 1, PXF_U8));
+    pxf_reader *reader;
+    ASSERT_OK(pxf_file_write("a.png", &image, NULL, NULL, &error));
+    ASSERT_FAILS(pxf_reader_open(NULL, NULL, &reader, &error), PXF_ERROR_ARGUMENT, "path");
+    ASSERT_FAILS(pxf_reader_read(NULL, &image, &error), PXF_ERROR_ARGUMENT, "NULL");
+    ASSERT_FAILS(pxf_file_write("b.png", NULL, NULL, NULL, &error), PXF_ERROR_ARGUMENT, "NULL");
+    ASSERT_FAILS(pxf_file_options_set_quality(NULL, 50, &error), PXF_ERROR_ARGUMENT, "NULL");
+    ASSERT_OK(pxf_reader_open("a.png", NULL, &reader, &error));
+    ASSERT_FAILS(pxf_reader_read(reader, NULL, &error), PXF_ERROR_ARGUMENT, "NULL");
+    image.shape.width = 3;
+    ASSERT_FAILS(pxf_reader_read(reader, &image, &error), PXF_ERROR_ARGUMENT, "a.png: the file is 4x4");
+    image.memory = PXF_MEMORY_CUDA;
+    ASSERT_FAILS(pxf_reader_read(reader, &image, &error), PXF_ERROR_ARGUMENT, "host memory");
+    ASSERT_FAILS(pxf_file_write("b.png", &image, NULL, NULL, &error), PXF_ERROR_ARGUMENT, "host memory");
+    image.memory = PXF_MEMORY_HOST;
+    image.shape.batch = 2;
+    ASSERT_FAILS(pxf_file_write("b.png", &image, NULL, NULL, &error), PXF_ERROR_ARGUMENT, "one image");
+    pxf_reader_close(reader);
+    assert_int_equal(count_files(), 1);
+    free(image.data);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        FILE_TEST(lossless_formats_keep_every_sample),
+        FILE_TEST(png_sides_may_pass_a_million),
+        FILE_TEST(bitmaps_keep_every_pixel_at_every_width),
+        FILE_TEST(planar_and_flipped_layouts_work_both_ways),
+        FILE_TEST(strips_give_the_same_as_one_piece),
+        FILE_TEST(an_interlaced_png_may_be_read_row_by_row),
+        FILE_TEST(wrong_calls_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
