@@ -44,6 +44,8 @@ int count_files(void) {
 }
 
 void save_bytes(const char *path, const void *bytes, size_t count) {
+    /* Some file systems wait for the disk when a file is rewritten in place. */
+    unlink(path);
     FILE *file = fopen(path, "wb");
     if (!file || fwrite(bytes, 1, count, file) != count || fclose(file))
         STOP("cannot write %s", path);
