@@ -65,7 +65,7 @@ static void print_text(const pxf_op_info *op) {
         putchar('\n');
         print_wrapped(arg->help, 6, TEXT_WIDTH);
     }
-    printf("\nexample: pixfuse run '%s' in.png -o out.png\n", op->example);
+    printf("\nexample: %s\n", op->example);
 }
 
 static void print_json(json *out, const pxf_op_info *op) {

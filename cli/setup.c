@@ -36,7 +36,9 @@ static exit_status load_pipeline(const char *operand, pxf_pipeline **pipeline) {
     if (pxf_pipeline_load(operand + 1, pipeline, &error) == PXF_OK)
         return EXIT_DONE;
     char *text = error.length ? read_again(operand + 1) : NULL;
-    const exit_status status = report_error(&error, text);
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    const size_t mark = sizeof byte_order_mark - 1;
+    const exit_status status = report_error(&error, text && !strncmp(text, byte_order_mark, mark) ? text + mark : text);
     free(text);
     return status;
 }

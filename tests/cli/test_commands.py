@@ -70,7 +70,7 @@ def test_ops_describes_each_operation_with_an_example_that_runs():
         assert as_json("ops", op["name"]) == op
         text = as_text("ops", op["name"])
         assert all(f"{argument['name']}: {argument['accepts']}" in text for argument in op["arguments"])
-        succeed("run", op["example"], "rgba.png", "-o", "out.png")
+        succeed("bench", op["example"], "rgba.png", "--device=cpu")
 
 
 def test_the_page_of_operations_is_current():
