@@ -29,7 +29,7 @@ static pxf_status choose_format(const char *path, const pxf_file_options *option
     if (!*format)
         return pxf_fail(
             error, PXF_ERROR_ARGUMENT,
-            "no format goes by this name; give it an extension or set --format, out of " PXF_FORMATS_WRITTEN);
+            "its extension names no format; change it or give --format; pixfuse writes " PXF_FORMATS_WRITTEN);
     if (!(*format)->encoder)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "%s files are not supported; pixfuse writes " PXF_FORMATS_WRITTEN,
                         (*format)->title);

@@ -39,6 +39,10 @@ def succeed(*words, **keywords):
     return done
 
 
+def names_in(folder):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
 def snapshot():
     return {path: path.read_bytes() if path.is_file() else None for path in Path().rglob("*")}
 

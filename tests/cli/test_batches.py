@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from driver import GRAY, RGB, assert_pixels, call, fail, json_lines, succeed
+from driver import GRAY, RGB, assert_pixels, call, fail, json_lines, names_in, succeed
 from PIL import Image
 
 
@@ -31,7 +31,7 @@ def scans(scratch_folder):
 def test_folders_and_patterns(words, names):
     lines = json_lines(succeed("run", "invert", "scans/", "--json", "-o", *words))
     assert [line["output"] for line in lines] == names
-    for name, image in zip(names, [RGB, RGB[::-1], GRAY]):
+    for name, image in zip(names, [RGB, RGB[::-1], GRAY], strict=True):
         assert_pixels(name, 255 - image)
 
 
@@ -50,7 +50,7 @@ def test_a_bad_file_is_named_and_the_rest_go_on():
     assert done.returncode == 1
     assert "scans/b2.jpg: the file is truncated" in done.stderr and "1 of 4 files failed" in done.stderr
     assert [line["ok"] for line in json_lines(done)] == [True, True, False, True]
-    assert sorted(os.listdir("out")) == ["a.1.png", "b.ppm", "c.png"]
+    assert names_in("out") == ["a.1.png", "b.ppm", "c.png"]
     assert_pixels("out/c.png", 255 - GRAY)
 
 
@@ -58,7 +58,7 @@ def test_a_pipeline_is_wrong_only_if_it_suits_no_file():
     fail(2, "scans/c.png: ", "run", "channel 7", "scans", "-o", "out")
     done = call("run", "channel 2", "gray.png", "rgb.png", "-o", "out")
     assert done.returncode == 1 and "gray.png: " in done.stderr
-    assert os.listdir("out") == ["rgb.png"]
+    assert names_in("out") == ["rgb.png"]
 
 
 def test_what_is_not_an_image_is_passed_over_and_counted():
@@ -68,7 +68,7 @@ def test_what_is_not_an_image_is_passed_over_and_counted():
     shutil.copy("rgb.png", "scans/.hidden.png")
     shutil.copy("rgb.png", "scans/unnamed")
     assert "passed over 3 entries" in succeed("run", "", "scans", "-o", "out/{name}.png").stderr
-    assert sorted(os.listdir("out")) == ["a.1.png", "b.png", "c.png", "unnamed.png"]
+    assert names_in("out") == ["a.1.png", "b.png", "c.png", "unnamed.png"]
     fail(1, "scans/inner: the folder holds no image files", "run", "", "scans/inner", "-o", "other")
 
 
@@ -76,7 +76,7 @@ def test_an_input_without_an_extension_fails_alone():
     shutil.copy("rgb.png", "scans/unnamed")
     done = call("run", "", "scans", "-o", "out")
     assert done.returncode == 1 and "out/unnamed: " in done.stderr and "--format" in done.stderr
-    assert len(os.listdir("out")) == 3
+    assert len(names_in("out")) == 3
 
 
 @pytest.mark.parametrize(
@@ -96,11 +96,13 @@ def test_an_input_without_an_extension_fails_alone():
 def test_outputs_that_make_no_sense_are_refused_before_any_work(message, words):
     shutil.copy("rgb.png", "c.png")
     shutil.copy("rgb.png", "c2.png")
-    os.symlink("scans", "link")
+    Path("link").symlink_to("scans")
     fail(2, message, "run", "invert", *words)
 
 
-@pytest.mark.parametrize("name", ["a b", 'q"\\', "{name}", "%s%n", "new\nline\x01", "übér\u2028\U0001f600", "bad\udcff\udcc3"])
+@pytest.mark.parametrize(
+    "name", ["a b", 'q"\\', "{name}", "%s%n", "new\nline\x01", "übér\u2028\U0001f600", "bad\udcff\udcc3"]
+)
 def test_any_name_works_and_is_valid_json(name):
     shutil.copy("rgb.png", f"{name}.png")
     (line,) = json_lines(succeed("run", "", f"{name}.png", "-o", "out/{name}.ppm", "--json"))

@@ -91,8 +91,18 @@ def test_info_goes_on_after_a_bad_file():
     ]
     turned, absent, alpha = json_lines(call("info", "turned.jpg", "absent.png", "alpha.png", "--json"))
     assert turned == {
-        "input": "turned.jpg", "ok": True, "error": None, "format": "jpeg", "width": 30, "height": 40,
-        "channels": 3, "type": "u8", "alpha": None, "orientation": 6, "icc_bytes": 0, "dpi": [300, 300],
+        "input": "turned.jpg",
+        "ok": True,
+        "error": None,
+        "format": "jpeg",
+        "width": 30,
+        "height": 40,
+        "channels": 3,
+        "type": "u8",
+        "alpha": None,
+        "orientation": 6,
+        "icc_bytes": 0,
+        "dpi": [300, 300],
     }
     assert not absent["ok"] and "cannot open it" in absent["error"]
     assert (alpha["alpha"], alpha["dpi"]) == (1, None)

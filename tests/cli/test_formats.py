@@ -40,7 +40,9 @@ def test_a_bitmap():
     fail(1, "threshold 127", "run", "", "gray.png", "-o", "other.pbm")
 
 
-@pytest.mark.parametrize(("words", "quality", "sampling"), [([], 90, 2), (["--quality=30"], 30, 2), (["--quality=96"], 96, 0)])
+@pytest.mark.parametrize(
+    ("words", "quality", "sampling"), [([], 90, 2), (["--quality=30"], 30, 2), (["--quality=96"], 96, 0)]
+)
 def test_jpeg_quality_means_what_it_does_elsewhere(words, quality, sampling):
     succeed("run", "", "rgb.png", "-o", "out.jpg", *words)
     Image.fromarray(RGB).save("theirs.jpg", quality=quality, subsampling=sampling)
@@ -156,10 +158,21 @@ def test_a_header_that_claims_too_much_from_a_file_and_from_a_pipe():
     header = struct.pack(">II", 80000, 80000) + chunks[b"IHDR"][8:]
     png_reference.write_chunks(Path("in.png"), {**chunks, b"IHDR": header})
     fail(1, "too short for the 80000x80000 pixels", "run", "", "in.png", "-o", "out.png")
-    fail(1, "standard input: the file is truncated or", "run", "", "-", "-o", "out.png", input=Path("in.png").read_bytes())
+    fail(
+        1,
+        "standard input: the file is truncated or",
+        "run",
+        "",
+        "-",
+        "-o",
+        "out.png",
+        input=Path("in.png").read_bytes(),
+    )
 
 
-@pytest.mark.parametrize("options", [{"format": "PNG", "optimize": True}, {"format": "JPEG", "optimize": True, "progressive": True}])
+@pytest.mark.parametrize(
+    "options", [{"format": "PNG", "optimize": True}, {"format": "JPEG", "optimize": True, "progressive": True}]
+)
 def test_the_most_compressible_files_are_not_taken_for_truncated(options):
     file = io.BytesIO()
     Image.new("L", (4000, 4000)).save(file, **options)

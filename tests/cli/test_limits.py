@@ -4,14 +4,13 @@ import io
 import os
 import resource
 import signal
-import stat
 import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from driver import COMMAND, GRAY, TIMEOUT, assert_pixels, call, fail, limited, snapshot, succeed
+from driver import COMMAND, GRAY, TIMEOUT, assert_pixels, call, fail, limited, names_in, snapshot, succeed
 from PIL import Image
 
 MEGABYTE = 1 << 20
@@ -28,7 +27,7 @@ def start_and_stall(handling, number):
     process.stdin.write(b"P2 2 1 255\n100 20")
     process.stdin.flush()
     deadline = time.monotonic() + TIMEOUT
-    while len(os.listdir()) == 2:
+    while len(names_in(".")) == 2:
         assert process.poll() is None and time.monotonic() < deadline
         time.sleep(0.005)
     return process
@@ -68,10 +67,10 @@ def test_a_read_only_file_is_not_replaced():
 
 def test_a_fifo_is_written_to_and_not_replaced():
     os.mkfifo("pipe.pgm")
-    with open(os.open("pipe.pgm", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+    with os.fdopen(os.open("pipe.pgm", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
         succeed("run", "", "gray.png", "-o", "pipe.pgm")
         assert_pixels(io.BytesIO(pipe.read()), GRAY)
-    assert stat.S_ISFIFO(os.stat("pipe.pgm").st_mode)
+    assert Path("pipe.pgm").is_fifo()
 
 
 def test_a_character_device_is_written_to_and_not_replaced():

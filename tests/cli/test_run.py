@@ -62,8 +62,14 @@ def test_json():
     (line,) = json_lines(succeed("run", "gaussian 2", "rgb.png", "-o", "out.png", "--json"))
     ms = line.pop("ms")
     assert line == {
-        "input": "rgb.png", "output": "out.png", "ok": True, "error": None,
-        "device": "cpu", "width": 40, "height": 30, "values": {},
+        "input": "rgb.png",
+        "output": "out.png",
+        "ok": True,
+        "error": None,
+        "device": "cpu",
+        "width": 40,
+        "height": 30,
+        "values": {},
     }
     assert list(ms) == PARTS
     assert [part for part in PARTS if ms[part] <= 0] == ["upload", "download"]
@@ -80,7 +86,9 @@ def test_every_usable_device_gives_the_same_pixels():
     succeed("run", pipeline, "rgb.png", "-o", "auto.png")
     for device in json_lines(succeed("devices", "--json"))[0]:
         if device["problem"] is None:
-            done = succeed("run", pipeline, "rgb.png", "-o", "out.png", "--json", env={"PIXFUSE_DEVICE": device["name"]})
+            done = succeed(
+                "run", pipeline, "rgb.png", "-o", "out.png", "--json", env={"PIXFUSE_DEVICE": device["name"]}
+            )
             assert json_lines(done)[0]["device"] == device["name"]
             assert_pixels("out.png", pixels("auto.png"))
 

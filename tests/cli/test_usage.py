@@ -92,11 +92,14 @@ def test_no_image_goes_to_a_terminal():
 
 def underlined(done):
     line, carets = done.stderr.splitlines()[-2:]
-    return line.strip(), "".join(character for character, mark in zip(line, carets) if mark == "^")
+    return line.strip(), "".join(character for character, mark in zip(line, carets, strict=False) if mark == "^")
 
 
 @pytest.mark.parametrize("words", [["run", "rgb.png", "-o", "out.png"], ["explain", "rgb.png"], ["bench", "rgb.png"]])
-@pytest.mark.parametrize(("pipeline", "word"), [("gray | gausian 2", "gausian"), ("invert | gamma -1", "-1"), ("gray | channel 2", "channel")])
+@pytest.mark.parametrize(
+    ("pipeline", "word"),
+    [("gray | gausian 2", "gausian"), ("invert | gamma -1", "-1"), ("gray | channel 2", "channel")],
+)
 def test_a_pipeline_error_points_at_the_word(words, pipeline, word):
     assert underlined(fail(2, "", words[0], pipeline, *words[1:])) == (pipeline, word)
 
