@@ -42,5 +42,5 @@ pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, co
     pxf_kernel_add_programs(&builder, &item, 1);
     pxf_kernel_define(&builder, "GROUPS_PER_THREAD", groups);
     const char *const files[] = {pxf_text_of_point_cl, NULL};
-    return pxf_kernel_finish(&builder, traits, pxf_tune("T_POINT_THREADS", PXF_MIN_THREADS), 1, files, launch, error);
+    return pxf_kernel_finish(&builder, traits, pxf_tune("T_POINT_THREADS", PXF_MIN_THREADS), pxf_tune("T_POINT_RESIDENT", 4), files, launch, error);
 }

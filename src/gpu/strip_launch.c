@@ -84,7 +84,7 @@ static bool size_blocks(geometry *g, pxf_strip_filter kind, const pxf_gpu_traits
 
     const int32_t read = kind == PXF_STRIP_TENSOR ? size_tensor(g, traits, filter) : size_tile(g, traits, filter);
     const int32_t unit = common_multiple(load_unit, store->group * store->in_count);
-    g->strip_samples = g->columns / unit * unit;
+    g->strip_samples = (g->columns - pxf_tune("T_NARROW", 0)) / unit * unit;
     if (!read || !g->strip_samples)
         return false;
     const int32_t reach_right = (filter->row.count - 1) * filter->shape.channels - reach_left;
@@ -92,7 +92,7 @@ static bool size_blocks(geometry *g, pxf_strip_filter kind, const pxf_gpu_traits
     g->staged_pitch = odd_pitch((int32_t)pxf_max(read, g->staged_samples) * size, kind == PXF_STRIP_TENSOR ? 32 : 16);
     g->result_pitch = g->columns * size + 16;
 
-    const int32_t rounds = round_up(PXF_STEP * (g->staged_samples / load_unit), g->threads) / g->threads;
+    const int32_t lanes = g->threads / PXF_STEP, rounds = round_up(g->staged_samples / load_unit, lanes) / lanes;
     const int32_t local_bytes =
         PXF_STEP * (g->staged_pitch + g->result_pitch) + g->filter_bytes + PXF_MAX_LOCAL_TABLE_BYTES + 64;
     return rounds * load->group * load->in_count * load->in_size / 4 <= MAX_FETCHED_WORDS &&
@@ -135,6 +135,7 @@ static void add_tile_filter(pxf_kernel_builder *builder, const geometry *g, cons
 }
 
 static void add_tensor_filter(pxf_kernel_builder *builder, const geometry *g, const pxf_separable *filter) {
+    pxf_kernel_define(builder, "KNOB", pxf_tune("T_KNOB", 0));
     pxf_kernel_define(builder, "ROW_SLABS", g->row_slabs);
     pxf_kernel_define(builder, "COLUMN_SLABS", g->column_slabs);
     pxf_kernel_define(builder, "TILES_PER_WARP", g->tiles_per_warp);

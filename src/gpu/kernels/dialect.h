@@ -16,6 +16,7 @@ typedef unsigned int u32;
 typedef long long i64;
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 #define PXF_INLINE static __device__ __forceinline__
+#define NO_INLINE static __device__ __noinline__
 #define GLOBAL
 #define LOCAL
 #define SHARED __shared__
@@ -35,6 +36,7 @@ typedef long long i64;
 typedef long i64;
 #define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1)))
 #define PXF_INLINE static inline __attribute__((always_inline))
+#define NO_INLINE static __attribute__((noinline))
 #define GLOBAL __global
 #define LOCAL __local
 #define SHARED __local

@@ -12,9 +12,12 @@ typedef struct point_row {
     int lane, lanes;
 } point_row;
 
-PXF_INLINE void run_items(const pxf_kernel_arguments *a, const program_data *data, const point_row *row, i64 first,
-                          i64 end) {
-    for (i64 item = first + row->lane; item < end; item += row->lanes) {
+/* The first `head` items of the row, and `count` from `first`. */
+PXF_INLINE void run_items(const pxf_kernel_arguments *a, const program_data *data, const point_row *row, int head,
+                          i64 first, int count) {
+    NO_UNROLL
+    for (int i = row->lane; i < head + count; i += row->lanes) {
+        const i64 item = i < head ? i : first + (i - head);
         const i64 x = a->channels == 1 ? item : (u32)item / (u32)a->channels, channel = item - x * a->channels;
         u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
         read_item(row->source + x * a->source.stride_x + channel * a->source.stride_channel, a->source.stride_channel,
@@ -45,17 +48,24 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     const int head = packed ? items_before_group(row.target, OUT_BYTES(STORE), OUT_WORDS(STORE)) : 0;
     const int span = row.lanes * GROUPS_PER_THREAD * STORE_GROUP;
     const i64 first = head + (i64)across * span;
-    GLOBAL const u8 *from = row.source + first * IN_BYTES(STORE);
-    const i64 room = width - first - items_after_group(from, IN_BYTES(STORE));
-    const int groups = packed && room > 0 ? (int)min(room, (i64)span) / STORE_GROUP : 0;
+    const i64 own_first = first + row.lane * STORE_GROUP;
+    GLOBAL const u8 *from = row.source + own_first * IN_BYTES(STORE);
+    const i64 room = max(width - first, (i64)0);
+    const i64 readable = max(room - items_after_group(from, IN_BYTES(STORE)), (i64)0);
+    const int groups = packed ? (int)min(readable, (i64)span) / STORE_GROUP : 0;
 
     u32 words[GROUPS_PER_THREAD][IN_WORDS(STORE) + 1];
-    int shift = 0;
-    UNROLL
-    for (int i = 0; i < GROUPS_PER_THREAD; i++)
-        if (row.lane + i * row.lanes < groups)
-            shift =
-                read_words_global(from + (row.lane + i * row.lanes) * 4 * IN_WORDS(STORE), words[i], IN_WORDS(STORE));
+    if (are_vectors_global(from, IN_WORDS(STORE))) {
+        UNROLL
+        for (int i = 0; i < GROUPS_PER_THREAD; i++)
+            if (row.lane + i * row.lanes < groups)
+                read_vectors_global(from + i * row.lanes * 4 * IN_WORDS(STORE), words[i], IN_WORDS(STORE));
+    } else {
+        UNROLL
+        for (int i = 0; i < GROUPS_PER_THREAD; i++)
+            if (row.lane + i * row.lanes < groups)
+                read_words_global(from + i * row.lanes * 4 * IN_WORDS(STORE), words[i], IN_WORDS(STORE));
+    }
 
     program_data data;
     prepare_programs(&data, tables, constants, &a->side);
@@ -64,12 +74,13 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     for (int i = 0; i < GROUPS_PER_THREAD; i++) {
         if (row.lane + i * row.lanes >= groups)
             continue;
-        const i64 item = first + (row.lane + i * row.lanes) * STORE_GROUP;
+        const i64 item = own_first + i * row.lanes * STORE_GROUP;
         u32 out[OUT_WORDS(STORE)];
-        align_words(words[i], IN_WORDS(STORE), shift);
+        if (shift_of_global(from))
+            align_words(words[i], IN_WORDS(STORE), shift_of_global(from));
         store_group(&data, words[i], row.side + item * a->side.stride_x, out);
         write_words_global(row.target + item * OUT_BYTES(STORE), out, OUT_WORDS(STORE));
     }
-    run_items(a, &data, &row, first + groups * STORE_GROUP, min(first + span, width));
-    run_items(a, &data, &row, 0, across == 0 ? min((i64)head, width) : 0);
+    run_items(a, &data, &row, across == 0 ? (int)min((i64)head, width) : 0, first + groups * STORE_GROUP,
+              (int)min(room, (i64)span) - groups * STORE_GROUP);
 }

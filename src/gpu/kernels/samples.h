@@ -4,12 +4,13 @@
  * channels alike. A group is a run of items that fills whole words and moves as vectors. Every `size` and `count`
  * below is a constant once inlined, so the loops unroll and the arrays are registers. */
 
-/* Defines read_sample_SPACE, write_sample_SPACE, read_words_SPACE and write_words_SPACE: OpenCL C 1.2 has no pointer
- * that can refer to both address spaces.
+/* Defines each function twice, as NAME_global and NAME_local: OpenCL C 1.2 has no pointer that can refer to both
+ * address spaces.
  *
- * read_words takes any address. It fills count + 1 words, touching up to 3 bytes on either side of the group if that
- * is not aligned to a word, and returns the shift to give to align_words. These are two steps so that other work can
- * go on while the loads are in flight. write_words needs 16-byte alignment if 4 divides `count`, else 4-byte. */
+ * read_vectors takes a group for which are_vectors holds. read_words takes any: it fills up to count + 1 words,
+ * touching up to 3 bytes on either side of a group that is not aligned to a word, and align_words must follow with
+ * shift_of the address. Those are two steps so that other work can go on while the loads are in flight.
+ * write_words needs 16-byte alignment if 4 divides `count`, else 4-byte. */
 #define DEFINE_ACCESS(space, SPACE)                                                                          \
     PXF_INLINE u32 read_sample_##space(SPACE const u8 *at, int size) {                                       \
         return size == 1 ? *at : (size == 2 ? *(SPACE const u16 *)at : *(SPACE const u32 *)at);              \
@@ -29,20 +30,19 @@
             words[i] = vector.x, words[i + 1] = vector.y, words[i + 2] = vector.z, words[i + 3] = vector.w;  \
         }                                                                                                    \
     }                                                                                                        \
-    PXF_INLINE int read_words_##space(SPACE const u8 *at, u32 *words, int count) {                           \
-        const int skew = (int)(size_t)at & 3;                                                                \
-        words[count] = 0;                                                                                    \
-        if (count % 4 == 0 && ((int)(size_t)at & 15) == 0) {                                                 \
-            read_vectors_##space(at, words, count);                                                          \
-        } else {                                                                                             \
-            UNROLL                                                                                           \
-            for (int i = 0; i < count; i++)                                                                  \
-                words[i] = ((SPACE const u32 *)(at - skew))[i];                                              \
-            if (skew)                                                                                        \
-                words[count] = ((SPACE const u32 *)(at - skew))[count];                                      \
-        }                                                                                                    \
-        return 8 * skew;                                                                                     \
-    }                                                                                                        \
+    PXF_INLINE bool are_vectors_##space(SPACE const u8 *at, int count) { \
+        return count % 4 == 0 && ((int)(size_t)at & 15) == 0; \
+    } \
+    PXF_INLINE int shift_of_##space(SPACE const u8 *at) { \
+        return 8 * ((int)(size_t)at & 3); \
+    } \
+    PXF_INLINE void read_words_##space(SPACE const u8 *at, u32 *words, int count) { \
+        const int skew = (int)(size_t)at & 3; \
+        UNROLL \
+        for (int i = 0; i < count; i++) \
+            words[i] = ((SPACE const u32 *)(at - skew))[i]; \
+        words[count] = skew ? ((SPACE const u32 *)(at - skew))[count] : 0; \
+    } \
     PXF_INLINE void write_words_##space(SPACE u8 *at, const u32 *words, int count) {                         \
         UNROLL                                                                                               \
         for (int i = 0; i < count; i++) {                                                                    \

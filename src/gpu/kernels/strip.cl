@@ -35,16 +35,18 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     /* `top` is the first row of the results that a step gives; the rows that it takes in are reach_down lower. */
     NO_UNROLL
     for (int top = first_top; top < s.y + s.height; top += PXF_STEP) {
+        const int staged_y = loader.y;
         stage_groups(&loader, &data, staged);
         fetch_rows(&loader, a, top + a->reach_down + PXF_STEP);
         if (stages_items)
-            stage_items(&loader, a, &data, staged, top + a->reach_down);
+            stage_items(&loader, a, &data, staged, staged_y);
         BARRIER();
         filter_step(&filter, a, staged, filter_memory, results, top >= s.y);
         BARRIER();
-        if (top >= s.y && storer.has_groups)
-            store_groups(&storer, a, &data, results, top);
-        if (top >= s.y && storer.has_loose_items)
-            store_items(&storer, a, &data, results, top);
+        const bool stores = (u32)(top + OWN_ROW - s.y) < (u32)s.height;
+        if (stores && storer.has_groups)
+            store_groups(&storer, a, &data, results + OWN_ROW * RESULT_PITCH, top + OWN_ROW);
+        if (stores && storer.has_loose_items)
+            store_items(&storer, a, &data, results + OWN_ROW * RESULT_PITCH, top + OWN_ROW);
     }
 }

@@ -37,10 +37,11 @@ DEFINE_PRODUCT(add_low_high, "u8.s8")
 DEFINE_PRODUCT(add_low_low, "u8.u8")
 
 /* Sums are unsigned because they may wrap on the way; the whole always fits. */
-PXF_INLINE void next_byte(u32 *sums, u32 addend) {
+#define BYTE (KNOB ? a->taps + 256 : 256)
+PXF_INLINE void next_byte(const pxf_kernel_arguments *a, u32 *sums, u32 addend) {
     UNROLL
     for (int i = 0; i < 4; i++)
-        sums[i] = sums[i] * 256 + addend;
+        sums[i] = sums[i] * BYTE + addend;
 }
 
 /* rest << 16 | second << 8 | first, each saturated to a byte. */
@@ -81,7 +82,7 @@ PXF_INLINE void filter_row(filter_state *filter, const pxf_kernel_arguments *a, 
             samples[k] = *(const uint2 *)(from + 8 * lower * STAGED_PITCH + 32 * k);
             add_high_low(sums[lower], filter->row_weights[k][HIGH], samples[k].x, samples[k].y);
         }
-        next_byte(sums[lower], row_start(a));
+        next_byte(a, sums[lower], row_start(a));
         UNROLL
         for (int k = 0; k < ROW_SLABS; k++)
             add_low_low(sums[lower], filter->row_weights[k][LOW], samples[k].x, samples[k].y);
@@ -107,13 +108,13 @@ PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_argum
         UNROLL
         for (int k = 0; k < COLUMN_SLABS; k++)
             add_high_high(sums[side], filter->column_weights[k][HIGH], high[2 * k], high[2 * k + 1]);
-        next_byte(sums[side], 0);
+        next_byte(a, sums[side], 0);
         UNROLL
         for (int k = 0; k < COLUMN_SLABS; k++) {
             add_high_low(sums[side], filter->column_weights[k][HIGH], low[2 * k], low[2 * k + 1]);
             add_low_high(sums[side], filter->column_weights[k][LOW], high[2 * k], high[2 * k + 1]);
         }
-        next_byte(sums[side], a->bias);
+        next_byte(a, sums[side], a->bias);
         UNROLL
         for (int k = 0; k < COLUMN_SLABS; k++)
             add_low_low(sums[side], filter->column_weights[k][LOW], low[2 * k], low[2 * k + 1]);
