@@ -41,7 +41,8 @@ typedef long i64;
 #define LOCAL __local
 #define SHARED __local
 #define RESTRICT restrict
-#define THREAD ((int)get_local_id(0))
+/* get_local_id(0), but PoCL 5 and 6 can lose track of that across barriers and give every work item 0. */
+#define THREAD ((int)(get_global_id(0) % THREADS))
 #define BLOCK ((u32)get_group_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define MAKE_UINT4 (uint4)
