@@ -11,7 +11,9 @@ set_tests_properties(engine_huge PROPERTIES RUN_SERIAL ON)
 # Oclgrind is reached as an installable driver: the library opens the loader itself, which a preload would not catch.
 find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr /usr/local PATH_SUFFIXES lib/oclgrind lib)
 if(OCLGRIND_DRIVER)
-  add_test(NAME engine_oclgrind COMMAND engine_test --backend opencl --group sample --shapes 4 --max-samples 14000)
+  # It does not claim IEEE 754 floats, so the library runs only integer kernels on it.
+  add_test(NAME engine_oclgrind
+           COMMAND engine_test --backend opencl --group sample --match ": u8 " --max-samples 40000)
   # It reports on stderr and lets the program succeed. Each report names the kernel or the call.
   set_tests_properties(engine_oclgrind PROPERTIES
     ENVIRONMENT "OCL_ICD_VENDORS=${OCLGRIND_DRIVER};OCLGRIND_DATA_RACES=1;OCLGRIND_CHECK_API=1;OCLGRIND_MAX_ERRORS=20"

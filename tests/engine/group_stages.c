@@ -177,12 +177,13 @@ void list_sample(void) {
         bool any_layout;
     } rows[] = {
         {{REF_U8, 1, NONE}, "gamma 0.4", false},
-        {{REF_U16, 4, 3}, "threshold 40000", true},
+        {{REF_U8, 3, NONE}, "threshold 127", true},
+        {{REF_U16, 4, 3}, "flatten", false},
         {{REF_U8, 1, NONE}, "gaussian 2", false},
         {{REF_U8, 3, NONE}, "gaussian 1", true},
         {{REF_U8, 3, NONE}, "gray | gamma 0.4 | gaussian 2 | threshold 190", false},
         {{REF_F32, 1, NONE}, "gaussian 1", false},
-        {{REF_U8, 2, 1}, "gaussian 0.6", false},
+        {{REF_U16, 2, 1}, "gaussian 0.6", false},
         {{REF_U16, 1, NONE}, "correlate row=[9000 -17999 9000] column=[1 1] divide=2", false},
         {{REF_U8, 1, NONE}, "gaussian 40x0.3", false},
     };

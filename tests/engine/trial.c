@@ -143,13 +143,17 @@ static void shrink(pxf_shape *shape, int trial, const reach *needs) {
         shape->width = pixels;
 }
 
+static layout draw_loose_layout(rng *random) {
+    return (layout)rng_between(random, LAYOUT_PACKED_COUNT, LAYOUT_COUNT - 1);
+}
+
 /* The first trial has aligned rows and the second has not, since a GPU treats the two differently. */
 static layout draw_layout(const test_case *test, int trial, rng *random) {
     if (trial == 0)
         return rng_one_in(random, 2) ? LAYOUT_GAPLESS : LAYOUT_ALIGNED;
-    const bool is_loose = test->any_layout && trial > 1 && rng_one_in(random, 2);
-    const layout kind = (layout)(is_loose ? rng_between(random, LAYOUT_PACKED_COUNT, LAYOUT_COUNT - 1)
-                                          : rng_between(random, 0, LAYOUT_PACKED_COUNT - 1));
+    if (test->any_layout && trial >= LARGE_TRIALS && rng_one_in(random, 2))
+        return draw_loose_layout(random);
+    const layout kind = (layout)rng_between(random, 0, LAYOUT_PACKED_COUNT - 1);
     return trial == 1 && kind == LAYOUT_ALIGNED ? LAYOUT_RAGGED : kind;
 }
 
@@ -181,10 +185,9 @@ static void run_trial(const test_case *test, int trial, int border, content kind
 
     /* Loose layouts need an interior too. */
     if (test->any_layout && trial == 1) {
-        input = buffer_create(&image, (layout)rng_between(random, LAYOUT_PACKED_COUNT, LAYOUT_COUNT - 1), random);
-        const layout loose = (layout)rng_between(random, LAYOUT_PACKED_COUNT, LAYOUT_COUNT - 1);
-        compare_laid_out(test, pipeline, &input, &result, loose, random);
-        free(input.view.data);
+        const buffer loose = buffer_create(&image, draw_loose_layout(random), random);
+        compare_laid_out(test, pipeline, &loose, &result, draw_loose_layout(random), random);
+        free(loose.view.data);
     }
     free(result.data);
     free(image.data);
