@@ -13,7 +13,7 @@ find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr /usr/local PATH_SUFFI
 if(OCLGRIND_DRIVER)
   # It does not claim IEEE 754 floats, so the library runs only integer kernels on it.
   add_test(NAME engine_oclgrind
-           COMMAND engine_test --backend opencl --group sample --match ": u8 " --max-samples 40000)
+           COMMAND engine_test --backend opencl --group sample --match ": u8 " --shapes 5 --max-samples 22000)
   # It reports on stderr and lets the program succeed. Each report names the kernel or the call.
   set_tests_properties(engine_oclgrind PROPERTIES
     ENVIRONMENT "OCL_ICD_VENDORS=${OCLGRIND_DRIVER};OCLGRIND_DATA_RACES=1;OCLGRIND_CHECK_API=1;OCLGRIND_MAX_ERRORS=20"

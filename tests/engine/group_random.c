@@ -35,16 +35,10 @@ static void append_window(text *stage, ref_type type, rng *random) {
     append_filter(stage, (weight_kind)rng_between(random, 0, last_kind), row_taps, column_taps, type, random);
 }
 
-/* Alpha is picked once at most: the manual does not say which of two copies would keep the mark. */
 static void append_channel(text *stage, ref_format format, rng *random) {
     text_append(stage, "channel");
-    bool has_alpha = false;
-    for (int i = rng_between(random, 1, 5); i > 0; i--) {
-        const int picked = rng_between(random, 0, format.channels - 1);
-        if (picked != format.alpha || !has_alpha)
-            text_append(stage, " %d", picked);
-        has_alpha |= picked == format.alpha;
-    }
+    for (int i = rng_between(random, 1, 5); i > 0; i--)
+        text_append(stage, " %d", rng_between(random, 0, format.channels - 1));
 }
 
 static void append_point(text *stage, ref_format format, rng *random) {

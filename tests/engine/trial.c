@@ -57,16 +57,21 @@ static void check_stage(const test_case *test, const char *stage, const pxf_imag
     free(result.exact.samples);
 }
 
+static pxf_image checked_stage(const test_case *test, const char *stage, const pxf_image *input) {
+    const pxf_image output = run_plain(stage, input);
+    check_stage(test, stage, input, &output);
+    return output;
+}
+
 pxf_image checked_result(const test_case *test, const char *pipeline, const pxf_image *input) {
     text stages = {0};
     text_append(&stages, "%s", pipeline);
-    pxf_image current = *input;
-    for (char *rest = stages.chars, *stage; (stage = next_stage(&rest));) {
-        const pxf_image next = run_plain(stage, &current);
-        check_stage(test, stage, &current, &next);
-        if (current.data != input->data)
-            free(current.data);
-        current = next;
+    char *rest = stages.chars;
+    pxf_image current = checked_stage(test, next_stage(&rest), input);
+    while (rest) {
+        const pxf_image previous = current;
+        current = checked_stage(test, next_stage(&rest), &previous);
+        free(previous.data);
     }
     free(stages.chars);
     return current;

@@ -77,14 +77,19 @@ static void rgb(pixel *p, const arguments *given) {
 
 static void channel(pixel *p, const arguments *given) {
     const pixel before = *p;
+    bool has_colour = false;
     p->format.channels = given->count;
     p->format.alpha = REF_NO_ALPHA;
     for (int c = 0; c < given->count; c++) {
         const int picked = (int)given->numbers[c];
         p->samples[c] = before.samples[picked];
-        if (picked == before.format.alpha && given->count > 1)
+        if (picked != before.format.alpha)
+            has_colour = true;
+        else if (p->format.alpha == REF_NO_ALPHA)
             p->format.alpha = c;
     }
+    if (!has_colour)
+        p->format.alpha = REF_NO_ALPHA;
 }
 
 static void flatten(pixel *p, const arguments *given) {
