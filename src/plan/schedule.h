@@ -7,6 +7,7 @@
 #include <pixfuse/pipeline.h>
 
 #include "ops/program.h"
+#include "plan/fourier.h"
 
 /* A separable filter runs along the rows first and down the columns of those results second. Its input is extended by
  * the border rule beforehand, so under PXF_BORDER_CONSTANT a row outside the image is a filtered row of `fill`.
@@ -50,8 +51,9 @@ typedef struct pxf_separable {
 } pxf_separable;
 
 typedef enum pxf_pass_kind {
-    PXF_PASS_POINT,    /* target = store(its sources) */
-    PXF_PASS_SEPARABLE /* target = store(separable(load(its one source)), perhaps a buffer) */
+    PXF_PASS_POINT,     /* target = store(its sources) */
+    PXF_PASS_SEPARABLE, /* target = store(separable(load(its one source)), perhaps a buffer) */
+    PXF_PASS_FOURIER    /* target = store(fourier(load(its one source)), perhaps a buffer) */
 } pxf_pass_kind;
 
 enum {
@@ -66,7 +68,10 @@ typedef struct pxf_pass {
     pxf_pass_kind kind;
     pxf_program load; /* the border applies to its result, not to its source */
     pxf_separable separable;
+    pxf_fourier fourier;
     pxf_program store;
+    /* POINT: pixel (x, y) goes to (x + roll_x, y + roll_y), around the edges. From 0 to the side - 1. */
+    int32_t roll_x, roll_y;
     int32_t target;    /* a buffer; never one of the pass's sources, nor in the same slot as one */
     char *description; /* its stages and arithmetic, for people */
 } pxf_pass;
