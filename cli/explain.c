@@ -13,6 +13,15 @@ static const struct {
              {"top", PXF_PLAN_HALO_TOP},
              {"bottom", PXF_PLAN_HALO_BOTTOM}};
 
+static void print_halo(const pxf_shape *input, const pxf_plan *plan) {
+    bool whole = true;
+    for (size_t i = 0; i < COUNT(sides); i++)
+        whole &= pxf_plan_get(plan, sides[i].property) == (i < 2 ? input->width : input->height) - 1;
+    fputs(whole ? "halo     the whole image" : "halo     ", stdout);
+    for (size_t i = 0; !whole && i < COUNT(sides); i++)
+        printf("%s%" PRId64 " %s", i ? ", " : "", pxf_plan_get(plan, sides[i].property), sides[i].name);
+}
+
 static void print_text(const pxf_shape *input, const pxf_plan *plan, const pxf_runner_report *report) {
     fputs("input    ", stdout);
     print_shape(input);
@@ -21,8 +30,7 @@ static void print_text(const pxf_shape *input, const pxf_plan *plan, const pxf_r
     printf("\npasses   %" PRId64 "\n", pxf_plan_get(plan, PXF_PLAN_PASSES));
     for (size_t i = 0; pxf_plan_describe_pass(plan, i); i++)
         printf("  %-6zu %s\n", i + 1, pxf_plan_describe_pass(plan, i));
-    for (size_t i = 0; i < COUNT(sides); i++)
-        printf("%s%" PRId64 " %s", i ? ", " : "halo     ", pxf_plan_get(plan, sides[i].property), sides[i].name);
+    print_halo(input, plan);
     printf("\nmemory   %.2f MB input, %.2f MB output, %.2f MB scratch\n", (double)pxf_shape_bytes(input) / 1e6,
            (double)pxf_shape_bytes(&report->output) / 1e6, (double)pxf_plan_get(plan, PXF_PLAN_SCRATCH_BYTES) / 1e6);
     printf("device   %s (%s)\nwhy      %s\n", report->device->name, report->device->model, report->reason);

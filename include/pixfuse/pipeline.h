@@ -2,7 +2,7 @@
 #ifndef PIXFUSE_PIPELINE_H
 #define PIXFUSE_PIPELINE_H
 
-#include <pixfuse/base.h>
+#include <pixfuse/image.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -13,7 +13,7 @@ typedef struct pxf_pipeline pxf_pipeline;
 /* Parses "gray | gamma 0.4 | gaussian 2". A line break also separates stages, and # starts a comment. The empty text
  * is the pipeline that copies. Numbers are read the same way in every locale. */
 PXF_API pxf_status pxf_pipeline_parse(const char *text, pxf_pipeline **pipeline, pxf_error *error);
-/* Parses the text in a file. Messages name the file and the line, and an @file within is found beside it. */
+/* Parses the text in a file. Messages name the file and the line, and files that it names are found beside it. */
 PXF_API pxf_status pxf_pipeline_load(const char *path, pxf_pipeline **pipeline, pxf_error *error);
 /* The text that was parsed, which pxf_error.offset refers to. Stages added by calls are not in it. */
 PXF_API const char *pxf_pipeline_text(const pxf_pipeline *pipeline);
@@ -28,12 +28,15 @@ PXF_API pxf_status pxf_pipeline_set_text(pxf_pipeline *pipeline, const char *key
 /* Copies rows * columns values, row by row. */
 PXF_API pxf_status pxf_pipeline_set_matrix(pxf_pipeline *pipeline, const char *key, const double *values, size_t rows,
                                            size_t columns, pxf_error *error);
+/* Copies one host image of any type and layout in place of a picture's file, such as the "file" of fftmask. */
+PXF_API pxf_status pxf_pipeline_set_image(pxf_pipeline *pipeline, const char *key, const pxf_image *image,
+                                          pxf_error *error);
 
 /* The two descriptions below are owned by the library, which may add fields at the end: use them through the
  * pointer only. They last as long as the library is loaded. */
 typedef struct pxf_op_info {
     const char *name;    /* "gaussian" */
-    const char *family;  /* "tone", "binarise", "windows" */
+    const char *family;  /* "tone", "binarise", "windows", "frequency" */
     const char *summary; /* one line */
     const char *details; /* the definition, in a paragraph */
     const char *example; /* a pipeline that uses it */

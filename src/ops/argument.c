@@ -75,11 +75,18 @@ pxf_status pxf_value_set(const pxf_arg *arg, const double *numbers, size_t rows,
                          pxf_error *error) {
     PXF_TRY(pxf_matrix_check_size(rows, columns, error));
     value->given = true;
-    if (arg->kind == PXF_ARG_CHOICE)
+    if (arg->kind == PXF_ARG_CHOICE || arg->kind == PXF_ARG_PICTURE)
         return refuse(arg, "a number", error);
     if (takes_matrix(arg))
         return set_matrix(arg, numbers, rows, columns, &value->matrix, error);
     return set_numbers(arg, numbers, rows * columns, value, error);
+}
+
+pxf_status pxf_value_set_image(const pxf_arg *arg, const pxf_image *image, pxf_value *value, pxf_error *error) {
+    value->given = true;
+    if (arg->kind != PXF_ARG_PICTURE)
+        return refuse(arg, "an image", error);
+    return pxf_picture_copy(image, &value->picture, error);
 }
 
 static pxf_status parse_numbers(const pxf_arg *arg, pxf_word word, pxf_value *value, pxf_error *error) {
@@ -103,32 +110,40 @@ static pxf_status parse_choice(const pxf_arg *arg, pxf_word word, pxf_value *val
     return PXF_OK;
 }
 
-static pxf_status load_matrix(pxf_word name, const char *beside, pxf_matrix *matrix, pxf_error *error) {
+/* `name` may start with an @, and be in quotes after that. */
+static pxf_status load_file(const pxf_arg *arg, pxf_word name, const char *beside, pxf_value *value, pxf_error *error) {
+    const bool marked = name.chars[0] == '@';
+    name = (pxf_word){name.chars + marked, name.length - marked};
     if (name.length >= 2 && strchr("\"'", name.chars[0]) && name.chars[name.length - 1] == name.chars[0])
         name = (pxf_word){name.chars + 1, name.length - 2};
     if (name.length == 0)
-        return pxf_fail(error, PXF_ERROR_PIPELINE, "a file's name must follow the @");
+        return pxf_fail(error, PXF_ERROR_PIPELINE, "a file's name must %s", marked ? "follow the @" : "not be empty");
     const char *slash = beside && name.chars[0] != '/' ? strrchr(beside, '/') : NULL;
     pxf_text path = {0};
     pxf_text_append(&path, "%.*s%.*s", slash ? (int)(slash + 1 - beside) : 0, slash ? beside : "", (int)name.length,
                     name.chars);
-    const pxf_status status =
-        path.failed ? pxf_fail_memory(error, "a file's name") : pxf_matrix_load(path.chars, matrix, error);
+    pxf_status status;
+    if (path.failed)
+        status = pxf_fail_memory(error, "a file's name");
+    else if (arg->kind == PXF_ARG_PICTURE)
+        status = pxf_picture_load(path.chars, &value->picture, error);
+    else
+        status = pxf_matrix_load(path.chars, &value->matrix, error);
     pxf_text_free(&path);
     return status;
 }
 
-static pxf_status parse_matrix(const pxf_arg *arg, pxf_word *word, const char *beside, pxf_matrix *matrix,
+static pxf_status parse_matrix(const pxf_arg *arg, pxf_word *word, const char *beside, pxf_value *value,
                                pxf_error *error) {
     const pxf_word whole = *word;
     if (whole.chars[0] == '@')
-        PXF_TRY(load_matrix((pxf_word){whole.chars + 1, whole.length - 1}, beside, matrix, error));
+        PXF_TRY(load_file(arg, whole, beside, value, error));
     else if (whole.chars[0] == '[' && whole.chars[whole.length - 1] == ']')
-        PXF_TRY(pxf_matrix_parse(whole, matrix, word, error));
+        PXF_TRY(pxf_matrix_parse(whole, &value->matrix, word, error));
     else
         return refuse(arg, pxf_word_quote(whole).chars, error);
     *word = whole;
-    return check_orientation(arg, matrix, error);
+    return check_orientation(arg, &value->matrix, error);
 }
 
 pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const char *beside, pxf_value *value, pxf_error *error) {
@@ -136,12 +151,15 @@ pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const char *besid
     if (arg->kind == PXF_ARG_CHOICE)
         return parse_choice(arg, *word, value, error);
     if (takes_matrix(arg))
-        return parse_matrix(arg, word, beside, &value->matrix, error);
+        return parse_matrix(arg, word, beside, value, error);
+    if (arg->kind == PXF_ARG_PICTURE)
+        return load_file(arg, *word, beside, value, error);
     return parse_numbers(arg, *word, value, error);
 }
 
 void pxf_value_release(pxf_value *value) {
     free(value->matrix.values);
+    free(value->picture.gray);
     *value = (pxf_value){0};
 }
 
@@ -167,6 +185,8 @@ void pxf_value_describe(const pxf_arg *arg, const pxf_value *value, pxf_text *te
         pxf_text_append(text, "%s", arg->choices[(size_t)value->number]);
     else if (takes_matrix(arg))
         describe_matrix(&value->matrix, text);
+    else if (arg->kind == PXF_ARG_PICTURE)
+        pxf_text_append(text, "[%dx%d picture]", value->picture.width, value->picture.height);
     else if (arg->info.repeats)
         describe_values(&value->matrix, text);
     else if (value->second != value->number)

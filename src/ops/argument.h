@@ -1,21 +1,22 @@
-/* Giving an argument its value, from text or from numbers, and showing it. */
+/* Giving an argument its value, from text, numbers or an image, and showing it. */
 #ifndef PXF_OPS_ARGUMENT_H
 #define PXF_OPS_ARGUMENT_H
 
 #include "core/text.h"
 #include "ops/op.h"
 
-/* Both add to the values of an argument that repeats, and otherwise expect a `value` that is not given yet. Release it
+/* These add to the values of an argument that repeats, and otherwise expect a `value` that is not given yet. Release it
  * whether or not they succeed. */
 
-/* An @file is looked for beside the file `beside`, unless that is NULL. On failure `word` narrows to the culprit. */
+/* A file is looked for beside the file `beside`, unless that is NULL. On failure `word` narrows to the culprit. */
 pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const char *beside, pxf_value *value, pxf_error *error);
 pxf_status pxf_value_set(const pxf_arg *arg, const double *numbers, size_t rows, size_t columns, pxf_value *value,
                          pxf_error *error);
+pxf_status pxf_value_set_image(const pxf_arg *arg, const pxf_image *image, pxf_value *value, pxf_error *error);
 
 void pxf_value_release(pxf_value *value);
 
-/* As in a pipeline's text, except that a large matrix shows only its size. */
+/* As in a pipeline's text, except that a picture or a large matrix shows only its size. */
 void pxf_value_describe(const pxf_arg *arg, const pxf_value *value, pxf_text *text);
 
 #endif

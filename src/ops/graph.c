@@ -70,6 +70,34 @@ pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *
     return PXF_OK;
 }
 
+pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transform, pxf_error *error) {
+    PXF_TRY(end_program(stage, false, error));
+    pxf_node node = {.kind = PXF_NODE_FOURIER,
+                     .shape = stage->shape,
+                     .stage = stage->index,
+                     .inputs = {stage->graph->node_count - 1},
+                     .input_count = 1,
+                     .transform = *transform};
+    node.shape.type = PXF_F32;
+    if (transform->mode == PXF_FOURIER_FORWARD)
+        node.shape.channels *= 2;
+    if (transform->mode == PXF_FOURIER_INVERSE)
+        node.shape.channels /= 2;
+    PXF_TRY(add_node(stage->graph, &node, error));
+    read_last_node(stage);
+    return PXF_OK;
+}
+
+pxf_status pxf_lower_roll(pxf_lowering *stage, int64_t right, int64_t down, pxf_error *error) {
+    PXF_TRY(end_program(stage, false, error));
+    pxf_node *node = &stage->graph->nodes[stage->graph->node_count - 1];
+    node->kind = PXF_NODE_ROLL;
+    node->roll_x = (int32_t)right;
+    node->roll_y = (int32_t)down;
+    read_last_node(stage);
+    return PXF_OK;
+}
+
 static pxf_status apply_stage(pxf_lowering *lowering, const pxf_stage *stage, pxf_error *error) {
     PXF_TRY(pxf_stage_check(stage, error));
     PXF_TRY(stage->op->lower(lowering, stage->args, error));

@@ -7,6 +7,7 @@
 #include <pixfuse/pipeline.h>
 
 #include "ops/program.h"
+#include "ops/transform.h"
 
 typedef struct pxf_kernel {
     double *weights;
@@ -28,7 +29,9 @@ typedef struct pxf_filter {
 typedef enum pxf_node_kind {
     PXF_NODE_INPUT,
     PXF_NODE_POINT,
-    PXF_NODE_SEPARABLE
+    PXF_NODE_ROLL, /* a point node whose result is moved, around the edges */
+    PXF_NODE_SEPARABLE,
+    PXF_NODE_FOURIER
 } pxf_node_kind;
 
 typedef struct pxf_node {
@@ -37,9 +40,15 @@ typedef struct pxf_node {
     int32_t stage;   /* that made it, or -1 */
     bool ends_stage; /* it is its stage's result, and a point node. Other nodes are read only within their stage */
     int32_t inputs[PXF_MAX_SOURCES], input_count; /* earlier nodes */
-    pxf_program program;                          /* POINT: its sources are the inputs, and it is never per_sample */
-    pxf_filter filter;                            /* SEPARABLE */
+    pxf_program program;     /* POINT, ROLL: its sources are the inputs, and it is never per_sample */
+    pxf_filter filter;       /* SEPARABLE */
+    pxf_transform transform; /* FOURIER */
+    int32_t roll_x, roll_y;  /* ROLL: to the right and down, and not negative */
 } pxf_node;
+
+static inline bool pxf_node_filters(const pxf_node *node) {
+    return node->kind == PXF_NODE_SEPARABLE || node->kind == PXF_NODE_FOURIER;
+}
 
 /* The first node is the input, and the last is the result and a point node. */
 typedef struct pxf_graph {

@@ -24,13 +24,14 @@ static const char *find_closing_quote(const char *at) {
 }
 
 static pxf_status read_value(const char *at, pxf_token *token, pxf_error *error) {
-    const bool quoted = at[0] == '@' && (at[1] == '"' || at[1] == '\'');
+    const char *name = at + (*at == '@');
+    const bool quoted = *name == '"' || *name == '\'';
     const char *end = at;
     if (*at == '[' || quoted)
-        end = quoted ? find_closing_quote(at + 1) : find_closing_bracket(at);
+        end = quoted ? find_closing_quote(name) : find_closing_bracket(at);
     if (!end) {
-        token->whole = (pxf_word){at + quoted, 1};
-        return pxf_fail(error, PXF_ERROR_PIPELINE, "this %c is never closed", at[quoted]);
+        token->whole = (pxf_word){name, 1};
+        return pxf_fail(error, PXF_ERROR_PIPELINE, "this %c is never closed", *name);
     }
     end += strcspn(end, WORD_ENDS);
     token->value = (pxf_word){at, (size_t)(end - at)};
@@ -57,7 +58,7 @@ pxf_status pxf_token_next(const char **text, pxf_token *token, pxf_error *error)
     } else if (*at == '\r' || *at == '\n') {
         token->kind = PXF_TOKEN_LINE_BREAK;
     } else {
-        const size_t key_length = strcspn(at, WORD_ENDS "=[@");
+        const size_t key_length = strcspn(at, WORD_ENDS "=[@\"'");
         const bool keyed = key_length > 0 && at[key_length] == '=';
         token->key = (pxf_word){at, keyed ? key_length : 0};
         const char *next = at + key_length + strspn(at + key_length, " \t");

@@ -7,6 +7,7 @@
 
 #include "ops/matrix.h"
 #include "ops/number.h"
+#include "ops/picture.h"
 
 enum {
     PXF_MAX_ARGS = 8
@@ -18,7 +19,8 @@ typedef enum pxf_arg_kind {
     PXF_ARG_PAIR,  /* XxY, or one number for both */
     PXF_ARG_CHOICE,
     PXF_ARG_VECTOR, /* a matrix of one row or one column */
-    PXF_ARG_MATRIX
+    PXF_ARG_MATRIX,
+    PXF_ARG_PICTURE
 } pxf_arg_kind;
 
 typedef struct pxf_arg {
@@ -41,6 +43,7 @@ typedef struct pxf_value {
     double number;     /* a number, the index of a choice, or a pair's X */
     double second;     /* a pair's Y */
     pxf_matrix matrix; /* also the values of an argument that repeats, as a row */
+    pxf_picture picture;
 } pxf_value;
 
 typedef struct pxf_lowering pxf_lowering;
@@ -59,7 +62,8 @@ typedef struct pxf_op_family {
     size_t count;
 } pxf_op_family;
 
-extern const pxf_op_family pxf_tone_ops, pxf_channel_ops, pxf_binarise_ops, pxf_window_ops;
+extern const pxf_op_family pxf_tone_ops, pxf_channel_ops, pxf_binarise_ops, pxf_window_ops, pxf_transform_ops,
+    pxf_frequency_filter_ops;
 
 /* The fields of a pxf_arg that takes any number. */
 #define PXF_ANY_NUMBER .info.accepts = "a number", .low = -PXF_MAX_NUMBER, .high = PXF_MAX_NUMBER

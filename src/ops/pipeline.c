@@ -82,9 +82,10 @@ pxf_status pxf_pipeline_add(pxf_pipeline *pipeline, const char *operation, pxf_e
     return pxf_pipeline_append(pipeline, pxf_word_of(operation), error);
 }
 
-/* What a call gives for an argument: `text`, or else numbers. */
+/* What a call gives for an argument: `text`, `image`, or else numbers. */
 typedef struct setting {
     const char *text;
+    const pxf_image *image;
     const double *numbers;
     size_t rows, columns;
 } setting;
@@ -102,13 +103,20 @@ static pxf_status parse_setting(const pxf_arg *arg, const char *text, pxf_value 
     }
 }
 
+static pxf_status read_setting(const pxf_arg *arg, setting given, pxf_value *value, pxf_error *error) {
+    if (given.text)
+        return parse_setting(arg, given.text, value, error);
+    if (given.image)
+        return pxf_value_set_image(arg, given.image, value, error);
+    return pxf_value_set(arg, given.numbers, given.rows, given.columns, value, error);
+}
+
 static pxf_status replace_value(pxf_stage *stage, const char *key, setting given, pxf_error *error) {
     size_t index;
     PXF_TRY(pxf_op_lookup_arg(stage->op, pxf_word_of(key), &index, error));
     const pxf_arg *arg = &stage->op->args[index];
     pxf_value value = {0};
-    const pxf_status status = given.text ? parse_setting(arg, given.text, &value, error)
-                                         : pxf_value_set(arg, given.numbers, given.rows, given.columns, &value, error);
+    const pxf_status status = read_setting(arg, given, &value, error);
     pxf_value_release(status == PXF_OK ? &stage->args[index] : &value);
     if (status == PXF_OK)
         stage->args[index] = value;
@@ -116,7 +124,7 @@ static pxf_status replace_value(pxf_stage *stage, const char *key, setting given
 }
 
 static pxf_status set_argument(pxf_pipeline *pipeline, const char *key, setting given, pxf_error *error) {
-    if (!pipeline || !key || (!given.text && !given.numbers))
+    if (!pipeline || !key || (!given.text && !given.image && !given.numbers))
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the pipeline, the key or the value of an argument is NULL");
     if (pipeline->stage_count == 0)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "there is no stage to give '%s' to; call pxf_pipeline_add first",
@@ -139,4 +147,8 @@ pxf_status pxf_pipeline_set_text(pxf_pipeline *pipeline, const char *key, const 
 pxf_status pxf_pipeline_set_matrix(pxf_pipeline *pipeline, const char *key, const double *values, size_t rows,
                                    size_t columns, pxf_error *error) {
     return set_argument(pipeline, key, (setting){.numbers = values, .rows = rows, .columns = columns}, error);
+}
+
+pxf_status pxf_pipeline_set_image(pxf_pipeline *pipeline, const char *key, const pxf_image *image, pxf_error *error) {
+    return set_argument(pipeline, key, (setting){.image = image}, error);
 }

@@ -18,16 +18,21 @@ pxf_status pxf_window_check(const pxf_value *border, pxf_error *error) {
     return PXF_OK;
 }
 
-pxf_status pxf_window_start(const pxf_value *border, pxf_type type, pxf_filter *filter, pxf_error *error) {
+pxf_status pxf_window_check_fill(const pxf_value *border, pxf_type type, pxf_error *error) {
     const double fill = border[1].number, max = pxf_type_max(type);
     if (type != PXF_F32 && (fill < 0 || fill > max || fill != floor(fill)))
         return pxf_fail_at(error, border[1].span, "fill must be a whole number from 0 to %d on a %s image, not %s",
                            (int)max, pxf_type_name(type), pxf_number_format(fill).chars);
+    return PXF_OK;
+}
+
+pxf_status pxf_window_start(const pxf_value *border, pxf_type type, pxf_filter *filter, pxf_error *error) {
+    PXF_TRY(pxf_window_check_fill(border, type, error));
     *filter = (pxf_filter){.divide = 1,
-                           .tolerance = type == PXF_F32 ? float_share : integer_levels / max,
+                           .tolerance = type == PXF_F32 ? float_share : integer_levels / pxf_type_max(type),
                            .border = (pxf_border)border[0].number};
     for (int32_t c = 0; c < PXF_MAX_CHANNELS; c++)
-        filter->fill[c] = (float)fill;
+        filter->fill[c] = (float)border[1].number;
     return PXF_OK;
 }
 

@@ -26,6 +26,7 @@ extern const char *const pxf_border_names[];
     }
 
 pxf_status pxf_window_check(const pxf_value *border, pxf_error *error);
+pxf_status pxf_window_check_fill(const pxf_value *border, pxf_type type, pxf_error *error);
 
 /* Sets the border, the fill and the tolerance for an image of this type, with no weights, no divisor and no offset. */
 pxf_status pxf_window_start(const pxf_value *border, pxf_type type, pxf_filter *filter, pxf_error *error);

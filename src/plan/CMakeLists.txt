@@ -1,1 +1,3 @@
-target_sources(pixfuse_objects PRIVATE arithmetic.c evaluate.c fixed_point.c fourier_tables.c fuse.c schedule.c simplify.c tabulate.c)
+target_sources(pixfuse_objects PRIVATE
+  arithmetic.c evaluate.c fixed_point.c fourier_pass.c fourier_tables.c fuse.c gain_tables.c schedule.c
+  simplify.c tabulate.c)

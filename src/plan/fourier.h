@@ -8,17 +8,7 @@
 #include <pixfuse/index.h>
 
 #include "core/image.h"
-#include "ops/response.h"
-
-/* The input is of any type and is taken at its own values. The result is f32, of the input's width and height. */
-typedef enum pxf_fourier_mode {
-    PXF_FOURIER_FORWARD, /* NumPy's fft2: channel c becomes a real channel 2c and an imaginary one 2c + 1 */
-    PXF_FOURIER_INVERSE, /* the real part of NumPy's ifft2, from any such pairs */
-    /* fftshift(log(1 + |fft2|)), each channel of each image scaled so that its largest finite value is 255, or left
-     * at 0 if that is 0 */
-    PXF_FOURIER_SPECTRUM,
-    PXF_FOURIER_FILTER /* pad, fft2, multiply by the gain, ifft2, and cut the padding off */
-} pxf_fourier_mode;
+#include "ops/transform.h"
 
 enum {
     PXF_MAX_FOURIER_SIDE = 1 << 24 /* padding included; up to here a float holds every frequency's number */

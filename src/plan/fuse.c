@@ -12,15 +12,21 @@ enum {
 
 /* What has gathered in the pass that computes a node. */
 typedef struct backlog {
-    bool filtered;
+    bool filtered, rolled;
     int32_t instructions;
 } backlog;
 
-static bool stage_filters(const pxf_graph *graph, int32_t node) {
-    bool filters = false;
-    for (int32_t i = node; i < graph->node_count && graph->nodes[i].stage == graph->nodes[node].stage; i++)
-        filters |= graph->nodes[i].kind == PXF_NODE_SEPARABLE;
-    return filters;
+/* A pass holds one filter, or any number of rolls. Every stage has one input, so a roll moves all its pass's sources.
+ */
+static bool stage_can_join(const pxf_graph *graph, int32_t node, backlog before) {
+    bool joins = before.instructions <= LONG_PROGRAM;
+    for (int32_t i = node; i < graph->node_count && graph->nodes[i].stage == graph->nodes[node].stage; i++) {
+        if (pxf_node_filters(&graph->nodes[i]))
+            joins &= !before.filtered && !before.rolled;
+        if (graph->nodes[i].kind == PXF_NODE_ROLL)
+            joins &= !before.filtered;
+    }
+    return joins;
 }
 
 /* Passes end only where stages do. Point stages between two filters thus join the first, and the wider values within a
@@ -32,16 +38,16 @@ pxf_status pxf_choose_stored(const pxf_graph *graph, bool fuse, bool *stored, px
     stored[0] = stored[graph->node_count - 1] = true;
     for (int32_t i = 1; i < graph->node_count; i++) {
         const pxf_node *node = &graph->nodes[i];
-        pending[i] = (backlog){node->kind == PXF_NODE_SEPARABLE, node->program.instruction_count};
+        pending[i] = (backlog){pxf_node_filters(node), node->kind == PXF_NODE_ROLL, node->program.instruction_count};
         for (int32_t k = 0; k < node->input_count; k++) {
             const int32_t input = node->inputs[k];
             const backlog before = pending[input];
             if (graph->nodes[input].ends_stage)
-                stored[input] |=
-                    !fuse || before.instructions > LONG_PROGRAM || (before.filtered && stage_filters(graph, i));
+                stored[input] |= !fuse || !stage_can_join(graph, i, before);
             if (!stored[input] && k == 0)
                 pending[i].instructions += before.instructions;
             pending[i].filtered |= !stored[input] && before.filtered;
+            pending[i].rolled |= !stored[input] && before.rolled;
         }
     }
     free(pending);
@@ -56,7 +62,7 @@ typedef struct merger {
 } merger;
 
 static bool is_source(const merger *work, int32_t node) {
-    return work->stored[node] || work->graph->nodes[node].kind != PXF_NODE_POINT;
+    return work->stored[node] || pxf_node_filters(&work->graph->nodes[node]);
 }
 
 static int32_t merge_read(merger *work, const pxf_program *program, const pxf_instruction *read) {

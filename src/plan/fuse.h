@@ -5,11 +5,12 @@
 #include "ops/graph.h"
 
 /* Sets `stored` for the input, the result and each node between two passes. From any stored node back to the stored
- * ones before it there is then at most one filter. */
+ * ones before it there is then at most one filter, and no roll beside a filter. */
 pxf_status pxf_choose_stored(const pxf_graph *graph, bool fuse, bool *stored, pxf_error *error);
 
 /* One simplified program for the point node `last`. Its sources are nodes: a filter first, if it reads one, and stored
- * nodes. Sets `merged` for each node that it takes in. Release the program whether or not this succeeds. */
+ * nodes. Sets `merged` for each node that it takes in; the rolls among them are left to the caller. Release the program
+ * whether or not this succeeds. */
 pxf_status pxf_merge_points(const pxf_graph *graph, const bool *stored, int32_t last, bool *merged,
                             pxf_program *program, pxf_error *error);
 

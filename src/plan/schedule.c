@@ -8,12 +8,14 @@
 #include "ops/emit.h"
 #include "ops/pipeline.h"
 #include "plan/arithmetic.h"
+#include "plan/fourier_pass.h"
 #include "plan/fuse.h"
 
 typedef struct planner {
     const pxf_pipeline *pipeline;
     pxf_graph graph;
     pxf_schedule *schedule;
+    bool whole_image; /* can affect each pixel of the result */
     /* For each node. */
     bool *stored;
     bool *merged;     /* into the pass being made */
@@ -33,6 +35,10 @@ static pxf_status describe_pass(const planner *work, pxf_pass *pass, double boun
     if (pass->kind == PXF_PASS_SEPARABLE) {
         pxf_text_append(&text, ": ");
         pxf_separable_describe(&pass->separable, bound, &text);
+    }
+    if (pass->kind == PXF_PASS_FOURIER) {
+        pxf_text_append(&text, ": ");
+        pxf_fourier_describe(&pass->fourier, &text);
     }
     pass->description = text.chars;
     return text.failed ? pxf_fail_memory(error, "a plan") : PXF_OK;
@@ -54,40 +60,73 @@ static void bind_sources(planner *work, pxf_program *program) {
     }
 }
 
-static pxf_status choose_arithmetic(const planner *work, const pxf_node *node, pxf_separable *separable, double *bound,
-                                    pxf_error *error) {
-    const pxf_status status = pxf_separable_create(node, separable, bound, error);
+/* Release the pass whether or not this succeeds. */
+static pxf_status create_filter(const planner *work, const pxf_node *node, pxf_pass *pass, double *bound,
+                                pxf_error *error) {
+    pass->kind = node->kind == PXF_NODE_FOURIER ? PXF_PASS_FOURIER : PXF_PASS_SEPARABLE;
+    const pxf_status status = pass->kind == PXF_PASS_FOURIER
+                                  ? pxf_fourier_create(&work->graph, node, &pass->fourier, error)
+                                  : pxf_separable_create(node, &pass->separable, bound, error);
     return pxf_pipeline_blame(work->pipeline, &work->pipeline->stages[node->stage], status, error);
 }
 
-/* Weights that are an error unfused must be one too where fusion finds that their result is never used. */
+static void release_pass(pxf_pass *pass) {
+    pxf_program_release(&pass->load);
+    pxf_program_release(&pass->store);
+    pxf_separable_release(&pass->separable);
+    pxf_response_release(&pass->fourier.response);
+    free(pass->description);
+}
+
+/* A filter that is an error unfused must be one too where fusion finds that its result is never used. */
 static pxf_status check_unused_filters(const planner *work, pxf_error *error) {
     for (int32_t i = 0; i < work->graph.node_count; i++) {
         const pxf_node *node = &work->graph.nodes[i];
-        if (node->kind != PXF_NODE_SEPARABLE || !work->merged[i + 1])
+        if (!pxf_node_filters(node) || !work->merged[i + 1])
             continue;
-        pxf_separable unused;
+        pxf_pass unused = {0};
         double bound;
-        const pxf_status status = choose_arithmetic(work, node, &unused, &bound, error);
-        pxf_separable_release(&unused);
+        const pxf_status status = create_filter(work, node, &unused, &bound, error);
+        release_pass(&unused);
         PXF_TRY(status);
     }
     return PXF_OK;
 }
 
+/* Every stage has one input, so the filters lie on one path and their reaches add up. */
+static void widen_halo(pxf_schedule *schedule, const pxf_filter *filter) {
+    schedule->halo_left += filter->row.anchor;
+    schedule->halo_right += filter->row.count - 1 - filter->row.anchor;
+    schedule->halo_top += filter->column.anchor;
+    schedule->halo_bottom += filter->column.count - 1 - filter->column.anchor;
+}
+
+static void halo_whole_image(pxf_schedule *schedule) {
+    const pxf_shape *input = &schedule->buffers[PXF_INPUT_BUFFER].shape;
+    schedule->halo_left = schedule->halo_right = input->width - 1;
+    schedule->halo_top = schedule->halo_bottom = input->height - 1;
+}
+
 static pxf_status add_filter(planner *work, const pxf_node *node, pxf_pass *pass, double *bound, pxf_error *error) {
-    pass->kind = PXF_PASS_SEPARABLE;
-    PXF_TRY(choose_arithmetic(work, node, &pass->separable, bound, error));
+    PXF_TRY(create_filter(work, node, pass, bound, error));
     PXF_TRY(pxf_merge_points(&work->graph, work->stored, node->inputs[0], work->merged, &pass->load, error));
     bind_sources(work, &pass->load);
-
-    /* Every stage has one input, so the filters lie on one path and their reaches add up. */
-    const pxf_kernel *row = &node->filter.row, *column = &node->filter.column;
-    work->schedule->halo_left += row->anchor;
-    work->schedule->halo_right += row->count - 1 - row->anchor;
-    work->schedule->halo_top += column->anchor;
-    work->schedule->halo_bottom += column->count - 1 - column->anchor;
+    if (pass->kind == PXF_PASS_FOURIER)
+        work->whole_image = true;
+    else
+        widen_halo(work->schedule, &node->filter);
     return PXF_OK;
+}
+
+static void add_rolls(planner *work, pxf_pass *pass) {
+    for (int32_t i = 0; i < work->graph.node_count; i++) {
+        const pxf_node *node = &work->graph.nodes[i];
+        if (node->kind != PXF_NODE_ROLL || !work->merged[i])
+            continue;
+        pass->roll_x = (int32_t)(((int64_t)pass->roll_x + node->roll_x) % node->shape.width);
+        pass->roll_y = (int32_t)(((int64_t)pass->roll_y + node->roll_y) % node->shape.height);
+        work->whole_image = true;
+    }
 }
 
 static pxf_status add_pass(planner *work, int32_t target, pxf_error *error) {
@@ -101,6 +140,7 @@ static pxf_status add_pass(planner *work, int32_t target, pxf_error *error) {
         PXF_TRY(check_unused_filters(work, error));
     else
         PXF_TRY(add_filter(work, &work->graph.nodes[first_source], pass, &bound, error));
+    add_rolls(work, pass);
     bind_sources(work, &pass->store);
     return describe_pass(work, pass, bound, error);
 }
@@ -160,6 +200,8 @@ static pxf_status add_passes(planner *work, bool fuse, pxf_error *error) {
             PXF_TRY(add_pass(work, i, error));
     reverse_passes(work->schedule);
     assign_slots(work->schedule);
+    if (work->whole_image)
+        halo_whole_image(work->schedule);
     return PXF_OK;
 }
 
@@ -192,13 +234,8 @@ pxf_status pxf_schedule_create(const pxf_pipeline *pipeline, const pxf_shape *in
 void pxf_schedule_destroy(pxf_schedule *schedule) {
     if (!schedule)
         return;
-    for (int32_t i = 0; i < schedule->pass_count; i++) {
-        pxf_pass *pass = &schedule->passes[i];
-        pxf_program_release(&pass->load);
-        pxf_program_release(&pass->store);
-        pxf_separable_release(&pass->separable);
-        free(pass->description);
-    }
+    for (int32_t i = 0; i < schedule->pass_count; i++)
+        release_pass(&schedule->passes[i]);
     free(schedule->passes);
     free(schedule->buffers);
     free(schedule);

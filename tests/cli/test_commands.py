@@ -65,6 +65,7 @@ def test_ops_describes_each_operation_with_an_example_that_runs():
     operations, listing = as_json("ops"), as_text("ops")
     assert {"gamma", "threshold", "gaussian"} <= {op["name"] for op in operations}
     Image.fromarray(np.dstack([RGB, RGB[..., 0]])).save("rgba.png")
+    Image.fromarray(RGB).save("mask.png")
     for op in operations:
         assert op["summary"] in listing
         assert as_json("ops", op["name"]) == op

@@ -158,6 +158,10 @@ static void the_stages_are_limited(void **state) {
 
 static void every_operation_is_described_and_its_example_plans(void **state) {
     (void)state;
+    scratch_file mask;
+    scratch_white_picture(&mask);
+    text masking = {0};
+    text_append(&masking, "fftmask '%s'", mask.path);
     size_t count = 0;
     for (const pxf_op_info *op, *found; (op = pxf_op_at(count)); count++) {
         ASSERT_OK(pxf_op_find(op->name, &found, &error));
@@ -166,10 +170,13 @@ static void every_operation_is_described_and_its_example_plans(void **state) {
         assert_non_null(strstr(op->example, op->name));
         for (size_t i = 0; pxf_op_arg_at(op, i); i++)
             assert_true(pxf_op_arg_at(op, i)->accepts && pxf_op_arg_at(op, i)->help);
+        const char *example = strcmp(op->example, "fftmask mask.png") == 0 ? masking.chars : op->example;
         for (pxf_type type = PXF_U8; type <= PXF_F32; type++)
-            pxf_schedule_destroy(fused(op->example, shape_of(type, 4, 3)));
+            pxf_schedule_destroy(fused(example, shape_of(type, 4, 3)));
     }
-    assert_true(count >= 14);
+    assert_true(count >= 25);
+    unlink(mask.path);
+    free(masking.chars);
 }
 
 int main(void) {

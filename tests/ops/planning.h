@@ -70,4 +70,10 @@ static inline void scratch_write(scratch_file *file, const char *bytes, size_t l
     file->name = strrchr(file->path, '/') + 1;
 }
 
+/* A PBM file of the size that shape_of gives. */
+static inline void scratch_white_picture(scratch_file *file) {
+    const char bytes[9 + 40 / 8 * 30] = "P4\n40 30\n";
+    scratch_write(file, bytes, sizeof bytes);
+}
+
 #endif

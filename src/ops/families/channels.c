@@ -85,8 +85,8 @@ static pxf_status lower_channel(pxf_lowering *stage, const pxf_value *args, pxf_
     return PXF_OK;
 }
 
-/* Maps max to max. Dividing, rather than multiplying by a reciprocal, makes white exactly 1. */
-static int32_t emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to) {
+/* Dividing, rather than multiplying by a reciprocal, makes white exactly 1. */
+int32_t pxf_emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to) {
     const double from_max = pxf_type_max(from), to_max = pxf_type_max(to);
     if (from == to)
         return value;
@@ -108,7 +108,7 @@ pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *
                         "the image's only channel is alpha, which leaves no colour; 'channel 0' makes it gray");
     pxf_emitter *code = &stage->code;
     const pxf_type type = stage->shape.type;
-    const int32_t cover = emit_convert(code, pxf_take_alpha(stage), type, PXF_F32);
+    const int32_t cover = pxf_emit_convert(code, pxf_take_alpha(stage), type, PXF_F32);
     const int32_t uncovered = pxf_emit_binary(code, PXF_OP_SUBTRACT, pxf_emit_constant(code, 1), cover);
     const int32_t behind = pxf_emit_with_constant(code, PXF_OP_MULTIPLY, uncovered, (float)background);
     for (int32_t c = 0; c < stage->shape.channels; c++) {
@@ -130,7 +130,7 @@ static pxf_status lower_flatten(pxf_lowering *stage, const pxf_value *args, pxf_
 static pxf_status change_type(pxf_lowering *stage, pxf_type to, bool keep_values) {
     for (int32_t c = 0; c < stage->shape.channels; c++) {
         const bool kept = keep_values && !pxf_is_alpha(&stage->shape, c);
-        stage->pixel[c] = (kept ? emit_cast : emit_convert)(&stage->code, stage->pixel[c], stage->shape.type, to);
+        stage->pixel[c] = (kept ? emit_cast : pxf_emit_convert)(&stage->code, stage->pixel[c], stage->shape.type, to);
     }
     stage->shape.type = to;
     return PXF_OK;

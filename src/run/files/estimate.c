@@ -1,5 +1,7 @@
 #include "run/files/estimate.h"
 
+#include "plan/fourier_tables.h"
+
 /* Every figure behind `auto` is here. A rate of 1e6 a millisecond is 1 G a second. */
 static const double gpu_driver_ms = 300;
 static const double gpu_compile_ms_per_pass = 500;
@@ -10,6 +12,9 @@ static const double core_taps_per_ms[] = {
     [PXF_ARITHMETIC_FIXED] = 25e6, [PXF_ARITHMETIC_FLOAT] = 12e6, [PXF_ARITHMETIC_DOUBLE] = 5e6};
 /* A point program's instruction counts as one float tap, and a power as so many. */
 static const double taps_per_power = 40;
+/* A frequency filter transforms each padded sample there and back; the other frequency stages go one way. */
+static const double core_ms_per_transformed_sample = 3e-6;
+static const double cost_of_rough_sizes = 4; /* with a prime factor above 5 */
 
 static double pixels_of(const pxf_shape *shape) {
     return (double)shape->width * (double)shape->height * (double)shape->batch;
@@ -33,6 +38,15 @@ static double program_core_ms(const pxf_schedule *schedule, const pxf_program *p
     return bytes / core_bytes_per_ms + repeats * taps / core_taps_per_ms[PXF_ARITHMETIC_FLOAT];
 }
 
+static double fourier_core_ms(const pxf_fourier *fourier) {
+    const double samples =
+        (double)fourier->width * fourier->height * (double)fourier->input.batch * pxf_fourier_planes(fourier);
+    const bool smooth =
+        pxf_smooth_length(fourier->width) == fourier->width && pxf_smooth_length(fourier->height) == fourier->height;
+    return samples * core_ms_per_transformed_sample * (fourier->mode == PXF_FOURIER_FILTER ? 2 : 1) *
+           (smooth ? 1 : cost_of_rough_sizes);
+}
+
 static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
     double ms = program_core_ms(schedule, &pass->store, &schedule->buffers[pass->target].shape) +
                 buffer_bytes(schedule, pass->target) / core_bytes_per_ms;
@@ -42,6 +56,8 @@ static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
         ms += program_core_ms(schedule, &pass->load, &filter->shape) +
               samples * (filter->row.count + filter->column.count) / core_taps_per_ms[filter->arithmetic];
     }
+    if (pass->kind == PXF_PASS_FOURIER)
+        ms += program_core_ms(schedule, &pass->load, &pass->fourier.input) + fourier_core_ms(&pass->fourier);
     return ms;
 }
 

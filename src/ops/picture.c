@@ -1,0 +1,94 @@
+#include "ops/picture.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <pixfuse/file.h>
+
+#include "core/error.h"
+#include "core/image.h"
+#include "core/memory.h"
+
+static pxf_status allocate(const pxf_shape *shape, pxf_picture *picture, pxf_error *error) {
+    const int32_t colours = shape->channels - shape->has_alpha;
+    if (colours != 1 && colours != 3)
+        return pxf_fail(error, PXF_ERROR_PIPELINE, "the picture has %d colour channels; give a gray or an RGB one",
+                        colours);
+    void *gray;
+    PXF_TRY(pxf_alloc_pixels((size_t)(shape->width * shape->height) * sizeof(float), "a picture", &gray, error));
+    *picture = (pxf_picture){gray, (int32_t)shape->width, (int32_t)shape->height};
+    return PXF_OK;
+}
+
+/* As a share of max. */
+static double sample_at(const char *at, pxf_type type) {
+    if (type == PXF_U8)
+        return *(const uint8_t *)at / 255.0;
+    return type == PXF_U16 ? *(const uint16_t *)at / 65535.0 : *(const float *)at;
+}
+
+static double gray_at(const pxf_image *image, const char *pixel) {
+    static const double weights[] = {0.299, 0.587, 0.114};
+    const pxf_shape *shape = &image->shape;
+    const bool rgb = shape->channels - shape->has_alpha == 3;
+    double gray = 0, cover = 1;
+    for (int32_t c = 0, colour = 0; c < shape->channels; c++) {
+        const double sample = sample_at(pixel + c * image->stride_channel, shape->type);
+        if (shape->has_alpha && c == shape->alpha)
+            cover = sample;
+        else
+            gray += rgb ? weights[colour++] * sample : sample;
+    }
+    return gray * cover + (1 - cover);
+}
+
+/* The picture's rows from `top` on. */
+static pxf_status take_rows(const pxf_image *rows, int32_t top, pxf_picture *picture, pxf_error *error) {
+    for (int32_t y = 0; y < rows->shape.height; y++) {
+        float *gray = picture->gray + (int64_t)(top + y) * picture->width;
+        for (int32_t x = 0; x < picture->width; x++) {
+            const double value = gray_at(rows, pxf_image_row(rows, 0, y) + x * rows->stride_x);
+            if (!(fabs(value) <= FLT_MAX))
+                return pxf_fail(error, PXF_ERROR_PIPELINE,
+                                "the picture is not finite at (%d, %d); 0 is black and 1 is white", x, top + y);
+            gray[x] = (float)value;
+        }
+    }
+    return PXF_OK;
+}
+
+pxf_status pxf_picture_copy(const pxf_image *image, pxf_picture *picture, pxf_error *error) {
+    PXF_TRY(pxf_image_check(image, "the picture", error));
+    if (image->memory != PXF_MEMORY_HOST || image->shape.batch != 1)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the picture must be a single image in host memory");
+    PXF_TRY(allocate(&image->shape, picture, error));
+    return take_rows(image, 0, picture, error);
+}
+
+static pxf_status read_rows(pxf_reader *reader, pxf_picture *picture, pxf_error *error) {
+    pxf_shape shape = pxf_reader_get_info(reader)->shape;
+    PXF_TRY(allocate(&shape, picture, error));
+    shape.height = 1;
+    void *samples;
+    PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&shape), "a picture", &samples, error));
+    const pxf_image row = pxf_image_wrap(&shape, samples);
+    pxf_status status = PXF_OK;
+    for (int32_t y = 0; status == PXF_OK && y < picture->height; y++) {
+        status = pxf_reader_read(reader, &row, error);
+        if (status == PXF_OK)
+            status = take_rows(&row, y, picture, error);
+    }
+    free(samples);
+    return status;
+}
+
+pxf_status pxf_picture_load(const char *path, pxf_picture *picture, pxf_error *error) {
+    /* Standard input is for the images that go through the pipeline. */
+    pxf_reader *reader;
+    PXF_TRY(pxf_reader_open(strcmp(path, "-") == 0 ? "./-" : path, NULL, &reader, error));
+    const pxf_status status = read_rows(reader, picture, error);
+    pxf_reader_close(reader);
+    return status;
+}

@@ -1,0 +1,16 @@
+/* A picture that is an argument of a stage, such as a mask. */
+#ifndef PXF_OPS_PICTURE_H
+#define PXF_OPS_PICTURE_H
+
+#include <pixfuse/image.h>
+
+typedef struct pxf_picture {
+    float *gray; /* row by row: flattened on white, with white as 1, and finite */
+    int32_t width, height;
+} pxf_picture;
+
+/* The caller frees `gray`, whether or not these succeed. */
+pxf_status pxf_picture_load(const char *path, pxf_picture *picture, pxf_error *error);
+pxf_status pxf_picture_copy(const pxf_image *image, pxf_picture *picture, pxf_error *error);
+
+#endif
