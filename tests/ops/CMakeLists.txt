@@ -1,6 +1,6 @@
-foreach(part builder fusion matrix parser weights)
+foreach(part builder frequency fusion gain mask matrix parser weights)
   pixfuse_test(ops_${part} SOURCES ${part}_test.c)
 endforeach()
 
 pixfuse_test(ops_memory SOURCES memory_test.c)
-target_link_options(ops_memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
+target_link_options(ops_memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=posix_memalign)

@@ -23,14 +23,6 @@ static void calls_add_to_parsed_stages(void **state) {
                             "channel 2 1 0.channel 1 0.");
 }
 
-#define ASSERT_FAILS(call, status, words)       \
-    do {                                        \
-        pxf_error error = {0};                  \
-        assert_int_equal((call), (status));     \
-        assert_says(&error, (status), (words)); \
-        assert_int_equal(error.length, 0);      \
-    } while (0)
-
 static void a_failed_call_changes_nothing(void **state) {
     (void)state;
     const pxf_status wrong = PXF_ERROR_PIPELINE;

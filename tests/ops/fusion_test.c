@@ -3,32 +3,6 @@
 
 #include "planning.h"
 
-/* A program is its opcodes in braces, after a * if it is per_sample. A filter is an arrow. */
-static void sketch_program(const pxf_program *program, text *sketch) {
-    static const char *const names[] = {"read", "constant", "table",  "above", "gray", "widen", "round", "add",
-                                        "sub",  "mul",      "divide", "fma",   "min",  "max",   "power", "gate"};
-    text_append(sketch, "%s{", program->per_sample ? "*" : "");
-    for (int i = 0; i < program->instruction_count; i++)
-        text_append(sketch, "%s%s", i ? " " : "", names[program->instructions[i].opcode]);
-    text_append(sketch, "}");
-}
-
-static void assert_passes(const char *source, pxf_shape shape, const char *expected) {
-    pxf_schedule *schedule = fused(source, shape);
-    text sketch = {0};
-    for (int i = 0; i < schedule->pass_count; i++) {
-        if (schedule->passes[i].kind == PXF_PASS_SEPARABLE) {
-            sketch_program(&schedule->passes[i].load, &sketch);
-            text_append(&sketch, " > ");
-        }
-        sketch_program(&schedule->passes[i].store, &sketch);
-        text_append(&sketch, ";");
-    }
-    assert_string_equal(sketch.chars, expected);
-    free(sketch.chars);
-    pxf_schedule_destroy(schedule);
-}
-
 static void point_stages_join_their_filters(void **state) {
     (void)state;
     const pxf_shape rgb = shape_of(PXF_U8, 3, NO_ALPHA), rgba = shape_of(PXF_U8, 4, 3);

@@ -1,4 +1,6 @@
 /* Each allocation of parsing and planning fails in its turn. The linker sends the allocating calls here. */
+#include <errno.h>
+
 #include "planning.h"
 
 static long allocations_left = -1;
@@ -19,16 +21,24 @@ WRAP(void *, malloc, (size_t bytes), (bytes))
 WRAP(void *, calloc, (size_t count, size_t bytes), (count, bytes))
 WRAP(void *, realloc, (void *memory, size_t bytes), (memory, bytes))
 WRAP(char *, strdup, (const char *chars), (chars))
+
+int __real_posix_memalign(void **memory, size_t alignment, size_t bytes);
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes);
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes) {
+    return runs_out() ? ENOMEM : __real_posix_memalign(memory, alignment, bytes);
+}
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
 
 static void running_out_of_memory_is_an_error(void **state) {
     (void)state;
-    scratch_file weights, file;
+    scratch_file weights, mask, file;
+    scratch_white_picture(&mask);
     scratch_write(&weights, "1 2\n2 4\n", 8);
     text source = {0};
     text_append(&source,
                 "gamma 2 | gaussian 1 | convolve @'%s' | channel 0 1 3 | flatten | correlate row=[1 1] | invert",
                 weights.name);
+    text_append(&source, " | bandstop 0.1 0.2 | fftmask '%s' | fft | fftshift", mask.name);
     scratch_write(&file, source.chars, strlen(source.chars));
     const pxf_shape shape = shape_of(PXF_U8, 4, 3);
 
@@ -50,6 +60,7 @@ static void running_out_of_memory_is_an_error(void **state) {
     }
     assert_true(failures > 100);
     unlink(weights.path);
+    unlink(mask.path);
     unlink(file.path);
     free(source.chars);
 }

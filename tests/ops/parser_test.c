@@ -26,26 +26,6 @@ static void spellings_give_the_same_stages(void **state) {
         assert_stages(parse(rows[r][0]), rows[r][1]);
 }
 
-/* `marked` is the pipeline with the culprit between < and >. */
-static void assert_refused(const char *marked, pxf_shape shape, const char *words) {
-    const int offset = (int)strcspn(marked, "<"), length = (int)strcspn(marked, ">") - offset - 1;
-    text source = {0};
-    text_append(&source, "%.*s%.*s%s", offset, marked, length, marked + offset + 1, marked + offset + length + 2);
-    pxf_pipeline *pipeline;
-    pxf_schedule *schedule = NULL;
-    pxf_error error = {0};
-    if (pxf_pipeline_parse(source.chars, &pipeline, &error) == PXF_OK) {
-        assert_int_equal(pxf_schedule_create(pipeline, &shape, false, &schedule, NULL), PXF_ERROR_PIPELINE);
-        pxf_schedule_create(pipeline, &shape, true, &schedule, &error);
-    }
-    assert_says(&error, PXF_ERROR_PIPELINE, words);
-    if (error.offset != offset || error.length != length)
-        STOP("%s: the error points at %d bytes from %d", marked, error.length, error.offset);
-    assert_null(schedule);
-    pxf_pipeline_destroy(pipeline);
-    free(source.chars);
-}
-
 static void wrong_text_is_pointed_at(void **state) {
     (void)state;
     static const char *const rows[][2] = {

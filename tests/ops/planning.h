@@ -18,6 +18,10 @@ static inline pxf_shape shape_of(pxf_type type, int channels, int alpha) {
     return shape;
 }
 
+static inline pxf_shape gray_of(int64_t width, int64_t height) {
+    return pxf_shape_of(width, height, 1, PXF_U8);
+}
+
 static inline pxf_pipeline *parse(const char *source) {
     pxf_pipeline *pipeline;
     ASSERT_OK(pxf_pipeline_parse(source, &pipeline, &error));
@@ -52,6 +56,64 @@ static inline void assert_stages(pxf_pipeline *pipeline, const char *expected) {
 static inline void assert_says(const pxf_error *error, pxf_status status, const char *words) {
     if (error->status != status || !strstr(error->message, words))
         STOP("expected status %d and \"%s\", got %d and \"%s\"", status, words, error->status, error->message);
+}
+
+#define ASSERT_FAILS(call, status, words)       \
+    do {                                        \
+        pxf_error error = {0};                  \
+        assert_int_equal((call), (status));     \
+        assert_says(&error, (status), (words)); \
+        assert_int_equal(error.length, 0);      \
+    } while (0)
+
+/* `marked` is the pipeline with the culprit between < and >. */
+static inline void assert_refused(const char *marked, pxf_shape shape, const char *words) {
+    const int offset = (int)strcspn(marked, "<"), length = (int)strcspn(marked, ">") - offset - 1;
+    text source = {0};
+    text_append(&source, "%.*s%.*s%s", offset, marked, length, marked + offset + 1, marked + offset + length + 2);
+    pxf_pipeline *pipeline;
+    pxf_schedule *schedule = NULL;
+    pxf_error error = {0};
+    if (pxf_pipeline_parse(source.chars, &pipeline, &error) == PXF_OK) {
+        assert_int_equal(pxf_schedule_create(pipeline, &shape, false, &schedule, NULL), PXF_ERROR_PIPELINE);
+        pxf_schedule_create(pipeline, &shape, true, &schedule, &error);
+    }
+    assert_says(&error, PXF_ERROR_PIPELINE, words);
+    if (error.offset != offset || error.length != length)
+        STOP("%s: the error points at %d bytes from %d", marked, error.length, error.offset);
+    assert_null(schedule);
+    pxf_pipeline_destroy(pipeline);
+    free(source.chars);
+}
+
+/* A program is its opcodes in braces, after a * if it is per_sample. A separable filter is a >, a transform
+ * a ~, and a roll +X+Y. */
+static inline void sketch_program(const pxf_program *program, text *sketch) {
+    static const char *const names[] = {"read", "constant", "table",  "above", "gray", "widen", "round", "add",
+                                        "sub",  "mul",      "divide", "fma",   "min",  "max",   "power", "gate"};
+    text_append(sketch, "%s{", program->per_sample ? "*" : "");
+    for (int i = 0; i < program->instruction_count; i++)
+        text_append(sketch, "%s%s", i ? " " : "", names[program->instructions[i].opcode]);
+    text_append(sketch, "}");
+}
+
+static inline void assert_passes(const char *source, pxf_shape shape, const char *expected) {
+    pxf_schedule *schedule = fused(source, shape);
+    text sketch = {0};
+    for (int i = 0; i < schedule->pass_count; i++) {
+        const pxf_pass *pass = &schedule->passes[i];
+        if (pass->kind != PXF_PASS_POINT) {
+            sketch_program(&pass->load, &sketch);
+            text_append(&sketch, pass->kind == PXF_PASS_FOURIER ? " ~ " : " > ");
+        }
+        sketch_program(&pass->store, &sketch);
+        if (pass->roll_x != 0 || pass->roll_y != 0)
+            text_append(&sketch, "+%d+%d", pass->roll_x, pass->roll_y);
+        text_append(&sketch, ";");
+    }
+    assert_string_equal(sketch.chars, expected);
+    free(sketch.chars);
+    pxf_schedule_destroy(schedule);
 }
 
 /* A file of its own in the temporary folder. */

@@ -72,9 +72,8 @@ static pxf_status check_pass(const pxf_value *args, pxf_error *error) {
 
 static pxf_status check_band(const pxf_value *args, pxf_error *error) {
     if (args[0].number >= args[1].number)
-        return pxf_fail_at(error, args[1].span,
-                           "hi must be above lo, which is %s, not %s; give the lower cut-off first",
-                           pxf_number_format(args[0].number).chars, pxf_number_format(args[1].number).chars);
+        return pxf_fail_at(error, args[1].span, "hi (%s) must be above lo (%s); give the lower cut-off first",
+                           pxf_number_format(args[1].number).chars, pxf_number_format(args[0].number).chars);
     return check_tail(args + 2, error);
 }
 
