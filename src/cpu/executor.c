@@ -18,12 +18,13 @@ enum {
 static const pxf_pass_runner *const runners[] = {
     [PXF_PASS_POINT] = &pxf_point_runner,
     [PXF_PASS_SEPARABLE] = &pxf_separable_runner,
+    [PXF_PASS_FOURIER] = &pxf_fourier_runner,
 };
 
 typedef struct cpu_executable {
     pxf_cpu_device *device;
     const pxf_schedule *schedule;
-    int64_t seats, seat_bytes;
+    int64_t seats_bytes, shared_bytes; /* the most that any sweep needs */
     pxf_cpu_pass *passes[];
 } cpu_executable;
 
@@ -31,9 +32,14 @@ typedef struct cpu_state {
     const cpu_executable *executable;
     const pxf_cpu_pass *running;
     void *seats;        /* each thread's scratch memory; NULL until a run has allocated everything */
+    void *shared;       /* what the threads of a pass share */
     void **slots;       /* the scratch buffers' memory */
     pxf_image images[]; /* one for each buffer */
 } cpu_state;
+
+static int64_t seat_bytes(const pxf_cpu_pass *sweep) {
+    return pxf_round_up(sweep->scratch_bytes, PAGE_BYTES);
+}
 
 static pxf_status prepare_pass(cpu_executable *self, int32_t index, pxf_error *error) {
     const pxf_device_record *record = &self->device->base.record;
@@ -46,8 +52,9 @@ static pxf_status prepare_pass(cpu_executable *self, int32_t index, pxf_error *e
     pass->runner = runner;
     (void)snprintf(pass->description, sizeof pass->description, "%.16s %s", record->detail, runner->method);
     PXF_TRY(runner->prepare(pass, &setting, error));
-    self->seats = pxf_max(self->seats, pxf_min(pass->task_count, setting.threads));
-    self->seat_bytes = pxf_max(self->seat_bytes, pxf_round_up(pass->scratch_bytes, PAGE_BYTES));
+    for (const pxf_cpu_pass *sweep = pass; sweep; sweep = sweep->next)
+        self->seats_bytes = pxf_max(self->seats_bytes, pxf_min(sweep->task_count, setting.threads) * seat_bytes(sweep));
+    self->shared_bytes = pxf_max(self->shared_bytes, pass->shared_bytes);
     return PXF_OK;
 }
 
@@ -90,7 +97,9 @@ static int64_t slot_bytes(const pxf_schedule *schedule, int32_t slot) {
 
 int64_t pxf_cpu_scratch_bytes(const void *executable) {
     const cpu_executable *self = executable;
-    int64_t bytes = self->seats * self->seat_bytes;
+    int64_t bytes = 0;
+    if (__builtin_add_overflow(self->seats_bytes, self->shared_bytes, &bytes))
+        return INT64_MAX;
     for (int32_t slot = 0; slot < self->schedule->slot_count; slot++)
         if (__builtin_add_overflow(bytes, slot_bytes(self->schedule, slot), &bytes))
             return INT64_MAX;
@@ -119,6 +128,7 @@ void pxf_cpu_destroy_state(void *state) {
     for (int32_t slot = 0; slot < self->executable->schedule->slot_count; slot++)
         free(self->slots[slot]);
     free(self->slots);
+    free(self->shared);
     free(self->seats);
     free(self);
 }
@@ -132,7 +142,9 @@ static pxf_status allocate_scratch(cpu_state *self, pxf_error *error) {
     for (int32_t i = PXF_FIRST_SCRATCH_BUFFER; i < schedule->buffer_count; i++)
         self->images[i] = pxf_image_wrap(&schedule->buffers[i].shape, self->slots[schedule->buffers[i].slot]);
 
-    const size_t bytes = (size_t)(self->executable->seats * self->executable->seat_bytes);
+    if (!self->shared && self->executable->shared_bytes > 0)
+        PXF_TRY(pxf_alloc_pixels((size_t)self->executable->shared_bytes, "an image's spectrum", &self->shared, error));
+    const size_t bytes = (size_t)self->executable->seats_bytes;
     PXF_TRY(pxf_alloc_pixels(bytes, "the rows that threads work on", &self->seats, error));
     /* Filter kernels compute on the slack after their rows, where stray subnormals would slow them down. */
     memset(self->seats, 0, bytes);
@@ -146,7 +158,7 @@ static void run_task(void *context, int64_t task, int32_t seat) {
     fegetenv(&theirs);
     fesetenv(FE_DFL_ENV);
     self->running->runner->run_task(self->running, self->images, task,
-                                    (char *)self->seats + seat * self->executable->seat_bytes);
+                                    (char *)self->seats + seat * seat_bytes(self->running), self->shared);
     fesetenv(&theirs);
 }
 
@@ -163,10 +175,9 @@ pxf_status pxf_cpu_run(void *state, const pxf_image *input, const pxf_image *out
     const double start = pxf_now_ms();
     self->images[PXF_INPUT_BUFFER] = *input;
     self->images[PXF_OUTPUT_BUFFER] = *output;
-    for (int32_t i = 0; i < executable->schedule->pass_count; i++) {
-        self->running = executable->passes[i];
-        pxf_pool_run(executable->device->pool, self->running->task_count, run_task, self);
-    }
+    for (int32_t i = 0; i < executable->schedule->pass_count; i++)
+        for (self->running = executable->passes[i]; self->running; self->running = self->running->next)
+            pxf_pool_run(executable->device->pool, self->running->task_count, run_task, self);
     phase_ms[PXF_PHASE_COMPUTE] = pxf_now_ms() - start;
     return PXF_OK;
 }

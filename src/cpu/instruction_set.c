@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "cpu/fourier/kernels.h"
 
 /* From the narrowest vectors to the widest. A cap allows its own set and those before it. */
 enum {
@@ -23,6 +24,7 @@ static void fill_plain_kernels(void) {
     pxf_install_plain_layout(&plain_kernels);
     pxf_install_plain_fixed(&plain_kernels);
     pxf_install_plain_real(&plain_kernels);
+    plain_kernels.fourier = &pxf_plain_fourier_kernels;
 }
 
 const pxf_kernels *pxf_plain_kernels(void) {
@@ -42,6 +44,7 @@ pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char 
 #ifdef PXF_HAS_AVX2
     if (highest >= AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
         pxf_install_avx2(kernels);
+        kernels->fourier = &pxf_avx2_fourier_kernels;
         *name = set_names[AVX2];
     }
 #endif

@@ -25,17 +25,20 @@ typedef struct pxf_pass_runner {
     /* `pass` arrives cleared, and is released even if this fails. */
     pxf_status (*prepare)(pxf_cpu_pass *pass, const pxf_pass_setting *setting, pxf_error *error);
     void (*release)(pxf_cpu_pass *pass);
-    /* `images` has one for each of the schedule's buffers. `scratch` is aligned to the widest vector. */
-    void (*run_task)(const pxf_cpu_pass *pass, const pxf_image images[], int64_t task, char *scratch);
+    /* `images` has one for each of the schedule's buffers. The memory is aligned to the widest vector. */
+    void (*run_task)(const pxf_cpu_pass *pass, const pxf_image images[], int64_t task, char *scratch, char *shared);
 } pxf_pass_runner;
 
 struct pxf_cpu_pass {
     const pxf_pass_runner *runner;
     int64_t task_count;
     int64_t scratch_bytes; /* for each thread */
+    int64_t shared_bytes;  /* for all threads, and kept from one sweep to the next */
+    /* A further sweep of the same pass, which starts once every task of this one is done. */
+    const pxf_cpu_pass *next;
     char description[48];
 };
 
-extern const pxf_pass_runner pxf_point_runner, pxf_separable_runner;
+extern const pxf_pass_runner pxf_point_runner, pxf_separable_runner, pxf_fourier_runner;
 
 #endif

@@ -44,23 +44,26 @@ static int64_t even_run(const pxf_image *image) {
     return shape->width * shape->height * shape->batch;
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch) {
+static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, char *shared) {
+    (void)shared;
     const point_pass *self = (const point_pass *)base;
     const pxf_program *program = &self->pass->store;
     const pxf_image *output = &images[self->pass->target];
-    int64_t run = even_run(output);
+    const int64_t width = output->shape.width, height = output->shape.height;
+    int64_t run = self->pass->roll_x || self->pass->roll_y ? width : even_run(output);
     for (int32_t s = 0; s < program->source_count; s++)
         run = pxf_min(run, even_run(&images[program->sources[s]]));
 
     const int64_t end = pxf_min(self->pixels, (task + 1) * self->task_pixels);
     for (int64_t first = task * self->task_pixels, count = 0; first < end; first += count) {
-        const int64_t row = first / output->shape.width, x = first % output->shape.width;
-        const int64_t n = row / output->shape.height, y = row % output->shape.height;
+        const int64_t row = first / width, x = first % width;
+        const int64_t n = row / height, y = row % height;
         pxf_span sources[PXF_MAX_SOURCES];
         for (int32_t s = 0; s < program->source_count; s++)
             sources[s] = pxf_image_span(&images[program->sources[s]], n, y, x);
-        const pxf_span target = pxf_image_span(output, n, y, x);
-        count = pxf_min(end - first, run - first % run);
+        const int64_t target_x = (x + self->pass->roll_x) % width;
+        const pxf_span target = pxf_image_span(output, n, (y + self->pass->roll_y) % height, target_x);
+        count = pxf_min(end - first, target_x > x ? width - target_x : run - first % run);
         pxf_routine_run(&self->routine, scratch, sources, &target, count);
     }
 }

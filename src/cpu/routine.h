@@ -51,6 +51,8 @@ typedef struct pxf_routine {
 pxf_status pxf_routine_compile(pxf_routine *routine, const pxf_program *program, const pxf_shape sources[],
                                const pxf_kernels *kernels, pxf_error *error);
 void pxf_routine_free(pxf_routine *routine);
+/* Saves scratch memory where no run is longer than `pixels`. */
+void pxf_routine_shorten(pxf_routine *routine, int64_t pixels);
 
 static inline int64_t pxf_routine_scratch_bytes(const pxf_routine *routine) {
     return routine->slot_count * routine->slot_bytes + (PXF_MAX_SOURCES + 1) * routine->staging_bytes;

@@ -205,6 +205,13 @@ pxf_status pxf_routine_compile(pxf_routine *routine, const pxf_program *program,
     return allocated ? PXF_OK : pxf_fail_memory(error, "a point program");
 }
 
+void pxf_routine_shorten(pxf_routine *routine, int64_t pixels) {
+    const int64_t chunk_pixels = pxf_min(routine->chunk_pixels, pxf_round_up(pixels, PXF_WIDEST_VECTOR));
+    routine->slot_bytes = routine->slot_bytes / routine->chunk_pixels * chunk_pixels;
+    routine->staging_bytes = routine->staging_bytes / routine->chunk_pixels * chunk_pixels;
+    routine->chunk_pixels = chunk_pixels;
+}
+
 void pxf_routine_free(pxf_routine *routine) {
     free(routine->steps);
     free(routine->constants);

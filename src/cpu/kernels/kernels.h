@@ -75,7 +75,11 @@ typedef struct pxf_filter_kernels {
     void (*columns)(const pxf_filter *filter, void *const results[2], char *const window[], int64_t count);
 } pxf_filter_kernels;
 
+typedef struct pxf_fourier_kernels pxf_fourier_kernels;
+
 typedef struct pxf_kernels {
+    const pxf_fourier_kernels *fourier; /* a table of its own, with its own rules */
+
     pxf_point_kernel copy[PXF_TYPE_COUNT];
     pxf_point_kernel table[PXF_INTEGER_TYPE_COUNT][PXF_TYPE_COUNT]; /* by the index's type, then the entries' */
     pxf_point_kernel above[PXF_TYPE_COUNT];

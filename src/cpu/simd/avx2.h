@@ -128,6 +128,31 @@ PXF_INLINE f32v lesser_of(f32v a, f32v b) {
     return _mm256_min_ps(a, b);
 }
 
+PXF_INLINE void store_floats(float *to, f32v values) {
+    _mm256_storeu_ps(to, values);
+}
+
+/* Lane j of vector k changes places with lane k of vector j. */
+PXF_INLINE void transpose(f32v square[LANES]) {
+    f32v pairs[LANES], fours[LANES];
+    UNROLL
+    for (int k = 0; k < LANES; k += 2) {
+        pairs[k] = _mm256_unpacklo_ps(square[k], square[k + 1]);
+        pairs[k + 1] = _mm256_unpackhi_ps(square[k], square[k + 1]);
+    }
+    UNROLL
+    for (int k = 0; k < LANES; k += 2) {
+        const int first = k / 4 * 4 + k / 2 % 2;
+        fours[k] = _mm256_shuffle_ps(pairs[first], pairs[first + 2], 0x44);
+        fours[k + 1] = _mm256_shuffle_ps(pairs[first], pairs[first + 2], 0xEE);
+    }
+    UNROLL
+    for (int k = 0; k < LANES / 2; k++) {
+        square[k] = _mm256_permute2f128_ps(fours[k], fours[k + 4], 0x20);
+        square[k + 4] = _mm256_permute2f128_ps(fours[k], fours[k + 4], 0x31);
+    }
+}
+
 PXF_INLINE f64v low_to_f64(f32v values) {
     return _mm256_cvtps_pd(_mm256_castps256_ps128(values));
 }
