@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+import exact_frequency
 import numpy as np
 from binding import Array, PixfuseError
 from images import white
@@ -11,6 +12,10 @@ from scipy import ndimage
 
 # Outputs are checked in three bands of this many rows: at the top, in the middle and at the bottom.
 BAND_ROWS = 128
+
+
+# The latest frequency filter's exact result, after its pipeline and its source. Contestants come one after another.
+_filtered: list[tuple[str, Array, Array]] = []
 
 
 def radius(sigma: float) -> int:
@@ -47,11 +52,25 @@ def _band_error(stages: list[list[str]], source: Array, result: Array, kept: sli
     return max(0.0, float(needed.max()))
 
 
+def _frequency_error(pipeline: str, source: Array, result: Array, alpha: int | None) -> float:
+    if not (_filtered and _filtered[0][0] == pipeline and np.array_equal(_filtered[0][1], source)):
+        _filtered[:] = [(pipeline, source.copy(), exact_frequency.Filter.parse(pipeline).apply(source))]
+    is_integer, errors = source.dtype.kind == "u", []
+    for channel, plane in enumerate(_filtered[0][2]):
+        wanted = np.atleast_3d(source)[..., channel] if channel == alpha else plane
+        wanted = wanted.clip(0, white(source.dtype)) if is_integer else wanted
+        errors.append(np.abs(np.atleast_3d(result)[..., channel] - wanted.astype(np.float64, copy=False)).max())
+    return float(np.max(errors)) * (1 if is_integer else 1e5)
+
+
 def error(pipeline: str, source: Array, result: Array, alpha: int | None = None) -> float:
     """How far `result` is from exact: in levels, or for floats in units of 1e-5. pixfuse promises less than 1.
 
     With `alpha`, the last channel, the pipeline is taken to be a blur, and colours are compared weighted by it.
+    A frequency filter has to be the only stage.
     """
+    if pipeline.startswith(exact_frequency.STAGES):
+        return _frequency_error(pipeline, source, result, alpha)
     stages = [stage.split() for stage in pipeline.split("|")]
     halo, height = sum(radius(float(words[1])) for words in stages if words[0] == "gaussian"), source.shape[0]
     errors = []
