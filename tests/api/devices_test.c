@@ -1,4 +1,6 @@
 /* What every kind of device owes its callers. */
+#include <sys/mman.h>
+
 #include "job.h"
 
 static void the_list_names_devices_that_open(void **state) {
@@ -52,6 +54,37 @@ static void survives_running_out_of_memory(void **state) {
     job_destroy(j);
 }
 
+/* Runs a filter on images that are only addresses, so that touching a sample before refusing would crash. */
+static pxf_status filter_without_samples(pxf_device *device, int64_t width, int64_t height, pxf_error *failure) {
+    const pxf_shape shape = pxf_shape_of(width, height, 1, PXF_U8);
+    const size_t bytes = pxf_shape_bytes(&shape);
+    char *addresses = mmap(NULL, 2 * bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (addresses == MAP_FAILED)
+        skip_absent("address space", "the system will not reserve enough for the images");
+    const pxf_image input = pxf_image_wrap(&shape, addresses), output = pxf_image_wrap(&shape, addresses + bytes);
+    pxf_pipeline *pipeline;
+    pxf_plan *plan = NULL;
+    pxf_workspace *workspace = NULL;
+    ASSERT_OK(pxf_pipeline_parse("lowpass 0.1 border=wrap", &pipeline, &error));
+    pxf_status status = pxf_plan_create(device, pipeline, &shape, &plan, failure);
+    if (status == PXF_OK)
+        status = pxf_workspace_create(plan, &workspace, failure);
+    if (status == PXF_OK)
+        status = pxf_run(workspace, &input, &output, NULL, failure);
+    pxf_workspace_destroy(workspace);
+    pxf_plan_destroy(plan);
+    pxf_pipeline_destroy(pipeline);
+    munmap(addresses, 2 * bytes);
+    return status;
+}
+
+static void refuses_a_filter_that_is_too_large(void **state) {
+    job *j = job_create_on(*state);
+    ASSERT_FAILS(filter_without_samples(j->device, 1 << 22, 1 << 21, &error), PXF_ERROR_MEMORY, "memory");
+    job_run(j);
+    job_destroy(j);
+}
+
 static void copies_within_its_own_memory(void **state) {
     job *j = job_create_on(*state);
     pxf_image first, second;
@@ -88,6 +121,7 @@ int main(void) {
         cmocka_unit_test(the_list_names_devices_that_open),
         ON_EACH(refuses_foreign_memory),
         ON_EACH(survives_running_out_of_memory),
+        ON_EACH(refuses_a_filter_that_is_too_large),
         ON_EACH(copies_within_its_own_memory),
         ON_EACH(reports_times),
     };

@@ -124,10 +124,16 @@ int main(void) {
     static scenario floats = {"levels 0 2 | gaussian 3x1 border=constant fill=1 | correlate row=[1 2] | rgb",
                               {WIDTH, HEIGHT, 1, 1, .type = PXF_F32},
                               false};
+    static scenario filter = {"gamma 2 | bandpass 0.1 0.2 | gray", {64, 48, 1, 4, PXF_U8, true, 3}, true};
+    static scenario primes = {"notch 0.1 0.2 0.05 border=wrap | fftshift", {67, 41, 1, 1, .type = PXF_U16}, false};
+    static scenario transforms = {"fft | ifft | spectrum", {40, 23, 2, 1, .type = PXF_U8}, false};
     const struct CMUnitTest tests[] = {
         {"each_allocation_may_fail_in_the_chain", each_allocation_may_fail, .initial_state = &chain},
         {"each_allocation_may_fail_with_alpha", each_allocation_may_fail, .initial_state = &alpha},
         {"each_allocation_may_fail_on_floats", each_allocation_may_fail, .initial_state = &floats},
+        {"each_allocation_may_fail_in_a_filter", each_allocation_may_fail, .initial_state = &filter},
+        {"each_allocation_may_fail_at_prime_sizes", each_allocation_may_fail, .initial_state = &primes},
+        {"each_allocation_may_fail_in_transforms", each_allocation_may_fail, .initial_state = &transforms},
         {"only_the_first_run_allocates_on_cpu", only_the_first_run_allocates, .initial_state = "cpu"},
         {"only_the_first_run_allocates_on_cuda", only_the_first_run_allocates, .initial_state = "cuda"},
         {"only_the_first_run_allocates_on_opencl", only_the_first_run_allocates, .initial_state = "opencl"},

@@ -108,6 +108,10 @@ void buffer_read(const buffer *from, const pxf_image *image) {
     transfer(&from->view, image->data, false);
 }
 
+void buffer_write(const buffer *to, const pxf_image *image) {
+    transfer(&to->view, image->data, true);
+}
+
 void buffer_print(const char *role, const buffer *b) {
     const pxf_image *view = &b->view;
     print_error("  %s: %" PRId64 " of %" PRId64 "x%" PRId64 ", %s x%d, alpha %d; strides x %" PRId64 ", y %" PRId64

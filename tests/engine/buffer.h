@@ -35,6 +35,8 @@ buffer buffer_create(const pxf_image *image, layout kind, rng *random);
 void buffer_broadcast(buffer *input, rng *random);
 /* Copies the samples to a gapless image. */
 void buffer_read(const buffer *from, const pxf_image *image);
+/* And back. */
+void buffer_write(const buffer *to, const pxf_image *image);
 
 void buffer_print(const char *role, const buffer *b);
 /* Says where `block`, laid out like `expected`, first differs from it. */

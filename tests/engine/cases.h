@@ -49,5 +49,11 @@ void list_random(void);
 void list_sizes(void);
 void list_huge(void);
 void list_threads(void);
+void list_fft(void);
+void list_shifts(void);
+void list_spectrum(void);
+void list_filters(void);
+void list_masks(void);
+void list_magnitudes(void);
 
 #endif

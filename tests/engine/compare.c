@@ -20,6 +20,7 @@ typedef struct comparison {
     backend *on;
     bool fused;
     runner runner;
+    const allowance *allowed; /* or NULL */
 } comparison;
 
 /* A block of bytes on the host, and perhaps its copy on a device. */
@@ -125,6 +126,9 @@ static bool run_is_right(const comparison *c, int residence) {
     c->on->runs++;
     if (run_blocks(c, residence, &input, &output, &error) != PXF_OK) {
         report(c, residence, error.message);
+    } else if (c->allowed && !allowance_settle(c->allowed, c->expected, output.host.data)) {
+        report(c, residence, "samples are out of bounds");
+        buffer_print_difference(c->expected, output.host.data);
     } else if (memcmp(output.host.data, c->expected->view.data, output_size) != 0) {
         report(c, residence, "the bytes differ");
         buffer_print_difference(c->expected, output.host.data);
@@ -155,13 +159,18 @@ static bool plan_is_right(comparison *c, int host_residence) {
 
 void compare_backends(const test_case *test, const char *pipeline, const buffer *input, const buffer *expected,
                       rng *random) {
+    compare_within(test, pipeline, input, expected, NULL, random);
+}
+
+void compare_within(const test_case *test, const char *pipeline, const buffer *input, const buffer *expected,
+                    const allowance *allowed, rng *random) {
     static const int host_residences[] = {0, 0, INPUT_ON_DEVICE, OUTPUT_ON_DEVICE};
     const int host_residence = RNG_PICK(random, host_residences);
     int wrong = 0;
     for (backend *on = backends; on < backends + backend_count; on++) {
         if (!case_runs_on(test, on))
             continue;
-        comparison c = {test, pipeline, input, expected, on, .fused = true};
+        comparison c = {test, pipeline, input, expected, on, .fused = true, .allowed = allowed};
         wrong += !plan_is_right(&c, host_residence);
         c.fused = false;
         if (strchr(pipeline, '|'))

@@ -2,6 +2,7 @@
 #ifndef TESTS_ENGINE_COMPARE_H
 #define TESTS_ENGINE_COMPARE_H
 
+#include "allowance.h"
 #include "buffer.h"
 #include "cases.h"
 
@@ -25,7 +26,10 @@ void print_case(const test_case *test, const char *pipeline);
  * the expected block, guard bytes included, and leaves the input alone. */
 void compare_backends(const test_case *test, const char *pipeline, const buffer *input, const buffer *expected,
                       rng *random);
-/* The same for gapless images. */
+/* The same, but a sample may be anything in `allowed`, whose first image is the one in `expected`. */
+void compare_within(const test_case *test, const char *pipeline, const buffer *input, const buffer *expected,
+                    const allowance *allowed, rng *random);
+/* compare_backends for gapless images. */
 void compare_images(const test_case *test, const char *pipeline, const pxf_image *input, const pxf_image *expected);
 
 #endif

@@ -98,4 +98,8 @@ void list_threads(void) {
                  "correlate row=[1 2 5] column=[3 4 1] divide=64");
         case_add((test_case){all_share_one_plan, gray8, .only = on}, "gaussian 1 | gaussian 0.9 | gaussian 0.8");
     }
+    /* These return an 8-bit image exactly, so their bytes can be compared. */
+    for (backend *on = backends; on < backends + backend_count; on++)
+        case_add((test_case){all_share_one_plan, gray8, .only = on},
+                 "lowpass 0.7072 shape=ideal | fft | ifft | cast u8");
 }

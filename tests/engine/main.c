@@ -28,6 +28,12 @@ static void list_cases(void) {
     cases_add_group("sizes", list_sizes);
     cases_add_group("huge", list_huge);
     cases_add_group("threads", list_threads);
+    cases_add_group("fft", list_fft);
+    cases_add_group("shifts", list_shifts);
+    cases_add_group("spectrum", list_spectrum);
+    cases_add_group("filters", list_filters);
+    cases_add_group("masks", list_masks);
+    cases_add_group("magnitudes", list_magnitudes);
 }
 
 /* An absent back end is reported once, in the group "backends", unless it is required: that fails any run. */

@@ -55,6 +55,7 @@ static void check_stage(const test_case *test, const char *stage, const pxf_imag
     free(from.samples);
     free(got.samples);
     free(result.exact.samples);
+    free(result.allowed);
 }
 
 static pxf_image checked_stage(const test_case *test, const char *stage, const pxf_image *input) {

@@ -18,6 +18,11 @@ double ref_number(const char *text, double fallback);
 /* The numbers in "[1 2 1]", to be freed. NULL stands for "[1]". */
 double *ref_list(const char *text, int *count);
 
+/* The name of the stage's border, and the position that it puts in place of one outside: negative for the fill. */
+const char *ref_border(const char *stage);
+int64_t ref_stand_in(const char *border, int64_t position, int64_t length);
+
+ref_result ref_shift_stage(const char *stage, const ref_image *input);
 ref_result ref_point_stage(const char *stage, const ref_image *input);
 ref_result ref_window_stage(const char *stage, const ref_image *input);
 

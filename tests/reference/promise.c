@@ -36,6 +36,10 @@ static bool float_holds(const ref_result *result, double got, double exact) {
 static bool sample_holds(const ref_result *result, const double *pixel, const double *exact, int c) {
     const ref_format format = result->exact.format;
     double got = pixel[c];
+    if (result->allowed) {
+        const ref_range range = result->allowed[exact + c - result->exact.samples];
+        return isnan(range.low) || (range.low <= got && got <= range.high);
+    }
     if (c == format.alpha && result->copies_alpha)
         return is_same(got, exact[c]);
     if (c != format.alpha && result->promise == REF_WEIGHTED) {

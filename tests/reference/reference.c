@@ -42,6 +42,10 @@ static double largest_finite(const ref_image *image, double largest) {
 }
 
 ref_result ref_apply(const char *stage, const ref_image *input) {
+    if (ref_is_transform(stage))
+        return ref_transform_stage(stage, input, NULL);
+    if (ref_is(stage, "fftshift") || ref_is(stage, "ifftshift"))
+        return ref_shift_stage(stage, input);
     int width, height;
     ref_result result =
         ref_window_size(stage, &width, &height) ? ref_window_stage(stage, input) : ref_point_stage(stage, input);
@@ -57,5 +61,6 @@ ref_format ref_format_after(const char *stage, ref_format input) {
     const ref_result result = ref_apply(stage, &pixel);
     free(pixel.samples);
     free(result.exact.samples);
+    free(result.allowed);
     return result.exact.format;
 }

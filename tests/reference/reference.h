@@ -35,11 +35,17 @@ typedef enum ref_promise {
     REF_WEIGHTED /* like REF_WINDOW, on colour times alpha: that product is what the result holds */
 } ref_promise;
 
+/* Both are NaN where a NaN or an infinity has spoiled a transform, which may then give anything. */
+typedef struct ref_range {
+    double low, high;
+} ref_range;
+
 typedef struct ref_result {
     ref_image exact; /* neither rounded nor saturated */
     ref_promise promise;
     bool copies_alpha;
-    double largest; /* finite magnitude among the inputs and exact results */
+    double largest;     /* finite magnitude among the inputs and exact results */
+    ref_range *allowed; /* of a transform, in place of a promise: what each sample may be. Release it with free() */
 } ref_result;
 
 double ref_max(ref_type type);
@@ -53,6 +59,13 @@ ref_result ref_apply(const char *stage, const ref_image *input);
 ref_format ref_format_after(const char *stage, ref_format input);
 /* The size of the stage's window; false if it has none. */
 bool ref_window_size(const char *stage, int *width, int *height);
+
+/* Whether the stage that starts the text is a frequency stage other than the two shifts. */
+bool ref_is_transform(const char *stage);
+/* What ref_apply does with those. `mask` is the picture that fftmask names, and otherwise NULL. */
+ref_result ref_transform_stage(const char *stage, const ref_image *input, const ref_image *mask);
+/* The length at which a frequency filter transforms an axis. */
+int64_t ref_padded_length(const char *stage, int64_t length);
 
 /* The first of `samples` that breaks the promise, or -1. */
 int64_t ref_first_breach(const ref_result *result, const double *samples);

@@ -20,8 +20,13 @@ typedef struct filter {
     double divide, offset;
 } filter;
 
+const char *ref_border(const char *stage) {
+    const char *border = ref_named(stage, "border");
+    return border ? border : "mirror";
+}
+
 /* Folds the position back one edge at a time: slow, and nothing like the library's modular arithmetic. */
-static int64_t stand_in(const char *border, int64_t position, int64_t length) {
+int64_t ref_stand_in(const char *border, int64_t position, int64_t length) {
     while (position < 0 || position >= length) {
         const bool before = position < 0;
         if (ref_is(border, "constant"))
@@ -65,8 +70,7 @@ static taps listed_taps(const char *stage, const char *key) {
 }
 
 static filter read_filter(const char *stage) {
-    const char *border = ref_named(stage, "border");
-    filter f = {.border = border ? border : "mirror",
+    filter f = {.border = ref_border(stage),
                 .divide = ref_number(ref_named(stage, "divide"), 1),
                 .offset = ref_number(ref_named(stage, "offset"), 0)};
     if (ref_is(stage, "gaussian")) {
@@ -109,7 +113,7 @@ static void filter_image(const filter *f, const ref_image *size, const double *f
     if (!columns)
         ref_abort("", "out of memory");
     for (int64_t x = 0; x < padded_width; x++)
-        columns[x] = stand_in(f->border, x - f->row.centre, size->width);
+        columns[x] = ref_stand_in(f->border, x - f->row.centre, size->width);
 
     /* One more row than the image has: the last is what a row of fill becomes. */
     double *padded = ref_allocate(padded_width * channels), *rows = ref_allocate((size->height + 1) * row_length);
@@ -126,7 +130,7 @@ static void filter_image(const filter *f, const ref_image *size, const double *f
     for (int64_t y = 0; y < size->height; y++) {
         double *sums = memset(samples + y * row_length, 0, (size_t)row_length * sizeof *sums);
         for (int k = 0; k < f->column.count; k++) {
-            const int64_t source = stand_in(f->border, y + k - f->column.centre, size->height);
+            const int64_t source = ref_stand_in(f->border, y + k - f->column.centre, size->height);
             add_weighted(sums, rows + (source == OUTSIDE ? size->height : source) * row_length, row_length,
                          f->column.weights[k]);
         }
