@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,23 +19,26 @@ enum {
     ATTEMPTS = 100
 };
 
-/* Whoever takes a path out of its slot owns it. A signal handler cannot free it, and so lets it leak. */
 static _Atomic(char *) listed[SLOTS];
+/* A signal handler can take no lock, so it counts itself in here, and no path is freed while one is at work. */
+static atomic_int sweeps;
 
 void pxf_file_abandon_writes(void) {
     const int saved_errno = errno;
+    atomic_fetch_add(&sweeps, 1);
     for (int slot = 0; slot < SLOTS; slot++) {
-        const char *path = atomic_exchange(&listed[slot], NULL);
+        const char *path = atomic_load(&listed[slot]);
         if (path)
             unlink(path);
     }
+    atomic_fetch_sub(&sweeps, 1);
     errno = saved_errno;
 }
 
-static int list(char *path) {
+static int list(const pxf_temporary *temporary) {
     for (int slot = 0; slot < SLOTS; slot++) {
         char *empty = NULL;
-        if (atomic_compare_exchange_strong(&listed[slot], &empty, path))
+        if (atomic_compare_exchange_strong(&listed[slot], &empty, temporary->path))
             return slot;
     }
     return -1;
@@ -42,9 +46,11 @@ static int list(char *path) {
 
 static void forget(pxf_temporary *temporary) {
     const int saved_errno = errno;
-    char *expected = temporary->path;
-    if (temporary->slot < 0 || atomic_compare_exchange_strong(&listed[temporary->slot], &expected, NULL))
-        free(temporary->path);
+    if (temporary->slot >= 0)
+        atomic_store(&listed[temporary->slot], NULL);
+    while (atomic_load(&sweeps))
+        sched_yield();
+    free(temporary->path);
     temporary->path = NULL;
     errno = saved_errno;
 }
@@ -61,7 +67,7 @@ int pxf_temporary_create(pxf_temporary *temporary, const char *target, mode_t mo
             break;
         }
         /* Listed first, so that there is no moment when the file exists and a signal would miss it. */
-        temporary->slot = list(temporary->path);
+        temporary->slot = list(temporary);
         const int descriptor = open(temporary->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (descriptor >= 0)
             return descriptor;
