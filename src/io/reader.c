@@ -8,10 +8,10 @@
 #include "core/error.h"
 #include "core/image.h"
 #include "core/memory.h"
+#include "io/upright.h"
 
 enum {
-    UPRIGHT = 1,
-    FIRST_TRANSPOSED = 5
+    UPRIGHT = 1
 };
 
 static const char *input_name(const char *path) {
@@ -73,7 +73,7 @@ static void describe_upright(pxf_reader *reader) {
     pxf_metadata *metadata = &reader->metadata;
     pxf_resolution *resolution = &metadata->resolution;
     pxf_shape shape = reader->stored;
-    if (metadata->orientation >= FIRST_TRANSPOSED) {
+    if (pxf_orientation_transposes(metadata->orientation)) {
         shape.width = reader->stored.height;
         shape.height = reader->stored.width;
         *resolution = (pxf_resolution){resolution->y, resolution->x, resolution->per_inch};
@@ -131,27 +131,6 @@ void pxf_reader_close(pxf_reader *reader) {
     free(reader);
 }
 
-/* The stored picture seen through the strides that turn it upright. */
-static pxf_image upright_view(const pxf_reader *reader) {
-    const int32_t orientation = reader->metadata.orientation;
-    pxf_image view = pxf_image_wrap(&reader->stored, reader->staging);
-    if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) {
-        view.offset += (view.shape.width - 1) * view.stride_x;
-        view.stride_x = -view.stride_x;
-    }
-    if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
-        view.offset += (view.shape.height - 1) * view.stride_y;
-        view.stride_y = -view.stride_y;
-    }
-    if (orientation >= FIRST_TRANSPOSED) {
-        const int64_t stride_x = view.stride_x;
-        view.stride_x = view.stride_y;
-        view.stride_y = stride_x;
-    }
-    view.shape = reader->info.shape;
-    return view;
-}
-
 /* `rows` is packed, and is the whole picture if there are several passes. */
 static pxf_status decode_into(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
     for (int32_t pass = 0; pass < reader->passes; pass++)
@@ -161,15 +140,13 @@ static pxf_status decode_into(pxf_reader *reader, const pxf_image *rows, pxf_err
 }
 
 static pxf_status read_through_picture(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
-    if (!reader->staging) {
+    const bool decoded = reader->staging;
+    if (!decoded)
         PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&reader->stored), "the decoded picture", &reader->staging, error));
-        const pxf_image picture = pxf_image_wrap(&reader->stored, reader->staging);
+    const pxf_image picture = pxf_image_wrap(&reader->stored, reader->staging);
+    if (!decoded)
         PXF_TRY(decode_into(reader, &picture, error));
-    }
-    pxf_image strip = upright_view(reader);
-    strip.offset += reader->next_row * strip.stride_y;
-    strip.shape = rows->shape;
-    pxf_image_copy_host(&strip, rows);
+    pxf_copy_upright(&picture, reader->metadata.orientation, reader->next_row, rows);
     return PXF_OK;
 }
 

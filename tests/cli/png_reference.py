@@ -13,7 +13,8 @@ ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (
 
 
 def read_chunks(path):
-    data, chunks, at = path.read_bytes(), {}, len(SIGNATURE)
+    chunks: dict[bytes, bytes] = {}
+    data, at = path.read_bytes(), len(SIGNATURE)
     while at < len(data):
         length, name = struct.unpack_from(">I4s", data, at)
         chunks[name] = chunks.get(name, b"") + data[at + 8 : at + 8 + length]

@@ -47,6 +47,7 @@ def test_jpeg_quality_means_what_it_does_elsewhere(words, quality, sampling):
     succeed("run", "", "rgb.png", "-o", "out.jpg", *words)
     Image.fromarray(RGB).save("theirs.jpg", quality=quality, subsampling=sampling)
     with Image.open("out.jpg") as ours, Image.open("theirs.jpg") as theirs:
+        assert isinstance(ours, JpegImagePlugin.JpegImageFile) and isinstance(theirs, JpegImagePlugin.JpegImageFile)
         assert ours.quantization == theirs.quantization
         assert JpegImagePlugin.get_sampling(ours) == sampling
         assert np.abs(np.array(ours, int) - np.array(theirs)).mean() < 1
@@ -79,11 +80,11 @@ def test_a_side_too_long_for_jpeg():
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-@pytest.mark.parametrize("source", ["in.jpg", "in.png"])
-def test_orientation_is_applied_once(source, orientation):
+@pytest.mark.parametrize(("source", "samples"), [("in.jpg", RGB), ("in.png", RGB), ("in.png", GRAY)])
+def test_orientation_is_applied_once(source, samples, orientation):
     exif = Image.Exif()
     exif[ORIENTATION] = orientation
-    Image.fromarray(RGB).save(source, exif=exif.tobytes(), dpi=(100, 200))
+    Image.fromarray(np.concatenate([samples] * 5)).save(source, exif=exif.tobytes(), dpi=(100, 200))
     succeed("run", "", source, "-o", "out.png")
     succeed("run", "", source, "-o", "out.jpg")
     with Image.open(source) as image, Image.open("out.jpg") as written:

@@ -33,8 +33,11 @@ void pxf_placement_close(pxf_placement *placement) {
 }
 
 static pxf_status plan_site(const pxf_placement *placement, pxf_site *site, pxf_error *error) {
-    return site->plan ? PXF_OK
-                      : pxf_plan_create(site->device, placement->pipeline, &placement->shape, &site->plan, error);
+    pxf_plan *plan = site->plan;
+    if (!plan)
+        PXF_TRY(pxf_plan_create(site->device, placement->pipeline, &placement->shape, &plan, error));
+    site->plan = plan;
+    return PXF_OK;
 }
 
 static void stay_home(pxf_placement *placement, const char *reason) {

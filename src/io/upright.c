@@ -1,0 +1,60 @@
+#include "io/upright.h"
+
+#include <string.h>
+
+#include "core/image.h"
+#include "core/memory.h"
+
+enum {
+    /* So many stored rows stay in the cache while the upright rows that cross them are filled. */
+    BAND_PIXELS = 64
+};
+
+/* The stored picture seen through the strides that turn it upright; the shape is left to the caller. */
+static pxf_image upright_view(const pxf_image *stored, int32_t orientation) {
+    pxf_image view = *stored;
+    if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) {
+        view.offset += (view.shape.width - 1) * view.stride_x;
+        view.stride_x = -view.stride_x;
+    }
+    if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
+        view.offset += (view.shape.height - 1) * view.stride_y;
+        view.stride_y = -view.stride_y;
+    }
+    if (pxf_orientation_transposes(orientation)) {
+        const int64_t stride_x = view.stride_x;
+        view.stride_x = view.stride_y;
+        view.stride_y = stride_x;
+    }
+    return view;
+}
+
+/* What cameras store, and several times as fast as the general copy, which takes one channel at a time. */
+static void copy_rgb8(const pxf_image *from, const pxf_image *to) {
+    const int64_t width = to->shape.width, step = from->stride_x;
+    for (int64_t y = 0; y < to->shape.height; y++) {
+        const char *source = pxf_image_row(from, 0, y);
+        char *target = pxf_image_row(to, 0, y);
+        for (int64_t x = 0; x < width; x++)
+            memcpy(target + 3 * x, source + x * step, 3);
+    }
+}
+
+static pxf_image columns_of(const pxf_image *image, int64_t first, int64_t most) {
+    pxf_image part = *image;
+    part.offset += first * image->stride_x;
+    part.shape.width = pxf_min(most, image->shape.width - first);
+    return part;
+}
+
+void pxf_copy_upright(const pxf_image *stored, int32_t orientation, int64_t first_row, const pxf_image *rows) {
+    pxf_image view = upright_view(stored, orientation);
+    view.offset += first_row * view.stride_y;
+    view.shape = rows->shape;
+    const bool rgb8 = pxf_pixel_bytes(&rows->shape) == 3 && pxf_image_rows_packed(rows);
+    const int64_t band = pxf_orientation_transposes(orientation) ? BAND_PIXELS : rows->shape.width;
+    for (int64_t x = 0; x < rows->shape.width; x += band) {
+        const pxf_image from = columns_of(&view, x, band), to = columns_of(rows, x, band);
+        (rgb8 ? copy_rgb8 : pxf_image_copy_host)(&from, &to);
+    }
+}

@@ -1,0 +1,15 @@
+/* Undoing an EXIF orientation, from 1 to 8. */
+#ifndef PXF_IO_UPRIGHT_H
+#define PXF_IO_UPRIGHT_H
+
+#include <pixfuse/image.h>
+
+/* Whether the stored rows are the picture's columns. */
+static inline bool pxf_orientation_transposes(int32_t orientation) {
+    return orientation >= 5;
+}
+
+/* Fills the host image `rows` from the upright picture, starting at its row `first_row`. `stored` is packed. */
+void pxf_copy_upright(const pxf_image *stored, int32_t orientation, int64_t first_row, const pxf_image *rows);
+
+#endif
