@@ -29,7 +29,8 @@ bool pxf_file_is_image(const char *path) {
     if (pxf_format_of_path(path))
         return true;
     pxf_source source;
-    const bool recognised = pxf_source_open(&source, path, NULL) == PXF_OK && sniff(&source);
+    /* A read that fails counts as a yes, so that the file is tried and reported instead of passed over. */
+    const bool recognised = pxf_source_open(&source, path, NULL) == PXF_OK && (sniff(&source) || source.failure);
     pxf_source_close(&source);
     return recognised;
 }
