@@ -7,13 +7,12 @@ import os
 from ctypes import byref, c_bool, c_char, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-HandleType = TypeVar("HandleType", bound="Handle")
 
 ROOT = Path(__file__).resolve().parent.parent
 TYPES = (np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.float32))
@@ -125,7 +124,7 @@ class Handle:
         """Releases it."""
         raise NotImplementedError
 
-    def __enter__(self: HandleType) -> HandleType:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

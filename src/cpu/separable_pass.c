@@ -5,6 +5,7 @@
 #include "core/memory.h"
 
 enum {
+    /* Within any second-level cache. Strips narrow enough for the first lose more to short runs than they gain. */
     RING_BYTES = 192 << 10,
     /* Strips are multiples of this many pixels where they can be, so that kernels work on whole vectors. */
     STRIP_GRAIN = 64,
@@ -31,13 +32,6 @@ static pxf_ring plan_ring(const pxf_separable *separable) {
     return ring;
 }
 
-static int64_t middle_bytes(const pxf_separable *separable) {
-    static const int64_t bytes[] = {[PXF_ARITHMETIC_FIXED] = sizeof(int16_t),
-                                    [PXF_ARITHMETIC_FLOAT] = sizeof(float),
-                                    [PXF_ARITHMETIC_DOUBLE] = sizeof(double)};
-    return bytes[separable->arithmetic] * separable->shape.channels;
-}
-
 static void cut_strips(pxf_separable_pass *self, int64_t strips) {
     const pxf_shape *shape = &self->pass->separable.shape;
     const int64_t width = pxf_divide_up(shape->width, strips);
@@ -51,10 +45,10 @@ static void cut_tiles(pxf_separable_pass *self, int32_t threads) {
     const pxf_shape *shape = &separable->shape;
     const int64_t narrowest = pxf_divide_up(STRIP_GRAIN, shape->channels);
     /* The two lines count as one more entry, and what is loaded and stored as another. */
-    const int64_t widest = RING_BYTES / ((self->ring.slots + 2) * 2 * middle_bytes(separable));
+    const int64_t widest = RING_BYTES / ((self->ring.slots + 2) * 2 * pxf_middle_bytes(separable));
     cut_strips(self, pxf_divide_up(shape->width, pxf_max(widest, narrowest)));
 
-    const double work = (double)shape->width * (double)shape->height * (double)middle_bytes(separable) *
+    const double work = (double)shape->width * (double)shape->height * (double)pxf_middle_bytes(separable) *
                         (separable->row.count + separable->column.count + 8) / 8;
     const int64_t worthwhile = (int64_t)fmin(fmax(work / PXF_LEAST_TASK_WORK, 1), INT32_MAX);
     const int64_t needed = pxf_min(worthwhile, pxf_divide_up(threads, shape->batch));
@@ -80,12 +74,12 @@ static void lay_out_scratch(pxf_separable_pass *self) {
     const int64_t line = pxf_line_pixels(separable, self->strip_width), pixel_bytes = self->loader.pixel_bytes;
     /* An odd number of cache lines spreads the ring's rows over the cache's sets. */
     self->filter.half_bytes =
-        pxf_round_up(self->strip_width * middle_bytes(separable) + PXF_FILTER_SLACK, PXF_WIDEST_VECTOR) |
+        pxf_round_up(self->strip_width * pxf_middle_bytes(separable) + PXF_FILTER_SLACK, PXF_WIDEST_VECTOR) |
         PXF_WIDEST_VECTOR;
     self->offsets.ring = reserve(self, self->ring.slots * 2 * self->filter.half_bytes);
     self->offsets.window = reserve(self, 2 * self->ring.window * (int64_t)sizeof(char *));
     for (int row = 0; row < 2; row++) {
-        self->offsets.lines[row] = reserve(self, line * middle_bytes(separable) + PXF_FILTER_SLACK);
+        self->offsets.lines[row] = reserve(self, line * pxf_middle_bytes(separable) + PXF_FILTER_SLACK);
         self->offsets.results[row] = reserve(self, self->strip_width * pixel_bytes);
     }
     self->offsets.loaded = reserve(self, line * pixel_bytes);

@@ -2,6 +2,13 @@
 #include "core/memory.h"
 #include "cpu/separable_pass.h"
 
+enum {
+    /* The ends of a line are whole vectors. */
+    END_GRAIN = 32,
+    /* Copying a shorter middle costs less than loading the ends apart. */
+    LEAST_MIDDLE_BYTES = 2048
+};
+
 typedef struct tile {
     const pxf_separable_pass *self;
     const pxf_filter_kernels *kernels;
@@ -10,20 +17,47 @@ typedef struct tile {
     pxf_load_site site;
     int64_t x, width, top, bottom;
     int64_t paired_samples; /* in the width, rounded up to an even number of pixels */
+    int64_t cuts[4];        /* where the line's pieces start and end, in pixels */
 } tile;
+
+/* The line is loaded in up to three pieces. Its middle then needs no border, and is read where it lies in the image. */
+static void cut_line(tile *at) {
+    const pxf_separable *separable = &at->self->filter.separable;
+    const int64_t pixels = pxf_line_pixels(separable, at->width), x = at->x - separable->row.anchor;
+    const int64_t before = -x, after = x + pixels - separable->shape.width;
+    /* The ends hold the pixels that their borders mirror. */
+    const int64_t head = before > 0 ? pxf_round_up(2 * before + 1, END_GRAIN) : 0;
+    const int64_t tail = after > 0 ? pxf_round_up(2 * after + 1, END_GRAIN) : 0;
+    const bool pays =
+        at->self->loader.is_copy && (pixels - head - tail) * at->self->loader.pixel_bytes >= LEAST_MIDDLE_BYTES;
+    at->cuts[1] = pays ? head : 0;
+    at->cuts[2] = pays ? pixels - tail : pixels;
+    at->cuts[3] = pixels;
+}
+
+/* Nothing unless rows y and y + 1 are inside the image, and packed. */
+static pxf_upcoming upcoming_rows(const tile *at, const pxf_image *image, int64_t y, int64_t x, int64_t pixels) {
+    if (y < 0 || y + 1 >= image->shape.height)
+        return (pxf_upcoming){0};
+    const pxf_span span = pxf_image_span(image, at->site.n, y, pxf_max(x, 0));
+    return (pxf_upcoming){span.data, image->stride_y, pxf_span_is_packed(&span) ? pixels * span.pixel_step : 0};
+}
 
 static void filter_rows(const tile *at, int64_t entry, char *middles) {
     const pxf_separable_pass *self = at->self;
     const pxf_separable *separable = &self->filter.separable;
-    const int64_t pixels = pxf_line_pixels(separable, at->width);
-    void *lines[2];
-    for (int row = 0; row < 2; row++) {
-        const char *samples = pxf_load(&self->loader, &at->site, 2 * entry + row - separable->column.anchor,
-                                       at->x - separable->row.anchor, pixels);
-        lines[row] = at->scratch + self->offsets.lines[row];
-        at->kernels->widen(&self->filter, lines[row], samples, pixels * separable->shape.channels);
-    }
-    at->kernels->rows(&self->filter, middles, lines, at->paired_samples);
+    const int64_t x = at->x - separable->row.anchor, y = 2 * entry - separable->column.anchor;
+    void *const lines[2] = {at->scratch + self->offsets.lines[0], at->scratch + self->offsets.lines[1]};
+    for (int row = 0; row < 2; row++)
+        for (int piece = 0; piece < 3; piece++) {
+            const int64_t first = at->cuts[piece], pixels = at->cuts[piece + 1] - first;
+            if (pixels)
+                at->kernels->widen(&self->filter, (char *)lines[row] + first * pxf_middle_bytes(separable),
+                                   pxf_load(&self->loader, &at->site, y + row, x + first, pixels),
+                                   pixels * separable->shape.channels);
+        }
+    const pxf_upcoming next = upcoming_rows(at, at->site.image, y + 2, x, at->cuts[3]);
+    at->kernels->rows(&self->filter, middles, lines, at->paired_samples, &next);
 }
 
 static void run_store(const tile *at, int64_t y, void *filtered, const pxf_span *target) {
@@ -51,7 +85,8 @@ static void filter_columns(const tile *at, int64_t y, char *const window[]) {
     void *results[2];
     for (int row = 0; row < 2; row++)
         results[row] = direct && !paired && row < rows ? targets[row].data : at->scratch + self->offsets.results[row];
-    at->kernels->columns(&self->filter, results, window, paired ? at->paired_samples : samples);
+    const pxf_upcoming next = upcoming_rows(at, &at->images[self->pass->target], y + 2, at->x, at->width);
+    at->kernels->columns(&self->filter, results, window, paired ? at->paired_samples : samples, &next);
     for (int row = 0; row < 2 && row < rows; row++) {
         void *filtered = results[row];
         if (paired) {
@@ -100,5 +135,6 @@ void pxf_run_separable_tile(const pxf_cpu_pass *base, const pxf_image images[], 
     at.width = pxf_min(self->strip_width, separable->shape.width - at.x);
     at.bottom = pxf_min(at.top + self->band_height, separable->shape.height);
     at.paired_samples = pxf_round_up(at.width, 2) * separable->shape.channels;
+    cut_line(&at);
     sweep(&at);
 }

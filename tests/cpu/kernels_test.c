@@ -152,6 +152,7 @@ static fenced run_filter(const pxf_filter *filter, const fenced *rows, int64_t l
     const int64_t channels = separable->shape.channels, pixel_bytes = pxf_pixel_bytes(&separable->shape);
     const int64_t even = pxf_round_up(width, 2), entries = pxf_pair_count(&separable->column);
     const bool paired = arithmetic == PXF_ARITHMETIC_FIXED && channels > 1;
+    const pxf_upcoming nothing = {0};
     fenced ring = fenced_create(entries * 2 * filter->half_bytes, true), lines[2];
     for (int row = 0; row < 2; row++)
         lines[row] = fenced_create(line * channels * (2 << arithmetic) + PXF_FILTER_SLACK, true);
@@ -162,13 +163,13 @@ static fenced run_filter(const pxf_filter *filter, const fenced *rows, int64_t l
             sets[choice & 1].filter[arithmetic].widen(filter, lines[row].data,
                                                       rows->data + (2 * e + row) * line * pixel_bytes, line * channels);
         sets[choice >> 1 & 1].filter[arithmetic].rows(filter, window[e], (void *[]){lines[0].data, lines[1].data},
-                                                      even * channels);
+                                                      even * channels, &nothing);
     }
     fenced results = fenced_create(2 * width * pixel_bytes, true), pairs = fenced_create(2 * even * pixel_bytes, true);
     void *natural[2] = {results.data + width * pixel_bytes, results.data};
     void *unordered[2] = {pairs.data + even * pixel_bytes, pairs.data};
     sets[choice >> 2 & 1].filter[arithmetic].columns(filter, paired ? unordered : natural, window,
-                                                     (paired ? even : width) * channels);
+                                                     (paired ? even : width) * channels, &nothing);
     for (int row = 0; paired && row < 2; row++)
         sets[choice >> 3].unpair(filter, natural[row], unordered[row], width * channels);
     free(window);
@@ -186,8 +187,8 @@ static void filter_kernels_match(void **state) {
         const int channels = rng_one_in(&random, 2) ? 1 : rng_between(&random, 2, trial % 8 ? 9 : PXF_MAX_CHANNELS);
         const pxf_type type = rng_one_in(&random, 2) ? PXF_U8 : rng_between(&random, PXF_U16, PXF_F32);
         const pxf_shape shape = pxf_shape_of(1 + trial % (LONGEST / 2), 2, channels, type);
-        const int row_taps = rng_between(&random, 1, 20);
-        pxf_separable separable = random_separable(&random, &shape, row_taps, rng_between(&random, 1, 20));
+        const int row_taps = rng_between(&random, 1, 26);
+        pxf_separable separable = random_separable(&random, &shape, row_taps, rng_between(&random, 1, 26));
         pxf_filter filter;
         ASSERT_OK(pxf_filter_init(&filter, &separable, &error));
         const int64_t even = pxf_round_up(shape.width, 2), line = even + row_taps / 2 * 2;
@@ -204,6 +205,29 @@ static void filter_kernels_match(void **state) {
         pxf_filter_free(&filter);
         separable_free(&separable);
     }
+}
+
+/* A white image, and weights at the limits of schedule.h, where folding them would leave 16 or 32 bits. */
+static void extreme_weights_do_not_overflow(void **state) {
+    choose_sets(state);
+    static int16_t peak[9] = {0, 0, 0, 16384, 32767, 16384, 0, 0, 0};
+    static int16_t flat[9] = {14000, 14000, 14000, 14000, 14000, 14000, 14000, 14000, 14000};
+    const pxf_separable separable = {.shape = pxf_shape_of(64, 2, 1, PXF_U8),
+                                     .row = {9, 4, true, peak},
+                                     .column = {9, 4, true, flat},
+                                     .row_shift = 10,
+                                     .column_shift = 24};
+    pxf_filter filter;
+    ASSERT_OK(pxf_filter_init(&filter, &separable, &error));
+    filter.half_bytes = 2 * 64 + PXF_FILTER_SLACK;
+    fenced rows = fenced_create(72 * 10, true);
+    memset(rows.data, 255, rows.bytes);
+    fenced results = run_filter(&filter, &rows, 72, 64, 15);
+    for (size_t i = 0; i < results.bytes; i++)
+        assert_int_equal(results.data[i], 122); /* 16320 * 9 * 14000 >> 24 */
+    fenced_destroy(&results);
+    fenced_destroy(&rows);
+    pxf_filter_free(&filter);
 }
 
 static const char *chosen_under(const char *cap) {
@@ -230,6 +254,7 @@ int main(void) {
         cmocka_unit_test_prestate(gray_is_exact_for_every_colour, "avx2"),
         cmocka_unit_test_prestate(layout_kernels_match, "avx2"),
         cmocka_unit_test_prestate(filter_kernels_match, "avx2"),
+        cmocka_unit_test_prestate(extreme_weights_do_not_overflow, "avx2"),
         cmocka_unit_test(caps_choose_the_best_set_within_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -57,8 +57,14 @@ void fill_samples(rng *random, pxf_type type, bool awkward, void *samples, int64
 static pxf_taps random_taps(rng *random, pxf_arithmetic arithmetic, int count, int64_t *magnitude) {
     pxf_taps taps = {count, rng_between(random, 0, count - 1), false, allocate((size_t)count * sizeof(double))};
     *magnitude = 0;
+    if (count % 2 && !rng_one_in(random, 4)) {
+        taps.symmetric = true;
+        taps.anchor = count / 2;
+    }
+    const uint64_t seed = rng_next(random);
     for (int k = 0; k < count; k++) {
-        const double weight = rng_one_in(random, 9) ? 0 : (3 * rng_unit(random) - 0.5) / count;
+        rng own = rng_stream(seed, taps.symmetric ? abs(k - taps.anchor) : k);
+        const double weight = rng_one_in(&own, 9) ? 0 : (3 * rng_unit(&own) - 0.5) / count;
         if (arithmetic == PXF_ARITHMETIC_FIXED)
             *magnitude += abs(((int16_t *)taps.weights)[k] = (int16_t)lround(weight * (count > 99 ? 60000 : 13000)));
         else if (arithmetic == PXF_ARITHMETIC_FLOAT)

@@ -5,6 +5,8 @@
 #include "cpu/kernels/kernels.h"
 
 enum {
+    /* Below this, taking the sum and the difference apart again costs more than folding saves. */
+    FEWEST_FOLDED_TAPS = 9,
     SHUFFLE_BYTES = 16,
     SHUFFLE_ZERO = 0x80
 };
@@ -15,12 +17,35 @@ static int16_t tap(const pxf_taps *taps, int32_t k) {
     return ((const int16_t *)taps->weights)[k];
 }
 
-static pxf_tap_pair *pair_taps(const pxf_taps *taps) {
-    pxf_tap_pair *pairs = malloc((size_t)pxf_pair_count(taps) * sizeof *pairs);
-    for (int32_t k = 0; pairs && k < pxf_pair_count(taps); k++)
-        pairs[k] = (pxf_tap_pair){.even = {tap(taps, 2 * k), tap(taps, 2 * k + 1)},
-                                  .odd = {tap(taps, 2 * k - 1), tap(taps, 2 * k)}};
-    return pairs;
+/* Folded sums are twice the results' own. `largest` bounds the magnitude of what is filtered. */
+static bool can_fold(const pxf_taps *taps, int64_t bias, int64_t largest) {
+    int64_t bound = llabs(bias);
+    for (int32_t k = 0; k < taps->count; k++) {
+        if (abs(tap(taps, k)) + abs(tap(taps, k + 1)) > INT16_MAX)
+            return false;
+        bound += abs(tap(taps, k)) * largest;
+    }
+    return taps->symmetric && taps->count >= FEWEST_FOLDED_TAPS && 2 * bound <= INT32_MAX;
+}
+
+static bool arrange(pxf_fixed_taps *fixed, const pxf_taps *taps, int32_t bias, int32_t shift, int64_t largest) {
+    const int32_t count = pxf_pair_count(taps);
+    *fixed = (pxf_fixed_taps){count, bias, shift, malloc(2 * (size_t)count * sizeof(pxf_tap_pair)), NULL};
+    if (!fixed->pairs)
+        return false;
+    if (can_fold(taps, bias, largest))
+        fixed->folded = fixed->pairs + count;
+    for (int32_t k = 0; k < count; k++)
+        for (int j = 0; j < 2; j++) {
+            const int16_t even = tap(taps, 2 * k + j), odd = tap(taps, 2 * k + j - 1);
+            fixed->pairs[k].even[j] = even;
+            fixed->pairs[k].odd[j] = odd;
+            if (fixed->folded) {
+                fixed->folded[k].even[j] = (int16_t)(even + odd);
+                fixed->folded[k].odd[j] = (int16_t)(even - odd);
+            }
+        }
+    return true;
 }
 
 static void make_shuffles(pxf_filter *filter) {
@@ -40,12 +65,13 @@ pxf_status pxf_filter_init(pxf_filter *filter, const pxf_separable *separable, p
     if (separable->arithmetic != PXF_ARITHMETIC_FIXED)
         return PXF_OK;
     make_shuffles(filter);
-    filter->row_pairs = pair_taps(&separable->row);
-    filter->column_pairs = pair_taps(&separable->column);
-    return filter->row_pairs && filter->column_pairs ? PXF_OK : pxf_fail_memory(error, "a filter's weights");
+    if (!arrange(&filter->row, &separable->row, 1 << separable->row_shift >> 1, separable->row_shift, UINT8_MAX) ||
+        !arrange(&filter->column, &separable->column, separable->bias, separable->column_shift, PXF_MAX_MIDDLE))
+        return pxf_fail_memory(error, "a filter's weights");
+    return PXF_OK;
 }
 
 void pxf_filter_free(pxf_filter *filter) {
-    free(filter->row_pairs);
-    free(filter->column_pairs);
+    free(filter->row.pairs);
+    free(filter->column.pairs);
 }

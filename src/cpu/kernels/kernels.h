@@ -48,11 +48,20 @@ typedef struct pxf_tap_pair {
     int16_t odd[2];  /* taps 2k - 1 and 2k: what it weighs in the second */
 } pxf_tap_pair;
 
+/* One direction of a FIXED filter: result = (bias + the weighted sum) >> shift. */
+typedef struct pxf_fixed_taps {
+    int32_t pair_count, bias, shift;
+    pxf_tap_pair *pairs;
+    /* The weights of the two results' sum, in `even`, and of their difference, in `odd`. With symmetric taps, pairs
+     * that mirror each other then share one multiplication for each. NULL if that would overflow or not pay. */
+    pxf_tap_pair *folded;
+} pxf_fixed_taps;
+
 typedef struct pxf_filter {
     pxf_separable separable;
     int64_t half_bytes; /* from one half of an entry to the other */
     /* The rest is for FIXED. */
-    pxf_tap_pair *row_pairs, *column_pairs;
+    pxf_fixed_taps row, column;
     /* Byte shuffles for as many whole pairs of pixels as fit 16 bytes: to paired 16-bit order, and from paired order.
      */
     uint8_t pairing[PXF_WIDEST_VECTOR], unpairing[PXF_WIDEST_VECTOR];
@@ -67,12 +76,21 @@ static inline const char *pxf_window_row(const pxf_filter *filter, char *const w
     return window[row >> 1] + (row & 1) * filter->half_bytes;
 }
 
+/* Two pieces of rows that will soon be needed, of `bytes` each and `apart` bytes from each other. A kernel may prefetch
+ * them bit by bit as it works, so that memory and arithmetic are busy at once. */
+typedef struct pxf_upcoming {
+    const char *first;
+    int64_t apart, bytes;
+} pxf_upcoming;
+
 /* `count` is in samples. It covers an even number of pixels, save in `unpair` and in `columns` where that gives the
  * natural order. Exactly `count` samples are read by `widen`, and written by `columns` and `unpair`. */
 typedef struct pxf_filter_kernels {
     void (*widen)(const pxf_filter *filter, void *line, const void *samples, int64_t count);
-    void (*rows)(const pxf_filter *filter, char *entry, void *const lines[2], int64_t count);
-    void (*columns)(const pxf_filter *filter, void *const results[2], char *const window[], int64_t count);
+    void (*rows)(const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,
+                 const pxf_upcoming *upcoming);
+    void (*columns)(const pxf_filter *filter, void *const results[2], char *const window[], int64_t count,
+                    const pxf_upcoming *upcoming);
 } pxf_filter_kernels;
 
 typedef struct pxf_kernels {

@@ -48,17 +48,18 @@ static void accumulate(sums *restrict block, const int16_t *restrict pairs, pxf_
 }
 
 static void filter_line(const pxf_filter *filter, int16_t *middles, const int16_t *line, int64_t pairs) {
-    const pxf_separable *separable = &filter->separable;
     sums block;
-    start(&block, 1 << separable->row_shift >> 1);
-    for (int64_t k = 0; k < pxf_pair_count(&separable->row); k++)
-        accumulate(&block, line + 2 * k * separable->shape.channels, filter->row_pairs[k], pairs);
+    start(&block, filter->row.bias);
+    for (int64_t k = 0; k < filter->row.pair_count; k++)
+        accumulate(&block, line + 2 * k * filter->separable.shape.channels, filter->row.pairs[k], pairs);
     for (int half = 0; half < 2; half++)
         for (int64_t i = 0; i < pairs; i++)
-            middles[half * filter->half_bytes / 2 + 2 * i] = (int16_t)(block.of[half][i] >> separable->row_shift);
+            middles[half * filter->half_bytes / 2 + 2 * i] = (int16_t)(block.of[half][i] >> filter->row.shift);
 }
 
-static void rows(const pxf_filter *filter, char *entry, void *const lines[2], int64_t count) {
+static void rows(const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,
+                 const pxf_upcoming *upcoming) {
+    (void)upcoming;
     for (int64_t first = 0; first < count / 2; first += BLOCK)
         for (int row = 0; row < 2; row++)
             filter_line(filter, (int16_t *)entry + 2 * first + row, (const int16_t *)lines[row] + 2 * first,
@@ -68,13 +69,12 @@ static void rows(const pxf_filter *filter, char *entry, void *const lines[2], in
 /* `count` results of each row, at every other place from `first`. */
 static void filter_half(const pxf_filter *filter, void *const results[2], char *const window[], int64_t first,
                         int64_t count) {
-    const pxf_separable *separable = &filter->separable;
     const int64_t offset = first % 2 * filter->half_bytes + first / 2 * 4;
-    const int32_t shift = separable->column_shift;
+    const int32_t shift = filter->column.shift;
     sums block;
-    start(&block, separable->bias);
-    for (int32_t k = 0; k < pxf_pair_count(&separable->column); k++)
-        accumulate(&block, (const int16_t *)(window[k] + offset), filter->column_pairs[k], count);
+    start(&block, filter->column.bias);
+    for (int32_t k = 0; k < filter->column.pair_count; k++)
+        accumulate(&block, (const int16_t *)(window[k] + offset), filter->column.pairs[k], count);
     for (int row = 0; row < 2; row++) {
         uint8_t *to = (uint8_t *)results[row] + first;
         for (int64_t i = 0; i < count; i++)
@@ -82,7 +82,9 @@ static void filter_half(const pxf_filter *filter, void *const results[2], char *
     }
 }
 
-static void columns(const pxf_filter *filter, void *const results[2], char *const window[], int64_t count) {
+static void columns(const pxf_filter *filter, void *const results[2], char *const window[], int64_t count,
+                    const pxf_upcoming *upcoming) {
+    (void)upcoming;
     for (int half = 0; half < 2; half++)
         for (int64_t first = half; first < count; first += 2 * (int64_t)BLOCK)
             filter_half(filter, results, window, first, pxf_min(BLOCK, (count - first + 1) / 2));

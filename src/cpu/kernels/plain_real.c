@@ -33,7 +33,9 @@ PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const voi
         put(wide, line, i, pxf_get_real(type, samples, i));
 }
 
-PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *const lines[2], int64_t count) {
+PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,
+                     const pxf_upcoming *upcoming) {
+    (void)upcoming;
     const pxf_separable *separable = &filter->separable;
     for (int row = 0; row < 2; row++) {
         char *middles = entry + row * filter->half_bytes;
@@ -45,7 +47,8 @@ PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *con
 }
 
 PXF_INLINE void columns(bool wide, const pxf_filter *filter, void *const results[2], char *const window[],
-                        int64_t count) {
+                        int64_t count, const pxf_upcoming *upcoming) {
+    (void)upcoming;
     const pxf_separable *separable = &filter->separable;
     float floats[BLOCK];
     double doubles[BLOCK];

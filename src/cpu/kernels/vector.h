@@ -4,6 +4,7 @@
 
 #include "cpu/kernels/vector_fixed.h"
 #include "cpu/kernels/vector_layout.h"
+#include "cpu/kernels/vector_pairing.h"
 #include "cpu/kernels/vector_point.h"
 #include "cpu/kernels/vector_real.h"
 

@@ -3,6 +3,7 @@
 #define PXF_CPU_KERNELS_VECTOR_REAL_H
 
 #include "cpu/kernels/vector_point.h"
+#include "cpu/kernels/vector_prefetch.h"
 
 /* With two rows, enough independent sums to hide the latency of a multiply-add. */
 enum {
@@ -24,7 +25,7 @@ PXF_INLINE f32v splat_weight(bool wide, const void *weights, int64_t k) {
 PXF_INLINE void load_numbers(f32v values[SUMS], const char *from) {
     UNROLL
     for (int v = 0; v < SUMS; v++)
-        values[v] = (f32v)load(from + v * VECTOR_BYTES);
+        values[v] = (f32v)load_once(from + v * VECTOR_BYTES);
 }
 
 PXF_INLINE void add_weighted(bool wide, f32v sums[SUMS], f32v weight, const f32v values[SUMS]) {
@@ -55,11 +56,14 @@ PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const voi
         SWEEP(count, LANES, store_numbers(wide, line, i, load_reals(PXF_F32, samples, i)));
 }
 
-PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *const lines[2], int64_t count) {
+PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,
+                     const pxf_upcoming *upcoming) {
     const pxf_taps taps = filter->separable.row;
     const int64_t pixel_bytes = filter->separable.shape.channels * number_bytes(wide), half_bytes = filter->half_bytes;
     const char *const from[2] = {lines[0], lines[1]};
+    prefetcher ahead = start_prefetching(upcoming, count * number_bytes(wide), SUMS * VECTOR_BYTES);
     for (int64_t at = 0; at < count * number_bytes(wide); at += SUMS * VECTOR_BYTES) {
+        prefetch_share(&ahead);
         f32v sums[2][SUMS] = {0}, values[SUMS];
         for (int64_t k = 0; k < taps.count; k++) {
             const f32v weight = splat_weight(wide, taps.weights, k);
@@ -99,10 +103,12 @@ PXF_INLINE void store_sums(bool wide, pxf_type type, void *samples, const f32v s
 }
 
 PXF_INLINE void typed_columns(bool wide, pxf_type type, const pxf_filter *filter, void *const results[2],
-                              char *const window[], int64_t count) {
+                              char *const window[], int64_t count, const pxf_upcoming *upcoming) {
     const int64_t step = SUMS * VECTOR_BYTES / number_bytes(wide), size = pxf_sample_bytes(type);
     const f32v offset = splat_number(wide, filter->separable.offset);
+    prefetcher ahead = start_prefetching(upcoming, count, step);
     for (int64_t i = 0; i < count; i += step) {
+        prefetch_share(&ahead);
         f32v sums[2][SUMS], tail[SUMS];
         UNROLL
         for (int v = 0; v < SUMS; v++)
@@ -122,13 +128,13 @@ PXF_INLINE void typed_columns(bool wide, pxf_type type, const pxf_filter *filter
 }
 
 PXF_INLINE void columns(bool wide, const pxf_filter *filter, void *const results[2], char *const window[],
-                        int64_t count) {
+                        int64_t count, const pxf_upcoming *upcoming) {
     if (filter->separable.shape.type == PXF_U8)
-        typed_columns(wide, PXF_U8, filter, results, window, count);
+        typed_columns(wide, PXF_U8, filter, results, window, count, upcoming);
     else if (filter->separable.shape.type == PXF_U16)
-        typed_columns(wide, PXF_U16, filter, results, window, count);
+        typed_columns(wide, PXF_U16, filter, results, window, count, upcoming);
     else
-        typed_columns(wide, PXF_F32, filter, results, window, count);
+        typed_columns(wide, PXF_F32, filter, results, window, count, upcoming);
 }
 
 PXF_REAL_FILTER_KERNELS(float, false)

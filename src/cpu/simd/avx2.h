@@ -13,6 +13,17 @@ PXF_INLINE u8v block_places(void) {
                  0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 }
 
+/* Makes the compiler have the value in a register here. Left alone it loads a vector again for each use, and regroups
+ * long sums until they spill. */
+PXF_INLINE u32v settled(u32v value) {
+    __asm__("" : "+x"(value));
+    return value;
+}
+
+PXF_INLINE u8v load_once(const void *from) {
+    return (u8v)settled((u32v)load(from));
+}
+
 /* Block k is at `step` * k bytes. Blocks are stored in that order, and may overlap. */
 PXF_INLINE u8v load_blocks(const char *from, int64_t step) {
     return (u8v)_mm256_loadu2_m128i((const __m128i_u *)(from + step), (const __m128i_u *)from);

@@ -23,17 +23,22 @@ enum {
 };
 
 /* For loops over an array of vectors that has to stay in registers. */
+#ifdef __clang__
+/* Given a count, clang would unroll by it before inlining has made the bounds known. */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 
-/* Neither needs alignment. */
+typedef uint8_t unaligned_bytes __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+
 PXF_INLINE u8v load(const void *from) {
-    u8v bytes;
-    memcpy(&bytes, from, sizeof bytes);
-    return bytes;
+    return *(const unaligned_bytes *)from;
 }
 
 PXF_INLINE void store(void *to, u8v bytes) {
-    memcpy(to, &bytes, sizeof bytes);
+    *(unaligned_bytes *)to = bytes;
 }
 
 /* Subtracting +0 leaves every number as it is, -0 too. */
