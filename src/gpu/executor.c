@@ -175,7 +175,10 @@ static pxf_status enqueue(const state *s, int32_t index, const pxf_image callers
     arguments.target = view_of(&target);
     arguments.source_packed = pxf_image_rows_packed(&source);
     arguments.target_packed = pxf_image_rows_packed(&target);
-    const int64_t blocks = launch->bind(launch, &(pxf_launch_images){&source, &side, &target}, &arguments);
+    arguments.batch = source.shape.batch;
+    if (launch->bind)
+        launch->bind(launch, &(pxf_launch_images){&source, &side, &target}, &arguments);
+    const int64_t blocks = (int64_t)arguments.blocks_across * arguments.blocks_down * arguments.batch;
     if (blocks > INT32_MAX)
         return pxf_fail(error, PXF_ERROR_DEVICE, "the batch is too large for one launch; run it in parts");
     void *buffers[PXF_BUFFER_PARAMETERS] = {source.data, side.data, target.data, s->launches[index].constants};

@@ -44,16 +44,15 @@ void pxf_kernel_add_filter(pxf_kernel_builder *builder, const pxf_separable *fil
     for (int c = 0; fill && c < filter->shape.channels; c++)
         fill[c] = filter->shape.type == PXF_F32 ? pxf_bits(filter->fill[c]) : (uint32_t)filter->fill[c];
 
-    void *offset = pxf_kernel_constants(builder, "OFFSET_AT", sizeof(double));
-    if (offset && filter->arithmetic == PXF_ARITHMETIC_DOUBLE)
-        *(double *)offset = filter->offset;
-    else if (offset && filter->arithmetic == PXF_ARITHMETIC_FLOAT)
-        *(float *)offset = (float)filter->offset;
-
+    if (filter->arithmetic == PXF_ARITHMETIC_DOUBLE)
+        memcpy(&arguments->start, &filter->offset, sizeof arguments->start);
+    else if (filter->arithmetic == PXF_ARITHMETIC_FLOAT)
+        arguments->start = pxf_bits((float)filter->offset);
+    else
+        arguments->start = filter->bias;
     arguments->border = (int)filter->border;
     arguments->row_shift = filter->row_shift;
     arguments->column_shift = filter->column_shift;
-    arguments->bias = filter->bias;
 }
 
 static void assemble(const pxf_kernel_builder *builder, const char *const *files, pxf_text *text) {
@@ -71,6 +70,9 @@ pxf_status pxf_kernel_finish(pxf_kernel_builder *builder, const pxf_gpu_traits *
     pxf_kernel_define(builder, "RESIDENT_BLOCKS", resident_blocks);
     if (traits->ptx)
         pxf_kernel_define(builder, "PXF_PTX", 1);
+    /* Drivers refuse an empty buffer. */
+    if (!builder->constant_bytes)
+        pxf_kernel_reserve(builder, 1, &(size_t){0});
     const bool built = !builder->failed && !builder->macros.failed && !builder->programs.failed;
     if (built)
         assemble(builder, files, &launch->text);

@@ -4,12 +4,6 @@
 
 #include "gpu/recipe.h"
 
-#include <stdlib.h>
-static inline int pxf_tune(const char *name, int fallback) {
-    const char *s = getenv(name);
-    return s ? atoi(s) : fallback;
-}
-
 /* `source` is the shape of the program's first source. */
 pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_program *program,
                             const pxf_shape *source, pxf_error *error);

@@ -21,21 +21,16 @@ pxf_image pxf_long_middle_layout(const pxf_separable *filter) {
     return layout;
 }
 
-static int64_t bind_rows(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
-    (void)launch;
-    return (int64_t)a->blocks_across * a->blocks_down * images->source->shape.batch;
-}
-
 static void transpose(pxf_kernel_view *view) {
     const pxf_index stride_x = view->stride_x;
     view->stride_x = view->stride_y;
     view->stride_y = stride_x;
 }
 
-static int64_t bind_columns(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+static void bind_columns(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+    (void)launch, (void)images;
     transpose(&a->source);
     transpose(&a->target);
-    return bind_rows(launch, images, a);
 }
 
 static void add_weights(pxf_kernel_builder *builder, const pxf_taps *taps, pxf_arithmetic arithmetic) {
@@ -52,7 +47,7 @@ pxf_status pxf_long_launch(pxf_launch *launch, const pxf_gpu_traits *traits, con
                            bool along_rows, pxf_error *error) {
     const pxf_taps *taps = along_rows ? &filter->row : &filter->column;
     pxf_kernel_arguments *a = &launch->arguments;
-    launch->bind = along_rows ? bind_rows : bind_columns;
+    launch->bind = along_rows ? NULL : bind_columns;
     a->width = along_rows ? filter->shape.width : filter->shape.height;
     a->height = (int)(along_rows ? filter->shape.height : filter->shape.width);
     a->channels = filter->shape.channels;

@@ -3,17 +3,16 @@
 #include "gpu/launch.h"
 #include "gpu/program_source.h"
 
-static int64_t bind(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
-    int64_t batch = images->source->shape.batch;
+static void bind(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
     /* Items of packed rows are evenly spaced, and those of gapless images are all one row. */
     if (a->source_packed && a->target_packed) {
         a->source.stride_x = pxf_pixel_bytes(&images->source->shape) / a->channels;
         a->target.stride_x = pxf_pixel_bytes(&images->target->shape) / a->channels;
         a->channels = 1;
         if (launch->side == launch->source && pxf_image_gapless(images->source) && pxf_image_gapless(images->target)) {
-            a->width *= a->height * batch;
+            a->width *= a->height * a->batch;
             a->height = 1;
-            batch = 1;
+            a->batch = 1;
         }
     }
     while (2 << a->lane_shift <= launch->threads && (int64_t)launch->items_per_thread << a->lane_shift < a->width)
@@ -22,7 +21,6 @@ static int64_t bind(const pxf_launch *launch, const pxf_launch_images *images, p
     const int64_t down = pxf_divide_up(a->height, launch->threads >> a->lane_shift);
     a->blocks_across = (unsigned)across;
     a->blocks_down = (unsigned)down;
-    return across * down * batch;
 }
 
 pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_program *program,
@@ -30,7 +28,7 @@ pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, co
     const pxf_item_program item = pxf_item_program_of(program, PXF_ROLE_POINT, source);
     /* Enough loads in flight to cover the memory's latency. */
     const int32_t group_bytes = item.group * item.in_count * item.in_size;
-    const int32_t groups = (int32_t)pxf_max(1, pxf_min(4, pxf_tune("T_POINT_BYTES", 64) / group_bytes));
+    const int32_t groups = (int32_t)pxf_max(1, pxf_min(4, 64 / group_bytes));
 
     launch->bind = bind;
     launch->items_per_thread = groups * item.group;
@@ -42,5 +40,5 @@ pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, co
     pxf_kernel_add_programs(&builder, &item, 1);
     pxf_kernel_define(&builder, "GROUPS_PER_THREAD", groups);
     const char *const files[] = {pxf_text_of_point_cl, NULL};
-    return pxf_kernel_finish(&builder, traits, pxf_tune("T_POINT_THREADS", PXF_MIN_THREADS), pxf_tune("T_POINT_RESIDENT", 4), files, launch, error);
+    return pxf_kernel_finish(&builder, traits, PXF_MIN_THREADS, 4, files, launch, error);
 }

@@ -30,7 +30,7 @@ pxf_item_program pxf_item_program_of(const pxf_program *program, pxf_program_rol
 }
 
 typedef struct table_place {
-    size_t offset; /* in the local tables, or else in the constants */
+    size_t offset; /* in the constants */
     bool local;
 } table_place;
 
@@ -65,26 +65,20 @@ static size_t list_numbers(const pxf_item_program *programs, int count, uint32_t
     return listed;
 }
 
-/* The tables that go to local memory come first, so that they are one run. Then the others follow. */
+/* The tables that go to local memory come first, right after the numbers. Then the others follow. */
 static void place_tables(generator *g, const pxf_item_program *programs, int count, bool local) {
-    const size_t start = g->builder->constant_bytes;
     table_place *place = g->tables;
     for (int p = 0; p < count; p++) {
         for (int32_t t = 0; t < programs[p].program->table_count; t++, place++) {
             const pxf_table *table = &programs[p].program->tables[t];
             const size_t bytes = pxf_table_bytes(table);
-            if (local ? g->builder->constant_bytes - start + bytes > PXF_MAX_LOCAL_TABLE_BYTES : place->local)
+            if (local ? g->builder->constant_bytes + bytes > PXF_MAX_LOCAL_CONSTANT_BYTES : place->local)
                 continue;
             void *room = pxf_kernel_reserve(g->builder, bytes, &place->offset);
             if (room)
                 memcpy(room, table->entries, bytes);
             place->local = local;
-            place->offset -= local ? start : 0;
         }
-    }
-    if (local) {
-        pxf_kernel_define(g->builder, "LOCAL_TABLES_AT", (int64_t)start);
-        pxf_kernel_define(g->builder, "LOCAL_TABLE_BYTES", (int64_t)(g->builder->constant_bytes - start));
     }
 }
 
@@ -94,14 +88,32 @@ static void write_fetch(const generator *g, const pxf_instruction *instruction, 
     if (instruction->opcode == PXF_OP_TABLE) {
         const table_place *place = &g->tables[g->first_table + instruction->table];
         pxf_text_append(text, "read_sample_%s + %zu + %zu * v%d, %zu)",
-                        place->local ? "local(data->local_tables" : "global(data->constants", place->offset, size,
-                        instruction->operands[0], size);
+                        place->local ? "local((LOCAL const u8 *)data->local_constants" : "global(data->constants",
+                        place->offset, size, instruction->operands[0], size);
     } else if (instruction->source == 0) {
-        pxf_text_append(text, "in[%d]", instruction->channel);
+        pxf_text_append(text, "unpack_sample(words, first + %d, %zu)", instruction->channel, size);
     } else {
         pxf_text_append(text, "read_sample_global(side + %d * data->side_stride_channel, %zu)", instruction->channel,
                         size);
     }
+}
+
+static void write_number(int32_t number, pxf_text *text) {
+    const bool local = (size_t)number < PXF_MAX_LOCAL_CONSTANT_BYTES / sizeof(uint32_t);
+    pxf_text_append(text, local ? "data->local_constants[%d]" : "((GLOBAL const u32 *)data->constants)[%d]", number);
+}
+
+/* The first of the three adjacent bytes of the main source that `instruction` is the gray of, or -1. */
+static int32_t gray_bytes_from(const pxf_program *program, const pxf_instruction *instruction) {
+    if (instruction->opcode != PXF_OP_GRAY || instruction->type != PXF_U8)
+        return -1;
+    const int32_t first = program->instructions[instruction->operands[0]].channel;
+    for (int i = 0; i < 3; i++) {
+        const pxf_instruction *operand = &program->instructions[instruction->operands[i]];
+        if (operand->opcode != PXF_OP_READ || operand->source != 0 || operand->channel != first + i)
+            return -1;
+    }
+    return first;
 }
 
 /* The expression of each instruction, in which a, b and c are its operands and n is the word of its number. */
@@ -140,25 +152,59 @@ static void write_instruction(generator *g, const pxf_program *program, int32_t 
         pxf_text_append(text, ");\n");
         return;
     }
+    if (gray_bytes_from(program, instruction) >= 0) {
+        pxf_text_append(text, "gray_of_bytes(words, first + %d);\n", gray_bytes_from(program, instruction));
+        return;
+    }
     const char *pattern = pattern_of(program, instruction);
     for (const char *slot; (slot = strchr(pattern, '$')); pattern = slot + 2) {
         pxf_text_append(text, "%.*s", (int)(slot - pattern), pattern);
         if (slot[1] == 'n')
-            pxf_text_append(text, "data->numbers[%d]", g->next_number++);
+            write_number(g->next_number++, text);
         else
             pxf_text_append(text, "v%d", instruction->operands[slot[1] - 'a']);
     }
     pxf_text_append(text, "%s;\n", pattern);
 }
 
+static bool thresholds_bytes(const pxf_program *program) {
+    const pxf_instruction *last = &program->instructions[program->outputs[0]];
+    return program->per_sample && program->instruction_count == 2 && program->instructions[0].type == PXF_U8 &&
+           last->opcode == PXF_OP_ABOVE && last->number >= 0;
+}
+
+static void write_macros(const generator *g, const pxf_item_program *item) {
+    const pxf_program *program = item->program;
+    const char *name = item->role == PXF_ROLE_LOAD ? "LOAD" : "STORE";
+    pxf_text *text = &g->builder->macros;
+    /* A filter's results have the canonical NaN already, and what it takes in need not. */
+    const bool copies =
+        pxf_program_is_copy(program) && (pxf_program_type(program) != PXF_F32 || item->role != PXF_ROLE_POINT);
+    const struct {
+        const char *name;
+        int32_t value;
+    } macros[] = {{"IN_COUNT", item->in_count},   {"IN_SIZE", item->in_size},
+                  {"OUT_COUNT", item->out_count}, {"OUT_SIZE", item->out_size},
+                  {"GROUP", item->group},         {"WORDWISE", copies || thresholds_bytes(program)}};
+    for (size_t i = 0; i < PXF_COUNT(macros); i++)
+        pxf_text_append(text, "#define %s_%s %d\n", name, macros[i].name, macros[i].value);
+    pxf_text_append(text, "#define %s_WORD(data, word) %s(word", name, thresholds_bytes(program) ? "bytes_above" : "");
+    if (thresholds_bytes(program)) {
+        pxf_text_append(text, ", ");
+        write_number(g->next_number, text);
+    }
+    pxf_text_append(text, ")\n");
+}
+
 static void write_program(generator *g, const pxf_item_program *item) {
     const pxf_program *program = item->program;
-    const bool loads = item->role == PXF_ROLE_LOAD, is_float = pxf_program_type(program) == PXF_F32;
+    const bool is_float = pxf_program_type(program) == PXF_F32;
     pxf_text *text = &g->builder->programs;
+    write_macros(g, item);
     pxf_text_append(text,
-                    "PXF_INLINE void %s_item(const program_data *data, const u32 *in, GLOBAL const u8 *side, "
-                    "u32 *out) {\n",
-                    loads ? "load" : "store");
+                    "PXF_INLINE void %s_item(const program_data *data, const u32 *words, int first, "
+                    "GLOBAL const u8 *side, u32 *out) {\n",
+                    item->role == PXF_ROLE_LOAD ? "load" : "store");
     for (int32_t i = 0; i < program->instruction_count; i++)
         write_instruction(g, program, i);
     for (int32_t c = 0; c < program->output_count; c++)
@@ -166,17 +212,6 @@ static void write_program(generator *g, const pxf_item_program *item) {
                         program->outputs[c]);
     pxf_text_append(text, "}\n");
     g->first_table += program->table_count;
-
-    /* A filter's results have the canonical NaN already, and what it takes in need not. */
-    const bool copies_words = pxf_program_is_copy(program) && !(is_float && item->role == PXF_ROLE_POINT);
-    const struct {
-        const char *name;
-        int32_t value;
-    } macros[] = {{"IN_COUNT", item->in_count}, {"IN_SIZE", item->in_size}, {"OUT_COUNT", item->out_count},
-                  {"OUT_SIZE", item->out_size}, {"GROUP", item->group},     {"COPIES_WORDS", copies_words}};
-    for (size_t i = 0; i < PXF_COUNT(macros); i++)
-        pxf_text_append(&g->builder->macros, "#define %s_%s %d\n", loads ? "LOAD" : "STORE", macros[i].name,
-                        macros[i].value);
 }
 
 void pxf_kernel_add_programs(pxf_kernel_builder *builder, const pxf_item_program *programs, int count) {
@@ -189,9 +224,11 @@ void pxf_kernel_add_programs(pxf_kernel_builder *builder, const pxf_item_program
         return;
     }
     const size_t number_count = list_numbers(programs, count, NULL);
-    pxf_kernel_define(builder, "NUMBER_COUNT", (int64_t)number_count);
-    list_numbers(programs, count, pxf_kernel_reserve(builder, number_count * sizeof(uint32_t), &offset));
+    if (number_count)
+        list_numbers(programs, count, pxf_kernel_reserve(builder, number_count * sizeof(uint32_t), &offset));
     place_tables(&g, programs, count, true);
+    pxf_kernel_define(builder, "LOCAL_CONSTANT_BYTES",
+                      pxf_min((int64_t)builder->constant_bytes, PXF_MAX_LOCAL_CONSTANT_BYTES));
     place_tables(&g, programs, count, false);
     for (int p = 0; p < count; p++)
         write_program(&g, &programs[p]);

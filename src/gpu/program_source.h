@@ -22,7 +22,7 @@ typedef struct pxf_item_program {
 pxf_item_program pxf_item_program_of(const pxf_program *program, pxf_program_role role, const pxf_shape *source);
 
 enum {
-    PXF_MAX_LOCAL_TABLE_BYTES = 4096
+    PXF_MAX_LOCAL_CONSTANT_BYTES = 4096
 };
 
 /* Adds all of a kernel's programs, before any other constants. */

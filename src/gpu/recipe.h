@@ -13,7 +13,6 @@ typedef struct pxf_gpu_traits {
     bool exact_floats; /* subnormals, fused multiply-adds and a correctly rounded divide */
     bool doubles;
     int32_t local_bytes; /* that a block may use */
-    int32_t max_threads; /* in a block; at least PXF_MIN_THREADS */
     int32_t compute_units;
 } pxf_gpu_traits;
 
@@ -35,10 +34,10 @@ struct pxf_launch {
     char *constants;
     size_t constant_bytes;
 
-    /* `bind` is given a copy of `arguments` with the images' views filled in, adds whatever else depends on their
-     * layout, and returns the number of blocks. */
+    /* `bind`, if there is one, is given a copy of `arguments` with the images' views filled in, and adds whatever else
+     * depends on their layout. */
     pxf_kernel_arguments arguments;
-    int64_t (*bind)(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *arguments);
+    void (*bind)(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *arguments);
     int32_t items_per_thread; /* of a point kernel */
 };
 

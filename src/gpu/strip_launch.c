@@ -7,18 +7,20 @@
 #include "gpu/tensor_weights.h"
 
 enum {
-    /* What a thread may spend on weights and the window before the compiler has to spill. */
-    MAX_TENSOR_REGISTERS = 200,
+    /* Beyond these a thread's window would not stay in registers. */
+    MAX_COLUMN_SLABS = 20,
     MAX_TILE_COLUMN_TAPS = 129,
+    MAX_STRIP_ROWS = 1024,
+    SMALL_LOCALS_BYTES = 256, /* a kernel's single values in local memory, and its padding */
     /* The groups that a thread has in flight stay in registers for a whole step. */
-    MAX_FETCHED_WORDS = 64,
-    TENSOR_COLUMNS = 256
+    MAX_FETCHED_WORDS = 80
 };
 
 /* Widths are in samples of the filter's own type, pitches in bytes. */
 typedef struct geometry {
     pxf_item_program programs[2]; /* load, store */
-    int32_t threads, resident_blocks;
+    int32_t threads, filter_registers, fetched_words;
+    int32_t lag, max_rows;
     int32_t columns;       /* that a block computes */
     int32_t strip_samples; /* that it keeps: whole groups of both programs */
     int32_t staged_left, window_start, staged_samples, staged_pitch, result_pitch, filter_bytes;
@@ -51,22 +53,23 @@ static int32_t size_tensor(geometry *g, const pxf_gpu_traits *traits, const pxf_
     const int32_t row_span = g->first_tap + PXF_STEP + (filter->row.count - 1) * filter->shape.channels;
     g->row_slabs = round_up(row_span, PXF_SLAB) / PXF_SLAB;
     g->column_slabs = round_up(PXF_STEP + filter->column.count - 1, PXF_SLAB) / PXF_SLAB;
-    g->tiles_per_warp = pxf_tune("T_TILES", g->column_slabs == 1 ? 4 : 2);
-    g->columns = pxf_tune("T_COLUMNS", TENSOR_COLUMNS);
+    /* The window takes 8 registers for each slab of each tile. */
+    g->tiles_per_warp = g->column_slabs <= 3 ? 4 : (g->column_slabs <= 7 ? 2 : 1);
+    g->columns = g->tiles_per_warp == 1 ? 128 : 256;
     g->threads = g->columns / (PXF_STEP * g->tiles_per_warp) * 32;
-    g->resident_blocks = pxf_tune("T_RESIDENT", 1);
-    const int32_t registers = 8 * (g->row_slabs + g->column_slabs + g->tiles_per_warp * g->column_slabs);
-    return registers > MAX_TENSOR_REGISTERS ? 0 : g->window_start + g->columns - PXF_STEP + PXF_SLAB * g->row_slabs;
+    g->filter_registers = 8 * g->tiles_per_warp * g->column_slabs + 4 * (g->row_slabs - 1);
+    g->filter_bytes = (g->row_slabs + g->column_slabs) * PXF_SLAB_BYTES;
+    return g->column_slabs > MAX_COLUMN_SLABS ? 0 : g->window_start + g->columns - PXF_STEP + PXF_SLAB * g->row_slabs;
 }
 
-static int32_t size_tile(geometry *g, const pxf_gpu_traits *traits, const pxf_separable *filter) {
+static int32_t size_tile(geometry *g, const pxf_separable *filter) {
     const bool fixed = filter->arithmetic == PXF_ARITHMETIC_FIXED;
     g->row_taps = fixed ? round_up(filter->row.count, 2) : filter->row.count;
     if (filter->arithmetic == PXF_ARITHMETIC_DOUBLE || filter->column.count > MAX_TILE_COLUMN_TAPS ||
         g->row_taps / (fixed ? 2 : 1) + filter->column.count > PXF_ARGUMENT_WEIGHTS)
         return 0;
-    g->threads = g->columns = pxf_tune("T_THREADS", fixed && traits->max_threads >= 256 ? 256 : PXF_MIN_THREADS);
-    g->resident_blocks = pxf_tune("T_RESIDENT", 1);
+    g->threads = g->columns = PXF_MIN_THREADS;
+    g->filter_registers = filter->column.count - 1 + PXF_STEP;
     g->filter_bytes = PXF_STEP * (4 * g->columns + 16);
     return g->window_start + g->columns + (g->row_taps - 1) * filter->shape.channels;
 }
@@ -82,9 +85,15 @@ static bool size_blocks(geometry *g, pxf_strip_filter kind, const pxf_gpu_traits
     g->staged_left = round_up(reach_left, load_unit);
     g->window_start = g->staged_left - reach_left;
 
-    const int32_t read = kind == PXF_STRIP_TENSOR ? size_tensor(g, traits, filter) : size_tile(g, traits, filter);
+    g->lag = round_up(filter->column.count - 1, PXF_STEP) / PXF_STEP;
+    /* A strip repeats `lag` steps of the one above, so the longer the filter, the taller. */
+    g->max_rows = size == 4 ? 64 : 128;
+    while (g->max_rows < 8 * PXF_STEP * g->lag / size && g->max_rows < MAX_STRIP_ROWS)
+        g->max_rows *= 2;
+
+    const int32_t read = kind == PXF_STRIP_TENSOR ? size_tensor(g, traits, filter) : size_tile(g, filter);
     const int32_t unit = common_multiple(load_unit, store->group * store->in_count);
-    g->strip_samples = (g->columns - pxf_tune("T_NARROW", 0)) / unit * unit;
+    g->strip_samples = g->columns / unit * unit;
     if (!read || !g->strip_samples)
         return false;
     const int32_t reach_right = (filter->row.count - 1) * filter->shape.channels - reach_left;
@@ -93,10 +102,19 @@ static bool size_blocks(geometry *g, pxf_strip_filter kind, const pxf_gpu_traits
     g->result_pitch = g->columns * size + 16;
 
     const int32_t lanes = g->threads / PXF_STEP, rounds = round_up(g->staged_samples / load_unit, lanes) / lanes;
-    const int32_t local_bytes =
-        PXF_STEP * (g->staged_pitch + g->result_pitch) + g->filter_bytes + PXF_MAX_LOCAL_TABLE_BYTES + 64;
-    return rounds * load->group * load->in_count * load->in_size / 4 <= MAX_FETCHED_WORDS &&
-           local_bytes <= traits->local_bytes;
+    const int32_t index_bytes =
+        4 * (g->max_rows + (g->lag + 1) * PXF_STEP + g->staged_samples / filter->shape.channels);
+    const int32_t local_bytes = PXF_STEP * (g->staged_pitch + g->result_pitch) + g->filter_bytes + index_bytes +
+                                PXF_MAX_LOCAL_CONSTANT_BYTES + SMALL_LOCALS_BYTES;
+    g->fetched_words = rounds * (load->group * load->in_count * load->in_size / 4 + 1);
+    return g->fetched_words <= MAX_FETCHED_WORDS && local_bytes <= traits->local_bytes;
+}
+
+/* As many as NVIDIA's register file holds without spills. One more is slower: a spill waits for the loads in flight. */
+static int32_t resident_blocks(const geometry *g) {
+    const int32_t register_file = 65536, working_registers = 44;
+    return (int32_t)pxf_max(1,
+                            register_file / g->threads / (g->filter_registers + g->fetched_words + working_registers));
 }
 
 bool pxf_strip_fits(pxf_strip_filter filter, const pxf_gpu_traits *traits, const pxf_pass *pass,
@@ -105,19 +123,14 @@ bool pxf_strip_fits(pxf_strip_filter filter, const pxf_gpu_traits *traits, const
     return size_blocks(&g, filter, traits, pass, source);
 }
 
-/* A strip repeats `lag` steps of the one above, so tall strips do less work; but a device needs many to stay full. */
-static int choose_strip_rows(const pxf_gpu_traits *traits, const pxf_shape *shape, int64_t across, int32_t lag) {
-    const int64_t enough_blocks = 16 * (int64_t)traits->compute_units;
-    int rows = pxf_tune("T_ROWS", 256) * (lag > 3 ? 2 : 1);
-    while (rows > PXF_STEP * pxf_max(lag, 1) && rows % (2 * PXF_STEP) == 0 &&
+/* A small image gets shorter strips, since a device needs many blocks to stay full. */
+static int choose_strip_rows(const geometry *g, const pxf_gpu_traits *traits, const pxf_shape *shape, int64_t across) {
+    const int64_t enough_blocks = (g->lag > 3 ? 4 : 16) * (int64_t)traits->compute_units;
+    int rows = g->max_rows;
+    while (rows > PXF_STEP * pxf_max(g->lag, 1) &&
            across * pxf_divide_up(shape->height, rows) * shape->batch < enough_blocks)
         rows /= 2;
     return rows;
-}
-
-static int64_t bind(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
-    (void)launch;
-    return (int64_t)a->blocks_across * a->blocks_down * images->source->shape.batch;
 }
 
 static void add_tile_filter(pxf_kernel_builder *builder, const geometry *g, const pxf_separable *filter,
@@ -135,7 +148,6 @@ static void add_tile_filter(pxf_kernel_builder *builder, const geometry *g, cons
 }
 
 static void add_tensor_filter(pxf_kernel_builder *builder, const geometry *g, const pxf_separable *filter) {
-    pxf_kernel_define(builder, "KNOB", pxf_tune("T_KNOB", 0));
     pxf_kernel_define(builder, "ROW_SLABS", g->row_slabs);
     pxf_kernel_define(builder, "COLUMN_SLABS", g->column_slabs);
     pxf_kernel_define(builder, "TILES_PER_WARP", g->tiles_per_warp);
@@ -146,27 +158,26 @@ pxf_status pxf_strip_launch(pxf_launch *launch, pxf_strip_filter kind, const pxf
                             const pxf_pass *pass, const pxf_shape *source, pxf_error *error) {
     const pxf_separable *filter = &pass->separable;
     const pxf_shape *shape = &filter->shape;
-    const int32_t lag = round_up(filter->column.count - 1, PXF_STEP) / PXF_STEP;
     geometry g;
     if (!size_blocks(&g, kind, traits, pass, source))
         return pxf_fail(error, PXF_ERROR_DEVICE, "the filter does not fit in one kernel: %s", pass->description);
 
     pxf_kernel_arguments *a = &launch->arguments;
-    launch->bind = bind;
     a->width = shape->width;
     a->height = (int)shape->height;
     a->reach_right = filter->row.count - 1 - filter->row.anchor;
     a->reach_up = filter->column.anchor;
     a->reach_down = filter->column.count - 1 - filter->column.anchor;
     a->blocks_across = (unsigned)pxf_divide_up(shape->width * shape->channels, g.strip_samples);
-    a->strip_rows = choose_strip_rows(traits, shape, a->blocks_across, lag);
+    a->strip_rows = choose_strip_rows(&g, traits, shape, a->blocks_across);
     a->blocks_down = (unsigned)pxf_divide_up(shape->height, a->strip_rows);
 
     pxf_kernel_builder builder = {0};
     pxf_kernel_add_programs(&builder, g.programs, 2);
     pxf_kernel_add_filter(&builder, filter, a);
     pxf_kernel_define(&builder, "CHANNELS", shape->channels);
-    pxf_kernel_define(&builder, "LAG", lag);
+    pxf_kernel_define(&builder, "LAG", g.lag);
+    pxf_kernel_define(&builder, "MAX_STRIP_ROWS", g.max_rows);
     pxf_kernel_define(&builder, "STRIP_SAMPLES", g.strip_samples);
     pxf_kernel_define(&builder, "STAGED_LEFT", g.staged_left);
     pxf_kernel_define(&builder, "WINDOW_START", g.window_start);
@@ -181,5 +192,5 @@ pxf_status pxf_strip_launch(pxf_launch *launch, pxf_strip_filter kind, const pxf
         pxf_text_of_filter_math_h, kind == PXF_STRIP_TENSOR ? pxf_text_of_tensor_filter_h : pxf_text_of_tile_filter_h,
         pxf_text_of_strip_load_h,  pxf_text_of_strip_store_h,
         pxf_text_of_strip_cl,      NULL};
-    return pxf_kernel_finish(&builder, traits, g.threads, g.resident_blocks, files, launch, error);
+    return pxf_kernel_finish(&builder, traits, g.threads, resident_blocks(&g), files, launch, error);
 }

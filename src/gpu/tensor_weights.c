@@ -5,8 +5,7 @@
 
 enum {
     LANES = 32,
-    FRAGMENT_BYTES = 16,
-    SLAB_BYTES = 2 * LANES * FRAGMENT_BYTES /* the high bytes, then the low */
+    FRAGMENT_BYTES = 16
 };
 
 typedef struct element {
@@ -31,7 +30,7 @@ static int column_distance(element e) {
 /* Tap k joins an output to the input first_tap + k * spacing places on. */
 static void fill_slabs(uint8_t *slabs, int32_t count, int (*distance_of)(element), const pxf_taps *taps,
                        int32_t first_tap, int32_t spacing) {
-    for (int32_t slab = 0; slab < count; slab++, slabs += SLAB_BYTES) {
+    for (int32_t slab = 0; slab < count; slab++, slabs += PXF_SLAB_BYTES) {
         for (int i = 0; i < LANES * FRAGMENT_BYTES; i++) {
             const element e = {.group = i / 64, .quarter = i / 16 % 4, .word = i / 4 % 4, .byte = i % 4};
             const int distance = PXF_SLAB * slab + distance_of(e) - first_tap;
@@ -39,18 +38,19 @@ static void fill_slabs(uint8_t *slabs, int32_t count, int (*distance_of)(element
                 continue;
             const uint16_t weight = (uint16_t)((const int16_t *)taps->weights)[distance / spacing];
             slabs[i] = (uint8_t)(weight >> 8);
-            slabs[SLAB_BYTES / 2 + i] = (uint8_t)weight;
+            slabs[PXF_SLAB_BYTES / 2 + i] = (uint8_t)weight;
         }
     }
 }
 
 void pxf_kernel_add_tensor_weights(pxf_kernel_builder *builder, const pxf_separable *filter, int32_t first_tap,
                                    int32_t row_slabs, int32_t column_slabs) {
-    uint8_t *slabs = pxf_kernel_constants(builder, "WEIGHTS_AT", (size_t)(row_slabs + column_slabs) * SLAB_BYTES);
+    uint8_t *slabs = pxf_kernel_constants(builder, "WEIGHTS_AT", (size_t)(row_slabs + column_slabs) * PXF_SLAB_BYTES);
     if (!slabs)
         return;
     fill_slabs(slabs, row_slabs, row_distance, &filter->row, first_tap, filter->shape.channels);
     /* The last output's last tap is the newest row, so what the window has to spare lies at its old end. */
     const int32_t spare_rows = PXF_SLAB * column_slabs - PXF_STEP - (filter->column.count - 1);
-    fill_slabs(slabs + (size_t)row_slabs * SLAB_BYTES, column_slabs, column_distance, &filter->column, spare_rows, 1);
+    fill_slabs(slabs + (size_t)row_slabs * PXF_SLAB_BYTES, column_slabs, column_distance, &filter->column, spare_rows,
+               1);
 }

@@ -5,7 +5,8 @@
 #include "gpu/kernel_source.h"
 
 enum {
-    PXF_SLAB = 32 /* the inputs of one matrix product */
+    PXF_SLAB = 32,                           /* the inputs of one matrix product */
+    PXF_SLAB_BYTES = 2 * PXF_STEP * PXF_SLAB /* the weights' high bytes, then their low ones */
 };
 
 /* `first_tap` is how many samples into its first slab the window of a tile's first column starts. */

@@ -26,7 +26,7 @@ const variant variants[] = {
     {"gaussian 8", PXF_U8, 1, false},
     {"gaussian 13", PXF_U8, 1, false},
     {"gaussian 18", PXF_U8, 1, false},
-    {"gaussian 23", PXF_U8, 1, false},
+    {"gaussian 50", PXF_U8, 1, false},
     {"gaussian 29", PXF_U8, 1, false},
     {"gaussian 2", PXF_U16, 1, false},
     {"gaussian 2", PXF_F32, 1, false},
@@ -42,7 +42,7 @@ const variant variants[] = {
     {"gaussian 2", PXF_U8, 4, true},
     {"convolve row=[1 2 1] column=[1 2 1] divide=16", PXF_U8, 4, true},
     /* Long filters, in each arithmetic and on each type. */
-    {"gaussian 40", PXF_U8, 1, false},
+    {"gaussian 100", PXF_U8, 1, false},
     {"gaussian 500", PXF_U8, 1, false},
     {"gaussian 18", PXF_U16, 1, false},
     {"gaussian 20", PXF_F32, 1, false},
@@ -59,7 +59,6 @@ pxf_gpu_traits traits_of_architecture(int architecture) {
                             .exact_floats = true,
                             .doubles = true,
                             .local_bytes = architecture ? 48 << 10 : PXF_MIN_LOCAL_BYTES,
-                            .max_threads = architecture ? 1024 : PXF_MIN_THREADS,
                             .compute_units = 64};
 }
 

@@ -197,7 +197,6 @@ static pxf_gpu_traits traits_of(const cuda_gpu *cuda, const pxf_device_record *r
                             .exact_floats = true,
                             .doubles = true,
                             .local_bytes = 48 << 10,
-                            .max_threads = 1024,
                             .compute_units = record->info.compute_units};
 }
 

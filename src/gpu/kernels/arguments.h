@@ -12,7 +12,7 @@ enum {
     /* The lines that a block of the long filter works on. */
     PXF_LONG_LINES = 32,
     /* As many as fit in the 1024 bytes of parameters that every OpenCL device allows. */
-    PXF_ARGUMENT_WEIGHTS = 196
+    PXF_ARGUMENT_WEIGHTS = 194
 };
 
 /* In bytes. */
@@ -22,7 +22,7 @@ typedef struct pxf_kernel_view {
 
 typedef struct pxf_kernel_arguments {
     pxf_kernel_view source, side, target;
-    pxf_index width;
+    pxf_index width, batch;
     int height, channels;
     unsigned blocks_across, blocks_down; /* in one image; the grid is these times the batch, in one dimension */
     int source_packed, target_packed;    /* whether groups may be read and written as vectors */
@@ -31,9 +31,14 @@ typedef struct pxf_kernel_arguments {
     int reach_right, reach_up, reach_down;
     int taps, anchor; /* long filter */
     int border;
-    int row_shift, column_shift, bias;
+    int row_shift, column_shift;
+    pxf_index start; /* the bits of what a column's sum starts from: the bias, or the offset as a float or a double */
     /* The tile filter's weights, row then column. As parameters they are operands that cost no load or register. */
     unsigned weights[PXF_ARGUMENT_WEIGHTS];
 } pxf_kernel_arguments;
+
+#ifndef PXF_KERNEL
+_Static_assert(sizeof(pxf_kernel_arguments) + 4 * sizeof(void *) <= 1024, "too many parameters for OpenCL");
+#endif
 
 #endif

@@ -16,7 +16,6 @@ typedef unsigned int u32;
 typedef long long i64;
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 #define PXF_INLINE static __device__ __forceinline__
-#define NO_INLINE static __device__ __noinline__
 #define GLOBAL
 #define LOCAL
 #define SHARED __shared__
@@ -27,7 +26,9 @@ typedef long long i64;
 #define MAKE_UINT4 make_uint4
 #define pxf_bits __float_as_uint
 #define pxf_from_bits __uint_as_float
+#define double_from_bits __longlong_as_double
 #define pxf_fma __fmaf_rn
+#define multiply_high __umulhi
 #else
 #pragma OPENCL FP_CONTRACT OFF
 #ifdef cl_khr_fp64
@@ -36,7 +37,6 @@ typedef long long i64;
 typedef long i64;
 #define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1)))
 #define PXF_INLINE static inline __attribute__((always_inline))
-#define NO_INLINE static __attribute__((noinline))
 #define GLOBAL __global
 #define LOCAL __local
 #define SHARED __local
@@ -48,7 +48,9 @@ typedef long i64;
 #define MAKE_UINT4 (uint4)
 #define pxf_bits(value) as_uint((float)(value))
 #define pxf_from_bits(bits) as_float((u32)(bits))
+#define double_from_bits as_double
 #define pxf_fma fma
+#define multiply_high(a, b) mul_hi((u32)(a), (u32)(b))
 #endif
 
 /* Every kernel has these parameters, and ignores those that it does not need. */
@@ -94,11 +96,30 @@ PXF_INLINE u32 funnel_right(u32 low, u32 high, u32 bits) {
 }
 
 /* sum + the two signed halves of `weights` times the two low bytes of `samples`. */
-PXF_INLINE int dot2(u32 weights, u32 samples, int sum) {
+PXF_INLINE int dot2_low(u32 weights, u32 samples, int sum) {
 #ifdef PXF_PTX
     asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(samples));
     return sum;
 #else
     return sum + (short)weights * (int)(samples & 255) + (short)(weights >> 16) * (int)(samples >> 8 & 255);
+#endif
+}
+
+/* The same with the two high bytes. */
+PXF_INLINE int dot2_high(u32 weights, u32 samples, int sum) {
+#ifdef PXF_PTX
+    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(samples));
+    return sum;
+#else
+    return dot2_low(weights, samples >> 16, sum);
+#endif
+}
+
+/* Each byte filled with its own top bit. */
+PXF_INLINE u32 spread_signs(u32 word) {
+#ifdef PXF_PTX
+    return permute(word, 0, 0xBA98);
+#else
+    return (word >> 7 & 0x01010101U) * 255;
 #endif
 }

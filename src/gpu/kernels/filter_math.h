@@ -19,8 +19,12 @@ PXF_INLINE filter_sum row_start(const pxf_kernel_arguments *a) {
     return FIXED ? 1 << a->row_shift >> 1 : 0;
 }
 
-PXF_INLINE filter_sum column_start(const pxf_kernel_arguments *a, GLOBAL const u8 *constants) {
-    return FIXED ? (filter_sum)a->bias : *(GLOBAL const filter_sum *)(constants + OFFSET_AT);
+PXF_INLINE filter_sum column_start(const pxf_kernel_arguments *a) {
+#if DOUBLE
+    return double_from_bits(a->start);
+#else
+    return FIXED ? (filter_sum)(int)a->start : (filter_sum)pxf_from_bits((u32)a->start);
+#endif
 }
 
 PXF_INLINE filter_sum to_middle(const pxf_kernel_arguments *a, filter_sum sum) {

@@ -92,7 +92,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     filter_sum sums[PXF_STEP];
     UNROLL
     for (int i = 0; i < PXF_STEP; i++)
-        sums[i] = ALONG_ROWS ? row_start(a) : column_start(a, constants);
+        sums[i] = ALONG_ROWS ? row_start(a) : column_start(a);
     LOCAL filter_sum *own = tile + THREAD % PXF_LONG_LINES * TILE_PITCH + THREAD / PXF_LONG_LINES * PXF_STEP;
 
     NO_UNROLL

@@ -4,7 +4,7 @@
  *
  * `width` counts items. `channels` is how many of them a pixel has, and is 1 for packed rows. */
 
-DEFINE_GROUP(store, STORE)
+DEFINE_PROGRAM(store, STORE)
 
 typedef struct point_row {
     GLOBAL const u8 *source, *side;
@@ -22,14 +22,14 @@ PXF_INLINE void run_items(const pxf_kernel_arguments *a, const program_data *dat
         u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
         read_item(row->source + x * a->source.stride_x + channel * a->source.stride_channel, a->source.stride_channel,
                   in, STORE_IN_COUNT, STORE_IN_SIZE);
-        store_item(data, in, row->side + x * a->side.stride_x, out);
+        store_samples(data, in, row->side + x * a->side.stride_x, out);
         write_item(row->target + x * a->target.stride_x + channel * a->target.stride_channel, a->target.stride_channel,
                    out, STORE_OUT_COUNT, STORE_OUT_SIZE);
     }
 }
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
-    SHARED u32 tables[LOCAL_TABLE_WORDS];
+    SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
     const pxf_kernel_arguments *a = &arguments;
     const u32 across = BLOCK % a->blocks_across, rest = BLOCK / a->blocks_across;
     const u32 image = rest / a->blocks_down;
@@ -68,7 +68,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     }
 
     program_data data;
-    prepare_programs(&data, tables, constants, &a->side);
+    prepare_programs(&data, local_constants, constants, &a->side);
 
     UNROLL
     for (int i = 0; i < GROUPS_PER_THREAD; i++) {

@@ -1,34 +1,57 @@
 /* What the generated point programs stand on.
  *
- * The host generates load_item and store_item, each of which runs one program on one item, and describes them with
- * LOAD_ and STORE_ macros: IN_COUNT samples of IN_SIZE bytes become OUT_COUNT of OUT_SIZE, and GROUP items make a
- * group. The programs' numbers and tables are not in the text but in `constants`, so that new ones compile nothing:
- * NUMBER_COUNT words at its start, and LOCAL_TABLE_BYTES of small tables at LOCAL_TABLES_AT. */
+ * The host generates load_item and store_item, each of which runs one program on the item that starts at a given
+ * sample of some words, and describes them with LOAD_ and STORE_ macros: IN_COUNT samples of IN_SIZE bytes become
+ * OUT_COUNT of OUT_SIZE, and GROUP items make a group. Where a program can take a whole word of samples at once,
+ * WORDWISE is 1 and WORD(data, word) does so.
+ *
+ * The programs' numbers and tables are not in the text but in `constants`, so that new ones compile nothing. The first
+ * LOCAL_CONSTANT_BYTES of those, the numbers and the small tables, are read from a copy in local memory. */
 
 typedef struct program_data {
-    u32 numbers[NUMBER_COUNT + 1];
-    LOCAL const u8 *local_tables;
+    LOCAL const u32 *local_constants;
     GLOBAL const u8 *constants;
     i64 side_stride_x, side_stride_channel;
 } program_data;
 
-#define LOCAL_TABLE_WORDS (LOCAL_TABLE_BYTES / 4 + 1)
+/* For a load program, which has no second source. */
+#define NO_SIDE(data) ((data)->constants)
+
+#define LOCAL_CONSTANT_WORDS (LOCAL_CONSTANT_BYTES / 4 + 1)
 
 /* Every thread of the block calls this. */
-PXF_INLINE void prepare_programs(program_data *data, LOCAL u32 *tables, GLOBAL const u8 *constants,
+PXF_INLINE void prepare_programs(program_data *data, LOCAL u32 *local_constants, GLOBAL const u8 *constants,
                                  const pxf_kernel_view *side) {
-    UNROLL
-    for (int i = 0; i < NUMBER_COUNT; i++)
-        data->numbers[i] = ((GLOBAL const u32 *)constants)[i];
-    data->local_tables = (LOCAL const u8 *)tables;
+    data->local_constants = local_constants;
     data->constants = constants;
     data->side_stride_x = side->stride_x;
     data->side_stride_channel = side->stride_channel;
-#if LOCAL_TABLE_BYTES
-    for (int i = THREAD; i < LOCAL_TABLE_BYTES / 4; i += THREADS)
-        tables[i] = ((GLOBAL const u32 *)(constants + LOCAL_TABLES_AT))[i];
+#if LOCAL_CONSTANT_BYTES
+    NO_UNROLL
+    for (int i = THREAD; i < LOCAL_CONSTANT_BYTES / 4; i += THREADS)
+        local_constants[i] = ((GLOBAL const u32 *)constants)[i];
     BARRIER();
 #endif
+}
+
+/* pxf_gray of three adjacent bytes from number `first`, without unpacking them. They lie in two halves of words. */
+PXF_INLINE u32 gray_of_bytes(const u32 *words, int first) {
+    const u32 weights[2] = {first % 2 ? 299U << 16 : 299U | 587U << 16, first % 2 ? 587U | 114U << 16 : 114U};
+    int sum = 500;
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        const int pair = first / 2 + i;
+        sum = pair % 2 ? dot2_high(weights[i], words[pair / 2], sum) : dot2_low(weights[i], words[pair / 2], sum);
+    }
+    /* 2^32 / 1000, rounded up: exact for sums of bytes. */
+    return multiply_high(sum, 4294968U);
+}
+
+/* 255 in each byte that is above `level`, from 0 to 255: those are the ones that carry when 255 - level is added. */
+PXF_INLINE u32 bytes_above(u32 word, u32 level) {
+    const u32 addend = (255 - level) * 0x01010101U;
+    const u32 low_sums = (word & 0x7F7F7F7FU) + (addend & 0x7F7F7F7FU);
+    return spread_signs((word & addend) | (low_sums & (word | addend)));
 }
 
 #define IN_BYTES(PROGRAM) (PROGRAM##_IN_COUNT * PROGRAM##_IN_SIZE)
@@ -36,19 +59,23 @@ PXF_INLINE void prepare_programs(program_data *data, LOCAL u32 *tables, GLOBAL c
 #define IN_WORDS(PROGRAM) (PROGRAM##_GROUP * IN_BYTES(PROGRAM) / 4)
 #define OUT_WORDS(PROGRAM) (PROGRAM##_GROUP * OUT_BYTES(PROGRAM) / 4)
 
-/* Defines load_group or store_group, which runs the program on a group's words. `side` is the first item's pixel in
- * the program's second source, if it has one. */
-#define DEFINE_GROUP(program, PROGRAM)                                                                          \
-    PXF_INLINE void program##_group(const program_data *data, const u32 *in, GLOBAL const u8 *side, u32 *out) { \
-        u32 taken[PROGRAM##_GROUP * PROGRAM##_IN_COUNT], given[PROGRAM##_GROUP * PROGRAM##_OUT_COUNT];          \
-        UNROLL                                                                                                  \
-        for (int i = 0; i < PROGRAM##_GROUP * PROGRAM##_IN_COUNT; i++)                                          \
-            taken[i] = unpack_sample(in, i, PROGRAM##_IN_SIZE);                                                 \
-        UNROLL                                                                                                  \
-        for (int i = 0; i < PROGRAM##_GROUP; i++)                                                               \
-            program##_item(data, taken + i * PROGRAM##_IN_COUNT, side + i * data->side_stride_x,                \
-                           given + i * PROGRAM##_OUT_COUNT);                                                    \
-        UNROLL                                                                                                  \
-        for (int i = 0; i < OUT_WORDS(PROGRAM); i++)                                                            \
-            out[i] = PROGRAM##_COPIES_WORDS ? in[i] : pack_word(given, i, PROGRAM##_OUT_SIZE);                  \
+/* Defines load_group and load_samples, or the same for store. The first runs the program on a group's words, and the
+ * second on one item's samples. `side` is the first item's pixel in the program's second source, if it has one. */
+#define DEFINE_PROGRAM(program, PROGRAM)                                                                          \
+    PXF_INLINE void program##_group(const program_data *data, const u32 *in, GLOBAL const u8 *side, u32 *out) {   \
+        u32 given[PROGRAM##_GROUP * PROGRAM##_OUT_COUNT];                                                         \
+        UNROLL                                                                                                    \
+        for (int i = 0; i < (PROGRAM##_WORDWISE ? 0 : PROGRAM##_GROUP); i++)                                      \
+            program##_item(data, in, i *PROGRAM##_IN_COUNT, side + i * data->side_stride_x,                       \
+                           given + i * PROGRAM##_OUT_COUNT);                                                      \
+        UNROLL                                                                                                    \
+        for (int i = 0; i < OUT_WORDS(PROGRAM); i++)                                                              \
+            out[i] = PROGRAM##_WORDWISE ? PROGRAM##_WORD(data, in[i]) : pack_word(given, i, PROGRAM##_OUT_SIZE);  \
+    }                                                                                                             \
+    PXF_INLINE void program##_samples(const program_data *data, const u32 *in, GLOBAL const u8 *side, u32 *out) { \
+        u32 words[(IN_BYTES(PROGRAM) + 3) / 4] = {0};                                                             \
+        UNROLL                                                                                                    \
+        for (int i = 0; i < PROGRAM##_IN_COUNT; i++)                                                              \
+            words[i * PROGRAM##_IN_SIZE / 4] |= in[i] << 8 * (i * PROGRAM##_IN_SIZE % 4);                         \
+        program##_item(data, words, 0, side, out);                                                                \
     }

@@ -7,7 +7,7 @@
 /* Defines each function twice, as NAME_global and NAME_local: OpenCL C 1.2 has no pointer that can refer to both
  * address spaces.
  *
- * read_vectors takes a group for which are_vectors holds. read_words takes any: it fills up to count + 1 words,
+ * read_vectors takes a group for which are_vectors holds. read_words takes any: it fills count + 1 words,
  * touching up to 3 bytes on either side of a group that is not aligned to a word, and align_words must follow with
  * shift_of the address. Those are two steps so that other work can go on while the loads are in flight.
  * write_words needs 16-byte alignment if 4 divides `count`, else 4-byte. */
@@ -30,19 +30,19 @@
             words[i] = vector.x, words[i + 1] = vector.y, words[i + 2] = vector.z, words[i + 3] = vector.w;  \
         }                                                                                                    \
     }                                                                                                        \
-    PXF_INLINE bool are_vectors_##space(SPACE const u8 *at, int count) { \
-        return count % 4 == 0 && ((int)(size_t)at & 15) == 0; \
-    } \
-    PXF_INLINE int shift_of_##space(SPACE const u8 *at) { \
-        return 8 * ((int)(size_t)at & 3); \
-    } \
-    PXF_INLINE void read_words_##space(SPACE const u8 *at, u32 *words, int count) { \
-        const int skew = (int)(size_t)at & 3; \
-        UNROLL \
-        for (int i = 0; i < count; i++) \
-            words[i] = ((SPACE const u32 *)(at - skew))[i]; \
-        words[count] = skew ? ((SPACE const u32 *)(at - skew))[count] : 0; \
-    } \
+    PXF_INLINE bool are_vectors_##space(SPACE const u8 *at, int count) {                                     \
+        return count % 4 == 0 && ((int)(size_t)at & 15) == 0;                                                \
+    }                                                                                                        \
+    PXF_INLINE int shift_of_##space(SPACE const u8 *at) {                                                    \
+        return 8 * ((int)(size_t)at & 3);                                                                    \
+    }                                                                                                        \
+    PXF_INLINE void read_words_##space(SPACE const u8 *at, u32 *words, int count) {                          \
+        const int skew = (int)(size_t)at & 3;                                                                \
+        UNROLL                                                                                               \
+        for (int i = 0; i < count; i++)                                                                      \
+            words[i] = ((SPACE const u32 *)(at - skew))[i];                                                  \
+        words[count] = ((SPACE const u32 *)(at - skew))[skew ? count : count - 1];                           \
+    }                                                                                                        \
     PXF_INLINE void write_words_##space(SPACE u8 *at, const u32 *words, int count) {                         \
         UNROLL                                                                                               \
         for (int i = 0; i < count; i++) {                                                                    \

@@ -8,7 +8,9 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED u8 staged[PXF_STEP * STAGED_PITCH] ALIGNED;
     SHARED u8 results[PXF_STEP * RESULT_PITCH] ALIGNED;
     SHARED u8 filter_memory[FILTER_LOCAL_BYTES] ALIGNED;
-    SHARED u32 tables[LOCAL_TABLE_WORDS];
+    SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
+    SHARED strip_source from;
+    SHARED strip_target to;
     const pxf_kernel_arguments *a = &arguments;
 
     strip s;
@@ -19,34 +21,33 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     s.width = min((int)a->width * CHANNELS - s.x, STRIP_SAMPLES);
     s.height = min(a->height - s.y, a->strip_rows);
 
-    strip_loader loader;
-    prepare_loader(&loader, a, source, &s);
-    const int first_top = s.y - LAG * PXF_STEP;
-    fetch_rows(&loader, a, first_top + a->reach_down);
-
-    strip_storer storer;
     program_data data;
     filter_state filter;
-    prepare_storer(&storer, a, side, target, &s);
-    prepare_filter(&filter, constants);
-    prepare_programs(&data, tables, constants, &a->side);
-    const bool stages_items = has_loose_items(&loader, a);
+    prepare_source(&from, a, source, &s);
+    if (THREAD == THREADS - 1)
+        measure_target(&to, a, target, &s);
+    prepare_filter(&filter, filter_memory, constants);
+    prepare_programs(&data, local_constants, constants, &a->side);
+    BARRIER();
 
-    /* `top` is the first row of the results that a step gives; the rows that it takes in are reach_down lower. */
+    fetched_row fetched;
+    fetch_row(&fetched, &from, a, source, 0);
     NO_UNROLL
-    for (int top = first_top; top < s.y + s.height; top += PXF_STEP) {
-        const int staged_y = loader.y;
-        stage_groups(&loader, &data, staged);
-        fetch_rows(&loader, a, top + a->reach_down + PXF_STEP);
-        if (stages_items)
-            stage_items(&loader, a, &data, staged, staged_y);
+    for (int step = 0; (step - LAG) * PXF_STEP < s.height; step++) {
+        stage_groups(&fetched, &from, &data, staged + OWN_ROW * STAGED_PITCH);
+        fetch_row(&fetched, &from, a, source, step + 1);
+        if (from.has_loose_items)
+            stage_items(&from, a, source, &data, staged + OWN_ROW * STAGED_PITCH, step);
         BARRIER();
-        filter_step(&filter, a, staged, filter_memory, results, top >= s.y);
+        filter_step(&filter, a, staged, filter_memory, results, step >= LAG);
         BARRIER();
-        const bool stores = (u32)(top + OWN_ROW - s.y) < (u32)s.height;
-        if (stores && storer.has_groups)
-            store_groups(&storer, a, &data, results + OWN_ROW * RESULT_PITCH, top + OWN_ROW);
-        if (stores && storer.has_loose_items)
-            store_items(&storer, a, &data, results + OWN_ROW * RESULT_PITCH, top + OWN_ROW);
+
+        const u32 within = (u32)((step - LAG) * PXF_STEP + OWN_ROW), y = s.y + within;
+        const result_row row = {results + OWN_ROW * RESULT_PITCH, side + y * a->side.stride_y,
+                                target + y * a->target.stride_y};
+        if (within < (u32)s.height && to.has_groups)
+            store_groups(&row, &to, a, &data);
+        if (within < (u32)s.height && to.has_loose_items)
+            store_items(&row, &to, a, &data);
     }
 }

@@ -4,7 +4,7 @@
  * it. Groups that lie inside the image are fetched as vectors, a step ahead of their use. The rest goes one item at a
  * time. */
 
-DEFINE_GROUP(load, LOAD)
+DEFINE_PROGRAM(load, LOAD)
 
 #define ROW_LANES (THREADS / PXF_STEP)
 #define OWN_ROW (THREAD / ROW_LANES)
@@ -23,126 +23,138 @@ typedef struct strip {
     int x, width, y, height;
 } strip;
 
-typedef struct strip_loader {
-    GLOBAL const u8 *image;
-    int first_item;             /* of a staged row, in the image's row; negative at the left edge */
-    int first_group, end_group; /* those that are fetched as vectors */
-    int end_item;               /* no result depends on a staged item from here on */
-    int first_row, row_count;   /* the rows that results depend on */
+/* Where a strip's samples come from. A block keeps this in local memory, which leaves its registers to the filter. */
+typedef struct strip_source {
+    i64 image_at, first_item_at; /* offsets in the first row; the second is negative at the left edge */
+    int first_group, end_group;  /* those that are fetched as vectors */
+    int end_item;                /* no result depends on a staged item from here on */
+    int has_loose_items;         /* whether stage_items has anything to do */
+    /* The image's row or column for each that is staged, with the border rule applied, or FILL or UNUSED_ROW. */
+    int rows[MAX_STRIP_ROWS + (LAG + 1) * PXF_STEP];
+    int columns[STAGED_SAMPLES / CHANNELS + 2];
+    int first_channel; /* of the first staged item */
+} strip_source;
 
-    /* What this thread has in flight: a row of the image, FILL or UNUSED_ROW, and its groups. */
+/* What a thread has in flight. */
+typedef struct fetched_row {
     int y, shift;
     u32 words[LOAD_ROUNDS][IN_WORDS(LOAD) + 1];
-} strip_loader;
+} fetched_row;
 
-PXF_INLINE void prepare_loader(strip_loader *loader, const pxf_kernel_arguments *a, GLOBAL const u8 *source,
+PXF_INLINE void measure_source(LOCAL strip_source *from, const pxf_kernel_arguments *a, GLOBAL const u8 *source,
                                const strip *s) {
-    loader->image = source + row_offset(&a->source, s->image, 0);
-    loader->first_item = (s->x - STAGED_LEFT) / LOAD_OUT_COUNT;
-    loader->end_item = (STAGED_LEFT + s->width + a->reach_right * CHANNELS) / LOAD_OUT_COUNT;
-    loader->first_row = s->y - a->reach_up;
-    loader->row_count = a->reach_up + s->height + a->reach_down;
-
+    const i64 image_at = row_offset(&a->source, s->image, 0);
+    const int first_item = (s->x - STAGED_LEFT) / LOAD_OUT_COUNT;
+    const int end_item = (STAGED_LEFT + s->width + a->reach_right * CHANNELS) / LOAD_OUT_COUNT;
     /* The first two rows between them show whether any row is off a word boundary. */
-    const int margin = max(items_after_group(loader->image, IN_BYTES(LOAD)),
-                           items_after_group(loader->image + a->source.stride_y, IN_BYTES(LOAD)));
-    const int inside = ((int)a->width * LOAD_ITEMS_PER_PIXEL - margin - loader->first_item) / LOAD_GROUP;
-    loader->first_group = max(-loader->first_item, 0) / LOAD_GROUP;
-    loader->end_group = min(inside, (loader->end_item + LOAD_GROUP - 1) / LOAD_GROUP);
-    if (!a->source_packed || loader->end_group < loader->first_group)
-        loader->end_group = loader->first_group;
+    const int margin = max(items_after_group(source + image_at, IN_BYTES(LOAD)),
+                           items_after_group(source + image_at + a->source.stride_y, IN_BYTES(LOAD)));
+    const int inside = ((int)a->width * LOAD_ITEMS_PER_PIXEL - margin - first_item) / LOAD_GROUP;
+    const int first_group = max(-first_item, 0) / LOAD_GROUP;
+    const int end_group =
+        max(a->source_packed ? min(inside, (end_item + LOAD_GROUP - 1) / LOAD_GROUP) : 0, first_group);
+    const bool leaves_rows = s->y < a->reach_up || s->y + s->height + a->reach_down > a->height;
+
+    from->image_at = image_at;
+    from->first_item_at = image_at + (i64)first_item * IN_BYTES(LOAD);
+    from->first_group = first_group;
+    from->end_group = end_group;
+    from->end_item = end_item;
+    from->has_loose_items =
+        first_group > 0 || end_group * LOAD_GROUP < end_item || (leaves_rows && a->border == PXF_BORDER_CONSTANT);
 }
 
-/* Out of line, since its 64-bit values would otherwise hold registers throughout the strip. */
-NO_INLINE int outside_index(int position, int length, int border) {
-    return (int)pxf_border_index(position, length, (pxf_border)border);
+/* Every thread of the block calls this, and a barrier must follow. */
+PXF_INLINE void prepare_source(LOCAL strip_source *from, const pxf_kernel_arguments *a, GLOBAL const u8 *source,
+                               const strip *s) {
+    /* STAGED_LEFT pixels are added and taken off again, so that the division rounds down. */
+    const u32 shifted = (u32)(s->x + STAGED_LEFT * (CHANNELS - 1));
+    if (THREAD == 0) {
+        measure_source(from, a, source, s);
+        from->first_channel = (int)(shifted % CHANNELS);
+    }
+    const int first_x = (int)(shifted / CHANNELS) - STAGED_LEFT, first_y = s->y + a->reach_down - LAG * PXF_STEP;
+    NO_UNROLL
+    for (int i = THREAD; i < STAGED_SAMPLES / CHANNELS + 2; i += THREADS)
+        from->columns[i] = (int)pxf_border_index(first_x + i, a->width, (pxf_border)a->border);
+    NO_UNROLL
+    for (int i = THREAD; i < a->strip_rows + (LAG + 1) * PXF_STEP; i += THREADS) {
+        const bool used = first_y + i >= s->y - a->reach_up && i < LAG * PXF_STEP + s->height;
+        from->rows[i] = used ? (int)pxf_border_index(first_y + i, a->height, (pxf_border)a->border) : UNUSED_ROW;
+    }
 }
 
-PXF_INLINE int border_index(const pxf_kernel_arguments *a, int position, int length) {
-    return (u32)position < (u32)length ? position : outside_index(position, length, a->border);
-}
-
-PXF_INLINE bool fetches_group(const strip_loader *loader, int round) {
+PXF_INLINE bool fetches_group(LOCAL const strip_source *from, int round) {
     const int group = OWN_LANE + round * ROW_LANES;
-    return group >= loader->first_group && group < loader->end_group;
+    return group >= from->first_group && group < from->end_group;
 }
 
-/* Starts the loads for the rows from `top`. */
-PXF_INLINE void fetch_rows(strip_loader *loader, const pxf_kernel_arguments *a, int top) {
-    const bool used = (u32)(top + OWN_ROW - loader->first_row) < (u32)loader->row_count;
-    loader->y = used ? border_index(a, top + OWN_ROW, a->height) : UNUSED_ROW;
-    if (loader->y < 0)
+/* Starts the loads for a step. */
+PXF_INLINE void fetch_row(fetched_row *row, LOCAL const strip_source *from, const pxf_kernel_arguments *a,
+                          GLOBAL const u8 *source, int step) {
+    row->y = from->rows[step * PXF_STEP + OWN_ROW];
+    if (row->y < 0)
         return;
-    GLOBAL const u8 *from = loader->image + (u32)loader->y * a->source.stride_y +
-                            (i64)(loader->first_item + OWN_LANE * LOAD_GROUP) * IN_BYTES(LOAD);
-    loader->shift = shift_of_global(from);
+    GLOBAL const u8 *at =
+        source + from->first_item_at + (u32)row->y * a->source.stride_y + OWN_LANE * 4 * IN_WORDS(LOAD);
+    row->shift = shift_of_global(at);
     /* The test stands outside the loops so that each is one run of loads. */
-    if (are_vectors_global(from, IN_WORDS(LOAD))) {
+    if (are_vectors_global(at, IN_WORDS(LOAD))) {
         UNROLL
         for (int i = 0; i < LOAD_ROUNDS; i++)
-            if (fetches_group(loader, i))
-                read_vectors_global(from + i * ROW_LANES * 4 * IN_WORDS(LOAD), loader->words[i], IN_WORDS(LOAD));
+            if (fetches_group(from, i))
+                read_vectors_global(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], IN_WORDS(LOAD));
     } else {
         UNROLL
         for (int i = 0; i < LOAD_ROUNDS; i++)
-            if (fetches_group(loader, i))
-                read_words_global(from + i * ROW_LANES * 4 * IN_WORDS(LOAD), loader->words[i], IN_WORDS(LOAD));
+            if (fetches_group(from, i))
+                read_words_global(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], IN_WORDS(LOAD));
     }
 }
 
-PXF_INLINE void stage_groups(strip_loader *loader, const program_data *data, LOCAL u8 *staged) {
-    if (loader->y < 0)
+/* Here and below, `staged` is this thread's row of it. */
+PXF_INLINE void stage_groups(fetched_row *row, LOCAL const strip_source *from, const program_data *data,
+                             LOCAL u8 *staged) {
+    if (row->y < 0)
         return;
-    if (loader->shift) {
+    if (row->shift) {
         UNROLL
         for (int i = 0; i < LOAD_ROUNDS; i++)
-            align_words(loader->words[i], IN_WORDS(LOAD), loader->shift);
+            align_words(row->words[i], IN_WORDS(LOAD), row->shift);
     }
-    LOCAL u8 *to = staged + OWN_ROW * STAGED_PITCH + OWN_LANE * 4 * OUT_WORDS(LOAD);
     UNROLL
     for (int i = 0; i < LOAD_ROUNDS; i++) {
-        if (!fetches_group(loader, i))
+        if (!fetches_group(from, i))
             continue;
         u32 out[OUT_WORDS(LOAD)];
-        load_group(data, loader->words[i], loader->image, out);
-        write_words_local(to + i * ROW_LANES * 4 * OUT_WORDS(LOAD), out, OUT_WORDS(LOAD));
+        load_group(data, row->words[i], NO_SIDE(data), out);
+        write_words_local(staged + (OWN_LANE + i * ROW_LANES) * 4 * OUT_WORDS(LOAD), out, OUT_WORDS(LOAD));
     }
 }
 
-/* Stages what fetch_rows left out of this thread's row, which is `y` in the image. */
-PXF_INLINE void stage_items(const strip_loader *loader, const pxf_kernel_arguments *a, const program_data *data,
-                            LOCAL u8 *staged, int y) {
-    if (y == UNUSED_ROW)
-        return;
-    const int gap_at = loader->first_group * LOAD_GROUP;
-    const int gap = y == FILL ? 0 : loader->end_group * LOAD_GROUP - gap_at;
-    const int count = max(loader->end_item - gap, gap_at);
+/* Stages what fetch_row left out of a step. */
+PXF_INLINE void stage_items(LOCAL const strip_source *from, const pxf_kernel_arguments *a, GLOBAL const u8 *source,
+                            const program_data *data, LOCAL u8 *staged, int step) {
+    const int y = from->rows[step * PXF_STEP + OWN_ROW];
+    const int gap_at = from->first_group * LOAD_GROUP;
+    const int gap = y == FILL ? 0 : from->end_group * LOAD_GROUP - gap_at;
+    const int count = y == UNUSED_ROW ? 0 : max(from->end_item - gap, gap_at);
     NO_UNROLL
     for (int i = OWN_LANE; i < count; i += ROW_LANES) {
         const int item = i < gap_at ? i : i + gap;
-        /* STAGED_LEFT pixels are added and taken off again, so that the division rounds down. */
-        const u32 shifted = (u32)(loader->first_item + item + STAGED_LEFT * LOAD_ITEMS_PER_PIXEL);
-        const int channel = (int)(shifted % LOAD_ITEMS_PER_PIXEL);
-        const int x = border_index(a, (int)(shifted / LOAD_ITEMS_PER_PIXEL) - STAGED_LEFT, (int)a->width);
+        const u32 sample = (u32)(from->first_channel + item * LOAD_OUT_COUNT), channel = sample % CHANNELS;
+        const int x = from->columns[sample / CHANNELS];
         u32 in[LOAD_IN_COUNT], out[LOAD_OUT_COUNT];
         if (x == FILL || y == FILL) {
             read_item(data->constants + FILL_AT + 4 * channel, 4, out, LOAD_OUT_COUNT, 4);
         } else {
-            read_item(loader->image + y * a->source.stride_y + x * a->source.stride_x +
+            read_item(source + from->image_at + y * a->source.stride_y + x * a->source.stride_x +
                           channel * a->source.stride_channel,
                       a->source.stride_channel, in, LOAD_IN_COUNT, LOAD_IN_SIZE);
-            load_item(data, in, loader->image, out);
+            load_samples(data, in, NO_SIDE(data), out);
         }
-        LOCAL u8 *to = staged + OWN_ROW * STAGED_PITCH + item * OUT_BYTES(LOAD);
         UNROLL
         for (int c = 0; c < LOAD_OUT_COUNT; c++)
-            write_sample_local(to + c * SAMPLE_SIZE, SAMPLE_SIZE, out[c]);
+            write_sample_local(staged + item * OUT_BYTES(LOAD) + c * SAMPLE_SIZE, SAMPLE_SIZE, out[c]);
     }
-}
-
-/* Whether stage_items has anything to do in this strip. */
-PXF_INLINE bool has_loose_items(const strip_loader *loader, const pxf_kernel_arguments *a) {
-    const bool leaves_rows = loader->first_row < 0 || loader->first_row + loader->row_count > a->height;
-    return loader->first_group > 0 || loader->end_group * LOAD_GROUP < loader->end_item ||
-           (leaves_rows && a->border == PXF_BORDER_CONSTANT);
 }

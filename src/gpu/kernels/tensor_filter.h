@@ -8,7 +8,9 @@
  * so that the fragments which the row product gives are, once packed, those which the column product takes, and so
  * that a thread ends with four adjacent samples of two rows. Nothing moves between threads. */
 
-#define FILTER_LOCAL_BYTES 16
+#define FRAGMENTS (2 * 32 * (ROW_SLABS + COLUMN_SLABS))
+#define FILTER_LOCAL_BYTES (16 * FRAGMENTS)
+#define TILES_AT_ONCE (TILES_PER_WARP < 2 ? 1 : 2)
 #define WINDOW_STEPS (2 * COLUMN_SLABS)
 
 enum {
@@ -17,7 +19,7 @@ enum {
 };
 
 typedef struct filter_state {
-    uint4 row_weights[ROW_SLABS][2], column_weights[COLUMN_SLABS][2];
+    const uint4 *fragments; /* this lane's, in shared memory, which leaves the registers to the window */
     /* [tile][half of its columns][HIGH or LOW][step, oldest first]: four rows of one column to a word. */
     u32 window[TILES_PER_WARP][2][2][WINDOW_STEPS];
 } filter_state;
@@ -37,11 +39,10 @@ DEFINE_PRODUCT(add_low_high, "u8.s8")
 DEFINE_PRODUCT(add_low_low, "u8.u8")
 
 /* Sums are unsigned because they may wrap on the way; the whole always fits. */
-#define BYTE (KNOB ? a->taps + 256 : 256)
-PXF_INLINE void next_byte(const pxf_kernel_arguments *a, u32 *sums, u32 addend) {
+PXF_INLINE void next_byte(u32 *sums, u32 addend) {
     UNROLL
     for (int i = 0; i < 4; i++)
-        sums[i] = sums[i] * BYTE + addend;
+        sums[i] = sums[i] * 256 + addend;
 }
 
 /* rest << 16 | second << 8 | first, each saturated to a byte. */
@@ -51,14 +52,17 @@ PXF_INLINE u32 pack_saturated(int first, int second, u32 rest) {
     return word;
 }
 
-PXF_INLINE void prepare_filter(filter_state *filter, const u8 *constants) {
-    const uint4 *fragment = (const uint4 *)(constants + WEIGHTS_AT) + THREAD % 32;
-    UNROLL
-    for (int i = 0; i < 2 * ROW_SLABS; i++)
-        filter->row_weights[i / 2][i % 2] = fragment[32 * i];
-    UNROLL
-    for (int i = 0; i < 2 * COLUMN_SLABS; i++)
-        filter->column_weights[i / 2][i % 2] = fragment[32 * (2 * ROW_SLABS + i)];
+/* The column's slabs follow the row's. */
+PXF_INLINE uint4 weights_of(const filter_state *filter, int slab, int part) {
+    return filter->fragments[32 * (2 * slab + part)];
+}
+
+/* A barrier must follow before the first step. */
+PXF_INLINE void prepare_filter(filter_state *filter, u8 *memory, const u8 *constants) {
+    NO_UNROLL
+    for (int i = THREAD; i < FRAGMENTS; i += THREADS)
+        ((uint4 *)memory)[i] = ((const uint4 *)(constants + WEIGHTS_AT))[i];
+    filter->fragments = (const uint4 *)memory + THREAD % 32;
     UNROLL
     for (int i = 0; i < TILES_PER_WARP * 4 * WINDOW_STEPS; i++)
         filter->window[i / WINDOW_STEPS / 4][i / WINDOW_STEPS / 2 % 2][i / WINDOW_STEPS % 2][i % WINDOW_STEPS] = 0;
@@ -80,12 +84,12 @@ PXF_INLINE void filter_row(filter_state *filter, const pxf_kernel_arguments *a, 
         UNROLL
         for (int k = 0; k < ROW_SLABS; k++) {
             samples[k] = *(const uint2 *)(from + 8 * lower * STAGED_PITCH + 32 * k);
-            add_high_low(sums[lower], filter->row_weights[k][HIGH], samples[k].x, samples[k].y);
+            add_high_low(sums[lower], weights_of(filter, k, HIGH), samples[k].x, samples[k].y);
         }
-        next_byte(a, sums[lower], row_start(a));
+        next_byte(sums[lower], row_start(a));
         UNROLL
         for (int k = 0; k < ROW_SLABS; k++)
-            add_low_low(sums[lower], filter->row_weights[k][LOW], samples[k].x, samples[k].y);
+            add_low_low(sums[lower], weights_of(filter, k, LOW), samples[k].x, samples[k].y);
     }
     UNROLL
     for (int side = 0; side < 2; side++) {
@@ -107,17 +111,17 @@ PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_argum
         const u32 *high = filter->window[tile][side][HIGH], *low = filter->window[tile][side][LOW];
         UNROLL
         for (int k = 0; k < COLUMN_SLABS; k++)
-            add_high_high(sums[side], filter->column_weights[k][HIGH], high[2 * k], high[2 * k + 1]);
-        next_byte(a, sums[side], 0);
+            add_high_high(sums[side], weights_of(filter, ROW_SLABS + k, HIGH), high[2 * k], high[2 * k + 1]);
+        next_byte(sums[side], 0);
         UNROLL
         for (int k = 0; k < COLUMN_SLABS; k++) {
-            add_high_low(sums[side], filter->column_weights[k][HIGH], low[2 * k], low[2 * k + 1]);
-            add_low_high(sums[side], filter->column_weights[k][LOW], high[2 * k], high[2 * k + 1]);
+            add_high_low(sums[side], weights_of(filter, ROW_SLABS + k, HIGH), low[2 * k], low[2 * k + 1]);
+            add_low_high(sums[side], weights_of(filter, ROW_SLABS + k, LOW), high[2 * k], high[2 * k + 1]);
         }
-        next_byte(a, sums[side], a->bias);
+        next_byte(sums[side], column_start(a));
         UNROLL
         for (int k = 0; k < COLUMN_SLABS; k++)
-            add_low_low(sums[side], filter->column_weights[k][LOW], low[2 * k], low[2 * k + 1]);
+            add_low_low(sums[side], weights_of(filter, ROW_SLABS + k, LOW), low[2 * k], low[2 * k + 1]);
     }
     UNROLL
     for (int lower = 0; lower < 2; lower++) {
@@ -133,12 +137,18 @@ PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_argum
 PXF_INLINE void filter_step(filter_state *filter, const pxf_kernel_arguments *a, const u8 *staged, u8 *, u8 *results,
                             bool gives_results) {
     const int x = THREAD / 32 * 16 * TILES_PER_WARP, row = THREAD % 32 / 4, quarter = THREAD % 4;
+    const u8 *from = staged + row * STAGED_PITCH + WINDOW_START + x + 8 * quarter;
     UNROLL
-    for (int tile = 0; tile < TILES_PER_WARP; tile++)
-        filter_row(filter, a, staged + row * STAGED_PITCH + WINDOW_START + x + 16 * tile + 8 * quarter, tile);
-    if (!gives_results)
-        return;
-    UNROLL
-    for (int tile = 0; tile < TILES_PER_WARP; tile++)
-        filter_column(filter, a, results + row * RESULT_PITCH + x + 16 * tile + 4 * quarter, tile);
+    for (int first = 0; first < TILES_PER_WARP; first += TILES_AT_ONCE) {
+        UNROLL
+        for (int tile = first; tile < first + TILES_AT_ONCE; tile++)
+            filter_row(filter, a, from + 16 * tile, tile);
+        if (gives_results) {
+            UNROLL
+            for (int tile = first; tile < first + TILES_AT_ONCE; tile++)
+                filter_column(filter, a, results + row * RESULT_PITCH + x + 16 * tile + 4 * quarter, tile);
+        }
+        /* Left to itself, the compiler interleaves all the tiles and spills the loads that are in flight. */
+        __syncwarp();
+    }
 }

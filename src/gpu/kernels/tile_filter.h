@@ -12,19 +12,17 @@
 #define FIRST_TAP (WINDOW_START - FIRST_VECTOR_AT / SAMPLE_SIZE)
 #define SPAN_WORDS (((FIRST_TAP + (ROW_TAPS - 1) * CHANNELS + PXF_STEP) * SAMPLE_SIZE + 15) / 16 * 4)
 
-/* FIXED row weights come two to a word, for dot2, and ROW_TAPS is then even. */
+/* FIXED row weights come two to a word, for dot2_low, and ROW_TAPS is then even. */
 #define COLUMN_WEIGHTS_AT (FIXED ? ROW_TAPS / 2 : ROW_TAPS)
 
 typedef struct filter_state {
     filter_sum window[WINDOW_ROWS];
-    GLOBAL const u8 *constants;
 } filter_state;
 
-PXF_INLINE void prepare_filter(filter_state *filter, GLOBAL const u8 *constants) {
+PXF_INLINE void prepare_filter(filter_state *filter, LOCAL u8 *memory, GLOBAL const u8 *constants) {
     UNROLL
     for (int i = 0; i < WINDOW_ROWS; i++)
         filter->window[i] = 0;
-    filter->constants = constants;
 }
 
 #if FIXED
@@ -51,7 +49,7 @@ PXF_INLINE void filter_row(const pxf_kernel_arguments *a, LOCAL const u8 *staged
 #if FIXED
             const int left = FIRST_TAP + i + 2 * k * CHANNELS, right = left + CHANNELS;
             const u32 pair = permute(words[left / 4], words[right / 4], left % 4 + 16 * (4 + right % 4));
-            sums[i] = dot2(a->weights[k], pair, sums[i]);
+            sums[i] = dot2_low(a->weights[k], pair, sums[i]);
 #else
             const u32 sample = unpack_sample(words, FIRST_TAP + i + k * CHANNELS, SAMPLE_SIZE);
             sums[i] = accumulate(from_word(a->weights[k]), from_sample(sample), sums[i]);
@@ -66,11 +64,10 @@ PXF_INLINE void filter_row(const pxf_kernel_arguments *a, LOCAL const u8 *staged
 }
 
 PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_arguments *a, LOCAL u8 *results) {
-    const filter_sum start = column_start(a, filter->constants);
     UNROLL
     for (int row = 0; row < PXF_STEP; row++) {
         const filter_sum *v = filter->window + row;
-        filter_sum sum = start;
+        filter_sum sum = column_start(a);
         /* Integer sums are exact in any order, and adding mirrored taps first halves the multiplications. */
         UNROLL
         for (int k = 0; k < (FOLD_COLUMN ? COLUMN_TAPS / 2 + 1 : COLUMN_TAPS); k++) {

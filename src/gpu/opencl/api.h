@@ -10,6 +10,7 @@ enum {
     CL_OUT_OF_HOST_MEMORY = -6,
     CL_INVALID_BUFFER_SIZE = -61,
 
+    CL_DEVICE_TYPE_CPU = 1 << 1,
     CL_DEVICE_TYPE_GPU = 1 << 2,
     CL_FP_DENORM = 1 << 0,
     CL_FP_FMA = 1 << 5,

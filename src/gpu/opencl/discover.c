@@ -76,7 +76,7 @@ static const char *problem_of(void *device, const pxf_gpu_traits *traits) {
         return "its driver has no compiler";
     if (!number_of(device, CL_DEVICE_ENDIAN_LITTLE))
         return "it is big-endian";
-    if (traits->max_threads < PXF_MIN_THREADS || traits->local_bytes < PXF_MIN_LOCAL_BYTES)
+    if (number_of(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) < PXF_MIN_THREADS || traits->local_bytes < PXF_MIN_LOCAL_BYTES)
         return "pixfuse needs work groups of 128 with 32 KB of local memory";
     return "";
 }
@@ -94,7 +94,8 @@ static void name_device(void *device, pxf_device_record *record) {
 }
 
 void pxf_opencl_examine(void *device, pxf_device_record *record, pxf_gpu_traits *traits) {
-    *record = (pxf_device_record){.info = {.is_gpu = number_of(device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU,
+    *record = (pxf_device_record){.info = {.is_gpu = (number_of(device, CL_DEVICE_TYPE) &
+                                                      (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_GPU,
                                            .compute_units = (int32_t)number_of(device, CL_DEVICE_MAX_COMPUTE_UNITS),
                                            .memory_bytes = number_of(device, CL_DEVICE_GLOBAL_MEM_SIZE),
                                            .memory = PXF_MEMORY_OPENCL}};
@@ -109,7 +110,6 @@ void pxf_opencl_examine(void *device, pxf_device_record *record, pxf_gpu_traits 
                                .exact_floats = (number_of(device, CL_DEVICE_SINGLE_FP_CONFIG) & ieee) == ieee,
                                .doubles = number_of(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
                                .local_bytes = (int32_t)pxf_min(number_of(device, CL_DEVICE_LOCAL_MEM_SIZE), 48 << 10),
-                               .max_threads = (int32_t)pxf_min(number_of(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), 1024),
                                .compute_units = record->info.compute_units};
     snprintf(record->problem, sizeof record->problem, "%s", problem_of(device, traits));
     pxf_device_record_link(record);
