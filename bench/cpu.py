@@ -1,4 +1,4 @@
-"""Times pixfuse's CPU back end beside OpenCV, libvips and a copy, on the same arrays in one run."""
+"""Times pixfuse's CPU back end beside OpenCV, libvips, SciPy and a copy, on the same arrays in one run."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ CASES = (
     Case("gaussian 8", GRAY, Target(1.5), Target(3)),
     Case("gaussian 2", RGB, Target(1.5), Target(3)),
     Case("gray | gamma 0.4 | gaussian 2 | threshold 127", RGB, Target(1.4), Target(2.5)),
+    Case("lowpass 0.05 border=wrap", Format(2048, 2048, 3), Target(1.5), Target(4)),
 )
 
 # Where a cliff would show.
@@ -37,6 +38,10 @@ NEIGHBOURS = (
     Case("gaussian 2", Format(6000, 4000, 1, "float32")),
     Case("gamma 0.4", Format(6000, 4000, 1, "float32")),
     Case("gaussian 2", Format(256, 256)),
+    Case("lowpass 0.05", Format(2048, 2048, 3)),
+    Case("lowpass 0.05 border=wrap", Format(4000, 3000, 3)),
+    Case("lowpass 0.05 border=wrap", Format(2039, 2039, 3)),
+    Case("lowpass 0.05 border=wrap", Format(256, 256, 3)),
 )
 
 

@@ -1,15 +1,17 @@
-"""The CPU benchmark's pipelines in OpenCV and in libvips, in each variant that might be the fastest."""
+"""The CPU benchmark's pipelines in OpenCV, libvips and SciPy, in each variant that might be the fastest."""
 
 from __future__ import annotations
 
+import functools
 import importlib
 import itertools
 import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
+import exact_frequency
 import numpy as np
 from binding import Array
 from exact import radius
@@ -102,6 +104,29 @@ def _vips(pyvips: Any, stages: list[list[str]], source: Array, like: Array) -> V
     return {precision: run}
 
 
+def _scipy(threads: int, scipy: Any, stages: list[list[str]], source: Array, like: Array) -> Variants:
+    stage = exact_frequency.Filter.parse(" ".join(stages[0]))
+    planes, result = np.moveaxis(np.atleast_3d(source), 2, 0), np.empty_like(np.atleast_3d(like))
+    gains = stage.gains(*stage.pad(planes[0])[0].shape).astype(np.float32)
+
+    def filtered(image: Array, order: Literal["C", "K"]) -> Any:
+        padded, kept = stage.pad(image)
+        spectrum = scipy.fft.rfft2(padded.astype(np.float32, order), workers=threads)
+        spectrum *= gains
+        values = scipy.fft.irfft2(spectrum, padded.shape[-2:], overwrite_x=True, workers=threads)[(..., *kept)]
+        return values.round(out=values).clip(0, white(like.dtype), out=values)
+
+    def whole(order: Literal["C", "K"]) -> Any:
+        return np.moveaxis(filtered(planes, order).astype(like.dtype), 0, 2)
+
+    def by_planes() -> Array:
+        for channel, plane in enumerate(planes):
+            result[..., channel] = filtered(plane, "C")
+        return result
+
+    return {"interleaved": lambda: whole("K"), "planar": lambda: whole("C"), "plane by plane": by_planes}
+
+
 @dataclass(frozen=True)
 class Peer:
     """A library to race."""
@@ -111,9 +136,12 @@ class Peer:
     module: Any
     lower: Callable[[Any, list[list[str]], Array, Array], Variants]
     border: str  # the rule that its filters follow
+    is_for_frequencies: bool = False
 
     def variants(self, pipeline: str, source: Array, like: Array) -> Variants:
         """Ways to run the pipeline on `source`, for a result of the shape and type of `like`."""
+        if pipeline.startswith(exact_frequency.STAGES) != self.is_for_frequencies:
+            return {}
         return self.lower(self.module, [stage.split() for stage in pipeline.split("|")], source, like)
 
 
@@ -135,4 +163,7 @@ def installed(threads: int) -> list[Peer]:
         pyvips.concurrency_set(threads)
         version = ".".join(str(pyvips.version(part)) for part in range(3))
         peers.append(Peer("libvips", version, pyvips, _vips, "nearest"))
+    if scipy := _import("scipy", "SciPy"):
+        lower = functools.partial(_scipy, threads)
+        peers.append(Peer("SciPy", scipy.__version__, scipy, lower, "mirror", is_for_frequencies=True))
     return peers
