@@ -1,8 +1,6 @@
 /* The Fourier kernels, compiled for AVX2 and FMA. */
 #include "cpu/simd/avx2.h"
 
-#include "cpu/kernels/vector_math.h"
-
-#include "cpu/fourier/lanes.h"
+#include "cpu/fourier/lanes_vector.h"
 
 const pxf_fourier_kernels pxf_avx2_fourier_kernels = PXF_FOURIER_KERNELS;

@@ -51,6 +51,8 @@ struct pxf_fourier_kernels {
     /* Multiplies each item by its factor, or going backward by the conjugate. `to` may be `from`. */
     void (*turn)(pxf_direction direction, float *to, const float *from, const pxf_complex factors[], int64_t count);
     void (*amplify)(const pxf_strip_gains *gains, float *strip, int64_t first, int64_t count);
+    /* Puts log2(1 + |z|) in place of each real part, and gives the largest that is finite, or 0. */
+    float (*brighten)(float *strip, int64_t count);
 
     /* Between `count` samples, at least `lanes`, of each of a band's rows, and items: that of sample i is offsets[i]
      * floats into `lines`. */

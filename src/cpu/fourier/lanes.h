@@ -1,5 +1,4 @@
-/* Every Fourier kernel, written once. The file that includes this first defines f32v, LANES, UNROLL, splat, fma_f32,
- * transpose, load_reals and store_floats. */
+/* Every Fourier kernel, written once. The file that includes this first defines what plain.c does. */
 #ifndef PXF_CPU_FOURIER_LANES_H
 #define PXF_CPU_FOURIER_LANES_H
 
@@ -9,7 +8,7 @@
 
 #define PXF_FOURIER_KERNELS                                                                                   \
     {                                                                                                         \
-        LANES, {butterflies_forward, butterflies_backward}, turn, amplify,                                    \
+        LANES, {butterflies_forward, butterflies_backward}, turn, amplify, brighten,                          \
             {[PXF_U8] = gather_u8, [PXF_U16] = gather_u16, [PXF_F32] = gather_f32}, scatter, untangle, tangle \
     }
 

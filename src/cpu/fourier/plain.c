@@ -18,6 +18,26 @@ PXF_INLINE f32v fma_f32(f32v a, f32v b, f32v c) {
     return a * b + c;
 }
 
+PXF_INLINE f32v select_f32(bool condition, f32v if_set, f32v if_clear) {
+    return condition ? if_set : if_clear;
+}
+
+PXF_INLINE f32v greater_of(f32v a, f32v b) {
+    return a > b ? a : b;
+}
+
+PXF_INLINE f32v square_root(f32v value) {
+    return sqrtf(value);
+}
+
+PXF_INLINE f32v power_of(f32v value, float exponent) {
+    return powf(value, exponent);
+}
+
+PXF_INLINE f32v log2_of(f32v value) {
+    return log2f(value);
+}
+
 PXF_INLINE void transpose(const f32v square[LANES]) {
     (void)square;
 }

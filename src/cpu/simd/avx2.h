@@ -139,6 +139,10 @@ PXF_INLINE f32v lesser_of(f32v a, f32v b) {
     return _mm256_min_ps(a, b);
 }
 
+PXF_INLINE f32v square_root(f32v values) {
+    return _mm256_sqrt_ps(values);
+}
+
 PXF_INLINE void store_floats(float *to, f32v values) {
     _mm256_storeu_ps(to, values);
 }

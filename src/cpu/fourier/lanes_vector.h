@@ -1,0 +1,22 @@
+/* What lanes.h needs beyond an instruction set's header from simd/, which comes first. */
+#ifndef PXF_CPU_FOURIER_LANES_VECTOR_H
+#define PXF_CPU_FOURIER_LANES_VECTOR_H
+
+#include "cpu/kernels/vector_math.h"
+
+/* Both are for values that are not negative. */
+PXF_INLINE f32v power_of(f32v values, float exponent) {
+    i32v twos;
+    const f32v rest = scaled_logarithm((u32v)values, splat(exponent), &twos);
+    return power_from_logarithm(values, twos, rest);
+}
+
+PXF_INLINE f32v log2_of(f32v values) {
+    i32v twos;
+    const f32v rest = scaled_logarithm((u32v)values, splat(1), &twos);
+    return to_f32(twos) + rest;
+}
+
+#include "cpu/fourier/lanes.h"
+
+#endif
