@@ -100,7 +100,7 @@ static void transform_line(const line_plan *plan, int64_t number, const double c
         convolve_with_chirp(plan, line, bins);
     else
         halve(plan->roots, line, 1, plan->length, bins);
-    double size = 0;
+    double size = 1e-250; /* a narrow Gaussian leaves lines so faint that doubles lose their digits */
     for (int64_t j = 0; j < plan->length; j++)
         size += fabs(creal(line[j])) + fabs(cimag(line[j]));
     for (int64_t i = 1; i <= CHECKED_BINS; i++) {
