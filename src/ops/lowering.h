@@ -20,8 +20,7 @@ struct pxf_lowering {
 /* Filters every channel of the pixel, and takes the filter's weights even if it fails. Values emitted before are no
  * longer valid, but the stage's input can be read again. */
 pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error);
-/* The same for the Fourier primitive, which leaves f32. The pixel has no alpha, and the channels that the mode needs.
- */
+/* The same for the Fourier primitive, which leaves f32. The pixel has no alpha, and channels that suit the mode. */
 pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transform, pxf_error *error);
 /* Moves the pixel by no more than the image's sides, around the edges. The stage's input cannot be read again. */
 pxf_status pxf_lower_roll(pxf_lowering *stage, int64_t right, int64_t down, pxf_error *error);
@@ -32,6 +31,9 @@ int32_t pxf_emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_ty
 /* The `gray` and `flatten` stages, for others to start with. */
 pxf_status pxf_lower_gray(pxf_lowering *stage, pxf_error *error);
 pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error);
+
+/* Fails if the pixel is alpha alone. */
+pxf_status pxf_require_colour(const pxf_lowering *stage, pxf_error *error);
 
 /* Removes the alpha channel from the pixel, which has one, and puts a channel back as alpha. */
 int32_t pxf_take_alpha(pxf_lowering *stage);

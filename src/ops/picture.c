@@ -33,14 +33,14 @@ static double gray_at(const pxf_image *image, const char *pixel) {
     static const double weights[] = {0.299, 0.587, 0.114};
     const pxf_shape *shape = &image->shape;
     const bool rgb = shape->channels - shape->has_alpha == 3;
-    double gray = 0, cover = 1;
-    for (int32_t c = 0, colour = 0; c < shape->channels; c++) {
-        const double sample = sample_at(pixel + c * image->stride_channel, shape->type);
-        if (shape->has_alpha && c == shape->alpha)
-            cover = sample;
-        else
-            gray += rgb ? weights[colour++] * sample : sample;
+    double gray = 0;
+    for (int32_t colour = 0; colour < (rgb ? 3 : 1); colour++) {
+        const int32_t channel = colour + (shape->has_alpha && colour >= shape->alpha);
+        gray += (rgb ? weights[colour] : 1) * sample_at(pixel + channel * image->stride_channel, shape->type);
     }
+    if (!shape->has_alpha)
+        return gray;
+    const double cover = sample_at(pixel + shape->alpha * image->stride_channel, shape->type);
     return gray * cover + (1 - cover);
 }
 

@@ -4,6 +4,13 @@
 
 #include "ops/lowering.h"
 
+pxf_status pxf_require_colour(const pxf_lowering *stage, pxf_error *error) {
+    if (pxf_colour_count(&stage->shape) == 0)
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "the image's only channel is alpha, which leaves no colour; 'channel 0' makes it gray");
+    return PXF_OK;
+}
+
 int32_t pxf_take_alpha(pxf_lowering *stage) {
     pxf_shape *shape = &stage->shape;
     const int32_t alpha = stage->pixel[shape->alpha];
@@ -103,9 +110,7 @@ static int32_t emit_cast(pxf_emitter *code, int32_t value, pxf_type from, pxf_ty
 pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error) {
     if (!stage->shape.has_alpha)
         return PXF_OK;
-    if (stage->shape.channels == 1)
-        return pxf_fail(error, PXF_ERROR_PIPELINE,
-                        "the image's only channel is alpha, which leaves no colour; 'channel 0' makes it gray");
+    PXF_TRY(pxf_require_colour(stage, error));
     pxf_emitter *code = &stage->code;
     const pxf_type type = stage->shape.type;
     const int32_t cover = pxf_emit_convert(code, pxf_take_alpha(stage), type, PXF_F32);

@@ -2,9 +2,7 @@
 #include "ops/lowering.h"
 
 static pxf_status transform_colour(pxf_lowering *stage, pxf_fourier_mode mode, pxf_error *error) {
-    if (pxf_colour_count(&stage->shape) == 0)
-        return pxf_fail(error, PXF_ERROR_PIPELINE,
-                        "the image's only channel is alpha, which leaves no colour; 'channel 0' makes it gray");
+    PXF_TRY(pxf_require_colour(stage, error));
     if (stage->shape.has_alpha)
         pxf_take_alpha(stage);
     return pxf_lower_transform(stage, &(pxf_transform){.mode = mode, .border = PXF_BORDER_WRAP}, error);
