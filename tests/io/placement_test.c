@@ -170,6 +170,27 @@ static void a_gpu_that_fails_in_a_run_hands_it_to_the_cpu(void **state) {
     assert_string_equal(device_for(HUGE_SIDE), "cpu");
 }
 
+static void a_transform_costs_more_at_a_rough_size(void **state) {
+    (void)state;
+    start("lowpass 0.05 border=wrap", "auto");
+    assert_string_equal(device_for(8192), "cpu");
+    assert_string_equal(device_for(8191), "cuda:0");
+}
+
+static void a_transform_that_the_gpu_cannot_take_goes_to_the_cpu(void **state) {
+    static const pxf_status faults[] = {PXF_ERROR_MEMORY, PXF_ERROR_DEVICE};
+    for (int i = 0; i < 4; i++) {
+        if (i > 0)
+            finish(state);
+        start("lowpass 0.05", "auto");
+        assert_string_equal(device_for(16000), "cuda:0");
+        *(i < 2 ? &gpu.planning : &gpu.running) = faults[i % 2];
+        assert_int_equal(run_small((double[PXF_PHASE_COUNT]){0}), 200);
+        assert_int_equal(gpu.runs, i >= 2);
+        assert_string_equal(placement.reason, "the GPU failed: a pretended fault");
+    }
+}
+
 static void a_gpu_that_cannot_be_opened_leaves_the_cpu(void **state) {
     (void)state;
     start("gaussian 8", "auto");
@@ -187,6 +208,8 @@ int main(void) {
         cmocka_unit_test_teardown(a_missing_gpu_is_looked_for_once, finish),
         cmocka_unit_test_teardown(a_gpu_that_lacks_memory_is_tried_again_for_another_shape, finish),
         cmocka_unit_test_teardown(a_gpu_that_fails_in_a_run_hands_it_to_the_cpu, finish),
+        cmocka_unit_test_teardown(a_transform_costs_more_at_a_rough_size, finish),
+        cmocka_unit_test_teardown(a_transform_that_the_gpu_cannot_take_goes_to_the_cpu, finish),
         cmocka_unit_test_teardown(a_gpu_that_cannot_be_opened_leaves_the_cpu, finish),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
