@@ -1,4 +1,4 @@
-/* The reference's frequency stages are held to NumPy and to closed forms, and their bounds to wrong results. */
+/* The reference's frequency stages are held to NumPy and to closed forms. */
 #include <math.h>
 
 #include "reference.h"
@@ -63,36 +63,10 @@ static void long_lines_agree_with_a_closed_form(void **state) {
     }
 }
 
-static void the_bounds_tell_right_from_wrong(void **state) {
-    (void)state;
-    static const struct {
-        const char *stage;
-        ref_format format;
-        double input[2], right[4], wrong[4];
-    } rows[] = {
-        {"fft", {REF_U8, 2, REF_NO_ALPHA}, {200, 2}, {200, 0.0019, 2, 0}, {200, 0.0021, 2, 0}},
-        {"fft", {REF_U8, 2, REF_NO_ALPHA}, {200, 2}, {200, 0, 2.000019, 0}, {200, 0, 2.000021, 0}},
-        {"fft", {REF_F32, 2, REF_NO_ALPHA}, {NAN, 2}, {NAN, 0, 2, 0}, {NAN, 0, NAN, 0}},
-        {"spectrum", {REF_U8, 2, REF_NO_ALPHA}, {9, 0}, {255, 0}, {255, 1}},
-        {"highpass 0.1 offset=7.8", {REF_U8, 2, 1}, {200, 51}, {8, 51}, {7, 51}},
-        {"lowpass 0.1", {REF_U16, 2, 1}, {200, 51}, {200, 51}, {201, 51}},
-        {"lowpass 0.1", {REF_F32, 2, 1}, {2, 1}, {2.000019, 1}, {2, 1.0000001}},
-    };
-    for (int r = 0; r < COUNT(rows); r++) {
-        double samples[2] = {rows[r].input[0], rows[r].input[1]};
-        const ref_result result = ref_apply(rows[r].stage, &(ref_image){rows[r].format, 1, 1, 1, samples});
-        if (ref_first_breach(&result, rows[r].right) >= 0 || ref_first_breach(&result, rows[r].wrong) < 0)
-            STOP("row %d, %s, is misjudged", r, rows[r].stage);
-        free(result.exact.samples);
-        free(result.allowed);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stages_agree_with_numpy),
         cmocka_unit_test(long_lines_agree_with_a_closed_form),
-        cmocka_unit_test(the_bounds_tell_right_from_wrong),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,7 +40,7 @@ static void the_judge_tells_right_from_wrong(void **state) {
     static const struct {
         const char *stage;
         ref_format format;
-        double input[2], right[2], wrong[2];
+        double input[2], right[4], wrong[4];
     } rows[] = {
         {"gaussian 1", {REF_U8, 2, REF_NO_ALPHA}, {200, 9}, {200, 9}, {199, 9}},
         {"gaussian 1", {REF_U8, 2, 1}, {200, 0}, {0, 0}, {200, 0}},
@@ -52,6 +52,13 @@ static void the_judge_tells_right_from_wrong(void **state) {
         {"invert", {REF_F32, 2, 0}, {0.5, 1}, {0.5, 0}, {0.5000001, 0}},
         {"channel 1 0", {REF_F32, 2, REF_NO_ALPHA}, {-0.0, 1}, {1, -0.0}, {1, 0}},
         {"threshold 9", {REF_U16, 2, REF_NO_ALPHA}, {9, 10}, {0, 255}, {255, 255}},
+        {"fft", {REF_U8, 2, REF_NO_ALPHA}, {200, 2}, {200, 0.0019, 2, 0}, {200, 0.0021, 2, 0}},
+        {"fft", {REF_U8, 2, REF_NO_ALPHA}, {200, 2}, {200, 0, 2.000019, 0}, {200, 0, 2.000021, 0}},
+        {"fft", {REF_F32, 2, REF_NO_ALPHA}, {NAN, 2}, {NAN, 0, 2, 0}, {NAN, 0, NAN, 0}},
+        {"spectrum", {REF_U8, 2, REF_NO_ALPHA}, {9, 0}, {255, 0}, {255, 1}},
+        {"highpass 0.1 offset=7.8", {REF_U8, 2, 1}, {200, 51}, {8, 51}, {7, 51}},
+        {"lowpass 0.1", {REF_U16, 2, 1}, {200, 51}, {200, 51}, {201, 51}},
+        {"lowpass 0.1", {REF_F32, 2, 1}, {2, 1}, {2.000019, 1}, {2, 1.0000001}},
     };
     for (int r = 0; r < COUNT(rows); r++) {
         double samples[2] = {rows[r].input[0], rows[r].input[1]};
@@ -59,6 +66,7 @@ static void the_judge_tells_right_from_wrong(void **state) {
         if (ref_first_breach(&result, rows[r].right) >= 0 || ref_first_breach(&result, rows[r].wrong) < 0)
             STOP("row %d, %s, is misjudged", r, rows[r].stage);
         free(result.exact.samples);
+        free(result.allowed);
     }
 }
 
