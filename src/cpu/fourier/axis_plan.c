@@ -11,7 +11,7 @@
 static int32_t next_radix(int64_t length) {
     const int twos = __builtin_ctzll((uint64_t)length);
     if (twos > 0)
-        return twos == 1 ? 2 : (twos % 3 == 0 ? 8 : 4);
+        return twos == 1 ? 2 : (twos == 2 || twos == 4 ? 4 : 8);
     for (int32_t radix = 3; radix <= 7; radix += 2)
         if (length % radix == 0)
             return radix;

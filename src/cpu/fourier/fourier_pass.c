@@ -6,7 +6,7 @@
 #include "core/error.h"
 
 enum {
-    CHUNK_SAMPLES = 1024,
+    CHUNK_SAMPLES = 2048,
     /* What a sweep costs for each sample, in simple kernels. */
     SAMPLE_WORK = 8
 };
