@@ -6,7 +6,7 @@
 #endif
 
 #include "cpu/definition.h"
-#include "cpu/device.h"
+#include "cpu/harness.h"
 #include "cpu/programs.h"
 
 typedef struct limits {
@@ -14,32 +14,6 @@ typedef struct limits {
     int width, height, channels, row_taps, column_taps; /* the most of each; no taps make a point pass */
     bool upsets_floats;
 } limits;
-
-/* Any order of the axes, with gaps and reversals. In an input, an axis may repeat one sample. */
-static pxf_image random_layout(rng *random, const pxf_shape *shape, bool is_input, fenced *memory) {
-    pxf_image image = {.shape = *shape};
-    int64_t *strides[] = {&image.stride_channel, &image.stride_x, &image.stride_y, &image.stride_batch};
-    const int64_t lengths[] = {shape->channels, shape->width, shape->height, shape->batch};
-    static const int orders[][4] = {{0, 1, 2, 3}, {0, 1, 2, 3}, {0, 1, 2, 3}, {1, 2, 0, 3}, {1, 0, 2, 3}, {3, 2, 0, 1}};
-    const int *order = RNG_PICK(random, orders);
-    int64_t extent = (int64_t)pxf_type_size(shape->type);
-    for (int k = 0; k < 4; k++) {
-        const int axis = order[k];
-        int64_t stride = extent + (rng_one_in(random, 8) ? (int64_t)pxf_type_size(shape->type) : 0);
-        if (is_input && rng_one_in(random, 20))
-            stride = 0;
-        extent += stride * (lengths[axis] - 1);
-        *strides[axis] = rng_one_in(random, 10) ? -stride : stride;
-        image.offset += *strides[axis] < 0 ? stride * (lengths[axis] - 1) : 0;
-    }
-    *memory = fenced_create(extent, rng_one_in(random, 2));
-    image.data = memory->data;
-    return image;
-}
-
-static pxf_image gapless(const pxf_shape *shape) {
-    return pxf_image_wrap(shape, allocate(pxf_shape_bytes(shape)));
-}
 
 static int up_to(rng *random, int most) {
     return rng_between(random, 1, rng_one_in(random, 4) && most > 4 ? 4 : most);
@@ -56,36 +30,41 @@ static pxf_pass random_pass(rng *random, const limits *most, const pxf_shape *in
     const int length = most->row_taps ? rng_one_in(random, 2) * up_to(random, 3) : rng_between(random, 0, 24);
     pass.store = random_program(random, sources, rng_one_in(random, 5) ? 2 : 1, length, output);
     pass.store.sources[0] = pass.kind == PXF_PASS_SEPARABLE ? PXF_FILTER_RESULT : PXF_INPUT_BUFFER;
+    if (pass.kind == PXF_PASS_POINT && rng_one_in(random, 3)) {
+        pass.roll_x = rng_between(random, 0, (int)input->width - 1);
+        pass.roll_y = rng_between(random, 0, (int)input->height - 1);
+    }
     return pass;
+}
+
+static void define_roll(const pxf_pass *pass, const pxf_image *from, const pxf_image *to) {
+    const pxf_shape *shape = &from->shape;
+    for (int64_t n = 0; n < shape->batch; n++)
+        for (int64_t y = 0; y < shape->height; y++)
+            for (int64_t x = 0; x < shape->width; x++)
+                memcpy(pxf_image_row(to, n, (y + pass->roll_y) % shape->height) +
+                           (x + pass->roll_x) % shape->width * to->stride_x,
+                       pxf_image_row(from, n, y) + x * from->stride_x, (size_t)pxf_pixel_bytes(shape));
 }
 
 static void define_pass(const pxf_pass *pass, const pxf_image *input, const pxf_image *output) {
     const bool filters = pass->kind == PXF_PASS_SEPARABLE;
     const pxf_shape *middle = filters ? &pass->separable.shape : &input->shape;
     const pxf_image source = gapless(&input->shape), loaded = gapless(middle), filtered = gapless(middle);
-    const pxf_image stored = gapless(&output->shape);
+    const pxf_image stored = gapless(&output->shape), rolled = gapless(&output->shape);
     pxf_image_copy_host(input, &source);
     if (filters) {
         define_program(&pass->load, &source, &loaded);
         define_separable(&pass->separable, loaded.data, filtered.data);
     }
     define_program(&pass->store, (pxf_image[]){filters ? filtered : source, source}, &stored);
-    pxf_image_copy_host(&stored, output);
+    define_roll(pass, &stored, &rolled);
+    pxf_image_copy_host(&rolled, output);
     free(source.data);
     free(loaded.data);
     free(filtered.data);
     free(stored.data);
-}
-
-/* With as many threads as asked for, whatever the machine has. */
-static pxf_device *open_cpu(const char *cap, int32_t threads) {
-    pxf_device *device = NULL;
-    setenv("PIXFUSE_CPU", cap, 1);
-    ASSERT_OK(pxf_cpu_family.open(0, threads, &device, &error));
-    pxf_pool_destroy(((pxf_cpu_device *)device)->pool);
-    ASSERT_OK(pxf_pool_create(threads, &((pxf_cpu_device *)device)->pool, &error));
-    device->record.info.compute_units = threads;
-    return device;
+    free(rolled.data);
 }
 
 static void upset_floats(void) {
@@ -98,17 +77,11 @@ static void upset_floats(void) {
 static void execute(pxf_device *device, pxf_pass *pass, const pxf_image *input, const pxf_image *output, bool upset) {
     pxf_buffer buffers[] = {{input->shape, -1}, {output->shape, -1}};
     const pxf_schedule schedule = {.buffers = buffers, .buffer_count = 2, .passes = pass, .pass_count = 1};
-    void *executable = NULL, *state = NULL;
     if (upset)
         upset_floats();
-    ASSERT_OK(device->backend->prepare(device, &schedule, &executable, &error));
-    assert_in_range(device->backend->scratch_bytes(executable), 1, 64 << 20);
-    ASSERT_OK(device->backend->create_state(executable, &state, &error));
-    ASSERT_OK(device->backend->run(state, input, output, NULL, (double[PXF_PHASE_COUNT]){0}, &error));
+    run_schedule(device, &schedule, input, output);
     assert_int_equal(fegetround(), upset ? FE_UPWARD : FE_TONEAREST);
     fesetenv(FE_DFL_ENV);
-    device->backend->destroy_state(state);
-    device->backend->release(executable);
 }
 
 static void run_trial(const limits *most, pxf_device *const devices[2], int trial) {
