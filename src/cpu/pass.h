@@ -26,7 +26,7 @@ typedef struct pxf_pass_runner {
     pxf_status (*prepare)(pxf_cpu_pass *pass, const pxf_pass_setting *setting, pxf_error *error);
     void (*release)(pxf_cpu_pass *pass);
     /* `images` has one for each of the schedule's buffers. The memory is aligned to the widest vector. */
-    void (*run_task)(const pxf_cpu_pass *pass, const pxf_image images[], int64_t task, char *scratch, char *shared);
+    void (*run_task)(const pxf_cpu_pass *pass, const pxf_image images[], int64_t task, char *scratch, void *shared);
 } pxf_pass_runner;
 
 struct pxf_cpu_pass {

@@ -44,7 +44,7 @@ static int64_t even_run(const pxf_image *image) {
     return shape->width * shape->height * shape->batch;
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, char *shared) {
+static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
     (void)shared;
     const point_pass *self = (const point_pass *)base;
     const pxf_program *program = &self->pass->store;

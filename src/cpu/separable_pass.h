@@ -45,6 +45,6 @@ static inline int64_t pxf_line_pixels(const pxf_separable *separable, int64_t wi
 }
 
 void pxf_run_separable_tile(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch,
-                            char *shared);
+                            void *shared);
 
 #endif

@@ -122,7 +122,7 @@ static void sweep(const tile *at) {
 }
 
 void pxf_run_separable_tile(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch,
-                            char *shared) {
+                            void *shared) {
     (void)shared;
     const pxf_separable_pass *self = (const pxf_separable_pass *)base;
     const pxf_separable *separable = &self->filter.separable;

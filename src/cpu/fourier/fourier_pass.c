@@ -127,16 +127,16 @@ static void release(pxf_cpu_pass *base) {
     free(self->sample_offsets);
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, char *shared) {
+static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
     const pxf_fourier_sweep *sweep = (const pxf_fourier_sweep *)base;
-    const pxf_fourier_site site = {.pass = sweep->pass,
-                                   .images = images,
-                                   .strips = (float *)(shared + sweep->pass->peak_bytes),
-                                   .peaks = (atomic_uint *)shared,
-                                   .spare = (float *)scratch,
-                                   .lines = (float *)(scratch + sweep->offsets.lines),
-                                   .staging = scratch + sweep->offsets.staging,
-                                   .routine_scratch = scratch + sweep->offsets.routine};
+    pxf_fourier_site site = {.pass = sweep->pass,
+                             .images = images,
+                             .strips = (float *)((char *)shared + sweep->pass->peak_bytes),
+                             .peaks = shared,
+                             .lines = (float *)(scratch + sweep->offsets.lines),
+                             .staging = scratch + sweep->offsets.staging,
+                             .routine_scratch = scratch + sweep->offsets.routine};
+    site.spare = (float *)scratch;
     const int64_t end = pxf_min(sweep->owners * sweep->steps_per_owner, (task + 1) * sweep->steps_per_task);
     for (int64_t step = task * sweep->steps_per_task; step < end; step++)
         sweep->step(&site, step / sweep->steps_per_owner, step % sweep->steps_per_owner);

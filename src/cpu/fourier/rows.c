@@ -46,12 +46,12 @@ static void pad_columns(const pxf_fourier_pass *pass, float *inside, int64_t fir
 static void pad_line(const pxf_fourier_pass *pass, float *line, int64_t top, int64_t rows, float fill) {
     const pxf_fourier *fourier = pass->fourier;
     float *inside = line + fourier->left * pass->band_rows;
-    for (int64_t r = 0; r < rows; r++)
-        if (source_row(fourier, top + r) < 0)
-            for (int64_t x = 0; x < fourier->input.width; x++)
-                inside[x * pass->band_rows + r] = fill;
     pad_columns(pass, inside, -fourier->left, 0, fill);
     pad_columns(pass, inside, fourier->input.width, fourier->width - fourier->left, fill);
+    for (int64_t r = 0; r < rows; r++)
+        if (source_row(fourier, top + r) < 0)
+            for (int64_t x = 0; x < fourier->width; x++)
+                line[x * pass->band_rows + r] = fill;
 }
 
 static pxf_crossing crossing_of(const pxf_fourier_site *site, int64_t n, int64_t channel, int64_t top, int64_t rows) {
