@@ -85,7 +85,8 @@ static void run_trial(const limits *most, pxf_device *const devices[2], int tria
     ASSERT_OK(pxf_schedule_create(pipeline, &shape, true, &schedule, &error));
 
     fenced source, target;
-    const pxf_image input = random_layout(&random, &shape, true, &source);
+    /* A repeated sample makes zeros of most of a spectrum, and the logarithm shows how each was rounded. */
+    const pxf_image input = random_layout(&random, &shape, strcmp(text, "spectrum") != 0, &source);
     fill_samples(&random, shape.type, false, source.data, (int64_t)(source.bytes / pxf_type_size(shape.type)));
     pxf_image results[2];
     for (int d = 0; d < 2; d++) {

@@ -34,20 +34,19 @@ static void load_band(const pxf_fourier_site *site, int64_t n, int64_t top, int6
     }
 }
 
-/* `inside` is the item of the image's first column. */
-static void pad_columns(const pxf_fourier_pass *pass, float *inside, int64_t first, int64_t end, float fill) {
+static void pad_columns(const pxf_fourier_pass *pass, float *line, int64_t first, int64_t end, float fill) {
+    const pxf_fourier *fourier = pass->fourier;
     for (int64_t x = first; x < end; x++) {
-        const int64_t source = pxf_border_index(x, pass->fourier->input.width, pass->fourier->border);
+        const int64_t source = pxf_border_index(x - fourier->left, fourier->input.width, fourier->border);
         for (int64_t r = 0; r < pass->band_rows; r++)
-            inside[x * pass->band_rows + r] = source < 0 ? fill : inside[source * pass->band_rows + r];
+            line[x * pass->band_rows + r] = source < 0 ? fill : line[(fourier->left + source) * pass->band_rows + r];
     }
 }
 
 static void pad_line(const pxf_fourier_pass *pass, float *line, int64_t top, int64_t rows, float fill) {
     const pxf_fourier *fourier = pass->fourier;
-    float *inside = line + fourier->left * pass->band_rows;
-    pad_columns(pass, inside, -fourier->left, 0, fill);
-    pad_columns(pass, inside, fourier->input.width, fourier->width - fourier->left, fill);
+    pad_columns(pass, line, 0, fourier->left, fill);
+    pad_columns(pass, line, fourier->left + fourier->input.width, fourier->width, fill);
     for (int64_t r = 0; r < rows; r++)
         if (source_row(fourier, top + r) < 0)
             for (int64_t x = 0; x < fourier->width; x++)
