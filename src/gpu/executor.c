@@ -62,14 +62,17 @@ static const char *describe_pass(const void *opaque, int32_t pass) {
     return ((const executable *)opaque)->recipe.pass_methods[pass];
 }
 
-static int64_t scratch_bytes(const void *opaque) {
-    const pxf_recipe *recipe = &((const executable *)opaque)->recipe;
+static int64_t recipe_bytes(const pxf_recipe *recipe) {
     int64_t bytes = 0;
     for (int32_t i = 0; i < recipe->slot_count; i++)
         bytes += recipe->slot_bytes[i];
     for (int32_t i = 0; i < recipe->launch_count; i++)
         bytes += (int64_t)recipe->launches[i].constant_bytes;
     return bytes;
+}
+
+static int64_t scratch_bytes(const void *opaque) {
+    return recipe_bytes(&((const executable *)opaque)->recipe);
 }
 
 static pxf_status allocate(pxf_device *device, size_t bytes, void **data, pxf_error *error) {
@@ -151,11 +154,35 @@ static pxf_status make_resident(pxf_gpu *gpu, const pxf_image *image, mirror *co
     return PXF_OK;
 }
 
+static pxf_status set_up(state *s, const pxf_image *input, const pxf_image *output,
+                         pxf_image callers[PXF_FIRST_SCRATCH_BUFFER], pxf_error *error) {
+    pxf_status status = make_resident(s->gpu, input, &s->input, &callers[PXF_INPUT_BUFFER], error);
+    if (status == PXF_OK)
+        status = make_resident(s->gpu, output, &s->output, &callers[PXF_OUTPUT_BUFFER], error);
+    if (status == PXF_OK)
+        status = make_ready(s, error);
+    if (status == PXF_ERROR_MEMORY) {
+        const double images = (double)(pxf_shape_bytes(&input->shape) + pxf_shape_bytes(&output->shape));
+        pxf_error_prefix(error, "this takes %.1f MB of the device's %.1f; use a smaller image or batch, or the device cpu: ",
+                         (images + (double)recipe_bytes(s->recipe)) / 1e6, (double)s->gpu->device.record.info.memory_bytes / 1e6);
+    }
+    return status;
+}
+
 static pxf_image image_of(const state *s, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER], int32_t buffer) {
     if (buffer < PXF_FIRST_SCRATCH_BUFFER)
         return callers[buffer];
     pxf_image image = s->recipe->buffers[buffer].layout;
     image.data = s->slots[s->recipe->buffers[buffer].slot];
+    return image;
+}
+
+static pxf_image cut(pxf_image image, const pxf_launch_part *part, int64_t x, int64_t y) {
+    if (part->width) {
+        image.shape.width = part->width;
+        image.shape.height = part->height;
+        image.offset += x * image.stride_x + y * image.stride_y;
+    }
     return image;
 }
 
@@ -167,8 +194,10 @@ static pxf_kernel_view view_of(const pxf_image *image) {
 static pxf_status enqueue(const state *s, int32_t index, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER],
                           void *stream, pxf_error *error) {
     const pxf_launch *launch = &s->recipe->launches[index];
-    const pxf_image source = image_of(s, callers, launch->source), side = image_of(s, callers, launch->side),
-                    target = image_of(s, callers, launch->target);
+    const pxf_launch_part *part = &launch->part;
+    const pxf_image source = cut(image_of(s, callers, launch->source), part, part->from_x, part->from_y);
+    const pxf_image side = cut(image_of(s, callers, launch->side), part, part->from_x, part->from_y);
+    const pxf_image target = cut(image_of(s, callers, launch->target), part, part->to_x, part->to_y);
     pxf_kernel_arguments arguments = launch->arguments;
     arguments.source = view_of(&source);
     arguments.side = view_of(&side);
@@ -181,7 +210,7 @@ static pxf_status enqueue(const state *s, int32_t index, const pxf_image callers
     const int64_t blocks = (int64_t)arguments.blocks_across * arguments.blocks_down * arguments.batch;
     if (blocks > INT32_MAX)
         return pxf_fail(error, PXF_ERROR_DEVICE, "the batch is too large for one launch; run it in parts");
-    void *buffers[PXF_BUFFER_PARAMETERS] = {source.data, side.data, target.data, s->launches[index].constants};
+    void *buffers[PXF_BUFFER_PARAMETERS] = {source.data, side.data, target.data, image_of(s, callers, launch->work).data, s->launches[index].constants};
     return s->gpu->driver->launch(s->gpu, s->launches[index].kernel, (uint32_t)blocks, launch->threads, buffers,
                                   &arguments, stream, error);
 }
@@ -202,9 +231,7 @@ static pxf_status run(void *opaque, const pxf_image *input, const pxf_image *out
     pxf_image callers[PXF_FIRST_SCRATCH_BUFFER];
     PXF_TRY(check_resident(gpu, input, "the input", error));
     PXF_TRY(check_resident(gpu, output, "the output", error));
-    PXF_TRY(make_resident(gpu, input, &s->input, &callers[PXF_INPUT_BUFFER], error));
-    PXF_TRY(make_resident(gpu, output, &s->output, &callers[PXF_OUTPUT_BUFFER], error));
-    PXF_TRY(make_ready(s, error));
+    PXF_TRY(set_up(s, input, output, callers, error));
     phase_ms[PXF_PHASE_STARTUP] = lap(&clock);
 
     if (uploads) {

@@ -215,6 +215,7 @@ static void write_program(generator *g, const pxf_item_program *item) {
 }
 
 void pxf_kernel_add_programs(pxf_kernel_builder *builder, const pxf_item_program *programs, int count) {
+    builder->has_programs = true;
     size_t table_count = 0, offset;
     for (int p = 0; p < count; p++)
         table_count += (size_t)programs[p].program->table_count;

@@ -27,10 +27,17 @@ typedef struct pxf_launch_images {
     const pxf_image *source, *side, *target;
 } pxf_launch_images;
 
+/* A rectangle of the sources and where in the target it goes. A width of 0 stands for the whole. */
+typedef struct pxf_launch_part {
+    int64_t width, height, from_x, from_y, to_x, to_y;
+} pxf_launch_part;
+
 struct pxf_launch {
     pxf_text text; /* the kernel's whole source */
     int32_t threads;
     int32_t source, side, target; /* buffers; `side` repeats `source` where there is no second one */
+    int32_t work; /* a buffer that the kernel both reads and writes, or `target` */
+    pxf_launch_part part;
     char *constants;
     size_t constant_bytes;
 
@@ -51,7 +58,7 @@ typedef struct pxf_recipe {
     const pxf_schedule *schedule;
     pxf_launch *launches;
     int32_t launch_count;
-    pxf_gpu_buffer *buffers; /* the schedule's, then those of long filters */
+    pxf_gpu_buffer *buffers; /* the schedule's, then those within a pass */
     int32_t buffer_count;
     int64_t *slot_bytes;
     int32_t slot_count;

@@ -49,6 +49,13 @@ const variant variants[] = {
     {"gaussian 100", PXF_U16, 1, false},
     {"gamma 2 | gaussian 100 | invert", PXF_F32, 1, false},
     {"correlate row=[100000 -100000 1] column=[1000 -999]", PXF_U8, 2, true},
+    /* Each sweep of each transform, with lines that fit in local memory and with lines that do not. */
+    {"lowpass 0.05", PXF_U8, 3, false},
+    {"gray | gamma 2 | notch 0.1 0.1 0.0001 | threshold 9", PXF_U16, 3, false},
+    {"highpass 0.1", PXF_U8, 4, true},
+    {"fft", PXF_U8, 1, false},
+    {"spectrum | channel 2 1", PXF_F32, 3, false},
+    {"ifft", PXF_F32, 2, false},
 };
 
 const int variant_count = COUNT(variants);

@@ -12,7 +12,7 @@ enum {
     /* The lines that a block of the long filter works on. */
     PXF_LONG_LINES = 32,
     /* As many as fit in the 1024 bytes of parameters that every OpenCL device allows. */
-    PXF_ARGUMENT_WEIGHTS = 194
+    PXF_ARGUMENT_WEIGHTS = 192
 };
 
 /* In bytes. */
@@ -26,7 +26,7 @@ typedef struct pxf_kernel_arguments {
     int height, channels;
     unsigned blocks_across, blocks_down; /* in one image; the grid is these times the batch, in one dimension */
     int source_packed, target_packed;    /* whether groups may be read and written as vectors */
-    int lane_shift;                      /* point: a block has 2^lane_shift threads along each of its rows */
+    int lane_shift;                      /* point, transform: 2^lane_shift threads share a row or a line */
     int strip_rows;                      /* fused filter: the rows that a block writes */
     int reach_right, reach_up, reach_down;
     int taps, anchor; /* long filter */
@@ -38,7 +38,7 @@ typedef struct pxf_kernel_arguments {
 } pxf_kernel_arguments;
 
 #ifndef PXF_KERNEL
-_Static_assert(sizeof(pxf_kernel_arguments) + 4 * sizeof(void *) <= 1024, "too many parameters for OpenCL");
+_Static_assert(sizeof(pxf_kernel_arguments) + 5 * sizeof(void *) <= 1024, "too many parameters for OpenCL");
 #endif
 
 #endif

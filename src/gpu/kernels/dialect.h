@@ -10,6 +10,7 @@ typedef unsigned int u32;
 
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
+#define UNROLL_SOME _Pragma("unroll 4")
 #define ALIGNED __attribute__((aligned(16)))
 
 #ifdef __CUDACC__
@@ -23,7 +24,10 @@ typedef long long i64;
 #define THREAD ((int)threadIdx.x)
 #define BLOCK blockIdx.x
 #define BARRIER() __syncthreads()
+#define FULL_BARRIER() __syncthreads()
 #define MAKE_UINT4 make_uint4
+#define MAKE_FLOAT4 make_float4
+#define raise_atomically atomicMax
 #define pxf_bits __float_as_uint
 #define pxf_from_bits __uint_as_float
 #define double_from_bits __longlong_as_double
@@ -45,7 +49,10 @@ typedef long i64;
 #define THREAD ((int)(get_global_id(0) % THREADS))
 #define BLOCK ((u32)get_group_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define FULL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define MAKE_UINT4 (uint4)
+#define MAKE_FLOAT4 (float4)
+#define raise_atomically atomic_max
 #define pxf_bits(value) as_uint((float)(value))
 #define pxf_from_bits(bits) as_float((u32)(bits))
 #define double_from_bits as_double
@@ -53,10 +60,11 @@ typedef long i64;
 #define multiply_high(a, b) mul_hi((u32)(a), (u32)(b))
 #endif
 
-/* Every kernel has these parameters, and ignores those that it does not need. */
+/* Every kernel has these parameters, and ignores those that it does not need. Threads pass values to each other
+ * through `work`, and a compiler may move the accesses of a restricted pointer across a barrier. */
 #define KERNEL_PARAMETERS                                                                         \
     GLOBAL const u8 *RESTRICT source, GLOBAL const u8 *RESTRICT side, GLOBAL u8 *RESTRICT target, \
-        GLOBAL const u8 *RESTRICT constants, const pxf_kernel_arguments arguments
+        GLOBAL u8 *work, GLOBAL const u8 *RESTRICT constants, const pxf_kernel_arguments arguments
 
 /* A product that is rounded by itself. NVIDIA's assembler merges any other with a following sum. */
 PXF_INLINE float pxf_multiply(float a, float b) {

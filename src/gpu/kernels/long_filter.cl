@@ -100,7 +100,8 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         if (THREAD < TILE_POSITIONS)
             positions[THREAD] = position_offset(a, first_position + k - a->anchor + THREAD);
         BARRIER();
-        _Pragma("unroll 4") for (int i = THREAD; i < PXF_LONG_LINES * TILE_POSITIONS; i += THREADS) {
+        UNROLL_SOME
+        for (int i = THREAD; i < PXF_LONG_LINES * TILE_POSITIONS; i += THREADS) {
             const int line = line_of(i, TILE_POSITIONS), position = position_of(i, TILE_POSITIONS);
             tile[line * TILE_PITCH + position] =
                 read_element(source, source_lines[line], positions[position], fills + line);

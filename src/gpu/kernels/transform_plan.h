@@ -1,0 +1,64 @@
+/* How the host tells a Fourier kernel what to do. The host and the kernels compile this same text.
+ *
+ * Sizes, radices and filters are all data, so one compiled kernel serves every image. Offsets named _at are in bytes,
+ * from the start of the constants unless they say otherwise. */
+#ifndef PXF_GPU_KERNELS_TRANSFORM_PLAN_H
+#define PXF_GPU_KERNELS_TRANSFORM_PLAN_H
+
+#ifndef PXF_KERNEL
+#include <pixfuse/index.h>
+#endif
+
+typedef enum pxf_step_kind {
+    PXF_DO_LOAD,
+    PXF_DO_BUTTERFLIES, /* of radix 1, a copy */
+    PXF_DO_MULTIPLY,    /* by a table of `table_length` complex numbers, and by 0 beyond it */
+    PXF_DO_GAIN,
+    PXF_DO_STORE,
+    PXF_DO_REPORT /* a spectrum's largest value */
+} pxf_step_kind;
+
+/* A block's lines are near, in local memory. One that is too long for that is far, in the block's own part of the work
+ * buffer, and is brought near a piece at a time. */
+enum {
+    PXF_FROM_FAR = 1,
+    PXF_TO_FAR = 2,
+    PXF_TWIDDLE_BEFORE = 4, /* decimation in time */
+    PXF_TWIDDLE_AFTER = 8,  /* decimation in frequency */
+    PXF_CONJUGATE_BEFORE = 16,
+    PXF_CONJUGATE_AFTER = 32
+};
+
+/* What a block does between two barriers. */
+typedef struct pxf_step {
+    int kind, flags;
+    int first, count; /* the piece's place in a far line, and how many butterflies, or numbers of a line, it has */
+    int radix, stride;
+    int table_length, unused;
+    pxf_index table_at; /* twiddles are at [(q - 1) * stride + j] for input or output q of butterfly j of a span */
+} pxf_step;
+
+/* A real line's frequency k, from 0 to half its length, with the places of k and of -k in the transformed line. */
+typedef struct pxf_mirrored {
+    int frequency, place, mirror_place, unused;
+} pxf_mirrored;
+
+typedef struct pxf_transform_plan {
+    /* The work buffer starts with half of the spectrum, as [image][plane][kx][y], column_pitch numbers to a column. */
+    pxf_index column_pitch, maxima_at, far_at; /* these two are in the work buffer */
+    pxf_index line_count;                      /* in the whole batch */
+    pxf_index steps_at, fill_at;
+    pxf_index mirrored_at;    /* rows: width / 2 + 1 of pxf_mirrored */
+    pxf_index columns_at;     /* rows: the image's column for each of the padded ones, or -1 */
+    pxf_index frequencies_at; /* columns: the frequency at each place in a transformed line */
+    pxf_index across_at, down_at, mask_at; /* pxf_response's tables, with `down` and the mask in the order of places */
+    int step_count;
+    int line_length; /* Bluestein's padded length, where the side has a prime factor above 5 */
+    int skew_shift;  /* near place i is at i + (i >> skew_shift), which spreads even strides over the banks */
+    int width, height, left, top, planes;
+    int first_pair, pairs; /* the pairs of rows that a plane's lines are */
+    int shape, term_count;
+    float mix[4], order, scale;
+} pxf_transform_plan;
+
+#endif

@@ -1,0 +1,237 @@
+/* The host's half of kernels/transform.cl and kernels/unfold.cl. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "gpu/launch.h"
+#include "gpu/program_source.h"
+#include "gpu/transform_steps.h"
+#include "plan/fourier_tables.h"
+
+static inline int pxf_tune(const char *name, int fallback) { const char *s = getenv(name); return s ? atoi(s) : fallback; }
+
+enum {
+    MIN_LANES = 4,  /* threads to a line: a sector of a column */
+    UNFOLD_ROWS = 4 /* likewise */
+};
+
+/* One sweep's lines and blocks. */
+typedef struct sweep {
+    pxf_transform_plan plan;
+    pxf_line_plan line;
+    int32_t threads, near_places;
+    int64_t blocks;
+} sweep;
+
+/* NVIDIA's blocks are known to hold more threads than every device must. */
+static int32_t threads_for(const pxf_gpu_traits *traits) {
+    return traits->ptx ? pxf_tune("T_THREADS", 256) : PXF_MIN_THREADS;
+}
+
+static int32_t resident_blocks(void) {
+    return pxf_tune("T_RESIDENT", 3);
+}
+
+static pxf_transform_plan common_plan(const pxf_fourier *fourier) {
+    pxf_transform_plan plan = {.width = fourier->width,
+                               .height = fourier->height,
+                               .left = fourier->left,
+                               .top = fourier->top,
+                               .planes = pxf_fourier_planes(fourier),
+                               .column_pitch = pxf_round_up(fourier->height, 2),
+                               .scale = (float)(1 / ((double)fourier->width * fourier->height))};
+    const int64_t planes = plan.planes * fourier->input.batch;
+    plan.maxima_at = planes * (fourier->width / 2 + 1) * plan.column_pitch * (int64_t)sizeof(pxf_complex);
+    plan.far_at = pxf_round_up(plan.maxima_at + planes * (int64_t)sizeof(uint32_t), 128);
+    return plan;
+}
+
+static sweep size_sweep(const pxf_gpu_traits *traits, const pxf_fourier *fourier, pxf_transform_sweep kind) {
+    sweep s = {.plan = common_plan(fourier), .threads = threads_for(traits)};
+    const bool backward = kind == PXF_SWEEP_ROWS_BACKWARD;
+    /* On the way back, rows of padding are of no use. */
+    s.plan.first_pair = backward ? fourier->top / 2 : 0;
+    s.plan.pairs = (int)pxf_divide_up(backward ? fourier->top + fourier->input.height : fourier->height, 2) -
+                   s.plan.first_pair;
+    const int64_t plane_lines = kind == PXF_SWEEP_COLUMNS ? fourier->width / 2 + 1 : s.plan.pairs;
+    s.plan.line_count = plane_lines * s.plan.planes * fourier->input.batch;
+
+    /* A near number takes 8.5 bytes with its share of the skew. */
+    const int32_t other_locals = PXF_MAX_LOCAL_CONSTANT_BYTES + 4 * s.threads + 64;
+    s.near_places = pxf_tune("T_NEAR", (traits->local_bytes - other_locals) * 2 / 17 / 16 * 16);
+    const int64_t full_device = (int64_t)resident_blocks() * traits->compute_units;
+    s.line = pxf_line_plan_of(kind == PXF_SWEEP_COLUMNS ? fourier->height : fourier->width, s.near_places,
+                              pxf_min(s.threads / MIN_LANES, s.plan.line_count / traits->compute_units));
+    s.blocks = pxf_min(pxf_divide_up(s.plan.line_count, s.line.block_lines),
+                       pxf_line_is_far(&s.line) ? full_device : INT32_MAX);
+    return s;
+}
+
+int64_t pxf_transform_work_bytes(const pxf_gpu_traits *traits, const pxf_fourier *fourier) {
+    int64_t bytes = 0;
+    /* The way back has no more lines than the way there. */
+    for (pxf_transform_sweep kind = PXF_SWEEP_ROWS; kind <= PXF_SWEEP_COLUMNS; kind++) {
+        const sweep s = size_sweep(traits, fourier, kind);
+        const int64_t far_places = pxf_line_is_far(&s.line) ? s.blocks * s.line.padded : 0;
+        bytes = pxf_max(bytes, s.plan.far_at + far_places * (int64_t)sizeof(pxf_complex));
+    }
+    return bytes;
+}
+
+static void *add_table(pxf_kernel_builder *builder, int64_t count, size_t size, pxf_index *at) {
+    size_t offset;
+    void *table = pxf_kernel_reserve(builder, (size_t)count * size, &offset);
+    *at = (pxf_index)offset;
+    return table;
+}
+
+/* In the order of their places, which keeps neighbouring threads out of each other's banks. */
+static void add_mirrored(pxf_kernel_builder *builder, sweep *s) {
+    const int32_t width = s->plan.width;
+    int32_t *places = malloc((size_t)width * sizeof *places);
+    pxf_mirrored *list = add_table(builder, width / 2 + 1, sizeof *list, &s->plan.mirrored_at);
+    builder->failed |= !places;
+    for (int32_t place = 0; !builder->failed && place < width; place++)
+        places[pxf_line_frequency(&s->line, place)] = place;
+    for (int32_t place = 0; !builder->failed && place < width; place++) {
+        const int32_t frequency = pxf_line_frequency(&s->line, place);
+        if (frequency <= width / 2)
+            *list++ = (pxf_mirrored){frequency, place, places[(width - frequency) % width], 0};
+    }
+    free(places);
+}
+
+static void add_padding(pxf_kernel_builder *builder, sweep *s, const pxf_fourier *fourier) {
+    int32_t *columns = add_table(builder, fourier->width, sizeof *columns, &s->plan.columns_at);
+    for (int32_t x = 0; columns && x < fourier->width; x++)
+        columns[x] = (int32_t)pxf_border_index(x - fourier->left, fourier->input.width, fourier->border);
+    float *fill = add_table(builder, PXF_MAX_CHANNELS, sizeof *fill, &s->plan.fill_at);
+    if (fill)
+        memcpy(fill, fourier->fill, sizeof fourier->fill);
+}
+
+/* Adds `count` columns of numbers, each rearranged from the order of frequencies to that of places. */
+static void add_by_place(pxf_kernel_builder *builder, const sweep *s, float *const *separate, const float *joined,
+                         int64_t count, pxf_index *at) {
+    const int64_t height = s->plan.height;
+    float *table = add_table(builder, count * height, sizeof *table, at);
+    if (builder->failed)
+        return;
+    const int32_t *frequencies = (const int32_t *)(builder->constants + s->plan.frequencies_at);
+    for (int64_t i = 0; i < count; i++) {
+        const float *column = separate ? separate[i] : joined + i * height;
+        for (int64_t place = 0; place < height; place++)
+            *table++ = column[frequencies[place]];
+    }
+}
+
+static void add_response(pxf_kernel_builder *builder, sweep *s, const pxf_response *response) {
+    const int64_t columns = s->plan.width / 2 + 1;
+    s->plan.shape = (int)response->shape;
+    s->plan.term_count = response->term_count;
+    s->plan.order = response->order;
+    memcpy(s->plan.mix, response->mix, sizeof s->plan.mix);
+    float *across = add_table(builder, response->term_count * columns, sizeof *across, &s->plan.across_at);
+    for (int32_t term = 0; across && term < response->term_count; term++)
+        memcpy(across + term * columns, response->across[term], (size_t)columns * sizeof *across);
+    if (response->term_count)
+        add_by_place(builder, s, response->down, NULL, response->term_count, &s->plan.down_at);
+    else
+        add_by_place(builder, s, NULL, response->mask, columns, &s->plan.mask_at);
+}
+
+static void add_column_tables(pxf_kernel_builder *builder, sweep *s, const pxf_fourier *fourier) {
+    int32_t *frequencies = add_table(builder, fourier->height, sizeof *frequencies, &s->plan.frequencies_at);
+    for (int32_t place = 0; frequencies && place < fourier->height; place++)
+        frequencies[place] = pxf_line_frequency(&s->line, place);
+    if (fourier->mode == PXF_FOURIER_FILTER)
+        add_response(builder, s, &fourier->response);
+}
+
+/* The plan is filled in last, but reserved first, so that its place does not change the kernel's text. */
+static size_t reserve_plan(pxf_kernel_builder *builder, const pxf_item_program *program) {
+    pxf_kernel_add_programs(builder, program, program ? 1 : 0);
+    const size_t at = builder->constant_bytes;
+    pxf_kernel_constants(builder, "PLAN_AT", sizeof(pxf_transform_plan));
+    return at;
+}
+
+static void fill_plan(pxf_kernel_builder *builder, size_t at, const pxf_transform_plan *plan) {
+    if (!builder->failed)
+        memcpy(builder->constants + at, plan, sizeof *plan);
+}
+
+/* The lines of all images are numbered as one. */
+static void bind_lines(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+    (void)launch, (void)images;
+    a->batch = 1;
+}
+
+pxf_status pxf_transform_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_fourier *fourier,
+                                pxf_transform_sweep kind, const pxf_program *program, const pxf_shape *source,
+                                pxf_error *error) {
+    sweep s = size_sweep(traits, fourier, kind);
+    const bool columns = kind == PXF_SWEEP_COLUMNS, rows_back = kind == PXF_SWEEP_ROWS_BACKWARD;
+    const bool filters = columns && fourier->mode == PXF_FOURIER_FILTER;
+    const bool inverts = columns && fourier->mode == PXF_FOURIER_INVERSE;
+    const pxf_line_job job = {.forward = !rows_back && !inverts,
+                              .backward = rows_back || inverts || filters,
+                              .reports = columns && fourier->mode == PXF_FOURIER_SPECTRUM};
+
+    pxf_kernel_arguments *a = &launch->arguments;
+    launch->bind = bind_lines;
+    a->width = fourier->input.width;
+    a->height = (int)fourier->input.height;
+    a->border = (int)fourier->border;
+    a->blocks_across = (unsigned)s.blocks;
+    a->blocks_down = 1;
+    while (s.line.block_lines << a->lane_shift < s.threads)
+        a->lane_shift++;
+
+    pxf_kernel_builder builder = {0};
+    const pxf_item_program item =
+        program ? pxf_item_program_of(program, rows_back ? PXF_ROLE_POINT : PXF_ROLE_LOAD, source) : (pxf_item_program){0};
+    const size_t plan_at = reserve_plan(&builder, program ? &item : NULL);
+    pxf_kernel_add_steps(&builder, &s.line, job, &s.plan);
+    if (columns)
+        add_column_tables(&builder, &s, fourier);
+    else
+        add_mirrored(&builder, &s);
+    if (kind == PXF_SWEEP_ROWS)
+        add_padding(&builder, &s, fourier);
+    fill_plan(&builder, plan_at, &s.plan);
+
+    pxf_kernel_define(&builder, "NEAR_PLACES", s.near_places);
+    pxf_kernel_define(&builder, "FAR", pxf_line_is_far(&s.line));
+    pxf_kernel_define(&builder, "COLUMNS", columns);
+    pxf_kernel_define(&builder, "BACKWARD", rows_back);
+    pxf_kernel_define(&builder, "FILTER", filters);
+    pxf_kernel_define(&builder, "INVERSE", inverts);
+    pxf_kernel_define(&builder, "SPECTRUM", job.reports);
+    const char *const files[] = {pxf_text_of_transform_plan_h,
+                                 pxf_text_of_response_h,
+                                 pxf_text_of_butterflies_h,
+                                 pxf_text_of_transform_image_h,
+                                 pxf_text_of_transform_h,
+                                 columns ? pxf_text_of_transform_columns_h : pxf_text_of_transform_rows_h,
+                                 pxf_text_of_transform_cl,
+                                 NULL};
+    return pxf_kernel_finish(&builder, traits, s.threads, resident_blocks(), files, launch, error);
+}
+
+pxf_status pxf_unfold_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_fourier *fourier,
+                             const pxf_program *store, pxf_error *error) {
+    launch->arguments.channels = fourier->result.channels;
+    launch->arguments.blocks_across = (unsigned)pxf_divide_up(fourier->width, PXF_MIN_THREADS / UNFOLD_ROWS);
+    launch->arguments.blocks_down = (unsigned)pxf_divide_up(fourier->height, UNFOLD_ROWS);
+
+    pxf_kernel_builder builder = {0};
+    const pxf_item_program item = pxf_item_program_of(store, PXF_ROLE_POINT, &fourier->result);
+    const pxf_transform_plan plan = common_plan(fourier);
+    fill_plan(&builder, reserve_plan(&builder, &item), &plan);
+    pxf_kernel_define(&builder, "BLOCK_ROWS", UNFOLD_ROWS);
+    pxf_kernel_define(&builder, "SPECTRUM", fourier->mode == PXF_FOURIER_SPECTRUM);
+    const char *const files[] = {pxf_text_of_transform_plan_h, pxf_text_of_butterflies_h, pxf_text_of_transform_image_h,
+                                 pxf_text_of_unfold_cl, NULL};
+    return pxf_kernel_finish(&builder, traits, PXF_MIN_THREADS, 4, files, launch, error);
+}
