@@ -38,10 +38,10 @@ static pxf_transform_plan common_plan(const pxf_fourier *fourier) {
                                .left = fourier->left,
                                .top = fourier->top,
                                .planes = pxf_fourier_planes(fourier),
-                               .column_pitch = pxf_round_up(fourier->height, 2),
+                               .plane_pairs = pxf_round_up(fourier->width / 2 + 1, PXF_TILE_COLUMNS) * pxf_divide_up(fourier->height, 2),
                                .scale = (float)(1 / ((double)fourier->width * fourier->height))};
     const int64_t planes = plan.planes * fourier->input.batch;
-    plan.maxima_at = planes * (fourier->width / 2 + 1) * plan.column_pitch * (int64_t)sizeof(pxf_complex);
+    plan.maxima_at = planes * plan.plane_pairs * 2 * (int64_t)sizeof(pxf_complex);
     plan.far_at = pxf_round_up(plan.maxima_at + planes * (int64_t)sizeof(uint32_t), 128);
     return plan;
 }
@@ -57,7 +57,7 @@ static sweep size_sweep(const pxf_gpu_traits *traits, const pxf_fourier *fourier
     s.plan.line_count = plane_lines * s.plan.planes * fourier->input.batch;
 
     /* A near number takes 8.5 bytes with its share of the skew. */
-    const int32_t other_locals = PXF_MAX_LOCAL_CONSTANT_BYTES + 4 * s.threads + 64;
+    const int32_t other_locals = PXF_MAX_LOCAL_CONSTANT_BYTES + 4 * s.threads + 256;
     s.near_places = pxf_tune("T_NEAR", (traits->local_bytes - other_locals) * 2 / 17 / 16 * 16);
     const int64_t full_device = (int64_t)resident_blocks() * traits->compute_units;
     s.line = pxf_line_plan_of(kind == PXF_SWEEP_COLUMNS ? fourier->height : fourier->width, s.near_places,
@@ -85,24 +85,38 @@ static void *add_table(pxf_kernel_builder *builder, int64_t count, size_t size, 
     return table;
 }
 
-/* In the order of their places, which keeps neighbouring threads out of each other's banks. */
-static void add_mirrored(pxf_kernel_builder *builder, sweep *s) {
-    const int32_t width = s->plan.width;
+typedef enum column_table {
+    MIRRORED_PLACES,
+    FREQUENCY_OF_COLUMN,
+    COLUMN_OF_FREQUENCY
+} column_table;
+
+/* The half spectrum's columns are in the order of their places in a transformed row, which keeps neighbouring threads
+ * out of each other's banks. */
+static void add_column_table(pxf_kernel_builder *builder, const pxf_line_plan *row, column_table kind, pxf_index *at) {
+    const int32_t width = row->length;
     int32_t *places = malloc((size_t)width * sizeof *places);
-    pxf_mirrored *list = add_table(builder, width / 2 + 1, sizeof *list, &s->plan.mirrored_at);
+    void *table = add_table(builder, width / 2 + 1, kind == MIRRORED_PLACES ? sizeof(pxf_mirrored) : sizeof(int32_t), at);
     builder->failed |= !places;
-    for (int32_t place = 0; !builder->failed && place < width; place++)
-        places[pxf_line_frequency(&s->line, place)] = place;
-    for (int32_t place = 0; !builder->failed && place < width; place++) {
-        const int32_t frequency = pxf_line_frequency(&s->line, place);
-        if (frequency <= width / 2)
-            *list++ = (pxf_mirrored){frequency, place, places[(width - frequency) % width], 0};
+    for (int32_t place = 0; places && place < width; place++)
+        places[pxf_line_frequency(row, place)] = place;
+    for (int32_t place = 0, column = 0; places && table && place < width; place++) {
+        const int32_t frequency = pxf_line_frequency(row, place);
+        if (frequency > width / 2)
+            continue;
+        if (kind == MIRRORED_PLACES)
+            ((pxf_mirrored *)table)[column] = (pxf_mirrored){place, places[(width - frequency) % width]};
+        else if (kind == FREQUENCY_OF_COLUMN)
+            ((int32_t *)table)[column] = frequency;
+        else
+            ((int32_t *)table)[frequency] = column;
+        column++;
     }
     free(places);
 }
 
 static void add_padding(pxf_kernel_builder *builder, sweep *s, const pxf_fourier *fourier) {
-    int32_t *columns = add_table(builder, fourier->width, sizeof *columns, &s->plan.columns_at);
+    int32_t *columns = add_table(builder, fourier->width, sizeof *columns, &s->plan.padding_at);
     for (int32_t x = 0; columns && x < fourier->width; x++)
         columns[x] = (int32_t)pxf_border_index(x - fourier->left, fourier->input.width, fourier->border);
     float *fill = add_table(builder, PXF_MAX_CHANNELS, sizeof *fill, &s->plan.fill_at);
@@ -140,25 +154,13 @@ static void add_response(pxf_kernel_builder *builder, sweep *s, const pxf_respon
         add_by_place(builder, s, NULL, response->mask, columns, &s->plan.mask_at);
 }
 
-static void add_column_tables(pxf_kernel_builder *builder, sweep *s, const pxf_fourier *fourier) {
+static void add_column_sweep_tables(pxf_kernel_builder *builder, sweep *s, const pxf_line_plan *row, const pxf_fourier *fourier) {
+    add_column_table(builder, row, FREQUENCY_OF_COLUMN, &s->plan.kx_at);
     int32_t *frequencies = add_table(builder, fourier->height, sizeof *frequencies, &s->plan.frequencies_at);
     for (int32_t place = 0; frequencies && place < fourier->height; place++)
         frequencies[place] = pxf_line_frequency(&s->line, place);
     if (fourier->mode == PXF_FOURIER_FILTER)
         add_response(builder, s, &fourier->response);
-}
-
-/* The plan is filled in last, but reserved first, so that its place does not change the kernel's text. */
-static size_t reserve_plan(pxf_kernel_builder *builder, const pxf_item_program *program) {
-    pxf_kernel_add_programs(builder, program, program ? 1 : 0);
-    const size_t at = builder->constant_bytes;
-    pxf_kernel_constants(builder, "PLAN_AT", sizeof(pxf_transform_plan));
-    return at;
-}
-
-static void fill_plan(pxf_kernel_builder *builder, size_t at, const pxf_transform_plan *plan) {
-    if (!builder->failed)
-        memcpy(builder->constants + at, plan, sizeof *plan);
 }
 
 /* The lines of all images are numbered as one. */
@@ -191,15 +193,16 @@ pxf_status pxf_transform_launch(pxf_launch *launch, const pxf_gpu_traits *traits
     pxf_kernel_builder builder = {0};
     const pxf_item_program item =
         program ? pxf_item_program_of(program, rows_back ? PXF_ROLE_POINT : PXF_ROLE_LOAD, source) : (pxf_item_program){0};
-    const size_t plan_at = reserve_plan(&builder, program ? &item : NULL);
+    pxf_kernel_add_programs(&builder, &item, program ? 1 : 0);
     pxf_kernel_add_steps(&builder, &s.line, job, &s.plan);
+    const pxf_line_plan row = size_sweep(traits, fourier, PXF_SWEEP_ROWS).line;
     if (columns)
-        add_column_tables(&builder, &s, fourier);
+        add_column_sweep_tables(&builder, &s, &row, fourier);
     else
-        add_mirrored(&builder, &s);
+        add_column_table(&builder, &row, MIRRORED_PLACES, &s.plan.mirrored_at);
     if (kind == PXF_SWEEP_ROWS)
         add_padding(&builder, &s, fourier);
-    fill_plan(&builder, plan_at, &s.plan);
+    a->own.plan = s.plan;
 
     pxf_kernel_define(&builder, "NEAR_PLACES", s.near_places);
     pxf_kernel_define(&builder, "FAR", pxf_line_is_far(&s.line));
@@ -208,8 +211,7 @@ pxf_status pxf_transform_launch(pxf_launch *launch, const pxf_gpu_traits *traits
     pxf_kernel_define(&builder, "FILTER", filters);
     pxf_kernel_define(&builder, "INVERSE", inverts);
     pxf_kernel_define(&builder, "SPECTRUM", job.reports);
-    const char *const files[] = {pxf_text_of_transform_plan_h,
-                                 pxf_text_of_response_h,
+    const char *const files[] = {pxf_text_of_response_h,
                                  pxf_text_of_butterflies_h,
                                  pxf_text_of_transform_image_h,
                                  pxf_text_of_transform_h,
@@ -227,11 +229,13 @@ pxf_status pxf_unfold_launch(pxf_launch *launch, const pxf_gpu_traits *traits, c
 
     pxf_kernel_builder builder = {0};
     const pxf_item_program item = pxf_item_program_of(store, PXF_ROLE_POINT, &fourier->result);
-    const pxf_transform_plan plan = common_plan(fourier);
-    fill_plan(&builder, reserve_plan(&builder, &item), &plan);
+    const sweep rows = size_sweep(traits, fourier, PXF_SWEEP_ROWS);
+    launch->arguments.own.plan = rows.plan;
+    pxf_kernel_add_programs(&builder, &item, 1);
+    add_column_table(&builder, &rows.line, COLUMN_OF_FREQUENCY, &launch->arguments.own.plan.kx_at);
     pxf_kernel_define(&builder, "BLOCK_ROWS", UNFOLD_ROWS);
     pxf_kernel_define(&builder, "SPECTRUM", fourier->mode == PXF_FOURIER_SPECTRUM);
-    const char *const files[] = {pxf_text_of_transform_plan_h, pxf_text_of_butterflies_h, pxf_text_of_transform_image_h,
+    const char *const files[] = {pxf_text_of_butterflies_h, pxf_text_of_transform_image_h,
                                  pxf_text_of_unfold_cl, NULL};
     return pxf_kernel_finish(&builder, traits, PXF_MIN_THREADS, 4, files, launch, error);
 }

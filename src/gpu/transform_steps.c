@@ -6,7 +6,7 @@
 #include "plan/fourier_tables.h"
 
 /* The kernel's butterflies, in the order that they run. The last stage's neighbouring threads are a radix apart, which
- * is free of bank conflicts if that is odd. */
+ * is free of bank conflicts if that is odd; or if it is 16, which `split` moves to the end, with a skew. */
 static const int32_t radices[] = {16, 12, 10, 8, 4, 2, 15, 5, 3};
 
 /* The fewest radices, from number `first` on, whose product is `length`. Returns how many, or more than `most`. */
@@ -32,6 +32,11 @@ static pxf_line_plan split(int32_t length, int32_t padded, int32_t piece) {
     pxf_line_plan line = {.length = length, .padded = padded, .piece = piece, .block_lines = 1};
     line.far_stages = factorise(padded / piece, 0, PXF_MAX_STAGES / 2, line.radices);
     line.stage_count = line.far_stages + factorise(piece, 0, PXF_MAX_STAGES / 2, line.radices + line.far_stages);
+    int32_t *near = line.radices + line.far_stages;
+    if (near[0] == 16) {
+        memmove(near, near + 1, (size_t)(line.stage_count - line.far_stages - 1) * sizeof *near);
+        line.radices[line.stage_count - 1] = 16;
+    }
     return line;
 }
 
@@ -86,6 +91,11 @@ int32_t pxf_line_frequency(const pxf_line_plan *line, int32_t place) {
     return line->padded == line->length ? digit_reversed(line, place) : place;
 }
 
+/* Every stride but the last is then a multiple of 16, so a butterfly's places stay evenly spaced. */
+static int skew_shift(const pxf_line_plan *line) {
+    return line->stage_count && line->radices[line->stage_count - 1] == 16 ? 4 : 31;
+}
+
 typedef struct step_list {
     const pxf_line_plan *line;
     int32_t strides[PXF_MAX_STAGES];
@@ -97,11 +107,10 @@ typedef struct step_list {
 static void add_twiddles(pxf_kernel_builder *builder, step_list *list) {
     int32_t span = list->line->padded;
     for (int32_t stage = 0; stage < list->line->stage_count; stage++) {
-        const int32_t radix = list->line->radices[stage], stride = span / radix;
-        pxf_complex *table =
-            pxf_kernel_reserve(builder, (size_t)(span - stride) * sizeof *table, &list->twiddles_at[stage]);
-        for (int32_t i = 0; table && i < span - stride; i++)
-            table[i] = pxf_root_of_unity((int64_t)(i / stride + 1) * (i % stride), span);
+        const int32_t stride = span / list->line->radices[stage];
+        pxf_complex *table = pxf_kernel_reserve(builder, 4 * (size_t)stride * sizeof *table, &list->twiddles_at[stage]);
+        for (int64_t i = 0; table && i < 4 * (int64_t)stride; i++)
+            table[i] = pxf_root_of_unity(i / 4 << i % 4, span);
         list->strides[stage] = span = stride;
     }
 }
@@ -135,6 +144,7 @@ static void add_stage(step_list *list, int32_t stage, int32_t first, int flags) 
                               .count = places / line->radices[stage],
                               .radix = line->radices[stage],
                               .stride = list->strides[stage],
+.near_stride = list->strides[stage] + (list->strides[stage] >> skew_shift(line)),
                               .table_at = (pxf_index)list->twiddles_at[stage]});
 }
 
@@ -221,5 +231,5 @@ void pxf_kernel_add_steps(pxf_kernel_builder *builder, const pxf_line_plan *line
     plan->steps_at = (pxf_index)steps_at;
     plan->step_count = list.count;
     plan->line_length = line->padded;
-    plan->skew_shift = line->stage_count && line->radices[line->stage_count - 1] % 2 == 0 ? 4 : 31;
+    plan->skew_shift = skew_shift(line);
 }

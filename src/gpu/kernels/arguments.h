@@ -3,7 +3,7 @@
 #define PXF_GPU_KERNELS_ARGUMENTS_H
 
 #ifndef PXF_KERNEL
-#include <pixfuse/index.h>
+#include "gpu/kernels/transform_plan.h"
 #endif
 
 enum {
@@ -33,8 +33,11 @@ typedef struct pxf_kernel_arguments {
     int border;
     int row_shift, column_shift;
     pxf_index start; /* the bits of what a column's sum starts from: the bias, or the offset as a float or a double */
-    /* The tile filter's weights, row then column. As parameters they are operands that cost no load or register. */
-    unsigned weights[PXF_ARGUMENT_WEIGHTS];
+    /* As parameters these are operands that cost no load or register. */
+    union {
+        unsigned weights[PXF_ARGUMENT_WEIGHTS]; /* tile filter: row, then column */
+        pxf_transform_plan plan;
+    } own;
 } pxf_kernel_arguments;
 
 #ifndef PXF_KERNEL

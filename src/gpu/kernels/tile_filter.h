@@ -49,10 +49,10 @@ PXF_INLINE void filter_row(const pxf_kernel_arguments *a, LOCAL const u8 *staged
 #if FIXED
             const int left = FIRST_TAP + i + 2 * k * CHANNELS, right = left + CHANNELS;
             const u32 pair = permute(words[left / 4], words[right / 4], left % 4 + 16 * (4 + right % 4));
-            sums[i] = dot2_low(a->weights[k], pair, sums[i]);
+            sums[i] = dot2_low(a->own.weights[k], pair, sums[i]);
 #else
             const u32 sample = unpack_sample(words, FIRST_TAP + i + k * CHANNELS, SAMPLE_SIZE);
-            sums[i] = accumulate(from_word(a->weights[k]), from_sample(sample), sums[i]);
+            sums[i] = accumulate(from_word(a->own.weights[k]), from_sample(sample), sums[i]);
 #endif
         }
     }
@@ -72,7 +72,7 @@ PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_argum
         UNROLL
         for (int k = 0; k < (FOLD_COLUMN ? COLUMN_TAPS / 2 + 1 : COLUMN_TAPS); k++) {
             const filter_sum value = FOLD_COLUMN && k < COLUMN_TAPS / 2 ? v[k] + v[COLUMN_TAPS - 1 - k] : v[k];
-            sum = accumulate(from_word(a->weights[COLUMN_WEIGHTS_AT + k]), value, sum);
+            sum = accumulate(from_word(a->own.weights[COLUMN_WEIGHTS_AT + k]), value, sum);
         }
         write_sample_local(results + row * RESULT_PITCH + THREAD * SAMPLE_SIZE, SAMPLE_SIZE, to_sample(a, sum));
     }

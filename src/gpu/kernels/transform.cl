@@ -5,9 +5,10 @@
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED complex_number near[NEAR_PLACES + NEAR_PLACES / 16];
     SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
+    SHARED pxf_step steps[2]; /* this one and the next, which is fetched meanwhile */
     SHARED u32 largest[SPECTRUM ? THREADS : 1];
     const pxf_kernel_arguments *a = &arguments;
-    GLOBAL const pxf_transform_plan *plan = (GLOBAL const pxf_transform_plan *)(constants + PLAN_AT);
+    const pxf_transform_plan *plan = &a->own.plan;
     const int own_line = THREAD >> a->lane_shift, block_lines = THREADS >> a->lane_shift;
 
     transform_images images;
@@ -29,10 +30,17 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
 
     /* One loop with one barrier, for the sake of compilers that turn barriers into loops over the work items. */
     i64 first_line = (i64)BLOCK * block_lines;
+    GLOBAL const u32 *step_words = (GLOBAL const u32 *)(constants + plan->steps_at) + THREAD;
+    const int words = sizeof(pxf_step) / 4;
+    if (THREAD < words)
+        ((LOCAL u32 *)steps)[THREAD] = *step_words;
+    BARRIER();
     int next = 0;
     NO_UNROLL
-    while (first_line < plan->line_count) {
-        const pxf_step step = ((GLOBAL const pxf_step *)(constants + plan->steps_at))[next];
+    for (int turn = 0; first_line < plan->line_count; turn ^= 1) {
+        const pxf_step step = steps[turn];
+        next = next + 1 == plan->step_count ? 0 : next + 1;
+        const u32 next_word = THREAD < words ? step_words[next * words] : 0;
         const i64 line = first_line + own_line;
         /* The last block's spare lines are transformed too, whatever they hold, and never stored. */
         const int kind = line < plan->line_count || step.kind == PXF_DO_BUTTERFLIES ? step.kind : -1;
@@ -50,18 +58,16 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         if (kind == PXF_DO_LOAD && t.lane == 0)
             largest[own_line] = 0;
         if (kind == PXF_DO_STORE)
-            raise_atomically(largest + own_line, store_column(&t, &images, line));
+            raise_atomically(largest + own_line, store_line(&t, &images, a, line));
         if (kind == PXF_DO_REPORT && t.lane == 0)
-            raise_atomically(plane_maximum(work, plan, pxf_index_row(line, spectrum_columns(plan))), largest[own_line]);
-#elif COLUMNS
-        if (kind == PXF_DO_STORE)
-            store_column(&t, &images, line);
+            raise_atomically(plane_maximum(work, plan, locate_column(&t, line).plane), largest[own_line]);
 #else
         if (kind == PXF_DO_STORE)
             store_line(&t, &images, a, line);
 #endif
+        if (THREAD < words)
+            ((LOCAL u32 *)(steps + (turn ^ 1)))[THREAD] = next_word;
         FULL_BARRIER();
-        next = next + 1 == plan->step_count ? 0 : next + 1;
         first_line += next ? 0 : (i64)a->blocks_across * block_lines;
     }
 }

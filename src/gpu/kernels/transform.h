@@ -7,10 +7,18 @@
 
 #define TABLE(type, at) ((GLOBAL const type *)(t->constants + (at)))
 
+/* Runs over a line's `count` numbers, AT_ONCE to a thread at a time. A body loads for all of them, at NUMBER_OR_LAST(k), before
+ * it uses any, so that the loads are in flight together. */
+#define AT_ONCE 4
+#define FOR_BATCHES(count) NO_UNROLL for (int batch = t->lane, end = (count); batch < end; batch += AT_ONCE * t->lanes)
+#define FOR_BATCH(k) UNROLL for (int k = 0; k < AT_ONCE; k++)
+#define NUMBER(k) (batch + (k) * t->lanes)
+#define NUMBER_OR_LAST(k) min(NUMBER(k), end - 1)
+
 /* A thread's view of its block's lines. 2^lane_shift threads share a line. */
 typedef struct transform {
     GLOBAL const u8 *constants;
-    GLOBAL const pxf_transform_plan *plan;
+    const pxf_transform_plan *plan;
     LOCAL complex_number *near;
     GLOBAL complex_number *far;
     int skew_shift;
@@ -38,10 +46,20 @@ PXF_INLINE void put_own(const transform *t, int place, complex_number value) {
     put(t, true, 0, t->line_start + place, value);
 }
 
-PXF_INLINE void twiddle(complex_number *v, int radix, GLOBAL const complex_number *twiddles, int stride) {
+/* Multiplies v[q] by the q-th power of a root, given its 1st and 2nd in `low` and its 4th and 8th in `high`. */
+PXF_INLINE void twiddle(complex_number *v, int radix, float4 low, float4 high) {
+    complex_number powers[16];
+    powers[1] = make_complex(low.x, low.y);
+    powers[2] = make_complex(low.z, low.w);
+    powers[4] = make_complex(high.x, high.y);
+    powers[8] = make_complex(high.z, high.w);
     UNROLL
-    for (int q = 1; q < radix; q++)
-        v[q] = times(v[q], twiddles[(q - 1) * stride]);
+    for (int q = 1; q < radix; q++) {
+        const int top_bit = q >= 8 ? 8 : (q >= 4 ? 4 : (q >= 2 ? 2 : 1));
+        if (q != top_bit)
+            powers[q] = times(powers[top_bit], powers[q - top_bit]);
+        v[q] = times(v[q], powers[q]);
+    }
 }
 
 PXF_INLINE void run_radix(const transform *t, const pxf_step *step, int down, int across) {
@@ -49,19 +67,24 @@ PXF_INLINE void run_radix(const transform *t, const pxf_step *step, int down, in
     NO_UNROLL
     for (int i = THREAD; i < step->count; i += THREADS) {
         const int j = (int)((u32)i % (u32)step->stride), place = (i - j) * radix + j;
-        GLOBAL const complex_number *twiddles = TABLE(complex_number, step->table_at) + j;
+        const float4 low = TABLE(float4, step->table_at)[2 * j], high = TABLE(float4, step->table_at)[2 * j + 1];
+        const int near = place + (place >> t->skew_shift), far = step->first + place;
         complex_number v[16];
         UNROLL
         for (int q = 0; q < radix; q++)
-            v[q] = get(t, step->flags & PXF_FROM_FAR, step->first, place + q * step->stride);
+            v[q] = FAR && step->flags & PXF_FROM_FAR ? t->far[far + q * step->stride] : t->near[near + q * step->near_stride];
         if (step->flags & PXF_TWIDDLE_BEFORE)
-            twiddle(v, radix, twiddles, step->stride);
+            twiddle(v, radix, low, high);
         butterfly(v, down, across);
         if (step->flags & PXF_TWIDDLE_AFTER)
-            twiddle(v, radix, twiddles, step->stride);
+            twiddle(v, radix, low, high);
         UNROLL
-        for (int q = 0; q < radix; q++)
-            put(t, step->flags & PXF_TO_FAR, step->first, place + q * step->stride, v[q]);
+        for (int q = 0; q < radix; q++) {
+            if (FAR && step->flags & PXF_TO_FAR)
+                t->far[far + q * step->stride] = v[q];
+            else
+                t->near[near + q * step->near_stride] = v[q];
+        }
     }
 }
 
@@ -88,12 +111,19 @@ PXF_INLINE void run_multiply(const transform *t, const pxf_step *step) {
     const float after = step->flags & PXF_CONJUGATE_AFTER ? -1.0f : 1.0f;
     const bool far = step->flags & PXF_FROM_FAR;
     const int within_table = min(step->count, step->table_length - step->first);
-    UNROLL_SOME
-    for (int i = t->lane; i < within_table; i += t->lanes) {
-        const complex_number value = get(t, far, step->first, t->line_start + i);
-        const complex_number product =
-            times(make_complex(value.x, before * value.y), TABLE(complex_number, step->table_at)[step->first + i]);
-        put(t, far, step->first, t->line_start + i, make_complex(product.x, after * product.y));
+    FOR_BATCHES(within_table) {
+        complex_number values[AT_ONCE], factors[AT_ONCE];
+        FOR_BATCH(k) {
+            factors[k] = TABLE(complex_number, step->table_at)[step->first + NUMBER_OR_LAST(k)];
+            if (NUMBER(k) < end)
+                values[k] = get(t, far, step->first, t->line_start + NUMBER(k));
+        }
+        FOR_BATCH(k) {
+            if (NUMBER(k) >= end)
+                continue;
+            const complex_number product = times(make_complex(values[k].x, before * values[k].y), factors[k]);
+            put(t, far, step->first, t->line_start + NUMBER(k), make_complex(product.x, after * product.y));
+        }
     }
     NO_UNROLL
     for (int i = within_table + t->lane; i < step->count; i += t->lanes)

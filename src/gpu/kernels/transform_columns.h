@@ -2,94 +2,124 @@
  * One of FORWARD, INVERSE, SPECTRUM and FILTER is 1. */
 
 /* Lines are the columns of all planes in turn. */
-PXF_INLINE GLOBAL complex_number *column_of(const transform *t, const transform_images *images, i64 line) {
-    return (GLOBAL complex_number *)images->work + line * t->plan->column_pitch;
+typedef struct spectrum_column {
+    i64 plane;
+    u32 number;
+} spectrum_column;
+
+PXF_INLINE spectrum_column locate_column(const transform *t, i64 line) {
+    spectrum_column column;
+    column.plane = pxf_index_row(line, spectrum_columns(t->plan));
+    column.number = (u32)(line - column.plane * spectrum_columns(t->plan));
+    return column;
 }
 
 #if INVERSE
 PXF_INLINE complex_number read_number(const transform_images *images, const pxf_kernel_arguments *a, u32 image,
                                       int plane, int x, int y) {
     GLOBAL const u8 *pixel = images->source + row_offset(&a->source, image, y) + x * a->source.stride_x;
-    return make_complex(read_channel(images, a, pixel, 2 * plane), read_channel(images, a, pixel, 2 * plane + 1));
+    u32 re[LOAD_IN_COUNT], im[LOAD_IN_COUNT];
+    fetch_channel(a, pixel, 2 * plane, re);
+    fetch_channel(a, pixel, 2 * plane + 1, im);
+    return make_complex(load_channel(images, re, 2 * plane), load_channel(images, im, 2 * plane + 1));
 }
 
 /* The real part of an inverse transform is the inverse transform of the spectrum's conjugate-symmetric part. */
 PXF_INLINE void load_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a, i64 line) {
-    const i64 planes = pxf_index_row(line, spectrum_columns(t->plan));
-    const int x = (int)(line - planes * spectrum_columns(t->plan)), mirror_x = x ? t->plan->width - x : 0;
-    const u32 image = (u32)pxf_index_row(planes, t->plan->planes);
-    const int plane = (int)(planes - (i64)image * t->plan->planes), height = t->plan->height;
+    const spectrum_column column = locate_column(t, line);
+    const int x = TABLE(int, t->plan->kx_at)[column.number], mirror_x = x ? t->plan->width - x : 0;
+    const u32 image = (u32)pxf_index_row(column.plane, t->plan->planes);
+    const int plane = (int)(column.plane - (i64)image * t->plan->planes);
     const float scale = 0.5f * t->plan->scale;
-    GLOBAL const int *frequencies = TABLE(int, t->plan->frequencies_at);
-    UNROLL_SOME
-    for (int i = t->lane; i < height; i += t->lanes) {
-        const int y = frequencies[i];
+    NO_UNROLL
+    for (int i = t->lane; i < t->plan->height; i += t->lanes) {
+        const int y = TABLE(int, t->plan->frequencies_at)[i];
         const complex_number own = read_number(images, a, image, plane, x, y);
-        const complex_number other = read_number(images, a, image, plane, mirror_x, y ? height - y : 0);
+        const complex_number other = read_number(images, a, image, plane, mirror_x, y ? t->plan->height - y : 0);
         put_own(t, i, plus_scaled(scaled(conjugate(own), scale), other, scale));
     }
 }
 #else
 PXF_INLINE void load_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a, i64 line) {
-    GLOBAL const complex_number *column = column_of(t, images, line);
-    const int height = t->plan->height;
-    /* The loads are gathered first, so that they are in flight together. */
-    NO_UNROLL
-    for (int first = t->lane; first < height; first += 8 * t->lanes) {
-        complex_number values[8];
-        UNROLL
-        for (int i = 0; i < 8; i++)
-            values[i] = column[min(first + i * t->lanes, height - 1)];
-        UNROLL
-        for (int i = 0; i < 8; i++)
-            if (first + i * t->lanes < height)
-                put_own(t, first + i * t->lanes, values[i]);
+    const spectrum_column column = locate_column(t, line);
+    FOR_BATCHES((t->plan->height + 1) / 2) {
+        float4 pairs[AT_ONCE];
+        FOR_BATCH(k)
+            pairs[k] = *spectrum_pair(images->work, t->plan, column.plane, column.number, NUMBER_OR_LAST(k));
+        FOR_BATCH(k) {
+            if (NUMBER(k) < end)
+                put_own(t, 2 * NUMBER(k), make_complex(pairs[k].x, pairs[k].y));
+            if (2 * NUMBER(k) + 1 < t->plan->height)
+                put_own(t, 2 * NUMBER(k) + 1, make_complex(pairs[k].z, pairs[k].w));
+        }
     }
 }
 #endif
 
 #if FILTER
 PXF_INLINE void apply_gain(const transform *t, const pxf_step *step, i64 line) {
-    GLOBAL const pxf_transform_plan *plan = t->plan;
-    const int kx = (int)pxf_index_column(line, spectrum_columns(plan)), height = plan->height;
-    const int shape = plan->shape, term_count = plan->term_count;
-    const float mix[4] = {plan->mix[0], plan->mix[1], plan->mix[2], plan->mix[3]};
-    const float order = plan->order, scale = plan->scale;
-    GLOBAL const float *across = TABLE(float, plan->across_at) + kx;
-    const float first_across = term_count > 0 ? across[0] : 0.0f;
-    const float second_across = term_count > 1 ? across[spectrum_columns(plan)] : 0.0f;
-    GLOBAL const float *down = TABLE(float, term_count ? plan->down_at : plan->mask_at + 4 * (i64)kx * height) + step->first;
-    const bool far = step->flags & PXF_FROM_FAR;
-    UNROLL_SOME
-    for (int i = t->lane; i < step->count; i += t->lanes) {
-        float gain = down[i];
-        if (term_count) {
-            const float second = term_count > 1 ? pxf_response_term(shape, second_across, down[height + i], order) : 0.0f;
-            gain = pxf_response_gain(mix, pxf_response_term(shape, first_across, gain, order), second);
+    const pxf_transform_plan *plan = t->plan;
+    const int kx = TABLE(int, plan->kx_at)[locate_column(t, line).number];
+    const bool is_mask = plan->term_count == 0, has_second = plan->term_count > 1, far = step->flags & PXF_FROM_FAR;
+    const float first_across = is_mask ? 0.0f : TABLE(float, plan->across_at)[kx];
+    const float second_across = has_second ? TABLE(float, plan->across_at)[spectrum_columns(plan) + kx] : 0.0f;
+    GLOBAL const float *down =
+        TABLE(float, is_mask ? plan->mask_at + 4 * (i64)kx * plan->height : plan->down_at) + step->first;
+    FOR_BATCHES(step->count) {
+        float gains[AT_ONCE], seconds[AT_ONCE];
+        FOR_BATCH(k) {
+            gains[k] = down[NUMBER_OR_LAST(k)];
+            seconds[k] = has_second ? down[plan->height + NUMBER_OR_LAST(k)] : 0.0f;
         }
-        const complex_number value = get(t, far, step->first, t->line_start + i);
-        put(t, far, step->first, t->line_start + i, scaled(conjugate(value), gain * scale));
+        if (has_second)
+            FOR_BATCH(k)
+                seconds[k] = pxf_response_term(plan->shape, second_across, seconds[k], plan->order);
+        if (!is_mask)
+            FOR_BATCH(k)
+                gains[k] = pxf_response_gain(plan->mix, pxf_response_term(plan->shape, first_across, gains[k], plan->order), seconds[k]);
+        FOR_BATCH(k) {
+            const int place = t->line_start + NUMBER(k);
+            if (NUMBER(k) < end)
+                put(t, far, step->first, place, scaled(conjugate(get(t, far, step->first, place)), gains[k] * plan->scale));
+        }
     }
 }
 #endif
 
-/* Returns the bits of the largest finite value that a SPECTRUM stored. */
-PXF_INLINE u32 store_column(const transform *t, const transform_images *images, i64 line) {
-    GLOBAL complex_number *column = column_of(t, images, line);
-    GLOBAL const int *frequencies = TABLE(int, t->plan->frequencies_at);
-    const int height = t->plan->height;
-    u32 largest = 0;
-    UNROLL_SOME
-    for (int i = t->lane; i < height; i += t->lanes) {
-        complex_number value = get_own(t, i);
-        if (SPECTRUM) {
-            value.x = log1p(hypot(value.x, value.y));
-            largest = max(largest, pxf_bits(value.x) < 0x7F800000U ? pxf_bits(value.x) : 0U);
+#if FILTER || INVERSE
+PXF_INLINE void store_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a, i64 line) {
+    const spectrum_column column = locate_column(t, line);
+    FOR_BATCHES((t->plan->height + 1) / 2) {
+        complex_number upper[AT_ONCE], lower[AT_ONCE];
+        FOR_BATCH(k) {
+            upper[k] = get_own(t, 2 * NUMBER_OR_LAST(k));
+            lower[k] = get_own(t, min(2 * NUMBER(k) + 1, t->plan->height - 1));
         }
-        if (FILTER || INVERSE)
-            column[i] = conjugate(value);
-        else
-            column[frequencies[i]] = value;
+        FOR_BATCH(k)
+            if (NUMBER(k) < end)
+                *spectrum_pair(images->work, t->plan, column.plane, column.number, NUMBER(k)) =
+                    MAKE_FLOAT4(upper[k].x, -upper[k].y, lower[k].x, -lower[k].y);
+    }
+}
+#else
+/* Returns the bits of the largest finite value that a SPECTRUM stored. */
+PXF_INLINE u32 store_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a, i64 line) {
+    const spectrum_column column = locate_column(t, line);
+    u32 largest = 0;
+    FOR_BATCHES(t->plan->height) {
+        int y[AT_ONCE];
+        FOR_BATCH(k)
+            y[k] = TABLE(int, t->plan->frequencies_at)[NUMBER_OR_LAST(k)];
+        FOR_BATCH(k) {
+            complex_number value = get_own(t, NUMBER_OR_LAST(k));
+            if (SPECTRUM) {
+                value.x = log1p(hypot(value.x, value.y));
+                largest = max(largest, pxf_bits(value.x) < 0x7F800000U ? pxf_bits(value.x) : 0U);
+            }
+            if (NUMBER(k) < end)
+                *spectrum_number(images->work, t->plan, column.plane, column.number, y[k]) = value;
+        }
     }
     return largest;
 }
+#endif

@@ -6,30 +6,39 @@ typedef struct transform_images {
     program_data data;
 } transform_images;
 
-PXF_INLINE int spectrum_columns(GLOBAL const pxf_transform_plan *plan) {
+PXF_INLINE int spectrum_columns(const pxf_transform_plan *plan) {
     return plan->width / 2 + 1;
 }
 
-/* `plane` counts through the batch. */
-PXF_INLINE GLOBAL complex_number *spectrum_plane(GLOBAL u8 *work, GLOBAL const pxf_transform_plan *plan, i64 plane) {
-    return (GLOBAL complex_number *)work + plane * spectrum_columns(plan) * plan->column_pitch;
+/* The numbers of rows 2 * pair and 2 * pair + 1 in a column. `plane` counts through the batch. Within a plane come tiles
+ * of columns, then pairs, then a tile's columns: a compromise between the sweeps along the rows and down the columns. */
+PXF_INLINE GLOBAL float4 *spectrum_pair(GLOBAL u8 *work, const pxf_transform_plan *plan, i64 plane, u32 column, u32 pair) {
+    const i64 tile = (i64)(column / PXF_TILE_COLUMNS) * (u32)((plan->height + 1) / 2 * PXF_TILE_COLUMNS);
+    return (GLOBAL float4 *)work + plane * plan->plane_pairs + tile + pair * PXF_TILE_COLUMNS + column % PXF_TILE_COLUMNS;
+}
+
+PXF_INLINE GLOBAL complex_number *spectrum_number(GLOBAL u8 *work, const pxf_transform_plan *plan, i64 plane, u32 column, u32 y) {
+    return (GLOBAL complex_number *)spectrum_pair(work, plan, plane, column, y / 2) + y % 2;
 }
 
 /* The bits of the largest value in a plane of a spectrum picture. Floats from 0 up are ordered as their bits are. */
-PXF_INLINE GLOBAL u32 *plane_maximum(GLOBAL u8 *work, GLOBAL const pxf_transform_plan *plan, i64 plane) {
+PXF_INLINE GLOBAL u32 *plane_maximum(GLOBAL u8 *work, const pxf_transform_plan *plan, i64 plane) {
     return (GLOBAL u32 *)(work + plan->maxima_at) + plane;
 }
 
 #ifdef LOAD_GROUP
 DEFINE_PROGRAM(load, LOAD)
 
-/* One channel of the load program's result, for the pixel at `pixel`. */
-PXF_INLINE float read_channel(const transform_images *images, const pxf_kernel_arguments *a, GLOBAL const u8 *pixel,
-                              int channel) {
+/* Reads what the load program needs for one channel of its result, from the pixel at `pixel`. */
+PXF_INLINE void fetch_channel(const pxf_kernel_arguments *a, GLOBAL const u8 *pixel, int channel, u32 *in) {
     const bool per_sample = LOAD_IN_COUNT == 1 && LOAD_OUT_COUNT == 1;
-    u32 in[LOAD_IN_COUNT], out[LOAD_OUT_COUNT];
     read_item(pixel + (per_sample ? channel * a->source.stride_channel : 0), a->source.stride_channel, in,
               LOAD_IN_COUNT, LOAD_IN_SIZE);
+}
+
+/* That channel. */
+PXF_INLINE float load_channel(const transform_images *images, const u32 *in, int channel) {
+    u32 out[LOAD_OUT_COUNT];
     load_samples(&images->data, in, NO_SIDE(&images->data), out);
     u32 sample = out[0];
     UNROLL

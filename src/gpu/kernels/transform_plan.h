@@ -9,6 +9,11 @@
 #include <pixfuse/index.h>
 #endif
 
+enum {
+    /* A row writes whole sectors of 32 bytes if this many columns lie side by side. */
+    PXF_TILE_COLUMNS = 2
+};
+
 typedef enum pxf_step_kind {
     PXF_DO_LOAD,
     PXF_DO_BUTTERFLIES, /* of radix 1, a copy */
@@ -33,23 +38,25 @@ enum {
 typedef struct pxf_step {
     int kind, flags;
     int first, count; /* the piece's place in a far line, and how many butterflies, or numbers of a line, it has */
-    int radix, stride;
-    int table_length, unused;
-    pxf_index table_at; /* twiddles are at [(q - 1) * stride + j] for input or output q of butterfly j of a span */
+    int radix, stride, near_stride; /* the last has the skew in it */
+    int table_length;
+    pxf_index table_at; /* twiddles: for each butterfly of a span, a root's 1st, 2nd, 4th and 8th power */
 } pxf_step;
 
-/* A real line's frequency k, from 0 to half its length, with the places of k and of -k in the transformed line. */
+/* The places of a frequency and of its negative in a transformed row. The half spectrum has a column for each
+ * frequency up to half the width, in the order of these places. */
 typedef struct pxf_mirrored {
-    int frequency, place, mirror_place, unused;
+    int place, mirror_place;
 } pxf_mirrored;
 
 typedef struct pxf_transform_plan {
-    /* The work buffer starts with half of the spectrum, as [image][plane][kx][y], column_pitch numbers to a column. */
-    pxf_index column_pitch, maxima_at, far_at; /* these two are in the work buffer */
-    pxf_index line_count;                      /* in the whole batch */
+    /* The work buffer starts with the half spectrum; see spectrum_pair. */
+    pxf_index plane_pairs, maxima_at, far_at; /* the last two are in the work buffer */
+    pxf_index line_count;                     /* in the whole batch */
     pxf_index steps_at, fill_at;
-    pxf_index mirrored_at;    /* rows: width / 2 + 1 of pxf_mirrored */
-    pxf_index columns_at;     /* rows: the image's column for each of the padded ones, or -1 */
+    pxf_index mirrored_at;    /* rows: a pxf_mirrored for each column of the half spectrum */
+    pxf_index padding_at;     /* rows: the image's column for each of the padded ones, or -1 */
+    pxf_index kx_at;          /* columns: each one's frequency. Unfolding: each frequency's column */
     pxf_index frequencies_at; /* columns: the frequency at each place in a transformed line */
     pxf_index across_at, down_at, mask_at; /* pxf_response's tables, with `down` and the mask in the order of places */
     int step_count;
