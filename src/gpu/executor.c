@@ -163,8 +163,9 @@ static pxf_status set_up(state *s, const pxf_image *input, const pxf_image *outp
         status = make_ready(s, error);
     if (status == PXF_ERROR_MEMORY) {
         const double images = (double)(pxf_shape_bytes(&input->shape) + pxf_shape_bytes(&output->shape));
-        pxf_error_prefix(error, "this takes %.1f MB of the device's %.1f; use a smaller image or batch, or the device cpu: ",
-                         (images + (double)recipe_bytes(s->recipe)) / 1e6, (double)s->gpu->device.record.info.memory_bytes / 1e6);
+        pxf_error_prefix(
+            error, "this takes %.1f MB of the device's %.1f; use a smaller image or batch, or the device cpu: ",
+            (images + (double)recipe_bytes(s->recipe)) / 1e6, (double)s->gpu->device.record.info.memory_bytes / 1e6);
     }
     return status;
 }
@@ -210,7 +211,8 @@ static pxf_status enqueue(const state *s, int32_t index, const pxf_image callers
     const int64_t blocks = (int64_t)arguments.blocks_across * arguments.blocks_down * arguments.batch;
     if (blocks > INT32_MAX)
         return pxf_fail(error, PXF_ERROR_DEVICE, "the batch is too large for one launch; run it in parts");
-    void *buffers[PXF_BUFFER_PARAMETERS] = {source.data, side.data, target.data, image_of(s, callers, launch->work).data, s->launches[index].constants};
+    void *buffers[PXF_BUFFER_PARAMETERS] = {source.data, side.data, target.data,
+                                            image_of(s, callers, launch->work).data, s->launches[index].constants};
     return s->gpu->driver->launch(s->gpu, s->launches[index].kernel, (uint32_t)blocks, launch->threads, buffers,
                                   &arguments, stream, error);
 }

@@ -57,9 +57,11 @@ void pxf_kernel_add_filter(pxf_kernel_builder *builder, const pxf_separable *fil
 
 static void assemble(const pxf_kernel_builder *builder, const char *const *files, pxf_text *text) {
     pxf_text_append(text, "%s%s%s%s%s%s%s", builder->macros.chars, pxf_text_of_dialect_h, pxf_text_of_index_h,
-                    pxf_text_of_sample_math_h, pxf_text_of_transform_plan_h, pxf_text_of_arguments_h, pxf_text_of_samples_h);
+                    pxf_text_of_sample_math_h, pxf_text_of_transform_plan_h, pxf_text_of_arguments_h,
+                    pxf_text_of_samples_h);
     if (builder->has_programs)
-        pxf_text_append(text, "%s#line 1 \"generated\"\n%s", pxf_text_of_program_h, builder->programs.chars ? builder->programs.chars : "");
+        pxf_text_append(text, "%s#line 1 \"generated\"\n%s", pxf_text_of_program_h,
+                        builder->programs.chars ? builder->programs.chars : "");
     for (; *files; files++)
         pxf_text_append(text, "%s", *files);
 }

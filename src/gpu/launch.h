@@ -14,9 +14,8 @@ typedef enum pxf_strip_filter {
 } pxf_strip_filter;
 
 /* Whether a separable pass can run as one kernel with this filter, and that kernel. `source` is the load's. */
-bool pxf_strip_fits(pxf_strip_filter filter, const pxf_gpu_traits *traits, const pxf_pass *pass,
-                    const pxf_shape *source);
-pxf_status pxf_strip_launch(pxf_launch *launch, pxf_strip_filter filter, const pxf_gpu_traits *traits,
+bool pxf_strip_fits(pxf_strip_filter kind, const pxf_gpu_traits *traits, const pxf_pass *pass, const pxf_shape *source);
+pxf_status pxf_strip_launch(pxf_launch *launch, pxf_strip_filter kind, const pxf_gpu_traits *traits,
                             const pxf_pass *pass, const pxf_shape *source, pxf_error *error);
 
 /* A filter of any length takes two launches, with a buffer of middles between them. */

@@ -122,7 +122,8 @@ static pxf_status add_rows_backward(pxf_recipe *recipe, const pxf_pass *pass, in
     const pxf_shape *result = &pass->fourier.result;
     const bool fuses = pass->store.per_sample || result->channels == 1;
     const int32_t target =
-        fuses ? pass->target : add_buffer(recipe, scratch_layout(result), recipe->schedule->slot_count + PASS_IMAGE_SLOT);
+        fuses ? pass->target
+              : add_buffer(recipe, scratch_layout(result), recipe->schedule->slot_count + PASS_IMAGE_SLOT);
     pxf_launch *launch = add_work_launch(recipe, work, side_of(&pass->store, work), target, work);
     PXF_TRY(pxf_transform_launch(launch, &recipe->traits, &pass->fourier, PXF_SWEEP_ROWS_BACKWARD,
                                  fuses ? &pass->store : &copy, result, error));

@@ -36,7 +36,7 @@ struct pxf_launch {
     pxf_text text; /* the kernel's whole source */
     int32_t threads;
     int32_t source, side, target; /* buffers; `side` repeats `source` where there is no second one */
-    int32_t work; /* a buffer that the kernel both reads and writes, or `target` */
+    int32_t work;                 /* a buffer that the kernel both reads and writes, or `target` */
     pxf_launch_part part;
     char *constants;
     size_t constant_bytes;

@@ -117,10 +117,10 @@ static int32_t resident_blocks(const geometry *g) {
                             register_file / g->threads / (g->filter_registers + g->fetched_words + working_registers));
 }
 
-bool pxf_strip_fits(pxf_strip_filter filter, const pxf_gpu_traits *traits, const pxf_pass *pass,
+bool pxf_strip_fits(pxf_strip_filter kind, const pxf_gpu_traits *traits, const pxf_pass *pass,
                     const pxf_shape *source) {
     geometry g;
-    return size_blocks(&g, filter, traits, pass, source);
+    return size_blocks(&g, kind, traits, pass, source);
 }
 
 /* A small image gets shorter strips, since a device needs many blocks to stay full. */

@@ -8,9 +8,11 @@
 #include "gpu/transform_steps.h"
 #include "plan/fourier_tables.h"
 
-static inline int pxf_tune(const char *name, int fallback) { const char *s = getenv(name); return s ? atoi(s) : fallback; }
-
 enum {
+    THREADS = PXF_MIN_THREADS,
+    /* Local memory has room for five blocks on an H100, but the kernels for far lines then spill. */
+    NEAR_RESIDENT_BLOCKS = 5,
+    FAR_RESIDENT_BLOCKS = 4,
     MIN_LANES = 4,  /* threads to a line: a sector of a column */
     UNFOLD_ROWS = 4 /* likewise */
 };
@@ -19,18 +21,9 @@ enum {
 typedef struct sweep {
     pxf_transform_plan plan;
     pxf_line_plan line;
-    int32_t threads, near_places;
+    int32_t near_places;
     int64_t blocks;
 } sweep;
-
-/* NVIDIA's blocks are known to hold more threads than every device must. */
-static int32_t threads_for(const pxf_gpu_traits *traits) {
-    return traits->ptx ? pxf_tune("T_THREADS", 256) : PXF_MIN_THREADS;
-}
-
-static int32_t resident_blocks(void) {
-    return pxf_tune("T_RESIDENT", 3);
-}
 
 static pxf_transform_plan common_plan(const pxf_fourier *fourier) {
     pxf_transform_plan plan = {.width = fourier->width,
@@ -38,7 +31,8 @@ static pxf_transform_plan common_plan(const pxf_fourier *fourier) {
                                .left = fourier->left,
                                .top = fourier->top,
                                .planes = pxf_fourier_planes(fourier),
-                               .plane_pairs = pxf_round_up(fourier->width / 2 + 1, PXF_TILE_COLUMNS) * pxf_divide_up(fourier->height, 2),
+                               .plane_pairs = pxf_round_up(fourier->width / 2 + 1, PXF_TILE_COLUMNS) *
+                                              pxf_divide_up(fourier->height, 2),
                                .scale = (float)(1 / ((double)fourier->width * fourier->height))};
     const int64_t planes = plan.planes * fourier->input.batch;
     plan.maxima_at = planes * plan.plane_pairs * 2 * (int64_t)sizeof(pxf_complex);
@@ -47,21 +41,21 @@ static pxf_transform_plan common_plan(const pxf_fourier *fourier) {
 }
 
 static sweep size_sweep(const pxf_gpu_traits *traits, const pxf_fourier *fourier, pxf_transform_sweep kind) {
-    sweep s = {.plan = common_plan(fourier), .threads = threads_for(traits)};
+    sweep s = {.plan = common_plan(fourier)};
     const bool backward = kind == PXF_SWEEP_ROWS_BACKWARD;
     /* On the way back, rows of padding are of no use. */
     s.plan.first_pair = backward ? fourier->top / 2 : 0;
-    s.plan.pairs = (int)pxf_divide_up(backward ? fourier->top + fourier->input.height : fourier->height, 2) -
-                   s.plan.first_pair;
+    s.plan.pairs =
+        (int)pxf_divide_up(backward ? fourier->top + fourier->input.height : fourier->height, 2) - s.plan.first_pair;
     const int64_t plane_lines = kind == PXF_SWEEP_COLUMNS ? fourier->width / 2 + 1 : s.plan.pairs;
     s.plan.line_count = plane_lines * s.plan.planes * fourier->input.batch;
 
     /* A near number takes 8.5 bytes with its share of the skew. */
-    const int32_t other_locals = PXF_MAX_LOCAL_CONSTANT_BYTES + 4 * s.threads + 256;
-    s.near_places = pxf_tune("T_NEAR", (traits->local_bytes - other_locals) * 2 / 17 / 16 * 16);
-    const int64_t full_device = (int64_t)resident_blocks() * traits->compute_units;
+    const int32_t other_locals = PXF_MAX_LOCAL_CONSTANT_BYTES + 4 * THREADS + 256;
+    s.near_places = (traits->local_bytes - other_locals) * 2 / 17 / 16 * 16;
+    const int64_t full_device = (int64_t)FAR_RESIDENT_BLOCKS * traits->compute_units;
     s.line = pxf_line_plan_of(kind == PXF_SWEEP_COLUMNS ? fourier->height : fourier->width, s.near_places,
-                              pxf_min(s.threads / MIN_LANES, s.plan.line_count / traits->compute_units));
+                              pxf_min(THREADS / MIN_LANES, s.plan.line_count / traits->compute_units));
     s.blocks = pxf_min(pxf_divide_up(s.plan.line_count, s.line.block_lines),
                        pxf_line_is_far(&s.line) ? full_device : INT32_MAX);
     return s;
@@ -96,7 +90,8 @@ typedef enum column_table {
 static void add_column_table(pxf_kernel_builder *builder, const pxf_line_plan *row, column_table kind, pxf_index *at) {
     const int32_t width = row->length;
     int32_t *places = malloc((size_t)width * sizeof *places);
-    void *table = add_table(builder, width / 2 + 1, kind == MIRRORED_PLACES ? sizeof(pxf_mirrored) : sizeof(int32_t), at);
+    void *table =
+        add_table(builder, width / 2 + 1, kind == MIRRORED_PLACES ? sizeof(pxf_mirrored) : sizeof(int32_t), at);
     builder->failed |= !places;
     for (int32_t place = 0; places && place < width; place++)
         places[pxf_line_frequency(row, place)] = place;
@@ -154,7 +149,8 @@ static void add_response(pxf_kernel_builder *builder, sweep *s, const pxf_respon
         add_by_place(builder, s, NULL, response->mask, columns, &s->plan.mask_at);
 }
 
-static void add_column_sweep_tables(pxf_kernel_builder *builder, sweep *s, const pxf_line_plan *row, const pxf_fourier *fourier) {
+static void add_column_sweep_tables(pxf_kernel_builder *builder, sweep *s, const pxf_line_plan *row,
+                                    const pxf_fourier *fourier) {
     add_column_table(builder, row, FREQUENCY_OF_COLUMN, &s->plan.kx_at);
     int32_t *frequencies = add_table(builder, fourier->height, sizeof *frequencies, &s->plan.frequencies_at);
     for (int32_t place = 0; frequencies && place < fourier->height; place++)
@@ -187,12 +183,13 @@ pxf_status pxf_transform_launch(pxf_launch *launch, const pxf_gpu_traits *traits
     a->border = (int)fourier->border;
     a->blocks_across = (unsigned)s.blocks;
     a->blocks_down = 1;
-    while (s.line.block_lines << a->lane_shift < s.threads)
+    while (s.line.block_lines << a->lane_shift < THREADS)
         a->lane_shift++;
 
     pxf_kernel_builder builder = {0};
-    const pxf_item_program item =
-        program ? pxf_item_program_of(program, rows_back ? PXF_ROLE_POINT : PXF_ROLE_LOAD, source) : (pxf_item_program){0};
+    const pxf_item_program item = program
+                                      ? pxf_item_program_of(program, rows_back ? PXF_ROLE_POINT : PXF_ROLE_LOAD, source)
+                                      : (pxf_item_program){0};
     pxf_kernel_add_programs(&builder, &item, program ? 1 : 0);
     pxf_kernel_add_steps(&builder, &s.line, job, &s.plan);
     const pxf_line_plan row = size_sweep(traits, fourier, PXF_SWEEP_ROWS).line;
@@ -218,13 +215,14 @@ pxf_status pxf_transform_launch(pxf_launch *launch, const pxf_gpu_traits *traits
                                  columns ? pxf_text_of_transform_columns_h : pxf_text_of_transform_rows_h,
                                  pxf_text_of_transform_cl,
                                  NULL};
-    return pxf_kernel_finish(&builder, traits, s.threads, resident_blocks(), files, launch, error);
+    const int32_t resident_blocks = pxf_line_is_far(&s.line) ? FAR_RESIDENT_BLOCKS : NEAR_RESIDENT_BLOCKS;
+    return pxf_kernel_finish(&builder, traits, THREADS, resident_blocks, files, launch, error);
 }
 
 pxf_status pxf_unfold_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_fourier *fourier,
                              const pxf_program *store, pxf_error *error) {
     launch->arguments.channels = fourier->result.channels;
-    launch->arguments.blocks_across = (unsigned)pxf_divide_up(fourier->width, PXF_MIN_THREADS / UNFOLD_ROWS);
+    launch->arguments.blocks_across = (unsigned)pxf_divide_up(fourier->width, THREADS / UNFOLD_ROWS);
     launch->arguments.blocks_down = (unsigned)pxf_divide_up(fourier->height, UNFOLD_ROWS);
 
     pxf_kernel_builder builder = {0};
@@ -235,7 +233,6 @@ pxf_status pxf_unfold_launch(pxf_launch *launch, const pxf_gpu_traits *traits, c
     add_column_table(&builder, &rows.line, COLUMN_OF_FREQUENCY, &launch->arguments.own.plan.kx_at);
     pxf_kernel_define(&builder, "BLOCK_ROWS", UNFOLD_ROWS);
     pxf_kernel_define(&builder, "SPECTRUM", fourier->mode == PXF_FOURIER_SPECTRUM);
-    const char *const files[] = {pxf_text_of_butterflies_h, pxf_text_of_transform_image_h,
-                                 pxf_text_of_unfold_cl, NULL};
-    return pxf_kernel_finish(&builder, traits, PXF_MIN_THREADS, 4, files, launch, error);
+    const char *const files[] = {pxf_text_of_butterflies_h, pxf_text_of_transform_image_h, pxf_text_of_unfold_cl, NULL};
+    return pxf_kernel_finish(&builder, traits, THREADS, 4, files, launch, error);
 }

@@ -144,7 +144,7 @@ static void add_stage(step_list *list, int32_t stage, int32_t first, int flags) 
                               .count = places / line->radices[stage],
                               .radix = line->radices[stage],
                               .stride = list->strides[stage],
-.near_stride = list->strides[stage] + (list->strides[stage] >> skew_shift(line)),
+                              .near_stride = list->strides[stage] + (list->strides[stage] >> skew_shift(line)),
                               .table_at = (pxf_index)list->twiddles_at[stage]});
 }
 

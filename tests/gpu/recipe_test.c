@@ -31,6 +31,7 @@ static void new_numbers_need_no_new_kernel(void **state) {
         {"gamma 0.4 | gaussian 1 | threshold 100", "gamma 2 | gaussian 2.5 border=wrap | threshold 7", PXF_U8},
         {"gamma 0.4 | gaussian 1.8", "gamma 2.2 | gaussian 2 border=constant fill=1", PXF_F32},
         {"gaussian 100", "gaussian 300", PXF_F32},
+        {"lowpass 0.05", "notch 0.1 0.2 0.01 border=wrap", PXF_U8},
     };
     for (int i = 0; i < COUNT(pairs); i++) {
         planned first = plan_on(90, pairs[i].first, pairs[i].type, 1);
@@ -65,7 +66,8 @@ static void a_device_that_would_give_other_bytes_is_refused(void **state) {
 /* So that the list stays complete when an instruction, a kernel or a type is added. */
 static void the_variants_reach_every_instruction_and_kernel(void **state) {
     (void)state;
-    static const char *const marks[] = {"point.cl", "tensor_filter.h", "tile_filter.h", "long_filter.cl"};
+    static const char *const marks[] = {"point.cl",         "tensor_filter.h",     "tile_filter.h", "long_filter.cl",
+                                        "transform_rows.h", "transform_columns.h", "unfold.cl"};
     const pxf_gpu_traits traits = traits_of_architecture(90);
     unsigned opcodes = 0, kernels = 0, long_arithmetics = 0;
     for (const variant *v = variants; v < variants + variant_count; v++) {
@@ -79,9 +81,10 @@ static void the_variants_reach_every_instruction_and_kernel(void **state) {
         for (int k = 0; k < COUNT(marks); k++) {
             char directive[64];
             snprintf(directive, sizeof directive, "#line 1 \"%s\"", marks[k]);
-            kernels |= (unsigned)(strstr(p.recipe.launches[0].text.chars, directive) != NULL) << k;
+            for (int i = 0; i < p.recipe.launch_count; i++)
+                kernels |= (unsigned)(strstr(p.recipe.launches[i].text.chars, directive) != NULL) << k;
         }
-        if (p.recipe.launch_count > 1)
+        if (pass->kind == PXF_PASS_SEPARABLE && p.recipe.launch_count > 1)
             long_arithmetics |= 1U << pass->separable.arithmetic;
         planned_free(&p);
     }

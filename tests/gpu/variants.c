@@ -54,6 +54,7 @@ const variant variants[] = {
     {"gray | gamma 2 | notch 0.1 0.1 0.0001 | threshold 9", PXF_U16, 3, false},
     {"highpass 0.1", PXF_U8, 4, true},
     {"fft", PXF_U8, 1, false},
+    {"fftshift", PXF_U8, 3, false},
     {"spectrum | channel 2 1", PXF_F32, 3, false},
     {"ifft", PXF_F32, 2, false},
 };
@@ -71,7 +72,7 @@ pxf_gpu_traits traits_of_architecture(int architecture) {
 
 pxf_status plan_variant(planned *p, const variant *v, const pxf_gpu_traits *traits, pxf_error *error) {
     *p = (planned){0};
-    pxf_shape shape = pxf_shape_of(2000, 1000, v->channels, v->type);
+    pxf_shape shape = pxf_shape_of(2000, 2000, v->channels, v->type);
     shape.has_alpha = v->last_is_alpha;
     shape.alpha = v->channels - 1;
     pxf_pipeline *pipeline;

@@ -62,9 +62,9 @@ typedef long i64;
 
 /* Every kernel has these parameters, and ignores those that it does not need. Threads pass values to each other
  * through `work`, and a compiler may move the accesses of a restricted pointer across a barrier. */
-#define KERNEL_PARAMETERS                                                                         \
-    GLOBAL const u8 *RESTRICT source, GLOBAL const u8 *RESTRICT side, GLOBAL u8 *RESTRICT target, \
-        GLOBAL u8 *work, GLOBAL const u8 *RESTRICT constants, const pxf_kernel_arguments arguments
+#define KERNEL_PARAMETERS                                                                                          \
+    GLOBAL const u8 *RESTRICT source, GLOBAL const u8 *RESTRICT side, GLOBAL u8 *RESTRICT target, GLOBAL u8 *work, \
+        GLOBAL const u8 *RESTRICT constants, const pxf_kernel_arguments arguments
 
 /* A product that is rounded by itself. NVIDIA's assembler merges any other with a following sum. */
 PXF_INLINE float pxf_multiply(float a, float b) {

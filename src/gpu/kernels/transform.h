@@ -7,12 +7,16 @@
 
 #define TABLE(type, at) ((GLOBAL const type *)(t->constants + (at)))
 
-/* Runs over a line's `count` numbers, AT_ONCE to a thread at a time. A body loads for all of them, at NUMBER_OR_LAST(k), before
- * it uses any, so that the loads are in flight together. */
+/* Runs over a line's `count` numbers, AT_ONCE to a thread at a time. A body loads for all of them, at
+ * NUMBER_OR_LAST(k), before it uses any, so that the loads are in flight together. */
 #define AT_ONCE 4
-#define FOR_BATCHES(count) NO_UNROLL for (int batch = t->lane, end = (count); batch < end; batch += AT_ONCE * t->lanes)
-#define FOR_BATCH(k) UNROLL for (int k = 0; k < AT_ONCE; k++)
-#define NUMBER(k) (batch + (k) * t->lanes)
+#define FOR_BATCHES(count) \
+    NO_UNROLL              \
+    for (int batch = t->lane, end = (count); batch < end; batch += AT_ONCE * t->lanes)
+#define FOR_BATCH(k) \
+    UNROLL           \
+    for (int k = 0; k < AT_ONCE; k++)
+#define NUMBER(k) (batch + (k)*t->lanes)
 #define NUMBER_OR_LAST(k) min(NUMBER(k), end - 1)
 
 /* A thread's view of its block's lines. 2^lane_shift threads share a line. */
@@ -72,7 +76,8 @@ PXF_INLINE void run_radix(const transform *t, const pxf_step *step, int down, in
         complex_number v[16];
         UNROLL
         for (int q = 0; q < radix; q++)
-            v[q] = FAR && step->flags & PXF_FROM_FAR ? t->far[far + q * step->stride] : t->near[near + q * step->near_stride];
+            v[q] = FAR && step->flags & PXF_FROM_FAR ? t->far[far + q * step->stride]
+                                                     : t->near[near + q * step->near_stride];
         if (step->flags & PXF_TWIDDLE_BEFORE)
             twiddle(v, radix, low, high);
         butterfly(v, down, across);
@@ -90,7 +95,7 @@ PXF_INLINE void run_radix(const transform *t, const pxf_step *step, int down, in
 
 /* The radices are those that gpu/transform_steps.c chooses from. */
 PXF_INLINE void run_butterflies(const transform *t, const pxf_step *step) {
-#define RADIX(down, across)                 \
+#define RADIX(down, across)               \
     if (step->radix == (down) * (across)) \
     run_radix(t, step, down, across)
     RADIX(4, 4);
@@ -111,14 +116,14 @@ PXF_INLINE void run_multiply(const transform *t, const pxf_step *step) {
     const float after = step->flags & PXF_CONJUGATE_AFTER ? -1.0f : 1.0f;
     const bool far = step->flags & PXF_FROM_FAR;
     const int within_table = min(step->count, step->table_length - step->first);
-    FOR_BATCHES(within_table) {
+    FOR_BATCHES (within_table) {
         complex_number values[AT_ONCE], factors[AT_ONCE];
-        FOR_BATCH(k) {
+        FOR_BATCH (k) {
             factors[k] = TABLE(complex_number, step->table_at)[step->first + NUMBER_OR_LAST(k)];
             if (NUMBER(k) < end)
                 values[k] = get(t, far, step->first, t->line_start + NUMBER(k));
         }
-        FOR_BATCH(k) {
+        FOR_BATCH (k) {
             if (NUMBER(k) >= end)
                 continue;
             const complex_number product = times(make_complex(values[k].x, before * values[k].y), factors[k]);

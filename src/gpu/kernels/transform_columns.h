@@ -42,11 +42,11 @@ PXF_INLINE void load_line(const transform *t, const transform_images *images, co
 #else
 PXF_INLINE void load_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a, i64 line) {
     const spectrum_column column = locate_column(t, line);
-    FOR_BATCHES((t->plan->height + 1) / 2) {
+    FOR_BATCHES ((t->plan->height + 1) / 2) {
         float4 pairs[AT_ONCE];
-        FOR_BATCH(k)
+        FOR_BATCH (k)
             pairs[k] = *spectrum_pair(images->work, t->plan, column.plane, column.number, NUMBER_OR_LAST(k));
-        FOR_BATCH(k) {
+        FOR_BATCH (k) {
             if (NUMBER(k) < end)
                 put_own(t, 2 * NUMBER(k), make_complex(pairs[k].x, pairs[k].y));
             if (2 * NUMBER(k) + 1 < t->plan->height)
@@ -65,37 +65,40 @@ PXF_INLINE void apply_gain(const transform *t, const pxf_step *step, i64 line) {
     const float second_across = has_second ? TABLE(float, plan->across_at)[spectrum_columns(plan) + kx] : 0.0f;
     GLOBAL const float *down =
         TABLE(float, is_mask ? plan->mask_at + 4 * (i64)kx * plan->height : plan->down_at) + step->first;
-    FOR_BATCHES(step->count) {
+    FOR_BATCHES (step->count) {
         float gains[AT_ONCE], seconds[AT_ONCE];
-        FOR_BATCH(k) {
+        FOR_BATCH (k) {
             gains[k] = down[NUMBER_OR_LAST(k)];
             seconds[k] = has_second ? down[plan->height + NUMBER_OR_LAST(k)] : 0.0f;
         }
         if (has_second)
-            FOR_BATCH(k)
+            FOR_BATCH (k)
                 seconds[k] = pxf_response_term(plan->shape, second_across, seconds[k], plan->order);
         if (!is_mask)
-            FOR_BATCH(k)
-                gains[k] = pxf_response_gain(plan->mix, pxf_response_term(plan->shape, first_across, gains[k], plan->order), seconds[k]);
-        FOR_BATCH(k) {
+            FOR_BATCH (k)
+                gains[k] = pxf_response_gain(
+                    plan->mix, pxf_response_term(plan->shape, first_across, gains[k], plan->order), seconds[k]);
+        FOR_BATCH (k) {
             const int place = t->line_start + NUMBER(k);
             if (NUMBER(k) < end)
-                put(t, far, step->first, place, scaled(conjugate(get(t, far, step->first, place)), gains[k] * plan->scale));
+                put(t, far, step->first, place,
+                    scaled(conjugate(get(t, far, step->first, place)), gains[k] * plan->scale));
         }
     }
 }
 #endif
 
 #if FILTER || INVERSE
-PXF_INLINE void store_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a, i64 line) {
+PXF_INLINE void store_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a,
+                           i64 line) {
     const spectrum_column column = locate_column(t, line);
-    FOR_BATCHES((t->plan->height + 1) / 2) {
+    FOR_BATCHES ((t->plan->height + 1) / 2) {
         complex_number upper[AT_ONCE], lower[AT_ONCE];
-        FOR_BATCH(k) {
+        FOR_BATCH (k) {
             upper[k] = get_own(t, 2 * NUMBER_OR_LAST(k));
             lower[k] = get_own(t, min(2 * NUMBER(k) + 1, t->plan->height - 1));
         }
-        FOR_BATCH(k)
+        FOR_BATCH (k)
             if (NUMBER(k) < end)
                 *spectrum_pair(images->work, t->plan, column.plane, column.number, NUMBER(k)) =
                     MAKE_FLOAT4(upper[k].x, -upper[k].y, lower[k].x, -lower[k].y);
@@ -106,11 +109,11 @@ PXF_INLINE void store_line(const transform *t, const transform_images *images, c
 PXF_INLINE u32 store_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a, i64 line) {
     const spectrum_column column = locate_column(t, line);
     u32 largest = 0;
-    FOR_BATCHES(t->plan->height) {
+    FOR_BATCHES (t->plan->height) {
         int y[AT_ONCE];
-        FOR_BATCH(k)
+        FOR_BATCH (k)
             y[k] = TABLE(int, t->plan->frequencies_at)[NUMBER_OR_LAST(k)];
-        FOR_BATCH(k) {
+        FOR_BATCH (k) {
             complex_number value = get_own(t, NUMBER_OR_LAST(k));
             if (SPECTRUM) {
                 value.x = log1p(hypot(value.x, value.y));

@@ -10,14 +10,18 @@ PXF_INLINE int spectrum_columns(const pxf_transform_plan *plan) {
     return plan->width / 2 + 1;
 }
 
-/* The numbers of rows 2 * pair and 2 * pair + 1 in a column. `plane` counts through the batch. Within a plane come tiles
- * of columns, then pairs, then a tile's columns: a compromise between the sweeps along the rows and down the columns. */
-PXF_INLINE GLOBAL float4 *spectrum_pair(GLOBAL u8 *work, const pxf_transform_plan *plan, i64 plane, u32 column, u32 pair) {
+/* The numbers of rows 2 * pair and 2 * pair + 1 in a column. `plane` counts through the batch. Within a plane come
+ * tiles of columns, then pairs, then a tile's columns: a compromise between the sweeps along the rows and down the
+ * columns. */
+PXF_INLINE GLOBAL float4 *spectrum_pair(GLOBAL u8 *work, const pxf_transform_plan *plan, i64 plane, u32 column,
+                                        u32 pair) {
     const i64 tile = (i64)(column / PXF_TILE_COLUMNS) * (u32)((plan->height + 1) / 2 * PXF_TILE_COLUMNS);
-    return (GLOBAL float4 *)work + plane * plan->plane_pairs + tile + pair * PXF_TILE_COLUMNS + column % PXF_TILE_COLUMNS;
+    return (GLOBAL float4 *)work + plane * plan->plane_pairs + tile + pair * PXF_TILE_COLUMNS +
+           column % PXF_TILE_COLUMNS;
 }
 
-PXF_INLINE GLOBAL complex_number *spectrum_number(GLOBAL u8 *work, const pxf_transform_plan *plan, i64 plane, u32 column, u32 y) {
+PXF_INLINE GLOBAL complex_number *spectrum_number(GLOBAL u8 *work, const pxf_transform_plan *plan, i64 plane,
+                                                  u32 column, u32 y) {
     return (GLOBAL complex_number *)spectrum_pair(work, plan, plane, column, y / 2) + y % 2;
 }
 

@@ -54,10 +54,10 @@ typedef struct pxf_transform_plan {
     pxf_index plane_pairs, maxima_at, far_at; /* the last two are in the work buffer */
     pxf_index line_count;                     /* in the whole batch */
     pxf_index steps_at, fill_at;
-    pxf_index mirrored_at;    /* rows: a pxf_mirrored for each column of the half spectrum */
-    pxf_index padding_at;     /* rows: the image's column for each of the padded ones, or -1 */
-    pxf_index kx_at;          /* columns: each one's frequency. Unfolding: each frequency's column */
-    pxf_index frequencies_at; /* columns: the frequency at each place in a transformed line */
+    pxf_index mirrored_at;                 /* rows: a pxf_mirrored for each column of the half spectrum */
+    pxf_index padding_at;                  /* rows: the image's column for each of the padded ones, or -1 */
+    pxf_index kx_at;                       /* columns: each one's frequency. Unfolding: each frequency's column */
+    pxf_index frequencies_at;              /* columns: the frequency at each place in a transformed line */
     pxf_index across_at, down_at, mask_at; /* pxf_response's tables, with `down` and the mask in the order of places */
     int step_count;
     int line_length; /* Bluestein's padded length, where the side has a prime factor above 5 */
