@@ -10,6 +10,9 @@ enum {
 
 static const pxf_range sample = {0, 255};
 
+/* With a bit to spare in the weights and the sums, the CPU can fold symmetric taps. That is worth this much error. */
+static const double spare_bit_levels = 0.1;
+
 /* How far rounding has left a weight below its exact value, in the direction that the sum has to move. */
 typedef struct shortfall {
     double amount;
@@ -22,6 +25,7 @@ typedef struct axis {
     int scale;       /* the exact weights are wanted times 2^scale */
     double offset;   /* in the result's units */
     pxf_range value; /* of what the weights multiply */
+    int spare_bits;
     shortfall *scratch;
     int16_t *weights;
     int32_t shift;
@@ -75,7 +79,7 @@ static bool quantise(axis *along) {
     double missing = 0, magnitudes = 0;
     for (int32_t i = 0; i < count; i++) {
         const double wanted = wanted_weight(along, i);
-        if (!(fabs(wanted) <= INT16_MAX - 1))
+        if (!(fabs(wanted) <= (INT16_MAX >> along->spare_bits) - 1))
             return false;
         along->weights[i] = (int16_t)round(wanted);
         missing += wanted - along->weights[i];
@@ -84,7 +88,7 @@ static bool quantise(axis *along) {
     for (int32_t i = 0; i < count; i++)
         magnitudes += abs(along->weights[i]);
     along->bias = round(ldexp(along->offset, along->shift)) + (1 << along->shift >> 1);
-    return magnitudes * pxf_range_reach(along->value) + fabs(along->bias) <= INT32_MAX;
+    return magnitudes * pxf_range_reach(along->value) + fabs(along->bias) <= INT32_MAX >> along->spare_bits;
 }
 
 static bool fit_largest_shift(axis *along) {
@@ -127,14 +131,19 @@ static bool fit_row(axis *row) {
     return false;
 }
 
-static double fit(const pxf_filter *filter, pxf_separable *separable, shortfall *scratch) {
-    axis row = {.exact = &filter->row, .value = sample, .scratch = scratch, .weights = separable->row.weights};
+static double fit(const pxf_filter *filter, pxf_separable *separable, shortfall *scratch, int spare_bits) {
+    axis row = {.exact = &filter->row,
+                .value = sample,
+                .spare_bits = spare_bits,
+                .scratch = scratch,
+                .weights = separable->row.weights};
     if (!fit_row(&row))
         return INFINITY;
     axis column = {.exact = &filter->column,
                    .scale = -row.scale,
                    .offset = filter->offset,
                    .value = result_range(&row),
+                   .spare_bits = spare_bits,
                    .scratch = scratch,
                    .weights = separable->column.weights};
     if (!fit_largest_shift(&column))
@@ -153,7 +162,9 @@ pxf_status pxf_fixed_point_fit(const pxf_filter *filter, pxf_separable *separabl
     shortfall *scratch = malloc(((size_t)filter->row.count + (size_t)filter->column.count) * sizeof *scratch);
     if (!scratch)
         return pxf_fail_memory(error, "a filter's weights");
-    *levels = fit(filter, separable, scratch);
+    *levels = fit(filter, separable, scratch, 1);
+    if (!(*levels <= spare_bit_levels))
+        *levels = fit(filter, separable, scratch, 0);
     free(scratch);
     return PXF_OK;
 }
