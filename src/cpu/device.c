@@ -15,7 +15,7 @@
 
 enum {
     /* Copying less than this is not worth waking a thread. */
-    LEAST_COPY_BYTES = 256 << 10
+    COPY_TASK_BYTES = 256 << 10
 };
 
 static void close_device(pxf_device *device) {
@@ -34,29 +34,31 @@ static void deallocate(pxf_device *device, void *data) {
 }
 
 typedef struct copy_job {
+    pxf_point_kernel kernel;
     char *to;
     const char *from;
-    int64_t bytes, share;
+    int64_t bytes;
 } copy_job;
 
 static void copy_share(void *context, int64_t task, int32_t seat) {
     (void)seat;
     const copy_job *job = context;
-    const int64_t first = task * job->share;
-    memcpy(job->to + first, job->from + first, (size_t)pxf_min(job->share, job->bytes - first));
+    const int64_t first = task * COPY_TASK_BYTES;
+    const pxf_operands operands = {.values = {job->from + first}, .streams = job->bytes >= PXF_LARGE_IMAGE_BYTES};
+    job->kernel(job->to + first, &operands, pxf_min(COPY_TASK_BYTES, job->bytes - first));
 }
 
-/* One share for each thread: memcpy knows best how to move a large block. */
+/* Benchmarks hold filters against this, so it has the same threads and streaming stores as they do. */
 static pxf_status copy(pxf_device *device, const pxf_image *from, const pxf_image *to, pxf_error *error) {
     (void)error;
     if (!pxf_image_gapless(from) || !pxf_image_gapless(to)) {
         pxf_image_copy_host(from, to);
         return PXF_OK;
     }
-    copy_job job = {pxf_image_row(to, 0, 0), pxf_image_row(from, 0, 0), (int64_t)pxf_shape_bytes(&from->shape), 0};
-    job.share = pxf_max(LEAST_COPY_BYTES,
-                        pxf_round_up(pxf_divide_up(job.bytes, device->record.info.compute_units), PXF_WIDEST_VECTOR));
-    pxf_pool_run(((pxf_cpu_device *)device)->pool, pxf_divide_up(job.bytes, job.share), copy_share, &job);
+    const pxf_cpu_device *self = (const pxf_cpu_device *)device;
+    copy_job job = {self->kernels.copy[PXF_U8], pxf_image_row(to, 0, 0), pxf_image_row(from, 0, 0),
+                    (int64_t)pxf_shape_bytes(&from->shape)};
+    pxf_pool_run(self->pool, pxf_divide_up(job.bytes, COPY_TASK_BYTES), copy_share, &job);
     return PXF_OK;
 }
 

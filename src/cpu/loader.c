@@ -95,10 +95,14 @@ const char *pxf_load(const pxf_loader *loader, const pxf_load_site *site, int64_
     }
     const int64_t before = row.first - x, inside = row.end - row.first;
     const pxf_span source = pxf_image_span(site->image, site->n, row.y, row.first);
-    if (loader->is_copy && inside == count && pxf_span_is_packed(&source))
+    const bool is_as_stored = loader->is_copy && pxf_span_is_packed(&source);
+    if (is_as_stored && inside == count)
         return source.data;
     row.pixels = site->buffer + before * loader->pixel_bytes;
-    run_program(loader, &row, row.first, inside, row.pixels);
+    if (is_as_stored)
+        memcpy(row.pixels, source.data, (size_t)(inside * loader->pixel_bytes));
+    else
+        run_program(loader, &row, row.first, inside, row.pixels);
     load_margin(loader, &row, loader->margins + loader->left - before, before, site->buffer);
     load_margin(loader, &row, loader->margins + loader->left, count - before - inside,
                 row.pixels + inside * loader->pixel_bytes);

@@ -4,6 +4,11 @@
 #include "cpu/pass.h"
 #include "cpu/routine.h"
 
+enum {
+    /* Enough to even out the threads' speeds, and few enough that each task is one long run through memory. */
+    TASKS_PER_THREAD = 16
+};
+
 typedef struct point_pass {
     pxf_cpu_pass base;
     const pxf_pass *pass;
@@ -21,9 +26,12 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
 
     const pxf_shape *shape = &setting->buffers[setting->pass->target].shape;
     const int64_t pixel_work = program->instruction_count * (int64_t)self->routine.samples_per_pixel;
+    self->routine.is_large = pxf_shape_bytes(shape) >= PXF_LARGE_IMAGE_BYTES;
     self->pass = setting->pass;
     self->pixels = shape->width * shape->height * shape->batch;
-    self->task_pixels = pxf_round_up(pxf_divide_up(PXF_LEAST_TASK_WORK, pixel_work), self->routine.chunk_pixels);
+    const int64_t even_share = self->pixels / ((int64_t)setting->threads * TASKS_PER_THREAD);
+    self->task_pixels =
+        pxf_round_up(pxf_max(pxf_divide_up(PXF_LEAST_TASK_WORK, pixel_work), even_share), self->routine.chunk_pixels);
     base->task_count = pxf_divide_up(self->pixels, self->task_pixels);
     base->scratch_bytes = pxf_routine_scratch_bytes(&self->routine);
     return PXF_OK;

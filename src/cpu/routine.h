@@ -9,8 +9,9 @@ typedef enum pxf_area {
     PXF_AREA_NONE,
     PXF_AREA_SLOT,     /* the temporary plane `index` */
     PXF_AREA_CONSTANT, /* constants[`index`] */
-    PXF_AREA_SOURCE,   /* the packed pixels of source `index` */
-    PXF_AREA_TARGET    /* the packed pixels of the result */
+    PXF_AREA_TARGET,   /* the packed pixels of the result */
+    PXF_AREA_SOURCE,   /* those of the first source, with the next sources as the next areas */
+    PXF_AREA_COUNT = PXF_AREA_SOURCE + PXF_MAX_SOURCES
 } pxf_area;
 
 typedef struct pxf_place {
@@ -40,6 +41,8 @@ typedef struct pxf_routine {
     pxf_constant *constants;
     bool merges;
     pxf_place result_planes[PXF_MAX_CHANNELS];
+
+    bool is_large; /* clear when compiled; set it if the spans are parts of large images */
 
     int32_t samples_per_pixel; /* in a plane: the channels for a per-sample program, else 1 */
     int32_t slot_count;

@@ -10,7 +10,7 @@ enum {
     /* What a chunk's temporaries should take: half of a small first-level cache. */
     CHUNK_BYTES = 16 << 10,
     /* Below this, calling a kernel costs as much as running it. */
-    FEWEST_CHUNK_SAMPLES = 256
+    FEWEST_CHUNK_SAMPLES = 512
 };
 
 typedef struct value {
@@ -76,7 +76,7 @@ static pxf_place take_slot(compiler *state, int32_t now, int32_t last_use) {
 
 static pxf_place place_read(compiler *state, const pxf_instruction *read, int32_t last_use) {
     if (!reads_planes(state, read->source))
-        return (pxf_place){PXF_AREA_SOURCE, read->source};
+        return (pxf_place){PXF_AREA_SOURCE + read->source, 0};
     state->routine->splits[read->source] = true;
     pxf_place *plane = &state->routine->source_planes[read->source][read->channel];
     if (plane->area == PXF_AREA_NONE)
@@ -127,7 +127,8 @@ static pxf_point_kernel kernel_for(const compiler *state, const pxf_instruction 
 static pxf_step step_for(const compiler *state, const pxf_instruction *instruction) {
     pxf_step step = {.kernel = interleaved_gray(state, instruction), .number = instruction->number};
     if (step.kernel) {
-        step.operands[0] = (pxf_place){PXF_AREA_SOURCE, state->program->instructions[instruction->operands[0]].source};
+        step.operands[0] =
+            (pxf_place){PXF_AREA_SOURCE + state->program->instructions[instruction->operands[0]].source, 0};
         return step;
     }
     step.kernel = kernel_for(state, instruction);

@@ -2,26 +2,23 @@
 #include "core/memory.h"
 #include "cpu/routine.h"
 
-/* Where one chunk's areas are. */
+/* The part of a span's next chunk that is yet to be prefetched. */
+typedef struct lookahead {
+    const char *chunk;
+    int64_t done, bytes, share;
+} lookahead;
+
 typedef struct chunk {
     const pxf_routine *routine;
-    char *slots, *sources[PXF_MAX_SOURCES], *target;
+    char *areas[PXF_AREA_COUNT];
+    int64_t strides[PXF_AREA_COUNT];
     int64_t pixels;
+    bool streams;
+    lookahead source_ahead, target_ahead;
 } chunk;
 
 static inline void *locate(const chunk *at, pxf_place place) {
-    switch (place.area) {
-    case PXF_AREA_SLOT:
-        return at->slots + place.index * at->routine->slot_bytes;
-    case PXF_AREA_CONSTANT:
-        return &at->routine->constants[place.index];
-    case PXF_AREA_SOURCE:
-        return at->sources[place.index];
-    case PXF_AREA_TARGET:
-        return at->target;
-    default:
-        return NULL;
-    }
+    return (void *)((uintptr_t)at->areas[place.area] + place.index * at->strides[place.area]);
 }
 
 static void locate_planes(const chunk *at, const pxf_place places[], int32_t channels, void *planes[]) {
@@ -29,46 +26,92 @@ static void locate_planes(const chunk *at, const pxf_place places[], int32_t cha
         planes[c] = locate(at, places[c]);
 }
 
-static void run_step(const chunk *at, const pxf_step *step) {
-    pxf_operands operands = {.table = step->table, .number = step->number};
+/* Most steps touch no image. A share of the next chunk is prefetched before each, to keep the memory busy. */
+static lookahead look_ahead(const pxf_routine *routine, const pxf_span *span, int64_t first, int64_t pixels) {
+    if (!routine->is_large || pixels <= 0 || !pxf_span_is_packed(span))
+        return (lookahead){0};
+    const int64_t bytes = pixels * span->pixel_step;
+    return (lookahead){span->data + first * span->pixel_step, 0, bytes, bytes / pxf_max(routine->step_count, 1)};
+}
+
+static inline void prefetch_share(lookahead *ahead) {
+    for (const int64_t end = pxf_min(ahead->done + ahead->share, ahead->bytes); ahead->done < end;
+         ahead->done += PXF_CACHE_LINE)
+        __builtin_prefetch(ahead->chunk + ahead->done, 0, 2);
+}
+
+static void run_step(chunk *at, const pxf_step *step) {
+    prefetch_share(&at->source_ahead);
+    prefetch_share(&at->target_ahead);
+    pxf_operands operands = {.table = step->table, .number = step->number, .streams = at->streams};
     for (int k = 0; k < 3; k++) {
         operands.values[k] = locate(at, step->operands[k]);
-        operands.masks[k] = step->operands[k].area == PXF_AREA_CONSTANT ? 0 : -1;
+        operands.masks[k] = -(step->operands[k].area != PXF_AREA_CONSTANT);
     }
     step->kernel(locate(at, step->result), &operands, at->pixels * at->routine->samples_per_pixel);
 }
 
-static void run_chunk(const chunk *at, const pxf_span sources[], const pxf_span *target) {
+static void run_chunk(chunk *at, const pxf_span sources[], const pxf_span *target) {
     const pxf_routine *routine = at->routine;
     void *planes[PXF_MAX_CHANNELS];
     for (int32_t s = 0; s < routine->source_count; s++)
         if (routine->splits[s]) {
             locate_planes(at, routine->source_planes[s], sources[s].channels, planes);
-            routine->kernels->split[sources[s].type](planes, at->sources[s], sources[s].channels, at->pixels);
+            routine->kernels->split[sources[s].type](planes, at->areas[PXF_AREA_SOURCE + s], sources[s].channels,
+                                                     at->pixels);
         }
     for (int32_t i = 0; i < routine->step_count; i++)
         run_step(at, &routine->steps[i]);
     if (routine->merges) {
         locate_planes(at, routine->result_planes, target->channels, planes);
-        routine->kernels->merge[target->type](at->target, (const void *const *)planes, target->channels, at->pixels);
+        routine->kernels->merge[target->type](at->areas[PXF_AREA_TARGET], (const void *const *)planes, target->channels,
+                                              at->pixels);
     }
+}
+
+/* One kernel straight from the sources to the target has no temporaries to keep in cache, and needs no chunks. */
+static bool is_direct(const pxf_routine *routine, const pxf_span sources[], const pxf_span *target) {
+    bool direct = !routine->slot_count && !routine->merges && pxf_span_is_packed(target);
+    for (int32_t s = 0; s < routine->source_count; s++)
+        direct = direct && pxf_span_is_packed(&sources[s]);
+    return direct;
+}
+
+/* Member by member: clearing the whole would take as long as a short row does. */
+static void start(chunk *at, const pxf_routine *routine, char *scratch) {
+    at->routine = routine;
+    for (int area = 0; area < PXF_AREA_COUNT; area++) {
+        at->areas[area] = NULL;
+        at->strides[area] = 0;
+    }
+    at->areas[PXF_AREA_SLOT] = scratch;
+    at->strides[PXF_AREA_SLOT] = routine->slot_bytes;
+    at->areas[PXF_AREA_CONSTANT] = (char *)routine->constants;
+    at->strides[PXF_AREA_CONSTANT] = sizeof(pxf_constant);
 }
 
 void pxf_routine_run(const pxf_routine *routine, char *scratch, const pxf_span sources[], const pxf_span *target,
                      int64_t pixels) {
     char *staging = scratch + routine->slot_count * routine->slot_bytes;
-    const bool stages_target = !pxf_span_is_packed(target);
-    chunk at = {.routine = routine, .slots = scratch};
-    for (int64_t first = 0; first < pixels; first += routine->chunk_pixels) {
-        at.pixels = pxf_min(routine->chunk_pixels, pixels - first);
+    const bool direct = is_direct(routine, sources, target), stages_target = !pxf_span_is_packed(target);
+    const int64_t chunk_pixels = direct ? pixels : routine->chunk_pixels;
+    chunk at;
+    start(&at, routine, scratch);
+    at.streams = direct && routine->is_large;
+    for (int64_t first = 0; first < pixels; first += chunk_pixels) {
+        at.pixels = pxf_min(chunk_pixels, pixels - first);
+        const int64_t next = first + at.pixels, next_pixels = pxf_min(chunk_pixels, pixels - next);
+        at.source_ahead = look_ahead(routine, &sources[0], next, next_pixels);
+        at.target_ahead = look_ahead(routine, target, next, next_pixels);
         for (int32_t s = 0; s < routine->source_count; s++) {
-            at.sources[s] = sources[s].data + first * sources[s].pixel_step;
+            char **packed = &at.areas[PXF_AREA_SOURCE + s];
+            *packed = sources[s].data + first * sources[s].pixel_step;
             if (!pxf_span_is_packed(&sources[s])) {
-                at.sources[s] = staging + (s + 1) * routine->staging_bytes;
-                pxf_span_pack(routine->kernels, &sources[s], first, at.pixels, at.sources[s]);
+                *packed = staging + (s + 1) * routine->staging_bytes;
+                pxf_span_pack(routine->kernels, &sources[s], first, at.pixels, *packed);
             }
         }
-        at.target = stages_target ? staging : target->data + first * target->pixel_step;
+        at.areas[PXF_AREA_TARGET] = stages_target ? staging : target->data + first * target->pixel_step;
         run_chunk(&at, sources, target);
         if (stages_target)
             pxf_span_unpack(routine->kernels, target, first, at.pixels, staging);

@@ -43,7 +43,7 @@ static float random_number(rng *random, const point_case *c) {
 
 static void check_point_length(rng *random, const point_case *c, const void *table, int64_t count) {
     const bool against_end = rng_one_in(random, 2);
-    pxf_operands operands = {.table = table, .number = random_number(random, c)};
+    pxf_operands operands = {.table = table, .number = random_number(random, c), .streams = rng_one_in(random, 2)};
     fenced inputs[3], results[2];
     for (int k = 0; k < 3; k++) {
         const bool is_constant = c->operand_type == PXF_F32 && rng_one_in(random, 6);
@@ -72,8 +72,8 @@ static void check_point(point_case c) {
     assert_true(c.kernels[0] != c.kernels[1]);
     for (int64_t count = 1; count <= LONGEST; count++)
         check_point_length(&random, &c, table.data, count);
-    for (int trial = 0; trial < 10; trial++)
-        check_point_length(&random, &c, table.data, 20000);
+    for (int trial = 0; trial < 20; trial++)
+        check_point_length(&random, &c, table.data, rng_between(&random, 5000, 15000));
     fenced_destroy(&table);
 }
 
@@ -83,6 +83,7 @@ static void check_point(point_case c) {
 static void point_kernels_match(void **state) {
     choose_sets(state);
     for (pxf_type type = PXF_U8; type <= PXF_F32; type++) {
+        CHECK_POINT(copy[type], type, type, 1);
         CHECK_POINT(above[type], type, PXF_U8, 1);
         CHECK_POINT(table[PXF_U8][type], PXF_U8, type, 1);
         CHECK_POINT(table[PXF_U16][type], PXF_U16, type, 1);
@@ -94,7 +95,6 @@ static void point_kernels_match(void **state) {
     }
     CHECK_POINT(gray_of_rgb, PXF_U8, PXF_U8, 3);
     CHECK_POINT(gray_of_rgba, PXF_U8, PXF_U8, 4);
-    CHECK_POINT(copy[PXF_F32], PXF_F32, PXF_F32, 1);
     for (int opcode = PXF_OP_ADD; opcode < PXF_OPCODE_COUNT; opcode++)
         CHECK_POINT(real[opcode], PXF_F32, PXF_F32, 1);
 }

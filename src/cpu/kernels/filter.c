@@ -17,15 +17,20 @@ static int16_t tap(const pxf_taps *taps, int32_t k) {
     return ((const int16_t *)taps->weights)[k];
 }
 
-/* Folded sums are twice the results' own. `largest` bounds the magnitude of what is filtered. */
-static bool can_fold(const pxf_taps *taps, int64_t bias, int64_t largest) {
+/* The largest magnitude of a sum over values from -`largest` to `largest`. */
+static int64_t largest_sum(const pxf_taps *taps, int32_t bias, int64_t largest) {
     int64_t bound = llabs(bias);
-    for (int32_t k = 0; k < taps->count; k++) {
+    for (int32_t k = 0; k < taps->count; k++)
+        bound += abs(tap(taps, k)) * largest;
+    return bound;
+}
+
+/* Folded weights are sums of two, and folded sums are twice the results' own. */
+static bool can_fold(const pxf_taps *taps, int32_t bias, int64_t largest) {
+    for (int32_t k = 0; k < taps->count; k++)
         if (abs(tap(taps, k)) + abs(tap(taps, k + 1)) > INT16_MAX)
             return false;
-        bound += abs(tap(taps, k)) * largest;
-    }
-    return taps->symmetric && taps->count >= FEWEST_FOLDED_TAPS && 2 * bound <= INT32_MAX;
+    return taps->symmetric && taps->count >= FEWEST_FOLDED_TAPS && largest_sum(taps, bias, largest) <= INT32_MAX / 2;
 }
 
 static bool arrange(pxf_fixed_taps *fixed, const pxf_taps *taps, int32_t bias, int32_t shift, int64_t largest) {
@@ -65,8 +70,11 @@ pxf_status pxf_filter_init(pxf_filter *filter, const pxf_separable *separable, p
     if (separable->arithmetic != PXF_ARITHMETIC_FIXED)
         return PXF_OK;
     make_shuffles(filter);
-    if (!arrange(&filter->row, &separable->row, 1 << separable->row_shift >> 1, separable->row_shift, UINT8_MAX) ||
-        !arrange(&filter->column, &separable->column, separable->bias, separable->column_shift, PXF_MAX_MIDDLE))
+    const int32_t half = 1 << separable->row_shift >> 1;
+    /* Rounding down takes no negative middle further from 0 than it leaves the positive one. */
+    const int64_t largest_middle = largest_sum(&separable->row, half, UINT8_MAX) >> separable->row_shift;
+    if (!arrange(&filter->row, &separable->row, half, separable->row_shift, UINT8_MAX) ||
+        !arrange(&filter->column, &separable->column, separable->bias, separable->column_shift, largest_middle))
         return pxf_fail_memory(error, "a filter's weights");
     return PXF_OK;
 }

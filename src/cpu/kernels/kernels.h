@@ -10,7 +10,10 @@ enum {
     PXF_INTEGER_TYPE_COUNT = PXF_U16 + 1,
     PXF_OPCODE_COUNT = PXF_OP_GATE + 1,
     PXF_ARITHMETIC_COUNT = PXF_ARITHMETIC_DOUBLE + 1,
+    PXF_CACHE_LINE = 64,
     PXF_WIDEST_VECTOR = 64, /* bytes, in any instruction set */
+    /* From this size on, an image would push itself and its source out of the caches before it is read again. */
+    PXF_LARGE_IMAGE_BYTES = 12 << 20,
     /* Lines and ring entries are followed by this many bytes, which filter kernels may read and overwrite. */
     PXF_FILTER_SLACK = 4 * PXF_WIDEST_VECTOR
 };
@@ -22,6 +25,7 @@ typedef struct pxf_operands {
     int64_t masks[3];
     const void *table;
     float number;
+    bool streams; /* the result is part of a large image, so a kernel may write it past the caches */
 } pxf_operands;
 
 /* These three touch exactly `count` samples or pixels, so they can work on the caller's images. Results never overlap

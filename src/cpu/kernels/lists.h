@@ -4,6 +4,8 @@
 
 /* X(the member of pxf_kernels, the function) */
 #define PXF_POINT_KERNEL_LIST(X)              \
+    X(copy[PXF_U8], copy_u8)                  \
+    X(copy[PXF_U16], copy_u16)                \
     X(copy[PXF_F32], copy_f32)                \
     X(table[PXF_U8][PXF_U8], table_u8_u8)     \
     X(table[PXF_U8][PXF_U16], table_u8_u16)   \

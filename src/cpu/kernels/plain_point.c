@@ -59,7 +59,5 @@ REAL_KERNEL(gate, REAL(1) != 0.0f ? REAL(0) : 0.0f)
 
 void pxf_install_plain_point(pxf_kernels *kernels) {
     /* clang-format on */
-    kernels->copy[PXF_U8] = copy_u8;
-    kernels->copy[PXF_U16] = copy_u16;
     PXF_POINT_KERNEL_LIST(PXF_INSTALL)
 }

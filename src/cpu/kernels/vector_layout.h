@@ -3,7 +3,8 @@
 #ifndef PXF_CPU_KERNELS_VECTOR_LAYOUT_H
 #define PXF_CPU_KERNELS_VECTOR_LAYOUT_H
 
-#include "cpu/kernels/vector_point.h"
+#include "cpu/kernels/lists.h"
+#include "cpu/kernels/vector_sweep.h"
 
 enum {
     MOST_SHUFFLED_CHANNELS = 4

@@ -2,7 +2,7 @@
 #ifndef PXF_CPU_KERNELS_VECTOR_PAIRING_H
 #define PXF_CPU_KERNELS_VECTOR_PAIRING_H
 
-#include "cpu/kernels/vector_point.h"
+#include "cpu/kernels/vector_sweep.h"
 
 enum {
     /* The samples that one block yields when it is shuffled into a vector of 16-bit values. */

@@ -4,47 +4,65 @@
 
 #include "cpu/kernels/lists.h"
 #include "cpu/kernels/vector_math.h"
+#include "cpu/kernels/vector_sweep.h"
 
-/* Runs `statement` for the `step` samples from each i. The last step overlaps the one before it, so there is no tail,
- * but there must be at least one whole step. */
-#define SWEEP(count, step, statement)                                                  \
-    do {                                                                               \
-        const int64_t last = (count) - (step);                                         \
-        _Pragma("GCC unroll 2") for (int64_t i = 0; i < last; i += (step))(statement); \
-        const int64_t i = last;                                                        \
-        (statement);                                                                   \
-    } while (0)
-
-/* Defines the kernel that overrides `member`. The copy of the operands cannot alias the result. */
+/* Defines the kernel that overrides `member`, from a statement that does the `step` samples from i. */
 #define KERNEL(name, member, step, statement)                                              \
     static void name(void *restrict result, const pxf_operands *operands, int64_t count) { \
-        const pxf_operands in = *operands;                                                 \
-        if (count < (step))                                                                \
+        const pxf_operands own = *operands, *in = &own;                                    \
+        if (count < (int64_t)(step))                                                       \
             pxf_plain_kernels()->member(result, operands, count);                          \
         else                                                                               \
             SWEEP(count, step, statement);                                                 \
     }
 
-#define INTEGERS(type, operand) load_integers(type, in.values[operand], i)
-#define REALS(operand) load_reals(PXF_F32, in.values[operand], (i & in.masks[operand]))
-#define BYTE_KERNEL(name, member, bytes) KERNEL(name, member, VECTOR_BYTES, store((char *)result + i, (u8v)(bytes)))
-#define INTEGER_KERNEL(name, member, type, values) KERNEL(name, member, LANES, store_integers(type, result, i, values))
-#define REAL_KERNEL(name, member, values) KERNEL(name, member, LANES, store_reals(PXF_F32, result, i, values))
+/* The same from a whole vector of results. The sizes are of a sample of the first operand and of the result. */
+#define VECTOR_KERNEL(name, member, operand_size, result_size, vector)                          \
+    PXF_INLINE u8v name##_at(const pxf_operands *in, const void *context, int64_t i) {          \
+        (void)context;                                                                          \
+        return (u8v)(vector);                                                                   \
+    }                                                                                           \
+    static void name(void *result, const pxf_operands *operands, int64_t count) {               \
+        if (count < VECTOR_BYTES / (result_size))                                               \
+            pxf_plain_kernels()->member(result, operands, count);                               \
+        else                                                                                    \
+            sweep_vectors(name##_at, NULL, operand_size, result_size, result, operands, count); \
+    }
 
-PXF_INLINE i32v look_up(pxf_type type, const void *table, i32v indices) {
-    const i32v entries = gather(table, indices * (int32_t)pxf_sample_bytes(type));
-    return type == PXF_F32 ? entries : entries & (int32_t)pxf_integer_max(type);
+#define INTEGERS(type, operand) load_integers(type, in->values[operand], i)
+#define REALS(operand) load_reals(PXF_F32, in->values[operand], (i & in->masks[operand]))
+#define INTEGER_KERNEL(name, member, type, values) KERNEL(name, member, LANES, store_integers(type, result, i, values))
+#define REAL_KERNEL(name, member, values) VECTOR_KERNEL(name, member, 4, 4, canonical(values))
+
+/* Lane by lane, which is faster than the gather instructions of many processors. */
+PXF_INLINE u8v look_up(pxf_type index_type, pxf_type type, const pxf_operands *in, int64_t i) {
+    u8v bytes = {0};
+    u16v words = {0};
+    f32v reals = {0};
+    const int lanes = VECTOR_BYTES / (int)pxf_sample_bytes(type);
+    UNROLL
+    for (int lane = 0; lane < lanes; lane++) {
+        const int32_t index = pxf_get_integer(index_type, in->values[0], i + lane);
+        if (type == PXF_U8)
+            bytes[lane] = ((const uint8_t *)in->table)[index];
+        else if (type == PXF_U16)
+            words[lane] = ((const uint16_t *)in->table)[index];
+        else
+            reals[lane] = ((const float *)in->table)[index];
+    }
+    return type == PXF_U8 ? bytes : (type == PXF_U16 ? (u8v)words : (u8v)canonical(reals));
 }
 
 /* A shuffle looks up 16 entries. Rung k of each half of the ladder is row k of the table XOR row k - 1, and an index
  * less 16 k is negative, which gives 0, on every rung above its own: what is left telescopes to its entry. */
-PXF_INLINE u8v climb(const u8v ladder[16], u8v indices) {
+PXF_INLINE u8v climb(const pxf_operands *in, const void *context, int64_t i) {
+    const u8v *ladder = context, indices = load((const char *)in->values[0] + i);
     u8v rung = indices & 0x7F, low = shuffle(ladder[0], rung), high = shuffle(ladder[8], rung);
     UNROLL
     for (int k = 1; k < 8; k++) {
-        rung -= 16;
-        low ^= shuffle(ladder[k], rung);
-        high ^= shuffle(ladder[8 + k], rung);
+        rung = (u8v)settled((u32v)(rung - 16));
+        low = (u8v)settled((u32v)(low ^ shuffle(ladder[k], rung)));
+        high = (u8v)settled((u32v)(high ^ shuffle(ladder[8 + k], rung)));
     }
     return select_u8(indices, high, low);
 }
@@ -54,12 +72,12 @@ static void table_u8_u8(void *restrict result, const pxf_operands *operands, int
         pxf_plain_kernels()->table[PXF_U8][PXF_U8](result, operands, count);
         return;
     }
-    const char *table = operands->table, *indices = operands->values[0];
+    const char *table = operands->table;
     u8v ladder[16];
     UNROLL
     for (int k = 0; k < 16; k++)
         ladder[k] = load_block_splat(table + 16 * k) ^ (k % 8 ? load_block_splat(table + 16 * (k - 1)) : (u8v){0});
-    SWEEP(count, VECTOR_BYTES, store((char *)result + i, climb(ladder, load(indices + i))));
+    sweep_vectors(climb, ladder, 1, 1, result, operands, count);
 }
 
 /* A level of -1 has no unsigned equal, so it is dealt with by making every lane true. */
@@ -129,21 +147,23 @@ PXF_INLINE void raise_to_power(void *result, const pxf_operands *in, int64_t i) 
 }
 
 /* clang-format off */
+VECTOR_KERNEL(copy_u8, copy[PXF_U8], 1, 1, load((const uint8_t *)in->values[0] + i))
+VECTOR_KERNEL(copy_u16, copy[PXF_U16], 2, 2, load((const uint16_t *)in->values[0] + i))
 REAL_KERNEL(copy_f32, copy[PXF_F32], REALS(0))
-INTEGER_KERNEL(table_u8_u16, table[PXF_U8][PXF_U16], PXF_U16, look_up(PXF_U16, in.table, INTEGERS(PXF_U8, 0)))
-REAL_KERNEL(table_u8_f32, table[PXF_U8][PXF_F32], (f32v)look_up(PXF_F32, in.table, INTEGERS(PXF_U8, 0)))
-INTEGER_KERNEL(table_u16_u8, table[PXF_U16][PXF_U8], PXF_U8, look_up(PXF_U8, in.table, INTEGERS(PXF_U16, 0)))
-INTEGER_KERNEL(table_u16_u16, table[PXF_U16][PXF_U16], PXF_U16, look_up(PXF_U16, in.table, INTEGERS(PXF_U16, 0)))
-REAL_KERNEL(table_u16_f32, table[PXF_U16][PXF_F32], (f32v)look_up(PXF_F32, in.table, INTEGERS(PXF_U16, 0)))
-BYTE_KERNEL(above_u8, above[PXF_U8], bytes_above(&in, i))
-BYTE_KERNEL(above_u16, above[PXF_U16], words_above(&in, i))
-INTEGER_KERNEL(above_f32, above[PXF_F32], PXF_U8, (REALS(0) > in.number) & 0xFF)
-INTEGER_KERNEL(gray_u8, gray[PXF_U8], PXF_U8, gray_of_planes(PXF_U8, &in, i))
-INTEGER_KERNEL(gray_u16, gray[PXF_U16], PXF_U16, gray_of_planes(PXF_U16, &in, i))
-BYTE_KERNEL(gray_of_rgb, gray_of_rgb, gray_of_pixels((const char *)in.values[0] + 3 * i, 3))
-BYTE_KERNEL(gray_of_rgba, gray_of_rgba, gray_of_pixels((const char *)in.values[0] + 4 * i, 4))
-KERNEL(widen_u8, widen[PXF_U8], LANES, store((float *)result + i, (u8v)to_f32(INTEGERS(PXF_U8, 0))))
-KERNEL(widen_u16, widen[PXF_U16], LANES, store((float *)result + i, (u8v)to_f32(INTEGERS(PXF_U16, 0))))
+VECTOR_KERNEL(table_u8_u16, table[PXF_U8][PXF_U16], 1, 2, look_up(PXF_U8, PXF_U16, in, i))
+VECTOR_KERNEL(table_u8_f32, table[PXF_U8][PXF_F32], 1, 4, look_up(PXF_U8, PXF_F32, in, i))
+VECTOR_KERNEL(table_u16_u8, table[PXF_U16][PXF_U8], 2, 1, look_up(PXF_U16, PXF_U8, in, i))
+VECTOR_KERNEL(table_u16_u16, table[PXF_U16][PXF_U16], 2, 2, look_up(PXF_U16, PXF_U16, in, i))
+VECTOR_KERNEL(table_u16_f32, table[PXF_U16][PXF_F32], 2, 4, look_up(PXF_U16, PXF_F32, in, i))
+VECTOR_KERNEL(above_u8, above[PXF_U8], 1, 1, bytes_above(in, i))
+VECTOR_KERNEL(above_u16, above[PXF_U16], 2, 1, words_above(in, i))
+INTEGER_KERNEL(above_f32, above[PXF_F32], PXF_U8, (REALS(0) > in->number) & 0xFF)
+INTEGER_KERNEL(gray_u8, gray[PXF_U8], PXF_U8, gray_of_planes(PXF_U8, in, i))
+INTEGER_KERNEL(gray_u16, gray[PXF_U16], PXF_U16, gray_of_planes(PXF_U16, in, i))
+VECTOR_KERNEL(gray_of_rgb, gray_of_rgb, 3, 1, gray_of_pixels((const char *)in->values[0] + 3 * i, 3))
+VECTOR_KERNEL(gray_of_rgba, gray_of_rgba, 4, 1, gray_of_pixels((const char *)in->values[0] + 4 * i, 4))
+VECTOR_KERNEL(widen_u8, widen[PXF_U8], 1, 4, to_f32(INTEGERS(PXF_U8, 0)))
+VECTOR_KERNEL(widen_u16, widen[PXF_U16], 2, 4, to_f32(INTEGERS(PXF_U16, 0)))
 KERNEL(round_u8, round[PXF_U8], LANES, store_reals(PXF_U8, result, i, REALS(0)))
 KERNEL(round_u16, round[PXF_U16], LANES, store_reals(PXF_U16, result, i, REALS(0)))
 REAL_KERNEL(add, real[PXF_OP_ADD], REALS(0) + REALS(1))
@@ -153,7 +173,7 @@ REAL_KERNEL(divide, real[PXF_OP_DIVIDE], REALS(0) / REALS(1))
 REAL_KERNEL(multiply_add, real[PXF_OP_FMA], fma_f32(REALS(0), REALS(1), REALS(2)))
 REAL_KERNEL(minimum, real[PXF_OP_MINIMUM], minimum_of(REALS(0), REALS(1)))
 REAL_KERNEL(maximum, real[PXF_OP_MAXIMUM], maximum_of(REALS(0), REALS(1)))
-KERNEL(power, real[PXF_OP_POWER], POWERS_AT_ONCE * LANES, raise_to_power(result, &in, i))
+KERNEL(power, real[PXF_OP_POWER], POWERS_AT_ONCE * LANES, raise_to_power(result, in, i))
 REAL_KERNEL(gate, real[PXF_OP_GATE], (f32v)((i32v)REALS(0) & (REALS(1) != 0.0f)))
 /* clang-format on */
 

@@ -5,10 +5,6 @@
 #include "core/memory.h"
 #include "cpu/kernels/samples.h"
 
-enum {
-    CACHE_LINE = 64
-};
-
 typedef struct prefetcher {
     uintptr_t next;       /* not a pointer, since it may run past the rows */
     int64_t apart, share; /* bytes */
@@ -21,7 +17,7 @@ PXF_INLINE prefetcher start_prefetching(const pxf_upcoming *upcoming, int64_t co
 }
 
 PXF_INLINE void prefetch_share(prefetcher *ahead) {
-    for (int64_t offset = 0; offset < ahead->share; offset += CACHE_LINE) {
+    for (int64_t offset = 0; offset < ahead->share; offset += PXF_CACHE_LINE) {
         __builtin_prefetch((const void *)(ahead->next + offset), 0, 2);
         __builtin_prefetch((const void *)(ahead->next + ahead->apart + offset), 0, 2);
     }

@@ -2,8 +2,10 @@
 #ifndef PXF_CPU_KERNELS_VECTOR_REAL_H
 #define PXF_CPU_KERNELS_VECTOR_REAL_H
 
-#include "cpu/kernels/vector_point.h"
+#include "cpu/kernels/lists.h"
+#include "cpu/kernels/vector_math.h"
 #include "cpu/kernels/vector_prefetch.h"
+#include "cpu/kernels/vector_sweep.h"
 
 /* With two rows, enough independent sums to hide the latency of a multiply-add. */
 enum {

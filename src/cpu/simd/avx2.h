@@ -34,6 +34,15 @@ PXF_INLINE void store_blocks(char *to, int64_t step, u8v bytes) {
     _mm_storeu_si128((__m128i_u *)(to + step), _mm256_extracti128_si256((__m256i)bytes, 1));
 }
 
+/* Stores past the caches, to an aligned address. Other threads are sure to see it only after finish_streaming. */
+PXF_INLINE void stream(void *to, u8v bytes) {
+    _mm256_stream_si256(to, (__m256i)bytes);
+}
+
+PXF_INLINE void finish_streaming(void) {
+    _mm_sfence();
+}
+
 PXF_INLINE u8v load_block_splat(const void *from) {
     return (u8v)_mm256_broadcastsi128_si256(_mm_loadu_si128(from));
 }
@@ -115,11 +124,6 @@ PXF_INLINE i16v dot_byte_pairs(u8v a, i8v b) {
 
 PXF_INLINE u16v multiply_high(u16v a, u16v b) {
     return (u16v)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
-}
-
-/* The four bytes at each offset. */
-PXF_INLINE i32v gather(const void *table, i32v offsets) {
-    return (i32v)_mm256_i32gather_epi32((const int *)table, (__m256i)offsets, 1);
 }
 
 PXF_INLINE f32v fma_f32(f32v a, f32v b, f32v c) {

@@ -28,7 +28,7 @@ enum {
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
-#define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL _Pragma("GCC unroll 64")
 #endif
 
 typedef uint8_t unaligned_bytes __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
