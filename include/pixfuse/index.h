@@ -61,7 +61,7 @@ PXF_INDEX_FUNCTION pxf_index pxf_border_index(pxf_index position, pxf_index leng
         return position;
     if (border == PXF_BORDER_CONSTANT)
         return -1;
-    if (border == PXF_BORDER_NEAREST || length == 1)
+    if (border == PXF_BORDER_NEAREST || length <= 1)
         return position < 0 ? 0 : length - 1;
     const pxf_index period = border == PXF_BORDER_WRAP ? length : 2 * length - (border == PXF_BORDER_MIRROR ? 2 : 0);
     const pxf_index phase = pxf_index_wrap(position, period);

@@ -29,7 +29,7 @@ pxf_image pxf_image_wrap(const pxf_shape *shape, void *data) {
     if (shape)
         image.shape = *shape;
     /* The call that is given a bad shape reports it; its strides might overflow here. */
-    if (pxf_shape_bytes(shape)) {
+    if (shape && pxf_shape_bytes(shape)) {
         image.stride_channel = (int64_t)pxf_type_size(shape->type);
         image.stride_x = image.stride_channel * shape->channels;
         image.stride_y = image.stride_x * shape->width;
