@@ -9,10 +9,12 @@ enum {
     RING_BYTES = 192 << 10,
     /* Strips are multiples of this many pixels where they can be, so that kernels work on whole vectors. */
     STRIP_GRAIN = 64,
+    /* Strips are cut narrower than this only where threads would be idle. */
+    EFFICIENT_STRIP_SAMPLES = 1024,
     /* More tasks than threads even out their speeds. */
     TASKS_PER_THREAD = 8,
     /* Each band filters the rows of its halo again, so it should be this many windows high. */
-    WINDOWS_PER_BAND = 16
+    WINDOWS_PER_BAND = 12
 };
 
 static pxf_ring plan_ring(const pxf_separable *separable) {
@@ -32,34 +34,43 @@ static pxf_ring plan_ring(const pxf_separable *separable) {
     return ring;
 }
 
-static void cut_strips(pxf_separable_pass *self, int64_t strips) {
+/* Into about `strips`, but no more than leave each `samples` wide. */
+static void cut_strips(pxf_separable_pass *self, int64_t strips, int64_t samples) {
     const pxf_shape *shape = &self->pass->separable.shape;
-    const int64_t width = pxf_divide_up(shape->width, strips);
-    const bool is_wide = width < shape->width && width * shape->channels >= 2 * (int64_t)STRIP_GRAIN;
-    self->strip_width = pxf_round_up(width, is_wide && width >= STRIP_GRAIN ? STRIP_GRAIN : 2);
+    const int64_t width = pxf_max(pxf_divide_up(shape->width, strips), pxf_divide_up(samples, shape->channels));
+    const int64_t rounded = pxf_round_up(width, width >= STRIP_GRAIN ? STRIP_GRAIN : 2);
+    self->strip_width = pxf_min(rounded, pxf_round_up(shape->width, 2));
     self->strips = pxf_divide_up(shape->width, self->strip_width);
 }
 
+/* How many tasks each image of the batch should give, for `total` in all, if it has that much work. */
+static int64_t tasks_per_image(const pxf_separable *separable, int64_t total) {
+    const pxf_shape *shape = &separable->shape;
+    /* A byte of middles takes about as long over eight taps as a sample does in a simple kernel. */
+    const double work = (double)(shape->width * shape->height) * (double)pxf_middle_bytes(separable) *
+                        (1 + (separable->row.count + separable->column.count) / 8.0);
+    return (int64_t)fmax(1, fmin(work / PXF_LEAST_TASK_WORK, (double)pxf_divide_up(total, shape->batch)));
+}
+
+/* Strips are as wide as the cache allows. Threads get bands of them, and narrower strips once the bands run out. */
 static void cut_tiles(pxf_separable_pass *self, int32_t threads) {
     const pxf_separable *separable = &self->pass->separable;
     const pxf_shape *shape = &separable->shape;
-    const int64_t narrowest = pxf_divide_up(STRIP_GRAIN, shape->channels);
     /* The two lines count as one more entry, and what is loaded and stored as another. */
     const int64_t widest = RING_BYTES / ((self->ring.slots + 2) * 2 * pxf_middle_bytes(separable));
-    cut_strips(self, pxf_divide_up(shape->width, pxf_max(widest, narrowest)));
+    cut_strips(self, pxf_divide_up(shape->width, pxf_max(widest, 1)), STRIP_GRAIN);
 
-    const double work = (double)shape->width * (double)shape->height * (double)pxf_middle_bytes(separable) *
-                        (separable->row.count + separable->column.count + 8) / 8;
-    const int64_t worthwhile = (int64_t)fmin(fmax(work / PXF_LEAST_TASK_WORK, 1), INT32_MAX);
-    const int64_t needed = pxf_min(worthwhile, pxf_divide_up(threads, shape->batch));
-    const int64_t wanted =
-        threads == 1 ? 1 : pxf_min(worthwhile, pxf_divide_up((int64_t)threads * TASKS_PER_THREAD, shape->batch));
+    const int64_t wanted = tasks_per_image(separable, threads > 1 ? (int64_t)threads * TASKS_PER_THREAD : 1);
     const int64_t most_bands = pxf_max(1, shape->height / (WINDOWS_PER_BAND * (int64_t)separable->column.count));
     const int64_t bands = pxf_min(pxf_divide_up(wanted, self->strips), most_bands);
     self->band_height = pxf_round_up(pxf_divide_up(shape->height, bands), 2);
     self->bands = pxf_divide_up(shape->height, self->band_height);
+
+    if (self->strips * self->bands < wanted && self->strip_width * shape->channels > EFFICIENT_STRIP_SAMPLES)
+        cut_strips(self, pxf_divide_up(wanted, self->bands), EFFICIENT_STRIP_SAMPLES);
+    const int64_t needed = tasks_per_image(separable, threads);
     if (self->strips * self->bands < needed)
-        cut_strips(self, pxf_min(pxf_divide_up(needed, self->bands), pxf_divide_up(shape->width, narrowest)));
+        cut_strips(self, pxf_divide_up(needed, self->bands), STRIP_GRAIN);
     self->base.task_count = self->strips * self->bands * shape->batch;
 }
 
