@@ -127,11 +127,11 @@ void pxf_run_separable_tile(const pxf_cpu_pass *base, const pxf_image images[], 
     tile at = {.self = self,
                .kernels = &self->kernels->filter[separable->arithmetic],
                .images = images,
-               .scratch = scratch,
                .site = {&images[self->pass->load.sources[0]], task / self->strips / self->bands,
                         scratch + self->offsets.loaded, scratch + self->offsets.routine},
                .x = task % self->strips * self->strip_width,
                .top = task / self->strips % self->bands * self->band_height};
+    at.scratch = scratch;
     at.width = pxf_min(self->strip_width, separable->shape.width - at.x);
     at.bottom = pxf_min(at.top + self->band_height, separable->shape.height);
     at.paired_samples = pxf_round_up(at.width, 2) * separable->shape.channels;

@@ -1,47 +1,8 @@
 #include "cpu/definition.h"
 
 #include "cpu/kernels/samples.h"
+#include "plan/simplify.h"
 #include "support/unit.h"
-
-/* A float holds a value of any type exactly. */
-static float evaluate(const pxf_program *program, const pxf_instruction *instruction, const float values[]) {
-    float operands[3] = {0};
-    for (int k = 0; k < 3 && instruction->operands[k] >= 0; k++)
-        operands[k] = values[instruction->operands[k]];
-    const float a = operands[0], b = operands[1], c = operands[2];
-    switch (instruction->opcode) {
-    case PXF_OP_TABLE:
-        return pxf_get_real(instruction->type, program->tables[instruction->table].entries, (int64_t)a);
-    case PXF_OP_ABOVE:
-        return a > instruction->number ? 255 : 0;
-    case PXF_OP_GRAY:
-        return (float)pxf_gray((unsigned)a, (unsigned)b, (unsigned)c);
-    case PXF_OP_WIDEN:
-        return a;
-    case PXF_OP_ROUND:
-        return (float)pxf_round(a, (float)pxf_type_max(instruction->type));
-    case PXF_OP_ADD:
-        return a + b;
-    case PXF_OP_SUBTRACT:
-        return a - b;
-    case PXF_OP_MULTIPLY:
-        return a * b;
-    case PXF_OP_DIVIDE:
-        return a / b;
-    case PXF_OP_FMA:
-        return fmaf(a, b, c);
-    case PXF_OP_MINIMUM:
-        return pxf_minimum(a, b);
-    case PXF_OP_MAXIMUM:
-        return pxf_maximum(a, b);
-    case PXF_OP_POWER:
-        return pxf_power(a, instruction->number);
-    case PXF_OP_GATE:
-        return b != 0 ? a : 0.0f;
-    default:
-        return instruction->number;
-    }
-}
 
 static float read_sample(const pxf_program *program, const pxf_image *source, int64_t pixel, int channel) {
     return pxf_get_real(source->shape.type, source->data,
@@ -57,7 +18,7 @@ void define_program(const pxf_program *program, const pxf_image sources[], const
             const pxf_instruction *instruction = &program->instructions[i];
             values[i] = instruction->opcode == PXF_OP_READ
                             ? read_sample(program, &sources[instruction->source], pixel, instruction->channel)
-                            : evaluate(program, instruction, values);
+                            : pxf_evaluate(program, i, values);
         }
         for (int c = 0; c < program->output_count; c++)
             pxf_put_real(shape->type, target->data, pixel * program->output_count + c, values[program->outputs[c]]);

@@ -1,4 +1,5 @@
-/* What program.h and schedule.h say, one sample at a time, on gapless interleaved images. */
+/* What program.h and schedule.h say, one sample at a time, on gapless interleaved images. Instructions are
+ * evaluated by the planner's own interpreter, which shares nothing with the CPU back end but sample_math.h. */
 #ifndef TESTS_CPU_DEFINITION_H
 #define TESTS_CPU_DEFINITION_H
 

@@ -136,6 +136,10 @@ static bool child_has_its_own_threads(pxf_pool *pool) {
 
 /* Another caller keeps the pool busy, so that some forks find its lock held. */
 static void a_fork_gets_a_working_pool(void **state) {
+#ifdef __SANITIZE_THREAD__
+    print_message("ThreadSanitizer cannot start threads in the child of a fork\n");
+    skip();
+#endif
     gather_every_thread(*state);
     pthread_t caller;
     assert_int_equal(pthread_create(&caller, NULL, call_repeatedly, *state), 0);

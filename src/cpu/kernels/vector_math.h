@@ -89,9 +89,9 @@ PXF_INLINE f32v scaled_logarithm(u32v magnitude, f32v exponent, i32v *twos) {
 PXF_INLINE f32v power_from_logarithm(f32v value, i32v twos, f32v rest) {
     static const float exp2_near_zero[] = {
         0.000154533613f, 0.00133910938f, 0.00961808208f, 0.0555035658f, 0.240226507f, 0.693147182f, 1.0f};
-    const i32v half = twos / 2;
-    const f32v partial = polynomial(exp2_near_zero, PXF_COUNT(exp2_near_zero), rest) * (f32v)((half + 127) << 23);
-    const f32v result = partial * (f32v)((twos - half + 127) << 23);
+    const i32v first = twos / 2;
+    const f32v partial = polynomial(exp2_near_zero, PXF_COUNT(exp2_near_zero), rest) * (f32v)((first + 127) << 23);
+    const f32v result = partial * (f32v)((twos - first + 127) << 23);
     const u32v magnitude = (u32v)value & ~PXF_SIGN_BIT;
     return select_f32(magnitude - 1 < 0x7F7FFFFFU, (f32v)((u32v)result | ((u32v)value & PXF_SIGN_BIT)), value);
 }

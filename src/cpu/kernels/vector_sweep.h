@@ -47,6 +47,7 @@ PXF_INLINE void sweep_vectors(vector_source source, const void *context, int64_t
         for (int v = 0; v < PXF_CACHE_LINE / VECTOR_BYTES; v++)
             stream(result + (at + v * step) * result_size, vectors[v]);
     }
+    /* A line's worth at each end covers the rest. */
     for (int64_t end = 0; end < 2 * line; end += step) {
         const int64_t i = end < line ? end : count - 2 * line + end;
         store(result + i * result_size, source(&in, context, i));
