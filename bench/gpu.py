@@ -1,4 +1,4 @@
-"""Times pixfuse on cuda:0 beside NPP and a copy, then OpenCL beside CUDA, with the images resident on the GPU."""
+"""Times pixfuse on cuda:0 beside its peers and a copy, then OpenCL beside CUDA, with the images resident on the GPU."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import binding
 import exact
+import fft_peers
 import images
 import numpy as np
 import report
@@ -26,6 +27,8 @@ PLAIN_CUDA = "CUDA without tensor cores"
 
 GRAY, RGB, FLOATS = Format(16384, 16384), Format(8192, 8192, 3), Format(8192, 8192, 1, "float32")
 
+LOWPASS = "lowpass 0.05 border=wrap"
+
 # NPP has no other border than `nearest`.
 CASES = (
     Case("gamma 0.4", GRAY, Target(0.9, "copy"), Target(0.98, "copy")),
@@ -36,6 +39,10 @@ CASES = (
     Case("gaussian 2 border=nearest", RGB, Target(3, "NPP"), Target(0.7, "copy")),
     Case("gaussian 2 border=nearest", FLOATS, Target(3, "NPP"), Target(0.85, "copy")),
     Case("gray | gamma 0.4 | gaussian 2 border=nearest | threshold 127", RGB, Target(6, "NPP"), Target(0.8, "copy")),
+    Case(LOWPASS, Format(256, 256, 3), Target(1.5, "PyTorch"), Target(5, "PyTorch")),
+    Case(LOWPASS, Format(4096, 4096, 3), Target(1.5, "PyTorch"), Target(4, "PyTorch")),
+    Case(LOWPASS, Format(4000, 3000, 3), Target(1.2, "PyTorch"), Target(3, "PyTorch")),
+    Case(LOWPASS, Format(4099, 4099, 3), Target(0.7, "PyTorch"), Target(2, "PyTorch")),
 )
 
 # Where a cliff would show. These run beside the copy alone.
@@ -54,6 +61,8 @@ NEIGHBOURS = (
     Case("gamma 0.4", Format(8192, 8192, 1, "uint16")),
     Case("gamma 0.4", FLOATS),
     Case("gaussian 2", Format(1920, 1080, 3)),
+    Case("lowpass 0.05", Format(4096, 4096, 3)),
+    Case("lowpass 0.05", Format(6000, 4000, 3)),
 )
 
 
@@ -91,7 +100,7 @@ class Entry:
     def output_of(self, work: Work) -> Array:
         """What `work` leaves in the target, which is cleared first."""
         shape = self.target.shape
-        result = shape.empty_array()
+        result: Array = shape.empty_array()
         result.fill(7)
         host = binding.describe(result, shape.alpha if shape.has_alpha else None)
         self.device.copy(host, self.target)
@@ -125,6 +134,23 @@ def fastest_npp(npp: Npp, entry: Entry, case: Case, source: Array, row: Row) -> 
     return report.fastest_variant(row, "NPP", works, errors, timer_for(entry.device))
 
 
+def frequency_peers(stack: ExitStack, entry: Entry, case: Case, source: Array, row: Row) -> dict[str, Work]:
+    """Those that are installed, with their outputs checked."""
+    peers: dict[str, Work] = {}
+    try:
+        peers["cuFFT alone"] = fft_peers.cufft_round_trip(stack, entry.device, source)
+    except OSError as failure:
+        print(f"skipped: cuFFT, since {failure}", file=sys.stderr)
+    try:
+        run = fft_peers.torch_filter(case.pipeline, source)
+    except ImportError as failure:
+        print(f"skipped: PyTorch, since {failure}", file=sys.stderr)
+        return peers
+    errors = {"rfft2": exact.error(case.pipeline, source, run().cpu().numpy())}
+    work = report.fastest_variant(row, "PyTorch", {"rfft2": run}, errors)
+    return {**peers, "PyTorch": work} if work else peers
+
+
 def measure(devices: dict[str, Device], npp: Npp | None, case: Case, content: str, runs: int) -> list[Row]:
     """Checks every contestant's output, then races them. Gives CUDA's row, and OpenCL's if there is a device."""
     row = Row(case.pipeline, str(case.form), content, {}, case.floor, case.goal)
@@ -138,7 +164,9 @@ def measure(devices: dict[str, Device], npp: Npp | None, case: Case, content: st
             if entry is not main and not np.array_equal(entry.output_of(entry.run), result):
                 raise binding.PixfuseError(f"`{case.pipeline}` on {case.form}: {name} gives other bytes")
         contestants: dict[str, Work] = {"pixfuse": main.run, "copy": copier(main)}
-        if npp and case.floor and (work := fastest_npp(npp, main, case, source, row)):
+        if case.pipeline == LOWPASS:
+            contestants |= frequency_peers(stack, main, case, source, row)
+        elif npp and case.floor and (work := fastest_npp(npp, main, case, source, row)):
             contestants["NPP"] = work
         row.ms = report.race(contestants, runs, timer_for(main.device))
         if "OpenCL" not in entries:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-import glob
 import itertools
-import sys
 from collections.abc import Callable
 from ctypes import c_int, c_size_t, c_uint, c_void_p
 from dataclasses import dataclass
@@ -14,6 +12,7 @@ import binding
 import numpy as np
 from binding import Array, Device, Image
 from exact import radius
+from nvidia_libraries import load
 
 REPLICATE, GREATER, MASK_5_BY_5 = 2, 4, 201
 
@@ -51,17 +50,6 @@ class Variant:
     pipeline: str
 
 
-def _load(part: str) -> ctypes.CDLL:
-    names = [f"lib{part}.so.{major}" for major in (13, 12)]
-    folders = ["/usr/local/cuda/lib64", *(f"{path}/nvidia/*/lib" for path in sys.path)]
-    for path in names + [found for folder in folders for name in names for found in glob.glob(f"{folder}/{name}")]:
-        try:
-            return ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
-        except OSError:
-            continue
-    raise OSError(f"lib{part} was not found; install the CUDA toolkit or `pip install nvidia-npp`")
-
-
 def _first_device_context() -> StreamContext:
     driver = ctypes.CDLL("libcuda.so.1")
 
@@ -87,7 +75,7 @@ class Npp:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._libraries = [_load(part) for part in ("nppc", "nppif", "nppicc", "nppitc")]
+        self._libraries = [load(part, (13, 12)) for part in ("nppc", "nppif", "nppicc", "nppitc")]
         self._context = _first_device_context()
         get_version = self._libraries[0].nppGetLibVersion
         get_version.restype = ctypes.POINTER(c_int)

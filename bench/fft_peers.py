@@ -1,0 +1,65 @@
+"""The GPU benchmark's peers for a frequency filter: the whole of it in PyTorch, and cuFFT's two transforms alone."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+from collections.abc import Callable
+from contextlib import ExitStack
+from ctypes import c_int, c_void_p
+from typing import Any
+
+import binding
+import numpy as np
+from binding import Array, Device, Shape
+from exact_frequency import Filter
+from nvidia_libraries import load
+
+REAL_TO_COMPLEX, COMPLEX_TO_REAL = 0x2A, 0x2C
+
+
+def torch_filter(pipeline: str, source: Array) -> Callable[[], Any]:
+    """Filters a resident copy of an 8-bit `hwc` image, with border=wrap and its gains made beforehand."""
+    torch = importlib.import_module("torch")
+    sides = source.shape[:2]
+    image = torch.from_numpy(source).cuda()
+    gains = torch.from_numpy(Filter.parse(pipeline).gains(*sides) / np.prod(sides)).float().cuda()
+    result = torch.empty_like(image)
+
+    def run() -> Any:
+        spectrum = torch.fft.rfft2(image.permute(2, 0, 1).float()).mul_(gains)
+        planes = torch.fft.irfft2(spectrum, s=sides, norm="forward").round_().clamp_(0, 255)
+        return result.copy_(planes.permute(1, 2, 0))
+
+    return run
+
+
+def cufft_round_trip(stack: ExitStack, device: Device, source: Array) -> Callable[[], None]:
+    """There and back on float planes that are resident already. It does less than any filter has to."""
+    cufft = load("cufft", (12, 11))
+
+    def call(name: str, *arguments: object) -> None:
+        if status := getattr(cufft, name)(*arguments):
+            raise binding.PixfuseError(f"{name} failed with status {status}")
+
+    height, width, channels = source.shape
+    planes = np.ascontiguousarray(np.moveaxis(source, 2, 0), np.float32).reshape(-1, width)
+    host = binding.describe(planes)
+    before, after = device.allocate(host.shape), device.allocate(host.shape)
+    spectrum = device.allocate(Shape(2 * (width // 2 + 1), channels * height, 1, 1, host.shape.type, False, 0))
+    device.copy(host, before)
+    there, back = c_int(), c_int()
+    for plan, kind in ((there, REAL_TO_COMPLEX), (back, COMPLEX_TO_REAL)):
+        call("cufftPlanMany", ctypes.byref(plan), 2, (c_int * 2)(height, width), None, 1, 0, None, 1, 0, kind, channels)
+        stack.callback(cufft.cufftDestroy, plan)
+
+    def run() -> None:
+        call("cufftExecR2C", there, c_void_p(before.data), c_void_p(spectrum.data))
+        call("cufftExecC2R", back, c_void_p(spectrum.data), c_void_p(after.data))
+
+    run()
+    returned = np.empty_like(planes)
+    device.copy(after, binding.describe(returned))
+    if not np.abs(returned / (width * height) - planes).max() < 1:
+        raise binding.PixfuseError("cuFFT's round trip does not return its input")
+    return run
