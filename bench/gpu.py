@@ -129,9 +129,8 @@ def copier(entry: Entry) -> Work:
 def fastest_npp(npp: Npp, entry: Entry, case: Case, source: Array, row: Row) -> Work | None:
     """The quickest of NPP's variants whose output is right."""
     variants = npp.variants(case.pipeline, entry.source, entry.target)
-    errors = {name: exact.error(way.pipeline, source, entry.output_of(way.run)) for name, way in variants.items()}
-    works = {name: way.run for name, way in variants.items()}
-    return report.fastest_variant(row, "NPP", works, errors, timer_for(entry.device))
+    errors = {name: exact.error(case.pipeline, source, entry.output_of(work)) for name, work in variants.items()}
+    return report.fastest_variant(row, "NPP", variants, errors, timer_for(entry.device))
 
 
 def frequency_peers(stack: ExitStack, entry: Entry, case: Case, source: Array, row: Row) -> dict[str, Work]:

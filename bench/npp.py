@@ -6,7 +6,6 @@ import ctypes
 import itertools
 from collections.abc import Callable
 from ctypes import c_int, c_size_t, c_uint, c_void_p
-from dataclasses import dataclass
 
 import binding
 import numpy as np
@@ -14,7 +13,7 @@ from binding import Array, Device, Image
 from exact import radius
 from nvidia_libraries import load
 
-REPLICATE, GREATER, MASK_5_BY_5 = 2, 4, 201
+REPLICATE, GREATER = 2, 4
 
 Step = Callable[[Image, Image], None]
 
@@ -40,14 +39,6 @@ class StreamContext(ctypes.Structure):
         ("stream_flags", c_uint),
         ("reserved", c_int),
     )
-
-
-@dataclass(frozen=True)
-class Variant:
-    """A way to do the work, and the pipeline that its output should match."""
-
-    run: Callable[[], None]
-    pipeline: str
 
 
 def _first_device_context() -> StreamContext:
@@ -140,7 +131,7 @@ class Npp:
         table = self._upload(np.floor(255 * (np.arange(256) / 255) ** float(words[1]) + 0.5).astype(np.uint8))
         return {"LUTPalette": lambda a, b: look_up(*_rows(a), *_rows(b), _size(a), table, 8)}
 
-    def variants(self, pipeline: str, source: Image, target: Image) -> dict[str, Variant]:
+    def variants(self, pipeline: str, source: Image, target: Image) -> dict[str, Callable[[], None]]:
         """Ways to run the pipeline, whose filters have border=nearest, from `source` to `target`."""
         stages = [stage.split() for stage in pipeline.split("|")]
         images = [source, *(self._device.allocate(target.shape) for _ in stages[1:]), target]
@@ -153,12 +144,4 @@ class Npp:
             return run
 
         choices = itertools.product(*(self._steps(words, target).items() for words in stages))
-        found = {
-            ", ".join(name for name, _ in choice): Variant(chain([step for _, step in choice]), pipeline)
-            for choice in choices
-        }
-        # Its weights are fixed, near those of a sigma of 1. It is the same amount of work, so it may compete.
-        if pipeline.startswith("gaussian") and radius(float(stages[0][1])) == 2:
-            fixed = self._filter(f"FilterGaussBorder_8u_C{target.shape.channels}R", MASK_5_BY_5)
-            found["Gauss 5×5"] = Variant(chain([fixed]), "gaussian 1 border=nearest")
-        return found
+        return {", ".join(name for name, _ in choice): chain([step for _, step in choice]) for choice in choices}

@@ -100,7 +100,7 @@ typedef struct step_list {
     const pxf_line_plan *line;
     int32_t strides[PXF_MAX_STAGES];
     size_t twiddles_at[PXF_MAX_STAGES], chirp_at, response_at;
-    pxf_step *steps; /* NULL while they are only counted */
+    pxf_transform_step *steps; /* NULL while they are only counted */
     int32_t count;
 } step_list;
 
@@ -128,7 +128,7 @@ static void add_bluestein_tables(pxf_kernel_builder *builder, step_list *list) {
     free(natural);
 }
 
-static void add_step(step_list *list, pxf_step step) {
+static void add_step(step_list *list, pxf_transform_step step) {
     if (list->steps)
         list->steps[list->count] = step;
     list->count++;
@@ -138,28 +138,30 @@ static void add_step(step_list *list, pxf_step step) {
 static void add_stage(step_list *list, int32_t stage, int32_t first, int flags) {
     const pxf_line_plan *line = list->line;
     const int32_t places = stage < line->far_stages ? line->padded : line->piece * line->block_lines;
-    add_step(list, (pxf_step){.kind = PXF_DO_BUTTERFLIES,
-                              .flags = list->strides[stage] > 1 ? flags : flags & (PXF_FROM_FAR | PXF_TO_FAR),
-                              .first = first,
-                              .count = places / line->radices[stage],
-                              .radix = line->radices[stage],
-                              .stride = list->strides[stage],
-                              .near_stride = list->strides[stage] + (list->strides[stage] >> skew_shift(line)),
-                              .table_at = (pxf_index)list->twiddles_at[stage]});
+    add_step(list,
+             (pxf_transform_step){.kind = PXF_DO_BUTTERFLIES,
+                                  .flags = list->strides[stage] > 1 ? flags : flags & (PXF_FROM_FAR | PXF_TO_FAR),
+                                  .first = first,
+                                  .count = places / line->radices[stage],
+                                  .radix = line->radices[stage],
+                                  .stride = list->strides[stage],
+                                  .near_stride = list->strides[stage] + (list->strides[stage] >> skew_shift(line)),
+                                  .table_at = (pxf_index)list->twiddles_at[stage]});
 }
 
 /* The first near stage has a long stride, so it can read or write a far line itself. The last cannot, and copies. */
-static void add_piece(step_list *list, int32_t first, bool forward, const pxf_step *between, bool backward) {
+static void add_piece(step_list *list, int32_t first, bool forward, const pxf_transform_step *between, bool backward) {
     const pxf_line_plan *line = list->line;
     const bool far = pxf_line_is_far(line);
-    pxf_step copy = {.kind = PXF_DO_BUTTERFLIES, .first = first, .count = line->piece, .radix = 1, .stride = 1};
+    pxf_transform_step copy = {
+        .kind = PXF_DO_BUTTERFLIES, .first = first, .count = line->piece, .radix = 1, .stride = 1};
     copy.flags = forward ? PXF_TO_FAR : PXF_FROM_FAR;
     if (far && !forward)
         add_step(list, copy);
     for (int32_t stage = line->far_stages; forward && stage < line->stage_count; stage++)
         add_stage(list, stage, first, PXF_TWIDDLE_AFTER | (far && stage == line->far_stages ? PXF_FROM_FAR : 0));
     if (between) {
-        pxf_step step = *between;
+        pxf_transform_step step = *between;
         step.first = first;
         step.count = line->piece;
         add_step(list, step);
@@ -171,7 +173,7 @@ static void add_piece(step_list *list, int32_t first, bool forward, const pxf_st
 }
 
 /* A transform of the padded length into digit-reversed order, out of it, or both with a step between. */
-static void add_sweep(step_list *list, bool forward, const pxf_step *between, bool backward) {
+static void add_sweep(step_list *list, bool forward, const pxf_transform_step *between, bool backward) {
     const pxf_line_plan *line = list->line;
     for (int32_t stage = 0; forward && stage < line->far_stages; stage++)
         add_stage(list, stage, 0, PXF_TWIDDLE_AFTER | PXF_FROM_FAR | PXF_TO_FAR);
@@ -183,15 +185,15 @@ static void add_sweep(step_list *list, bool forward, const pxf_step *between, bo
 
 static void add_bluestein(step_list *list) {
     const pxf_line_plan *line = list->line;
-    pxf_step chirp = {.kind = PXF_DO_MULTIPLY,
-                      .flags = PXF_FROM_FAR,
-                      .count = line->padded,
-                      .table_length = line->length,
-                      .table_at = (pxf_index)list->chirp_at};
-    const pxf_step response = {.kind = PXF_DO_MULTIPLY,
-                               .flags = PXF_CONJUGATE_AFTER,
-                               .table_length = line->padded,
-                               .table_at = (pxf_index)list->response_at};
+    pxf_transform_step chirp = {.kind = PXF_DO_MULTIPLY,
+                                .flags = PXF_FROM_FAR,
+                                .count = line->padded,
+                                .table_length = line->length,
+                                .table_at = (pxf_index)list->chirp_at};
+    const pxf_transform_step response = {.kind = PXF_DO_MULTIPLY,
+                                         .flags = PXF_CONJUGATE_AFTER,
+                                         .table_length = line->padded,
+                                         .table_at = (pxf_index)list->response_at};
     add_step(list, chirp);
     add_sweep(list, true, &response, true);
     chirp.flags |= PXF_CONJUGATE_BEFORE;
@@ -202,19 +204,20 @@ static void add_bluestein(step_list *list) {
 static void list_steps(step_list *list, pxf_line_job job) {
     const bool filters = job.forward && job.backward;
     list->count = 0;
-    add_step(list, (pxf_step){.kind = PXF_DO_LOAD});
+    add_step(list, (pxf_transform_step){.kind = PXF_DO_LOAD});
     if (list->line->padded == list->line->length) {
-        add_sweep(list, job.forward, filters ? &(pxf_step){.kind = PXF_DO_GAIN} : NULL, job.backward);
+        add_sweep(list, job.forward, filters ? &(pxf_transform_step){.kind = PXF_DO_GAIN} : NULL, job.backward);
     } else {
         add_bluestein(list);
         if (filters) {
-            add_step(list, (pxf_step){.kind = PXF_DO_GAIN, .flags = PXF_FROM_FAR, .count = list->line->length});
+            add_step(list,
+                     (pxf_transform_step){.kind = PXF_DO_GAIN, .flags = PXF_FROM_FAR, .count = list->line->length});
             add_bluestein(list);
         }
     }
-    add_step(list, (pxf_step){.kind = PXF_DO_STORE});
+    add_step(list, (pxf_transform_step){.kind = PXF_DO_STORE});
     if (job.reports)
-        add_step(list, (pxf_step){.kind = PXF_DO_REPORT});
+        add_step(list, (pxf_transform_step){.kind = PXF_DO_REPORT});
 }
 
 void pxf_kernel_add_steps(pxf_kernel_builder *builder, const pxf_line_plan *line, pxf_line_job job,

@@ -5,7 +5,7 @@
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED complex_number near[NEAR_PLACES + NEAR_PLACES / 16];
     SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
-    SHARED pxf_step steps[2]; /* this one and the next, which is fetched meanwhile */
+    SHARED pxf_transform_step steps[2]; /* this one and the next, which is fetched meanwhile */
     SHARED u32 largest[SPECTRUM ? THREADS : 1];
     const pxf_kernel_arguments *a = &arguments;
     const pxf_transform_plan *plan = &a->own.plan;
@@ -31,14 +31,14 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     /* One loop with one barrier, for the sake of compilers that turn barriers into loops over the work items. */
     i64 first_line = (i64)BLOCK * block_lines;
     GLOBAL const u32 *step_words = (GLOBAL const u32 *)(constants + plan->steps_at) + THREAD;
-    const int words = sizeof(pxf_step) / 4;
+    const int words = sizeof(pxf_transform_step) / 4;
     if (THREAD < words)
         ((LOCAL u32 *)steps)[THREAD] = *step_words;
     BARRIER();
     int next = 0;
     NO_UNROLL
     for (int turn = 0; first_line < plan->line_count; turn ^= 1) {
-        const pxf_step step = steps[turn];
+        const pxf_transform_step step = steps[turn];
         next = next + 1 == plan->step_count ? 0 : next + 1;
         const u32 next_word = THREAD < words ? step_words[next * words] : 0;
         const i64 line = first_line + own_line;

@@ -66,7 +66,7 @@ PXF_INLINE void twiddle(complex_number *v, int radix, float4 low, float4 high) {
     }
 }
 
-PXF_INLINE void run_radix(const transform *t, const pxf_step *step, int down, int across) {
+PXF_INLINE void run_radix(const transform *t, const pxf_transform_step *step, int down, int across) {
     const int radix = down * across;
     NO_UNROLL
     for (int i = THREAD; i < step->count; i += THREADS) {
@@ -94,7 +94,7 @@ PXF_INLINE void run_radix(const transform *t, const pxf_step *step, int down, in
 }
 
 /* The radices are those that gpu/transform_steps.c chooses from. */
-PXF_INLINE void run_butterflies(const transform *t, const pxf_step *step) {
+PXF_INLINE void run_butterflies(const transform *t, const pxf_transform_step *step) {
 #define RADIX(down, across)               \
     if (step->radix == (down) * (across)) \
     run_radix(t, step, down, across)
@@ -111,7 +111,7 @@ PXF_INLINE void run_butterflies(const transform *t, const pxf_step *step) {
         RADIX(1, 1);
 }
 
-PXF_INLINE void run_multiply(const transform *t, const pxf_step *step) {
+PXF_INLINE void run_multiply(const transform *t, const pxf_transform_step *step) {
     const float before = step->flags & PXF_CONJUGATE_BEFORE ? -1.0f : 1.0f;
     const float after = step->flags & PXF_CONJUGATE_AFTER ? -1.0f : 1.0f;
     const bool far = step->flags & PXF_FROM_FAR;

@@ -57,7 +57,7 @@ PXF_INLINE void load_line(const transform *t, const transform_images *images, co
 #endif
 
 #if FILTER
-PXF_INLINE void apply_gain(const transform *t, const pxf_step *step, i64 line) {
+PXF_INLINE void apply_gain(const transform *t, const pxf_transform_step *step, i64 line) {
     const pxf_transform_plan *plan = t->plan;
     const int kx = TABLE(int, plan->kx_at)[locate_column(t, line).number];
     const bool is_mask = plan->term_count == 0, has_second = plan->term_count > 1, far = step->flags & PXF_FROM_FAR;

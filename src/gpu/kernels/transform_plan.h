@@ -14,14 +14,14 @@ enum {
     PXF_TILE_COLUMNS = 2
 };
 
-typedef enum pxf_step_kind {
+typedef enum pxf_transform_step_kind {
     PXF_DO_LOAD,
     PXF_DO_BUTTERFLIES, /* of radix 1, a copy */
     PXF_DO_MULTIPLY,    /* by a table of `table_length` complex numbers, and by 0 beyond it */
     PXF_DO_GAIN,
     PXF_DO_STORE,
     PXF_DO_REPORT /* a spectrum's largest value */
-} pxf_step_kind;
+} pxf_transform_step_kind;
 
 /* A block's lines are near, in local memory. One that is too long for that is far, in the block's own part of the work
  * buffer, and is brought near a piece at a time. */
@@ -35,13 +35,13 @@ enum {
 };
 
 /* What a block does between two barriers. */
-typedef struct pxf_step {
+typedef struct pxf_transform_step {
     int kind, flags;
     int first, count; /* the piece's place in a far line, and how many butterflies, or numbers of a line, it has */
     int radix, stride, near_stride; /* the last has the skew in it */
     int table_length;
     pxf_index table_at; /* twiddles: for each butterfly of a span, a root's 1st, 2nd, 4th and 8th power */
-} pxf_step;
+} pxf_transform_step;
 
 /* The places of a frequency and of its negative in a transformed row. The half spectrum has a column for each
  * frequency up to half the width, in the order of these places. */
