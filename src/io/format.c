@@ -100,7 +100,11 @@ pxf_status pxf_format_check_shape(const pxf_format *format, const pxf_shape *sha
     const char *channels = channel_remedy(format, shape), *type = type_remedy(format, shape->type);
     if (!channels && !type)
         return PXF_OK;
-    return pxf_fail(error, PXF_ERROR_FILE, "%s cannot hold an image of %s; end the pipeline with '%s%s%s'%s",
+    /* Floats from a transform are in the image's own levels, which `convert` would turn white. */
+    const char *caveat = ". convert takes 1 as white, and cast keeps values, as is right after ifft; "
+                         "to see an fft, use spectrum";
+    return pxf_fail(error, PXF_ERROR_FILE, "%s cannot hold an image of %s; end the pipeline with '%s%s%s'%s%s",
                     format->title, described.chars, channels ? channels : "", channels && type ? " | " : "",
-                    type ? type : "", type && format->holds & U16 ? " (or 'convert u8')" : "");
+                    type ? type : "", type && format->holds & U16 ? " (or 'convert u8')" : "",
+                    shape->type == PXF_F32 ? caveat : "");
 }

@@ -74,6 +74,12 @@ def test_what_a_format_cannot_hold_names_a_stage_that_works(pipeline, source, ou
     succeed("run", f"{pipeline}\n{remedy}", source, "-o", output)
 
 
+def test_floats_from_a_transform_are_pointed_to_cast_and_spectrum():
+    fail(1, "cast keeps values, as is right after ifft", "run", "fft | ifft", "rgb.png", "-o", "out.png")
+    fail(1, "to see an fft, use spectrum", "run", "fft", "gray.png", "-o", "out.jpg")
+    assert "ifft" not in fail(1, "'convert u8'", "run", "convert u16", "rgb.png", "-o", "out.jpg").stderr
+
+
 def test_a_side_too_long_for_jpeg():
     Image.new("L", (65501, 1)).save("wide.png")
     fail(1, "out.jpg: JPEG holds at most 65500", "run", "", "wide.png", "-o", "out.jpg")
