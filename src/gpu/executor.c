@@ -121,11 +121,8 @@ static pxf_status create_state(const void *opaque, void **result, pxf_error *err
     return PXF_OK;
 }
 
-static pxf_status make_ready(state *s, pxf_error *error) {
+static pxf_status ready_launches(state *s, pxf_error *error) {
     pxf_gpu *gpu = s->gpu;
-    for (int32_t i = 0; i < s->recipe->slot_count; i++)
-        if (!s->slots[i] && s->recipe->slot_bytes[i])
-            PXF_TRY(allocate(&gpu->device, (size_t)s->recipe->slot_bytes[i], &s->slots[i], error));
     for (int32_t i = 0; i < s->recipe->launch_count; i++) {
         const pxf_launch *launch = &s->recipe->launches[i];
         ready_launch *ready = &s->launches[i];
@@ -159,15 +156,16 @@ static pxf_status set_up(state *s, const pxf_image *input, const pxf_image *outp
     pxf_status status = make_resident(s->gpu, input, &s->input, &callers[PXF_INPUT_BUFFER], error);
     if (status == PXF_OK)
         status = make_resident(s->gpu, output, &s->output, &callers[PXF_OUTPUT_BUFFER], error);
-    if (status == PXF_OK)
-        status = make_ready(s, error);
+    for (int32_t i = 0; i < s->recipe->slot_count && status == PXF_OK; i++)
+        if (!s->slots[i] && s->recipe->slot_bytes[i])
+            status = allocate(&s->gpu->device, (size_t)s->recipe->slot_bytes[i], &s->slots[i], error);
     if (status == PXF_ERROR_MEMORY) {
         const double images = (double)(pxf_shape_bytes(&input->shape) + pxf_shape_bytes(&output->shape));
         pxf_error_prefix(
             error, "this takes %.1f MB of the device's %.1f; use a smaller image or batch, or the device cpu: ",
             (images + (double)recipe_bytes(s->recipe)) / 1e6, (double)s->gpu->device.record.info.memory_bytes / 1e6);
     }
-    return status;
+    return status == PXF_OK ? ready_launches(s, error) : status;
 }
 
 static pxf_image image_of(const state *s, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER], int32_t buffer) {
@@ -213,8 +211,8 @@ static pxf_status enqueue(const state *s, int32_t index, const pxf_image callers
         return pxf_fail(error, PXF_ERROR_DEVICE, "the batch is too large for one launch; run it in parts");
     void *buffers[PXF_BUFFER_PARAMETERS] = {source.data, side.data, target.data,
                                             image_of(s, callers, launch->work).data, s->launches[index].constants};
-    return s->gpu->driver->launch(s->gpu, s->launches[index].kernel, (uint32_t)blocks, launch->threads, buffers,
-                                  &arguments, stream, error);
+    return s->gpu->driver->launch(s->gpu, s->launches[index].kernel, launch, (uint32_t)blocks, buffers, &arguments,
+                                  stream, error);
 }
 
 /* The time since `*since`, which moves on to now. */

@@ -33,8 +33,9 @@ typedef struct pxf_gpu_driver {
     bool (*save)(void *kernel, pxf_binary *binary);
     pxf_status (*load)(pxf_gpu *gpu, const pxf_binary *binary, void **kernel, pxf_error *error);
     void (*unload)(pxf_gpu *gpu, void *kernel);
-    pxf_status (*launch)(pxf_gpu *gpu, void *kernel, uint32_t blocks, int threads, void *buffers[PXF_BUFFER_PARAMETERS],
-                         pxf_kernel_arguments *arguments, void *stream, pxf_error *error);
+    pxf_status (*launch)(pxf_gpu *gpu, void *kernel, const pxf_launch *launch, uint32_t blocks,
+                         void *buffers[PXF_BUFFER_PARAMETERS], pxf_kernel_arguments *arguments, void *stream,
+                         pxf_error *error);
 
     /* With `contents`, the memory holds them on return, for work on any stream. */
     pxf_status (*allocate)(pxf_gpu *gpu, size_t bytes, const void *contents, void **memory, pxf_error *error);

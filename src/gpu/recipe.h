@@ -12,7 +12,8 @@ typedef struct pxf_gpu_traits {
     bool tensor_cores; /* CUDA from compute capability 8.0 */
     bool exact_floats; /* subnormals, fused multiply-adds and a correctly rounded divide */
     bool doubles;
-    int32_t local_bytes; /* that a block may use */
+    int32_t local_bytes;       /* that a block may use */
+    int32_t sized_local_bytes; /* the same, if an array's size is left to the launch, as only CUDA can; else 0 */
     int32_t compute_units;
 } pxf_gpu_traits;
 
@@ -35,6 +36,7 @@ typedef struct pxf_launch_part {
 struct pxf_launch {
     pxf_text text; /* the kernel's whole source */
     int32_t threads;
+    int32_t sized_local_bytes;    /* of the array whose size is left to the launch */
     int32_t source, side, target; /* buffers; `side` repeats `source` where there is no second one */
     int32_t work;                 /* a buffer that the kernel both reads and writes, or `target` */
     pxf_launch_part part;

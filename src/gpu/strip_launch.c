@@ -9,7 +9,7 @@
 enum {
     /* Beyond these a thread's window would not stay in registers. */
     MAX_COLUMN_SLABS = 20,
-    MAX_TILE_COLUMN_TAPS = 129,
+    MAX_TILE_TAPS = 129, /* also bounds the unrolled code, and so the time to compile it */
     MAX_STRIP_ROWS = 1024,
     SMALL_LOCALS_BYTES = 256, /* a kernel's single values in local memory, and its padding */
     /* The groups that a thread has in flight stay in registers for a whole step. */
@@ -24,8 +24,8 @@ typedef struct geometry {
     int32_t columns;       /* that a block computes */
     int32_t strip_samples; /* that it keeps: whole groups of both programs */
     int32_t staged_left, window_start, staged_samples, staged_pitch, result_pitch, filter_bytes;
-    int32_t row_taps;                                           /* tile */
-    int32_t first_tap, row_slabs, column_slabs, tiles_per_warp; /* tensor */
+    int32_t row_taps;                                                          /* tile */
+    int32_t first_tap, row_slabs, column_slabs, tiles_per_warp, tiles_at_once; /* tensor */
 } geometry;
 
 static int32_t round_up(int32_t value, int32_t multiple) {
@@ -57,7 +57,10 @@ static int32_t size_tensor(geometry *g, const pxf_gpu_traits *traits, const pxf_
     g->tiles_per_warp = g->column_slabs <= 3 ? 4 : (g->column_slabs <= 7 ? 2 : 1);
     g->columns = g->tiles_per_warp == 1 ? 128 : 256;
     g->threads = g->columns / (PXF_STEP * g->tiles_per_warp) * 32;
-    g->filter_registers = 8 * g->tiles_per_warp * g->column_slabs + 4 * (g->row_slabs - 1);
+    /* Interleaving tiles hides the products' latency, and takes 16 registers a tile. Measured: with two slabs along the
+     * row, fewer blocks that interleave four do as well on aligned rows and spill nothing on others. */
+    g->tiles_at_once = (int32_t)pxf_min(g->tiles_per_warp, g->row_slabs == 2 ? 4 : 2);
+    g->filter_registers = 8 * g->tiles_per_warp * g->column_slabs + 16 * g->tiles_at_once + 4 * (g->row_slabs - 1);
     g->filter_bytes = (g->row_slabs + g->column_slabs) * PXF_SLAB_BYTES;
     return g->column_slabs > MAX_COLUMN_SLABS ? 0 : g->window_start + g->columns - PXF_STEP + PXF_SLAB * g->row_slabs;
 }
@@ -65,11 +68,12 @@ static int32_t size_tensor(geometry *g, const pxf_gpu_traits *traits, const pxf_
 static int32_t size_tile(geometry *g, const pxf_separable *filter) {
     const bool fixed = filter->arithmetic == PXF_ARITHMETIC_FIXED;
     g->row_taps = fixed ? round_up(filter->row.count, 2) : filter->row.count;
-    if (filter->arithmetic == PXF_ARITHMETIC_DOUBLE || filter->column.count > MAX_TILE_COLUMN_TAPS ||
+    if (filter->arithmetic == PXF_ARITHMETIC_DOUBLE ||
+        pxf_max(filter->row.count, filter->column.count) > MAX_TILE_TAPS ||
         g->row_taps / (fixed ? 2 : 1) + filter->column.count > PXF_ARGUMENT_WEIGHTS)
         return 0;
     g->threads = g->columns = PXF_MIN_THREADS;
-    g->filter_registers = filter->column.count - 1 + PXF_STEP;
+    g->filter_registers = filter->column.count - 1 + 3 * PXF_STEP; /* the window, and a row's samples and sums */
     g->filter_bytes = PXF_STEP * (4 * g->columns + 16);
     return g->window_start + g->columns + (g->row_taps - 1) * filter->shape.channels;
 }
@@ -112,7 +116,7 @@ static bool size_blocks(geometry *g, pxf_strip_filter kind, const pxf_gpu_traits
 
 /* As many as NVIDIA's register file holds without spills. One more is slower: a spill waits for the loads in flight. */
 static int32_t resident_blocks(const geometry *g) {
-    const int32_t register_file = 65536, working_registers = 44;
+    const int32_t register_file = 65536, working_registers = 12;
     return (int32_t)pxf_max(1,
                             register_file / g->threads / (g->filter_registers + g->fetched_words + working_registers));
 }
@@ -151,6 +155,7 @@ static void add_tensor_filter(pxf_kernel_builder *builder, const geometry *g, co
     pxf_kernel_define(builder, "ROW_SLABS", g->row_slabs);
     pxf_kernel_define(builder, "COLUMN_SLABS", g->column_slabs);
     pxf_kernel_define(builder, "TILES_PER_WARP", g->tiles_per_warp);
+    pxf_kernel_define(builder, "TILES_AT_ONCE", g->tiles_at_once);
     pxf_kernel_add_tensor_weights(builder, filter, g->first_tap, g->row_slabs, g->column_slabs);
 }
 

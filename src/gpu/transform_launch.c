@@ -9,10 +9,10 @@
 #include "plan/fourier_tables.h"
 
 enum {
-    THREADS = PXF_MIN_THREADS,
-    /* Local memory has room for five blocks on an H100, but the kernels for far lines then spill. */
-    NEAR_RESIDENT_BLOCKS = 5,
-    FAR_RESIDENT_BLOCKS = 4,
+    /* Five blocks with this many near numbers fit in an H100's multiprocessor. Longer lines are still worth keeping
+     * near up to two blocks, which make up for it with more threads. */
+    USUAL_NEAR_PLACES = 5120,
+    MOST_NEAR_PLACES = 12800,
     MIN_LANES = 4,  /* threads to a line: a sector of a column */
     UNFOLD_ROWS = 4 /* likewise */
 };
@@ -21,7 +21,7 @@ enum {
 typedef struct sweep {
     pxf_transform_plan plan;
     pxf_line_plan line;
-    int32_t near_places;
+    int32_t near_places, threads, resident_blocks;
     int64_t blocks;
 } sweep;
 
@@ -32,17 +32,31 @@ static pxf_transform_plan common_plan(const pxf_fourier *fourier) {
                                .top = fourier->top,
                                .planes = pxf_fourier_planes(fourier),
                                .plane_pairs = pxf_round_up(fourier->width / 2 + 1, PXF_TILE_COLUMNS) *
-                                              pxf_divide_up(fourier->height, 2),
-                               .scale = (float)(1 / ((double)fourier->width * fourier->height))};
+                                              pxf_divide_up(fourier->height, 2)};
     const int64_t planes = plan.planes * fourier->input.batch;
     plan.maxima_at = planes * plan.plane_pairs * 2 * (int64_t)sizeof(pxf_complex);
     plan.far_at = pxf_round_up(plan.maxima_at + planes * (int64_t)sizeof(uint32_t), 128);
     return plan;
 }
 
+/* A near number takes 8.5 bytes with its share of the skew. */
+static int32_t places_within(int32_t local_bytes, int32_t most) {
+    const int32_t other_locals = PXF_MAX_LOCAL_CONSTANT_BYTES + 1280;
+    return (int32_t)pxf_min((local_bytes - other_locals) * 2 / 17 / 16 * 16, most);
+}
+
+/* The inverse transform's factor is applied on the way in. In a filter each sweep takes its own share, which keeps the
+ * sums within the range of the samples. */
+static float input_scale(const pxf_fourier *fourier, pxf_transform_sweep kind) {
+    if (fourier->mode == PXF_FOURIER_FILTER)
+        return (float)(1.0 / (kind == PXF_SWEEP_COLUMNS ? fourier->height : fourier->width));
+    return fourier->mode == PXF_FOURIER_INVERSE ? (float)(1 / ((double)fourier->width * fourier->height)) : 1;
+}
+
 static sweep size_sweep(const pxf_gpu_traits *traits, const pxf_fourier *fourier, pxf_transform_sweep kind) {
     sweep s = {.plan = common_plan(fourier)};
     const bool backward = kind == PXF_SWEEP_ROWS_BACKWARD;
+    s.plan.scale = input_scale(fourier, kind);
     /* On the way back, rows of padding are of no use. */
     s.plan.first_pair = backward ? fourier->top / 2 : 0;
     s.plan.pairs =
@@ -50,14 +64,27 @@ static sweep size_sweep(const pxf_gpu_traits *traits, const pxf_fourier *fourier
     const int64_t plane_lines = kind == PXF_SWEEP_COLUMNS ? fourier->width / 2 + 1 : s.plan.pairs;
     s.plan.line_count = plane_lines * s.plan.planes * fourier->input.batch;
 
-    /* A near number takes 8.5 bytes with its share of the skew. */
-    const int32_t other_locals = PXF_MAX_LOCAL_CONSTANT_BYTES + 4 * THREADS + 256;
-    s.near_places = (traits->local_bytes - other_locals) * 2 / 17 / 16 * 16;
-    const int64_t full_device = (int64_t)FAR_RESIDENT_BLOCKS * traits->compute_units;
-    s.line = pxf_line_plan_of(kind == PXF_SWEEP_COLUMNS ? fourier->height : fourier->width, s.near_places,
-                              pxf_min(THREADS / MIN_LANES, s.plan.line_count / traits->compute_units));
-    s.blocks = pxf_min(pxf_divide_up(s.plan.line_count, s.line.block_lines),
-                       pxf_line_is_far(&s.line) ? full_device : INT32_MAX);
+    const int32_t length = kind == PXF_SWEEP_COLUMNS ? fourier->height : fourier->width;
+    const int64_t most_lines = pxf_min(PXF_MIN_THREADS / MIN_LANES, s.plan.line_count / traits->compute_units);
+    s.near_places = places_within(traits->local_bytes, USUAL_NEAR_PLACES);
+    s.line = pxf_line_plan_of(length, s.near_places, most_lines);
+    s.threads = PXF_MIN_THREADS;
+    s.resident_blocks = 5;
+    if (pxf_line_is_far(&s.line) && traits->sized_local_bytes) {
+        const pxf_line_plan wide =
+            pxf_line_plan_of(length, places_within(traits->sized_local_bytes, MOST_NEAR_PLACES), 1);
+        if (!pxf_line_is_far(&wide)) {
+            s.line = wide;
+            s.threads = 2 * PXF_MIN_THREADS;
+            s.resident_blocks = 3;
+        }
+    }
+    s.blocks = pxf_min(pxf_divide_up(s.plan.line_count, s.line.block_lines), INT32_MAX);
+    if (pxf_line_is_far(&s.line)) {
+        /* These kernels need more registers. */
+        s.resident_blocks = 4;
+        s.blocks = pxf_min(s.blocks, (int64_t)s.resident_blocks * traits->compute_units);
+    }
     return s;
 }
 
@@ -183,8 +210,10 @@ pxf_status pxf_transform_launch(pxf_launch *launch, const pxf_gpu_traits *traits
     a->border = (int)fourier->border;
     a->blocks_across = (unsigned)s.blocks;
     a->blocks_down = 1;
-    while (s.line.block_lines << a->lane_shift < THREADS)
+    while (s.line.block_lines << a->lane_shift < s.threads)
         a->lane_shift++;
+    const int32_t places = s.line.piece * s.line.block_lines;
+    launch->sized_local_bytes = traits->sized_local_bytes ? (places + places / 16) * (int32_t)sizeof(pxf_complex) : 0;
 
     pxf_kernel_builder builder = {0};
     const pxf_item_program item = program
@@ -215,14 +244,13 @@ pxf_status pxf_transform_launch(pxf_launch *launch, const pxf_gpu_traits *traits
                                  columns ? pxf_text_of_transform_columns_h : pxf_text_of_transform_rows_h,
                                  pxf_text_of_transform_cl,
                                  NULL};
-    const int32_t resident_blocks = pxf_line_is_far(&s.line) ? FAR_RESIDENT_BLOCKS : NEAR_RESIDENT_BLOCKS;
-    return pxf_kernel_finish(&builder, traits, THREADS, resident_blocks, files, launch, error);
+    return pxf_kernel_finish(&builder, traits, s.threads, s.resident_blocks, files, launch, error);
 }
 
 pxf_status pxf_unfold_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_fourier *fourier,
                              const pxf_program *store, pxf_error *error) {
     launch->arguments.channels = fourier->result.channels;
-    launch->arguments.blocks_across = (unsigned)pxf_divide_up(fourier->width, THREADS / UNFOLD_ROWS);
+    launch->arguments.blocks_across = (unsigned)pxf_divide_up(fourier->width, PXF_MIN_THREADS / UNFOLD_ROWS);
     launch->arguments.blocks_down = (unsigned)pxf_divide_up(fourier->height, UNFOLD_ROWS);
 
     pxf_kernel_builder builder = {0};
@@ -234,5 +262,5 @@ pxf_status pxf_unfold_launch(pxf_launch *launch, const pxf_gpu_traits *traits, c
     pxf_kernel_define(&builder, "BLOCK_ROWS", UNFOLD_ROWS);
     pxf_kernel_define(&builder, "SPECTRUM", fourier->mode == PXF_FOURIER_SPECTRUM);
     const char *const files[] = {pxf_text_of_butterflies_h, pxf_text_of_transform_image_h, pxf_text_of_unfold_cl, NULL};
-    return pxf_kernel_finish(&builder, traits, THREADS, 4, files, launch, error);
+    return pxf_kernel_finish(&builder, traits, PXF_MIN_THREADS, 4, files, launch, error);
 }

@@ -25,6 +25,16 @@ static void keeps_its_bound_at_any_scale(const test_case *test) {
     }
 }
 
+/* A filter's result is no larger than its input, though the sum of these samples is beyond a float. */
+static void filters_samples_whose_sum_overflows(const test_case *test) {
+    rng random = case_random(test);
+    const pxf_image image = noise_create(test->format, sizes[0], &random);
+    for (int64_t i = 0; i < sample_count(&image.shape); i++)
+        ((float *)image.data)[i] = 1e37f * (float)rng_unit(&random);
+    check_image(test, test->pipeline, &image, NULL, &random);
+    free(image.data);
+}
+
 static void spoils_only_its_own_plane(const test_case *test) {
     static const float poisons[] = {NAN, -NAN, INFINITY, -INFINITY};
     rng random = case_random(test);
@@ -40,6 +50,8 @@ static void spoils_only_its_own_plane(const test_case *test) {
 static void survives_odd_samples(const test_case *test) {
     keeps_its_bound_at_any_scale(test);
     spoils_only_its_own_plane(test);
+    if (strstr(test->pipeline, "pass"))
+        filters_samples_whose_sum_overflows(test);
 }
 
 void list_magnitudes(void) {

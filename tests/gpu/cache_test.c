@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "gpu/disk_cache.h"
-#include "support/unit.h"
+#include "gpu/invert.h"
 
 static char folder[64];
 
@@ -113,24 +113,8 @@ static void the_limit_removes_the_least_used_and_no_foreign_file(void **state) {
 }
 
 static void invert_on_opencl(void) {
-    pxf_device *device;
-    pxf_error problem;
-    if (pxf_device_open("opencl", 0, &device, &problem) != PXF_OK)
-        skip_absent("opencl", problem.message);
-    uint8_t in[3] = {0, 10, 255}, out[3] = {0};
-    const pxf_shape shape = pxf_shape_of(3, 1, 1, PXF_U8);
-    const pxf_image input = pxf_image_wrap(&shape, in), output = pxf_image_wrap(&shape, out);
-    pxf_pipeline *pipeline;
-    pxf_plan *plan;
-    pxf_workspace *workspace;
-    ASSERT_OK(pxf_pipeline_parse("invert", &pipeline, &error));
-    ASSERT_OK(pxf_plan_create(device, pipeline, &shape, &plan, &error));
-    ASSERT_OK(pxf_workspace_create(plan, &workspace, &error));
-    ASSERT_OK(pxf_run(workspace, &input, &output, NULL, &error));
-    assert_memory_equal(out, ((uint8_t[]){255, 245, 0}), 3);
-    pxf_workspace_destroy(workspace);
-    pxf_plan_destroy(plan);
-    pxf_pipeline_destroy(pipeline);
+    pxf_device *device = open_opencl_or_skip();
+    ASSERT_OK(invert_three_samples(device, &error));
     pxf_device_close(device);
 }
 

@@ -67,6 +67,7 @@ pxf_gpu_traits traits_of_architecture(int architecture) {
                             .exact_floats = true,
                             .doubles = true,
                             .local_bytes = architecture ? 48 << 10 : PXF_MIN_LOCAL_BYTES,
+                            .sized_local_bytes = architecture >= 80 ? 160 << 10 : (architecture ? 48 << 10 : 0),
                             .compute_units = 64};
 }
 

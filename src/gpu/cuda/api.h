@@ -7,12 +7,16 @@
 
 enum {
     CUDA_ERROR_OUT_OF_MEMORY = 2,
+    CUDA_ERROR_INVALID_CONTEXT = 201,
     CU_STREAM_NON_BLOCKING = 1,
+    CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
     CU_DEVICE_ATTRIBUTE_CLOCK_RATE = 13,
     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
-    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97
 };
 
 /* clang-format off */
@@ -31,6 +35,8 @@ enum {
     X(int, cuCtxPopCurrent_v2, (void **context)) \
     X(int, cuModuleLoadData, (void **module, const void *image)) \
     X(int, cuModuleGetFunction, (void **function, void *module, const char *name)) \
+    X(int, cuFuncGetAttribute, (int *value, int attribute, void *function)) \
+    X(int, cuFuncSetAttribute, (void *function, int attribute, int value)) \
     X(int, cuModuleUnload, (void *module)) \
     X(int, cuLaunchKernel, (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
                             unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, \

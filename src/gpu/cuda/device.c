@@ -7,6 +7,10 @@
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/nvrtc.h"
 
+enum {
+    DECLARED_LOCAL_BYTES = 48 << 10
+};
+
 typedef struct cuda_gpu {
     pxf_gpu gpu;
     int device;
@@ -27,9 +31,9 @@ static int leave_context(int result) {
 }
 
 /* Makes `call` with the device's context current, and leaves the calling thread's own as it was. */
-#define IN_CONTEXT(gpu, call) \
-    (pxf_cuda.cuCtxPushCurrent_v2(((cuda_gpu *)(gpu))->context) ? invalid_context : leave_context(pxf_cuda.call))
-static const int invalid_context = 201;
+#define IN_CONTEXT(gpu, call)                                                                \
+    (pxf_cuda.cuCtxPushCurrent_v2(((cuda_gpu *)(gpu))->context) ? CUDA_ERROR_INVALID_CONTEXT \
+                                                                : leave_context(pxf_cuda.call))
 
 static void close_cuda(pxf_gpu *gpu) {
     cuda_gpu *cuda = (cuda_gpu *)gpu;
@@ -48,6 +52,15 @@ static void unload(pxf_gpu *gpu, void *opaque) {
     free(kernel);
 }
 
+/* Without this, a launch may ask for no more shared memory than a kernel can declare. */
+static int allow_all_local_memory(pxf_gpu *gpu, void *function) {
+    int declared = 0;
+    const int result = IN_CONTEXT(gpu, cuFuncGetAttribute(&declared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
+    return result ? result
+                  : IN_CONTEXT(gpu, cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                       gpu->traits.sized_local_bytes - declared));
+}
+
 static pxf_status load(pxf_gpu *gpu, const pxf_binary *binary, void **loaded, pxf_error *error) {
     cuda_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel)
@@ -55,6 +68,8 @@ static pxf_status load(pxf_gpu *gpu, const pxf_binary *binary, void **loaded, px
     int result = IN_CONTEXT(gpu, cuModuleLoadData(&kernel->module, binary->bytes));
     if (result == 0)
         result = IN_CONTEXT(gpu, cuModuleGetFunction(&kernel->function, kernel->module, "pxf_kernel"));
+    if (result == 0)
+        result = allow_all_local_memory(gpu, kernel->function);
     if (result == 0)
         *loaded = kernel;
     else
@@ -80,14 +95,16 @@ static bool save(void *opaque, pxf_binary *binary) {
     return binary->bytes != NULL;
 }
 
-static pxf_status launch(pxf_gpu *gpu, void *kernel, uint32_t blocks, int threads, void *buffers[PXF_BUFFER_PARAMETERS],
-                         pxf_kernel_arguments *arguments, void *stream, pxf_error *error) {
+static pxf_status enqueue(pxf_gpu *gpu, void *kernel, const pxf_launch *launch, uint32_t blocks,
+                          void *buffers[PXF_BUFFER_PARAMETERS], pxf_kernel_arguments *arguments, void *stream,
+                          pxf_error *error) {
     void *parameters[PXF_BUFFER_PARAMETERS + 1] = {[PXF_BUFFER_PARAMETERS] = arguments};
     for (int i = 0; i < PXF_BUFFER_PARAMETERS; i++)
         parameters[i] = &buffers[i];
     void *function = ((cuda_kernel *)kernel)->function;
     return pxf_cuda_check(
-        IN_CONTEXT(gpu, cuLaunchKernel(function, blocks, 1, 1, (unsigned)threads, 1, 1, 0, stream, parameters, NULL)),
+        IN_CONTEXT(gpu, cuLaunchKernel(function, blocks, 1, 1, (unsigned)launch->threads, 1, 1,
+                                       (unsigned)launch->sized_local_bytes, stream, parameters, NULL)),
         "launching a kernel", error);
 }
 
@@ -191,12 +208,14 @@ static pxf_status describe(int32_t index, pxf_device_record *record, pxf_error *
 }
 
 static pxf_gpu_traits traits_of(const cuda_gpu *cuda, const pxf_device_record *record) {
+    const int most = attribute_of(cuda->device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     const char *tensor = getenv("PIXFUSE_TENSOR");
     return (pxf_gpu_traits){.ptx = cuda->target.architecture >= 61,
                             .tensor_cores = cuda->target.architecture >= 80 && !(tensor && strcmp(tensor, "0") == 0),
                             .exact_floats = true,
                             .doubles = true,
-                            .local_bytes = 48 << 10,
+                            .local_bytes = DECLARED_LOCAL_BYTES,
+                            .sized_local_bytes = most > DECLARED_LOCAL_BYTES ? most : DECLARED_LOCAL_BYTES,
                             .compute_units = record->info.compute_units};
 }
 
@@ -216,7 +235,7 @@ static pxf_status open_cuda(int32_t index, int32_t threads, pxf_device **device,
         .save = save,
         .load = load,
         .unload = unload,
-        .launch = launch,
+        .launch = enqueue,
         .allocate = allocate,
         .deallocate = deallocate,
         .check_image = check_image,

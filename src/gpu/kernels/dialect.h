@@ -20,6 +20,7 @@ typedef long long i64;
 #define GLOBAL
 #define LOCAL
 #define SHARED __shared__
+#define SIZED_SHARED(type, name, most) extern __shared__ type name[]
 #define RESTRICT __restrict__
 #define THREAD ((int)threadIdx.x)
 #define BLOCK blockIdx.x
@@ -44,6 +45,7 @@ typedef long i64;
 #define GLOBAL __global
 #define LOCAL __local
 #define SHARED __local
+#define SIZED_SHARED(type, name, most) __local type name[most]
 #define RESTRICT restrict
 /* get_local_id(0), but PoCL 5 and 6 can lose track of that across barriers and give every work item 0. */
 #define THREAD ((int)(get_global_id(0) % THREADS))

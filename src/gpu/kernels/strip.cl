@@ -45,9 +45,12 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         const u32 within = (u32)((step - LAG) * PXF_STEP + OWN_ROW), y = s.y + within;
         const result_row row = {results + OWN_ROW * RESULT_PITCH, side + y * a->side.stride_y,
                                 target + y * a->target.stride_y};
-        if (within < (u32)s.height && to.has_groups)
+        if (within < (u32)s.height && to.has_groups) {
             store_groups(&row, &to, a, &data);
-        if (within < (u32)s.height && to.has_loose_items)
+            if (to.has_ends)
+                store_ends(&row, &to, a, &data);
+        } else if (within < (u32)s.height) {
             store_items(&row, &to, a, &data);
+        }
     }
 }

@@ -10,7 +10,7 @@ DEFINE_PROGRAM(store, STORE)
 typedef struct strip_target {
     i64 image_at, first_item_at, side_at; /* offsets in the first row; the last two at the strip's first column */
     int first_item, item_count;
-    int has_groups, has_loose_items;
+    int has_groups, has_ends;
 } strip_target;
 
 PXF_INLINE int head_items(GLOBAL const u8 *row) {
@@ -28,7 +28,7 @@ PXF_INLINE void measure_target(LOCAL strip_target *to, const pxf_kernel_argument
     GLOBAL const u8 *first = target + to->first_item_at, *second = first + a->target.stride_y;
     to->has_groups = a->target_packed && can_align(first, OUT_BYTES(STORE), OUT_WORDS(STORE)) &&
                      can_align(second, OUT_BYTES(STORE), OUT_WORDS(STORE));
-    to->has_loose_items = !to->has_groups || to->item_count % STORE_GROUP || head_items(first) || head_items(second);
+    to->has_ends = to->item_count % STORE_GROUP || head_items(first) || head_items(second);
 }
 
 /* One thread's row of results, and the same row of the side and the target, at their first columns. */
@@ -60,22 +60,37 @@ PXF_INLINE void store_groups(const result_row *row, LOCAL const strip_target *to
     }
 }
 
-/* Stores what store_groups left out. */
+PXF_INLINE void store_item_at(const result_row *row, LOCAL const strip_target *to, const pxf_kernel_arguments *a,
+                              const program_data *data, int item, i64 offset, i64 stride_channel) {
+    u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
+    UNROLL
+    for (int c = 0; c < STORE_IN_COUNT; c++)
+        in[c] = read_sample_local(row->results + item * IN_BYTES(STORE) + c * SAMPLE_SIZE, SAMPLE_SIZE);
+    store_samples(data, in, row->side + to->side_at + item * a->side.stride_x, out);
+    write_item(row->target + offset, stride_channel, out, STORE_OUT_COUNT, STORE_OUT_SIZE);
+}
+
+/* Stores what store_groups left out at the two ends. */
+PXF_INLINE void store_ends(const result_row *row, LOCAL const strip_target *to, const pxf_kernel_arguments *a,
+                           const program_data *data) {
+    const int head = min(head_items(row->target + to->first_item_at), to->item_count);
+    const int grouped = (u32)(to->item_count - head) / STORE_GROUP * STORE_GROUP;
+    NO_UNROLL
+    for (int i = OWN_LANE; i < to->item_count - grouped; i += ROW_LANES) {
+        const int item = i < head ? i : i + grouped;
+        store_item_at(row, to, a, data, item, to->first_item_at + item * OUT_BYTES(STORE), STORE_OUT_SIZE);
+    }
+}
+
+/* Stores a row that has no groups. */
 PXF_INLINE void store_items(const result_row *row, LOCAL const strip_target *to, const pxf_kernel_arguments *a,
                             const program_data *data) {
-    const int gap_at = min(head_items(row->target + to->first_item_at), to->item_count);
-    const int gap = to->has_groups ? (to->item_count - gap_at) / STORE_GROUP * STORE_GROUP : 0;
     NO_UNROLL
-    for (int i = OWN_LANE; i < to->item_count - gap; i += ROW_LANES) {
-        const int item = i < gap_at ? i : i + gap;
+    for (int item = OWN_LANE; item < to->item_count; item += ROW_LANES) {
         const u32 x = (u32)(to->first_item + item) / STORE_ITEMS_PER_PIXEL;
         const u32 channel = (u32)(to->first_item + item) % STORE_ITEMS_PER_PIXEL;
-        u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
-        UNROLL
-        for (int c = 0; c < STORE_IN_COUNT; c++)
-            in[c] = read_sample_local(row->results + item * IN_BYTES(STORE) + c * SAMPLE_SIZE, SAMPLE_SIZE);
-        store_samples(data, in, row->side + to->side_at + item * a->side.stride_x, out);
-        write_item(row->target + to->image_at + x * a->target.stride_x + channel * a->target.stride_channel,
-                   a->target.stride_channel, out, STORE_OUT_COUNT, STORE_OUT_SIZE);
+        store_item_at(row, to, a, data, item,
+                      to->image_at + x * a->target.stride_x + channel * a->target.stride_channel,
+                      a->target.stride_channel);
     }
 }

@@ -3,7 +3,7 @@
  * blocks as the work buffer has room for. */
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
-    SHARED complex_number near[NEAR_PLACES + NEAR_PLACES / 16];
+    SIZED_SHARED(complex_number, near, NEAR_PLACES + NEAR_PLACES / 16);
     SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
     SHARED pxf_transform_step steps[2]; /* this one and the next, which is fetched meanwhile */
     SHARED u32 largest[SPECTRUM ? THREADS : 1];

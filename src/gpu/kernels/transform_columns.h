@@ -48,9 +48,9 @@ PXF_INLINE void load_line(const transform *t, const transform_images *images, co
             pairs[k] = *spectrum_pair(images->work, t->plan, column.plane, column.number, NUMBER_OR_LAST(k));
         FOR_BATCH (k) {
             if (NUMBER(k) < end)
-                put_own(t, 2 * NUMBER(k), make_complex(pairs[k].x, pairs[k].y));
+                put_own(t, 2 * NUMBER(k), scaled(make_complex(pairs[k].x, pairs[k].y), t->plan->scale));
             if (2 * NUMBER(k) + 1 < t->plan->height)
-                put_own(t, 2 * NUMBER(k) + 1, make_complex(pairs[k].z, pairs[k].w));
+                put_own(t, 2 * NUMBER(k) + 1, scaled(make_complex(pairs[k].z, pairs[k].w), t->plan->scale));
         }
     }
 }
@@ -81,8 +81,7 @@ PXF_INLINE void apply_gain(const transform *t, const pxf_transform_step *step, i
         FOR_BATCH (k) {
             const int place = t->line_start + NUMBER(k);
             if (NUMBER(k) < end)
-                put(t, far, step->first, place,
-                    scaled(conjugate(get(t, far, step->first, place)), gains[k] * plan->scale));
+                put(t, far, step->first, place, scaled(conjugate(get(t, far, step->first, place)), gains[k]));
         }
     }
 }

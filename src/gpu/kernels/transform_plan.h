@@ -65,7 +65,8 @@ typedef struct pxf_transform_plan {
     int width, height, left, top, planes;
     int first_pair, pairs; /* the pairs of rows that a plane's lines are */
     int shape, term_count;
-    float mix[4], order, scale;
+    float mix[4], order;
+    float scale; /* of what a sweep loads, unless that is on the way back */
 } pxf_transform_plan;
 
 #endif

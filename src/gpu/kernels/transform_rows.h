@@ -48,7 +48,7 @@ PXF_INLINE void load_line(const transform *t, const transform_images *images, co
             const float re = x[k] < 0 || upper < 0 ? fill : load_channel(images, samples[k][0], pair.channel);
             const float im = x[k] < 0 || lower < 0 ? fill : load_channel(images, samples[k][1], pair.channel);
             if (NUMBER(k) < end)
-                put_own(t, NUMBER(k), make_complex(re, im));
+                put_own(t, NUMBER(k), scaled(make_complex(re, im), t->plan->scale));
         }
     }
     if (pair.y == 0 && t->lane == 0)

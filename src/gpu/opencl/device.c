@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "gpu/opencl/api.h"
 #include "gpu/opencl/discover.h"
@@ -28,7 +29,16 @@ static void close_opencl(pxf_gpu *gpu) {
     free(cl);
 }
 
+/* A driver's compiler runs in our process, and LLVM aborts where an allocation fails. */
+static bool has_room_to_compile(void) {
+    const size_t bytes = 256 << 20;
+    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
 static pxf_status build(opencl_gpu *cl, void *program, pxf_error *error) {
+    if (!has_room_to_compile())
+        return pxf_fail_memory(error, "OpenCL's compiler");
     const int32_t result = pxf_cl.clBuildProgram(program, 1, &cl->device, cl->options, NULL, NULL);
     size_t size = 0;
     if (result != 0)
@@ -103,10 +113,11 @@ static void unload(pxf_gpu *gpu, void *opaque) {
     free(kernel);
 }
 
-static pxf_status launch(pxf_gpu *gpu, void *opaque, uint32_t blocks, int threads, void *buffers[PXF_BUFFER_PARAMETERS],
-                         pxf_kernel_arguments *arguments, void *stream, pxf_error *error) {
+static pxf_status enqueue(pxf_gpu *gpu, void *opaque, const pxf_launch *launch, uint32_t blocks,
+                          void *buffers[PXF_BUFFER_PARAMETERS], pxf_kernel_arguments *arguments, void *stream,
+                          pxf_error *error) {
     opencl_kernel *kernel = opaque;
-    const size_t local = (size_t)threads, global = local * blocks;
+    const size_t local = (size_t)launch->threads, global = local * blocks;
     pthread_mutex_lock(&kernel->lock);
     int32_t result = pxf_cl.clSetKernelArg(kernel->kernel, PXF_BUFFER_PARAMETERS, sizeof *arguments, arguments);
     for (uint32_t i = 0; i < PXF_BUFFER_PARAMETERS && result == 0; i++)
@@ -191,7 +202,7 @@ static pxf_status open_queue(void *id, void *context, void *queue, pxf_device **
         .save = save,
         .load = load,
         .unload = unload,
-        .launch = launch,
+        .launch = enqueue,
         .allocate = allocate,
         .deallocate = deallocate,
         .check_image = check_image,
