@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "core/image.h"
+#include "ops/pipeline.h"
 
 enum {
     MOST_VALUES_SHOWN = 9
 };
 
 static bool takes_matrix(const pxf_arg *arg) {
-    return arg->kind == PXF_ARG_VECTOR || arg->kind == PXF_ARG_MATRIX;
+    return arg->kind == PXF_ARG_VECTOR || arg->kind == PXF_ARG_NUMBERS || arg->kind == PXF_ARG_MATRIX;
 }
 
 static pxf_status refuse(const pxf_arg *arg, const char *given, pxf_error *error) {
@@ -24,9 +25,33 @@ static pxf_status check_number(const pxf_arg *arg, double number, pxf_error *err
     return refuse(arg, pxf_number_format(number).chars, error);
 }
 
-static pxf_status append_number(const pxf_arg *arg, double number, pxf_matrix *list, pxf_error *error) {
-    if (list->columns == PXF_MAX_CHANNELS)
+static pxf_status check_room(const pxf_arg *arg, int32_t count, pxf_error *error) {
+    if (count == PXF_MAX_CHANNELS)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "%s takes at most %d values", arg->info.name, PXF_MAX_CHANNELS);
+    return PXF_OK;
+}
+
+pxf_status pxf_value_add_operand(const pxf_arg *arg, pxf_value *value, pxf_operand **operand, pxf_error *error) {
+    value->given = true;
+    PXF_TRY(check_room(arg, value->operand_count, error));
+    pxf_operand *grown = realloc(value->operands, ((size_t)value->operand_count + 1) * sizeof *grown);
+    if (!grown)
+        return pxf_fail_memory(error, "a pipeline");
+    value->operands = grown;
+    *operand = &grown[value->operand_count++];
+    **operand = (pxf_operand){.span = value->span};
+    return PXF_OK;
+}
+
+static pxf_status append_operand(const pxf_arg *arg, double number, pxf_value *value, pxf_error *error) {
+    pxf_operand *operand;
+    PXF_TRY(pxf_value_add_operand(arg, value, &operand, error));
+    operand->number = number;
+    return PXF_OK;
+}
+
+static pxf_status append_number(const pxf_arg *arg, double number, pxf_matrix *list, pxf_error *error) {
+    PXF_TRY(check_room(arg, list->columns, error));
     if (!list->values)
         list->values = malloc(PXF_MAX_CHANNELS * sizeof *list->values);
     if (!list->values)
@@ -42,7 +67,9 @@ static pxf_status set_numbers(const pxf_arg *arg, const double *numbers, size_t 
         return refuse(arg, "a matrix", error);
     for (size_t i = 0; i < count; i++) {
         PXF_TRY(check_number(arg, numbers[i], error));
-        if (arg->info.repeats)
+        if (arg->kind == PXF_ARG_OPERAND)
+            PXF_TRY(append_operand(arg, numbers[i], value, error));
+        else if (arg->info.repeats)
             PXF_TRY(append_number(arg, numbers[i], &value->matrix, error));
     }
     value->number = numbers[0];
@@ -51,7 +78,7 @@ static pxf_status set_numbers(const pxf_arg *arg, const double *numbers, size_t 
 }
 
 static pxf_status check_orientation(const pxf_arg *arg, const pxf_matrix *matrix, pxf_error *error) {
-    if (arg->kind == PXF_ARG_VECTOR && matrix->rows > 1 && matrix->columns > 1)
+    if (arg->kind != PXF_ARG_MATRIX && matrix->rows > 1 && matrix->columns > 1)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be one row or one column, not %d rows of %d values",
                         arg->info.name, matrix->rows, matrix->columns);
     return PXF_OK;
@@ -136,6 +163,9 @@ static pxf_status load_file(const pxf_arg *arg, pxf_word name, const char *besid
 static pxf_status parse_matrix(const pxf_arg *arg, pxf_word *word, const char *beside, pxf_value *value,
                                pxf_error *error) {
     const pxf_word whole = *word;
+    double number;
+    if (arg->kind == PXF_ARG_NUMBERS && pxf_number_parse(whole.chars, whole.length, &number))
+        return set_matrix(arg, &number, 1, 1, &value->matrix, error);
     if (whole.chars[0] == '@')
         PXF_TRY(load_file(arg, whole, beside, value, error));
     else if (whole.chars[0] == '[' && whole.chars[whole.length - 1] == ']')
@@ -160,7 +190,42 @@ pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const char *besid
 void pxf_value_release(pxf_value *value) {
     free(value->matrix.values);
     free(value->picture.gray);
+    for (int32_t i = 0; i < value->operand_count; i++)
+        pxf_pipeline_destroy(value->operands[i].pipeline);
+    free(value->operands);
     *value = (pxf_value){0};
+}
+
+/* -0 is not 0 here, since the two can give different results. */
+static bool same_number(double a, double b) {
+    return a == b && !signbit(a) == !signbit(b);
+}
+
+static bool same_bytes(const void *a, const void *b, size_t count) {
+    return count == 0 || memcmp(a, b, count) == 0;
+}
+
+static bool same_operand(const pxf_operand *a, const pxf_operand *b) {
+    if (!a->pipeline || !b->pipeline)
+        return a->pipeline == b->pipeline && same_number(a->number, b->number);
+    bool same = a->pipeline->stage_count == b->pipeline->stage_count;
+    for (int32_t i = 0; same && i < a->pipeline->stage_count; i++)
+        same = pxf_stage_equal(&a->pipeline->stages[i], &b->pipeline->stages[i]);
+    return same;
+}
+
+bool pxf_value_equal(const pxf_value *a, const pxf_value *b) {
+    const size_t values = (size_t)a->matrix.rows * (size_t)a->matrix.columns;
+    const size_t pixels = (size_t)a->picture.width * (size_t)a->picture.height;
+    bool same = a->given == b->given && same_number(a->number, b->number) && same_number(a->second, b->second) &&
+                a->matrix.rows == b->matrix.rows && a->matrix.columns == b->matrix.columns &&
+                a->picture.width == b->picture.width && a->picture.height == b->picture.height &&
+                a->operand_count == b->operand_count &&
+                same_bytes(a->matrix.values, b->matrix.values, values * sizeof(double)) &&
+                same_bytes(a->picture.gray, b->picture.gray, pixels * sizeof(float));
+    for (int32_t i = 0; same && i < a->operand_count; i++)
+        same = same_operand(&a->operands[i], &b->operands[i]);
+    return same;
 }
 
 static void describe_values(const pxf_matrix *matrix, pxf_text *text) {
@@ -180,6 +245,21 @@ static void describe_matrix(const pxf_matrix *matrix, pxf_text *text) {
     pxf_text_append(text, "]");
 }
 
+static void describe_operands(const pxf_value *value, pxf_text *text) {
+    for (int32_t i = 0; i < value->operand_count; i++) {
+        const pxf_pipeline *pipeline = value->operands[i].pipeline;
+        pxf_text_append(text, "%s%s", i > 0 ? " " : "",
+                        pipeline ? "(" : pxf_number_format(value->operands[i].number).chars);
+        if (!pipeline)
+            continue;
+        for (int32_t s = 0; s < pipeline->stage_count; s++) {
+            pxf_text_append(text, "%s", s > 0 ? " | " : "");
+            pxf_stage_describe(&pipeline->stages[s], text);
+        }
+        pxf_text_append(text, ")");
+    }
+}
+
 void pxf_value_describe(const pxf_arg *arg, const pxf_value *value, pxf_text *text) {
     if (arg->kind == PXF_ARG_CHOICE)
         pxf_text_append(text, "%s", arg->choices[(size_t)value->number]);
@@ -187,6 +267,8 @@ void pxf_value_describe(const pxf_arg *arg, const pxf_value *value, pxf_text *te
         describe_matrix(&value->matrix, text);
     else if (arg->kind == PXF_ARG_PICTURE)
         pxf_text_append(text, "[%dx%d picture]", value->picture.width, value->picture.height);
+    else if (arg->kind == PXF_ARG_OPERAND)
+        describe_operands(value, text);
     else if (arg->info.repeats)
         describe_values(&value->matrix, text);
     else if (value->second != value->number)

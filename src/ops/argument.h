@@ -14,7 +14,11 @@ pxf_status pxf_value_set(const pxf_arg *arg, const double *numbers, size_t rows,
                          pxf_error *error);
 pxf_status pxf_value_set_image(const pxf_arg *arg, const pxf_image *image, pxf_value *value, pxf_error *error);
 
+/* Adds an operand that is the number 0 so far. */
+pxf_status pxf_value_add_operand(const pxf_arg *arg, pxf_value *value, pxf_operand **operand, pxf_error *error);
+
 void pxf_value_release(pxf_value *value);
+bool pxf_value_equal(const pxf_value *a, const pxf_value *b);
 
 /* As in a pipeline's text, except that a picture or a large matrix shows only its size. */
 void pxf_value_describe(const pxf_arg *arg, const pxf_value *value, pxf_text *text);

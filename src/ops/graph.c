@@ -36,15 +36,30 @@ static pxf_status add_node(pxf_graph *graph, pxf_node *node, pxf_error *error) {
     return PXF_OK;
 }
 
-static void read_last_node(pxf_lowering *stage) {
-    const int32_t last = stage->graph->node_count - 1;
-    stage->shape = stage->graph->nodes[last].shape;
+static void read_node(pxf_lowering *stage, int32_t node) {
+    stage->shape = stage->graph->nodes[node].shape;
     for (int32_t c = 0; c < stage->shape.channels; c++)
-        stage->pixel[c] = pxf_emit_read(&stage->code, last, c, stage->shape.type);
+        stage->pixel[c] = pxf_emit_read(&stage->code, node, c, stage->shape.type);
+}
+
+static void read_last_node(pxf_lowering *stage) {
+    read_node(stage, stage->graph->node_count - 1);
+}
+
+/* Of the pixel's shape, and with the last node as its input. */
+static pxf_node new_node(const pxf_lowering *stage, pxf_node_kind kind) {
+    return (pxf_node){.kind = kind,
+                      .shape = stage->shape,
+                      .stage = stage->stage,
+                      .stage_input = stage->input,
+                      .stage_start = stage->start,
+                      .inputs = {stage->graph->node_count - 1},
+                      .input_count = 1};
 }
 
 static pxf_status end_program(pxf_lowering *stage, bool ends_stage, pxf_error *error) {
-    pxf_node node = {.kind = PXF_NODE_POINT, .shape = stage->shape, .stage = stage->index, .ends_stage = ends_stage};
+    pxf_node node = new_node(stage, PXF_NODE_POINT);
+    node.ends_stage = ends_stage;
     PXF_TRY(pxf_emit_finish(&stage->code, &node.program, error));
     node.program.output_count = stage->shape.channels;
     memcpy(node.program.outputs, stage->pixel, sizeof stage->pixel);
@@ -59,12 +74,8 @@ pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *
         pxf_filter_release(filter);
         return status;
     }
-    pxf_node node = {.kind = PXF_NODE_SEPARABLE,
-                     .shape = stage->shape,
-                     .stage = stage->index,
-                     .inputs = {stage->graph->node_count - 1},
-                     .input_count = 1,
-                     .filter = *filter};
+    pxf_node node = new_node(stage, PXF_NODE_SEPARABLE);
+    node.filter = *filter;
     PXF_TRY(add_node(stage->graph, &node, error));
     read_last_node(stage);
     return PXF_OK;
@@ -72,12 +83,8 @@ pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *
 
 pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transform, pxf_error *error) {
     PXF_TRY(end_program(stage, false, error));
-    pxf_node node = {.kind = PXF_NODE_FOURIER,
-                     .shape = stage->shape,
-                     .stage = stage->index,
-                     .inputs = {stage->graph->node_count - 1},
-                     .input_count = 1,
-                     .transform = *transform};
+    pxf_node node = new_node(stage, PXF_NODE_FOURIER);
+    node.transform = *transform;
     node.shape.type = PXF_F32;
     if (transform->mode == PXF_FOURIER_FORWARD)
         node.shape.channels *= 2;
@@ -98,6 +105,18 @@ pxf_status pxf_lower_roll(pxf_lowering *stage, int64_t right, int64_t down, pxf_
     return PXF_OK;
 }
 
+pxf_status pxf_lower_make_room(pxf_lowering *stage, int32_t node, pxf_error *error) {
+    const pxf_program *program = &stage->code.program;
+    bool has_room = program->source_count < PXF_MAX_SOURCES;
+    for (int32_t k = 0; k < program->source_count; k++)
+        has_room |= program->sources[k] == node;
+    if (has_room)
+        return PXF_OK;
+    PXF_TRY(end_program(stage, false, error));
+    read_last_node(stage);
+    return PXF_OK;
+}
+
 static pxf_status apply_stage(pxf_lowering *lowering, const pxf_stage *stage, pxf_error *error) {
     PXF_TRY(pxf_stage_check(stage, error));
     PXF_TRY(stage->op->lower(lowering, stage->args, error));
@@ -110,22 +129,48 @@ static pxf_status apply_stage(pxf_lowering *lowering, const pxf_stage *stage, px
     return PXF_ERROR_PIPELINE;
 }
 
-/* An `index` of -1 adds the copy that an empty pipeline is. */
-static pxf_status add_stage(pxf_graph *graph, const pxf_pipeline *pipeline, int32_t index, pxf_error *error) {
-    const pxf_stage *stage = index < 0 ? NULL : &pipeline->stages[index];
-    pxf_lowering lowering = {.graph = graph, .input = graph->node_count - 1, .index = index};
-    read_last_node(&lowering);
+/* Moves `node` on to the stage's result. A `stage` of NULL adds the copy that an empty pipeline is. */
+static pxf_status add_stage(pxf_graph *graph, const pxf_stage *stage, int32_t *node, pxf_error *error) {
+    for (int32_t i = *node + 1; stage && i < graph->node_count; i++) {
+        const pxf_node *known = &graph->nodes[i];
+        if (known->ends_stage && known->stage_input == *node && pxf_stage_equal(known->stage, stage)) {
+            *node = i;
+            return PXF_OK;
+        }
+    }
+    pxf_lowering lowering = {.graph = graph, .input = *node, .start = graph->node_count, .stage = stage};
+    read_node(&lowering, *node);
     pxf_status status = stage ? apply_stage(&lowering, stage, error) : PXF_OK;
     if (status == PXF_OK)
         status = end_program(&lowering, true, error);
     pxf_program_release(&lowering.code.program);
-    return pxf_pipeline_blame(pipeline, stage, status, error);
+    if (status != PXF_OK && !graph->failed)
+        graph->failed = stage;
+    *node = graph->node_count - 1;
+    return status;
+}
+
+static pxf_status add_stages(pxf_graph *graph, const pxf_pipeline *pipeline, int32_t *node, pxf_error *error) {
+    for (int32_t i = 0; i < pipeline->stage_count; i++)
+        PXF_TRY(add_stage(graph, &pipeline->stages[i], node, error));
+    return PXF_OK;
+}
+
+pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, int32_t *node, pxf_error *error) {
+    pxf_program unused;
+    PXF_TRY(pxf_emit_finish(&stage->code, &unused, error));
+    pxf_program_release(&unused);
+    stage->shape.channels = 0;
+    stage->shape.has_alpha = false;
+    *node = stage->input;
+    return add_stages(stage->graph, pipeline, node, error);
 }
 
 pxf_status pxf_graph_create(const pxf_pipeline *pipeline, const pxf_shape *input, pxf_graph *graph, pxf_error *error) {
     *graph = (pxf_graph){0};
-    PXF_TRY(add_node(graph, &(pxf_node){.kind = PXF_NODE_INPUT, .shape = *input, .stage = -1}, error));
-    for (int32_t i = 0; i < pipeline->stage_count; i++)
-        PXF_TRY(add_stage(graph, pipeline, i, error));
-    return pipeline->stage_count > 0 ? PXF_OK : add_stage(graph, pipeline, -1, error);
+    PXF_TRY(add_node(graph, &(pxf_node){.kind = PXF_NODE_INPUT, .shape = *input}, error));
+    int32_t node = 0;
+    const pxf_status status =
+        pipeline->stage_count > 0 ? add_stages(graph, pipeline, &node, error) : add_stage(graph, NULL, &node, error);
+    return pxf_pipeline_blame(pipeline, graph->failed, status, error);
 }

@@ -6,6 +6,7 @@
 #include <pixfuse/index.h>
 #include <pixfuse/pipeline.h>
 
+#include "ops/pipeline.h"
 #include "ops/program.h"
 #include "ops/transform.h"
 
@@ -37,7 +38,9 @@ typedef enum pxf_node_kind {
 typedef struct pxf_node {
     pxf_node_kind kind;
     pxf_shape shape;
-    int32_t stage;   /* that made it, or -1 */
+    const pxf_stage *stage; /* that made it, or NULL */
+    int32_t stage_input;    /* the node that the stage starts from */
+    int32_t stage_start;    /* the first node that the stage made, its operands' nodes included */
     bool ends_stage; /* it is its stage's result, and a point node. Other nodes are read only within their stage */
     int32_t inputs[PXF_MAX_SOURCES], input_count; /* earlier nodes */
     pxf_program program;     /* POINT, ROLL: its sources are the inputs, and it is never per_sample */
@@ -54,6 +57,7 @@ static inline bool pxf_node_filters(const pxf_node *node) {
 typedef struct pxf_graph {
     pxf_node *nodes;
     int32_t node_count;
+    const pxf_stage *failed; /* the innermost stage that could not be lowered */
 } pxf_graph;
 
 /* Release the graph whether or not this succeeds. */

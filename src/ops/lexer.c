@@ -33,14 +33,11 @@ static pxf_status read_value(const char *at, pxf_token *token, pxf_error *error)
         token->whole = (pxf_word){name, 1};
         return pxf_fail(error, PXF_ERROR_PIPELINE, "this %c is never closed", *name);
     }
-    end += strcspn(end, WORD_ENDS);
+    if (*at == '(')
+        token->kind = PXF_TOKEN_OPEN;
+    end += *at == '(' ? 1 : strcspn(end, WORD_ENDS);
     token->value = (pxf_word){at, (size_t)(end - at)};
     token->whole.length = (size_t)(end - token->whole.chars);
-    if (*end == '(' || *end == ')') {
-        token->whole = (pxf_word){end, 1};
-        return pxf_fail(error, PXF_ERROR_PIPELINE,
-                        "no stage takes an operand in parentheses; arguments follow the name, as in 'gaussian 2'");
-    }
     if (end == at || *at == '=')
         return pxf_fail(error, PXF_ERROR_PIPELINE, "%s is incomplete; write key=value, without spaces",
                         pxf_word_quote(token->whole).chars);
@@ -55,6 +52,8 @@ pxf_status pxf_token_next(const char **text, pxf_token *token, pxf_error *error)
         token->whole.length = 0;
     } else if (*at == '|') {
         token->kind = PXF_TOKEN_BAR;
+    } else if (*at == ')') {
+        token->kind = PXF_TOKEN_CLOSE;
     } else if (*at == '\r' || *at == '\n') {
         token->kind = PXF_TOKEN_LINE_BREAK;
     } else {

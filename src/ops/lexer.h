@@ -8,6 +8,8 @@ typedef enum pxf_token_kind {
     PXF_TOKEN_END,
     PXF_TOKEN_BAR,
     PXF_TOKEN_LINE_BREAK,
+    PXF_TOKEN_OPEN, /* a (, with or without a key */
+    PXF_TOKEN_CLOSE,
     PXF_TOKEN_WORD /* a name, a number, a whole [matrix] or an @file, with or without a key */
 } pxf_token_kind;
 

@@ -13,7 +13,8 @@ struct pxf_lowering {
     pxf_shape shape;
     int32_t pixel[PXF_MAX_CHANNELS]; /* a value of `code`, of the shape's type, for each channel */
     int32_t input;                   /* the node that the stage starts from */
-    int32_t index;                   /* of the stage */
+    int32_t start;                   /* the first node that the stage makes */
+    const pxf_stage *stage;
     pxf_graph *graph;
 };
 
@@ -25,6 +26,18 @@ pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transfo
 /* Moves the pixel by no more than the image's sides, around the edges. The stage's input cannot be read again. */
 pxf_status pxf_lower_roll(pxf_lowering *stage, int64_t right, int64_t down, pxf_error *error);
 
+/* Lowers a pipeline from the stage's input, and says which node is its result. What the graph has already is not made
+ * again. Empties the pixel and its program, so it comes before anything is emitted. */
+pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, int32_t *node, pxf_error *error);
+/* Lets the program read `node` too, by ending it and starting another if it has no room. Only the pixel stays valid. */
+pxf_status pxf_lower_make_room(pxf_lowering *stage, int32_t node, pxf_error *error);
+
+/* Rounded and saturated. */
+float pxf_nearest_sample(double value, pxf_type type);
+/* (value - low) / range, on f32. */
+int32_t pxf_emit_rescale(pxf_emitter *code, int32_t value, double low, double range);
+/* Keeps the value. */
+int32_t pxf_emit_cast(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to);
 /* Maps max to max. */
 int32_t pxf_emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to);
 
@@ -32,8 +45,8 @@ int32_t pxf_emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_ty
 pxf_status pxf_lower_gray(pxf_lowering *stage, pxf_error *error);
 pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error);
 
-/* Fails if the pixel is alpha alone. */
-pxf_status pxf_require_colour(const pxf_lowering *stage, pxf_error *error);
+/* Fails if the image is alpha alone. */
+pxf_status pxf_require_colour(const pxf_shape *shape, pxf_error *error);
 
 /* Removes the alpha channel from the pixel, which has one, and puts a channel back as alpha. */
 int32_t pxf_take_alpha(pxf_lowering *stage);

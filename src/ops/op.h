@@ -18,9 +18,11 @@ typedef enum pxf_arg_kind {
     PXF_ARG_WHOLE, /* with info.repeats, up to PXF_MAX_CHANNELS of them */
     PXF_ARG_PAIR,  /* XxY, or one number for both */
     PXF_ARG_CHOICE,
-    PXF_ARG_VECTOR, /* a matrix of one row or one column */
+    PXF_ARG_VECTOR,  /* a matrix of one row or one column */
+    PXF_ARG_NUMBERS, /* such a vector, or one number */
     PXF_ARG_MATRIX,
-    PXF_ARG_PICTURE
+    PXF_ARG_PICTURE,
+    PXF_ARG_OPERAND /* with info.repeats, up to PXF_MAX_CHANNELS of them */
 } pxf_arg_kind;
 
 typedef struct pxf_arg {
@@ -36,6 +38,13 @@ typedef struct pxf_span {
     int32_t offset, length;
 } pxf_span;
 
+/* A number, or a pipeline that starts from its stage's input. */
+typedef struct pxf_operand {
+    pxf_span span;
+    double number;
+    pxf_pipeline *pipeline; /* NULL for a number. It has stages, but no text or path of its own */
+} pxf_operand;
+
 /* An argument's value in one stage. */
 typedef struct pxf_value {
     bool given;
@@ -44,6 +53,8 @@ typedef struct pxf_value {
     double second;     /* a pair's Y */
     pxf_matrix matrix; /* also the values of an argument that repeats, as a row */
     pxf_picture picture;
+    pxf_operand *operands;
+    int32_t operand_count;
 } pxf_value;
 
 typedef struct pxf_lowering pxf_lowering;
@@ -62,8 +73,8 @@ typedef struct pxf_op_family {
     size_t count;
 } pxf_op_family;
 
-extern const pxf_op_family pxf_tone_ops, pxf_channel_ops, pxf_binarise_ops, pxf_window_ops, pxf_transform_ops,
-    pxf_frequency_filter_ops;
+extern const pxf_op_family pxf_tone_ops, pxf_light_ops, pxf_channel_ops, pxf_stack_ops, pxf_binarise_ops,
+    pxf_window_ops, pxf_arithmetic_ops, pxf_transform_ops, pxf_frequency_filter_ops;
 
 /* The fields of a pxf_arg that takes any number. */
 #define PXF_ANY_NUMBER .info.accepts = "a number", .low = -PXF_MAX_NUMBER, .high = PXF_MAX_NUMBER

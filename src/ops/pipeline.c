@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "ops/argument.h"
-#include "ops/lexer.h"
 #include "ops/text_file.h"
 
 const char *pxf_pipeline_text(const pxf_pipeline *pipeline) {
@@ -27,7 +26,7 @@ pxf_status pxf_pipeline_append(pxf_pipeline *pipeline, pxf_word name, pxf_error 
     pxf_stage stage = {0};
     PXF_TRY(pxf_op_lookup(name, &stage.op, error));
     if (pipeline->stage_count == PXF_MAX_STAGES)
-        return pxf_fail(error, PXF_ERROR_PIPELINE, "a pipeline may have at most %d stages", PXF_MAX_STAGES);
+        return pxf_fail_stage_count(error);
     pxf_stage *grown = realloc(pipeline->stages, ((size_t)pipeline->stage_count + 1) * sizeof *grown);
     if (!grown)
         return pxf_fail_memory(error, "a pipeline");
@@ -46,6 +45,13 @@ pxf_status pxf_stage_check(const pxf_stage *stage, pxf_error *error) {
                             stage->op->info.example);
     }
     return stage->op->check ? stage->op->check(stage->args, error) : PXF_OK;
+}
+
+bool pxf_stage_equal(const pxf_stage *a, const pxf_stage *b) {
+    bool same = a->op == b->op;
+    for (size_t i = 0; same && i < PXF_MAX_ARGS; i++)
+        same = pxf_value_equal(&a->args[i], &b->args[i]);
+    return same;
 }
 
 void pxf_stage_describe(const pxf_stage *stage, pxf_text *text) {
@@ -90,22 +96,9 @@ typedef struct setting {
     size_t rows, columns;
 } setting;
 
-static pxf_status parse_setting(const pxf_arg *arg, const char *text, pxf_value *value, pxf_error *error) {
-    for (const char *rest = text;;) {
-        pxf_token token;
-        PXF_TRY(pxf_token_next(&rest, &token, error));
-        if (token.kind == PXF_TOKEN_END && value->given)
-            return PXF_OK;
-        if (token.kind != PXF_TOKEN_WORD || (value->given && !arg->info.repeats))
-            return pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be %s, not %s", arg->info.name, arg->info.accepts,
-                            pxf_word_quote(pxf_word_of(text)).chars);
-        PXF_TRY(pxf_value_parse(arg, &token.whole, NULL, value, error));
-    }
-}
-
 static pxf_status read_setting(const pxf_arg *arg, setting given, pxf_value *value, pxf_error *error) {
     if (given.text)
-        return parse_setting(arg, given.text, value, error);
+        return pxf_setting_parse(arg, given.text, value, error);
     if (given.image)
         return pxf_value_set_image(arg, given.image, value, error);
     return pxf_value_set(arg, given.numbers, given.rows, given.columns, value, error);

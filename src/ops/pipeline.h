@@ -6,7 +6,8 @@
 #include "ops/op.h"
 
 enum {
-    PXF_MAX_STAGES = 1000
+    PXF_MAX_STAGES = 1000,
+    PXF_MAX_NESTING = 16 /* of parentheses */
 };
 
 typedef struct pxf_stage {
@@ -22,10 +23,18 @@ struct pxf_pipeline {
     int32_t stage_count;
 };
 
+static inline pxf_status pxf_fail_stage_count(pxf_error *error) {
+    return pxf_fail(error, PXF_ERROR_PIPELINE, "a pipeline may have at most %d stages", PXF_MAX_STAGES);
+}
+
 pxf_status pxf_pipeline_append(pxf_pipeline *pipeline, pxf_word name, pxf_error *error);
+
+/* Reads all of `text` as what follows key=. Release `value` whether or not this succeeds. */
+pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, pxf_value *value, pxf_error *error);
 
 /* Checks that the required arguments are there and that they agree with each other. */
 pxf_status pxf_stage_check(const pxf_stage *stage, pxf_error *error);
+bool pxf_stage_equal(const pxf_stage *a, const pxf_stage *b);
 void pxf_stage_describe(const pxf_stage *stage, pxf_text *text);
 
 /* Completes a failure with the name of `stage`, which may be NULL, and with the file and line. An error that points at

@@ -7,50 +7,114 @@
 
 enum {
     /* A pass ends once it has this many instructions, which keeps planning and compiling quick. */
-    LONG_PROGRAM = 1024
+    LONG_PROGRAM = 1024,
+    NO_CUT = -1,
+    NO_PASS = -1,
+    MANY_PASSES = -2
 };
 
-/* What has gathered in the pass that computes a node. */
+/* What has gathered in the program that computes a node. */
 typedef struct backlog {
-    bool filtered, rolled;
-    int32_t instructions;
+    int32_t sources[PXF_MAX_SOURCES * PXF_MAX_SOURCES]; /* stored nodes and filters */
+    int32_t source_count, filter_count, instructions;
+    bool rolled;
+    int32_t pass; /* the stored node that the program leads to, NO_PASS or MANY_PASSES */
 } backlog;
 
-/* A pass holds one filter, or any number of rolls. Every stage has one input, so a roll moves all its pass's sources.
- */
-static bool stage_can_join(const pxf_graph *graph, int32_t node, backlog before) {
-    bool joins = before.instructions <= LONG_PROGRAM;
-    for (int32_t i = node; i < graph->node_count && graph->nodes[i].stage == graph->nodes[node].stage; i++) {
-        if (pxf_node_filters(&graph->nodes[i]))
-            joins &= !before.filtered && !before.rolled;
-        if (graph->nodes[i].kind == PXF_NODE_ROLL)
-            joins &= !before.filtered;
-    }
-    return joins;
+typedef struct cutter {
+    const pxf_graph *graph;
+    bool *stored;
+    backlog *pending;
+} cutter;
+
+static void add_source(const cutter *work, backlog *sum, int32_t node) {
+    for (int32_t k = 0; k < sum->source_count; k++)
+        if (sum->sources[k] == node)
+            return;
+    sum->sources[sum->source_count++] = node;
+    sum->filter_count += pxf_node_filters(&work->graph->nodes[node]);
 }
 
-/* Passes end only where stages do. Point stages between two filters thus join the first, and the wider values within a
- * stage, such as premultiplied colour, never reach memory. */
-pxf_status pxf_choose_stored(const pxf_graph *graph, bool fuse, bool *stored, pxf_error *error) {
-    backlog *pending = calloc((size_t)graph->node_count, sizeof *pending);
-    if (!pending)
-        return pxf_fail_memory(error, "a plan");
-    stored[0] = stored[graph->node_count - 1] = true;
-    for (int32_t i = 1; i < graph->node_count; i++) {
-        const pxf_node *node = &graph->nodes[i];
-        pending[i] = (backlog){pxf_node_filters(node), node->kind == PXF_NODE_ROLL, node->program.instruction_count};
+static backlog gather(const cutter *work, int32_t index) {
+    const pxf_node *node = &work->graph->nodes[index];
+    backlog sum = {.instructions = node->program.instruction_count, .rolled = node->kind == PXF_NODE_ROLL};
+    for (int32_t k = 0; k < node->input_count; k++) {
+        const int32_t input = node->inputs[k];
+        if (work->stored[input] || pxf_node_filters(&work->graph->nodes[input])) {
+            add_source(work, &sum, input);
+            continue;
+        }
+        const backlog *before = &work->pending[input];
+        for (int32_t s = 0; s < before->source_count; s++)
+            add_source(work, &sum, before->sources[s]);
+        sum.instructions += before->instructions;
+        sum.rolled |= before->rolled;
+    }
+    return sum;
+}
+
+/* An earlier node that must be stored before this one can be computed, or NO_CUT. A filter is cut off where its stage
+ * starts. Point stages between two filters thus join the first, and the wider values within a stage, such as
+ * premultiplied colour, never reach memory. */
+static int32_t find_cut(const cutter *work, int32_t index) {
+    const pxf_node *nodes = work->graph->nodes, *node = &nodes[index];
+    const backlog *sum = &work->pending[index];
+    if (pxf_node_filters(node))
+        return sum->source_count > 1 || sum->filter_count > 0 || sum->rolled ? node->stage_input : NO_CUT;
+    int32_t fullest = NO_CUT;
+    for (int32_t k = 0; k < node->input_count; k++) {
+        const int32_t input = node->inputs[k];
+        const backlog *before = &work->pending[input];
+        if (work->stored[input] || pxf_node_filters(&nodes[input]))
+            continue;
+        /* A roll moves all its pass's sources, so it cannot be in just one branch. */
+        if ((before->rolled && node->input_count > 1) ||
+            (nodes[input].ends_stage && before->instructions > LONG_PROGRAM))
+            return input;
+        if (fullest == NO_CUT || before->source_count > work->pending[fullest].source_count)
+            fullest = input;
+    }
+    const bool fits = sum->source_count <= PXF_MAX_SOURCES && sum->filter_count + sum->rolled <= 1;
+    return fits ? NO_CUT : fullest;
+}
+
+/* The last node that two passes would each run a filter for, or NO_CUT. Point work is cheaper to repeat than to store.
+ */
+static int32_t find_shared_filter(const cutter *work) {
+    for (int32_t i = 0; i < work->graph->node_count; i++)
+        work->pending[i].pass = NO_PASS;
+    for (int32_t i = work->graph->node_count - 1; i > 0; i--) {
+        const pxf_node *node = &work->graph->nodes[i];
+        const int32_t pass = work->stored[i] ? i : work->pending[i].pass;
+        if (pass == MANY_PASSES && work->pending[i].filter_count > 0)
+            return i;
         for (int32_t k = 0; k < node->input_count; k++) {
-            const int32_t input = node->inputs[k];
-            const backlog before = pending[input];
-            if (graph->nodes[input].ends_stage)
-                stored[input] |= !fuse || !stage_can_join(graph, i, before);
-            if (!stored[input] && k == 0)
-                pending[i].instructions += before.instructions;
-            pending[i].filtered |= !stored[input] && before.filtered;
-            pending[i].rolled |= !stored[input] && before.rolled;
+            int32_t *known = &work->pending[node->inputs[k]].pass;
+            *known = *known == NO_PASS || *known == pass ? pass : MANY_PASSES;
         }
     }
-    free(pending);
+    return NO_CUT;
+}
+
+/* Storing a node changes the sources of all that follow it, so each cut takes the walk back to there. */
+pxf_status pxf_choose_stored(const pxf_graph *graph, bool fuse, bool *stored, pxf_error *error) {
+    const cutter work = {graph, stored, calloc((size_t)graph->node_count, sizeof(backlog))};
+    if (!work.pending)
+        return pxf_fail_memory(error, "a plan");
+    const int32_t last = graph->node_count - 1;
+    for (int32_t i = 0; i <= last; i++)
+        stored[i] = i == 0 || i == last || (!fuse && graph->nodes[i].ends_stage);
+    for (int32_t i = 1; i <= last; i++) {
+        work.pending[i] = gather(&work, i);
+        int32_t cut = find_cut(&work, i);
+        if (cut == NO_CUT && i == last)
+            cut = find_shared_filter(&work);
+        if (cut != NO_CUT) {
+            stored[cut] = true;
+            i = cut;
+        }
+    }
+    free(work.pending);
     return PXF_OK;
 }
 

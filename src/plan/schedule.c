@@ -11,6 +11,11 @@
 #include "plan/fourier_pass.h"
 #include "plan/fuse.h"
 
+/* How far around a pixel of the result an image is read. */
+typedef struct halo {
+    int64_t left, right, top, bottom;
+} halo;
+
 typedef struct planner {
     const pxf_pipeline *pipeline;
     pxf_graph graph;
@@ -19,17 +24,30 @@ typedef struct planner {
     /* For each node. */
     bool *stored;
     bool *merged;     /* into the pass being made */
+    bool *has_pass;   /* of a filter */
     int32_t *buffers; /* or -1 */
+    halo *halos;
 } planner;
 
-static pxf_status describe_pass(const planner *work, pxf_pass *pass, double bound, pxf_error *error) {
+/* Leaves one merged node for each stage, and none for a stage that is named as part of another's operand. */
+static void keep_outermost(planner *work) {
+    int32_t start = work->graph.node_count;
+    for (int32_t i = start - 1; i > 0; i--) {
+        work->merged[i] &= i < start;
+        if (work->merged[i])
+            start = work->graph.nodes[i].stage_start;
+    }
+}
+
+static pxf_status describe_pass(planner *work, pxf_pass *pass, double bound, pxf_error *error) {
+    keep_outermost(work);
     pxf_text text = {0};
     for (int32_t i = 0; i < work->graph.node_count; i++) {
         const pxf_node *node = &work->graph.nodes[i];
-        if (!work->merged[i] || !node->ends_stage || node->stage < 0)
+        if (!work->merged[i] || !node->stage)
             continue;
         pxf_text_append(&text, "%s", text.length > 0 ? " | " : "");
-        pxf_stage_describe(&work->pipeline->stages[node->stage], &text);
+        pxf_stage_describe(node->stage, &text);
     }
     pxf_text_append(&text, "%s", text.length > 0 ? "" : "copy");
     if (pass->kind == PXF_PASS_SEPARABLE) {
@@ -53,9 +71,16 @@ static int32_t buffer_for(planner *work, int32_t node) {
     return work->buffers[node];
 }
 
-static void bind_sources(planner *work, pxf_program *program) {
+/* Where branches meet again, the one that reaches furthest counts. */
+static void widen_halo(halo *known, halo needed) {
+    *known = (halo){pxf_max(known->left, needed.left), pxf_max(known->right, needed.right),
+                    pxf_max(known->top, needed.top), pxf_max(known->bottom, needed.bottom)};
+}
+
+static void bind_sources(planner *work, pxf_program *program, halo needed) {
     for (int32_t k = 0; k < program->source_count; k++) {
         const int32_t node = program->sources[k];
+        widen_halo(&work->halos[node], needed);
         program->sources[k] = work->stored[node] ? buffer_for(work, node) : PXF_FILTER_RESULT;
     }
 }
@@ -67,7 +92,7 @@ static pxf_status create_filter(const planner *work, const pxf_node *node, pxf_p
     const pxf_status status = pass->kind == PXF_PASS_FOURIER
                                   ? pxf_fourier_create(&work->graph, node, &pass->fourier, error)
                                   : pxf_separable_create(node, &pass->separable, bound, error);
-    return pxf_pipeline_blame(work->pipeline, &work->pipeline->stages[node->stage], status, error);
+    return pxf_pipeline_blame(work->pipeline, node->stage, status, error);
 }
 
 static void release_pass(pxf_pass *pass) {
@@ -82,7 +107,7 @@ static void release_pass(pxf_pass *pass) {
 static pxf_status check_unused_filters(const planner *work, pxf_error *error) {
     for (int32_t i = 0; i < work->graph.node_count; i++) {
         const pxf_node *node = &work->graph.nodes[i];
-        if (!pxf_node_filters(node) || !work->merged[i + 1])
+        if (!pxf_node_filters(node) || work->has_pass[i])
             continue;
         pxf_pass unused = {0};
         double bound;
@@ -93,28 +118,28 @@ static pxf_status check_unused_filters(const planner *work, pxf_error *error) {
     return PXF_OK;
 }
 
-/* Every stage has one input, so the filters lie on one path and their reaches add up. */
-static void widen_halo(pxf_schedule *schedule, const pxf_filter *filter) {
-    schedule->halo_left += filter->row.anchor;
-    schedule->halo_right += filter->row.count - 1 - filter->row.anchor;
-    schedule->halo_top += filter->column.anchor;
-    schedule->halo_bottom += filter->column.count - 1 - filter->column.anchor;
+static halo halo_before(halo after, const pxf_filter *filter) {
+    return (halo){after.left + filter->row.anchor, after.right + filter->row.count - 1 - filter->row.anchor,
+                  after.top + filter->column.anchor, after.bottom + filter->column.count - 1 - filter->column.anchor};
 }
 
-static void halo_whole_image(pxf_schedule *schedule) {
-    const pxf_shape *input = &schedule->buffers[PXF_INPUT_BUFFER].shape;
-    schedule->halo_left = schedule->halo_right = input->width - 1;
-    schedule->halo_top = schedule->halo_bottom = input->height - 1;
+static void set_halo(const planner *work) {
+    const int64_t across = work->graph.nodes[0].shape.width - 1, down = work->graph.nodes[0].shape.height - 1;
+    const halo input = work->whole_image ? (halo){across, across, down, down} : work->halos[0];
+    work->schedule->halo_left = input.left;
+    work->schedule->halo_right = input.right;
+    work->schedule->halo_top = input.top;
+    work->schedule->halo_bottom = input.bottom;
 }
 
-static pxf_status add_filter(planner *work, const pxf_node *node, pxf_pass *pass, double *bound, pxf_error *error) {
+static pxf_status add_filter(planner *work, int32_t index, pxf_pass *pass, double *bound, pxf_error *error) {
+    const pxf_node *node = &work->graph.nodes[index];
+    work->has_pass[index] = true;
     PXF_TRY(create_filter(work, node, pass, bound, error));
     PXF_TRY(pxf_merge_points(&work->graph, work->stored, node->inputs[0], work->merged, &pass->load, error));
-    bind_sources(work, &pass->load);
-    if (pass->kind == PXF_PASS_FOURIER)
-        work->whole_image = true;
-    else
-        widen_halo(work->schedule, &node->filter);
+    const bool transforms = pass->kind == PXF_PASS_FOURIER;
+    work->whole_image |= transforms;
+    bind_sources(work, &pass->load, transforms ? work->halos[index] : halo_before(work->halos[index], &node->filter));
     return PXF_OK;
 }
 
@@ -135,13 +160,11 @@ static pxf_status add_pass(planner *work, int32_t target, pxf_error *error) {
     memset(work->merged, 0, (size_t)work->graph.node_count * sizeof *work->merged);
     PXF_TRY(pxf_merge_points(&work->graph, work->stored, target, work->merged, &pass->store, error));
     const int32_t first_source = pass->store.sources[0];
+    bind_sources(work, &pass->store, work->halos[target]);
     double bound = 0;
-    if (work->stored[first_source])
-        PXF_TRY(check_unused_filters(work, error));
-    else
-        PXF_TRY(add_filter(work, &work->graph.nodes[first_source], pass, &bound, error));
+    if (!work->stored[first_source])
+        PXF_TRY(add_filter(work, first_source, pass, &bound, error));
     add_rolls(work, pass);
-    bind_sources(work, &pass->store);
     return describe_pass(work, pass, bound, error);
 }
 
@@ -200,9 +223,8 @@ static pxf_status add_passes(planner *work, bool fuse, pxf_error *error) {
             PXF_TRY(add_pass(work, i, error));
     reverse_passes(work->schedule);
     assign_slots(work->schedule);
-    if (work->whole_image)
-        halo_whole_image(work->schedule);
-    return PXF_OK;
+    set_halo(work);
+    return check_unused_filters(work, error);
 }
 
 static pxf_status plan(planner *work, const pxf_shape *input, bool fuse, pxf_error *error) {
@@ -212,7 +234,9 @@ static pxf_status plan(planner *work, const pxf_shape *input, bool fuse, pxf_err
     work->stored = calloc(count, sizeof *work->stored);
     work->merged = calloc(count, sizeof *work->merged);
     work->buffers = calloc(count, sizeof *work->buffers);
-    if (!work->schedule || !work->stored || !work->merged || !work->buffers)
+    work->has_pass = calloc(count, sizeof *work->has_pass);
+    work->halos = calloc(count, sizeof *work->halos);
+    if (!work->schedule || !work->stored || !work->merged || !work->buffers || !work->has_pass || !work->halos)
         return pxf_fail_memory(error, "a plan");
     return add_passes(work, fuse, error);
 }
@@ -225,6 +249,8 @@ pxf_status pxf_schedule_create(const pxf_pipeline *pipeline, const pxf_shape *in
     free(work.stored);
     free(work.merged);
     free(work.buffers);
+    free(work.has_pass);
+    free(work.halos);
     if (status != PXF_OK)
         pxf_schedule_destroy(work.schedule);
     *schedule = status == PXF_OK ? work.schedule : NULL;

@@ -91,7 +91,7 @@ typedef struct pxf_schedule {
     int64_t halo_left, halo_right, halo_top, halo_bottom;
 } pxf_schedule;
 
-/* `input` has been checked. Without `fuse`, every stage is its own pass, with the same bytes as a result. */
+/* `input` has been checked. Without `fuse`, no two stages share a pass, with the same bytes as a result. */
 pxf_status pxf_schedule_create(const pxf_pipeline *pipeline, const pxf_shape *input, bool fuse, pxf_schedule **schedule,
                                pxf_error *error);
 void pxf_schedule_destroy(pxf_schedule *schedule);

@@ -46,6 +46,7 @@ void list_stages(void);
 void list_taps(void);
 void list_sample(void);
 void list_random(void);
+void list_operands(void);
 void list_sizes(void);
 void list_huge(void);
 void list_threads(void);

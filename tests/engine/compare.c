@@ -173,7 +173,7 @@ void compare_within(const test_case *test, const char *pipeline, const buffer *i
         comparison c = {test, pipeline, input, expected, on, .fused = true, .allowed = allowed};
         wrong += !plan_is_right(&c, host_residence);
         c.fused = false;
-        if (strchr(pipeline, '|'))
+        if (strpbrk(pipeline, "|("))
             wrong += !plan_is_right(&c, host_residence);
     }
     if (wrong)

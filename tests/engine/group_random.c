@@ -4,7 +4,8 @@
 #include "weights.h"
 
 enum {
-    SLOW_PERIOD = 30
+    SLOW_PERIOD = 30,
+    MAX_DEPTH = 2
 };
 
 static const ref_type types[] = {REF_U8, REF_U8, REF_U16, REF_F32};
@@ -16,6 +17,10 @@ static ref_format draw_format(rng *random) {
     if (format.channels > 1 && rng_one_in(random, format.channels == 3 ? 6 : 2))
         format.alpha = rng_one_in(random, 2) ? format.channels - 1 : rng_between(random, 0, format.channels - 1);
     return format;
+}
+
+static int colour_count(ref_format format) {
+    return format.channels - (format.alpha != REF_NO_ALPHA);
 }
 
 static int draw_taps(rng *random) {
@@ -43,7 +48,7 @@ static void append_channel(text *stage, ref_format format, rng *random) {
 
 static void append_point(text *stage, ref_format format, rng *random) {
     static const char *const type_names[] = {"u8", "u16", "f32"};
-    const int colours = format.channels - (format.alpha != REF_NO_ALPHA);
+    const int colours = colour_count(format);
     const double fifth = ref_max(format.type) / 5;
     const double low = fifth * 2 * rng_unit(random), high = fifth * (3 + 2 * rng_unit(random));
     switch (rng_between(random, 0, 11)) {
@@ -80,22 +85,60 @@ static void append_point(text *stage, ref_format format, rng *random) {
     }
 }
 
-static void add_random_pipeline(void) {
-    rng random = case_next_random();
-    const test_case model = {run_trials, draw_format(&random), .any_layout = true,
-                             .on_slow = case_next_is_every(SLOW_PERIOD)};
-    text pipeline = {0};
-    ref_format format = model.format;
-    for (int stages = rng_between(&random, 2, 5); stages > 0; stages--) {
+static ref_format append_stages(text *pipeline, ref_format format, int count, int depth, rng *random);
+
+/* An operand has one colour channel, or as many as the input. Some come from a few streams, so that they recur. */
+static void append_operand(text *stage, ref_format format, bool single, int depth, rng *random) {
+    rng recurring = rng_stream(0, (uint64_t)rng_between(random, 0, 2));
+    const int count = rng_between(random, 1, 2);
+    text_append(stage, " (");
+    const ref_format after =
+        append_stages(stage, format, count, depth - 1, rng_one_in(random, 3) ? &recurring : random);
+    if (colour_count(after) > 1 && (single || colour_count(after) != colour_count(format)))
+        text_append(stage, " | channel %d", rng_between(random, 0, after.channels - 1));
+    text_append(stage, ")");
+}
+
+static void append_join(text *stage, ref_format format, int depth, rng *random) {
+    static const char *const names[] = {"add", "sub", "mul", "div", "min", "max", "absdiff", "stack"};
+    const char *name = RNG_PICK(random, names);
+    const bool stacks = strcmp(name, "stack") == 0;
+    text_append(stage, "%s", name);
+    for (int i = rng_between(random, 1, stacks ? 4 : 2); i > 0; i--)
+        append_operand(stage, format, stacks, depth, random);
+    if (!stacks && rng_one_in(random, 2))
+        text_append(stage, " scale=%.3g", rng_unit(random) / (strcmp(name, "mul") == 0 ? ref_max(format.type) : 0.5));
+    if (!stacks && rng_one_in(random, 2))
+        text_append(stage, " offset=%.3g", rng_unit(random) * ref_max(format.type) / 2);
+}
+
+/* Returns the format that they leave. Operands nest `depth` deep at most. */
+static ref_format append_stages(text *pipeline, ref_format format, int count, int depth, rng *random) {
+    static const char *const others[] = {"linear", "srgb", "normalize 0.4 0.7", "unsharp 0.8", "fftshift", "mul 0.8"};
+    for (; count > 0; count--) {
         text stage = {0};
-        if (rng_one_in(&random, 3))
-            append_window(&stage, format.type, &random);
+        if (depth > 0 && rng_one_in(random, 5))
+            append_join(&stage, format, depth, random);
+        else if (rng_one_in(random, 3))
+            append_window(&stage, format.type, random);
+        else if (rng_one_in(random, 7))
+            text_append(&stage, "%s", RNG_PICK(random, others));
         else
-            append_point(&stage, format, &random);
+            append_point(&stage, format, random);
         format = ref_format_after(stage.chars, format);
-        text_append(&pipeline, "%s%s", stage.chars, stages > 1 ? " | " : "");
+        text_append(pipeline, "%s%s", stage.chars, count > 1 ? " | " : "");
         free(stage.chars);
     }
+    return format;
+}
+
+static void add_random_pipeline(void) {
+    rng random = case_next_random();
+    test_case model = {run_trials, draw_format(&random), .any_layout = true};
+    text pipeline = {0};
+    append_stages(&pipeline, model.format, rng_between(&random, 2, 5), MAX_DEPTH, &random);
+    /* Branches are many kernels, and "operands" gives the slow back ends a few. */
+    model.on_slow = case_next_is_every(SLOW_PERIOD) && !strchr(pipeline.chars, '(');
     case_add(model, "%s", pipeline.chars);
     free(pipeline.chars);
 }

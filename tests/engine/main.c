@@ -25,6 +25,7 @@ static void list_cases(void) {
     cases_add_group("taps", list_taps);
     cases_add_group("sample", list_sample);
     cases_add_group("random", list_random);
+    cases_add_group("operands", list_operands);
     cases_add_group("sizes", list_sizes);
     cases_add_group("huge", list_huge);
     cases_add_group("threads", list_threads);

@@ -9,8 +9,8 @@ options settings = {.seed = 1, .count = 120, .only_case = -1, .shards = 1, .shap
 static const char usage[] =
     "usage: engine_test [OPTION]...\n"
     "  --backend A,B      those whose names start so: cpu, cpu/avx2, cuda, cuda:0/plain, opencl:1\n"
-    "  --group A,B        backends, values, weights, stages, taps, sample, random, sizes, huge, threads,\n"
-    "                     fft, shifts, spectrum, filters, masks, magnitudes\n"
+    "  --group A,B        backends, values, weights, stages, taps, sample, random, operands, sizes, huge,\n"
+    "                     threads, fft, shifts, spectrum, filters, masks, magnitudes\n"
     "  --match TEXT       the cases with TEXT in their names\n"
     "  --case N           case N of each group\n"
     "  --shard I/N        every Nth case, starting from the Ith (0 is the first)\n"

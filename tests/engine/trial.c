@@ -23,18 +23,25 @@ typedef struct reach {
     int least_channels, most_channels;
 } reach;
 
-/* Cuts the first stage off a pipeline that may be written to. NULL after the last. */
-static char *next_stage(char **rest) {
-    char *stage = *rest, *bar = stage ? strstr(stage, " | ") : NULL;
-    *rest = bar ? bar + 3 : NULL;
-    if (bar)
-        *bar = '\0';
-    return stage;
+typedef struct stage_start {
+    const test_case *test;
+    const pxf_image *input;
+} stage_start;
+
+/* An operand is run and checked by itself, as the stage that it is part of must see it. */
+static ref_image checked_operand(const char *pipeline, const void *context) {
+    const stage_start *start = context;
+    const pxf_image result = checked_result(start->test, pipeline, start->input);
+    const ref_image twin = image_to_reference(&result);
+    free(result.data);
+    return twin;
 }
 
 static void check_stage(const test_case *test, const char *stage, const pxf_image *input, const pxf_image *output) {
     const ref_image from = image_to_reference(input), got = image_to_reference(output);
-    const ref_result result = ref_apply(stage, &from);
+    const ref_result result = ref_is_join(stage)
+                                  ? ref_join_stage(stage, &from, checked_operand, &(stage_start){test, input})
+                                  : ref_apply(stage, &from);
     const ref_format wanted = result.exact.format;
     if (got.format.type != wanted.type || got.format.channels != wanted.channels || got.format.alpha != wanted.alpha ||
         got.width != from.width || got.height != from.height || got.batch != from.batch)
@@ -68,10 +75,10 @@ pxf_image checked_result(const test_case *test, const char *pipeline, const pxf_
     text stages = {0};
     text_append(&stages, "%s", pipeline);
     char *rest = stages.chars;
-    pxf_image current = checked_stage(test, next_stage(&rest), input);
+    pxf_image current = checked_stage(test, ref_next_stage(&rest), input);
     while (rest) {
         const pxf_image previous = current;
-        current = checked_stage(test, next_stage(&rest), &previous);
+        current = checked_stage(test, ref_next_stage(&rest), &previous);
         free(previous.data);
     }
     free(stages.chars);
@@ -96,7 +103,7 @@ static char *with_borders(const test_case *test, int border, reach *needs, rng *
     text_append(&stages, "%s", test->pipeline);
     ref_format format = test->format;
     *needs = (reach){1, 1, format.channels, format.channels};
-    for (char *rest = stages.chars, *stage; (stage = next_stage(&rest));) {
+    for (char *rest = stages.chars, *stage; (stage = ref_next_stage(&rest));) {
         text_append(&pipeline, "%s%s", pipeline.chars ? " | " : "", stage);
         int width, height;
         if (ref_window_size(stage, &width, &height)) {

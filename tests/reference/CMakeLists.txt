@@ -1,5 +1,5 @@
 # It is given none of the library's headers, so it cannot share code with it.
-add_library(reference STATIC arguments.c dft.c frequency.c gain.c point.c promise.c reference.c window.c)
+add_library(reference STATIC arguments.c dft.c frequency.c gain.c join.c point.c promise.c reference.c window.c)
 target_link_libraries(reference PUBLIC m)
 
 pixfuse_test(reference_test SOURCES reference_test.c LIBRARIES reference)

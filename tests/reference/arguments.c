@@ -4,6 +4,24 @@
 
 #include "internal.h"
 
+const char *ref_find_outside(const char *text, char wanted) {
+    for (int depth = 0; *text; text++) {
+        if (depth == 0 && *text == wanted)
+            return text;
+        depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+    }
+    return NULL;
+}
+
+char *ref_next_stage(char **rest) {
+    char *stage = *rest;
+    const char *bar = stage ? ref_find_outside(stage, '|') : NULL;
+    *rest = bar ? stage + (bar - stage) + 2 : NULL;
+    if (bar)
+        stage[bar - stage - 1] = '\0';
+    return stage;
+}
+
 bool ref_is(const char *stage, const char *name) {
     return strcspn(stage, " ") == strlen(name) && strncmp(stage, name, strlen(name)) == 0;
 }
@@ -11,7 +29,7 @@ bool ref_is(const char *stage, const char *name) {
 const char *ref_positional(const char *stage, int position) {
     const char *word = stage;
     for (int i = 0; i <= position; i++) {
-        word = strchr(word, ' ');
+        word = ref_find_outside(word, ' ');
         if (!word)
             return NULL;
         word++;
@@ -23,7 +41,7 @@ const char *ref_positional(const char *stage, int position) {
 
 const char *ref_named(const char *stage, const char *key) {
     const size_t length = strlen(key);
-    for (const char *space = strchr(stage, ' '); space; space = strchr(space + 1, ' '))
+    for (const char *space = ref_find_outside(stage, ' '); space; space = ref_find_outside(space + 1, ' '))
         if (strncmp(space + 1, key, length) == 0 && space[1 + length] == '=')
             return space + length + 2;
     return NULL;

@@ -8,7 +8,11 @@
 
 _Noreturn void ref_abort(const char *stage, const char *problem);
 double *ref_allocate(int64_t count);
+/* The largest finite magnitude in the image, or `largest` if that is more. */
+double ref_largest_finite(const ref_image *image, double largest);
 
+/* The first `wanted` that is not within parentheses or brackets opened from `text` on, or NULL. */
+const char *ref_find_outside(const char *text, char wanted);
 bool ref_is(const char *stage, const char *name);
 /* The text of the positional argument, or after "key=". NULL if there is none. */
 const char *ref_positional(const char *stage, int position);

@@ -17,6 +17,7 @@ typedef struct arguments {
     double numbers[MAX_CHANNELS];
     int count;
     ref_type type;
+    double lists[2][MAX_CHANNELS]; /* the first two arguments, for each colour */
 } arguments;
 
 static int colour_count(const pixel *p) {
@@ -121,6 +122,30 @@ static void cast(pixel *p, const arguments *given) {
     change_type(p, given->type, false);
 }
 
+static void linear(pixel *p, const arguments *given) {
+    (void)given;
+    change_type(p, REF_F32, true);
+    for (int k = 0; k < colour_count(p); k++) {
+        const double v = fabs(*colour(p, k));
+        *colour(p, k) = copysign(v <= 0.04045 ? v / 12.92 : pow((v + 0.055) / 1.055, 2.4), *colour(p, k));
+    }
+}
+
+static void srgb(pixel *p, const arguments *given) {
+    (void)given;
+    change_type(p, REF_F32, true);
+    for (int k = 0; k < colour_count(p); k++) {
+        const double v = fabs(*colour(p, k));
+        *colour(p, k) = copysign(v <= 0.0031308 ? v * 12.92 : 1.055 * pow(v, 1 / 2.4) - 0.055, *colour(p, k));
+    }
+}
+
+static void normalize(pixel *p, const arguments *given) {
+    change_type(p, REF_F32, true);
+    for (int k = 0; k < colour_count(p); k++)
+        *colour(p, k) = (*colour(p, k) - given->lists[0][k]) / given->lists[1][k];
+}
+
 static void threshold(pixel *p, const arguments *given) {
     const bool has_alpha = p->format.alpha != REF_NO_ALPHA, is_mixed = has_alpha || colour_count(p) == 3;
     double doubt = 1;
@@ -147,10 +172,13 @@ typedef struct operation {
 
 static const operation *find_operation(const char *stage) {
     static const operation operations[] = {
-        {"gamma", gamma_stage, REF_ROUNDED}, {"invert", invert, REF_ROUNDED},     {"levels", levels, REF_ROUNDED},
-        {"clamp", clamp, REF_ROUNDED},       {"gray", gray, REF_MIXED},           {"rgb", rgb, REF_EXACT},
-        {"channel", channel, REF_EXACT},     {"flatten", flatten, REF_MIXED},     {"convert", convert, REF_ROUNDED},
-        {"cast", cast, REF_ROUNDED},         {"threshold", threshold, REF_EXACT},
+        {"gamma", gamma_stage, REF_ROUNDED}, {"invert", invert, REF_ROUNDED},
+        {"levels", levels, REF_ROUNDED},     {"clamp", clamp, REF_ROUNDED},
+        {"gray", gray, REF_MIXED},           {"rgb", rgb, REF_EXACT},
+        {"channel", channel, REF_EXACT},     {"flatten", flatten, REF_MIXED},
+        {"convert", convert, REF_ROUNDED},   {"cast", cast, REF_ROUNDED},
+        {"threshold", threshold, REF_EXACT}, {"linear", linear, REF_ROUNDED},
+        {"srgb", srgb, REF_ROUNDED},         {"normalize", normalize, REF_ROUNDED},
     };
     for (size_t i = 0; i < sizeof operations / sizeof operations[0]; i++)
         if (ref_is(stage, operations[i].name))
@@ -158,9 +186,19 @@ static const operation *find_operation(const char *stage) {
     ref_abort(stage, "no such stage");
 }
 
+static void read_list(const char *word, double *list) {
+    int count = 0;
+    double *values = *word == '[' ? ref_list(word, &count) : NULL;
+    for (int k = 0; k < MAX_CHANNELS; k++)
+        list[k] = values ? values[k % count] : ref_number(word, 0);
+    free(values);
+}
+
 static arguments read_arguments(const char *stage) {
     arguments given = {.count = 0};
     for (const char *word; given.count < MAX_CHANNELS && (word = ref_positional(stage, given.count));) {
+        if (given.count < 2)
+            read_list(word, given.lists[given.count]);
         given.numbers[given.count++] = ref_number(word, 0);
         given.type = ref_is(word, "u8") ? REF_U8 : (ref_is(word, "u16") ? REF_U16 : REF_F32);
     }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "internal.h"
 
@@ -32,7 +33,7 @@ ref_image ref_image_create(const ref_image *like, ref_format format) {
     return image;
 }
 
-static double largest_finite(const ref_image *image, double largest) {
+double ref_largest_finite(const ref_image *image, double largest) {
     for (int64_t i = 0, count = ref_sample_count(image); i < count; i++) {
         const double magnitude = fabs(image->samples[i]);
         if (magnitude > largest && magnitude <= FLT_MAX)
@@ -51,14 +52,28 @@ ref_result ref_apply(const char *stage, const ref_image *input) {
         ref_window_size(stage, &width, &height) ? ref_window_stage(stage, input) : ref_point_stage(stage, input);
     /* Samples of another type are in other units, which would make the bound meaningless. */
     if (input->format.type == REF_F32)
-        result.largest = largest_finite(input, result.largest);
-    result.largest = largest_finite(&result.exact, result.largest);
+        result.largest = ref_largest_finite(input, result.largest);
+    result.largest = ref_largest_finite(&result.exact, result.largest);
     return result;
+}
+
+/* A cleared pixel of the format that the pipeline makes of the one in `context`. */
+static ref_image blank_result(const char *pipeline, const void *context) {
+    const ref_image *pixel = context;
+    ref_format format = pixel->format;
+    char *stages = strdup(pipeline);
+    if (!stages)
+        ref_abort(pipeline, "out of memory");
+    for (char *rest = stages; rest;)
+        format = ref_format_after(ref_next_stage(&rest), format);
+    free(stages);
+    return ref_image_create(pixel, format);
 }
 
 ref_format ref_format_after(const char *stage, ref_format input) {
     const ref_image pixel = ref_image_create(&(ref_image){.width = 1, .height = 1, .batch = 1}, input);
-    const ref_result result = ref_apply(stage, &pixel);
+    const ref_result result =
+        ref_is_join(stage) ? ref_join_stage(stage, &pixel, blank_result, &pixel) : ref_apply(stage, &pixel);
     free(pixel.samples);
     free(result.exact.samples);
     free(result.allowed);

@@ -57,8 +57,16 @@ ref_image ref_image_create(const ref_image *like, ref_format format);
 ref_result ref_apply(const char *stage, const ref_image *input);
 /* The format of the stage's result. */
 ref_format ref_format_after(const char *stage, ref_format input);
+/* Cuts the first stage off a pipeline that may be written to. NULL after the last. */
+char *ref_next_stage(char **rest);
 /* The size of the stage's window; false if it has none. */
 bool ref_window_size(const char *stage, int *width, int *height);
+
+/* Whether the stage has operands. ref_apply does not take those, as each operand is rounded on the way. */
+bool ref_is_join(const char *stage);
+/* What a pipeline makes of the stage's input. Its samples are the caller's to free. */
+typedef ref_image (*ref_runner)(const char *pipeline, const void *context);
+ref_result ref_join_stage(const char *stage, const ref_image *input, ref_runner run, const void *context);
 
 /* Whether the stage that starts the text is a frequency stage other than the two shifts. */
 bool ref_is_transform(const char *stage);

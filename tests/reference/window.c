@@ -73,7 +73,7 @@ static filter read_filter(const char *stage) {
     filter f = {.border = ref_border(stage),
                 .divide = ref_number(ref_named(stage, "divide"), 1),
                 .offset = ref_number(ref_named(stage, "offset"), 0)};
-    if (ref_is(stage, "gaussian")) {
+    if (ref_is(stage, "gaussian") || ref_is(stage, "unsharp")) {
         char *end;
         const double sigma_x = strtod(ref_positional(stage, 0), &end);
         f.row = gaussian_taps(stage, sigma_x);
@@ -91,7 +91,8 @@ static void free_filter(filter *f) {
 }
 
 bool ref_window_size(const char *stage, int *width, int *height) {
-    if (!ref_is(stage, "gaussian") && !ref_is(stage, "correlate") && !ref_is(stage, "convolve"))
+    if (!ref_is(stage, "gaussian") && !ref_is(stage, "unsharp") && !ref_is(stage, "correlate") &&
+        !ref_is(stage, "convolve"))
         return false;
     filter f = read_filter(stage);
     *width = f.row.count;
@@ -171,6 +172,11 @@ ref_result ref_window_stage(const char *stage, const ref_image *input) {
         filter_image(&f, input, fill, samples + n * (count / input->batch));
     free_filter(&f);
     free(fill);
+    if (ref_is(stage, "unsharp")) {
+        const double amount = ref_number(ref_named(stage, "amount"), 1);
+        for (int64_t i = 0; i < count; i++)
+            samples[i] = input->samples[i] + amount * (input->samples[i] - samples[i]);
+    }
     if (has_alpha && !is_weighted)
         for (int64_t i = format.alpha; i < count; i += format.channels)
             samples[i] = input->samples[i];

@@ -4,8 +4,8 @@
 
 #include "ops/lowering.h"
 
-pxf_status pxf_require_colour(const pxf_lowering *stage, pxf_error *error) {
-    if (pxf_colour_count(&stage->shape) == 0)
+pxf_status pxf_require_colour(const pxf_shape *shape, pxf_error *error) {
+    if (pxf_colour_count(shape) == 0)
         return pxf_fail(error, PXF_ERROR_PIPELINE,
                         "the image's only channel is alpha, which leaves no colour; 'channel 0' makes it gray");
     return PXF_OK;
@@ -103,14 +103,14 @@ int32_t pxf_emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_ty
     return pxf_emit_narrow(code, pxf_emit_with_constant(code, PXF_OP_MULTIPLY, value, (float)(to_max / from_max)), to);
 }
 
-static int32_t emit_cast(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to) {
+int32_t pxf_emit_cast(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to) {
     return from == to ? value : pxf_emit_narrow(code, pxf_emit_widen(code, value, from), to);
 }
 
 pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error) {
     if (!stage->shape.has_alpha)
         return PXF_OK;
-    PXF_TRY(pxf_require_colour(stage, error));
+    PXF_TRY(pxf_require_colour(&stage->shape, error));
     pxf_emitter *code = &stage->code;
     const pxf_type type = stage->shape.type;
     const int32_t cover = pxf_emit_convert(code, pxf_take_alpha(stage), type, PXF_F32);
@@ -135,7 +135,8 @@ static pxf_status lower_flatten(pxf_lowering *stage, const pxf_value *args, pxf_
 static pxf_status change_type(pxf_lowering *stage, pxf_type to, bool keep_values) {
     for (int32_t c = 0; c < stage->shape.channels; c++) {
         const bool kept = keep_values && !pxf_is_alpha(&stage->shape, c);
-        stage->pixel[c] = (kept ? emit_cast : pxf_emit_convert)(&stage->code, stage->pixel[c], stage->shape.type, to);
+        stage->pixel[c] =
+            (kept ? pxf_emit_cast : pxf_emit_convert)(&stage->code, stage->pixel[c], stage->shape.type, to);
     }
     stage->shape.type = to;
     return PXF_OK;

@@ -30,8 +30,8 @@ static pxf_status map_by_code(pxf_lowering *stage, const pxf_value *args, sample
     return PXF_OK;
 }
 
-static float nearest_level(double value, double max) {
-    return (float)round(fmin(fmax(value, 0), max));
+float pxf_nearest_sample(double value, pxf_type type) {
+    return (float)(type == PXF_F32 ? value : round(fmin(fmax(value, 0), pxf_type_max(type))));
 }
 
 static pxf_status map_by_table(pxf_lowering *stage, const pxf_value *args, sample_curve curve, pxf_error *error) {
@@ -39,7 +39,7 @@ static pxf_status map_by_table(pxf_lowering *stage, const pxf_value *args, sampl
     pxf_table table;
     PXF_TRY(pxf_table_create(stage->shape.type, stage->shape.type, &table, error));
     for (int32_t value = 0; value < pxf_table_length(&table); value++)
-        pxf_table_set(&table, value, nearest_level(curve(value, args, max), max));
+        pxf_table_set(&table, value, pxf_nearest_sample(curve(value, args, max), table.type));
     for (int32_t c = 0; c < stage->shape.channels; c++)
         if (!pxf_is_alpha(&stage->shape, c))
             stage->pixel[c] = pxf_emit_lookup(&stage->code, stage->pixel[c], &table);
@@ -87,18 +87,21 @@ static double levels_curve(double value, const pxf_value *args, double max) {
     return (value - args[RANGE_LO].number) * max / (args[RANGE_HI].number - args[RANGE_LO].number);
 }
 
-/* LO is subtracted in two parts, since a narrow range far from 0 would magnify its rounding. Where a difference could
- * overflow, everything is halved first. */
-static int32_t levels_code(pxf_emitter *code, int32_t value, const pxf_value *args, pxf_type type) {
-    (void)type;
-    const double scale = fabs(args[RANGE_LO].number) < 0x1p100 ? 1 : 0.5;
-    const double low = args[RANGE_LO].number * scale, high = args[RANGE_HI].number * scale;
-    const float parts[] = {(float)low, (float)(low - (float)low)};
+/* `low` is subtracted in two parts, since a narrow range far from 0 would magnify its rounding.
+ * Where a difference could overflow, everything is halved first. */
+int32_t pxf_emit_rescale(pxf_emitter *code, int32_t value, double low, double range) {
+    const double scale = fabs(low) < 0x1p100 ? 1 : 0.5;
+    const float parts[] = {(float)(low * scale), (float)(low * scale - (float)(low * scale))};
     if (scale != 1)
         value = pxf_emit_with_constant(code, PXF_OP_MULTIPLY, value, (float)scale);
     for (size_t i = 0; i < PXF_COUNT(parts) && parts[i] != 0; i++)
         value = pxf_emit_with_constant(code, PXF_OP_SUBTRACT, value, parts[i]);
-    return pxf_emit_with_constant(code, PXF_OP_DIVIDE, value, (float)(high - low));
+    return pxf_emit_with_constant(code, PXF_OP_DIVIDE, value, (float)(range * scale));
+}
+
+static int32_t levels_code(pxf_emitter *code, int32_t value, const pxf_value *args, pxf_type type) {
+    (void)type;
+    return pxf_emit_rescale(code, value, args[RANGE_LO].number, args[RANGE_HI].number - args[RANGE_LO].number);
 }
 
 static pxf_status lower_levels(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
@@ -116,13 +119,9 @@ static pxf_status check_clamp(const pxf_value *args, pxf_error *error) {
 }
 
 /* Rounding is monotonic, so rounding the bounds is the same as rounding the result. */
-static float nearest_sample(double value, pxf_type type) {
-    return type == PXF_F32 ? (float)value : nearest_level(value, pxf_type_max(type));
-}
-
 static int32_t clamp_code(pxf_emitter *code, int32_t value, const pxf_value *args, pxf_type type) {
-    value = pxf_emit_with_constant(code, PXF_OP_MAXIMUM, value, nearest_sample(args[RANGE_LO].number, type));
-    return pxf_emit_with_constant(code, PXF_OP_MINIMUM, value, nearest_sample(args[RANGE_HI].number, type));
+    value = pxf_emit_with_constant(code, PXF_OP_MAXIMUM, value, pxf_nearest_sample(args[RANGE_LO].number, type));
+    return pxf_emit_with_constant(code, PXF_OP_MINIMUM, value, pxf_nearest_sample(args[RANGE_HI].number, type));
 }
 
 static pxf_status lower_clamp(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {

@@ -2,7 +2,7 @@
 #include "ops/lowering.h"
 
 static pxf_status transform_colour(pxf_lowering *stage, pxf_fourier_mode mode, pxf_error *error) {
-    PXF_TRY(pxf_require_colour(stage, error));
+    PXF_TRY(pxf_require_colour(&stage->shape, error));
     if (stage->shape.has_alpha)
         pxf_take_alpha(stage);
     return pxf_lower_transform(stage, &(pxf_transform){.mode = mode, .border = PXF_BORDER_WRAP}, error);

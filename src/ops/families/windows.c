@@ -11,6 +11,12 @@ enum {
 };
 
 enum {
+    UNSHARP_SIGMA,
+    UNSHARP_AMOUNT,
+    UNSHARP_BORDER
+};
+
+enum {
     LINEAR_MATRIX,
     LINEAR_ROW,
     LINEAR_COLUMN,
@@ -48,15 +54,53 @@ static pxf_status check_gaussian(const pxf_value *args, pxf_error *error) {
     return pxf_window_check(&args[GAUSSIAN_BORDER], error);
 }
 
+static pxf_status gaussian_weights(const pxf_value *sigma, const pxf_value *radius, pxf_filter *filter,
+                                   pxf_error *error) {
+    PXF_TRY(
+        allocate_weights(filter, gaussian_taps(sigma->number, radius), gaussian_taps(sigma->second, radius), error));
+    sample_gaussian(&filter->row, sigma->number);
+    sample_gaussian(&filter->column, sigma->second);
+    return PXF_OK;
+}
+
 static pxf_status lower_gaussian(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    const double across = args[GAUSSIAN_SIGMA].number, down = args[GAUSSIAN_SIGMA].second;
-    const pxf_value *radius = &args[GAUSSIAN_RADIUS];
     pxf_filter filter;
     PXF_TRY(pxf_window_start(&args[GAUSSIAN_BORDER], stage->shape.type, &filter, error));
-    PXF_TRY(allocate_weights(&filter, gaussian_taps(across, radius), gaussian_taps(down, radius), error));
-    sample_gaussian(&filter.row, across);
-    sample_gaussian(&filter.column, down);
+    PXF_TRY(gaussian_weights(&args[GAUSSIAN_SIGMA], &args[GAUSSIAN_RADIUS], &filter, error));
     return pxf_lower_blur(stage, &filter, error);
+}
+
+static pxf_status check_unsharp(const pxf_value *args, pxf_error *error) {
+    return pxf_window_check(&args[UNSHARP_BORDER], error);
+}
+
+/* The blur stays f32, since the amount would magnify its rounding to an integer. It magnifies the blur's error and its
+ * rounding to float too, so the tolerance shrinks to match. */
+static pxf_status lower_unsharp(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    const pxf_shape shape = stage->shape;
+    const double amount = args[UNSHARP_AMOUNT].number;
+    pxf_filter filter;
+    PXF_TRY(pxf_window_start(&args[UNSHARP_BORDER], shape.type, &filter, error));
+    PXF_TRY(gaussian_weights(&args[UNSHARP_SIGMA], &(pxf_value){0}, &filter, error));
+    filter.tolerance = (filter.tolerance - 2 * FLT_EPSILON) / fmax(amount, 1) - FLT_EPSILON / 2;
+    pxf_emitter *code = &stage->code;
+    for (int32_t c = 0; c < shape.channels; c++)
+        stage->pixel[c] = pxf_emit_widen(code, stage->pixel[c], shape.type);
+    stage->shape.type = PXF_F32;
+    PXF_TRY(pxf_lower_colour_filter(stage, &filter, error));
+    for (int32_t c = 0; c < shape.channels; c++) {
+        const int32_t sample = pxf_emit_read(code, stage->input, c, shape.type);
+        if (pxf_is_alpha(&shape, c)) {
+            stage->pixel[c] = sample;
+            continue;
+        }
+        const int32_t value = pxf_emit_widen(code, sample, shape.type);
+        const int32_t detail = pxf_emit_binary(code, PXF_OP_SUBTRACT, value, stage->pixel[c]);
+        stage->pixel[c] = pxf_emit_narrow(
+            code, pxf_emit_fma(code, detail, pxf_emit_constant(code, (float)amount), value), shape.type);
+    }
+    stage->shape.type = shape.type;
+    return PXF_OK;
 }
 
 static pxf_status factor_weights(const pxf_value *given, pxf_filter *filter, pxf_error *error) {
@@ -132,6 +176,15 @@ static pxf_status lower_convolve(pxf_lowering *stage, const pxf_value *args, pxf
     return lower_linear(stage, args, true, error);
 }
 
+#define SIGMA_ARG                                                        \
+    {                                                                    \
+        .info = {.name = "sigma",                                        \
+                 .accepts = "a number from 0 to 10000, or two as SXxSY", \
+                 .help = "the standard deviation, in pixels",            \
+                 .positional = true},                                    \
+        .kind = PXF_ARG_PAIR, .high = 10000                              \
+    }
+
 #define VECTOR(key, about)                                        \
     {                                                             \
         .info = {.name = (key),                                   \
@@ -170,12 +223,7 @@ static const pxf_op ops[] = {
               .details = "A Gaussian sampled at whole pixels, cut off at the radius and scaled to sum to 1. A SIGMA of "
                          "0 leaves its axis alone. Alpha is blurred too, and colour is weighted by it.",
               .example = "gaussian 2"},
-     .args = {[GAUSSIAN_SIGMA] = {.info = {.name = "sigma",
-                                           .accepts = "a number from 0 to 10000, or two as SXxSY",
-                                           .help = "the standard deviation, in pixels",
-                                           .positional = true},
-                                  .kind = PXF_ARG_PAIR,
-                                  .high = 10000},
+     .args = {[GAUSSIAN_SIGMA] = SIGMA_ARG,
               [GAUSSIAN_RADIUS] = {.info = {.name = "radius",
                                             .accepts = "a whole number from 0 to 32767",
                                             .default_text = "ceil(3*sigma)",
@@ -204,6 +252,23 @@ static const pxf_op ops[] = {
      .args = LINEAR_ARGS,
      .check = check_linear,
      .lower = lower_convolve},
+    {.info = {.name = "unsharp",
+              .family = "windows",
+              .summary = "Sharpen with an unsharp mask",
+              .details =
+                  "v + amount * (v - blur), where the blur is a Gaussian of that SIGMA and is not rounded. Alpha "
+                  "is copied, and does not weight the blur.",
+              .example = "unsharp 0.7 amount=1.5"},
+     .args = {[UNSHARP_SIGMA] = SIGMA_ARG,
+              [UNSHARP_AMOUNT] = {.info = {.name = "amount",
+                                           .accepts = "a number from 0 to 100",
+                                           .default_text = "1",
+                                           .help = "how much of the detail is added"},
+                                  .high = 100,
+                                  .fallback = 1},
+              [UNSHARP_BORDER] = PXF_BORDER_ARGS},
+     .check = check_unsharp,
+     .lower = lower_unsharp},
 };
 
 const pxf_op_family pxf_window_ops = {ops, PXF_COUNT(ops)};

@@ -1,0 +1,35 @@
+#include "ops/operand.h"
+
+pxf_status pxf_lower_operand(pxf_lowering *stage, const pxf_operand *operand, pxf_branch *branch, pxf_error *error) {
+    static const pxf_pipeline no_stages = {0};
+    *branch = (pxf_branch){.is_image = !operand || operand->pipeline, .shape = pxf_shape_of(1, 1, 1, PXF_U8)};
+    PXF_TRY(
+        pxf_lower_branch(stage, operand && operand->pipeline ? operand->pipeline : &no_stages, &branch->node, error));
+    if (operand && !operand->pipeline) {
+        branch->number = operand->number;
+        return PXF_OK;
+    }
+    branch->shape = stage->graph->nodes[branch->node].shape;
+    return pxf_require_colour(&branch->shape, error);
+}
+
+int32_t pxf_emit_colour(pxf_emitter *code, const pxf_branch *branch, int32_t colour) {
+    const pxf_shape *shape = &branch->shape;
+    if (pxf_colour_count(shape) == 1)
+        colour = 0;
+    return pxf_emit_read(code, branch->node, colour + (shape->has_alpha && colour >= shape->alpha), shape->type);
+}
+
+pxf_status pxf_lower_input_alpha(pxf_lowering *stage, pxf_error *error) {
+    const pxf_shape input = stage->graph->nodes[stage->input].shape;
+    if (!input.has_alpha)
+        return PXF_OK;
+    if (stage->shape.channels == PXF_MAX_CHANNELS)
+        return pxf_fail(error, PXF_ERROR_PIPELINE, "with alpha, the result would have more than %d channels",
+                        PXF_MAX_CHANNELS);
+    PXF_TRY(pxf_lower_make_room(stage, stage->input, error));
+    const int32_t alpha = pxf_emit_read(&stage->code, stage->input, input.alpha, input.type);
+    const int32_t place = stage->shape.channels == pxf_colour_count(&input) ? input.alpha : stage->shape.channels;
+    pxf_insert_alpha(stage, place, pxf_emit_convert(&stage->code, alpha, input.type, stage->shape.type));
+    return PXF_OK;
+}
