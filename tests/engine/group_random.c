@@ -115,7 +115,7 @@ static void append_join(text *stage, ref_format format, int depth, rng *random) 
 /* Returns the format that they leave. Operands nest `depth` deep at most. */
 static ref_format append_stages(text *pipeline, ref_format format, int count, int depth, rng *random) {
     static const char *const others[] = {"linear", "srgb", "normalize 0.4 0.7", "unsharp 0.8", "fftshift", "mul 0.8"};
-    for (; count > 0; count--) {
+    do {
         text stage = {0};
         if (depth > 0 && rng_one_in(random, 5))
             append_join(&stage, format, depth, random);
@@ -128,7 +128,7 @@ static ref_format append_stages(text *pipeline, ref_format format, int count, in
         format = ref_format_after(stage.chars, format);
         text_append(pipeline, "%s%s", stage.chars, count > 1 ? " | " : "");
         free(stage.chars);
-    }
+    } while (--count > 0);
     return format;
 }
 

@@ -60,6 +60,24 @@ static const known_row known_rows[] = {
      "200 255  0 0  9 0",
      "200 85  200 85  200 85"},
     {"gaussian 1", {REF_F32, 2, 1}, {REF_F32, 2, 1}, "0.7 0  0.2 0", "0 0  0 0"},
+    /* 255 / 6 is a half, which goes up; an integer divided by 0 gives the offset. */
+    {"div (channel 0) (channel 1) scale=255 offset=7",
+     {REF_U8, 2, NONE},
+     {REF_U8, 1, NONE},
+     "1 6  5 6  9 0  0 0  255 1",
+     "50 220 7 7 255"},
+    {"min (channel 0) (channel 1)",
+     {REF_F32, 2, NONE},
+     {REF_F32, 1, NONE},
+     "0 -0  -0 0  nan 1  -inf nan",
+     "-0 -0 nan nan"},
+    /* (1 + 2^-12)^2 is not a float, and the offset leaves only the part that is lost. */
+    {"mul () scale=16777216 offset=-16785408",
+     {REF_F32, 1, NONE},
+     {REF_F32, 1, NONE},
+     "1.000244140625 -inf nan",
+     "1 inf nan"},
+    {"linear | srgb", {REF_F32, 1, NONE}, {REF_F32, 1, NONE}, "0 -0 1 -1 inf -inf nan", "0 -0 1 -1 inf -inf nan"},
 };
 
 static pxf_image read_row(ref_format format, const char *numbers) {
