@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import binding
 import exact
+import exact_frequency
 import fft_peers
 import images
 import numpy as np
@@ -160,7 +161,10 @@ def measure(devices: dict[str, Device], npp: Npp | None, case: Case, content: st
         result = main.output_of(main.run)
         row.errors["pixfuse"] = exact.require_promise(case.pipeline, source, result, case.form.alpha)
         for name, entry in entries.items():
-            if entry is not main and not np.array_equal(entry.output_of(entry.run), result):
+            other = result if entry is main else entry.output_of(entry.run)
+            if case.pipeline.startswith(exact_frequency.STAGES):
+                exact.require_promise(case.pipeline, source, other, case.form.alpha)
+            elif not np.array_equal(other, result):
                 raise binding.PixfuseError(f"`{case.pipeline}` on {case.form}: {name} gives other bytes")
         contestants: dict[str, Work] = {"pixfuse": main.run, "copy": copier(main)}
         if case.pipeline == LOWPASS:

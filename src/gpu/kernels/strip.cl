@@ -30,7 +30,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     prepare_programs(&data, local_constants, constants, &a->side);
     BARRIER();
 
-    fetched_row fetched;
+    fetched_row fetched = {0};
     fetch_row(&fetched, &from, a, source, 0);
     NO_UNROLL
     for (int step = 0; (step - LAG) * PXF_STEP < s.height; step++) {

@@ -74,7 +74,7 @@ PXF_INLINE void store_item_at(const result_row *row, LOCAL const strip_target *t
 PXF_INLINE void store_ends(const result_row *row, LOCAL const strip_target *to, const pxf_kernel_arguments *a,
                            const program_data *data) {
     const int head = min(head_items(row->target + to->first_item_at), to->item_count);
-    const int grouped = (u32)(to->item_count - head) / STORE_GROUP * STORE_GROUP;
+    const int grouped = (to->item_count - head) & -STORE_GROUP;
     NO_UNROLL
     for (int i = OWN_LANE; i < to->item_count - grouped; i += ROW_LANES) {
         const int item = i < head ? i : i + grouped;
