@@ -108,9 +108,10 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         }
         BARRIER();
         add_taps(sums, own, (GLOBAL const filter_sum *)(constants + WEIGHTS_AT) + k, min(a->taps - k, CHUNK_TAPS));
+        /* After the loop would do, but PoCL 5 miscompiles a loop with barriers that ends in an inner loop. */
+        BARRIER();
     }
 
-    BARRIER();
     UNROLL
     for (int i = 0; i < PXF_STEP; i++)
         own[i] = sums[i];
