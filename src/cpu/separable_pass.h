@@ -33,10 +33,7 @@ typedef struct pxf_separable_pass {
 
 /* What a pixel takes in a line, and in a row of the ring. */
 static inline int64_t pxf_middle_bytes(const pxf_separable *separable) {
-    static const int64_t bytes[] = {[PXF_ARITHMETIC_FIXED] = sizeof(int16_t),
-                                    [PXF_ARITHMETIC_FLOAT] = sizeof(float),
-                                    [PXF_ARITHMETIC_DOUBLE] = sizeof(double)};
-    return bytes[separable->arithmetic] * separable->shape.channels;
+    return (int64_t)pxf_arithmetic_size(separable->arithmetic) * separable->shape.channels;
 }
 
 /* The pixels in the line from which `width` results are filtered. Kernels take pixels, like taps, in pairs. */

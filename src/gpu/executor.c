@@ -209,8 +209,11 @@ static pxf_status enqueue(const state *s, int32_t index, const pxf_image callers
     const int64_t blocks = (int64_t)arguments.blocks_across * arguments.blocks_down * arguments.batch;
     if (blocks > INT32_MAX)
         return pxf_fail(error, PXF_ERROR_DEVICE, "the batch is too large for one launch; run it in parts");
-    void *buffers[PXF_BUFFER_PARAMETERS] = {source.data, side.data, target.data,
-                                            image_of(s, callers, launch->work).data, s->launches[index].constants};
+    void *buffers[PXF_BUFFER_PARAMETERS] = {[PXF_SOURCE_PARAMETER] = source.data,
+                                            [PXF_SIDE_PARAMETER] = side.data,
+                                            [PXF_TARGET_PARAMETER] = target.data,
+                                            [PXF_WORK_PARAMETER] = image_of(s, callers, launch->work).data,
+                                            [PXF_CONSTANTS_PARAMETER] = s->launches[index].constants};
     return s->gpu->driver->launch(s->gpu, s->launches[index].kernel, launch, (uint32_t)blocks, buffers, &arguments,
                                   stream, error);
 }

@@ -11,10 +11,7 @@ enum {
 };
 
 pxf_image pxf_long_middle_layout(const pxf_separable *filter) {
-    static const int64_t sizes[] = {[PXF_ARITHMETIC_FIXED] = sizeof(int16_t),
-                                    [PXF_ARITHMETIC_FLOAT] = sizeof(float),
-                                    [PXF_ARITHMETIC_DOUBLE] = sizeof(double)};
-    pxf_image layout = {.shape = filter->shape, .stride_channel = sizes[filter->arithmetic]};
+    pxf_image layout = {.shape = filter->shape, .stride_channel = (int64_t)pxf_arithmetic_size(filter->arithmetic)};
     layout.stride_x = layout.stride_channel * filter->shape.channels;
     layout.stride_y = layout.stride_x * filter->shape.width;
     layout.stride_batch = layout.stride_y * (filter->shape.height + 1);

@@ -143,7 +143,7 @@ static void add_tile_filter(pxf_kernel_builder *builder, const geometry *g, cons
     pxf_kernel_define(builder, "ROW_TAPS", g->row_taps);
     pxf_kernel_define(builder, "COLUMN_TAPS", filter->column.count);
     pxf_kernel_define(builder, "FOLD_COLUMN", fixed && filter->column.symmetric);
-    memcpy(a->own.weights, filter->row.weights, (size_t)filter->row.count * (fixed ? sizeof(int16_t) : sizeof(float)));
+    memcpy(a->own.weights, filter->row.weights, (size_t)filter->row.count * pxf_arithmetic_size(filter->arithmetic));
     if (fixed)
         for (int32_t k = 0; k < filter->column.count; k++)
             a->own.weights[g->row_taps / 2 + k] = (unsigned)((const int16_t *)filter->column.weights)[k];

@@ -10,12 +10,6 @@
 /* Tighter than the promise needs, so that results are seldom other than the correctly rounded ones. */
 static const double fixed_point_levels = 0.25;
 
-static size_t weight_size(pxf_arithmetic arithmetic) {
-    if (arithmetic == PXF_ARITHMETIC_FIXED)
-        return sizeof(int16_t);
-    return arithmetic == PXF_ARITHMETIC_FLOAT ? sizeof(float) : sizeof(double);
-}
-
 /* Moves a power of two from the row to the column, along with the divisor. The row's gain then lies above 1/2 and at
  * most 1, so a middle is of the size of the samples, however the weights were written. */
 static void balance(const pxf_filter *given, pxf_filter *balanced) {
@@ -153,8 +147,8 @@ pxf_status pxf_separable_create(const pxf_node *node, pxf_separable *separable, 
     balance(given, &balanced);
     const pxf_status status = choose(&balanced, separable, bound, error);
     pxf_filter_release(&balanced);
-    mark_symmetry(&separable->row, weight_size(separable->arithmetic));
-    mark_symmetry(&separable->column, weight_size(separable->arithmetic));
+    mark_symmetry(&separable->row, pxf_arithmetic_size(separable->arithmetic));
+    mark_symmetry(&separable->column, pxf_arithmetic_size(separable->arithmetic));
     return status;
 }
 

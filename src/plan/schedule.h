@@ -27,6 +27,14 @@ typedef enum pxf_arithmetic {
     PXF_ARITHMETIC_DOUBLE
 } pxf_arithmetic;
 
+/* The bytes in a weight, and in a middle. */
+static inline size_t pxf_arithmetic_size(pxf_arithmetic arithmetic) {
+    static const size_t sizes[] = {[PXF_ARITHMETIC_FIXED] = sizeof(int16_t),
+                                   [PXF_ARITHMETIC_FLOAT] = sizeof(float),
+                                   [PXF_ARITHMETIC_DOUBLE] = sizeof(double)};
+    return sizes[arithmetic];
+}
+
 enum {
     PXF_MAX_MIDDLE = 16383,
     PXF_MAX_TAPS = 65535
