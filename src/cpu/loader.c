@@ -8,14 +8,14 @@
 pxf_status pxf_loader_init(pxf_loader *loader, const pxf_pass_setting *setting, int64_t left, int64_t right,
                            pxf_error *error) {
     const pxf_program *program = &setting->pass->load;
-    const pxf_separable *separable = &setting->pass->separable;
+    const pxf_window *window = &setting->pass->window;
     *loader = (pxf_loader){.is_copy = pxf_program_is_copy(program),
-                           .shape = separable->shape,
-                           .border = separable->border,
-                           .pixel_bytes = pxf_pixel_bytes(&separable->shape),
+                           .shape = window->shape,
+                           .border = window->border,
+                           .pixel_bytes = pxf_pixel_bytes(&window->shape),
                            .margins = calloc((size_t)(left + right + 1), sizeof(int32_t)),
                            .left = left,
-                           .fill = separable->fill};
+                           .fill = window->fill};
     if (!loader->margins)
         return pxf_fail_memory(error, "a filter's border");
     for (int64_t i = 0; i < left + right; i++) {

@@ -18,16 +18,16 @@ enum {
 };
 
 static pxf_ring plan_ring(const pxf_separable *separable) {
-    const int64_t height = separable->shape.height, anchor = separable->column.anchor;
+    const int64_t height = separable->window.shape.height, anchor = separable->column.anchor;
     pxf_ring ring = {.window = pxf_pair_count(&separable->column)};
-    if (separable->border == PXF_BORDER_NEAREST || separable->border == PXF_BORDER_CONSTANT) {
+    if (separable->window.border == PXF_BORDER_NEAREST || separable->window.border == PXF_BORDER_CONSTANT) {
         ring.period = 1;
         ring.first_distinct = anchor / 2;
         ring.last_distinct = (height + anchor + 1) / 2;
         ring.slots = pxf_min(ring.window, ring.last_distinct - ring.first_distinct + 2);
         return ring;
     }
-    ring.period = separable->border == PXF_BORDER_MIRROR ? pxf_max(height - 1, 1) : height;
+    ring.period = separable->window.border == PXF_BORDER_MIRROR ? pxf_max(height - 1, 1) : height;
     ring.slots = pxf_min(ring.window, ring.period);
     /* The window has to reach back a whole period for a repeat to be found in it. */
     ring.last_distinct = ring.period <= ring.window ? -1 : INT64_MAX;
@@ -36,7 +36,7 @@ static pxf_ring plan_ring(const pxf_separable *separable) {
 
 /* Into about `strips`, but no more than leave each `samples` wide. */
 static void cut_strips(pxf_separable_pass *self, int64_t strips, int64_t samples) {
-    const pxf_shape *shape = &self->pass->separable.shape;
+    const pxf_shape *shape = &self->pass->separable.window.shape;
     const int64_t width = pxf_max(pxf_divide_up(shape->width, strips), pxf_divide_up(samples, shape->channels));
     const int64_t rounded = pxf_round_up(width, width >= STRIP_GRAIN ? STRIP_GRAIN : 2);
     self->strip_width = pxf_min(rounded, pxf_round_up(shape->width, 2));
@@ -45,7 +45,7 @@ static void cut_strips(pxf_separable_pass *self, int64_t strips, int64_t samples
 
 /* How many tasks each image of the batch should give, for `total` in all, if it has that much work. */
 static int64_t tasks_per_image(const pxf_separable *separable, int64_t total) {
-    const pxf_shape *shape = &separable->shape;
+    const pxf_shape *shape = &separable->window.shape;
     /* A byte of middles takes about as long over eight taps as a sample does in a simple kernel. */
     const double work = (double)(shape->width * shape->height) * (double)pxf_middle_bytes(separable) *
                         (1 + (separable->row.count + separable->column.count) / 8.0);
@@ -55,7 +55,7 @@ static int64_t tasks_per_image(const pxf_separable *separable, int64_t total) {
 /* Strips are as wide as the cache allows. Threads get bands of them, and narrower strips once the bands run out. */
 static void cut_tiles(pxf_separable_pass *self, int32_t threads) {
     const pxf_separable *separable = &self->pass->separable;
-    const pxf_shape *shape = &separable->shape;
+    const pxf_shape *shape = &separable->window.shape;
     /* The two lines count as one more entry, and what is loaded and stored as another. */
     const int64_t widest = RING_BYTES / ((self->ring.slots + 2) * 2 * pxf_middle_bytes(separable));
     cut_strips(self, pxf_divide_up(shape->width, pxf_max(widest, 1)), STRIP_GRAIN);
@@ -106,10 +106,10 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     self->pass = pass;
     self->kernels = setting->kernels;
 
-    const int64_t left = separable->row.anchor, width = separable->shape.width;
+    const int64_t left = separable->row.anchor, width = separable->window.shape.width;
     PXF_TRY(pxf_loader_init(&self->loader, setting, left, pxf_line_pixels(separable, width) - width - left, error));
     PXF_TRY(pxf_filter_init(&self->filter, separable, error));
-    pxf_shape sources[PXF_MAX_SOURCES] = {separable->shape};
+    pxf_shape sources[PXF_MAX_SOURCES] = {separable->window.shape};
     for (int32_t s = 1; s < pass->store.source_count; s++)
         sources[s] = setting->buffers[pass->store.sources[s]].shape;
     PXF_TRY(pxf_routine_compile(&self->store, &pass->store, sources, setting->kernels, error));

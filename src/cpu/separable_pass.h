@@ -33,7 +33,7 @@ typedef struct pxf_separable_pass {
 
 /* What a pixel takes in a line, and in a row of the ring. */
 static inline int64_t pxf_middle_bytes(const pxf_separable *separable) {
-    return (int64_t)pxf_arithmetic_size(separable->arithmetic) * separable->shape.channels;
+    return (int64_t)pxf_arithmetic_size(separable->arithmetic) * separable->window.shape.channels;
 }
 
 /* The pixels in the line from which `width` results are filtered. Kernels take pixels, like taps, in pairs. */

@@ -24,7 +24,7 @@ typedef struct tile {
 static void cut_line(tile *at) {
     const pxf_separable *separable = &at->self->filter.separable;
     const int64_t pixels = pxf_line_pixels(separable, at->width), x = at->x - separable->row.anchor;
-    const int64_t before = -x, after = x + pixels - separable->shape.width;
+    const int64_t before = -x, after = x + pixels - separable->window.shape.width;
     /* The ends hold the pixels that their borders mirror. */
     const int64_t head = before > 0 ? pxf_round_up(2 * before + 1, END_GRAIN) : 0;
     const int64_t tail = after > 0 ? pxf_round_up(2 * after + 1, END_GRAIN) : 0;
@@ -54,7 +54,7 @@ static void filter_rows(const tile *at, int64_t entry, char *middles) {
             if (pixels)
                 at->kernels->widen(&self->filter, (char *)lines[row] + first * pxf_middle_bytes(separable),
                                    pxf_load(&self->loader, &at->site, y + row, x + first, pixels),
-                                   pixels * separable->shape.channels);
+                                   pixels * separable->window.shape.channels);
         }
     const pxf_upcoming next = upcoming_rows(at, at->site.image, y + 2, x, at->cuts[3]);
     at->kernels->rows(&self->filter, middles, lines, at->paired_samples, &next);
@@ -62,7 +62,7 @@ static void filter_rows(const tile *at, int64_t entry, char *middles) {
 
 static void run_store(const tile *at, int64_t y, void *filtered, const pxf_span *target) {
     const pxf_separable_pass *self = at->self;
-    const pxf_shape *shape = &self->filter.separable.shape;
+    const pxf_shape *shape = &self->filter.separable.window.shape;
     const pxf_program *program = &self->pass->store;
     pxf_span sources[PXF_MAX_SOURCES];
     sources[0] = pxf_packed_span(filtered, shape->channels, shape->type);
@@ -75,8 +75,8 @@ static void run_store(const tile *at, int64_t y, void *filtered, const pxf_span 
 static void filter_columns(const tile *at, int64_t y, char *const window[]) {
     const pxf_separable_pass *self = at->self;
     const pxf_separable *separable = &self->filter.separable;
-    const int64_t rows = pxf_min(2, at->bottom - y), samples = at->width * separable->shape.channels;
-    const bool paired = separable->arithmetic == PXF_ARITHMETIC_FIXED && separable->shape.channels > 1;
+    const int64_t rows = pxf_min(2, at->bottom - y), samples = at->width * separable->window.shape.channels;
+    const bool paired = separable->arithmetic == PXF_ARITHMETIC_FIXED && separable->window.shape.channels > 1;
     pxf_span targets[2];
     targets[0] = pxf_image_span(&at->images[self->pass->target], at->site.n, y, at->x);
     targets[1] = pxf_image_span(&at->images[self->pass->target], at->site.n, y + rows - 1, at->x);
@@ -134,9 +134,9 @@ void pxf_run_separable_tile(const pxf_cpu_pass *base, const pxf_image images[], 
                .x = task % self->strips * self->strip_width,
                .top = task / self->strips % self->bands * self->band_height};
     at.scratch = scratch;
-    at.width = pxf_min(self->strip_width, separable->shape.width - at.x);
-    at.bottom = pxf_min(at.top + self->band_height, separable->shape.height);
-    at.paired_samples = pxf_round_up(at.width, 2) * separable->shape.channels;
+    at.width = pxf_min(self->strip_width, separable->window.shape.width - at.x);
+    at.bottom = pxf_min(at.top + self->band_height, separable->window.shape.height);
+    at.paired_samples = pxf_round_up(at.width, 2) * separable->window.shape.channels;
     cut_line(&at);
     sweep(&at);
 }

@@ -1,10 +1,6 @@
-set(kernel_files
-    arguments.h butterflies.h dialect.h filter_math.h long_filter.cl point.cl program.h samples.h strip.cl strip_load.h
-    strip_store.h tensor_filter.h tile_filter.h transform.cl transform.h transform_columns.h transform_image.h
-    transform_plan.h transform_rows.h unfold.cl)
-list(TRANSFORM kernel_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/)
+file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h kernels/*.cl)
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/include/pixfuse/index.h ${PROJECT_SOURCE_DIR}/src/ops/response.h
-     ${PROJECT_SOURCE_DIR}/src/ops/sample_math.h)
+     ${PROJECT_SOURCE_DIR}/src/ops/sample_math.h ${PROJECT_SOURCE_DIR}/src/ops/window_math.h)
 list(JOIN kernel_files "|" joined_files)
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/kernel_texts.c)
@@ -19,6 +15,7 @@ add_dependencies(pixfuse_objects pixfuse_kernel_texts)
 set_source_files_properties(${embedded} TARGET_DIRECTORY pixfuse_objects PROPERTIES GENERATED TRUE)
 
 target_sources(pixfuse_objects PRIVATE
-    ${embedded} disk_cache.c executor.c kernel_source.c kernel_store.c library.c long_launch.c point_launch.c
-    program_source.c recipe.c strip_launch.c tensor_weights.c transfer.c transform_launch.c transform_steps.c
+    ${embedded} disk_cache.c executor.c fourier_pass.c kernel_source.c kernel_store.c library.c long_launch.c
+    point_launch.c program_source.c recipe.c strip_launch.c tensor_weights.c transfer.c transform_launch.c
+    transform_steps.c window_passes.c
     cuda/api.c cuda/device.c cuda/nvrtc.c opencl/api.c opencl/device.c opencl/discover.c)

@@ -38,11 +38,12 @@ void pxf_kernel_add_filter(pxf_kernel_builder *builder, const pxf_separable *fil
     pxf_kernel_define(builder, "FIXED", filter->arithmetic == PXF_ARITHMETIC_FIXED);
     pxf_kernel_define(builder, "FLOAT", filter->arithmetic == PXF_ARITHMETIC_FLOAT);
     pxf_kernel_define(builder, "DOUBLE", filter->arithmetic == PXF_ARITHMETIC_DOUBLE);
-    pxf_kernel_define(builder, "SAMPLE_SIZE", (int64_t)pxf_type_size(filter->shape.type));
+    pxf_kernel_define(builder, "SAMPLE_SIZE", (int64_t)pxf_type_size(filter->window.shape.type));
 
     uint32_t *fill = pxf_kernel_constants(builder, "FILL_AT", PXF_MAX_CHANNELS * sizeof *fill);
-    for (int c = 0; fill && c < filter->shape.channels; c++)
-        fill[c] = filter->shape.type == PXF_F32 ? pxf_bits(filter->fill[c]) : (uint32_t)filter->fill[c];
+    for (int c = 0; fill && c < filter->window.shape.channels; c++)
+        fill[c] =
+            filter->window.shape.type == PXF_F32 ? pxf_bits(filter->window.fill[c]) : (uint32_t)filter->window.fill[c];
 
     if (filter->arithmetic == PXF_ARITHMETIC_DOUBLE)
         memcpy(&arguments->start, &filter->offset, sizeof arguments->start);
@@ -50,7 +51,7 @@ void pxf_kernel_add_filter(pxf_kernel_builder *builder, const pxf_separable *fil
         arguments->start = pxf_bits((float)filter->offset);
     else
         arguments->start = filter->bias;
-    arguments->border = (int)filter->border;
+    arguments->border = (int)filter->window.border;
     arguments->row_shift = filter->row_shift;
     arguments->column_shift = filter->column_shift;
 }

@@ -11,10 +11,11 @@ enum {
 };
 
 pxf_image pxf_long_middle_layout(const pxf_separable *filter) {
-    pxf_image layout = {.shape = filter->shape, .stride_channel = (int64_t)pxf_arithmetic_size(filter->arithmetic)};
-    layout.stride_x = layout.stride_channel * filter->shape.channels;
-    layout.stride_y = layout.stride_x * filter->shape.width;
-    layout.stride_batch = layout.stride_y * (filter->shape.height + 1);
+    pxf_image layout = {.shape = filter->window.shape,
+                        .stride_channel = (int64_t)pxf_arithmetic_size(filter->arithmetic)};
+    layout.stride_x = layout.stride_channel * filter->window.shape.channels;
+    layout.stride_y = layout.stride_x * filter->window.shape.width;
+    layout.stride_batch = layout.stride_y * (filter->window.shape.height + 1);
     return layout;
 }
 
@@ -45,9 +46,9 @@ pxf_status pxf_long_launch(pxf_launch *launch, const pxf_gpu_traits *traits, con
     const pxf_taps *taps = along_rows ? &filter->row : &filter->column;
     pxf_kernel_arguments *a = &launch->arguments;
     launch->bind = along_rows ? NULL : bind_columns;
-    a->width = along_rows ? filter->shape.width : filter->shape.height;
-    a->height = (int)(along_rows ? filter->shape.height : filter->shape.width);
-    a->channels = filter->shape.channels;
+    a->width = along_rows ? filter->window.shape.width : filter->window.shape.height;
+    a->height = (int)(along_rows ? filter->window.shape.height : filter->window.shape.width);
+    a->channels = filter->window.shape.channels;
     a->taps = taps->count;
     a->anchor = taps->anchor;
     a->blocks_across = (unsigned)pxf_divide_up(a->width, BLOCK_POSITIONS);

@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "gpu/launch.h"
 #include "gpu/program_source.h"
+#include "gpu/recipe_parts.h"
 
 static void bind(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
     /* Items of packed rows are evenly spaced, and those of gapless images are all one row. */
@@ -41,4 +42,28 @@ pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, co
     pxf_kernel_define(&builder, "GROUPS_PER_THREAD", groups);
     const char *const files[] = {pxf_text_of_point_cl, NULL};
     return pxf_kernel_finish(&builder, traits, PXF_MIN_THREADS, 4, files, launch, error);
+}
+
+/* A roll is a point program over up to four rectangles. */
+pxf_status pxf_add_point_pass(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
+    *method = "one point kernel";
+    const int32_t source = pass->store.sources[0];
+    const pxf_shape *whole = pxf_recipe_shape(recipe, source);
+    for (int corner = 0; corner < 4; corner++) {
+        const bool wraps_x = corner & 1, wraps_y = corner & 2;
+        pxf_shape shape = *whole;
+        shape.width = wraps_x ? pass->roll_x : whole->width - pass->roll_x;
+        shape.height = wraps_y ? pass->roll_y : whole->height - pass->roll_y;
+        if (!shape.width || !shape.height)
+            continue;
+        pxf_launch *launch = pxf_recipe_add_launch(recipe, source, pxf_side_of(&pass->store, source), pass->target);
+        launch->part = (pxf_launch_part){.width = shape.width,
+                                         .height = shape.height,
+                                         .from_x = wraps_x ? whole->width - pass->roll_x : 0,
+                                         .from_y = wraps_y ? whole->height - pass->roll_y : 0,
+                                         .to_x = wraps_x ? 0 : pass->roll_x,
+                                         .to_y = wraps_y ? 0 : pass->roll_y};
+        PXF_TRY(pxf_point_launch(launch, &recipe->traits, &pass->store, &shape, error));
+    }
+    return PXF_OK;
 }

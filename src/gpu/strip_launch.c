@@ -50,7 +50,7 @@ static int32_t size_tensor(geometry *g, const pxf_gpu_traits *traits, const pxf_
         return 0;
     g->first_tap = g->window_start % 8;
     g->window_start -= g->first_tap;
-    const int32_t row_span = g->first_tap + PXF_STEP + (filter->row.count - 1) * filter->shape.channels;
+    const int32_t row_span = g->first_tap + PXF_STEP + (filter->row.count - 1) * filter->window.shape.channels;
     g->row_slabs = round_up(row_span, PXF_SLAB) / PXF_SLAB;
     g->column_slabs = round_up(PXF_STEP + filter->column.count - 1, PXF_SLAB) / PXF_SLAB;
     /* The window takes 8 registers for each slab of each tile. */
@@ -75,17 +75,17 @@ static int32_t size_tile(geometry *g, const pxf_separable *filter) {
     g->threads = g->columns = PXF_MIN_THREADS;
     g->filter_registers = filter->column.count - 1 + 3 * PXF_STEP; /* the window, and a row's samples and sums */
     g->filter_bytes = PXF_STEP * (4 * g->columns + 16);
-    return g->window_start + g->columns + (g->row_taps - 1) * filter->shape.channels;
+    return g->window_start + g->columns + (g->row_taps - 1) * filter->window.shape.channels;
 }
 
 static bool size_blocks(geometry *g, pxf_strip_filter kind, const pxf_gpu_traits *traits, const pxf_pass *pass,
                         const pxf_shape *source) {
     const pxf_separable *filter = &pass->separable;
     *g = (geometry){.programs = {pxf_item_program_of(&pass->load, PXF_ROLE_LOAD, source),
-                                 pxf_item_program_of(&pass->store, PXF_ROLE_STORE, &filter->shape)}};
+                                 pxf_item_program_of(&pass->store, PXF_ROLE_STORE, &filter->window.shape)}};
     const pxf_item_program *load = &g->programs[0], *store = &g->programs[1];
     const int32_t load_unit = load->group * load->out_count, size = load->out_size;
-    const int32_t reach_left = filter->row.anchor * filter->shape.channels;
+    const int32_t reach_left = filter->row.anchor * filter->window.shape.channels;
     g->staged_left = round_up(reach_left, load_unit);
     g->window_start = g->staged_left - reach_left;
 
@@ -100,14 +100,14 @@ static bool size_blocks(geometry *g, pxf_strip_filter kind, const pxf_gpu_traits
     g->strip_samples = g->columns / unit * unit;
     if (!read || !g->strip_samples)
         return false;
-    const int32_t reach_right = (filter->row.count - 1) * filter->shape.channels - reach_left;
+    const int32_t reach_right = (filter->row.count - 1) * filter->window.shape.channels - reach_left;
     g->staged_samples = round_up(g->staged_left + g->strip_samples + reach_right, load_unit);
     g->staged_pitch = odd_pitch((int32_t)pxf_max(read, g->staged_samples) * size, kind == PXF_STRIP_TENSOR ? 32 : 16);
     g->result_pitch = g->columns * size + 16;
 
     const int32_t lanes = g->threads / PXF_STEP, rounds = round_up(g->staged_samples / load_unit, lanes) / lanes;
     const int32_t index_bytes =
-        4 * (g->max_rows + (g->lag + 1) * PXF_STEP + g->staged_samples / filter->shape.channels);
+        4 * (g->max_rows + (g->lag + 1) * PXF_STEP + g->staged_samples / filter->window.shape.channels);
     const int32_t local_bytes = PXF_STEP * (g->staged_pitch + g->result_pitch) + g->filter_bytes + index_bytes +
                                 PXF_MAX_LOCAL_CONSTANT_BYTES + SMALL_LOCALS_BYTES;
     g->fetched_words = rounds * (load->group * load->in_count * load->in_size / 4 + 1);
@@ -162,7 +162,7 @@ static void add_tensor_filter(pxf_kernel_builder *builder, const geometry *g, co
 pxf_status pxf_strip_launch(pxf_launch *launch, pxf_strip_filter kind, const pxf_gpu_traits *traits,
                             const pxf_pass *pass, const pxf_shape *source, pxf_error *error) {
     const pxf_separable *filter = &pass->separable;
-    const pxf_shape *shape = &filter->shape;
+    const pxf_shape *shape = &filter->window.shape;
     geometry g;
     if (!size_blocks(&g, kind, traits, pass, source))
         return pxf_fail(error, PXF_ERROR_DEVICE, "the filter does not fit in one kernel: %s", pass->description);

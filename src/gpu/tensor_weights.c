@@ -48,7 +48,7 @@ void pxf_kernel_add_tensor_weights(pxf_kernel_builder *builder, const pxf_separa
     uint8_t *slabs = pxf_kernel_constants(builder, "WEIGHTS_AT", (size_t)(row_slabs + column_slabs) * PXF_SLAB_BYTES);
     if (!slabs)
         return;
-    fill_slabs(slabs, row_slabs, row_distance, &filter->row, first_tap, filter->shape.channels);
+    fill_slabs(slabs, row_slabs, row_distance, &filter->row, first_tap, filter->window.shape.channels);
     /* The last output's last tap is the newest row, so what the window has to spare lies at its old end. */
     const int32_t spare_rows = PXF_SLAB * column_slabs - PXF_STEP - (filter->column.count - 1);
     fill_slabs(slabs + (size_t)row_slabs * PXF_SLAB_BYTES, column_slabs, column_distance, &filter->column, spare_rows,

@@ -46,20 +46,18 @@ static void read_last_node(pxf_lowering *stage) {
     read_node(stage, stage->graph->node_count - 1);
 }
 
-/* Of the pixel's shape, and with the last node as its input. */
-static pxf_node new_node(const pxf_lowering *stage, pxf_node_kind kind) {
-    return (pxf_node){.kind = kind,
-                      .shape = stage->shape,
-                      .stage = stage->stage,
-                      .stage_input = stage->input,
-                      .stage_start = stage->start,
-                      .inputs = {stage->graph->node_count - 1},
-                      .input_count = 1};
+/* In the stage, and with the last node as its input. */
+static void place_node(const pxf_lowering *stage, pxf_node *node) {
+    node->stage = stage->stage;
+    node->stage_input = stage->input;
+    node->stage_start = stage->start;
+    node->inputs[0] = stage->graph->node_count - 1;
+    node->input_count = 1;
 }
 
 static pxf_status end_program(pxf_lowering *stage, bool ends_stage, pxf_error *error) {
-    pxf_node node = new_node(stage, PXF_NODE_POINT);
-    node.ends_stage = ends_stage;
+    pxf_node node = {.kind = PXF_NODE_POINT, .shape = stage->shape, .ends_stage = ends_stage};
+    place_node(stage, &node);
     PXF_TRY(pxf_emit_finish(&stage->code, &node.program, error));
     node.program.output_count = stage->shape.channels;
     memcpy(node.program.outputs, stage->pixel, sizeof stage->pixel);
@@ -68,31 +66,31 @@ static pxf_status end_program(pxf_lowering *stage, bool ends_stage, pxf_error *e
     return add_node(stage->graph, &node, error);
 }
 
-pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
+pxf_status pxf_lower_node(pxf_lowering *stage, pxf_node *node, pxf_error *error) {
     const pxf_status status = end_program(stage, false, error);
     if (status != PXF_OK) {
-        pxf_filter_release(filter);
+        release_node(node);
         return status;
     }
-    pxf_node node = new_node(stage, PXF_NODE_SEPARABLE);
-    node.filter = *filter;
-    PXF_TRY(add_node(stage->graph, &node, error));
+    place_node(stage, node);
+    PXF_TRY(add_node(stage->graph, node, error));
     read_last_node(stage);
     return PXF_OK;
 }
 
+pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
+    return pxf_lower_node(stage, &(pxf_node){.kind = PXF_NODE_SEPARABLE, .shape = stage->shape, .filter = *filter},
+                          error);
+}
+
 pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transform, pxf_error *error) {
-    PXF_TRY(end_program(stage, false, error));
-    pxf_node node = new_node(stage, PXF_NODE_FOURIER);
-    node.transform = *transform;
+    pxf_node node = {.kind = PXF_NODE_FOURIER, .shape = stage->shape, .transform = *transform};
     node.shape.type = PXF_F32;
     if (transform->mode == PXF_FOURIER_FORWARD)
         node.shape.channels *= 2;
     if (transform->mode == PXF_FOURIER_INVERSE)
         node.shape.channels /= 2;
-    PXF_TRY(add_node(stage->graph, &node, error));
-    read_last_node(stage);
-    return PXF_OK;
+    return pxf_lower_node(stage, &node, error);
 }
 
 pxf_status pxf_lower_roll(pxf_lowering *stage, int64_t right, int64_t down, pxf_error *error) {

@@ -31,6 +31,7 @@ typedef enum pxf_node_kind {
     PXF_NODE_INPUT,
     PXF_NODE_POINT,
     PXF_NODE_ROLL, /* a point node whose result is moved, around the edges */
+    /* The rest are filters. Each reads one node, and has a row in plan/schedule.c. */
     PXF_NODE_SEPARABLE,
     PXF_NODE_FOURIER
 } pxf_node_kind;
@@ -50,7 +51,7 @@ typedef struct pxf_node {
 } pxf_node;
 
 static inline bool pxf_node_filters(const pxf_node *node) {
-    return node->kind == PXF_NODE_SEPARABLE || node->kind == PXF_NODE_FOURIER;
+    return node->kind > PXF_NODE_ROLL;
 }
 
 /* The first node is the input, and the last is the result and a point node. */

@@ -18,8 +18,11 @@ struct pxf_lowering {
     pxf_graph *graph;
 };
 
-/* Filters every channel of the pixel, and takes the filter's weights even if it fails. Values emitted before are no
- * longer valid, but the stage's input can be read again. */
+/* Puts the pixel through a filter, of which `node` gives the kind, the result's shape and the kind's own part. Takes
+ * what the node owns even if it fails. Values emitted before are no longer valid, but the stage's input can be read
+ * again. */
+pxf_status pxf_lower_node(pxf_lowering *stage, pxf_node *node, pxf_error *error);
+/* The same for a separable filter. */
 pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error);
 /* The same for the Fourier primitive, which leaves f32. The pixel has no alpha, and channels that suit the mode. */
 pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transform, pxf_error *error);

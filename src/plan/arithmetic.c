@@ -74,10 +74,10 @@ static void copy_weights(const pxf_kernel *kernel, pxf_arithmetic arithmetic, px
 
 static pxf_status choose_floating(const pxf_filter *filter, pxf_separable *separable, double *bound, pxf_error *error) {
     separable->arithmetic = PXF_ARITHMETIC_FLOAT;
-    *bound = floating_error(filter, separable->shape.type, PXF_ARITHMETIC_FLOAT);
+    *bound = floating_error(filter, separable->window.shape.type, PXF_ARITHMETIC_FLOAT);
     if (!(*bound <= filter->tolerance) || !fits_float(filter)) {
         separable->arithmetic = PXF_ARITHMETIC_DOUBLE;
-        *bound = floating_error(filter, separable->shape.type, PXF_ARITHMETIC_DOUBLE);
+        *bound = floating_error(filter, separable->window.shape.type, PXF_ARITHMETIC_DOUBLE);
     }
     if (!(*bound <= filter->tolerance) && *bound - filter->residual <= filter->tolerance)
         return pxf_fail(error, PXF_ERROR_PIPELINE,
@@ -107,7 +107,7 @@ static void trim_zeros(pxf_taps *taps) {
 
 static pxf_status choose(const pxf_filter *filter, pxf_separable *separable, double *bound, pxf_error *error) {
     double levels = INFINITY;
-    if (separable->shape.type == PXF_U8)
+    if (separable->window.shape.type == PXF_U8)
         PXF_TRY(pxf_fixed_point_fit(filter, separable, &levels, error));
     if (!(levels <= fixed_point_levels))
         return choose_floating(filter, separable, bound, error);
@@ -130,13 +130,13 @@ static pxf_taps allocate_taps(const pxf_kernel *kernel) {
     return (pxf_taps){kernel->count, kernel->anchor, false, calloc((size_t)kernel->count, sizeof(double))};
 }
 
-pxf_status pxf_separable_create(const pxf_node *node, pxf_separable *separable, double *bound, pxf_error *error) {
+/* `bound` is the worst error before the last rounding, in the units of the filter's tolerance. */
+static pxf_status create_separable(const pxf_node *node, pxf_separable *separable, double *bound, pxf_error *error) {
     const pxf_filter *given = &node->filter;
-    *separable = (pxf_separable){.shape = node->shape,
+    *separable = (pxf_separable){.window = {.shape = node->shape, .border = given->border},
                                  .row = allocate_taps(&given->row),
-                                 .column = allocate_taps(&given->column),
-                                 .border = given->border};
-    memcpy(separable->fill, given->fill, sizeof given->fill);
+                                 .column = allocate_taps(&given->column)};
+    memcpy(separable->window.fill, given->fill, sizeof given->fill);
     pxf_filter balanced = *given;
     balanced.row.weights = calloc((size_t)given->row.count, sizeof(double));
     balanced.column.weights = calloc((size_t)given->column.count, sizeof(double));
@@ -149,16 +149,16 @@ pxf_status pxf_separable_create(const pxf_node *node, pxf_separable *separable, 
     pxf_filter_release(&balanced);
     mark_symmetry(&separable->row, pxf_arithmetic_size(separable->arithmetic));
     mark_symmetry(&separable->column, pxf_arithmetic_size(separable->arithmetic));
+    pxf_separable_set_window(separable);
     return status;
 }
 
-void pxf_separable_release(pxf_separable *separable) {
-    free(separable->row.weights);
-    free(separable->column.weights);
-    *separable = (pxf_separable){0};
+static void release(pxf_pass *pass) {
+    free(pass->separable.row.weights);
+    free(pass->separable.column.weights);
 }
 
-void pxf_separable_describe(const pxf_separable *separable, double bound, pxf_text *text) {
+static void describe(const pxf_separable *separable, double bound, pxf_text *text) {
     static const char *const names[] = {[PXF_ARITHMETIC_FIXED] = "16-bit fixed point",
                                         [PXF_ARITHMETIC_FLOAT] = "float",
                                         [PXF_ARITHMETIC_DOUBLE] = "double"};
@@ -166,10 +166,24 @@ void pxf_separable_describe(const pxf_separable *separable, double bound, pxf_te
                     names[separable->arithmetic]);
     if (separable->arithmetic == PXF_ARITHMETIC_DOUBLE)
         bound += FLT_EPSILON / 2; /* the sum is rounded to float */
-    if (separable->shape.type == PXF_F32) {
+    if (separable->window.shape.type == PXF_F32) {
         pxf_text_append(text, "worst relative error %s", pxf_number_rounded(bound, 2).chars);
     } else {
-        const double levels = 0.5 + bound * pxf_type_max(separable->shape.type);
+        const double levels = 0.5 + bound * pxf_type_max(separable->window.shape.type);
         pxf_text_append(text, "worst error %s levels", pxf_number_rounded(levels, 2).chars);
     }
 }
+
+static pxf_status create(const pxf_graph *graph, const pxf_node *node, pxf_pass *pass, pxf_primitive_notes *notes,
+                         pxf_error *error) {
+    (void)graph;
+    double bound;
+    PXF_TRY(create_separable(node, &pass->separable, &bound, error));
+    describe(&pass->separable, bound, &notes->description);
+    const pxf_kernel *row = &node->filter.row, *column = &node->filter.column;
+    notes->halo =
+        (pxf_halo){row->anchor, row->count - 1 - row->anchor, column->anchor, column->count - 1 - column->anchor};
+    return PXF_OK;
+}
+
+const pxf_primitive pxf_separable_primitive = {PXF_PASS_SEPARABLE, create, release};

@@ -3,15 +3,7 @@
 #ifndef PXF_PLAN_ARITHMETIC_H
 #define PXF_PLAN_ARITHMETIC_H
 
-#include "core/text.h"
-#include "ops/graph.h"
-#include "plan/schedule.h"
-
-/* `bound` is the worst error before the last rounding, in the units of the filter's tolerance. The choice depends on
- * nothing but the node, so fusion cannot change it. Release `separable` whether or not this succeeds. */
-pxf_status pxf_separable_create(const pxf_node *node, pxf_separable *separable, double *bound, pxf_error *error);
-void pxf_separable_release(pxf_separable *separable);
-void pxf_separable_describe(const pxf_separable *separable, double bound, pxf_text *text);
+#include "plan/primitive.h"
 
 /* Sets the int16_t weights, the shifts and the bias for a u8 filter whose `divide` is 1 and whose row's magnitudes sum
  * to 1 or less. The taps have their counts and room for their weights. `levels` is the worst error before the last

@@ -1,9 +1,10 @@
-#include "plan/fourier_pass.h"
-
+/* From a Fourier node to the primitive: its padding and the tables of its gain. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "plan/fourier_tables.h"
+#include "plan/gain_tables.h"
+#include "plan/primitive.h"
 
 /* What each side of an axis is padded by, before the whole is made smooth. */
 static int64_t margin_for(const pxf_transform *transform, int64_t length) {
@@ -34,7 +35,7 @@ static pxf_status pad_axis(const pxf_transform *transform, int64_t length, const
     return PXF_OK;
 }
 
-pxf_status pxf_fourier_create(const pxf_graph *graph, const pxf_node *node, pxf_fourier *fourier, pxf_error *error) {
+static pxf_status create_fourier(const pxf_graph *graph, const pxf_node *node, pxf_fourier *fourier, pxf_error *error) {
     const pxf_transform *transform = &node->transform;
     *fourier = (pxf_fourier){.mode = transform->mode,
                              .input = graph->nodes[node->inputs[0]].shape,
@@ -49,9 +50,23 @@ pxf_status pxf_fourier_create(const pxf_graph *graph, const pxf_node *node, pxf_
     return pxf_response_create(&transform->gain, fourier->width, fourier->height, &fourier->response, error);
 }
 
-void pxf_fourier_describe(const pxf_fourier *fourier, pxf_text *text) {
+static void describe(const pxf_fourier *fourier, pxf_text *text) {
     pxf_text_append(text, "%dx%d transform%s", fourier->width, fourier->height,
                     fourier->mode == PXF_FOURIER_FILTER ? " and back" : "");
     if (fourier->border != PXF_BORDER_WRAP)
         pxf_text_append(text, ", padded by %d left and %d top", fourier->left, fourier->top);
 }
+
+static pxf_status create(const pxf_graph *graph, const pxf_node *node, pxf_pass *pass, pxf_primitive_notes *notes,
+                         pxf_error *error) {
+    PXF_TRY(create_fourier(graph, node, &pass->fourier, error));
+    describe(&pass->fourier, &notes->description);
+    notes->whole_image = true;
+    return PXF_OK;
+}
+
+static void release(pxf_pass *pass) {
+    pxf_response_release(&pass->fourier.response);
+}
+
+const pxf_primitive pxf_fourier_primitive = {PXF_PASS_FOURIER, create, release};

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/error.h"
 #include "core/memory.h"
-#include "plan/fourier_pass.h"
+#include "plan/gain_tables.h"
 
 enum {
     /* A mask's table is its picture transposed, which is done so many columns at a time to stay in the cache. */

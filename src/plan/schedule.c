@@ -7,14 +7,13 @@
 #include "core/memory.h"
 #include "ops/emit.h"
 #include "ops/pipeline.h"
-#include "plan/arithmetic.h"
-#include "plan/fourier_pass.h"
 #include "plan/fuse.h"
+#include "plan/primitive.h"
 
-/* How far around a pixel of the result an image is read. */
-typedef struct halo {
-    int64_t left, right, top, bottom;
-} halo;
+static const pxf_primitive *const primitives[] = {
+    [PXF_NODE_SEPARABLE] = &pxf_separable_primitive,
+    [PXF_NODE_FOURIER] = &pxf_fourier_primitive,
+};
 
 typedef struct planner {
     const pxf_pipeline *pipeline;
@@ -26,7 +25,7 @@ typedef struct planner {
     bool *merged;     /* into the pass being made */
     bool *has_pass;   /* of a filter */
     int32_t *buffers; /* or -1 */
-    halo *halos;
+    pxf_halo *halos;
 } planner;
 
 /* Leaves one merged node for each stage, and none for a stage that is named as part of another's operand. */
@@ -39,7 +38,7 @@ static void keep_outermost(planner *work) {
     }
 }
 
-static pxf_status describe_pass(planner *work, pxf_pass *pass, double bound, pxf_error *error) {
+static pxf_status describe_pass(planner *work, pxf_pass *pass, const pxf_text *filter, pxf_error *error) {
     keep_outermost(work);
     pxf_text text = {0};
     for (int32_t i = 0; i < work->graph.node_count; i++) {
@@ -50,16 +49,10 @@ static pxf_status describe_pass(planner *work, pxf_pass *pass, double bound, pxf
         pxf_stage_describe(node->stage, &text);
     }
     pxf_text_append(&text, "%s", text.length > 0 ? "" : "copy");
-    if (pass->kind == PXF_PASS_SEPARABLE) {
-        pxf_text_append(&text, ": ");
-        pxf_separable_describe(&pass->separable, bound, &text);
-    }
-    if (pass->kind == PXF_PASS_FOURIER) {
-        pxf_text_append(&text, ": ");
-        pxf_fourier_describe(&pass->fourier, &text);
-    }
+    if (filter->length > 0)
+        pxf_text_append(&text, ": %s", filter->chars);
     pass->description = text.chars;
-    return text.failed ? pxf_fail_memory(error, "a plan") : PXF_OK;
+    return text.failed || filter->failed ? pxf_fail_memory(error, "a plan") : PXF_OK;
 }
 
 static int32_t buffer_for(planner *work, int32_t node) {
@@ -72,12 +65,12 @@ static int32_t buffer_for(planner *work, int32_t node) {
 }
 
 /* Where branches meet again, the one that reaches furthest counts. */
-static void widen_halo(halo *known, halo needed) {
-    *known = (halo){pxf_max(known->left, needed.left), pxf_max(known->right, needed.right),
-                    pxf_max(known->top, needed.top), pxf_max(known->bottom, needed.bottom)};
+static void widen_halo(pxf_halo *known, pxf_halo needed) {
+    *known = (pxf_halo){pxf_max(known->left, needed.left), pxf_max(known->right, needed.right),
+                        pxf_max(known->top, needed.top), pxf_max(known->bottom, needed.bottom)};
 }
 
-static void bind_sources(planner *work, pxf_program *program, halo needed) {
+static void bind_sources(planner *work, pxf_program *program, pxf_halo needed) {
     for (int32_t k = 0; k < program->source_count; k++) {
         const int32_t node = program->sources[k];
         widen_halo(&work->halos[node], needed);
@@ -85,21 +78,22 @@ static void bind_sources(planner *work, pxf_program *program, halo needed) {
     }
 }
 
-/* Release the pass whether or not this succeeds. */
-static pxf_status create_filter(const planner *work, const pxf_node *node, pxf_pass *pass, double *bound,
+/* Release the pass and the description whether or not this succeeds. */
+static pxf_status create_filter(const planner *work, const pxf_node *node, pxf_pass *pass, pxf_primitive_notes *notes,
                                 pxf_error *error) {
-    pass->kind = node->kind == PXF_NODE_FOURIER ? PXF_PASS_FOURIER : PXF_PASS_SEPARABLE;
-    const pxf_status status = pass->kind == PXF_PASS_FOURIER
-                                  ? pxf_fourier_create(&work->graph, node, &pass->fourier, error)
-                                  : pxf_separable_create(node, &pass->separable, bound, error);
+    const pxf_primitive *primitive = primitives[node->kind];
+    pass->kind = primitive->kind;
+    pass->filtered = node->shape;
+    const pxf_status status = primitive->create(&work->graph, node, pass, notes, error);
     return pxf_pipeline_blame(work->pipeline, node->stage, status, error);
 }
 
 static void release_pass(pxf_pass *pass) {
     pxf_program_release(&pass->load);
     pxf_program_release(&pass->store);
-    pxf_separable_release(&pass->separable);
-    pxf_response_release(&pass->fourier.response);
+    for (size_t i = 0; i < PXF_COUNT(primitives); i++)
+        if (primitives[i] && primitives[i]->kind == pass->kind && primitives[i]->release)
+            primitives[i]->release(pass);
     free(pass->description);
 }
 
@@ -110,36 +104,36 @@ static pxf_status check_unused_filters(const planner *work, pxf_error *error) {
         if (!pxf_node_filters(node) || work->has_pass[i])
             continue;
         pxf_pass unused = {0};
-        double bound;
-        const pxf_status status = create_filter(work, node, &unused, &bound, error);
+        pxf_primitive_notes notes = {0};
+        const pxf_status status = create_filter(work, node, &unused, &notes, error);
+        pxf_text_free(&notes.description);
         release_pass(&unused);
         PXF_TRY(status);
     }
     return PXF_OK;
 }
 
-static halo halo_before(halo after, const pxf_filter *filter) {
-    return (halo){after.left + filter->row.anchor, after.right + filter->row.count - 1 - filter->row.anchor,
-                  after.top + filter->column.anchor, after.bottom + filter->column.count - 1 - filter->column.anchor};
+static pxf_halo add_halos(pxf_halo a, pxf_halo b) {
+    return (pxf_halo){a.left + b.left, a.right + b.right, a.top + b.top, a.bottom + b.bottom};
 }
 
 static void set_halo(const planner *work) {
     const int64_t across = work->graph.nodes[0].shape.width - 1, down = work->graph.nodes[0].shape.height - 1;
-    const halo input = work->whole_image ? (halo){across, across, down, down} : work->halos[0];
+    const pxf_halo input = work->whole_image ? (pxf_halo){across, across, down, down} : work->halos[0];
     work->schedule->halo_left = input.left;
     work->schedule->halo_right = input.right;
     work->schedule->halo_top = input.top;
     work->schedule->halo_bottom = input.bottom;
 }
 
-static pxf_status add_filter(planner *work, int32_t index, pxf_pass *pass, double *bound, pxf_error *error) {
+static pxf_status add_filter(planner *work, int32_t index, pxf_pass *pass, pxf_primitive_notes *notes,
+                             pxf_error *error) {
     const pxf_node *node = &work->graph.nodes[index];
     work->has_pass[index] = true;
-    PXF_TRY(create_filter(work, node, pass, bound, error));
+    PXF_TRY(create_filter(work, node, pass, notes, error));
     PXF_TRY(pxf_merge_points(&work->graph, work->stored, node->inputs[0], work->merged, &pass->load, error));
-    const bool transforms = pass->kind == PXF_PASS_FOURIER;
-    work->whole_image |= transforms;
-    bind_sources(work, &pass->load, transforms ? work->halos[index] : halo_before(work->halos[index], &node->filter));
+    work->whole_image |= notes->whole_image;
+    bind_sources(work, &pass->load, add_halos(work->halos[index], notes->halo));
     return PXF_OK;
 }
 
@@ -161,11 +155,13 @@ static pxf_status add_pass(planner *work, int32_t target, pxf_error *error) {
     PXF_TRY(pxf_merge_points(&work->graph, work->stored, target, work->merged, &pass->store, error));
     const int32_t first_source = pass->store.sources[0];
     bind_sources(work, &pass->store, work->halos[target]);
-    double bound = 0;
-    if (!work->stored[first_source])
-        PXF_TRY(add_filter(work, first_source, pass, &bound, error));
+    pxf_primitive_notes notes = {0};
+    pxf_status status = work->stored[first_source] ? PXF_OK : add_filter(work, first_source, pass, &notes, error);
     add_rolls(work, pass);
-    return describe_pass(work, pass, bound, error);
+    if (status == PXF_OK)
+        status = describe_pass(work, pass, &notes.description, error);
+    pxf_text_free(&notes.description);
+    return status;
 }
 
 static void reverse_passes(pxf_schedule *schedule) {

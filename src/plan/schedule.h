@@ -7,6 +7,7 @@
 #include <pixfuse/pipeline.h>
 
 #include "ops/program.h"
+#include "ops/window_filters.h"
 #include "plan/fourier.h"
 
 /* A separable filter runs along the rows first and down the columns of those results second. Its input is extended by
@@ -49,19 +50,43 @@ typedef struct pxf_taps {
 
 /* Filters every channel alike. Its result has its input's shape and type. */
 typedef struct pxf_separable {
-    pxf_shape shape;
+    pxf_window window; /* the taps' counts and anchors again */
     pxf_arithmetic arithmetic;
     pxf_taps row, column;
     int32_t row_shift, column_shift, bias; /* FIXED: shifts are from 0 to 30, and the bias includes the rounding */
     double offset;                         /* FLOAT and DOUBLE */
-    pxf_border border;
-    float fill[PXF_MAX_CHANNELS]; /* values that the type holds exactly */
 } pxf_separable;
 
+static inline void pxf_separable_set_window(pxf_separable *separable) {
+    separable->window.width = separable->row.count;
+    separable->window.height = separable->column.count;
+    separable->window.anchor_x = separable->row.anchor;
+    separable->window.anchor_y = separable->column.anchor;
+}
+
+/* A weighted sum over a whole window, with its input's shape and type. Weights and samples are taken row by row:
+ *     FIXED           (sum of weight * v + bias) >> shift, saturated. u8 only; no sum leaves 32 bits in any order
+ *     FLOAT, DOUBLE   sum = fma(weight, v, sum) from `offset`, in that order and with zero weights; then as above
+ * With `second` there are two such sums and the result is their length, pxf_round of it as an integer. The arithmetic
+ * is then not DOUBLE, and `shift`, `bias` and `offset` are 0. On integers the length is pxf_plain_length of the sums
+ * as floats, and on f32 it is pxf_length. */
+typedef struct pxf_matrix_filter {
+    pxf_window window; /* sides up to PXF_MAX_TAPS */
+    pxf_arithmetic arithmetic;
+    void *weights, *second; /* int16_t, float or double; `second` is NULL but for a 3x3 window */
+    int32_t shift, bias;    /* the shift is from 0 to 30, and the bias includes the rounding */
+    double offset;
+} pxf_matrix_filter;
+
+/* Every kind but POINT is target = store(filter(load(its one source)), perhaps a buffer). */
 typedef enum pxf_pass_kind {
-    PXF_PASS_POINT,     /* target = store(its sources) */
-    PXF_PASS_SEPARABLE, /* target = store(separable(load(its one source)), perhaps a buffer) */
-    PXF_PASS_FOURIER    /* target = store(fourier(load(its one source)), perhaps a buffer) */
+    PXF_PASS_POINT, /* target = store(its sources) */
+    PXF_PASS_SEPARABLE,
+    PXF_PASS_MATRIX,
+    PXF_PASS_SUMS,
+    PXF_PASS_MEDIAN,
+    PXF_PASS_EXTREME,
+    PXF_PASS_FOURIER
 } pxf_pass_kind;
 
 enum {
@@ -75,8 +100,15 @@ enum {
 typedef struct pxf_pass {
     pxf_pass_kind kind;
     pxf_program load; /* the border applies to its result, not to its source */
-    pxf_separable separable;
-    pxf_fourier fourier;
+    union {
+        pxf_window window; /* all that a median has, and the start of the next four */
+        pxf_separable separable;
+        pxf_matrix_filter matrix;
+        pxf_sums sums;
+        pxf_extreme extreme;
+        pxf_fourier fourier;
+    };
+    pxf_shape filtered; /* the shape of the filter's result */
     pxf_program store;
     /* POINT: pixel (x, y) goes to (x + roll_x, y + roll_y), around the edges. From 0 to the side - 1. */
     int32_t roll_x, roll_y;

@@ -40,15 +40,15 @@ static double weighted_sum(pxf_arithmetic arithmetic, const pxf_taps *taps, cons
 
 /* One channel of one image: `first` is the number of its first sample. The row after the last is a row of the fill. */
 static void filter_rows(const pxf_separable *separable, const void *input, int64_t first, double *middles) {
-    const pxf_shape *shape = &separable->shape;
+    const pxf_shape *shape = &separable->window.shape;
     const bool fixed = separable->arithmetic == PXF_ARITHMETIC_FIXED;
     const int64_t length = shape->width + separable->row.count;
     double *line = allocate((size_t)length * sizeof *line);
     for (int64_t y = 0; y <= shape->height; y++) {
         for (int64_t i = 0; i < length; i++) {
-            const int64_t x = pxf_border_index(i - separable->row.anchor, shape->width, separable->border);
+            const int64_t x = pxf_border_index(i - separable->row.anchor, shape->width, separable->window.border);
             line[i] = x < 0 || y == shape->height
-                          ? separable->fill[first % shape->channels]
+                          ? separable->window.fill[first % shape->channels]
                           : pxf_get_real(shape->type, input, first + (y * shape->width + x) * shape->channels);
         }
         for (int64_t x = 0; x < shape->width; x++) {
@@ -61,13 +61,13 @@ static void filter_rows(const pxf_separable *separable, const void *input, int64
 }
 
 static void filter_columns(const pxf_separable *separable, const double *middles, int64_t first, void *output) {
-    const pxf_shape *shape = &separable->shape;
+    const pxf_shape *shape = &separable->window.shape;
     const bool fixed = separable->arithmetic == PXF_ARITHMETIC_FIXED;
     const int64_t length = shape->height + separable->column.count;
     double *line = allocate((size_t)length * sizeof *line);
     for (int64_t x = 0; x < shape->width; x++) {
         for (int64_t i = 0; i < length; i++) {
-            const int64_t y = pxf_border_index(i - separable->column.anchor, shape->height, separable->border);
+            const int64_t y = pxf_border_index(i - separable->column.anchor, shape->height, separable->window.border);
             line[i] = middles[(y < 0 ? shape->height : y) * shape->width + x];
         }
         for (int64_t y = 0; y < shape->height; y++) {
@@ -81,7 +81,7 @@ static void filter_columns(const pxf_separable *separable, const double *middles
 }
 
 void define_separable(const pxf_separable *separable, const void *input, void *output) {
-    const pxf_shape *shape = &separable->shape;
+    const pxf_shape *shape = &separable->window.shape;
     double *middles = allocate((size_t)(shape->width * (shape->height + 1)) * sizeof *middles);
     for (int64_t n = 0; n < shape->batch; n++)
         for (int c = 0; c < shape->channels; c++) {

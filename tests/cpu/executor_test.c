@@ -49,7 +49,7 @@ static void define_roll(const pxf_pass *pass, const pxf_image *from, const pxf_i
 
 static void define_pass(const pxf_pass *pass, const pxf_image *input, const pxf_image *output) {
     const bool filters = pass->kind == PXF_PASS_SEPARABLE;
-    const pxf_shape *middle = filters ? &pass->separable.shape : &input->shape;
+    const pxf_shape *middle = filters ? &pass->separable.window.shape : &input->shape;
     const pxf_image source = gapless(&input->shape), loaded = gapless(middle), filtered = gapless(middle);
     const pxf_image stored = gapless(&output->shape), rolled = gapless(&output->shape);
     pxf_image_copy_host(input, &source);

@@ -149,7 +149,7 @@ static void layout_kernels_match(void **state) {
 static fenced run_filter(const pxf_filter *filter, const fenced *rows, int64_t line, int64_t width, int choice) {
     const pxf_separable *separable = &filter->separable;
     const pxf_arithmetic arithmetic = separable->arithmetic;
-    const int64_t channels = separable->shape.channels, pixel_bytes = pxf_pixel_bytes(&separable->shape);
+    const int64_t channels = separable->window.shape.channels, pixel_bytes = pxf_pixel_bytes(&separable->window.shape);
     const int64_t even = pxf_round_up(width, 2), entries = pxf_pair_count(&separable->column);
     const bool paired = arithmetic == PXF_ARITHMETIC_FIXED && channels > 1;
     const pxf_upcoming nothing = {0};
@@ -212,7 +212,7 @@ static void extreme_weights_do_not_overflow(void **state) {
     choose_sets(state);
     static int16_t peak[9] = {0, 0, 0, 16384, 32767, 16384, 0, 0, 0};
     static int16_t flat[9] = {14000, 14000, 14000, 14000, 14000, 14000, 14000, 14000, 14000};
-    const pxf_separable separable = {.shape = pxf_shape_of(64, 2, 1, PXF_U8),
+    const pxf_separable separable = {.window.shape = pxf_shape_of(64, 2, 1, PXF_U8),
                                      .row = {9, 4, true, peak},
                                      .column = {9, 4, true, flat},
                                      .row_shift = 10,

@@ -76,7 +76,7 @@ static pxf_taps random_taps(rng *random, pxf_arithmetic arithmetic, int count, i
 }
 
 pxf_separable random_separable(rng *random, const pxf_shape *shape, int row_taps, int column_taps) {
-    pxf_separable separable = {.shape = *shape, .border = rng_between(random, 0, PXF_BORDER_CONSTANT)};
+    pxf_separable separable = {.window = {.shape = *shape, .border = rng_between(random, 0, PXF_BORDER_CONSTANT)}};
     separable.arithmetic = shape->type == PXF_U8 && !rng_one_in(random, 4)
                                ? PXF_ARITHMETIC_FIXED
                                : rng_between(random, PXF_ARITHMETIC_FLOAT, PXF_ARITHMETIC_DOUBLE);
@@ -92,7 +92,8 @@ pxf_separable random_separable(rng *random, const pxf_shape *shape, int row_taps
     separable.bias = rng_between(random, -(4 << separable.column_shift), 4 << separable.column_shift);
     separable.offset = rng_one_in(random, 2) ? 0 : rng_unit(random) - 0.5;
     for (int c = 0; c < shape->channels; c++)
-        separable.fill[c] = (float)rng_between(random, 0, 255);
+        separable.window.fill[c] = (float)rng_between(random, 0, 255);
+    pxf_separable_set_window(&separable);
     return separable;
 }
 

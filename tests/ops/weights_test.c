@@ -69,8 +69,8 @@ static double exact_sum(const exact_filter *exact, const window *input) {
 
 /* Kinds 0 and 1 drive the sum to its ends, 2 and 3 the error of the weights; the rest are noise. */
 static void fill_window(const pxf_separable *plan, const exact_filter *exact, int kind, rng *random, window *input) {
-    const bool floats = plan->shape.type == PXF_F32;
-    const double max = pxf_type_max(plan->shape.type), min = floats ? -1 : 0;
+    const bool floats = plan->window.shape.type == PXF_F32;
+    const double max = pxf_type_max(plan->window.shape.type), min = floats ? -1 : 0;
     for (int y = 0; y < exact->height; y++) {
         for (int x = 0; x < exact->width; x++) {
             const double weight = exact->row[x] * exact->column[y] / exact->divide;

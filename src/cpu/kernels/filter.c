@@ -54,7 +54,7 @@ static bool arrange(pxf_fixed_taps *fixed, const pxf_taps *taps, int32_t bias, i
 }
 
 static void make_shuffles(pxf_filter *filter) {
-    const int channels = filter->separable.shape.channels;
+    const int channels = filter->separable.window.shape.channels;
     for (int i = 0; i < PXF_WIDEST_VECTOR; i++) {
         const int paired = i / 2, from_pair = paired % (2 * channels);
         const int source = paired - from_pair + from_pair % 2 * channels + from_pair / 2;

@@ -7,7 +7,7 @@ enum {
 };
 
 static void widen(const pxf_filter *filter, void *line, const void *samples, int64_t count) {
-    const int64_t channels = filter->separable.shape.channels;
+    const int64_t channels = filter->separable.window.shape.channels;
     const uint8_t *restrict from = samples;
     int16_t *restrict to = line;
     if (channels == 1) {
@@ -23,7 +23,7 @@ static void widen(const pxf_filter *filter, void *line, const void *samples, int
 }
 
 static void unpair(const pxf_filter *filter, uint8_t *samples, const uint8_t *paired, int64_t count) {
-    const int64_t channels = filter->separable.shape.channels;
+    const int64_t channels = filter->separable.window.shape.channels;
     for (int64_t odd = 0; odd < 2; odd++)
         for (int64_t c = 0; c < channels; c++)
             for (int64_t i = 0; i + odd * channels < count; i += 2 * channels)
@@ -51,7 +51,7 @@ static void filter_line(const pxf_filter *filter, int16_t *middles, const int16_
     sums block;
     start(&block, filter->row.bias);
     for (int64_t k = 0; k < filter->row.pair_count; k++)
-        accumulate(&block, line + 2 * k * filter->separable.shape.channels, filter->row.pairs[k], pairs);
+        accumulate(&block, line + 2 * k * filter->separable.window.shape.channels, filter->row.pairs[k], pairs);
     for (int half = 0; half < 2; half++)
         for (int64_t i = 0; i < pairs; i++)
             middles[half * filter->half_bytes / 2 + 2 * i] = (int16_t)(block.of[half][i] >> filter->row.shift);

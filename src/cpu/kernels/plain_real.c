@@ -28,7 +28,7 @@ PXF_INLINE void accumulate(bool wide, void *restrict sums, double weight, const 
 }
 
 PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const void *samples, int64_t count) {
-    const pxf_type type = filter->separable.shape.type;
+    const pxf_type type = filter->separable.window.shape.type;
     for (int64_t i = 0; i < count; i++)
         put(wide, line, i, pxf_get_real(type, samples, i));
 }
@@ -41,8 +41,8 @@ PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *con
         char *middles = entry + row * filter->half_bytes;
         memset(middles, 0, (size_t)count * (wide ? sizeof(double) : sizeof(float)));
         for (int64_t k = 0; k < separable->row.count; k++)
-            accumulate(wide, middles, get(wide, separable->row.weights, k), lines[row], k * separable->shape.channels,
-                       count);
+            accumulate(wide, middles, get(wide, separable->row.weights, k), lines[row],
+                       k * separable->window.shape.channels, count);
     }
 }
 
@@ -62,7 +62,7 @@ PXF_INLINE void columns(bool wide, const pxf_filter *filter, void *const results
                 accumulate(wide, sums, get(wide, separable->column.weights, k), pxf_window_row(filter, window, row + k),
                            first, length);
             for (int64_t i = 0; i < length; i++)
-                pxf_put_real(separable->shape.type, results[row], first + i, (float)get(wide, sums, i));
+                pxf_put_real(separable->window.shape.type, results[row], first + i, (float)get(wide, sums, i));
         }
 }
 

@@ -112,7 +112,7 @@ PXF_INLINE void sweep_rows(window_form form, const pxf_filter *filter, char *ent
     const int64_t half_bytes = filter->half_bytes;
     pair_window window;
     window.first = lines[0];
-    window.step = 4 * (int64_t)filter->separable.shape.channels;
+    window.step = 4 * (int64_t)filter->separable.window.shape.channels;
     window.apart = (char *)lines[1] - (char *)lines[0];
     set_taps(form, &window, &filter->row);
     prefetcher ahead = start_prefetching(upcoming, count, VECTOR_BYTES);

@@ -21,7 +21,7 @@ PXF_INLINE void unpair_channels(uint8_t *pixels, const uint8_t *paired, int64_t 
 }
 
 static void widen_fixed(const pxf_filter *filter, void *line, const void *samples, int64_t count) {
-    const int32_t channels = filter->separable.shape.channels;
+    const int32_t channels = filter->separable.window.shape.channels;
     const uint8_t *from = samples;
     int16_t *to = line;
     int64_t done = 0;
@@ -44,7 +44,7 @@ static void widen_fixed(const pxf_filter *filter, void *line, const void *sample
 }
 
 static void unpair(const pxf_filter *filter, uint8_t *samples, const uint8_t *paired, int64_t count) {
-    const int32_t channels = filter->separable.shape.channels;
+    const int32_t channels = filter->separable.window.shape.channels;
     int64_t done = 0;
     if (2 * channels <= BLOCK_BYTES) {
         const u8v order = load(filter->unpairing);

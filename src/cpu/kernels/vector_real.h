@@ -47,7 +47,7 @@ PXF_INLINE void store_numbers(bool wide, void *line, int64_t i, f32v values) {
 }
 
 PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const void *samples, int64_t count) {
-    const pxf_type type = filter->separable.shape.type;
+    const pxf_type type = filter->separable.window.shape.type;
     if (count < LANES)
         pxf_plain_kernels()->filter[filter->separable.arithmetic].widen(filter, line, samples, count);
     else if (type == PXF_U8)
@@ -61,7 +61,8 @@ PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const voi
 PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,
                      const pxf_upcoming *upcoming) {
     const pxf_taps taps = filter->separable.row;
-    const int64_t pixel_bytes = filter->separable.shape.channels * number_bytes(wide), half_bytes = filter->half_bytes;
+    const int64_t pixel_bytes = filter->separable.window.shape.channels * number_bytes(wide),
+                  half_bytes = filter->half_bytes;
     const char *const from[2] = {lines[0], lines[1]};
     prefetcher ahead = start_prefetching(upcoming, count * number_bytes(wide), SUMS * VECTOR_BYTES);
     for (int64_t at = 0; at < count * number_bytes(wide); at += SUMS * VECTOR_BYTES) {
@@ -131,9 +132,9 @@ PXF_INLINE void typed_columns(bool wide, pxf_type type, const pxf_filter *filter
 
 PXF_INLINE void columns(bool wide, const pxf_filter *filter, void *const results[2], char *const window[],
                         int64_t count, const pxf_upcoming *upcoming) {
-    if (filter->separable.shape.type == PXF_U8)
+    if (filter->separable.window.shape.type == PXF_U8)
         typed_columns(wide, PXF_U8, filter, results, window, count, upcoming);
-    else if (filter->separable.shape.type == PXF_U16)
+    else if (filter->separable.window.shape.type == PXF_U16)
         typed_columns(wide, PXF_U16, filter, results, window, count, upcoming);
     else
         typed_columns(wide, PXF_F32, filter, results, window, count, upcoming);

@@ -33,6 +33,7 @@ typedef long long i64;
 #define pxf_from_bits __uint_as_float
 #define double_from_bits __longlong_as_double
 #define pxf_fma __fmaf_rn
+#define pxf_root __fsqrt_rn
 #define multiply_high __umulhi
 #else
 #pragma OPENCL FP_CONTRACT OFF
@@ -59,6 +60,7 @@ typedef long i64;
 #define pxf_from_bits(bits) as_float((u32)(bits))
 #define double_from_bits as_double
 #define pxf_fma fma
+#define pxf_root sqrt
 #define multiply_high(a, b) mul_hi((u32)(a), (u32)(b))
 #endif
 

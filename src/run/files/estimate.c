@@ -52,8 +52,8 @@ static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
                 buffer_bytes(schedule, pass->target) / core_bytes_per_ms;
     if (pass->kind == PXF_PASS_SEPARABLE) {
         const pxf_separable *filter = &pass->separable;
-        const double samples = pixels_of(&filter->shape) * filter->shape.channels;
-        ms += program_core_ms(schedule, &pass->load, &filter->shape) +
+        const double samples = pixels_of(&filter->window.shape) * filter->window.shape.channels;
+        ms += program_core_ms(schedule, &pass->load, &filter->window.shape) +
               samples * (filter->row.count + filter->column.count) / core_taps_per_ms[filter->arithmetic];
     }
     if (pass->kind == PXF_PASS_FOURIER)
