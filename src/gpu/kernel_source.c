@@ -73,6 +73,8 @@ pxf_status pxf_kernel_finish(pxf_kernel_builder *builder, const pxf_gpu_traits *
     pxf_kernel_define(builder, "RESIDENT_BLOCKS", resident_blocks);
     if (traits->ptx)
         pxf_kernel_define(builder, "PXF_PTX", 1);
+    if (traits->packed_halves)
+        pxf_kernel_define(builder, "PXF_PACKED_HALVES", 1);
     /* Drivers refuse an empty buffer. */
     if (!builder->constant_bytes)
         pxf_kernel_reserve(builder, 1, &(size_t){0});

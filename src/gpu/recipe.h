@@ -8,9 +8,10 @@
 
 /* All that a recipe needs to know of a device. */
 typedef struct pxf_gpu_traits {
-    bool ptx;          /* the compiler takes NVIDIA's inline assembly, up to dp2a */
-    bool tensor_cores; /* CUDA from compute capability 8.0 */
-    bool exact_floats; /* subnormals, fused multiply-adds and a correctly rounded divide */
+    bool ptx;           /* the compiler takes NVIDIA's inline assembly, up to dp2a */
+    bool packed_halves; /* and min and max of two 16-bit lanes, from compute capability 9.0 */
+    bool tensor_cores;  /* CUDA from compute capability 8.0 */
+    bool exact_floats;  /* subnormals, fused multiply-adds and a correctly rounded divide */
     bool doubles;
     int32_t local_bytes;       /* that a block may use */
     int32_t sized_local_bytes; /* the same, if an array's size is left to the launch, as only CUDA can; else 0 */

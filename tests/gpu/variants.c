@@ -63,6 +63,7 @@ const int variant_count = COUNT(variants);
 
 pxf_gpu_traits traits_of_architecture(int architecture) {
     return (pxf_gpu_traits){.ptx = architecture != 0,
+                            .packed_halves = architecture >= 90,
                             .tensor_cores = architecture >= 80,
                             .exact_floats = true,
                             .doubles = true,

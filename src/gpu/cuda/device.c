@@ -211,6 +211,7 @@ static pxf_gpu_traits traits_of(const cuda_gpu *cuda, const pxf_device_record *r
     const int most = attribute_of(cuda->device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     const char *tensor = getenv("PIXFUSE_TENSOR");
     return (pxf_gpu_traits){.ptx = cuda->target.architecture >= 61,
+                            .packed_halves = cuda->target.architecture >= 90,
                             .tensor_cores = cuda->target.architecture >= 80 && !(tensor && strcmp(tensor, "0") == 0),
                             .exact_floats = true,
                             .doubles = true,

@@ -135,3 +135,33 @@ PXF_INLINE u32 spread_signs(u32 word) {
     return (word >> 7 & 0x01010101U) * 255;
 #endif
 }
+
+/* Of each of the two unsigned 16-bit halves. The assembler makes one instruction of two in a row. */
+#ifdef PXF_PACKED_HALVES
+#define DEFINE_HALVES(name, choose)                                        \
+    PXF_INLINE u32 name(u32 a, u32 b) {                                    \
+        u32 result;                                                        \
+        asm(#choose ".u16x2 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b)); \
+        return result;                                                     \
+    }
+#else
+#define DEFINE_HALVES(name, choose)                                             \
+    PXF_INLINE u32 name(u32 a, u32 b) {                                         \
+        return (choose(a, b) & 0xFFFF0000U) | choose(a & 0xFFFFU, b & 0xFFFFU); \
+    }
+#endif
+
+DEFINE_HALVES(least_halves, min)
+DEFINE_HALVES(greatest_halves, max)
+
+/* sum + the four signed bytes of `weights` times the four bytes of `samples`. */
+PXF_INLINE int dot4(u32 weights, u32 samples, int sum) {
+#ifdef PXF_PTX
+    asm("dp4a.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(samples));
+#else
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        sum += ((int)(weights << (24 - 8 * i)) >> 24) * (int)(samples >> 8 * i & 255);
+#endif
+    return sum;
+}

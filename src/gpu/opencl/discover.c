@@ -104,9 +104,11 @@ void pxf_opencl_examine(void *device, pxf_device_record *record, pxf_gpu_traits 
 
     const bool nvidia = strcmp(record->detail, "NVIDIA CUDA") == 0;
     const int64_t ieee = CL_FP_DENORM | CL_FP_FMA | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    *traits = (pxf_gpu_traits){.ptx = nvidia && 10 * number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
-                                                        number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV) >=
-                                                    61,
+    const int64_t architecture = nvidia ? 10 * number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                                              number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV)
+                                        : 0;
+    *traits = (pxf_gpu_traits){.ptx = architecture >= 61,
+                               .packed_halves = architecture >= 90,
                                .exact_floats = (number_of(device, CL_DEVICE_SINGLE_FP_CONFIG) & ieee) == ieee,
                                .doubles = number_of(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
                                .local_bytes = (int32_t)pxf_min(number_of(device, CL_DEVICE_LOCAL_MEM_SIZE), 48 << 10),
