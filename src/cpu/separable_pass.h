@@ -1,9 +1,9 @@
-/* A separable pass. Each task takes one tile: a band of rows within a strip of columns. Going down the tile two rows at
- * a time, it filters them into a ring that stays in cache, and filters the ring's columns into two rows of results. */
+/* A separable pass. Going down a tile two rows at a time, it filters them into a ring that stays in cache, and filters
+ * the ring's columns into two rows of results. */
 #ifndef PXF_CPU_SEPARABLE_PASS_H
 #define PXF_CPU_SEPARABLE_PASS_H
 
-#include "cpu/loader.h"
+#include "cpu/window_pass.h"
 
 /* Entry e holds the middles of rows 2e - anchor and the next, so rows 2e and 2e + 1 of the result need the entries from
  * e on. Where the border rule makes entries repeat, the ring holds each once: a window far taller than the image then
@@ -16,18 +16,12 @@ typedef struct pxf_ring {
 } pxf_ring;
 
 typedef struct pxf_separable_pass {
-    pxf_cpu_pass base;
-    const pxf_pass *pass;
-    const pxf_kernels *kernels;
-    pxf_loader loader;
+    pxf_window_pass tiles;
     pxf_filter filter;
-    pxf_routine store;
     pxf_ring ring;
-    int64_t strip_width, band_height; /* both even */
-    int64_t strips, bands;
     /* Where things are in a thread's scratch memory. */
     struct {
-        int64_t ring, window, lines[2], loaded, results[2], unpaired, routine;
+        int64_t ring, window, lines[2], results[2], unpaired;
     } offsets;
 } pxf_separable_pass;
 

@@ -24,6 +24,7 @@ static pxf_pass random_pass(rng *random, const limits *most, const pxf_shape *in
     pxf_shape sources[2] = {*input, *input};
     if (pass.kind == PXF_PASS_SEPARABLE) {
         pass.load = random_program(random, input, 1, rng_one_in(random, 2) ? 0 : up_to(random, 3), &sources[0]);
+        pass.filtered = sources[0];
         const int row_taps = up_to(random, most->row_taps);
         pass.separable = random_separable(random, &sources[0], row_taps, up_to(random, most->column_taps));
     }
