@@ -1,0 +1,84 @@
+/* Proves the median networks by the 0-1 principle: steps of min and max that are right for all inputs of 0 and 1 are
+ * right for all numbers. */
+#include "ops/sample_math.h"
+#include "support/unit.h"
+
+/* Each bit is a case of its own. */
+typedef uint64_t median_value;
+#define median_min(a, b) ((a) & (b))
+#define median_max(a, b) ((a) | (b))
+#define median_sort3(a, b, c) sort3(&(a), &(b), &(c))
+
+static void sort3(median_value *a, median_value *b, median_value *c) {
+    const median_value all = *a & *b & *c, any = *a | *b | *c;
+    *b = (*a & *b) | (*a & *c) | (*b & *c);
+    *a = all;
+    *c = any;
+}
+
+#include "plan/median_networks.h"
+
+enum {
+    MOST = 7
+};
+
+static void sort_row(int side, median_value *row) {
+    if (side == 3)
+        median_sort_row_3(row);
+    else if (side == 5)
+        median_sort_row_5(row);
+    else
+        median_sort_row_7(row);
+}
+
+static median_value median_of(int side, const median_value *rows) {
+    if (side == 3)
+        return median_of_rows_3(rows);
+    return side == 5 ? median_of_rows_5(rows) : median_of_rows_7(rows);
+}
+
+static void every_row_is_sorted(void **state) {
+    (void)state;
+    for (int side = 3; side <= MOST; side += 2)
+        for (unsigned bits = 0; bits < 1U << side; bits++) {
+            median_value row[MOST] = {0};
+            for (int i = 0; i < side; i++)
+                row[i] = bits >> i & 1;
+            sort_row(side, row);
+            for (int i = 0; i < side; i++)
+                assert_int_equal(row[i], i >= side - __builtin_popcount(bits));
+        }
+}
+
+/* A sorted row is told by its count of ones. Bit k has k ones in the first row, and the digits of `number` give the
+ * counts of the others. */
+static void check_windows(int side, int number) {
+    median_value rows[MOST * MOST] = {0}, expected = 0;
+    int others = 0;
+    for (int y = 1; y < side; y++, number /= side + 1)
+        for (int i = side - number % (side + 1); i < side; i++, others++)
+            rows[y * side + i] = (1U << (side + 1)) - 1;
+    for (int k = 0; k <= side; k++) {
+        for (int i = side - k; i < side; i++)
+            rows[i] |= 1U << k;
+        expected |= (median_value)(others + k > side * side / 2) << k;
+    }
+    assert_int_equal(median_of(side, rows), expected);
+}
+
+static void every_window_gives_its_median(void **state) {
+    (void)state;
+    for (int side = 3; side <= MOST; side += 2) {
+        int count = 1;
+        for (int y = 1; y < side; y++)
+            count *= side + 1;
+        for (int number = 0; number < count; number++)
+            check_windows(side, number);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_row_is_sorted),
+                                       cmocka_unit_test(every_window_gives_its_median)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
