@@ -16,6 +16,8 @@ struct test_case {
     bool on_slow;                 /* among the few that OpenCL on a CPU takes */
     backend *only;                /* NULL for all */
     const void *data;
+    bool structured; /* also takes the contents that have a structure */
+    int shapes;      /* fewer than the options say, or 0 */
 
     /* Set by case_add. */
     const char *group;
@@ -44,6 +46,10 @@ void list_values(void);
 void list_weights(void);
 void list_stages(void);
 void list_taps(void);
+void list_matrix(void);
+void list_sums(void);
+void list_median(void);
+void list_extreme(void);
 void list_sample(void);
 void list_random(void);
 void list_operands(void);

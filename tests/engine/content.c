@@ -75,7 +75,61 @@ static void sprinkle_specials(const pxf_image *image, rng *random) {
     }
 }
 
+/* What sets one structured image apart from another. */
+typedef struct structure {
+    content kind;
+    ref_type type;
+    double period_x, period_y;
+    int rarity; /* of spikes and holes */
+    uint64_t seed;
+} structure;
+
+static double zigzag(double turns) {
+    return fabs(2 * (turns - floor(turns)) - 1);
+}
+
+/* `plane` counts the channels of all the images. */
+static double draw_structured(const structure *s, double x, double y, int64_t plane, bool is_alpha, rng *random) {
+    static const double ties[][6] = {
+        {0, 127, 128, 128, 129, 255}, {255, 256, 32767, 32768, 32769, 65535}, {-1, -0.0, -0.0, 0, 0, FLT_TRUE_MIN}};
+    static const double landmarks[] = {0, -0.0, INFINITY, -INFINITY, -0.25};
+    const double span = s->type == REF_F32 ? 1 : ref_max(s->type) + 1;
+    const bool takes_any = s->type == REF_F32 && !is_alpha;
+    if (s->kind == CONTENT_BRIGHT)
+        return rng_one_in(random, s->rarity) ? 0 : ref_max(s->type);
+    if (s->kind == CONTENT_TIES)
+        return s->type == REF_F32 && is_alpha ? rng_between(random, 0, 1) : RNG_PICK(random, ties[s->type]);
+    if (s->kind == CONTENT_PATCHES) {
+        rng patch = rng_stream(s->seed + (uint64_t)plane,
+                               (uint64_t)(16 * x / s->period_x) << 32 | (uint64_t)(16 * y / s->period_y));
+        return takes_any && rng_one_in(&patch, 12) ? RNG_PICK(&patch, landmarks) : span * rng_unit(&patch);
+    }
+    const double phase = (double)(s->seed % 97) / 97 + 0.37 * (double)plane;
+    const double slopes = zigzag(x / s->period_x + phase) + zigzag((y + x / 8) / s->period_y + 2 * phase);
+    const double unit = rng_unit(random);
+    return span * (rng_one_in(random, s->rarity) ? unit : 0.15 + 0.33 * slopes + 0.04 * unit) - (takes_any ? 0.3 : 0);
+}
+
+static void fill_structured(const pxf_image *image, content kind, rng *random) {
+    const pxf_shape *shape = &image->shape;
+    const ref_format format = format_of_shape(shape);
+    structure s = {kind, format.type, .seed = rng_next(random)};
+    s.period_x = 20 + 2 * rng_unit(random) * (double)shape->width;
+    s.period_y = 20 + 2 * rng_unit(random) * (double)shape->height;
+    s.rarity = 2 + (int)(shape->width * shape->height / rng_between(random, 3, 40));
+    for (int64_t row = 0, i = 0; row < shape->batch * shape->height; row++)
+        for (int64_t x = 0; x < shape->width; x++)
+            for (int c = 0; c < format.channels; c++)
+                sample_set(image->data, shape->type, i++,
+                           draw_structured(&s, (double)x, (double)(row % shape->height),
+                                           row / shape->height * format.channels + c, c == format.alpha, random));
+}
+
 void image_fill(const pxf_image *image, content kind, rng *random) {
+    if (kind >= CONTENT_COUNT) {
+        fill_structured(image, kind, random);
+        return;
+    }
     const ref_format format = format_of_shape(&image->shape);
     const int64_t count = sample_count(&image->shape);
     const double level = rng_unit(random), step = 1 / (double)count;

@@ -15,7 +15,14 @@ typedef enum content {
     CONTENT_WIDE,     /* on f32, both signs and far beyond 1; on integers, dark */
     CONTENT_CONSTANT,
     CONTENT_TINY, /* on f32, subnormals and their neighbours; on integers, the lowest levels */
-    CONTENT_COUNT
+    CONTENT_COUNT,
+
+    /* Noise leaves the result of a large window flat. These have a structure in two dimensions. */
+    CONTENT_TERRAIN = CONTENT_COUNT, /* slopes with a little noise, and rare spikes that show a window's shape */
+    CONTENT_PATCHES,                 /* flat rectangles; on f32, some of them zeros and infinities of either sign */
+    CONTENT_TIES,                    /* a few levels, which lie on both sides of a carry; on f32, both zeros */
+    CONTENT_BRIGHT,                  /* max, with a few holes: the largest sums */
+    CONTENT_STRUCTURED_COUNT
 } content;
 
 pxf_type library_type(ref_type type);

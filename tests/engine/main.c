@@ -23,6 +23,10 @@ static void list_cases(void) {
     cases_add_group("weights", list_weights);
     cases_add_group("stages", list_stages);
     cases_add_group("taps", list_taps);
+    cases_add_group("matrix", list_matrix);
+    cases_add_group("sums", list_sums);
+    cases_add_group("median", list_median);
+    cases_add_group("extreme", list_extreme);
     cases_add_group("sample", list_sample);
     cases_add_group("random", list_random);
     cases_add_group("operands", list_operands);

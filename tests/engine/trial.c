@@ -21,6 +21,7 @@ enum {
 typedef struct reach {
     int width, height; /* the windows, added up */
     int least_channels, most_channels;
+    int work; /* for a sample */
 } reach;
 
 typedef struct stage_start {
@@ -102,7 +103,7 @@ static char *with_borders(const test_case *test, int border, reach *needs, rng *
     text stages = {0}, pipeline = {0};
     text_append(&stages, "%s", test->pipeline);
     ref_format format = test->format;
-    *needs = (reach){1, 1, format.channels, format.channels};
+    *needs = (reach){1, 1, format.channels, format.channels, 18};
     for (char *rest = stages.chars, *stage; (stage = ref_next_stage(&rest));) {
         text_append(&pipeline, "%s%s", pipeline.chars ? " | " : "", stage);
         int width, height;
@@ -111,6 +112,7 @@ static char *with_borders(const test_case *test, int border, reach *needs, rng *
             border = rng_between(random, 0, 4);
             needs->width += width - 1;
             needs->height += height - 1;
+            needs->work += ref_window_work(stage);
         }
         format = ref_format_after(stage, format);
         needs->least_channels = format.channels < needs->least_channels ? format.channels : needs->least_channels;
@@ -145,7 +147,7 @@ static void draw_size(pxf_shape *shape, int trial, const reach *needs, rng *rand
 
 /* Gives up the batch, then rows, then columns. */
 static void shrink(pxf_shape *shape, int trial, const reach *needs) {
-    const int64_t affordable = (trial == 0 ? 5 : 1) * MAX_WORK / (needs->width + needs->height + 16);
+    const int64_t affordable = (trial == 0 ? 5 : 1) * MAX_WORK / needs->work;
     const int64_t samples = affordable < settings.max_samples ? affordable : settings.max_samples;
     const int64_t pixels = samples > needs->most_channels ? samples / needs->most_channels : 1;
     if (shape->batch * shape->height * shape->width > pixels)
@@ -214,13 +216,22 @@ void require_samples(int64_t count) {
     }
 }
 
+/* Only in noise and on terrain is a misplaced sample sure to show, so that is what the first images hold. */
+static content draw_content(const test_case *test, int trial, int turn) {
+    static const content harsh[] = {CONTENT_NOISE, CONTENT_TIES,     CONTENT_SPECIALS, CONTENT_PATCHES,
+                                    CONTENT_NOISE, CONTENT_EXTREMES, CONTENT_SPECIALS};
+    if (!test->structured)
+        return (content)(turn % (trial < LARGE_TRIALS ? 2 : CONTENT_COUNT));
+    if (trial < LARGE_TRIALS)
+        return trial == 0 ? CONTENT_TERRAIN : harsh[turn % COUNT(harsh)];
+    return (content)((turn + test->number) % CONTENT_STRUCTURED_COUNT);
+}
+
 void run_trials(const test_case *test) {
     require_samples(test->width * test->height * test->batch * test->format.channels);
     rng random = case_random(test);
     const int first_border = rng_between(&random, 0, 4), first_content = rng_between(&random, 0, CONTENT_COUNT - 1);
-    for (int trial = 0; trial < settings.shapes && (!test->width || trial < LARGE_TRIALS); trial++) {
-        /* Only in noise is a misplaced sample sure to show, so that is what the large images hold. */
-        const int kind = trial < LARGE_TRIALS ? (first_content + trial) % 2 : (first_content + trial) % CONTENT_COUNT;
-        run_trial(test, trial, first_border + trial, (content)kind, &random);
-    }
+    const int64_t trials = test->shapes ? test->shapes : (test->width ? LARGE_TRIALS : settings.shapes);
+    for (int trial = 0; trial < trials && trial < settings.shapes; trial++)
+        run_trial(test, trial, first_border + trial, draw_content(test, trial, first_content + trial), &random);
 }

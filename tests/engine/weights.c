@@ -40,3 +40,20 @@ void append_filter(text *pipeline, weight_kind kind, int row_taps, int column_ta
     if (kind == WEIGHTS_SIGNED && rng_one_in(random, 2))
         text_append(pipeline, " divide=%g", rng_one_in(random, 2) ? -1.5 : 3);
 }
+
+void append_matrix(text *pipeline, matrix_kind kind, int width, int height, ref_type type, rng *random) {
+    static const weight_kind drawn_as[] = {WEIGHTS_SIGNED, WEIGHTS_BLUR, WEIGHTS_SIGNED, WEIGHTS_CANCELLING};
+    const int count = width * height;
+    double *weights = allocate((size_t)count * sizeof *weights), sum = 0;
+    draw_weights(weights, count, drawn_as[kind], random);
+    text_append(pipeline, "%s [", rng_one_in(random, 2) ? "correlate" : "convolve");
+    for (int k = 0; k < count; k++) {
+        sum += weights[k] = kind == MATRIX_WHOLE ? rng_between(random, -4, 8) : weights[k];
+        text_append(pipeline, "%.8g%s", weights[k], k + 1 == count ? "]" : ((k + 1) % width ? " " : "; "));
+    }
+    free(weights);
+    if (kind == MATRIX_WHOLE && sum != 0)
+        text_append(pipeline, " divide=%g", rng_one_in(random, 2) ? sum : exp2(ceil(log2(fabs(sum)))));
+    if (kind == MATRIX_SIGNED)
+        text_append(pipeline, " offset=%g", ref_max(type) / 2);
+}

@@ -17,4 +17,15 @@ typedef enum weight_kind {
 /* Appends a `correlate` or `convolve` stage. An axis with 0 taps is left out. */
 void append_filter(text *pipeline, weight_kind kind, int row_taps, int column_taps, ref_type type, rng *random);
 
+typedef enum matrix_kind {
+    MATRIX_WHOLE,      /* small whole numbers of both signs, with zeros, and a divisor */
+    MATRIX_BLUR,       /* positive fractions, summing to about 1 */
+    MATRIX_SIGNED,     /* fractions of both signs, with zeros */
+    MATRIX_CANCELLING, /* thousands in size, yet summing to 1 */
+    MATRIX_KIND_COUNT
+} matrix_kind;
+
+/* Appends a `correlate` or `convolve` stage with a matrix, which only chance can make separable. */
+void append_matrix(text *pipeline, matrix_kind kind, int width, int height, ref_type type, rng *random);
+
 #endif

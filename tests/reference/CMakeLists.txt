@@ -1,6 +1,8 @@
 # It is given none of the library's headers, so it cannot share code with it.
-add_library(reference STATIC arguments.c dft.c frequency.c gain.c join.c point.c promise.c reference.c window.c)
+add_library(reference STATIC arguments.c dft.c frequency.c gain.c join.c point.c promise.c reference.c
+  local_level.c matrix.c plane.c rank.c separable.c windows.c)
 target_link_libraries(reference PUBLIC m)
 
 pixfuse_test(reference_test SOURCES reference_test.c LIBRARIES reference)
 pixfuse_test(reference_frequency_test SOURCES frequency_test.c LIBRARIES reference)
+pixfuse_test(reference_window_test SOURCES window_test.c LIBRARIES reference)

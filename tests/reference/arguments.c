@@ -59,7 +59,7 @@ double *ref_list(const char *text, int *count) {
         values[(*count)++] = strtod(rest, &end);
         if (end == rest)
             ref_abort(rest, "not a list of numbers");
-        rest = end;
+        rest = end + (*end == ';');
     }
     return values;
 }

@@ -26,6 +26,8 @@ static bool integer_holds(const ref_result *result, double got, double exact) {
 static bool float_holds(const ref_result *result, double got, double exact) {
     if (result->promise == REF_EXACT)
         return is_same(got, exact);
+    if (exact == REF_ANYTHING)
+        return true;
     if (fabs(exact) <= FLT_MAX)
         return fabs(got - exact) <= 1e-5 * result->largest + subnormal_steps;
     if (result->promise != REF_ROUNDED)

@@ -2,6 +2,7 @@
 #ifndef TESTS_REFERENCE_REFERENCE_H
 #define TESTS_REFERENCE_REFERENCE_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,6 +16,9 @@ enum {
     REF_NO_ALPHA = -1,
     REF_EITHER = -1 /* in a binarised result: so near the level that rounding may decide it either way */
 };
+
+/* In an exact f32 result: only a weight of 0 stands between it and a NaN or an infinity, which may spread to it. */
+#define REF_ANYTHING DBL_MAX
 
 typedef struct ref_format {
     ref_type type;
@@ -59,8 +63,10 @@ ref_result ref_apply(const char *stage, const ref_image *input);
 ref_format ref_format_after(const char *stage, ref_format input);
 /* Cuts the first stage off a pipeline that may be written to. NULL after the last. */
 char *ref_next_stage(char **rest);
-/* The size of the stage's window; false if it has none. */
+/* The size of the stage's window, over all its steps; false if it has none. */
 bool ref_window_size(const char *stage, int *width, int *height);
+/* About how many operations the reference spends on a sample's window. */
+int ref_window_work(const char *stage);
 
 /* Whether the stage has operands. ref_apply does not take those, as each operand is rounded on the way. */
 bool ref_is_join(const char *stage);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "internal.h"
+#include "plane.h"
 
 enum {
     OUTSIDE = -1
@@ -54,17 +54,28 @@ static taps gaussian_taps(const char *stage, double sigma) {
     return t;
 }
 
+static taps box_taps(int count) {
+    const taps t = {ref_allocate(count), count, count / 2};
+    for (int k = 0; k < count; k++)
+        t.weights[k] = 1;
+    return t;
+}
+
+void ref_reverse(double *values, int count) {
+    for (int left = 0, right = count - 1; left < right; left++, right--) {
+        const double held = values[left];
+        values[left] = values[right];
+        values[right] = held;
+    }
+}
+
 static taps listed_taps(const char *stage, const char *key) {
     taps t;
     t.weights = ref_list(ref_named(stage, key), &t.count);
     t.centre = t.count / 2;
     if (ref_is(stage, "convolve")) {
         t.centre = (t.count - 1) / 2;
-        for (int left = 0, right = t.count - 1; left < right; left++, right--) {
-            const double held = t.weights[left];
-            t.weights[left] = t.weights[right];
-            t.weights[right] = held;
-        }
+        ref_reverse(t.weights, t.count);
     }
     return t;
 }
@@ -78,6 +89,11 @@ static filter read_filter(const char *stage) {
         const double sigma_x = strtod(ref_positional(stage, 0), &end);
         f.row = gaussian_taps(stage, sigma_x);
         f.column = gaussian_taps(stage, *end == 'x' ? strtod(end + 1, NULL) : sigma_x);
+    } else if (ref_is(stage, "box")) {
+        const ref_window window = ref_sized_window(stage);
+        f.row = box_taps(window.width);
+        f.column = box_taps(window.height);
+        f.divide = window.width * window.height;
     } else {
         f.row = listed_taps(stage, "row");
         f.column = listed_taps(stage, "column");
@@ -90,18 +106,14 @@ static void free_filter(filter *f) {
     free(f->column.weights);
 }
 
-bool ref_window_size(const char *stage, int *width, int *height) {
-    if (!ref_is(stage, "gaussian") && !ref_is(stage, "unsharp") && !ref_is(stage, "correlate") &&
-        !ref_is(stage, "convolve"))
-        return false;
+void ref_separable_size(const char *stage, int *width, int *height) {
     filter f = read_filter(stage);
     *width = f.row.count;
     *height = f.column.count;
     free_filter(&f);
-    return true;
 }
 
-static void add_weighted(double *sums, const double *values, int64_t count, double weight) {
+void ref_add_weighted(double *sums, const double *values, int64_t count, double weight) {
     for (int64_t i = 0; i < count; i++)
         sums[i] += weight * values[i];
 }
@@ -126,14 +138,14 @@ static void filter_image(const filter *f, const ref_image *size, const double *f
                 padded[x * channels + c] = source[c];
         }
         for (int k = 0; k < f->row.count; k++)
-            add_weighted(rows + y * row_length, padded + k * channels, row_length, f->row.weights[k]);
+            ref_add_weighted(rows + y * row_length, padded + k * channels, row_length, f->row.weights[k]);
     }
     for (int64_t y = 0; y < size->height; y++) {
         double *sums = memset(samples + y * row_length, 0, (size_t)row_length * sizeof *sums);
         for (int k = 0; k < f->column.count; k++) {
             const int64_t source = ref_stand_in(f->border, y + k - f->column.centre, size->height);
-            add_weighted(sums, rows + (source == OUTSIDE ? size->height : source) * row_length, row_length,
-                         f->column.weights[k]);
+            ref_add_weighted(sums, rows + (source == OUTSIDE ? size->height : source) * row_length, row_length,
+                             f->column.weights[k]);
         }
         for (int64_t i = 0; i < row_length; i++)
             sums[i] = sums[i] / f->divide + f->offset;
@@ -150,10 +162,11 @@ static void weight_by_alpha(ref_format format, double *samples, int64_t count) {
                 p[c] *= p[format.alpha] / ref_max(format.type);
 }
 
-ref_result ref_window_stage(const char *stage, const ref_image *input) {
+ref_result ref_separable_stage(const char *stage, const ref_image *input) {
     const ref_format format = input->format;
     const int64_t count = ref_sample_count(input);
-    const bool has_alpha = format.alpha != REF_NO_ALPHA, is_weighted = has_alpha && ref_is(stage, "gaussian");
+    const bool has_alpha = format.alpha != REF_NO_ALPHA;
+    const bool is_weighted = has_alpha && (ref_is(stage, "gaussian") || ref_is(stage, "box"));
     ref_result result = {.exact = ref_image_create(input, format),
                          .promise = is_weighted ? REF_WEIGHTED : REF_WINDOW,
                          .copies_alpha = !is_weighted};
