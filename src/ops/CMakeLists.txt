@@ -3,3 +3,4 @@ target_sources(pixfuse_objects PRIVATE
   table.c two_floats.c text_file.c window.c word.c
   families/arithmetic.c families/binarise.c families/channels.c families/frequency_filters.c
   families/light.c families/stack.c families/tone.c families/transforms.c families/windows.c)
+target_sources(pixfuse_objects PRIVATE blur.c families/ranks.c families/weights.c)

@@ -35,8 +35,7 @@ static void reduce_row(const double *values, int32_t count, double *row) {
         row[x] = values[x] / odd_part;
 }
 
-pxf_status pxf_matrix_factor(const pxf_matrix *matrix, double *row, double *column, double *residual,
-                             pxf_error *error) {
+bool pxf_matrix_factor(const pxf_matrix *matrix, double *row, double *column, double *residual) {
     const int32_t largest = find_largest(matrix), pivot = largest % matrix->columns;
     reduce_row(&matrix->values[largest - pivot], matrix->columns, row);
     double total = 0;
@@ -49,9 +48,5 @@ pxf_status pxf_matrix_factor(const pxf_matrix *matrix, double *row, double *colu
             *residual += fabs(fma(column[y], row[x], -values[x]));
         }
     }
-    if (*residual > rounding_share * total)
-        return pxf_fail(error, PXF_ERROR_PIPELINE,
-                        "this %dx%d matrix is not a column times a row; only separable matrices are supported",
-                        matrix->columns, matrix->rows);
-    return PXF_OK;
+    return *residual <= rounding_share * total;
 }

@@ -9,7 +9,8 @@
 void pxf_filter_release(pxf_filter *filter) {
     free(filter->row.weights);
     free(filter->column.weights);
-    filter->row.weights = filter->column.weights = NULL;
+    free(filter->matrix);
+    filter->row.weights = filter->column.weights = filter->matrix = NULL;
 }
 
 static void release_node(pxf_node *node) {
@@ -79,8 +80,8 @@ pxf_status pxf_lower_node(pxf_lowering *stage, pxf_node *node, pxf_error *error)
 }
 
 pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
-    return pxf_lower_node(stage, &(pxf_node){.kind = PXF_NODE_SEPARABLE, .shape = stage->shape, .filter = *filter},
-                          error);
+    const pxf_node_kind kind = filter->matrix ? PXF_NODE_MATRIX : PXF_NODE_SEPARABLE;
+    return pxf_lower_node(stage, &(pxf_node){.kind = kind, .shape = stage->shape, .filter = *filter}, error);
 }
 
 pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transform, pxf_error *error) {

@@ -9,6 +9,7 @@
 #include "ops/pipeline.h"
 #include "ops/program.h"
 #include "ops/transform.h"
+#include "ops/window_filters.h"
 
 typedef struct pxf_kernel {
     double *weights;
@@ -18,6 +19,9 @@ typedef struct pxf_kernel {
 /* sum of column[j] * row[i] * v / divide + offset */
 typedef struct pxf_filter {
     pxf_kernel row, column;
+    /* Or all the weights, row by row. The two kernels then give only the window's sides and anchor. */
+    double *matrix;
+    bool with_transpose; /* the result is the length of this sum and its transpose's. For 3x3 small whole weights */
     double divide, offset;
     double residual; /* the summed magnitudes of what column times row misses of the matrix that was asked for */
     /* The error allowed before the result is rounded to its type, as a share of an integer type's max or of the
@@ -33,6 +37,10 @@ typedef enum pxf_node_kind {
     PXF_NODE_ROLL, /* a point node whose result is moved, around the edges */
     /* The rest are filters. Each reads one node, and has a row in plan/schedule.c. */
     PXF_NODE_SEPARABLE,
+    PXF_NODE_MATRIX,
+    PXF_NODE_SUMS,
+    PXF_NODE_MEDIAN,
+    PXF_NODE_EXTREME,
     PXF_NODE_FOURIER
 } pxf_node_kind;
 
@@ -44,8 +52,13 @@ typedef struct pxf_node {
     int32_t stage_start;    /* the first node that the stage made, its operands' nodes included */
     bool ends_stage; /* it is its stage's result, and a point node. Other nodes are read only within their stage */
     int32_t inputs[PXF_MAX_SOURCES], input_count; /* earlier nodes */
-    pxf_program program;     /* POINT, ROLL: its sources are the inputs, and it is never per_sample */
-    pxf_filter filter;       /* SEPARABLE */
+    pxf_program program; /* POINT, ROLL: its sources are the inputs, and it is never per_sample */
+    pxf_filter filter;   /* SEPARABLE, MATRIX */
+    union {
+        pxf_window window; /* MEDIAN, and the start of the next two */
+        pxf_sums sums;
+        pxf_extreme extreme;
+    };
     pxf_transform transform; /* FOURIER */
     int32_t roll_x, roll_y;  /* ROLL: to the right and down, and not negative */
 } pxf_node;

@@ -22,7 +22,7 @@ struct pxf_lowering {
  * what the node owns even if it fails. Values emitted before are no longer valid, but the stage's input can be read
  * again. */
 pxf_status pxf_lower_node(pxf_lowering *stage, pxf_node *node, pxf_error *error);
-/* The same for a separable filter. */
+/* The same for a linear filter. */
 pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error);
 /* The same for the Fourier primitive, which leaves f32. The pixel has no alpha, and channels that suit the mode. */
 pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transform, pxf_error *error);
@@ -47,6 +47,8 @@ int32_t pxf_emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_ty
 /* The `gray` and `flatten` stages, for others to start with. */
 pxf_status pxf_lower_gray(pxf_lowering *stage, pxf_error *error);
 pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error);
+/* What every binariser starts with: alpha is flattened on white, and RGB goes through `gray`. */
+pxf_status pxf_lower_flatten_to_gray(pxf_lowering *stage, pxf_error *error);
 
 /* Fails if the image is alpha alone. */
 pxf_status pxf_require_colour(const pxf_shape *shape, pxf_error *error);

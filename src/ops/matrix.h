@@ -21,7 +21,7 @@ pxf_status pxf_matrix_parse(pxf_word text, pxf_matrix *matrix, pxf_word *culprit
 pxf_status pxf_matrix_load(const char *path, pxf_matrix *matrix, pxf_error *error);
 
 /* Finds the `row` and `column` whose product is the matrix, exactly so if it has whole numbers. `residual` is the sum
- * of the magnitudes of what the product misses. Fails where that is more than rounding can explain. */
-pxf_status pxf_matrix_factor(const pxf_matrix *matrix, double *row, double *column, double *residual, pxf_error *error);
+ * of the magnitudes of what the product misses. False where that is more than rounding can explain. */
+bool pxf_matrix_factor(const pxf_matrix *matrix, double *row, double *column, double *residual);
 
 #endif

@@ -25,11 +25,44 @@ extern const char *const pxf_border_names[];
         .low = -FLT_MAX, .high = FLT_MAX                                       \
     }
 
+/* The first argument of a stage whose window is centred. */
+#define PXF_SIZE_ARG                                                      \
+    {                                                                     \
+        .info = {.name = "size",                                          \
+                 .accepts = "an odd number from 1 to 511, or two as WxH", \
+                 .help = "the window's width and height, in pixels",      \
+                 .positional = true},                                     \
+        .kind = PXF_ARG_PAIR, .low = 1, .high = PXF_MAX_WINDOW            \
+    }
+
 pxf_status pxf_window_check(const pxf_value *border, pxf_error *error);
+pxf_status pxf_window_check_size(const pxf_value *size, const pxf_value *border, pxf_error *error);
 pxf_status pxf_window_check_fill(const pxf_value *border, pxf_type type, pxf_error *error);
 
+/* The error allowed to a filter on this type, as pxf_filter has it. */
+double pxf_window_tolerance(pxf_type type);
 /* Sets the border, the fill and the tolerance for an image of this type, with no weights, no divisor and no offset. */
 pxf_status pxf_window_start(const pxf_value *border, pxf_type type, pxf_filter *filter, pxf_error *error);
+/* Zeros, centred as for correlate. On failure the filter holds nothing. */
+pxf_status pxf_filter_allocate(pxf_filter *filter, int32_t width, int32_t height, pxf_error *error);
+
+/* A centred window, but for its shape. */
+pxf_status pxf_window_centred(const pxf_value *size, const pxf_value *border, pxf_type type, pxf_window *window,
+                              pxf_error *error);
+
+static inline int32_t pxf_window_area(const pxf_window *window) {
+    return window->width * window->height;
+}
+
+/* Puts the pixel through a node of sums, a median or an extreme, which lacks only its shapes. */
+pxf_status pxf_lower_window(pxf_lowering *stage, pxf_node node, pxf_error *error);
+/* The mean of f32 samples, with no regard to alpha. */
+pxf_status pxf_lower_float_mean(pxf_lowering *stage, const pxf_window *window, pxf_error *error);
+/* The mean of alpha, and of colour weighted by it. */
+pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, pxf_error *error);
+
+/* Leaves the pixel its colour, for pxf_lower_input_alpha to complete later. False if there is none, and alpha stays. */
+bool pxf_keep_colour(pxf_lowering *stage);
 
 /* Like pxf_lower_filter, these take the filter's weights even if they fail. */
 

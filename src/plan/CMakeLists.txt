@@ -1,3 +1,4 @@
 target_sources(pixfuse_objects PRIVATE
   arithmetic.c evaluate.c fixed_point.c fourier_pass.c fourier_tables.c fuse.c gain_tables.c schedule.c
   simplify.c tabulate.c)
+target_sources(pixfuse_objects PRIVATE floating_point.c matrix_pass.c window_passes.c)

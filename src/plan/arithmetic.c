@@ -1,14 +1,8 @@
 #include "plan/arithmetic.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "ops/number.h"
-
-/* Tighter than the promise needs, so that results are seldom other than the correctly rounded ones. */
-static const double fixed_point_levels = 0.25;
 
 /* Moves a power of two from the row to the column, along with the divisor. The row's gain then lies above 1/2 and at
  * most 1, so a middle is of the size of the samples, however the weights were written. */
@@ -26,70 +20,23 @@ static void balance(const pxf_filter *given, pxf_filter *balanced) {
     balanced->divide = 1;
 }
 
-/* The worst error of a chain of fused multiply-adds that starts from up to `start`. Each step rounds by at most `unit`
- * of its partial sum, and each weight is off by its rounding to float, or by what computing it in double has cost. */
-static double chain_error(const pxf_kernel *kernel, pxf_range value, double start, pxf_arithmetic arithmetic) {
-    const bool single = arithmetic == PXF_ARITHMETIC_FLOAT;
-    const double unit = (single ? FLT_EPSILON : DBL_EPSILON) / 2;
-    pxf_range sum = {0, 0}, weight_error = {0, 0};
-    double partial_sums = start;
-    for (int32_t i = 0; i < kernel->count; i++) {
-        const double exact = kernel->weights[i], used = single ? (float)exact : exact;
-        pxf_range_add(&sum, used, value);
-        pxf_range_add(&weight_error, used - exact, value);
-        partial_sums += used == 0 ? 0 : start + pxf_range_reach(sum);
-    }
-    const double computing = 2 * DBL_EPSILON * pxf_kernel_gain(kernel) * pxf_range_reach(value);
-    return unit * partial_sums / (1 - unit * (kernel->count + 1)) + pxf_range_reach(weight_error) + computing;
-}
-
-/* Samples are taken to lie within 0 and 1, or on f32 within -1 and 1. There the unit is the largest magnitude among
- * inputs and results, which no offset can exceed by more than the gain. */
 static double floating_error(const pxf_filter *filter, pxf_type type, pxf_arithmetic arithmetic) {
-    const pxf_range sample = {type == PXF_F32 ? -1 : 0, 1};
+    const pxf_range sample = pxf_sample_range(type);
     const double column_gain = pxf_kernel_gain(&filter->column);
-    double start = fabs(filter->offset) / pxf_type_max(type);
-    if (type == PXF_F32 && filter->offset != 0)
-        start = 1 + column_gain * pxf_kernel_gain(&filter->row);
-    const double row_error = chain_error(&filter->row, sample, 0, arithmetic);
+    const double start = pxf_offset_size(filter, type, column_gain * pxf_kernel_gain(&filter->row));
+    const double row_error = pxf_chain_error(&filter->row, sample, 0, arithmetic);
     pxf_range middle = pxf_kernel_range(&filter->row, sample);
     middle = (pxf_range){middle.low - row_error, middle.high + row_error};
-    return row_error * column_gain + chain_error(&filter->column, middle, start, arithmetic) + filter->residual;
-}
-
-/* Weights so small that float would lose them can still give results that it holds. */
-static bool fits_float(const pxf_filter *filter) {
-    const double gain = pxf_kernel_gain(&filter->column);
-    return (gain == 0 || gain > 0x1p-80) && fabs(filter->offset) <= FLT_MAX;
-}
-
-static void copy_weights(const pxf_kernel *kernel, pxf_arithmetic arithmetic, pxf_taps *taps) {
-    for (int32_t i = 0; i < kernel->count; i++) {
-        if (arithmetic == PXF_ARITHMETIC_FLOAT)
-            ((float *)taps->weights)[i] = (float)kernel->weights[i];
-        else
-            ((double *)taps->weights)[i] = kernel->weights[i];
-    }
+    return row_error * column_gain + pxf_chain_error(&filter->column, middle, start, arithmetic) + filter->residual;
 }
 
 static pxf_status choose_floating(const pxf_filter *filter, pxf_separable *separable, double *bound, pxf_error *error) {
-    separable->arithmetic = PXF_ARITHMETIC_FLOAT;
-    *bound = floating_error(filter, separable->window.shape.type, PXF_ARITHMETIC_FLOAT);
-    if (!(*bound <= filter->tolerance) || !fits_float(filter)) {
-        separable->arithmetic = PXF_ARITHMETIC_DOUBLE;
-        *bound = floating_error(filter, separable->window.shape.type, PXF_ARITHMETIC_DOUBLE);
-    }
-    if (!(*bound <= filter->tolerance) && *bound - filter->residual <= filter->tolerance)
-        return pxf_fail(error, PXF_ERROR_PIPELINE,
-                        "only separable matrices are supported, and this one is not close enough to a column times a "
-                        "row for weights of its size; give row= and column=");
-    if (!(*bound <= filter->tolerance))
-        return pxf_fail(error, PXF_ERROR_PIPELINE,
-                        "the weights or the offset are too large for an accurate result; scale them down");
+    PXF_TRY(pxf_choose_floating(filter, separable->window.shape.type, floating_error, &separable->arithmetic, bound,
+                                error));
     separable->row_shift = separable->column_shift = separable->bias = 0;
     separable->offset = filter->offset;
-    copy_weights(&filter->row, separable->arithmetic, &separable->row);
-    copy_weights(&filter->column, separable->arithmetic, &separable->column);
+    pxf_copy_weights(&filter->row, separable->arithmetic, separable->row.weights);
+    pxf_copy_weights(&filter->column, separable->arithmetic, separable->column.weights);
     return PXF_OK;
 }
 
@@ -109,7 +56,7 @@ static pxf_status choose(const pxf_filter *filter, pxf_separable *separable, dou
     double levels = INFINITY;
     if (separable->window.shape.type == PXF_U8)
         PXF_TRY(pxf_fixed_point_fit(filter, separable, &levels, error));
-    if (!(levels <= fixed_point_levels))
+    if (!(levels <= PXF_FIXED_POINT_LEVELS))
         return choose_floating(filter, separable, bound, error);
     separable->arithmetic = PXF_ARITHMETIC_FIXED;
     *bound = levels / pxf_type_max(PXF_U8);
@@ -158,28 +105,12 @@ static void release(pxf_pass *pass) {
     free(pass->separable.column.weights);
 }
 
-static void describe(const pxf_separable *separable, double bound, pxf_text *text) {
-    static const char *const names[] = {[PXF_ARITHMETIC_FIXED] = "16-bit fixed point",
-                                        [PXF_ARITHMETIC_FLOAT] = "float",
-                                        [PXF_ARITHMETIC_DOUBLE] = "double"};
-    pxf_text_append(text, "%dx%d taps in %s, ", separable->row.count, separable->column.count,
-                    names[separable->arithmetic]);
-    if (separable->arithmetic == PXF_ARITHMETIC_DOUBLE)
-        bound += FLT_EPSILON / 2; /* the sum is rounded to float */
-    if (separable->window.shape.type == PXF_F32) {
-        pxf_text_append(text, "worst relative error %s", pxf_number_rounded(bound, 2).chars);
-    } else {
-        const double levels = 0.5 + bound * pxf_type_max(separable->window.shape.type);
-        pxf_text_append(text, "worst error %s levels", pxf_number_rounded(levels, 2).chars);
-    }
-}
-
 static pxf_status create(const pxf_graph *graph, const pxf_node *node, pxf_pass *pass, pxf_primitive_notes *notes,
                          pxf_error *error) {
     (void)graph;
     double bound;
     PXF_TRY(create_separable(node, &pass->separable, &bound, error));
-    describe(&pass->separable, bound, &notes->description);
+    pxf_describe_arithmetic(&pass->separable.window, pass->separable.arithmetic, bound, &notes->description);
     const pxf_kernel *row = &node->filter.row, *column = &node->filter.column;
     notes->halo =
         (pxf_halo){row->anchor, row->count - 1 - row->anchor, column->anchor, column->count - 1 - column->anchor};

@@ -5,10 +5,17 @@
 
 #include "plan/primitive.h"
 
+/* The error allowed to fixed point. It is tighter than the promise needs, so that results are seldom other than the
+ * correctly rounded ones. */
+#define PXF_FIXED_POINT_LEVELS 0.25
+
 /* Sets the int16_t weights, the shifts and the bias for a u8 filter whose `divide` is 1 and whose row's magnitudes sum
  * to 1 or less. The taps have their counts and room for their weights. `levels` is the worst error before the last
  * rounding, or infinity where the weights do not fit. */
 pxf_status pxf_fixed_point_fit(const pxf_filter *filter, pxf_separable *separable, double *levels, pxf_error *error);
+/* The same for a matrix, whose weights are given as one kernel. */
+pxf_status pxf_fixed_point_fit_matrix(const pxf_kernel *exact, double offset, pxf_matrix_filter *matrix, double *levels,
+                                      pxf_error *error);
 
 /* The least and greatest that a weighted sum can be. */
 typedef struct pxf_range {
@@ -35,5 +42,26 @@ static inline pxf_range pxf_kernel_range(const pxf_kernel *kernel, pxf_range val
 static inline double pxf_kernel_gain(const pxf_kernel *kernel) {
     return pxf_kernel_range(kernel, (pxf_range){-1, 1}).high;
 }
+
+/* Errors in float and double are in the units of a filter's tolerance, in which samples have this range. */
+static inline pxf_range pxf_sample_range(pxf_type type) {
+    return (pxf_range){type == PXF_F32 ? -1 : 0, 1};
+}
+
+/* The most that the offset can be in those units, for weights of this gain. */
+double pxf_offset_size(const pxf_filter *filter, pxf_type type, double gain);
+/* The worst error of a chain of fused multiply-adds that starts from up to `start`. */
+double pxf_chain_error(const pxf_kernel *kernel, pxf_range value, double start, pxf_arithmetic arithmetic);
+
+typedef double pxf_error_bound(const pxf_filter *filter, pxf_type type, pxf_arithmetic arithmetic);
+
+/* Float if that keeps the tolerance, else double, for a filter whose column carries the scale of its weights. */
+pxf_status pxf_choose_floating(const pxf_filter *filter, pxf_type type, pxf_error_bound *worst_error,
+                               pxf_arithmetic *arithmetic, double *bound, pxf_error *error);
+/* As float or double. */
+void pxf_copy_weights(const pxf_kernel *kernel, pxf_arithmetic arithmetic, void *weights);
+
+/* `bound` is the worst error before the last rounding. */
+void pxf_describe_arithmetic(const pxf_window *window, pxf_arithmetic arithmetic, double bound, pxf_text *text);
 
 #endif

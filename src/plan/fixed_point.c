@@ -113,6 +113,11 @@ static double weight_error(const axis *along) {
     return ldexp(pxf_range_reach(error), -along->shift);
 }
 
+static double offset_error(const axis *along) {
+    const double offset = ldexp(along->offset, along->shift);
+    return ldexp(fabs(round(offset) - offset), -along->shift);
+}
+
 static bool shift_is_exact(const axis *along) {
     bool exact = true;
     for (int32_t i = 0; exact && i < along->exact->count; i++)
@@ -153,9 +158,8 @@ static double fit(const pxf_filter *filter, pxf_separable *separable, shortfall 
     separable->bias = (int32_t)column.bias;
 
     const double middle_error = weight_error(&row) + (shift_is_exact(&row) ? 0 : 0.5);
-    const double offset = ldexp(filter->offset, column.shift);
     return middle_error * ldexp(pxf_kernel_gain(&filter->column), column.scale) + weight_error(&column) +
-           ldexp(fabs(round(offset) - offset), -column.shift) + filter->residual * sample.high;
+           offset_error(&column) + filter->residual * sample.high;
 }
 
 pxf_status pxf_fixed_point_fit(const pxf_filter *filter, pxf_separable *separable, double *levels, pxf_error *error) {
@@ -166,5 +170,39 @@ pxf_status pxf_fixed_point_fit(const pxf_filter *filter, pxf_separable *separabl
     if (!(*levels <= spare_bit_levels))
         *levels = fit(filter, separable, scratch, 0);
     free(scratch);
+    return PXF_OK;
+}
+
+/* Takes out the powers of two that all weights share, which changes no result and lets back ends multiply bytes. */
+static void lower_shift(axis *along) {
+    int used_bits = 0;
+    for (int32_t i = 0; i < along->exact->count; i++)
+        used_bits |= abs(along->weights[i]);
+    int32_t spare = 0;
+    while (spare < along->shift && (used_bits >> spare) % 2 == 0)
+        spare++;
+    for (int32_t i = 0; i < along->exact->count; i++)
+        along->weights[i] = (int16_t)(along->weights[i] / (1 << spare));
+    along->shift -= spare;
+    along->bias = floor(ldexp(along->bias, -spare));
+}
+
+pxf_status pxf_fixed_point_fit_matrix(const pxf_kernel *exact, double offset, pxf_matrix_filter *matrix, double *levels,
+                                      pxf_error *error) {
+    axis all = {.exact = exact,
+                .offset = offset,
+                .value = sample,
+                .scratch = malloc((size_t)exact->count * sizeof(shortfall)),
+                .weights = matrix->weights};
+    if (!all.scratch)
+        return pxf_fail_memory(error, "a filter's weights");
+    *levels = INFINITY;
+    if (fit_largest_shift(&all)) {
+        *levels = weight_error(&all) + offset_error(&all);
+        lower_shift(&all);
+        matrix->shift = all.shift;
+        matrix->bias = (int32_t)all.bias;
+    }
+    free(all.scratch);
     return PXF_OK;
 }

@@ -53,12 +53,23 @@ static backlog gather(const cutter *work, int32_t index) {
     return sum;
 }
 
+static bool follows_own_filter(const cutter *work, int32_t index) {
+    const backlog *sum = &work->pending[index];
+    bool follows = false;
+    for (int32_t k = 0; k < sum->source_count; k++)
+        follows |= sum->sources[k] >= work->graph->nodes[index].stage_start &&
+                   pxf_node_filters(&work->graph->nodes[sum->sources[k]]);
+    return follows;
+}
+
 /* An earlier node that must be stored before this one can be computed, or NO_CUT. A filter is cut off where its stage
  * starts. Point stages between two filters thus join the first, and the wider values within a stage, such as
- * premultiplied colour, never reach memory. */
+ * premultiplied colour, never reach memory. Only a stage with several filters is cut within. */
 static int32_t find_cut(const cutter *work, int32_t index) {
     const pxf_node *nodes = work->graph->nodes, *node = &nodes[index];
     const backlog *sum = &work->pending[index];
+    if (pxf_node_filters(node) && follows_own_filter(work, index))
+        return node->inputs[0];
     if (pxf_node_filters(node))
         return sum->source_count > 1 || sum->filter_count > 0 || sum->rolled ? node->stage_input : NO_CUT;
     int32_t fullest = NO_CUT;

@@ -28,6 +28,7 @@ typedef struct pxf_primitive {
 } pxf_primitive;
 
 extern const pxf_primitive pxf_separable_primitive;
+extern const pxf_primitive pxf_matrix_primitive, pxf_sums_primitive, pxf_median_primitive, pxf_extreme_primitive;
 extern const pxf_primitive pxf_fourier_primitive;
 
 static inline pxf_halo pxf_window_halo(const pxf_window *window) {

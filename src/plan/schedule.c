@@ -11,8 +11,9 @@
 #include "plan/primitive.h"
 
 static const pxf_primitive *const primitives[] = {
-    [PXF_NODE_SEPARABLE] = &pxf_separable_primitive,
-    [PXF_NODE_FOURIER] = &pxf_fourier_primitive,
+    [PXF_NODE_SEPARABLE] = &pxf_separable_primitive, [PXF_NODE_MATRIX] = &pxf_matrix_primitive,
+    [PXF_NODE_SUMS] = &pxf_sums_primitive,           [PXF_NODE_MEDIAN] = &pxf_median_primitive,
+    [PXF_NODE_EXTREME] = &pxf_extreme_primitive,     [PXF_NODE_FOURIER] = &pxf_fourier_primitive,
 };
 
 typedef struct planner {

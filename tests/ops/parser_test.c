@@ -63,7 +63,7 @@ static void wrong_text_is_pointed_at(void **state) {
         {"<correlate> divide=2", "weights are missing"},
         {"correlate [1] <row=[1]>", "not both"},
         {"correlate [1] <divide=0>", "must not be 0"},
-        {"correlate <1>", "a separable matrix such as"},
+        {"correlate <1>", "a matrix such as"},
         {"correlate row=<[1 2]x>", "a vector such as"},
         {"correlate row=<[>1 2 | gray]", "never closed"},
         {"correlate @<\">a b", "never closed"},
@@ -74,7 +74,6 @@ static void wrong_text_is_pointed_at(void **state) {
         {"correlate [<[1> 2],[3 4]]", "one pair of brackets"},
         {"correlate row=[<0,25> 0,5 0,25]", "one number or two"},
         {"correlate row=<[1 2; 2 4]>", "one row or one column"},
-        {"correlate <[0 1 0; 1 -4 1; 0 1 0]>", "only separable matrices are supported"},
     };
     for (int r = 0; r < COUNT(rows); r++)
         assert_refused(rows[r][0], shape_of(PXF_U8, 3, NO_ALPHA), rows[r][1]);

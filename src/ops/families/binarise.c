@@ -1,9 +1,22 @@
 /* Stages whose result is black or white. */
 #include <math.h>
 
-#include "ops/lowering.h"
+#include "ops/window.h"
 
-static pxf_status flatten_to_gray(pxf_lowering *stage, pxf_error *error) {
+enum {
+    ADAPTIVE_SIZE,
+    ADAPTIVE_C,
+    ADAPTIVE_BORDER
+};
+
+enum {
+    SAUVOLA_SIZE,
+    SAUVOLA_K,
+    SAUVOLA_R,
+    SAUVOLA_BORDER
+};
+
+pxf_status pxf_lower_flatten_to_gray(pxf_lowering *stage, pxf_error *error) {
     PXF_TRY(pxf_lower_flatten(stage, pxf_type_max(stage->shape.type), error));
     return stage->shape.channels == 3 ? pxf_lower_gray(stage, error) : PXF_OK;
 }
@@ -16,12 +29,82 @@ static float round_down(double level, pxf_type type) {
     return nearest > level ? nextafterf(nearest, -INFINITY) : nearest;
 }
 
-static pxf_status lower_threshold(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    PXF_TRY(flatten_to_gray(stage, error));
-    const float level = round_down(args[0].number, stage->shape.type);
+static void keep_above(pxf_lowering *stage, double exact_level) {
+    const float level = round_down(exact_level, stage->shape.type);
     for (int32_t c = 0; c < stage->shape.channels; c++)
         stage->pixel[c] = pxf_emit_unary(&stage->code, PXF_OP_ABOVE, PXF_U8, stage->pixel[c], level);
     stage->shape.type = PXF_U8;
+}
+
+static pxf_status lower_threshold(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
+    keep_above(stage, args[0].number);
+    return PXF_OK;
+}
+
+static pxf_status check_adaptive(const pxf_value *args, pxf_error *error) {
+    return pxf_window_check_size(&args[ADAPTIVE_SIZE], &args[ADAPTIVE_BORDER], error);
+}
+
+/* The floor of -count * margin. A margin that is the double nearest to some k / count stands for that fraction, so 0.2
+ * is a fifth and not a little more. */
+static int64_t sum_limit(double margin, int32_t count, double max) {
+    margin = fmin(fmax(margin, -max), max);
+    const double nearest = round(margin * count);
+    return -(int64_t)nearest - (margin > nearest / count);
+}
+
+static pxf_status lower_float_adaptive(pxf_lowering *stage, const pxf_window *window, double margin, pxf_error *error) {
+    const int32_t gray = stage->graph->node_count; /* the node that the filter will read */
+    PXF_TRY(pxf_lower_float_mean(stage, window, error));
+    for (int32_t c = 0; c < stage->shape.channels; c++) {
+        const int32_t value =
+            pxf_window_area(window) == 1 ? stage->pixel[c] : pxf_emit_read(&stage->code, gray, c, PXF_F32);
+        stage->pixel[c] = pxf_emit_binary(&stage->code, PXF_OP_SUBTRACT, value, stage->pixel[c]);
+    }
+    keep_above(stage, -margin);
+    return PXF_OK;
+}
+
+static pxf_status lower_adaptive(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    const pxf_type type = stage->shape.type;
+    const double max = pxf_type_max(type), margin = args[ADAPTIVE_C].given ? args[ADAPTIVE_C].number : 5 * max / 255;
+    pxf_sums sums = {.statistic = PXF_ABOVE_MEAN};
+    PXF_TRY(pxf_window_centred(&args[ADAPTIVE_SIZE], &args[ADAPTIVE_BORDER], type, &sums.window, error));
+    PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
+    if (type == PXF_F32)
+        return lower_float_adaptive(stage, &sums.window, margin, error);
+    if (pxf_window_area(&sums.window) == 1) {
+        keep_above(stage, margin > 0 ? -1 : max);
+        return PXF_OK;
+    }
+    sums.limit = sum_limit(margin, pxf_window_area(&sums.window), max);
+    return pxf_lower_window(stage, (pxf_node){.kind = PXF_NODE_SUMS, .sums = sums}, error);
+}
+
+static pxf_status check_sauvola(const pxf_value *args, pxf_error *error) {
+    return pxf_window_check_size(&args[SAUVOLA_SIZE], &args[SAUVOLA_BORDER], error);
+}
+
+/* One pixel has no deviation, so v > v * (1 - k), which is k * v > 0. */
+static void lower_lone_sauvola(pxf_lowering *stage, double k) {
+    const float sign = (float)((k > 0) - (k < 0));
+    for (int32_t c = 0; c < stage->shape.channels; c++)
+        stage->pixel[c] = pxf_emit_with_constant(
+            &stage->code, PXF_OP_MULTIPLY, pxf_emit_widen(&stage->code, stage->pixel[c], stage->shape.type), sign);
+    stage->shape.type = PXF_F32;
+    keep_above(stage, 0);
+}
+
+static pxf_status lower_sauvola(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    const double k = args[SAUVOLA_K].number;
+    const double r = args[SAUVOLA_R].given ? args[SAUVOLA_R].number : pxf_type_max(stage->shape.type) / 2.0;
+    pxf_sums sums = {.statistic = PXF_ABOVE_SPREAD, .base = (float)(1 - k), .slope = (float)(k / r)};
+    PXF_TRY(pxf_window_centred(&args[SAUVOLA_SIZE], &args[SAUVOLA_BORDER], stage->shape.type, &sums.window, error));
+    PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
+    if (pxf_window_area(&sums.window) > 1)
+        return pxf_lower_window(stage, (pxf_node){.kind = PXF_NODE_SUMS, .sums = sums}, error);
+    lower_lone_sauvola(stage, k);
     return PXF_OK;
 }
 
@@ -37,6 +120,48 @@ static const pxf_op ops[] = {
                .info.positional = true,
                PXF_ANY_NUMBER}},
      .lower = lower_threshold},
+    {.info =
+         {.name = "adaptive",
+          .family = "binarise",
+          .summary = "White above the local mean, less a margin",
+          .details =
+              "255 where v > the window's mean - C and 0 elsewhere, as u8. On integers the comparison is exact, and "
+              "the time hardly depends on SIZE. Alpha and RGB are treated as by threshold, before the border applies.",
+          .example = "adaptive 31 10"},
+     .args = {[ADAPTIVE_SIZE] = PXF_SIZE_ARG,
+              [ADAPTIVE_C] = {.info.name = "c",
+                              .info.default_text = "5*max/255",
+                              .info.help = "how far below the mean a sample is still white, in the input's own units",
+                              .info.positional = true,
+                              PXF_ANY_NUMBER},
+              [ADAPTIVE_BORDER] = PXF_BORDER_ARGS},
+     .check = check_adaptive,
+     .lower = lower_adaptive},
+    {.info = {.name = "sauvola",
+              .family = "binarise",
+              .summary = "White above Sauvola's local level, for text",
+              .details = "255 where v > mean * (1 + k * (deviation/r - 1)) and 0 elsewhere, as u8, with the window's "
+                         "mean and population deviation. On integers the time hardly depends on SIZE. Alpha and RGB "
+                         "are treated as by threshold, before the border applies.",
+              .example = "sauvola 31"},
+     .args = {[SAUVOLA_SIZE] = PXF_SIZE_ARG,
+              [SAUVOLA_K] = {.info = {.name = "k",
+                                      .accepts = "a number from -10 to 10",
+                                      .default_text = "0.2",
+                                      .help =
+                                          "how far the level drops below the mean where the image is flat, as a share"},
+                             .low = -10,
+                             .high = 10,
+                             .fallback = 0.2},
+              [SAUVOLA_R] = {.info = {.name = "r",
+                                      .accepts = "a number from 1e-30 to 1e30",
+                                      .default_text = "max/2",
+                                      .help = "the deviation at which the level is the mean, in the input's own units"},
+                             .low = 1e-30,
+                             .high = 1e30},
+              [SAUVOLA_BORDER] = PXF_BORDER_ARGS},
+     .check = check_sauvola,
+     .lower = lower_sauvola},
 };
 
 const pxf_op_family pxf_binarise_ops = {ops, PXF_COUNT(ops)};

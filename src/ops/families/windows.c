@@ -1,6 +1,5 @@
-/* Linear filters. */
+/* Blurring and sharpening. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "ops/window.h"
 
@@ -17,23 +16,9 @@ enum {
 };
 
 enum {
-    LINEAR_MATRIX,
-    LINEAR_ROW,
-    LINEAR_COLUMN,
-    LINEAR_DIVIDE,
-    LINEAR_OFFSET,
-    LINEAR_BORDER
+    BOX_SIZE,
+    BOX_BORDER
 };
-
-/* Centred as for correlate. On failure the filter holds nothing. */
-static pxf_status allocate_weights(pxf_filter *filter, int32_t width, int32_t height, pxf_error *error) {
-    filter->row = (pxf_kernel){calloc((size_t)width, sizeof(double)), width, width / 2};
-    filter->column = (pxf_kernel){calloc((size_t)height, sizeof(double)), height, height / 2};
-    if (filter->row.weights && filter->column.weights)
-        return PXF_OK;
-    pxf_filter_release(filter);
-    return pxf_fail_memory(error, "a filter's weights");
-}
 
 static int32_t gaussian_taps(double sigma, const pxf_value *radius) {
     return sigma == 0 ? 1 : 2 * (int32_t)(radius->given ? radius->number : ceil(3 * sigma)) + 1;
@@ -57,7 +42,7 @@ static pxf_status check_gaussian(const pxf_value *args, pxf_error *error) {
 static pxf_status gaussian_weights(const pxf_value *sigma, const pxf_value *radius, pxf_filter *filter,
                                    pxf_error *error) {
     PXF_TRY(
-        allocate_weights(filter, gaussian_taps(sigma->number, radius), gaussian_taps(sigma->second, radius), error));
+        pxf_filter_allocate(filter, gaussian_taps(sigma->number, radius), gaussian_taps(sigma->second, radius), error));
     sample_gaussian(&filter->row, sigma->number);
     sample_gaussian(&filter->column, sigma->second);
     return PXF_OK;
@@ -103,77 +88,14 @@ static pxf_status lower_unsharp(pxf_lowering *stage, const pxf_value *args, pxf_
     return PXF_OK;
 }
 
-static pxf_status factor_weights(const pxf_value *given, pxf_filter *filter, pxf_error *error) {
-    PXF_TRY(allocate_weights(filter, given->matrix.columns, given->matrix.rows, error));
-    const pxf_status status =
-        pxf_matrix_factor(&given->matrix, filter->row.weights, filter->column.weights, &filter->residual, error);
-    if (status != PXF_OK)
-        pxf_filter_release(filter);
-    return pxf_error_at(error, given->span, status);
+static pxf_status check_box(const pxf_value *args, pxf_error *error) {
+    return pxf_window_check_size(&args[BOX_SIZE], &args[BOX_BORDER], error);
 }
 
-static int32_t vector_length(const pxf_value *vector) {
-    return vector->given ? vector->matrix.rows * vector->matrix.columns : 1;
-}
-
-static void copy_vector(const pxf_value *vector, pxf_kernel *kernel) {
-    for (int32_t i = 0; i < kernel->count; i++)
-        kernel->weights[i] = vector->given ? vector->matrix.values[i] : 1;
-}
-
-static pxf_status read_weights(const pxf_value *args, pxf_filter *filter, pxf_error *error) {
-    if (args[LINEAR_MATRIX].given)
-        return factor_weights(&args[LINEAR_MATRIX], filter, error);
-    PXF_TRY(allocate_weights(filter, vector_length(&args[LINEAR_ROW]), vector_length(&args[LINEAR_COLUMN]), error));
-    copy_vector(&args[LINEAR_ROW], &filter->row);
-    copy_vector(&args[LINEAR_COLUMN], &filter->column);
-    return PXF_OK;
-}
-
-static pxf_status check_linear(const pxf_value *args, pxf_error *error) {
-    const pxf_value *vector = &args[args[LINEAR_ROW].given ? LINEAR_ROW : LINEAR_COLUMN];
-    if (!args[LINEAR_MATRIX].given && !vector->given)
-        return pxf_fail(error, PXF_ERROR_PIPELINE,
-                        "the weights are missing: give a matrix such as [1 2 1; 2 4 2; 1 2 1], or row= and column=");
-    if (args[LINEAR_MATRIX].given && vector->given)
-        return pxf_fail_at(error, vector->span, "give either a matrix or row= and column=, not both");
-    if (args[LINEAR_DIVIDE].number == 0)
-        return pxf_fail_at(error, args[LINEAR_DIVIDE].span, "divide must not be 0");
-    PXF_TRY(pxf_window_check(&args[LINEAR_BORDER], error));
-    pxf_filter trial = {0};
-    PXF_TRY(read_weights(args, &trial, error));
-    pxf_filter_release(&trial);
-    return PXF_OK;
-}
-
-static void flip(pxf_kernel *kernel) {
-    for (int32_t i = 0, mirror = kernel->count - 1; i < mirror; i++, mirror--) {
-        const double weight = kernel->weights[i];
-        kernel->weights[i] = kernel->weights[mirror];
-        kernel->weights[mirror] = weight;
-    }
-    kernel->anchor = kernel->count - 1 - kernel->anchor;
-}
-
-static pxf_status lower_linear(pxf_lowering *stage, const pxf_value *args, bool flipped, pxf_error *error) {
-    pxf_filter filter;
-    PXF_TRY(pxf_window_start(&args[LINEAR_BORDER], stage->shape.type, &filter, error));
-    PXF_TRY(read_weights(args, &filter, error));
-    filter.divide = args[LINEAR_DIVIDE].number;
-    filter.offset = args[LINEAR_OFFSET].number;
-    if (flipped) {
-        flip(&filter.row);
-        flip(&filter.column);
-    }
-    return pxf_lower_colour_filter(stage, &filter, error);
-}
-
-static pxf_status lower_correlate(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    return lower_linear(stage, args, false, error);
-}
-
-static pxf_status lower_convolve(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    return lower_linear(stage, args, true, error);
+static pxf_status lower_box(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    pxf_window window;
+    PXF_TRY(pxf_window_centred(&args[BOX_SIZE], &args[BOX_BORDER], stage->shape.type, &window, error));
+    return pxf_lower_box(stage, &window, error);
 }
 
 #define SIGMA_ARG                                                        \
@@ -183,37 +105,6 @@ static pxf_status lower_convolve(pxf_lowering *stage, const pxf_value *args, pxf
                  .help = "the standard deviation, in pixels",            \
                  .positional = true},                                    \
         .kind = PXF_ARG_PAIR, .high = 10000                              \
-    }
-
-#define VECTOR(key, about)                                        \
-    {                                                             \
-        .info = {.name = (key),                                   \
-                 .accepts = "a vector such as [1 2 1], or @file", \
-                 .default_text = "[1]",                           \
-                 .help = (about)},                                \
-        .kind = PXF_ARG_VECTOR                                    \
-    }
-
-#define LINEAR_ARGS                                                                                   \
-    {                                                                                                 \
-        [LINEAR_MATRIX] = {.info = {.name = "matrix",                                                 \
-                                    .accepts = "a separable matrix such as [1 2 1; 2 4 2], or @file", \
-                                    .default_text = "column times row",                               \
-                                    .help = "all the weights, in place of row= and column=",          \
-                                    .positional = true},                                              \
-                           .kind = PXF_ARG_MATRIX},                                                   \
-        [LINEAR_ROW] = VECTOR("row", "the weights from left to right"),                               \
-        [LINEAR_COLUMN] = VECTOR("column", "the weights from top to bottom"),                         \
-        [LINEAR_DIVIDE] = {.info.name = "divide",                                                     \
-                           .info.default_text = "1",                                                  \
-                           .info.help = "what the sum is divided by; not 0",                          \
-                           PXF_ANY_NUMBER,                                                            \
-                           .fallback = 1},                                                            \
-        [LINEAR_OFFSET] = {.info.name = "offset",                                                     \
-                           .info.default_text = "0",                                                  \
-                           .info.help = "added after dividing, in the image's own units",             \
-                           PXF_ANY_NUMBER},                                                           \
-        [LINEAR_BORDER] = PXF_BORDER_ARGS                                                             \
     }
 
 static const pxf_op ops[] = {
@@ -233,25 +124,15 @@ static const pxf_op ops[] = {
               [GAUSSIAN_BORDER] = PXF_BORDER_ARGS},
      .check = check_gaussian,
      .lower = lower_gaussian},
-    {.info = {.name = "correlate",
+    {.info = {.name = "box",
               .family = "windows",
-              .summary = "Filter with your own weights",
-              .details = "The sum of weight * v over the window, divided by divide, plus offset. A w by h window is "
-                         "centred on (floor(w/2), floor(h/2)), as in scipy.ndimage.correlate. Give a matrix that is a "
-                         "column times a row, or row=, column= or both. Alpha is copied.",
-              .example = "correlate row=[-1 0 1] column=[1 2 1] divide=8 offset=128"},
-     .args = LINEAR_ARGS,
-     .check = check_linear,
-     .lower = lower_correlate},
-    {.info = {.name = "convolve",
-              .family = "windows",
-              .summary = "Filter with your own weights, flipped",
-              .details = "As correlate, with the weights flipped both ways and centred on (floor((w-1)/2), "
-                         "floor((h-1)/2)), as in scipy.ndimage.convolve. Alpha is copied.",
-              .example = "convolve [1 2 1; 2 4 2; 1 2 1] divide=16"},
-     .args = LINEAR_ARGS,
-     .check = check_linear,
-     .lower = lower_convolve},
+              .summary = "Blur with the window's mean",
+              .details =
+                  "On integers the time hardly depends on SIZE. Alpha is blurred too, and colour is weighted by it.",
+              .example = "box 9"},
+     .args = {[BOX_SIZE] = PXF_SIZE_ARG, [BOX_BORDER] = PXF_BORDER_ARGS},
+     .check = check_box,
+     .lower = lower_box},
     {.info = {.name = "unsharp",
               .family = "windows",
               .summary = "Sharpen with an unsharp mask",

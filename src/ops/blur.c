@@ -1,0 +1,149 @@
+/* Blurs and means, which weight colour by alpha. */
+#include <math.h>
+#include <string.h>
+
+#include "ops/window.h"
+
+/* How the one level allowed to colour times alpha is shared between rounding the two and filtering. */
+static const double weighted_rounding_levels = 0.9, weighted_filter_levels = 0.08;
+static const float u16_base = 65536;
+
+static bool weights_colour(const pxf_shape *shape) {
+    return shape->has_alpha && shape->channels > 1;
+}
+
+static void premultiply(pxf_lowering *stage, float *fill) {
+    const pxf_shape shape = stage->shape;
+    const int32_t alpha = pxf_emit_widen(&stage->code, stage->pixel[shape.alpha], shape.type);
+    for (int32_t c = 0; c < shape.channels; c++) {
+        const int32_t value = pxf_emit_widen(&stage->code, stage->pixel[c], shape.type);
+        stage->pixel[c] = c == shape.alpha ? alpha : pxf_emit_binary(&stage->code, PXF_OP_MULTIPLY, value, alpha);
+        if (c != shape.alpha)
+            fill[c] *= fill[shape.alpha];
+    }
+    stage->shape.type = PXF_F32;
+}
+
+/* Near opaque white, rounding colour and rounding alpha can each move their product by half a level. Colour is kept to
+ * where its own rounding leaves colour * `stored_alpha` within weighted_rounding_levels of `product`. */
+static int32_t limit_colour(pxf_emitter *code, int32_t colour, int32_t product, int32_t stored_alpha, pxf_type type) {
+    const int32_t allowed = pxf_emit_constant(code, (float)(weighted_rounding_levels * pxf_type_max(type)));
+    const int32_t slack = pxf_emit_fma(code, stored_alpha, pxf_emit_constant(code, -0.5f), allowed);
+    const int32_t least = pxf_emit_binary(code, PXF_OP_SUBTRACT, product, slack);
+    colour = pxf_emit_binary(code, PXF_OP_MAXIMUM, colour, pxf_emit_binary(code, PXF_OP_DIVIDE, least, stored_alpha));
+    const int32_t most = pxf_emit_binary(code, PXF_OP_ADD, product, slack);
+    return pxf_emit_binary(code, PXF_OP_MINIMUM, colour, pxf_emit_binary(code, PXF_OP_DIVIDE, most, stored_alpha));
+}
+
+static void unpremultiply(pxf_lowering *stage, pxf_type type) {
+    pxf_emitter *code = &stage->code;
+    const int32_t alpha = stage->pixel[stage->shape.alpha];
+    stage->pixel[stage->shape.alpha] = pxf_emit_narrow(code, alpha, type);
+    const int32_t stored_alpha = pxf_emit_widen(code, stage->pixel[stage->shape.alpha], type);
+    for (int32_t c = 0; c < stage->shape.channels; c++) {
+        if (c == stage->shape.alpha)
+            continue;
+        int32_t colour = pxf_emit_binary(code, PXF_OP_DIVIDE, stage->pixel[c], alpha);
+        if (type != PXF_F32)
+            colour = limit_colour(code, colour, stage->pixel[c], stored_alpha, type);
+        stage->pixel[c] = pxf_emit_narrow(code, pxf_emit_binary(code, PXF_OP_GATE, colour, stored_alpha), type);
+    }
+    stage->shape.type = type;
+}
+
+pxf_status pxf_lower_blur(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
+    const pxf_type type = stage->shape.type;
+    if (!weights_colour(&stage->shape))
+        return pxf_lower_filter(stage, filter, error);
+    if (type != PXF_F32)
+        filter->tolerance = weighted_filter_levels / pxf_type_max(type);
+    premultiply(stage, filter->fill);
+    PXF_TRY(pxf_lower_filter(stage, filter, error));
+    unpremultiply(stage, type);
+    return PXF_OK;
+}
+
+static pxf_status mean_as_filter(const pxf_window *window, pxf_type type, pxf_filter *filter, pxf_error *error) {
+    *filter = (pxf_filter){
+        .divide = pxf_window_area(window), .tolerance = pxf_window_tolerance(type), .border = window->border};
+    memcpy(filter->fill, window->fill, sizeof filter->fill);
+    PXF_TRY(pxf_filter_allocate(filter, window->width, window->height, error));
+    for (int32_t x = 0; x < window->width; x++)
+        filter->row.weights[x] = 1;
+    for (int32_t y = 0; y < window->height; y++)
+        filter->column.weights[y] = 1;
+    return PXF_OK;
+}
+
+pxf_status pxf_lower_float_mean(pxf_lowering *stage, const pxf_window *window, pxf_error *error) {
+    if (pxf_window_area(window) == 1)
+        return PXF_OK;
+    pxf_filter filter;
+    PXF_TRY(mean_as_filter(window, PXF_F32, &filter, error));
+    return pxf_lower_filter(stage, &filter, error);
+}
+
+/* A product of two u16 goes on as two digits. The low one stays in its place, and the high ones are added at the end.
+ */
+static void split_products(pxf_lowering *stage, float *fill) {
+    pxf_emitter *code = &stage->code;
+    const int32_t channels = stage->shape.channels;
+    for (int32_t c = 0; c < channels; c++) {
+        if (c == stage->shape.alpha)
+            continue;
+        const int32_t place = stage->shape.channels++, product = stage->pixel[c];
+        const int32_t scale = pxf_emit_constant(code, 1 / u16_base);
+        const int32_t lowered = pxf_emit_fma(code, product, scale, pxf_emit_constant(code, -0.5f));
+        stage->pixel[place] = pxf_emit_narrow(code, lowered, PXF_U16);
+        const int32_t high = pxf_emit_widen(code, stage->pixel[place], PXF_U16);
+        stage->pixel[c] = pxf_emit_fma(code, high, pxf_emit_constant(code, -u16_base), product);
+        fill[place] = floorf(fill[c] / u16_base);
+        fill[c] = fmodf(fill[c], u16_base);
+    }
+}
+
+static void join_products(pxf_lowering *stage, int32_t channels) {
+    const int32_t base = pxf_emit_constant(&stage->code, u16_base);
+    for (int32_t c = channels - 1; c >= 0; c--)
+        if (c != stage->shape.alpha)
+            stage->pixel[c] = pxf_emit_fma(&stage->code, stage->pixel[--stage->shape.channels], base, stage->pixel[c]);
+}
+
+/* Of premultiplied integers, as floats. They travel as u16, so that their sums can run. */
+static pxf_status lower_product_means(pxf_lowering *stage, pxf_window *window, pxf_type type, pxf_error *error) {
+    const int32_t channels = stage->shape.channels;
+    if (type == PXF_U16)
+        split_products(stage, window->fill);
+    for (int32_t c = 0; c < channels; c++)
+        stage->pixel[c] = pxf_emit_narrow(&stage->code, stage->pixel[c], PXF_U16);
+    stage->shape.type = PXF_U16;
+    const pxf_sums sums = {.window = *window, .statistic = PXF_FLOAT_MEAN};
+    PXF_TRY(pxf_lower_window(stage, (pxf_node){.kind = PXF_NODE_SUMS, .sums = sums}, error));
+    if (type == PXF_U16)
+        join_products(stage, channels);
+    return PXF_OK;
+}
+
+static bool sums_can_run(const pxf_shape *shape) {
+    if (shape->type == PXF_U16 && weights_colour(shape))
+        return shape->channels + pxf_colour_count(shape) <= PXF_MAX_CHANNELS;
+    return shape->type != PXF_F32;
+}
+
+pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, pxf_error *error) {
+    const pxf_type type = stage->shape.type;
+    const bool filters = pxf_window_area(window) > 1;
+    if (filters && !sums_can_run(&stage->shape)) {
+        pxf_filter filter;
+        PXF_TRY(mean_as_filter(window, type, &filter, error));
+        return pxf_lower_blur(stage, &filter, error);
+    }
+    pxf_sums sums = {.window = *window, .statistic = PXF_ROUNDED_MEAN};
+    if (!weights_colour(&stage->shape))
+        return filters ? pxf_lower_window(stage, (pxf_node){.kind = PXF_NODE_SUMS, .sums = sums}, error) : PXF_OK;
+    premultiply(stage, sums.window.fill);
+    if (filters)
+        PXF_TRY(lower_product_means(stage, &sums.window, type, error));
+    unpremultiply(stage, type);
+    return PXF_OK;
+}

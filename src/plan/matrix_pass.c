@@ -1,0 +1,84 @@
+/* The arithmetic of a matrix that is not a column times a row. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "plan/arithmetic.h"
+
+/* A matrix is one chain of sums, so the functions here take it as a `chain`: a filter with all the weights, divided
+ * already, in its column. */
+static double floating_error(const pxf_filter *chain, pxf_type type, pxf_arithmetic arithmetic) {
+    const double start = pxf_offset_size(chain, type, pxf_kernel_gain(&chain->column));
+    return pxf_chain_error(&chain->column, pxf_sample_range(type), start, arithmetic);
+}
+
+static pxf_status choose(const pxf_filter *chain, pxf_matrix_filter *matrix, double *bound, pxf_error *error) {
+    const pxf_type type = matrix->window.shape.type;
+    double levels = INFINITY;
+    if (type == PXF_U8)
+        PXF_TRY(pxf_fixed_point_fit_matrix(&chain->column, chain->offset, matrix, &levels, error));
+    if (levels <= PXF_FIXED_POINT_LEVELS) {
+        matrix->arithmetic = PXF_ARITHMETIC_FIXED;
+        *bound = levels / pxf_type_max(type);
+        return PXF_OK;
+    }
+    PXF_TRY(pxf_choose_floating(chain, type, floating_error, &matrix->arithmetic, bound, error));
+    matrix->shift = matrix->bias = 0;
+    matrix->offset = chain->offset;
+    pxf_copy_weights(&chain->column, matrix->arithmetic, matrix->weights);
+    return PXF_OK;
+}
+
+static pxf_status add_transpose(pxf_matrix_filter *matrix, double *bound, pxf_error *error) {
+    const size_t side = (size_t)matrix->window.width, size = pxf_arithmetic_size(matrix->arithmetic);
+    matrix->second = calloc(side * side, size);
+    if (!matrix->second)
+        return pxf_fail_memory(error, "a filter's weights");
+    for (size_t i = 0; i < side * side; i++)
+        memcpy((char *)matrix->second + i * size, (char *)matrix->weights + (i % side * side + i / side) * size, size);
+    *bound = sqrt(2) * *bound + FLT_EPSILON; /* of both sums, and of taking their length */
+    return PXF_OK;
+}
+
+static pxf_status create(const pxf_graph *graph, const pxf_node *node, pxf_pass *pass, pxf_primitive_notes *notes,
+                         pxf_error *error) {
+    (void)graph;
+    const pxf_filter *given = &node->filter;
+    const int32_t count = given->row.count * given->column.count;
+    pxf_matrix_filter *matrix = &pass->matrix;
+    *matrix = (pxf_matrix_filter){.window = {.shape = node->shape,
+                                             .width = given->row.count,
+                                             .height = given->column.count,
+                                             .anchor_x = given->row.anchor,
+                                             .anchor_y = given->column.anchor,
+                                             .border = given->border},
+                                  .weights = calloc((size_t)count, sizeof(double))};
+    memcpy(matrix->window.fill, given->fill, sizeof given->fill);
+    pxf_filter chain = {.column = {calloc((size_t)count, sizeof(double)), count, 0},
+                        .offset = given->offset,
+                        .tolerance = given->tolerance};
+    if (!matrix->weights || !chain.column.weights) {
+        pxf_filter_release(&chain);
+        return pxf_fail_memory(error, "a filter's weights");
+    }
+    for (int32_t i = 0; i < count; i++)
+        chain.column.weights[i] = given->matrix[i] / given->divide;
+    double bound = 0;
+    const pxf_status status = choose(&chain, matrix, &bound, error);
+    pxf_filter_release(&chain);
+    PXF_TRY(status);
+    if (given->with_transpose)
+        PXF_TRY(add_transpose(matrix, &bound, error));
+    pxf_text_append(&notes->description, "%s of ", matrix->second ? "two matrices" : "a matrix");
+    pxf_describe_arithmetic(&matrix->window, matrix->arithmetic, bound, &notes->description);
+    notes->halo = pxf_window_halo(&matrix->window);
+    return PXF_OK;
+}
+
+static void release(pxf_pass *pass) {
+    free(pass->matrix.weights);
+    free(pass->matrix.second);
+}
+
+const pxf_primitive pxf_matrix_primitive = {PXF_PASS_MATRIX, create, release};
