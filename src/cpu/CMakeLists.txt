@@ -1,6 +1,7 @@
 target_sources(pixfuse_objects PRIVATE
   device.c executor.c instruction_set.c loader.c point_pass.c routine_compile.c routine_run.c separable_pass.c
   separable_tile.c span.c window_pass.c
+  ring.c
   fourier/axis_plan.c fourier/axis_run.c fourier/columns.c fourier/fourier_pass.c fourier/pixels.c fourier/plain.c
   fourier/rows.c fourier/spectra.c
   kernels/filter.c kernels/plain_fixed.c kernels/plain_layout.c kernels/plain_point.c kernels/plain_real.c)

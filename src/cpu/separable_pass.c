@@ -9,23 +9,6 @@ enum {
     WINDOWS_PER_BAND = 12
 };
 
-static pxf_ring plan_ring(const pxf_separable *separable) {
-    const int64_t height = separable->window.shape.height, anchor = separable->column.anchor;
-    pxf_ring ring = {.window = pxf_pair_count(&separable->column)};
-    if (separable->window.border == PXF_BORDER_NEAREST || separable->window.border == PXF_BORDER_CONSTANT) {
-        ring.period = 1;
-        ring.first_distinct = anchor / 2;
-        ring.last_distinct = (height + anchor + 1) / 2;
-        ring.slots = pxf_min(ring.window, ring.last_distinct - ring.first_distinct + 2);
-        return ring;
-    }
-    ring.period = separable->window.border == PXF_BORDER_MIRROR ? pxf_max(height - 1, 1) : height;
-    ring.slots = pxf_min(ring.window, ring.period);
-    /* The window has to reach back a whole period for a repeat to be found in it. */
-    ring.last_distinct = ring.period <= ring.window ? -1 : INT64_MAX;
-    return ring;
-}
-
 static pxf_tiling plan_tiling(const pxf_separable *separable, const pxf_ring *ring) {
     const int64_t middle_bytes = pxf_middle_bytes(separable);
     return (pxf_tiling){/* The two lines count as one more entry, and what is loaded and stored as another. */
@@ -41,12 +24,8 @@ static void lay_out_scratch(pxf_separable_pass *self) {
     pxf_window_pass *tiles = &self->tiles;
     const pxf_separable *separable = &tiles->pass->separable;
     const int64_t line = pxf_line_pixels(separable, tiles->strip_width);
-    /* An odd number of cache lines spreads the ring's rows over the cache's sets. */
-    self->filter.half_bytes =
-        pxf_round_up(tiles->strip_width * pxf_middle_bytes(separable) + PXF_FILTER_SLACK, PXF_WIDEST_VECTOR) |
-        PXF_WIDEST_VECTOR;
-    self->offsets.ring = pxf_reserve_scratch(tiles, self->ring.slots * 2 * self->filter.half_bytes);
-    self->offsets.window = pxf_reserve_scratch(tiles, 2 * self->ring.window * (int64_t)sizeof(char *));
+    pxf_reserve_ring(&self->ring, tiles, tiles->strip_width * pxf_middle_bytes(separable));
+    self->filter.half_bytes = self->ring.half_bytes;
     for (int row = 0; row < 2; row++) {
         self->offsets.lines[row] = pxf_reserve_scratch(tiles, line * pxf_middle_bytes(separable) + PXF_FILTER_SLACK);
         self->offsets.results[row] = pxf_reserve_scratch(tiles, tiles->result_bytes);
@@ -57,7 +36,7 @@ static void lay_out_scratch(pxf_separable_pass *self) {
 static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
     pxf_separable_pass *self = (pxf_separable_pass *)base;
     const pxf_separable *separable = &setting->pass->separable;
-    self->ring = plan_ring(separable);
+    self->ring = pxf_plan_ring(&separable->window);
     const pxf_tiling tiling = plan_tiling(separable, &self->ring);
     PXF_TRY(pxf_window_pass_init(&self->tiles, setting, &tiling, error));
     PXF_TRY(pxf_filter_init(&self->filter, separable, error));

@@ -3,17 +3,7 @@
 #ifndef PXF_CPU_SEPARABLE_PASS_H
 #define PXF_CPU_SEPARABLE_PASS_H
 
-#include "cpu/window_pass.h"
-
-/* Entry e holds the middles of rows 2e - anchor and the next, so rows 2e and 2e + 1 of the result need the entries from
- * e on. Where the border rule makes entries repeat, the ring holds each once: a window far taller than the image then
- * costs no more memory, nor work along the rows, than the image. */
-typedef struct pxf_ring {
-    int64_t window;                        /* entries under the column filter */
-    int64_t slots;                         /* entries in memory */
-    int64_t period;                        /* an entry may equal the one this many before it... */
-    int64_t first_distinct, last_distinct; /* ...and does unless it is within these */
-} pxf_ring;
+#include "cpu/ring.h"
 
 typedef struct pxf_separable_pass {
     pxf_window_pass tiles;
@@ -21,7 +11,7 @@ typedef struct pxf_separable_pass {
     pxf_ring ring;
     /* Where things are in a thread's scratch memory. */
     struct {
-        int64_t ring, window, lines[2], results[2], unpaired;
+        int64_t lines[2], results[2], unpaired;
     } offsets;
 } pxf_separable_pass;
 

@@ -10,9 +10,9 @@ enum {
 };
 
 typedef struct tile {
+    pxf_tile area;
     const pxf_separable_pass *self;
     const pxf_filter_kernels *kernels;
-    pxf_tile area;
     int64_t paired_samples; /* in the width, rounded up to an even number of pixels */
     int64_t cuts[4];        /* where the line's pieces start and end, in pixels */
 } tile;
@@ -32,66 +32,45 @@ static void cut_line(tile *at) {
     at->cuts[3] = pixels;
 }
 
-static void filter_rows(const tile *at, int64_t entry, char *middles) {
+static void filter_rows(const pxf_tile *area, int64_t y, char *middles) {
+    const tile *at = (const tile *)area;
     const pxf_separable_pass *self = at->self;
     const pxf_separable *separable = &self->filter.separable;
-    const int64_t x = at->area.x - separable->row.anchor, y = 2 * entry - separable->column.anchor;
-    void *const lines[2] = {at->area.scratch + self->offsets.lines[0], at->area.scratch + self->offsets.lines[1]};
+    const int64_t x = area->x - separable->row.anchor;
+    void *const lines[2] = {area->scratch + self->offsets.lines[0], area->scratch + self->offsets.lines[1]};
     for (int row = 0; row < 2; row++)
         for (int piece = 0; piece < 3; piece++) {
             const int64_t first = at->cuts[piece], pixels = at->cuts[piece + 1] - first;
             if (pixels)
                 at->kernels->widen(&self->filter, (char *)lines[row] + first * pxf_middle_bytes(separable),
-                                   pxf_load(&self->tiles.loader, &at->area.site, y + row, x + first, pixels),
+                                   pxf_load(&self->tiles.loader, &area->site, y + row, x + first, pixels),
                                    pixels * separable->window.shape.channels);
         }
-    const pxf_upcoming next = pxf_upcoming_lines(&at->area, y + 2);
+    const pxf_upcoming next = pxf_upcoming_lines(area, y + 2);
     at->kernels->rows(&self->filter, middles, lines, at->paired_samples, &next);
 }
 
 /* Whichever kernel is last writes straight to the target where it can. */
-static void filter_columns(const tile *at, int64_t y, char *const window[]) {
+static void filter_columns(const pxf_tile *area, int64_t y, char *const window[]) {
+    const tile *at = (const tile *)area;
     const pxf_separable_pass *self = at->self;
     const pxf_separable *separable = &self->filter.separable;
-    const int64_t samples = at->area.width * separable->window.shape.channels;
+    const int64_t samples = area->width * separable->window.shape.channels;
     const bool paired = separable->arithmetic == PXF_ARITHMETIC_FIXED && separable->window.shape.channels > 1;
     void *results[2];
     for (int row = 0; row < 2; row++) {
-        char *spare = at->area.scratch + self->offsets.results[row];
-        results[row] = paired ? spare : pxf_tile_results(&at->area, y + row, spare);
+        char *spare = area->scratch + self->offsets.results[row];
+        results[row] = paired ? spare : pxf_tile_results(area, y + row, spare);
     }
-    const pxf_upcoming next = pxf_upcoming_results(&at->area, y + 2);
+    const pxf_upcoming next = pxf_upcoming_results(area, y + 2);
     at->kernels->columns(&self->filter, results, window, paired ? at->paired_samples : samples, &next);
     for (int row = 0; row < 2; row++) {
         void *filtered = results[row];
         if (paired) {
-            filtered = pxf_tile_results(&at->area, y + row, at->area.scratch + self->offsets.unpaired);
+            filtered = pxf_tile_results(area, y + row, area->scratch + self->offsets.unpaired);
             self->tiles.kernels->unpair(&self->filter, filtered, results[row], samples);
         }
-        pxf_tile_store(&at->area, y + row, filtered);
-    }
-}
-
-static void sweep(const tile *at) {
-    const pxf_separable_pass *self = at->self;
-    const pxf_ring *ring = &self->ring;
-    /* Each entry's address is listed twice, a window apart, so that the latest window is always one piece. */
-    char **list = (char **)(at->area.scratch + self->offsets.window);
-    const int64_t first = at->area.top / 2, end = pxf_divide_up(at->area.bottom, 2) + ring->window - 1;
-    int64_t place = 0, slot = 0;
-    for (int64_t entry = first; entry < end; entry++) {
-        const bool is_distinct = entry >= ring->first_distinct && entry <= ring->last_distinct;
-        if (is_distinct || entry - first < ring->period) {
-            list[place] = at->area.scratch + self->offsets.ring + slot * 2 * self->filter.half_bytes;
-            slot = slot + 1 < ring->slots ? slot + 1 : 0;
-            filter_rows(at, entry, list[place]);
-        } else {
-            list[place] = list[place + (place < ring->period ? ring->window : 0) - ring->period];
-        }
-        list[place + ring->window] = list[place];
-        place = place + 1 < ring->window ? place + 1 : 0;
-        if (entry - first >= ring->window - 1)
-            filter_columns(at, 2 * (entry - ring->window + 1), list + place);
+        pxf_tile_store(area, y + row, filtered);
     }
 }
 
@@ -105,5 +84,5 @@ void pxf_run_separable_tile(const pxf_cpu_pass *base, const pxf_image images[], 
                .area = pxf_tile_of_task(&self->tiles, images, task, scratch)};
     at.paired_samples = pxf_round_up(at.area.width, 2) * separable->window.shape.channels;
     cut_line(&at);
-    sweep(&at);
+    pxf_sweep_ring(&self->ring, &at.area, (pxf_ring_steps){filter_rows, filter_columns});
 }

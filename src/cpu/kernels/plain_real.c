@@ -1,36 +1,14 @@
-/* The FLOAT and DOUBLE filters in plain C. A double holds either kind of number, so one text serves both. */
+/* The FLOAT and DOUBLE filters in plain C. */
 #include "core/memory.h"
 #include "cpu/kernels/lists.h"
-#include "cpu/kernels/samples.h"
+#include "cpu/kernels/numbers.h"
 
 enum {
     BLOCK = 64
 };
 
-PXF_INLINE double get(bool wide, const void *numbers, int64_t i) {
-    return wide ? ((const double *)numbers)[i] : ((const float *)numbers)[i];
-}
-
-PXF_INLINE void put(bool wide, void *numbers, int64_t i, double value) {
-    if (wide)
-        ((double *)numbers)[i] = value;
-    else
-        ((float *)numbers)[i] = (float)value;
-}
-
-/* sums[i] += weight * values[first + i], with one rounding. */
-PXF_INLINE void accumulate(bool wide, void *restrict sums, double weight, const void *restrict values, int64_t first,
-                           int64_t count) {
-    for (int64_t i = 0; i < count; i++) {
-        const double value = get(wide, values, first + i), sum = get(wide, sums, i);
-        put(wide, sums, i, wide ? fma(weight, value, sum) : fmaf((float)weight, (float)value, (float)sum));
-    }
-}
-
 PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const void *samples, int64_t count) {
-    const pxf_type type = filter->separable.window.shape.type;
-    for (int64_t i = 0; i < count; i++)
-        put(wide, line, i, pxf_get_real(type, samples, i));
+    pxf_widen_samples(wide, filter->separable.window.shape.type, line, samples, count);
 }
 
 PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,
@@ -41,8 +19,8 @@ PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *con
         char *middles = entry + row * filter->half_bytes;
         memset(middles, 0, (size_t)count * (wide ? sizeof(double) : sizeof(float)));
         for (int64_t k = 0; k < separable->row.count; k++)
-            accumulate(wide, middles, get(wide, separable->row.weights, k), lines[row],
-                       k * separable->window.shape.channels, count);
+            pxf_accumulate(wide, middles, pxf_get_number(wide, separable->row.weights, k), lines[row],
+                           k * separable->window.shape.channels, count);
     }
 }
 
@@ -57,12 +35,13 @@ PXF_INLINE void columns(bool wide, const pxf_filter *filter, void *const results
         for (int64_t first = 0; first < count; first += BLOCK) {
             const int64_t length = pxf_min(BLOCK, count - first);
             for (int64_t i = 0; i < length; i++)
-                put(wide, sums, i, separable->offset);
+                pxf_put_number(wide, sums, i, separable->offset);
             for (int64_t k = 0; k < separable->column.count; k++)
-                accumulate(wide, sums, get(wide, separable->column.weights, k), pxf_window_row(filter, window, row + k),
-                           first, length);
+                pxf_accumulate(wide, sums, pxf_get_number(wide, separable->column.weights, k),
+                               pxf_window_row(filter, window, row + k), first, length);
             for (int64_t i = 0; i < length; i++)
-                pxf_put_real(separable->window.shape.type, results[row], first + i, (float)get(wide, sums, i));
+                pxf_put_real(separable->window.shape.type, results[row], first + i,
+                             (float)pxf_get_number(wide, sums, i));
         }
 }
 

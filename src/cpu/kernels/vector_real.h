@@ -1,61 +1,13 @@
-/* The FLOAT and DOUBLE filters on vectors. One text serves both: where `wide` is set, an f32v holds doubles. */
+/* The FLOAT and DOUBLE filters on vectors. */
 #ifndef PXF_CPU_KERNELS_VECTOR_REAL_H
 #define PXF_CPU_KERNELS_VECTOR_REAL_H
 
 #include "cpu/kernels/lists.h"
-#include "cpu/kernels/vector_math.h"
+#include "cpu/kernels/vector_numbers.h"
 #include "cpu/kernels/vector_prefetch.h"
-#include "cpu/kernels/vector_sweep.h"
-
-/* With two rows, enough independent sums to hide the latency of a multiply-add. */
-enum {
-    SUMS = 4
-};
-
-PXF_INLINE int64_t number_bytes(bool wide) {
-    return wide ? sizeof(double) : sizeof(float);
-}
-
-PXF_INLINE f32v splat_number(bool wide, double value) {
-    return wide ? (f32v)(value - (f64v){0}) : splat((float)value);
-}
-
-PXF_INLINE f32v splat_weight(bool wide, const void *weights, int64_t k) {
-    return wide ? splat_number(true, ((const double *)weights)[k]) : splat(((const float *)weights)[k]);
-}
-
-PXF_INLINE void load_numbers(f32v values[SUMS], const char *from) {
-    UNROLL
-    for (int v = 0; v < SUMS; v++)
-        values[v] = (f32v)load_once(from + v * VECTOR_BYTES);
-}
-
-PXF_INLINE void add_weighted(bool wide, f32v sums[SUMS], f32v weight, const f32v values[SUMS]) {
-    UNROLL
-    for (int v = 0; v < SUMS; v++)
-        sums[v] =
-            wide ? (f32v)fma_f64((f64v)weight, (f64v)values[v], (f64v)sums[v]) : fma_f32(weight, values[v], sums[v]);
-}
-
-PXF_INLINE void store_numbers(bool wide, void *line, int64_t i, f32v values) {
-    if (wide) {
-        store((double *)line + i, (u8v)low_to_f64(values));
-        store((double *)line + i + LANES / 2, (u8v)high_to_f64(values));
-    } else {
-        store((float *)line + i, (u8v)values);
-    }
-}
 
 PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const void *samples, int64_t count) {
-    const pxf_type type = filter->separable.window.shape.type;
-    if (count < LANES)
-        pxf_plain_kernels()->filter[filter->separable.arithmetic].widen(filter, line, samples, count);
-    else if (type == PXF_U8)
-        SWEEP(count, LANES, store_numbers(wide, line, i, load_reals(PXF_U8, samples, i)));
-    else if (type == PXF_U16)
-        SWEEP(count, LANES, store_numbers(wide, line, i, load_reals(PXF_U16, samples, i)));
-    else
-        SWEEP(count, LANES, store_numbers(wide, line, i, load_reals(PXF_F32, samples, i)));
+    widen_samples(wide, filter->separable.window.shape.type, line, samples, count);
 }
 
 PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,
@@ -96,13 +48,6 @@ PXF_INLINE void sum_columns(bool wide, const pxf_filter *filter, char *const win
     }
     load_numbers(values, pxf_window_row(filter, window, taps->count) + at);
     add_weighted(wide, sums[1], weight, values);
-}
-
-PXF_INLINE void store_sums(bool wide, pxf_type type, void *samples, const f32v sums[SUMS]) {
-    const int count = wide ? SUMS / 2 : SUMS;
-    UNROLL
-    for (int v = 0; v < count; v++)
-        store_reals(type, samples, v * LANES, wide ? join_to_f32((f64v)sums[2 * v], (f64v)sums[2 * v + 1]) : sums[v]);
 }
 
 PXF_INLINE void typed_columns(bool wide, pxf_type type, const pxf_filter *filter, void *const results[2],
