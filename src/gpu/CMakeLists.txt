@@ -15,7 +15,7 @@ add_dependencies(pixfuse_objects pixfuse_kernel_texts)
 set_source_files_properties(${embedded} TARGET_DIRECTORY pixfuse_objects PROPERTIES GENERATED TRUE)
 
 target_sources(pixfuse_objects PRIVATE
-    ${embedded} disk_cache.c executor.c fourier_pass.c kernel_source.c kernel_store.c library.c long_launch.c
+    ${embedded} disk_cache.c executor.c fourier_pass.c kernel_source.c kernel_store.c long_launch.c
     point_launch.c program_source.c recipe.c strip_launch.c tensor_weights.c transfer.c transform_launch.c
     transform_steps.c window_passes.c
     cuda/api.c cuda/device.c cuda/nvrtc.c opencl/api.c opencl/device.c opencl/discover.c)

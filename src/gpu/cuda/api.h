@@ -3,7 +3,7 @@
 #define PXF_GPU_CUDA_API_H
 
 #include "core/error.h"
-#include "gpu/library.h"
+#include "core/library.h"
 
 enum {
     CUDA_ERROR_OUT_OF_MEMORY = 2,

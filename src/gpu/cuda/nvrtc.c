@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/library.h"
+#include "core/library.h"
 
 /* clang-format off */
 #define NVRTC_FUNCTIONS(X) \

@@ -3,7 +3,7 @@
 #define PXF_GPU_OPENCL_API_H
 
 #include "core/error.h"
-#include "gpu/library.h"
+#include "core/library.h"
 
 enum {
     CL_MEM_OBJECT_ALLOCATION_FAILURE = -4,

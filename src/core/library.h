@@ -1,8 +1,8 @@
-/* Loading a driver's entry points at run time, so that pixfuse builds and starts without any of them.
+/* Loading a driver's or codec's entry points at run time, so that pixfuse builds and starts without any of them.
  *
- * A driver lists its functions once, as a macro that applies X(return type, name, parameters) to each. */
-#ifndef PXF_GPU_LIBRARY_H
-#define PXF_GPU_LIBRARY_H
+ * Each lists its functions once, as a macro that applies X(return type, name, parameters) to each. */
+#ifndef PXF_CORE_LIBRARY_H
+#define PXF_CORE_LIBRARY_H
 
 #include <stddef.h>
 
