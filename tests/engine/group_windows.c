@@ -2,6 +2,7 @@
  * which a back end changes its method. */
 #include "trial.h"
 #include "weights.h"
+#include "window_values.h"
 
 enum {
     NONE = REF_NO_ALPHA,
@@ -126,6 +127,7 @@ void list_matrix(void) {
     add_matrix((listed_case){{REF_F32, 2, NONE}, "add (%s) scale=0.5", 0, 0}, MATRIX_SIGNED, 15, 15);
     add_matrix((listed_case){{REF_U8, 1, NONE}, "%s", 4229, 40}, MATRIX_WHOLE, 15, 15);
     add_matrix((listed_case){{REF_U16, 1, NONE}, "%s", 100, 1103}, MATRIX_BLUR, 31, 31);
+    add_matrix_values();
 }
 
 void list_sums(void) {
@@ -185,6 +187,7 @@ void list_sums(void) {
         {{REF_F32, 3, NONE}, "box 51", 90, 1103},
     };
     add_listed(others, COUNT(others));
+    add_sums_values();
 }
 
 void list_median(void) {
