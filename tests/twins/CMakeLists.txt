@@ -1,0 +1,11 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import PIL, scipy, skimage" RESULT_VARIABLE lacks_twins ERROR_QUIET)
+
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=[^ ]*(address|thread)")
+  pixfuse_absent_test(twins sanitized-python "Python cannot load a library that was built with this sanitizer")
+elseif(lacks_twins OR Python3_VERSION VERSION_LESS 3.11)
+  pixfuse_absent_test(twins twins "it needs Python 3.11 with SciPy, scikit-image and Pillow")
+else()
+  add_test(NAME twins COMMAND Python3::Interpreter -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(twins PROPERTIES LABELS pytest ENVIRONMENT PIXFUSE_LIBRARY=$<TARGET_FILE:pixfuse>)
+endif()
