@@ -10,6 +10,9 @@ foreach(group backends values weights stages taps sample random operands sizes h
   add_test(NAME engine_${group} COMMAND engine_test --group ${group})
   set_tests_properties(engine_${group} PROPERTIES TIMEOUT 3600)
 endforeach()
+# Long ones start first. The others find the kernels of `sample` in the cache.
+set_tests_properties(engine_sample PROPERTIES COST 300)
+set_tests_properties(engine_random engine_stages engine_taps engine_fft PROPERTIES COST 100)
 set_tests_properties(engine_huge PROPERTIES RUN_SERIAL ON)
 
 # Oclgrind is reached as an installable driver: the library opens the loader itself, which a preload would not catch.
@@ -23,6 +26,7 @@ if(OCLGRIND_DRIVER)
     ENVIRONMENT "OCL_ICD_VENDORS=${OCLGRIND_DRIVER};OCLGRIND_DATA_RACES=1;OCLGRIND_CHECK_API=1;OCLGRIND_MAX_ERRORS=20"
     PASS_REGULAR_EXPRESSION " [1-9][0-9]* runs, 0 wrong \\(Oclgrind"
     FAIL_REGULAR_EXPRESSION "\tKernel: ;\tFunction: ;OCLGRIND FATAL;FAILED"
+    COST 100
     TIMEOUT 3600)
 else()
   pixfuse_absent_test(engine_oclgrind oclgrind "CMake did not find Oclgrind")

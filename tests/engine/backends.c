@@ -48,6 +48,7 @@ static bool keep(pxf_device *device, const char *name) {
     backend *kept = &backends[backend_count++];
     *kept = (backend){.device = device, .is_cpu = info->memory == PXF_MEMORY_HOST};
     kept->is_slow = !kept->is_cpu && !info->is_gpu;
+    kept->is_plain = strstr(name, "/scalar/") != NULL;
     snprintf(kept->name, sizeof kept->name, "%s", name);
     return true;
 }

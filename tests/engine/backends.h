@@ -8,7 +8,8 @@ typedef struct backend {
     char name[32]; /* "cpu/avx2/2" (threads last), "cuda:0/tensor", "cuda:0/plain", "opencl:1" */
     pxf_device *device;
     bool is_cpu;
-    bool is_slow; /* OpenCL on a CPU, where each new kernel takes seconds to compile */
+    bool is_slow;  /* OpenCL on a CPU, where each new kernel takes seconds to compile */
+    bool is_plain; /* plain C, which is slow to run */
     int64_t runs, failures;
 } backend;
 

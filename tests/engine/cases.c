@@ -6,6 +6,10 @@
 #include "options.h"
 #include "support/unit.h"
 
+enum {
+    PLAIN_PERIOD = 7 /* a prime, to fall on every type and format */
+};
+
 test_case *cases;
 int case_count;
 
@@ -95,5 +99,10 @@ bool case_next_is_every(int period) {
 bool case_runs_on(const test_case *test, const backend *on) {
     if (test->only)
         return test->only == on;
-    return !on->is_slow || test->on_slow || settings.full || settings.only_case >= 0;
+    if (settings.full || settings.only_case >= 0)
+        return true;
+    /* Plain C has run a lone stage already, for the reference. Running it again adds only the threads and layouts. */
+    if (on->is_plain && backend_count > 1 && !strpbrk(test->pipeline, "|(") && !ref_is_transform(test->pipeline))
+        return test->number % PLAIN_PERIOD == 0;
+    return !on->is_slow || test->on_slow;
 }
