@@ -18,6 +18,8 @@ enum {
 static const pxf_pass_runner *const runners[] = {
     [PXF_PASS_POINT] = &pxf_point_runner,
     [PXF_PASS_SEPARABLE] = &pxf_separable_runner,
+    [PXF_PASS_MATRIX] = &pxf_matrix_runner,
+    [PXF_PASS_SUMS] = &pxf_sums_runner,
     [PXF_PASS_FOURIER] = &pxf_fourier_runner,
 };
 

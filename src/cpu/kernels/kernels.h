@@ -75,9 +75,9 @@ static inline int32_t pxf_pair_count(const pxf_taps *taps) {
     return taps->count / 2 + 1;
 }
 
-/* The middles of a row of the window, from 0, in FLOAT and DOUBLE. */
-static inline const char *pxf_window_row(const pxf_filter *filter, char *const window[], int64_t row) {
-    return window[row >> 1] + (row & 1) * filter->half_bytes;
+/* A row of the window, from 0, where each half of an entry is one. */
+static inline const char *pxf_window_row(char *const window[], int64_t half_bytes, int64_t row) {
+    return window[row >> 1] + (row & 1) * half_bytes;
 }
 
 /* Two pieces of rows that will soon be needed, of `bytes` each and `apart` bytes from each other. A kernel may prefetch
@@ -98,9 +98,11 @@ typedef struct pxf_filter_kernels {
 } pxf_filter_kernels;
 
 typedef struct pxf_fourier_kernels pxf_fourier_kernels;
+typedef struct pxf_linear_kernels pxf_linear_kernels;
 
 typedef struct pxf_kernels {
     const pxf_fourier_kernels *fourier; /* a table of its own, with its own rules */
+    const pxf_linear_kernels *linear;
 
     pxf_point_kernel copy[PXF_TYPE_COUNT];
     pxf_point_kernel table[PXF_INTEGER_TYPE_COUNT][PXF_TYPE_COUNT]; /* by the index's type, then the entries' */

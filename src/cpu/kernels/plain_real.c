@@ -38,7 +38,7 @@ PXF_INLINE void columns(bool wide, const pxf_filter *filter, void *const results
                 pxf_put_number(wide, sums, i, separable->offset);
             for (int64_t k = 0; k < separable->column.count; k++)
                 pxf_accumulate(wide, sums, pxf_get_number(wide, separable->column.weights, k),
-                               pxf_window_row(filter, window, row + k), first, length);
+                               pxf_window_row(window, filter->half_bytes, row + k), first, length);
             for (int64_t i = 0; i < length; i++)
                 pxf_put_real(separable->window.shape.type, results[row], first + i,
                              (float)pxf_get_number(wide, sums, i));

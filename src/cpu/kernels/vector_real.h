@@ -41,12 +41,12 @@ PXF_INLINE void sum_columns(bool wide, const pxf_filter *filter, char *const win
     load_numbers(values, window[0] + at);
     add_weighted(wide, sums[0], weight, values);
     for (int64_t k = 1; k < taps->count; k++) {
-        load_numbers(values, pxf_window_row(filter, window, k) + at);
+        load_numbers(values, pxf_window_row(window, filter->half_bytes, k) + at);
         add_weighted(wide, sums[1], weight, values);
         weight = splat_weight(wide, taps->weights, k);
         add_weighted(wide, sums[0], weight, values);
     }
-    load_numbers(values, pxf_window_row(filter, window, taps->count) + at);
+    load_numbers(values, pxf_window_row(window, filter->half_bytes, taps->count) + at);
     add_weighted(wide, sums[1], weight, values);
 }
 

@@ -59,6 +59,10 @@ PXF_INLINE i32v load_u16_as_i32(const void *from) {
     return (i32v)_mm256_cvtepu16_epi32(_mm_loadu_si128(from));
 }
 
+PXF_INLINE u64v load_u16_as_u64(const void *from) {
+    return (u64v)_mm256_cvtepu16_epi64(_mm_loadl_epi64(from));
+}
+
 /* Saturating. */
 PXF_INLINE void store_i32_as_u16(void *to, i32v values) {
     const __m128i low = _mm256_castsi256_si128((__m256i)values), high = _mm256_extracti128_si256((__m256i)values, 1);
@@ -89,6 +93,12 @@ PXF_INLINE u8v order_quarters(u8v packed) {
     return (u8v)_mm256_permutevar8x32_epi32((__m256i)packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
+/* The vector that starts `count` blocks before `current`, where it follows `previous`. `count` is below BLOCKS. */
+PXF_INLINE u8v blocks_before(u8v previous, u8v current, int count) {
+    (void)count;
+    return (u8v)_mm256_permute2x128_si256((__m256i)previous, (__m256i)current, 0x21);
+}
+
 /* Within each block, bytes[index % 16], or 0 for an index of 128 or more. */
 PXF_INLINE u8v shuffle(u8v bytes, u8v indices) {
     return (u8v)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)indices);
@@ -113,6 +123,10 @@ PXF_INLINE i32v shift_right(i32v values, i32v counts) {
     return (i32v)_mm256_srav_epi32((__m256i)values, (__m256i)counts);
 }
 
+PXF_INLINE u16v shift_right_u16(u16v values, int32_t count) {
+    return (u16v)_mm256_srl_epi16((__m256i)values, _mm_cvtsi32_si128(count));
+}
+
 /* a[2k] * b[2k] + a[2k + 1] * b[2k + 1], which must fit the result. */
 PXF_INLINE i32v dot_pairs(i16v a, i16v b) {
     return (i32v)_mm256_madd_epi16((__m256i)a, (__m256i)b);
@@ -124,6 +138,11 @@ PXF_INLINE i16v dot_byte_pairs(u8v a, i8v b) {
 
 PXF_INLINE u16v multiply_high(u16v a, u16v b) {
     return (u16v)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
+}
+
+/* Of the low 32 bits of each lane, as signed numbers. */
+PXF_INLINE u64v multiply_low_halves(u64v a, u64v b) {
+    return (u64v)_mm256_mul_epi32((__m256i)a, (__m256i)b);
 }
 
 PXF_INLINE f32v fma_f32(f32v a, f32v b, f32v c) {
@@ -145,6 +164,10 @@ PXF_INLINE f32v lesser_of(f32v a, f32v b) {
 
 PXF_INLINE f32v square_root(f32v values) {
     return _mm256_sqrt_ps(values);
+}
+
+PXF_INLINE f64v square_root_f64(f64v values) {
+    return _mm256_sqrt_pd(values);
 }
 
 PXF_INLINE void store_floats(float *to, f32v values) {

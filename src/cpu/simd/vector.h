@@ -13,6 +13,7 @@ typedef uint16_t u16v __attribute__((vector_size(VECTOR_BYTES)));
 typedef int16_t i16v __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t u32v __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t i32v __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t u64v __attribute__((vector_size(VECTOR_BYTES)));
 typedef float f32v __attribute__((vector_size(VECTOR_BYTES)));
 typedef double f64v __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -48,6 +49,10 @@ PXF_INLINE f32v splat(float value) {
 
 PXF_INLINE i32v splat_i32(int32_t value) {
     return value + (i32v){0};
+}
+
+PXF_INLINE u16v splat_u16(uint16_t value) {
+    return value + (u16v){0};
 }
 
 /* The four bytes at `from`, all along the vector. */

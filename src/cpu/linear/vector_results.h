@@ -1,0 +1,35 @@
+/* What the vector kernels of matrices and window sums share in giving their results. */
+#ifndef PXF_CPU_LINEAR_VECTOR_RESULTS_H
+#define PXF_CPU_LINEAR_VECTOR_RESULTS_H
+
+#include "cpu/kernels/vector_numbers.h"
+#include "cpu/kernels/vector_prefetch.h"
+#include "cpu/linear/kernels.h"
+
+/* A kernel writes whole steps of results. A last one that would pass the row's end goes here, and is copied in part. */
+typedef struct outlet {
+    char *row;
+    int64_t bytes, step_bytes;
+    char *tail; /* holds a step */
+} outlet;
+
+PXF_INLINE char *step_results(const outlet *to, int64_t at) {
+    return at + to->step_bytes <= to->bytes ? to->row + at : to->tail;
+}
+
+PXF_INLINE void close_outlet(const outlet *to) {
+    const int64_t rest = to->bytes % to->step_bytes;
+    if (rest)
+        memcpy(to->row + to->bytes - rest, to->tail, (size_t)rest);
+}
+
+/* Saturating. */
+PXF_INLINE u8v four_to_bytes(const i32v values[4]) {
+    return order_quarters(pack_u8(pack_i16(values[0], values[1]), pack_i16(values[2], values[3])));
+}
+
+PXF_INLINE f32v plain_length(f32v a, f32v b) {
+    return square_root(fma_f32(a, a, b * b));
+}
+
+#endif

@@ -1,0 +1,127 @@
+/* Running sums on vectors. The totals are prefix sums along the line, each channel apart, and a prefix sum is linear:
+ * moving the window down adds that of the entering line less the leaving one. */
+#ifndef PXF_CPU_LINEAR_VECTOR_TOTALS_H
+#define PXF_CPU_LINEAR_VECTOR_TOTALS_H
+
+#include "cpu/linear/vector_results.h"
+
+enum {
+    VECTORS_PER_SLIDE = 4,
+    BLOCK_LEVELS = BLOCKS / 2 /* log2 of 1, 2 or 4 */
+};
+
+/* What is summed, and in how many bytes. */
+typedef struct summand {
+    pxf_type type;
+    bool of_squares;
+    int bytes;
+} summand;
+
+PXF_INLINE u8v add_lanes(summand kind, u8v a, u8v b) {
+    if (kind.bytes == 2)
+        return (u8v)((u16v)a + (u16v)b);
+    return kind.bytes == 4 ? (u8v)((u32v)a + (u32v)b) : (u8v)((u64v)a + (u64v)b);
+}
+
+/* What a vector of columns gains, from sample i. */
+PXF_INLINE u8v change_at(summand kind, const pxf_slide *lines, int64_t i) {
+    if (kind.bytes == 2)
+        return (u8v)(load_u8_as_i16(lines->entering + i) - load_u8_as_i16(lines->leaving + i));
+    if (kind.bytes == 8) {
+        const u64v gained = load_u16_as_u64(lines->entering + 2 * i), lost = load_u16_as_u64(lines->leaving + 2 * i);
+        return (u8v)multiply_low_halves(gained - lost, gained + lost);
+    }
+    const i32v gained = load_integers(kind.type, lines->entering, i),
+               lost = load_integers(kind.type, lines->leaving, i);
+    return (u8v)(kind.of_squares ? dot_pairs((i16v)(gained - lost), (i16v)(gained + lost)) : gained - lost);
+}
+
+/* Each step doubles the distance that has been summed: within blocks, between them, and at last from the previous
+ * vector. Only that one waits for the vector before. */
+typedef struct scan {
+    u8v shifts[3], carries[BLOCK_LEVELS + 1];
+    u8v previous[BLOCK_LEVELS + 1];
+} scan;
+
+PXF_INLINE u8v scan_vector(summand kind, int shift_count, scan *state, u8v sums) {
+    UNROLL
+    for (int k = 0; k < shift_count; k++)
+        sums = add_lanes(kind, sums, shuffle(sums, state->shifts[k]));
+    UNROLL
+    for (int level = 0; level < BLOCK_LEVELS; level++) {
+        const u8v before = blocks_before(state->previous[level], sums, 1 << level);
+        state->previous[level] = sums;
+        sums = add_lanes(kind, sums, shuffle(before, state->carries[level]));
+    }
+    sums = add_lanes(kind, sums, shuffle(state->previous[BLOCK_LEVELS], state->carries[BLOCK_LEVELS]));
+    return state->previous[BLOCK_LEVELS] = sums;
+}
+
+PXF_INLINE void slide_small_pixels(summand kind, int shift_count, const pxf_running_sum *running, char *totals,
+                                   const pxf_slide *lines) {
+    const int64_t lanes = VECTOR_BYTES / kind.bytes, step = VECTORS_PER_SLIDE * lanes;
+    scan state = {0};
+    UNROLL
+    for (int k = 0; k < shift_count; k++)
+        state.shifts[k] = block_places() - (uint8_t)(running->channels * kind.bytes << k);
+    UNROLL
+    for (int level = 0; level <= BLOCK_LEVELS; level++)
+        state.carries[level] = load_block_splat(running->carries[level]);
+    prefetcher ahead = start_prefetching(&lines->upcoming, lines->count, step);
+    for (int64_t first = 0; first < lines->count; first += step) {
+        prefetch_share(&ahead);
+        UNROLL
+        for (int v = 0; v < VECTORS_PER_SLIDE; v++) {
+            const int64_t i = first + v * lanes;
+            const u8v change = scan_vector(kind, shift_count, &state, change_at(kind, lines, i));
+            store(totals + i * kind.bytes, add_lanes(kind, load(totals + i * kind.bytes), change));
+        }
+    }
+}
+
+/* A vector of channels at a time, pixel by pixel. The last channels go first, since they spill into the next pixel. */
+PXF_INLINE void slide_large_pixels(summand kind, int64_t channels, char *totals, const pxf_slide *lines) {
+    const int64_t lanes = VECTOR_BYTES / kind.bytes;
+    for (int64_t c = (channels - 1) / lanes * lanes; c >= 0; c -= lanes) {
+        u8v sums = {0};
+        for (int64_t i = c; i < lines->count; i += channels) {
+            sums = add_lanes(kind, sums, change_at(kind, lines, i));
+            store(lines->spare + i * kind.bytes, sums);
+        }
+    }
+    prefetcher ahead = start_prefetching(&lines->upcoming, lines->count, lanes);
+    for (int64_t at = 0; at < lines->count * kind.bytes; at += VECTOR_BYTES) {
+        prefetch_share(&ahead);
+        store(totals + at, add_lanes(kind, load(totals + at), load(lines->spare + at)));
+    }
+}
+
+PXF_INLINE void slide_as(summand kind, const pxf_running_sum *running, char *totals, const pxf_slide *lines) {
+    const pxf_slide copy = *lines; /* which the totals cannot alias */
+    const int pixel_bytes = running->channels * kind.bytes;
+    if (pixel_bytes > BLOCK_BYTES)
+        slide_large_pixels(kind, running->channels, totals, &copy);
+    else if (kind.bytes < 4 && pixel_bytes < 4)
+        slide_small_pixels(kind, 3, running, totals, &copy);
+    else if (kind.bytes < 8 && pixel_bytes < 8)
+        slide_small_pixels(kind, 2, running, totals, &copy);
+    else if (pixel_bytes < BLOCK_BYTES)
+        slide_small_pixels(kind, 1, running, totals, &copy);
+    else
+        slide_small_pixels(kind, 0, running, totals, &copy);
+}
+
+static void slide(const pxf_running_sum *running, char *totals, const pxf_slide *lines) {
+    if (running->total_bytes == 2)
+        slide_as((summand){PXF_U8, false, 2}, running, totals, lines);
+    else if (running->total_bytes == 8)
+        slide_as((summand){PXF_U16, true, 8}, running, totals, lines);
+    else if (running->of_squares)
+        slide_as((summand){PXF_U8, true, 4}, running, totals, lines);
+    else if (running->type == PXF_U8)
+        slide_as((summand){PXF_U8, false, 4}, running, totals, lines);
+    else
+        slide_as((summand){PXF_U16, false, 4}, running, totals, lines);
+}
+
+#endif
