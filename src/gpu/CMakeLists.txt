@@ -18,4 +18,5 @@ target_sources(pixfuse_objects PRIVATE
     ${embedded} disk_cache.c executor.c fourier_pass.c kernel_source.c kernel_store.c long_launch.c
     point_launch.c program_source.c recipe.c strip_launch.c tensor_weights.c transfer.c transform_launch.c
     transform_steps.c window_passes.c
+    large_extreme.c large_launch.c large_median.c large_sums.c
     cuda/api.c cuda/device.c cuda/nvrtc.c opencl/api.c opencl/device.c opencl/discover.c)

@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "gpu/kernel_source.h"
+#include "gpu/large_launch.h"
 #include "gpu/launch.h"
 
 enum {
@@ -25,27 +26,28 @@ static void transpose(pxf_kernel_view *view) {
     view->stride_y = stride_x;
 }
 
-static void bind_columns(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+void pxf_bind_transposed(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
     (void)launch, (void)images;
     transpose(&a->source);
     transpose(&a->target);
 }
 
-static void add_weights(pxf_kernel_builder *builder, const pxf_taps *taps, pxf_arithmetic arithmetic) {
-    const size_t bytes = (size_t)taps->count * (arithmetic == PXF_ARITHMETIC_DOUBLE ? 8 : 4);
-    void *weights = pxf_kernel_constants(builder, "WEIGHTS_AT", bytes);
-    if (weights && arithmetic != PXF_ARITHMETIC_FIXED)
-        memcpy(weights, taps->weights, bytes);
-    else if (weights)
-        for (int32_t k = 0; k < taps->count; k++)
-            ((int32_t *)weights)[k] = ((const int16_t *)taps->weights)[k];
+void pxf_kernel_add_taps(pxf_kernel_builder *builder, const char *macro, const void *weights, size_t count,
+                         pxf_arithmetic arithmetic) {
+    const size_t bytes = count * (arithmetic == PXF_ARITHMETIC_DOUBLE ? 8 : 4);
+    void *taps = pxf_kernel_constants(builder, macro, bytes);
+    if (taps && arithmetic != PXF_ARITHMETIC_FIXED)
+        memcpy(taps, weights, bytes);
+    else if (taps)
+        for (size_t k = 0; k < count; k++)
+            ((int32_t *)taps)[k] = ((const int16_t *)weights)[k];
 }
 
 pxf_status pxf_long_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_separable *filter,
                            bool along_rows, pxf_error *error) {
     const pxf_taps *taps = along_rows ? &filter->row : &filter->column;
     pxf_kernel_arguments *a = &launch->arguments;
-    launch->bind = along_rows ? NULL : bind_columns;
+    launch->bind = along_rows ? NULL : pxf_bind_transposed;
     a->width = along_rows ? filter->window.shape.width : filter->window.shape.height;
     a->height = (int)(along_rows ? filter->window.shape.height : filter->window.shape.width);
     a->channels = filter->window.shape.channels;
@@ -56,10 +58,10 @@ pxf_status pxf_long_launch(pxf_launch *launch, const pxf_gpu_traits *traits, con
 
     pxf_kernel_builder builder = {0};
     pxf_kernel_add_filter(&builder, filter, a);
-    add_weights(&builder, taps, filter->arithmetic);
+    pxf_kernel_add_taps(&builder, "WEIGHTS_AT", taps->weights, (size_t)taps->count, filter->arithmetic);
     pxf_kernel_define(&builder, "ALONG_ROWS", along_rows);
     /* The tile stays within PXF_MIN_LOCAL_BYTES, and has no more positions than the block has threads. */
     pxf_kernel_define(&builder, "CHUNK_TAPS", filter->arithmetic == PXF_ARITHMETIC_DOUBLE ? 48 : 64);
-    const char *const files[] = {pxf_text_of_filter_math_h, pxf_text_of_long_filter_cl, NULL};
+    const char *const files[] = {pxf_text_of_filter_math_h, pxf_text_of_taps_h, pxf_text_of_long_filter_cl, NULL};
     return pxf_kernel_finish(&builder, traits, THREADS, 4, files, launch, error);
 }

@@ -4,13 +4,14 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
+#include "gpu/large_windows.h"
 #include "gpu/launch.h"
 #include "gpu/recipe_parts.h"
 
 static pxf_pass_adder *const adders[] = {
-    [PXF_PASS_POINT] = pxf_add_point_pass,
-    [PXF_PASS_SEPARABLE] = pxf_add_separable_pass,
-    [PXF_PASS_FOURIER] = pxf_add_fourier_pass,
+    [PXF_PASS_POINT] = pxf_add_point_pass,      [PXF_PASS_SEPARABLE] = pxf_add_separable_pass,
+    [PXF_PASS_MATRIX] = pxf_add_large_matrix,   [PXF_PASS_MEDIAN] = pxf_add_large_median,
+    [PXF_PASS_EXTREME] = pxf_add_large_extreme, [PXF_PASS_FOURIER] = pxf_add_fourier_pass,
 };
 
 /* Padding narrow rows would cost more traffic than it saves. */
@@ -73,10 +74,27 @@ static bool uses_floats(const pxf_program *program) {
     return false;
 }
 
+/* The widest that a pass's window computes in. Medians and extremes only compare bits. */
+static pxf_arithmetic arithmetic_of(const pxf_pass *pass) {
+    switch (pass->kind) {
+    case PXF_PASS_SEPARABLE:
+        return pass->separable.arithmetic;
+    case PXF_PASS_MATRIX:
+        return pass->matrix.second ? PXF_ARITHMETIC_FLOAT : pass->matrix.arithmetic;
+    case PXF_PASS_SUMS:
+        if (pass->window.shape.type == PXF_F32)
+            return PXF_ARITHMETIC_DOUBLE;
+        return pass->sums.statistic == PXF_FLOAT_MEAN || pass->sums.statistic == PXF_ABOVE_SPREAD
+                   ? PXF_ARITHMETIC_FLOAT
+                   : PXF_ARITHMETIC_FIXED;
+    default:
+        return PXF_ARITHMETIC_FIXED;
+    }
+}
+
 /* A device that would give other bytes than the rest is refused. */
 static pxf_status check_arithmetic(const pxf_gpu_traits *traits, const pxf_pass *pass, pxf_error *error) {
-    const pxf_arithmetic arithmetic =
-        pass->kind == PXF_PASS_SEPARABLE ? pass->separable.arithmetic : PXF_ARITHMETIC_FIXED;
+    const pxf_arithmetic arithmetic = arithmetic_of(pass);
     const char *missing = NULL;
     if (!traits->exact_floats &&
         (arithmetic != PXF_ARITHMETIC_FIXED || uses_floats(&pass->load) || uses_floats(&pass->store)))

@@ -49,6 +49,17 @@ const variant variants[] = {
     {"gaussian 100", PXF_U16, 1, false},
     {"gamma 2 | gaussian 100 | invert", PXF_F32, 1, false},
     {"correlate row=[100000 -100000 1] column=[1000 -999]", PXF_U8, 2, true},
+    /* Windows too large to fuse: both sizes of counter, each type and each arithmetic. */
+    {"median 15", PXF_U8, 1, false},
+    {"median 301", PXF_U8, 3, false},
+    {"median 301", PXF_U16, 1, false},
+    {"median 15", PXF_F32, 1, false},
+    {"dilate 101 shape=disk", PXF_U8, 1, false},
+    {"erode 101 shape=disk", PXF_U16, 3, false},
+    {"dilate 301 shape=cross", PXF_F32, 1, false},
+    {"correlate [1 2 3; 4 5 7] divide=22", PXF_U8, 63, false},
+    {"correlate [1000000 -2000001; 1000002 0]", PXF_U16, 1, false},
+    {"sobel", PXF_F32, 63, false},
     /* Each sweep of each transform, with lines that fit in local memory and with lines that do not. */
     {"lowpass 0.05", PXF_U8, 3, false},
     {"gray | gamma 2 | notch 0.1 0.1 0.0001 | threshold 9", PXF_U16, 3, false},

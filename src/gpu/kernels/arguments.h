@@ -15,6 +15,34 @@ enum {
     PXF_ARGUMENT_WEIGHTS = 192
 };
 
+enum {
+    /* The rows that a thread of a kernel for large windows fetches at once. */
+    PXF_BAND = 8
+};
+
+/* A window of any size, and the tiles into which each channel of its result is cut. */
+typedef struct pxf_large_window {
+    int width, height, anchor_x, anchor_y;
+    int tile_width, tile_height;
+    unsigned tiles_across, tiles_down;
+    union {
+        struct {
+            pxf_index tile_count, block_bytes; /* in the whole batch; of work memory */
+            int bin_pitch, entries_at, most_entries;
+        } median;
+        struct {
+            unsigned flip; /* all ones for a minimum, which is the maximum of the complements */
+            int step_count;
+        } extreme;
+        struct {
+            int chunk_width, chunk_height;
+        } matrix;
+        struct {
+            float base, slope;
+        } sums;
+    } of;
+} pxf_large_window;
+
 /* In bytes. */
 typedef struct pxf_kernel_view {
     pxf_index offset, stride_x, stride_y, stride_channel, stride_batch;
@@ -37,6 +65,7 @@ typedef struct pxf_kernel_arguments {
     union {
         unsigned weights[PXF_ARGUMENT_WEIGHTS]; /* tile filter: row, then column */
         pxf_transform_plan plan;
+        pxf_large_window large;
     } own;
 } pxf_kernel_arguments;
 

@@ -29,6 +29,8 @@ typedef long long i64;
 #define MAKE_UINT4 make_uint4
 #define MAKE_FLOAT4 make_float4
 #define raise_atomically atomicMax
+#define add_atomically atomicAdd
+#define count_bits __popc
 #define pxf_bits __float_as_uint
 #define pxf_from_bits __uint_as_float
 #define double_from_bits __longlong_as_double
@@ -56,6 +58,8 @@ typedef long i64;
 #define MAKE_UINT4 (uint4)
 #define MAKE_FLOAT4 (float4)
 #define raise_atomically atomic_max
+#define add_atomically atomic_add
+#define count_bits(word) ((int)popcount((u32)(word)))
 #define pxf_bits(value) as_uint((float)(value))
 #define pxf_from_bits(bits) as_float((u32)(bits))
 #define double_from_bits as_double

@@ -44,32 +44,6 @@ PXF_INLINE filter_sum read_element(GLOBAL const u8 *source, i64 line_at, i64 pos
     return from_sample(read_sample_global(source + line_at + position_at, SAMPLE_SIZE));
 }
 
-/* Adds `count` taps to the sums, in order. */
-PXF_INLINE void add_taps(filter_sum *sums, LOCAL const filter_sum *line, GLOBAL const filter_sum *weights, int count) {
-    int k = 0;
-    NO_UNROLL
-    for (; k + PXF_STEP <= count; k += PXF_STEP) {
-        filter_sum values[2 * PXF_STEP - 1];
-        UNROLL
-        for (int i = 0; i < 2 * PXF_STEP - 1; i++)
-            values[i] = line[k + i];
-        UNROLL
-        for (int j = 0; j < PXF_STEP; j++) {
-            const filter_sum weight = weights[k + j];
-            UNROLL
-            for (int i = 0; i < PXF_STEP; i++)
-                sums[i] = accumulate(weight, values[i + j], sums[i]);
-        }
-    }
-    /* Padding with zero weights instead would spread a NaN beyond the window. */
-    NO_UNROLL
-    for (; k < count; k++) {
-        UNROLL
-        for (int i = 0; i < PXF_STEP; i++)
-            sums[i] = accumulate(weights[k], line[k + i], sums[i]);
-    }
-}
-
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED filter_sum tile[PXF_LONG_LINES * TILE_PITCH];
     SHARED i64 source_lines[PXF_LONG_LINES], target_lines[PXF_LONG_LINES], positions[TILE_POSITIONS];

@@ -1,0 +1,105 @@
+/* The host's half of kernels/extend_rows.cl and kernels/large_extreme.cl. */
+#include "core/memory.h"
+#include "gpu/large_launch.h"
+#include "gpu/large_windows.h"
+
+extern const char pxf_text_of_extend_rows_cl[], pxf_text_of_large_extreme_cl[];
+
+enum {
+    THREADS = PXF_MIN_THREADS,
+    /* A thread's patch. The kernel passes the ends of its rows as one vector of four. */
+    RUN = 8,
+    ROWS = 4,
+    WIDENS = 1,
+    TAKES_IN = 2,
+    MOST_STEPS = PXF_MAX_WINDOW
+};
+
+/* A block works along a row, and the rows are extended in memory, so a narrow image is best taken sideways. */
+static bool goes_sideways(const pxf_window *window) {
+    return window->shape.width < THREADS && window->shape.height > window->shape.width;
+}
+
+static pxf_extreme transposed(const pxf_extreme *extreme) {
+    const pxf_window *window = &extreme->window;
+    pxf_extreme result = {.window = *window, .greatest = extreme->greatest};
+    result.window.shape.width = window->shape.height, result.window.shape.height = window->shape.width;
+    result.window.width = window->height, result.window.height = window->width;
+    result.window.anchor_x = window->anchor_y, result.window.anchor_y = window->anchor_x;
+    for (int32_t y = 0; y <= window->anchor_y; y++)
+        for (int32_t x = 0; x <= extreme->reaches[y]; x++)
+            result.reaches[x] = (int16_t)y;
+    return result;
+}
+
+/* Returns how many steps there are. One that does both things widens first. */
+static int list_steps(const pxf_extreme *extreme, uint8_t steps[MOST_STEPS]) {
+    int last = 0;
+    for (int32_t d = 0; d <= extreme->window.anchor_y; d++) {
+        if (d > 0) {
+            last += (steps[last] & TAKES_IN) != 0;
+            steps[last] |= TAKES_IN;
+        }
+        const int32_t next_reach = d < extreme->window.anchor_y ? extreme->reaches[d + 1] : 0;
+        for (int32_t reach = extreme->reaches[d]; reach > next_reach; reach--)
+            steps[++last] = WIDENS;
+    }
+    return last + 1;
+}
+
+static pxf_launch *start_launch(pxf_recipe *recipe, pxf_kernel_builder *builder, const pxf_extreme *extreme,
+                                bool sideways, int32_t from, int32_t to) {
+    pxf_launch *launch = pxf_recipe_add_launch(recipe, from, from, to);
+    pxf_large_describe(launch, builder, &(pxf_separable){.window = extreme->window});
+    launch->arguments.own.large.of.extreme.flip = extreme->greatest ? 0 : UINT32_MAX;
+    launch->bind = sideways ? pxf_bind_transposed : NULL;
+    return launch;
+}
+
+static pxf_status add_steps(pxf_recipe *recipe, const pxf_extreme *extreme, bool sideways, int32_t from, int32_t to,
+                            pxf_error *error) {
+    const pxf_window *window = &extreme->window;
+    pxf_kernel_builder builder = {0};
+    pxf_launch *launch = start_launch(recipe, &builder, extreme, sideways, from, to);
+    pxf_large_cut(launch, window->shape.width, window->shape.height, (THREADS * RUN - window->width + 1) / RUN * RUN,
+                  window->shape.type == PXF_F32 ? ROWS : 2 * ROWS);
+    uint8_t *steps = pxf_kernel_constants(&builder, "STEPS_AT", MOST_STEPS);
+    if (steps)
+        launch->arguments.own.large.of.extreme.step_count = list_steps(extreme, steps);
+    pxf_kernel_define(&builder, "RUN", RUN);
+    pxf_kernel_define(&builder, "ROWS", ROWS);
+    pxf_kernel_define(&builder, "WIDENS", WIDENS);
+    pxf_kernel_define(&builder, "TAKES_IN", TAKES_IN);
+    pxf_kernel_define(&builder, "MOST_STEPS", MOST_STEPS);
+    const char *const files[] = {pxf_text_of_window_math_h, pxf_text_of_large_window_h, pxf_text_of_large_extreme_cl,
+                                 NULL};
+    return pxf_kernel_finish(&builder, &recipe->traits, THREADS, 3, files, launch, error);
+}
+
+static pxf_status add_extreme(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to, pxf_error *error) {
+    const bool sideways = goes_sideways(&pass->window);
+    const pxf_extreme extreme = sideways ? transposed(&pass->extreme) : pass->extreme;
+    const pxf_shape *shape = &extreme.window.shape;
+    const int32_t size = (int32_t)pxf_type_size(shape->type);
+    const int64_t columns = pxf_round_up(shape->width + extreme.window.width - 1, 32);
+    pxf_image layout = pxf_large_planes(shape, size, columns * size);
+    if (sideways) {
+        /* Binding swaps them back. */
+        layout.stride_x = layout.stride_y;
+        layout.stride_y = size;
+    }
+    const int32_t planes = pxf_recipe_add_buffer(recipe, layout, PXF_WORK_SLOT);
+
+    pxf_kernel_builder builder = {0};
+    pxf_launch *launch = start_launch(recipe, &builder, &extreme, sideways, from, planes);
+    pxf_large_cut(launch, columns, shape->height + 1, THREADS * (int32_t)sizeof(uint32_t) / size, PXF_BAND);
+    const char *const files[] = {pxf_text_of_window_math_h, pxf_text_of_large_window_h, pxf_text_of_extend_rows_cl,
+                                 NULL};
+    PXF_TRY(pxf_kernel_finish(&builder, &recipe->traits, THREADS, 8, files, launch, error));
+    return add_steps(recipe, &extreme, sideways, planes, to, error);
+}
+
+pxf_status pxf_add_large_extreme(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
+    *method = "extended rows, then a step for each row and column of the shape";
+    return pxf_add_between_programs(recipe, pass, add_extreme, error);
+}
