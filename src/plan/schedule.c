@@ -127,12 +127,21 @@ static void set_halo(const planner *work) {
     work->schedule->halo_bottom = input.bottom;
 }
 
+/* Between two filters of one stage, the node that a filter reads is itself stored. */
+static pxf_status create_load(planner *work, int32_t input, pxf_program *load, pxf_error *error) {
+    if (!work->stored[input])
+        return pxf_merge_points(&work->graph, work->stored, input, work->merged, load, error);
+    pxf_emitter copy = {.program = {.per_sample = true, .output_count = 1}};
+    copy.program.outputs[0] = pxf_emit_read(&copy, input, 0, work->graph.nodes[input].shape.type);
+    return pxf_emit_finish(&copy, load, error);
+}
+
 static pxf_status add_filter(planner *work, int32_t index, pxf_pass *pass, pxf_primitive_notes *notes,
                              pxf_error *error) {
     const pxf_node *node = &work->graph.nodes[index];
     work->has_pass[index] = true;
     PXF_TRY(create_filter(work, node, pass, notes, error));
-    PXF_TRY(pxf_merge_points(&work->graph, work->stored, node->inputs[0], work->merged, &pass->load, error));
+    PXF_TRY(create_load(work, node->inputs[0], &pass->load, error));
     work->whole_image |= notes->whole_image;
     bind_sources(work, &pass->load, add_halos(work->halos[index], notes->halo));
     return PXF_OK;
