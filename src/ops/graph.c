@@ -67,8 +67,14 @@ static pxf_status end_program(pxf_lowering *stage, bool ends_stage, pxf_error *e
     return add_node(stage->graph, &node, error);
 }
 
+static pxf_status fail_filter_count(pxf_error *error) {
+    return pxf_fail(error, PXF_ERROR_PIPELINE, "a pipeline may run at most %d filters, each iteration counted",
+                    PXF_MAX_FILTERS);
+}
+
 pxf_status pxf_lower_node(pxf_lowering *stage, pxf_node *node, pxf_error *error) {
-    const pxf_status status = end_program(stage, false, error);
+    const bool has_room = stage->graph->filter_count++ < PXF_MAX_FILTERS;
+    const pxf_status status = has_room ? end_program(stage, false, error) : fail_filter_count(error);
     if (status != PXF_OK) {
         release_node(node);
         return status;

@@ -7,7 +7,8 @@
 
 enum {
     PXF_MAX_STAGES = 1000,
-    PXF_MAX_NESTING = 16 /* of parentheses */
+    PXF_MAX_FILTERS = 4000, /* iterations multiply them, and planning takes their number squared */
+    PXF_MAX_NESTING = 16    /* of parentheses */
 };
 
 typedef struct pxf_stage {

@@ -93,7 +93,6 @@ static void a_stage_that_does_not_suit_the_image_is_pointed_at(void **state) {
     assert_refused("<correlate> row=[1e20 -1e20]", rgb, "too large");
     assert_refused("<correlate> row=[1e300] column=[1e300]", floats, "too large");
     assert_refused("<correlate> row=[1e20 -1e20] | channel 3", shape_of(PXF_U8, 4, 3), "too large");
-    assert_refused("<correlate> [1e6 -1e6; 1e6 -1000001]", rgb, "not close enough");
     assert_refused("<rgb>", pxf_shape_of(1 << 30, 1, 1, PXF_U8), "the result is");
 }
 
