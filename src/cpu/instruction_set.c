@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "cpu/fourier/kernels.h"
 #include "cpu/linear/kernels.h"
+#include "cpu/rank/kernels.h"
 
 /* From the narrowest vectors to the widest. A cap allows its own set and those before it. */
 enum {
@@ -27,6 +28,7 @@ static void fill_plain_kernels(void) {
     pxf_install_plain_real(&plain_kernels);
     plain_kernels.fourier = &pxf_plain_fourier_kernels;
     plain_kernels.linear = &pxf_plain_linear_kernels;
+    plain_kernels.rank = &pxf_plain_rank_kernels;
 }
 
 const pxf_kernels *pxf_plain_kernels(void) {
@@ -48,6 +50,7 @@ pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char 
         pxf_install_avx2(kernels);
         kernels->fourier = &pxf_avx2_fourier_kernels;
         kernels->linear = &pxf_avx2_linear_kernels;
+        kernels->rank = &pxf_avx2_rank_kernels;
         *name = set_names[AVX2];
     }
 #endif

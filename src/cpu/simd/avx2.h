@@ -162,6 +162,26 @@ PXF_INLINE f32v lesser_of(f32v a, f32v b) {
     return _mm256_min_ps(a, b);
 }
 
+/* In lanes of `size` bytes: 1, 2 or 4. */
+PXF_INLINE u8v least_unsigned(int64_t size, u8v a, u8v b) {
+    const __m256i x = (__m256i)a, y = (__m256i)b;
+    return (u8v)(size == 1 ? _mm256_min_epu8(x, y) : (size == 2 ? _mm256_min_epu16(x, y) : _mm256_min_epu32(x, y)));
+}
+
+PXF_INLINE u8v greatest_unsigned(int64_t size, u8v a, u8v b) {
+    const __m256i x = (__m256i)a, y = (__m256i)b;
+    return (u8v)(size == 1 ? _mm256_max_epu8(x, y) : (size == 2 ? _mm256_max_epu16(x, y) : _mm256_max_epu32(x, y)));
+}
+
+/* Bit k is the top bit of byte k. */
+PXF_INLINE uint32_t signs_of_16(u8x16 bytes) {
+    return (uint32_t)_mm_movemask_epi8((__m128i)bytes);
+}
+
+PXF_INLINE uint32_t signs_of_32(u8x32 bytes) {
+    return (uint32_t)_mm256_movemask_epi8((__m256i)bytes);
+}
+
 PXF_INLINE f32v square_root(f32v values) {
     return _mm256_sqrt_ps(values);
 }

@@ -1,0 +1,246 @@
+/* The least or greatest sample under a shape.
+ *
+ * A row of results grows from the shape's widest rows. Their extreme down the columns is widened along the row by as
+ * much as they reach beyond the next rows, those are joined to it, and so on. Widening by n takes log n sweeps. A tall
+ * rectangle's columns come from van Herk's method, whose cost does not depend on the height. */
+#include "core/error.h"
+#include "core/memory.h"
+#include "cpu/rank/kernels.h"
+#include "cpu/window_pass.h"
+
+enum {
+    /* Each sweep along a row widens it by about this factor. */
+    TAPS = 4,
+    /* Up to this height, it costs less to join a rectangle's rows anew for each result. */
+    MOST_JOINED_ROWS = 5,
+    MOST_RING_BYTES = 8 << 20
+};
+
+typedef struct extreme_pass {
+    pxf_window_pass window;
+    const pxf_extreme_kernels *kernels;
+    /* Under a border that folds the image over, a window's samples beyond an edge repeat others in it. Then the
+     * window is cut down to the image's size, and the margins are filled once, with keys that change nothing. */
+    bool is_folded;
+    int32_t reach_x, reach_y;
+    bool by_blocks; /* van Herk's method */
+    int64_t pitch;  /* of all rows in scratch memory */
+    int64_t ring_offset, rows_offset;
+} extreme_pass;
+
+/* The rows at rows_offset. */
+enum {
+    RUNNING,
+    COLUMNS,
+    WIDENED,
+    RESULTS,
+    ROW_COUNT
+};
+
+static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
+    extreme_pass *self = (extreme_pass *)base;
+    const pxf_extreme *extreme = &setting->pass->extreme;
+    const pxf_window *window = &extreme->window;
+    self->kernels = &setting->kernels->rank->extreme[window->shape.type][extreme->greatest];
+    self->is_folded = window->border != PXF_BORDER_WRAP && window->border != PXF_BORDER_CONSTANT;
+    self->reach_x = (int32_t)pxf_min(window->anchor_x, self->is_folded ? window->shape.width - 1 : INT32_MAX);
+    self->reach_y = (int32_t)pxf_min(window->anchor_y, self->is_folded ? window->shape.height - 1 : INT32_MAX);
+    const int64_t height = 2 * self->reach_y + 1, pixel_bytes = pxf_pixel_bytes(&window->shape);
+    self->by_blocks = height > MOST_JOINED_ROWS && extreme->reaches[self->reach_y] >= self->reach_x;
+
+    const int64_t cached = pxf_min(8192, PXF_TILE_CACHE_BYTES / height) / pixel_bytes;
+    const int64_t worth_the_halo = pxf_min(16 * self->reach_x, MOST_RING_BYTES / height / pixel_bytes);
+    const pxf_tiling tiling = {.widest = pxf_max(cached, worth_the_halo),
+                               .lowest = 4 * height,
+                               .work_of_pixel = (double)(pixel_bytes * (self->by_blocks ? 4 : height))};
+    PXF_TRY(pxf_window_pass_init(&self->window, setting, &tiling, error));
+    /* With room to align a line's first pixel inside the image, and for sweeps to end on a whole vector. */
+    self->pitch =
+        pxf_spread_pitch((self->window.strip_width + 2 * self->reach_x) * pixel_bytes + 2 * PXF_WIDEST_VECTOR);
+    self->ring_offset = pxf_reserve_scratch(&self->window, height * self->pitch);
+    self->rows_offset = pxf_reserve_scratch(&self->window, ROW_COUNT * self->pitch);
+    return PXF_OK;
+}
+
+/* A tile's lines are a margin, what is loaded, and another margin. */
+typedef struct sweep {
+    const extreme_pass *owner;
+    const pxf_tile *tile;
+    const pxf_extreme *extreme;
+    int64_t first, pixels; /* what is loaded */
+    int64_t pixel_bytes, margin_bytes, loaded_bytes, line_bytes;
+    int64_t height;
+    char *ring, *rows[ROW_COUNT];
+} sweep;
+
+static const char *load_keys(const sweep *self, int64_t y, char *buffer) {
+    const pxf_window_pass *window = &self->owner->window;
+    pxf_load_site site = self->tile->site;
+    site.buffer = buffer;
+    const char *line = pxf_load(&window->loader, &site, y, self->first, self->pixels);
+    if (window->loader.shape.type != PXF_F32)
+        return line;
+    window->kernels->rank->to_keys(buffer, line, self->loaded_bytes / 4, self->extreme->greatest ? PXF_HIGHEST_KEY : 0);
+    return buffer;
+}
+
+/* Where the loaded part of a line is in a row of scratch memory, which is aligned there. */
+static char *ring_row(const sweep *self, int64_t slot) {
+    return self->ring + slot * self->owner->pitch + self->margin_bytes;
+}
+
+static void fill_margins(const sweep *self, char *line) {
+    const int neutral = self->extreme->greatest ? 0 : 0xFF;
+    const int64_t end = self->margin_bytes + self->loaded_bytes;
+    memset(line, neutral, (size_t)self->margin_bytes);
+    memset(line + end, neutral, (size_t)(self->line_bytes - end));
+}
+
+/* The sources of the next sweep along the row. The first has the extreme of `covered` pixels from each on. */
+typedef struct growth {
+    const char *sources[PXF_MAX_WINDOW + TAPS + 1];
+    int32_t count;
+    int64_t covered, pixels;
+    uintptr_t ahead;
+} growth;
+
+static void flush(const sweep *self, growth *row) {
+    if (row->count == 1)
+        return;
+    char *widened = self->rows[WIDENED];
+    self->owner->kernels->join(widened, row->sources, row->count,
+                               pxf_round_up(row->pixels * self->pixel_bytes, PXF_WIDEST_VECTOR), row->ahead);
+    row->sources[0] = widened;
+    row->count = 1;
+    row->ahead = (uintptr_t)widened;
+}
+
+/* The last sweep is left pending, so that further rows can go into it. */
+static void widen(const sweep *self, growth *row, int64_t by) {
+    for (int64_t covered = 1; covered <= by;) {
+        flush(self, row);
+        const int64_t left = by + 1 - covered, gain = left <= TAPS * covered ? left : (TAPS - 1) * covered;
+        for (int64_t offset = covered; offset < gain + covered; offset += covered)
+            row->sources[row->count++] = row->sources[0] + pxf_min(offset, gain) * self->pixel_bytes;
+        covered += gain;
+        row->pixels -= gain;
+    }
+}
+
+static void start_growth(const sweep *self, growth *row, const char *line, uintptr_t ahead) {
+    row->sources[0] = line;
+    row->count = 1;
+    row->pixels = self->line_bytes / self->pixel_bytes;
+    row->ahead = ahead;
+}
+
+static void finish_row(const sweep *self, const growth *row, int64_t y) {
+    const pxf_tile *tile = self->tile;
+    char *results = pxf_tile_results(tile, y, self->rows[RESULTS]);
+    const int64_t bytes = tile->width * self->pixel_bytes;
+    self->owner->kernels->join(results, row->sources, row->count, bytes,
+                               pxf_address_or(pxf_upcoming_results(tile, y + 1), results));
+    if (self->extreme->window.shape.type == PXF_F32)
+        self->owner->window.kernels->rank->from_keys(results, bytes / 4);
+    pxf_tile_store(tile, y, results);
+}
+
+/* Blocks are `height` lines. The ring has the current block's lines so far, and after them, for each later line of the
+ * block before, the extreme from there to that block's end. */
+static void run_by_blocks(const sweep *self) {
+    const pxf_tile *tile = self->tile;
+    const int64_t reach = self->owner->reach_y, last = self->height - 1;
+    char *running = self->rows[RUNNING] + self->margin_bytes;
+    fill_margins(self, self->rows[COLUMNS]);
+    growth row;
+    for (int64_t y = tile->top - last, slot = 0; y < tile->bottom; y++, slot = slot == last ? 0 : slot + 1) {
+        const char *line = load_keys(self, y + reach, tile->site.buffer);
+        const pxf_extreme_step step = {.line = line,
+                                       .so_far = slot == 0 ? line : running,
+                                       .rest = slot == last || y < tile->top ? line : ring_row(self, slot + 1),
+                                       .kept = ring_row(self, slot),
+                                       .running = running,
+                                       .whole = self->rows[COLUMNS] + self->margin_bytes};
+        self->owner->kernels->step(&step, self->loaded_bytes,
+                                   pxf_address_or(pxf_upcoming_lines(tile, y + reach + 2), line));
+        for (int64_t s = last - 1; slot == last && s > 0 && y + 1 < tile->bottom; s--) {
+            const char *pair[] = {ring_row(self, s), ring_row(self, s + 1)};
+            self->owner->kernels->join(ring_row(self, s), pair, 2, pxf_round_up(self->loaded_bytes, PXF_WIDEST_VECTOR),
+                                       (uintptr_t)ring_row(self, s - 1));
+        }
+        if (y < tile->top)
+            continue;
+        start_growth(self, &row, self->rows[COLUMNS],
+                     (uintptr_t)ring_row(self, slot == last ? 1 : pxf_min(slot + 2, last)));
+        widen(self, &row, 2 * self->owner->reach_x);
+        finish_row(self, &row, y);
+    }
+}
+
+static void keep_line(const sweep *self, int64_t y, int64_t slot) {
+    char *kept = ring_row(self, slot);
+    const char *line = load_keys(self, y, kept);
+    if (line != kept)
+        memcpy(kept, line, (size_t)self->loaded_bytes);
+}
+
+/* The ring has the window's lines, that of row y in slot `centre`. */
+static void grow_row(const sweep *self, int64_t y, int64_t centre) {
+    const int32_t reach_x = self->owner->reach_x, reach_y = self->owner->reach_y;
+    const char *line = self->ring + centre * self->owner->pitch;
+    growth row;
+    start_growth(self, &row, line, pxf_address_or(pxf_upcoming_lines(self->tile, y + reach_y + 1), line));
+    int64_t reach = reach_x;
+    for (int32_t d = 1; d <= reach_y; d++) {
+        const int64_t next = pxf_min(self->extreme->reaches[d], reach_x);
+        widen(self, &row, 2 * (reach - next));
+        reach = next;
+        const char *start = self->ring + (reach_x - reach) * self->pixel_bytes;
+        row.sources[row.count++] = start + (centre - d + (centre < d ? self->height : 0)) * self->owner->pitch;
+        row.sources[row.count++] =
+            start + (centre + d - (centre + d < self->height ? 0 : self->height)) * self->owner->pitch;
+    }
+    widen(self, &row, 2 * reach);
+    finish_row(self, &row, y);
+}
+
+static void run_by_rows(const sweep *self) {
+    const int64_t reach = self->owner->reach_y, top = self->tile->top;
+    for (int64_t slot = 0; slot < self->height; slot++)
+        fill_margins(self, self->ring + slot * self->owner->pitch);
+    for (int64_t i = 0; i < self->tile->bottom - top + 2 * reach; i++) {
+        keep_line(self, top - reach + i, i % self->height);
+        if (i >= 2 * reach)
+            grow_row(self, top + i - 2 * reach, (i - reach) % self->height);
+    }
+}
+
+static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
+    (void)shared;
+    const extreme_pass *self = (const extreme_pass *)base;
+    const pxf_tile tile = pxf_tile_of_task(&self->window, images, task, scratch);
+    const int64_t left = tile.x - self->reach_x, right = tile.x + tile.width + self->reach_x;
+    const int64_t first = self->is_folded ? pxf_max(left, 0) : left, pixel_bytes = self->window.loader.pixel_bytes;
+    const int64_t end = self->is_folded ? pxf_min(right, self->window.loader.shape.width) : right;
+    sweep lines = {.owner = self,
+                   .tile = &tile,
+                   .extreme = &self->window.pass->extreme,
+                   .first = first,
+                   .pixels = end - first,
+                   .pixel_bytes = pixel_bytes,
+                   .margin_bytes = (first - left) * pixel_bytes,
+                   .loaded_bytes = (end - first) * pixel_bytes,
+                   .line_bytes = (right - left) * pixel_bytes,
+                   .height = 2 * self->reach_y + 1};
+    const int64_t skew = pxf_round_up(lines.margin_bytes, PXF_WIDEST_VECTOR) - lines.margin_bytes;
+    lines.ring = scratch + self->ring_offset + skew;
+    for (int i = 0; i < ROW_COUNT; i++)
+        lines.rows[i] = scratch + self->rows_offset + i * self->pitch + (i < WIDENED ? skew : 0);
+    if (self->by_blocks)
+        run_by_blocks(&lines);
+    else
+        run_by_rows(&lines);
+}
+
+const pxf_pass_runner pxf_extreme_runner = {"extreme", sizeof(extreme_pass), prepare, pxf_window_pass_release,
+                                            run_task};

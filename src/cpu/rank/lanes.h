@@ -1,0 +1,56 @@
+/* The kernels that treat each lane alike, and the table of all. The includer defines the type `lanes`, which holds one
+ * key or a vector of them, its operations, and the kernels for large medians. */
+#ifndef PXF_CPU_RANK_LANES_H
+#define PXF_CPU_RANK_LANES_H
+
+#include "core/memory.h"
+
+/* Visits the offsets of whole `lanes` that cover `bytes`, which is at least one's. The last may overlap another. */
+PXF_INLINE int64_t next_offset(pxf_type type, int64_t offset, int64_t bytes) {
+    const int64_t next = offset + lanes_bytes(type);
+    return next < bytes ? pxf_min(next, bytes - lanes_bytes(type)) : bytes;
+}
+
+PXF_INLINE void fetch_soon(uintptr_t row, int64_t offset) {
+    if (lanes_bytes(PXF_U8) > 1)
+        __builtin_prefetch((const void *)(row + (uintptr_t)offset), 0, 2);
+}
+
+#include "cpu/rank/lanes_extreme.h"
+
+typedef lanes median_value;
+#define median_min(a, b) least_of(KEY_TYPE, a, b)
+#define median_max(a, b) greatest_of(KEY_TYPE, a, b)
+#define median_sort3(a, b, c) sort_three(KEY_TYPE, &(a), &(b), &(c))
+
+/* The middle takes four steps, and each end one more. */
+PXF_INLINE void sort_three(pxf_type type, lanes *a, lanes *b, lanes *c) {
+    const lanes low = least_of(type, *a, *b), high = greatest_of(type, *a, *b);
+    *a = least_of(type, low, *c);
+    *b = greatest_of(type, low, least_of(type, high, *c));
+    *c = greatest_of(type, high, *c);
+}
+
+#define KEY_TYPE PXF_U8
+#define TYPED(name) name##_u8
+#include "cpu/rank/lanes_median.h"
+
+#define KEY_TYPE PXF_U16
+#define TYPED(name) name##_u16
+#include "cpu/rank/lanes_median.h" /* NOLINT(readability-duplicate-include) */
+
+#define KEY_TYPE PXF_F32
+#define TYPED(name) name##_f32
+#include "cpu/rank/lanes_median.h" /* NOLINT(readability-duplicate-include) */
+
+#define PXF_RANK_KERNELS                                                                                          \
+    {                                                                                                             \
+        .to_keys = to_keys, .from_keys = from_keys,                                                               \
+        .extreme =                                                                                                \
+            {[PXF_U8] = EXTREME_KERNELS(u8), [PXF_U16] = EXTREME_KERNELS(u16), [PXF_F32] = EXTREME_KERNELS(f32)}, \
+        .networks = {[PXF_U8] = networks_u8, [PXF_U16] = networks_u16, [PXF_F32] = networks_f32},                 \
+        .start = start_histograms, .slide = slide_histograms, .find = find_levels, .place = place_buckets,        \
+        .pick = pick_ranks                                                                                        \
+    }
+
+#endif

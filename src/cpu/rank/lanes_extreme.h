@@ -1,0 +1,115 @@
+/* Keys of floats, and the least or greatest of several rows. Part of lanes.h. */
+#ifndef PXF_CPU_RANK_LANES_EXTREME_H
+#define PXF_CPU_RANK_LANES_EXTREME_H
+
+enum {
+    JOINED_AT_ONCE = 8
+};
+
+static void to_keys(void *to, const void *from, int64_t count, uint32_t nan_key) {
+    const int64_t bytes = count * 4, whole = bytes - bytes % lanes_bytes(PXF_F32);
+    for (int64_t i = 0; i < whole; i += lanes_bytes(PXF_F32))
+        store_lanes(PXF_F32, (char *)to + i, keys_of(load_lanes(PXF_F32, (const char *)from + i), nan_key));
+    if (whole < bytes)
+        pxf_plain_rank_kernels.to_keys((char *)to + whole, (const char *)from + whole, (bytes - whole) / 4, nan_key);
+}
+
+static void from_keys(void *keys, int64_t count) {
+    const int64_t bytes = count * 4, whole = bytes - bytes % lanes_bytes(PXF_F32);
+    for (int64_t i = 0; i < whole; i += lanes_bytes(PXF_F32))
+        store_lanes(PXF_F32, (char *)keys + i, bits_of(load_lanes(PXF_F32, (char *)keys + i)));
+    if (whole < bytes)
+        pxf_plain_rank_kernels.from_keys((char *)keys + whole, (bytes - whole) / 4);
+}
+
+PXF_INLINE lanes extreme_of(pxf_type type, bool greatest, lanes a, lanes b) {
+    return greatest ? greatest_of(type, a, b) : least_of(type, a, b);
+}
+
+PXF_INLINE void join_some(pxf_type type, bool greatest, char *to, const char *const sources[], int32_t count,
+                          int64_t offset, int at_once) {
+    const int64_t size = lanes_bytes(type);
+    lanes found[JOINED_AT_ONCE];
+    UNROLL
+    for (int k = 0; k < at_once; k++)
+        found[k] = load_lanes(type, sources[0] + offset + k * size);
+    for (int32_t s = 1; s < count; s++) {
+        const char *source = sources[s] + offset;
+        UNROLL
+        for (int k = 0; k < at_once; k++)
+            found[k] = extreme_of(type, greatest, found[k], load_lanes(type, source + k * size));
+    }
+    UNROLL
+    for (int k = 0; k < at_once; k++)
+        store_lanes(type, to + offset + k * size, found[k]);
+}
+
+PXF_INLINE void join(pxf_type type, bool greatest, char *to, const char *const sources[], int32_t count, int64_t bytes,
+                     uintptr_t ahead) {
+    if (bytes < lanes_bytes(type)) {
+        pxf_plain_rank_kernels.extreme[type][greatest].join(to, sources, count, bytes, ahead);
+        return;
+    }
+    const int64_t stride = JOINED_AT_ONCE * lanes_bytes(type);
+    int64_t i = 0;
+    for (; i + stride <= bytes; i += stride) {
+        UNROLL
+        for (int64_t line = 0; line < stride; line += PXF_CACHE_LINE)
+            fetch_soon(ahead, i + line);
+        join_some(type, greatest, to, sources, count, i, JOINED_AT_ONCE);
+    }
+    for (; i < bytes; i += lanes_bytes(type)) {
+        fetch_soon(ahead, i);
+        join_some(type, greatest, to, sources, count, pxf_min(i, bytes - lanes_bytes(type)), 1);
+    }
+}
+
+PXF_INLINE void step_at(pxf_type type, bool greatest, const pxf_extreme_step *rows, int64_t i) {
+    const lanes line = load_lanes(type, rows->line + i);
+    const lanes running = extreme_of(type, greatest, line, load_lanes(type, rows->so_far + i));
+    const lanes whole = extreme_of(type, greatest, running, load_lanes(type, rows->rest + i));
+    store_lanes(type, rows->kept + i, line);
+    store_lanes(type, rows->running + i, running);
+    store_lanes(type, rows->whole + i, whole);
+}
+
+PXF_INLINE void take_step(pxf_type type, bool greatest, const pxf_extreme_step *step, int64_t bytes, uintptr_t ahead) {
+    const int64_t size = lanes_bytes(type);
+    if (bytes < size) {
+        pxf_plain_rank_kernels.extreme[type][greatest].step(step, bytes, ahead);
+        return;
+    }
+    const pxf_extreme_step rows = *step;
+    int64_t i = 0;
+    for (; i + 2 * size <= bytes; i += 2 * size) {
+        fetch_soon(ahead, i);
+        step_at(type, greatest, &rows, i);
+        step_at(type, greatest, &rows, i + size);
+    }
+    for (; i < bytes; i += size)
+        step_at(type, greatest, &rows, pxf_min(i, bytes - size));
+}
+
+#define DEFINE_EXTREME(name, type, greatest)                                                                        \
+    static void join_##name(char *to, const char *const sources[], int32_t count, int64_t bytes, uintptr_t ahead) { \
+        join(type, greatest, to, sources, count, bytes, ahead);                                                     \
+    }                                                                                                               \
+    static void step_##name(const pxf_extreme_step *step, int64_t bytes, uintptr_t ahead) {                         \
+        take_step(type, greatest, step, bytes, ahead);                                                              \
+    }
+
+DEFINE_EXTREME(least_u8, PXF_U8, false)
+DEFINE_EXTREME(least_u16, PXF_U16, false)
+DEFINE_EXTREME(least_f32, PXF_F32, false)
+DEFINE_EXTREME(greatest_u8, PXF_U8, true)
+DEFINE_EXTREME(greatest_u16, PXF_U16, true)
+DEFINE_EXTREME(greatest_f32, PXF_F32, true)
+
+#define EXTREME_KERNELS(type)                          \
+    {                                                  \
+        {join_least_##type, step_least_##type}, {      \
+            join_greatest_##type, step_greatest_##type \
+        }                                              \
+    }
+
+#endif

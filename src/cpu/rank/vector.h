@@ -1,0 +1,61 @@
+/* The kernels of medians and extremes for any instruction set, whose header comes first. */
+#ifndef PXF_CPU_RANK_VECTOR_H
+#define PXF_CPU_RANK_VECTOR_H
+
+#include "cpu/rank/kernels.h"
+#include "cpu/rank/vector_buckets.h"
+#include "cpu/rank/vector_histograms.h"
+
+typedef u8v lanes;
+
+PXF_INLINE int64_t lanes_bytes(pxf_type type) {
+    (void)type;
+    return VECTOR_BYTES;
+}
+
+PXF_INLINE lanes load_lanes(pxf_type type, const char *from) {
+    (void)type;
+    return load(from);
+}
+
+PXF_INLINE lanes load_lanes_once(pxf_type type, const char *from) {
+    (void)type;
+    return load_once(from);
+}
+
+PXF_INLINE void store_lanes(pxf_type type, char *to, lanes keys) {
+    (void)type;
+    store(to, keys);
+}
+
+PXF_INLINE lanes splat_lanes(pxf_type type, uint32_t key) {
+    if (type == PXF_U8)
+        return (uint8_t)key + (u8v){0};
+    return type == PXF_U16 ? (lanes)((uint16_t)key + (u16v){0}) : (lanes)(key + (u32v){0});
+}
+
+PXF_INLINE lanes least_of(pxf_type type, lanes a, lanes b) {
+    return least_unsigned(pxf_sample_bytes(type), a, b);
+}
+
+PXF_INLINE lanes greatest_of(pxf_type type, lanes a, lanes b) {
+    return greatest_unsigned(pxf_sample_bytes(type), a, b);
+}
+
+PXF_INLINE lanes keys_of(lanes bits, uint32_t nan_key) {
+    const u32v keys = (u32v)bits ^ ((u32v)((i32v)bits >> 31) | PXF_SIGN_BIT);
+    return (lanes)select_f32((f32v)bits != (f32v)bits, (f32v)(nan_key + (u32v){0}), (f32v)keys);
+}
+
+PXF_INLINE lanes bits_of(lanes keys) {
+    const f32v values = (f32v)((u32v)keys ^ ((u32v)(~(i32v)keys >> 31) | PXF_SIGN_BIT));
+    return (lanes)select_f32(values != values, splat(pxf_canonical(NAN)), values);
+}
+
+PXF_INLINE lanes unless_nan(lanes median, lanes top) {
+    return median | (lanes)((u32v)top == PXF_HIGHEST_KEY);
+}
+
+#include "cpu/rank/lanes.h"
+
+#endif
