@@ -26,15 +26,14 @@ void define_program(const pxf_program *program, const pxf_image sources[], const
     free(values);
 }
 
-/* A double holds the sums of every arithmetic exactly. */
-static double weighted_sum(pxf_arithmetic arithmetic, const pxf_taps *taps, const double values[], double sum) {
-    for (int k = 0; k < taps->count; k++)
+double weighted_sum(pxf_arithmetic arithmetic, const void *weights, int count, const double values[], double sum) {
+    for (int k = 0; k < count; k++)
         if (arithmetic == PXF_ARITHMETIC_FIXED)
-            sum += ((const int16_t *)taps->weights)[k] * values[k];
+            sum += ((const int16_t *)weights)[k] * values[k];
         else if (arithmetic == PXF_ARITHMETIC_FLOAT)
-            sum = fmaf(((const float *)taps->weights)[k], (float)values[k], (float)sum);
+            sum = fmaf(((const float *)weights)[k], (float)values[k], (float)sum);
         else
-            sum = fma(((const double *)taps->weights)[k], values[k], sum);
+            sum = fma(((const double *)weights)[k], values[k], sum);
     return sum;
 }
 
@@ -52,8 +51,8 @@ static void filter_rows(const pxf_separable *separable, const void *input, int64
                           : pxf_get_real(shape->type, input, first + (y * shape->width + x) * shape->channels);
         }
         for (int64_t x = 0; x < shape->width; x++) {
-            const double sum = weighted_sum(separable->arithmetic, &separable->row, line + x,
-                                            fixed ? 1 << separable->row_shift >> 1 : 0);
+            const double sum = weighted_sum(separable->arithmetic, separable->row.weights, separable->row.count,
+                                            line + x, fixed ? 1 << separable->row_shift >> 1 : 0);
             middles[y * shape->width + x] = fixed ? floor(ldexp(sum, -separable->row_shift)) : sum;
         }
     }
@@ -71,8 +70,8 @@ static void filter_columns(const pxf_separable *separable, const double *middles
             line[i] = middles[(y < 0 ? shape->height : y) * shape->width + x];
         }
         for (int64_t y = 0; y < shape->height; y++) {
-            const double sum = weighted_sum(separable->arithmetic, &separable->column, line + y,
-                                            fixed ? separable->bias : separable->offset);
+            const double sum = weighted_sum(separable->arithmetic, separable->column.weights, separable->column.count,
+                                            line + y, fixed ? separable->bias : separable->offset);
             pxf_put_real(shape->type, output, first + (y * shape->width + x) * shape->channels,
                          (float)(fixed ? floor(ldexp(sum, -separable->column_shift)) : sum));
         }

@@ -7,11 +7,13 @@
 
 #include "cpu/definition.h"
 #include "cpu/harness.h"
+#include "cpu/linear.h"
 #include "cpu/programs.h"
 
 typedef struct limits {
+    pxf_pass_kind kind;
     int trials;
-    int width, height, channels, row_taps, column_taps; /* the most of each; no taps make a point pass */
+    int width, height, channels, window_width, window_height; /* the most of each */
     bool upsets_floats;
 } limits;
 
@@ -19,18 +21,50 @@ static int up_to(rng *random, int most) {
     return rng_between(random, 1, rng_one_in(random, 4) && most > 4 ? 4 : most);
 }
 
-static pxf_pass random_pass(rng *random, const limits *most, const pxf_shape *input, pxf_shape *output) {
-    pxf_pass pass = {.kind = most->row_taps ? PXF_PASS_SEPARABLE : PXF_PASS_POINT, .target = PXF_OUTPUT_BUFFER};
-    pxf_shape sources[2] = {*input, *input};
-    if (pass.kind == PXF_PASS_SEPARABLE) {
-        pass.load = random_program(random, input, 1, rng_one_in(random, 2) ? 0 : up_to(random, 3), &sources[0]);
-        pass.filtered = sources[0];
-        const int row_taps = up_to(random, most->row_taps);
-        pass.separable = random_separable(random, &sources[0], row_taps, up_to(random, most->column_taps));
+static void add_filter(rng *random, const limits *most, pxf_pass *pass) {
+    const pxf_shape shape = pass->filtered;
+    const int width = up_to(random, most->window_width), height = up_to(random, most->window_height);
+    if (pass->kind == PXF_PASS_SEPARABLE) {
+        pass->separable = random_separable(random, &shape, width, height);
+    } else if (pass->kind == PXF_PASS_MATRIX) {
+        pass->matrix = random_matrix(random, &shape, width, height);
+    } else {
+        pass->sums = random_sums(random, &shape, width, height);
+        pass->filtered.type = pxf_sums_type(&pass->sums);
     }
-    const int length = most->row_taps ? rng_one_in(random, 2) * up_to(random, 3) : rng_between(random, 0, 24);
+}
+
+static void define_filter(const pxf_pass *pass, const void *input, void *output) {
+    if (pass->kind == PXF_PASS_SEPARABLE)
+        define_separable(&pass->separable, input, output);
+    else if (pass->kind == PXF_PASS_MATRIX)
+        define_matrix(&pass->matrix, input, output);
+    else
+        define_sums(&pass->sums, input, output);
+}
+
+static void pass_free(pxf_pass *pass) {
+    program_free(&pass->load);
+    program_free(&pass->store);
+    if (pass->kind == PXF_PASS_SEPARABLE)
+        separable_free(&pass->separable);
+    if (pass->kind == PXF_PASS_MATRIX) {
+        free(pass->matrix.weights);
+        free(pass->matrix.second);
+    }
+}
+
+static pxf_pass random_pass(rng *random, const limits *most, const pxf_shape *input, pxf_shape *output) {
+    pxf_pass pass = {.kind = most->kind, .filtered = *input, .target = PXF_OUTPUT_BUFFER};
+    const bool filters = pass.kind != PXF_PASS_POINT;
+    if (filters) {
+        pass.load = random_program(random, input, 1, rng_one_in(random, 2) ? 0 : up_to(random, 3), &pass.filtered);
+        add_filter(random, most, &pass);
+    }
+    const pxf_shape sources[2] = {pass.filtered, *input};
+    const int length = filters ? rng_one_in(random, 2) * up_to(random, 3) : rng_between(random, 0, 24);
     pass.store = random_program(random, sources, rng_one_in(random, 5) ? 2 : 1, length, output);
-    pass.store.sources[0] = pass.kind == PXF_PASS_SEPARABLE ? PXF_FILTER_RESULT : PXF_INPUT_BUFFER;
+    pass.store.sources[0] = filters ? PXF_FILTER_RESULT : PXF_INPUT_BUFFER;
     if (pass.kind == PXF_PASS_POINT && rng_one_in(random, 3)) {
         pass.roll_x = rng_between(random, 0, (int)input->width - 1);
         pass.roll_y = rng_between(random, 0, (int)input->height - 1);
@@ -49,14 +83,14 @@ static void define_roll(const pxf_pass *pass, const pxf_image *from, const pxf_i
 }
 
 static void define_pass(const pxf_pass *pass, const pxf_image *input, const pxf_image *output) {
-    const bool filters = pass->kind == PXF_PASS_SEPARABLE;
-    const pxf_shape *middle = filters ? &pass->separable.window.shape : &input->shape;
-    const pxf_image source = gapless(&input->shape), loaded = gapless(middle), filtered = gapless(middle);
+    const bool filters = pass->kind != PXF_PASS_POINT;
+    const pxf_shape *middle = filters ? &pass->window.shape : &input->shape;
+    const pxf_image source = gapless(&input->shape), loaded = gapless(middle), filtered = gapless(&pass->filtered);
     const pxf_image stored = gapless(&output->shape), rolled = gapless(&output->shape);
     pxf_image_copy_host(input, &source);
     if (filters) {
         define_program(&pass->load, &source, &loaded);
-        define_separable(&pass->separable, loaded.data, filtered.data);
+        define_filter(pass, loaded.data, filtered.data);
     }
     define_program(&pass->store, (pxf_image[]){filters ? filtered : source, source}, &stored);
     define_roll(pass, &stored, &rolled);
@@ -96,8 +130,12 @@ static void run_trial(const limits *most, pxf_device *const devices[2], int tria
 
     fenced source, expected, actual;
     const pxf_image input = random_layout(&random, &shape, true, &source);
-    const bool awkward = !most->row_taps || rng_one_in(&random, 4);
-    fill_samples(&random, shape.type, awkward, source.data, (int64_t)(source.bytes / pxf_type_size(shape.type)));
+    const bool awkward = most->kind == PXF_PASS_POINT || rng_one_in(&random, 4);
+    const int64_t samples = (int64_t)(source.bytes / pxf_type_size(shape.type));
+    if (most->kind == PXF_PASS_SUMS && rng_one_in(&random, 2))
+        fill_level(&random, shape.type, source.data, samples);
+    else
+        fill_samples(&random, shape.type, awkward, source.data, samples);
     rng again = random;
     const pxf_image definition = random_layout(&again, &result, false, &expected);
     define_pass(&pass, &input, &definition);
@@ -111,9 +149,7 @@ static void run_trial(const limits *most, pxf_device *const devices[2], int tria
     }
     fenced_destroy(&source);
     fenced_destroy(&expected);
-    program_free(&pass.load);
-    program_free(&pass.store);
-    separable_free(&pass.separable);
+    pass_free(&pass);
 }
 
 static void passes_match_their_definition(void **state) {
@@ -134,15 +170,24 @@ static void passes_match_their_definition(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TRIALS("small point passes", 800, 100, 6, PXF_MAX_CHANNELS, 0, 0, false),
-        TRIALS("point passes of many chunks and tasks", 30, 3000, 60, 4, 0, 0, false),
-        TRIALS("small filters", 1500, 80, 24, PXF_MAX_CHANNELS, 20, 20, false),
-        TRIALS("filters of many strips", 40, 9000, 12, 4, 16, 30, false),
-        TRIALS("filters of many bands", 41, 200, 900, 4, 9, 7, false),
-        TRIALS("windows larger than the image", 300, 9, 9, 5, 90, 90, false),
-        TRIALS("the largest windows", 12, 3, 3, 3, PXF_MAX_TAPS, PXF_MAX_TAPS, false),
-        TRIALS("point passes under another rounding mode", 100, 600, 60, 4, 0, 0, true),
-        TRIALS("filters under another rounding mode", 101, 200, 60, 4, 9, 9, true),
+        TRIALS("small point passes", PXF_PASS_POINT, 800, 100, 6, PXF_MAX_CHANNELS, 0, 0, false),
+        TRIALS("point passes of many chunks and tasks", PXF_PASS_POINT, 30, 3000, 60, 4, 0, 0, false),
+        TRIALS("small filters", PXF_PASS_SEPARABLE, 1500, 80, 24, PXF_MAX_CHANNELS, 20, 20, false),
+        TRIALS("filters of many strips", PXF_PASS_SEPARABLE, 40, 9000, 12, 4, 16, 30, false),
+        TRIALS("filters of many bands", PXF_PASS_SEPARABLE, 41, 200, 900, 4, 9, 7, false),
+        TRIALS("windows larger than the image", PXF_PASS_SEPARABLE, 300, 9, 9, 5, 90, 90, false),
+        TRIALS("the largest windows", PXF_PASS_SEPARABLE, 12, 3, 3, 3, PXF_MAX_TAPS, PXF_MAX_TAPS, false),
+        TRIALS("point passes under another rounding mode", PXF_PASS_POINT, 100, 600, 60, 4, 0, 0, true),
+        TRIALS("filters under another rounding mode", PXF_PASS_SEPARABLE, 101, 200, 60, 4, 9, 9, true),
+        TRIALS("small matrices", PXF_PASS_MATRIX, 2000, 150, 10, PXF_MAX_CHANNELS, 7, 7, false),
+        TRIALS("matrices of many strips", PXF_PASS_MATRIX, 30, 20000, 6, 4, 5, 12, false),
+        TRIALS("matrices of many bands", PXF_PASS_MATRIX, 31, 200, 900, 4, 4, 5, false),
+        TRIALS("matrices larger than the image", PXF_PASS_MATRIX, 200, 9, 9, 5, 50, 50, false),
+        TRIALS("small sums", PXF_PASS_SUMS, 2001, 100, 12, 20, 20, 20, false),
+        TRIALS("sums of many strips", PXF_PASS_SUMS, 32, 30000, 6, 4, 30, 12, false),
+        TRIALS("sums of many bands", PXF_PASS_SUMS, 33, 200, 900, 4, 30, 30, false),
+        TRIALS("the largest sums", PXF_PASS_SUMS, 300, 40, 30, 5, PXF_MAX_WINDOW, PXF_MAX_WINDOW, false),
+        TRIALS("sums of many channels", PXF_PASS_SUMS, 60, 9, 9, PXF_MAX_CHANNELS, 300, 300, false),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

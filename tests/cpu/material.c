@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "core/memory.h"
-#include "ops/sample_math.h"
+#include "cpu/kernels/samples.h"
 
 fenced fenced_create(int64_t bytes, bool against_end) {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE), inside = (size_t)pxf_round_up(bytes, (int64_t)page);
@@ -53,6 +53,20 @@ void fill_samples(rng *random, pxf_type type, bool awkward, void *samples, int64
     }
 }
 
+void fill_level(rng *random, pxf_type type, void *samples, int64_t count) {
+    const int max = (int)pxf_integer_max(type), level = rng_one_in(random, 2) ? max : rng_between(random, 1, max);
+    for (int64_t i = 0; i < count; i++)
+        pxf_put_real(type, samples, i, (float)(level - rng_between(random, 0, 1)));
+}
+
+pxf_window random_window(rng *random, const pxf_shape *shape, int width, int height) {
+    pxf_window window = {*shape, width, height, width / 2, height / 2, rng_between(random, 0, PXF_BORDER_CONSTANT),
+                         {0}};
+    for (int c = 0; c < shape->channels; c++)
+        window.fill[c] = (float)rng_between(random, 0, 255);
+    return window;
+}
+
 /* Mostly positive, with a sum near 1. `magnitude` gets the sum of the FIXED weights' magnitudes. */
 static pxf_taps random_taps(rng *random, pxf_arithmetic arithmetic, int count, int64_t *magnitude) {
     pxf_taps taps = {count, rng_between(random, 0, count - 1), false, allocate((size_t)count * sizeof(double))};
@@ -76,7 +90,7 @@ static pxf_taps random_taps(rng *random, pxf_arithmetic arithmetic, int count, i
 }
 
 pxf_separable random_separable(rng *random, const pxf_shape *shape, int row_taps, int column_taps) {
-    pxf_separable separable = {.window = {.shape = *shape, .border = rng_between(random, 0, PXF_BORDER_CONSTANT)}};
+    pxf_separable separable = {.window = random_window(random, shape, row_taps, column_taps)};
     separable.arithmetic = shape->type == PXF_U8 && !rng_one_in(random, 4)
                                ? PXF_ARITHMETIC_FIXED
                                : rng_between(random, PXF_ARITHMETIC_FLOAT, PXF_ARITHMETIC_DOUBLE);
@@ -91,8 +105,6 @@ pxf_separable random_separable(rng *random, const pxf_shape *shape, int row_taps
         separable.column_shift++;
     separable.bias = rng_between(random, -(4 << separable.column_shift), 4 << separable.column_shift);
     separable.offset = rng_one_in(random, 2) ? 0 : rng_unit(random) - 0.5;
-    for (int c = 0; c < shape->channels; c++)
-        separable.window.fill[c] = (float)rng_between(random, 0, 255);
     pxf_separable_set_window(&separable);
     return separable;
 }

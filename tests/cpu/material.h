@@ -24,6 +24,11 @@ float awkward_float(rng *random);
 /* `awkward` is whether f32 samples come from awkward_float. */
 void fill_samples(rng *random, pxf_type type, bool awkward, void *samples, int64_t count);
 
+/* Integers within 1 of a level that is often the type's max. Their means are close to halves and to the samples. */
+void fill_level(rng *random, pxf_type type, void *samples, int64_t count);
+
+/* Centred, with any border. */
+pxf_window random_window(rng *random, const pxf_shape *shape, int width, int height);
 /* A filter within the limits of schedule.h, with any border. */
 pxf_separable random_separable(rng *random, const pxf_shape *shape, int row_taps, int column_taps);
 void separable_free(pxf_separable *separable);
