@@ -1,6 +1,7 @@
 file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h kernels/*.cl)
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/include/pixfuse/index.h ${PROJECT_SOURCE_DIR}/src/ops/response.h
-     ${PROJECT_SOURCE_DIR}/src/ops/sample_math.h ${PROJECT_SOURCE_DIR}/src/ops/window_math.h)
+     ${PROJECT_SOURCE_DIR}/src/ops/sample_math.h ${PROJECT_SOURCE_DIR}/src/ops/window_math.h
+     ${PROJECT_SOURCE_DIR}/src/plan/median_networks.h)
 list(JOIN kernel_files "|" joined_files)
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/kernel_texts.c)
@@ -15,8 +16,32 @@ add_dependencies(pixfuse_objects pixfuse_kernel_texts)
 set_source_files_properties(${embedded} TARGET_DIRECTORY pixfuse_objects PROPERTIES GENERATED TRUE)
 
 target_sources(pixfuse_objects PRIVATE
-    ${embedded} disk_cache.c executor.c fourier_pass.c kernel_source.c kernel_store.c long_launch.c
-    point_launch.c program_source.c recipe.c strip_launch.c tensor_weights.c transfer.c transform_launch.c
-    transform_steps.c window_passes.c
-    large_extreme.c large_launch.c large_median.c large_sums.c
-    cuda/api.c cuda/device.c cuda/nvrtc.c opencl/api.c opencl/device.c opencl/discover.c)
+    ${embedded}
+    disk_cache.c
+    executor.c
+    fourier_pass.c
+    kernel_source.c
+    kernel_store.c
+    large_extreme.c
+    large_launch.c
+    large_median.c
+    large_sums.c
+    long_launch.c
+    point_launch.c
+    program_source.c
+    recipe.c
+    strip_launch.c
+    strip_rectangles.c
+    strip_separable.c
+    strip_walks.c
+    tensor_weights.c
+    transfer.c
+    transform_launch.c
+    transform_steps.c
+    window_passes.c
+    cuda/api.c
+    cuda/device.c
+    cuda/nvrtc.c
+    opencl/api.c
+    opencl/device.c
+    opencl/discover.c)

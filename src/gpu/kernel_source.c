@@ -34,24 +34,30 @@ void *pxf_kernel_constants(pxf_kernel_builder *builder, const char *macro, size_
     return room;
 }
 
-void pxf_kernel_add_filter(pxf_kernel_builder *builder, const pxf_separable *filter, pxf_kernel_arguments *arguments) {
-    pxf_kernel_define(builder, "FIXED", filter->arithmetic == PXF_ARITHMETIC_FIXED);
-    pxf_kernel_define(builder, "FLOAT", filter->arithmetic == PXF_ARITHMETIC_FLOAT);
-    pxf_kernel_define(builder, "DOUBLE", filter->arithmetic == PXF_ARITHMETIC_DOUBLE);
-    pxf_kernel_define(builder, "SAMPLE_SIZE", (int64_t)pxf_type_size(filter->window.shape.type));
-
+void pxf_kernel_add_window(pxf_kernel_builder *builder, const pxf_window *window, pxf_kernel_arguments *arguments) {
+    pxf_kernel_define(builder, "SAMPLE_SIZE", (int64_t)pxf_type_size(window->shape.type));
     uint32_t *fill = pxf_kernel_constants(builder, "FILL_AT", PXF_MAX_CHANNELS * sizeof *fill);
-    for (int c = 0; fill && c < filter->window.shape.channels; c++)
-        fill[c] =
-            filter->window.shape.type == PXF_F32 ? pxf_bits(filter->window.fill[c]) : (uint32_t)filter->window.fill[c];
+    for (int c = 0; fill && c < PXF_MAX_CHANNELS; c++)
+        fill[c] = window->shape.type == PXF_F32 ? pxf_bits(window->fill[c]) : (uint32_t)window->fill[c];
+    arguments->border = (int)window->border;
+}
 
-    if (filter->arithmetic == PXF_ARITHMETIC_DOUBLE)
-        memcpy(&arguments->start, &filter->offset, sizeof arguments->start);
-    else if (filter->arithmetic == PXF_ARITHMETIC_FLOAT)
-        arguments->start = pxf_bits((float)filter->offset);
+void pxf_kernel_add_arithmetic(pxf_kernel_builder *builder, pxf_arithmetic arithmetic, int32_t bias, double offset,
+                               pxf_kernel_arguments *arguments) {
+    pxf_kernel_define(builder, "FIXED", arithmetic == PXF_ARITHMETIC_FIXED);
+    pxf_kernel_define(builder, "FLOAT", arithmetic == PXF_ARITHMETIC_FLOAT);
+    pxf_kernel_define(builder, "DOUBLE", arithmetic == PXF_ARITHMETIC_DOUBLE);
+    if (arithmetic == PXF_ARITHMETIC_DOUBLE)
+        memcpy(&arguments->start, &offset, sizeof arguments->start);
+    else if (arithmetic == PXF_ARITHMETIC_FLOAT)
+        arguments->start = pxf_bits((float)offset);
     else
-        arguments->start = filter->bias;
-    arguments->border = (int)filter->window.border;
+        arguments->start = bias;
+}
+
+void pxf_kernel_add_separable(pxf_kernel_builder *builder, const pxf_separable *filter,
+                              pxf_kernel_arguments *arguments) {
+    pxf_kernel_add_arithmetic(builder, filter->arithmetic, filter->bias, filter->offset, arguments);
     arguments->row_shift = filter->row_shift;
     arguments->column_shift = filter->column_shift;
 }

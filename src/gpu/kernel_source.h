@@ -27,8 +27,13 @@ void *pxf_kernel_reserve(pxf_kernel_builder *builder, size_t bytes, size_t *offs
 /* The same, with a macro for their offset. */
 void *pxf_kernel_constants(pxf_kernel_builder *builder, const char *macro, size_t bytes);
 
-/* What filter_math.h and the border rule need of a filter. */
-void pxf_kernel_add_filter(pxf_kernel_builder *builder, const pxf_separable *filter, pxf_kernel_arguments *arguments);
+/* SAMPLE_SIZE, the border rule and the fill values at FILL_AT. */
+void pxf_kernel_add_window(pxf_kernel_builder *builder, const pxf_window *window, pxf_kernel_arguments *arguments);
+/* What filter_math.h needs besides: the first for any weighted sum but its shifts, the second for a separable one. */
+void pxf_kernel_add_arithmetic(pxf_kernel_builder *builder, pxf_arithmetic arithmetic, int32_t bias, double offset,
+                               pxf_kernel_arguments *arguments);
+void pxf_kernel_add_separable(pxf_kernel_builder *builder, const pxf_separable *filter,
+                              pxf_kernel_arguments *arguments);
 
 /* Hands the source and the constants to `launch` and frees the rest. `files` ends with NULL. `resident_blocks` is
  * how many blocks a multiprocessor should hold, which caps the registers. */

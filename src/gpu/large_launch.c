@@ -20,7 +20,8 @@ pxf_status pxf_add_between_programs(pxf_recipe *recipe, const pxf_pass *pass, px
 void pxf_large_describe(pxf_launch *launch, pxf_kernel_builder *builder, const pxf_separable *filter) {
     const pxf_window *window = &filter->window;
     pxf_kernel_arguments *a = &launch->arguments;
-    pxf_kernel_add_filter(builder, filter, a);
+    pxf_kernel_add_window(builder, window, a);
+    pxf_kernel_add_separable(builder, filter, a);
     a->width = window->shape.width;
     a->height = (int)window->shape.height;
     a->channels = window->shape.channels;

@@ -8,16 +8,6 @@
 pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_program *program,
                             const pxf_shape *source, pxf_error *error);
 
-typedef enum pxf_strip_filter {
-    PXF_STRIP_TENSOR,
-    PXF_STRIP_TILE
-} pxf_strip_filter;
-
-/* Whether a separable pass can run as one kernel with this filter, and that kernel. `source` is the load's. */
-bool pxf_strip_fits(pxf_strip_filter kind, const pxf_gpu_traits *traits, const pxf_pass *pass, const pxf_shape *source);
-pxf_status pxf_strip_launch(pxf_launch *launch, pxf_strip_filter kind, const pxf_gpu_traits *traits,
-                            const pxf_pass *pass, const pxf_shape *source, pxf_error *error);
-
 /* A filter of any length takes two launches, with a buffer of middles between them. */
 pxf_image pxf_long_middle_layout(const pxf_separable *filter);
 pxf_status pxf_long_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_separable *filter,

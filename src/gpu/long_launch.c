@@ -32,9 +32,9 @@ void pxf_bind_transposed(const pxf_launch *launch, const pxf_launch_images *imag
     transpose(&a->target);
 }
 
-void pxf_kernel_add_taps(pxf_kernel_builder *builder, const char *macro, const void *weights, size_t count,
                          pxf_arithmetic arithmetic) {
     const size_t bytes = count * (arithmetic == PXF_ARITHMETIC_DOUBLE ? 8 : 4);
+void pxf_kernel_add_taps(pxf_kernel_builder *builder, const char *macro, const void *weights, size_t count,
     void *taps = pxf_kernel_constants(builder, macro, bytes);
     if (taps && arithmetic != PXF_ARITHMETIC_FIXED)
         memcpy(taps, weights, bytes);
@@ -57,8 +57,9 @@ pxf_status pxf_long_launch(pxf_launch *launch, const pxf_gpu_traits *traits, con
     a->blocks_down = (unsigned)pxf_divide_up(((int64_t)a->height + along_rows) * a->channels, PXF_LONG_LINES);
 
     pxf_kernel_builder builder = {0};
-    pxf_kernel_add_filter(&builder, filter, a);
     pxf_kernel_add_taps(&builder, "WEIGHTS_AT", taps->weights, (size_t)taps->count, filter->arithmetic);
+    pxf_kernel_add_window(&builder, &filter->window, a);
+    pxf_kernel_add_separable(&builder, filter, a);
     pxf_kernel_define(&builder, "ALONG_ROWS", along_rows);
     /* The tile stays within PXF_MIN_LOCAL_BYTES, and has no more positions than the block has threads. */
     pxf_kernel_define(&builder, "CHUNK_TAPS", filter->arithmetic == PXF_ARITHMETIC_DOUBLE ? 48 : 64);

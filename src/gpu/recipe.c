@@ -4,14 +4,14 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
-#include "gpu/large_windows.h"
 #include "gpu/launch.h"
 #include "gpu/recipe_parts.h"
 
 static pxf_pass_adder *const adders[] = {
-    [PXF_PASS_POINT] = pxf_add_point_pass,      [PXF_PASS_SEPARABLE] = pxf_add_separable_pass,
-    [PXF_PASS_MATRIX] = pxf_add_large_matrix,   [PXF_PASS_MEDIAN] = pxf_add_large_median,
-    [PXF_PASS_EXTREME] = pxf_add_large_extreme, [PXF_PASS_FOURIER] = pxf_add_fourier_pass,
+    [PXF_PASS_POINT] = pxf_add_point_pass,     [PXF_PASS_SEPARABLE] = pxf_add_separable_pass,
+    [PXF_PASS_MATRIX] = pxf_add_matrix_pass,   [PXF_PASS_SUMS] = pxf_add_sums_pass,
+    [PXF_PASS_MEDIAN] = pxf_add_median_pass,   [PXF_PASS_EXTREME] = pxf_add_extreme_pass,
+    [PXF_PASS_FOURIER] = pxf_add_fourier_pass,
 };
 
 /* Padding narrow rows would cost more traffic than it saves. */

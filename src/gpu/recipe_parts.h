@@ -46,7 +46,8 @@ const pxf_program *pxf_copy_program(pxf_type type);
 typedef pxf_status pxf_pass_adder(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error);
 
 pxf_pass_adder pxf_add_point_pass;
-pxf_pass_adder pxf_add_separable_pass;
+pxf_pass_adder pxf_add_separable_pass, pxf_add_matrix_pass, pxf_add_sums_pass, pxf_add_median_pass,
+    pxf_add_extreme_pass;
 pxf_pass_adder pxf_add_fourier_pass;
 
 #endif

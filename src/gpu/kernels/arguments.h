@@ -7,7 +7,7 @@
 #endif
 
 enum {
-    /* How many rows a fused filter takes in at a time, and how many neighbours a thread of any filter computes. */
+    /* How many rows a fused separable filter takes in at a time, and how many neighbours a thread of it computes. */
     PXF_STEP = 16,
     /* The lines that a block of the long filter works on. */
     PXF_LONG_LINES = 32,
@@ -63,9 +63,13 @@ typedef struct pxf_kernel_arguments {
     pxf_index start; /* the bits of what a column's sum starts from: the bias, or the offset as a float or a double */
     /* As parameters these are operands that cost no load or register. */
     union {
-        unsigned weights[PXF_ARGUMENT_WEIGHTS]; /* tile filter: row, then column */
+        unsigned weights[PXF_ARGUMENT_WEIGHTS]; /* of a fused filter */
         pxf_transform_plan plan;
         pxf_large_window large;
+        struct {
+            pxf_index limit;
+            float inverse, base, slope;
+        } sums;
     } own;
 } pxf_kernel_arguments;
 

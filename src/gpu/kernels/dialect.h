@@ -26,6 +26,7 @@ typedef long long i64;
 #define BLOCK blockIdx.x
 #define BARRIER() __syncthreads()
 #define FULL_BARRIER() __syncthreads()
+#define MAKE_UINT2 make_uint2
 #define MAKE_UINT4 make_uint4
 #define MAKE_FLOAT4 make_float4
 #define raise_atomically atomicMax
@@ -55,6 +56,7 @@ typedef long i64;
 #define BLOCK ((u32)get_group_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define FULL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define MAKE_UINT2 (uint2)
 #define MAKE_UINT4 (uint4)
 #define MAKE_FLOAT4 (float4)
 #define raise_atomically atomic_max

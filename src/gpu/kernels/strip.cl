@@ -1,12 +1,15 @@
-/* A fused filter: the load program, both directions of a separable filter and the store program, in one sweep.
+/* A fused filter: the load program, a window filter and the store program, in one sweep.
  *
- * A block walks down a strip STRIP_SAMPLES wide, PXF_STEP rows at a time. The filter (tile_filter.h or
- * tensor_filter.h) keeps the row results that it still needs in registers, so each row is read and filtered once. Its
- * first LAG steps only fill those registers. */
+ * A block walks down a strip STRIP_SAMPLES wide, STEP_ROWS rows at a time. The filter keeps what it still needs of
+ * earlier rows in registers, and its results come LAG_ROWS behind the rows that it takes in. A filter whose window is
+ * too tall for that is given rows again: each of STREAMS is STEP_ROWS of `staged`, and runs TRAIL(stream) rows behind.
+ *
+ * A filter is a file that defines FILTER_LOCAL_BYTES, filter_state, prepare_filter and filter_step. The window of a
+ * row's first result starts at sample WINDOW_START of a staged row. */
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
-    SHARED u8 staged[PXF_STEP * STAGED_PITCH] ALIGNED;
-    SHARED u8 results[PXF_STEP * RESULT_PITCH] ALIGNED;
+    SHARED u8 staged[STREAMS * STEP_ROWS * STAGED_PITCH] ALIGNED;
+    SHARED u8 results[STEP_ROWS * RESULT_PITCH] ALIGNED;
     SHARED u8 filter_memory[FILTER_LOCAL_BYTES] ALIGNED;
     SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
     SHARED strip_source from;
@@ -33,17 +36,17 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     fetched_row fetched = {0};
     fetch_row(&fetched, &from, a, source, 0);
     NO_UNROLL
-    for (int step = 0; (step - LAG) * PXF_STEP < s.height; step++) {
+    for (int step = 0; step * STEP_ROWS - LAG_ROWS < s.height; step++) {
         stage_groups(&fetched, &from, &data, staged + OWN_ROW * STAGED_PITCH);
         fetch_row(&fetched, &from, a, source, step + 1);
         if (from.has_loose_items)
             stage_items(&from, a, source, &data, staged + OWN_ROW * STAGED_PITCH, step);
         BARRIER();
-        filter_step(&filter, a, staged, filter_memory, results, step >= LAG);
+        filter_step(&filter, a, staged, filter_memory, results, step);
         BARRIER();
 
-        const u32 within = (u32)((step - LAG) * PXF_STEP + OWN_ROW), y = s.y + within;
-        const result_row row = {results + OWN_ROW * RESULT_PITCH, side + y * a->side.stride_y,
+        const u32 within = (u32)(step * STEP_ROWS - LAG_ROWS + RESULT_ROW), y = s.y + within;
+        const result_row row = {results + RESULT_ROW * RESULT_PITCH, side + y * a->side.stride_y,
                                 target + y * a->target.stride_y};
         if (within < (u32)s.height && to.has_groups) {
             store_groups(&row, &to, a, &data);

@@ -1,4 +1,4 @@
-/* A fused filter's way in: PXF_STEP rows of the source, through the load program and the border rule, into `staged`.
+/* A fused filter's way in: a step's rows of the source, through the load program and the border rule, into `staged`.
  *
  * A staged row holds STAGED_SAMPLES samples, from STAGED_LEFT before the strip's first, and ROW_LANES threads share
  * it. Groups that lie inside the image are fetched as vectors, a step ahead of their use. The rest goes one item at a
@@ -6,10 +6,12 @@
 
 DEFINE_PROGRAM(load, LOAD)
 
-#define ROW_LANES (THREADS / PXF_STEP)
+#define ROW_LANES (THREADS / (STREAMS * STEP_ROWS))
 #define OWN_ROW (THREAD / ROW_LANES)
 #define OWN_LANE (THREAD % ROW_LANES)
 #define LOAD_ITEMS_PER_PIXEL (CHANNELS / LOAD_OUT_COUNT)
+#define LEFT_PIXELS ((STAGED_LEFT + CHANNELS - 1) / CHANNELS)
+#define RIGHT_PIXELS ((STAGED_SAMPLES - STAGED_LEFT - STRIP_SAMPLES) / CHANNELS)
 #define LOAD_ROUNDS ((STAGED_SAMPLES / LOAD_OUT_COUNT / LOAD_GROUP + ROW_LANES - 1) / ROW_LANES)
 
 enum {
@@ -29,10 +31,12 @@ typedef struct strip_source {
     int first_group, end_group;  /* those that are fetched as vectors */
     int end_item;                /* no result depends on a staged item from here on */
     int has_loose_items;         /* whether stage_items has anything to do */
-    /* The image's row or column for each that is staged, with the border rule applied, or FILL or UNUSED_ROW. */
-    int rows[MAX_STRIP_ROWS + (LAG + 1) * PXF_STEP];
-    int columns[STAGED_SAMPLES / CHANNELS + 2];
-    int first_channel; /* of the first staged item */
+    int first_sample;            /* that is staged, counted from LEFT_PIXELS before the image */
+    int first_fill;              /* not 0 where the batch is the planes of images with `channels` each */
+    /* The image's row for each that is staged, with the border rule applied, or FILL or UNUSED_ROW. */
+    int rows[MAX_STRIP_ROWS + LAG_ROWS + 2 * STEP_ROWS];
+    /* The same for the columns before the image, and then for those after it. */
+    int margins[LEFT_PIXELS + RIGHT_PIXELS + 1];
 } strip_source;
 
 /* What a thread has in flight. */
@@ -60,6 +64,8 @@ PXF_INLINE void measure_source(LOCAL strip_source *from, const pxf_kernel_argume
     from->first_group = first_group;
     from->end_group = end_group;
     from->end_item = end_item;
+    from->first_sample = s->x - STAGED_LEFT + LEFT_PIXELS * CHANNELS;
+    from->first_fill = (int)(s->image % a->channels);
     from->has_loose_items =
         first_group > 0 || end_group * LOAD_GROUP < end_item || (leaves_rows && a->border == PXF_BORDER_CONSTANT);
 }
@@ -67,21 +73,25 @@ PXF_INLINE void measure_source(LOCAL strip_source *from, const pxf_kernel_argume
 /* Every thread of the block calls this, and a barrier must follow. */
 PXF_INLINE void prepare_source(LOCAL strip_source *from, const pxf_kernel_arguments *a, GLOBAL const u8 *source,
                                const strip *s) {
-    /* STAGED_LEFT pixels are added and taken off again, so that the division rounds down. */
-    const u32 shifted = (u32)(s->x + STAGED_LEFT * (CHANNELS - 1));
-    if (THREAD == 0) {
+    if (THREAD == 0)
         measure_source(from, a, source, s);
-        from->first_channel = (int)(shifted % CHANNELS);
-    }
-    const int first_x = (int)(shifted / CHANNELS) - STAGED_LEFT, first_y = s->y + a->reach_down - LAG * PXF_STEP;
     NO_UNROLL
-    for (int i = THREAD; i < STAGED_SAMPLES / CHANNELS + 2; i += THREADS)
-        from->columns[i] = (int)pxf_border_index(first_x + i, a->width, (pxf_border)a->border);
+    for (int i = THREAD; i < LEFT_PIXELS + RIGHT_PIXELS; i += THREADS)
+        from->margins[i] =
+            (int)pxf_border_index(i - LEFT_PIXELS + (i < LEFT_PIXELS ? 0 : a->width), a->width, (pxf_border)a->border);
+    const int first_y = s->y + a->reach_down - LAG_ROWS;
     NO_UNROLL
-    for (int i = THREAD; i < a->strip_rows + (LAG + 1) * PXF_STEP; i += THREADS) {
-        const bool used = first_y + i >= s->y - a->reach_up && i < LAG * PXF_STEP + s->height;
+    for (int i = THREAD; i < a->strip_rows + LAG_ROWS + 2 * STEP_ROWS; i += THREADS) {
+        const bool used = first_y + i >= s->y - a->reach_up && i < LAG_ROWS + s->height;
         from->rows[i] = used ? (int)pxf_border_index(first_y + i, a->height, (pxf_border)a->border) : UNUSED_ROW;
     }
+}
+
+PXF_INLINE int own_source_row(LOCAL const strip_source *from, int step) {
+    if (STREAMS == 1)
+        return from->rows[step * STEP_ROWS + OWN_ROW];
+    const int stream = OWN_ROW / STEP_ROWS, index = step * STEP_ROWS + OWN_ROW % STEP_ROWS - TRAIL(stream);
+    return stream < STREAMS && index >= 0 ? from->rows[index] : UNUSED_ROW;
 }
 
 PXF_INLINE bool fetches_group(LOCAL const strip_source *from, int round) {
@@ -92,7 +102,7 @@ PXF_INLINE bool fetches_group(LOCAL const strip_source *from, int round) {
 /* Starts the loads for a step. */
 PXF_INLINE void fetch_row(fetched_row *row, LOCAL const strip_source *from, const pxf_kernel_arguments *a,
                           GLOBAL const u8 *source, int step) {
-    row->y = from->rows[step * PXF_STEP + OWN_ROW];
+    row->y = own_source_row(from, step);
     if (row->y < 0)
         return;
     GLOBAL const u8 *at =
@@ -132,29 +142,47 @@ PXF_INLINE void stage_groups(fetched_row *row, LOCAL const strip_source *from, c
     }
 }
 
-/* Stages what fetch_row left out of a step. */
+/* The image's column for a staged item, or FILL, and its first channel. */
+PXF_INLINE int column_of(LOCAL const strip_source *from, const pxf_kernel_arguments *a, int item, int *channel) {
+    const u32 sample = (u32)(from->first_sample + item * LOAD_OUT_COUNT);
+    const int pixel = (int)(sample / CHANNELS), x = pixel - LEFT_PIXELS;
+    *channel = (int)(sample % CHANNELS);
+    return (u32)x < (u32)a->width ? x : from->margins[x < 0 ? pixel : pixel - (int)a->width];
+}
+
+/* Stages what fetch_row left out of a step, with LOOSE_BATCH loads in flight. */
 PXF_INLINE void stage_items(LOCAL const strip_source *from, const pxf_kernel_arguments *a, GLOBAL const u8 *source,
                             const program_data *data, LOCAL u8 *staged, int step) {
-    const int y = from->rows[step * PXF_STEP + OWN_ROW];
+    const int y = own_source_row(from, step);
     const int gap_at = from->first_group * LOAD_GROUP;
     const int gap = y == FILL ? 0 : from->end_group * LOAD_GROUP - gap_at;
     const int count = y == UNUSED_ROW ? 0 : max(from->end_item - gap, gap_at);
+    GLOBAL const u8 *row = source + from->image_at + max(y, 0) * a->source.stride_y;
     NO_UNROLL
-    for (int i = OWN_LANE; i < count; i += ROW_LANES) {
-        const int item = i < gap_at ? i : i + gap;
-        const u32 sample = (u32)(from->first_channel + item * LOAD_OUT_COUNT), channel = sample % CHANNELS;
-        const int x = from->columns[sample / CHANNELS];
-        u32 in[LOAD_IN_COUNT], out[LOAD_OUT_COUNT];
-        if (x == FILL || y == FILL) {
-            read_item(data->constants + FILL_AT + 4 * channel, 4, out, LOAD_OUT_COUNT, 4);
-        } else {
-            read_item(source + from->image_at + y * a->source.stride_y + x * a->source.stride_x +
-                          channel * a->source.stride_channel,
-                      a->source.stride_channel, in, LOAD_IN_COUNT, LOAD_IN_SIZE);
-            load_samples(data, in, NO_SIDE(data), out);
+    for (int first = OWN_LANE; first < count; first += LOOSE_BATCH * ROW_LANES) {
+        u32 in[LOOSE_BATCH][LOAD_IN_COUNT];
+        UNROLL
+        for (int k = 0; k < LOOSE_BATCH; k++) {
+            const int i = min(first + k * ROW_LANES, count - 1);
+            int channel;
+            const int x = column_of(from, a, i < gap_at ? i : i + gap, &channel);
+            read_item(row + max(x, 0) * a->source.stride_x + channel * a->source.stride_channel,
+                      a->source.stride_channel, in[k], LOAD_IN_COUNT, LOAD_IN_SIZE);
         }
         UNROLL
-        for (int c = 0; c < LOAD_OUT_COUNT; c++)
-            write_sample_local(staged + item * OUT_BYTES(LOAD) + c * SAMPLE_SIZE, SAMPLE_SIZE, out[c]);
+        for (int k = 0; k < LOOSE_BATCH; k++) {
+            const int i = first + k * ROW_LANES, item = i < gap_at ? i : i + gap;
+            if (i >= count)
+                continue;
+            int channel;
+            u32 out[LOAD_OUT_COUNT];
+            if (column_of(from, a, item, &channel) == FILL || y == FILL)
+                read_item(data->constants + FILL_AT + 4 * (from->first_fill + channel), 4, out, LOAD_OUT_COUNT, 4);
+            else
+                load_samples(data, in[k], NO_SIDE(data), out);
+            UNROLL
+            for (int c = 0; c < LOAD_OUT_COUNT; c++)
+                write_sample_local(staged + item * OUT_BYTES(LOAD) + c * SAMPLE_SIZE, SAMPLE_SIZE, out[c]);
+        }
     }
 }

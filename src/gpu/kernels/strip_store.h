@@ -1,10 +1,13 @@
-/* A fused filter's way out: PXF_STEP rows of `results`, through the store program, into the target. In each row the
+/* A fused filter's way out: STEP_ROWS rows of `results`, through the store program, into the target. In each row the
  * groups start where the target is aligned, so that an odd width still writes whole vectors. */
 
 DEFINE_PROGRAM(store, STORE)
 
+#define RESULT_LANES (THREADS / STEP_ROWS)
+#define RESULT_ROW (THREAD / RESULT_LANES)
+#define RESULT_LANE (THREAD % RESULT_LANES)
 #define STORE_ITEMS_PER_PIXEL (CHANNELS / STORE_IN_COUNT)
-#define STORE_ROUNDS ((STRIP_SAMPLES / STORE_IN_COUNT / STORE_GROUP + ROW_LANES - 1) / ROW_LANES)
+#define STORE_ROUNDS ((STRIP_SAMPLES / STORE_IN_COUNT / STORE_GROUP + RESULT_LANES - 1) / RESULT_LANES)
 
 /* Where a strip's results go. Like strip_source, it is in local memory. */
 typedef struct strip_target {
@@ -44,7 +47,7 @@ PXF_INLINE void store_groups(const result_row *row, LOCAL const strip_target *to
     const int head = head_items(first);
     UNROLL
     for (int i = 0; i < STORE_ROUNDS; i++) {
-        const int item = head + (OWN_LANE + i * ROW_LANES) * STORE_GROUP;
+        const int item = head + (RESULT_LANE + i * RESULT_LANES) * STORE_GROUP;
         if (item + STORE_GROUP > to->item_count)
             continue;
         LOCAL const u8 *at = row->results + item * IN_BYTES(STORE);
@@ -65,7 +68,7 @@ PXF_INLINE void store_item_at(const result_row *row, LOCAL const strip_target *t
     u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
     UNROLL
     for (int c = 0; c < STORE_IN_COUNT; c++)
-        in[c] = read_sample_local(row->results + item * IN_BYTES(STORE) + c * SAMPLE_SIZE, SAMPLE_SIZE);
+        in[c] = read_sample_local(row->results + item * IN_BYTES(STORE) + c * STORE_IN_SIZE, STORE_IN_SIZE);
     store_samples(data, in, row->side + to->side_at + item * a->side.stride_x, out);
     write_item(row->target + offset, stride_channel, out, STORE_OUT_COUNT, STORE_OUT_SIZE);
 }
@@ -76,7 +79,7 @@ PXF_INLINE void store_ends(const result_row *row, LOCAL const strip_target *to, 
     const int head = min(head_items(row->target + to->first_item_at), to->item_count);
     const int grouped = (to->item_count - head) & -STORE_GROUP;
     NO_UNROLL
-    for (int i = OWN_LANE; i < to->item_count - grouped; i += ROW_LANES) {
+    for (int i = RESULT_LANE; i < to->item_count - grouped; i += RESULT_LANES) {
         const int item = i < head ? i : i + grouped;
         store_item_at(row, to, a, data, item, to->first_item_at + item * OUT_BYTES(STORE), STORE_OUT_SIZE);
     }
@@ -86,7 +89,7 @@ PXF_INLINE void store_ends(const result_row *row, LOCAL const strip_target *to, 
 PXF_INLINE void store_items(const result_row *row, LOCAL const strip_target *to, const pxf_kernel_arguments *a,
                             const program_data *data) {
     NO_UNROLL
-    for (int item = OWN_LANE; item < to->item_count; item += ROW_LANES) {
+    for (int item = RESULT_LANE; item < to->item_count; item += RESULT_LANES) {
         const u32 x = (u32)(to->first_item + item) / STORE_ITEMS_PER_PIXEL;
         const u32 channel = (u32)(to->first_item + item) % STORE_ITEMS_PER_PIXEL;
         store_item_at(row, to, a, data, item,

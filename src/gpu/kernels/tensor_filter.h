@@ -134,7 +134,7 @@ PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_argum
 }
 
 PXF_INLINE void filter_step(filter_state *filter, const pxf_kernel_arguments *a, const u8 *staged, u8 *, u8 *results,
-                            bool gives_results) {
+                            int step) {
     const int x = THREAD / 32 * 16 * TILES_PER_WARP, row = THREAD % 32 / 4, quarter = THREAD % 4;
     const u8 *from = staged + row * STAGED_PITCH + WINDOW_START + x + 8 * quarter;
     UNROLL
@@ -142,7 +142,7 @@ PXF_INLINE void filter_step(filter_state *filter, const pxf_kernel_arguments *a,
         UNROLL
         for (int tile = first; tile < first + TILES_AT_ONCE; tile++)
             filter_row(filter, a, from + 16 * tile, tile);
-        if (gives_results) {
+        if (step >= LAG_ROWS / PXF_STEP) {
             UNROLL
             for (int tile = first; tile < first + TILES_AT_ONCE; tile++)
                 filter_column(filter, a, results + row * RESULT_PITCH + x + 16 * tile + 4 * quarter, tile);

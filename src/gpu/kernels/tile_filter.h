@@ -79,7 +79,7 @@ PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_argum
 }
 
 PXF_INLINE void filter_step(filter_state *filter, const pxf_kernel_arguments *a, LOCAL const u8 *staged,
-                            LOCAL u8 *middles, LOCAL u8 *results, bool gives_results) {
+                            LOCAL u8 *middles, LOCAL u8 *results, int step) {
     filter_row(a, staged, middles);
     BARRIER();
     UNROLL
@@ -88,6 +88,6 @@ PXF_INLINE void filter_step(filter_state *filter, const pxf_kernel_arguments *a,
     UNROLL
     for (int row = 0; row < PXF_STEP; row++)
         filter->window[COLUMN_TAPS - 1 + row] = from_word(((LOCAL const u32 *)(middles + row * MIDDLE_PITCH))[THREAD]);
-    if (gives_results)
+    if (step >= LAG_ROWS / PXF_STEP)
         filter_column(filter, a, results);
 }

@@ -1,0 +1,62 @@
+/* The host's half of kernels/strip.cl, and of the filters that run in it. */
+#ifndef PXF_GPU_STRIP_H
+#define PXF_GPU_STRIP_H
+
+#include "gpu/program_source.h"
+
+/* The sizes of a block's work. Widths are in samples, pitches in bytes. */
+typedef struct pxf_strip {
+    const pxf_gpu_traits *traits;
+    const pxf_pass *pass;
+    int32_t window_start; /* in a staged row; a filter may move it back */
+
+    /* The filter's choices. */
+    int32_t threads, step_rows, streams, lag_rows;
+    int32_t columns;     /* that a block computes */
+    int32_t most_staged; /* of a row, or 0 for as many as those columns need */
+    int32_t read;        /* how far along a staged row it reads */
+    int32_t pitch_unit;  /* the pitch is an odd multiple of this, so that rows start in different banks */
+    int32_t filter_bytes, filter_registers;
+    int32_t own_samples;                                                       /* of a row, for each thread */
+    int32_t first_tap, row_slabs, column_slabs, tiles_per_warp, tiles_at_once; /* on tensor cores */
+
+    /* What follows from them. */
+    pxf_item_program programs[2]; /* load, store */
+    int32_t strip_samples;        /* that a block keeps: whole groups of both programs */
+    int32_t staged_left, staged_samples, staged_pitch, result_pitch;
+    int32_t max_rows, fetched_words, local_bytes;
+} pxf_strip;
+
+typedef struct pxf_strip_filter {
+    const char *method; /* for people */
+    /* Makes the filter's choices, more modest ones for each attempt from 0. False if it has none left for this pass. */
+    bool (*size)(pxf_strip *strip, int attempt);
+    /* Its macros, constants and arguments. */
+    void (*add)(pxf_kernel_builder *builder, const pxf_strip *strip, pxf_kernel_arguments *arguments);
+    const char *files[5];
+} pxf_strip_filter;
+
+extern const pxf_strip_filter pxf_tensor_filter, pxf_tile_filter;
+extern const pxf_strip_filter pxf_matrix_walk, pxf_median_walk, pxf_extreme_walk;
+extern const pxf_strip_filter pxf_running_sums, pxf_wide_extreme, pxf_tall_extreme;
+
+/* Whether the pass can run as one kernel with this filter, and that kernel. `source` is the load program's. */
+bool pxf_strip_fits(const pxf_strip_filter *filter, const pxf_gpu_traits *traits, const pxf_pass *pass,
+                    const pxf_shape *source, pxf_strip *strip);
+pxf_status pxf_strip_launch(pxf_launch *launch, const pxf_strip_filter *filter, const pxf_strip *strip,
+                            pxf_error *error);
+
+static inline int32_t pxf_strip_sample_size(const pxf_strip *strip) {
+    return (int32_t)pxf_type_size(strip->pass->window.shape.type);
+}
+
+/* From a window's first sample in a row to its last. */
+static inline int32_t pxf_strip_span(const pxf_strip *strip) {
+    return (strip->pass->window.width - 1) * strip->pass->window.shape.channels;
+}
+
+static inline int32_t pxf_round_up_32(int32_t value, int32_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+#endif

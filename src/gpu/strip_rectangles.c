@@ -1,0 +1,102 @@
+/* The host's half of the fused filters whose time hardly depends on the size of their rectangle:
+ * kernels/running_sums.h, wide_extreme.h and tall_extreme.h. */
+#include "core/memory.h"
+#include "gpu/strip.h"
+
+extern const char pxf_text_of_lanes_h[], pxf_text_of_running_sums_h[], pxf_text_of_runs_h[],
+    pxf_text_of_tall_extreme_h[], pxf_text_of_wide_extreme_h[];
+
+/* The choices of kernels/runs.h, best first. */
+static bool size_runs(pxf_strip *g, int attempt, int32_t longest_run, int32_t most_rows, int32_t least_rows) {
+    const int32_t channels = g->pass->window.shape.channels;
+    g->own_samples = longest_run;
+    g->step_rows = most_rows;
+    for (int i = 0; i < attempt; i++) {
+        g->own_samples /= g->step_rows > least_rows ? 1 : 2;
+        g->step_rows = g->step_rows > least_rows ? g->step_rows / 2 : most_rows;
+    }
+    if (g->own_samples < 8)
+        return false;
+    const int32_t runs = g->threads / channels, run_samples = g->own_samples * channels;
+    g->columns = (runs - g->pass->window.width / g->own_samples - 1) * run_samples;
+    g->most_staged = g->threads * g->own_samples;
+    g->read = g->window_start + (runs + 1) * run_samples + 16;
+    return true;
+}
+
+static void add_runs(pxf_kernel_builder *builder, const pxf_strip *g) {
+    pxf_kernel_define(builder, "WIDTH", g->pass->window.width);
+    pxf_kernel_define(builder, "HEIGHT", g->pass->window.height);
+    pxf_kernel_define(builder, "RUN", g->own_samples);
+}
+
+static bool size_sums(pxf_strip *g, int attempt) {
+    const pxf_sums *sums = &g->pass->sums;
+    const int32_t size = pxf_strip_sample_size(g);
+    const bool compares = sums->statistic == PXF_ABOVE_MEAN || sums->statistic == PXF_ABOVE_SPREAD;
+    const int32_t words = 1 + (sums->statistic == PXF_ABOVE_SPREAD ? size : 0); /* of a column's sums */
+    g->streams = compares ? 3 : 2;
+    if (size == 4 || !size_runs(g, attempt, words > 2 ? 8 : 16, compares || size > 1 ? 2 : 4, 1))
+        return false;
+    g->filter_bytes = 4 * words * (g->own_samples + 1) * g->threads;
+    g->filter_registers = (words + 1) * g->own_samples + 32;
+    return true;
+}
+
+static void add_sums(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel_arguments *a) {
+    const pxf_sums *sums = &g->pass->sums;
+    add_runs(builder, g);
+    pxf_kernel_define(builder, "ROUNDED_MEAN", sums->statistic == PXF_ROUNDED_MEAN);
+    pxf_kernel_define(builder, "FLOAT_MEAN", sums->statistic == PXF_FLOAT_MEAN);
+    pxf_kernel_define(builder, "ABOVE_SPREAD", sums->statistic == PXF_ABOVE_SPREAD);
+    a->own.sums.limit = sums->limit;
+    a->own.sums.inverse = sums->inverse;
+    a->own.sums.base = sums->base;
+    a->own.sums.slope = sums->slope;
+}
+
+const pxf_strip_filter pxf_running_sums = {"one kernel, with running sums",
+                                           size_sums,
+                                           add_sums,
+                                           {pxf_text_of_window_math_h, pxf_text_of_runs_h, pxf_text_of_running_sums_h}};
+
+static bool size_wide(pxf_strip *g, int attempt) {
+    const int32_t size = pxf_strip_sample_size(g);
+    if (g->pass->window.height > 1 || !size_runs(g, attempt, size == 4 ? 8 : 16, size == 1 ? 4 : 2, size == 4 ? 1 : 2))
+        return false;
+    g->filter_bytes = 4 * g->own_samples * g->threads;
+    g->filter_registers = 2 * g->own_samples + 32;
+    return g->pass->window.width > g->own_samples;
+}
+
+static void add_wide(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel_arguments *a) {
+    (void)a;
+    add_runs(builder, g);
+    pxf_kernel_define(builder, "GREATEST", g->pass->extreme.greatest);
+}
+
+const pxf_strip_filter pxf_wide_extreme = {
+    "one kernel",
+    size_wide,
+    add_wide,
+    {pxf_text_of_window_math_h, pxf_text_of_lanes_h, pxf_text_of_runs_h, pxf_text_of_wide_extreme_h}};
+
+static bool size_tall(pxf_strip *g, int attempt) {
+    const pxf_window *window = &g->pass->window;
+    g->threads >>= attempt;
+    g->streams = 2;
+    g->step_rows = PXF_STEP;
+    g->columns = g->read = 4 * g->threads / pxf_strip_sample_size(g);
+    g->filter_bytes = 4 * g->threads * (window->height / PXF_STEP);
+    g->filter_registers = 3 * PXF_STEP + 16;
+    return attempt < 2 && window->width == 1 && window->height > 2 * PXF_STEP;
+}
+
+static void add_tall(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel_arguments *a) {
+    (void)a;
+    pxf_kernel_define(builder, "HEIGHT", g->pass->window.height);
+    pxf_kernel_define(builder, "GREATEST", g->pass->extreme.greatest);
+}
+
+const pxf_strip_filter pxf_tall_extreme = {
+    "one kernel", size_tall, add_tall, {pxf_text_of_window_math_h, pxf_text_of_lanes_h, pxf_text_of_tall_extreme_h}};

@@ -1,0 +1,92 @@
+/* The host's half of kernels/tensor_filter.h and kernels/tile_filter.h. */
+#include <string.h>
+
+#include "core/memory.h"
+#include "gpu/strip.h"
+#include "gpu/tensor_weights.h"
+
+enum {
+    /* Beyond these a thread's window would not stay in registers. */
+    MAX_COLUMN_SLABS = 20,
+    MAX_TILE_TAPS = 129 /* also bounds the unrolled code, and so the time to compile it */
+};
+
+static void take_whole_steps(pxf_strip *g) {
+    g->step_rows = PXF_STEP;
+    g->lag_rows = pxf_round_up_32(g->lag_rows, PXF_STEP);
+}
+
+static bool size_tensor(pxf_strip *g, int attempt) {
+    const pxf_separable *filter = &g->pass->separable;
+    if (attempt > 0 || !g->traits->tensor_cores || filter->arithmetic != PXF_ARITHMETIC_FIXED)
+        return false;
+    take_whole_steps(g);
+    g->first_tap = g->window_start % 8;
+    g->window_start -= g->first_tap;
+    g->row_slabs = (int32_t)pxf_divide_up(g->first_tap + PXF_STEP + pxf_strip_span(g), PXF_SLAB);
+    g->column_slabs = (int32_t)pxf_divide_up(PXF_STEP + filter->column.count - 1, PXF_SLAB);
+    /* The window takes 8 registers for each slab of each tile. */
+    g->tiles_per_warp = g->column_slabs <= 3 ? 4 : (g->column_slabs <= 7 ? 2 : 1);
+    g->columns = g->tiles_per_warp == 1 ? 128 : 256;
+    g->threads = g->columns / (PXF_STEP * g->tiles_per_warp) * 32;
+    /* Interleaving tiles hides the products' latency, and takes 16 registers a tile. Measured: with two slabs along the
+     * row, fewer blocks that interleave four do as well on aligned rows and spill nothing on others. */
+    g->tiles_at_once = (int32_t)pxf_min(g->tiles_per_warp, g->row_slabs == 2 ? 4 : 2);
+    g->filter_registers = 8 * g->tiles_per_warp * g->column_slabs + 16 * g->tiles_at_once + 4 * (g->row_slabs - 1);
+    g->filter_bytes = (g->row_slabs + g->column_slabs) * PXF_SLAB_BYTES;
+    g->read = g->window_start + g->columns - PXF_STEP + PXF_SLAB * g->row_slabs;
+    g->pitch_unit = 32;
+    return g->column_slabs <= MAX_COLUMN_SLABS;
+}
+
+static void add_tensor(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel_arguments *a) {
+    pxf_kernel_add_separable(builder, &g->pass->separable, a);
+    pxf_kernel_define(builder, "ROW_SLABS", g->row_slabs);
+    pxf_kernel_define(builder, "COLUMN_SLABS", g->column_slabs);
+    pxf_kernel_define(builder, "TILES_PER_WARP", g->tiles_per_warp);
+    pxf_kernel_define(builder, "TILES_AT_ONCE", g->tiles_at_once);
+    pxf_kernel_add_tensor_weights(builder, &g->pass->separable, g->first_tap, g->row_slabs, g->column_slabs);
+}
+
+const pxf_strip_filter pxf_tensor_filter = {
+    "one kernel, on tensor cores", size_tensor, add_tensor, {pxf_text_of_filter_math_h, pxf_text_of_tensor_filter_h}};
+
+/* FIXED weights go in pairs. */
+static int32_t tile_row_taps(const pxf_separable *filter) {
+    return pxf_round_up_32(filter->row.count, filter->arithmetic == PXF_ARITHMETIC_FIXED ? 2 : 1);
+}
+
+static bool size_tile(pxf_strip *g, int attempt) {
+    const pxf_separable *filter = &g->pass->separable;
+    const int32_t row_taps = tile_row_taps(filter),
+                  row_words = row_taps / (filter->arithmetic == PXF_ARITHMETIC_FIXED ? 2 : 1);
+    if (attempt > 0 || filter->arithmetic == PXF_ARITHMETIC_DOUBLE ||
+        pxf_max(filter->row.count, filter->column.count) > MAX_TILE_TAPS ||
+        row_words + filter->column.count > PXF_ARGUMENT_WEIGHTS)
+        return false;
+    take_whole_steps(g);
+    g->columns = g->threads;
+    g->filter_registers = filter->column.count - 1 + 3 * PXF_STEP; /* the window, and a row's samples and sums */
+    g->filter_bytes = PXF_STEP * (4 * g->columns + 16);
+    g->read = g->window_start + g->columns + (row_taps - 1) * filter->window.shape.channels;
+    return true;
+}
+
+static void add_tile(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel_arguments *a) {
+    const pxf_separable *filter = &g->pass->separable;
+    const bool fixed = filter->arithmetic == PXF_ARITHMETIC_FIXED;
+    const int32_t row_taps = tile_row_taps(filter);
+    pxf_kernel_add_separable(builder, filter, a);
+    pxf_kernel_define(builder, "ROW_TAPS", row_taps);
+    pxf_kernel_define(builder, "COLUMN_TAPS", filter->column.count);
+    pxf_kernel_define(builder, "FOLD_COLUMN", fixed && filter->column.symmetric);
+    memcpy(a->own.weights, filter->row.weights, (size_t)filter->row.count * pxf_arithmetic_size(filter->arithmetic));
+    if (fixed)
+        for (int32_t k = 0; k < filter->column.count; k++)
+            a->own.weights[row_taps / 2 + k] = (unsigned)((const int16_t *)filter->column.weights)[k];
+    else
+        memcpy(a->own.weights + row_taps, filter->column.weights, (size_t)filter->column.count * sizeof(float));
+}
+
+const pxf_strip_filter pxf_tile_filter = {
+    "one tiled kernel", size_tile, add_tile, {pxf_text_of_filter_math_h, pxf_text_of_tile_filter_h}};
