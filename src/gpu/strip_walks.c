@@ -133,7 +133,7 @@ const pxf_strip_filter pxf_median_walk = {"one kernel, with a selection network"
 static bool size_extreme(pxf_strip *g, int attempt) {
     const pxf_window *window = &g->pass->window;
     return pxf_max(window->width, window->height) <= MAX_EXTREME_SIDE &&
-           size_walk(g, attempt, usual_words(g), lane_values(g) * window->height, 24 + window->width);
+           size_walk(g, attempt, usual_words(g), lane_values(g) * window->height, 24 + window->width) && g->step_rows > 1;
 }
 
 static void add_extreme(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel_arguments *a) {

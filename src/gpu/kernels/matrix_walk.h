@@ -45,16 +45,16 @@ PXF_INLINE u32 length_sample(filter_sum first, filter_sum second) {
     return (u32)pxf_round(pxf_plain_length((float)first, (float)second), SAMPLE_SIZE == 1 ? 255.0f : 65535.0f);
 }
 
-PXF_INLINE void walk_row(filter_state *filter, const pxf_kernel_arguments *a, const u32 *words, u32 *results) {
+PXF_INLINE void walk_row(filter_state *filter, const pxf_kernel_arguments *a, int row, const u32 *words, u32 *results) {
     UNROLL
-    for (int row = MATRICES * HEIGHT - 1; row >= 0; row--) {
-        const int which = row / HEIGHT, y = row % HEIGHT;
+    for (int line = MATRICES * HEIGHT - 1; line >= 0; line--) {
+        const int which = line / HEIGHT, y = line % HEIGHT;
         UNROLL
         for (int i = 0; i < OWN_SAMPLES; i++) {
             filter_sum sum = y > 0 ? filter->sums[which][y > 0 ? y - 1 : 0][i] : column_start(a);
             UNROLL
             for (int k = 0; k < ROW_WORDS; k++)
-                sum = add_taps(a->own.weights[row * ROW_WORDS + k], words,
+                sum = add_taps(a->own.weights[line * ROW_WORDS + k], words,
                                FIRST_TAP + i + k * WEIGHTS_PER_WORD * CHANNELS, sum);
             filter->sums[which][y][i] = sum;
         }

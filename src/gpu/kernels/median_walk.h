@@ -40,7 +40,7 @@ PXF_INLINE u32 next_median(u32 *rows, int *clean_rows, const u32 *words, int fir
     return *clean_rows < HEIGHT ? NAN_KEY : median;
 }
 
-PXF_INLINE void walk_row(filter_state *filter, const pxf_kernel_arguments *a, const u32 *words, u32 *results) {
+PXF_INLINE void walk_row(filter_state *filter, const pxf_kernel_arguments *a, int row, const u32 *words, u32 *results) {
     u32 medians[OWN_VALUES];
     UNROLL
     for (int i = 0; i < OWN_VALUES; i++)

@@ -88,10 +88,12 @@ PXF_INLINE void prepare_source(LOCAL strip_source *from, const pxf_kernel_argume
 }
 
 PXF_INLINE int own_source_row(LOCAL const strip_source *from, int step) {
-    if (STREAMS == 1)
-        return from->rows[step * STEP_ROWS + OWN_ROW];
+#if STREAMS == 1
+    return from->rows[step * STEP_ROWS + OWN_ROW];
+#else
     const int stream = OWN_ROW / STEP_ROWS, index = step * STEP_ROWS + OWN_ROW % STEP_ROWS - TRAIL(stream);
     return stream < STREAMS && index >= 0 ? from->rows[index] : UNUSED_ROW;
+#endif
 }
 
 PXF_INLINE bool fetches_group(LOCAL const strip_source *from, int round) {

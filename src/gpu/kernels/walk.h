@@ -12,8 +12,8 @@
 
 typedef struct filter_state filter_state;
 
-/* Takes in a row, and gives the results whose windows end with it. */
-PXF_INLINE void walk_row(filter_state *filter, const pxf_kernel_arguments *a, const u32 *words, u32 *results);
+/* Takes in number `row` of ROWS_AT_ONCE, and gives the results whose windows end with it. */
+PXF_INLINE void walk_row(filter_state *filter, const pxf_kernel_arguments *a, int row, const u32 *words, u32 *results);
 
 PXF_INLINE void read_own_vector(LOCAL const u8 *at, u32 *words) {
 #if OWN_WORDS == 4
@@ -46,7 +46,7 @@ PXF_INLINE void filter_step(filter_state *filter, const pxf_kernel_arguments *a,
             UNROLL
             for (int k = 0; k < SPAN_VECTORS; k++)
                 read_own_vector(from + (first + i) * STAGED_PITCH + k * 4 * OWN_WORDS, words + k * OWN_WORDS);
-            walk_row(filter, a, words, out);
+            walk_row(filter, a, i, words, out);
             write_own_vector(to + (first + i) * RESULT_PITCH, out);
         }
     }
