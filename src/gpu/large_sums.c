@@ -10,8 +10,7 @@ enum {
     MATRIX_TILE_WIDTH = THREADS / PXF_LONG_LINES * PXF_STEP,
     STAGED_BYTES = PXF_MIN_LOCAL_BYTES - 256,
     /* Of the float sums. */
-    ROW_THREADS = 32,
-    RUN = 8
+    ROW_THREADS = 32
 };
 
 /* A chunk's width is whole steps, which makes the pitch of the staged samples odd. */
@@ -58,16 +57,15 @@ static pxf_status sums_launch(pxf_launch *launch, const pxf_gpu_traits *traits, 
     const pxf_shape *shape = &sums->window.shape;
     pxf_kernel_builder builder = {0};
     pxf_large_describe(launch, &builder, &(pxf_separable){.window = sums->window});
-    pxf_large_cut(launch, shape->width, shape->height + along_rows, ROW_THREADS * (along_rows ? RUN : 1),
-                  THREADS / ROW_THREADS * (along_rows ? 1 : RUN));
+    pxf_large_cut(launch, shape->width, shape->height + along_rows, ROW_THREADS * (along_rows ? PXF_BAND : 1),
+                  THREADS / ROW_THREADS * (along_rows ? 1 : PXF_BAND));
     launch->arguments.own.large.of.sums.base = sums->base;
     launch->arguments.own.large.of.sums.slope = sums->slope;
     pxf_kernel_define(&builder, "ALONG_ROWS", along_rows);
     pxf_kernel_define(&builder, "ROW_THREADS", ROW_THREADS);
-    pxf_kernel_define(&builder, "RUN", RUN);
     const char *const files[] = {pxf_text_of_window_math_h, pxf_text_of_large_window_h, pxf_text_of_float_sums_cl,
                                  NULL};
-    return pxf_kernel_finish(&builder, traits, THREADS, 4, files, launch, error);
+    return pxf_kernel_finish(&builder, traits, THREADS, 3, files, launch, error);
 }
 
 static pxf_status add_sums(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to, pxf_error *error) {

@@ -11,18 +11,24 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     const int x = THREAD * WORD_SAMPLES;
     if ((t.x + x) * SAMPLE_SIZE >= a->target.stride_y)
         return;
-    u32 bands[WORD_SAMPLES][PXF_BAND];
+    int columns[WORD_SAMPLES], rows[PXF_BAND];
     UNROLL
     for (int i = 0; i < WORD_SAMPLES; i++)
-        read_band(a, source, &t, x + i - w->anchor_x, 0, bands[i]);
+        columns[i] = column_of(a, &t, x + i - w->anchor_x);
+    find_band(a, t.y, a->height, rows);
+    u32 samples[PXF_BAND][WORD_SAMPLES];
+    UNROLL
+    for (int y = 0; y < PXF_BAND; y++) {
+        UNROLL
+        for (int i = 0; i < WORD_SAMPLES; i++)
+            samples[y][i] = read_or_fill(a, source, &t, columns[i], rows[y]);
+    }
     GLOBAL u8 *to = target + target_offset(a, &t, x, 0);
     UNROLL
     for (int y = 0; y < PXF_BAND; y++) {
-        u32 samples[WORD_SAMPLES];
-        UNROLL
-        for (int i = 0; i < WORD_SAMPLES; i++)
-            samples[i] = SAMPLE_SIZE == 4 ? pxf_key_of(bands[i][y], ~w->of.extreme.flip) : bands[i][y];
+        const u32 word =
+            SAMPLE_SIZE == 4 ? pxf_key_of(samples[y][0], ~w->of.extreme.flip) : pack_word(samples[y], 0, SAMPLE_SIZE);
         if (y <= t.height)
-            *(GLOBAL u32 *)(to + y * a->target.stride_y) = pack_word(samples, 0, SAMPLE_SIZE) ^ w->of.extreme.flip;
+            *(GLOBAL u32 *)(to + y * a->target.stride_y) = word ^ w->of.extreme.flip;
     }
 }

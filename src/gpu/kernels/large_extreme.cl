@@ -119,7 +119,7 @@ PXF_INLINE void list_rows(const pxf_kernel_arguments *a, const channel_tile *t, 
     const int reach = a->own.large.anchor_y + 1;
     NO_UNROLL
     for (int i = THREAD; i < TILE_ROWS + 2 * reach; i += THREADS) {
-        const int row = (int)pxf_border_index(t->y + i - reach, a->height, (pxf_border)a->border);
+        const int row = row_of(a, t, i - reach);
         rows[i] = row < 0 ? a->height : row;
     }
 }
@@ -162,10 +162,16 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
             widen(result, &ends[step & 1]);
         if (steps[step] & TAKES_IN) {
             top--, bottom++;
-            UNROLL
-            for (int turn = 0; turn < ROWS; turn++)
-                if (turn == ((w->anchor_y - top) & (ROWS - 1)))
-                    take_in(result, above, below, next_above, next_below, turn);
+            const int turn = (w->anchor_y - top) & (ROWS - 1);
+            /* As a loop, this would have the compiler index the rings at run time, and so keep them in memory. */
+            if (turn == 0)
+                take_in(result, above, below, next_above, next_below, 0);
+            else if (turn == 1)
+                take_in(result, above, below, next_above, next_below, 1);
+            else if (turn == 2)
+                take_in(result, above, below, next_above, next_below, 2);
+            else
+                take_in(result, above, below, next_above, next_below, 3);
             load_run(a, column, rows[top], next_above);
             load_run(a, column, rows[bottom], next_below);
         }

@@ -63,7 +63,8 @@ PXF_INLINE u32 median_at(const pxf_kernel_arguments *a, GLOBAL const u8 *source,
         return pxf_bits_of_key(NAN_KEY);
     const u32 first = (u32)(y << 16 | x), last = first + (u32)((w->height - 1) << 16 | (w->width - 1));
     const u32 place = find_place(s, h->bin, rank - h->below, count_of(h, h->bin), first, last);
-    return read_extended(a, source, t, (int)(place & 0xFFFF) - w->anchor_x, (int)(place >> 16) - w->anchor_y);
+    return read_or_fill(a, source, t, column_of(a, t, (int)(place & 0xFFFF) - w->anchor_x),
+                        row_of(a, t, (int)(place >> 16) - w->anchor_y));
 #endif
 }
 

@@ -37,31 +37,44 @@ PXF_INLINE i64 target_offset(const pxf_kernel_arguments *a, const channel_tile *
     return t->target_at + (t->x + x) * a->target.stride_x + (t->y + y) * a->target.stride_y;
 }
 
-PXF_INLINE u32 read_extended(const pxf_kernel_arguments *a, GLOBAL const u8 *source, const channel_tile *t, int x,
-                             int y) {
-    const i64 column = pxf_border_index(t->x + x, a->width, (pxf_border)a->border);
-    const i64 row = pxf_border_index(t->y + y, a->height, (pxf_border)a->border);
-    if (column < 0 || row < 0)
-        return t->fill;
-    return read_sample_global(source + t->source_at + column * a->source.stride_x + row * a->source.stride_y,
-                              SAMPLE_SIZE);
+PXF_INLINE int column_of(const pxf_kernel_arguments *a, const channel_tile *t, int x) {
+    return (int)pxf_border_index(t->x + x, a->width, (pxf_border)a->border);
+}
+
+PXF_INLINE int row_of(const pxf_kernel_arguments *a, const channel_tile *t, int y) {
+    return (int)pxf_border_index(t->y + y, a->height, (pxf_border)a->border);
+}
+
+/* The same for PXF_BAND rows or columns in a row, with one copy of the rule's code. */
+PXF_INLINE void find_band(const pxf_kernel_arguments *a, i64 first, i64 length, int *band) {
+    UNROLL
+    for (int i = 0; i < PXF_BAND; i++)
+        band[i] = (int)first + i;
+    if (first >= 0 && first + PXF_BAND <= length)
+        return;
+    NO_UNROLL
+    for (int turn = 0; turn < PXF_BAND; turn++) {
+        const int inside = (int)pxf_border_index(band[0], length, (pxf_border)a->border);
+        UNROLL
+        for (int i = 0; i < PXF_BAND; i++)
+            band[i] = i + 1 < PXF_BAND ? band[i + 1] : inside;
+    }
+}
+
+/* Takes a column and a row of the image, or -1 for the fill. */
+PXF_INLINE u32 read_or_fill(const pxf_kernel_arguments *a, GLOBAL const u8 *source, const channel_tile *t, int column,
+                            int row) {
+    const i64 at = t->source_at + column * a->source.stride_x + row * a->source.stride_y;
+    return (column | row) < 0 ? t->fill : read_sample_global(source + at, SAMPLE_SIZE);
 }
 
 /* PXF_BAND samples downwards. */
 PXF_INLINE void read_band(const pxf_kernel_arguments *a, GLOBAL const u8 *source, const channel_tile *t, int x, int y,
                           u32 *samples) {
-    const i64 column = pxf_border_index(t->x + x, a->width, (pxf_border)a->border), top = t->y + y;
-    GLOBAL const u8 *from = source + t->source_at + max(column, (i64)0) * a->source.stride_x;
-    if (column >= 0 && top >= 0 && top + PXF_BAND <= a->height) {
-        from += top * a->source.stride_y;
-        UNROLL
-        for (int i = 0; i < PXF_BAND; i++)
-            samples[i] = read_sample_global(from + i * a->source.stride_y, SAMPLE_SIZE);
-        return;
-    }
+    const int column = column_of(a, t, x);
+    int rows[PXF_BAND];
+    find_band(a, t->y + y, a->height, rows);
     UNROLL
-    for (int i = 0; i < PXF_BAND; i++) {
-        const i64 row = pxf_border_index(top + i, a->height, (pxf_border)a->border);
-        samples[i] = column < 0 || row < 0 ? t->fill : read_sample_global(from + row * a->source.stride_y, SAMPLE_SIZE);
-    }
+    for (int i = 0; i < PXF_BAND; i++)
+        samples[i] = read_or_fill(a, source, t, column, rows[i]);
 }
