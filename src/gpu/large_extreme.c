@@ -56,12 +56,24 @@ static pxf_launch *start_launch(pxf_recipe *recipe, pxf_kernel_builder *builder,
     return launch;
 }
 
+static int32_t tile_width_of(const pxf_window *window, int32_t threads) {
+    return (threads * RUN - window->width + 1) / RUN * RUN;
+}
+
+/* A longer block loses less of its length to the window, but waits longer at its barriers. */
+static int32_t choose_threads(const pxf_gpu_traits *traits, const pxf_window *window) {
+    const int64_t short_blocks = pxf_divide_up(window->shape.width, tile_width_of(window, THREADS));
+    const int64_t long_blocks = pxf_divide_up(window->shape.width, tile_width_of(window, 2 * THREADS));
+    return traits->ptx && 2 * long_blocks * 10 < short_blocks * 9 ? 2 * THREADS : THREADS;
+}
+
 static pxf_status add_steps(pxf_recipe *recipe, const pxf_extreme *extreme, bool sideways, int32_t from, int32_t to,
                             pxf_error *error) {
     const pxf_window *window = &extreme->window;
+    const int32_t threads = choose_threads(&recipe->traits, window);
     pxf_kernel_builder builder = {0};
     pxf_launch *launch = start_launch(recipe, &builder, extreme, sideways, from, to);
-    pxf_large_cut(launch, window->shape.width, window->shape.height, (THREADS * RUN - window->width + 1) / RUN * RUN,
+    pxf_large_cut(launch, window->shape.width, window->shape.height, tile_width_of(window, threads),
                   window->shape.type == PXF_F32 ? ROWS : 2 * ROWS);
     uint8_t *steps = pxf_kernel_constants(&builder, "STEPS_AT", MOST_STEPS);
     if (steps)
@@ -73,7 +85,7 @@ static pxf_status add_steps(pxf_recipe *recipe, const pxf_extreme *extreme, bool
     pxf_kernel_define(&builder, "MOST_STEPS", MOST_STEPS);
     const char *const files[] = {pxf_text_of_window_math_h, pxf_text_of_large_window_h, pxf_text_of_large_extreme_cl,
                                  NULL};
-    return pxf_kernel_finish(&builder, &recipe->traits, THREADS, 3, files, launch, error);
+    return pxf_kernel_finish(&builder, &recipe->traits, threads, 4 * THREADS / threads, files, launch, error);
 }
 
 static pxf_status add_extreme(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to, pxf_error *error) {

@@ -7,6 +7,7 @@ extern const char pxf_text_of_histogram_walk_h[], pxf_text_of_large_median_cl[],
 
 enum {
     WARP = 32,
+    MOST_THREADS = 192,
     /* Beyond the last row of bins and the last place, which are read in whole runs. */
     SLACK = 64,
     ENTRY_BYTES = 8,
@@ -14,7 +15,8 @@ enum {
     WORK_BYTES_PER_UNIT = 12 << 20
 };
 
-/* The histograms fill local memory, and decide how many threads there can be. */
+/* The histograms fill local memory, and decide how many threads there can be. A block that has a compute unit to itself
+ * takes more. */
 typedef struct block_plan {
     int32_t counter_words, threads, per_unit;
 } block_plan;
@@ -24,6 +26,8 @@ static block_plan plan_blocks(const pxf_gpu_traits *traits, const pxf_window *wi
     const int32_t thread_bytes = plan.counter_words * (int32_t)sizeof(uint32_t);
     const int64_t local_bytes = pxf_max(traits->local_bytes, traits->sized_local_bytes);
     plan.threads = PXF_MIN_THREADS;
+    if (traits->sized_local_bytes && 2 * plan.threads * thread_bytes > local_bytes)
+        plan.threads = (int32_t)pxf_min(local_bytes / thread_bytes / WARP * WARP, MOST_THREADS);
     while (plan.threads > WARP && plan.threads * thread_bytes > local_bytes)
         plan.threads /= 2;
     /* OpenCL does not say how much a compute unit has. NVIDIA's have up to 228 KB, and waiting blocks do no harm. */
@@ -32,27 +36,24 @@ static block_plan plan_blocks(const pxf_gpu_traits *traits, const pxf_window *wi
     return plan;
 }
 
-static int64_t count_tiles(const pxf_shape *shape, int32_t tile_width, int32_t tile_height) {
+static int64_t count_tiles(const pxf_shape *shape, int64_t tile_width, int64_t tile_height) {
     return pxf_divide_up(shape->width, tile_width) * pxf_divide_up(shape->height, tile_height) * shape->channels *
            shape->batch;
 }
 
 /* A tall tile shares the filling of the histograms among more rows, and a large one has less halo to sort, but longer
- * buckets to search. Tiles are smaller where that gives more of the blocks something to do. */
+ * buckets to search. The height is then lowered until the last round of tiles keeps every block busy too. */
 static void cut_tiles(pxf_launch *launch, const pxf_window *window, const block_plan *plan, int64_t blocks) {
     const pxf_shape *shape = &window->shape;
-    const bool sorts = shape->type != PXF_U8;
-    int32_t width = plan->threads, height = 64;
-    while (height < (sorts ? pxf_min(2 * window->height, 256) : 8 * window->height))
-        height *= 2;
-    while (sorts && width < height)
-        width *= 2;
-    while (count_tiles(shape, width, height) < blocks && (width > plan->threads || height > 16)) {
-        if (width > plan->threads)
-            width /= 2;
-        else
-            height /= 2;
+    int64_t width = plan->threads, height = pxf_max(8 * window->height, 64);
+    if (shape->type != PXF_U8) {
+        width = pxf_round_up(pxf_divide_up(window->width, 3), plan->threads);
+        height = pxf_min(pxf_max(2 * window->height, 32), 2 * pxf_max(width, PXF_MIN_THREADS));
     }
+    const int64_t strips = count_tiles(shape, width, shape->height);
+    const int64_t rounds = pxf_divide_up(count_tiles(shape, width, height), blocks);
+    const int64_t fitted = pxf_divide_up(shape->height, rounds * blocks / strips);
+    height = pxf_min(height, pxf_max(fitted, pxf_max(window->height / 4, 16)));
     pxf_large_cut(launch, shape->width, shape->height, (int32_t)pxf_min(width, shape->width),
                   (int32_t)pxf_min(height, shape->height));
 }

@@ -38,6 +38,7 @@ static pxf_status add_matrix(pxf_recipe *recipe, const pxf_pass *pass, int32_t f
     pxf_large_cut(launch, window->shape.width, window->shape.height, MATRIX_TILE_WIDTH, PXF_LONG_LINES);
     choose_chunk(&launch->arguments.own.large, staged_sums);
     pxf_kernel_define(&builder, "STAGED_SUMS", staged_sums);
+    pxf_kernel_define(&builder, "BYTE_SAMPLES", matrix->arithmetic == PXF_ARITHMETIC_FIXED);
     pxf_kernel_define(&builder, "SECOND", matrix->second != NULL);
     pxf_kernel_add_taps(&builder, "WEIGHTS_AT", matrix->weights, count, matrix->arithmetic);
     if (matrix->second)

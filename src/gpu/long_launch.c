@@ -61,6 +61,7 @@ pxf_status pxf_long_launch(pxf_launch *launch, const pxf_gpu_traits *traits, con
     pxf_kernel_add_window(&builder, &filter->window, a);
     pxf_kernel_add_separable(&builder, filter, a);
     pxf_kernel_define(&builder, "ALONG_ROWS", along_rows);
+    pxf_kernel_define(&builder, "BYTE_SAMPLES", along_rows && filter->arithmetic == PXF_ARITHMETIC_FIXED);
     /* The tile stays within PXF_MIN_LOCAL_BYTES, and has no more positions than the block has threads. */
     pxf_kernel_define(&builder, "CHUNK_TAPS", filter->arithmetic == PXF_ARITHMETIC_DOUBLE ? 48 : 64);
     const char *const files[] = {pxf_text_of_filter_math_h, pxf_text_of_taps_h, pxf_text_of_long_filter_cl, NULL};

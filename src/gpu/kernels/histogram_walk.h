@@ -5,6 +5,8 @@
 
 /* The words of a row that are loaded ahead of their use. */
 #define AHEAD 4
+/* The bins that a search reads in one go. */
+#define STRIDE 4
 
 typedef struct histogram {
     LOCAL u8 *memory;
@@ -122,12 +124,22 @@ PXF_INLINE void fill_histogram(histogram *h, GLOBAL const u8 *corner, int pitch,
 PXF_INLINE void find_bin(histogram *h, int rank) {
     const bool down = h->below > rank;
     int to_go = down ? h->below - rank : rank + 1 - h->below;
+    const int direction = down ? -1 : 1;
+    int surplus; /* of the bin that is found, beyond the samples to go */
     h->bin -= down;
-    int count = count_of(h, h->bin);
-    while (count < to_go) {
-        to_go -= count;
-        h->bin += down ? -1 : 1;
-        count = count_of(h, h->bin);
-    }
-    h->below = rank - (down ? count - to_go : to_go - 1);
+    NO_UNROLL
+    do {
+        int counts[STRIDE];
+        UNROLL
+        for (int i = 0; i < STRIDE; i++)
+            counts[i] = count_of(h, h->bin + i * direction);
+        surplus = -1;
+        UNROLL
+        for (int i = 0; i < STRIDE; i++) {
+            surplus = surplus < 0 ? counts[i] - to_go : surplus;
+            to_go = surplus < 0 ? -surplus : to_go;
+            h->bin += surplus < 0 ? direction : 0;
+        }
+    } while (surplus < 0);
+    h->below = rank - (down ? surplus : to_go - 1);
 }

@@ -125,13 +125,14 @@ PXF_INLINE void list_rows(const pxf_kernel_arguments *a, const channel_tile *t, 
 }
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
-    SHARED run_ends ends[2];
-    SHARED uint4 staged[TILE_ROWS * THREADS * RUN_WORDS / 4];
+    /* The ends of two steps in turn, and afterwards the result. */
+    SHARED uint4 memory[THREADS * TILE_ROWS * RUN_WORDS / 4];
     SHARED int rows[TILE_ROWS + MOST_STEPS + 2];
     SHARED u8 steps[MOST_STEPS];
     const pxf_kernel_arguments *a = &arguments;
     const pxf_large_window *w = &a->own.large;
     const channel_tile t = tile_of_block(a, constants);
+    LOCAL run_ends *ends = (LOCAL run_ends *)memory;
     list_rows(a, &t, rows);
     NO_UNROLL
     for (int i = THREAD; i < w->of.extreme.step_count; i += THREADS)
@@ -179,7 +180,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         BARRIER();
     } while (step < w->of.extreme.step_count);
 
-    stage_result((LOCAL u8 *)staged, result, w->of.extreme.flip);
+    stage_result((LOCAL u8 *)memory, result, w->of.extreme.flip);
     BARRIER();
-    write_tile(a, target, &t, (LOCAL const u8 *)staged);
+    write_tile(a, target, &t, (LOCAL const u8 *)memory);
 }

@@ -1,4 +1,5 @@
-/* A row of weights over a line of samples in local memory, for PXF_STEP neighbouring sums. */
+/* A row of weights over a line of samples in local memory, for PXF_STEP neighbouring sums. BYTE_SAMPLES is 1
+ * for fixed point where the line holds no more than bytes, and two taps are then one instruction. */
 
 /* Up to PXF_STEP taps. Padding with zero weights instead would spread a NaN beyond the window. */
 PXF_INLINE void add_few_taps(filter_sum *sums, LOCAL const filter_sum *line, GLOBAL const filter_sum *weights,
@@ -11,12 +12,18 @@ PXF_INLINE void add_few_taps(filter_sum *sums, LOCAL const filter_sum *line, GLO
     for (int i = 0; i < 2 * PXF_STEP - 1; i++)
         values[i] = line[i];
     UNROLL
-    for (int j = 0; j < PXF_STEP; j++) {
+    for (int j = 0; j < PXF_STEP; j += BYTE_SAMPLES ? 2 : 1) {
         if (j >= count)
             break;
         UNROLL
-        for (int i = 0; i < PXF_STEP; i++)
+        for (int i = 0; i < PXF_STEP; i++) {
+#if BYTE_SAMPLES
+            sums[i] = dot2_low(permute(own_weights[j], own_weights[j + 1], 0x5410),
+                               permute(values[i + j], values[i + j + 1], 0x40), sums[i]);
+#else
             sums[i] = accumulate(own_weights[j], values[i + j], sums[i]);
+#endif
+        }
     }
 }
 
