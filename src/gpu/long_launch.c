@@ -32,9 +32,9 @@ void pxf_bind_transposed(const pxf_launch *launch, const pxf_launch_images *imag
     transpose(&a->target);
 }
 
+void pxf_kernel_add_taps(pxf_kernel_builder *builder, const char *macro, const void *weights, size_t count,
                          pxf_arithmetic arithmetic) {
     const size_t bytes = count * (arithmetic == PXF_ARITHMETIC_DOUBLE ? 8 : 4);
-void pxf_kernel_add_taps(pxf_kernel_builder *builder, const char *macro, const void *weights, size_t count,
     void *taps = pxf_kernel_constants(builder, macro, bytes);
     if (taps && arithmetic != PXF_ARITHMETIC_FIXED)
         memcpy(taps, weights, bytes);
