@@ -50,7 +50,7 @@ static int list_steps(const pxf_extreme *extreme, uint8_t steps[MOST_STEPS]) {
 static pxf_launch *start_launch(pxf_recipe *recipe, pxf_kernel_builder *builder, const pxf_extreme *extreme,
                                 bool sideways, int32_t from, int32_t to) {
     pxf_launch *launch = pxf_recipe_add_launch(recipe, from, from, to);
-    pxf_large_describe(launch, builder, &(pxf_separable){.window = extreme->window});
+    pxf_large_describe(launch, builder, &extreme->window);
     launch->arguments.own.large.of.extreme.flip = extreme->greatest ? 0 : UINT32_MAX;
     launch->bind = sideways ? pxf_bind_transposed : NULL;
     return launch;

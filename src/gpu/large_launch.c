@@ -17,11 +17,9 @@ pxf_status pxf_add_between_programs(pxf_recipe *recipe, const pxf_pass *pass, px
     return pxf_recipe_add_point(recipe, &pass->store, to, pass->target, error);
 }
 
-void pxf_large_describe(pxf_launch *launch, pxf_kernel_builder *builder, const pxf_separable *filter) {
-    const pxf_window *window = &filter->window;
+void pxf_large_describe(pxf_launch *launch, pxf_kernel_builder *builder, const pxf_window *window) {
     pxf_kernel_arguments *a = &launch->arguments;
     pxf_kernel_add_window(builder, window, a);
-    pxf_kernel_add_separable(builder, filter, a);
     a->width = window->shape.width;
     a->height = (int)window->shape.height;
     a->channels = window->shape.channels;

@@ -16,7 +16,7 @@ pxf_status pxf_add_between_programs(pxf_recipe *recipe, const pxf_pass *pass, px
                                     pxf_error *error);
 
 /* Describes the window to a launch and its kernel. */
-void pxf_large_describe(pxf_launch *launch, pxf_kernel_builder *builder, const pxf_separable *filter);
+void pxf_large_describe(pxf_launch *launch, pxf_kernel_builder *builder, const pxf_window *window);
 /* Gives the launch a block for each tile of `width` by `height` pixels in each channel. */
 void pxf_large_cut(pxf_launch *launch, int64_t width, int64_t height, int32_t tile_width, int32_t tile_height);
 

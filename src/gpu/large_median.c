@@ -82,7 +82,7 @@ static pxf_status add_median(pxf_recipe *recipe, const pxf_pass *pass, int32_t f
     pxf_launch *launch = pxf_recipe_add_launch(recipe, from, from, to);
     pxf_large_window *large = &launch->arguments.own.large;
     pxf_kernel_builder builder = {0};
-    pxf_large_describe(launch, &builder, &(pxf_separable){.window = *window});
+    pxf_large_describe(launch, &builder, window);
     cut_tiles(launch, window, &plan, units * plan.per_unit);
     lay_out_work(large, &window->shape);
 

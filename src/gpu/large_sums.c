@@ -29,12 +29,9 @@ static pxf_status add_matrix(pxf_recipe *recipe, const pxf_pass *pass, int32_t f
     const int32_t staged_sums = STAGED_BYTES / (matrix->arithmetic == PXF_ARITHMETIC_DOUBLE ? 8 : 4);
     pxf_launch *launch = pxf_recipe_add_launch(recipe, from, from, to);
     pxf_kernel_builder builder = {0};
-    pxf_large_describe(launch, &builder,
-                       &(pxf_separable){.window = *window,
-                                        .arithmetic = matrix->arithmetic,
-                                        .column_shift = matrix->shift,
-                                        .bias = matrix->bias,
-                                        .offset = matrix->offset});
+    pxf_large_describe(launch, &builder, window);
+    pxf_kernel_add_arithmetic(&builder, matrix->arithmetic, matrix->bias, matrix->offset, &launch->arguments);
+    launch->arguments.column_shift = matrix->shift;
     pxf_large_cut(launch, window->shape.width, window->shape.height, MATRIX_TILE_WIDTH, PXF_LONG_LINES);
     choose_chunk(&launch->arguments.own.large, staged_sums);
     pxf_kernel_define(&builder, "STAGED_SUMS", staged_sums);
@@ -57,7 +54,7 @@ static pxf_status sums_launch(pxf_launch *launch, const pxf_gpu_traits *traits, 
                               pxf_error *error) {
     const pxf_shape *shape = &sums->window.shape;
     pxf_kernel_builder builder = {0};
-    pxf_large_describe(launch, &builder, &(pxf_separable){.window = sums->window});
+    pxf_large_describe(launch, &builder, &sums->window);
     pxf_large_cut(launch, shape->width, shape->height + along_rows, ROW_THREADS * (along_rows ? PXF_BAND : 1),
                   THREADS / ROW_THREADS * (along_rows ? 1 : PXF_BAND));
     launch->arguments.own.large.of.sums.base = sums->base;

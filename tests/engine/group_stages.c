@@ -186,6 +186,9 @@ void list_sample(void) {
         {{REF_U16, 2, 1}, "gaussian 0.6", false},
         {{REF_U16, 1, NONE}, "correlate row=[9000 -17999 9000] column=[1 1] divide=2", false},
         {{REF_U8, 1, NONE}, "gaussian 40x0.3", false},
+        {{REF_U8, 1, NONE}, "median 9", true},
+        {{REF_U16, 1, NONE}, "median 9", false},
+        {{REF_U8, 1, NONE}, "erode 35x9 shape=disk", true},
     };
     for (int i = 0; i < COUNT(rows); i++)
         case_add((test_case){run_trials, rows[i].format, .any_layout = rows[i].any_layout, .on_slow = true}, "%s",
