@@ -63,6 +63,14 @@ class Image(ctypes.Structure):
         ("stride_batch", c_int64),
     )
 
+    def band(self, rows: slice) -> Image:
+        """Those rows of a single image."""
+        band = Image.from_buffer_copy(self)
+        band.shape.height = rows.stop - rows.start
+        band.offset += rows.start * self.stride_y
+        band.stride_batch = band.shape.height * self.stride_y
+        return band
+
 
 class DeviceInfo(ctypes.Structure):
     """pxf_device_info."""

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-import re
+import functools
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
 
 import binding
+import cases
 import cpu_peers
-import exact
 import images
 import numpy as np
+import racing
 import report
+import stages
 from binding import Array, Device, Plan
+from cases import Case, Target
+from exact import Reference
 from images import Format
-from report import Case, Row, Target, Work
+from racing import Work
+from report import Row
 
-GRAY, RGB = Format(6000, 4000), Format(6000, 4000, 3)
+GRAY, RGB, ODD = Format(6000, 4000), Format(6000, 4000, 3), Format(5999, 4001)
 
 CASES = (
     Case("gamma 0.4", GRAY, Target(1), Target(2)),
@@ -25,32 +32,49 @@ CASES = (
     Case("gaussian 8", GRAY, Target(1.5), Target(3)),
     Case("gaussian 2", RGB, Target(1.5), Target(3)),
     Case("gray | gamma 0.4 | gaussian 2 | threshold 127", RGB, Target(1.4), Target(2.5)),
-    Case("lowpass 0.05 border=wrap", Format(2048, 2048, 3), Target(1.5), Target(4)),
+    Case("correlate 3", GRAY, Target(1.5), Target(4)),
+    Case("correlate 7", GRAY, Target(1.5), Target(4)),
+    Case("box 51", GRAY, Target(1.2), Target(3)),
+    Case("median 3", GRAY, Target(1), Target(2)),
+    Case("median 5", GRAY, Target(1), Target(2)),
+    Case("median 7", GRAY, Target(2), Target(10)),
+    Case("median 15", GRAY, Target(2), Target(10)),
+    Case("dilate 15", GRAY, Target(1), Target(3)),
+    Case("lowpass 0.05 border=wrap", Format(2048, 2048, 3), Target(1.5), Target(4), cases.FREQUENCY),
+    *cases.depth_cases(GRAY),
+    *cases.sweep_cases(GRAY, Format(3000, 2000)),
+    # Where a cliff would show.
+    *cases.in_table(
+        cases.NEIGHBOURS,
+        *(Case(pipeline, ODD) for pipeline in ("gaussian 2", "correlate 7", "box 51", "median 3", "dilate 15")),
+        *(Case(pipeline, GRAY) for pipeline in ("gaussian 1.7", "gaussian 30", "correlate 15", "box 5", "dilate 3")),
+        Case("adaptive 31", GRAY),
+        *(Case(pipeline, RGB) for pipeline in ("correlate 3", "box 51", "median 3", "dilate 15")),
+        Case("resize 1500x1000 filter=area", RGB),
+        Case("gaussian 2", Format(6000, 4000, 4)),
+        Case("gaussian 2", Format(6000, 4000, 1, "uint16")),
+        Case("gaussian 2", Format(6000, 4000, 1, "float32")),
+        Case("gamma 0.4", Format(6000, 4000, 1, "float32")),
+        Case("gaussian 2", Format(256, 256)),
+        Case("lowpass 0.05", Format(2048, 2048, 3)),
+        Case("lowpass 0.05 border=wrap", Format(4000, 3000, 3)),
+        Case("lowpass 0.05 border=wrap", Format(2039, 2039, 3)),
+        Case("lowpass 0.05 border=wrap", Format(256, 256, 3)),
+    ),
 )
 
-# Where a cliff would show.
-NEIGHBOURS = (
-    Case("gaussian 2", Format(5999, 4001)),
-    Case("gaussian 1.7", GRAY),
-    Case("gaussian 30", GRAY),
-    Case("gaussian 2", Format(6000, 4000, 4)),
-    Case("gaussian 2", Format(6000, 4000, 1, "uint16")),
-    Case("gaussian 2", Format(6000, 4000, 1, "float32")),
-    Case("gamma 0.4", Format(6000, 4000, 1, "float32")),
-    Case("gaussian 2", Format(256, 256)),
-    Case("lowpass 0.05", Format(2048, 2048, 3)),
-    Case("lowpass 0.05 border=wrap", Format(4000, 3000, 3)),
-    Case("lowpass 0.05 border=wrap", Format(2039, 2039, 3)),
-    Case("lowpass 0.05 border=wrap", Format(256, 256, 3)),
-)
 
-
-def fastest_variant(peer: cpu_peers.Peer, case: Case, source: Array, like: Array, row: Row) -> Work | None:
-    """The quickest of a peer's variants whose output is right. Its name and its error go in `row`."""
-    pipeline = re.sub(r"gaussian \S+", rf"\g<0> border={peer.border}", case.pipeline)
-    variants = peer.variants(case.pipeline, source, like)
-    errors = {name: exact.error(pipeline, source, np.asarray(work())) for name, work in variants.items()}
-    return report.fastest_variant(row, peer.name, variants, errors)
+def enter_peer(peer: cpu_peers.Peer, case: Case, source: Array, like: Array, row: Row) -> dict[str, Work]:
+    """The quickest of a peer's variants whose output is right, if there is one."""
+    try:
+        if not (variants := peer.variants(case.pipeline, source, like)):
+            return {}
+        reference = Reference(case.pipeline, source, border=peer.border_of(case.pipeline))
+        checked = {name: (work, reference.error(np.asarray(work()).__getitem__)) for name, work in variants.items()}
+    except Exception as failure:  # each library has its own
+        racing.skip(peer.name, repr(failure))
+        return {}
+    return racing.fastest_variant(row, peer.name, checked)
 
 
 def copier(device: Device, source: Array, result: Array) -> Work:
@@ -63,40 +87,52 @@ def copier(device: Device, source: Array, result: Array) -> Work:
 
 def measure(device: Device, peers: list[cpu_peers.Peer], case: Case, content: str, runs: int) -> Row:
     """Checks every contestant's output, then races them."""
-    row = Row(case.pipeline, str(case.form), content, {}, case.floor, case.goal)
-    source = images.make(content, case.form)
-    source_image = binding.describe(source, case.form.alpha)
-    with Plan(device, case.pipeline, source_image.shape) as plan:
-        result = plan.output_shape.empty_array()
-        result_image = binding.describe(result, case.form.alpha)
-        plan.run(source_image, result_image)
-        row.errors["pixfuse"] = exact.require_promise(case.pipeline, source, result, case.form.alpha)
-        contestants = {"pixfuse": lambda: plan.run(source_image, result_image), "copy": copier(device, source, result)}
-        for peer in peers:
-            if work := fastest_variant(peer, case, source, result, row):
-                contestants[peer.name] = work
-        row.ms = report.race(contestants, runs)
+    row = Row.of(case, content)
+    contestants: dict[str, Work] = {}
+    arrays = []  # images do not keep their memory alive
+    with ExitStack() as stack:
+        for name, (pipeline, form) in case.entries().items():
+            source = images.make(content, form)
+            source_image = binding.describe(source, form.alpha)
+            plan = stack.enter_context(Plan(device, stages.text(pipeline), source_image.shape))
+            result = plan.output_shape.empty_array()
+            arrays.append((source, result))
+            contestants[name] = functools.partial(plan.run, source_image, binding.describe(result, form.alpha))
+            contestants[name]()
+            row.errors[name] = Reference(pipeline, source, form.alpha).require_promise(result.__getitem__)
+        if len(contestants) == 1:
+            contestants["copy"] = copier(device, source, result)
+            for peer in peers:
+                contestants |= enter_peer(peer, case, source, result, row)
+        row.ms = racing.race(contestants, runs)
     return row
+
+
+def measure_all(device: Device, peers: list[cpu_peers.Peer], chosen: list[Case], runs: int) -> Iterator[Row]:
+    """A row that fails does not stop the rest."""
+    for case in chosen:
+        for content in case.contents():
+            try:
+                yield measure(device, peers, case, content, runs)
+            except binding.PixfuseError as failure:
+                yield Row.of(case, content, str(failure))
 
 
 def main() -> int:
     """Runs the benchmark and returns the exit status."""
-    parser = report.parser(__doc__)
+    parser = cases.parser(__doc__)
     parser.add_argument("--threads", type=int, default=0, help="for each contestant; the default is all")
     options = parser.parse_args()
-    chosen = report.choose_cases(parser, options, CASES, NEIGHBOURS)
+    chosen = cases.choose(parser, options, CASES)
     with Device("cpu", options.threads) as device:
-        peers, contents, rows = cpu_peers.installed(device.compute_units), images.contents(), []
-        for case in chosen:
-            print(f"timing `{case.pipeline}` on {case.form}", file=sys.stderr)
-            rows += [measure(device, peers, case, content, options.runs) for content in contents]
+        peers = cpu_peers.installed(device.compute_units)
         setting = {
             "processor": f"{device.model}, {device.detail}, {device.compute_units} threads",
             "pixfuse": binding.version(),
             **{peer.name: peer.version for peer in peers},
             "runs": options.runs,
         }
-    return report.publish({"CPU": rows}, setting, options.json)
+        return report.publish(measure_all(device, peers, chosen, options.runs), setting, options.json)
 
 
 if __name__ == "__main__":

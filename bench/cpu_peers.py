@@ -6,41 +6,56 @@ import functools
 import importlib
 import itertools
 import math
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import exact_frequency
+import lowpass
 import numpy as np
+import racing
+import stages
 from binding import Array
-from exact import radius
 from images import white
+from stages import Stage
 
 # A variant runs the pipeline and gives what np.asarray makes the result of.
 Variants = dict[str, Callable[[], Any]]
 Step = Callable[[Any, Any], Any]
 
 
-def _gamma_table(exponent: float, dtype: np.dtype[np.generic]) -> Array:
-    top = white(dtype)
-    return np.asarray(np.floor(top * (np.arange(top + 1) / top) ** exponent + 0.5), dtype)
+def _opencv_windows(cv2: Any, stage: Stage) -> dict[str, Step]:
+    size, weights, footprint = stage.size, stage.matrix(), stage.footprint().astype(np.uint8)
+    adaptive = (255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, size, 5)
+    calls = {
+        "correlate": ("filter2D", (-1, weights)),
+        "box": ("blur", ((size, size),)),
+        "median": ("medianBlur", (size,)),
+        "dilate": ("dilate", (footprint,)),
+        "adaptive": ("adaptiveThreshold", adaptive),
+    }
+    name, arguments = calls[stage.name]
+    return {name: lambda source, target: getattr(cv2, name)(source, *arguments, dst=target)}
 
 
-def _opencv_steps(cv2: Any, words: list[str], dtype: np.dtype[np.generic]) -> dict[str, Step]:
-    if words[0] == "gray":
+def _opencv_steps(cv2: Any, stage: Stage, dtype: np.dtype[np.generic]) -> dict[str, Step]:
+    if stage.name == "gray":
         return {"cvtColor": lambda source, target: cv2.cvtColor(source, cv2.COLOR_RGB2GRAY, dst=target)}
-    number = float(words[1])
-    if words[0] == "threshold":
+    if stage.name == "resize":
+        sides = stage.sides
+        return {"resize": lambda source, target: cv2.resize(source, sides, dst=target, interpolation=cv2.INTER_AREA)}
+    number = stage.number
+    if stage.name == "threshold":
         return {
             "threshold": lambda source, target: cv2.threshold(source, number, 255, cv2.THRESH_BINARY, dst=target)[1]
         }
-    if words[0] == "gamma" and dtype.kind == "f":
+    if stage.name == "gamma" and dtype.kind == "f":
         return {"pow": lambda source, target: cv2.pow(source, number, dst=target)}
-    if words[0] == "gamma":
-        table = _gamma_table(number, dtype)
+    if stage.name == "gamma":
+        table = stages.gamma_table(number, dtype)
         return {"LUT": lambda source, target: cv2.LUT(source, table, dst=target)}
-    taps = 2 * radius(number) + 1
+    if stage.name != "gaussian":
+        return _opencv_windows(cv2, stage)
+    taps = stage.size
     weights = cv2.getGaussianKernel(taps, number, cv2.CV_32F)
     variants: dict[str, Step] = {
         "GaussianBlur": lambda source, target: cv2.GaussianBlur(source, (taps, taps), number, dst=target),
@@ -53,47 +68,62 @@ def _opencv_steps(cv2: Any, words: list[str], dtype: np.dtype[np.generic]) -> di
     return variants
 
 
-def _opencv(cv2: Any, stages: list[list[str]], source: Array, like: Array) -> Variants:
-    buffers = [np.empty_like(like) for _ in stages[:2]]
+def _opencv(cv2: Any, parsed: list[Stage], source: Array, like: Array) -> Variants:
+    buffers = [np.empty_like(like) for _ in parsed[:2]]
 
     def chain(steps: list[Step]) -> Callable[[], Any]:
         def run() -> Any:
             image = source
             for index, step in enumerate(steps):
                 # Point stages after the first work in place, which saves them a buffer's worth of cache.
-                in_place = index > 0 and stages[index][0] != "gaussian"
+                in_place = index > 0 and parsed[index].name != "gaussian"
                 image = step(image, image if in_place else buffers[image is buffers[0]])
             return image
 
         return run
 
-    choices = itertools.product(*(_opencv_steps(cv2, words, source.dtype).items() for words in stages))
+    choices = itertools.product(*(_opencv_steps(cv2, stage, source.dtype).items() for stage in parsed))
     return {", ".join(name for name, _ in choice): chain([step for _, step in choice]) for choice in choices}
 
 
-def _vips_stage(pyvips: Any, words: list[str], dtype: np.dtype[np.generic], precision: str) -> Callable[[Any], Any]:
-    if words[0] == "gray":
+def _vips_stage(pyvips: Any, stage: Stage, dtype: np.dtype[np.generic], precision: str) -> Callable[[Any], Any]:
+    if stage.name == "gray":
         return lambda image: (image.recomb([[0.299, 0.587, 0.114]]) + 0.5).cast(image.format)
-    number = float(words[1])
-    if words[0] == "threshold":
+    number = stage.number
+    if stage.name == "threshold":
         return lambda image: image > number
-    if words[0] == "gamma" and dtype.kind == "f":
+    if stage.name == "gamma" and dtype.kind == "f":
         return lambda image: image**number
-    if words[0] == "gamma":
-        table = pyvips.Image.new_from_array(_gamma_table(number, dtype)[None])
+    if stage.name == "gamma":
+        table = pyvips.Image.new_from_array(stages.gamma_table(number, dtype)[None])
         return lambda image: image.maplut(table)
+    if stage.name == "median":
+        return lambda image: image.median(stage.size)
+    if stage.name == "correlate":
+        # In integers, libvips rounds the weights before it divides by the scale.
+        weights = pyvips.Image.new_from_list((stage.matrix() * 4096).tolist(), scale=4096)
+        return lambda image: image.conv(weights, precision=precision)
     # libvips ends the kernel where it falls below this height.
-    cut = math.exp(-((radius(number) + 0.5) ** 2) / (2 * number**2))
+    cut = math.exp(-((stage.size // 2 + 0.5) ** 2) / (2 * number**2))
     return lambda image: image.gaussblur(number, min_ampl=max(cut, 0.001), precision=precision)
 
 
-def _vips(pyvips: Any, stages: list[list[str]], source: Array, like: Array) -> Variants:
+def _suits_vips(stage: Stage) -> bool:
+    """It has no box filter or gray morphology of its own, and its larger windows take many seconds."""
+    if stage.name in ("median", "correlate"):
+        return stage.size <= (3 if stage.name == "median" else 7)
+    return stage.name in ("gray", "gamma", "threshold", "gaussian")
+
+
+def _vips(pyvips: Any, parsed: list[Stage], source: Array, like: Array) -> Variants:
+    if not all(map(_suits_vips, parsed)):
+        return {}
     pyvips.cache_set_max(0)
     height, width = source.shape[:2]
     band_format = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}[source.dtype.name]
     start = pyvips.Image.new_from_memory(source.data, width, height, source.size // (width * height), band_format)
     precision = "integer" if source.dtype == np.uint8 else "float"
-    steps = [_vips_stage(pyvips, words, source.dtype, precision) for words in stages]
+    steps = [_vips_stage(pyvips, stage, source.dtype, precision) for stage in parsed]
 
     def run() -> Any:
         image = start
@@ -104,13 +134,13 @@ def _vips(pyvips: Any, stages: list[list[str]], source: Array, like: Array) -> V
     return {precision: run}
 
 
-def _scipy(threads: int, scipy: Any, stages: list[list[str]], source: Array, like: Array) -> Variants:
-    stage = exact_frequency.Filter.parse(" ".join(stages[0]))
+def _scipy(threads: int, scipy: Any, parsed: list[Stage], source: Array, like: Array) -> Variants:
+    stage = parsed[0]
     planes, result = np.moveaxis(np.atleast_3d(source), 2, 0), np.empty_like(np.atleast_3d(like))
-    gains = stage.gains(*stage.pad(planes[0])[0].shape).astype(np.float32)
+    gains = lowpass.gains(stage, *lowpass.pad(stage, planes[0])[0].shape).astype(np.float32)
 
     def filtered(image: Array, order: Literal["C", "K"]) -> Any:
-        padded, kept = stage.pad(image)
+        padded, kept = lowpass.pad(stage, image)
         spectrum = scipy.fft.rfft2(padded.astype(np.float32, order), workers=threads)
         spectrum *= gains
         values = scipy.fft.irfft2(spectrum, padded.shape[-2:], overwrite_x=True, workers=threads)[(..., *kept)]
@@ -134,22 +164,26 @@ class Peer:
     name: str
     version: str
     module: Any
-    lower: Callable[[Any, list[list[str]], Array, Array], Variants]
-    border: str  # the rule that its filters follow
+    lower: Callable[[Any, list[Stage], Array, Array], Variants]
+    nearest: tuple[str, ...] = ()  # the stages in which it has that border, and not `mirror`
     is_for_frequencies: bool = False
 
     def variants(self, pipeline: str, source: Array, like: Array) -> Variants:
         """Ways to run the pipeline on `source`, for a result of the shape and type of `like`."""
-        if pipeline.startswith(exact_frequency.STAGES) != self.is_for_frequencies:
+        if pipeline.startswith("lowpass") != self.is_for_frequencies:
             return {}
-        return self.lower(self.module, [stage.split() for stage in pipeline.split("|")], source, like)
+        return self.lower(self.module, stages.parse(pipeline), source, like)
+
+    def border_of(self, pipeline: str) -> str:
+        """The rule that it follows in this pipeline."""
+        return "nearest" if any(stage.name in self.nearest for stage in stages.parse(pipeline)) else "mirror"
 
 
 def _import(module: str, name: str) -> Any:
     try:
         return importlib.import_module(module)
     except (ImportError, OSError) as error:
-        print(f"skipped: {name}, since {module} cannot be imported ({error})", file=sys.stderr)
+        racing.skip(name, f"{module} cannot be imported ({error})")
         return None
 
 
@@ -158,12 +192,12 @@ def installed(threads: int) -> list[Peer]:
     peers = []
     if cv2 := _import("cv2", "OpenCV"):
         cv2.setNumThreads(threads)
-        peers.append(Peer("OpenCV", cv2.__version__, cv2, _opencv, "mirror"))
+        peers.append(Peer("OpenCV", cv2.__version__, cv2, _opencv, ("median", "adaptive")))
     if pyvips := _import("pyvips", "libvips"):
         pyvips.concurrency_set(threads)
         version = ".".join(str(pyvips.version(part)) for part in range(3))
-        peers.append(Peer("libvips", version, pyvips, _vips, "nearest"))
+        peers.append(Peer("libvips", version, pyvips, _vips, ("gaussian", "correlate", "median")))
     if scipy := _import("scipy", "SciPy"):
         lower = functools.partial(_scipy, threads)
-        peers.append(Peer("SciPy", scipy.__version__, scipy, lower, "mirror", is_for_frequencies=True))
+        peers.append(Peer("SciPy", scipy.__version__, scipy, lower, is_for_frequencies=True))
     return peers

@@ -1,89 +1,169 @@
-"""Pipelines in float64, with SciPy, to check each contestant's output before it is timed."""
+"""Pipelines in float64 on patches of an image, to check each contestant's output before it is timed."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 
-import exact_frequency
 import numpy as np
+import stages
 from binding import Array, PixfuseError
 from images import white
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
+from stages import Stage
 
-# Outputs are checked in three bands of this many rows: at the top, in the middle and at the bottom.
-BAND_ROWS = 128
+# There is a patch in each corner, in the middle of each edge and in the centre. Rank filters get smaller ones, which
+# hold about this many samples of windows.
+PATCH_SIDE = 96
+RANK_SAMPLES = 400_000
 
+RANKS = ("median", "dilate")
+SUMS = ("box", "adaptive", "sauvola")
 
-# The latest frequency filter's exact result, after its pipeline and its source. Contestants come one after another.
-_filtered: list[tuple[str, Array, Array]] = []
-
-
-def radius(sigma: float) -> int:
-    """How far `gaussian SIGMA` reaches."""
-    return math.ceil(3 * sigma)
-
-
-def _stage(words: list[str], values: Array, top: float) -> Array:
-    if words[0] == "gray":
-        return np.asarray(values @ np.array([299, 587, 114]) / 1000)
-    if words[0] == "gamma":
-        return np.asarray(top * (values / top) ** float(words[1]))
-    if words[0] == "gaussian":
-        sigma, border = float(words[1]), words[2].removeprefix("border=") if words[2:] else "mirror"
-        return np.asarray(ndimage.gaussian_filter(values, sigma, mode=border, radius=radius(sigma), axes=(0, 1)))
-    raise ValueError(f"there is no float64 version of `{words[0]}`")
+# Gives these rows of a result.
+Rows = Callable[[slice], Array]
 
 
-def _band_error(stages: list[list[str]], source: Array, result: Array, kept: slice, alpha: int | None) -> float:
-    top, is_integer = white(source.dtype), source.dtype.kind == "u"
-    level = float(stages[-1][1]) if stages[-1][0] == "threshold" else None
-    values, actual = source.astype(np.float64), result[kept].astype(np.float64)
-    if alpha is not None:
-        for image in (values, actual):
-            image[..., :alpha] *= image[..., alpha:] / top
-    for index, words in enumerate(stages if level is None else stages[:-1]):
-        values = _stage(words, np.floor(values + 0.5) if index and is_integer else values, top)
-    if level is None:
-        return float(np.abs(actual - values[kept]).max()) * (1 if is_integer else 1e5)
-    if not np.isin(actual, (0, 255)).all():
-        return math.inf
-    # The stage before would have had to be this far off, for a pixel to fall on the wrong side.
-    needed = np.where(actual > 0, math.floor(level) + 1 - values[kept], values[kept] - math.floor(level))
-    return max(0.0, float(needed.max()))
+def _blur(stage: Stage) -> Array:
+    if stage.name == "gaussian":
+        return stages.gaussian_weights(stage.number, stage.size)
+    # A low cut-off leaves nothing at the highest frequency, which makes `lowpass` a Gaussian with no end.
+    sigma = 1 / (2 * math.pi * stage.number)
+    return stages.gaussian_weights(sigma, 2 * math.ceil(7 * sigma) + 1)
 
 
-def _frequency_error(pipeline: str, source: Array, result: Array, alpha: int | None) -> float:
-    if not (_filtered and _filtered[0][0] == pipeline and np.array_equal(_filtered[0][1], source)):
-        _filtered[:] = [(pipeline, source.copy(), exact_frequency.Filter.parse(pipeline).apply(source))]
-    is_integer, errors = source.dtype.kind == "u", []
-    for channel, plane in enumerate(_filtered[0][2]):
-        wanted = np.atleast_3d(source)[..., channel] if channel == alpha else plane
-        wanted = wanted.clip(0, white(source.dtype)) if is_integer else wanted
-        errors.append(np.abs(np.atleast_3d(result)[..., channel] - wanted.astype(np.float64, copy=False)).max())
-    return float(np.max(errors)) * (1 if is_integer else 1e5)
+def _reach(stage: Stage) -> int:
+    if stage.name in ("gaussian", "lowpass"):
+        return len(_blur(stage)) // 2
+    return stage.size // 2 if stage.name in ("correlate", *RANKS, *SUMS) else 0
 
 
-def error(pipeline: str, source: Array, result: Array, alpha: int | None = None) -> float:
-    """How far `result` is from exact: in levels, or for floats in units of 1e-5. pixfuse promises less than 1.
+def _inner(values: Array, reach: int) -> Array:
+    return values[reach : values.shape[0] - reach, reach : values.shape[1] - reach]
+
+
+def _mean(values: Array, size: int) -> Array:
+    for axis in (0, 1):
+        values = sliding_window_view(values, size, axis).sum(-1)
+    return values / size**2
+
+
+def _apply(stage: Stage, values: Array, top: float, factor: int) -> Array:
+    """The stage's result on an `hwc` patch, which loses a margin of the stage's reach."""
+    if stage.name == "gray":
+        return np.asarray(values @ np.array([[299], [587], [114]]) / 1000)
+    if stage.name == "gamma":
+        return np.asarray(top * (values / top) ** stage.number)
+    if stage.name in ("gaussian", "lowpass"):
+        for axis in (0, 1):
+            values = sliding_window_view(values, len(_blur(stage)), axis) @ _blur(stage)
+        return values
+    if stage.name == "correlate":
+        return _inner(ndimage.correlate(values, stage.matrix()[..., None]), _reach(stage))
+    if stage.name == "box":
+        return _mean(values, stage.size)
+    if stage.name in RANKS:
+        windows = sliding_window_view(values, (stage.size, stage.size), (0, 1))[..., stage.footprint()]
+        return np.asarray(np.median(windows, -1) if stage.name == "median" else windows.max(-1))
+    if stage.name == "resize" and stage.options.get("filter") == "area":
+        return np.asarray(values.reshape(values.shape[0] // factor, factor, -1, factor, values.shape[2]).mean((1, 3)))
+    raise ValueError(f"there is no float64 version of `{stage}`")
+
+
+def _level(stage: Stage, values: Array, top: float) -> Array:
+    """What a binariser holds each sample against."""
+    if stage.name == "threshold":
+        return np.asarray(stage.number)
+    mean = _mean(values, stage.size)
+    if stage.name == "adaptive":
+        return mean - 5 * top / 255
+    deviation = np.sqrt(np.maximum(_mean(values**2, stage.size) - mean**2, 0))
+    return np.asarray(mean * (1 + 0.2 * (deviation / (top / 2) - 1)))
+
+
+def _places(part: slice, factor: int, halo: int, side: int, border: str) -> Array:
+    """The rows or columns of the source that are behind a part of the result."""
+    places = np.arange(part.start * factor - halo, part.stop * factor + halo)
+    if border == "mirror":
+        return np.asarray(side - 1 - np.abs(places % (2 * side - 2) - (side - 1)))
+    return {"wrap": places % side, "nearest": places.clip(0, side - 1)}[border]
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Where a patch is, and its exact result. For a binariser, the samples before it and their levels."""
+
+    rows: slice
+    columns: slice
+    values: Array
+    level: Array | None
+
+
+class Reference:
+    """The exact result of a pipeline with one window at most, whose border is `border` unless it names another.
 
     With `alpha`, the last channel, the pipeline is taken to be a blur, and colours are compared weighted by it.
-    A frequency filter has to be the only stage.
     """
-    if pipeline.startswith(exact_frequency.STAGES):
-        return _frequency_error(pipeline, source, result, alpha)
-    stages = [stage.split() for stage in pipeline.split("|")]
-    halo, height = sum(radius(float(words[1])) for words in stages if words[0] == "gaussian"), source.shape[0]
-    errors = []
-    for first in {0, height // 2, max(0, height - BAND_ROWS)}:
-        rows = slice(max(0, first - halo), first + BAND_ROWS + halo)
-        kept = slice(first - rows.start, first - rows.start + BAND_ROWS)
-        errors.append(_band_error(stages, source[rows], result[rows], kept, alpha))
-    return float(np.max(errors))
 
+    def __init__(self, pipeline: str, source: Array, alpha: int | None = None, border: str = "mirror") -> None:
+        self._pipeline, self._stages = pipeline, stages.parse(pipeline)
+        self._source, self._alpha, self._top = np.atleast_3d(source), alpha, white(source.dtype)
+        self._is_integer = source.dtype.kind == "u"
+        self._border = next((stage.options["border"] for stage in self._stages if "border" in stage.options), border)
+        last = self._stages[-1]
+        self._factor = source.shape[1] // last.sides[0] if last.name == "resize" else 1
+        side = min(PATCH_SIDE, 1 + math.isqrt(RANK_SAMPLES) // last.size) if last.name in RANKS else PATCH_SIDE
+        down, across = (
+            [slice(start, start + side) for start in (0, (length - side) // 2, length - side)]
+            for length in (source.shape[0] // self._factor, source.shape[1] // self._factor)
+        )
+        self.bands = down
+        self._patches = [[self._patch(rows, columns) for columns in across] for rows in down]
 
-def require_promise(pipeline: str, source: Array, result: Array, alpha: int | None) -> float:
-    """The error of pixfuse's own result. One that breaks the promise is not worth timing, and raises."""
-    found = error(pipeline, source, result, alpha)
-    if not found < 1:
-        raise PixfuseError(f"`{pipeline}` on an image of {source.shape} {source.dtype} is {found} levels off")
-    return found
+    def _floats(self, samples: Array) -> Array:
+        values = samples.astype(np.float64)
+        if self._alpha is not None:
+            values[..., : self._alpha] *= values[..., self._alpha :] / self._top
+        return values
+
+    def _patch(self, rows: slice, columns: slice) -> Patch:
+        halo, (height, width) = sum(map(_reach, self._stages)), self._source.shape[:2]
+        down = _places(rows, self._factor, halo, height, self._border)
+        across = _places(columns, self._factor, halo, width, self._border)
+        values = self._floats(self._source[np.ix_(down, across)])
+        for stage in self._stages:
+            if stage.name in ("threshold", "adaptive", "sauvola"):
+                return Patch(rows, columns, _inner(values, _reach(stage)), _level(stage, values, self._top))
+            rounded = np.floor(values + 0.5) if self._is_integer and stage is not self._stages[0] else values
+            values = _apply(stage, rounded, self._top, self._factor)
+        return Patch(rows, columns, values, None)
+
+    def _patch_error(self, patch: Patch, band: Array) -> float:
+        actual = self._floats(np.atleast_3d(band)[:, patch.columns])
+        in_levels = self._is_integer and self._stages[-1].name != "sauvola"
+        unit = 1 if in_levels else 1e-5 * self._top
+        if patch.level is None:
+            return float(np.abs(actual - patch.values).max()) / unit
+        if not any(np.isin(actual, (0, true)).all() for true in (255, 1)):
+            return math.inf
+        # A sample would have had to be this far off, to fall on the side where it did.
+        black = np.floor(patch.level) if in_levels else patch.level
+        needed = np.where(actual > 0, black + in_levels - patch.values, patch.values - black)
+        return max(0.0, float(needed.max())) / unit
+
+    def error(self, rows_of: Rows, centre_only: bool = False) -> float:
+        """How far a result is from exact: in levels, or for floats and `sauvola` in units of 1e-5 of max."""
+        errors = []
+        for patches in [self._patches[1][1:2]] if centre_only else self._patches:
+            band = rows_of(patches[0].rows)
+            errors += [self._patch_error(patch, band) for patch in patches]
+        return float(np.max(errors))
+
+    def require_promise(self, rows_of: Rows) -> float:
+        """The error of pixfuse's own result. One that breaks the promise is not worth timing, and raises."""
+        found = self.error(rows_of)
+        if not found < 1:
+            raise PixfuseError(f"`{self._pipeline}` on {self._source.dtype} is {found:.3g} levels off")
+        return found

@@ -10,20 +10,22 @@ from ctypes import c_int, c_void_p
 from typing import Any
 
 import binding
+import lowpass
 import numpy as np
 from binding import Array, Device, Shape
-from exact_frequency import Filter
 from nvidia_libraries import load
+from stages import Stage
 
 REAL_TO_COMPLEX, COMPLEX_TO_REAL = 0x2A, 0x2C
+CHECKED_ROWS = 64
 
 
-def torch_filter(pipeline: str, source: Array) -> Callable[[], Any]:
+def torch_filter(stage: Stage, source: Array) -> Callable[[], Any]:
     """Filters a resident copy of an 8-bit `hwc` image, with border=wrap and its gains made beforehand."""
     torch = importlib.import_module("torch")
     sides = source.shape[:2]
     image = torch.from_numpy(source).cuda()
-    gains = torch.from_numpy(Filter.parse(pipeline).gains(*sides) / np.prod(sides)).float().cuda()
+    gains = torch.from_numpy(lowpass.gains(stage, *sides) / np.prod(sides)).float().cuda()
     result = torch.empty_like(image)
 
     def run() -> Any:
@@ -58,8 +60,8 @@ def cufft_round_trip(stack: ExitStack, device: Device, source: Array) -> Callabl
         call("cufftExecC2R", back, c_void_p(spectrum.data), c_void_p(after.data))
 
     run()
-    returned = np.empty_like(planes)
-    device.copy(after, binding.describe(returned))
-    if not np.abs(returned / (width * height) - planes).max() < 1:
+    returned = np.empty_like(planes[-CHECKED_ROWS:])
+    device.copy(after.band(slice(len(planes) - CHECKED_ROWS, len(planes))), binding.describe(returned))
+    if not np.abs(returned / (width * height) - planes[-CHECKED_ROWS:]).max() < 1:
         raise binding.PixfuseError("cuFFT's round trip does not return its input")
     return run

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from binding import ROOT, Array
+from binding import ROOT, TYPES, Array, Shape
 from PIL import Image
 
 PHOTO = Path(os.environ.get("PIXFUSE_CORPUS", ROOT.parent / "shared" / "corpus")) / "photos" / "astronaut.png"
@@ -33,12 +34,18 @@ class Format:
         """Which channel is alpha."""
         return 3 if self.channels == 4 else None
 
+    def shape(self) -> Shape:
+        """As the library has it."""
+        type_number = TYPES.index(np.dtype(self.dtype))
+        return Shape(self.width, self.height, 1, self.channels, type_number, self.alpha is not None, self.alpha or 0)
+
 
 def white(dtype: np.dtype[np.generic]) -> float:
     """A type's "max"."""
     return 1.0 if dtype.kind == "f" else float(256**dtype.itemsize - 1)
 
 
+@functools.cache
 def contents() -> list[str]:
     """The contents that `make` can give here. It says so if the photograph is missing."""
     if PHOTO.is_file():
@@ -52,7 +59,8 @@ def _noise(form: Format) -> Array:
     sides = (form.height, form.width, form.channels)
     if dtype.kind == "f":
         return random.random(sides, np.float32)
-    return random.integers(0, int(white(dtype)), sides, dtype, endpoint=True)
+    count = form.height * form.width * form.channels
+    return random.bit_generator.random_raw(count * dtype.itemsize // 8 + 1).view(dtype)[:count].reshape(sides)
 
 
 def _photo(form: Format) -> Array:
@@ -60,11 +68,12 @@ def _photo(form: Format) -> Array:
         colours = np.asarray(photo.convert("RGB"))
     dtype = np.dtype(form.dtype)
     tile = (colours[..., np.arange(form.channels) % 3] * (white(dtype) / 255)).astype(dtype)
-    repeats = (-(-form.height // tile.shape[0]), -(-form.width // tile.shape[1]), 1)
-    return np.ascontiguousarray(np.tile(tile, repeats)[: form.height, : form.width])
+    band = tile.take(np.arange(form.width), 1, mode="wrap")
+    return np.asarray(band.take(np.arange(form.height) % len(band), 0))
 
 
+@functools.lru_cache(maxsize=4)
 def make(content: str, form: Format) -> Array:
-    """A gapless `hw` or `hwc` array of "noise" or "photo"."""
+    """A gapless `hw` or `hwc` array of "noise" or "photo", which is shared and must not be changed."""
     samples = {"noise": _noise, "photo": _photo}[content](form)
     return samples.reshape(form.height, form.width) if form.channels == 1 else samples

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import itertools
 from collections.abc import Callable
-from ctypes import c_int, c_size_t, c_uint, c_void_p
+from ctypes import byref, c_float, c_int, c_size_t, c_uint, c_void_p
 
 import binding
 import numpy as np
-from binding import Array, Device, Image
-from exact import radius
+import stages
+from binding import Array, Device, Image, Shape
 from nvidia_libraries import load
+from racing import Work
+from stages import Stage
 
-REPLICATE, GREATER = 2, 4
+REPLICATE, GREATER, SUPER_SAMPLING = 2, 4, 8
+# The pixels at each edge that a call with no border leaves out. It keeps the rest aligned.
+MARGIN = 16
 
 Step = Callable[[Image, Image], None]
 
@@ -22,6 +27,12 @@ class Pair(ctypes.Structure):
     """NppiSize and NppiPoint."""
 
     _fields_ = (("x", c_int), ("y", c_int))
+
+
+class Rectangle(ctypes.Structure):
+    """NppiRect."""
+
+    _fields_ = (("x", c_int), ("y", c_int), ("width", c_int), ("height", c_int))
 
 
 class StreamContext(ctypes.Structure):
@@ -46,7 +57,7 @@ def _first_device_context() -> StreamContext:
 
     def attribute(number: int) -> int:
         value = c_int()
-        driver.cuDeviceGetAttribute(ctypes.byref(value), number, 0)
+        driver.cuDeviceGetAttribute(byref(value), number, 0)
         return value.value
 
     # The numbers are those of CUdevice_attribute, in the order of the fields.
@@ -61,54 +72,66 @@ def _size(image: Image) -> Pair:
     return Pair(image.shape.width, image.shape.height)
 
 
+def _whole(image: Image) -> tuple[object, ...]:
+    return *_rows(image), _size(image), Rectangle(0, 0, image.shape.width, image.shape.height)
+
+
+def _window(width: int, height: int) -> tuple[Pair, Pair]:
+    return Pair(width, height), Pair(width // 2, height // 2)
+
+
+def _chain(steps: list[Step], images: list[Image]) -> None:
+    for index, step in enumerate(steps):
+        step(images[index], images[index + 1])
+
+
 class Npp:
     """NPP on cuda:0's default stream. It shares the primary context with pixfuse, and so its memory."""
 
+    WITHOUT_EDGES = ("FilterMedian",)
+
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._libraries = [load(part, (13, 12)) for part in ("nppc", "nppif", "nppicc", "nppitc")]
+        self._libraries = [load(part, (13, 12)) for part in ("nppc", "nppif", "nppig", "nppicc", "nppitc")]
         self._context = _first_device_context()
         get_version = self._libraries[0].nppGetLibVersion
         get_version.restype = ctypes.POINTER(c_int)
         self.version = ".".join(map(str, get_version()[:3]))
 
-    def _bind(self, name: str) -> Callable[..., None]:
-        function = next(
-            getattr(part, f"nppi{name}_Ctx") for part in self._libraries if hasattr(part, f"nppi{name}_Ctx")
-        )
+    def _bind(self, name: str, has_context: bool = True) -> Callable[..., None]:
+        symbol, last = (f"nppi{name}_Ctx", [self._context]) if has_context else (f"nppi{name}", [])
+        functions = [getattr(part, symbol) for part in self._libraries if hasattr(part, symbol)]
 
         def call(*arguments: object) -> None:
-            if (status := function(*arguments, self._context)) < 0:
-                raise binding.PixfuseError(f"nppi{name} failed with status {status}")
+            if not functions:
+                raise binding.PixfuseError(f"this version of NPP lacks {symbol}")
+            if (status := functions[0](*arguments, *last)) < 0:
+                raise binding.PixfuseError(f"{symbol} failed with status {status}")
 
         return call
 
+    def _scratch(self, count: int) -> c_void_p:
+        return c_void_p(self._device.allocate(Shape(max(count, 1), 1, 1, 1, 0, False, 0)).data)
+
     def _upload(self, values: Array) -> c_void_p:
-        host = values.view(np.uint8)[None]
+        host = np.ascontiguousarray(values).reshape(1, -1).view(np.uint8)
         resident = self._device.allocate(binding.describe(host).shape)
         self._device.copy(binding.describe(host), resident)
         return c_void_p(resident.data)
 
-    def _filter(self, name: str, *details: object) -> Step:
-        call = self._bind(name)
-        return lambda a, b: call(*_rows(a), _size(a), Pair(0, 0), *_rows(b), _size(b), *details, REPLICATE)
+    def _filter(self, name: str, *details: object, after_border: tuple[object, ...] = ()) -> Step:
+        call, rest = self._bind(name), (*details, REPLICATE, *after_border)
+        return lambda a, b: call(*_rows(a), _size(a), Pair(0, 0), *_rows(b), _size(b), *rest)
 
-    def _gaussians(self, sigma: float, like: Image) -> dict[str, Step]:
-        reach = radius(sigma)
-        weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-        weights /= weights.sum()
+    def _gaussians(self, stage: Stage, like: Image) -> dict[str, Step]:
+        reach, weights = stage.size // 2, stages.gaussian_weights(stage.number, stage.size)
         floats, whole = self._upload(weights.astype(np.float32)), np.round(weights * 4096).astype(np.int32)
         is_float, middle = binding.TYPES[like.shape.type].kind == "f", self._device.allocate(like.shape)
         kind = f"_{'32f' if is_float else '8u'}_C{like.shape.channels}R"
 
         def two_passes(suffix: str, *details: object) -> Step:
-            row, column = (self._filter(f"Filter{axis}Border{suffix}{kind}", *details) for axis in ("Row", "Column"))
-
-            def run(source: Image, target: Image) -> None:
-                row(source, middle)
-                column(middle, target)
-
-            return run
+            steps = [self._filter(f"Filter{axis}Border{suffix}{kind}", *details) for axis in ("Row", "Column")]
+            return lambda a, b: _chain(steps, [a, middle, b])
 
         steps = {
             "GaussAdvanced": self._filter(f"FilterGaussAdvancedBorder{kind}", len(weights), floats),
@@ -118,30 +141,73 @@ class Npp:
             steps["integer Row + Column"] = two_passes("", self._upload(whole), len(weights), reach, int(whole.sum()))
         return steps
 
-    def _steps(self, words: list[str], like: Image) -> dict[str, Step]:
-        if words[0] == "gaussian":
-            return self._gaussians(float(words[1]), like)
-        if words[0] == "gray":
+    def _matrices(self, stage: Stage, _: Image) -> dict[str, Step]:
+        window, steps = _window(stage.size, stage.size), {}
+        # NPP is documented to take the weights in reverse. The check drops the order that a call does not follow.
+        for order, weights in ((" in reverse", stage.matrix()[::-1, ::-1]), ("", stage.matrix())):
+            whole = np.round(weights * 2**15).astype(np.int32)
+            steps[f"Filter32f{order}"] = self._filter("FilterBorder32f_8u_C1R", self._upload(weights), *window)
+            steps[f"Filter{order}"] = self._filter("FilterBorder_8u_C1R", self._upload(whole), *window, 2**15)
+        return steps
+
+    def _boxes(self, stage: Stage, like: Image) -> dict[str, Step]:
+        window, count = _window(stage.size, stage.size), c_int()
+        self._bind("FilterBoxBorderAdvancedGetDeviceBufferSize", has_context=False)(_size(like), 1, byref(count))
+        scratch = self._scratch(count.value)
+        return {
+            "FilterBox": self._filter("FilterBoxBorder_8u_C1R", *window),
+            "FilterBoxAdvanced": self._filter("FilterBoxBorderAdvanced_8u_C1R", *window, after_border=(scratch,)),
+        }
+
+    def _medians(self, stage: Stage, like: Image) -> dict[str, Step]:
+        inner = Pair(like.shape.width - 2 * MARGIN, like.shape.height - 2 * MARGIN)
+        (sides, anchor), count = _window(stage.size, stage.size), c_uint()
+        self._bind("FilterMedianGetBufferSize_8u_C1R")(inner, sides, byref(count))
+        median, scratch = self._bind("FilterMedian_8u_C1R"), self._scratch(count.value)
+
+        def inside(image: Image) -> tuple[c_void_p, int]:
+            return c_void_p(image.data + MARGIN * (image.stride_y + 1)), image.stride_y
+
+        return {"FilterMedian": lambda a, b: median(*inside(a), *inside(b), inner, sides, anchor, scratch)}
+
+    def _dilations(self, stage: Stage, like: Image) -> dict[str, Step]:
+        middle = self._device.allocate(like.shape)
+        steps = [
+            self._filter("FilterMaxBorder_8u_C1R", *_window(*sides)) for sides in ((stage.size, 1), (1, stage.size))
+        ]
+        return {"FilterMax twice": lambda a, b: _chain(steps, [a, middle, b])}
+
+    def _steps(self, stage: Stage, like: Image) -> dict[str, Step]:
+        windows = {
+            "gaussian": self._gaussians,
+            "correlate": self._matrices,
+            "box": self._boxes,
+            "median": self._medians,
+            "dilate": self._dilations,
+        }
+        if stage.name in windows:
+            return windows[stage.name](stage, like)
+        if stage.name == "adaptive":
+            details = (Pair(stage.size, stage.size), c_float(5), 255, 0)
+            return {"ThresholdAdaptiveBox": self._filter("FilterThresholdAdaptiveBoxBorder_8u_C1R", *details)}
+        if stage.name == "resize":
+            resize = self._bind("Resize_8u_C3R")
+            return {"Resize": lambda a, b: resize(*_whole(a), *_whole(b), SUPER_SAMPLING)}
+        if stage.name == "gray":
             to_gray = self._bind("RGBToGray_8u_C3C1R")
             return {"RGBToGray": lambda a, b: to_gray(*_rows(a), *_rows(b), _size(a))}
-        if words[0] == "threshold":
+        if stage.name == "threshold":
             compare = self._bind("CompareC_8u_C1R")
-            return {"CompareC": lambda a, b: compare(*_rows(a), int(words[1]), *_rows(b), _size(a), GREATER)}
+            return {"CompareC": lambda a, b: compare(*_rows(a), int(stage.number), *_rows(b), _size(a), GREATER)}
         look_up = self._bind("LUTPalette_8u_C1R")
-        table = self._upload(np.floor(255 * (np.arange(256) / 255) ** float(words[1]) + 0.5).astype(np.uint8))
+        table = self._upload(stages.gamma_table(stage.number, np.dtype(np.uint8)))
         return {"LUTPalette": lambda a, b: look_up(*_rows(a), *_rows(b), _size(a), table, 8)}
 
-    def variants(self, pipeline: str, source: Image, target: Image) -> dict[str, Callable[[], None]]:
+    def variants(self, pipeline: str, source: Image, target: Image) -> dict[str, Work]:
         """Ways to run the pipeline, whose filters have border=nearest, from `source` to `target`."""
-        stages = [stage.split() for stage in pipeline.split("|")]
-        images = [source, *(self._device.allocate(target.shape) for _ in stages[1:]), target]
-
-        def chain(steps: list[Step]) -> Callable[[], None]:
-            def run() -> None:
-                for index, step in enumerate(steps):
-                    step(images[index], images[index + 1])
-
-            return run
-
-        choices = itertools.product(*(self._steps(words, target).items() for words in stages))
-        return {", ".join(name for name, _ in choice): chain([step for _, step in choice]) for choice in choices}
+        parsed = stages.parse(pipeline)
+        images = [source, *(self._device.allocate(target.shape) for _ in parsed[1:]), target]
+        return {
+            ", ".join(name for name, _ in choice): functools.partial(_chain, [step for _, step in choice], images)
+            for choice in itertools.product(*(self._steps(stage, target).items() for stage in parsed))
+        }

@@ -1,161 +1,153 @@
-"""Timing contestants side by side, and writing up the results."""
+"""Writing up results. Run by itself, it prints the tables of a file that --json made."""
 
 from __future__ import annotations
 
 import argparse
 import json
-import statistics
+import signal
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from images import Format
+from cases import Case, Target
 
-FEWEST_RUNS = 11
-# A peer may be less exact than pixfuse, but one that is this many levels off is doing another job.
-PEER_TOLERANCE = 8
-
-Work = Callable[[], object]
-
-
-def wall_ms(work: Work) -> float:
-    """How long one call takes."""
-    start = time.perf_counter()
-    work()
-    return 1e3 * (time.perf_counter() - start)
-
-
-def race(contestants: Mapping[str, Work], runs: int, timer: Callable[[Work], float] = wall_ms) -> dict[str, float]:
-    """Each contestant's median milliseconds.
-
-    They take turns, so that a change in the machine's load touches them alike. Each timed call follows an untimed one
-    of the same contestant, so that none meets the caches and the sleeping threads that another left.
-    """
-    times: dict[str, list[float]] = {name: [] for name in contestants}
-    for _ in range(runs):
-        for name, work in contestants.items():
-            timer(work)
-            times[name].append(timer(work))
-    return {name: statistics.median(samples) for name, samples in times.items()}
-
-
-@dataclass(frozen=True)
-class Target:
-    """A speed to reach: `ratio` times that of the contestant `peer`, or of the fastest peer if there is no name."""
-
-    ratio: float
-    peer: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.ratio:g}× {self.peer}".strip()
-
-
-@dataclass(frozen=True)
-class Case:
-    """What a row of a benchmark runs, and how fast it should be."""
-
-    pipeline: str
-    form: Format
-    floor: Target | None = None
-    goal: Target | None = None
+OWN = ("pixfuse", "copy")
 
 
 @dataclass
 class Row:
-    """One pipeline on one image. `ms` has "pixfuse", perhaps "copy", and the peers."""
+    """One case on one content. `ms` has "pixfuse", perhaps "copy", and the peers; or in a sweep, the sizes."""
 
+    table: str
     pipeline: str
     image: str
     content: str
-    ms: dict[str, float]
     floor: Target | None = None
     goal: Target | None = None
+    most_growth: float | None = None
+    ms: dict[str, float] = field(default_factory=dict)
     errors: dict[str, float] = field(default_factory=dict)
     variants: dict[str, str] = field(default_factory=dict)
+    failure: str = ""
+
+    @staticmethod
+    def of(case: Case, content: str, failure: str = "") -> Row:
+        """With no times yet."""
+        limits = (case.floor, case.goal, case.most_growth)
+        return Row(case.table, case.pipeline, str(case.form), content, *limits, failure=failure)
 
     def speedup(self, peer: str = "") -> float | None:
         """pixfuse's speed over a contestant's, or over the fastest peer's. None if there was no such one."""
-        names = [peer] if peer else [name for name in self.ms if name not in ("pixfuse", "copy")]
-        times = [self.ms[name] for name in names if name in self.ms]
-        return min(times) / self.ms["pixfuse"] if times else None
+        times = [ms for name, ms in self.ms.items() if name == peer or not (peer or name in OWN)]
+        return min(times) / self.ms["pixfuse"] if times and "pixfuse" in self.ms else None
 
     def reaches(self, target: Target | None) -> bool | None:
         """None if there is no target, or nothing to hold it against."""
         speedup = self.speedup(target.peer) if target else None
         return None if target is None or speedup is None else speedup >= target.ratio
 
+    def growth(self) -> float | None:
+        """In a sweep, the longest time over the first."""
+        return max(self.ms.values()) / next(iter(self.ms.values())) if self.most_growth and self.ms else None
 
-def fastest_variant(
-    row: Row,
-    peer: str,
-    variants: Mapping[str, Work],
-    errors: Mapping[str, float],
-    timer: Callable[[Work], float] = wall_ms,
-) -> Work | None:
-    """The quickest of a peer's variants whose output is right. Its name and its error go in `row`."""
-    right = {name: work for name, work in variants.items() if errors[name] <= PEER_TOLERANCE}
-    for name in variants.keys() - right.keys():
-        print(f"skipped: {peer} ({name}), which is {errors[name]:.3g} levels off", file=sys.stderr)
-    if not right:
-        return None
-    times = race(right, 3, timer) if len(right) > 1 else dict.fromkeys(right, 0.0)
-    best = min(times, key=times.__getitem__)
-    row.variants[peer], row.errors[peer] = best, errors[best]
-    return right[best]
+    def falls_short(self) -> bool:
+        """Whether it failed, or is slower than it has to be."""
+        return bool(self.failure) or self.reaches(self.floor) is False or (self.growth() or 0) > (self.most_growth or 0)
 
 
-def _verdict(row: Row, target: Target | None) -> str:
-    return f"{target}: { {True: 'met', False: 'missed', None: 'not run'}[row.reaches(target)] }" if target else ""
+def _ms(value: float | None) -> str:
+    return "" if value is None else f"{value:.0f}" if value >= 1000 else f"{value:#.3g}".rstrip(".")
+
+
+def _ratio(value: float | None) -> str:
+    return "" if value is None else f"{_ms(value)}×"
+
+
+def _verdict(rows: Sequence[Row], target: Target | None) -> str:
+    reached = {row.reaches(target) for row in rows}
+    return f"{target}: {'missed' if False in reached else 'not run' if None in reached else 'met'}" if target else ""
+
+
+def _cells(rows: Sequence[Row], names: Sequence[str]) -> dict[str, str]:
+    """A line for a case, from its row on noise and perhaps one on the photograph."""
+    first, photo = rows[0], next((row for row in rows if row.content == "photo"), None)
+    share, peers = first.speedup("copy"), [name for name in names if name not in OWN]
+    to_peer = f"to {peers[0]}" if len(peers) == 1 else "to the fastest peer"
+    cells = {"pipeline": f"`{first.pipeline}`".replace("|", "\\|"), "image": first.image}
+    cells |= {name: _ms(first.ms.get(name)) for name in names}
+    cells[to_peer] = _ratio(first.speedup())
+    cells["of a copy's speed"] = f"{share:.0%}" if share else ""
+    cells["on the photo"] = _ms(photo.ms.get("pixfuse")) if photo else ""
+    cells[f"{to_peer} there"] = _ratio(photo.speedup()) if photo else ""
+    cells |= {
+        "growth": _ratio(first.growth()),
+        "floor": _verdict(rows, first.floor),
+        "goal": _verdict(rows, first.goal),
+    }
+    if first.growth():
+        cells["floor"] = f"at most {first.most_growth:.3g}×: {'missed' if first.falls_short() else 'met'}"
+    return cells | {"failure": next((row.failure for row in rows if row.failure), "").replace("|", "\\|")}
 
 
 def markdown(rows: Sequence[Row]) -> str:
-    """A table with a column for each contestant."""
+    """A table with a line for each case, and no empty column."""
     names = list(dict.fromkeys(name for row in rows for name in row.ms))
-    heads = ["pipeline", "image", "content", *(f"{name} ms" for name in names), "to the fastest peer", "floor", "goal"]
-    lines = [heads, ["---"] * len(heads)]
+    cases: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
-        pipeline, speedup = row.pipeline.replace("|", "\\|"), row.speedup()
-        times = [f"{row.ms[name]:#.3g}".rstrip(".") if name in row.ms else "" for name in names]
-        verdicts = [_verdict(row, row.floor), _verdict(row, row.goal)]
-        lines.append([f"`{pipeline}`", row.image, row.content, *times, f"{speedup:.2f}×" if speedup else "", *verdicts])
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+        cases.setdefault((row.pipeline, row.image), []).append(row)
+    lines = [_cells(group, names) for group in cases.values()]
+    heads = [head for head in lines[0] if any(line[head] for line in lines)]
+    table = [heads, ["---"] * len(heads), *([line[head] for head in heads] for line in lines)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in table)
 
 
-def _run_count(text: str) -> int:
-    if not text.isdigit() or int(text) < FEWEST_RUNS:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from {FEWEST_RUNS} up")
-    return int(text)
-
-
-def parser(description: str | None) -> argparse.ArgumentParser:
-    """The options that every benchmark takes."""
-    options = argparse.ArgumentParser(description=description)
-    options.add_argument("--runs", type=_run_count, default=FEWEST_RUNS, help="timed runs of each contestant")
-    options.add_argument("--only", default="", metavar="TEXT", help="only rows with TEXT in their pipeline or image")
-    options.add_argument("--neighbours", action="store_true", help="add odd sizes, other types and other windows")
-    options.add_argument("--json", type=Path, metavar="FILE", help="also write the results there")
-    return options
-
-
-def choose_cases(
-    options_parser: argparse.ArgumentParser, options: argparse.Namespace, cases: Sequence[Case], more: Sequence[Case]
-) -> list[Case]:
-    """The cases that --only and --neighbours ask for."""
-    offered = [*cases, *more] if options.neighbours else cases
-    chosen = [case for case in offered if options.only in f"{case.pipeline} {case.form}"]
-    if not chosen:
-        options_parser.error(f"no row has '{options.only}' in it")
-    return chosen
-
-
-def publish(tables: Mapping[str, Sequence[Row]], setting: Mapping[str, object], json_path: Path | None) -> int:
-    """Prints the setting and the tables, and writes the JSON. Returns the exit status: 1 if a floor was missed."""
+def print_tables(setting: Mapping[str, object], rows: Sequence[Row]) -> int:
+    """Returns the exit status: 1 if a row failed or missed its floor."""
     print("\n".join(f"- {key}: {value}" for key, value in setting.items()))
-    for title, rows in tables.items():
-        print(f"\n### {title}\n\n{markdown(rows)}")
-    if json_path:
-        results = {title: [asdict(row) for row in rows] for title, rows in tables.items()}
-        json_path.write_text(json.dumps({"setting": setting, "tables": results}, indent=1) + "\n", encoding="utf-8")
-    return int(any(row.reaches(row.floor) is False for rows in tables.values() for row in rows))
+    print("\nTimes are in milliseconds, on noise unless it says otherwise.")
+    for title in sorted(dict.fromkeys(row.table for row in rows), key=lambda title: "OpenCL" in title):
+        print(f"\n### {title}\n\n{markdown([row for row in rows if row.table == title])}")
+    return int(any(row.falls_short() for row in rows))
+
+
+def publish(coming: Iterable[Row], setting: Mapping[str, object], json_path: Path | None) -> int:
+    """Notes each row as it comes, and prints the tables at the end or when stopped. Returns the exit status."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    rows, start = [], time.perf_counter()
+    try:
+        for row in coming:
+            rows.append(row)
+            outcome = row.failure or ", ".join(f"{name}: {_ms(ms)}" for name, ms in row.ms.items())
+            name = f"{row.table}: {row.pipeline} on {row.image}, {row.content}"
+            mark = "  FALLS SHORT" if row.falls_short() else ""
+            print(f"{time.perf_counter() - start:4.0f} s  {name}  {outcome}{mark}", file=sys.stderr, flush=True)
+            if json_path:
+                results = {"setting": setting, "rows": [asdict(row) for row in rows]}
+                json_path.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
+    finally:
+        status = print_tables(setting, rows)
+    return status
+
+
+def main() -> int:
+    """Prints saved results. A row in a later file replaces the same row in an earlier one."""
+    parser = argparse.ArgumentParser(description=main.__doc__)
+    parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    rows = {}
+    setting: dict[str, object] = {}
+    for path in parser.parse_args().files:
+        try:
+            saved = json.loads(path.read_text(encoding="utf-8"))
+            setting |= saved["setting"]
+            for fields in saved["rows"]:
+                row = Row(**fields | {key: fields[key] and Target(**fields[key]) for key in ("floor", "goal")})
+                rows[row.table, row.pipeline, row.image, row.content] = row
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            parser.error(f"{path} does not hold a benchmark's results: {error!r}")
+    return print_tables(setting, list(rows.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
