@@ -73,12 +73,20 @@ void json_integer(json *out, const char *key, int64_t value) {
     printf("%" PRId64, value);
 }
 
-void json_number(json *out, const char *key, double value) {
+static void write_number(json *out, const char *key, double value, int digits) {
     start_value(out, key);
     if (isfinite(value))
-        printf("%.6g", value);
+        printf("%.*g", digits, value);
     else
         fputs("null", stdout);
+}
+
+void json_number(json *out, const char *key, double value) {
+    write_number(out, key, value, 6);
+}
+
+void json_sample(json *out, const char *key, double value) {
+    write_number(out, key, value, 17);
 }
 
 void json_bool(json *out, const char *key, bool value) {

@@ -11,6 +11,18 @@
 
 static const pxf_runner_report nothing_done;
 
+/* A file is one image. */
+static void write_value(json *out, const pxf_reported_value *value) {
+    if (value->channels == 1) {
+        json_sample(out, value->name, value->numbers[0]);
+        return;
+    }
+    json_open(out, value->name, '[');
+    for (int32_t c = 0; c < value->channels; c++)
+        json_sample(out, NULL, value->numbers[c]);
+    json_close(out, ']');
+}
+
 /* `failure` is NULL if all went well. */
 static void print_json(const job *file, const pxf_runner_report *report, const pxf_error *failure) {
     json out = {0};
@@ -36,6 +48,8 @@ static void print_json(const job *file, const pxf_runner_report *report, const p
     json_number(&out, "encode", report->encode_ms);
     json_close(&out, '}');
     json_open(&out, "values", '{');
+    for (const pxf_reported_value *value = report->values; value; value = value->next)
+        write_value(&out, value);
     json_close(&out, '}');
     json_close(&out, '}');
 }
@@ -51,6 +65,12 @@ static void print_times(const job *file, const pxf_runner_report *report) {
             file->input, report->output.width, report->output.height, report->device->name, report->device->model,
             report->startup_ms, report->decode_ms, report->upload_ms, report->compute_ms, report->download_ms,
             report->encode_ms, kilopixels / report->compute_ms, kilopixels / total_ms);
+    for (const pxf_reported_value *value = report->values; value; value = value->next) {
+        fprintf(stderr, "  %s:", value->name);
+        for (int32_t c = 0; c < value->channels; c++)
+            fprintf(stderr, " %.17g", value->numbers[c]);
+        fputc('\n', stderr);
+    }
 }
 
 /* `report` is left alone if the runner was not reached. */

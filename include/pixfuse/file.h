@@ -68,6 +68,7 @@ typedef struct pxf_runner_report {
     const char *reason;            /* why that device, for people; the wording may change */
     pxf_shape output;              /* all 0 if there was no plan */
     double startup_ms, decode_ms, upload_ms, compute_ms, download_ms, encode_ms;
+    const pxf_reported_value *values; /* as from pxf_workspace_get_values; NULL if the pipeline did not run */
 } pxf_runner_report;
 
 /* `device` and `threads` are as for pxf_device_open, except that "auto" starts no GPU driver until the work would repay

@@ -28,7 +28,8 @@ PXF_API pxf_status pxf_pipeline_set_text(pxf_pipeline *pipeline, const char *key
 /* Copies rows * columns values, row by row. */
 PXF_API pxf_status pxf_pipeline_set_matrix(pxf_pipeline *pipeline, const char *key, const double *values, size_t rows,
                                            size_t columns, pxf_error *error);
-/* Copies one host image of any type and layout in place of a picture's file, such as the "file" of fftmask. */
+/* Copies one host image of any type and layout in place of a picture's file: the "file" of fftmask or load. As an
+ * operand, such as the "b" of div, it stands for (load FILE). */
 PXF_API pxf_status pxf_pipeline_set_image(pxf_pipeline *pipeline, const char *key, const pxf_image *image,
                                           pxf_error *error);
 

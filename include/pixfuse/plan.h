@@ -23,8 +23,8 @@ PXF_API pxf_shape pxf_plan_output_shape(const pxf_plan *plan);
 
 typedef enum pxf_plan_property {
     PXF_PLAN_PASSES = 0, /* how many fused passes the pipeline became */
-    /* How many pixels to each side of an output pixel can affect it. After a frequency stage any pixel can, and
-     * these are the image's width or height less 1. */
+    /* How many pixels to each side of an output pixel can affect it. After a histogram or frequency stage any
+     * pixel can, and these are the image's width or height less 1. */
     PXF_PLAN_HALO_LEFT = 1,
     PXF_PLAN_HALO_RIGHT = 2,
     PXF_PLAN_HALO_TOP = 3,
@@ -47,6 +47,21 @@ PXF_API void pxf_workspace_destroy(pxf_workspace *workspace);
  * that on a GPU the first run with host memory, and the first with gaps in that, add buffers. */
 PXF_API pxf_status pxf_run(pxf_workspace *workspace, const pxf_image *input, const pxf_image *output, void *stream,
                            pxf_error *error);
+
+/* What a stage found, such as Otsu's level. Owned by the library, which may add fields at the end: use it through the
+ * pointer only. */
+typedef struct pxf_reported_value {
+    const struct pxf_reported_value *next; /* that of a later stage, or NULL */
+    const char *name;                      /* "otsu"; "otsu_2" for the second such stage, and so on */
+    int64_t images;                        /* the batch */
+    int32_t channels;                      /* of the stage's result */
+    const double *numbers;                 /* [image * channels + channel], in the units of the stage's input */
+} pxf_reported_value;
+
+/* The values of the workspace's last run, which must have succeeded; synchronise its stream first. `*values` is the
+ * first, or NULL if no stage reports any. They last until this is called again or the workspace is destroyed. */
+PXF_API pxf_status pxf_workspace_get_values(pxf_workspace *workspace, const pxf_reported_value **values,
+                                            pxf_error *error);
 
 typedef enum pxf_phase {
     PXF_PHASE_STARTUP = 0, /* allocating, and compiling or loading kernels */

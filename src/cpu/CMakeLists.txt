@@ -7,6 +7,7 @@ target_sources(pixfuse_objects PRIVATE
   fourier/axis_plan.c fourier/axis_run.c fourier/columns.c fourier/fourier_pass.c fourier/pixels.c fourier/plain.c
   fourier/rows.c fourier/spectra.c
   rank/extreme_pass.c rank/median_large.c rank/median_pass.c rank/median_small.c rank/plain.c rank/ranks.c
+  histogram/histogram_pass.c histogram/pieces.c histogram/rows.c
   kernels/filter.c kernels/plain_fixed.c kernels/plain_layout.c kernels/plain_point.c kernels/plain_real.c)
 
 # Only these files are built for the instruction set, and the processor is asked before they are used.

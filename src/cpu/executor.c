@@ -16,13 +16,10 @@ enum {
 };
 
 static const pxf_pass_runner *const runners[] = {
-    [PXF_PASS_POINT] = &pxf_point_runner,
-    [PXF_PASS_SEPARABLE] = &pxf_separable_runner,
-    [PXF_PASS_MATRIX] = &pxf_matrix_runner,
-    [PXF_PASS_SUMS] = &pxf_sums_runner,
-    [PXF_PASS_MEDIAN] = &pxf_median_runner,
-    [PXF_PASS_EXTREME] = &pxf_extreme_runner,
-    [PXF_PASS_FOURIER] = &pxf_fourier_runner,
+    [PXF_PASS_POINT] = &pxf_point_runner,     [PXF_PASS_SEPARABLE] = &pxf_separable_runner,
+    [PXF_PASS_MATRIX] = &pxf_matrix_runner,   [PXF_PASS_SUMS] = &pxf_sums_runner,
+    [PXF_PASS_MEDIAN] = &pxf_median_runner,   [PXF_PASS_EXTREME] = &pxf_extreme_runner,
+    [PXF_PASS_FOURIER] = &pxf_fourier_runner, [PXF_PASS_HISTOGRAM] = &pxf_histogram_runner,
 };
 
 typedef struct cpu_executable {
@@ -94,7 +91,7 @@ const char *pxf_cpu_describe_pass(const void *executable, int32_t pass) {
 static int64_t slot_bytes(const pxf_schedule *schedule, int32_t slot) {
     int64_t bytes = 0;
     for (int32_t i = PXF_FIRST_SCRATCH_BUFFER; i < schedule->buffer_count; i++)
-        if (schedule->buffers[i].slot == slot)
+        if (schedule->buffers[i].slot == slot && !schedule->buffers[i].contents)
             bytes = pxf_max(bytes, (int64_t)pxf_shape_bytes(&schedule->buffers[i].shape));
     return bytes;
 }
@@ -140,14 +137,18 @@ void pxf_cpu_destroy_state(void *state) {
 static pxf_status allocate_scratch(cpu_state *self, pxf_error *error) {
     const pxf_schedule *schedule = self->executable->schedule;
     for (int32_t slot = 0; slot < schedule->slot_count; slot++)
-        if (!self->slots[slot])
+        if (!self->slots[slot] && slot_bytes(schedule, slot) > 0)
             PXF_TRY(pxf_alloc_pixels((size_t)slot_bytes(schedule, slot), "an image between two passes",
                                      &self->slots[slot], error));
-    for (int32_t i = PXF_FIRST_SCRATCH_BUFFER; i < schedule->buffer_count; i++)
-        self->images[i] = pxf_image_wrap(&schedule->buffers[i].shape, self->slots[schedule->buffers[i].slot]);
+    for (int32_t i = PXF_FIRST_SCRATCH_BUFFER; i < schedule->buffer_count; i++) {
+        const pxf_buffer *buffer = &schedule->buffers[i];
+        self->images[i] = pxf_buffer_layout(buffer);
+        self->images[i].data = buffer->contents ? buffer->contents : self->slots[buffer->slot];
+    }
 
     if (!self->shared && self->executable->shared_bytes > 0)
-        PXF_TRY(pxf_alloc_pixels((size_t)self->executable->shared_bytes, "an image's spectrum", &self->shared, error));
+        PXF_TRY(pxf_alloc_pixels((size_t)self->executable->shared_bytes, "a spectrum or a histogram", &self->shared,
+                                 error));
     const size_t bytes = (size_t)self->executable->seats_bytes;
     PXF_TRY(pxf_alloc_pixels(bytes, "the rows that threads work on", &self->seats, error));
     /* Filter kernels compute on the slack after their rows, where stray subnormals would slow them down. */
@@ -183,5 +184,12 @@ pxf_status pxf_cpu_run(void *state, const pxf_image *input, const pxf_image *out
         for (self->running = executable->passes[i]; self->running; self->running = self->running->next)
             pxf_pool_run(executable->device->pool, self->running->task_count, run_task, self);
     phase_ms[PXF_PHASE_COMPUTE] = pxf_now_ms() - start;
+    return PXF_OK;
+}
+
+pxf_status pxf_cpu_read_report(void *state, int32_t buffer, float *numbers, pxf_error *error) {
+    (void)error;
+    const pxf_image *report = &((const cpu_state *)state)->images[buffer];
+    memcpy(numbers, report->data, pxf_shape_bytes(&report->shape));
     return PXF_OK;
 }

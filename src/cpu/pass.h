@@ -42,5 +42,6 @@ struct pxf_cpu_pass {
 extern const pxf_pass_runner pxf_point_runner, pxf_separable_runner, pxf_fourier_runner;
 extern const pxf_pass_runner pxf_matrix_runner, pxf_sums_runner;
 extern const pxf_pass_runner pxf_median_runner, pxf_extreme_runner;
+extern const pxf_pass_runner pxf_histogram_runner;
 
 #endif

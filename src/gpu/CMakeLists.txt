@@ -2,6 +2,7 @@ file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h kernels/*.cl)
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/include/pixfuse/index.h ${PROJECT_SOURCE_DIR}/src/ops/response.h
      ${PROJECT_SOURCE_DIR}/src/ops/sample_math.h ${PROJECT_SOURCE_DIR}/src/ops/window_math.h
      ${PROJECT_SOURCE_DIR}/src/plan/median_networks.h)
+list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/ops/histogram_math.h)
 list(JOIN kernel_files "|" joined_files)
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/kernel_texts.c)
@@ -20,6 +21,7 @@ target_sources(pixfuse_objects PRIVATE
     disk_cache.c
     executor.c
     fourier_pass.c
+    histogram_pass.c
     kernel_source.c
     kernel_store.c
     large_extreme.c

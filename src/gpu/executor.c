@@ -151,6 +151,16 @@ static pxf_status make_resident(pxf_gpu *gpu, const pxf_image *image, mirror *co
     return PXF_OK;
 }
 
+/* A constant is uploaded here, once. */
+static pxf_status allocate_slot(state *s, int32_t slot, pxf_error *error) {
+    const pxf_schedule *schedule = s->recipe->schedule;
+    const void *contents = NULL;
+    for (int32_t i = 0; i < schedule->buffer_count; i++)
+        if (schedule->buffers[i].slot == slot)
+            contents = schedule->buffers[i].contents;
+    return s->gpu->driver->allocate(s->gpu, (size_t)s->recipe->slot_bytes[slot], contents, &s->slots[slot], error);
+}
+
 static pxf_status set_up(state *s, const pxf_image *input, const pxf_image *output,
                          pxf_image callers[PXF_FIRST_SCRATCH_BUFFER], pxf_error *error) {
     pxf_status status = make_resident(s->gpu, input, &s->input, &callers[PXF_INPUT_BUFFER], error);
@@ -158,7 +168,7 @@ static pxf_status set_up(state *s, const pxf_image *input, const pxf_image *outp
         status = make_resident(s->gpu, output, &s->output, &callers[PXF_OUTPUT_BUFFER], error);
     for (int32_t i = 0; i < s->recipe->slot_count && status == PXF_OK; i++)
         if (!s->slots[i] && s->recipe->slot_bytes[i])
-            status = allocate(&s->gpu->device, (size_t)s->recipe->slot_bytes[i], &s->slots[i], error);
+            status = allocate_slot(s, i, error);
     if (status == PXF_ERROR_MEMORY) {
         const double images = (double)(pxf_shape_bytes(&input->shape) + pxf_shape_bytes(&output->shape));
         pxf_error_prefix(
@@ -176,7 +186,16 @@ static pxf_image image_of(const state *s, const pxf_image callers[PXF_FIRST_SCRA
     return image;
 }
 
-static pxf_image cut(pxf_image image, const pxf_launch_part *part, int64_t x, int64_t y) {
+/* Some images of the batch. A count of 0 stands for all, whatever a buffer's own batch. */
+typedef struct turn {
+    int64_t first, count;
+} turn;
+
+static pxf_image cut(pxf_image image, turn images, const pxf_launch_part *part, int64_t x, int64_t y) {
+    if (images.count) {
+        image.shape.batch = images.count;
+        image.offset += images.first * image.stride_batch;
+    }
     if (part->width) {
         image.shape.width = part->width;
         image.shape.height = part->height;
@@ -190,13 +209,13 @@ static pxf_kernel_view view_of(const pxf_image *image) {
                              image->stride_batch};
 }
 
-static pxf_status enqueue(const state *s, int32_t index, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER],
+static pxf_status enqueue(const state *s, int32_t index, turn images, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER],
                           void *stream, pxf_error *error) {
     const pxf_launch *launch = &s->recipe->launches[index];
     const pxf_launch_part *part = &launch->part;
-    const pxf_image source = cut(image_of(s, callers, launch->source), part, part->from_x, part->from_y);
-    const pxf_image side = cut(image_of(s, callers, launch->side), part, part->from_x, part->from_y);
-    const pxf_image target = cut(image_of(s, callers, launch->target), part, part->to_x, part->to_y);
+    const pxf_image source = cut(image_of(s, callers, launch->source), images, part, part->from_x, part->from_y);
+    const pxf_image side = cut(image_of(s, callers, launch->side), images, part, part->from_x, part->from_y);
+    const pxf_image target = cut(image_of(s, callers, launch->target), images, part, part->to_x, part->to_y);
     pxf_kernel_arguments arguments = launch->arguments;
     arguments.source = view_of(&source);
     arguments.side = view_of(&side);
@@ -216,6 +235,19 @@ static pxf_status enqueue(const state *s, int32_t index, const pxf_image callers
                                             [PXF_CONSTANTS_PARAMETER] = s->launches[index].constants};
     return s->gpu->driver->launch(s->gpu, s->launches[index].kernel, launch, (uint32_t)blocks, buffers, &arguments,
                                   stream, error);
+}
+
+static pxf_status enqueue_all(const state *s, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER], void *stream,
+                              pxf_error *error) {
+    const int64_t batch = callers[PXF_INPUT_BUFFER].shape.batch;
+    for (int32_t i = 0, end = 0; i < s->recipe->launch_count; i = end) {
+        const pxf_launch_turns turns = s->recipe->launches[i].turns;
+        end = i + (turns.launches ? turns.launches : 1);
+        for (int64_t first = 0; first < batch; first += turns.images ? turns.images : batch)
+            for (int32_t k = i; k < end; k++)
+                PXF_TRY(enqueue(s, k, (turn){first, pxf_min(turns.images, batch - first)}, callers, stream, error));
+    }
+    return PXF_OK;
 }
 
 /* The time since `*since`, which moves on to now. */
@@ -241,8 +273,7 @@ static pxf_status run(void *opaque, const pxf_image *input, const pxf_image *out
         PXF_TRY(pxf_gpu_transfer(gpu, input, &callers[PXF_INPUT_BUFFER], &s->input.staging, stream, error));
         phase_ms[PXF_PHASE_UPLOAD] = lap(&clock);
     }
-    for (int32_t i = 0; i < s->recipe->launch_count; i++)
-        PXF_TRY(enqueue(s, i, callers, stream, error));
+    PXF_TRY(enqueue_all(s, callers, stream, error));
     if (uploads || downloads) {
         PXF_TRY(synchronize(&gpu->device, stream, error));
         phase_ms[PXF_PHASE_COMPUTE] = lap(&clock);
@@ -252,6 +283,14 @@ static pxf_status run(void *opaque, const pxf_image *input, const pxf_image *out
         phase_ms[PXF_PHASE_DOWNLOAD] = lap(&clock);
     }
     return PXF_OK;
+}
+
+/* No row of up to 64 floats is padded. */
+static pxf_status read_report(void *opaque, int32_t buffer, float *numbers, pxf_error *error) {
+    const state *s = opaque;
+    const pxf_gpu_buffer *report = &s->recipe->buffers[buffer];
+    return s->gpu->driver->download(s->gpu, numbers, s->slots[report->slot], 0, pxf_shape_bytes(&report->layout.shape),
+                                    NULL, error);
 }
 
 static pxf_status copy(pxf_device *device, const pxf_image *from, const pxf_image *to, pxf_error *error) {
@@ -300,6 +339,7 @@ void pxf_gpu_init(pxf_gpu *gpu, const pxf_gpu_driver *driver, const pxf_device_r
         .create_state = create_state,
         .destroy_state = destroy_state,
         .run = run,
+        .read_report = read_report,
         .allocate = allocate,
         .deallocate = deallocate,
         .copy = copy,

@@ -11,21 +11,25 @@ enum {
     MAX_GROUP_BYTES = 64
 };
 
+int32_t pxf_group_items(int32_t in, int32_t out, int32_t on_device) {
+    int32_t group = 1;
+    while (group * in % 4 || group * out % 4)
+        group *= 2;
+    while (group * on_device % 16 && 2 * group * pxf_max(in, out) <= MAX_GROUP_BYTES)
+        group *= 2;
+    return group;
+}
+
 pxf_item_program pxf_item_program_of(const pxf_program *program, pxf_program_role role, const pxf_shape *source) {
     pxf_item_program item = {.program = program,
                              .role = role,
                              .in_count = program->per_sample ? 1 : source->channels,
                              .in_size = (int32_t)pxf_type_size(source->type),
                              .out_count = program->output_count,
-                             .out_size = (int32_t)pxf_type_size(pxf_program_type(program)),
-                             .group = 1};
+                             .out_size = (int32_t)pxf_type_size(pxf_program_type(program))};
     const int32_t in = item.in_count * item.in_size, out = item.out_count * item.out_size;
-    while (item.group * in % 4 || item.group * out % 4)
-        item.group *= 2;
     /* Writes matter most: part of a sector that is read stays in the cache, but each part written is a transaction. */
-    const int32_t on_device = role == PXF_ROLE_LOAD ? in : out;
-    while (item.group * on_device % 16 && 2 * item.group * pxf_max(in, out) <= MAX_GROUP_BYTES)
-        item.group *= 2;
+    item.group = pxf_group_items(in, out, role == PXF_ROLE_LOAD ? in : out);
     return item;
 }
 

@@ -18,6 +18,8 @@ typedef struct pxf_item_program {
     int32_t in_count, in_size, out_count, out_size, group;
 } pxf_item_program;
 
+/* The items in a group, from the bytes of one on its way in and out. `on_device` is the one to make vectors of. */
+int32_t pxf_group_items(int32_t in, int32_t out, int32_t on_device);
 /* `source` is the shape of the program's first source. */
 pxf_item_program pxf_item_program_of(const pxf_program *program, pxf_program_role role, const pxf_shape *source);
 

@@ -11,7 +11,7 @@ static pxf_pass_adder *const adders[] = {
     [PXF_PASS_POINT] = pxf_add_point_pass,     [PXF_PASS_SEPARABLE] = pxf_add_separable_pass,
     [PXF_PASS_MATRIX] = pxf_add_matrix_pass,   [PXF_PASS_SUMS] = pxf_add_sums_pass,
     [PXF_PASS_MEDIAN] = pxf_add_median_pass,   [PXF_PASS_EXTREME] = pxf_add_extreme_pass,
-    [PXF_PASS_FOURIER] = pxf_add_fourier_pass,
+    [PXF_PASS_FOURIER] = pxf_add_fourier_pass, [PXF_PASS_HISTOGRAM] = pxf_add_histogram_pass,
 };
 
 /* Padding narrow rows would cost more traffic than it saves. */
@@ -25,8 +25,10 @@ pxf_image pxf_scratch_layout(const pxf_shape *shape) {
 }
 
 static int32_t add_buffer(pxf_recipe *recipe, pxf_image layout, int32_t slot) {
+    /* A constant's images all lie in one place. */
+    const int64_t bytes = pxf_max(layout.stride_batch * layout.shape.batch, layout.stride_y * layout.shape.height);
     if (slot >= 0)
-        recipe->slot_bytes[slot] = pxf_max(recipe->slot_bytes[slot], layout.stride_batch * layout.shape.batch);
+        recipe->slot_bytes[slot] = pxf_max(recipe->slot_bytes[slot], bytes);
     recipe->buffers[recipe->buffer_count] = (pxf_gpu_buffer){layout, slot};
     return recipe->buffer_count++;
 }
@@ -120,8 +122,11 @@ pxf_status pxf_recipe_make(pxf_recipe *recipe, const pxf_gpu_traits *traits, con
     if (!recipe->launches || !recipe->buffers || !recipe->slot_bytes || !recipe->pass_methods)
         return pxf_fail_memory(error, "a plan");
 
-    for (int32_t i = 0; i < schedule->buffer_count; i++)
-        add_buffer(recipe, pxf_scratch_layout(&schedule->buffers[i].shape), schedule->buffers[i].slot);
+    for (int32_t i = 0; i < schedule->buffer_count; i++) {
+        const pxf_buffer *buffer = &schedule->buffers[i];
+        add_buffer(recipe, buffer->contents ? pxf_buffer_layout(buffer) : pxf_scratch_layout(&buffer->shape),
+                   buffer->slot);
+    }
     for (size_t i = 0; i < passes; i++) {
         const pxf_pass *pass = &schedule->passes[i];
         PXF_TRY(check_arithmetic(traits, pass, error));

@@ -34,6 +34,12 @@ typedef struct pxf_launch_part {
     int64_t width, height, from_x, from_y, to_x, to_y;
 } pxf_launch_part;
 
+/* So many launches take the batch in turns of so many images. Each turn uses its `work` from the start. */
+typedef struct pxf_launch_turns {
+    int32_t launches;
+    int64_t images;
+} pxf_launch_turns;
+
 struct pxf_launch {
     pxf_text text; /* the kernel's whole source */
     int32_t threads;
@@ -41,6 +47,7 @@ struct pxf_launch {
     int32_t source, side, target; /* buffers; `side` repeats `source` where there is no second one */
     int32_t work;                 /* a buffer that the kernel both reads and writes, or `target` */
     pxf_launch_part part;
+    pxf_launch_turns turns; /* set in the first of them, or cleared */
     char *constants;
     size_t constant_bytes;
 

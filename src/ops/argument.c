@@ -11,6 +11,10 @@ enum {
     MOST_VALUES_SHOWN = 9
 };
 
+static bool takes_image(const pxf_arg *arg) {
+    return arg->kind == PXF_ARG_PICTURE || arg->kind == PXF_ARG_IMAGE;
+}
+
 static bool takes_matrix(const pxf_arg *arg) {
     return arg->kind == PXF_ARG_VECTOR || arg->kind == PXF_ARG_NUMBERS || arg->kind == PXF_ARG_MATRIX;
 }
@@ -102,17 +106,34 @@ pxf_status pxf_value_set(const pxf_arg *arg, const double *numbers, size_t rows,
                          pxf_error *error) {
     PXF_TRY(pxf_matrix_check_size(rows, columns, error));
     value->given = true;
-    if (arg->kind == PXF_ARG_CHOICE || arg->kind == PXF_ARG_PICTURE)
+    if (arg->kind == PXF_ARG_CHOICE || takes_image(arg))
         return refuse(arg, "a number", error);
     if (takes_matrix(arg))
         return set_matrix(arg, numbers, rows, columns, &value->matrix, error);
     return set_numbers(arg, numbers, rows * columns, value, error);
 }
 
+/* An image stands for (load FILE). */
+static pxf_status append_loaded(const pxf_arg *arg, const pxf_image *image, pxf_value *value, pxf_error *error) {
+    pxf_operand *operand;
+    PXF_TRY(pxf_value_add_operand(arg, value, &operand, error));
+    operand->pipeline = calloc(1, sizeof *operand->pipeline);
+    if (!operand->pipeline)
+        return pxf_fail_memory(error, "a pipeline");
+    PXF_TRY(pxf_pipeline_append(operand->pipeline, pxf_word_of("load"), error));
+    pxf_value *file = &operand->pipeline->stages[0].args[0];
+    file->given = true;
+    return pxf_image_duplicate(image, &file->image, error);
+}
+
 pxf_status pxf_value_set_image(const pxf_arg *arg, const pxf_image *image, pxf_value *value, pxf_error *error) {
     value->given = true;
-    if (arg->kind != PXF_ARG_PICTURE)
+    if (arg->kind == PXF_ARG_OPERAND)
+        return append_loaded(arg, image, value, error);
+    if (!takes_image(arg))
         return refuse(arg, "an image", error);
+    if (arg->kind == PXF_ARG_IMAGE)
+        return pxf_image_duplicate(image, &value->image, error);
     return pxf_picture_copy(image, &value->picture, error);
 }
 
@@ -152,6 +173,8 @@ static pxf_status load_file(const pxf_arg *arg, pxf_word name, const char *besid
     pxf_status status;
     if (path.failed)
         status = pxf_fail_memory(error, "a file's name");
+    else if (arg->kind == PXF_ARG_IMAGE)
+        status = pxf_image_load(path.chars, &value->image, error);
     else if (arg->kind == PXF_ARG_PICTURE)
         status = pxf_picture_load(path.chars, &value->picture, error);
     else
@@ -182,7 +205,7 @@ pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const char *besid
         return parse_choice(arg, *word, value, error);
     if (takes_matrix(arg))
         return parse_matrix(arg, word, beside, value, error);
-    if (arg->kind == PXF_ARG_PICTURE)
+    if (takes_image(arg))
         return load_file(arg, *word, beside, value, error);
     return parse_numbers(arg, *word, value, error);
 }
@@ -190,6 +213,7 @@ pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const char *besid
 void pxf_value_release(pxf_value *value) {
     free(value->matrix.values);
     free(value->picture.gray);
+    free(value->image.data);
     for (int32_t i = 0; i < value->operand_count; i++)
         pxf_pipeline_destroy(value->operands[i].pipeline);
     free(value->operands);
@@ -222,7 +246,9 @@ bool pxf_value_equal(const pxf_value *a, const pxf_value *b) {
                 a->picture.width == b->picture.width && a->picture.height == b->picture.height &&
                 a->operand_count == b->operand_count &&
                 same_bytes(a->matrix.values, b->matrix.values, values * sizeof(double)) &&
-                same_bytes(a->picture.gray, b->picture.gray, pixels * sizeof(float));
+                same_bytes(a->picture.gray, b->picture.gray, pixels * sizeof(float)) &&
+                pxf_shape_equal(&a->image.shape, &b->image.shape) &&
+                same_bytes(a->image.data, b->image.data, pxf_shape_bytes(&a->image.shape));
     for (int32_t i = 0; same && i < a->operand_count; i++)
         same = same_operand(&a->operands[i], &b->operands[i]);
     return same;
@@ -267,6 +293,8 @@ void pxf_value_describe(const pxf_arg *arg, const pxf_value *value, pxf_text *te
         describe_matrix(&value->matrix, text);
     else if (arg->kind == PXF_ARG_PICTURE)
         pxf_text_append(text, "[%dx%d picture]", value->picture.width, value->picture.height);
+    else if (arg->kind == PXF_ARG_IMAGE)
+        pxf_text_append(text, "[%dx%d image]", (int)value->image.shape.width, (int)value->image.shape.height);
     else if (arg->kind == PXF_ARG_OPERAND)
         describe_operands(value, text);
     else if (arg->info.repeats)

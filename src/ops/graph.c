@@ -110,6 +110,22 @@ pxf_status pxf_lower_roll(pxf_lowering *stage, int64_t right, int64_t down, pxf_
     return PXF_OK;
 }
 
+static pxf_status drop_program(pxf_lowering *stage, pxf_error *error) {
+    pxf_program unused;
+    PXF_TRY(pxf_emit_finish(&stage->code, &unused, error));
+    pxf_program_release(&unused);
+    return PXF_OK;
+}
+
+pxf_status pxf_lower_constant(pxf_lowering *stage, const pxf_image *image, pxf_error *error) {
+    PXF_TRY(drop_program(stage, error));
+    pxf_node node = {.kind = PXF_NODE_CONSTANT, .shape = image->shape, .contents = image->data};
+    node.shape.batch = stage->shape.batch;
+    PXF_TRY(add_node(stage->graph, &node, error));
+    read_last_node(stage);
+    return PXF_OK;
+}
+
 pxf_status pxf_lower_make_room(pxf_lowering *stage, int32_t node, pxf_error *error) {
     const pxf_program *program = &stage->code.program;
     bool has_room = program->source_count < PXF_MAX_SOURCES;
@@ -162,9 +178,7 @@ static pxf_status add_stages(pxf_graph *graph, const pxf_pipeline *pipeline, int
 }
 
 pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, int32_t *node, pxf_error *error) {
-    pxf_program unused;
-    PXF_TRY(pxf_emit_finish(&stage->code, &unused, error));
-    pxf_program_release(&unused);
+    PXF_TRY(drop_program(stage, error));
     stage->shape.channels = 0;
     stage->shape.has_alpha = false;
     *node = stage->input;

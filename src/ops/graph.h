@@ -6,6 +6,7 @@
 #include <pixfuse/index.h>
 #include <pixfuse/pipeline.h>
 
+#include "ops/histogram.h"
 #include "ops/pipeline.h"
 #include "ops/program.h"
 #include "ops/transform.h"
@@ -33,10 +34,12 @@ typedef struct pxf_filter {
 
 typedef enum pxf_node_kind {
     PXF_NODE_INPUT,
+    PXF_NODE_CONSTANT, /* one image, the same for all of the batch */
     PXF_NODE_POINT,
     PXF_NODE_ROLL, /* a point node whose result is moved, around the edges */
     /* The rest are filters. Each reads one node, and has a row in plan/schedule.c. */
     PXF_NODE_SEPARABLE,
+    PXF_NODE_HISTOGRAM,
     PXF_NODE_MATRIX,
     PXF_NODE_SUMS,
     PXF_NODE_MEDIAN,
@@ -59,6 +62,8 @@ typedef struct pxf_node {
         pxf_sums sums;
         pxf_extreme extreme;
     };
+    pxf_histogram histogram; /* HISTOGRAM */
+    const void *contents;    /* CONSTANT: the pipeline's own, gapless */
     pxf_transform transform; /* FOURIER */
     int32_t roll_x, roll_y;  /* ROLL: to the right and down, and not negative */
 } pxf_node;

@@ -29,6 +29,9 @@ pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transfo
 /* Moves the pixel by no more than the image's sides, around the edges. The stage's input cannot be read again. */
 pxf_status pxf_lower_roll(pxf_lowering *stage, int64_t right, int64_t down, pxf_error *error);
 
+/* Puts a gapless image, which outlives the graph, in the place of the pixel. */
+pxf_status pxf_lower_constant(pxf_lowering *stage, const pxf_image *image, pxf_error *error);
+
 /* Lowers a pipeline from the stage's input, and says which node is its result. What the graph has already is not made
  * again. Empties the pixel and its program, so it comes before anything is emitted. */
 pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, int32_t *node, pxf_error *error);

@@ -21,8 +21,9 @@ typedef enum pxf_arg_kind {
     PXF_ARG_VECTOR,  /* a matrix of one row or one column */
     PXF_ARG_NUMBERS, /* such a vector, or one number */
     PXF_ARG_MATRIX,
-    PXF_ARG_PICTURE,
-    PXF_ARG_OPERAND /* with info.repeats, up to PXF_MAX_CHANNELS of them */
+    PXF_ARG_PICTURE, /* kept as shades of gray */
+    PXF_ARG_IMAGE,   /* kept as it is */
+    PXF_ARG_OPERAND  /* with info.repeats, up to PXF_MAX_CHANNELS of them */
 } pxf_arg_kind;
 
 typedef struct pxf_arg {
@@ -53,6 +54,7 @@ typedef struct pxf_value {
     double second;     /* a pair's Y */
     pxf_matrix matrix; /* also the values of an argument that repeats, as a row */
     pxf_picture picture;
+    pxf_image image; /* gapless */
     pxf_operand *operands;
     int32_t operand_count;
 } pxf_value;
@@ -63,6 +65,7 @@ typedef struct pxf_lowering pxf_lowering;
 typedef struct pxf_op {
     pxf_op_info info;
     pxf_arg args[PXF_MAX_ARGS]; /* up to the first without a name */
+    bool starts;                /* it takes no input, so no stage may come before it */
     /* What holds between the arguments whatever the image, so that parsing can report it. May be NULL. */
     pxf_status (*check)(const pxf_value *args, pxf_error *error);
     pxf_status (*lower)(pxf_lowering *stage, const pxf_value *args, pxf_error *error);
@@ -76,6 +79,7 @@ typedef struct pxf_op_family {
 extern const pxf_op_family pxf_tone_ops, pxf_light_ops, pxf_channel_ops, pxf_stack_ops, pxf_binarise_ops,
     pxf_window_ops, pxf_arithmetic_ops, pxf_transform_ops, pxf_frequency_filter_ops;
 extern const pxf_op_family pxf_weight_ops, pxf_rank_ops;
+extern const pxf_op_family pxf_histogram_ops, pxf_load_ops;
 
 /* The fields of a pxf_arg that takes any number. */
 #define PXF_ANY_NUMBER .info.accepts = "a number", .low = -PXF_MAX_NUMBER, .high = PXF_MAX_NUMBER

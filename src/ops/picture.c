@@ -59,10 +59,15 @@ static pxf_status take_rows(const pxf_image *rows, int32_t top, pxf_picture *pic
     return PXF_OK;
 }
 
-pxf_status pxf_picture_copy(const pxf_image *image, pxf_picture *picture, pxf_error *error) {
+static pxf_status check_given(const pxf_image *image, pxf_error *error) {
     PXF_TRY(pxf_image_check(image, "the picture", error));
     if (image->memory != PXF_MEMORY_HOST || image->shape.batch != 1)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the picture must be a single image in host memory");
+    return PXF_OK;
+}
+
+pxf_status pxf_picture_copy(const pxf_image *image, pxf_picture *picture, pxf_error *error) {
+    PXF_TRY(check_given(image, error));
     PXF_TRY(allocate(&image->shape, picture, error));
     return take_rows(image, 0, picture, error);
 }
@@ -84,11 +89,39 @@ static pxf_status read_rows(pxf_reader *reader, pxf_picture *picture, pxf_error 
     return status;
 }
 
+/* Standard input is for the images that go through the pipeline. */
+static pxf_status open_file(const char *path, pxf_reader **reader, pxf_error *error) {
+    return pxf_reader_open(strcmp(path, "-") == 0 ? "./-" : path, NULL, reader, error);
+}
+
 pxf_status pxf_picture_load(const char *path, pxf_picture *picture, pxf_error *error) {
-    /* Standard input is for the images that go through the pipeline. */
     pxf_reader *reader;
-    PXF_TRY(pxf_reader_open(strcmp(path, "-") == 0 ? "./-" : path, NULL, &reader, error));
+    PXF_TRY(open_file(path, &reader, error));
     const pxf_status status = read_rows(reader, picture, error);
     pxf_reader_close(reader);
     return status;
+}
+
+static pxf_status allocate_image(const pxf_shape *shape, pxf_image *image, pxf_error *error) {
+    void *data;
+    PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(shape), "a picture", &data, error));
+    *image = pxf_image_wrap(shape, data);
+    return PXF_OK;
+}
+
+pxf_status pxf_image_load(const char *path, pxf_image *copy, pxf_error *error) {
+    pxf_reader *reader;
+    PXF_TRY(open_file(path, &reader, error));
+    pxf_status status = allocate_image(&pxf_reader_get_info(reader)->shape, copy, error);
+    if (status == PXF_OK)
+        status = pxf_reader_read(reader, copy, error);
+    pxf_reader_close(reader);
+    return status;
+}
+
+pxf_status pxf_image_duplicate(const pxf_image *image, pxf_image *copy, pxf_error *error) {
+    PXF_TRY(check_given(image, error));
+    PXF_TRY(allocate_image(&image->shape, copy, error));
+    pxf_image_copy_host(image, copy);
+    return PXF_OK;
 }

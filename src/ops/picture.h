@@ -13,4 +13,8 @@ typedef struct pxf_picture {
 pxf_status pxf_picture_load(const char *path, pxf_picture *picture, pxf_error *error);
 pxf_status pxf_picture_copy(const pxf_image *image, pxf_picture *picture, pxf_error *error);
 
+/* The same, but gapless copies that keep their type and channels. The caller frees `data`, likewise. */
+pxf_status pxf_image_load(const char *path, pxf_image *copy, pxf_error *error);
+pxf_status pxf_image_duplicate(const pxf_image *image, pxf_image *copy, pxf_error *error);
+
 #endif

@@ -27,6 +27,10 @@ pxf_status pxf_pipeline_append(pxf_pipeline *pipeline, pxf_word name, pxf_error 
     PXF_TRY(pxf_op_lookup(name, &stage.op, error));
     if (pipeline->stage_count == PXF_MAX_STAGES)
         return pxf_fail_stage_count(error);
+    if (stage.op->starts && pipeline->stage_count > 0)
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "%s would discard what comes before it; start an operand with it, as in '%s'",
+                        stage.op->info.name, stage.op->info.example);
     pxf_stage *grown = realloc(pipeline->stages, ((size_t)pipeline->stage_count + 1) * sizeof *grown);
     if (!grown)
         return pxf_fail_memory(error, "a pipeline");

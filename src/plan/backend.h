@@ -51,6 +51,8 @@ struct pxf_backend {
     /* `phase_ms` arrives cleared. Many states of one device may run at once, from different threads. */
     pxf_status (*run)(void *state, const pxf_image *input, const pxf_image *output, void *stream,
                       double phase_ms[PXF_PHASE_COUNT], pxf_error *error);
+    /* Copies a report's buffer, gapless, to the host. The state's last run succeeded and has finished. */
+    pxf_status (*read_report)(void *state, int32_t buffer, float *numbers, pxf_error *error);
 
     /* Memory of the kind in the device's record. */
     pxf_status (*allocate)(pxf_device *device, size_t bytes, void **data, pxf_error *error);

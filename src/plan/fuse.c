@@ -114,7 +114,8 @@ pxf_status pxf_choose_stored(const pxf_graph *graph, bool fuse, bool *stored, px
         return pxf_fail_memory(error, "a plan");
     const int32_t last = graph->node_count - 1;
     for (int32_t i = 0; i <= last; i++)
-        stored[i] = i == 0 || i == last || (!fuse && graph->nodes[i].ends_stage);
+        stored[i] =
+            i == 0 || i == last || graph->nodes[i].kind == PXF_NODE_CONSTANT || (!fuse && graph->nodes[i].ends_stage);
     for (int32_t i = 1; i <= last; i++) {
         work.pending[i] = gather(&work, i);
         int32_t cut = find_cut(&work, i);

@@ -4,9 +4,9 @@
 
 #include "ops/graph.h"
 
-/* Sets `stored` for the input, the result and each node between two passes. From any stored node back to the stored
- * ones before it there is then at most one filter, which no other pass has, and no roll beside a filter. A filter's
- * input comes from one source, and no program has more than PXF_MAX_SOURCES. */
+/* Sets `stored` for the input, the constants, the result and each node between two passes. From any stored node back to
+ * the stored ones before it there is then at most one filter, which no other pass has, and no roll beside a filter. A
+ * filter's input comes from one source, and no program has more than PXF_MAX_SOURCES. */
 pxf_status pxf_choose_stored(const pxf_graph *graph, bool fuse, bool *stored, pxf_error *error);
 
 /* One simplified program for the point node `last`. Its sources are nodes: a filter first, if it reads one, and stored

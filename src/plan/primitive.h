@@ -15,7 +15,8 @@ typedef struct pxf_halo {
 typedef struct pxf_primitive_notes {
     pxf_text description; /* its size and arithmetic, for people */
     pxf_halo halo;
-    bool whole_image; /* can affect each pixel of its result */
+    bool whole_image;         /* can affect each pixel of its result */
+    int32_t reported_numbers; /* for each image */
 } pxf_primitive_notes;
 
 typedef struct pxf_primitive {
@@ -30,6 +31,7 @@ typedef struct pxf_primitive {
 extern const pxf_primitive pxf_separable_primitive;
 extern const pxf_primitive pxf_matrix_primitive, pxf_sums_primitive, pxf_median_primitive, pxf_extreme_primitive;
 extern const pxf_primitive pxf_fourier_primitive;
+extern const pxf_primitive pxf_histogram_primitive;
 
 static inline pxf_halo pxf_window_halo(const pxf_window *window) {
     return (pxf_halo){window->anchor_x, window->width - 1 - window->anchor_x, window->anchor_y,

@@ -8,12 +8,14 @@
 #include "ops/emit.h"
 #include "ops/pipeline.h"
 #include "plan/fuse.h"
+#include "plan/kept_buffers.h"
 #include "plan/primitive.h"
 
 static const pxf_primitive *const primitives[] = {
     [PXF_NODE_SEPARABLE] = &pxf_separable_primitive, [PXF_NODE_MATRIX] = &pxf_matrix_primitive,
     [PXF_NODE_SUMS] = &pxf_sums_primitive,           [PXF_NODE_MEDIAN] = &pxf_median_primitive,
     [PXF_NODE_EXTREME] = &pxf_extreme_primitive,     [PXF_NODE_FOURIER] = &pxf_fourier_primitive,
+    [PXF_NODE_HISTOGRAM] = &pxf_histogram_primitive,
 };
 
 typedef struct planner {
@@ -25,7 +27,7 @@ typedef struct planner {
     bool *stored;
     bool *merged;     /* into the pass being made */
     bool *has_pass;   /* of a filter */
-    int32_t *buffers; /* or -1 */
+    int32_t *buffers; /* or -1. A filter's is that of its report */
     pxf_halo *halos;
 } planner;
 
@@ -60,7 +62,7 @@ static int32_t buffer_for(planner *work, int32_t node) {
     pxf_schedule *schedule = work->schedule;
     if (work->buffers[node] < 0) {
         work->buffers[node] = schedule->buffer_count++;
-        schedule->buffers[work->buffers[node]] = (pxf_buffer){work->graph.nodes[node].shape, -1};
+        schedule->buffers[work->buffers[node]] = (pxf_buffer){work->graph.nodes[node].shape, .slot = -1};
     }
     return work->buffers[node];
 }
@@ -143,6 +145,12 @@ static pxf_status add_filter(planner *work, int32_t index, pxf_pass *pass, pxf_p
     PXF_TRY(create_filter(work, node, pass, notes, error));
     PXF_TRY(create_load(work, node->inputs[0], &pass->load, error));
     work->whole_image |= notes->whole_image;
+    if (notes->reported_numbers > 0) {
+        pass->report = buffer_for(work, index);
+        pxf_shape *shape = &work->schedule->buffers[pass->report].shape;
+        *shape = pxf_shape_of(notes->reported_numbers, 1, 1, PXF_F32);
+        shape->batch = node->shape.batch;
+    }
     bind_sources(work, &pass->load, add_halos(work->halos[index], notes->halo));
     return PXF_OK;
 }
@@ -214,7 +222,7 @@ static pxf_status add_passes(planner *work, bool fuse, pxf_error *error) {
     PXF_TRY(pxf_choose_stored(&work->graph, fuse, work->stored, error));
     size_t stored_count = 2;
     for (int32_t i = 1; i < last; i++)
-        stored_count += work->stored[i];
+        stored_count += work->stored[i] || pxf_node_filters(&work->graph.nodes[i]);
     work->schedule->buffers = calloc(stored_count, sizeof(pxf_buffer));
     work->schedule->passes = calloc(stored_count - 1, sizeof(pxf_pass));
     if (!work->schedule->buffers || !work->schedule->passes)
@@ -225,10 +233,11 @@ static pxf_status add_passes(planner *work, bool fuse, pxf_error *error) {
     buffer_for(work, 0);    /* PXF_INPUT_BUFFER */
     buffer_for(work, last); /* PXF_OUTPUT_BUFFER */
     for (int32_t i = last; i > 0; i--)
-        if (work->buffers[i] >= 0)
+        if (work->buffers[i] >= 0 && !pxf_keeps_buffer(&work->graph.nodes[i]))
             PXF_TRY(add_pass(work, i, error));
     reverse_passes(work->schedule);
     assign_slots(work->schedule);
+    PXF_TRY(pxf_keep_buffers(&work->graph, work->buffers, work->schedule, error));
     set_halo(work);
     return check_unused_filters(work, error);
 }
@@ -268,6 +277,9 @@ void pxf_schedule_destroy(pxf_schedule *schedule) {
         return;
     for (int32_t i = 0; i < schedule->pass_count; i++)
         release_pass(&schedule->passes[i]);
+    for (int32_t i = 0; i < schedule->buffer_count; i++)
+        free(schedule->buffers[i].contents);
+    free(schedule->reports);
     free(schedule->passes);
     free(schedule->buffers);
     free(schedule);

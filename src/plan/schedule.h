@@ -6,6 +6,7 @@
 #include <pixfuse/index.h>
 #include <pixfuse/pipeline.h>
 
+#include "ops/histogram.h"
 #include "ops/program.h"
 #include "ops/window_filters.h"
 #include "plan/fourier.h"
@@ -86,6 +87,7 @@ typedef enum pxf_pass_kind {
     PXF_PASS_SUMS,
     PXF_PASS_MEDIAN,
     PXF_PASS_EXTREME,
+    PXF_PASS_HISTOGRAM,
     PXF_PASS_FOURIER
 } pxf_pass_kind;
 
@@ -106,6 +108,7 @@ typedef struct pxf_pass {
         pxf_matrix_filter matrix;
         pxf_sums sums;
         pxf_extreme extreme;
+        pxf_histogram histogram;
         pxf_fourier fourier;
     };
     pxf_shape filtered; /* the shape of the filter's result */
@@ -113,6 +116,7 @@ typedef struct pxf_pass {
     /* POINT: pixel (x, y) goes to (x + roll_x, y + roll_y), around the edges. From 0 to the side - 1. */
     int32_t roll_x, roll_y;
     int32_t target;    /* a buffer; never one of the pass's sources, nor in the same slot as one */
+    int32_t report;    /* the buffer of a pxf_report that the filter fills, or 0 */
     char *description; /* its stages and arithmetic, for people */
 } pxf_pass;
 
@@ -121,13 +125,32 @@ typedef struct pxf_buffer {
     /* Scratch buffers that are never alive together share a slot, and a back end gives each slot memory enough for
      * the largest of them. -1 for the caller's two. */
     int32_t slot;
+    /* Of a constant, which no pass writes: one gapless image that stands for each of the batch. Else NULL. */
+    void *contents;
 } pxf_buffer;
+
+/* Interleaved and gapless, without memory. */
+static inline pxf_image pxf_buffer_layout(const pxf_buffer *buffer) {
+    pxf_image layout = pxf_image_wrap(&buffer->shape, NULL);
+    if (buffer->contents)
+        layout.stride_batch = 0;
+    return layout;
+}
+
+/* A value for the caller. Its buffer is f32, with a row of numbers for each image. Like a constant's, it has a slot to
+ * itself. */
+typedef struct pxf_report {
+    char name[32];
+    int32_t buffer;
+} pxf_report;
 
 typedef struct pxf_schedule {
     pxf_buffer *buffers;
     int32_t buffer_count, slot_count;
     pxf_pass *passes; /* at least one */
     int32_t pass_count;
+    pxf_report *reports; /* in the order of their stages */
+    int32_t report_count;
     int64_t halo_left, halo_right, halo_top, halo_bottom;
 } pxf_schedule;
 

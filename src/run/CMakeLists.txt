@@ -1,2 +1,2 @@
-target_sources(pixfuse_objects PRIVATE benchmark.c device.c device_list.c device_memory.c plan.c)
+target_sources(pixfuse_objects PRIVATE benchmark.c device.c device_list.c device_memory.c plan.c values.c)
 add_subdirectory(files)

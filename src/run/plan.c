@@ -5,10 +5,13 @@
 #include <string.h>
 
 #include "run/device.h"
+#include "run/values.h"
 
 struct pxf_workspace {
     const pxf_plan *plan;
     void *state;
+    bool has_result; /* its last run succeeded */
+    pxf_reported_value *values;
     double phase_ms[PXF_PHASE_COUNT];
 };
 
@@ -116,8 +119,10 @@ pxf_status pxf_workspace_create(const pxf_plan *plan, pxf_workspace **workspace,
 }
 
 void pxf_workspace_destroy(pxf_workspace *workspace) {
-    if (workspace)
-        workspace->plan->device->backend->destroy_state(workspace->state);
+    if (!workspace)
+        return;
+    workspace->plan->device->backend->destroy_state(workspace->state);
+    free(workspace->values);
     free(workspace);
 }
 
@@ -136,10 +141,28 @@ pxf_status pxf_run(pxf_workspace *workspace, const pxf_image *input, const pxf_i
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_run: `workspace` is NULL");
     const pxf_plan *plan = workspace->plan;
     memset(workspace->phase_ms, 0, sizeof workspace->phase_ms);
+    workspace->has_result = false;
     PXF_TRY(pxf_image_check_pair(input, output, error));
     PXF_TRY(check_against_plan(plan, PXF_INPUT_BUFFER, input, "the input", error));
     PXF_TRY(check_against_plan(plan, PXF_OUTPUT_BUFFER, output, "the output", error));
-    return plan->device->backend->run(workspace->state, input, output, stream, workspace->phase_ms, error);
+    PXF_TRY(plan->device->backend->run(workspace->state, input, output, stream, workspace->phase_ms, error));
+    workspace->has_result = true;
+    return PXF_OK;
+}
+
+pxf_status pxf_workspace_get_values(pxf_workspace *workspace, const pxf_reported_value **values, pxf_error *error) {
+    if (!values)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_workspace_get_values: `values` is NULL");
+    *values = NULL;
+    if (!workspace)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_workspace_get_values: `workspace` is NULL");
+    if (!workspace->has_result)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT,
+                        "pxf_workspace_get_values: the workspace has not run, or its last run failed");
+    const pxf_plan *plan = workspace->plan;
+    PXF_TRY(pxf_values_fetch(plan->schedule, plan->device->backend, workspace->state, &workspace->values, error));
+    *values = workspace->values;
+    return PXF_OK;
 }
 
 double pxf_workspace_phase_ms(const pxf_workspace *workspace, pxf_phase phase) {

@@ -72,6 +72,20 @@ static void plan_calls_refuse_null(void **state) {
     j->input.data = j->input_samples;
 }
 
+static void values_need_a_run_that_succeeded(void **state) {
+    job *j = *state;
+    const pxf_reported_value *values;
+    ASSERT_REFUSED(pxf_workspace_get_values(NULL, &values, &error), "workspace");
+    ASSERT_REFUSED(pxf_workspace_get_values(j->workspace, NULL, &error), "values");
+    ASSERT_REFUSED(pxf_workspace_get_values(j->workspace, &values, &error), "has not run");
+    job_run(j);
+    ASSERT_OK(pxf_workspace_get_values(j->workspace, &values, &error));
+    assert_null(values);
+    ASSERT_REFUSED(pxf_run(j->workspace, NULL, &j->output, NULL, &error), "input");
+    ASSERT_REFUSED(pxf_workspace_get_values(j->workspace, &values, &error), "last run failed");
+    memset(j->output_samples, 0, JOB_BYTES);
+}
+
 static void the_error_is_optional_and_so_is_what_gets_destroyed(void **state) {
     job *j = *state;
     pxf_pipeline *pipeline;
@@ -191,6 +205,7 @@ int main(void) {
         WITH_JOB(device_calls_refuse_null),
         WITH_JOB(pipeline_calls_refuse_null),
         WITH_JOB(plan_calls_refuse_null),
+        WITH_JOB(values_need_a_run_that_succeeded),
         WITH_JOB(the_error_is_optional_and_so_is_what_gets_destroyed),
         WITH_JOB(impossible_shapes_are_refused),
         WITH_JOB(images_must_have_the_plans_shapes),

@@ -66,6 +66,7 @@ def test_ops_describes_each_operation_with_an_example_that_runs():
     assert {"gamma", "threshold", "gaussian"} <= {op["name"] for op in operations}
     Image.fromarray(np.dstack([RGB, RGB[..., 0]])).save("rgba.png")
     Image.fromarray(RGB).save("mask.png")
+    Image.fromarray(RGB).save("flat.png")
     for op in operations:
         assert op["summary"] in listing
         assert as_json("ops", op["name"]) == op

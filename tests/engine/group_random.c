@@ -114,6 +114,7 @@ static void append_join(text *stage, ref_format format, int depth, rng *random) 
 
 /* Returns the format that they leave. Operands nest `depth` deep at most. */
 static ref_format append_stages(text *pipeline, ref_format format, int count, int depth, rng *random) {
+    static const char *const counted[] = {"otsu", "stretch", "stretch 20 70", "equalize"};
     static const char *const others[] = {"linear", "srgb", "normalize 0.4 0.7", "unsharp 0.8", "fftshift", "mul 0.8"};
     do {
         text stage = {0};
@@ -121,6 +122,8 @@ static ref_format append_stages(text *pipeline, ref_format format, int count, in
             append_join(&stage, format, depth, random);
         else if (rng_one_in(random, 3))
             append_window(&stage, format.type, random);
+        else if (rng_one_in(random, 10))
+            text_append(&stage, "%s", RNG_PICK(random, counted));
         else if (rng_one_in(random, 7))
             text_append(&stage, "%s", RNG_PICK(random, others));
         else

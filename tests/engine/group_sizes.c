@@ -4,6 +4,7 @@
 
 #include "compare.h"
 #include "content.h"
+#include "options.h"
 #include "support/unit.h"
 #include "trial.h"
 
@@ -139,5 +140,9 @@ void list_huge(void) {
             continue;
         case_add((test_case){right_to_the_last_pixel, gray8, .only = on}, "gamma 0.4");
         case_add((test_case){right_to_the_last_pixel, gray8, .only = on}, "gaussian 1 border=wrap");
+        /* Repeating a tile keeps each level's share. One bin here holds more than 2^32 samples. */
+        if (!on->is_slow || settings.full)
+            case_add((test_case){right_to_the_last_pixel, gray8, .only = on},
+                     "clamp 0 40 | rgb | equalize | channel 0");
     }
 }

@@ -189,6 +189,9 @@ void list_sample(void) {
         {{REF_U8, 1, NONE}, "median 9", true},
         {{REF_U16, 1, NONE}, "median 9", false},
         {{REF_U8, 1, NONE}, "erode 35x9 shape=disk", true},
+        {{REF_U8, 1, NONE}, "otsu", true},
+        {{REF_U8, 1, NONE}, "equalize", false},
+        {{REF_F32, 1, NONE}, "stretch", false},
     };
     for (int i = 0; i < COUNT(rows); i++)
         case_add((test_case){run_trials, rows[i].format, .any_layout = rows[i].any_layout, .on_slow = true}, "%s",

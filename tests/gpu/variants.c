@@ -84,6 +84,13 @@ const variant variants[] = {
     {"adaptive 31", PXF_U8, 1, false},
     {"sauvola 31", PXF_U8, 3, false},
     {"sauvola 301", PXF_U16, 1, false},
+    /* Each step of a histogram, with one and several histograms, and with bins that need windows. */
+    {"otsu", PXF_U8, 3, false},
+    {"otsu", PXF_F32, 2, false},
+    {"stretch | convert u8", PXF_U16, 1, false},
+    {"stretch", PXF_F32, 1, false},
+    {"equalize", PXF_U8, 4, true},
+    {"equalize", PXF_F32, 3, false},
     /* Each sweep of each transform, with lines that fit in local memory and with lines that do not. */
     {"lowpass 0.05", PXF_U8, 3, false},
     {"gray | gamma 2 | notch 0.1 0.1 0.0001 | threshold 9", PXF_U16, 3, false},

@@ -1,4 +1,4 @@
-foreach(part builder frequency fusion gain mask matrix operand parser weights)
+foreach(part builder frequency fusion gain histogram mask matrix operand parser weights)
   pixfuse_test(ops_${part} SOURCES ${part}_test.c)
 endforeach()
 

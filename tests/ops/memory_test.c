@@ -40,6 +40,7 @@ static void running_out_of_memory_is_an_error(void **state) {
                 weights.name);
     text_append(&source, " | stack (gaussian 1) (gaussian 2 | add 3) 0 (gaussian 1) | unsharp 1 | normalize 0 2");
     text_append(&source, " | convolve [1 2; 3 4] | box 3 | sobel | sobel axis=x | tophat 3 | adaptive 3");
+    text_append(&source, " | sub (load '%s') | stretch | otsu", mask.name);
     text_append(&source, " | bandstop 0.1 0.2 | fftmask '%s' | fft | fftshift", mask.name);
     scratch_write(&file, source.chars, strlen(source.chars));
     const pxf_shape shape = shape_of(PXF_U8, 4, 3);

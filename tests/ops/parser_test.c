@@ -138,8 +138,6 @@ static void every_operation_is_described_and_its_example_plans(void **state) {
     (void)state;
     scratch_file mask;
     scratch_white_picture(&mask);
-    text masking = {0};
-    text_append(&masking, "fftmask '%s'", mask.path);
     size_t count = 0;
     for (const pxf_op_info *op, *found; (op = pxf_op_at(count)); count++) {
         ASSERT_OK(pxf_op_find(op->name, &found, &error));
@@ -148,13 +146,21 @@ static void every_operation_is_described_and_its_example_plans(void **state) {
         assert_non_null(strstr(op->example, op->name));
         for (size_t i = 0; pxf_op_arg_at(op, i); i++)
             assert_true(pxf_op_arg_at(op, i)->accepts && pxf_op_arg_at(op, i)->help);
-        const char *example = strcmp(op->example, "fftmask mask.png") == 0 ? masking.chars : op->example;
+        /* The picture stands in for any that the example names. */
+        const char *extension = strstr(op->example, ".png"), *name = extension;
+        while (name && name[-1] != ' ')
+            name--;
+        text example = {0};
+        if (name)
+            text_append(&example, "%.*s'%s'%s", (int)(name - op->example), op->example, mask.path, extension + 4);
+        else
+            text_append(&example, "%s", op->example);
         for (pxf_type type = PXF_U8; type <= PXF_F32; type++)
-            pxf_schedule_destroy(fused(example, shape_of(type, 4, 3)));
+            pxf_schedule_destroy(fused(example.chars, shape_of(type, 4, 3)));
+        free(example.chars);
     }
     assert_true(count >= 25);
     unlink(mask.path);
-    free(masking.chars);
 }
 
 int main(void) {

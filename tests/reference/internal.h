@@ -32,5 +32,10 @@ ref_result ref_window_stage(const char *stage, const ref_image *input);
 /* `adaptive` and `sauvola`, whose operand is what `flatten` and `gray` make of the input. */
 bool ref_is_local_level(const char *stage);
 ref_result ref_local_level_stage(const char *stage, const ref_image *input, ref_runner run, const void *context);
+/* That operand, which has the input's own samples if there is nothing to do. */
+ref_image ref_prepare_to_binarise(const ref_image *input, ref_runner run, const void *context);
+ref_result ref_otsu_stage(const ref_image *input, ref_runner run, const void *context);
+/* `stretch` and `equalize`. */
+ref_result ref_pooled_stage(const char *stage, const ref_image *input);
 
 #endif

@@ -66,14 +66,18 @@ bool ref_is_local_level(const char *stage) {
     return ref_is(stage, "adaptive") || ref_is(stage, "sauvola");
 }
 
-ref_result ref_local_level_stage(const char *stage, const ref_image *input, ref_runner run, const void *context) {
+ref_image ref_prepare_to_binarise(const ref_image *input, ref_runner run, const void *context) {
     const bool has_alpha = input->format.alpha != REF_NO_ALPHA, is_rgb = input->format.channels - has_alpha == 3;
     const char *preparation = has_alpha ? (is_rgb ? "flatten | gray" : "flatten") : (is_rgb ? "gray" : NULL);
-    const ref_image prepared = preparation ? run(preparation, context) : *input;
+    return preparation ? run(preparation, context) : *input;
+}
+
+ref_result ref_local_level_stage(const char *stage, const ref_image *input, ref_runner run, const void *context) {
+    const ref_image prepared = ref_prepare_to_binarise(input, run, context);
     ref_result result =
         ref_filter_planes(stage, &prepared, ref_is(stage, "adaptive") ? adaptive_plane : sauvola_plane, REF_EXACT);
     result.exact.format.type = REF_U8;
-    if (preparation)
+    if (prepared.samples != input->samples)
         free(prepared.samples);
     return result;
 }

@@ -48,8 +48,12 @@ ref_result ref_apply(const char *stage, const ref_image *input) {
     if (ref_is(stage, "fftshift") || ref_is(stage, "ifftshift"))
         return ref_shift_stage(stage, input);
     int width, height;
-    ref_result result =
-        ref_window_size(stage, &width, &height) ? ref_window_stage(stage, input) : ref_point_stage(stage, input);
+    ref_result result;
+    if (ref_is(stage, "stretch") || ref_is(stage, "equalize"))
+        result = ref_pooled_stage(stage, input);
+    else
+        result =
+            ref_window_size(stage, &width, &height) ? ref_window_stage(stage, input) : ref_point_stage(stage, input);
     /* Samples of another type are in other units, which would make the bound meaningless. */
     if (input->format.type == REF_F32)
         result.largest = ref_largest_finite(input, result.largest);

@@ -74,6 +74,9 @@ bool ref_is_join(const char *stage);
 typedef ref_image (*ref_runner)(const char *pipeline, const void *context);
 ref_result ref_join_stage(const char *stage, const ref_image *input, ref_runner run, const void *context);
 
+/* Otsu's level for each channel of each image, to be freed. */
+double *ref_otsu_levels(const ref_image *image);
+
 /* Whether the stage that starts the text is a frequency stage other than the two shifts. */
 bool ref_is_transform(const char *stage);
 /* What ref_apply does with those. `mask` is the picture that fftmask names, and otherwise NULL. */

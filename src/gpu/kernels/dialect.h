@@ -76,6 +76,17 @@ typedef long i64;
     GLOBAL const u8 *RESTRICT source, GLOBAL const u8 *RESTRICT side, GLOBAL u8 *RESTRICT target, GLOBAL u8 *work, \
         GLOBAL const u8 *RESTRICT constants, const pxf_kernel_arguments arguments
 
+/* The sum is right once all have added to it. OpenCL 1.2 has atomics only on words. */
+PXF_INLINE void add_wide_atomically(GLOBAL i64 *sum, i64 addend) {
+#ifdef __CUDACC__
+    atomicAdd((unsigned long long *)sum, addend);
+#else
+    const u32 low = (u32)addend, high = (u32)(addend >> 32) + (atomic_add((GLOBAL u32 *)sum, low) > ~low);
+    if (high)
+        atomic_add((GLOBAL u32 *)sum + 1, high);
+#endif
+}
+
 /* A product that is rounded by itself. NVIDIA's assembler merges any other with a following sum. */
 PXF_INLINE float pxf_multiply(float a, float b) {
 #ifdef PXF_PTX

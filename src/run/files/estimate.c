@@ -15,6 +15,8 @@ static const double taps_per_power = 40;
 /* A frequency filter transforms each padded sample there and back; the other frequency stages go one way. */
 static const double core_ms_per_transformed_sample = 3e-6;
 static const double cost_of_rough_sizes = 4; /* with a prime factor above 5 */
+/* Counting and mapping, and on f32 finding the range and the bins. */
+static const double core_ms_per_counted_sample[] = {[PXF_U8] = 0.5e-6, [PXF_U16] = 1.5e-6, [PXF_F32] = 3e-6};
 
 static double pixels_of(const pxf_shape *shape) {
     return (double)shape->width * (double)shape->height * (double)shape->batch;
@@ -55,6 +57,11 @@ static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
         const double samples = pixels_of(&filter->window.shape) * filter->window.shape.channels;
         ms += program_core_ms(schedule, &pass->load, &filter->window.shape) +
               samples * (filter->row.count + filter->column.count) / core_taps_per_ms[filter->arithmetic];
+    }
+    if (pass->kind == PXF_PASS_HISTOGRAM) {
+        const pxf_shape *counted = &pass->histogram.shape;
+        ms += (counted->type == PXF_F32 ? 3 : 2) * program_core_ms(schedule, &pass->load, counted) +
+              pixels_of(counted) * counted->channels * core_ms_per_counted_sample[counted->type];
     }
     if (pass->kind == PXF_PASS_FOURIER)
         ms += program_core_ms(schedule, &pass->load, &pass->fourier.input) + fourier_core_ms(&pass->fourier);

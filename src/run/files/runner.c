@@ -108,7 +108,8 @@ static pxf_status compute(pxf_runner *runner, pxf_error *error) {
     runner->report.upload_ms = phase_ms[PXF_PHASE_UPLOAD];
     runner->report.compute_ms = phase_ms[PXF_PHASE_COMPUTE];
     runner->report.download_ms = phase_ms[PXF_PHASE_DOWNLOAD];
-    return status;
+    PXF_TRY(status);
+    return pxf_workspace_get_values(runner->placement.chosen->workspace, &runner->report.values, error);
 }
 
 /* For the steps that know nothing of files. */
