@@ -2,6 +2,7 @@
 #ifndef PXF_GPU_STRIP_H
 #define PXF_GPU_STRIP_H
 
+#include "core/memory.h"
 #include "gpu/program_source.h"
 
 /* The sizes of a block's work. Widths are in samples, pitches in bytes. */
@@ -17,14 +18,15 @@ typedef struct pxf_strip {
     int32_t read;        /* how far along a staged row it reads */
     int32_t pitch_unit;  /* the pitch is an odd multiple of this, so that rows start in different banks */
     int32_t filter_bytes, filter_registers;
-    int32_t own_samples;                                                       /* of a row, for each thread */
+    bool can_catch_up;   /* on the steps before its first results, from another launch */
+    int32_t own_samples; /* of a row, for each thread */
     int32_t first_tap, row_slabs, column_slabs, tiles_per_warp, tiles_at_once; /* on tensor cores */
 
     /* What follows from them. */
     pxf_item_program programs[2]; /* load, store */
     int32_t strip_samples;        /* that a block keeps: whole groups of both programs */
     int32_t staged_left, staged_samples, staged_pitch, result_pitch;
-    int32_t max_rows, fetched_words, local_bytes;
+    int32_t max_rows, rows, first_step, fetched_words;
 } pxf_strip;
 
 typedef struct pxf_strip_filter {
@@ -34,6 +36,7 @@ typedef struct pxf_strip_filter {
     /* Its macros, constants and arguments. */
     void (*add)(pxf_kernel_builder *builder, const pxf_strip *strip, pxf_kernel_arguments *arguments);
     const char *files[5];
+    const char *kernel; /* in place of strip.cl, or NULL */
 } pxf_strip_filter;
 
 extern const pxf_strip_filter pxf_tensor_filter, pxf_tile_filter;
@@ -45,6 +48,14 @@ bool pxf_strip_fits(const pxf_strip_filter *filter, const pxf_gpu_traits *traits
                     const pxf_shape *source, pxf_strip *strip);
 pxf_status pxf_strip_launch(pxf_launch *launch, const pxf_strip_filter *filter, const pxf_strip *strip,
                             pxf_error *error);
+
+/* The launch that a strip of running sums catches up from, if its first step is not 0, and what that writes. */
+pxf_status pxf_band_sums_launch(pxf_launch *launch, const pxf_strip *strip, pxf_error *error);
+int64_t pxf_band_sums_bytes(const pxf_strip *strip);
+
+static inline int64_t pxf_strips_across(const pxf_strip *strip) {
+    return pxf_divide_up(strip->pass->window.shape.width * strip->pass->window.shape.channels, strip->strip_samples);
+}
 
 static inline int32_t pxf_strip_sample_size(const pxf_strip *strip) {
     return (int32_t)pxf_type_size(strip->pass->window.shape.type);

@@ -25,13 +25,30 @@ static int32_t row_lanes(const pxf_strip *g) {
     return g->threads / (g->streams * g->step_rows);
 }
 
-/* A strip repeats `lag_rows` of the one above, so the taller the window, the taller. */
+/* A strip repeats `lag_rows` of the one above, so the taller the window, the taller. Short ones leave fewer blocks
+ * running alone at the end. */
 static int32_t tallest_strip(const pxf_strip *g) {
     const int32_t size = pxf_strip_sample_size(g);
-    int32_t rows = size == 4 ? 64 : 128;
-    while (rows < 8 * g->lag_rows / size && rows < MAX_STRIP_ROWS)
+    int32_t rows = (size == 4 ? 64 : 128) / (g->lag_rows <= 4 ? 2 : 1);
+    while (!g->can_catch_up && rows < 8 * g->lag_rows / size && rows < MAX_STRIP_ROWS)
         rows *= 2;
     return rows;
+}
+
+/* A small image gets shorter strips, since a device needs many blocks to stay full. Each ends with a whole step. */
+static void choose_rows(pxf_strip *g) {
+    const pxf_shape *shape = &g->pass->window.shape;
+    const bool repeats_much = g->lag_rows > 3 * PXF_STEP && !g->can_catch_up;
+    const int64_t enough_blocks = (repeats_much ? 4 : (g->can_catch_up ? 8 : 16)) * (int64_t)g->traits->compute_units;
+    /* Rows that only enter a window cost a filter with several streams little. */
+    const int64_t least = pxf_max(g->can_catch_up ? 0 : g->lag_rows / (g->streams > 1 ? 4 : 1), PXF_STEP);
+    g->rows = g->max_rows;
+    while (g->rows > least &&
+           pxf_strips_across(g) * pxf_divide_up(shape->height, g->rows) * shape->batch < enough_blocks)
+        g->rows /= 2;
+    if (g->can_catch_up && 4 * g->lag_rows > 3 * pxf_max(g->rows, 3 * (int64_t)PXF_STEP))
+        g->first_step = g->lag_rows / g->step_rows;
+    g->rows -= g->lag_rows % g->step_rows;
 }
 
 /* Derives the rest from the filter's choices. */
@@ -51,14 +68,15 @@ static bool size_memory(pxf_strip *g) {
     g->staged_pitch = ((int32_t)pxf_divide_up(row_bytes, g->pitch_unit) | 1) * g->pitch_unit;
     g->result_pitch = pxf_round_up_32(g->columns * store->in_size, 16) + 16;
     g->max_rows = tallest_strip(g);
+    choose_rows(g);
 
     const int32_t rounds = (int32_t)pxf_divide_up(g->staged_samples / load_unit, row_lanes(g));
     g->fetched_words = rounds * (load->group * load->in_count * load->in_size / 4 + 1);
     const int32_t index_bytes = 4 * (g->max_rows + g->lag_rows + 2 * g->step_rows + margins / channels);
-    g->local_bytes = g->step_rows * (g->streams * g->staged_pitch + g->result_pitch) + g->filter_bytes + index_bytes +
-                     SMALL_LOCALS_BYTES;
+    const int32_t local_bytes = g->step_rows * (g->streams * g->staged_pitch + g->result_pitch) + g->filter_bytes +
+                                index_bytes + SMALL_LOCALS_BYTES;
     return g->fetched_words <= MAX_FETCHED_WORDS &&
-           g->local_bytes + PXF_MAX_LOCAL_CONSTANT_BYTES <= g->traits->local_bytes;
+           local_bytes + PXF_MAX_LOCAL_CONSTANT_BYTES <= g->traits->local_bytes;
 }
 
 bool pxf_strip_fits(const pxf_strip_filter *filter, const pxf_gpu_traits *traits, const pxf_pass *pass,
@@ -90,18 +108,6 @@ static int32_t resident_blocks(const pxf_strip *g) {
                             register_file / g->threads / (g->filter_registers + g->fetched_words + working_registers));
 }
 
-/* A small image gets shorter strips, since a device needs many blocks to stay full. Each ends with a whole step. */
-static int choose_strip_rows(const pxf_strip *g, int64_t across) {
-    const pxf_shape *shape = &g->pass->window.shape;
-    const int64_t enough_blocks = (g->lag_rows > 3 * PXF_STEP ? 4 : 16) * (int64_t)g->traits->compute_units;
-    /* Rows that only enter a window cost a filter with several streams little. */
-    const int64_t least = pxf_max(g->streams > 1 ? g->lag_rows / 4 : g->lag_rows, PXF_STEP);
-    int rows = g->max_rows;
-    while (rows > least && across * pxf_divide_up(shape->height, rows) * shape->batch < enough_blocks)
-        rows /= 2;
-    return rows - g->lag_rows % g->step_rows;
-}
-
 /* How many items of a margin a thread loads at once. */
 static int32_t loose_batch(const pxf_strip *g) {
     const pxf_item_program *load = &g->programs[0];
@@ -114,6 +120,7 @@ static void define_sizes(pxf_kernel_builder *builder, const pxf_strip *g) {
     pxf_kernel_define(builder, "STEP_ROWS", g->step_rows);
     pxf_kernel_define(builder, "STREAMS", g->streams);
     pxf_kernel_define(builder, "LAG_ROWS", g->lag_rows);
+    pxf_kernel_define(builder, "FIRST_STEP", g->first_step);
     pxf_kernel_define(builder, "MAX_STRIP_ROWS", g->max_rows);
     pxf_kernel_define(builder, "STRIP_SAMPLES", g->strip_samples);
     pxf_kernel_define(builder, "STAGED_LEFT", g->staged_left);
@@ -134,8 +141,8 @@ pxf_status pxf_strip_launch(pxf_launch *launch, const pxf_strip_filter *filter, 
     a->reach_right = reach_right(window);
     a->reach_up = window->anchor_y;
     a->reach_down = window->height - 1 - window->anchor_y;
-    a->blocks_across = (unsigned)pxf_divide_up(window->shape.width * window->shape.channels, strip->strip_samples);
-    a->strip_rows = choose_strip_rows(strip, a->blocks_across);
+    a->blocks_across = (unsigned)pxf_strips_across(strip);
+    a->strip_rows = strip->rows;
     a->blocks_down = (unsigned)pxf_divide_up(window->shape.height, a->strip_rows);
 
     pxf_kernel_builder builder = {0};
@@ -148,6 +155,6 @@ pxf_status pxf_strip_launch(pxf_launch *launch, const pxf_strip_filter *filter, 
         *end++ = filter->files[i];
     end[0] = pxf_text_of_strip_load_h;
     end[1] = pxf_text_of_strip_store_h;
-    end[2] = pxf_text_of_strip_cl;
+    end[2] = filter->kernel ? filter->kernel : pxf_text_of_strip_cl;
     return pxf_kernel_finish(&builder, strip->traits, strip->threads, resident_blocks(strip), files, launch, error);
 }

@@ -3,12 +3,15 @@
 #include "core/memory.h"
 #include "gpu/strip.h"
 
-extern const char pxf_text_of_lanes_h[], pxf_text_of_running_sums_h[], pxf_text_of_runs_h[],
+extern const char pxf_text_of_band_sums_cl[], pxf_text_of_lanes_h[], pxf_text_of_running_sums_h[], pxf_text_of_runs_h[],
     pxf_text_of_tall_extreme_h[], pxf_text_of_wide_extreme_h[];
 
 /* The choices of kernels/runs.h, best first. */
 static bool size_runs(pxf_strip *g, int attempt, int32_t longest_run, int32_t most_rows, int32_t least_rows) {
     const int32_t channels = g->pass->window.shape.channels;
+    /* Where margins take much of a block, a larger one is tried first. Only NVIDIA's devices are known to allow it. */
+    if (g->traits->ptx && 4 * pxf_strip_span(g) > g->threads * longest_run && attempt-- == 0)
+        g->threads *= 2;
     g->own_samples = longest_run;
     g->step_rows = most_rows;
     for (int i = 0; i < attempt; i++) {
@@ -30,13 +33,24 @@ static void add_runs(pxf_kernel_builder *builder, const pxf_strip *g) {
     pxf_kernel_define(builder, "RUN", g->own_samples);
 }
 
+/* Of a column's sums. */
+static int32_t sum_words(const pxf_strip *g) {
+    return 1 + (g->pass->sums.statistic == PXF_ABOVE_SPREAD ? pxf_strip_sample_size(g) : 0);
+}
+
+/* Of the rows before the first step. */
+static int32_t whole_bands(const pxf_strip *g) {
+    return g->first_step * g->step_rows / g->rows;
+}
+
 static bool size_sums(pxf_strip *g, int attempt) {
     const pxf_sums *sums = &g->pass->sums;
     const int32_t size = pxf_strip_sample_size(g);
     const bool compares = sums->statistic == PXF_ABOVE_MEAN || sums->statistic == PXF_ABOVE_SPREAD;
-    const int32_t words = 1 + (sums->statistic == PXF_ABOVE_SPREAD ? size : 0); /* of a column's sums */
+    const int32_t words = sum_words(g);
+    g->can_catch_up = true;
     g->streams = compares ? 3 : 2;
-    if (size == 4 || !size_runs(g, attempt, words > 2 ? 8 : 16, compares || size > 1 ? 2 : 4, 1))
+    if (size == 4 || !size_runs(g, attempt, words > 2 ? 8 : 16, 2, 1))
         return false;
     g->filter_bytes = 4 * words * (g->own_samples + 1) * g->threads;
     g->filter_registers = (words + 1) * g->own_samples + 32;
@@ -53,12 +67,38 @@ static void add_sums(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel
     a->own.sums.inverse = sums->inverse;
     a->own.sums.base = sums->base;
     a->own.sums.slope = sums->slope;
+    a->own.sums.whole_bands = whole_bands(g);
 }
 
-const pxf_strip_filter pxf_running_sums = {"one kernel, with running sums",
-                                           size_sums,
-                                           add_sums,
-                                           {pxf_text_of_window_math_h, pxf_text_of_runs_h, pxf_text_of_running_sums_h}};
+const pxf_strip_filter pxf_running_sums = {
+    .method = "running sums",
+    .size = size_sums,
+    .add = add_sums,
+    .files = {pxf_text_of_window_math_h, pxf_text_of_runs_h, pxf_text_of_running_sums_h}};
+
+static int64_t band_count(const pxf_strip *g) {
+    return pxf_divide_up(g->pass->window.shape.height, g->rows) + whole_bands(g);
+}
+
+int64_t pxf_band_sums_bytes(const pxf_strip *strip) {
+    const int64_t blocks = pxf_strips_across(strip) * band_count(strip) * strip->pass->window.shape.batch;
+    return blocks * 2 * 4 * sum_words(strip) * strip->own_samples * strip->threads;
+}
+
+/* The same strips, with one stream that starts at the top of the first result's window. */
+pxf_status pxf_band_sums_launch(pxf_launch *launch, const pxf_strip *strip, pxf_error *error) {
+    pxf_strip_filter filter = pxf_running_sums;
+    filter.kernel = pxf_text_of_band_sums_cl;
+    pxf_strip bands = *strip;
+    bands.step_rows *= 2;
+    bands.streams = 1;
+    bands.lag_rows = bands.first_step = 0;
+    PXF_TRY(pxf_strip_launch(launch, &filter, &bands, error));
+    launch->arguments.reach_down = -launch->arguments.reach_up;
+    launch->arguments.blocks_down = (unsigned)band_count(strip);
+    launch->arguments.own.sums.head_rows = strip->first_step * strip->step_rows % strip->rows;
+    return PXF_OK;
+}
 
 static bool size_wide(pxf_strip *g, int attempt) {
     const int32_t size = pxf_strip_sample_size(g);
@@ -76,10 +116,10 @@ static void add_wide(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel
 }
 
 const pxf_strip_filter pxf_wide_extreme = {
-    "one kernel",
-    size_wide,
-    add_wide,
-    {pxf_text_of_window_math_h, pxf_text_of_lanes_h, pxf_text_of_runs_h, pxf_text_of_wide_extreme_h}};
+    .method = "one kernel",
+    .size = size_wide,
+    .add = add_wide,
+    .files = {pxf_text_of_window_math_h, pxf_text_of_lanes_h, pxf_text_of_runs_h, pxf_text_of_wide_extreme_h}};
 
 static bool size_tall(pxf_strip *g, int attempt) {
     const pxf_window *window = &g->pass->window;
@@ -99,4 +139,7 @@ static void add_tall(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel
 }
 
 const pxf_strip_filter pxf_tall_extreme = {
-    "one kernel", size_tall, add_tall, {pxf_text_of_window_math_h, pxf_text_of_lanes_h, pxf_text_of_tall_extreme_h}};
+    .method = "one kernel",
+    .size = size_tall,
+    .add = add_tall,
+    .files = {pxf_text_of_window_math_h, pxf_text_of_lanes_h, pxf_text_of_tall_extreme_h}};

@@ -48,8 +48,10 @@ static void add_tensor(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kern
     pxf_kernel_add_tensor_weights(builder, &g->pass->separable, g->first_tap, g->row_slabs, g->column_slabs);
 }
 
-const pxf_strip_filter pxf_tensor_filter = {
-    "one kernel, on tensor cores", size_tensor, add_tensor, {pxf_text_of_filter_math_h, pxf_text_of_tensor_filter_h}};
+const pxf_strip_filter pxf_tensor_filter = {.method = "one kernel, on tensor cores",
+                                            .size = size_tensor,
+                                            .add = add_tensor,
+                                            .files = {pxf_text_of_filter_math_h, pxf_text_of_tensor_filter_h}};
 
 /* FIXED weights go in pairs. */
 static int32_t tile_row_taps(const pxf_separable *filter) {
@@ -88,5 +90,7 @@ static void add_tile(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel
         memcpy(a->own.weights + row_taps, filter->column.weights, (size_t)filter->column.count * sizeof(float));
 }
 
-const pxf_strip_filter pxf_tile_filter = {
-    "one tiled kernel", size_tile, add_tile, {pxf_text_of_filter_math_h, pxf_text_of_tile_filter_h}};
+const pxf_strip_filter pxf_tile_filter = {.method = "one tiled kernel",
+                                          .size = size_tile,
+                                          .add = add_tile,
+                                          .files = {pxf_text_of_filter_math_h, pxf_text_of_tile_filter_h}};

@@ -99,10 +99,10 @@ static void add_matrix(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kern
 }
 
 const pxf_strip_filter pxf_matrix_walk = {
-    "one kernel",
-    size_matrix,
-    add_matrix,
-    {pxf_text_of_filter_math_h, pxf_text_of_window_math_h, pxf_text_of_walk_h, pxf_text_of_matrix_walk_h}};
+    .method = "one kernel",
+    .size = size_matrix,
+    .add = add_matrix,
+    .files = {pxf_text_of_filter_math_h, pxf_text_of_window_math_h, pxf_text_of_walk_h, pxf_text_of_matrix_walk_h}};
 
 static int32_t network_side(const pxf_window *window) {
     return (int32_t)pxf_max(3, pxf_max(window->width, window->height));
@@ -123,17 +123,18 @@ static void add_median(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kern
     pxf_kernel_define(builder, "GREATEST", true);
 }
 
-const pxf_strip_filter pxf_median_walk = {"one kernel, with a selection network",
-                                          size_median,
-                                          add_median,
-                                          {pxf_text_of_window_math_h, pxf_text_of_lanes_h,
-                                           pxf_text_of_median_networks_h, pxf_text_of_walk_h,
-                                           pxf_text_of_median_walk_h}};
+const pxf_strip_filter pxf_median_walk = {.method = "one kernel, with a selection network",
+                                          .size = size_median,
+                                          .add = add_median,
+                                          .files = {pxf_text_of_window_math_h, pxf_text_of_lanes_h,
+                                                    pxf_text_of_median_networks_h, pxf_text_of_walk_h,
+                                                    pxf_text_of_median_walk_h}};
 
 static bool size_extreme(pxf_strip *g, int attempt) {
     const pxf_window *window = &g->pass->window;
     return pxf_max(window->width, window->height) <= MAX_EXTREME_SIDE &&
-           size_walk(g, attempt, usual_words(g), lane_values(g) * window->height, 24 + window->width) && g->step_rows > 1;
+           size_walk(g, attempt, usual_words(g), lane_values(g) * window->height, 24 + window->width) &&
+           g->step_rows > 1;
 }
 
 static void add_extreme(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel_arguments *a) {
@@ -148,7 +149,7 @@ static void add_extreme(pxf_kernel_builder *builder, const pxf_strip *g, pxf_ker
 }
 
 const pxf_strip_filter pxf_extreme_walk = {
-    "one kernel",
-    size_extreme,
-    add_extreme,
-    {pxf_text_of_window_math_h, pxf_text_of_lanes_h, pxf_text_of_walk_h, pxf_text_of_extreme_walk_h}};
+    .method = "one kernel",
+    .size = size_extreme,
+    .add = add_extreme,
+    .files = {pxf_text_of_window_math_h, pxf_text_of_lanes_h, pxf_text_of_walk_h, pxf_text_of_extreme_walk_h}};

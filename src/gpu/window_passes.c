@@ -44,7 +44,13 @@ static pxf_status add_fused(pxf_recipe *recipe, const pxf_strip_filter *const *f
         return pxf_fail(error, PXF_ERROR_DEVICE, "the window does not fit the device's local memory: %s",
                         pass->description);
     *method = filter->method;
+    int32_t work = pass->target;
+    if (strip.first_step > 0) {
+        work = pxf_recipe_add_memory(recipe, &pass->window.shape, pxf_band_sums_bytes(&strip), PXF_WORK_SLOT);
+        PXF_TRY(pxf_band_sums_launch(pxf_recipe_add_launch(recipe, source, source, work), &strip, error));
+    }
     pxf_launch *launch = pxf_recipe_add_launch(recipe, source, pxf_side_of(&pass->store, source), pass->target);
+    launch->work = work;
     return pxf_strip_launch(launch, filter, &strip, error);
 }
 

@@ -69,6 +69,7 @@ typedef struct pxf_kernel_arguments {
         struct {
             pxf_index limit;
             float inverse, base, slope;
+            int whole_bands, head_rows; /* see band_sums.cl */
         } sums;
     } own;
 } pxf_kernel_arguments;

@@ -35,7 +35,7 @@ PXF_INLINE void prepare_filter(filter_state *filter, LOCAL u8 *memory, GLOBAL co
 PXF_INLINE void move_down(filter_state *filter, LOCAL const u8 *row, bool any_leave) {
     u32 entering[RUN], leaving[RUN] = {0};
     read_run(row, 0, entering);
-    if (any_leave)
+    if (STREAMS > 1 && any_leave)
         read_run(row + STEP_ROWS * STAGED_PITCH, 0, leaving);
     UNROLL
     for (int i = 0; i < RUN; i++) {
@@ -43,6 +43,41 @@ PXF_INLINE void move_down(filter_state *filter, LOCAL const u8 *row, bool any_le
         /* Past a strip's end the samples are stale, and their sums may wrap. */
         filter->sums[i] = (int)((u32)filter->sums[i] + (u32)change);
         filter->squares[i] += (square_sum)change * (square_sum)(int)(entering[i] + leaving[i]);
+    }
+}
+
+/* In `work`, each block of band_sums.cl has two sets of column sums: of its first `head_rows` rows, and of all. */
+enum {
+    HEAD,
+    WHOLE
+};
+
+PXF_INLINE GLOBAL u8 *band_at(GLOBAL u8 *work, u32 block, int part) {
+    return work + ((i64)block * 2 + part) * (FILTER_LOCAL_BYTES / ENTRIES * RUN * THREADS);
+}
+
+PXF_INLINE void write_band(const filter_state *filter, GLOBAL u8 *band) {
+    UNROLL
+    for (int i = 0; i < RUN; i++) {
+        ((GLOBAL int *)band)[entry_of(0, i)] = filter->sums[i];
+        if (ABOVE_SPREAD)
+            ((GLOBAL square_sum *)(band + 4 * RUN * THREADS))[entry_of(0, i)] = filter->squares[i];
+    }
+}
+
+/* The rows before FIRST_STEP are some whole bands and the head of another. */
+PXF_INLINE void catch_up(filter_state *filter, const pxf_kernel_arguments *a, GLOBAL u8 *work) {
+    const u32 whole_bands = (u32)a->own.sums.whole_bands, image = BLOCK / a->blocks_across / a->blocks_down;
+    NO_UNROLL
+    for (u32 k = 0; k <= whole_bands; k++) {
+        GLOBAL const u8 *band =
+            band_at(work, BLOCK + (image * whole_bands + k) * a->blocks_across, k < whole_bands ? WHOLE : HEAD);
+        UNROLL
+        for (int i = 0; i < RUN; i++) {
+            filter->sums[i] += ((GLOBAL const int *)band)[entry_of(0, i)];
+            if (ABOVE_SPREAD)
+                filter->squares[i] += ((GLOBAL const square_sum *)(band + 4 * RUN * THREADS))[entry_of(0, i)];
+        }
     }
 }
 

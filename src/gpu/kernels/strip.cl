@@ -5,7 +5,8 @@
  * too tall for that is given rows again: each of STREAMS is STEP_ROWS of `staged`, and runs TRAIL(stream) rows behind.
  *
  * A filter is a file that defines FILTER_LOCAL_BYTES, filter_state, prepare_filter and filter_step. The window of a
- * row's first result starts at sample WINDOW_START of a staged row. */
+ * row's first result starts at sample WINDOW_START of a staged row. If FIRST_STEP is not 0, the filter has
+ * another way to learn of the steps before it: catch_up. */
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED u8 staged[STREAMS * STEP_ROWS * STAGED_PITCH] ALIGNED;
@@ -16,13 +17,8 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED strip_target to;
     const pxf_kernel_arguments *a = &arguments;
 
-    strip s;
-    const u32 rest = BLOCK / a->blocks_across;
-    s.image = rest / a->blocks_down;
-    s.x = (int)(BLOCK % a->blocks_across) * STRIP_SAMPLES;
-    s.y = (int)(rest % a->blocks_down) * a->strip_rows;
-    s.width = min((int)a->width * CHANNELS - s.x, STRIP_SAMPLES);
-    s.height = min(a->height - s.y, a->strip_rows);
+    strip s = own_strip(a);
+    s.height = min(a->height - s.y, s.height);
 
     program_data data;
     filter_state filter;
@@ -30,17 +26,17 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     if (THREAD == THREADS - 1)
         measure_target(&to, a, target, &s);
     prepare_filter(&filter, filter_memory, constants);
+#if FIRST_STEP
+    catch_up(&filter, a, work);
+#endif
     prepare_programs(&data, local_constants, constants, &a->side);
     BARRIER();
 
     fetched_row fetched = {0};
-    fetch_row(&fetched, &from, a, source, 0);
+    fetch_row(&fetched, &from, a, source, FIRST_STEP);
     NO_UNROLL
-    for (int step = 0; step * STEP_ROWS - LAG_ROWS < s.height; step++) {
-        stage_groups(&fetched, &from, &data, staged + OWN_ROW * STAGED_PITCH);
-        fetch_row(&fetched, &from, a, source, step + 1);
-        if (from.has_loose_items)
-            stage_items(&from, a, source, &data, staged + OWN_ROW * STAGED_PITCH, step);
+    for (int step = FIRST_STEP; step * STEP_ROWS - LAG_ROWS < s.height; step++) {
+        stage_step(&fetched, &from, a, source, &data, staged, step);
         BARRIER();
         filter_step(&filter, a, staged, filter_memory, results, step);
         BARRIER();

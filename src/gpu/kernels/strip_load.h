@@ -45,6 +45,18 @@ typedef struct fetched_row {
     u32 words[LOAD_ROUNDS][IN_WORDS(LOAD) + 1];
 } fetched_row;
 
+/* With its full height, even at the foot of the image. */
+PXF_INLINE strip own_strip(const pxf_kernel_arguments *a) {
+    strip s;
+    const u32 rest = BLOCK / a->blocks_across;
+    s.image = rest / a->blocks_down;
+    s.x = (int)(BLOCK % a->blocks_across) * STRIP_SAMPLES;
+    s.y = (int)(rest % a->blocks_down) * a->strip_rows;
+    s.width = min((int)a->width * CHANNELS - s.x, STRIP_SAMPLES);
+    s.height = a->strip_rows;
+    return s;
+}
+
 PXF_INLINE void measure_source(LOCAL strip_source *from, const pxf_kernel_arguments *a, GLOBAL const u8 *source,
                                const strip *s) {
     const i64 image_at = row_offset(&a->source, s->image, 0);
@@ -187,4 +199,13 @@ PXF_INLINE void stage_items(LOCAL const strip_source *from, const pxf_kernel_arg
                 write_sample_local(staged + item * OUT_BYTES(LOAD) + c * SAMPLE_SIZE, SAMPLE_SIZE, out[c]);
         }
     }
+}
+
+/* Stages a step, and starts the loads for the next. */
+PXF_INLINE void stage_step(fetched_row *row, LOCAL const strip_source *from, const pxf_kernel_arguments *a,
+                           GLOBAL const u8 *source, const program_data *data, LOCAL u8 *staged, int step) {
+    stage_groups(row, from, data, staged + OWN_ROW * STAGED_PITCH);
+    fetch_row(row, from, a, source, step + 1);
+    if (from->has_loose_items)
+        stage_items(from, a, source, data, staged + OWN_ROW * STAGED_PITCH, step);
 }
