@@ -1,5 +1,6 @@
 #include "gpu/program_source.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,11 +95,9 @@ static void write_fetch(const generator *g, const pxf_instruction *instruction, 
         pxf_text_append(text, "read_sample_%s + %zu + %zu * v%d, %zu)",
                         place->local ? "local((LOCAL const u8 *)data->local_constants" : "global(data->constants",
                         place->offset, size, instruction->operands[0], size);
-    } else if (instruction->source == 0) {
-        pxf_text_append(text, "unpack_sample(words, first + %d, %zu)", instruction->channel, size);
     } else {
-        pxf_text_append(text, "read_sample_global(side + %d * data->side_stride_channel, %zu)", instruction->channel,
-                        size);
+        pxf_text_append(text, "unpack_sample(%s + %d, %zu)",
+                        instruction->source == 0 ? "words, first" : "side, side_first", instruction->channel, size);
     }
 }
 
@@ -177,6 +176,23 @@ static bool thresholds_bytes(const pxf_program *program) {
            last->opcode == PXF_OP_ABOVE && last->number >= 0;
 }
 
+static void write_side_macros(const pxf_program *program, const char *name, pxf_text *text) {
+    int32_t count = 0;
+    size_t size = 1;
+    uint64_t mask = 0;
+    for (int32_t i = 0; i < program->instruction_count; i++) {
+        const pxf_instruction *read = &program->instructions[i];
+        if (read->opcode != PXF_OP_READ || read->source == 0)
+            continue;
+        count = (int32_t)pxf_max(count, read->channel + 1);
+        size = pxf_type_size(read->type);
+        mask |= UINT64_C(1) << read->channel;
+    }
+    pxf_text_append(text,
+                    "#define %s_SIDE_COUNT %d\n#define %s_SIDE_SIZE %zu\n#define %s_SIDE_MASK ((i64)0x%" PRIx64 ")\n",
+                    name, count, name, size, name, mask);
+}
+
 static void write_macros(const generator *g, const pxf_item_program *item) {
     const pxf_program *program = item->program;
     const char *name = item->role == PXF_ROLE_LOAD ? "LOAD" : "STORE";
@@ -192,6 +208,7 @@ static void write_macros(const generator *g, const pxf_item_program *item) {
                   {"GROUP", item->group},         {"WORDWISE", copies || thresholds_bytes(program)}};
     for (size_t i = 0; i < PXF_COUNT(macros); i++)
         pxf_text_append(text, "#define %s_%s %d\n", name, macros[i].name, macros[i].value);
+    write_side_macros(program, name, text);
     pxf_text_append(text, "#define %s_WORD(data, word) %s(word", name, thresholds_bytes(program) ? "bytes_above" : "");
     if (thresholds_bytes(program)) {
         pxf_text_append(text, ", ");
@@ -206,15 +223,15 @@ static void write_program(generator *g, const pxf_item_program *item) {
     pxf_text *text = &g->builder->programs;
     write_macros(g, item);
     pxf_text_append(text,
-                    "PXF_INLINE void %s_item(const program_data *data, const u32 *words, int first, "
-                    "GLOBAL const u8 *side, u32 *out) {\n",
+                    "PXF_INLINE void %s_run(const program_data *data, const u32 *words, int first, "
+                    "const u32 *side, int side_first, u32 *out) {\n",
                     item->role == PXF_ROLE_LOAD ? "load" : "store");
     for (int32_t i = 0; i < program->instruction_count; i++)
         write_instruction(g, program, i);
     for (int32_t c = 0; c < program->output_count; c++)
         pxf_text_append(text, is_float ? "    out[%d] = pxf_bits(pxf_canonical(v%d));\n" : "    out[%d] = v%d;\n", c,
                         program->outputs[c]);
-    pxf_text_append(text, "}\n");
+    pxf_text_append(text, "}\nDEFINE_ITEM(%s)\n", item->role == PXF_ROLE_LOAD ? "load, LOAD" : "store, STORE");
     g->first_table += program->table_count;
 }
 

@@ -1,9 +1,10 @@
 /* What the generated point programs stand on.
  *
- * The host generates load_item and store_item, each of which runs one program on the item that starts at a given
+ * The host generates load_run and store_run, each of which runs one program on the item that starts at a given
  * sample of some words, and describes them with LOAD_ and STORE_ macros: IN_COUNT samples of IN_SIZE bytes become
  * OUT_COUNT of OUT_SIZE, and GROUP items make a group. Where a program can take a whole word of samples at once,
- * WORDWISE is 1 and WORD(data, word) does so.
+ * WORDWISE is 1 and WORD(data, word) does so. Of a second source's pixel it reads, among the first SIDE_COUNT samples
+ * of SIDE_SIZE bytes, those with a bit in SIDE_MASK.
  *
  * The programs' numbers and tables are not in the text but in `constants`, so that new ones compile nothing. The first
  * LOCAL_CONSTANT_BYTES of those, the numbers and the small tables, are read from a copy in local memory. */
@@ -54,10 +55,60 @@ PXF_INLINE u32 bytes_above(u32 word, u32 level) {
     return spread_signs((word & addend) | (low_sums & (word | addend)));
 }
 
+/* Reads `pixels` of a second source into cleared words, as if they were packed. Where they are, it reads whole words.
+ */
+PXF_INLINE void read_side(const program_data *data, GLOBAL const u8 *side, u32 *words, int pixels, int count, int size,
+                          i64 mask) {
+    const int bytes = pixels * count * size, skew = (int)(size_t)side & 3;
+    const bool packed =
+        pixels > 1 && data->side_stride_x == count * size && (count == 1 || data->side_stride_channel == size);
+    if (packed && are_vectors_global(side, bytes / 4)) {
+        read_vectors_global(side, words, bytes / 16 * 4);
+    } else if (packed) {
+        /* The last word is put together from bytes, since all of it may not be in the image. */
+        UNROLL
+        for (int i = 0; i < bytes / 4; i++)
+            words[i] = ((GLOBAL const u32 *)(side - skew))[i];
+        UNROLL
+        for (int i = 0; i < 4 - size; i += size)
+            words[bytes / 4] |= i < skew ? read_sample_global(side - skew + bytes + i, size) << 8 * i : 0;
+        align_words(words, bytes / 4, 8 * skew);
+    } else {
+        UNROLL
+        for (int x = 0; x < pixels; x++) {
+            UNROLL
+            for (int c = 0; c < count; c++) {
+                GLOBAL const u8 *at = side + x * data->side_stride_x + c * data->side_stride_channel;
+                const int byte = (x * count + c) * size;
+                words[byte / 4] |= mask >> c & 1 ? read_sample_global(at, size) << 8 * (byte % 4) : 0;
+            }
+        }
+    }
+}
+
 #define IN_BYTES(PROGRAM) (PROGRAM##_IN_COUNT * PROGRAM##_IN_SIZE)
 #define OUT_BYTES(PROGRAM) (PROGRAM##_OUT_COUNT * PROGRAM##_OUT_SIZE)
 #define IN_WORDS(PROGRAM) (PROGRAM##_GROUP * IN_BYTES(PROGRAM) / 4)
 #define OUT_WORDS(PROGRAM) (PROGRAM##_GROUP * OUT_BYTES(PROGRAM) / 4)
+
+/* How many pixels of the second source are read at once. */
+#define SIDE_BYTES(PROGRAM) (PROGRAM##_SIDE_COUNT * PROGRAM##_SIDE_SIZE)
+#define SIDE_PIXELS(PROGRAM)                                                \
+    (PROGRAM##_SIDE_COUNT && PROGRAM##_GROUP * SIDE_BYTES(PROGRAM) <= 64 && \
+             PROGRAM##_GROUP * SIDE_BYTES(PROGRAM) % 4 == 0                 \
+         ? PROGRAM##_GROUP                                                  \
+         : 1)
+#define READ_SIDE(PROGRAM, words, side, pixels)            \
+    u32 words[(pixels)*SIDE_BYTES(PROGRAM) / 4 + 1] = {0}; \
+    read_side(data, side, words, pixels, PROGRAM##_SIDE_COUNT, PROGRAM##_SIDE_SIZE, PROGRAM##_SIDE_MASK)
+
+/* The generated text ends with this. It defines load_item or store_item, for which `side` is the pixel in memory. */
+#define DEFINE_ITEM(program, PROGRAM)                                                                            \
+    PXF_INLINE void program##_item(const program_data *data, const u32 *words, int first, GLOBAL const u8 *side, \
+                                   u32 *out) {                                                                   \
+        READ_SIDE(PROGRAM, beside, side, 1);                                                                     \
+        program##_run(data, words, first, beside, 0, out);                                                       \
+    }
 
 /* Defines load_group and load_samples, or the same for store. The first runs the program on a group's words, and the
  * second on one item's samples. `side` is the first item's pixel in the program's second source, if it has one. */
@@ -65,9 +116,13 @@ PXF_INLINE u32 bytes_above(u32 word, u32 level) {
     PXF_INLINE void program##_group(const program_data *data, const u32 *in, GLOBAL const u8 *side, u32 *out) {   \
         u32 given[PROGRAM##_GROUP * PROGRAM##_OUT_COUNT];                                                         \
         UNROLL                                                                                                    \
-        for (int i = 0; i < (PROGRAM##_WORDWISE ? 0 : PROGRAM##_GROUP); i++)                                      \
-            program##_item(data, in, i *PROGRAM##_IN_COUNT, side + i * data->side_stride_x,                       \
-                           given + i * PROGRAM##_OUT_COUNT);                                                      \
+        for (int first = 0; first < (PROGRAM##_WORDWISE ? 0 : PROGRAM##_GROUP); first += SIDE_PIXELS(PROGRAM)) {  \
+            READ_SIDE(PROGRAM, beside, side + first * data->side_stride_x, SIDE_PIXELS(PROGRAM));                 \
+            UNROLL                                                                                                \
+            for (int i = first; i < first + SIDE_PIXELS(PROGRAM); i++)                                            \
+                program##_run(data, in, i *PROGRAM##_IN_COUNT, beside, (i - first) * PROGRAM##_SIDE_COUNT,        \
+                              given + i * PROGRAM##_OUT_COUNT);                                                   \
+        }                                                                                                         \
         UNROLL                                                                                                    \
         for (int i = 0; i < OUT_WORDS(PROGRAM); i++)                                                              \
             out[i] = PROGRAM##_WORDWISE ? PROGRAM##_WORD(data, in[i]) : pack_word(given, i, PROGRAM##_OUT_SIZE);  \
