@@ -29,7 +29,7 @@ static int32_t row_lanes(const pxf_strip *g) {
  * running alone at the end. */
 static int32_t tallest_strip(const pxf_strip *g) {
     const int32_t size = pxf_strip_sample_size(g);
-    int32_t rows = (size == 4 ? 64 : 128) / (g->lag_rows <= 4 ? 2 : 1);
+    int32_t rows = (size == 4 ? 64 : 128) / (g->lag_rows <= 4 || g->can_catch_up ? 2 : 1);
     while (!g->can_catch_up && rows < 8 * g->lag_rows / size && rows < MAX_STRIP_ROWS)
         rows *= 2;
     return rows;
