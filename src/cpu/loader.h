@@ -5,14 +5,18 @@
 #include "cpu/pass.h"
 #include "cpu/routine.h"
 
+/* A column beyond the image. It stands for `column`, and starts a run of `length` whose columns are `step` apart. */
+typedef struct pxf_margin {
+    int32_t column, step, length;
+} pxf_margin;
+
 typedef struct pxf_loader {
     pxf_routine routine;
     bool is_copy;
     pxf_shape shape; /* of the program's result */
     pxf_border border;
     int64_t pixel_bytes;
-    /* The columns that stand in for the `left` before the image and for those after it, or -1 for the fill. */
-    int32_t *margins;
+    pxf_margin *margins; /* the `left` before the image, and those after it */
     int64_t left;
     const float *fill;
 } pxf_loader;
