@@ -9,7 +9,11 @@ enum {
     /* Strips are cut narrower than this only where threads would be idle. */
     EFFICIENT_STRIP_SAMPLES = 1024,
     /* More tasks than threads even out their speeds. */
-    TASKS_PER_THREAD = 8
+    TASKS_PER_THREAD = 8,
+    /* The ends of a line are whole vectors. */
+    END_GRAIN = 32,
+    /* Copying a shorter middle costs less than loading the ends apart. */
+    LEAST_MIDDLE_BYTES = 2048
 };
 
 /* Into about `strips`, but no more than leave each `samples` wide. */
@@ -101,16 +105,30 @@ static int64_t line_pixels(const pxf_tile *tile) {
     return tile->width + tile->owner->pass->window.width - 1;
 }
 
-const char *pxf_tile_line(const pxf_tile *tile, int64_t y, char *buffer) {
+const char *pxf_tile_pixels(const pxf_tile *tile, int64_t y, int64_t first, int64_t count, char *buffer) {
     pxf_load_site site = tile->site;
     site.buffer = buffer;
-    return pxf_load(&tile->owner->loader, &site, y, tile->x - tile->owner->pass->window.anchor_x, line_pixels(tile));
+    return pxf_load(&tile->owner->loader, &site, y, tile->x - tile->owner->loader.left + first, count);
+}
+
+const char *pxf_tile_line(const pxf_tile *tile, int64_t y, char *buffer) {
+    return pxf_tile_pixels(tile, y, 0, line_pixels(tile), buffer);
 }
 
 void pxf_tile_copy_line(const pxf_tile *tile, int64_t y, char *buffer) {
     const char *line = pxf_tile_line(tile, y, buffer);
     if (line != buffer)
         memcpy(buffer, line, (size_t)(line_pixels(tile) * tile->owner->loader.pixel_bytes));
+}
+
+pxf_cuts pxf_cut_line(const pxf_tile *tile, int64_t pixels) {
+    const pxf_loader *loader = &tile->owner->loader;
+    const int64_t before = loader->left - tile->x, after = pixels - before - loader->shape.width;
+    /* The ends hold the pixels that their borders mirror. */
+    const int64_t head = before > 0 ? pxf_round_up(2 * before + 1, END_GRAIN) : 0;
+    const int64_t tail = after > 0 ? pxf_round_up(2 * after + 1, END_GRAIN) : 0;
+    const bool pays = loader->is_copy && (pixels - head - tail) * loader->pixel_bytes >= LEAST_MIDDLE_BYTES;
+    return (pxf_cuts){{0, pays ? head : 0, pays ? pixels - tail : pixels, pixels}};
 }
 
 void *pxf_tile_results(const pxf_tile *tile, int64_t y, void *spare) {

@@ -8,7 +8,8 @@
 enum {
     /* What a thread keeps returning to should fit any second-level cache. Strips narrow enough for the first lose more
      * to short runs than they gain. */
-    PXF_TILE_CACHE_BYTES = 192 << 10
+    PXF_TILE_CACHE_BYTES = 192 << 10,
+    PXF_LINE_PIECES = 3
 };
 
 /* The start of each runner's own struct. */
@@ -54,8 +55,17 @@ pxf_tile pxf_tile_of_task(const pxf_window_pass *self, const pxf_image images[],
 /* The line of row y, which may be any: width + window.width - 1 packed pixels from x - anchor_x on. It is in `buffer`
  * or in the image itself, where nothing beyond it may be read. */
 const char *pxf_tile_line(const pxf_tile *tile, int64_t y, char *buffer);
-/* The same, always in `buffer`. */
+/* A piece of it, with at least one column inside the image. */
+const char *pxf_tile_pixels(const pxf_tile *tile, int64_t y, int64_t first, int64_t count, char *buffer);
+/* The whole, always in `buffer`. */
 void pxf_tile_copy_line(const pxf_tile *tile, int64_t y, char *buffer);
+
+/* A line may be loaded in pieces. Its middle then needs no border, and is read where it lies in the image. */
+typedef struct pxf_cuts {
+    int64_t at[PXF_LINE_PIECES + 1]; /* where they start and end, in pixels; some may be empty */
+} pxf_cuts;
+
+pxf_cuts pxf_cut_line(const pxf_tile *tile, int64_t pixels);
 
 /* Where to put row y's results: in the target if the tile is direct and has that row, else in `spare`. Write exactly
  * `width` packed pixels there, with canonical NaNs. */

@@ -110,7 +110,7 @@ static void upset_floats(void) {
 }
 
 static void execute(pxf_device *device, pxf_pass *pass, const pxf_image *input, const pxf_image *output, bool upset) {
-    pxf_buffer buffers[] = {{input->shape, -1}, {output->shape, -1}};
+    pxf_buffer buffers[] = {{.shape = input->shape, .slot = -1}, {.shape = output->shape, .slot = -1}};
     const pxf_schedule schedule = {.buffers = buffers, .buffer_count = 2, .passes = pass, .pass_count = 1};
     if (upset)
         upset_floats();

@@ -56,11 +56,29 @@ PXF_INLINE void widen_samples(bool wide, pxf_type type, void *line, const void *
         SWEEP(count, LANES, store_numbers(wide, line, i, load_reals(PXF_F32, samples, i)));
 }
 
+/* Saturating, and cheaper than one vector at a time. */
+PXF_INLINE void store_four(pxf_type type, char *samples, const i32v values[4]) {
+    if (type == PXF_U8) {
+        store(samples, order_quarters(pack_u8(pack_i16(values[0], values[1]), pack_i16(values[2], values[3]))));
+        return;
+    }
+    store(samples, order_halves((u8v)pack_u16(values[0], values[1])));
+    store(samples + VECTOR_BYTES, order_halves((u8v)pack_u16(values[2], values[3])));
+}
+
 PXF_INLINE void store_sums(bool wide, pxf_type type, void *samples, const f32v sums[SUMS]) {
     const int count = wide ? SUMS / 2 : SUMS;
+    i32v rounded[SUMS];
     UNROLL
-    for (int v = 0; v < count; v++)
-        store_reals(type, samples, v * LANES, wide ? join_to_f32((f64v)sums[2 * v], (f64v)sums[2 * v + 1]) : sums[v]);
+    for (int v = 0; v < count; v++) {
+        const f32v values = wide ? join_to_f32((f64v)sums[2 * v], (f64v)sums[2 * v + 1]) : sums[v];
+        if (wide || type == PXF_F32)
+            store_reals(type, samples, v * LANES, values);
+        else
+            rounded[v] = round_unsaturated(type, values);
+    }
+    if (!wide && type != PXF_F32)
+        store_four(type, samples, rounded);
 }
 
 #endif

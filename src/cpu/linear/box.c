@@ -1,4 +1,5 @@
 /* Choosing the arithmetic of running sums. */
+#include "core/memory.h"
 #include "cpu/kernels/samples.h"
 #include "cpu/linear/kernels.h"
 
@@ -29,7 +30,7 @@ void pxf_box_init(pxf_box *box, const pxf_sums *sums) {
     const int64_t max = (int64_t)pxf_integer_max(shape->type);
     *box = (pxf_box){.sums = *sums,
                      .area = sums->window.width * sums->window.height,
-                     .piece_width = (int32_t)(UINT32_MAX / (max * sums->window.height))};
+                     .piece_width = (int32_t)pxf_min(UINT32_MAX / (max * sums->window.height), sums->window.width)};
     if (shape->type == PXF_U8 && sums->statistic == PXF_ROUNDED_MEAN && divides_in_16_bits(box))
         box->magnitude = PXF_SUM_OF_16_BITS;
     else if (box->area * (max + 1) <= 1 << 22)

@@ -39,12 +39,13 @@ static void enter(const pxf_tile *tile, int64_t y, char *entry) {
 static void finish(const pxf_tile *tile, int64_t y, char *const window[]) {
     const pxf_float_spread_pass *self = (const pxf_float_spread_pass *)tile->owner;
     const pxf_sums *sums = &self->tiles.pass->sums;
-    pxf_spread_rows rows = {
-        .window = window, .half_bytes = self->ring.half_bytes, .count = tile->width * sums->window.shape.channels};
+    pxf_spread_rows rows = {.window = window,
+                            .half_bytes = self->ring.half_bytes,
+                            .count = tile->width * sums->window.shape.channels,
+                            .upcoming = pxf_upcoming_lines(tile, y - sums->window.anchor_y + 2 * self->ring.window)};
     for (int row = 0; row < 2; row++) {
-        pxf_load_site site = tile->site;
-        site.buffer = tile->scratch + self->centres_offset[row];
-        rows.centres[row] = pxf_load(&self->tiles.loader, &site, y + row, tile->x, tile->width);
+        rows.centres[row] = pxf_tile_pixels(tile, y + row, sums->window.anchor_x, tile->width,
+                                            tile->scratch + self->centres_offset[row]);
         rows.results[row] = pxf_tile_results(tile, y + row, tile->scratch + self->results_offset[row]);
     }
     self->tiles.kernels->linear->compare_floats(sums, &rows);

@@ -38,8 +38,8 @@ static inline int64_t pxf_matrix_number_bytes(const pxf_matrix *matrix) {
 }
 
 typedef struct pxf_matrix_kernels {
-    /* Reads exactly `count` samples of each line. */
-    void (*enter)(const pxf_matrix *matrix, char *entry, const char *const lines[2], int64_t count);
+    /* Reads exactly `count` samples from each of `lines`, which become the entry's from `first` on. */
+    void (*enter)(const pxf_matrix *matrix, char *entry, const char *const lines[2], int64_t first, int64_t count);
     /* `upcoming` has the next lines and the next results. */
     void (*weigh)(const pxf_matrix *matrix, void *const results[2], char *const window[], int64_t count,
                   const pxf_upcoming upcoming[2]);
@@ -104,12 +104,15 @@ typedef struct pxf_spread_rows {
     const char *centres[2]; /* exactly `count` samples of each are read */
     char *const *window;
     int64_t half_bytes, count;
+    pxf_upcoming upcoming;
 } pxf_spread_rows;
 
 struct pxf_linear_kernels {
     pxf_matrix_kernels fixed, real;
 
-    /* Totals start as zeros. */
+    /* Totals start as zeros. `slide` first adds lines to their columns, with none leaving. `settle` then gives those
+     * the table's own form, for the slides that move the window. */
+    void (*settle)(const pxf_running_sum *running, char *totals, int64_t count);
     void (*slide)(const pxf_running_sum *running, char *totals, const pxf_slide *slide);
     void (*evaluate)(const pxf_box *box, const pxf_box_row *row);
 
@@ -127,7 +130,7 @@ struct pxf_linear_kernels {
 
 /* Each table is these functions, which plain C and the vector code both define. */
 #define PXF_LINEAR_KERNELS \
-    { {enter_fixed, weigh_fixed}, {enter_real, weigh_real}, slide, evaluate, sum_floats, compare_floats }
+    { {enter_fixed, weigh_fixed}, {enter_real, weigh_real}, settle, slide, evaluate, sum_floats, compare_floats }
 
 extern const pxf_linear_kernels pxf_plain_linear_kernels;
 /* Only where PXF_HAS_AVX2 is defined, and only to be used if the processor has AVX2 and FMA. */

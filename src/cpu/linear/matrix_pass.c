@@ -22,10 +22,17 @@ typedef struct matrix_pass {
 static void enter(const pxf_tile *tile, int64_t y, char *entry) {
     const matrix_pass *self = (const matrix_pass *)tile->owner;
     const pxf_window *window = &self->matrix.filter.window;
-    const char *lines[2];
-    for (int row = 0; row < 2; row++)
-        lines[row] = pxf_tile_line(tile, y + row, tile->scratch + self->lines_offset[row]);
-    self->kernels->enter(&self->matrix, entry, lines, (tile->width + window->width - 1) * window->shape.channels);
+    const pxf_cuts cuts = pxf_cut_line(tile, tile->width + window->width - 1);
+    for (int piece = 0; piece < PXF_LINE_PIECES; piece++) {
+        const int64_t first = cuts.at[piece], pixels = cuts.at[piece + 1] - first;
+        if (!pixels)
+            continue;
+        const char *lines[2];
+        for (int row = 0; row < 2; row++)
+            lines[row] = pxf_tile_pixels(tile, y + row, first, pixels, tile->scratch + self->lines_offset[row]);
+        self->kernels->enter(&self->matrix, entry, lines, first * window->shape.channels,
+                             pixels * window->shape.channels);
+    }
 }
 
 static void finish(const pxf_tile *tile, int64_t y, char *const entries[]) {

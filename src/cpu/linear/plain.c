@@ -8,9 +8,10 @@ enum {
     BLOCK = 256 /* results that are summed together, tap by tap */
 };
 
-static void enter_fixed(const pxf_matrix *matrix, char *entry, const char *const lines[2], int64_t count) {
+static void enter_fixed(const pxf_matrix *matrix, char *entry, const char *const lines[2], int64_t first,
+                        int64_t count) {
     for (int row = 0; row < 2; row++)
-        memcpy(entry + row * matrix->half_bytes, lines[row], (size_t)count);
+        memcpy(entry + row * matrix->half_bytes + first, lines[row], (size_t)count);
 }
 
 /* A block of one row's results: `count` of them from sample `first`. */
@@ -63,10 +64,12 @@ static void weigh_fixed(const pxf_matrix *matrix, void *const results[2], char *
     for_blocks(weigh_fixed_block, matrix, results, window, count);
 }
 
-static void enter_real(const pxf_matrix *matrix, char *entry, const char *const lines[2], int64_t count) {
+static void enter_real(const pxf_matrix *matrix, char *entry, const char *const lines[2], int64_t first,
+                       int64_t count) {
     for (int row = 0; row < 2; row++)
         pxf_widen_samples(matrix->filter.arithmetic == PXF_ARITHMETIC_DOUBLE, matrix->filter.window.shape.type,
-                          entry + row * matrix->half_bytes, lines[row], count);
+                          entry + row * matrix->half_bytes + first * pxf_matrix_number_bytes(matrix), lines[row],
+                          count);
 }
 
 PXF_INLINE void sum_real(bool wide, const block *at, const void *weights, void *sums) {
@@ -116,13 +119,20 @@ PXF_INLINE bool is_long(pxf_type type, bool of_squares) {
 PXF_INLINE void slide_columns(pxf_type type, bool of_squares, void *restrict columns, const pxf_slide *lines) {
     for (int64_t i = 0; i < lines->count; i++) {
         const int64_t gained = pxf_get_integer(type, lines->entering, i),
-                      lost = pxf_get_integer(type, lines->leaving, i);
+                      lost = lines->leaving ? pxf_get_integer(type, lines->leaving, i) : 0;
         const int64_t change = of_squares ? gained * gained - lost * lost : gained - lost;
         if (is_long(type, of_squares))
             ((int64_t *)columns)[i] += change;
         else
             ((int32_t *)columns)[i] += (int32_t)change;
     }
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): vector code writes to `totals` */
+static void settle(const pxf_running_sum *running, char *totals, int64_t count) {
+    (void)running;
+    (void)totals;
+    (void)count;
 }
 
 static void slide(const pxf_running_sum *running, char *totals, const pxf_slide *lines) {

@@ -9,7 +9,7 @@ enum {
     WINDOWS_PER_STRIP = 8,
     LOWEST_BAND = 64,
     /* For each thread. Beyond it, loading lines again costs less than the memory is worth. */
-    MOST_KEPT_BYTES = 4 << 20,
+    MOST_KEPT_BYTES = 8 << 20,
     /* Of a sample in one running sum, beside one in a simple kernel. */
     WORK_OF_SUM = 4
 };
@@ -25,7 +25,6 @@ static void lay_out_scratch(pxf_running_pass *self) {
     self->keeps_lines = (window->height + 1) * self->line_step <= MOST_KEPT_BYTES;
     self->line_count = self->keeps_lines ? window->height + 1 : 2;
     self->lines_offset = pxf_reserve_scratch(tiles, self->line_count * self->line_step);
-    self->zeros_offset = pxf_reserve_scratch(tiles, self->line_step);
     for (int k = 0; k < self->box.running_count; k++) {
         self->totals_bytes[k] =
             (tiles->strip_width + window->width - 1) * totals_pixel_bytes(&self->box.running[k]) + PXF_FILTER_SLACK;
@@ -41,9 +40,11 @@ pxf_status pxf_prepare_running_sums(pxf_running_pass *self, const pxf_pass_setti
     int64_t pixel_bytes = 4 * pxf_pixel_bytes(&window->shape); /* entering, leaving, the centre and the result */
     for (int k = 0; k < self->box.running_count; k++)
         pixel_bytes += totals_pixel_bytes(&self->box.running[k]);
-    const pxf_tiling tiling = {.widest = pxf_max(PXF_TILE_CACHE_BYTES / pixel_bytes, WINDOWS_PER_STRIP * window->width),
-                               .lowest = pxf_max(WINDOWS_PER_BAND * window->height, LOWEST_BAND),
-                               .work_of_pixel = WORK_OF_SUM * self->box.running_count * window->shape.channels};
+    const int64_t keepable = MOST_KEPT_BYTES / 4 / (window->height * pxf_pixel_bytes(&window->shape));
+    const pxf_tiling tiling = {
+        .widest = pxf_max(pxf_min(PXF_TILE_CACHE_BYTES / pixel_bytes, keepable), WINDOWS_PER_STRIP * window->width),
+        .lowest = pxf_max(WINDOWS_PER_BAND * window->height, LOWEST_BAND),
+        .work_of_pixel = WORK_OF_SUM * self->box.running_count * window->shape.channels};
     PXF_TRY(pxf_window_pass_init(&self->tiles, setting, &tiling, error));
     lay_out_scratch(self);
     return PXF_OK;
@@ -71,15 +72,18 @@ static pxf_upcoming one_row(pxf_upcoming rows) {
     return (pxf_upcoming){rows.first, rows.bytes / 2, rows.bytes / 2};
 }
 
+static int64_t line_samples(const pxf_tile *tile) {
+    const pxf_window *window = &tile->owner->pass->window;
+    return (tile->width + window->width - 1) * window->shape.channels;
+}
+
 static void take_line(const pxf_tile *tile, int64_t line) {
     const pxf_running_pass *self = (const pxf_running_pass *)tile->owner;
     const pxf_window *window = &self->box.sums.window;
     char *entering = line_memory(tile, line, 0);
     pxf_tile_copy_line(tile, row_of_line(tile, line), entering);
-    pxf_slide slide = {entering,
-                       line < window->height ? tile->scratch + self->zeros_offset
-                                             : earlier_line(tile, line - window->height),
-                       tile->scratch + self->spare_offset, (tile->width + window->width - 1) * window->shape.channels,
+    pxf_slide slide = {entering, line < window->height ? NULL : earlier_line(tile, line - window->height),
+                       tile->scratch + self->spare_offset, line_samples(tile),
                        one_row(pxf_upcoming_lines(tile, row_of_line(tile, line + 1)))};
     for (int k = 0; k < self->box.running_count; k++) {
         self->tiles.kernels->linear->slide(&self->box.running[k], tile->scratch + self->totals_offset[k], &slide);
@@ -103,15 +107,18 @@ static void give_row(const pxf_tile *tile, int64_t y) {
 
 void pxf_run_running_sums(const pxf_tile *tile) {
     const pxf_running_pass *self = (const pxf_running_pass *)tile->owner;
-    const int64_t lead = self->box.sums.window.height - 1;
-    memset(tile->scratch + self->zeros_offset, 0, (size_t)self->line_step);
+    const int64_t height = self->box.sums.window.height;
     for (int k = 0; k < self->box.running_count; k++)
         memset(tile->scratch + self->totals_offset[k] - PXF_TOTALS_LEAD, 0,
                (size_t)(PXF_TOTALS_LEAD + self->totals_bytes[k]));
-    for (int64_t line = 0; line < lead; line++)
+    for (int64_t line = 0; line < height; line++)
         take_line(tile, line);
-    for (int64_t y = tile->top; y < tile->bottom; y++) {
-        take_line(tile, y - tile->top + lead);
+    for (int k = 0; k < self->box.running_count; k++)
+        self->tiles.kernels->linear->settle(&self->box.running[k], tile->scratch + self->totals_offset[k],
+                                            line_samples(tile));
+    give_row(tile, tile->top);
+    for (int64_t y = tile->top + 1; y < tile->bottom; y++) {
+        take_line(tile, y - tile->top + height - 1);
         give_row(tile, y);
     }
 }

@@ -11,7 +11,7 @@ typedef struct pxf_running_pass {
     /* The window's lines are all kept, or loaded again for the centre and once more to leave. */
     bool keeps_lines;
     int64_t line_count, line_step, totals_bytes[2];
-    int64_t lines_offset, zeros_offset, totals_offset[2], spare_offset, results_offset;
+    int64_t lines_offset, totals_offset[2], spare_offset, results_offset;
 } pxf_running_pass;
 
 pxf_status pxf_prepare_running_sums(pxf_running_pass *self, const pxf_pass_setting *setting, pxf_error *error);

@@ -4,8 +4,15 @@
 
 #include "cpu/linear/vector_results.h"
 
-static void enter_fixed(const pxf_matrix *matrix, char *entry, const char *const lines[2], int64_t count) {
+enum {
+    /* Those of a 3x3 matrix are so few that a loop over them takes a good part of the time. */
+    FEW_STEPS = 6
+};
+
+static void enter_fixed(const pxf_matrix *matrix, char *entry, const char *const lines[2], int64_t first,
+                        int64_t count) {
     const uint8_t *upper = (const uint8_t *)lines[0], *lower = (const uint8_t *)lines[1];
+    entry += 2 * first * pxf_matrix_number_bytes(matrix);
     if (count < VECTOR_BYTES / 2)
         for (int64_t i = 0; i < 2 * count; i++)
             pxf_put_integer(matrix->in_bytes ? PXF_U8 : PXF_U16, entry, i, (i % 2 ? lower : upper)[i / 2]);
@@ -22,22 +29,37 @@ PXF_INLINE i32v add_products(bool in_bytes, i32v sum, u8v samples, i32v weights)
     return (i32v)settled((u32v)sum + (u32v)dot_pairs((i16v)samples, (i16v)weights));
 }
 
-/* Two rows of the sum's results, from `at` bytes into the entries. */
-PXF_INLINE void sum_fixed(bool in_bytes, const pxf_fixed_sum *sum, char *const window[], int64_t at,
-                          i32v values[2][SUMS]) {
+/* A step with its place and weights worked out. */
+typedef struct ready_step {
+    const char *from;
+    i32v weights[2];
+} ready_step;
+
+PXF_INLINE ready_step make_ready(const pxf_matrix_step *step, char *const window[]) {
+    return (ready_step){window[step->entry] + step->offset,
+                        {load_splat(&step->weights[0]), load_splat(&step->weights[1])}};
+}
+
+PXF_INLINE void take_step(bool in_bytes, ready_step step, int64_t at, i32v values[2][SUMS]) {
+    UNROLL
+    for (int v = 0; v < SUMS; v++) {
+        const u8v samples = load_once(step.from + at + v * VECTOR_BYTES);
+        values[0][v] = add_products(in_bytes, values[0][v], samples, step.weights[0]);
+        values[1][v] = add_products(in_bytes, values[1][v], samples, step.weights[1]);
+    }
+}
+
+/* Two rows of the sum's results, from `at` bytes into the entries. Its steps are all in `ready`, or none. */
+PXF_INLINE void sum_fixed(bool in_bytes, const pxf_fixed_sum *sum, const ready_step ready[], int ready_count,
+                          char *const window[], int64_t at, i32v values[2][SUMS]) {
     UNROLL
     for (int v = 0; v < SUMS; v++)
         values[0][v] = values[1][v] = in_bytes ? (i32v)splat_u16((uint16_t)sum->bias) : splat_i32(sum->bias);
-    for (const pxf_matrix_step *step = sum->steps; step < sum->steps + sum->step_count; step++) {
-        const char *from = window[step->entry] + step->offset + at;
-        const i32v upper = load_splat(&step->weights[0]), lower = load_splat(&step->weights[1]);
-        UNROLL
-        for (int v = 0; v < SUMS; v++) {
-            const u8v samples = load_once(from + v * VECTOR_BYTES);
-            values[0][v] = add_products(in_bytes, values[0][v], samples, upper);
-            values[1][v] = add_products(in_bytes, values[1][v], samples, lower);
-        }
-    }
+    UNROLL
+    for (int k = 0; k < ready_count; k++)
+        take_step(in_bytes, ready[k], at, values);
+    for (int64_t k = 0; !ready_count && k < sum->step_count; k++)
+        take_step(in_bytes, make_ready(&sum->steps[k], window), at, values);
     UNROLL
     for (int v = 0; v < 2 * SUMS; v++) {
         i32v *value = &values[v / SUMS][v % SUMS];
@@ -62,7 +84,7 @@ PXF_INLINE i32v fixed_length(bool in_bytes, i32v a, i32v b) {
 
 PXF_INLINE void store_fixed(bool in_bytes, char *to, const i32v values[SUMS]) {
     if (!in_bytes) {
-        store(to, four_to_bytes(values));
+        store_four(PXF_U8, to, values);
         return;
     }
     UNROLL
@@ -70,18 +92,23 @@ PXF_INLINE void store_fixed(bool in_bytes, char *to, const i32v values[SUMS]) {
         store(to + v / 2 * VECTOR_BYTES, order_halves(pack_u8((i16v)values[v], (i16v)values[v + 1])));
 }
 
-PXF_INLINE void weigh_fixed_as(bool in_bytes, bool is_length, const pxf_matrix *matrix, void *const results[2],
-                               char *const window[], int64_t count, const pxf_upcoming upcoming[2]) {
+PXF_INLINE void weigh_fixed_as(bool in_bytes, bool is_length, int ready_count, const pxf_matrix *matrix,
+                               void *const results[2], char *const window[], int64_t count,
+                               const pxf_upcoming upcoming[2]) {
     const int64_t pair_bytes = in_bytes ? 2 : 4, step = SUMS * VECTOR_BYTES / pair_bytes;
     const pxf_fixed_sum first = matrix->sums[0], second = matrix->sums[1]; /* copies cannot alias the results */
+    ready_step ready[FEW_STEPS];
+    UNROLL
+    for (int k = 0; k < ready_count; k++)
+        ready[k] = make_ready(&first.steps[k], window);
     char tails[2][SUMS * VECTOR_BYTES];
     const outlet rows[2] = {{results[0], count, step, tails[0]}, {results[1], count, step, tails[1]}};
     prefetcher ahead[2] = {start_prefetching(&upcoming[0], count, step), start_prefetching(&upcoming[1], count, step)};
     for (int64_t i = 0; i < count; i += step) {
         i32v values[2][SUMS], others[2][SUMS];
-        sum_fixed(in_bytes, &first, window, i * pair_bytes, values);
+        sum_fixed(in_bytes, &first, ready, ready_count, window, i * pair_bytes, values);
         if (is_length)
-            sum_fixed(in_bytes, &second, window, i * pair_bytes, others);
+            sum_fixed(in_bytes, &second, NULL, 0, window, i * pair_bytes, others);
         UNROLL
         for (int row = 0; row < 2; row++) {
             prefetch_share(&ahead[row]);
@@ -99,13 +126,15 @@ PXF_INLINE void weigh_fixed_as(bool in_bytes, bool is_length, const pxf_matrix *
 static void weigh_fixed(const pxf_matrix *matrix, void *const results[2], char *const window[], int64_t count,
                         const pxf_upcoming upcoming[2]) {
     if (matrix->in_bytes && matrix->filter.second)
-        weigh_fixed_as(true, true, matrix, results, window, count, upcoming);
+        weigh_fixed_as(true, true, 0, matrix, results, window, count, upcoming);
     else if (matrix->in_bytes)
-        weigh_fixed_as(true, false, matrix, results, window, count, upcoming);
+        weigh_fixed_as(true, false, 0, matrix, results, window, count, upcoming);
     else if (matrix->filter.second)
-        weigh_fixed_as(false, true, matrix, results, window, count, upcoming);
+        weigh_fixed_as(false, true, 0, matrix, results, window, count, upcoming);
+    else if (matrix->sums[0].step_count == FEW_STEPS)
+        weigh_fixed_as(false, false, FEW_STEPS, matrix, results, window, count, upcoming);
     else
-        weigh_fixed_as(false, false, matrix, results, window, count, upcoming);
+        weigh_fixed_as(false, false, 0, matrix, results, window, count, upcoming);
 }
 
 #endif

@@ -63,7 +63,9 @@ PXF_INLINE void compare_group(const pxf_sums *sums, void *results, const void *c
 
 static void compare_floats(const pxf_sums *sums, const pxf_spread_rows *rows) {
     const int64_t height = sums->window.height;
+    prefetcher ahead = start_prefetching(&rows->upcoming, rows->count, LANES);
     for (int64_t i = 0; i < rows->count; i += LANES) {
+        prefetch_share(&ahead);
         const int64_t at = i / LANES * GROUP_BYTES, count = pxf_min(LANES, rows->count - i);
         f64v totals[2][GROUP_VECTORS] = {0};
         add_group(true, false, rows->window[0] + at, totals);

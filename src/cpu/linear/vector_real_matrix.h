@@ -4,8 +4,10 @@
 
 #include "cpu/linear/vector_results.h"
 
-static void enter_real(const pxf_matrix *matrix, char *entry, const char *const lines[2], int64_t count) {
+static void enter_real(const pxf_matrix *matrix, char *entry, const char *const lines[2], int64_t first,
+                       int64_t count) {
     const pxf_type type = matrix->filter.window.shape.type;
+    entry += first * pxf_matrix_number_bytes(matrix);
     for (int row = 0; row < 2; row++)
         if (matrix->filter.arithmetic == PXF_ARITHMETIC_DOUBLE)
             widen_samples(true, type, entry + row * matrix->half_bytes, lines[row], count);

@@ -23,11 +23,6 @@ PXF_INLINE void close_outlet(const outlet *to) {
         memcpy(to->row + to->bytes - rest, to->tail, (size_t)rest);
 }
 
-/* Saturating. */
-PXF_INLINE u8v four_to_bytes(const i32v values[4]) {
-    return order_quarters(pack_u8(pack_i16(values[0], values[1]), pack_i16(values[2], values[3])));
-}
-
 PXF_INLINE f32v plain_length(f32v a, f32v b) {
     return square_root(fma_f32(a, a, b * b));
 }

@@ -20,36 +20,45 @@ PXF_INLINE u8v totals_at(const box_view *box, bool of_squares, int64_t bytes, in
     return load(box->totals[of_squares] + (i - box->channels + ahead) * bytes);
 }
 
+enum {
+    COARSE_SHIFT = 12,
+    COARSE_UNIT = 1 << COARSE_SHIFT
+};
+
 typedef struct window_sum {
     u32v low;     /* modulo 2^32 */
     f32v rounded; /* all of it */
+    f32v coarse;  /* 35 bits: sooner had, in COARSE_UNITs, and up to one too small for each piece */
 } window_sum;
 
 PXF_INLINE window_sum sum_at(const box_view *box, int64_t i) {
     const u32v first = (u32v)totals_at(box, false, 4, i, 0), last = (u32v)totals_at(box, false, 4, i, box->span);
     const u32v low = last - first;
     if (box->magnitude != PXF_SUM_OF_35_BITS)
-        return (window_sum){low, to_f32((i32v)low)};
+        return (window_sum){low, to_f32((i32v)low), splat(0)};
     /* The pieces' high bits add up to a coarse sum. It and the rest are exact as floats, so only their sum rounds. */
-    u32v coarse = {0}, before = first;
-    for (int64_t cut = box->piece; cut < box->span; cut += box->piece) {
+    u32v before = (u32v)totals_at(box, false, 4, i, box->piece), coarse = (before - first) >> COARSE_SHIFT;
+    for (int64_t cut = 2 * box->piece; __builtin_expect(cut < box->span, false); cut += box->piece) {
         const u32v after = (u32v)totals_at(box, false, 4, i, cut);
-        coarse += (after - before) >> 12;
+        coarse += (after - before) >> COARSE_SHIFT;
         before = after;
     }
-    coarse += (last - before) >> 12;
-    return (window_sum){low, fma_f32(to_f32((i32v)coarse), splat(1 << 12), to_f32((i32v)(low - (coarse << 12))))};
+    coarse += (last - before) >> COARSE_SHIFT;
+    const f32v units = to_f32((i32v)coarse), rest = to_f32((i32v)(low - (coarse << COARSE_SHIFT)));
+    return (window_sum){low, fma_f32(units, splat(COARSE_UNIT), rest), units};
 }
 
 PXF_INLINE i32v nearly_rounded_mean(const box_view *box, window_sum sum) {
     return truncate_f32(fma_f32(sum.rounded, box->inverse, splat(0.5f)));
 }
 
-/* A quotient from floats may be 1 off beside a whole number, and the remainder then still rounds it the right way. */
+/* The remainder rounds a quotient the right way even if that was up to a half off before it was truncated. */
 PXF_INLINE i32v rounded_mean(const box_view *box, window_sum sum) {
     if (box->magnitude == PXF_SUM_OF_22_BITS)
         return nearly_rounded_mean(box, sum);
-    const i32v quotient = truncate_f32(sum.rounded * box->inverse);
+    const i32v quotient =
+        truncate_f32(box->magnitude == PXF_SUM_OF_35_BITS ? sum.coarse * (box->inverse * (float)COARSE_UNIT)
+                                                          : sum.rounded * box->inverse);
     return quotient - ((i32v)(sum.low - (u32v)quotient * box->area) > (int32_t)(box->area / 2));
 }
 
@@ -58,8 +67,10 @@ PXF_INLINE i32v above_mean(const box_view *box, window_sum sum, i32v centres) {
     const u32v excess = (u32v)centres * box->area - sum.low;
     if (box->magnitude != PXF_SUM_OF_35_BITS)
         return (i32v)excess > (int32_t)box->limit;
-    const f32v margin = fma_f32(to_f32(centres), splat((float)box->area), -sum.rounded) - (float)box->limit;
-    const i32v is_close = (f32v)((i32v)margin & INT32_MAX) < 0x1p30f;
+    const f32v margin =
+        fma_f32(to_f32(centres), splat((float)box->area / COARSE_UNIT), splat((float)-box->limit / COARSE_UNIT)) -
+        sum.coarse;
+    const i32v is_close = (f32v)((i32v)margin & INT32_MAX) < 0x1p30f / COARSE_UNIT;
     return (i32v)select_f32(is_close, (f32v)(excess - (uint32_t)box->limit), margin) > 0;
 }
 
@@ -118,11 +129,9 @@ PXF_INLINE void store_statistics(pxf_statistic statistic, const box_view *box, i
         values[v] = statistic_at(statistic, box, i + v * LANES);
         if (result_bytes == 4)
             store(to + v * VECTOR_BYTES, (u8v)values[v]);
-        else if (result_bytes == 2)
-            store_integers(PXF_U16, to, v * LANES, values[v]);
     }
-    if (result_bytes == 1)
-        store(to, four_to_bytes(values));
+    if (result_bytes < 4)
+        store_four(result_bytes == 1 ? PXF_U8 : PXF_U16, to, values);
 }
 
 PXF_INLINE i16v short_mean(const box_view *box, u16v multiplier, int32_t shift, int64_t i) {

@@ -23,18 +23,46 @@ PXF_INLINE u8v add_lanes(summand kind, u8v a, u8v b) {
     return kind.bytes == 4 ? (u8v)((u32v)a + (u32v)b) : (u8v)((u64v)a + (u64v)b);
 }
 
+PXF_INLINE u8v load_lanes(summand kind, const char *line, int64_t i) {
+    if (kind.bytes == 2)
+        return (u8v)load_u8_as_i16(line + i);
+    return kind.bytes == 4 ? (u8v)load_integers(kind.type, line, i) : (u8v)load_u16_as_u64(line + 2 * i);
+}
+
+/* A difference of squares is the sum times the difference. */
+PXF_INLINE u8v change(summand kind, u8v gained, u8v lost) {
+    if (kind.bytes == 2)
+        return (u8v)((i16v)gained - (i16v)lost);
+    const i32v sum = (i32v)gained + (i32v)lost, difference = (i32v)gained - (i32v)lost;
+    if (!kind.of_squares)
+        return (u8v)difference;
+    return kind.bytes == 4 ? (u8v)dot_pairs((i16v)sum, (i16v)difference)
+                           : (u8v)multiply_low_halves((u64v)sum, (u64v)difference);
+}
+
 /* What a vector of columns gains, from sample i. */
 PXF_INLINE u8v change_at(summand kind, const pxf_slide *lines, int64_t i) {
-    if (kind.bytes == 2)
-        return (u8v)(load_u8_as_i16(lines->entering + i) - load_u8_as_i16(lines->leaving + i));
-    if (kind.bytes == 8) {
-        const u64v gained = load_u16_as_u64(lines->entering + 2 * i), lost = load_u16_as_u64(lines->leaving + 2 * i);
-        return (u8v)multiply_low_halves(gained - lost, gained + lost);
-    }
-    const i32v gained = load_integers(kind.type, lines->entering, i),
-               lost = load_integers(kind.type, lines->leaving, i);
-    return (u8v)(kind.of_squares ? dot_pairs((i16v)(gained - lost), (i16v)(gained + lost)) : gained - lost);
+    return change(kind, load_lanes(kind, lines->entering, i), load_lanes(kind, lines->leaving, i));
 }
+
+PXF_INLINE void add_at(summand kind, char *totals, int64_t i, u8v values) {
+    store(totals + i * kind.bytes, add_lanes(kind, load(totals + i * kind.bytes), values));
+}
+
+/* Runs `statement` for the vector from each sample i of the lines, and prefetches on the way. */
+#define ALONG_LINES(kind, lines, statement)                                                                  \
+    do {                                                                                                     \
+        const int64_t lanes = VECTOR_BYTES / (kind).bytes;                                                   \
+        prefetcher ahead = start_prefetching(&(lines)->upcoming, (lines)->count, VECTORS_PER_SLIDE * lanes); \
+        for (int64_t first = 0; first < (lines)->count; first += VECTORS_PER_SLIDE * lanes) {                \
+            prefetch_share(&ahead);                                                                          \
+            UNROLL                                                                                           \
+            for (int v = 0; v < VECTORS_PER_SLIDE; v++) {                                                    \
+                const int64_t i = first + v * lanes;                                                         \
+                (statement);                                                                                 \
+            }                                                                                                \
+        }                                                                                                    \
+    } while (0)
 
 /* Each step doubles the distance that has been summed: within blocks, between them, and at last from the previous
  * vector. Only that one waits for the vector before. */
@@ -59,7 +87,6 @@ PXF_INLINE u8v scan_vector(summand kind, int shift_count, scan *state, u8v sums)
 
 PXF_INLINE void slide_small_pixels(summand kind, int shift_count, const pxf_running_sum *running, char *totals,
                                    const pxf_slide *lines) {
-    const int64_t lanes = VECTOR_BYTES / kind.bytes, step = VECTORS_PER_SLIDE * lanes;
     scan state = {0};
     UNROLL
     for (int k = 0; k < shift_count; k++)
@@ -67,39 +94,29 @@ PXF_INLINE void slide_small_pixels(summand kind, int shift_count, const pxf_runn
     UNROLL
     for (int level = 0; level <= BLOCK_LEVELS; level++)
         state.carries[level] = load_block_splat(running->carries[level]);
-    prefetcher ahead = start_prefetching(&lines->upcoming, lines->count, step);
-    for (int64_t first = 0; first < lines->count; first += step) {
-        prefetch_share(&ahead);
-        UNROLL
-        for (int v = 0; v < VECTORS_PER_SLIDE; v++) {
-            const int64_t i = first + v * lanes;
-            const u8v change = scan_vector(kind, shift_count, &state, change_at(kind, lines, i));
-            store(totals + i * kind.bytes, add_lanes(kind, load(totals + i * kind.bytes), change));
-        }
-    }
+    ALONG_LINES(kind, lines,
+                add_at(kind, totals, i, scan_vector(kind, shift_count, &state, change_at(kind, lines, i))));
 }
 
 /* A vector of channels at a time, pixel by pixel. The last channels go first, since they spill into the next pixel. */
 PXF_INLINE void slide_large_pixels(summand kind, int64_t channels, char *totals, const pxf_slide *lines) {
-    const int64_t lanes = VECTOR_BYTES / kind.bytes;
-    for (int64_t c = (channels - 1) / lanes * lanes; c >= 0; c -= lanes) {
+    const int64_t step = VECTOR_BYTES / kind.bytes;
+    for (int64_t c = (channels - 1) / step * step; c >= 0; c -= step) {
         u8v sums = {0};
         for (int64_t i = c; i < lines->count; i += channels) {
             sums = add_lanes(kind, sums, change_at(kind, lines, i));
             store(lines->spare + i * kind.bytes, sums);
         }
     }
-    prefetcher ahead = start_prefetching(&lines->upcoming, lines->count, lanes);
-    for (int64_t at = 0; at < lines->count * kind.bytes; at += VECTOR_BYTES) {
-        prefetch_share(&ahead);
-        store(totals + at, add_lanes(kind, load(totals + at), load(lines->spare + at)));
-    }
+    ALONG_LINES(kind, lines, add_at(kind, totals, i, load(lines->spare + i * kind.bytes)));
 }
 
 PXF_INLINE void slide_as(summand kind, const pxf_running_sum *running, char *totals, const pxf_slide *lines) {
     const pxf_slide copy = *lines; /* which the totals cannot alias */
     const int pixel_bytes = running->channels * kind.bytes;
-    if (pixel_bytes > BLOCK_BYTES)
+    if (!copy.leaving)
+        ALONG_LINES(kind, &copy, add_at(kind, totals, i, change(kind, load_lanes(kind, copy.entering, i), (u8v){0})));
+    else if (pixel_bytes > BLOCK_BYTES)
         slide_large_pixels(kind, running->channels, totals, &copy);
     else if (kind.bytes < 4 && pixel_bytes < 4)
         slide_small_pixels(kind, 3, running, totals, &copy);
@@ -109,6 +126,17 @@ PXF_INLINE void slide_as(summand kind, const pxf_running_sum *running, char *tot
         slide_small_pixels(kind, 1, running, totals, &copy);
     else
         slide_small_pixels(kind, 0, running, totals, &copy);
+}
+
+/* Once for a tile, so a sample at a time will do. */
+static void settle(const pxf_running_sum *running, char *totals, int64_t count) {
+    for (int64_t i = running->channels; i < count; i++)
+        if (running->total_bytes == 2)
+            ((uint16_t *)totals)[i] += ((uint16_t *)totals)[i - running->channels];
+        else if (running->total_bytes == 4)
+            ((uint32_t *)totals)[i] += ((uint32_t *)totals)[i - running->channels];
+        else
+            ((uint64_t *)totals)[i] += ((uint64_t *)totals)[i - running->channels];
 }
 
 static void slide(const pxf_running_sum *running, char *totals, const pxf_slide *lines) {

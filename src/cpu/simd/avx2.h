@@ -80,6 +80,10 @@ PXF_INLINE i16v pack_i16(i32v a, i32v b) {
     return (i16v)_mm256_packs_epi32((__m256i)a, (__m256i)b);
 }
 
+PXF_INLINE u16v pack_u16(i32v a, i32v b) {
+    return (u16v)_mm256_packus_epi32((__m256i)a, (__m256i)b);
+}
+
 PXF_INLINE u8v pack_u8(i16v a, i16v b) {
     return (u8v)_mm256_packus_epi16((__m256i)a, (__m256i)b);
 }

@@ -10,6 +10,8 @@ static const double gpu_speed_in_cores = 200;
 static const double core_bytes_per_ms = 10e6;
 static const double core_taps_per_ms[] = {
     [PXF_ARITHMETIC_FIXED] = 25e6, [PXF_ARITHMETIC_FLOAT] = 12e6, [PXF_ARITHMETIC_DOUBLE] = 5e6};
+/* A running sum counts as so many float taps, and Sauvola's has this many more. */
+static const double taps_per_running_sum = 4, taps_per_spread = 12;
 /* A point program's instruction counts as one float tap, and a power as so many. */
 static const double taps_per_power = 40;
 /* A frequency filter transforms each padded sample there and back; the other frequency stages go one way. */
@@ -49,6 +51,18 @@ static double fourier_core_ms(const pxf_fourier *fourier) {
            (smooth ? 1 : cost_of_rough_sizes);
 }
 
+/* The filter of a MATRIX or SUMS pass, for one sample. */
+static double linear_core_ms(const pxf_pass *pass) {
+    const pxf_window *window = &pass->window;
+    if (pass->kind == PXF_PASS_MATRIX)
+        return (double)window->width * window->height * (pass->matrix.second ? 2 : 1) /
+               core_taps_per_ms[pass->matrix.arithmetic];
+    if (window->shape.type == PXF_F32)
+        return (window->width + window->height) / core_taps_per_ms[PXF_ARITHMETIC_DOUBLE];
+    return (taps_per_running_sum + (pass->sums.statistic == PXF_ABOVE_SPREAD ? taps_per_spread : 0)) /
+           core_taps_per_ms[PXF_ARITHMETIC_FLOAT];
+}
+
 static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
     double ms = program_core_ms(schedule, &pass->store, &schedule->buffers[pass->target].shape) +
                 buffer_bytes(schedule, pass->target) / core_bytes_per_ms;
@@ -58,6 +72,9 @@ static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
         ms += program_core_ms(schedule, &pass->load, &filter->window.shape) +
               samples * (filter->row.count + filter->column.count) / core_taps_per_ms[filter->arithmetic];
     }
+    if (pass->kind == PXF_PASS_MATRIX || pass->kind == PXF_PASS_SUMS)
+        ms += program_core_ms(schedule, &pass->load, &pass->window.shape) +
+              pixels_of(&pass->filtered) * pass->filtered.channels * linear_core_ms(pass);
     if (pass->kind == PXF_PASS_HISTOGRAM) {
         const pxf_shape *counted = &pass->histogram.shape;
         ms += (counted->type == PXF_F32 ? 3 : 2) * program_core_ms(schedule, &pass->load, counted) +
