@@ -7,14 +7,14 @@ target_sources(pixfuse_objects PRIVATE
   fourier/axis_plan.c fourier/axis_run.c fourier/columns.c fourier/fourier_pass.c fourier/pixels.c fourier/plain.c
   fourier/rows.c fourier/spectra.c
   rank/extreme_pass.c rank/median_large.c rank/median_pass.c rank/median_small.c rank/plain.c rank/ranks.c
-  histogram/histogram_pass.c histogram/pieces.c histogram/rows.c
+  histogram/histogram_pass.c histogram/pieces.c histogram/plain.c histogram/rows.c
   kernels/filter.c kernels/plain_fixed.c kernels/plain_layout.c kernels/plain_point.c kernels/plain_real.c)
 
 # Only these files are built for the instruction set, and the processor is asked before they are used.
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" PIXFUSE_X86_64)
 if(PIXFUSE_X86_64)
-  set(avx2_sources fourier/avx2.c kernels/avx2.c linear/avx2.c rank/avx2.c)
+  set(avx2_sources fourier/avx2.c histogram/avx2.c kernels/avx2.c linear/avx2.c rank/avx2.c)
   target_sources(pixfuse_objects PRIVATE ${avx2_sources})
   set_source_files_properties(${avx2_sources} TARGET_DIRECTORY pixfuse_objects
                               PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "cpu/fourier/kernels.h"
+#include "cpu/histogram/kernels.h"
 #include "cpu/linear/kernels.h"
 #include "cpu/rank/kernels.h"
 
@@ -29,6 +30,7 @@ static void fill_plain_kernels(void) {
     plain_kernels.fourier = &pxf_plain_fourier_kernels;
     plain_kernels.linear = &pxf_plain_linear_kernels;
     plain_kernels.rank = &pxf_plain_rank_kernels;
+    plain_kernels.histogram = &pxf_plain_histogram_kernels;
 }
 
 const pxf_kernels *pxf_plain_kernels(void) {
@@ -51,6 +53,7 @@ pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char 
         kernels->fourier = &pxf_avx2_fourier_kernels;
         kernels->linear = &pxf_avx2_linear_kernels;
         kernels->rank = &pxf_avx2_rank_kernels;
+        kernels->histogram = &pxf_avx2_histogram_kernels;
         *name = set_names[AVX2];
     }
 #endif

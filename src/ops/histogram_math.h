@@ -25,8 +25,7 @@ enum {
     PXF_NO_BIN = -1
 };
 
-/* Of finite samples: the greatest key, and the greatest complement of a key. Ranges merge by the maximum of each, and
- * both are 0 where there is no sample. */
+/* Of finite samples: the greatest key, and the greatest complement of a key. Both are 0 where there is none. */
 typedef struct pxf_range {
     unsigned greatest, least;
 } pxf_range;
@@ -42,11 +41,15 @@ PXF_INLINE int pxf_is_finite(float value) {
     return (pxf_bits(value) & ~PXF_SIGN_BIT) < 0x7F800000U;
 }
 
+PXF_INLINE pxf_range pxf_merge_ranges(pxf_range a, pxf_range b) {
+    const pxf_range both = {a.greatest > b.greatest ? a.greatest : b.greatest, a.least > b.least ? a.least : b.least};
+    return both;
+}
+
 PXF_INLINE pxf_range pxf_widen_range(pxf_range range, float value) {
     const unsigned finite = pxf_is_finite(value) ? 0xFFFFFFFFU : 0, key = pxf_key_of(pxf_bits(value), 0);
-    range.greatest = (key & finite) > range.greatest ? key & finite : range.greatest;
-    range.least = (~key & finite) > range.least ? ~key & finite : range.least;
-    return range;
+    const pxf_range own = {key & finite, ~key & finite};
+    return pxf_merge_ranges(range, own);
 }
 
 /* From `low` to `high`. Where a difference could overflow, everything is halved first. */
@@ -250,11 +253,12 @@ PXF_INLINE unsigned pxf_stretch_integer(unsigned value, pxf_ramp ramp) {
     return quotient + (scaled - quotient * ramp.length >= ramp.length);
 }
 
-/* Fills the entries, of `size` bytes, of the bins that hold a sample: max times the share of samples up to there. */
+/* An entry, of `size` bytes, is max times the share of samples up to its bin. Only a table of bytes, which is read as a
+ * whole, gets entries for empty bins. */
 PXF_INLINE void pxf_equalize_bins(PXF_GLOBAL const pxf_index *counts, int first, int end, pxf_tally below,
                                   pxf_tally all, int size, PXF_GLOBAL void *table) {
     for (int bin = first; bin < end; bin++) {
-        if (!counts[bin])
+        if (!counts[bin] && size > 1)
             continue;
         below.count += counts[bin];
         if (size == 4)

@@ -1,5 +1,6 @@
 /* Every vector kernel against the plain one, at every length up to several steps, between fences. */
 #include "core/memory.h"
+#include "cpu/histogram/kernels.h"
 #include "cpu/instruction_set.h"
 #include "cpu/kernels/samples.h"
 #include "cpu/material.h"
@@ -230,6 +231,33 @@ static void extreme_weights_do_not_overflow(void **state) {
     pxf_filter_free(&filter);
 }
 
+static void histogram_kernels_match(void **state) {
+    choose_sets(state);
+    rng random = rng_stream(1, 46);
+    for (int64_t count = 1; count <= LONGEST; count++) {
+        fenced samples = fenced_create(4 * count, true), found[2], shares[2];
+        fill_samples(&random, PXF_F32, count % 3, samples.data, count);
+        const float *values = (const float *)samples.data;
+        pxf_range ranges[2];
+        uint32_t strays[2];
+        for (int set = 0; set < 2; set++) {
+            const pxf_histogram_kernels *kernels = sets[set].histogram;
+            ranges[set] = kernels->widen_range((pxf_range){0, 0}, values, count);
+            const pxf_scale scale = pxf_scale_of(ranges[set]);
+            found[set] = fenced_create(2 * count, true);
+            shares[set] = fenced_create(4 * count, true);
+            strays[set] =
+                kernels->find_bins((uint16_t *)found[set].data, values, count, &scale, count % 2 ? 256 : 65536);
+            kernels->find_shares((float *)shares[set].data, values, count, &scale);
+        }
+        assert_memory_equal(&ranges[0], &ranges[1], sizeof *ranges);
+        assert_int_equal(strays[0], strays[1]);
+        expect_equal(found, "find_bins", count);
+        expect_equal(shares, "find_shares", count);
+        fenced_destroy(&samples);
+    }
+}
+
 static const char *chosen_under(const char *cap) {
     const char *name = NULL;
     ASSERT_OK(pxf_choose_kernels(cap, &sets[0], &name, &error));
@@ -255,6 +283,7 @@ int main(void) {
         cmocka_unit_test_prestate(layout_kernels_match, "avx2"),
         cmocka_unit_test_prestate(filter_kernels_match, "avx2"),
         cmocka_unit_test_prestate(extreme_weights_do_not_overflow, "avx2"),
+        cmocka_unit_test_prestate(histogram_kernels_match, "avx2"),
         cmocka_unit_test(caps_choose_the_best_set_within_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

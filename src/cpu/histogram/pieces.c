@@ -30,10 +30,8 @@ static uint32_t *counts_of(const pxf_histogram_site *site, int32_t plane, int64_
 
 static pxf_range merged_range(const pxf_histogram_site *site, int32_t plane) {
     pxf_range merged = {0, 0};
-    for (int64_t piece = 0; piece < site->pass->pieces[PXF_STEP_RANGE]; piece++) {
-        merged.greatest = (unsigned)pxf_max(merged.greatest, ranges_of(site, piece)[plane].greatest);
-        merged.least = (unsigned)pxf_max(merged.least, ranges_of(site, piece)[plane].least);
-    }
+    for (int64_t piece = 0; piece < site->pass->pieces[PXF_STEP_RANGE]; piece++)
+        merged = pxf_merge_ranges(merged, ranges_of(site, piece)[plane]);
     return merged;
 }
 
@@ -131,9 +129,10 @@ static void sweep_piece(const pxf_histogram_site *site, pxf_histogram_step step,
         at.pixels = pxf_min(pxf_min(end - first, longest), run - first % run);
         load_chunk(site, &at);
         for (int32_t c = 0; step == PXF_STEP_RANGE && c < self->planes; c++)
-            pxf_range_samples(&ranges[c], at.planes[c], at.plane_samples);
+            ranges[c] = self->kernels->histogram->widen_range(ranges[c], at.planes[c], at.plane_samples);
         for (int32_t c = 0; step == PXF_STEP_COUNT && c < self->planes; c++)
-            pxf_count_samples(histogram, ranges[c], counts_of(site, c, piece), at.planes[c], at.plane_samples);
+            pxf_count_samples(histogram, self->kernels, ranges[c], counts_of(site, c, piece), at.planes[c],
+                              at.plane_samples);
         if (step == PXF_STEP_MAP)
             map_chunk(site, &at);
     }

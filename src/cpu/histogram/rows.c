@@ -1,5 +1,3 @@
-/* Counting is bound by its scattered stores, which no vector helps. The loops on floats are kept apart from it and have
- * no branches, so that compilers vectorise them. */
 #include "cpu/histogram/rows.h"
 
 #include "core/memory.h"
@@ -9,13 +7,6 @@ enum {
     BLOCK_WORDS = 4,
     BINNED_AT_ONCE = 512
 };
-
-void pxf_range_samples(pxf_range *range, const float *samples, int64_t count) {
-    pxf_range widened = *range;
-    for (int64_t i = 0; i < count; i++)
-        widened = pxf_widen_range(widened, samples[i]);
-    *range = widened;
-}
 
 PXF_INLINE bool is_flat(const char *block, int64_t size) {
     uint64_t words[BLOCK_WORDS];
@@ -50,52 +41,45 @@ static void count_words(int32_t bins, uint32_t *counts, const uint16_t *words, i
         count_integers(PXF_U16, 65536, counts, words, count);
 }
 
-/* Returns how many samples are not finite. Those are put in bin 0. */
-static uint32_t find_bins(uint16_t *restrict found, const float *samples, int64_t count, pxf_scale scale,
-                          int32_t bins) {
-    uint32_t strays = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const int finite = pxf_is_finite(samples[i]);
-        found[i] = (uint16_t)(pxf_bin_of(samples[i], scale, bins) & -finite);
-        strays += (uint32_t)!finite;
-    }
-    return strays;
-}
-
 /* Taking the strays out of bin 0 may wrap its first copy around, which the sum of the copies undoes. */
-static void count_floats(pxf_scale scale, int32_t bins, uint32_t *counts, const float *samples, int64_t count) {
+static void count_floats(const pxf_kernels *kernels, pxf_scale scale, int32_t bins, uint32_t *counts,
+                         const float *samples, int64_t count) {
     uint16_t found[BINNED_AT_ONCE];
     for (int64_t first = 0; first < count; first += BINNED_AT_ONCE) {
         const int64_t length = pxf_min(BINNED_AT_ONCE, count - first);
-        counts[0] -= find_bins(found, samples + first, length, scale, bins);
+        counts[0] -= kernels->histogram->find_bins(found, samples + first, length, &scale, bins);
         count_words(bins, counts, found, length);
     }
 }
 
-void pxf_count_samples(const pxf_histogram *histogram, pxf_range range, uint32_t *counts, const void *samples,
-                       int64_t count) {
+void pxf_count_samples(const pxf_histogram *histogram, const pxf_kernels *kernels, pxf_range range, uint32_t *counts,
+                       const void *samples, int64_t count) {
     if (histogram->shape.type == PXF_U8)
         count_integers(PXF_U8, 256, counts, samples, count);
     else if (histogram->shape.type == PXF_U16)
         count_words(65536, counts, samples, count);
     else
-        count_floats(pxf_scale_of(range), pxf_histogram_bins(histogram), counts, samples, count);
+        count_floats(kernels, pxf_scale_of(range), pxf_histogram_bins(histogram), counts, samples, count);
 }
 
-static void stretch_floats(const pxf_curve *curve, float *restrict result, const float *samples, int64_t count) {
+static void stretch_floats(const pxf_kernels *kernels, const pxf_curve *curve, float *result, const float *samples,
+                           int64_t count) {
     const pxf_scale scale = pxf_stretch_scale(curve->decision);
-    for (int64_t i = 0; i < count; i++)
-        result[i] = pxf_canonical(pxf_share(samples[i], scale));
+    kernels->histogram->find_shares(result, samples, count, &scale);
 }
 
-static void equalize_floats(const pxf_curve *curve, float *restrict result, const float *samples, int64_t count) {
+static void equalize_floats(const pxf_kernels *kernels, const pxf_curve *curve, float *result, const float *samples,
+                            int64_t count) {
     const pxf_scale scale = pxf_scale_of(curve->decision.range);
     uint16_t found[BINNED_AT_ONCE];
+    const pxf_operands operands = {{found}, {-1}, .table = curve->table};
     for (int64_t first = 0; first < count; first += BINNED_AT_ONCE) {
         const int64_t length = pxf_min(BINNED_AT_ONCE, count - first);
-        find_bins(found, samples + first, length, scale, 65536);
-        for (int64_t i = 0; i < length; i++)
-            result[first + i] = pxf_equalize_float(samples[first + i], found[i], curve->table);
+        if (kernels->histogram->find_bins(found, samples + first, length, &scale, 65536) == 0)
+            kernels->table[PXF_U16][PXF_F32](result + first, &operands, length);
+        else
+            for (int64_t i = 0; i < length; i++)
+                result[first + i] = pxf_equalize_float(samples[first + i], found[i], curve->table);
     }
 }
 
@@ -108,9 +92,9 @@ void pxf_map_samples(const pxf_histogram *histogram, const pxf_kernels *kernels,
     else if (type != PXF_F32)
         kernels->table[type][type](result, &operands, count);
     else if (histogram->mode == PXF_HISTOGRAM_STRETCH)
-        stretch_floats(curve, result, samples, count);
+        stretch_floats(kernels, curve, result, samples, count);
     else
-        equalize_floats(curve, result, samples, count);
+        equalize_floats(kernels, curve, result, samples, count);
 }
 
 void pxf_decide_curve(const pxf_histogram *histogram, const pxf_index *counts, int32_t first, int32_t end,

@@ -2,8 +2,7 @@
 #ifndef PXF_CPU_HISTOGRAM_ROWS_H
 #define PXF_CPU_HISTOGRAM_ROWS_H
 
-#include "cpu/kernels/kernels.h"
-#include "ops/histogram_math.h"
+#include "cpu/histogram/kernels.h"
 
 /* Neighbours are often equal, and adding to one counter waits for the last addition. So a short histogram is kept in
  * several copies, one after the other, which samples take in turn. */
@@ -17,10 +16,9 @@ typedef struct pxf_curve {
     const void *table; /* an entry for each bin that holds a sample: for EQUALIZE, and for STRETCH on integers */
 } pxf_curve;
 
-void pxf_range_samples(pxf_range *range, const float *samples, int64_t count);
 /* Adds to `counts`, which has pxf_histogram_copies copies. */
-void pxf_count_samples(const pxf_histogram *histogram, pxf_range range, uint32_t *counts, const void *samples,
-                       int64_t count);
+void pxf_count_samples(const pxf_histogram *histogram, const pxf_kernels *kernels, pxf_range range, uint32_t *counts,
+                       const void *samples, int64_t count);
 /* `streams` is as in pxf_operands. */
 void pxf_map_samples(const pxf_histogram *histogram, const pxf_kernels *kernels, const pxf_curve *curve, void *result,
                      const void *samples, int64_t count, bool streams);
