@@ -40,6 +40,52 @@ static void append_window(text *stage, ref_type type, rng *random) {
     append_filter(stage, (weight_kind)rng_between(random, 0, last_kind), row_taps, column_taps, type, random);
 }
 
+static int draw_side(int usual_radius, rng *random) {
+    return 2 * rng_between(random, 0, rng_one_in(random, 6) ? 8 * usual_radius : usual_radius) + 1;
+}
+
+static void append_size(text *stage, const char *name, int usual_radius, rng *random) {
+    text_append(stage, "%s %d", name, draw_side(usual_radius, random));
+    if (rng_one_in(random, 4))
+        text_append(stage, "x%d", draw_side(usual_radius, random));
+}
+
+static void append_morphology(text *stage, rng *random) {
+    static const char *const names[] = {"erode", "dilate", "open", "close", "tophat", "blackhat"};
+    static const char *const shapes[] = {"", "", " shape=rect", " shape=disk", " shape=disk", " shape=cross"};
+    append_size(stage, RNG_PICK(random, names), 4, random);
+    text_append(stage, "%s", RNG_PICK(random, shapes));
+    if (rng_one_in(random, 5))
+        text_append(stage, " iterations=%d", rng_between(random, 2, 3));
+}
+
+/* The windows that are not separable filters. */
+static void append_other_window(text *stage, ref_type type, rng *random) {
+    static const char *const sobels[] = {"sobel", "sobel", "sobel axis=x", "sobel axis=y"};
+    const int width = rng_between(random, 2, rng_one_in(random, 6) ? 20 : 5), height = rng_between(random, 2, 7);
+    switch (rng_between(random, 0, 8)) {
+    case 0:
+    case 1:
+        append_matrix(stage, (matrix_kind)rng_between(random, 0, MATRIX_KIND_COUNT - 1), width, height, type, random);
+        break;
+    case 2:
+        text_append(stage, "%s", RNG_PICK(random, sobels));
+        break;
+    case 3:
+        append_size(stage, "box", 5, random);
+        break;
+    case 4:
+        append_size(stage, rng_one_in(random, 2) ? "adaptive" : "sauvola", 8, random);
+        break;
+    case 5:
+    case 6:
+        append_size(stage, "median", 3, random);
+        break;
+    default:
+        append_morphology(stage, random);
+    }
+}
+
 static void append_channel(text *stage, ref_format format, rng *random) {
     text_append(stage, "channel");
     for (int i = rng_between(random, 1, 5); i > 0; i--)
@@ -120,10 +166,12 @@ static ref_format append_stages(text *pipeline, ref_format format, int count, in
         text stage = {0};
         if (depth > 0 && rng_one_in(random, 5))
             append_join(&stage, format, depth, random);
-        else if (rng_one_in(random, 3))
+        else if (rng_one_in(random, 5))
             append_window(&stage, format.type, random);
         else if (rng_one_in(random, 10))
             text_append(&stage, "%s", RNG_PICK(random, counted));
+        else if (rng_one_in(random, 3))
+            append_other_window(&stage, format.type, random);
         else if (rng_one_in(random, 7))
             text_append(&stage, "%s", RNG_PICK(random, others));
         else
@@ -158,6 +206,8 @@ void list_random(void) {
         {{REF_U8, 1, REF_NO_ALPHA}, "invert | gaussian 8 | levels 20 200 | rgb"},
         {{REF_U8, 3, REF_NO_ALPHA}, "convert f32 | gamma 2.2 | gaussian 1.5 | gamma 0.4545 | convert u8"},
         {{REF_U16, 3, REF_NO_ALPHA}, "gray | convert u8 | gaussian 1 | gaussian 3 | convert f32"},
+        {{REF_U8, 3, REF_NO_ALPHA}, "gray | median 3 | sauvola 31"},
+        {{REF_U8, 3, REF_NO_ALPHA}, "gray | div (close 31) scale=255 | sauvola 31"},
     };
     for (int i = 0; i < COUNT(usual); i++)
         case_add((test_case){run_trials, usual[i].format, .any_layout = true, .on_slow = i == 0}, "%s",

@@ -36,10 +36,25 @@ void list_sizes(void) {
         {"gaussian 2", {REF_F32, 1, REF_NO_ALPHA}, 2001, 1500, 1, false},
         {"gray | gamma 0.4 | gaussian 2 | threshold 190", {REF_U8, 3, REF_NO_ALPHA}, 2048, 1101, 1, false},
     };
+    /* Each primitive with a small window and with a large one, which are kernels of their own. */
+    static const char *const windows[] = {"correlate [0 -1 0; -1 5 -1; 0 -1 0]",
+                                          "median 3",
+                                          "median 9",
+                                          "erode 3",
+                                          "dilate 51",
+                                          "erode 15 shape=disk",
+                                          "box 3",
+                                          "adaptive 51"};
+    static const int64_t extents[][3] = {{3, 524281, 1}, {524281, 3, 1}, {2, 1, 70001}};
     for (int i = 0; i < COUNT(rows); i++)
         case_add((test_case){run_trials, rows[i].format, rows[i].width, rows[i].height, rows[i].batch,
                              .on_slow = rows[i].on_slow},
                  "%s", rows[i].pipeline);
+    for (int w = 0; w < COUNT(windows); w++)
+        for (int e = 0; e < COUNT(extents); e++)
+            case_add((test_case){run_trials, gray8, extents[e][0], extents[e][1], extents[e][2], .structured = true,
+                                 .shapes = 1},
+                     "%s", windows[w]);
 }
 
 /* The number after `key` in a file, or `fallback`. */
@@ -133,6 +148,20 @@ static void right_to_the_last_pixel(const test_case *test) {
         STOP("row %" PRId64 " of %d is the first that is wrong", wrong_row, HUGE_HEIGHT);
 }
 
+/* The CPU's window filters share the code that finds their rows, so two stand for all. */
+static void add_huge_windows(backend *on) {
+    static const char *const windows[] = {"box 51",
+                                          "erode 3",
+                                          "erode 51",
+                                          "dilate 35 shape=disk",
+                                          "median 3",
+                                          "median 9",
+                                          "correlate [0 1; 2 1] divide=4"};
+    const int count = settings.full || (!on->is_cpu && !on->is_slow) ? COUNT(windows) : (on->is_cpu ? 2 : 0);
+    for (int w = 0; w < count; w++)
+        case_add((test_case){right_to_the_last_pixel, gray8, .only = on}, "%s border=wrap", windows[w]);
+}
+
 void list_huge(void) {
     for (backend *on = backends; on < backends + backend_count; on++) {
         /* The CPU's variants differ within a row, not in how they find it, so the last and fastest stands for all. */
@@ -144,5 +173,6 @@ void list_huge(void) {
         if (!on->is_slow || settings.full)
             case_add((test_case){right_to_the_last_pixel, gray8, .only = on},
                      "clamp 0 40 | rgb | equalize | channel 0");
+        add_huge_windows(on);
     }
 }

@@ -85,6 +85,16 @@ static void each_keeps_its_own_weights(const test_case *test) {
     run_threads(test, pipelines, false);
 }
 
+static void each_keeps_its_own_matrix(const test_case *test) {
+    const char *const pipelines[THREADS] = {
+        test->pipeline,
+        "correlate [5 0 1; 1 2 1; 3 1 2] divide=16",
+        "correlate [0 1 6; 2 1 1; 1 3 1] divide=16",
+        "correlate [2 2 0; 1 1 4; 5 0 1] divide=16",
+    };
+    run_threads(test, pipelines, false);
+}
+
 /* The pipeline takes more than one pass, so each thread needs scratch memory of its own. */
 static void all_share_one_plan(const test_case *test) {
     run_threads(test, (const char *const[THREADS]){test->pipeline, test->pipeline, test->pipeline, test->pipeline},
@@ -102,4 +112,9 @@ void list_threads(void) {
     for (backend *on = backends; on < backends + backend_count; on++)
         case_add((test_case){all_share_one_plan, gray8, .only = on},
                  "lowpass 0.7072 shape=ideal | fft | ifft | cast u8");
+    for (backend *on = backends; on < backends + backend_count; on++) {
+        case_add((test_case){each_keeps_its_own_matrix, gray8, .only = on},
+                 "correlate [1 2 0; 4 1 1; 0 2 5] divide=16");
+        case_add((test_case){all_share_one_plan, gray8, .only = on}, "median 9 | erode 51 | box 51");
+    }
 }
