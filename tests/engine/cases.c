@@ -5,6 +5,7 @@
 #include "content.h"
 #include "options.h"
 #include "support/unit.h"
+#include "trial.h"
 
 enum {
     PLAIN_PERIOD = 7 /* a prime, to fall on every type and format */
@@ -102,7 +103,7 @@ bool case_runs_on(const test_case *test, const backend *on) {
     if (settings.full || settings.only_case >= 0)
         return true;
     /* Plain C has run a lone stage already, for the reference. Running it again adds only the threads and layouts. */
-    if (on->is_plain && backend_count > 1 && !strpbrk(test->pipeline, "|(") && !ref_is_transform(test->pipeline))
+    if (on->is_plain && backend_count > 1 && test->run == run_trials && !strpbrk(test->pipeline, "|("))
         return test->number % PLAIN_PERIOD == 0;
     return !on->is_slow || test->on_slow;
 }
