@@ -185,7 +185,7 @@ static ref_format append_stages(text *pipeline, ref_format format, int count, in
 
 static void add_random_pipeline(void) {
     rng random = case_next_random();
-    test_case model = {run_trials, draw_format(&random), .any_layout = true};
+    test_case model = {run_trials, draw_format(&random), .any_layout = true, .structured = true};
     text pipeline = {0};
     append_stages(&pipeline, model.format, rng_between(&random, 2, 5), MAX_DEPTH, &random);
     /* Branches are many kernels, and "operands" gives the slow back ends a few. */

@@ -52,8 +52,8 @@ void list_sizes(void) {
                  "%s", rows[i].pipeline);
     for (int w = 0; w < COUNT(windows); w++)
         for (int e = 0; e < COUNT(extents); e++)
-            case_add((test_case){run_trials, gray8, extents[e][0], extents[e][1], extents[e][2], .structured = true,
-                                 .shapes = 1},
+            case_add((test_case){run_trials, gray8, extents[e][0], extents[e][1], extents[e][2], .on_slow = w < 2,
+                                 .structured = true, .shapes = 1},
                      "%s", windows[w]);
 }
 

@@ -186,6 +186,15 @@ void list_sample(void) {
         {{REF_U16, 2, 1}, "gaussian 0.6", false},
         {{REF_U16, 1, NONE}, "correlate row=[9000 -17999 9000] column=[1 1] divide=2", false},
         {{REF_U8, 1, NONE}, "gaussian 40x0.3", false},
+        {{REF_U8, 1, NONE}, "correlate [0 -1 0; -1 5 -1; 0 -1 0]", false},
+        {{REF_F32, 1, NONE}, "sobel", false},
+        {{REF_U16, 1, NONE}, "correlate [1000000 -2000001; 1000002 0]", false},
+        {{REF_U8, 1, NONE}, "median 3", false},
+        {{REF_U8, 1, NONE}, "dilate 5 shape=disk", false},
+        {{REF_U8, 1, NONE}, "erode 51", false},
+        {{REF_U8, 1, NONE}, "box 51", false},
+        {{REF_U16, 1, NONE}, "sauvola 301", false},
+        {{REF_F32, 1, NONE}, "sauvola 15", false},
         {{REF_U8, 1, NONE}, "median 9", true},
         {{REF_U16, 1, NONE}, "median 9", false},
         {{REF_U8, 1, NONE}, "erode 35x9 shape=disk", true},
@@ -194,6 +203,7 @@ void list_sample(void) {
         {{REF_F32, 1, NONE}, "stretch", false},
     };
     for (int i = 0; i < COUNT(rows); i++)
-        case_add((test_case){run_trials, rows[i].format, .any_layout = rows[i].any_layout, .on_slow = true}, "%s",
-                 rows[i].pipeline);
+        case_add((test_case){run_trials, rows[i].format, .any_layout = rows[i].any_layout, .on_slow = true,
+                             .structured = true},
+                 "%s", rows[i].pipeline);
 }

@@ -6,11 +6,10 @@
 
 enum {
     NONE = REF_NO_ALPHA,
-    /* Primes, so that the samples fall on every type and format. */
-    SLOW_PERIOD = 19,
-    LOOSE_PERIOD = 5,
+    LOOSE_PERIOD = 5, /* a prime, to fall on every type and format */
     /* Windows of this side and more run on the first few shapes alone: large, 1x1 and tiny. */
     LARGE_SIDE = 100,
+    LARGE_MATRIX = 900, /* and so do matrices with this many weights */
     FEW_SHAPES = 4
 };
 
@@ -21,29 +20,29 @@ typedef struct listed_case {
 } listed_case;
 
 static const ref_type types[] = {REF_U8, REF_U16, REF_F32};
+static const ref_format gray8 = {REF_U8, 1, NONE}, rgb8 = {REF_U8, 3, NONE};
 
-static void add_sized(ref_format format, const char *pipeline, int64_t width, int64_t height, int shapes) {
-    const test_case model = {run_trials,
-                             format,
-                             width,
-                             height,
-                             1,
-                             .any_layout = !width && case_next_is_every(LOOSE_PERIOD),
-                             .on_slow = !width && case_next_is_every(SLOW_PERIOD),
-                             .structured = true,
-                             .shapes = shapes};
-    case_add(model, "%s", pipeline);
+static void add_sized(listed_case row, int shapes, bool on_slow) {
+    test_case model = {run_trials, row.format, row.width, row.height, 1, .on_slow = on_slow, .structured = true};
+    model.any_layout = !row.width && !on_slow && case_next_is_every(LOOSE_PERIOD);
+    model.shapes = row.width ? 1 : shapes;
+    case_add(model, "%s", row.pipeline);
+}
+
+/* OpenCL on a CPU meets each kind of kernel in the group "sample". These add what those cases leave out. */
+static void add_on_slow(ref_format format, const char *pipeline, int64_t width, int64_t height) {
+    add_sized((listed_case){format, pipeline, width, height}, 0, true);
 }
 
 static void add_stage(ref_format format, const char *stage) {
     int width = 0, height = 0;
     ref_window_size(stage, &width, &height);
-    add_sized(format, stage, 0, 0, width >= LARGE_SIDE && height >= LARGE_SIDE ? FEW_SHAPES : 0);
+    add_sized((listed_case){format, stage, 0, 0}, width >= LARGE_SIDE && height >= LARGE_SIDE ? FEW_SHAPES : 0, false);
 }
 
 static void add_listed(const listed_case *rows, int count) {
     for (const listed_case *row = rows; row < rows + count; row++)
-        add_sized(row->format, row->pipeline, row->width, row->height, row->width ? 1 : 0);
+        add_sized(*row, 0, false);
 }
 
 /* The formats other than one channel, in turn. */
@@ -78,7 +77,7 @@ static void add_matrix(listed_case model, matrix_kind kind, int width, int heigh
     append_matrix(&stage, kind, width, height, model.format.type, &random);
     text_append(&pipeline, model.pipeline, stage.chars);
     model.pipeline = pipeline.chars;
-    add_listed(&model, 1);
+    add_sized(model, width * height >= LARGE_MATRIX ? FEW_SHAPES : 0, false);
     free(stage.chars);
     free(pipeline.chars);
 }
@@ -113,12 +112,10 @@ void list_matrix(void) {
     static const listed_case others[] = {
         {{REF_U8, 4, 3}, "sobel axis=x", 0, 0},
         {{REF_U8, 3, NONE}, "gray | gamma 0.6 | " SHARPEN " | threshold 140", 0, 0},
-        {{REF_U8, 3, NONE}, "gray | sobel | invert | rgb", 0, 0},
         {{REF_U8, 1, NONE}, "absdiff (" SHARPEN ") scale=0.5", 0, 0},
         {{REF_U16, 3, NONE}, "convert f32 | " SHARPEN " | convert u8", 0, 0},
         {{REF_U8, 1, NONE}, "sub (gaussian 1) offset=128 | " SHARPEN, 0, 0},
         {{REF_U16, 1, NONE}, "stack (sobel axis=x) (sobel axis=y)", 0, 0},
-        {{REF_U8, 1, NONE}, SHARPEN, 4229, 1103},
         {{REF_F32, 1, NONE}, "sobel", 4229, 70},
         {{REF_U16, 3, NONE}, "sobel", 70, 1103},
     };
@@ -127,6 +124,8 @@ void list_matrix(void) {
     add_matrix((listed_case){{REF_F32, 2, NONE}, "add (%s) scale=0.5", 0, 0}, MATRIX_SIGNED, 15, 15);
     add_matrix((listed_case){{REF_U8, 1, NONE}, "%s", 4229, 40}, MATRIX_WHOLE, 15, 15);
     add_matrix((listed_case){{REF_U16, 1, NONE}, "%s", 100, 1103}, MATRIX_BLUR, 31, 31);
+    add_on_slow(gray8, SHARPEN, 4229, 1103);
+    add_on_slow(rgb8, "gray | sobel | invert | rgb", 0, 0);
     add_matrix_values();
 }
 
@@ -172,14 +171,12 @@ void list_sums(void) {
         {{REF_U8, 4, 3}, "adaptive 15", 0, 0},
         {{REF_U16, 3, NONE}, "sauvola 15 k=0.3 r=20000", 0, 0},
         {{REF_U8, 3, NONE}, "gray | gamma 0.6 | box 9 | threshold 140", 0, 0},
-        {{REF_U8, 1, NONE}, "div (box 51) scale=200", 0, 0},
         {{REF_U16, 1, NONE}, "sub (box 3) offset=30000 | adaptive 33 | invert | rgb", 0, 0},
         {{REF_U8, 1, NONE}, "convert f32 | box 101 | convert u16", 0, 0},
         {{REF_U16, 4, NONE},
          "cast f32 | div (sub (channel 3) (channel 2)) (add (channel 3) (channel 2)) | box 9",
          0,
          0},
-        {{REF_U8, 1, NONE}, "box 15", 4229, 1103},
         {{REF_U8, 1, NONE}, "sauvola 31", 4229, 150},
         {{REF_U16, 1, NONE}, "sauvola 301", 700, 1103},
         {{REF_U8, 1, NONE}, "adaptive 511", 4229, 90},
@@ -187,6 +184,9 @@ void list_sums(void) {
         {{REF_F32, 3, NONE}, "box 51", 90, 1103},
     };
     add_listed(others, COUNT(others));
+    add_on_slow(gray8, "box 51", 4229, 1103);
+    add_on_slow(gray8, "div (box 15) scale=200", 0, 0);
+    add_on_slow((ref_format){REF_U16, 16, NONE}, "adaptive 301", 90, 70);
     add_sums_values();
 }
 
@@ -201,14 +201,11 @@ void list_median(void) {
     static const listed_case others[] = {
         {{REF_U8, 3, NONE}, "median 5", 0, 0},
         {{REF_U8, 3, NONE}, "median 15", 0, 0},
-        {{REF_U8, 5, NONE}, "median 257", 60, 40},
-        {{REF_U16, 5, NONE}, "median 257", 40, 60},
         {{REF_U8, 3, NONE}, "gray | gamma 0.6 | median 3 | threshold 140", 0, 0},
         {{REF_U16, 3, NONE}, "gray | median 9 | convert u8 | rgb", 0, 0},
         {{REF_U8, 1, NONE}, "absdiff (median 5) scale=4", 0, 0},
         {{REF_F32, 2, NONE}, "div (median 17)", 0, 0},
         {{REF_U8, 1, NONE}, "sub (gaussian 1) offset=128 | convert u16 | median 5", 0, 0},
-        {{REF_U8, 1, NONE}, "median 3", 4229, 1103},
         {{REF_U16, 1, NONE}, "median 5", 4229, 70},
         {{REF_U8, 1, NONE}, "median 15", 4229, 70},
         {{REF_U16, 1, NONE}, "median 51", 130, 1103},
@@ -216,6 +213,10 @@ void list_median(void) {
         {{REF_U8, 1, NONE}, "median 257", 400, 330},
     };
     add_listed(others, COUNT(others));
+    add_on_slow(gray8, "median 3", 4229, 1103);
+    add_on_slow((ref_format){REF_U8, 5, NONE}, "median 257", 30, 20);
+    add_on_slow((ref_format){REF_U16, 1, NONE}, "median 257", 40, 60);
+    add_on_slow((ref_format){REF_F32, 1, NONE}, "median 3x5", 0, 0);
 }
 
 void list_extreme(void) {
@@ -265,7 +266,7 @@ void list_extreme(void) {
         {{REF_U16, 3, NONE}, "gray | tophat 101 shape=disk | convert u8", 0, 0},
         {{REF_F32, 2, NONE}, "sub (dilate 3) (erode 3)", 0, 0},
         {{REF_U8, 1, NONE}, "sub (gaussian 1) offset=128 | convert f32 | dilate 51 | rgb", 0, 0},
-        {{REF_U8, 1, NONE}, "erode 15", 4229, 1103},
+        {{REF_U8, 1, NONE}, "erode 15", 4229, 70},
         {{REF_U16, 1, NONE}, "dilate 301", 700, 1103},
         {{REF_U8, 1, NONE}, "erode 511", 4229, 90},
         {{REF_U16, 1, NONE}, "erode 101 shape=disk", 4229, 120},
@@ -273,4 +274,6 @@ void list_extreme(void) {
         {{REF_U8, 1, NONE}, "dilate 301 shape=disk", 640, 500},
     };
     add_listed(others, COUNT(others));
+    add_on_slow(gray8, "erode 51", 4229, 1103);
+    add_on_slow((ref_format){REF_F32, 3, NONE}, "dilate 3", 0, 0);
 }
