@@ -23,8 +23,8 @@ PXF_API pxf_shape pxf_plan_output_shape(const pxf_plan *plan);
 
 typedef enum pxf_plan_property {
     PXF_PLAN_PASSES = 0, /* how many fused passes the pipeline became */
-    /* How many pixels to each side of an output pixel can affect it. After a histogram or frequency stage any
-     * pixel can, and these are the image's width or height less 1. */
+    /* How many pixels to each side of an output pixel can affect it. After a histogram or frequency stage any pixel
+     * can, and a geometry stage takes pixels from their places. These are then the input's width or height less 1. */
     PXF_PLAN_HALO_LEFT = 1,
     PXF_PLAN_HALO_RIGHT = 2,
     PXF_PLAN_HALO_TOP = 3,

@@ -9,6 +9,7 @@ target_sources(pixfuse_objects PRIVATE
   rank/extreme_pass.c rank/median_large.c rank/median_pass.c rank/median_small.c rank/plain.c rank/ranks.c
   histogram/histogram_pass.c histogram/pieces.c histogram/plain.c histogram/rows.c
   kernels/filter.c kernels/plain_fixed.c kernels/plain_layout.c kernels/plain_point.c kernels/plain_real.c)
+target_sources(pixfuse_objects PRIVATE geometry/plain.c geometry/remap_pass.c geometry/resample_pass.c)
 
 # Only these files are built for the instruction set, and the processor is asked before they are used.
 include(CheckSymbolExists)

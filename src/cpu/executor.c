@@ -16,10 +16,11 @@ enum {
 };
 
 static const pxf_pass_runner *const runners[] = {
-    [PXF_PASS_POINT] = &pxf_point_runner,     [PXF_PASS_SEPARABLE] = &pxf_separable_runner,
-    [PXF_PASS_MATRIX] = &pxf_matrix_runner,   [PXF_PASS_SUMS] = &pxf_sums_runner,
-    [PXF_PASS_MEDIAN] = &pxf_median_runner,   [PXF_PASS_EXTREME] = &pxf_extreme_runner,
-    [PXF_PASS_FOURIER] = &pxf_fourier_runner, [PXF_PASS_HISTOGRAM] = &pxf_histogram_runner,
+    [PXF_PASS_POINT] = &pxf_point_runner,       [PXF_PASS_SEPARABLE] = &pxf_separable_runner,
+    [PXF_PASS_MATRIX] = &pxf_matrix_runner,     [PXF_PASS_SUMS] = &pxf_sums_runner,
+    [PXF_PASS_MEDIAN] = &pxf_median_runner,     [PXF_PASS_EXTREME] = &pxf_extreme_runner,
+    [PXF_PASS_FOURIER] = &pxf_fourier_runner,   [PXF_PASS_HISTOGRAM] = &pxf_histogram_runner,
+    [PXF_PASS_RESAMPLE] = &pxf_resample_runner, [PXF_PASS_REMAP] = &pxf_remap_runner,
 };
 
 typedef struct cpu_executable {

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "cpu/fourier/kernels.h"
 #include "cpu/histogram/kernels.h"
+#include "cpu/geometry/kernels.h"
 #include "cpu/linear/kernels.h"
 #include "cpu/rank/kernels.h"
 
@@ -31,6 +32,7 @@ static void fill_plain_kernels(void) {
     plain_kernels.linear = &pxf_plain_linear_kernels;
     plain_kernels.rank = &pxf_plain_rank_kernels;
     plain_kernels.histogram = &pxf_plain_histogram_kernels;
+    plain_kernels.geometry = &pxf_plain_geometry_kernels;
 }
 
 const pxf_kernels *pxf_plain_kernels(void) {

@@ -43,5 +43,6 @@ extern const pxf_pass_runner pxf_point_runner, pxf_separable_runner, pxf_fourier
 extern const pxf_pass_runner pxf_matrix_runner, pxf_sums_runner;
 extern const pxf_pass_runner pxf_median_runner, pxf_extreme_runner;
 extern const pxf_pass_runner pxf_histogram_runner;
+extern const pxf_pass_runner pxf_resample_runner, pxf_remap_runner;
 
 #endif

@@ -18,7 +18,7 @@ enum {
 
 /* Into about `strips`, but no more than leave each `samples` wide. */
 static void cut_strips(pxf_window_pass *self, int64_t strips, int64_t samples) {
-    const pxf_shape *shape = &self->pass->window.shape;
+    const pxf_shape *shape = &self->pass->filtered;
     const int64_t width = pxf_max(pxf_divide_up(shape->width, strips), pxf_divide_up(samples, shape->channels));
     const int64_t rounded = pxf_round_up(width, width >= STRIP_GRAIN ? STRIP_GRAIN : 2);
     self->strip_width = pxf_min(rounded, pxf_round_up(shape->width, 2));
@@ -33,7 +33,7 @@ static int64_t tasks_per_image(const pxf_shape *shape, const pxf_tiling *tiling,
 
 /* Strips are as wide as the runner allows. Threads get bands of them, and narrower strips once the bands run out. */
 static void cut_tiles(pxf_window_pass *self, const pxf_tiling *tiling, int32_t threads) {
-    const pxf_shape *shape = &self->pass->window.shape;
+    const pxf_shape *shape = &self->pass->filtered;
     cut_strips(self, pxf_divide_up(shape->width, pxf_max(tiling->widest, 1)), STRIP_GRAIN);
 
     const int64_t wanted = tasks_per_image(shape, tiling, threads > 1 ? (int64_t)threads * TASKS_PER_THREAD : 1);
@@ -94,8 +94,8 @@ pxf_tile pxf_tile_of_task(const pxf_window_pass *self, const pxf_image images[],
                      .x = task % self->strips * self->strip_width,
                      .top = task / self->strips % self->bands * self->band_height};
     tile.scratch = scratch;
-    tile.width = pxf_min(self->strip_width, pass->window.shape.width - tile.x);
-    tile.bottom = pxf_min(tile.top + self->band_height, pass->window.shape.height);
+    tile.width = pxf_min(self->strip_width, pass->filtered.width - tile.x);
+    tile.bottom = pxf_min(tile.top + self->band_height, pass->filtered.height);
     const pxf_span target = span_of(&tile, pass->target, tile.top);
     tile.is_direct = pxf_program_is_copy(&pass->store) && pxf_span_is_packed(&target);
     return tile;

@@ -5,3 +5,4 @@ target_sources(pixfuse_objects PRIVATE
   families/histograms.c families/load.c
   families/light.c families/stack.c families/tone.c families/transforms.c families/windows.c)
 target_sources(pixfuse_objects PRIVATE blur.c families/ranks.c families/weights.c)
+target_sources(pixfuse_objects PRIVATE geometry.c families/moves.c families/resize.c)

@@ -8,11 +8,11 @@
 static const double weighted_rounding_levels = 0.9, weighted_filter_levels = 0.08;
 static const float u16_base = 65536;
 
-static bool weights_colour(const pxf_shape *shape) {
+bool pxf_weights_colour(const pxf_shape *shape) {
     return shape->has_alpha && shape->channels > 1;
 }
 
-static void premultiply(pxf_lowering *stage, float *fill) {
+void pxf_premultiply(pxf_lowering *stage, float *fill) {
     const pxf_shape shape = stage->shape;
     const int32_t alpha = pxf_emit_widen(&stage->code, stage->pixel[shape.alpha], shape.type);
     for (int32_t c = 0; c < shape.channels; c++) {
@@ -35,7 +35,7 @@ static int32_t limit_colour(pxf_emitter *code, int32_t colour, int32_t product, 
     return pxf_emit_binary(code, PXF_OP_MINIMUM, colour, pxf_emit_binary(code, PXF_OP_DIVIDE, most, stored_alpha));
 }
 
-static void unpremultiply(pxf_lowering *stage, pxf_type type) {
+void pxf_unpremultiply(pxf_lowering *stage, pxf_type type) {
     pxf_emitter *code = &stage->code;
     const int32_t alpha = stage->pixel[stage->shape.alpha];
     stage->pixel[stage->shape.alpha] = pxf_emit_narrow(code, alpha, type);
@@ -53,13 +53,13 @@ static void unpremultiply(pxf_lowering *stage, pxf_type type) {
 
 pxf_status pxf_lower_blur(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
     const pxf_type type = stage->shape.type;
-    if (!weights_colour(&stage->shape))
+    if (!pxf_weights_colour(&stage->shape))
         return pxf_lower_filter(stage, filter, error);
     if (type != PXF_F32)
         filter->tolerance = weighted_filter_levels / pxf_type_max(type);
-    premultiply(stage, filter->fill);
+    pxf_premultiply(stage, filter->fill);
     PXF_TRY(pxf_lower_filter(stage, filter, error));
-    unpremultiply(stage, type);
+    pxf_unpremultiply(stage, type);
     return PXF_OK;
 }
 
@@ -125,7 +125,7 @@ static pxf_status lower_product_means(pxf_lowering *stage, pxf_window *window, p
 }
 
 static bool sums_can_run(const pxf_shape *shape) {
-    if (shape->type == PXF_U16 && weights_colour(shape))
+    if (shape->type == PXF_U16 && pxf_weights_colour(shape))
         return shape->channels + pxf_colour_count(shape) <= PXF_MAX_CHANNELS;
     return shape->type != PXF_F32;
 }
@@ -139,11 +139,11 @@ pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, pxf_erro
         return pxf_lower_blur(stage, &filter, error);
     }
     pxf_sums sums = {.window = *window, .statistic = PXF_ROUNDED_MEAN};
-    if (!weights_colour(&stage->shape))
+    if (!pxf_weights_colour(&stage->shape))
         return filters ? pxf_lower_window(stage, (pxf_node){.kind = PXF_NODE_SUMS, .sums = sums}, error) : PXF_OK;
-    premultiply(stage, sums.window.fill);
+    pxf_premultiply(stage, sums.window.fill);
     if (filters)
         PXF_TRY(lower_product_means(stage, &sums.window, type, error));
-    unpremultiply(stage, type);
+    pxf_unpremultiply(stage, type);
     return PXF_OK;
 }

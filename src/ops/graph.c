@@ -138,16 +138,20 @@ pxf_status pxf_lower_make_room(pxf_lowering *stage, int32_t node, pxf_error *err
     return PXF_OK;
 }
 
+pxf_status pxf_check_result(const pxf_shape *shape, pxf_error *error) {
+    if (pxf_shape_check(shape, "the result", error) == PXF_OK)
+        return PXF_OK;
+    if (error)
+        error->status = PXF_ERROR_PIPELINE;
+    return PXF_ERROR_PIPELINE;
+}
+
 static pxf_status apply_stage(pxf_lowering *lowering, const pxf_stage *stage, pxf_error *error) {
     PXF_TRY(pxf_stage_check(stage, error));
     PXF_TRY(stage->op->lower(lowering, stage->args, error));
     if (!lowering->shape.has_alpha)
         lowering->shape.alpha = 0;
-    if (pxf_shape_check(&lowering->shape, "the result", error) == PXF_OK)
-        return PXF_OK;
-    if (error)
-        error->status = PXF_ERROR_PIPELINE;
-    return PXF_ERROR_PIPELINE;
+    return pxf_check_result(&lowering->shape, error);
 }
 
 /* Moves `node` on to the stage's result. A `stage` of NULL adds the copy that an empty pipeline is. */

@@ -9,6 +9,8 @@
 #include "ops/histogram.h"
 #include "ops/pipeline.h"
 #include "ops/program.h"
+#include "ops/remap.h"
+#include "ops/scaling.h"
 #include "ops/transform.h"
 #include "ops/window_filters.h"
 
@@ -44,6 +46,8 @@ typedef enum pxf_node_kind {
     PXF_NODE_SUMS,
     PXF_NODE_MEDIAN,
     PXF_NODE_EXTREME,
+    PXF_NODE_RESAMPLE,
+    PXF_NODE_REMAP,
     PXF_NODE_FOURIER
 } pxf_node_kind;
 
@@ -61,6 +65,8 @@ typedef struct pxf_node {
         pxf_window window; /* MEDIAN, and the start of the next two */
         pxf_sums sums;
         pxf_extreme extreme;
+        pxf_remap remap;     /* but for its window's shape and size */
+        pxf_scaling scaling; /* RESAMPLE */
     };
     pxf_histogram histogram; /* HISTOGRAM */
     const void *contents;    /* CONSTANT: the pipeline's own, gapless */

@@ -14,6 +14,7 @@ struct pxf_lowering {
     int32_t pixel[PXF_MAX_CHANNELS]; /* a value of `code`, of the shape's type, for each channel */
     int32_t input;                   /* the node that the stage starts from */
     int32_t start;                   /* the first node that the stage makes */
+    bool has_operand_size;           /* an operand has set the shape's width and height */
     const pxf_stage *stage;
     pxf_graph *graph;
 };
@@ -53,6 +54,8 @@ pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *
 /* What every binariser starts with: alpha is flattened on white, and RGB goes through `gray`. */
 pxf_status pxf_lower_flatten_to_gray(pxf_lowering *stage, pxf_error *error);
 
+/* Fails if the shape is beyond the limits of an image. */
+pxf_status pxf_check_result(const pxf_shape *shape, pxf_error *error);
 /* Fails if the image is alpha alone. */
 pxf_status pxf_require_colour(const pxf_shape *shape, pxf_error *error);
 

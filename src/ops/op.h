@@ -31,6 +31,7 @@ typedef struct pxf_arg {
     pxf_arg_kind kind;
     double low, high;           /* the range of a number, both included */
     const char *const *choices; /* ends with NULL */
+    bool stands_alone;          /* a first argument that is passed over if several values come by position */
     double fallback;            /* the number, or the index of the choice, where none is given */
 } pxf_arg;
 
@@ -80,6 +81,7 @@ extern const pxf_op_family pxf_tone_ops, pxf_light_ops, pxf_channel_ops, pxf_sta
     pxf_window_ops, pxf_arithmetic_ops, pxf_transform_ops, pxf_frequency_filter_ops;
 extern const pxf_op_family pxf_weight_ops, pxf_rank_ops;
 extern const pxf_op_family pxf_histogram_ops, pxf_load_ops;
+extern const pxf_op_family pxf_resize_ops, pxf_move_ops;
 
 /* The fields of a pxf_arg that takes any number. */
 #define PXF_ANY_NUMBER .info.accepts = "a number", .low = -PXF_MAX_NUMBER, .high = PXF_MAX_NUMBER

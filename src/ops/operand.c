@@ -1,5 +1,20 @@
 #include "ops/operand.h"
 
+static bool same_size(const pxf_shape *a, const pxf_shape *b) {
+    return a->width == b->width && a->height == b->height;
+}
+
+/* The first image among the operands gives the result its size. */
+static pxf_status take_size(pxf_lowering *stage, const pxf_shape *shape, pxf_span span, pxf_error *error) {
+    if (stage->has_operand_size && !same_size(&stage->shape, shape))
+        return pxf_fail_at(error, span, "the operands are %dx%d and %dx%d; they must have the same size",
+                           (int)stage->shape.width, (int)stage->shape.height, (int)shape->width, (int)shape->height);
+    stage->has_operand_size = true;
+    stage->shape.width = shape->width;
+    stage->shape.height = shape->height;
+    return PXF_OK;
+}
+
 pxf_status pxf_lower_operand(pxf_lowering *stage, const pxf_operand *operand, pxf_branch *branch, pxf_error *error) {
     static const pxf_pipeline no_stages = {0};
     *branch = (pxf_branch){.is_image = !operand || operand->pipeline, .shape = pxf_shape_of(1, 1, 1, PXF_U8)};
@@ -10,6 +25,7 @@ pxf_status pxf_lower_operand(pxf_lowering *stage, const pxf_operand *operand, px
         return PXF_OK;
     }
     branch->shape = stage->graph->nodes[branch->node].shape;
+    PXF_TRY(take_size(stage, &branch->shape, operand ? operand->span : (pxf_span){0}, error));
     return pxf_require_colour(&branch->shape, error);
 }
 
@@ -24,6 +40,11 @@ pxf_status pxf_lower_input_alpha(pxf_lowering *stage, pxf_error *error) {
     const pxf_shape input = stage->graph->nodes[stage->input].shape;
     if (!input.has_alpha)
         return PXF_OK;
+    if (!same_size(&stage->shape, &input))
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "the operands are %dx%d, but alpha is copied from the input, which is %dx%d; change the size "
+                        "before this stage, or drop alpha with 'flatten'",
+                        (int)stage->shape.width, (int)stage->shape.height, (int)input.width, (int)input.height);
     if (stage->shape.channels == PXF_MAX_CHANNELS)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "with alpha, the result would have more than %d channels",
                         PXF_MAX_CHANNELS);

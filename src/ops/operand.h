@@ -19,7 +19,8 @@ typedef struct pxf_branch {
     pxf_shape shape; /* a number has one channel of u8, which gives way to any other */
 } pxf_branch;
 
-/* As pxf_lower_branch. An `operand` of NULL is the stage's input. */
+/* As pxf_lower_branch. An `operand` of NULL is the stage's input. All images among a stage's operands must have one
+ * size, which becomes the stage's. */
 pxf_status pxf_lower_operand(pxf_lowering *stage, const pxf_operand *operand, pxf_branch *branch, pxf_error *error);
 
 static inline pxf_type pxf_wider_type(pxf_type a, pxf_type b) {

@@ -45,13 +45,22 @@ static bool takes_operands(const pxf_op *op) {
     return op->args[0].kind == PXF_ARG_OPERAND;
 }
 
+/* Whether the value at hand is the stage's only one by position. */
+static bool is_alone(const parser *text) {
+    const char *rest = text->rest;
+    pxf_token next;
+    const bool followed =
+        pxf_token_next(&rest, &next, NULL) == PXF_OK && next.kind == PXF_TOKEN_WORD && next.key.length == 0;
+    return !followed && !text->stage->args[1].given;
+}
+
 static pxf_status find_positional(const parser *text, size_t *index) {
     const pxf_op *op = text->stage->op, *next;
     const pxf_word word = text->token.whole;
     if (pxf_op_lookup(word, &next, NULL) == PXF_OK)
         return pxf_fail_at(text->error, span_of(text, word), "%s is a stage, not an argument; put a | before it%s",
                            pxf_word_quote(word).chars, takes_operands(op) ? ", or put the operand in parentheses" : "");
-    for (*index = 0; *index < pxf_op_arg_count(op); ++*index) {
+    for (*index = op->args[0].stands_alone && !is_alone(text); *index < pxf_op_arg_count(op); ++*index) {
         const pxf_arg_info *arg = &op->args[*index].info;
         if (arg->positional && (arg->repeats || !text->stage->args[*index].given))
             return PXF_OK;

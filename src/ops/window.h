@@ -64,6 +64,13 @@ pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, pxf_erro
 /* Leaves the pixel its colour, for pxf_lower_input_alpha to complete later. False if there is none, and alpha stays. */
 bool pxf_keep_colour(pxf_lowering *stage);
 
+/* Whether the image has alpha, and colour to weight by it. */
+bool pxf_weights_colour(const pxf_shape *shape);
+/* Turns the pixel, and a fill for each of its channels, into alpha and colour times alpha, as f32. */
+void pxf_premultiply(pxf_lowering *stage, float *fill);
+/* The way back, for an alpha no greater than the type's max. */
+void pxf_unpremultiply(pxf_lowering *stage, pxf_type type);
+
 /* Like pxf_lower_filter, these take the filter's weights even if they fail. */
 
 /* Filters colour, and copies alpha from the stage's input. */

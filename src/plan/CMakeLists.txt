@@ -3,3 +3,4 @@ target_sources(pixfuse_objects PRIVATE
   histogram_pass.c kept_buffers.c
   simplify.c tabulate.c)
 target_sources(pixfuse_objects PRIVATE floating_point.c matrix_pass.c window_passes.c)
+target_sources(pixfuse_objects PRIVATE geometry_passes.c moves.c scaling_weights.c)

@@ -61,7 +61,9 @@ pxf_status pxf_choose_floating(const pxf_filter *filter, pxf_type type, pxf_erro
 /* As float or double. */
 void pxf_copy_weights(const pxf_kernel *kernel, pxf_arithmetic arithmetic, void *weights);
 
+const char *pxf_arithmetic_name(pxf_arithmetic arithmetic);
 /* `bound` is the worst error before the last rounding. */
+void pxf_describe_error(pxf_type type, double bound, pxf_text *text);
 void pxf_describe_arithmetic(const pxf_window *window, pxf_arithmetic arithmetic, double bound, pxf_text *text);
 
 #endif

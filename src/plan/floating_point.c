@@ -57,17 +57,23 @@ void pxf_copy_weights(const pxf_kernel *kernel, pxf_arithmetic arithmetic, void 
     }
 }
 
-void pxf_describe_arithmetic(const pxf_window *window, pxf_arithmetic arithmetic, double bound, pxf_text *text) {
+const char *pxf_arithmetic_name(pxf_arithmetic arithmetic) {
     static const char *const names[] = {[PXF_ARITHMETIC_FIXED] = "16-bit fixed point",
                                         [PXF_ARITHMETIC_FLOAT] = "float",
                                         [PXF_ARITHMETIC_DOUBLE] = "double"};
-    pxf_text_append(text, "%dx%d taps in %s, ", window->width, window->height, names[arithmetic]);
+    return names[arithmetic];
+}
+
+void pxf_describe_error(pxf_type type, double bound, pxf_text *text) {
+    if (type == PXF_F32)
+        pxf_text_append(text, "worst relative error %s", pxf_number_rounded(bound, 2).chars);
+    else
+        pxf_text_append(text, "worst error %s levels", pxf_number_rounded(0.5 + bound * pxf_type_max(type), 2).chars);
+}
+
+void pxf_describe_arithmetic(const pxf_window *window, pxf_arithmetic arithmetic, double bound, pxf_text *text) {
+    pxf_text_append(text, "%dx%d taps in %s, ", window->width, window->height, pxf_arithmetic_name(arithmetic));
     if (arithmetic == PXF_ARITHMETIC_DOUBLE)
         bound += FLT_EPSILON / 2; /* the sum is rounded to float */
-    if (window->shape.type == PXF_F32) {
-        pxf_text_append(text, "worst relative error %s", pxf_number_rounded(bound, 2).chars);
-    } else {
-        const double levels = 0.5 + bound * pxf_type_max(window->shape.type);
-        pxf_text_append(text, "worst error %s levels", pxf_number_rounded(levels, 2).chars);
-    }
+    pxf_describe_error(window->shape.type, bound, text);
 }

@@ -30,6 +30,7 @@ typedef struct pxf_primitive {
 
 extern const pxf_primitive pxf_separable_primitive;
 extern const pxf_primitive pxf_matrix_primitive, pxf_sums_primitive, pxf_median_primitive, pxf_extreme_primitive;
+extern const pxf_primitive pxf_resample_primitive, pxf_remap_primitive;
 extern const pxf_primitive pxf_fourier_primitive;
 extern const pxf_primitive pxf_histogram_primitive;
 

@@ -9,13 +9,15 @@
 #include "ops/pipeline.h"
 #include "plan/fuse.h"
 #include "plan/kept_buffers.h"
+#include "plan/moves.h"
 #include "plan/primitive.h"
 
 static const pxf_primitive *const primitives[] = {
     [PXF_NODE_SEPARABLE] = &pxf_separable_primitive, [PXF_NODE_MATRIX] = &pxf_matrix_primitive,
     [PXF_NODE_SUMS] = &pxf_sums_primitive,           [PXF_NODE_MEDIAN] = &pxf_median_primitive,
     [PXF_NODE_EXTREME] = &pxf_extreme_primitive,     [PXF_NODE_FOURIER] = &pxf_fourier_primitive,
-    [PXF_NODE_HISTOGRAM] = &pxf_histogram_primitive,
+    [PXF_NODE_HISTOGRAM] = &pxf_histogram_primitive, [PXF_NODE_RESAMPLE] = &pxf_resample_primitive,
+    [PXF_NODE_REMAP] = &pxf_remap_primitive,
 };
 
 typedef struct planner {
@@ -253,6 +255,9 @@ static pxf_status plan(planner *work, const pxf_shape *input, bool fuse, pxf_err
     work->halos = calloc(count, sizeof *work->halos);
     if (!work->schedule || !work->stored || !work->merged || !work->buffers || !work->has_pass || !work->halos)
         return pxf_fail_memory(error, "a plan");
+    PXF_TRY(pxf_find_placing(&work->graph, &work->schedule->placing, error));
+    if (fuse)
+        PXF_TRY(pxf_merge_moves(&work->graph, error));
     return add_passes(work, fuse, error);
 }
 

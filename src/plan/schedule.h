@@ -8,34 +8,11 @@
 
 #include "ops/histogram.h"
 #include "ops/program.h"
+#include "ops/remap.h"
 #include "ops/window_filters.h"
 #include "plan/fourier.h"
-
-/* A separable filter runs along the rows first and down the columns of those results second. Its input is extended by
- * the border rule beforehand, so under PXF_BORDER_CONSTANT a row outside the image is a filtered row of `fill`.
- * With v[k] standing for the sample k - anchor places on, and >> rounding down: */
-typedef enum pxf_arithmetic {
-    /* u8 to u8 only. Weights are int16_t.
-     *     middle = (sum of row[k] * v[k] + (1 << row_shift >> 1)) >> row_shift
-     *     result = (sum of column[k] * middle[k] + bias) >> column_shift, saturated
-     * |middle| <= PXF_MAX_MIDDLE, so two may be added in 16 bits, and no sum leaves 32 bits in any order. */
-    PXF_ARITHMETIC_FIXED,
-    /* Weights, middles and sums are float. For k = 0, 1, ... in that order, zero weights included:
-     *     middle = fma(row[k], v[k], middle), from +0
-     *     sum = fma(column[k], middle[k], sum), from (float)offset
-     * The result is the sum as f32, or pxf_round of it as an integer. */
-    PXF_ARITHMETIC_FLOAT,
-    /* The same in double, from `offset`. The sum is rounded to float, and goes on as above. */
-    PXF_ARITHMETIC_DOUBLE
-} pxf_arithmetic;
-
-/* The bytes in a weight, and in a middle. */
-static inline size_t pxf_arithmetic_size(pxf_arithmetic arithmetic) {
-    static const size_t sizes[] = {[PXF_ARITHMETIC_FIXED] = sizeof(int16_t),
-                                   [PXF_ARITHMETIC_FLOAT] = sizeof(float),
-                                   [PXF_ARITHMETIC_DOUBLE] = sizeof(double)};
-    return sizes[arithmetic];
-}
+#include "plan/resample.h"
+#include "plan/weights.h"
 
 enum {
     PXF_MAX_MIDDLE = 16383,
@@ -88,6 +65,8 @@ typedef enum pxf_pass_kind {
     PXF_PASS_MEDIAN,
     PXF_PASS_EXTREME,
     PXF_PASS_HISTOGRAM,
+    PXF_PASS_RESAMPLE,
+    PXF_PASS_REMAP,
     PXF_PASS_FOURIER
 } pxf_pass_kind;
 
@@ -103,11 +82,13 @@ typedef struct pxf_pass {
     pxf_pass_kind kind;
     pxf_program load; /* the border applies to its result, not to its source */
     union {
-        pxf_window window; /* all that a median has, and the start of the next four */
+        pxf_window window; /* all that a median has, and the start of the next six */
         pxf_separable separable;
         pxf_matrix_filter matrix;
         pxf_sums sums;
         pxf_extreme extreme;
+        pxf_resample resample;
+        pxf_remap remap;
         pxf_histogram histogram;
         pxf_fourier fourier;
     };
@@ -144,6 +125,13 @@ typedef struct pxf_report {
     int32_t buffer;
 } pxf_report;
 
+/* Where the result lies in the input. A pixel covers x to x + 1, and the result's point (x, y) shows the input's
+ *     (matrix[0][0] * x + matrix[0][1] * y + matrix[0][2], matrix[1][0] * x + matrix[1][1] * y + matrix[1][2]) */
+typedef struct pxf_placing {
+    bool known; /* not after a transform or a shift, nor where branches that moved differently are joined */
+    double matrix[2][3];
+} pxf_placing;
+
 typedef struct pxf_schedule {
     pxf_buffer *buffers;
     int32_t buffer_count, slot_count;
@@ -152,6 +140,7 @@ typedef struct pxf_schedule {
     pxf_report *reports; /* in the order of their stages */
     int32_t report_count;
     int64_t halo_left, halo_right, halo_top, halo_bottom;
+    pxf_placing placing;
 } pxf_schedule;
 
 /* `input` has been checked. Without `fuse`, no two stages share a pass, with the same bytes as a result. */

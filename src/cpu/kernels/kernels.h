@@ -101,12 +101,14 @@ typedef struct pxf_fourier_kernels pxf_fourier_kernels;
 typedef struct pxf_linear_kernels pxf_linear_kernels;
 typedef struct pxf_rank_kernels pxf_rank_kernels;
 typedef struct pxf_histogram_kernels pxf_histogram_kernels;
+typedef struct pxf_geometry_kernels pxf_geometry_kernels;
 
 typedef struct pxf_kernels {
     const pxf_fourier_kernels *fourier; /* a table of its own, with its own rules */
     const pxf_linear_kernels *linear;
     const pxf_rank_kernels *rank;
     const pxf_histogram_kernels *histogram;
+    const pxf_geometry_kernels *geometry;
 
     pxf_point_kernel copy[PXF_TYPE_COUNT];
     pxf_point_kernel table[PXF_INTEGER_TYPE_COUNT][PXF_TYPE_COUNT]; /* by the index's type, then the entries' */

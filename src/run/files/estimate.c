@@ -63,6 +63,15 @@ static double linear_core_ms(const pxf_pass *pass) {
            core_taps_per_ms[PXF_ARITHMETIC_FLOAT];
 }
 
+static double resample_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
+    const pxf_resample *resample = &pass->resample;
+    pxf_shape middles = pass->filtered;
+    middles.width = pxf_resample_reach(&resample->row, 0, resample->row.positions).count;
+    const double columns = pixels_of(&middles) * resample->column.pitch / core_taps_per_ms[resample->column.arithmetic];
+    const double rows = pixels_of(&pass->filtered) * resample->row.pitch / core_taps_per_ms[resample->row.arithmetic];
+    return program_core_ms(schedule, &pass->load, &resample->window.shape) + (columns + rows) * middles.channels;
+}
+
 static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
     double ms = program_core_ms(schedule, &pass->store, &schedule->buffers[pass->target].shape) +
                 buffer_bytes(schedule, pass->target) / core_bytes_per_ms;
@@ -80,6 +89,10 @@ static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
         ms += (counted->type == PXF_F32 ? 3 : 2) * program_core_ms(schedule, &pass->load, counted) +
               pixels_of(counted) * counted->channels * core_ms_per_counted_sample[counted->type];
     }
+    if (pass->kind == PXF_PASS_RESAMPLE)
+        ms += resample_core_ms(schedule, pass);
+    if (pass->kind == PXF_PASS_REMAP)
+        ms += program_core_ms(schedule, &pass->load, &pass->filtered);
     if (pass->kind == PXF_PASS_FOURIER)
         ms += program_core_ms(schedule, &pass->load, &pass->fourier.input) + fourier_core_ms(&pass->fourier);
     return ms;

@@ -1,0 +1,55 @@
+/* The geometry kernels in plain C. */
+#include "cpu/geometry/kernels.h"
+
+/* Of the samples number `index` in each of `inputs`, or, without those, of every `step`th sample from `run` on. */
+PXF_INLINE float weighted_sum(pxf_arithmetic arithmetic, const void *weights, int32_t taps, pxf_type type,
+                              const char *const *inputs, const float *run, int64_t index) {
+    int32_t fixed_sum = 0;
+    float float_sum = 0;
+    double double_sum = 0;
+    for (int32_t k = 0; k < taps; k++) {
+        const float value = inputs ? pxf_get_real(type, inputs[k], index) : run[k * index];
+        if (arithmetic == PXF_ARITHMETIC_FIXED)
+            fixed_sum += ((const int16_t *)weights)[k] * (int32_t)value;
+        else if (arithmetic == PXF_ARITHMETIC_FLOAT)
+            float_sum = fmaf(((const float *)weights)[k], value, float_sum);
+        else
+            double_sum = fma(((const double *)weights)[k], value, double_sum);
+    }
+    if (arithmetic == PXF_ARITHMETIC_FIXED)
+        return (float)fixed_sum;
+    return arithmetic == PXF_ARITHMETIC_FLOAT ? float_sum : (float)double_sum;
+}
+
+static void columns(const pxf_column_job *job, float *middles) {
+    for (int64_t i = 0; i < job->count; i++)
+        middles[i] = weighted_sum(job->arithmetic, job->weights, job->taps, job->type, job->inputs, NULL, i);
+}
+
+static void rows(const pxf_row_job *job, void *const results[PXF_BAND_ROWS]) {
+    const pxf_reach *reaches = job->axis->reaches + job->x;
+    for (int row = 0; row < PXF_BAND_ROWS; row++)
+        for (int64_t x = 0; x < job->width; x++) {
+            const void *weights = pxf_resample_weights(job->axis, job->x + x);
+            const float *pixel =
+                job->middles + row * job->middle_pitch + (int64_t)(reaches[x].first - reaches[0].first) * job->channels;
+            for (int32_t c = 0; c < job->channels; c++)
+                pxf_put_real(job->type, results[row], x * job->channels + c,
+                             weighted_sum(job->axis->arithmetic, weights, reaches[x].count, PXF_F32, NULL, pixel + c,
+                                          job->channels));
+        }
+}
+
+static void reverse(char *to, const char *from, int64_t pixel_bytes, int64_t count){
+    PXF_WITH_PIXEL_SIZE(size, pixel_bytes, pxf_copy_spaced(to, size, from + (count - 1) * size, -size, size, count))}
+
+PXF_INLINE void transpose_sized(pxf_transposition job, int64_t size) {
+    for (int64_t j = 0; j < job.length; j++)
+        pxf_copy_spaced(job.to + j * job.to_step, size, job.from + j * size, job.from_step, size, job.lines);
+}
+
+static void transpose(const pxf_transposition *job) {
+    PXF_WITH_PIXEL_SIZE(size, job->pixel_bytes, transpose_sized(*job, size))
+}
+
+const pxf_geometry_kernels pxf_plain_geometry_kernels = {columns, rows, reverse, transpose};

@@ -1,0 +1,181 @@
+/* Stages that move pixels without changing them. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "ops/geometry.h"
+#include "ops/window.h"
+
+enum {
+    CROP_SIZE,
+    CROP_X,
+    CROP_Y,
+    CROP_WIDTH,
+    CROP_HEIGHT
+};
+
+enum {
+    PAD_AMOUNT,
+    PAD_BORDER
+};
+
+static pxf_status check_crop(const pxf_value *args, pxf_error *error) {
+    for (int i = CROP_X; i <= CROP_HEIGHT; i++)
+        if (args[i].given == args[CROP_SIZE].given)
+            return pxf_fail_at(error, args[i].span,
+                               "give one size, as in 'crop 224x224', or all of x, y, width and height, as in "
+                               "'crop 10 20 300 200'");
+    return pxf_check_whole_pair(&args[CROP_SIZE], error);
+}
+
+/* `start` and `size` are the words to blame. `extent` is "wide" or "high". */
+static pxf_status crop_axis(int64_t first, int64_t count, int64_t length, const pxf_value *start, const pxf_value *size,
+                            const char *extent, pxf_remap_axis *axis, pxf_error *error) {
+    *axis = pxf_remap_run(first, count, false);
+    if (!start->given && count > length)
+        return pxf_fail_at(error, size->span, "the crop is %" PRId64 " pixels %s, but the image is only %" PRId64,
+                           count, extent, length);
+    if (first + count > length)
+        return pxf_fail_at(error, first >= length ? start->span : size->span,
+                           "the crop goes from %" PRId64 " to %" PRId64 ", but the image is only %" PRId64 " pixels %s",
+                           first, first + count, length, extent);
+    return PXF_OK;
+}
+
+static pxf_status lower_crop(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    const pxf_shape shape = stage->shape;
+    const bool centred = args[CROP_SIZE].given;
+    const pxf_value *across = &args[centred ? CROP_SIZE : CROP_WIDTH], *down = &args[centred ? CROP_SIZE : CROP_HEIGHT];
+    const int64_t width = (int64_t)across->number, height = (int64_t)down->second;
+    const int64_t x = centred ? (shape.width - width) / 2 : (int64_t)args[CROP_X].number;
+    const int64_t y = centred ? (shape.height - height) / 2 : (int64_t)args[CROP_Y].number;
+    pxf_remap remap = {0};
+    PXF_TRY(crop_axis(x, width, shape.width, &args[CROP_X], across, "wide", &remap.x, error));
+    PXF_TRY(crop_axis(y, height, shape.height, &args[CROP_Y], down, "high", &remap.y, error));
+    return pxf_lower_remap(stage, &remap, width, height, error);
+}
+
+static pxf_status check_pad(const pxf_value *args, pxf_error *error) {
+    PXF_TRY(pxf_check_whole_pair(&args[PAD_AMOUNT], error));
+    return pxf_window_check(&args[PAD_BORDER], error);
+}
+
+static pxf_status lower_pad(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    const pxf_shape shape = stage->shape;
+    const int64_t across = (int64_t)args[PAD_AMOUNT].number, down = (int64_t)args[PAD_AMOUNT].second;
+    PXF_TRY(pxf_window_check_fill(&args[PAD_BORDER], shape.type, error));
+    pxf_remap remap = {.window.border = (pxf_border)args[PAD_BORDER].number,
+                       .x = {0, shape.width, -across, 1, 1},
+                       .y = {0, shape.height, -down, 1, 1}};
+    for (int32_t c = 0; c < shape.channels; c++)
+        remap.window.fill[c] = (float)args[PAD_BORDER + 1].number;
+    return pxf_error_at(error, args[PAD_AMOUNT].span,
+                        pxf_lower_remap(stage, &remap, shape.width + 2 * across, shape.height + 2 * down, error));
+}
+
+/* The last two say whether the result's x and its y run backwards through the input. */
+static pxf_status turn(pxf_lowering *stage, bool transposes, bool back_x, bool back_y, pxf_error *error) {
+    const int64_t width = transposes ? stage->shape.height : stage->shape.width;
+    const int64_t height = transposes ? stage->shape.width : stage->shape.height;
+    const pxf_remap remap = {
+        .x = pxf_remap_run(0, width, back_x), .y = pxf_remap_run(0, height, back_y), .transposes = transposes};
+    return pxf_lower_remap(stage, &remap, width, height, error);
+}
+
+static pxf_status lower_flip(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    return turn(stage, false, args[0].number == 0, args[0].number == 1, error);
+}
+
+static pxf_status check_rotate(const pxf_value *args, pxf_error *error) {
+    if (fmod(args[0].number, 90) != 0)
+        return pxf_fail_at(error, args[0].span, "degrees must be 90, 180 or 270, not %d", (int)args[0].number);
+    return PXF_OK;
+}
+
+static pxf_status lower_rotate(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    return turn(stage, args[0].number != 180, args[0].number != 270, args[0].number != 90, error);
+}
+
+static pxf_status lower_transpose(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    (void)args;
+    return turn(stage, true, false, false, error);
+}
+
+#define CROP_NUMBER(key, least, about)                                \
+    {                                                                 \
+        .info = {.name = (key),                                       \
+                 .accepts = "a whole number from " #least " to 2^30", \
+                 .default_text = "none, with a size",                 \
+                 .help = (about),                                     \
+                 .positional = true},                                 \
+        .kind = PXF_ARG_WHOLE, .low = (least), .high = PXF_MAX_SIDE   \
+    }
+
+static const char *const axis_names[] = {"x", "y", NULL};
+
+static const pxf_op ops[] = {
+    {.info = {.name = "crop",
+              .family = "geometry",
+              .summary = "Keep a rectangle",
+              .details =
+                  "'crop X Y WIDTH HEIGHT' keeps the rectangle whose top left pixel is (X, Y). 'crop SIZE' keeps "
+                  "the centre, with its origin rounded down. The rectangle must lie inside the image.",
+              .example = "crop 16x12"},
+     .args = {[CROP_SIZE] = {.info = {.name = "size",
+                                      .accepts = "N or WxH, whole numbers from 1 to 2^30",
+                                      .default_text = "none, with the other four",
+                                      .help = "of a rectangle in the centre",
+                                      .positional = true},
+                             .kind = PXF_ARG_PAIR,
+                             .low = 1,
+                             .high = PXF_MAX_SIDE,
+                             .stands_alone = true},
+              [CROP_X] = CROP_NUMBER("x", 0, "the first column"),
+              [CROP_Y] = CROP_NUMBER("y", 0, "the first row"),
+              [CROP_WIDTH] = CROP_NUMBER("width", 1, "how many columns"),
+              [CROP_HEIGHT] = CROP_NUMBER("height", 1, "how many rows")},
+     .check = check_crop,
+     .lower = lower_crop},
+    {.info = {.name = "pad",
+              .family = "geometry",
+              .summary = "Add a margin on every side",
+              .details = "The margin follows the border rule, and may be wider than the image. The fill is for every "
+                         "channel, alpha included.",
+              .example = "pad 8 border=constant"},
+     .args = {[PAD_AMOUNT] = {.info = {.name = "amount",
+                                       .accepts = "N or XxY, whole numbers from 0 to 2^30",
+                                       .help = "pixels on each side: X to the left and right, Y above and below",
+                                       .positional = true},
+                              .kind = PXF_ARG_PAIR,
+                              .high = PXF_MAX_SIDE},
+              PXF_BORDER_ARGS},
+     .check = check_pad,
+     .lower = lower_pad},
+    {.info = {.name = "flip",
+              .family = "geometry",
+              .summary = "Mirror the image",
+              .details = "'flip x' swaps left and right, and 'flip y' top and bottom.",
+              .example = "flip x"},
+     .args = {{.info = {.name = "axis", .accepts = "x or y", .help = "the axis that is reversed", .positional = true},
+               .kind = PXF_ARG_CHOICE,
+               .choices = axis_names}},
+     .lower = lower_flip},
+    {.info = {.name = "rotate",
+              .family = "geometry",
+              .summary = "Turn by quarters",
+              .details = "Turns clockwise. 90 and 270 swap the width and the height.",
+              .example = "rotate 90"},
+     .args = {{.info = {.name = "degrees", .accepts = "90, 180 or 270", .help = "the angle", .positional = true},
+               .kind = PXF_ARG_WHOLE,
+               .low = 90,
+               .high = 270}},
+     .check = check_rotate,
+     .lower = lower_rotate},
+    {.info = {.name = "transpose",
+              .family = "geometry",
+              .summary = "Swap rows and columns",
+              .details = "Pixel (x, y) goes to (y, x).",
+              .example = "transpose"},
+     .lower = lower_transpose},
+};
+
+const pxf_op_family pxf_move_ops = {ops, PXF_COUNT(ops)};

@@ -1,0 +1,179 @@
+/* Stages that change the image's scale. */
+#include "core/memory.h"
+#include "ops/geometry.h"
+#include "ops/window.h"
+
+enum {
+    ARG_SIZE,
+    ARG_FILTER
+};
+
+enum {
+    /* A second pass pays if it cuts the pixels that are computed to this share. */
+    SECOND_PASS_SAVING = 8
+};
+
+/* The error allowed in filtering premultiplied integers. It counts twice where alpha saturates, so it is less than
+ * half of what a blur has. */
+static const double weighted_filter_levels = 0.03;
+
+static pxf_remap_axis nearest_axis(int64_t from, int64_t to) {
+    return from == to ? pxf_remap_run(0, from, false) : (pxf_remap_axis){0, from, from, 2 * from, 2 * to};
+}
+
+static pxf_status lower_nearest(pxf_lowering *stage, int64_t width, int64_t height, pxf_error *error) {
+    const pxf_shape shape = stage->shape;
+    const pxf_remap remap = {.x = nearest_axis(shape.width, width), .y = nearest_axis(shape.height, height)};
+    PXF_TRY(pxf_lower_remap(stage, &remap, width, height, error));
+    pxf_emitter *code = &stage->code;
+    for (int32_t c = 0; shape.has_alpha && c < shape.channels; c++) {
+        if (c == shape.alpha)
+            continue;
+        const int32_t alpha = pxf_emit_widen(code, stage->pixel[shape.alpha], shape.type);
+        const int32_t colour = pxf_emit_widen(code, stage->pixel[c], shape.type);
+        stage->pixel[c] = pxf_emit_narrow(code, pxf_emit_binary(code, PXF_OP_GATE, colour, alpha), shape.type);
+    }
+    return PXF_OK;
+}
+
+/* The primitive goes down the columns first, which wastes work where the image gets both much higher and much narrower.
+ */
+static bool rows_go_first(const pxf_shape *from, int64_t width, int64_t height) {
+    const double before = (double)from->width * (double)from->height, after = (double)width * (double)height;
+    return (double)from->width * (double)height > SECOND_PASS_SAVING * (before + after);
+}
+
+/* Two passes have floats between them, and share the tolerance, of which the second magnifies the first's part. */
+static pxf_status filter_samples(pxf_lowering *stage, pxf_scaling_filter filter, double tolerance, int64_t width,
+                                 int64_t height, pxf_error *error) {
+    if (!rows_go_first(&stage->shape, width, height))
+        return pxf_lower_scaling(stage, filter, tolerance, width, height, error);
+    const pxf_type type = stage->shape.type;
+    for (int32_t c = 0; c < stage->shape.channels; c++)
+        stage->pixel[c] = pxf_emit_widen(&stage->code, stage->pixel[c], type);
+    stage->shape.type = PXF_F32;
+    PXF_TRY(pxf_lower_scaling(stage, filter, tolerance / 4, width, stage->shape.height, error));
+    PXF_TRY(pxf_lower_scaling(stage, filter, tolerance / 4, width, height, error));
+    for (int32_t c = 0; c < stage->shape.channels; c++)
+        stage->pixel[c] = pxf_emit_narrow(&stage->code, stage->pixel[c], type);
+    stage->shape.type = type;
+    return PXF_OK;
+}
+
+/* Negative lobes can take alpha beyond opaque. The products go back down with it, or colour would brighten there. */
+static void saturate_alpha(pxf_lowering *stage, pxf_type type) {
+    pxf_emitter *code = &stage->code;
+    const int32_t max = pxf_emit_constant(code, (float)pxf_type_max(type)), alpha = stage->pixel[stage->shape.alpha];
+    const int32_t share = pxf_emit_binary(code, PXF_OP_DIVIDE, max, pxf_emit_binary(code, PXF_OP_MAXIMUM, alpha, max));
+    for (int32_t c = 0; c < stage->shape.channels; c++)
+        stage->pixel[c] = pxf_emit_binary(code, PXF_OP_MULTIPLY, stage->pixel[c], share);
+}
+
+static pxf_status scale_to(pxf_lowering *stage, pxf_scaling_filter filter, int64_t width, int64_t height,
+                           pxf_error *error) {
+    const pxf_type type = stage->shape.type;
+    if (filter == PXF_SCALING_NEAREST || (width == stage->shape.width && height == stage->shape.height))
+        return lower_nearest(stage, width, height, error);
+    if (!pxf_weights_colour(&stage->shape))
+        return filter_samples(stage, filter, pxf_window_tolerance(type), width, height, error);
+    const double tolerance = type == PXF_F32 ? pxf_window_tolerance(type) : weighted_filter_levels / pxf_type_max(type);
+    pxf_premultiply(stage, (float[PXF_MAX_CHANNELS]){0});
+    PXF_TRY(filter_samples(stage, filter, tolerance, width, height, error));
+    if (type != PXF_F32 && (filter == PXF_SCALING_LANCZOS || filter == PXF_SCALING_CUBIC))
+        saturate_alpha(stage, type);
+    pxf_unpremultiply(stage, type);
+    return PXF_OK;
+}
+
+static pxf_status lower_to(pxf_lowering *stage, const pxf_value *args, int64_t width, int64_t height,
+                           pxf_error *error) {
+    const pxf_status status = scale_to(stage, (pxf_scaling_filter)args[ARG_FILTER].number, width, height, error);
+    return status == PXF_ERROR_PIPELINE ? pxf_error_at(error, args[ARG_SIZE].span, status) : status;
+}
+
+static pxf_status check_size(const pxf_value *args, pxf_error *error) {
+    return pxf_check_whole_pair(&args[ARG_SIZE], error);
+}
+
+static pxf_status lower_resize(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    return lower_to(stage, args, (int64_t)args[ARG_SIZE].number, (int64_t)args[ARG_SIZE].second, error);
+}
+
+/* side * to / from, to nearest, and at least 1. */
+static int64_t scaled_side(int64_t side, int64_t to, int64_t from) {
+    return pxf_max((2 * side * to + from) / (2 * from), 1);
+}
+
+static pxf_status keep_aspect(pxf_lowering *stage, const pxf_value *args, bool covers, pxf_error *error) {
+    const int64_t width = stage->shape.width, height = stage->shape.height;
+    const int64_t box_width = (int64_t)args[ARG_SIZE].number, box_height = (int64_t)args[ARG_SIZE].second;
+    if (!covers && width <= box_width && height <= box_height)
+        return lower_to(stage, args, width, height, error);
+    if ((box_width * height > box_height * width) == covers)
+        return lower_to(stage, args, box_width, scaled_side(height, box_width, width), error);
+    return lower_to(stage, args, scaled_side(width, box_height, height), box_height, error);
+}
+
+static pxf_status lower_fit(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    return keep_aspect(stage, args, false, error);
+}
+
+static pxf_status lower_cover(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    return keep_aspect(stage, args, true, error);
+}
+
+static const char *const filter_names[] = {
+    [PXF_SCALING_LANCZOS] = "lanczos", [PXF_SCALING_CUBIC] = "cubic",     [PXF_SCALING_LINEAR] = "linear",
+    [PXF_SCALING_AREA] = "area",       [PXF_SCALING_NEAREST] = "nearest", NULL};
+
+#define RESIZE_ARGS(about)                                                 \
+    {.info = {.name = "size",                                              \
+              .accepts = "N or WxH, whole numbers from 1 to 2^30",         \
+              .help = (about),                                             \
+              .positional = true},                                         \
+     .kind = PXF_ARG_PAIR,                                                 \
+     .low = 1,                                                             \
+     .high = PXF_MAX_SIDE},                                                \
+    {                                                                      \
+        .info = {.name = "filter",                                         \
+                 .accepts = "lanczos, cubic, linear, area or nearest",     \
+                 .default_text = "lanczos",                                \
+                 .help = "how the pixels around a position are weighted"}, \
+        .kind = PXF_ARG_CHOICE, .choices = filter_names                    \
+    }
+
+static const pxf_op ops[] = {
+    {.info = {.name = "resize",
+              .family = "geometry",
+              .summary = "Scale to a size",
+              .details =
+                  "As Pillow on mode F images: pixels have their centres at +0.5, a filter widens when shrinking, "
+                  "weights are renormalised at the edges, and nothing is clipped between the two directions. "
+                  "lanczos has 3 lobes and cubic has a = -0.5. area weights by exact overlap, and nearest takes "
+                  "pixel floor((x + 0.5) * in / out). Colour is weighted by alpha, and is 0 where alpha comes "
+                  "out 0. Sides go up to 2^24, except with nearest.",
+              .example = "resize 640x480 filter=cubic"},
+     .args = {RESIZE_ARGS("the result's width and height")},
+     .check = check_size,
+     .lower = lower_resize},
+    {.info = {.name = "fit",
+              .family = "geometry",
+              .summary = "Shrink to fit inside a size",
+              .details = "As resize, keeping the aspect. The other side is rounded to nearest, and is at least 1. An "
+                         "image that fits already keeps its size.",
+              .example = "fit 400x400"},
+     .args = {RESIZE_ARGS("the greatest width and height")},
+     .check = check_size,
+     .lower = lower_fit},
+    {.info = {.name = "cover",
+              .family = "geometry",
+              .summary = "Scale to just cover a size",
+              .details = "As resize, keeping the aspect, up or down. The other side is rounded to nearest. Nothing is "
+                         "cut off; a crop that follows costs nothing, and saves computing what it drops.",
+              .example = "cover 256x256 filter=linear | crop 224x224"},
+     .args = {RESIZE_ARGS("the least width and height")},
+     .check = check_size,
+     .lower = lower_cover},
+};
+
+const pxf_op_family pxf_resize_ops = {ops, PXF_COUNT(ops)};

@@ -1,0 +1,14 @@
+/* What the planner does with a graph's resamples and remaps as a whole. */
+#ifndef PXF_PLAN_MOVES_H
+#define PXF_PLAN_MOVES_H
+
+#include "ops/graph.h"
+#include "plan/schedule.h"
+
+/* Where two of them have only point nodes between them, and one can do the work of both with the same bytes, the other
+ * becomes a point node that copies. */
+pxf_status pxf_merge_moves(pxf_graph *graph, pxf_error *error);
+
+pxf_status pxf_find_placing(const pxf_graph *graph, pxf_placing *placing, pxf_error *error);
+
+#endif
