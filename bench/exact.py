@@ -115,9 +115,10 @@ class Reference:
         last = self._stages[-1]
         self._factor = source.shape[1] // last.sides[0] if last.name == "resize" else 1
         side = min(PATCH_SIDE, 1 + math.isqrt(RANK_SAMPLES) // last.size) if last.name in RANKS else PATCH_SIDE
+        lengths = [length // self._factor for length in source.shape[:2]]
+        side = min(side, *lengths)
         down, across = (
-            [slice(start, start + side) for start in (0, (length - side) // 2, length - side)]
-            for length in (source.shape[0] // self._factor, source.shape[1] // self._factor)
+            [slice(start, start + side) for start in (0, (length - side) // 2, length - side)] for length in lengths
         )
         self.bands = down
         self._patches = [[self._patch(rows, columns) for columns in across] for rows in down]
