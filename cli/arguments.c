@@ -9,8 +9,13 @@
 
 const option all_options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", 'o', "OUT", "a file, a folder, a pattern with {name} {ext} {dir}, or - with --format"},
-    [OPTION_FORMAT] = {"format", 0, "F", "png, jpg, pgm, ppm, pbm or pnm, where OUT has no extension to say"},
-    [OPTION_QUALITY] = {"quality", 0, "Q", "for JPEG output, from 1 to 100 (default 90)"},
+    [OPTION_FORMAT] = {"format", 0, "F", "png, jpg, tif, webp, bmp, pgm, ppm, pbm, pnm or pfm, where OUT does not say"},
+    [OPTION_QUALITY] = {"quality", 0, "Q", "from 1 to 100, for JPEG (default 90) and WebP (default lossless)"},
+    [OPTION_COMPRESSION] =
+        {"compression", 0, "C",
+         "PNG and TIFF: none, deflate or 0 to 9; TIFF: lzw, packbits, zstd, jpeg, g4; WebP: lossless, lossy"},
+    [OPTION_STRIP] = {"strip", 0, NULL, "write no resolution, ICC profile, EXIF or GeoTIFF tags"},
+    [OPTION_RAW] = {"raw", 0, NULL, "keep samples of 12 bits, a maxval of 1023 and the like as stored, unscaled"},
     [OPTION_SIZE] = {"size", 0, "WxH", "without a file, the image's size (default 4096x4096)"},
     [OPTION_TYPE] = {"type", 0, "T", "without a file, its samples: u8 (default), u16 or f32"},
     [OPTION_CHANNELS] = {"channels", 0, "N", "without a file, its channels (default 1)"},

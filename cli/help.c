@@ -24,6 +24,6 @@ void print_command_help(const command *which) {
         const char letter[] = {'-', known->letter, ',', '\0'};
         char form[32];
         snprintf(form, sizeof form, "--%s %s", known->name, known->value ? known->value : "");
-        printf("  %-3s %-15s %s\n", known->letter ? letter : "", form, known->help);
+        printf("  %-3s %-16s %s\n", known->letter ? letter : "", form, known->help);
     }
 }

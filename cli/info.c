@@ -1,4 +1,5 @@
 /* pixfuse info: what the headers of files say. */
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -8,6 +9,8 @@
 static void print_text(const char *path, const pxf_file_info *info) {
     printf("%s: %s, ", path, info->format);
     print_shape(&info->shape);
+    if (info->pages > 1)
+        printf(", the first of %" PRId64 " pages", info->pages);
     if (info->dpi_x > 0 && info->dpi_x == info->dpi_y)
         printf(", %.4g dpi", info->dpi_x);
     else if (info->dpi_x > 0)
@@ -22,6 +25,7 @@ static void print_text(const char *path, const pxf_file_info *info) {
 static void print_json_fields(json *out, const pxf_file_info *info) {
     json_string(out, "format", info->format);
     json_shape_fields(out, &info->shape);
+    json_integer(out, "pages", info->pages);
     json_integer(out, "orientation", info->orientation);
     json_integer(out, "icc_bytes", (int64_t)info->icc_bytes);
     if (info->dpi_x <= 0) {

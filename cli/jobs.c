@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "paths.h"
@@ -59,20 +60,35 @@ static exit_status check_clashes(const job_list *list) {
     return status;
 }
 
+static bool takes_quality(const char *format, const char *compression) {
+    if (strcmp(format, "webp") == 0)
+        return !compression || strcasecmp(compression, "lossy") == 0;
+    return strcmp(format, "jpeg") == 0 ||
+           (strcmp(format, "tiff") == 0 && compression && !strcasecmp(compression, "jpeg"));
+}
+
+static bool takes_compression(const char *format) {
+    return strcmp(format, "png") == 0 || strcmp(format, "tiff") == 0 || strcmp(format, "webp") == 0;
+}
+
 static exit_status check_formats(const setup *ready, const job_list *list) {
-    const char *out = ready->given->values[OPTION_OUTPUT];
-    bool any_jpeg = false;
+    const char *out = ready->given->values[OPTION_OUTPUT], *compression = ready->given->values[OPTION_COMPRESSION];
+    bool any_lossy = false, any_compressed = false;
     for (const job *next = list->jobs; next < list->jobs + list->count; next++) {
         const char *format, *dot = extension_dot(next->output);
         pxf_error error;
-        if (pxf_file_output_format(next->output, ready->file_options, &format, &error) == PXF_OK)
-            any_jpeg = any_jpeg || strcmp(format, "jpeg") == 0;
-        /* An extension that was typed is the command's mistake. One that an input brought fails that file alone. */
-        else if (!list->names_by_input || (*dot && strcmp(dot, extension_dot(out)) == 0))
+        if (pxf_file_output_format(next->output, ready->file_options, &format, &error) == PXF_OK) {
+            any_lossy = any_lossy || takes_quality(format, compression);
+            any_compressed = any_compressed || takes_compression(format);
+        } else if (!list->names_by_input || (*dot && strcmp(dot, extension_dot(out)) == 0)) {
+            /* An extension that was typed is the command's mistake. One that an input brought fails that file alone. */
             return report_error(&error, NULL);
+        }
     }
-    if (ready->given->values[OPTION_QUALITY] && list->count && !any_jpeg)
-        return usage_error("--quality is for JPEG, and no output is one");
+    if (ready->given->values[OPTION_QUALITY] && list->count && !any_lossy)
+        return usage_error("--quality is for JPEG, lossy WebP and TIFF with --compression jpeg, and no output is one");
+    if (compression && list->count && !any_compressed)
+        return usage_error("--compression %s suits none of the outputs; see 'pixfuse run --help'", compression);
     return EXIT_DONE;
 }
 

@@ -42,13 +42,26 @@ static exit_status help(const char *topic) {
     return EXIT_DONE;
 }
 
+static void print_version(void) {
+    static const char *const formats[] = {"png", "jpeg", "tiff", "webp", "bmp", "pnm", "pfm"};
+    pxf_error problems[COUNT(formats)] = {0};
+    printf("pixfuse %s\nformats:", pxf_version());
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (pxf_file_format_check(formats[i], &problems[i]) == PXF_OK)
+            printf(" %s", formats[i]);
+    putchar('\n');
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (problems[i].status != PXF_OK)
+            printf("no %s: %s\n", formats[i], problems[i].message);
+}
+
 static exit_status dispatch(char **words) {
     if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 || strcmp(words[0], "help") == 0)
         return help(words[1]);
     if (strcmp(words[0], "--version") == 0) {
         if (words[1])
             return usage_error("unexpected argument '%s' after --version", words[1]);
-        printf("pixfuse %s\n", pxf_version());
+        print_version();
         return EXIT_DONE;
     }
     const command *which;

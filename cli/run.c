@@ -147,8 +147,9 @@ const command run_command = {
     .summary = "take image files through a pipeline",
     .details = "Takes each INPUT through PIPELINE and writes the result in the format of OUT's extension.\n"
                "PIPELINE is stages such as 'gray | gaussian 2' (see 'pixfuse ops'), @FILE, or '' to convert formats.\n"
-               "INPUT is a PNG, JPEG, PBM, PGM or PPM file, a folder of them, or - for standard input.",
-    .options = PIPELINE_OPTIONS | TAKES(OUTPUT) | TAKES(FORMAT) | TAKES(QUALITY) | TAKES(TIME),
+               "INPUT is a PNG, JPEG, TIFF, WebP, BMP, PNM or PFM file, a folder of them, or - for standard input.",
+    .options = PIPELINE_OPTIONS | TAKES(OUTPUT) | TAKES(FORMAT) | TAKES(QUALITY) | TAKES(COMPRESSION) | TAKES(STRIP) |
+               TAKES(RAW) | TAKES(TIME),
     .least_operands = 2,
     .most_operands = INT_MAX,
     .run = start_run};

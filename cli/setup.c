@@ -47,11 +47,14 @@ static exit_status make_file_options(const arguments *given, pxf_file_options **
     int64_t max_pixels = 0, quality = 0;
     TRY(option_count(given, OPTION_MAX_PIXELS, INT64_MAX, &max_pixels));
     TRY(option_count(given, OPTION_QUALITY, 100, &quality));
-    const char *format = given->values[OPTION_FORMAT];
+    const char *format = given->values[OPTION_FORMAT], *compression = given->values[OPTION_COMPRESSION];
     pxf_error error;
     if (pxf_file_options_create(options, &error) ||
         (max_pixels && pxf_file_options_set_max_pixels(*options, max_pixels, &error)) ||
         (quality && pxf_file_options_set_quality(*options, (int32_t)quality, &error)) ||
+        (compression && pxf_file_options_set_compression(*options, compression, &error)) ||
+        pxf_file_options_set_strip(*options, given->values[OPTION_STRIP], &error) ||
+        pxf_file_options_set_raw(*options, given->values[OPTION_RAW], &error) ||
         (format && pxf_file_options_set_format(*options, format, &error)))
         return report_error(&error, NULL);
     return EXIT_DONE;

@@ -17,25 +17,39 @@ PXF_API pxf_status pxf_file_options_create(pxf_file_options **options, pxf_error
 PXF_API void pxf_file_options_destroy(pxf_file_options *options);
 /* Files with more pixels are refused. The default is 2^33. */
 PXF_API pxf_status pxf_file_options_set_max_pixels(pxf_file_options *options, int64_t pixels, pxf_error *error);
-/* The format to write where the path's extension names none: "png", "jpeg", "jpg", "pgm", "ppm", "pbm" or "pnm". */
+/* The format to write where the path's extension names none: "png", "jpeg", "jpg", "tiff", "tif", "webp", "bmp", "pgm",
+ * "ppm", "pbm", "pnm" or "pfm". */
 PXF_API pxf_status pxf_file_options_set_format(pxf_file_options *options, const char *format, pxf_error *error);
-/* For JPEG, from 1 to 100. The default is 90. */
+/* For lossy encoders, from 1 to 100. The default is 90. Setting it makes WebP lossy, unless a compression is set. */
 PXF_API pxf_status pxf_file_options_set_quality(pxf_file_options *options, int32_t quality, pxf_error *error);
+/* For PNG and TIFF "none", "deflate" or its level from "0" to "9"; for TIFF also "lzw", "packbits", "zstd", "jpeg" or
+ * "g4"; for WebP "lossless" or "lossy". The other formats have no choice, and ignore it. */
+PXF_API pxf_status pxf_file_options_set_compression(pxf_file_options *options, const char *compression,
+                                                    pxf_error *error);
+/* Writes no metadata. */
+PXF_API pxf_status pxf_file_options_set_strip(pxf_file_options *options, bool strip, pxf_error *error);
+/* Reads samples whose white is not 255 or 65535, such as those of 12 bits, as they are stored instead of scaled. */
+PXF_API pxf_status pxf_file_options_set_raw(pxf_file_options *options, bool raw, pxf_error *error);
+
+/* Fails, saying why, unless files of that format can be read and written here. TIFF and WebP may have been left out of
+ * the build, and their libraries are loaded on first use. */
+PXF_API pxf_status pxf_file_format_check(const char *format, pxf_error *error);
 
 /* An image file that is open for reading. It serves one thread at a time. */
 typedef struct pxf_reader pxf_reader;
 
 /* Owned by the library, which may add fields at the end: use it through the pointer only. */
 typedef struct pxf_file_info {
-    const char *format;  /* "png", "jpeg", "pbm", "pgm" or "ppm" */
+    const char *format;  /* "png", "jpeg", "tiff", "webp", "bmp", "pbm", "pgm", "ppm" or "pfm" */
     pxf_shape shape;     /* of the upright picture, as it is read */
     int32_t orientation; /* the EXIF orientation, 1 to 8, which reading applies */
     double dpi_x, dpi_y; /* 0 where the file does not say */
     const void *icc;     /* the ICC profile, or NULL */
     size_t icc_bytes;
+    int64_t pages; /* 1 but for TIFF. The fields above describe the page that is being read */
 } pxf_file_info;
 
-/* Reads the header only. The format comes from the content. */
+/* Reads the header only, of the first page. The format comes from the content. */
 PXF_API pxf_status pxf_reader_open(const char *path, const pxf_file_options *options, pxf_reader **reader,
                                    pxf_error *error);
 /* Valid until the reader is closed. */
@@ -43,17 +57,20 @@ PXF_API const pxf_file_info *pxf_reader_get_info(const pxf_reader *reader);
 /* Fills the host image `rows`, of any layout, with the next rows of the file. It has the file's shape, or that shape
  * with a smaller height to read in strips. Damage may come to light as late as the last row. */
 PXF_API pxf_status pxf_reader_read(pxf_reader *reader, const pxf_image *rows, pxf_error *error);
+/* Goes to the top of a page, from 0, which may be the present one. The info then describes that page. A pipe cannot
+ * always be read again. */
+PXF_API pxf_status pxf_reader_start_page(pxf_reader *reader, int64_t page, pxf_error *error);
 PXF_API void pxf_reader_close(pxf_reader *reader);
 
 /* Whether a file's content or extension is that of an image format, be it one that pixfuse cannot read. */
 PXF_API bool pxf_file_is_image(const char *path);
 
-/* Names the format that `path` would be written in: "png", "jpeg", "pbm", "pgm", "ppm" or "pnm". */
+/* Names the format that `path` would be written in, as pxf_file_info does, or "pnm". */
 PXF_API pxf_status pxf_file_output_format(const char *path, const pxf_file_options *options, const char **format,
                                           pxf_error *error);
 /* Writes a host image of any layout under a temporary name and then renames it, so a failure leaves `path` as it was.
- * `origin` is NULL, or the file that the image came from: its resolution is kept if the size is the same, and its ICC
- * profile unless gray has become colour or colour gray. */
+ * `origin` is NULL, or the file that the image came from. Its metadata is kept, but the resolution and the place on the
+ * ground only if the size is the same, and the ICC profile unless gray has become colour or colour gray. */
 PXF_API pxf_status pxf_file_write(const char *path, const pxf_image *image, const pxf_reader *origin,
                                   const pxf_file_options *options, pxf_error *error);
 /* Removes the temporary files of the writes under way, which then fail. Safe to call from a signal handler. */
@@ -76,7 +93,8 @@ typedef struct pxf_runner_report {
 PXF_API pxf_status pxf_runner_create(const pxf_pipeline *pipeline, const char *device, int32_t threads,
                                      pxf_runner **runner, pxf_error *error);
 PXF_API void pxf_runner_destroy(pxf_runner *runner);
-/* Reads `input`, runs the pipeline and writes `output`, which may be the same path, as pxf_file_write does. */
+/* Takes every page of `input` through the pipeline and writes `output`, which may be the same path, as pxf_file_write
+ * does. Metadata is corrected for what the stages do. */
 PXF_API pxf_status pxf_runner_process(pxf_runner *runner, const char *input, const char *output,
                                       const pxf_file_options *options, pxf_error *error);
 /* Chooses the device and plans as for a file of this shape. The plan is the runner's, and lasts until its next call. */

@@ -1,4 +1,5 @@
 /* Reading JPEG as gray or RGB. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,10 @@ enum {
     ICC_MARKER = JPEG_APP0 + 2,
     WHOLE_MARKER = 0xFFFF,
     /* Encoders write about ten. Each one sweeps the whole picture, however few bytes it has. */
-    MAX_SCANS = 500
+    MAX_SCANS = 500,
+    /* Arithmetic coding can hold a blank picture of any size in a few bytes, and reads on past the end of its data
+     * without complaint. Beyond so many blocks it is held to a byte for every 64. */
+    FREE_ARITHMETIC_BLOCKS = 1 << 19
 };
 
 typedef struct jpeg_decoder {
@@ -20,8 +24,6 @@ typedef struct jpeg_decoder {
     struct jpeg_source_mgr input;
     struct jpeg_progress_mgr progress;
     pxf_source *source;
-    bool started;
-    JOCTET *icc;
     JSAMPROW inks; /* one row of a CMYK file, in libjpeg's memory */
 } jpeg_decoder;
 
@@ -73,23 +75,38 @@ static void read_metadata(jpeg_decoder *jpeg, pxf_metadata *metadata) {
     for (jpeg_saved_marker_ptr marker = codec->marker_list; marker; marker = marker->next)
         if (marker->marker == EXIF_MARKER && marker->data_length > sizeof exif &&
             memcmp(marker->data, exif, sizeof exif) == 0) {
-            pxf_exif_read(marker->data + sizeof exif, marker->data_length - sizeof exif, metadata);
+            pxf_exif_read(marker->data, marker->data_length, metadata);
             break;
         }
     /* A profile of inks says nothing about the RGB that they become. */
+    JOCTET *icc = NULL;
     unsigned icc_bytes;
-    if (codec->out_color_space != JCS_CMYK && jpeg_read_icc_profile(codec, &jpeg->icc, &icc_bytes)) {
-        metadata->icc = jpeg->icc;
-        metadata->icc_bytes = icc_bytes;
+    if (codec->out_color_space != JCS_CMYK && jpeg_read_icc_profile(codec, &icc, &icc_bytes)) {
+        metadata->icc.size = 0;
+        pxf_bytes_append(&metadata->icc, icc, icc_bytes);
     }
+    free(icc);
 }
 
-/* Huffman coding spends at least a bit on each block. Arithmetic coding has no such floor. */
-static double least_bytes(const struct jpeg_decompress_struct *codec) {
+static double block_count(const struct jpeg_decompress_struct *codec) {
     double blocks = 0;
     for (int c = 0; c < codec->num_components; c++)
         blocks += (double)codec->comp_info[c].width_in_blocks * codec->comp_info[c].height_in_blocks;
-    return codec->arith_code ? 0 : blocks / 8;
+    return blocks;
+}
+
+/* Huffman coding spends at least a bit on each block. */
+static double least_bytes(const struct jpeg_decompress_struct *codec) {
+    return codec->arith_code ? fmax(0, block_count(codec) - FREE_ARITHMETIC_BLOCKS) / 64 : block_count(codec) / 8;
+}
+
+/* With several scans libjpeg keeps every coefficient, and otherwise a few rows of blocks. */
+static void estimate_memory(struct jpeg_decompress_struct *codec, pxf_page *page) {
+    page->decoder_bytes = (size_t)codec->image_width * (size_t)codec->num_components * 4 * DCTSIZE;
+    if (jpeg_has_multiple_scans(codec)) {
+        page->decoder_bytes += (size_t)block_count(codec) * sizeof(JBLOCK);
+        page->whole = codec->progressive_mode ? "it is progressive" : "its channels come one after another";
+    }
 }
 
 static pxf_status read_header(pxf_reader *reader, jpeg_decoder *jpeg, pxf_error *error) {
@@ -106,7 +123,8 @@ static pxf_status read_header(pxf_reader *reader, jpeg_decoder *jpeg, pxf_error 
     if (codec->out_color_space == JCS_UNKNOWN)
         return pxf_fail(error, PXF_ERROR_FILE, "the JPEG has %d components; gray, colour and CMYK can be read",
                         codec->num_components);
-    read_metadata(jpeg, &reader->metadata);
+    read_metadata(jpeg, &reader->found.metadata);
+    estimate_memory(codec, &reader->found);
 
     /* What libjpeg has not used yet goes back, to count as the rest of the file. */
     jpeg->source->next -= jpeg->input.bytes_in_buffer;
@@ -132,11 +150,10 @@ static void inks_to_rgb(const uint8_t *inks, uint8_t *rgb, size_t width) {
             rgb[3 * x + c] = (uint8_t)((inks[4 * x + c] * inks[4 * x + 3] + 127) / 255);
 }
 
-static void decode_row(jpeg_decoder *jpeg, JSAMPROW row) {
+static void decode_row(jpeg_decoder *jpeg, int64_t y, JSAMPROW row) {
     struct jpeg_decompress_struct *codec = &jpeg->codec;
     /* Not before the first row, as this decodes the whole of a progressive file. */
-    if (!jpeg->started) {
-        jpeg->started = true;
+    if (y == 0) {
         jpeg_start_decompress(codec);
         if (codec->out_color_space == JCS_CMYK)
             jpeg->inks = codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 4 * codec->output_width, 1)[0];
@@ -146,10 +163,10 @@ static void decode_row(jpeg_decoder *jpeg, JSAMPROW row) {
         inks_to_rgb(jpeg->inks, row, codec->output_width);
 }
 
-static pxf_status read_jpeg_row(pxf_reader *reader, void *row, pxf_error *error) {
+static pxf_status read_jpeg_row(pxf_reader *reader, int64_t y, void *row, pxf_error *error) {
     jpeg_decoder *jpeg = reader->state;
     PXF_JPEG_CATCH(&jpeg->errors, error);
-    decode_row(jpeg, row);
+    decode_row(jpeg, y, row);
     return PXF_OK;
 }
 
@@ -161,9 +178,11 @@ static pxf_status finish_jpeg(pxf_reader *reader, pxf_error *error) {
 }
 
 static void close_jpeg(void *state) {
-    jpeg_decoder *jpeg = state;
-    jpeg_destroy_decompress(&jpeg->codec);
-    free(jpeg->icc);
+    jpeg_destroy_decompress(&((jpeg_decoder *)state)->codec);
 }
 
-const pxf_decoder pxf_jpeg_decoder = {sizeof(jpeg_decoder), open_jpeg, read_jpeg_row, finish_jpeg, close_jpeg};
+const pxf_decoder pxf_jpeg_decoder = {.state_bytes = sizeof(jpeg_decoder),
+                                      .open = open_jpeg,
+                                      .read_row = read_jpeg_row,
+                                      .finish = finish_jpeg,
+                                      .close = close_jpeg};

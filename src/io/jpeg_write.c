@@ -1,43 +1,50 @@
-/* Writing baseline JPEG. */
+/* Writing baseline JPEG. libjpeg encodes each band as a picture of its own, with the same tables, and restart markers
+ * join them. The coefficients are those that one pass would give. */
 #include <math.h>
 
+#include "core/error.h"
+#include "core/memory.h"
 #include "io/jpeg_errors.h"
 #include "io/writer.h"
 
 enum {
     /* Above this quality, halving the colour's resolution would lose more than quantising does. */
     MAX_SUBSAMPLED_QUALITY = 95,
-    MAX_ICC_BYTES = 255 * 65519
+    MAX_MARKER_BYTES = 65533,
+    MAX_ICC_BYTES = 255 * 65519,
+    UNIT_ROWS = 2 * DCTSIZE, /* a multiple of the height of any unit of blocks */
+    OUTPUT_STEP = 32 << 10,
+    START_OF_FRAME = 0xC0,
+    START_OF_SCAN = 0xDA,
+    RESTART_MARKERS = 8
 };
 
-typedef struct jpeg_encoder {
+static const char exif_prefix[] = "Exif\0";
+
+typedef struct band_codec {
     struct jpeg_compress_struct codec;
     pxf_jpeg_errors errors;
     struct jpeg_destination_mgr output;
-    pxf_sink *sink;
-    JOCTET buffer[16 << 10];
-} jpeg_encoder;
+    pxf_bytes *coded;
+} band_codec;
 
-static void reset_output(j_compress_ptr codec) {
-    jpeg_encoder *jpeg = codec->client_data;
-    jpeg->output.next_output_byte = jpeg->buffer;
-    jpeg->output.free_in_buffer = sizeof jpeg->buffer;
+static void extend_output(j_compress_ptr codec) {
+    band_codec *jpeg = codec->client_data;
+    jpeg->output.next_output_byte = pxf_bytes_extend(jpeg->coded, OUTPUT_STEP);
+    jpeg->output.free_in_buffer = OUTPUT_STEP;
+    if (jpeg->output.next_output_byte)
+        return;
+    pxf_bytes_check(jpeg->coded, "the encoder", &jpeg->errors.failure);
+    longjmp(jpeg->errors.escape, 1);
 }
 
-static void drain(j_compress_ptr codec, size_t unused) {
-    jpeg_encoder *jpeg = codec->client_data;
-    if (pxf_sink_write(jpeg->sink, jpeg->buffer, sizeof jpeg->buffer - unused, &jpeg->errors.failure) != PXF_OK)
-        longjmp(jpeg->errors.escape, 1);
-    reset_output(codec);
-}
-
-static boolean drain_all(j_compress_ptr codec) {
-    drain(codec, 0);
+static boolean continue_output(j_compress_ptr codec) {
+    extend_output(codec);
     return TRUE;
 }
 
-static void drain_rest(j_compress_ptr codec) {
-    drain(codec, codec->dest->free_in_buffer);
+static void end_output(j_compress_ptr codec) {
+    ((band_codec *)codec->client_data)->coded->size -= codec->dest->free_in_buffer;
 }
 
 /* JFIF holds whole numbers only, so the unit is whichever loses less. */
@@ -53,52 +60,103 @@ static void set_density(j_compress_ptr codec, const pxf_resolution *resolution) 
     codec->Y_density = (UINT16)y;
 }
 
-static void write_header(const pxf_writer *writer, jpeg_encoder *jpeg) {
-    j_compress_ptr codec = &jpeg->codec;
-    jpeg_create_compress(codec);
-    jpeg->output = (struct jpeg_destination_mgr){NULL, 0, reset_output, drain_all, drain_rest};
-    codec->dest = &jpeg->output;
+static void set_up(const pxf_writer *writer, const pxf_band *band, j_compress_ptr codec) {
     codec->image_width = (JDIMENSION)writer->shape.width;
-    codec->image_height = (JDIMENSION)writer->shape.height;
+    codec->image_height = (JDIMENSION)band->height;
     codec->input_components = writer->shape.channels;
     codec->in_color_space = writer->shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(codec);
-    jpeg_set_quality(codec, writer->options.quality, TRUE);
-    if (writer->options.quality > MAX_SUBSAMPLED_QUALITY)
+    jpeg_set_quality(codec, pxf_quality_of(&writer->options), TRUE);
+    if (pxf_quality_of(&writer->options) > MAX_SUBSAMPLED_QUALITY)
         codec->comp_info[0].h_samp_factor = codec->comp_info[0].v_samp_factor = 1;
+    if (writer->band_rows < writer->shape.height)
+        codec->restart_in_rows = (int)writer->band_rows / (DCTSIZE * codec->comp_info[0].v_samp_factor);
     set_density(codec, &writer->metadata.resolution);
-    jpeg_start_compress(codec, TRUE);
-    if (writer->metadata.icc && writer->metadata.icc_bytes <= MAX_ICC_BYTES)
-        jpeg_write_icc_profile(codec, writer->metadata.icc, (unsigned)writer->metadata.icc_bytes);
 }
 
-static pxf_status open_jpeg(pxf_writer *writer, pxf_error *error) {
-    jpeg_encoder *jpeg = writer->state;
-    jpeg->sink = &writer->sink;
-    jpeg->codec.err = pxf_jpeg_errors_init(&jpeg->errors);
-    jpeg->codec.client_data = jpeg;
-    PXF_JPEG_CATCH(&jpeg->errors, error);
-    write_header(writer, jpeg);
-    return PXF_OK;
+static void write_metadata(const pxf_writer *writer, j_compress_ptr codec) {
+    const pxf_bytes *exif = writer->state, *icc = &writer->metadata.icc;
+    if (exif->size)
+        jpeg_write_marker(codec, JPEG_APP0 + 1, exif->data, (unsigned)exif->size);
+    if (icc->size && icc->size <= MAX_ICC_BYTES)
+        jpeg_write_icc_profile(codec, icc->data, (unsigned)icc->size);
 }
 
-static pxf_status write_jpeg_row(pxf_writer *writer, const void *row, pxf_error *error) {
-    jpeg_encoder *jpeg = writer->state;
-    JSAMPROW samples = (JSAMPROW)row;
-    PXF_JPEG_CATCH(&jpeg->errors, error);
-    jpeg_write_scanlines(&jpeg->codec, &samples, 1);
-    return PXF_OK;
+static void compress_rows(const pxf_band *band, j_compress_ptr codec) {
+    while (codec->next_scanline < codec->image_height) {
+        JSAMPROW rows[UNIT_ROWS];
+        const int64_t count = pxf_min(UNIT_ROWS, band->height - codec->next_scanline);
+        for (int64_t i = 0; i < count; i++)
+            rows[i] = (JSAMPROW)pxf_band_row(band, codec->next_scanline + i);
+        jpeg_write_scanlines(codec, rows, (JDIMENSION)count);
+    }
 }
 
-static pxf_status finish_jpeg(pxf_writer *writer, pxf_error *error) {
-    jpeg_encoder *jpeg = writer->state;
+static pxf_status compress(const pxf_writer *writer, const pxf_band *band, band_codec *jpeg, pxf_error *error) {
     PXF_JPEG_CATCH(&jpeg->errors, error);
+    jpeg_create_compress(&jpeg->codec);
+    jpeg->codec.dest = &jpeg->output;
+    set_up(writer, band, &jpeg->codec);
+    jpeg_start_compress(&jpeg->codec, TRUE);
+    if (!band->first_row)
+        write_metadata(writer, &jpeg->codec);
+    compress_rows(band, &jpeg->codec);
     jpeg_finish_compress(&jpeg->codec);
     return PXF_OK;
 }
 
-static void close_jpeg(void *state) {
-    jpeg_destroy_compress(&((jpeg_encoder *)state)->codec);
+static pxf_status encode_jpeg(const pxf_writer *writer, pxf_band *band, pxf_error *error) {
+    band_codec jpeg = {.output = {NULL, 0, extend_output, continue_output, end_output}, .coded = &band->coded};
+    jpeg.codec.err = pxf_jpeg_errors_init(&jpeg.errors);
+    jpeg.codec.client_data = &jpeg;
+    const pxf_status status = compress(writer, band, &jpeg, error);
+    jpeg_destroy_compress(&jpeg.codec);
+    return status;
 }
 
-const pxf_encoder pxf_jpeg_encoder = {sizeof(jpeg_encoder), open_jpeg, write_jpeg_row, finish_jpeg, close_jpeg};
+/* A segment is 0xFF, its marker, and its length from there on. */
+static uint8_t *after_segment(uint8_t *segment) {
+    return segment + 2 + pxf_load_integer(segment + 2, 2, true);
+}
+
+static uint8_t *find_segment(uint8_t *picture, uint8_t marker) {
+    uint8_t *segment = picture + 2;
+    while (segment[1] != marker)
+        segment = after_segment(segment);
+    return segment;
+}
+
+/* The first band gives the header. The marker that ends each but the last becomes a restart marker. */
+static pxf_status put_jpeg(pxf_writer *writer, const pxf_band *band, pxf_error *error) {
+    uint8_t *start = band->coded.data, *end = start + band->coded.size;
+    if (band->first_row)
+        start = after_segment(find_segment(start, START_OF_SCAN));
+    else
+        pxf_store_integer(find_segment(start, START_OF_FRAME) + 5, (uint64_t)writer->shape.height, 2, true);
+    if (band->first_row + band->height < writer->shape.height)
+        end[-1] = (uint8_t)(JPEG_RST0 + band->first_row / writer->band_rows % RESTART_MARKERS);
+    return pxf_sink_write(&writer->sink, start, (size_t)(end - start), error);
+}
+
+static pxf_status start_jpeg(pxf_writer *writer, pxf_error *error) {
+    /* A restart interval has at most 65535 units, which a band of one column would pass before it is full. */
+    const int64_t most_rows = UINT16_MAX / pxf_divide_up(writer->shape.width, DCTSIZE) / 2 * UNIT_ROWS;
+    writer->band_rows = pxf_min(pxf_round_up(2 * writer->band_rows, UNIT_ROWS), most_rows);
+    pxf_bytes block = {0}, *exif = writer->state;
+    pxf_exif_write(&writer->metadata, MAX_MARKER_BYTES - sizeof exif_prefix, &block);
+    pxf_bytes_append(exif, exif_prefix, block.size ? sizeof exif_prefix : 0);
+    pxf_bytes_append(exif, block.data, block.size);
+    exif->failed |= block.failed;
+    pxf_bytes_free(&block);
+    return pxf_bytes_check(exif, "the metadata", error);
+}
+
+static void close_jpeg(void *state) {
+    pxf_bytes_free(state);
+}
+
+const pxf_encoder pxf_jpeg_encoder = {.state_bytes = sizeof(pxf_bytes),
+                                      .start_page = start_jpeg,
+                                      .encode = encode_jpeg,
+                                      .put = put_jpeg,
+                                      .close = close_jpeg};

@@ -1,12 +1,24 @@
 #include "io/options.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "core/error.h"
+#include "core/memory.h"
+#include "core/processors.h"
+#include "io/deflate.h"
+
+static const char *const compression_names[PXF_COMPRESSION_COUNT] = {
+    [PXF_COMPRESSION_NONE] = "none",  [PXF_COMPRESSION_DEFLATE] = "deflate",
+    [PXF_COMPRESSION_LZW] = "lzw",    [PXF_COMPRESSION_PACKBITS] = "packbits",
+    [PXF_COMPRESSION_ZSTD] = "zstd",  [PXF_COMPRESSION_JPEG] = "jpeg",
+    [PXF_COMPRESSION_GROUP4] = "g4",  [PXF_COMPRESSION_LOSSLESS] = "lossless",
+    [PXF_COMPRESSION_LOSSY] = "lossy"};
 
 pxf_file_options pxf_file_options_or_defaults(const pxf_file_options *options) {
-    return options ? *options : (pxf_file_options){.max_pixels = INT64_C(1) << 33, .quality = 90};
+    return options ? *options : (pxf_file_options){.max_pixels = INT64_C(1) << 33, .level = PXF_DEFLATE_FAST};
 }
 
 static pxf_status check_given(const void *options, pxf_error *error) {
@@ -37,7 +49,7 @@ pxf_status pxf_file_options_set_max_pixels(pxf_file_options *options, int64_t pi
 pxf_status pxf_file_options_set_format(pxf_file_options *options, const char *format, pxf_error *error) {
     PXF_TRY(check_given(options, error));
     const pxf_format *found = format ? pxf_format_of_extension(format) : NULL;
-    if (!found || !found->encoder)
+    if (!found || !found->name)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "cannot write the format '%s'; there are " PXF_FORMATS_WRITTEN,
                         format ? format : "");
     options->format = found;
@@ -50,4 +62,55 @@ pxf_status pxf_file_options_set_quality(pxf_file_options *options, int32_t quali
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the quality goes from 1 to 100, not %d", quality);
     options->quality = quality;
     return PXF_OK;
+}
+
+/* Adds the names of the compressions whose bits are set to the message. */
+static pxf_status fail_with_choices(const char *start, const char *name, unsigned compressions, pxf_error *error) {
+    char list[160];
+    int length = 0;
+    for (int i = 1; i < PXF_COMPRESSION_COUNT; i++)
+        if (compressions >> i & 1)
+            length += snprintf(list + length, sizeof list - (size_t)length, "%s%s%s", length ? ", " : "",
+                               compression_names[i], i == PXF_COMPRESSION_DEFLATE ? " (or its level, 0 to 9)" : "");
+    return pxf_fail(error, PXF_ERROR_ARGUMENT, "%s has no compression '%s'; it has %s", start, name, list);
+}
+
+pxf_status pxf_file_options_set_compression(pxf_file_options *options, const char *compression, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    const char *name = compression ? compression : "";
+    const bool is_level = name[0] >= '0' && name[0] <= '9' && !name[1];
+    if (is_level)
+        name = name[0] == '0' ? "none" : "deflate";
+    else if (strcasecmp(name, "group4") == 0)
+        name = "g4";
+    for (int i = 1; i < PXF_COMPRESSION_COUNT; i++)
+        if (strcasecmp(name, compression_names[i]) == 0) {
+            options->compression = (pxf_compression)i;
+            options->level = is_level ? compression[0] - '0' : PXF_DEFLATE_FAST;
+            return PXF_OK;
+        }
+    return fail_with_choices("pixfuse", name, ~0U, error);
+}
+
+pxf_status pxf_check_compression(const pxf_format *format, const pxf_file_options *options, pxf_error *error) {
+    if (!options->compression || !format->compressions || format->compressions >> options->compression & 1)
+        return PXF_OK;
+    return fail_with_choices(format->title, compression_names[options->compression], format->compressions, error);
+}
+
+pxf_status pxf_file_options_set_strip(pxf_file_options *options, bool strip, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    options->strip = strip;
+    return PXF_OK;
+}
+
+pxf_status pxf_file_options_set_raw(pxf_file_options *options, bool raw, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    options->raw = raw;
+    return PXF_OK;
+}
+
+int32_t pxf_threads_within(const pxf_file_options *options, size_t bytes_each) {
+    const int32_t threads = options->threads ? options->threads : pxf_usable_processors();
+    return options->memory ? (int32_t)pxf_max(1, pxf_min(threads, (int64_t)(options->memory / bytes_each))) : threads;
 }

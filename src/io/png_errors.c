@@ -7,7 +7,7 @@
 static void on_error(png_structp png, png_const_charp message) {
     pxf_png *codec = png_get_error_ptr(png);
     if (codec->failure.status == PXF_OK)
-        pxf_error_set(&codec->failure, PXF_ERROR_FILE, "%s: %s", codec->trouble, message);
+        pxf_error_set(&codec->failure, PXF_ERROR_FILE, "corrupt PNG: %s", message);
     png_longjmp(png, 1);
 }
 
@@ -24,10 +24,8 @@ static png_voidp allocate(png_structp png, png_alloc_size_t bytes) {
     return memory;
 }
 
-pxf_status pxf_png_create(pxf_png *codec, bool writing, pxf_error *error) {
-    codec->trouble = writing ? "cannot encode the PNG" : "corrupt PNG";
-    codec->png = (writing ? png_create_write_struct_2 : png_create_read_struct_2)(
-        PNG_LIBPNG_VER_STRING, codec, on_error, on_warning, codec, allocate, NULL);
+pxf_status pxf_png_create(pxf_png *codec, pxf_error *error) {
+    codec->png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, codec, on_error, on_warning, codec, allocate, NULL);
     codec->info = png_create_info_struct(codec->png);
     if (!codec->info)
         return pxf_fail_memory(error, "libpng");

@@ -6,18 +6,15 @@
 
 #include <pixfuse/base.h>
 
-#define PXF_METRES_PER_INCH 0.0254
-
 typedef struct pxf_png {
     png_structp png;
     png_infop info;
-    const char *trouble; /* goes before libpng's own message */
     bool out_of_memory;
     pxf_error failure; /* the first one, whether libpng's or a callback's */
 } pxf_png;
 
 /* Makes the two libpng structures, which the caller destroys even if this fails. */
-pxf_status pxf_png_create(pxf_png *codec, bool writing, pxf_error *error);
+pxf_status pxf_png_create(pxf_png *codec, pxf_error *error);
 /* After a jump, hands on what caused it. */
 pxf_status pxf_png_fail(const pxf_png *codec, pxf_error *error);
 
@@ -27,11 +24,5 @@ pxf_status pxf_png_fail(const pxf_png *codec, pxf_error *error);
         if (setjmp(png_jmpbuf((codec)->png)))      \
             return pxf_png_fail((codec), (error)); \
     } while (0)
-
-/* PNG's 16-bit samples are big-endian. */
-static inline void pxf_png_use_host_byte_order(png_structp png) {
-    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
-        png_set_swap(png);
-}
 
 #endif

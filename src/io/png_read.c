@@ -1,11 +1,14 @@
 /* Reading PNG: palettes become RGB, tRNS becomes alpha, and gray of under 8 bits is scaled to 8. */
 #include "core/error.h"
+#include "core/image.h"
+#include "io/deflate.h"
 #include "io/png_errors.h"
 #include "io/reader.h"
 
-enum {
-    MAX_DEFLATE_RATIO = 1032
-};
+typedef struct png_decoder {
+    pxf_png codec; /* first, so that the state is also a pxf_png */
+    int raw_shift; /* undoes libpng's scaling of gray, which repeats the stored bits */
+} png_decoder;
 
 static void read_bytes(png_structp png, png_bytep bytes, size_t count) {
     pxf_reader *reader = png_get_io_ptr(png);
@@ -24,10 +27,8 @@ static void read_metadata(const pxf_png *codec, pxf_metadata *metadata) {
     }
     png_charp name;
     png_bytep bytes;
-    if (png_get_iCCP(codec->png, codec->info, &name, &compression, &bytes, &length)) {
-        metadata->icc = bytes;
-        metadata->icc_bytes = length;
-    }
+    if (png_get_iCCP(codec->png, codec->info, &name, &compression, &bytes, &length))
+        pxf_bytes_append(&metadata->icc, bytes, length);
 #ifdef PNG_READ_eXIf_SUPPORTED
     if (png_get_eXIf_1(codec->png, codec->info, &length, &bytes))
         pxf_exif_read(bytes, length, metadata);
@@ -44,7 +45,13 @@ static pxf_status admit(pxf_reader *reader, const pxf_png *codec, pxf_error *err
         shape.alpha = shape.channels++;
     }
     const double bits = (double)shape.width * (double)shape.height * png_get_channels(codec->png, codec->info) * depth;
-    return pxf_reader_admit(reader, &shape, bits / 8 / MAX_DEFLATE_RATIO, error);
+    return pxf_reader_admit(reader, &shape, bits / 8 / PXF_MAX_DEFLATE_RATIO, error);
+}
+
+static int raw_shift(const pxf_reader *reader, const pxf_png *codec) {
+    const int depth = png_get_bit_depth(codec->png, codec->info);
+    const bool gray = png_get_color_type(codec->png, codec->info) == PNG_COLOR_TYPE_GRAY;
+    return reader->options.raw && gray && depth < 8 ? 8 - depth : 0;
 }
 
 static pxf_status read_header(pxf_reader *reader, pxf_png *codec, pxf_error *error) {
@@ -57,10 +64,17 @@ static pxf_status read_header(pxf_reader *reader, pxf_png *codec, pxf_error *err
     if (codec->out_of_memory)
         return pxf_png_fail(codec, error);
     PXF_TRY(admit(reader, codec, error));
-    read_metadata(codec, &reader->metadata);
+    pxf_page *page = &reader->found;
+    read_metadata(codec, &page->metadata);
+    page->bilevel =
+        page->stored.channels == 1 && png_get_bit_depth(codec->png, codec->info) == 1 && !reader->options.raw;
+    page->decoder_bytes = 2 * (size_t)(page->stored.width * pxf_pixel_bytes(&page->stored));
+    ((png_decoder *)reader->state)->raw_shift = raw_shift(reader, codec);
     png_set_expand(codec->png);
-    pxf_png_use_host_byte_order(codec->png);
-    reader->passes = png_set_interlace_handling(codec->png);
+    if (!PXF_HOST_IS_BIG_ENDIAN)
+        png_set_swap(codec->png);
+    page->at_once = png_set_interlace_handling(codec->png) > 1;
+    page->whole = page->at_once ? "it is interlaced" : NULL;
     /* Among the pixels nothing is benign: libpng counts a wrong checksum of the inflated data as such. */
     png_set_benign_errors(codec->png, 0);
     return PXF_OK;
@@ -68,15 +82,36 @@ static pxf_status read_header(pxf_reader *reader, pxf_png *codec, pxf_error *err
 
 static pxf_status open_png(pxf_reader *reader, pxf_error *error) {
     pxf_png *codec = reader->state;
-    PXF_TRY(pxf_png_create(codec, false, error));
+    PXF_TRY(pxf_png_create(codec, error));
     PXF_PNG_CATCH(codec, error);
     return read_header(reader, codec, error);
 }
 
-static pxf_status read_png_row(pxf_reader *reader, void *row, pxf_error *error) {
-    const pxf_png *codec = reader->state;
+static pxf_status decode_row(const pxf_png *codec, void *row, pxf_error *error) {
     PXF_PNG_CATCH(codec, error);
     png_read_row(codec->png, row, NULL);
+    return PXF_OK;
+}
+
+static void unscale(const pxf_reader *reader, uint8_t *row) {
+    const int shift = ((const png_decoder *)reader->state)->raw_shift;
+    for (int64_t x = 0; shift && x < reader->found.stored.width; x++)
+        row[x * reader->found.stored.channels] >>= shift;
+}
+
+static pxf_status read_png_row(pxf_reader *reader, int64_t y, void *row, pxf_error *error) {
+    (void)y;
+    PXF_TRY(decode_row(reader->state, row, error));
+    unscale(reader, row);
+    return PXF_OK;
+}
+
+static pxf_status read_interlaced(pxf_reader *reader, const pxf_image *picture, pxf_error *error) {
+    for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++)
+        for (int64_t y = 0; y < picture->shape.height; y++)
+            PXF_TRY(decode_row(reader->state, pxf_image_row(picture, 0, y), error));
+    for (int64_t y = 0; y < picture->shape.height; y++)
+        unscale(reader, (uint8_t *)pxf_image_row(picture, 0, y));
     return PXF_OK;
 }
 
@@ -93,4 +128,9 @@ static void close_png(void *state) {
     png_destroy_read_struct(&codec->png, &codec->info, NULL);
 }
 
-const pxf_decoder pxf_png_decoder = {sizeof(pxf_png), open_png, read_png_row, finish_png, close_png};
+const pxf_decoder pxf_png_decoder = {.state_bytes = sizeof(png_decoder),
+                                     .open = open_png,
+                                     .read_row = read_png_row,
+                                     .read_picture = read_interlaced,
+                                     .finish = finish_png,
+                                     .close = close_png};

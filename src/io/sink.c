@@ -10,9 +10,10 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "io/spool.h"
 
 enum {
-    BUFFER_BYTES = 256 << 10,
+    BUFFER_BYTES = 64 << 10,
     MAX_LINKS = 40
 };
 
@@ -74,41 +75,71 @@ static int open_target(pxf_sink *sink, const char *path) {
     return open_temporary(sink, path, &old);
 }
 
-pxf_status pxf_sink_open(pxf_sink *sink, const char *path, pxf_error *error) {
-    *sink = (pxf_sink){.descriptor = -1, .buffer = malloc(BUFFER_BYTES)};
+pxf_status pxf_sink_open(pxf_sink *sink, const char *path, bool seekable, pxf_error *error) {
+    *sink = PXF_CLOSED_SINK;
+    sink->buffer = malloc(BUFFER_BYTES);
     if (!sink->buffer)
         return pxf_fail_memory(error, "the write buffer");
     sink->descriptor = open_target(sink, path);
-    return sink->descriptor < 0 ? fail_from_errno(error) : PXF_OK;
-}
-
-static pxf_status flush(pxf_sink *sink, pxf_error *error) {
-    for (size_t done = 0; done < sink->used;) {
-        const ssize_t written = write(sink->descriptor, sink->buffer + done, sink->used - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            return fail_from_errno(error);
-    }
-    sink->used = 0;
+    if (sink->descriptor < 0)
+        return fail_from_errno(error);
+    if (!seekable || sink->target)
+        return PXF_OK;
+    sink->stream = sink->descriptor;
+    sink->descriptor = pxf_spool_create();
+    if (sink->descriptor < 0)
+        return pxf_fail(error, PXF_ERROR_FILE, "cannot make a temporary file (TMPDIR): %s", strerror(errno));
     return PXF_OK;
 }
 
+static pxf_status put(const pxf_sink *sink, int64_t offset, const void *bytes, size_t count, pxf_error *error) {
+    return pxf_write_fully(sink->descriptor, bytes, count, offset) ? PXF_OK : fail_from_errno(error);
+}
+
+static pxf_status flush(pxf_sink *sink, pxf_error *error) {
+    const size_t count = sink->used;
+    sink->used = 0;
+    return put(sink, -1, sink->buffer, count, error);
+}
+
 pxf_status pxf_sink_write(pxf_sink *sink, const void *bytes, size_t count, pxf_error *error) {
-    for (const uint8_t *from = bytes; count;) {
-        if (sink->used == BUFFER_BYTES)
-            PXF_TRY(flush(sink, error));
-        const size_t room = BUFFER_BYTES - sink->used, taken = count < room ? count : room;
-        memcpy(sink->buffer + sink->used, from, taken);
-        sink->used += taken;
-        from += taken;
-        count -= taken;
-    }
+    sink->size += (int64_t)count;
+    if (count > BUFFER_BYTES - sink->used)
+        PXF_TRY(flush(sink, error));
+    if (count > BUFFER_BYTES)
+        return put(sink, -1, bytes, count, error);
+    if (count)
+        memcpy(sink->buffer + sink->used, bytes, count);
+    sink->used += count;
+    return PXF_OK;
+}
+
+pxf_status pxf_sink_write_at(pxf_sink *sink, int64_t offset, const void *bytes, size_t count, pxf_error *error) {
+    PXF_TRY(flush(sink, error));
+    return put(sink, offset, bytes, count, error);
+}
+
+pxf_status pxf_sink_take(pxf_sink *sink, pxf_bytes *bytes, pxf_error *error) {
+    const pxf_status status =
+        bytes->failed ? pxf_fail_memory(error, "the encoder") : pxf_sink_write(sink, bytes->data, bytes->size, error);
+    pxf_bytes_free(bytes);
+    return status;
+}
+
+static pxf_status empty_spool(pxf_sink *sink, pxf_error *error) {
+    if (lseek(sink->descriptor, 0, SEEK_SET) ||
+        !pxf_copy_rest(sink->descriptor, sink->stream, sink->buffer, BUFFER_BYTES))
+        return fail_from_errno(error);
+    close(sink->descriptor);
+    sink->descriptor = sink->stream;
+    sink->stream = -1;
     return PXF_OK;
 }
 
 pxf_status pxf_sink_commit(pxf_sink *sink, pxf_error *error) {
     PXF_TRY(flush(sink, error));
+    if (sink->stream >= 0)
+        PXF_TRY(empty_spool(sink, error));
     /* A network file system may report a full disk only now. */
     const int closed = close(sink->descriptor);
     sink->descriptor = -1;
@@ -122,8 +153,10 @@ pxf_status pxf_sink_commit(pxf_sink *sink, pxf_error *error) {
 void pxf_sink_close(pxf_sink *sink) {
     if (sink->descriptor >= 0)
         close(sink->descriptor);
+    if (sink->stream >= 0)
+        close(sink->stream);
     pxf_temporary_remove(&sink->temporary);
     free(sink->target);
     free(sink->buffer);
-    *sink = (pxf_sink){.descriptor = -1};
+    *sink = PXF_CLOSED_SINK;
 }

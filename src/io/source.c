@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "io/spool.h"
 
 enum {
     BUFFER_BYTES = 64 << 10,
@@ -24,8 +25,10 @@ pxf_status pxf_source_open(pxf_source *source, const char *path, pxf_error *erro
         return pxf_fail(error, PXF_ERROR_FILE, "cannot open it: %s", strerror(errno));
     if (S_ISDIR(file.st_mode))
         return pxf_fail(error, PXF_ERROR_FILE, "it is a folder, not an image file");
-    if (S_ISREG(file.st_mode))
-        source->unread = pxf_max(0, file.st_size - lseek(source->descriptor, 0, SEEK_CUR));
+    if (S_ISREG(file.st_mode)) {
+        source->start = lseek(source->descriptor, 0, SEEK_CUR);
+        source->unread = source->size = pxf_max(0, file.st_size - source->start);
+    }
     return PXF_OK;
 }
 
@@ -94,6 +97,51 @@ bool pxf_source_read(pxf_source *source, void *bytes, size_t count) {
         count -= taken;
     }
     return true;
+}
+
+pxf_status pxf_source_make_seekable(pxf_source *source, pxf_error *error) {
+    if (source->unread >= 0)
+        return PXF_OK;
+    if (!make_room(source, 1))
+        return pxf_source_fail(source, error);
+    const int spool = pxf_spool_create();
+    const bool copied = spool >= 0 && pxf_write_fully(spool, source->buffer, source->end, -1) &&
+                        pxf_copy_rest(source->descriptor, spool, source->buffer, source->capacity);
+    const int cause = errno;
+    close(source->descriptor);
+    source->descriptor = spool;
+    if (!copied)
+        return pxf_fail(error, PXF_ERROR_FILE, "cannot copy it to a temporary file (TMPDIR): %s", strerror(cause));
+    source->unread = source->size = lseek(spool, 0, SEEK_CUR);
+    return pxf_source_seek(source, 0) ? PXF_OK : pxf_source_fail(source, error);
+}
+
+bool pxf_source_seek(pxf_source *source, int64_t offset) {
+    if (lseek(source->descriptor, source->start + offset, SEEK_SET) < 0) {
+        source->failure = errno;
+        return false;
+    }
+    source->unread = pxf_max(0, source->size - offset);
+    source->next = source->end = 0;
+    return true;
+}
+
+int64_t pxf_source_read_shared(const pxf_source *source, int64_t offset, void *bytes, size_t count) {
+    int64_t done = 0;
+    for (ssize_t added = 1; added && done < (int64_t)count && offset + done < source->size;) {
+        added = pread(source->descriptor, (char *)bytes + done, count - (size_t)done, source->start + offset + done);
+        if (added < 0 && errno != EINTR)
+            return -1;
+        done += pxf_max(added, 0);
+    }
+    return done;
+}
+
+bool pxf_source_read_at(pxf_source *source, int64_t offset, void *bytes, size_t count) {
+    const int64_t found = pxf_source_read_shared(source, offset, bytes, count);
+    if (found < 0)
+        source->failure = errno;
+    return found == (int64_t)count;
 }
 
 pxf_status pxf_source_fail(const pxf_source *source, pxf_error *error) {

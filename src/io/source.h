@@ -6,8 +6,9 @@
 
 typedef struct pxf_source {
     int descriptor;
-    int failure;    /* the errno of a read or an allocation that failed, or 0 */
-    int64_t unread; /* bytes of a regular file that are not yet in the buffer; -1 for a pipe */
+    int failure;         /* the errno of a read or an allocation that failed, or 0 */
+    int64_t unread;      /* bytes of a regular file that are not yet in the buffer; -1 for a pipe */
+    int64_t start, size; /* where in a regular file the image file starts, and its bytes */
     uint8_t *buffer;
     size_t capacity;
     size_t next, end; /* buffer[next] up to buffer[end] wait to be taken */
@@ -27,6 +28,19 @@ bool pxf_source_read(pxf_source *source, void *bytes, size_t count);
 /* -1 if there is none. */
 static inline int pxf_source_byte(pxf_source *source) {
     return source->next < source->end || pxf_source_peek(source, 1) ? source->buffer[source->next++] : -1;
+}
+
+/* Copies a pipe to a temporary file, which takes its place. Nothing may have been taken yet. */
+pxf_status pxf_source_make_seekable(pxf_source *source, pxf_error *error);
+/* These two fail on a pipe. Reading at an offset leaves the place of the other calls alone. */
+bool pxf_source_seek(pxf_source *source, int64_t offset);
+bool pxf_source_read_at(pxf_source *source, int64_t offset, void *bytes, size_t count);
+/* The same for any number of threads at once. Returns how many bytes there were, or -1 with errno set. */
+int64_t pxf_source_read_shared(const pxf_source *source, int64_t offset, void *bytes, size_t count);
+
+/* How many bytes of a regular file have been taken. */
+static inline int64_t pxf_source_place(const pxf_source *source) {
+    return source->size - source->unread - (int64_t)(source->end - source->next);
 }
 
 /* Reports why bytes that were needed did not come. */

@@ -10,14 +10,29 @@ enum {
     BAND_PIXELS = 64
 };
 
+static bool mirrors_columns(int32_t orientation) {
+    return orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
+}
+
+static bool mirrors_rows(int32_t orientation) {
+    return orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+}
+
+pxf_picture_map pxf_orientation_map(int32_t orientation, const pxf_shape *stored) {
+    const double x = mirrors_columns(orientation) ? -1 : 1, y = mirrors_rows(orientation) ? -1 : 1;
+    const double x0 = x < 0 ? (double)stored->width : 0, y0 = y < 0 ? (double)stored->height : 0;
+    return pxf_orientation_transposes(orientation) ? (pxf_picture_map){0, x, x0, y, 0, y0}
+                                                   : (pxf_picture_map){x, 0, x0, 0, y, y0};
+}
+
 /* The stored picture seen through the strides that turn it upright; the shape is left to the caller. */
 static pxf_image upright_view(const pxf_image *stored, int32_t orientation) {
     pxf_image view = *stored;
-    if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) {
+    if (mirrors_columns(orientation)) {
         view.offset += (view.shape.width - 1) * view.stride_x;
         view.stride_x = -view.stride_x;
     }
-    if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
+    if (mirrors_rows(orientation)) {
         view.offset += (view.shape.height - 1) * view.stride_y;
         view.stride_y = -view.stride_y;
     }

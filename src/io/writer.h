@@ -2,30 +2,66 @@
 #ifndef PXF_IO_WRITER_H
 #define PXF_IO_WRITER_H
 
+#include "core/pool.h"
 #include "io/metadata.h"
 #include "io/options.h"
 #include "io/sink.h"
+
+/* The bands that are encoded at the same time, and the rows that wait until there are enough. */
+typedef struct pxf_band_queue {
+    pxf_pool *pool;
+    int32_t threads;
+    int64_t capacity; /* in bands */
+    pxf_band *bands;
+    pxf_bytes *scratch; /* for each thread */
+    void *above;        /* the last row that was encoded */
+    void *waiting;
+    int64_t waiting_rows, encoded_rows;
+} pxf_band_queue;
 
 struct pxf_writer {
     pxf_sink sink;
     const pxf_format *format;
     pxf_file_options options;
-    pxf_shape shape;
-    pxf_metadata metadata; /* only what is true of this picture */
-    int64_t next_row;
+    int64_t page, pages;
     void *state;
+    char *name; /* for messages */
 
-    char *name;    /* for messages */
-    void *staging; /* one row, for images whose rows are not packed */
+    /* Of the present page. */
+    pxf_shape shape;
+    size_t row_bytes;
+    pxf_metadata metadata; /* only what is true of this picture */
+    bool bilevel;          /* it is one u8 channel of 0 and 255 */
+    int64_t band_rows;     /* follows from the page alone, so that the file is the same with any number of threads */
+    size_t encoder_bytes;  /* about what the encoder allocates by the image's size, besides its bands */
+    pxf_band_queue queue;
 };
 
-/* `shape` has been checked. `origin` is as for pxf_file_write. */
-pxf_status pxf_writer_open(const char *path, const pxf_shape *shape, const pxf_reader *origin,
-                           const pxf_file_options *options, pxf_writer **writer, pxf_error *error);
-/* Appends the rows of a checked host image, which has the writer's shape but for its height. With the last row the
- * file is complete and gets its name. After a failure the writer can only be closed. */
+/* Nothing is created before the first page. */
+pxf_status pxf_writer_open(const char *path, int64_t pages, const pxf_file_options *options, pxf_writer **writer,
+                           pxf_error *error);
+/* `shape` has been checked. `origin` is the metadata of the picture that `changes` start from, or NULL. */
+pxf_status pxf_writer_start_page(pxf_writer *writer, const pxf_shape *shape, const pxf_metadata *origin,
+                                 const pxf_changes *changes, pxf_error *error);
+/* About the most bytes that writing this page takes. That is within the options' `memory` unless one thread needs
+ * more, or the format the whole picture, as WebP does. Little of it is allocated before the first rows. */
+size_t pxf_writer_memory(const pxf_writer *writer);
+/* Appends the rows of a checked host image, which has the page's shape but for its height. With the last row of the
+ * last page the file is complete and gets its name. After a failure the writer can only be closed. */
 pxf_status pxf_writer_write(pxf_writer *writer, const pxf_image *rows, pxf_error *error);
 /* Leaves nothing behind of a file that is not complete. Accepts NULL. */
 void pxf_writer_close(pxf_writer *writer);
+
+/* For writer.c. Planning sets the queue's `threads` and `capacity`, and returns the bytes that it will take. */
+size_t pxf_bands_plan(const pxf_writer *writer, pxf_band_queue *queue);
+pxf_status pxf_bands_add(pxf_writer *writer, const pxf_image *rows, pxf_error *error);
+void pxf_bands_release(pxf_band_queue *queue);
+
+/* For encoders. Appends the band at a bit a pixel, with so many zero bytes before each row. Fails at a pixel that is
+ * neither 0 nor 255. */
+pxf_status pxf_band_pack_bits(const pxf_writer *writer, const pxf_band *band, bool black_is_set, size_t lead,
+                              pxf_bytes *out, pxf_error *error);
+/* The `put` of formats whose rows are all of one length and follow the header from the bottom up, as the band's do. */
+pxf_status pxf_band_put_bottom_up(pxf_writer *writer, const pxf_band *band, pxf_error *error);
 
 #endif

@@ -69,7 +69,7 @@ def limited(kind, amount):
 
 def pixels(file):
     with Image.open(file) as image:
-        return np.array(image)
+        return np.array(image.convert("L") if image.mode == "1" else image)
 
 
 def assert_pixels(file, expected):

@@ -89,7 +89,7 @@ def test_an_input_without_an_extension_fails_alone():
         ("-o one.png is one file", ["rgb.png", "gray.png", "-o", "one.png"]),
         ("-o - is one file", ["scans", "-o", "-", "--format", "png"]),
         ("unknown field {nme}", ["scans", "-o", "{nme}.png"]),
-        ("TIFF files are not supported", ["scans", "-o", "out/{name}.tif"]),
+        ("GIF files are not supported", ["scans", "-o", "out/{name}.gif"]),
         ("standard input has no name", ["-", "-o", "out/"]),
     ],
 )

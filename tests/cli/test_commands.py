@@ -97,6 +97,7 @@ def test_info_goes_on_after_a_bad_file():
         "ok": True,
         "error": None,
         "format": "jpeg",
+        "pages": 1,
         "width": 30,
         "height": 40,
         "channels": 3,

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import png_reference
 import pytest
-from driver import assert_pixels, call, fail, json_lines, pixels, succeed
-from PIL import Image, ImageOps
+from driver import assert_pixels, call, json_lines, pixels, succeed
+from PIL import Image, ImageOps, ImageSequence
 
 
 def files_in(folder):
@@ -54,11 +54,64 @@ def test_pnm(corpus):
                 assert_pixels(output, np.array(image.convert("L") if image.mode == "1" else image))
 
 
-@pytest.mark.parametrize(("folder", "title"), [("tiff", "TIFF"), ("webp", "WebP"), ("bmp", "BMP")])
-def test_other_formats_are_refused_by_name(corpus, folder, title):
-    lines = json_lines(fail(1, title, "run", "", corpus / folder, "-o", "out/{name}.png", "--json"))
-    assert len(lines) == len(files_in(corpus / folder))
-    assert all(f"{title} files are not supported" in line["error"] for line in lines)
+def rgba_of(path):
+    data = path.read_bytes()
+    if path.name == "rgba32.bmp":  # whose order of channels not every Pillow knows
+        start, _, width, height = np.frombuffer(data, "<i4", 4, 10)
+        words = np.frombuffer(data, "<u4", width * height, start).reshape(height, width)[::-1]
+        return np.dstack([(words & mask) // (mask // 255) for mask in np.frombuffer(data, "<u4", 4, 54)])
+    with Image.open(path) as image:
+        return np.array(image.convert("RGBA"))
+
+
+@pytest.mark.parametrize("folder", ["bmp", "webp"])
+def test_bmp_and_webp(corpus, folder, need_format):
+    need_format(folder)
+    succeed("run", "", corpus / folder, "-o", "out/{name}.png")
+    for path in files_in(corpus / folder):
+        with Image.open(f"out/{path.stem}.png") as ours:
+            difference = rgba_of(path).astype(int) - np.array(ours.convert("RGBA"))
+        # Pillow rounds channels of 5 and 6 bits down.
+        assert np.abs(difference).max() <= ("565" in path.name), path.name
+
+
+def decode_tiff(path, page):
+    """By tifffile, or by Pillow for the codings that tifffile needs another package for."""
+    if page.compression in (1, 8, 32773) and page.bitspersample % 8 == 0 and page.photometric in (1, 2):
+        samples = np.moveaxis(page.asarray(), 0, -1) if page.axes[0] == "S" else page.asarray()
+        if page.extrasamples == (1,):
+            alpha = samples[..., -1:]
+            straight = np.minimum(255, np.floor(samples[..., :-1] * 255.0 / np.maximum(alpha, 1) + 0.5)) * (alpha > 0)
+            samples = np.dstack([straight.astype(np.uint8), alpha])
+        return samples if samples.dtype in (np.uint8, np.uint16) else samples.astype(np.float32)
+    with Image.open(path) as file:
+        image = ImageSequence.Iterator(file)[page.index]
+        if image.mode == "CMYK":
+            paper = 1 - np.array(image) / 255
+            return np.round(255 * paper[..., :3] * paper[..., 3:]).astype(np.uint8)
+        samples = np.array(image.convert("RGB") if image.mode in ("P", "YCbCr") else image)
+    return np.round(samples * (65535 / 4095)).astype(np.uint16) if page.bitspersample == 12 else samples
+
+
+def test_tiff(corpus, tifffile):
+    succeed("run", "", corpus / "tiff", "-o", "out/", "--compression=none")
+    for path in files_in(corpus / "tiff"):
+        with tifffile.TiffFile(path) as theirs, tifffile.TiffFile(Path("out", path.name)) as ours:
+            for before, after in zip(theirs.pages, ours.pages, strict=True):
+                expected, found = decode_tiff(path, before), after.asarray()
+                # True is white to Pillow, and the stored bit to tifffile.
+                found = ~found if after.photometric == 0 else found
+                assert found.dtype == expected.dtype and found.shape == expected.shape, path.name
+                tolerance = 1 if before.compression == 7 else 0
+                np.testing.assert_allclose(found * 1.0, expected * 1.0, 0, tolerance, err_msg=path.name)
+
+
+def test_a_turned_photo_is_fitted_upright(corpus):
+    for number in (1, 6):
+        succeed("run", "fit 300x300", corpus / f"jpeg/Landscape_{number}.jpg", "-o", f"{number}.jpg")
+    with Image.open("6.jpg") as image:
+        assert image.size == (300, 200) and 0x112 not in image.getexif()
+    assert np.abs(pixels("6.jpg") - pixels("1.jpg").astype(int)).mean() < 3
 
 
 @pytest.mark.parametrize("output", ["out.jpg", "out.png"])

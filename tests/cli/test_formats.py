@@ -36,7 +36,7 @@ def test_the_content_tells_the_format():
 
 def test_a_bitmap():
     succeed("run", "threshold 100", "gray.png", "-o", "out.pbm")
-    assert_pixels("out.pbm", GRAY > 100)
+    assert_pixels("out.pbm", 255 * (GRAY > 100))
     fail(1, "threshold 127", "run", "", "gray.png", "-o", "other.pbm")
 
 

@@ -51,7 +51,7 @@ def test_nohup_is_respected():
 
 
 @pytest.mark.parametrize("side", [64, 1024])
-@pytest.mark.parametrize("output", ["gray.png", "out.jpg", "out.pgm"])
+@pytest.mark.parametrize("output", ["gray.png", "out.jpg", "out.pgm", "out.bmp"])
 def test_a_disk_that_fills_up(output, side):
     Image.effect_noise((side, side), 90).save("in.pgm")
     full = limited(resource.RLIMIT_FSIZE, 1000)

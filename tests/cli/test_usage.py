@@ -13,7 +13,10 @@ RUN = ["run", "invert", "rgb.png", "-o", "out.png"]
 
 def test_version():
     parts = re.findall(r"#define PXF_VERSION_\w+ (\d+)", (ROOT / "include/pixfuse/base.h").read_text())
-    assert succeed("--version").stdout.decode() == f"pixfuse {'.'.join(parts)}\n"
+    version, formats, *absent = succeed("--version").stdout.decode().splitlines()
+    assert version == f"pixfuse {'.'.join(parts)}"
+    named = formats.split()[1:] + [re.findall(r"^no (\w+): .*lib\1", line)[0] for line in absent]
+    assert sorted(named) == ["bmp", "jpeg", "pfm", "png", "pnm", "tiff", "webp"]
 
 
 def test_help_lists_the_commands():
@@ -58,10 +61,10 @@ def test_each_command_has_help_and_the_manual_has_its_options(command):
         ("--quality is for JPEG", [*RUN, "--quality", "80"]),
         ("unknown device 'gpu'", [*RUN, "--device", "gpu"]),
         ("unknown device 'cuda:x'", ["bench", "invert", "--device", "cuda:x"]),
-        ("cannot write the format 'tif'", [*RUN, "--format", "tif"]),
+        ("cannot write the format 'gif'", [*RUN, "--format", "gif"]),
         ("the extension says PNG, but the format asked for is JPEG", [*RUN, "--format", "jpg"]),
         ("out.xyz: ", ["run", "", "absent.png", "-o", "out.xyz"]),
-        ("out.webp: WebP files are not supported", ["run", "", "rgb.png", "-o", "out.webp"]),
+        ("out.gif: GIF files are not supported", ["run", "", "rgb.png", "-o", "out.gif"]),
         ("needs --format", ["run", "", "rgb.png", "-o", "-"]),
         ("both write to standard output", ["run", "", "rgb.png", "-o", "-", "--format", "png", "--json"]),
         ("run needs -o", ["run", "", "rgb.png"]),

@@ -10,13 +10,15 @@ static uint8_t *bytes_of_noise(const char *path, size_t *count) {
 
 static void a_file_cut_at_any_byte_fails_by_name(void **state) {
     (void)state;
-    static const char *const paths[] = {"a.png", "a.jpg", "a.ppm"};
+    static const char *const paths[] = {"a.png", "a.jpg", "a.ppm", "a.bmp", "a.webp", "a.tif"};
     for (int i = 0; i < COUNT(paths); i++) {
+        need_format(paths[i]);
         size_t count;
         uint8_t *bytes = bytes_of_noise(paths[i], &count);
         for (size_t kept = 0; kept < count; kept++) {
             save_bytes("cut", bytes, kept);
-            ASSERT_FAILS(try_loading("cut", &error), PXF_ERROR_FILE, kept < 4 ? "cut: " : "cut: the file is truncated");
+            ASSERT_FAILS(try_loading("cut", &error), PXF_ERROR_FILE,
+                         kept < 16 || i == 5 ? "cut: " : "cut: the file is truncated");
         }
         free(bytes);
     }
@@ -97,10 +99,10 @@ static void other_formats_are_named(void **state) {
         const char *words;
         bool is_image;
     } cases[] = {
-        {BYTES("II*\0\x08\0\0\0"), "TIFF files", true},
-        {BYTES("MM\0+\0\x08\0\0"), "TIFF files", true},
-        {BYTES("RIFF\x10\0\0\0WEBPVP8 "), "WebP files", true},
-        {BYTES("BM\x3A\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"), "BMP files", true},
+        {BYTES("\0\0\0\x1C"
+               "ftypavif"),
+         "AVIF files", true},
+        {BYTES("BM\x3A\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"), "truncated", true},
         {BYTES("GIF89a\1\0\1\0"), "GIF files", true},
         {BYTES("BMW parts, listed by number"), "not an image in a known format", false},
         {BYTES("P5"), "not an image in a known format", false},

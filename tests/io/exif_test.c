@@ -18,6 +18,7 @@ static pxf_metadata read_block(const void *block, size_t length) {
     pxf_metadata metadata = {.orientation = 1};
     pxf_exif_read(copy, length, &metadata);
     free(copy);
+    pxf_metadata_free(&metadata);
     return metadata;
 }
 
@@ -35,7 +36,7 @@ static void what_is_cut_off_is_passed_over(void **state) {
     (void)state;
     for (size_t length = 1; length < sizeof big_endian - 1; length++) {
         const pxf_metadata metadata = read_block(big_endian, length);
-        assert_int_equal(metadata.orientation, length < 20 ? 1 : 6);
+        assert_int_equal(metadata.orientation, length < 22 ? 1 : 6);
         assert_false(metadata.resolution.per_inch);
     }
 }

@@ -43,6 +43,13 @@ int count_files(void) {
     return visit_files(".", false);
 }
 
+void need_format(const char *path) {
+    const char *extension = strrchr(path, '.') + 1;
+    pxf_error error;
+    if (pxf_file_format_check(extension, &error) != PXF_OK)
+        skip_absent(strcmp(extension, "tif") ? extension : "tiff", error.message);
+}
+
 void save_bytes(const char *path, const void *bytes, size_t count) {
     /* Some file systems wait for the disk when a file is rewritten in place. */
     unlink(path);

@@ -11,6 +11,9 @@ int leave_scratch_folder(void **state);
 /* How many files the working folder has, hidden ones included. */
 int count_files(void);
 
+/* Skips the rest of the test unless the format of the path's extension can be used. */
+void need_format(const char *path);
+
 /* A string literal and its length, zero bytes included. */
 #define BYTES(literal) (literal), sizeof(literal) - 1
 

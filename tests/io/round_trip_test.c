@@ -1,6 +1,11 @@
 /* What is written is what is read, whatever the layout and however it is cut into strips. */
+#include <stdio.h>
+#include <unistd.h>
+
 #include "core/image.h"
+#include "core/memory.h"
 #include "files.h"
+#include "io/reader.h"
 #include "io/writer.h"
 
 static pxf_shape shape_with(int64_t width, int64_t height, int32_t channels, pxf_type type) {
@@ -79,34 +84,92 @@ static pxf_image strip_of(const pxf_image *image, int64_t first, int64_t rows) {
     return strip;
 }
 
-static void strips_give_the_same_as_one_piece(void **state) {
-    (void)state;
-    static const char *const paths[] = {"a.png", "a.jpg", "a.ppm"};
-    const pxf_image image = noise_image(shape_with(33, 35, 3, PXF_U8));
-    for (int i = 0; i < COUNT(paths); i++) {
-        ASSERT_OK(pxf_file_write(paths[i], &image, NULL, NULL, &error));
-        const pxf_image whole = load_image(paths[i]), pieces = noise_image(image.shape);
-        pxf_writer *writer;
-        ASSERT_OK(pxf_writer_open(paths[i], &image.shape, NULL, NULL, &writer, &error));
-        for (int y = 0; y < 35; y += 7) {
-            const pxf_image strip = strip_of(&image, y, 7);
-            ASSERT_OK(pxf_writer_write(writer, &strip, &error));
-        }
-        pxf_writer_close(writer);
+static void write_in_strips(const char *path, const pxf_image *image, int64_t rows) {
+    pxf_file_options options = pxf_file_options_or_defaults(NULL);
+    options.memory = 1;
+    pxf_writer *writer;
+    ASSERT_OK(pxf_writer_open(path, 1, &options, &writer, &error));
+    ASSERT_OK(pxf_writer_start_page(writer, &image->shape, NULL, &(pxf_changes){0}, &error));
+    for (int64_t y = 0; y < image->shape.height; y += rows) {
+        const pxf_image strip = strip_of(image, y, pxf_min(rows, image->shape.height - y));
+        ASSERT_OK(pxf_writer_write(writer, &strip, &error));
+    }
+    pxf_writer_close(writer);
+}
+
+static void assert_same_files(const char *a, const char *b) {
+    size_t count_a, count_b;
+    uint8_t *bytes_a = load_bytes(a, &count_a), *bytes_b = load_bytes(b, &count_b);
+    assert_int_equal(count_a, count_b);
+    assert_true(memcmp(bytes_a, bytes_b, count_a) == 0);
+    free(bytes_a);
+    free(bytes_b);
+}
+
+/* Twice, after a false start. */
+static void assert_strips_read_as(const char *path, const pxf_image *whole) {
+    const pxf_image pieces = noise_image(whole->shape), top = strip_of(&pieces, 0, 3);
+    pxf_reader *reader;
+    ASSERT_OK(pxf_reader_open(path, NULL, &reader, &error));
+    ASSERT_OK(pxf_reader_read(reader, &top, &error));
+    for (int rows = 5; rows < 100; rows += 72) {
         memset(pieces.data, 0, pxf_shape_bytes(&pieces.shape));
-        pxf_reader *reader;
-        ASSERT_OK(pxf_reader_open(paths[i], NULL, &reader, &error));
-        for (int y = 0; y < 35; y += 5) {
-            const pxf_image strip = strip_of(&pieces, y, 5);
+        ASSERT_OK(pxf_reader_start_page(reader, 0, &error));
+        for (int64_t y = 0; y < whole->shape.height; y += rows) {
+            const pxf_image strip = strip_of(&pieces, y, pxf_min(rows, whole->shape.height - y));
             ASSERT_OK(pxf_reader_read(reader, &strip, &error));
         }
-        ASSERT_FAILS(pxf_reader_read(reader, &pieces, &error), PXF_ERROR_ARGUMENT, "0 are left");
-        pxf_reader_close(reader);
-        assert_memory_equal(pieces.data, whole.data, pxf_shape_bytes(&whole.shape));
-        free(whole.data);
-        free(pieces.data);
+        assert_true(memcmp(pieces.data, whole->data, pxf_shape_bytes(&whole->shape)) == 0);
     }
-    free(image.data);
+    ASSERT_FAILS(pxf_reader_read(reader, &pieces, &error), PXF_ERROR_ARGUMENT, "0 are left");
+    ASSERT_FAILS(pxf_reader_start_page(reader, 1, &error), PXF_ERROR_ARGUMENT, "from 0 to 0");
+    pxf_reader_close(reader);
+    free(pieces.data);
+}
+
+static void strips_give_the_same_as_one_piece(void **state) {
+    (void)state;
+    static const char *const paths[] = {"a.png", "a.jpg", "a.ppm", "a.bmp", "a.pfm", "a.tif", "a.webp"};
+    for (int i = 0; i < COUNT(paths); i++) {
+        need_format(paths[i]);
+        const bool floats = strstr(paths[i], "pfm"), slow = strstr(paths[i], "webp");
+        const pxf_image image = noise_image(shape_with(slow ? 33 : 701, 1203, 3, floats ? PXF_F32 : PXF_U8));
+        ASSERT_OK(pxf_file_write(paths[i], &image, NULL, NULL, &error));
+        assert_int_equal(rename(paths[i], "whole"), 0);
+        for (int rows = 7; rows < 1203; rows += 1100) {
+            write_in_strips(paths[i], &image, rows);
+            assert_same_files(paths[i], "whole");
+        }
+        const pxf_image whole = load_image(paths[i]);
+        assert_true(strstr(paths[i], "jpg") || memcmp(whole.data, image.data, pxf_shape_bytes(&image.shape)) == 0);
+        assert_strips_read_as(paths[i], &whole);
+        free(whole.data);
+        free(image.data);
+    }
+}
+
+static void a_pipe_is_read_again_only_if_that_was_asked_for(void **state) {
+    (void)state;
+    pxf_file_options options = pxf_file_options_or_defaults(NULL);
+    for (int asked = 0; asked < 2; asked++, options.reads_again = true) {
+        int ends[2];
+        char path[32];
+        assert_int_equal(pipe(ends), 0);
+        assert_int_equal(write(ends[1], "P2 1 1 255 77 ", 14), 14);
+        close(ends[1]);
+        snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
+        pxf_reader *reader;
+        ASSERT_OK(pxf_reader_open(path, &options, &reader, &error));
+        uint8_t sample = 0;
+        const pxf_image image = pxf_image_wrap(&pxf_reader_get_info(reader)->shape, &sample);
+        ASSERT_OK(pxf_reader_read(reader, &image, &error));
+        sample = 0;
+        assert_int_equal(pxf_reader_start_page(reader, 0, NULL), asked ? PXF_OK : PXF_ERROR_FILE);
+        assert_int_equal(pxf_reader_read(reader, &image, NULL), asked ? PXF_OK : PXF_ERROR_FILE);
+        assert_int_equal(sample, asked ? 77 : 0);
+        pxf_reader_close(reader);
+        close(ends[0]);
+    }
 }
 
 static void an_interlaced_png_may_be_read_row_by_row(void **state) {
@@ -122,6 +185,9 @@ static void an_interlaced_png_may_be_read_row_by_row(void **state) {
                      "IEND\xAE\x42\x60\x82"));
     pxf_reader *reader;
     ASSERT_OK(pxf_reader_open("a.png", NULL, &reader, &error));
+    const char *why;
+    assert_true(pxf_reader_memory(reader, true, &why) > pxf_reader_memory(reader, false, NULL));
+    assert_string_equal(why, "it is interlaced");
     uint8_t samples[4] = {0};
     const pxf_image image = pxf_image_wrap(&pxf_reader_get_info(reader)->shape, samples);
     for (int y = 0; y < 2; y++) {
@@ -158,13 +224,10 @@ static void wrong_calls_are_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(lossless_formats_keep_every_sample),
-        FILE_TEST(png_sides_may_pass_a_million),
-        FILE_TEST(bitmaps_keep_every_pixel_at_every_width),
-        FILE_TEST(planar_and_flipped_layouts_work_both_ways),
-        FILE_TEST(strips_give_the_same_as_one_piece),
-        FILE_TEST(an_interlaced_png_may_be_read_row_by_row),
-        FILE_TEST(wrong_calls_are_refused),
+        FILE_TEST(lossless_formats_keep_every_sample),       FILE_TEST(png_sides_may_pass_a_million),
+        FILE_TEST(bitmaps_keep_every_pixel_at_every_width),  FILE_TEST(planar_and_flipped_layouts_work_both_ways),
+        FILE_TEST(strips_give_the_same_as_one_piece),        FILE_TEST(a_pipe_is_read_again_only_if_that_was_asked_for),
+        FILE_TEST(an_interlaced_png_may_be_read_row_by_row), FILE_TEST(wrong_calls_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,7 +39,8 @@ static void an_abandoned_write_fails_and_leaves_the_old_file(void **state) {
     const pxf_image image = small_image();
     save_bytes("a.png", BYTES("old"));
     pxf_writer *writer;
-    ASSERT_OK(pxf_writer_open("a.png", &image.shape, NULL, NULL, &writer, &error));
+    ASSERT_OK(pxf_writer_open("a.png", 1, NULL, &writer, &error));
+    ASSERT_OK(pxf_writer_start_page(writer, &image.shape, NULL, &(pxf_changes){0}, &error));
     assert_int_equal(count_files(), 2);
     pxf_file_abandon_writes();
     assert_int_equal(count_files(), 1);

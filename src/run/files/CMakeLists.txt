@@ -1,1 +1,1 @@
-target_sources(pixfuse_objects PRIVATE estimate.c placement.c runner.c)
+target_sources(pixfuse_objects PRIVATE changes.c estimate.c placement.c runner.c)

@@ -6,10 +6,12 @@
 #include "core/memory.h"
 #include "io/reader.h"
 #include "io/writer.h"
+#include "run/files/changes.h"
 #include "run/files/placement.h"
 
 struct pxf_runner {
     pxf_placement placement;
+    int32_t threads;
     pxf_image input, output; /* kept between files, as fresh memory is slow to touch */
     double unreported_startup_ms;
     pxf_runner_report report;
@@ -24,6 +26,7 @@ pxf_status pxf_runner_create(const pxf_pipeline *pipeline, const char *device, i
     *runner = calloc(1, sizeof **runner);
     if (!*runner)
         return pxf_fail_memory(error, "the runner");
+    (*runner)->threads = threads;
     const pxf_status status = pxf_placement_open(&(*runner)->placement, pipeline, device, threads, error);
     (*runner)->unreported_startup_ms = pxf_now_ms() - start;
     if (status != PXF_OK) {
@@ -105,18 +108,32 @@ static pxf_status compute(pxf_runner *runner, pxf_error *error) {
     const pxf_status status = pxf_placement_run(&runner->placement, &runner->input, &runner->output, phase_ms, error);
     report_choice(runner);
     runner->report.startup_ms += phase_ms[PXF_PHASE_STARTUP];
-    runner->report.upload_ms = phase_ms[PXF_PHASE_UPLOAD];
-    runner->report.compute_ms = phase_ms[PXF_PHASE_COMPUTE];
-    runner->report.download_ms = phase_ms[PXF_PHASE_DOWNLOAD];
+    runner->report.upload_ms += phase_ms[PXF_PHASE_UPLOAD];
+    runner->report.compute_ms += phase_ms[PXF_PHASE_COMPUTE];
+    runner->report.download_ms += phase_ms[PXF_PHASE_DOWNLOAD];
     PXF_TRY(status);
     return pxf_workspace_get_values(runner->placement.chosen->workspace, &runner->report.values, error);
 }
 
-/* For the steps that know nothing of files. */
-static pxf_status name_input(pxf_status status, const pxf_reader *reader, pxf_error *error) {
-    if (status != PXF_OK)
-        pxf_error_prefix(error, "%s: ", reader->name);
-    return status;
+static pxf_status process_page(pxf_runner *runner, pxf_reader *reader, pxf_writer *writer, pxf_error *error) {
+    pxf_runner_report *report = &runner->report;
+    const pxf_shape *shape = &reader->info.shape;
+    PXF_TRY(pxf_reader_blame(reader, plan_for(runner, shape, error), error));
+
+    /* An output that cannot be written is found out before the work, not after it. */
+    double mark = pxf_now_ms();
+    const pxf_changes changes = pxf_changes_of(runner->placement.pipeline, runner->placement.chosen->plan, reader);
+    PXF_TRY(pxf_writer_start_page(writer, &report->output, &reader->found.metadata, &changes, error));
+    charge(&report->encode_ms, &mark);
+    PXF_TRY(pxf_reader_blame(reader, fit_images(runner, shape, error), error));
+    PXF_TRY(pxf_reader_read(reader, &runner->input, error));
+    charge(&report->decode_ms, &mark);
+    PXF_TRY(pxf_reader_blame(reader, compute(runner, error), error));
+
+    mark = pxf_now_ms();
+    PXF_TRY(pxf_writer_write(writer, &runner->output, error));
+    charge(&report->encode_ms, &mark);
+    return PXF_OK;
 }
 
 typedef struct open_files {
@@ -124,27 +141,22 @@ typedef struct open_files {
     pxf_writer *writer;
 } open_files;
 
-static pxf_status process(pxf_runner *runner, const char *input, const char *output, const pxf_file_options *options,
+static pxf_status process(pxf_runner *runner, const char *input, const char *output, const pxf_file_options *given,
                           open_files *files, pxf_error *error) {
-    pxf_runner_report *report = &runner->report;
+    pxf_file_options options = pxf_file_options_or_defaults(given);
+    options.threads = runner->threads;
     double mark = pxf_now_ms();
-    PXF_TRY(pxf_reader_open(input, options, &files->reader, error));
-    charge(&report->decode_ms, &mark);
-    const pxf_shape *shape = &files->reader->info.shape;
-    PXF_TRY(name_input(plan_for(runner, shape, error), files->reader, error));
-
-    /* An output that cannot be written is found out before the work, not after it. */
-    mark = pxf_now_ms();
-    PXF_TRY(pxf_writer_open(output, &report->output, files->reader, options, &files->writer, error));
-    charge(&report->encode_ms, &mark);
-    PXF_TRY(name_input(fit_images(runner, shape, error), files->reader, error));
-    PXF_TRY(pxf_reader_read(files->reader, &runner->input, error));
-    charge(&report->decode_ms, &mark);
-    PXF_TRY(name_input(compute(runner, error), files->reader, error));
-
-    mark = pxf_now_ms();
-    PXF_TRY(pxf_writer_write(files->writer, &runner->output, error));
-    charge(&report->encode_ms, &mark);
+    PXF_TRY(pxf_reader_open(input, &options, &files->reader, error));
+    charge(&runner->report.decode_ms, &mark);
+    const int64_t pages = files->reader->info.pages;
+    PXF_TRY(pxf_writer_open(output, pages, &options, &files->writer, error));
+    charge(&runner->report.encode_ms, &mark);
+    for (int64_t page = 0; page < pages; page++) {
+        mark = pxf_now_ms();
+        PXF_TRY(pxf_reader_start_page(files->reader, page, error));
+        charge(&runner->report.decode_ms, &mark);
+        PXF_TRY(process_page(runner, files->reader, files->writer, error));
+    }
     return PXF_OK;
 }
 

@@ -1,0 +1,165 @@
+/* Finding the repeats that are worth coding, and zlib for the other levels. */
+#include "io/deflate.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "core/memory.h"
+
+enum {
+    BLOCK_BYTES = 96 << 10,
+    WINDOW = 32768,
+    MIN_LENGTH = 6,
+    MAX_LENGTH = 258,
+    HASH_BITS = 14,
+    SAMPLE_STEP = 29,
+    /* A repeat's two codes, before the extra bits of its distance. */
+    REPEAT_BITS = 13,
+    /* Photos have few repeats, so the search takes longer steps the longer it finds none. */
+    MISSES_PER_STEP = 8,
+    MAX_STEP = 32
+};
+
+typedef struct repeat_finder {
+    const uint8_t *data;
+    size_t distance;               /* of the last repeat */
+    uint8_t cost[256];             /* about the bits in each literal's code */
+    uint16_t seen[1 << HASH_BITS]; /* the low bits of where some bytes last were */
+    pxf_sequence sequences[BLOCK_BYTES / MIN_LENGTH + 1];
+} repeat_finder;
+
+static inline uint64_t load_word(const uint8_t *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return PXF_HOST_IS_BIG_ENDIAN ? __builtin_bswap64(word) : word;
+}
+
+static inline uint64_t shortest_repeat_at(const uint8_t *bytes) {
+    return load_word(bytes) << 8 * (8 - MIN_LENGTH);
+}
+
+static void estimate_costs(repeat_finder *finder, size_t start, size_t end) {
+    uint32_t counts[256] = {0}, total = 0;
+    for (size_t at = start; at < end; at += SAMPLE_STEP, total++)
+        counts[finder->data[at]]++;
+    for (int value = 0; value < 256; value++)
+        finder->cost[value] = (uint8_t)fmaxf(1, log2f(((float)total + 1) / ((float)counts[value] + 0.5F)) + 0.5F);
+}
+
+static inline size_t common_length(const uint8_t *a, const uint8_t *b, size_t most) {
+    size_t length = 0;
+    for (; length + 8 <= most; length += 8) {
+        const uint64_t difference = load_word(a + length) ^ load_word(b + length);
+        if (difference)
+            return length + (size_t)__builtin_ctzll(difference) / 8;
+    }
+    while (length < most && a[length] == b[length])
+        length++;
+    return length;
+}
+
+/* In a smooth photo a short repeat takes more bits than the literals that it would replace. */
+static inline bool pays(const repeat_finder *finder, const uint8_t *bytes, size_t length, size_t distance) {
+    int bits = REPEAT_BITS + 31 - __builtin_clz((unsigned)distance);
+    for (size_t i = 0; i < length && bits >= 0; i++)
+        bits -= finder->cost[bytes[i]];
+    return bits < 0;
+}
+
+/* The distance of a repeat of the bytes at `at`, or 0. `hash` is theirs. */
+static inline size_t look_up(repeat_finder *finder, size_t at, uint64_t key, uint32_t hash) {
+    const uint8_t *here = finder->data + at;
+    const size_t distance = (uint16_t)(at - finder->seen[hash]);
+    finder->seen[hash] = (uint16_t)at;
+    if (shortest_repeat_at(here - finder->distance) == key)
+        return finder->distance;
+    return distance <= WINDOW && distance <= at && shortest_repeat_at(here - distance) == key ? distance : 0;
+}
+
+static void find_repeats(repeat_finder *finder, size_t start, size_t end) {
+    const uint8_t *data = finder->data;
+    pxf_sequence *next = finder->sequences;
+    size_t done = start, misses = 0;
+    for (size_t at = start ? start : 1; at + 8 <= end;) {
+        const uint64_t key = shortest_repeat_at(data + at);
+        const uint32_t hash = (uint32_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - HASH_BITS));
+        const size_t distance = look_up(finder, at, key, hash);
+        size_t from = at, length = 0;
+        if (distance) {
+            while (from > done && from > distance && data[from - 1] == data[from - 1 - distance])
+                from--;
+            length =
+                common_length(data + from, data + from - distance, (size_t)pxf_min(MAX_LENGTH, (int64_t)(end - from)));
+        }
+        if (length && pays(finder, data + from, length, distance)) {
+            *next++ = (pxf_sequence){(uint32_t)(from - done), (uint16_t)length, (uint16_t)distance};
+            finder->distance = distance;
+            at = done = from + length;
+            misses = 0;
+        } else {
+            /* The step follows from the bytes, so that a second pass over the same ones falls in with the first. */
+            misses += misses < MAX_STEP * MISSES_PER_STEP;
+            at += 1 + (hash * (misses / MISSES_PER_STEP * 2) >> HASH_BITS) + length / 2;
+        }
+    }
+    *next = (pxf_sequence){.literals = (uint32_t)(end - done)};
+}
+
+static void deflate_fast(const uint8_t *data, size_t size, bool last, pxf_bytes *out) {
+    repeat_finder *finder = malloc(sizeof *finder);
+    out->failed |= !finder;
+    if (!finder)
+        return;
+    finder->data = data;
+    finder->distance = 1;
+    memset(finder->seen, 0, sizeof finder->seen);
+    pxf_bit_output output = {0};
+    const size_t step = (size_t)pxf_divide_up((int64_t)size, pxf_divide_up((int64_t)size, BLOCK_BYTES));
+    for (size_t start = 0; start < size; start += step) {
+        const size_t end = start + step < size ? start + step : size;
+        output.next = pxf_bytes_extend(out, pxf_deflate_block_bound(end - start));
+        if (!output.next)
+            break;
+        estimate_costs(finder, start, end);
+        find_repeats(finder, start, end);
+        pxf_deflate_block(data + start, finder->sequences, &output);
+        if (end == size)
+            pxf_deflate_align(last, &output);
+        out->size = (size_t)(output.next - out->data);
+    }
+    free(finder);
+}
+
+static void deflate_with_zlib(const uint8_t *data, size_t size, int level, bool last, pxf_bytes *out) {
+    z_stream stream = {.next_in = data};
+    out->failed |= deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK;
+    for (bool ended = false; !ended && (stream.next_out = pxf_bytes_extend(out, BLOCK_BYTES));) {
+        const size_t left = size - (size_t)(stream.next_in - data);
+        stream.avail_in = (uInt)pxf_min((int64_t)left, INT32_MAX);
+        stream.avail_out = BLOCK_BYTES;
+        const int flush = stream.avail_in < left ? Z_NO_FLUSH : last ? Z_FINISH : Z_SYNC_FLUSH;
+        ended = deflate(&stream, flush) != Z_OK || (flush == Z_SYNC_FLUSH && stream.avail_out);
+        out->size -= stream.avail_out;
+    }
+    deflateEnd(&stream);
+}
+
+void pxf_deflate(const uint8_t *data, size_t size, int level, bool last, pxf_bytes *out) {
+    if (level == PXF_DEFLATE_FAST)
+        deflate_fast(data, size, last, out);
+    else
+        deflate_with_zlib(data, size, level, last, out);
+}
+
+uint32_t pxf_adler32(const uint8_t *data, size_t size) {
+    return (uint32_t)adler32_z(1, data, size);
+}
+
+void pxf_deflate_zlib(const uint8_t *data, size_t size, int level, pxf_bytes *out) {
+    pxf_bytes_append(out, PXF_ZLIB_HEADER, 2);
+    pxf_deflate(data, size, level, true, out);
+    pxf_bytes_append_integer(out, pxf_adler32(data, size), 4, true);
+}

@@ -1,0 +1,188 @@
+/* From a TIFF's samples to an image's. */
+#include <math.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "io/samples.h"
+#include "io/tiff/layout.h"
+
+enum {
+    RUN = 64 /* pixels at a time */
+};
+
+/* Floats hold every level of u8 and u16 exactly. Inks take one more than their channels. */
+typedef float run_of_samples[PXF_MAX_CHANNELS + 1][RUN];
+
+/* libtiff has put these sizes into the machine's byte order. The others are a stream of bits. */
+static bool is_native(unsigned bits) {
+    return bits % 8 == 0 && (bits <= 32 || bits == 64);
+}
+
+static void load_stored(const uint8_t *row, size_t first, size_t step, unsigned bits, int count, uint64_t *stored) {
+    for (int i = 0; bits == 8 && i < count; i++)
+        stored[i] = row[first + (size_t)i * step];
+    for (int i = 0; bits == 16 && i < count; i++)
+        stored[i] = pxf_load_integer(row + 2 * (first + (size_t)i * step), 2, PXF_HOST_IS_BIG_ENDIAN);
+    for (int i = 0; bits != 8 && bits != 16 && i < count; i++) {
+        const size_t index = first + (size_t)i * step;
+        stored[i] = is_native(bits) ? pxf_load_integer(row + bits / 8 * index, bits / 8, PXF_HOST_IS_BIG_ENDIAN)
+                                    : pxf_packed_sample(row, index, bits);
+    }
+}
+
+static float float_from(uint64_t stored, unsigned bits) {
+    const union {
+        uint32_t bits;
+        float value;
+    } single = {(uint32_t)stored};
+    const union {
+        uint64_t bits;
+        double value;
+    } twice = {stored};
+    if (bits >= 32)
+        return bits == 32 ? single.value : (float)twice.value;
+    const int fraction_bits = bits == 16 ? 10 : 16, top = bits == 16 ? 31 : 127;
+    const int exponent = (int)(stored >> fraction_bits) & top, fraction = (int)stored & ((1 << fraction_bits) - 1);
+    const float size = exponent == top ? (fraction ? NAN : INFINITY)
+                                       : ldexpf((float)(fraction + (exponent ? 1 << fraction_bits : 0)),
+                                                (exponent ? exponent : 1) - top / 2 - fraction_bits);
+    return stored >> (bits - 1) ? -size : size;
+}
+
+static uint64_t stored_max(const pxf_tiff_samples *samples) {
+    return UINT64_MAX >> (64 - samples->bits);
+}
+
+/* What full colour and full alpha read as. Alpha is scaled even where the rest is raw. */
+static float full_value(const pxf_tiff_samples *samples, bool alpha) {
+    if (samples->format == SAMPLEFORMAT_IEEEFP || (samples->shape.type == PXF_F32 && alpha))
+        return 1;
+    if (samples->shape.type != PXF_F32 && (alpha || !samples->raw))
+        return (float)pxf_type_max(samples->shape.type);
+    return (float)(stored_max(samples) >> (samples->format == SAMPLEFORMAT_INT));
+}
+
+static void to_values(const pxf_tiff_samples *samples, const uint64_t *stored, int count, bool alpha, bool inverted,
+                      float *values) {
+    const uint64_t max = stored_max(samples), flip = inverted ? max : 0;
+    const unsigned bits = samples->bits;
+    if (samples->format == SAMPLEFORMAT_IEEEFP) {
+        for (int i = 0; i < count; i++)
+            values[i] = inverted ? 1 - float_from(stored[i], bits) : float_from(stored[i], bits);
+    } else if (samples->shape.type == PXF_F32) {
+        const float divisor = alpha ? full_value(samples, false) : 1;
+        for (int i = 0; samples->format == SAMPLEFORMAT_INT && i < count; i++)
+            values[i] = (float)((int64_t)((stored[i] ^ flip) << (64 - bits)) >> (64 - bits)) / divisor;
+        for (int i = 0; samples->format != SAMPLEFORMAT_INT && i < count; i++)
+            values[i] = (float)(stored[i] ^ flip) / divisor;
+    } else {
+        const uint32_t full = (uint32_t)full_value(samples, alpha);
+        for (int i = 0; i < count; i++) {
+            const uint32_t level = (uint32_t)(stored[i] ^ flip);
+            values[i] = (float)(full == max ? level : pxf_rescale(level, (uint32_t)max, full));
+        }
+    }
+}
+
+static void load_run(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t x, int count,
+                     run_of_samples run) {
+    const bool has_palette = samples->palette[0], inks = samples->photometric == PHOTOMETRIC_SEPARATED;
+    const size_t step = (size_t)(samples->count / samples->planes);
+    for (int32_t s = 0; s < samples->count; s++) {
+        uint64_t stored[RUN];
+        const bool apart = samples->planes > 1;
+        load_stored(planes[apart ? s : 0], (size_t)x * step + (size_t)(apart ? 0 : s), step, samples->bits, count,
+                    stored);
+        /* Black waits behind the channels. */
+        const int32_t channel = has_palette ? s + 2 : !inks || s < 3 ? s : s == 3 ? samples->shape.channels : s - 1;
+        const bool alpha = samples->shape.has_alpha && channel == samples->shape.alpha;
+        const bool inverted = inks ? s < 4 : samples->photometric == PHOTOMETRIC_MINISWHITE && !alpha;
+        if (!has_palette || s)
+            to_values(samples, stored, count, alpha, inverted, run[channel]);
+        for (int c = 0; has_palette && !s && c < 3; c++)
+            for (int i = 0; i < count; i++)
+                run[c][i] = (float)(samples->palette[c][stored[i]] >> samples->palette_shift);
+    }
+}
+
+static float nearest(const pxf_tiff_samples *samples, double value) {
+    const pxf_type type = samples->shape.type;
+    return (float)(type == PXF_F32 ? value : floor(fmin(value + 0.5, pxf_type_max(type))));
+}
+
+static void mix_colours(const pxf_tiff_samples *samples, int count, run_of_samples run) {
+    const pxf_shape *shape = &samples->shape;
+    const double white = full_value(samples, false), opaque = full_value(samples, true);
+    for (int c = 0; samples->photometric == PHOTOMETRIC_SEPARATED && c < 3; c++)
+        for (int i = 0; i < count; i++)
+            run[c][i] = nearest(samples, (double)run[c][i] * run[shape->channels][i] / white);
+    for (int c = 0; samples->premultiplied && c < shape->alpha; c++)
+        for (int i = 0; i < count; i++) {
+            const float alpha = run[shape->alpha][i];
+            run[c][i] = alpha > 0 ? nearest(samples, run[c][i] * opaque / alpha) : 0;
+        }
+}
+
+static void store_run(const pxf_shape *shape, run_of_samples run, int count, void *pixels) {
+    const int channels = shape->channels;
+    for (int c = 0; c < channels; c++) {
+        for (int i = 0; shape->type == PXF_U8 && i < count; i++)
+            ((uint8_t *)pixels)[i * channels + c] = (uint8_t)run[c][i];
+        for (int i = 0; shape->type == PXF_U16 && i < count; i++)
+            ((uint16_t *)pixels)[i * channels + c] = (uint16_t)run[c][i];
+        for (int i = 0; shape->type == PXF_F32 && i < count; i++)
+            ((float *)pixels)[i * channels + c] = run[c][i];
+    }
+}
+
+bool pxf_tiff_keeps_values(const pxf_tiff_samples *samples) {
+    return (samples->photometric == PHOTOMETRIC_MINISBLACK || samples->photometric == PHOTOMETRIC_RGB) &&
+           !samples->premultiplied && (samples->raw || samples->shape.type == PXF_F32 || samples->bits % 8 == 0);
+}
+
+static bool needs_no_arithmetic(const pxf_tiff_samples *samples) {
+    return pxf_tiff_keeps_values(samples) && samples->bits == 8 * pxf_type_size(samples->shape.type) &&
+           (samples->shape.type == PXF_F32) == (samples->format == SAMPLEFORMAT_IEEEFP);
+}
+
+static void interleave(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t count, uint8_t *pixels) {
+    const pxf_shape shape = pxf_shape_of(count, 1, 1, samples->shape.type);
+    pxf_image channel = pxf_image_wrap(&shape, pixels);
+    channel.stride_x = pxf_pixel_bytes(&samples->shape);
+    for (int32_t c = 0; c < samples->planes; c++, channel.offset += (int64_t)pxf_type_size(shape.type))
+        pxf_image_scatter(&channel, 0, count, planes[c]);
+}
+
+void pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t count, uint8_t *pixels) {
+    const int64_t pixel_bytes = pxf_pixel_bytes(&samples->shape);
+    if (needs_no_arithmetic(samples) && samples->planes == 1) {
+        memcpy(pixels, planes[0], (size_t)(count * pixel_bytes));
+    } else if (needs_no_arithmetic(samples)) {
+        interleave(samples, planes, count, pixels);
+    } else if (samples->bits == 1 && pixel_bytes == 1) {
+        const uint8_t white = (uint8_t)full_value(samples, false);
+        const uint8_t clear = samples->photometric == PHOTOMETRIC_MINISWHITE ? white : 0;
+        pxf_unpack_bits(planes[0], (size_t)count, clear, clear ^ white, pixels);
+    } else {
+        run_of_samples run;
+        for (int64_t x = 0; x < count; x += RUN) {
+            const int length = (int)pxf_min(RUN, count - x);
+            load_run(samples, planes, x, length, run);
+            mix_colours(samples, length, run);
+            store_run(&samples->shape, run, length, pixels + x * pixel_bytes);
+        }
+    }
+}
+
+void pxf_tiff_fill(const pxf_tiff_samples *samples, double value, uint8_t *block, size_t bytes) {
+    const size_t size = samples->bits / 8;
+    const float single = (float)value;
+    uint8_t sample[sizeof value] = {0};
+    if (samples->format == SAMPLEFORMAT_IEEEFP && size >= sizeof single)
+        memcpy(sample, size == sizeof single ? (const void *)&single : &value, size);
+    else if (samples->format != SAMPLEFORMAT_IEEEFP && fabs(value) < 0x1p63)
+        pxf_store_integer(sample, (uint64_t)(int64_t)value, size, PXF_HOST_IS_BIG_ENDIAN);
+    memset(block, 0, bytes);
+    for (size_t at = 0; value != 0 && is_native(samples->bits) && at < bytes; at += size)
+        memcpy(block + at, sample, size);
+}

@@ -1,0 +1,43 @@
+/* Following the chain of a TIFF's directories. */
+#include "io/tiff/layout.h"
+
+enum {
+    MAX_DIRECTORIES = 1 << 17
+};
+
+static bool tells_kind(int32_t name) {
+    return name == PXF_TAG_SUBFILE_TYPE;
+}
+
+static pxf_status visit(pxf_reader *reader, const pxf_tag_file *file, uint64_t *directory, pxf_error *error) {
+    const uint64_t here = *directory;
+    pxf_tags tags = {0};
+    const bool found = pxf_tags_read(file, here, tells_kind, &tags, directory);
+    const double kind = pxf_tags_number(&tags, PXF_TAG_SUBFILE_TYPE, 0);
+    if (kind == 0 || kind == FILETYPE_PAGE)
+        pxf_bytes_append(&reader->page_offsets, &here, sizeof here);
+    reader->page_offsets.failed |= tags.failed;
+    pxf_tags_free(&tags);
+    PXF_TRY(pxf_bytes_check(&reader->page_offsets, "the list of pages", error));
+    return found ? PXF_OK : pxf_source_fail(&reader->source, error);
+}
+
+pxf_status pxf_tiff_list_pages(pxf_reader *reader, const pxf_tag_file *file, pxf_error *error) {
+    /* A loop comes back to the directory that was last seen at a power of two. */
+    uint64_t directory = file->first_directory, landmark = 0;
+    for (int count = 1; directory; count++) {
+        if (directory == landmark)
+            return pxf_fail(error, PXF_ERROR_FILE, "corrupt TIFF: its pages go round in a loop");
+        if (count > MAX_DIRECTORIES)
+            return pxf_fail(error, PXF_ERROR_FILE, "the TIFF has more than %d pages", MAX_DIRECTORIES);
+        if (!(count & (count - 1)))
+            landmark = directory;
+        PXF_TRY(visit(reader, file, &directory, error));
+    }
+    if (!file->first_directory)
+        return pxf_fail(error, PXF_ERROR_FILE, "corrupt TIFF: it has no page");
+    /* A file may be nothing but another's overviews. */
+    if (!reader->page_offsets.size)
+        pxf_bytes_append(&reader->page_offsets, &file->first_directory, sizeof file->first_directory);
+    return pxf_bytes_check(&reader->page_offsets, "the list of pages", error);
+}

@@ -1,0 +1,167 @@
+/* Writing TIFF: the strips of all pages, and then their directories. By then the size is known, so BigTIFF is chosen
+ * only where it is needed. */
+#include <stdlib.h>
+
+#include "core/image.h"
+#include "core/memory.h"
+#include "io/tiff/strips.h"
+
+enum {
+    HEADER_ROOM = 16,     /* for either kind */
+    DIRECTORY_ROOM = 1024 /* a page's links and counts, besides its tags */
+};
+
+typedef struct tiff_page {
+    pxf_tags tags;
+    pxf_bytes strip_sizes; /* each is a uint64_t. The strips follow each other */
+} tiff_page;
+
+typedef struct tiff_encoder {
+    pxf_strip_coding coding; /* of the present page */
+    tiff_page *pages;
+    int64_t page_count;
+    size_t directory_bytes; /* at the most, of the pages so far */
+} tiff_encoder;
+
+/* Returns the values, or NULL. */
+static uint16_t *set_shorts(pxf_tags *tags, int32_t name, int count, int value) {
+    pxf_tag *tag = pxf_tags_set(tags, name, PXF_TAG_SHORT, (size_t)count, NULL);
+    for (int i = 0; tag && i < count; i++)
+        ((uint16_t *)tag->values)[i] = (uint16_t)value;
+    return tag ? tag->values : NULL;
+}
+
+static void tag_samples(const pxf_shape *shape, const pxf_strip_coding *coding, pxf_tags *tags) {
+    set_shorts(tags, TIFFTAG_BITSPERSAMPLE, shape->channels, coding->bits);
+    pxf_tags_set_short(tags, TIFFTAG_COMPRESSION, coding->compression);
+    pxf_tags_set_short(tags, TIFFTAG_PHOTOMETRIC, coding->photometric);
+    pxf_tags_set_short(tags, TIFFTAG_SAMPLESPERPIXEL, shape->channels);
+    pxf_tags_set_short(tags, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    if (coding->predictor != PREDICTOR_NONE)
+        pxf_tags_set_short(tags, TIFFTAG_PREDICTOR, coding->predictor);
+    if (shape->type == PXF_F32)
+        set_shorts(tags, TIFFTAG_SAMPLEFORMAT, shape->channels, SAMPLEFORMAT_IEEEFP);
+    const int colours = coding->photometric >= PHOTOMETRIC_RGB ? 3 : 1, extras = shape->channels - colours;
+    uint16_t *kinds = extras ? set_shorts(tags, TIFFTAG_EXTRASAMPLES, extras, EXTRASAMPLE_UNSPECIFIED) : NULL;
+    if (kinds && shape->has_alpha)
+        kinds[shape->alpha - colours] = EXTRASAMPLE_UNASSALPHA;
+    if (coding->photometric == PHOTOMETRIC_YCBCR) {
+        static const uint32_t full_range[] = {0, 1, 255, 1, 128, 1, 255, 1, 128, 1, 255, 1};
+        set_shorts(tags, TIFFTAG_YCBCRSUBSAMPLING, 2, 2);
+        pxf_tags_set(tags, TIFFTAG_REFERENCEBLACKWHITE, PXF_TAG_RATIONAL, PXF_COUNT(full_range) / 2, full_range);
+    }
+}
+
+static void tag_page(pxf_writer *writer, const pxf_strip_coding *coding) {
+    pxf_metadata *metadata = &writer->metadata;
+    pxf_tags *tags = &metadata->tags;
+    /* It would have to be where the strips are. */
+    pxf_tags_remove(tags, PXF_TAG_MAKER_NOTE);
+    pxf_metadata_tag_resolution(metadata);
+    if (metadata->icc.size)
+        pxf_tags_set(tags, PXF_TAG_ICC, PXF_TAG_OPAQUE, metadata->icc.size, metadata->icc.data);
+    if (writer->pages > 1)
+        pxf_tags_set_long(tags, PXF_TAG_SUBFILE_TYPE, FILETYPE_PAGE);
+    pxf_tags_set_long(tags, TIFFTAG_IMAGEWIDTH, writer->shape.width);
+    pxf_tags_set_long(tags, TIFFTAG_IMAGELENGTH, writer->shape.height);
+    pxf_tags_set_long(tags, TIFFTAG_ROWSPERSTRIP, writer->band_rows);
+    tag_samples(&writer->shape, coding, tags);
+}
+
+static pxf_status start_tiff_page(pxf_writer *writer, pxf_error *error) {
+    tiff_encoder *tiff = writer->state;
+    if (!writer->page) {
+        tiff->pages = calloc((size_t)writer->pages, sizeof *tiff->pages);
+        if (!tiff->pages)
+            return pxf_fail_memory(error, "the list of pages");
+        tiff->page_count = writer->pages;
+        PXF_TRY(pxf_sink_write(&writer->sink, (uint8_t[HEADER_ROOM]){0}, HEADER_ROOM, error));
+    }
+    PXF_TRY(pxf_tiff_choose_coding(writer, &tiff->coding, error));
+    tag_page(writer, &tiff->coding);
+    PXF_TRY(pxf_metadata_check(&writer->metadata, error));
+    pxf_tags *tags = &tiff->pages[writer->page].tags;
+    *tags = writer->metadata.tags;
+    writer->metadata.tags = (pxf_tags){0};
+    tiff->directory_bytes +=
+        DIRECTORY_ROOM + 2 * sizeof(uint64_t) * (size_t)pxf_divide_up(writer->shape.height, writer->band_rows);
+    for (size_t i = 0; i < tags->count; i++)
+        tiff->directory_bytes += sizeof(pxf_tag) + tags->list[i].count * pxf_tag_type_size(tags->list[i].type);
+    writer->encoder_bytes = 2 * tiff->directory_bytes;
+    return PXF_OK;
+}
+
+static pxf_status encode_tiff(const pxf_writer *writer, pxf_band *band, pxf_error *error) {
+    return pxf_tiff_encode_strip(writer, &((const tiff_encoder *)writer->state)->coding, band, error);
+}
+
+static pxf_status put_tiff(pxf_writer *writer, const pxf_band *band, pxf_error *error) {
+    pxf_bytes *sizes = &((tiff_encoder *)writer->state)->pages[writer->page].strip_sizes;
+    pxf_bytes_append_integer(sizes, band->coded.size, sizeof(uint64_t), false);
+    PXF_TRY(pxf_bytes_check(sizes, "the list of strips", error));
+    return pxf_sink_write(&writer->sink, band->coded.data, band->coded.size, error);
+}
+
+/* `offset` moves from the page's first strip to the next page's. */
+static void tag_strips(tiff_page *page, pxf_tag_coding coding, uint64_t *offset) {
+    const size_t count = page->strip_sizes.size / sizeof(uint64_t), word = pxf_tag_offset_size(coding);
+    const pxf_tag_type type = coding.wide ? PXF_TAG_LONG8 : PXF_TAG_LONG;
+    const pxf_tag *tag = pxf_tags_set(&page->tags, TIFFTAG_STRIPOFFSETS, type, count, NULL);
+    uint8_t *offsets = tag ? tag->values : NULL;
+    tag = pxf_tags_set(&page->tags, TIFFTAG_STRIPBYTECOUNTS, type, count, NULL);
+    for (size_t i = 0; offsets && tag && i < count; i++) {
+        const uint64_t size = pxf_load_integer(page->strip_sizes.data + i * sizeof size, sizeof size, false);
+        pxf_store_integer(offsets + i * word, *offset, word, PXF_HOST_IS_BIG_ENDIAN);
+        pxf_store_integer((uint8_t *)tag->values + i * word, size, word, PXF_HOST_IS_BIG_ENDIAN);
+        *offset += size;
+    }
+}
+
+/* Directories start at even offsets. */
+static pxf_status write_directory(pxf_writer *writer, tiff_page *page, pxf_tag_coding coding, bool last,
+                                  pxf_error *error) {
+    pxf_bytes out = {0};
+    const uint64_t base = (uint64_t)writer->sink.size;
+    const size_t link_at = pxf_tags_write(&page->tags, coding, base, &out);
+    pxf_bytes_append_zeros(&out, (base + out.size) % 2);
+    if (!last && !out.failed)
+        pxf_store_integer(out.data + link_at, base + out.size, pxf_tag_offset_size(coding), coding.big_endian);
+    return pxf_sink_take(&writer->sink, &out, error);
+}
+
+static pxf_status finish_tiff_page(pxf_writer *writer, pxf_error *error) {
+    tiff_encoder *tiff = writer->state;
+    if (writer->page < writer->pages - 1)
+        return PXF_OK;
+    const uint64_t first = (uint64_t)pxf_round_up(writer->sink.size, 2);
+    const pxf_tag_coding coding = {PXF_HOST_IS_BIG_ENDIAN, first + tiff->directory_bytes > UINT32_MAX};
+    uint64_t strip = HEADER_ROOM;
+    for (int64_t i = 0; i < tiff->page_count; i++) {
+        tag_strips(&tiff->pages[i], coding, &strip);
+        PXF_TRY(write_directory(writer, &tiff->pages[i], coding, i == tiff->page_count - 1, error));
+    }
+    pxf_bytes header = {0};
+    pxf_tags_append_header(coding, first, &header);
+    pxf_status status = pxf_bytes_check(&header, "the encoder", error);
+    if (status == PXF_OK)
+        status = pxf_sink_write_at(&writer->sink, 0, header.data, header.size, error);
+    pxf_bytes_free(&header);
+    return status;
+}
+
+static void close_tiff(void *state) {
+    tiff_encoder *tiff = state;
+    for (int64_t i = 0; i < tiff->page_count; i++) {
+        pxf_tags_free(&tiff->pages[i].tags);
+        pxf_bytes_free(&tiff->pages[i].strip_sizes);
+    }
+    free(tiff->pages);
+}
+
+const pxf_encoder pxf_tiff_encoder = {.state_bytes = sizeof(tiff_encoder),
+                                      .seeks = true,
+                                      .start_page = start_tiff_page,
+                                      .encode = encode_tiff,
+                                      .put = put_tiff,
+                                      .finish_page = finish_tiff_page,
+                                      .close = close_tiff};

@@ -1,0 +1,231 @@
+"""TIFF's layouts, samples, colours and pages."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tiff_builder as tiff
+from driver import GRAY, RGB, assert_pixels, fail, json_lines, pixels, succeed
+from PIL import Image, ImageOps, ImageSequence
+
+pytestmark = pytest.mark.usefixtures("with_tiff")
+RANDOM = np.random.default_rng(5)
+
+
+def noise(shape, dtype):
+    return (RANDOM.random(shape) * (1 if dtype == "f4" else np.iinfo(dtype).max)).astype(dtype)
+
+
+def assert_reads_as(tifffile, expected, *words):
+    succeed("run", "", "in.tif", "-o", "out.tif", "--threads=3", *words)
+    found = tifffile.imread("out.tif") if "f" not in expected.dtype.str else floats_in(tifffile)
+    assert found.dtype == expected.dtype and found.shape == expected.shape
+    np.testing.assert_array_equal(found, expected)
+
+
+def floats_in(tifffile):
+    """tifffile needs another package to undo the predictor of floats."""
+    succeed("run", "", "out.tif", "-o", "plain.tif", "--compression=none")
+    return tifffile.imread("plain.tif")
+
+
+@pytest.mark.parametrize(("dtype", "bands"), [("u1", 1), ("u2", 3), ("f4", 5), ("u1", 64)])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"rowsperstrip": 7, "byteorder": ">"},
+        {"tile": (16, 32), "compression": "zlib", "bigtiff": True},
+        {"rowsperstrip": 5, "planarconfig": "separate", "compression": "zlib"},
+        {"tile": (32, 16), "planarconfig": "separate", "byteorder": ">", "bigtiff": True},
+    ],
+)
+def test_layouts(tifffile, layout, dtype, bands):
+    samples = noise((37, 45, bands), dtype)
+    options = {"planarconfig": "contig", **layout} if bands > 1 else {**layout, "planarconfig": None}
+    stored = np.moveaxis(samples, 2, 0) if options["planarconfig"] == "separate" else samples
+    tifffile.imwrite("in.tif", stored.squeeze(), photometric="minisblack", **options)
+    assert_reads_as(tifffile, samples.squeeze())
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"rowsperstrip": 1500},
+        {"rowsperstrip": 1500, "planarconfig": "separate"},
+        {"rowsperstrip": 33},
+        {"tile": (128, 256), "planarconfig": "separate"},
+    ],
+)
+def test_long_strips_and_many_rounds_of_blocks(tifffile, layout):
+    samples = np.tile(noise((311, 97, 3), "u1"), (6, 11, 1))
+    stored = np.moveaxis(samples, 2, 0) if "planarconfig" in layout else samples
+    tifffile.imwrite("in.tif", stored, photometric="rgb", compression="zlib", **layout)
+    assert_reads_as(tifffile, samples)
+
+
+@pytest.mark.parametrize("bits", [1, 2, 3, 4, 7, 10, 12, 14, 17, 24, 32, 33, 48, 63, 64])
+def test_every_depth(tifffile, bits):
+    top = 2**bits - 1
+    stored = RANDOM.integers(0, top, (3, 67, 2), np.uint64, endpoint=True)
+    tiff.write_samples("in.tif", stored, bits)
+    dtype = np.uint8 if bits <= 8 else np.uint16 if bits <= 16 else np.float32
+    assert_reads_as(tifffile, stored.astype(dtype), "--raw")
+    if bits <= 16:
+        assert_reads_as(tifffile, np.floor(stored * (np.iinfo(dtype).max / top) + 0.5).astype(dtype))
+    tiff.write_samples("in.tif", stored, bits, more={tiff.FORMAT: [2, 2]})
+    signed = (stored << np.uint64(64 - bits)).view(np.int64) >> (64 - bits)
+    assert_reads_as(tifffile, signed.astype(np.float32))
+
+
+@pytest.mark.parametrize("dtype", ["<f2", ">f2", ">f8"])
+def test_other_floats(tifffile, dtype):
+    stored = np.array([[0, -1.5, 6e-8, 65504, np.inf, np.nan, 0.1, -3e-5]], dtype)
+    tifffile.imwrite("in.tif", stored, byteorder=dtype[0])
+    assert_reads_as(tifffile, stored.astype(np.float32))
+
+
+def test_floats_of_24_bits(tifffile):
+    tiff.write_samples("in.tif", np.array([[0x3F0000, 0xC08000, 0x3D0000]]), 24, more={tiff.FORMAT: 3})
+    assert_reads_as(tifffile, np.float32([[1, -3, 0.25]]))
+
+
+@pytest.mark.parametrize(
+    ("stored", "bits", "photometric", "more", "expected"),
+    [
+        ([[0], [5], [15]], 4, 0, {}, [[255], [170], [0]]),
+        ([[10, 200]], 8, 0, {tiff.EXTRAS: 2}, [[245, 200]]),
+        ([[50, 0, 100, 100], [9, 9, 9, 0]], 8, 2, {tiff.EXTRAS: 1}, [[128, 0, 255, 100], [0, 0, 0, 0]]),
+        ([[1, 2, 3, 4]], 8, 2, {}, [[1, 2, 3, 4]]),
+        ([[0, 255, 51, 51, 7]], 8, 5, {tiff.EXTRAS: 2}, [[204, 0, 163, 7]]),
+        ([[1], [0]], 1, 3, {tiff.PALETTE: [257, 514, 771, 1028, 65535, 0]}, [[2, 4, 0], [1, 3, 255]]),
+        ([[1], [0]], 1, 3, {tiff.PALETTE: [1, 2, 3, 4, 255, 0]}, [[2, 4, 0], [1, 3, 255]]),
+    ],
+)
+def test_colours(stored, bits, photometric, more, expected):
+    tiff.write_samples("in.tif", np.array([stored]), bits, photometric, more)
+    succeed("run", "", "in.tif", "-o", "out.png")
+    assert np.atleast_3d(pixels("out.png")).tolist() == [expected]
+
+
+def test_subsampled_ycbcr():
+    units = [[10, 20, 30, 40, 128, 128], [100, 100, 100, 100, 128, 178]]
+    tags = {tiff.WIDTH: 2, tiff.HEIGHT: 4, tiff.BITS: [8] * 3, tiff.PHOTOMETRIC: 6, tiff.SAMPLES: 3}
+    tiff.write("in.tif", [bytes(unit) for unit in units], {**tags, tiff.SUBSAMPLING: [2, 2], tiff.ROWS_PER_STRIP: 2})
+    succeed("run", "", "in.tif", "-o", "out.png")
+    reddish = [[170, 64, 100]] * 2
+    assert pixels("out.png").tolist() == [[[10] * 3, [20] * 3], [[30] * 3, [40] * 3], reddish, reddish]
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_orientation(orientation):
+    tiff.write_samples("in.tif", RGB, 8, 2, {tiff.ORIENTATION: orientation})
+    succeed("run", "", "in.tif", "-o", "once.tif")
+    succeed("run", "", "once.tif", "-o", "out.png")
+    image = Image.fromarray(RGB)
+    image.getexif()[tiff.ORIENTATION] = orientation
+    assert_pixels("out.png", np.array(ImageOps.exif_transpose(image)))
+
+
+def test_what_a_sparse_file_leaves_out_is_nodata(tifffile):
+    tags = {tiff.WIDTH: 2, tiff.HEIGHT: 2, tiff.BITS: 16, tiff.PHOTOMETRIC: 1, tiff.ROWS_PER_STRIP: 1, tiff.FORMAT: 2}
+    tiff.write("in.tif", [tiff.pack([[1, 2]], 16), None], {**tags, tiff.NODATA: "-9999"})
+    assert_reads_as(tifffile, np.float32([[1, 2], [-9999, -9999]]))
+
+
+@pytest.mark.parametrize(
+    ("word", "name"),
+    [("none", "raw"), ("lzw", "tiff_lzw"), ("packbits", "packbits"), ("deflate", "tiff_adobe_deflate"), ("9", None)],
+)
+def test_compressions(word, name):
+    for samples in (np.tile(RGB, (20, 9, 1)), noise((300, 500), "u2"), noise((300, 300), "f4")):
+        Image.fromarray(samples).save("in.tif", compression=name)
+        succeed("run", "", "in.tif", "-o", "out.tif", "--compression", word)
+        with Image.open("out.tif") as image:
+            assert image.info["compression"] == (name or "tiff_adobe_deflate")
+        assert_pixels("out.tif", samples)
+
+
+def test_zstd_and_jpeg():
+    ramp = np.dstack(np.broadcast_arrays(*np.ogrid[:601, :250], 100)) * [0.4, 1, 1]
+    Image.fromarray(ramp.astype(np.uint8)).save("in.png")
+    for words, number, tolerance in [(["zstd"], 50000, 0), (["jpeg", "--quality=95"], 7, 4)]:
+        succeed("run", "", "in.png", "-o", "out.tif", "--compression", *words)
+        succeed("run", "", "out.tif", "-o", "back.png")
+        with Image.open("out.tif") as image:
+            assert image.tag_v2[tiff.COMPRESSION] == number
+        assert np.abs(pixels("back.png") - np.floor(ramp)).max() <= tolerance
+    assert_pixels("out.tif", pixels("back.png"))
+    fail(1, "'convert u8'", "run", "convert u16", "in.png", "-o", "out.tif", "--compression=jpeg")
+    fail(1, "'threshold 127'", "run", "gray", "in.png", "-o", "out.tif", "--compression=g4")
+
+
+@pytest.mark.parametrize("compression", ["group3", "group4", "tiff_ccitt"])
+def test_a_fax_stays_one(compression):
+    Image.fromarray(GRAY > 100).save("in.tif", compression=compression)
+    succeed("run", "", "in.tif", "-o", "out.tif")
+    with Image.open("out.tif") as image:
+        assert image.info["compression"] == "group4"
+    assert_pixels("out.tif", 255 * (GRAY > 100))
+
+
+def test_every_page_is_processed_also_between_pipes():
+    pages = [Image.fromarray(samples) for samples in (RGB, GRAY, GRAY.T > 9)]
+    pages[0].save("in.tif", save_all=True, append_images=pages[1:])
+    assert json_lines(succeed("info", "in.tif", "--json"))[0]["pages"] == 3
+    done = succeed("run", "invert", "-", "-o", "-", "--format=tif", input=Path("in.tif").read_bytes())
+    with Image.open(io.BytesIO(done.stdout)) as image:
+        found = [np.array(page) for page in ImageSequence.Iterator(image)]
+    assert len(found) == 3
+    for page, before in zip(found, pages, strict=True):
+        np.testing.assert_array_equal(page, ~np.array(before))
+    fail(1, "PNG holds one page, and the input has 3; write a .tif", "run", "", "in.tif", "-o", "out.png")
+    fail(2, "in.tif: page 2: ", "run", "channel 2", "in.tif", "-o", "out.tif")
+
+
+def test_overviews_are_not_pages(tifffile):
+    with tifffile.TiffWriter("in.tif") as file:
+        file.write(GRAY)
+        file.write(GRAY[::2, ::2], subfiletype=1)
+    succeed("run", "", "in.tif", "-o", "out.png")
+    assert_pixels("out.png", GRAY)
+
+
+@pytest.mark.parametrize(
+    ("lies", "message"),
+    [
+        ({tiff.WIDTH: 90000, tiff.HEIGHT: 90000}, "truncated"),
+        ({tiff.WIDTH: 90000, tiff.HEIGHT: 90000, tiff.COMPRESSION: 8}, "too short for the 90000x90000"),
+        ({tiff.WIDTH: 2**20, tiff.HEIGHT: 2**20}, "--max-pixels"),
+        ({tiff.WIDTH: 2**29, tiff.BITS: 1, tiff.COMPRESSION: 4, tiff.HEIGHT: 1}, "pixels wide"),
+        ({tiff.HEIGHT: 400, tiff.ROWS_PER_STRIP: 20, tiff.COMPRESSION: 32773}, "corrupt"),
+        ({tiff.TILE_WIDTH: 65536, tiff.TILE_HEIGHT: 32768, tiff.COMPRESSION: 5}, "too short"),
+        ({tiff.OFFSETS: 70000}, "truncated"),
+        ({tiff.COMPRESSION: 8}, "corrupt"),
+        ({tiff.COMPRESSION: 12345}, "number 12345"),
+        ({tiff.BITS: 128}, "128 bits"),
+        ({tiff.SAMPLES: 1000}, "channels"),
+        ({tiff.FORMAT: 6}, "complex"),
+    ],
+)
+def test_lying_headers(lies, message):
+    tiff.write_samples("in.tif", GRAY, 8, more=lies)
+    fail(1, message, "run", "", "in.tif", "-o", "out.tif")
+
+
+@pytest.mark.parametrize(("link", "message"), [(-1, "loop"), (70000, "truncated")])
+def test_a_broken_chain_of_pages(link, message):
+    tiff.write("in.tif", [b"\0"], {tiff.WIDTH: 1, tiff.HEIGHT: 1, tiff.BITS: 8, tiff.PHOTOMETRIC: 1}, link)
+    fail(1, message, "run", "", "in.tif", "-o", "out.tif")
+
+
+@pytest.mark.parametrize("compression", ["group4", "jpeg", "tiff_lzw", "tiff_adobe_deflate", "packbits"])
+def test_a_strip_that_ends_early(compression):
+    Image.fromarray(GRAY > 100 if compression == "group4" else GRAY).save("in.tif", compression=compression)
+    with Image.open("in.tif") as image:
+        count = image.tag_v2[tiff.COUNTS][0]
+    data = bytearray(Path("in.tif").read_bytes())
+    at = data.rindex(tiff.COUNTS.to_bytes(2, "little") + b"\4\0\1\0\0\0") + 8
+    data[at : at + 4] = (count // 2).to_bytes(4, "little")
+    Path("in.tif").write_bytes(data)
+    fail(1, "in.tif: corrupt TIFF", "run", "", "in.tif", "-o", "out.tif")
