@@ -77,7 +77,8 @@ PXF_INLINE void start_step(step_state *s, LOCAL u32 *notes, GLOBAL u8 *records, 
 PXF_INLINE u32 take_sample(step_state *s, LOCAL u32 *notes, u32 sample, int plane) {
     const u32 bin = ON_FLOATS ? pxf_bin_of(pxf_from_bits(sample), s->scales[plane], BINS) : sample;
     const u32 place = plane * BINS + bin - s->first_bin;
-    if ((WINDOW_BINS == PLANES * BINS || place < WINDOW_BINS) && (!ON_FLOATS || pxf_is_finite(pxf_from_bits(sample))))
+    const bool is_counted = ON_FLOATS ? pxf_is_finite(pxf_from_bits(sample)) : true;
+    if (is_counted && (WINDOW_BINS == PLANES * BINS || place < WINDOW_BINS))
         add_atomically(notes + place * COPIES + s->copy, 1U);
     return 0;
 }
@@ -88,7 +89,7 @@ PXF_INLINE void finish_step(LOCAL const u32 *notes, GLOBAL u8 *records, int wind
         u32 count = 0;
         UNROLL
         for (int i = 0; i < COPIES; i++)
-            count += notes[place * COPIES + (place + i) % COPIES];
+            count += notes[place * COPIES + ((place ^ i) & (COPIES - 1))];
         if (count)
             add_wide_atomically((GLOBAL i64 *)(record_of(records, bin / BINS) + PXF_COUNTS_AT) + bin % BINS, count);
     }

@@ -13,9 +13,15 @@
 #else
 #define TARGET_SAMPLES 1
 #define TARGET_SIZE 4
+#define STORE_SIDE_COUNT 0
+#define STORE_SIDE_SIZE 1
+#define STORE_SIDE_MASK 0
 #endif
 #define TARGET_BYTES (TARGET_SAMPLES * TARGET_SIZE)
 #define TARGET_WORDS (GROUP * TARGET_BYTES / 4)
+/* How many pixels of the store program's second source are read at once. */
+#define SIDE_RUN \
+    (STORE_SIDE_COUNT > 0 && GROUP * SIDE_BYTES(STORE) <= 64 && GROUP * SIDE_BYTES(STORE) % 4 == 0 ? GROUP : 1)
 
 typedef struct sweep {
     program_data data;
@@ -33,8 +39,8 @@ PXF_INLINE void join_samples(const u32 *samples, int count, int size, u32 *words
         words[i * size / 4] = i * size % 4 ? words[i * size / 4] | samples[i] << 8 * (i * size % 4) : samples[i];
 }
 
-/* The item that starts at sample `first` of the words. */
-PXF_INLINE void take_item(sweep *s, const u32 *words, int first, GLOBAL const u8 *side, u32 *out) {
+/* The item that starts at sample `first` of the words, and at `side_first` of the second source's. */
+PXF_INLINE void take_item(sweep *s, const u32 *words, int first, const u32 *side, int side_first, u32 *out) {
     u32 samples[ITEM_SAMPLES];
     UNROLL
     for (int i = 0; i < ITEM_SAMPLES / LOAD_OUT_COUNT; i++)
@@ -50,17 +56,21 @@ PXF_INLINE void take_item(sweep *s, const u32 *words, int first, GLOBAL const u8
         if (STORE_COPIES)
             out[i] = samples[i];
         else
-            store_item(&s->data, mapped, 0, side, out + i * STORE_OUT_COUNT);
+            store_run(&s->data, mapped, 0, side, side_first, out + i * STORE_OUT_COUNT);
     }
 #endif
 }
 
 PXF_INLINE void take_group(sweep *s, const u32 *words, i64 item) {
     u32 given[GROUP * TARGET_SAMPLES], out[TARGET_WORDS];
+    const program_data *data = &s->data;
     UNROLL
-    for (int i = 0; i < GROUP; i++)
-        take_item(s, words, i * SOURCE_SAMPLES, s->side + (item + i) * s->data.side_stride_x,
-                  given + i * TARGET_SAMPLES);
+    for (int first = 0; first < GROUP; first += SIDE_RUN) {
+        READ_SIDE(STORE, beside, s->side + (item + first) * data->side_stride_x, SIDE_RUN);
+        UNROLL
+        for (int i = first; i < first + SIDE_RUN; i++)
+            take_item(s, words, i * SOURCE_SAMPLES, beside, (i - first) * STORE_SIDE_COUNT, given + i * TARGET_SAMPLES);
+    }
     if (!MAPS)
         return;
     UNROLL
@@ -76,7 +86,9 @@ PXF_INLINE void take_lone_item(sweep *s, const pxf_kernel_arguments *a, i64 item
     read_item(s->source + x * a->source.stride_x + channel * a->source.stride_channel, a->source.stride_channel, in,
               SOURCE_SAMPLES, LOAD_IN_SIZE);
     join_samples(in, SOURCE_SAMPLES, LOAD_IN_SIZE, words);
-    take_item(s, words, 0, s->side + x * a->side.stride_x, out);
+    const program_data *data = &s->data;
+    READ_SIDE(STORE, beside, s->side + x * a->side.stride_x, 1);
+    take_item(s, words, 0, beside, 0, out);
     if (MAPS)
         write_item(s->target + x * a->target.stride_x + channel * a->target.stride_channel, a->target.stride_channel,
                    out, TARGET_SAMPLES, TARGET_SIZE);
