@@ -6,7 +6,9 @@
 enum {
     /* Each band sums the rows of its halo again, so it should be this many windows high. */
     WINDOWS_PER_BAND = 8,
-    SAMPLE_BYTES = 2 * sizeof(double)
+    SAMPLE_BYTES = 2 * sizeof(double),
+    /* Sums are written for two vectors of floats at a time. */
+    STEP_BYTES = 2 * PXF_WIDEST_VECTOR / sizeof(float) * SAMPLE_BYTES
 };
 
 pxf_status pxf_prepare_float_spread(pxf_float_spread_pass *self, const pxf_pass_setting *setting, pxf_error *error) {
@@ -18,7 +20,7 @@ pxf_status pxf_prepare_float_spread(pxf_float_spread_pass *self, const pxf_pass_
                                .lowest = WINDOWS_PER_BAND * window->height,
                                .work_of_pixel = (window->width + window->height) * window->shape.channels};
     PXF_TRY(pxf_window_pass_init(tiles, setting, &tiling, error));
-    pxf_reserve_ring(&self->ring, tiles, tiles->strip_width * pixel_bytes);
+    pxf_reserve_ring(&self->ring, tiles, pxf_round_up(tiles->strip_width * pixel_bytes, STEP_BYTES));
     self->spare_offset = pxf_reserve_scratch(tiles, 2 * tiles->line_bytes + PXF_FILTER_SLACK);
     for (int row = 0; row < 2; row++) {
         self->centres_offset[row] = pxf_reserve_scratch(tiles, tiles->strip_width * tiles->loader.pixel_bytes);

@@ -22,37 +22,37 @@ typedef struct block {
     int64_t row, first, count;
 } block;
 
-PXF_INLINE void for_blocks(void (*weigh)(const block *), const pxf_matrix *matrix, void *const results[2],
-                           char *const window[], int64_t count) {
+PXF_INLINE void for_blocks(void (*weigh)(block), const pxf_matrix *matrix, void *const results[2], char *const window[],
+                           int64_t count) {
     for (int row = 0; row < 2; row++)
         for (int64_t first = 0; first < count; first += BLOCK)
-            weigh(&(block){matrix, window, results[row], row, first, pxf_min(BLOCK, count - first)});
+            weigh((block){matrix, window, results[row], row, first, pxf_min(BLOCK, count - first)});
 }
 
-static void sum_fixed(const block *at, const int16_t weights[], int32_t *restrict sums) {
-    const pxf_window *window = &at->matrix->filter.window;
-    for (int64_t i = 0; i < at->count; i++)
-        sums[i] = at->matrix->filter.bias;
+static void sum_fixed(block at, const int16_t weights[], int32_t *restrict sums) {
+    const pxf_window *window = &at.matrix->filter.window;
+    for (int64_t i = 0; i < at.count; i++)
+        sums[i] = at.matrix->filter.bias;
     for (int64_t y = 0; y < window->height; y++) {
-        const uint8_t *samples = (const uint8_t *)pxf_window_row(at->window, at->matrix->half_bytes, at->row + y);
+        const uint8_t *samples = (const uint8_t *)pxf_window_row(at.window, at.matrix->half_bytes, at.row + y);
         for (int64_t x = 0; x < window->width; x++)
-            for (int64_t i = 0; i < at->count; i++)
-                sums[i] += weights[y * window->width + x] * samples[at->first + x * window->shape.channels + i];
+            for (int64_t i = 0; i < at.count; i++)
+                sums[i] += weights[y * window->width + x] * samples[at.first + x * window->shape.channels + i];
     }
 }
 
-static void weigh_fixed_block(const block *at) {
-    const pxf_matrix_filter *filter = &at->matrix->filter;
-    uint8_t *restrict results = (uint8_t *)at->results + at->first;
+static void weigh_fixed_block(block at) {
+    const pxf_matrix_filter *filter = &at.matrix->filter;
+    uint8_t *restrict results = (uint8_t *)at.results + at.first;
     int32_t sums[BLOCK], seconds[BLOCK];
     sum_fixed(at, filter->weights, sums);
     if (filter->second) {
         sum_fixed(at, filter->second, seconds);
-        for (int64_t i = 0; i < at->count; i++)
+        for (int64_t i = 0; i < at.count; i++)
             pxf_put_real(PXF_U8, results, i, pxf_plain_length((float)sums[i], (float)seconds[i]));
         return;
     }
-    for (int64_t i = 0; i < at->count; i++) {
+    for (int64_t i = 0; i < at.count; i++) {
         const int32_t result = sums[i] >> filter->shift;
         results[i] = (uint8_t)(result < 0 ? 0 : (result > UINT8_MAX ? UINT8_MAX : result));
     }
@@ -72,36 +72,36 @@ static void enter_real(const pxf_matrix *matrix, char *entry, const char *const 
                           count);
 }
 
-PXF_INLINE void sum_real(bool wide, const block *at, const void *weights, void *sums) {
-    const pxf_window *window = &at->matrix->filter.window;
-    for (int64_t i = 0; i < at->count; i++)
-        pxf_put_number(wide, sums, i, at->matrix->filter.offset);
+PXF_INLINE void sum_real(bool wide, block at, const void *weights, void *sums) {
+    const pxf_window *window = &at.matrix->filter.window;
+    for (int64_t i = 0; i < at.count; i++)
+        pxf_put_number(wide, sums, i, at.matrix->filter.offset);
     for (int64_t y = 0; y < window->height; y++)
         for (int64_t x = 0; x < window->width; x++)
             pxf_accumulate(wide, sums, pxf_get_number(wide, weights, y * window->width + x),
-                           pxf_window_row(at->window, at->matrix->half_bytes, at->row + y),
-                           at->first + x * window->shape.channels, at->count);
+                           pxf_window_row(at.window, at.matrix->half_bytes, at.row + y),
+                           at.first + x * window->shape.channels, at.count);
 }
 
-static void weigh_float_block(const block *at) {
-    const pxf_matrix_filter *filter = &at->matrix->filter;
+static void weigh_float_block(block at) {
+    const pxf_matrix_filter *filter = &at.matrix->filter;
     const pxf_type type = filter->window.shape.type;
     float sums[BLOCK], seconds[BLOCK];
     sum_real(false, at, filter->weights, sums);
     if (filter->second) {
         sum_real(false, at, filter->second, seconds);
-        for (int64_t i = 0; i < at->count; i++)
+        for (int64_t i = 0; i < at.count; i++)
             sums[i] = type == PXF_F32 ? pxf_length(sums[i], seconds[i]) : pxf_plain_length(sums[i], seconds[i]);
     }
-    for (int64_t i = 0; i < at->count; i++)
-        pxf_put_real(type, at->results, at->first + i, sums[i]);
+    for (int64_t i = 0; i < at.count; i++)
+        pxf_put_real(type, at.results, at.first + i, sums[i]);
 }
 
-static void weigh_double_block(const block *at) {
+static void weigh_double_block(block at) {
     double sums[BLOCK];
-    sum_real(true, at, at->matrix->filter.weights, sums);
-    for (int64_t i = 0; i < at->count; i++)
-        pxf_put_real(at->matrix->filter.window.shape.type, at->results, at->first + i, (float)sums[i]);
+    sum_real(true, at, at.matrix->filter.weights, sums);
+    for (int64_t i = 0; i < at.count; i++)
+        pxf_put_real(at.matrix->filter.window.shape.type, at.results, at.first + i, (float)sums[i]);
 }
 
 static void weigh_real(const pxf_matrix *matrix, void *const results[2], char *const window[], int64_t count,
