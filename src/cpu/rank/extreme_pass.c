@@ -13,16 +13,15 @@ enum {
     TAPS = 4,
     /* Up to this height, it costs less to join a rectangle's rows anew for each result. */
     MOST_JOINED_ROWS = 5,
+    /* A ring is swept in order, so even the third-level cache serves it better than short rows would. */
+    LONGEST_ROW_BYTES = 8192,
+    USUAL_RING_BYTES = 2 << 20,
     MOST_RING_BYTES = 8 << 20
 };
 
 typedef struct extreme_pass {
     pxf_window_pass window;
     const pxf_extreme_kernels *kernels;
-    /* Under a border that folds the image over, a window's samples beyond an edge repeat others in it. Then the
-     * window is cut down to the image's size, and the margins are filled once, with keys that change nothing. */
-    bool is_folded;
-    int32_t reach_x, reach_y;
     bool by_blocks; /* van Herk's method */
     int64_t pitch;  /* of all rows in scratch memory */
     int64_t ring_offset, rows_offset;
@@ -42,21 +41,17 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     const pxf_extreme *extreme = &setting->pass->extreme;
     const pxf_window *window = &extreme->window;
     self->kernels = &setting->kernels->rank->extreme[window->shape.type][extreme->greatest];
-    self->is_folded = window->border != PXF_BORDER_WRAP && window->border != PXF_BORDER_CONSTANT;
-    self->reach_x = (int32_t)pxf_min(window->anchor_x, self->is_folded ? window->shape.width - 1 : INT32_MAX);
-    self->reach_y = (int32_t)pxf_min(window->anchor_y, self->is_folded ? window->shape.height - 1 : INT32_MAX);
-    const int64_t height = 2 * self->reach_y + 1, pixel_bytes = pxf_pixel_bytes(&window->shape);
-    self->by_blocks = height > MOST_JOINED_ROWS && extreme->reaches[self->reach_y] >= self->reach_x;
+    const int64_t height = window->height, pixel_bytes = pxf_pixel_bytes(&window->shape);
+    self->by_blocks = height > MOST_JOINED_ROWS && pxf_extreme_is_rectangle(extreme);
 
-    const int64_t cached = pxf_min(8192, PXF_TILE_CACHE_BYTES / height) / pixel_bytes;
-    const int64_t worth_the_halo = pxf_min(16 * self->reach_x, MOST_RING_BYTES / height / pixel_bytes);
+    const int64_t cached = pxf_min(LONGEST_ROW_BYTES, USUAL_RING_BYTES / height) / pixel_bytes;
+    const int64_t worth_the_halo = pxf_min(4 * window->width, MOST_RING_BYTES / height / pixel_bytes);
     const pxf_tiling tiling = {.widest = pxf_max(cached, worth_the_halo),
                                .lowest = 4 * height,
                                .work_of_pixel = (double)(pixel_bytes * (self->by_blocks ? 4 : height))};
     PXF_TRY(pxf_window_pass_init(&self->window, setting, &tiling, error));
     /* With room to align a line's first pixel inside the image, and for sweeps to end on a whole vector. */
-    self->pitch =
-        pxf_spread_pitch((self->window.strip_width + 2 * self->reach_x) * pixel_bytes + 2 * PXF_WIDEST_VECTOR);
+    self->pitch = pxf_spread_pitch(self->window.line_bytes + 2 * PXF_WIDEST_VECTOR);
     self->ring_offset = pxf_reserve_scratch(&self->window, height * self->pitch);
     self->rows_offset = pxf_reserve_scratch(&self->window, ROW_COUNT * self->pitch);
     return PXF_OK;
@@ -145,11 +140,19 @@ static void finish_row(const sweep *self, const growth *row, int64_t y) {
     pxf_tile_store(tile, y, results);
 }
 
+static void close_block(const sweep *self) {
+    const int64_t bytes = pxf_round_up(self->loaded_bytes, PXF_WIDEST_VECTOR);
+    for (int64_t slot = self->height - 2; slot > 0; slot--) {
+        const char *pair[] = {ring_row(self, slot), ring_row(self, slot + 1)};
+        self->owner->kernels->join(ring_row(self, slot), pair, 2, bytes, (uintptr_t)ring_row(self, slot - 1));
+    }
+}
+
 /* Blocks are `height` lines. The ring has the current block's lines so far, and after them, for each later line of the
  * block before, the extreme from there to that block's end. */
 static void run_by_blocks(const sweep *self) {
     const pxf_tile *tile = self->tile;
-    const int64_t reach = self->owner->reach_y, last = self->height - 1;
+    const int64_t reach = self->extreme->window.anchor_y, last = self->height - 1;
     char *running = self->rows[RUNNING] + self->margin_bytes;
     fill_margins(self, self->rows[COLUMNS]);
     growth row;
@@ -163,16 +166,13 @@ static void run_by_blocks(const sweep *self) {
                                        .whole = self->rows[COLUMNS] + self->margin_bytes};
         self->owner->kernels->step(&step, self->loaded_bytes,
                                    pxf_address_or(pxf_upcoming_lines(tile, y + reach + 2), line));
-        for (int64_t s = last - 1; slot == last && s > 0 && y + 1 < tile->bottom; s--) {
-            const char *pair[] = {ring_row(self, s), ring_row(self, s + 1)};
-            self->owner->kernels->join(ring_row(self, s), pair, 2, pxf_round_up(self->loaded_bytes, PXF_WIDEST_VECTOR),
-                                       (uintptr_t)ring_row(self, s - 1));
-        }
+        if (slot == last && y + 1 < tile->bottom)
+            close_block(self);
         if (y < tile->top)
             continue;
         start_growth(self, &row, self->rows[COLUMNS],
                      (uintptr_t)ring_row(self, slot == last ? 1 : pxf_min(slot + 2, last)));
-        widen(self, &row, 2 * self->owner->reach_x);
+        widen(self, &row, 2 * self->extreme->window.anchor_x);
         finish_row(self, &row, y);
     }
 }
@@ -186,13 +186,13 @@ static void keep_line(const sweep *self, int64_t y, int64_t slot) {
 
 /* The ring has the window's lines, that of row y in slot `centre`. */
 static void grow_row(const sweep *self, int64_t y, int64_t centre) {
-    const int32_t reach_x = self->owner->reach_x, reach_y = self->owner->reach_y;
+    const int32_t reach_x = self->extreme->window.anchor_x, reach_y = self->extreme->window.anchor_y;
     const char *line = self->ring + centre * self->owner->pitch;
     growth row;
     start_growth(self, &row, line, pxf_address_or(pxf_upcoming_lines(self->tile, y + reach_y + 1), line));
     int64_t reach = reach_x;
     for (int32_t d = 1; d <= reach_y; d++) {
-        const int64_t next = pxf_min(self->extreme->reaches[d], reach_x);
+        const int64_t next = self->extreme->reaches[d];
         widen(self, &row, 2 * (reach - next));
         reach = next;
         const char *start = self->ring + (reach_x - reach) * self->pixel_bytes;
@@ -205,7 +205,7 @@ static void grow_row(const sweep *self, int64_t y, int64_t centre) {
 }
 
 static void run_by_rows(const sweep *self) {
-    const int64_t reach = self->owner->reach_y, top = self->tile->top;
+    const int64_t reach = self->extreme->window.anchor_y, top = self->tile->top;
     for (int64_t slot = 0; slot < self->height; slot++)
         fill_margins(self, self->ring + slot * self->owner->pitch);
     for (int64_t i = 0; i < self->tile->bottom - top + 2 * reach; i++) {
@@ -219,9 +219,14 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
     (void)shared;
     const extreme_pass *self = (const extreme_pass *)base;
     const pxf_tile tile = pxf_tile_of_task(&self->window, images, task, scratch);
-    const int64_t left = tile.x - self->reach_x, right = tile.x + tile.width + self->reach_x;
-    const int64_t first = self->is_folded ? pxf_max(left, 0) : left, pixel_bytes = self->window.loader.pixel_bytes;
-    const int64_t end = self->is_folded ? pxf_min(right, self->window.loader.shape.width) : right;
+    const pxf_window *window = &self->window.pass->window;
+    /* Under a border that folds the image over, a window's samples beyond an edge repeat others that it has. Then the
+     * margins are filled once, with keys that change nothing. */
+    const bool is_folded = window->border != PXF_BORDER_WRAP && window->border != PXF_BORDER_CONSTANT;
+    const int64_t left = tile.x - window->anchor_x, right = tile.x + tile.width + window->anchor_x;
+    const int64_t first = is_folded ? pxf_max(left, 0) : left,
+                  end = is_folded ? pxf_min(right, window->shape.width) : right;
+    const int64_t pixel_bytes = self->window.loader.pixel_bytes;
     sweep lines = {.owner = self,
                    .tile = &tile,
                    .extreme = &self->window.pass->extreme,
@@ -231,7 +236,7 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
                    .margin_bytes = (first - left) * pixel_bytes,
                    .loaded_bytes = (end - first) * pixel_bytes,
                    .line_bytes = (right - left) * pixel_bytes,
-                   .height = 2 * self->reach_y + 1};
+                   .height = window->height};
     const int64_t skew = pxf_round_up(lines.margin_bytes, PXF_WIDEST_VECTOR) - lines.margin_bytes;
     lines.ring = scratch + self->ring_offset + skew;
     for (int i = 0; i < ROW_COUNT; i++)

@@ -12,7 +12,8 @@ enum {
     PXF_LARGEST_NETWORK = 7,
     PXF_MOST_NETWORK_ROWS = 8, /* of results, in one call */
     PXF_LEVELS = 256,
-    PXF_PLACE_GROUP = 32
+    PXF_PLACE_GROUP = 32,
+    PXF_NARROW_SIDE = 256
 };
 
 /* Rows of `bytes` that are an odd count of cache lines apart spread over the cache's sets. */
@@ -70,7 +71,7 @@ static inline int32_t pxf_histogram_pitch(int32_t width, int32_t count) {
 typedef struct pxf_buckets {
     const uint32_t *order;    /* y << shift | x */
     int32_t shift, size;      /* the size is a multiple of PXF_PLACE_GROUP */
-    bool is_narrow;           /* no coordinate is above 255 */
+    bool is_narrow;           /* the block's sides are at most PXF_NARROW_SIDE */
     void *places;             /* four bytes for each of the order's, in whole groups, aligned to the widest vector */
     bool is_flat[PXF_LEVELS]; /* all of the bucket's keys are equal */
 } pxf_buckets;

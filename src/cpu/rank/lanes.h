@@ -3,7 +3,7 @@
 #ifndef PXF_CPU_RANK_LANES_H
 #define PXF_CPU_RANK_LANES_H
 
-#include "core/memory.h"
+#include "cpu/rank/kernels.h"
 
 /* Visits the offsets of whole `lanes` that cover `bytes`, which is at least one's. The last may overlap another. */
 PXF_INLINE int64_t next_offset(pxf_type type, int64_t offset, int64_t bytes) {

@@ -58,10 +58,18 @@ PXF_INLINE void join(pxf_type type, bool greatest, char *to, const char *const s
             fetch_soon(ahead, i + line);
         join_some(type, greatest, to, sources, count, i, JOINED_AT_ONCE);
     }
-    for (; i < bytes; i += lanes_bytes(type)) {
-        fetch_soon(ahead, i);
-        join_some(type, greatest, to, sources, count, pxf_min(i, bytes - lanes_bytes(type)), 1);
+    UNROLL
+    for (int at_once = JOINED_AT_ONCE / 2; at_once > 0; at_once /= 2) {
+        const int64_t part = at_once * lanes_bytes(type);
+        if (i + part > bytes)
+            continue;
+        for (int64_t line = 0; line < part; line += PXF_CACHE_LINE)
+            fetch_soon(ahead, i + line);
+        join_some(type, greatest, to, sources, count, i, at_once);
+        i += part;
     }
+    if (i < bytes)
+        join_some(type, greatest, to, sources, count, bytes - lanes_bytes(type), 1);
 }
 
 PXF_INLINE void step_at(pxf_type type, bool greatest, const pxf_extreme_step *rows, int64_t i) {

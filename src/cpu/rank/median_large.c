@@ -9,17 +9,16 @@
 enum {
     /* For the results that wait for a block's last channel. */
     MOST_RESULT_BYTES = 8 << 20,
+    LARGEST_RANKED_SIDE = 1024,
     WORK_OF_LEVELS = 40,
     WORK_OF_RANKS = 120
 };
 
-/* The side of the results of a block of u16 or f32. A larger block has less halo to sort, and longer buckets. */
-static int64_t ranked_side(int32_t side, int32_t longer_side) {
-    const int64_t wanted = pxf_max(64, longer_side * 3 / 2) + longer_side - 1;
-    const int64_t size = pxf_bucket_size((int32_t)pxf_min(wanted * wanted, 1024 * 1024));
-    const int64_t whole = longer_side <= 151 ? pxf_min(256, (int64_t)sqrt((double)(size * PXF_LEVELS)))
-                                             : (int64_t)sqrt((double)(size * PXF_LEVELS));
-    return whole - side + 1;
+/* The side of a block of u16 or f32 with its halo. A larger one has less halo to sort, and longer buckets to scan. */
+static int64_t ranked_side(int64_t window_side) {
+    const int64_t wanted = pxf_min(pxf_max(64, window_side * 3 / 2) + window_side - 1, LARGEST_RANKED_SIDE);
+    const int64_t filled = (int64_t)sqrt((double)pxf_bucket_size((int32_t)(wanted * wanted)) * PXF_LEVELS);
+    return 2 * window_side < PXF_NARROW_SIDE ? pxf_min(filled, PXF_NARROW_SIDE) : filled;
 }
 
 static int32_t shift_for(int64_t width) {
@@ -44,9 +43,9 @@ pxf_status pxf_prepare_large_median(pxf_median_pass *self, const pxf_pass_settin
     const pxf_window *window = &setting->pass->window;
     pxf_window_pass *base = &self->window;
     const bool is_ranked = window->shape.type != PXF_U8;
-    const int32_t longer_side = (int32_t)pxf_max(window->width, window->height);
-    const int64_t widest = is_ranked ? ranked_side(window->width, longer_side) : pxf_max(256, 2 * window->width);
-    const int64_t highest = is_ranked ? ranked_side(window->height, longer_side) : pxf_max(512, 4 * window->height);
+    const int64_t side = ranked_side(pxf_max(window->width, window->height));
+    const int64_t widest = is_ranked ? side - window->width + 1 : pxf_max(256, 2 * window->width);
+    const int64_t highest = is_ranked ? side - window->height + 1 : pxf_max(512, 4 * window->height);
     const pxf_tiling tiling = {.widest = 8 * widest,
                                .lowest = is_ranked ? 2 * highest : 8 * window->height,
                                .work_of_pixel = window->shape.channels * (is_ranked ? WORK_OF_RANKS : WORK_OF_LEVELS)};
@@ -77,29 +76,44 @@ typedef struct plane {
     int32_t channel, channels;
     pxf_key_block samples; /* u8 has only the sides and the levels */
     pxf_histograms histograms;
+    pxf_buckets buckets;
+    bool has_nans;
 } plane;
+
+/* The steps are in samples. */
+PXF_INLINE void copy_samples(void *to, int64_t to_step, const void *from, int64_t from_step, int64_t size,
+                             int64_t count) {
+    if (to_step == 1 && from_step == 1)
+        memcpy(to, from, (size_t)(size * count));
+    else
+        pxf_copy_spaced(to, to_step * size, from, from_step * size, size, count);
+}
+
+/* A block's rows are too short for the processor to see them coming. */
+static void fetch_soon(const char *row, int64_t bytes) {
+    for (int64_t offset = 0; offset < bytes; offset += PXF_CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)row + (uintptr_t)offset));
+}
 
 static void load_row(const plane *self, int32_t row) {
     const pxf_tile *block = self->block;
     const int64_t y = block->top - block->owner->pass->window.anchor_y + row;
     const int64_t width = self->samples.width, step = self->channels, start = row * self->owner->levels_pitch;
     const pxf_upcoming next = pxf_upcoming_lines(block, y + 4);
-    for (int64_t offset = 0; offset < next.bytes; offset += PXF_CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)next.first + (uintptr_t)offset));
+    fetch_soon(next.first, next.bytes);
     const char *line = pxf_tile_line(block, y, block->site.buffer) + self->channel * pxf_sample_bytes(self->type);
-    uint32_t *keys = self->samples.keys + (self->type == PXF_U8 ? 0 : start);
-    if (self->type == PXF_U8 && step == 1)
-        memcpy(self->samples.levels + start, line, (size_t)width);
-    else if (self->type == PXF_U8)
-        pxf_copy_spaced((char *)self->samples.levels + start, 1, line, step, 1, width);
-    else if (self->type == PXF_U16)
+    if (self->type == PXF_U8) {
+        copy_samples(self->samples.levels + start, 1, line, step, 1, width);
+        return;
+    }
+    uint32_t *keys = self->samples.keys + start;
+    if (self->type == PXF_U16) {
         for (int64_t x = 0; x < width; x++)
             keys[x] = (uint32_t)pxf_get_integer(PXF_U16, line, x * step);
-    else {
-        if (step > 1)
-            pxf_copy_spaced((char *)keys, 4, line, 4 * step, 4, width);
-        self->kernels->to_keys(keys, step > 1 ? (const void *)keys : line, width, PXF_HIGHEST_KEY);
+        return;
     }
+    copy_samples(keys, 1, line, step, 4, width);
+    self->kernels->to_keys(keys, keys, width, PXF_HIGHEST_KEY);
 }
 
 /* Notes for each column the last row with a NaN, up to the bottom of the windows of `row`. Windows with one get it. */
@@ -122,49 +136,47 @@ static char *results_of(const pxf_median_pass *self, const pxf_tile *block, int6
     return pxf_tile_results(block, block->top + row, block->scratch + self->results_offset + row * self->results_pitch);
 }
 
-static void put_keys(const plane *self, uint32_t medians[], char *results) {
+/* `medians` arrive as ranks within the levels that were found. */
+static void put_ranked(const plane *self, int32_t row, const uint8_t found[], uint32_t medians[], char *results) {
     const int64_t count = self->block->width, step = self->channels;
+    const uint32_t *keys = self->samples.keys, *order = self->buckets.order;
+    self->kernels->pick(&self->buckets, &self->histograms, row, found, medians);
     if (self->type == PXF_U16) {
         for (int64_t x = 0; x < count; x++)
-            pxf_put_integer(PXF_U16, results, x * step, (int32_t)medians[x]);
+            pxf_put_integer(PXF_U16, results, x * step, (int32_t)keys[order[medians[x]]]);
         return;
     }
+    for (int64_t x = 0; x < count; x++)
+        medians[x] = keys[order[medians[x]]];
+    if (self->has_nans)
+        spread_nans(self, row, medians);
     self->kernels->from_keys(medians, count);
-    pxf_copy_spaced(results, 4 * step, (const char *)medians, 4, 4, count);
+    copy_samples(results, step, medians, 1, 4, count);
 }
 
-static void run_plane(const plane *self) {
+static void run_plane(plane *self) {
     const pxf_histograms *histograms = &self->histograms;
     const bool is_ranked = self->type != PXF_U8;
     for (int32_t row = 0; row < self->samples.height; row++)
         load_row(self, row);
-    pxf_buckets buckets;
-    const bool has_nans = is_ranked && pxf_rank_block(self->kernels, &self->samples, &buckets) == PXF_HIGHEST_KEY;
+    self->has_nans = is_ranked && pxf_rank_block(self->kernels, &self->samples, &self->buckets) == PXF_HIGHEST_KEY;
 
     uint8_t *found = (uint8_t *)self->block->scratch + self->owner->found_offset;
-    uint32_t *medians = (uint32_t *)(self->block->scratch + self->owner->before_offset);
+    uint32_t *before = (uint32_t *)(self->block->scratch + self->owner->before_offset);
     const int64_t pitch = self->owner->levels_pitch;
     self->kernels->start(histograms, self->samples.levels, pitch);
     for (int32_t row = 0; row < self->block->bottom - self->block->top; row++) {
         char *results = results_of(self->owner, self->block, row) + self->channel * pxf_sample_bytes(self->type);
+        fetch_soon(results, self->block->width * self->owner->window.loader.pixel_bytes);
         if (row > 0) {
             const uint8_t *leaving = self->samples.levels + (row - 1) * pitch;
             self->kernels->slide(histograms, leaving + histograms->height * pitch, leaving);
         }
-        self->kernels->find(histograms, found, medians, is_ranked);
-        if (!is_ranked) {
-            if (self->channels == 1)
-                memcpy(results, found, (size_t)histograms->count);
-            else
-                pxf_copy_spaced(results, self->channels, (const char *)found, 1, 1, histograms->count);
-            continue;
-        }
-        self->kernels->pick(&buckets, histograms, row, found, medians);
-        for (int32_t x = 0, count = histograms->count; x < count; x++)
-            medians[x] = self->samples.keys[buckets.order[medians[x]]];
-        if (has_nans)
-            spread_nans(self, row, medians);
-        put_keys(self, medians, results);
+        self->kernels->find(histograms, found, before, is_ranked);
+        if (is_ranked)
+            put_ranked(self, row, found, before, results);
+        else
+            copy_samples(results, self->channels, found, 1, 1, histograms->count);
     }
 }
 

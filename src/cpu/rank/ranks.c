@@ -14,7 +14,7 @@ static int32_t bits_in(uint32_t value) {
 
 /* About as many tallies as samples cost less than a further pass. */
 static int32_t widest_digit(int32_t samples) {
-    return (int32_t)pxf_min(pxf_max(bits_in((uint32_t)samples) - 1, 8), 16);
+    return (int32_t)pxf_min(pxf_max(bits_in((uint32_t)samples), 8), 16);
 }
 
 int32_t pxf_tally_count(int32_t samples) {
@@ -96,7 +96,7 @@ uint32_t pxf_rank_block(const pxf_rank_kernels *kernels, const pxf_key_block *bl
     *buckets = (pxf_buckets){.order = order,
                              .shift = block->shift,
                              .size = size,
-                             .is_narrow = block->width <= 256 && block->height <= 256,
+                             .is_narrow = block->width <= PXF_NARROW_SIDE && block->height <= PXF_NARROW_SIDE,
                              .places = block->orders[1]};
     uint8_t *levels = block->levels;
     for (int32_t level = 0; level * size < count; level++) {

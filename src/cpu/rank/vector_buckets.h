@@ -4,6 +4,11 @@
 
 #include "cpu/rank/kernels.h"
 
+enum {
+    GROUP = PXF_PLACE_GROUP,
+    MOST_NARROW_GROUPS = PXF_NARROW_SIDE * PXF_NARROW_SIDE / PXF_LEVELS / GROUP /* in a bucket */
+};
+
 typedef struct narrow_group {
     u8x32 x, y;
 } narrow_group;
@@ -19,9 +24,6 @@ static void place_buckets(const pxf_buckets *buckets, int32_t count) {
     const bool is_narrow = buckets->is_narrow;
     uint8_t *restrict bytes = buckets->places;
     uint16_t *restrict shorts = buckets->places;
-    enum {
-        GROUP = PXF_PLACE_GROUP
-    };
     for (int32_t i = 0; i < count; i += GROUP, order += GROUP, bytes += 2 * GROUP, shorts += 2 * GROUP) {
         for (int k = 0; is_narrow && k < GROUP; k++) {
             bytes[k] = (uint8_t)(order[k] & mask);
@@ -75,26 +77,24 @@ PXF_INLINE uint32_t nth_bit(uint32_t bits, uint32_t rank) {
 
 /* Goes over all of a small bucket, since a branch that leaves early would be mispredicted. */
 PXF_INLINE uint32_t pick_from_all(const void *places, size_t first, size_t groups, const frame *window, uint32_t rank) {
-    enum {
-        MOST = 8
-    };
-    uint32_t masks[MOST], ranks[MOST];
+    uint32_t masks[MOST_NARROW_GROUPS], ranks[MOST_NARROW_GROUPS];
     size_t passed = 0;
     int32_t left = (int32_t)rank;
+#pragma GCC unroll 8
     for (size_t g = 0; g < groups; g++) {
         masks[g] = inside(true, places, first + g, window);
         ranks[g] = (uint32_t)left;
         left -= __builtin_popcount(masks[g]);
         passed += g + 1 < groups && left >= 0;
     }
-    return (uint32_t)(first + passed) * PXF_PLACE_GROUP + nth_bit(masks[passed], ranks[passed]);
+    return (uint32_t)(first + passed) * GROUP + nth_bit(masks[passed], ranks[passed]);
 }
 
 PXF_INLINE uint32_t pick_by_scan(const void *places, size_t group, const frame *window, uint32_t rank) {
     for (;; group++) {
         const uint32_t mask = inside(false, places, group, window), count = (uint32_t)__builtin_popcount(mask);
         if (rank < count)
-            return (uint32_t)group * PXF_PLACE_GROUP + nth_bit(mask, rank);
+            return (uint32_t)group * GROUP + nth_bit(mask, rank);
         rank -= count;
     }
 }
@@ -109,7 +109,7 @@ PXF_INLINE void pick_row(bool is_narrow, size_t groups, const pxf_buckets *bucke
         if (is_narrow)
             before[x] = pick_from_all(places, first, groups, &window, before[x]);
         else if (buckets->is_flat[levels[x]])
-            before[x] = (uint32_t)first * PXF_PLACE_GROUP;
+            before[x] = (uint32_t)first * GROUP;
         else
             before[x] = pick_by_scan(places, first, &window, before[x]);
         window.x = is_narrow ? window.x + 1 : (u8x32)((u16x16)window.x + 1);
@@ -118,13 +118,15 @@ PXF_INLINE void pick_row(bool is_narrow, size_t groups, const pxf_buckets *bucke
 
 static void pick_ranks(const pxf_buckets *buckets, const pxf_histograms *histograms, int32_t y, const uint8_t levels[],
                        uint32_t before[]) {
-    const size_t groups = (size_t)buckets->size / PXF_PLACE_GROUP;
+    const size_t groups = (size_t)buckets->size / GROUP;
     if (!buckets->is_narrow)
         pick_row(false, groups, buckets, histograms, y, levels, before);
     else if (groups == 1)
         pick_row(true, 1, buckets, histograms, y, levels, before);
     else if (groups == 2)
         pick_row(true, 2, buckets, histograms, y, levels, before);
+    else if (groups == MOST_NARROW_GROUPS)
+        pick_row(true, MOST_NARROW_GROUPS, buckets, histograms, y, levels, before);
     else
         pick_row(true, groups, buckets, histograms, y, levels, before);
 }

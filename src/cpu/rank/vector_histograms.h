@@ -12,6 +12,7 @@ enum {
     COARSE = BINS,
     /* Up to this width it costs less to add a window's columns anew for each pixel than to keep sums. */
     WIDEST_BYTE_WINDOW = 31,
+    BYTE_RUN = 64,
     /* Every fine set that a run of this many windows needs is slid along all of them, which saves branches. */
     RUN = 16
 };
@@ -31,10 +32,10 @@ static count_size count_size_of(const pxf_histograms *histograms) {
 }
 
 /* Row k has a 1 in each bin from k on. */
-#define FROM(k)                                                                                                    \
-    {                                                                                                              \
-        k <= 0, k <= 1, k <= 2, k <= 3, k <= 4, k <= 5, k <= 6, k <= 7, k <= 8, k <= 9, k <= 10, k <= 11, k <= 12, \
-            k <= 13, k <= 14, 1                                                                                    \
+#define FROM(k)                                                                                                        \
+    {                                                                                                                  \
+        (k) <= 0, (k) <= 1, (k) <= 2, (k) <= 3, (k) <= 4, (k) <= 5, (k) <= 6, (k) <= 7, (k) <= 8, (k) <= 9, (k) <= 10, \
+            (k) <= 11, (k) <= 12, (k) <= 13, (k) <= 14, 1                                                              \
     }
 #define STAIRS                                                                                                        \
     {                                                                                                                 \
@@ -85,15 +86,9 @@ __attribute__((nonnull)) static void slide_histograms(const pxf_histograms *hist
         count_row(false, histograms, entering, leaving);
 }
 
-/* Gives the bin that has the sample of `rank`, and makes that its rank within the bin. */
-PXF_INLINE size_t search_bytes(u8x16 sums, uint32_t *rank) {
-    const size_t bin = (size_t)__builtin_popcount(signs_of_16((u8x16)(sums <= (uint8_t)*rank)));
-    union {
-        u8x16 sets[2];
-        uint8_t counts[2 * BINS];
-    } below = {{{0}, sums}};
-    *rank -= below.counts[BINS - 1 + bin];
-    return bin;
+/* The bin that has the sample of `rank`. */
+PXF_INLINE size_t bin_among_bytes(u8x16 sums, uint8_t rank) {
+    return (size_t)__builtin_popcount(signs_of_16((u8x16)(sums <= rank)));
 }
 
 PXF_INLINE u8x16 sum_bytes(const u8x16 *columns, int32_t width) {
@@ -109,23 +104,44 @@ PXF_INLINE u8x16 sum_bytes(const u8x16 *columns, int32_t width) {
     return sums.each[0] + sums.each[1] + columns[width - 1];
 }
 
+/* A rank, less the count up to each bin. counts[BINS - 1 + bin] is thus its rank within that bin. */
+typedef union ranks_left {
+    u8x16 sets[2];
+    uint8_t counts[2 * BINS];
+} ranks_left;
+
+/* Each loop reads only what the one before it stored a while ago, which keeps the chains of dependence short. */
 PXF_INLINE void find_by_bytes(const pxf_histograms *histograms, int32_t width, uint8_t *restrict levels,
                               uint32_t *restrict before, bool wants_before) {
-    const size_t pitch = (size_t)pxf_histogram_pitch(width, histograms->count), count = (size_t)histograms->count;
-    const u8x16 *fine = histograms->memory, *coarse = fine + COARSE * pitch;
-    const uint32_t middle = (uint32_t)(width * histograms->height / 2);
-    u8x16 sums = sum_bytes(coarse, width);
-    for (size_t x = 0; x < count; x++) {
-        uint32_t rank = middle;
-        levels[x] = (uint8_t)search_bytes(sums, &rank);
-        before[x] = rank;
-        sums += coarse[x + (size_t)width] - coarse[x];
-    }
-    for (size_t x = 0; x < count; x++) {
-        uint32_t rank = before[x];
-        levels[x] = (uint8_t)(levels[x] * BINS + search_bytes(sum_bytes(fine + levels[x] * pitch + x, width), &rank));
-        if (wants_before)
-            before[x] = rank;
+    const size_t pitch = (size_t)pxf_histogram_pitch(width, histograms->count);
+    const u8x16 *fine = histograms->memory;
+    const uint8_t middle = (uint8_t)(width * histograms->height / 2);
+    ranks_left in_coarse[BYTE_RUN], in_fine[BYTE_RUN];
+    uint32_t sets[BYTE_RUN];
+    for (size_t i = 0; i < BYTE_RUN; i++)
+        in_coarse[i].counts[BINS - 1] = middle;
+    u8x16 sums = sum_bytes(fine + COARSE * pitch, width);
+    for (size_t x = 0; x < (size_t)histograms->count; x += BYTE_RUN) {
+        const size_t count = (size_t)pxf_min(BYTE_RUN, histograms->count - (int64_t)x);
+        const u8x16 *coarse = fine + COARSE * pitch + x;
+#pragma GCC unroll 2
+        for (size_t i = 0; i < count; i++) {
+            sets[i] = (uint32_t)bin_among_bytes(sums, middle);
+            in_coarse[i].sets[1] = middle - sums;
+            sums += coarse[i + (size_t)width] - coarse[i];
+        }
+        for (size_t i = 0; i < count; i++) {
+            const size_t set = sets[i];
+            const uint8_t rank = in_coarse[i].counts[BINS - 1 + set];
+            const u8x16 counts = sum_bytes(fine + set * pitch + x + i, width);
+            levels[x + i] = (uint8_t)(set * BINS + bin_among_bytes(counts, rank));
+            if (wants_before) {
+                in_fine[i].counts[BINS - 1] = rank;
+                in_fine[i].sets[1] = rank - counts;
+            }
+        }
+        for (size_t i = 0; wants_before && i < count; i++)
+            before[x + i] = in_fine[i].counts[BINS - 1 + levels[x + i] % BINS];
     }
 }
 
@@ -181,14 +197,12 @@ PXF_INLINE void slide_sums(bool is_long, window_sums *sums, const u16x16 *column
     }
 }
 
-/* As search_bytes. */
+/* Gives the bin that has the sample of `rank`, and makes that its rank within the bin. */
 PXF_INLINE uint32_t search_sums(bool is_long, const kept_sums *sums, uint32_t *rank) {
     uint32_t bin = 0;
     if (is_long) {
-        const i32x8 above = (sums->longs[0] > (int32_t)*rank) >> 16 & 0xFFFF;
-        bin = BINS - (uint32_t)__builtin_popcount(
-                         signs_of_32((u8x32)(above | ((sums->longs[1] > (int32_t)*rank) & ~0xFFFF)))) /
-                         2;
+        const i32x8 even = sums->longs[0] > (int32_t)*rank, odd = sums->longs[1] > (int32_t)*rank;
+        bin = BINS - (uint32_t)__builtin_popcount(signs_of_32((u8x32)((even & 0xFFFF) | (odd & ~0xFFFF)))) / 2;
     } else
         bin = (uint32_t)__builtin_popcount(signs_of_32((u8x32)(sums->shorts <= (uint16_t)*rank))) / 2;
     const uint32_t lower = (bin - 1) % BINS;
@@ -206,8 +220,8 @@ PXF_INLINE void find_by_sums(bool is_long, const pxf_histograms *histograms, uin
     for (int set = 0; set < BINS; set++)
         reached[set] = -width;
     kept_sums kept[BINS][RUN + 1];
-    for (int32_t x = 0; x < histograms->count; x += RUN, levels += RUN, before += RUN) {
-        const int32_t count = (int32_t)pxf_min(RUN, histograms->count - x);
+    for (int32_t x = 0, count = 0; x < histograms->count; x += count, levels += count, before += count) {
+        count = (int32_t)pxf_min(RUN, histograms->count - x);
         uint32_t needed = 0;
         slide_sums(is_long, &coarse, columns + COARSE * pitch + x, width, count, kept[0]);
         for (int32_t i = 0; i < count; i++) {
