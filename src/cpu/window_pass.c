@@ -41,8 +41,9 @@ static void cut_tiles(pxf_window_pass *self, const pxf_tiling *tiling, int32_t t
     self->band_height = pxf_round_up(pxf_divide_up(shape->height, bands), 2);
     self->bands = pxf_divide_up(shape->height, self->band_height);
 
-    if (self->strips * self->bands < wanted && self->strip_width * shape->channels > EFFICIENT_STRIP_SAMPLES)
-        cut_strips(self, pxf_divide_up(wanted, self->bands), EFFICIENT_STRIP_SAMPLES);
+    const int64_t efficient = pxf_max(EFFICIENT_STRIP_SAMPLES, tiling->narrowest * shape->channels);
+    if (self->strips * self->bands < wanted && self->strip_width * shape->channels > efficient)
+        cut_strips(self, pxf_divide_up(wanted, self->bands), efficient);
     const int64_t needed = tasks_per_image(shape, tiling, threads);
     if (self->strips * self->bands < needed)
         cut_strips(self, pxf_divide_up(needed, self->bands), STRIP_GRAIN);

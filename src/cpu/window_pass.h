@@ -29,6 +29,7 @@ typedef struct pxf_window_pass {
 /* What a runner wants of its tiles. */
 typedef struct pxf_tiling {
     int64_t widest;       /* pixels in a strip, roughly: a strip of few samples may be wider */
+    int64_t narrowest;    /* pixels in a strip that make up for its halo; 0 if that costs little */
     int64_t lowest;       /* rows in a band that make up for its start, which goes over the rows around it again */
     double work_of_pixel; /* in the units of PXF_LEAST_TASK_WORK */
     int64_t overreach;    /* how many pixels further to the right than the window needs a line may be loaded */

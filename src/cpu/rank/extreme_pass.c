@@ -47,7 +47,8 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     const int64_t cached = pxf_min(LONGEST_ROW_BYTES, USUAL_RING_BYTES / height) / pixel_bytes;
     const int64_t worth_the_halo = pxf_min(4 * window->width, MOST_RING_BYTES / height / pixel_bytes);
     const pxf_tiling tiling = {.widest = pxf_max(cached, worth_the_halo),
-                               .lowest = 4 * height,
+                               .narrowest = 8 * window->width,
+                               .lowest = 3 * height,
                                .work_of_pixel = (double)(pixel_bytes * (self->by_blocks ? 4 : height))};
     PXF_TRY(pxf_window_pass_init(&self->window, setting, &tiling, error));
     /* With room to align a line's first pixel inside the image, and for sweeps to end on a whole vector. */

@@ -47,6 +47,7 @@ pxf_status pxf_prepare_large_median(pxf_median_pass *self, const pxf_pass_settin
     const int64_t widest = is_ranked ? side - window->width + 1 : pxf_max(256, 2 * window->width);
     const int64_t highest = is_ranked ? side - window->height + 1 : pxf_max(512, 4 * window->height);
     const pxf_tiling tiling = {.widest = 8 * widest,
+                               .narrowest = 2 * widest,
                                .lowest = is_ranked ? 2 * highest : 8 * window->height,
                                .work_of_pixel = window->shape.channels * (is_ranked ? WORK_OF_RANKS : WORK_OF_LEVELS)};
     PXF_TRY(pxf_window_pass_init(base, setting, &tiling, error));
