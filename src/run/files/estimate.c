@@ -1,5 +1,7 @@
 #include "run/files/estimate.h"
 
+#include <math.h>
+
 #include "plan/fourier_tables.h"
 
 /* Every figure behind `auto` is here. A rate of 1e6 a millisecond is 1 G a second. */
@@ -12,6 +14,11 @@ static const double core_taps_per_ms[] = {
     [PXF_ARITHMETIC_FIXED] = 25e6, [PXF_ARITHMETIC_FLOAT] = 12e6, [PXF_ARITHMETIC_DOUBLE] = 5e6};
 /* A running sum counts as so many float taps, and Sauvola's has this many more. */
 static const double taps_per_running_sum = 4, taps_per_spread = 12;
+/* A step of min or max counts for each byte of a sample. A median above 7 goes through histograms, and on u16 and f32
+ * through a sort whose cost grows with the window's side. */
+static const double core_compared_bytes_per_ms = 100e6;
+static const double core_ms_per_histogram_median = 10e-6, core_ms_per_ranked_median = 25e-6;
+static const double core_ms_per_ranked_side = 0.4e-6;
 /* A point program's instruction counts as one float tap, and a power as so many. */
 static const double taps_per_power = 40;
 /* A frequency filter transforms each padded sample there and back; the other frequency stages go one way. */
@@ -72,6 +79,19 @@ static double resample_core_ms(const pxf_schedule *schedule, const pxf_pass *pas
     return program_core_ms(schedule, &pass->load, &resample->window.shape) + (columns + rows) * middles.channels;
 }
 
+/* The filter of a MEDIAN or EXTREME pass, for one sample. */
+static double rank_core_ms(const pxf_pass *pass) {
+    const pxf_window *window = &pass->window;
+    const double side = fmax(window->width, window->height);
+    const double step_ms = (double)pxf_type_size(window->shape.type) / core_compared_bytes_per_ms;
+    if (pass->kind == PXF_PASS_EXTREME)
+        return step_ms * (pxf_extreme_is_rectangle(&pass->extreme) ? 3 * log2(side) : 3 * window->height);
+    if (side <= 7)
+        return step_ms * 2 * side * side;
+    return window->shape.type == PXF_U8 ? core_ms_per_histogram_median
+                                        : core_ms_per_ranked_median + side * core_ms_per_ranked_side;
+}
+
 static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
     double ms = program_core_ms(schedule, &pass->store, &schedule->buffers[pass->target].shape) +
                 buffer_bytes(schedule, pass->target) / core_bytes_per_ms;
@@ -84,6 +104,9 @@ static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
     if (pass->kind == PXF_PASS_MATRIX || pass->kind == PXF_PASS_SUMS)
         ms += program_core_ms(schedule, &pass->load, &pass->window.shape) +
               pixels_of(&pass->filtered) * pass->filtered.channels * linear_core_ms(pass);
+    if (pass->kind == PXF_PASS_MEDIAN || pass->kind == PXF_PASS_EXTREME)
+        ms += program_core_ms(schedule, &pass->load, &pass->window.shape) +
+              pixels_of(&pass->filtered) * pass->filtered.channels * rank_core_ms(pass);
     if (pass->kind == PXF_PASS_HISTOGRAM) {
         const pxf_shape *counted = &pass->histogram.shape;
         ms += (counted->type == PXF_F32 ? 3 : 2) * program_core_ms(schedule, &pass->load, counted) +
