@@ -42,12 +42,14 @@ PXF_INLINE void median_sort_row_7(median_value *v) {
 }
 
 /* Each step names its results and then its operands. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define M_LOW(low, a, b) const median_value low = median_min(a, b)
 #define M_HIGH(high, a, b) const median_value high = median_max(a, b)
 #define M_SORT2(low, high, a, b) const median_value low = median_min(a, b), high = median_max(a, b)
 #define M_SORT3(low, middle, high, a, b, c)           \
     median_value low = (a), middle = (b), high = (c); \
     median_sort3(low, middle, high)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These take the sorted rows of a square window, one after another. */
 PXF_INLINE median_value median_of_rows_3(const median_value *rows) {

@@ -18,6 +18,10 @@ PXF_INLINE void fetch_soon(uintptr_t row, int64_t offset) {
 
 #include "cpu/rank/lanes_extreme.h"
 
+PXF_INLINE bool has_nans(pxf_type type) {
+    return type == PXF_F32;
+}
+
 typedef lanes median_value;
 #define median_min(a, b) least_of(KEY_TYPE, a, b)
 #define median_max(a, b) greatest_of(KEY_TYPE, a, b)

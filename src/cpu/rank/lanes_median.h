@@ -19,7 +19,7 @@ PXF_INLINE void TYPED(sort_row)(int side, lanes row[]) {
 
 /* Lowest and highest keys by turns. Neither is taken for a NaN. */
 PXF_INLINE lanes TYPED(padding)(int place) {
-    return splat_lanes(KEY_TYPE, place % 2 ? 0 : PXF_HIGHEST_KEY - (KEY_TYPE == PXF_F32));
+    return splat_lanes(KEY_TYPE, place % 2 ? 0 : PXF_HIGHEST_KEY - has_nans(KEY_TYPE));
 }
 
 PXF_INLINE void TYPED(load_row)(int side, int width, const char *line, int64_t pixel_bytes, lanes sorted[]) {
@@ -36,7 +36,7 @@ PXF_INLINE void TYPED(load_row)(int side, int width, const char *line, int64_t p
 PXF_INLINE lanes TYPED(median_of)(int side, const lanes rows[]) {
     const lanes median =
         side == 3 ? median_of_rows_3(rows) : (side == 5 ? median_of_rows_5(rows) : median_of_rows_7(rows));
-    if (KEY_TYPE != PXF_F32)
+    if (!has_nans(KEY_TYPE))
         return median;
     lanes top = rows[side - 1];
     UNROLL
@@ -111,7 +111,7 @@ PXF_INLINE void TYPED(lines_of)(int side, const pxf_network_rows *job) {
             TYPED(sort_row)(side, row);
             TYPED(fetch_next)(job, y, i);
             store_lanes(KEY_TYPE, job->results[y] + i,
-                        KEY_TYPE == PXF_F32 ? unless_nan(row[side / 2], row[side - 1]) : row[side / 2]);
+                        has_nans(KEY_TYPE) ? unless_nan(row[side / 2], row[side - 1]) : row[side / 2]);
         }
     }
 }

@@ -42,14 +42,18 @@ PXF_INLINE lanes greatest_of(pxf_type type, lanes a, lanes b) {
     return greatest_unsigned(pxf_sample_bytes(type), a, b);
 }
 
+PXF_INLINE i32v where_nan(lanes bits) {
+    return (i32v)((u32v)bits & ~PXF_SIGN_BIT) > (int32_t)pxf_bits(INFINITY);
+}
+
 PXF_INLINE lanes keys_of(lanes bits, uint32_t nan_key) {
     const u32v keys = (u32v)bits ^ ((u32v)((i32v)bits >> 31) | PXF_SIGN_BIT);
-    return (lanes)select_f32((f32v)bits != (f32v)bits, (f32v)(nan_key + (u32v){0}), (f32v)keys);
+    return (lanes)select_f32(where_nan(bits), (f32v)(nan_key + (u32v){0}), (f32v)keys);
 }
 
 PXF_INLINE lanes bits_of(lanes keys) {
     const f32v values = (f32v)((u32v)keys ^ ((u32v)(~(i32v)keys >> 31) | PXF_SIGN_BIT));
-    return (lanes)select_f32(values != values, splat(pxf_canonical(NAN)), values);
+    return (lanes)select_f32(where_nan((lanes)values), splat(pxf_canonical(NAN)), values);
 }
 
 PXF_INLINE lanes unless_nan(lanes median, lanes top) {
