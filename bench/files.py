@@ -14,9 +14,10 @@ import cv2
 import numpy as np
 import pyvips
 from binding import ROOT, Array
+from cases import FEWEST_RUNS
 from images import PHOTO, Format, contents, make
 from PIL import Image
-from report import FEWEST_RUNS, Work, race
+from racing import Work, race
 
 LARGE = Format(6000, 4000, 3)
 QUALITY = 90
