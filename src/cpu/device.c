@@ -86,6 +86,7 @@ static const pxf_backend backend = {
     .create_state = pxf_cpu_create_state,
     .destroy_state = pxf_cpu_destroy_state,
     .run = pxf_cpu_run,
+    .lend = pxf_cpu_lend,
     .read_report = pxf_cpu_read_report,
     .allocate = allocate,
     .deallocate = deallocate,

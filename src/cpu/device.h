@@ -20,6 +20,7 @@ pxf_status pxf_cpu_create_state(const void *executable, void **state, pxf_error 
 void pxf_cpu_destroy_state(void *state);
 pxf_status pxf_cpu_run(void *state, const pxf_image *input, const pxf_image *output, void *stream,
                        double phase_ms[PXF_PHASE_COUNT], pxf_error *error);
+void pxf_cpu_lend(void *state, int32_t buffer, const pxf_image *image);
 pxf_status pxf_cpu_read_report(void *state, int32_t buffer, float *numbers, pxf_error *error);
 
 #endif

@@ -143,6 +143,8 @@ static pxf_status allocate_scratch(cpu_state *self, pxf_error *error) {
                                      &self->slots[slot], error));
     for (int32_t i = PXF_FIRST_SCRATCH_BUFFER; i < schedule->buffer_count; i++) {
         const pxf_buffer *buffer = &schedule->buffers[i];
+        if (buffer->slot < 0)
+            continue;
         self->images[i] = pxf_buffer_layout(buffer);
         self->images[i].data = buffer->contents ? buffer->contents : self->slots[buffer->slot];
     }
@@ -186,6 +188,10 @@ pxf_status pxf_cpu_run(void *state, const pxf_image *input, const pxf_image *out
             pxf_pool_run(executable->device->pool, self->running->task_count, run_task, self);
     phase_ms[PXF_PHASE_COMPUTE] = pxf_now_ms() - start;
     return PXF_OK;
+}
+
+void pxf_cpu_lend(void *state, int32_t buffer, const pxf_image *image) {
+    ((cpu_state *)state)->images[buffer] = *image;
 }
 
 pxf_status pxf_cpu_read_report(void *state, int32_t buffer, float *numbers, pxf_error *error) {

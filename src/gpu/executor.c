@@ -27,6 +27,7 @@ typedef struct state {
     ready_launch *launches;
     void **slots;
     mirror input, output;
+    pxf_image lent;
 } state;
 
 static pxf_gpu *gpu_of(pxf_device *device) {
@@ -181,6 +182,8 @@ static pxf_status set_up(state *s, const pxf_image *input, const pxf_image *outp
 static pxf_image image_of(const state *s, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER], int32_t buffer) {
     if (buffer < PXF_FIRST_SCRATCH_BUFFER)
         return callers[buffer];
+    if (s->recipe->buffers[buffer].slot < 0)
+        return s->lent;
     pxf_image image = s->recipe->buffers[buffer].layout;
     image.data = s->slots[s->recipe->buffers[buffer].slot];
     return image;
@@ -285,6 +288,11 @@ static pxf_status run(void *opaque, const pxf_image *input, const pxf_image *out
     return PXF_OK;
 }
 
+static void lend(void *opaque, int32_t buffer, const pxf_image *image) {
+    (void)buffer;
+    ((state *)opaque)->lent = *image;
+}
+
 /* No row of up to 64 floats is padded. */
 static pxf_status read_report(void *opaque, int32_t buffer, float *numbers, pxf_error *error) {
     const state *s = opaque;
@@ -339,6 +347,7 @@ void pxf_gpu_init(pxf_gpu *gpu, const pxf_gpu_driver *driver, const pxf_device_r
         .create_state = create_state,
         .destroy_state = destroy_state,
         .run = run,
+        .lend = lend,
         .read_report = read_report,
         .allocate = allocate,
         .deallocate = deallocate,

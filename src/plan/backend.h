@@ -51,6 +51,9 @@ struct pxf_backend {
     /* `phase_ms` arrives cleared. Many states of one device may run at once, from different threads. */
     pxf_status (*run)(void *state, const pxf_image *input, const pxf_image *output, void *stream,
                       double phase_ms[PXF_PHASE_COUNT], pxf_error *error);
+    /* Gives a scratch buffer that has no slot the caller's image, in the device's own memory, for the runs to come. A
+     * schedule has at most one such buffer. */
+    void (*lend)(void *state, int32_t buffer, const pxf_image *image);
     /* Copies a report's buffer, gapless, to the host. The state's last run succeeded and has finished. */
     pxf_status (*read_report)(void *state, int32_t buffer, float *numbers, pxf_error *error);
 

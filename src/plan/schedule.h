@@ -104,7 +104,7 @@ typedef struct pxf_pass {
 typedef struct pxf_buffer {
     pxf_shape shape;
     /* Scratch buffers that are never alive together share a slot, and a back end gives each slot memory enough for
-     * the largest of them. -1 for the caller's two. */
+     * the largest of them. -1 for the caller's two, and for one that the caller lends. */
     int32_t slot;
     /* Of a constant, which no pass writes: one gapless image that stands for each of the batch. Else NULL. */
     void *contents;

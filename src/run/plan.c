@@ -160,7 +160,8 @@ pxf_status pxf_workspace_get_values(pxf_workspace *workspace, const pxf_reported
         return pxf_fail(error, PXF_ERROR_ARGUMENT,
                         "pxf_workspace_get_values: the workspace has not run, or its last run failed");
     const pxf_plan *plan = workspace->plan;
-    PXF_TRY(pxf_values_fetch(plan->schedule, plan->device->backend, workspace->state, &workspace->values, error));
+    PXF_TRY(pxf_values_fetch(plan->schedule, plan->device->backend->read_report, workspace->state, &workspace->values,
+                             error));
     *values = workspace->values;
     return PXF_OK;
 }

@@ -17,7 +17,7 @@ static pxf_status allocate(const pxf_schedule *schedule, pxf_reported_value **va
     return *values ? PXF_OK : pxf_fail_memory(error, "the reported values");
 }
 
-pxf_status pxf_values_fetch(const pxf_schedule *schedule, const pxf_backend *backend, void *state,
+pxf_status pxf_values_fetch(const pxf_schedule *schedule, pxf_report_reader *read_report, void *state,
                             pxf_reported_value **values, pxf_error *error) {
     if (!*values && schedule->report_count > 0)
         PXF_TRY(allocate(schedule, values, error));
@@ -26,7 +26,7 @@ pxf_status pxf_values_fetch(const pxf_schedule *schedule, const pxf_backend *bac
         const pxf_buffer *buffer = &schedule->buffers[report->buffer];
         double *numbers = (double *)(*values + schedule->report_count) + done;
         float *fetched = (float *)(numbers + numbers_in(buffer));
-        PXF_TRY(backend->read_report(state, report->buffer, fetched, error));
+        PXF_TRY(read_report(state, report->buffer, fetched, error));
         for (size_t k = 0; k < numbers_in(buffer); k++)
             numbers[k] = fetched[k];
         done += numbers_in(buffer);

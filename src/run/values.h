@@ -4,9 +4,12 @@
 
 #include "plan/backend.h"
 
+/* As a back end's read_report. */
+typedef pxf_status pxf_report_reader(void *state, int32_t buffer, float *numbers, pxf_error *error);
+
 /* Fetches the values of the state's last run. `*values` is NULL at first, is kept for the next call, and is released
  * with free(). It stays NULL if the schedule reports nothing. */
-pxf_status pxf_values_fetch(const pxf_schedule *schedule, const pxf_backend *backend, void *state,
+pxf_status pxf_values_fetch(const pxf_schedule *schedule, pxf_report_reader *read_report, void *state,
                             pxf_reported_value **values, pxf_error *error);
 
 #endif

@@ -1,5 +1,5 @@
 pixfuse_test_program(engine_test LIBRARIES reference SOURCES
-  backends.c buffer.c cases.c compare.c content.c main.c options.c trial.c weights.c
+  backends.c buffer.c cases.c compare.c content.c main.c options.c strips.c trial.c weights.c
   group_operands.c group_random.c group_sizes.c group_stages.c group_threads.c group_values.c
   group_windows.c window_values.c
   group_histograms.c group_loads.c

@@ -4,6 +4,7 @@
 
 #include "content.h"
 #include "options.h"
+#include "strips.h"
 #include "support/unit.h"
 
 /* Which of a run's two images are in the device's memory. */
@@ -11,6 +12,10 @@ enum {
     INPUT_ON_DEVICE = 1,
     OUTPUT_ON_DEVICE = 2,
     BOTH_ON_DEVICE = 3
+};
+
+enum {
+    MAX_STRIPPED_BYTES = 4 << 20
 };
 
 typedef struct comparison {
@@ -142,6 +147,22 @@ static bool run_is_right(const comparison *c, int residence) {
     return is_right;
 }
 
+/* Strips need kernels of their own, which a slow back end compiles only for the samples. */
+static bool suits_strips(const comparison *c) {
+    const pxf_shape *shape = &c->input->view.shape;
+    const bool is_quick = !c->on->is_plain && (!c->on->is_slow || strcmp(c->test->group, "sample") == 0);
+    return is_quick && c->fused && !c->allowed && shape->batch == 1 && pxf_shape_bytes(shape) <= MAX_STRIPPED_BYTES;
+}
+
+static bool strips_are_right(const comparison *c) {
+    pxf_error error;
+    c->on->runs++;
+    const bool is_right = check_strips(&c->runner, &c->input->view, &c->expected->view, &error) == PXF_OK;
+    if (!is_right)
+        report(c, 0, error.message);
+    return is_right;
+}
+
 static bool plan_is_right(comparison *c, int host_residence) {
     pxf_error error;
     setenv("PIXFUSE_FUSE", c->fused ? "1" : "0", 1);
@@ -153,6 +174,8 @@ static bool plan_is_right(comparison *c, int host_residence) {
         is_right = run_is_right(c, 0);
     else
         is_right = run_is_right(c, BOTH_ON_DEVICE) && run_is_right(c, host_residence);
+    if (is_right && suits_strips(c))
+        is_right = strips_are_right(c);
     runner_destroy(&c->runner);
     return is_right;
 }

@@ -1,0 +1,30 @@
+/* A piece is a step on some rows, as a schedule of its own on a device. */
+#ifndef PXF_RUN_STRIPS_PIECE_H
+#define PXF_RUN_STRIPS_PIECE_H
+
+#include "plan/backend.h"
+#include "run/strips/steps.h"
+
+/* Start from {0}. It must not move while it is prepared. */
+typedef struct pxf_piece {
+    pxf_device *device;
+    pxf_pass pass;
+    pxf_buffer buffers[PXF_FIRST_SCRATCH_BUFFER + 1];
+    pxf_schedule schedule;
+    pxf_reach *reaches;
+    void *executable, *state;
+} pxf_piece;
+
+/* Keeps what it has if these rows need nothing else. Release the piece even if this fails. */
+pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_steps *steps, const pxf_step *step,
+                             pxf_step_rows rows, pxf_error *error);
+/* The images are those rows, in the device's own memory. `side` is ignored if the step has none. Done on return. */
+pxf_status pxf_piece_run(pxf_piece *piece, const pxf_image *source, const pxf_image *side, const pxf_image *target,
+                         double phase_ms[PXF_PHASE_COUNT], pxf_error *error);
+void pxf_piece_release(pxf_piece *piece);
+
+static inline int64_t pxf_piece_scratch_bytes(const pxf_piece *piece) {
+    return piece->device->backend->scratch_bytes(piece->executable);
+}
+
+#endif

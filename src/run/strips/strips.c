@@ -1,0 +1,257 @@
+/* The jobs that a schedule becomes, in order. */
+#include "run/strips/strips.h"
+
+#include <stdlib.h>
+
+#include "core/clock.h"
+#include "core/error.h"
+#include "run/strips/sweep.h"
+#include "run/values.h"
+
+typedef enum job_kind {
+    KEEP_ALL, /* of a buffer */
+    KEEP_TOP,
+    KEEP_BOTTOM,
+    FIND_RANGE,
+    COUNT,
+    WRITE,
+    RUN_WHOLE /* a step, between buffers that are kept. The only job that is no sweep */
+} job_kind;
+
+enum {
+    MAX_JOBS_PER_STEP = 3
+};
+
+typedef struct job {
+    job_kind kind;
+    int32_t step;
+    pxf_sweep sweep; /* for RUN_WHOLE, all of the target */
+} job;
+
+struct pxf_strips {
+    const pxf_schedule *schedule;
+    pxf_sweeper sweeper;
+    pxf_strips_needs needs;
+    job *jobs;
+    int32_t job_count;
+    const job *running;
+};
+
+static bool keeps_buffer(const job *task) {
+    return task->kind == KEEP_ALL || task->kind == RUN_WHOLE;
+}
+
+static void forget_kept(pxf_sweeper *sweeper) {
+    for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
+        sweeper->buffers[i].is_kept = false;
+}
+
+static void add_job(pxf_strips *strips, job_kind kind, int32_t step, int32_t buffer, pxf_rows rows) {
+    strips->jobs[strips->job_count] = (job){kind, step, {buffer, rows, 0}};
+    strips->sweeper.buffers[buffer].is_kept |= keeps_buffer(&strips->jobs[strips->job_count++]);
+}
+
+static void add_jobs_before(pxf_strips *strips, int32_t index) {
+    const pxf_steps *plan = &strips->sweeper.plan;
+    const pxf_step *step = &plan->steps[index];
+    const pxf_rows all = pxf_all_rows(plan, step->source);
+    const int64_t wrapped = pxf_step_wrapped_rows(step);
+    if (pxf_step_is_whole(step)) {
+        const int32_t sources[] = {step->source, step->side};
+        for (size_t k = 0; k < PXF_COUNT(sources); k++)
+            if (sources[k] != PXF_NO_BUFFER && !strips->sweeper.buffers[sources[k]].is_kept)
+                add_job(strips, KEEP_ALL, index, sources[k], pxf_all_rows(plan, sources[k]));
+        add_job(strips, RUN_WHOLE, index, step->target, pxf_all_rows(plan, step->target));
+    } else if (step->pass.kind == PXF_PASS_HISTOGRAM) {
+        if (step->pass.histogram.shape.type == PXF_F32)
+            add_job(strips, FIND_RANGE, index, step->source, all);
+        add_job(strips, COUNT, index, step->source, all);
+    } else if (wrapped) {
+        add_job(strips, KEEP_TOP, index, step->source, (pxf_rows){0, wrapped});
+        add_job(strips, KEEP_BOTTOM, index, step->source, (pxf_rows){all.end - wrapped, all.end});
+    }
+}
+
+/* What the job leaves in memory to the end. */
+static int64_t lasting_bytes(const pxf_steps *plan, const job *task) {
+    if (task->kind == COUNT)
+        return pxf_counter_bytes(&plan->steps[task->step].pass.histogram);
+    const bool keeps = task->kind != FIND_RANGE && task->kind != WRITE;
+    return keeps ? pxf_row_count(task->sweep.rows) * pxf_buffer_row_bytes(plan, task->sweep.buffer) : 0;
+}
+
+static pxf_status prepare_whole(pxf_sweeper *sweeper, const job *task, pxf_piece *piece, pxf_error *error) {
+    const pxf_step *step = &sweeper->plan.steps[task->step];
+    const pxf_step_rows rows = {task->sweep.rows, pxf_all_rows(&sweeper->plan, step->source)};
+    return pxf_piece_prepare(piece, sweeper->device, &sweeper->plan, step, rows, error);
+}
+
+/* The bytes that the job takes while it runs. */
+static pxf_status fit_job(pxf_sweeper *sweeper, job *task, int64_t limit_bytes, int64_t *bytes, pxf_error *error) {
+    if (task->kind != RUN_WHOLE)
+        return pxf_sweep_fit(sweeper, &task->sweep, limit_bytes, bytes, error);
+    pxf_piece piece = {0};
+    const pxf_status status = prepare_whole(sweeper, task, &piece, error);
+    *bytes = status == PXF_OK ? pxf_piece_scratch_bytes(&piece) : 0;
+    pxf_piece_release(&piece);
+    return status;
+}
+
+static pxf_status find_needs(pxf_strips *strips, int64_t limit_bytes, pxf_error *error) {
+    pxf_sweeper *sweeper = &strips->sweeper;
+    int64_t lasting = pxf_buffer_row_bytes(&sweeper->plan, PXF_INPUT_BUFFER), largest_kept = 0;
+    for (const job *task = strips->jobs; task < strips->jobs + strips->job_count; task++) {
+        const int64_t bytes = lasting_bytes(&sweeper->plan, task);
+        lasting += bytes;
+        if (keeps_buffer(task) && bytes > largest_kept) {
+            largest_kept = bytes;
+            strips->needs.whole = sweeper->plan.steps[task->step].pass.description;
+        }
+    }
+    forget_kept(sweeper);
+    for (job *task = strips->jobs; task < strips->jobs + strips->job_count; task++) {
+        int64_t bytes;
+        PXF_TRY(fit_job(sweeper, task, limit_bytes - lasting, &bytes, error));
+        strips->needs.bytes = pxf_max(strips->needs.bytes, lasting + bytes);
+        strips->needs.rows = task->sweep.strip_rows;
+        sweeper->buffers[task->sweep.buffer].is_kept |= keeps_buffer(task);
+    }
+    forget_kept(sweeper);
+    return PXF_OK;
+}
+
+static pxf_status plan_jobs(pxf_strips *strips, int64_t limit_bytes, pxf_error *error) {
+    pxf_sweeper *sweeper = &strips->sweeper;
+    PXF_TRY(pxf_steps_create(strips->schedule, &sweeper->plan, error));
+    sweeper->buffers = calloc((size_t)sweeper->plan.buffer_count, sizeof *sweeper->buffers);
+    sweeper->steps = calloc((size_t)sweeper->plan.step_count, sizeof *sweeper->steps);
+    strips->jobs = calloc((size_t)sweeper->plan.step_count * MAX_JOBS_PER_STEP + 1, sizeof *strips->jobs);
+    if (!sweeper->buffers || !sweeper->steps || !strips->jobs)
+        return pxf_fail_memory(error, "a plan");
+    for (int32_t i = 0; i < sweeper->plan.step_count; i++) {
+        add_jobs_before(strips, i);
+        /* A mirrored or wrapped pad goes back over rows. */
+        strips->needs.reads_again |= sweeper->plan.steps[i].pass.kind == PXF_PASS_REMAP;
+    }
+    strips->needs.reads_again |= strips->job_count > 0;
+    add_job(strips, WRITE, 0, PXF_OUTPUT_BUFFER, pxf_all_rows(&sweeper->plan, PXF_OUTPUT_BUFFER));
+    return find_needs(strips, limit_bytes, error);
+}
+
+pxf_status pxf_strips_create(pxf_device *device, const pxf_schedule *schedule, int64_t limit_bytes, pxf_strips **strips,
+                             pxf_error *error) {
+    *strips = calloc(1, sizeof **strips);
+    if (!*strips)
+        return pxf_fail_memory(error, "a plan");
+    (*strips)->schedule = schedule;
+    (*strips)->sweeper.device = device;
+    const pxf_status status = plan_jobs(*strips, limit_bytes, error);
+    if (status != PXF_OK) {
+        pxf_strips_destroy(*strips);
+        *strips = NULL;
+    }
+    return status;
+}
+
+void pxf_strips_destroy(pxf_strips *strips) {
+    if (!strips)
+        return;
+    pxf_sweeper *sweeper = &strips->sweeper;
+    for (int32_t i = 0; sweeper->buffers && i < sweeper->plan.buffer_count; i++)
+        pxf_sweeper_free(sweeper, &sweeper->buffers[i].kept);
+    for (int32_t i = 0; sweeper->steps && i < sweeper->plan.step_count; i++) {
+        pxf_sweeper_free(sweeper, &sweeper->steps[i].top);
+        pxf_sweeper_free(sweeper, &sweeper->steps[i].bottom);
+        free(sweeper->steps[i].counter);
+    }
+    free(sweeper->buffers);
+    free(sweeper->steps);
+    pxf_steps_release(&sweeper->plan);
+    free(strips->jobs);
+    free(strips);
+}
+
+const pxf_strips_needs *pxf_strips_get_needs(const pxf_strips *strips) {
+    return &strips->needs;
+}
+
+/* Where the job's rows go on the device, or NULL if the host takes them. */
+static pxf_image *destination(pxf_sweeper *sweeper, const job *task) {
+    if (keeps_buffer(task))
+        return &sweeper->buffers[task->sweep.buffer].kept;
+    if (task->kind == KEEP_TOP)
+        return &sweeper->steps[task->step].top;
+    return task->kind == KEEP_BOTTOM ? &sweeper->steps[task->step].bottom : NULL;
+}
+
+static pxf_status take_strip(void *context, pxf_rows rows, const pxf_image *strip, pxf_error *error) {
+    pxf_sweeper *sweeper = &((pxf_strips *)context)->sweeper;
+    const job *task = ((pxf_strips *)context)->running;
+    if (task->kind == WRITE)
+        return sweeper->ends->write(sweeper->ends->context, strip, error);
+    const double start = pxf_now_ms();
+    if (task->kind == FIND_RANGE) {
+        pxf_counter_range(sweeper->steps[task->step].counter, strip);
+    } else if (task->kind == COUNT) {
+        pxf_counter_count(sweeper->steps[task->step].counter, strip);
+    } else {
+        const pxf_image to = pxf_image_rows(*destination(sweeper, task), task->sweep.rows.first, rows);
+        PXF_TRY(sweeper->device->backend->copy(sweeper->device, strip, &to, error));
+    }
+    sweeper->phase_ms[PXF_PHASE_COMPUTE] += pxf_now_ms() - start;
+    return PXF_OK;
+}
+
+static pxf_status run_whole(pxf_sweeper *sweeper, const job *task, pxf_error *error) {
+    const pxf_step *step = &sweeper->plan.steps[task->step];
+    const pxf_image *side = step->side == PXF_NO_BUFFER ? NULL : &sweeper->buffers[step->side].kept;
+    pxf_piece piece = {0};
+    pxf_status status = prepare_whole(sweeper, task, &piece, error);
+    if (status == PXF_OK)
+        status = pxf_piece_run(&piece, &sweeper->buffers[step->source].kept, side, &sweeper->buffers[step->target].kept,
+                               sweeper->phase_ms, error);
+    pxf_piece_release(&piece);
+    return status;
+}
+
+static pxf_status run_job(pxf_strips *strips, const job *task, pxf_error *error) {
+    pxf_sweeper *sweeper = &strips->sweeper;
+    pxf_counter **counter = &sweeper->steps[task->step].counter;
+    pxf_image *kept = destination(sweeper, task);
+    if (kept)
+        PXF_TRY(pxf_sweeper_allocate(sweeper, task->sweep.buffer, pxf_row_count(task->sweep.rows), kept, error));
+    else if (task->kind != WRITE && !*counter)
+        PXF_TRY(pxf_counter_create(&sweeper->plan.steps[task->step].pass.histogram, counter, error));
+    strips->running = task;
+    if (task->kind == RUN_WHOLE)
+        PXF_TRY(run_whole(sweeper, task, error));
+    else
+        PXF_TRY(pxf_sweep_run(sweeper, &task->sweep, &(pxf_strip_taker){take_strip, strips, !kept}, error));
+    if (task->kind == COUNT)
+        pxf_counter_decide(*counter);
+    sweeper->buffers[task->sweep.buffer].is_kept |= keeps_buffer(task);
+    return PXF_OK;
+}
+
+pxf_status pxf_strips_run(pxf_strips *strips, const pxf_strips_ends *ends, double phase_ms[PXF_PHASE_COUNT],
+                          pxf_error *error) {
+    strips->sweeper.ends = ends;
+    strips->sweeper.phase_ms = phase_ms;
+    for (int32_t i = 0; i < strips->job_count; i++)
+        PXF_TRY(run_job(strips, &strips->jobs[i], error));
+    return PXF_OK;
+}
+
+static pxf_status read_report(void *context, int32_t buffer, float *numbers, pxf_error *error) {
+    (void)error;
+    const pxf_sweeper *sweeper = context;
+    for (int32_t i = 0; i < sweeper->plan.step_count; i++)
+        if (sweeper->plan.steps[i].pass.report == buffer)
+            pxf_counter_levels(sweeper->steps[i].counter, numbers);
+    return PXF_OK;
+}
+
+pxf_status pxf_strips_values(pxf_strips *strips, pxf_reported_value **values, pxf_error *error) {
+    *values = NULL;
+    return pxf_values_fetch(strips->schedule, read_report, &strips->sweeper, values, error);
+}

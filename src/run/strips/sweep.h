@@ -1,0 +1,78 @@
+/* A sweep makes some rows of one buffer, a strip at a time, from the input and from what earlier sweeps have left. */
+#ifndef PXF_RUN_STRIPS_SWEEP_H
+#define PXF_RUN_STRIPS_SWEEP_H
+
+#include "run/strips/counter.h"
+#include "run/strips/piece.h"
+#include "run/strips/strips.h"
+
+/* The rows of a buffer that the present strip involves. */
+typedef struct pxf_band_rows {
+    pxf_rows needed; /* to be right; inside the image */
+    pxf_rows extent; /* to have memory */
+} pxf_band_rows;
+
+typedef struct pxf_strip_buffer {
+    pxf_band_rows rows;
+    int64_t capacity;     /* in rows, during a sweep */
+    pxf_image band, twin; /* on the device, and on the host; on the CPU they are one */
+    bool is_kept;
+    pxf_image kept; /* all of it, on the device */
+} pxf_strip_buffer;
+
+typedef struct pxf_strip_step {
+    pxf_step_rows rows; /* in the present strip; empty if it does not run */
+    pxf_piece piece;
+    pxf_counter *counter;
+    pxf_image top, bottom; /* of a source that wraps, on the device */
+} pxf_strip_step;
+
+/* What all sweeps share. */
+typedef struct pxf_sweeper {
+    pxf_device *device;
+    pxf_steps plan;
+    pxf_strip_buffer *buffers;
+    pxf_strip_step *steps;
+    const pxf_strips_ends *ends;
+    double *phase_ms;
+    int64_t next_row;         /* of the input */
+    pxf_band_rows input_held; /* by its twin, from the last strip */
+    bool has_read_all;
+} pxf_sweeper;
+
+typedef struct pxf_sweep {
+    int32_t buffer;
+    pxf_rows rows;
+    int64_t strip_rows;
+} pxf_sweep;
+
+/* Sets the rows of every buffer and step for one strip. */
+void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_rows strip);
+/* Sets every buffer's capacity, and finds the bytes of the bands and of the steps' scratch memory. */
+pxf_status pxf_sweep_measure(pxf_sweeper *sweeper, const pxf_sweep *sweep, int64_t *bytes, pxf_error *error);
+/* Sets `strip_rows`: enough for speed, within `limit_bytes` if that can be done. */
+pxf_status pxf_sweep_fit(pxf_sweeper *sweeper, pxf_sweep *sweep, int64_t limit_bytes, int64_t *bytes, pxf_error *error);
+
+/* Is given each strip, in host memory if `on_host` and else in the device's. */
+typedef struct pxf_strip_taker {
+    pxf_status (*take)(void *context, pxf_rows rows, const pxf_image *strip, pxf_error *error);
+    void *context;
+    bool on_host;
+} pxf_strip_taker;
+
+pxf_status pxf_sweep_run(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_taker *taker, pxf_error *error);
+
+/* Gapless, in the device's memory. The second accepts an image that has none. */
+pxf_status pxf_sweeper_allocate(const pxf_sweeper *sweeper, int32_t buffer, int64_t rows, pxf_image *image,
+                                pxf_error *error);
+void pxf_sweeper_free(const pxf_sweeper *sweeper, pxf_image *image);
+
+static inline int64_t pxf_buffer_row_bytes(const pxf_steps *plan, int32_t buffer) {
+    return plan->buffers[buffer].shape.width * pxf_pixel_bytes(&plan->buffers[buffer].shape);
+}
+
+static inline pxf_rows pxf_all_rows(const pxf_steps *plan, int32_t buffer) {
+    return (pxf_rows){0, plan->buffers[buffer].shape.height};
+}
+
+#endif

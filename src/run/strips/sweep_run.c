@@ -1,0 +1,209 @@
+/* Making a sweep's strips. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/error.h"
+#include "run/strips/sweep.h"
+
+static bool is_cpu(const pxf_sweeper *sweeper) {
+    return sweeper->device->record.info.memory == PXF_MEMORY_HOST;
+}
+
+pxf_status pxf_sweeper_allocate(const pxf_sweeper *sweeper, int32_t buffer, int64_t rows, pxf_image *image,
+                                pxf_error *error) {
+    pxf_shape shape = sweeper->plan.buffers[buffer].shape;
+    shape.height = rows;
+    *image = pxf_image_wrap(&shape, NULL);
+    image->memory = sweeper->device->record.info.memory;
+    return sweeper->device->backend->allocate(sweeper->device, pxf_shape_bytes(&shape), &image->data, error);
+}
+
+void pxf_sweeper_free(const pxf_sweeper *sweeper, pxf_image *image) {
+    if (image->data)
+        sweeper->device->backend->deallocate(sweeper->device, image->data);
+    *image = (pxf_image){0};
+}
+
+static pxf_status copy(const pxf_sweeper *sweeper, pxf_image from, pxf_image to, pxf_error *error) {
+    if (from.data == to.data)
+        return PXF_OK;
+    const double start = pxf_now_ms();
+    PXF_TRY(sweeper->device->backend->copy(sweeper->device, &from, &to, error));
+    const pxf_phase across = from.memory == PXF_MEMORY_HOST ? PXF_PHASE_UPLOAD : PXF_PHASE_DOWNLOAD;
+    sweeper->phase_ms[from.memory == to.memory ? PXF_PHASE_COMPUTE : across] += pxf_now_ms() - start;
+    return PXF_OK;
+}
+
+static pxf_image band_rows(const pxf_strip_buffer *buffer, pxf_rows rows) {
+    return pxf_image_rows(buffer->band, buffer->rows.extent.first, rows);
+}
+
+static pxf_status twin_rows(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_rows rows, pxf_image *image,
+                            pxf_error *error) {
+    if (!buffer->twin.data) {
+        void *memory = buffer->band.data;
+        if (!is_cpu(sweeper))
+            PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&buffer->band.shape), "a strip", &memory, error));
+        buffer->twin = pxf_image_wrap(&buffer->band.shape, memory);
+    }
+    *image = pxf_image_rows(buffer->twin, buffer->rows.extent.first, rows);
+    return PXF_OK;
+}
+
+static pxf_status fetch(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_rows rows, pxf_image *image,
+                        pxf_error *error) {
+    PXF_TRY(twin_rows(sweeper, buffer, rows, image, error));
+    return copy(sweeper, band_rows(buffer, rows), *image, error);
+}
+
+/* Reads the input's rows up to `end` and drops them. `room` is overwritten. */
+static pxf_status skip_rows(pxf_sweeper *sweeper, int64_t end, const pxf_image *room, pxf_error *error) {
+    while (sweeper->next_row < end) {
+        const pxf_image rows =
+            pxf_image_rows(*room, 0, (pxf_rows){0, pxf_min(end - sweeper->next_row, room->shape.height)});
+        PXF_TRY(sweeper->ends->read(sweeper->ends->context, &rows, error));
+        sweeper->next_row += rows.shape.height;
+    }
+    sweeper->has_read_all |= sweeper->next_row == sweeper->plan.buffers[PXF_INPUT_BUFFER].shape.height;
+    return PXF_OK;
+}
+
+/* The rows that the last strip had too are moved, not read again. */
+static pxf_status read_input(pxf_sweeper *sweeper, pxf_error *error) {
+    pxf_strip_buffer *input = &sweeper->buffers[PXF_INPUT_BUFFER];
+    const pxf_band_rows held = sweeper->input_held;
+    const pxf_rows needed = input->rows.needed;
+    pxf_image wanted;
+    PXF_TRY(twin_rows(sweeper, input, needed, &wanted, error));
+    pxf_rows reused = {needed.first, needed.first};
+    if (needed.first >= held.needed.first && needed.first < held.needed.end) {
+        reused.end = pxf_min(needed.end, held.needed.end);
+        const pxf_image old = pxf_image_rows(input->twin, held.extent.first, reused);
+        memmove(pxf_image_row(&wanted, 0, 0), pxf_image_row(&old, 0, 0), pxf_shape_bytes(&old.shape));
+    }
+    if (reused.end < needed.end) {
+        if (reused.end < sweeper->next_row) {
+            PXF_TRY(sweeper->ends->restart(sweeper->ends->context, error));
+            sweeper->next_row = 0;
+        }
+        const pxf_image missing = pxf_image_rows(wanted, needed.first, (pxf_rows){reused.end, needed.end});
+        PXF_TRY(skip_rows(sweeper, reused.end, &missing, error));
+        PXF_TRY(skip_rows(sweeper, needed.end, &missing, error));
+    }
+    sweeper->input_held = input->rows;
+    return copy(sweeper, wanted, band_rows(input, needed), error);
+}
+
+/* Of the buffers that no step makes. */
+static pxf_status fill_band(pxf_sweeper *sweeper, int32_t index, pxf_error *error) {
+    const pxf_strip_buffer *buffer = &sweeper->buffers[index];
+    const pxf_buffer *planned = &sweeper->plan.buffers[index];
+    if (!pxf_row_count(buffer->rows.needed))
+        return PXF_OK;
+    if (!buffer->is_kept && !planned->contents)
+        return index == PXF_INPUT_BUFFER ? read_input(sweeper, error) : PXF_OK;
+    const pxf_image whole = buffer->is_kept ? buffer->kept : pxf_image_wrap(&planned->shape, planned->contents);
+    return copy(sweeper, pxf_image_rows(whole, 0, buffer->rows.needed), band_rows(buffer, buffer->rows.needed), error);
+}
+
+/* Fills `rows`, which lie beyond one end of the image, from those put aside of its other end, from row `top` on. */
+static pxf_status wrap_rows(const pxf_sweeper *sweeper, int32_t source, pxf_rows rows, const pxf_image *other_end,
+                            int64_t top, pxf_error *error) {
+    const int64_t height = sweeper->plan.buffers[source].shape.height;
+    for (int64_t y = rows.first, count = 0; y < rows.end; y += count) {
+        const int64_t from = pxf_index_wrap(y, height);
+        count = pxf_min(rows.end - y, height - from);
+        PXF_TRY(copy(sweeper, pxf_image_rows(*other_end, top, (pxf_rows){from, from + count}),
+                     band_rows(&sweeper->buffers[source], (pxf_rows){y, y + count}), error));
+    }
+    return PXF_OK;
+}
+
+static pxf_status map_histogram(pxf_sweeper *sweeper, const pxf_step *step, const pxf_strip_step *state,
+                                pxf_error *error) {
+    pxf_strip_buffer *target = &sweeper->buffers[step->target];
+    pxf_image from, to;
+    PXF_TRY(fetch(sweeper, &sweeper->buffers[step->source], state->rows.read, &from, error));
+    PXF_TRY(twin_rows(sweeper, target, state->rows.written, &to, error));
+    const double start = pxf_now_ms();
+    pxf_counter_map(state->counter, &from, &to);
+    sweeper->phase_ms[PXF_PHASE_COMPUTE] += pxf_now_ms() - start;
+    return copy(sweeper, to, band_rows(target, state->rows.written), error);
+}
+
+static pxf_status run_step(pxf_sweeper *sweeper, const pxf_step *step, pxf_strip_step *state, pxf_error *error) {
+    const pxf_step_rows rows = state->rows;
+    if (!pxf_row_count(rows.written))
+        return PXF_OK;
+    if (step->pass.kind == PXF_PASS_HISTOGRAM)
+        return map_histogram(sweeper, step, state, error);
+    const int64_t height = sweeper->plan.buffers[step->source].shape.height;
+    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_rows){rows.read.first, 0}, &state->bottom,
+                      height - state->bottom.shape.height, error));
+    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_rows){height, rows.read.end}, &state->top, 0, error));
+    const pxf_image source = band_rows(&sweeper->buffers[step->source], rows.read);
+    const pxf_image target = band_rows(&sweeper->buffers[step->target], rows.written);
+    const pxf_image side =
+        step->side == PXF_NO_BUFFER ? source : band_rows(&sweeper->buffers[step->side], rows.written);
+    PXF_TRY(pxf_piece_prepare(&state->piece, sweeper->device, &sweeper->plan, step, rows, error));
+    return pxf_piece_run(&state->piece, &source, &side, &target, sweeper->phase_ms, error);
+}
+
+/* With the last strip of the result the file is complete, so the rest of the input is read before that. */
+static pxf_status read_to_end(pxf_sweeper *sweeper, pxf_error *error) {
+    if (sweeper->has_read_all)
+        return PXF_OK;
+    pxf_shape row = sweeper->plan.buffers[PXF_INPUT_BUFFER].shape;
+    const int64_t height = row.height;
+    row.height = 1;
+    void *memory;
+    PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&row), "a row", &memory, error));
+    const pxf_image room = pxf_image_wrap(&row, memory);
+    const pxf_status status = skip_rows(sweeper, height, &room, error);
+    free(memory);
+    return status;
+}
+
+static pxf_status make_strip(pxf_sweeper *sweeper, int32_t buffer, pxf_rows strip, const pxf_strip_taker *taker,
+                             pxf_error *error) {
+    pxf_sweep_trace(sweeper, buffer, strip);
+    for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
+        PXF_TRY(fill_band(sweeper, i, error));
+    for (int32_t i = 0; i < sweeper->plan.step_count; i++)
+        PXF_TRY(run_step(sweeper, &sweeper->plan.steps[i], &sweeper->steps[i], error));
+    pxf_image made = band_rows(&sweeper->buffers[buffer], strip);
+    if (taker->on_host)
+        PXF_TRY(fetch(sweeper, &sweeper->buffers[buffer], strip, &made, error));
+    if (buffer == PXF_OUTPUT_BUFFER && strip.end == pxf_all_rows(&sweeper->plan, buffer).end)
+        PXF_TRY(read_to_end(sweeper, error));
+    return taker->take(taker->context, strip, &made, error);
+}
+
+static pxf_status make_strips(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_taker *taker,
+                              pxf_error *error) {
+    int64_t bytes;
+    PXF_TRY(pxf_sweep_measure(sweeper, sweep, &bytes, error));
+    for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
+        if (sweeper->buffers[i].capacity)
+            PXF_TRY(pxf_sweeper_allocate(sweeper, i, sweeper->buffers[i].capacity, &sweeper->buffers[i].band, error));
+    for (int64_t y = sweep->rows.first; y < sweep->rows.end; y += sweep->strip_rows)
+        PXF_TRY(make_strip(sweeper, sweep->buffer, (pxf_rows){y, pxf_min(y + sweep->strip_rows, sweep->rows.end)},
+                           taker, error));
+    return sweeper->device->backend->synchronize(sweeper->device, NULL, error);
+}
+
+pxf_status pxf_sweep_run(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_taker *taker, pxf_error *error) {
+    const pxf_status status = make_strips(sweeper, sweep, taker, error);
+    for (int32_t i = 0; i < sweeper->plan.step_count; i++)
+        pxf_piece_release(&sweeper->steps[i].piece);
+    for (int32_t i = 0; i < sweeper->plan.buffer_count; i++) {
+        pxf_strip_buffer *buffer = &sweeper->buffers[i];
+        if (!is_cpu(sweeper))
+            free(buffer->twin.data);
+        buffer->twin = (pxf_image){0};
+        pxf_sweeper_free(sweeper, &buffer->band);
+    }
+    sweeper->input_held = (pxf_band_rows){0};
+    return status;
+}
