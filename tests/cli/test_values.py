@@ -49,3 +49,11 @@ def test_a_file_that_cannot_be_loaded_is_named():
     Path("cut.png").write_bytes(Path("in.png").read_bytes()[:999])
     fail(1, "load: absent.png: cannot open it", "run", "div (load absent.png)", "in.png", "-o", "out.png")
     fail(1, "load: cut.png: ", "run", "div (load cut.png)", "in.png", "-o", "out.png")
+
+
+def test_a_loaded_image_of_another_size_is_pointed_at():
+    Image.fromarray(np.dstack([RGB, RGB[..., 0]])).save("in.png")
+    Image.fromarray(GRAY).save("flat.png")
+    done = fail(2, "40x30 and 24x20", "run", "div (load flat.png)", "in.png", "-o", "out.png")
+    assert done.stderr.endswith("  div (load flat.png)\n      ^^^^^^^^^^^^^^^\n")
+    fail(2, "24x20", "run", "add (load flat.png) (load flat.png)", "in.png", "-o", "out.png")
