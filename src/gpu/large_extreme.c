@@ -11,7 +11,7 @@ enum {
     RUN = 8,
     ROWS = 4,
     WIDENS = 1,
-    TAKES_IN = 2,
+    TAKES_IN = 2, /* shifted left by the distance of the rows modulo ROWS */
     MOST_STEPS = PXF_MAX_WINDOW
 };
 
@@ -37,8 +37,8 @@ static int list_steps(const pxf_extreme *extreme, uint8_t steps[MOST_STEPS]) {
     int last = 0;
     for (int32_t d = 0; d <= extreme->window.anchor_y; d++) {
         if (d > 0) {
-            last += (steps[last] & TAKES_IN) != 0;
-            steps[last] |= TAKES_IN;
+            last += steps[last] >= TAKES_IN;
+            steps[last] |= (uint8_t)(TAKES_IN << d % ROWS);
         }
         const int32_t next_reach = d < extreme->window.anchor_y ? extreme->reaches[d + 1] : 0;
         for (int32_t reach = extreme->reaches[d]; reach > next_reach; reach--)

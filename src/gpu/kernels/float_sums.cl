@@ -4,9 +4,8 @@
  * ALONG_ROWS, the target is pairs of sums. They have one row more than the image, which under PXF_BORDER_CONSTANT is
  * that of a row of fill. Down the columns those are the source, and `side` is the image. */
 
-typedef struct ALIGNED sum_pair {
-    double sum, squares;
-} sum_pair;
+/* x sums the samples and y their squares. NVIDIA's OpenCL miscompiles the ring of terms if this is a structure. */
+typedef double2 sum_pair;
 
 /* The terms from number `k` on of the run that starts at (x, y). The square of a float is exact in double. */
 PXF_INLINE void read_terms(const pxf_kernel_arguments *a, GLOBAL const u8 *source, const channel_tile *t, int x, int y,
@@ -17,8 +16,8 @@ PXF_INLINE void read_terms(const pxf_kernel_arguments *a, GLOBAL const u8 *sourc
     find_band(a, t->x + x + k - a->own.large.anchor_x, a->width, band);
     UNROLL
     for (int i = 0; i < PXF_BAND; i++) {
-        terms[i].sum = pxf_from_bits(read_or_fill(a, source, t, band[i], row));
-        terms[i].squares = terms[i].sum * terms[i].sum;
+        terms[i].x = pxf_from_bits(read_or_fill(a, source, t, band[i], row));
+        terms[i].y = terms[i].x * terms[i].x;
     }
 #else
     GLOBAL const u8 *column = source + t->source_at + (t->x + x) * a->source.stride_x;
@@ -38,8 +37,8 @@ PXF_INLINE void write_result(const pxf_kernel_arguments *a, GLOBAL const u8 *sid
         return;
     }
     GLOBAL const u8 *centre = side + t->side_at + (t->x + x) * a->side.stride_x + (t->y + y) * a->side.stride_y;
-    *to = (u8)pxf_above_spread_of_floats(*(GLOBAL const float *)centre, sums.sum, sums.squares,
-                                         (u32)(w->width * w->height), w->of.sums.base, w->of.sums.slope);
+    *to = (u8)pxf_above_spread_of_floats(*(GLOBAL const float *)centre, sums.x, sums.y, (u32)(w->width * w->height),
+                                         w->of.sums.base, w->of.sums.slope);
 }
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
@@ -55,7 +54,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     sum_pair sums[PXF_BAND], terms[PXF_BAND];
     UNROLL
     for (int i = 0; i < PXF_BAND; i++)
-        sums[i].sum = sums[i].squares = 0;
+        sums[i].x = sums[i].y = 0;
     read_terms(a, source, &t, x, y, 0, terms);
     NO_UNROLL
     for (int k = 0; k < count; k += PXF_BAND) {
@@ -67,8 +66,8 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
                 break;
             UNROLL
             for (int i = 0; i < PXF_BAND; i++) {
-                sums[i].sum += terms[(i + j) % PXF_BAND].sum;
-                sums[i].squares += terms[(i + j) % PXF_BAND].squares;
+                sums[i].x += terms[(i + j) % PXF_BAND].x;
+                sums[i].y += terms[(i + j) % PXF_BAND].y;
             }
             terms[j] = next[j];
         }

@@ -13,53 +13,48 @@
 
 typedef u32 patch[ROWS][RUN];
 
-typedef struct __attribute__((aligned(8))) two_words {
-    u32 low, high;
-} two_words;
-
 PXF_INLINE u32 greatest_of(u32 a, u32 b, u32 c) {
     return LANES == 1 ? max(max(a, b), c) : greatest_halves(greatest_halves(a, b), c);
 }
 
-/* `column` is the thread's run in the plane's first row. */
-PXF_INLINE void load_run(const pxf_kernel_arguments *a, GLOBAL const u8 *column, int row, u32 *words) {
-    GLOBAL const u8 *from = column + row * a->source.stride_y;
+PXF_INLINE void load_run(GLOBAL const u8 *from, u32 *words) {
 #if RUN_WORDS == 2
-    const two_words both = *(GLOBAL const two_words *)from;
-    words[0] = both.low, words[1] = both.high;
+    const uint2 both = *(GLOBAL const uint2 *)from;
+    words[0] = both.x, words[1] = both.y;
 #else
     read_vectors_global(from, words, RUN_WORDS);
 #endif
 }
 
-/* The selector of `permute` for a lane that is sample `index` of its second word. A byte fills both of the lane's. */
-PXF_INLINE u32 lane_selector(int index) {
-    return SAMPLE_SIZE == 1 ? 0x44 + 0x11 * (index % 4) : 0x54 + 0x22 * (index % 2);
-}
-
-/* Replaces the row that leaves a patch on its way down or up with the one that enters. */
+/* Replaces the row that leaves a patch on its way down or up with the one that enters. Going up, a dot product picks
+ * the sample, since that leaves the arithmetic unit to the maxima on NVIDIA's GPUs. */
 PXF_INLINE void replace_row(u32 *row, const u32 *words, bool down) {
     UNROLL
     for (int x = 0; x < RUN; x++) {
-        const u32 selector = down ? lane_selector(x) << 8 | 0x32 : 0x1000 | lane_selector(x);
-        row[x] = LANES == 1 ? words[x] : permute(row[x], words[x * SAMPLE_SIZE / 4], selector);
+        const u32 word = words[x * SAMPLE_SIZE / 4], byte = x * SAMPLE_SIZE % 4;
+        const u32 weights = SAMPLE_SIZE == 1 ? 1U << byte % 2 * 16 : 1U | 256U << 16;
+        if (LANES == 1)
+            row[x] = word;
+        else if (down)
+            row[x] = permute(row[x], word, SAMPLE_SIZE == 1 ? 0x3432 + 0x100 * byte : 0x5432 + 0x1100 * byte);
+        else
+            row[x] = (u32)(byte < 2 ? dot2_low(weights, word, 0) : dot2_high(weights, word, 0)) + row[x] * 65536;
     }
 }
 
-/* The ends of every thread's run, for its neighbours. */
-typedef struct run_ends {
-    uint4 first[THREADS], last[THREADS];
-} run_ends;
+/* Threads pass each other the ends of their runs: a vector of each thread's first column, and then one of each thread's
+ * last. `own` is the thread's first. What the outermost threads get from beyond reaches no result. */
+#define ENDS_BYTES (2 * THREADS * 16)
 
-PXF_INLINE void publish_ends(LOCAL run_ends *ends, patch result) {
-    ends->first[THREAD] = MAKE_UINT4(result[0][0], result[1][0], result[2][0], result[3][0]);
-    ends->last[THREAD] = MAKE_UINT4(result[0][RUN - 1], result[1][RUN - 1], result[2][RUN - 1], result[3][RUN - 1]);
+PXF_INLINE void publish_ends(LOCAL uint4 *own, patch result) {
+    own[0] = MAKE_UINT4(result[0][0], result[1][0], result[2][0], result[3][0]);
+    own[THREADS] = MAKE_UINT4(result[0][RUN - 1], result[1][RUN - 1], result[2][RUN - 1], result[3][RUN - 1]);
 }
 
-PXF_INLINE void widen(patch result, LOCAL const run_ends *ends) {
+PXF_INLINE void widen(patch result, LOCAL const uint4 *own) {
     u32 left[ROWS], right[ROWS];
-    read_vectors_local((LOCAL const u8 *)&ends->last[max(THREAD - 1, 0)], left, ROWS);
-    read_vectors_local((LOCAL const u8 *)&ends->first[min(THREAD + 1, THREADS - 1)], right, ROWS);
+    read_vectors_local((LOCAL const u8 *)(own + THREADS - 1), left, ROWS);
+    read_vectors_local((LOCAL const u8 *)(own + 1), right, ROWS);
     UNROLL
     for (int y = 0; y < ROWS; y++) {
         u32 before = left[y];
@@ -114,71 +109,85 @@ PXF_INLINE void write_tile(const pxf_kernel_arguments *a, GLOBAL u8 *target, con
     }
 }
 
-/* The plane's row for each from anchor_y + 1 above the tile to as far below. The outermost are only loaded ahead. */
-PXF_INLINE void list_rows(const pxf_kernel_arguments *a, const channel_tile *t, LOCAL int *rows) {
-    const int reach = a->own.large.anchor_y + 1;
+PXF_INLINE i64 plane_row_at(const pxf_kernel_arguments *a, const channel_tile *t, int y) {
+    const int row = row_of(a, t, y);
+    return (row < 0 ? a->height : row) * a->source.stride_y;
+}
+
+/* Where the rows are that enter at one distance from the centre. */
+typedef struct ALIGNED row_pair {
+    i64 above_at, below_at;
+} row_pair;
+
+/* All that a step needs is looked up, since the maxima keep the arithmetic unit busy. */
+typedef struct step_tables {
+    row_pair pairs[MOST_STEPS / 2 + 1]; /* the one after the last is only loaded ahead */
+    i64 centre_at[TILE_ROWS];
+    u8 steps[MOST_STEPS];
+} step_tables;
+
+PXF_INLINE void fill_tables(LOCAL step_tables *tables, const pxf_kernel_arguments *a, GLOBAL const u8 *constants,
+                            const channel_tile *t) {
+    if (THREAD < TILE_ROWS)
+        tables->centre_at[THREAD] = plane_row_at(a, t, THREAD);
     NO_UNROLL
-    for (int i = THREAD; i < TILE_ROWS + 2 * reach; i += THREADS) {
-        const int row = row_of(a, t, i - reach);
-        rows[i] = row < 0 ? a->height : row;
+    for (int i = THREAD; i <= a->own.large.anchor_y; i += THREADS) {
+        tables->pairs[i].above_at = plane_row_at(a, t, -1 - i);
+        tables->pairs[i].below_at = plane_row_at(a, t, TILE_ROWS + i);
     }
+    NO_UNROLL
+    for (int i = THREAD; i < a->own.large.of.extreme.step_count; i += THREADS)
+        tables->steps[i] = constants[STEPS_AT + i];
 }
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     /* The ends of two steps in turn, and afterwards the result. */
     SHARED uint4 memory[THREADS * TILE_ROWS * RUN_WORDS / 4];
-    SHARED int rows[TILE_ROWS + MOST_STEPS + 2];
-    SHARED u8 steps[MOST_STEPS];
+    SHARED step_tables tables;
     const pxf_kernel_arguments *a = &arguments;
     const pxf_large_window *w = &a->own.large;
     const channel_tile t = tile_of_block(a, constants);
-    LOCAL run_ends *ends = (LOCAL run_ends *)memory;
-    list_rows(a, &t, rows);
-    NO_UNROLL
-    for (int i = THREAD; i < w->of.extreme.step_count; i += THREADS)
-        steps[i] = constants[STEPS_AT + i];
+    fill_tables(&tables, a, constants, &t);
     BARRIER();
 
-    GLOBAL const u8 *column =
-        source + t.source_at + min((t.x + THREAD * RUN) * SAMPLE_SIZE, a->source.stride_y - RUN * SAMPLE_SIZE);
-    int top = w->anchor_y, bottom = top + TILE_ROWS + 1;
+    /* Threads past the row's end only keep step. */
+    const int x = THREAD * RUN < t.width + w->width - 1 ? THREAD * RUN : 0;
+    GLOBAL const u8 *column = source + t.source_at + (t.x + x) * SAMPLE_SIZE;
     patch result = {{0}}, above, below;
     u32 next_above[RUN_WORDS], next_below[RUN_WORDS];
     UNROLL
     for (int y = 0; y < TILE_ROWS; y++) {
-        load_run(a, column, rows[top + 1 + y], next_below);
+        load_run(column + tables.centre_at[y], next_below);
         replace_row(result[y % ROWS], next_below, true);
     }
     UNROLL
     for (int i = 0; i < ROWS * RUN; i++)
         above[i / RUN][i % RUN] = below[i / RUN][i % RUN] = result[i / RUN][i % RUN];
-    load_run(a, column, rows[top], next_above);
-    load_run(a, column, rows[bottom], next_below);
+    LOCAL const row_pair *pair = tables.pairs;
+    load_run(column + pair->above_at, next_above);
+    load_run(column + pair->below_at, next_below);
 
     /* The first step does not widen. */
-    int step = 0;
+    int number = 0, ends_at = THREAD * 16;
     NO_UNROLL
     do {
-        if (steps[step] & WIDENS)
-            widen(result, &ends[step & 1]);
-        if (steps[step] & TAKES_IN) {
-            top--, bottom++;
-            const int turn = (w->anchor_y - top) & (ROWS - 1);
-            /* As a loop, this would have the compiler index the rings at run time, and so keep them in memory. */
-            if (turn == 0)
-                take_in(result, above, below, next_above, next_below, 0);
-            else if (turn == 1)
-                take_in(result, above, below, next_above, next_below, 1);
-            else if (turn == 2)
-                take_in(result, above, below, next_above, next_below, 2);
-            else
-                take_in(result, above, below, next_above, next_below, 3);
-            load_run(a, column, rows[top], next_above);
-            load_run(a, column, rows[bottom], next_below);
+        const u32 step = tables.steps[number];
+        if (step & WIDENS)
+            widen(result, (LOCAL const uint4 *)((LOCAL const u8 *)memory + ends_at));
+        if (step > WIDENS) {
+            /* A bit for each turn: given its number, a compiler indexes the rings with it and keeps them in memory. */
+            UNROLL
+            for (int turn = 0; turn < ROWS; turn++)
+                if (step & TAKES_IN << turn)
+                    take_in(result, above, below, next_above, next_below, turn);
+            pair++;
+            load_run(column + pair->above_at, next_above);
+            load_run(column + pair->below_at, next_below);
         }
-        publish_ends(&ends[++step & 1], result);
+        ends_at ^= ENDS_BYTES;
+        publish_ends((LOCAL uint4 *)((LOCAL u8 *)memory + ends_at), result);
         BARRIER();
-    } while (step < w->of.extreme.step_count);
+    } while (++number < w->of.extreme.step_count);
 
     stage_result((LOCAL u8 *)memory, result, w->of.extreme.flip);
     BARRIER();
