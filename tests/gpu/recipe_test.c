@@ -66,8 +66,9 @@ static void a_device_that_would_give_other_bytes_is_refused(void **state) {
 /* So that the list stays complete when an instruction, a kernel or a type is added. */
 static void the_variants_reach_every_instruction_and_kernel(void **state) {
     (void)state;
-    static const char *const marks[] = {"point.cl",         "tensor_filter.h",     "tile_filter.h", "long_filter.cl",
-                                        "transform_rows.h", "transform_columns.h", "unfold.cl"};
+    static const char *const marks[] = {"point.cl",         "tensor_filter.h",     "tile_filter.h",   "long_filter.cl",
+                                        "transform_rows.h", "transform_columns.h", "unfold.cl",       "large_median.cl",
+                                        "sorted_tile.h",    "large_extreme.cl",    "large_matrix.cl", "float_sums.cl"};
     const pxf_gpu_traits traits = traits_of_architecture(90);
     unsigned opcodes = 0, kernels = 0, long_arithmetics = 0;
     for (const variant *v = variants; v < variants + variant_count; v++) {
