@@ -57,9 +57,9 @@ pxf_status pxf_long_launch(pxf_launch *launch, const pxf_gpu_traits *traits, con
     a->blocks_down = (unsigned)pxf_divide_up(((int64_t)a->height + along_rows) * a->channels, PXF_LONG_LINES);
 
     pxf_kernel_builder builder = {0};
-    pxf_kernel_add_taps(&builder, "WEIGHTS_AT", taps->weights, (size_t)taps->count, filter->arithmetic);
     pxf_kernel_add_window(&builder, &filter->window, a);
     pxf_kernel_add_separable(&builder, filter, a);
+    pxf_kernel_add_taps(&builder, "WEIGHTS_AT", taps->weights, (size_t)taps->count, filter->arithmetic);
     pxf_kernel_define(&builder, "ALONG_ROWS", along_rows);
     pxf_kernel_define(&builder, "BYTE_SAMPLES", along_rows && filter->arithmetic == PXF_ARITHMETIC_FIXED);
     /* The tile stays within PXF_MIN_LOCAL_BYTES, and has no more positions than the block has threads. */
