@@ -15,7 +15,7 @@ target_sources(pixfuse_objects PRIVATE geometry/plain.c geometry/remap_pass.c ge
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" PIXFUSE_X86_64)
 if(PIXFUSE_X86_64)
-  set(avx2_sources fourier/avx2.c histogram/avx2.c kernels/avx2.c linear/avx2.c rank/avx2.c)
+  set(avx2_sources fourier/avx2.c geometry/avx2.c histogram/avx2.c kernels/avx2.c linear/avx2.c rank/avx2.c)
   target_sources(pixfuse_objects PRIVATE ${avx2_sources})
   set_source_files_properties(${avx2_sources} TARGET_DIRECTORY pixfuse_objects
                               PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")

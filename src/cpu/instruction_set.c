@@ -5,8 +5,8 @@
 
 #include "core/error.h"
 #include "cpu/fourier/kernels.h"
-#include "cpu/histogram/kernels.h"
 #include "cpu/geometry/kernels.h"
+#include "cpu/histogram/kernels.h"
 #include "cpu/linear/kernels.h"
 #include "cpu/rank/kernels.h"
 
@@ -53,6 +53,7 @@ pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char 
     if (highest >= AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
         pxf_install_avx2(kernels);
         kernels->fourier = &pxf_avx2_fourier_kernels;
+        kernels->geometry = &pxf_avx2_geometry_kernels;
         kernels->linear = &pxf_avx2_linear_kernels;
         kernels->rank = &pxf_avx2_rank_kernels;
         kernels->histogram = &pxf_avx2_histogram_kernels;

@@ -3,6 +3,7 @@
 #define PXF_CPU_SIMD_AVX2_H
 
 #include <immintrin.h>
+#include <stdbool.h>
 
 #define VECTOR_BYTES 32
 #include "cpu/simd/vector.h"
@@ -32,6 +33,10 @@ PXF_INLINE u8v load_blocks(const char *from, int64_t step) {
 PXF_INLINE void store_blocks(char *to, int64_t step, u8v bytes) {
     _mm_storeu_si128((__m128i_u *)to, _mm256_castsi256_si128((__m256i)bytes));
     _mm_storeu_si128((__m128i_u *)(to + step), _mm256_extracti128_si256((__m256i)bytes, 1));
+}
+
+PXF_INLINE void store_block(void *to, u8v bytes, int block) {
+    _mm_storeu_si128(to, block ? _mm256_extracti128_si256((__m256i)bytes, 1) : _mm256_castsi256_si128((__m256i)bytes));
 }
 
 /* Stores past the caches, to an aligned address. Other threads are sure to see it only after finish_streaming. */
@@ -106,6 +111,30 @@ PXF_INLINE u8v blocks_before(u8v previous, u8v current, int count) {
 /* Within each block, bytes[index % 16], or 0 for an index of 128 or more. */
 PXF_INLINE u8v shuffle(u8v bytes, u8v indices) {
     return (u8v)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)indices);
+}
+
+/* Within each block, the low or the high lanes of `a` and `b` in turn. Lanes have `size` bytes: 1, 2 or 4. */
+PXF_INLINE u8v interleave(int size, bool high, u8v a, u8v b) {
+    const __m256i x = (__m256i)a, y = (__m256i)b;
+    if (size == 1)
+        return (u8v)(high ? _mm256_unpackhi_epi8(x, y) : _mm256_unpacklo_epi8(x, y));
+    if (size == 2)
+        return (u8v)(high ? _mm256_unpackhi_epi16(x, y) : _mm256_unpacklo_epi16(x, y));
+    return (u8v)(high ? _mm256_unpackhi_epi32(x, y) : _mm256_unpacklo_epi32(x, y));
+}
+
+/* Within each block, of `side` lanes, lane j of vector k changes places with lane k of vector j. */
+PXF_INLINE void transpose_blocks(int side, u8v square[]) {
+    UNROLL
+    for (int round = 0; round < __builtin_ctz((unsigned)side); round++) {
+        u8v mixed[BLOCK_BYTES];
+        UNROLL
+        for (int k = 0; k < side; k++)
+            mixed[k] = interleave(BLOCK_BYTES / side, k % 2, square[k / 2], square[k / 2 + side / 2]);
+        UNROLL
+        for (int k = 0; k < side; k++)
+            square[k] = mixed[k];
+    }
 }
 
 /* By the top bit of each byte, or of each 32-bit lane, of `mask`. */
