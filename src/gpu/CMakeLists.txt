@@ -1,7 +1,7 @@
 file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h kernels/*.cl)
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/include/pixfuse/index.h ${PROJECT_SOURCE_DIR}/src/ops/response.h
      ${PROJECT_SOURCE_DIR}/src/ops/sample_math.h ${PROJECT_SOURCE_DIR}/src/ops/window_math.h
-     ${PROJECT_SOURCE_DIR}/src/plan/median_networks.h)
+     ${PROJECT_SOURCE_DIR}/src/plan/median_networks.h ${PROJECT_SOURCE_DIR}/src/ops/remap_axis.h)
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/ops/histogram_math.h)
 list(JOIN kernel_files "|" joined_files)
 
@@ -32,6 +32,8 @@ target_sources(pixfuse_objects PRIVATE
     point_launch.c
     program_source.c
     recipe.c
+    remap_launch.c
+    resample_launch.c
     strip_launch.c
     strip_rectangles.c
     strip_separable.c

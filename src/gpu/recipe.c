@@ -8,10 +8,11 @@
 #include "gpu/recipe_parts.h"
 
 static pxf_pass_adder *const adders[] = {
-    [PXF_PASS_POINT] = pxf_add_point_pass,     [PXF_PASS_SEPARABLE] = pxf_add_separable_pass,
-    [PXF_PASS_MATRIX] = pxf_add_matrix_pass,   [PXF_PASS_SUMS] = pxf_add_sums_pass,
-    [PXF_PASS_MEDIAN] = pxf_add_median_pass,   [PXF_PASS_EXTREME] = pxf_add_extreme_pass,
-    [PXF_PASS_FOURIER] = pxf_add_fourier_pass, [PXF_PASS_HISTOGRAM] = pxf_add_histogram_pass,
+    [PXF_PASS_POINT] = pxf_add_point_pass,       [PXF_PASS_SEPARABLE] = pxf_add_separable_pass,
+    [PXF_PASS_MATRIX] = pxf_add_matrix_pass,     [PXF_PASS_SUMS] = pxf_add_sums_pass,
+    [PXF_PASS_MEDIAN] = pxf_add_median_pass,     [PXF_PASS_EXTREME] = pxf_add_extreme_pass,
+    [PXF_PASS_RESAMPLE] = pxf_add_resample_pass, [PXF_PASS_REMAP] = pxf_add_remap_pass,
+    [PXF_PASS_FOURIER] = pxf_add_fourier_pass,   [PXF_PASS_HISTOGRAM] = pxf_add_histogram_pass,
 };
 
 /* Padding narrow rows would cost more traffic than it saves. */
@@ -83,6 +84,9 @@ static pxf_arithmetic arithmetic_of(const pxf_pass *pass) {
         return pass->separable.arithmetic;
     case PXF_PASS_MATRIX:
         return pass->matrix.second ? PXF_ARITHMETIC_FLOAT : pass->matrix.arithmetic;
+    case PXF_PASS_RESAMPLE:
+        return pass->resample.column.arithmetic == PXF_ARITHMETIC_DOUBLE ? PXF_ARITHMETIC_DOUBLE
+                                                                         : pass->resample.row.arithmetic;
     case PXF_PASS_SUMS:
         if (pass->window.shape.type == PXF_F32)
             return PXF_ARITHMETIC_DOUBLE;

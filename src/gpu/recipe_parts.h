@@ -48,6 +48,7 @@ typedef pxf_status pxf_pass_adder(pxf_recipe *recipe, const pxf_pass *pass, cons
 pxf_pass_adder pxf_add_point_pass;
 pxf_pass_adder pxf_add_separable_pass, pxf_add_matrix_pass, pxf_add_sums_pass, pxf_add_median_pass,
     pxf_add_extreme_pass;
+pxf_pass_adder pxf_add_resample_pass, pxf_add_remap_pass;
 pxf_pass_adder pxf_add_fourier_pass;
 pxf_pass_adder pxf_add_histogram_pass;
 

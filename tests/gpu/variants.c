@@ -74,7 +74,7 @@ const variant variants[] = {
     {"median 5", PXF_U16, 3, false},
     {"median 3x5", PXF_F32, 1, false},
     {"dilate 15", PXF_U8, 1, false},
-{"tophat 3", PXF_U8, 3, false},
+    {"tophat 3", PXF_U8, 3, false},
     {"erode 31 shape=disk", PXF_U16, 1, false},
     {"erode 3 shape=cross", PXF_F32, 3, false},
     /* Large rectangles, directly and by planes. */
@@ -93,6 +93,16 @@ const variant variants[] = {
     {"stretch", PXF_F32, 1, false},
     {"equalize", PXF_U8, 4, true},
     {"equalize", PXF_F32, 3, false},
+    /* Resamples in each arithmetic, as one kernel and as two, and remaps of small and large pixels. */
+    {"resize 500x500 filter=area", PXF_U8, 3, false},
+    {"rgb | cover 256 filter=linear | crop 224 | normalize [0.5 0.4 0.3] 0.2", PXF_U8, 1, false},
+    {"linear | fit 400 | srgb | convert u8", PXF_U8, 3, false},
+    {"fit 700", PXF_U8, 4, true},
+    {"fit 700", PXF_U16, 2, true},
+    {"fit 3", PXF_F32, 1, false},
+    {"rotate 90", PXF_U8, 1, false},
+    {"gray | flip x | convert f32", PXF_U8, 3, false},
+    {"pad 3 border=constant", PXF_F32, 13, false},
     /* Each sweep of each transform, with lines that fit in local memory and with lines that do not. */
     {"lowpass 0.05", PXF_U8, 3, false},
     {"gray | gamma 2 | notch 0.1 0.1 0.0001 | threshold 9", PXF_U16, 3, false},

@@ -43,6 +43,20 @@ typedef struct pxf_large_window {
     } of;
 } pxf_large_window;
 
+enum {
+    /* The rows of a resample's result that a block makes: a band. */
+    PXF_RESAMPLE_ROWS = 4
+};
+
+typedef struct pxf_resample_plan {
+    /* Where the tables are in the constants. Each band has a reach and weights, and so has each column of the result.
+     */
+    pxf_index bands_at, column_weights_at, band_bytes, reaches_at, row_weights_at;
+    pxf_index middle_pitch; /* of a band's middles in device memory, which start at `first_input` */
+    int first_input, tile_width;
+    int source_items, source_height;
+} pxf_resample_plan;
+
 /* In bytes. */
 typedef struct pxf_kernel_view {
     pxf_index offset, stride_x, stride_y, stride_channel, stride_batch;
@@ -65,6 +79,7 @@ typedef struct pxf_kernel_arguments {
     union {
         unsigned weights[PXF_ARGUMENT_WEIGHTS]; /* of a fused filter */
         pxf_transform_plan plan;
+        pxf_resample_plan resample;
         pxf_large_window large;
         struct {
             pxf_index limit;

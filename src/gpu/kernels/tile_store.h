@@ -1,0 +1,97 @@
+/* The way out of the geometry kernels. A block leaves a rectangle of packed pixels in local memory, and its threads
+ * take them through the store program to the target. Groups are aligned to the target; what is left at a row's ends,
+ * and every item of an image whose rows are not packed, goes one item at a time. */
+
+DEFINE_PROGRAM(store, STORE)
+
+#define PIXEL_BYTES (CHANNELS * SAMPLE_SIZE)
+#define STORE_ITEMS (CHANNELS / STORE_IN_COUNT) /* in a pixel */
+
+typedef struct tile {
+    u32 image;
+    int x, y, width, height;
+} tile;
+
+PXF_INLINE tile tile_of_block(const pxf_kernel_arguments *a, int width, int height) {
+    const u32 rest = BLOCK / a->blocks_across;
+    tile t;
+    t.image = rest / a->blocks_down;
+    t.x = (int)(BLOCK % a->blocks_across) * width;
+    t.y = (int)(rest % a->blocks_down) * height;
+    t.width = min(width, (int)a->width - t.x);
+    t.height = min(height, a->height - t.y);
+    return t;
+}
+
+/* Where the tile's first pixel is, and how its rows are cut. */
+typedef struct tile_rows {
+    LOCAL const u8 *pixels;
+    GLOBAL const u8 *side;
+    GLOBAL u8 *target;
+    int pitch, height, items;
+    bool has_groups;
+} tile_rows;
+
+/* The items of a row that come before its groups. */
+PXF_INLINE int head_of(const tile_rows *rows, GLOBAL const u8 *row) {
+    return rows->has_groups ? items_before_group(row, OUT_BYTES(STORE), OUT_WORDS(STORE)) : rows->items;
+}
+
+PXF_INLINE void store_groups(const pxf_kernel_arguments *a, const program_data *data, const tile_rows *rows) {
+    const int groups = rows->has_groups ? rows->items / STORE_GROUP : 0;
+    NO_UNROLL
+    for (int i = THREAD; i < groups * rows->height; i += THREADS) {
+        const int y = (int)((u32)i / (u32)groups);
+        GLOBAL u8 *row = rows->target + y * a->target.stride_y;
+        const int item = head_of(rows, row) + (i - y * groups) * STORE_GROUP;
+        if (item + STORE_GROUP > rows->items)
+            continue;
+        LOCAL const u8 *from = rows->pixels + y * rows->pitch + item * IN_BYTES(STORE);
+        u32 in[IN_WORDS(STORE) + 1], out[OUT_WORDS(STORE)];
+        read_words_local(from, in, IN_WORDS(STORE));
+        align_words(in, IN_WORDS(STORE), shift_of_local(from));
+        store_group(data, in, rows->side + y * a->side.stride_y + item * a->side.stride_x, out);
+        write_words_global(row + item * OUT_BYTES(STORE), out, OUT_WORDS(STORE));
+    }
+}
+
+/* No row has more than `count` items outside its groups. */
+PXF_INLINE void store_items(const pxf_kernel_arguments *a, const program_data *data, const tile_rows *rows, int count) {
+    NO_UNROLL
+    for (int i = THREAD; i < count * rows->height; i += THREADS) {
+        const int y = (int)((u32)i / (u32)count), place = i - y * count;
+        GLOBAL u8 *row = rows->target + y * a->target.stride_y;
+        const int head = min(head_of(rows, row), rows->items);
+        const int item = place < head ? place : place + (rows->items - head) / STORE_GROUP * STORE_GROUP;
+        if (item >= rows->items)
+            continue;
+        const int x = item / STORE_ITEMS, channel = item % STORE_ITEMS;
+        u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
+        UNROLL
+        for (int c = 0; c < STORE_IN_COUNT; c++)
+            in[c] = read_sample_local(rows->pixels + y * rows->pitch + item * IN_BYTES(STORE) + c * SAMPLE_SIZE,
+                                      SAMPLE_SIZE);
+        store_samples(data, in, rows->side + y * a->side.stride_y + x * a->side.stride_x, out);
+        write_item(row + x * a->target.stride_x + channel * a->target.stride_channel, a->target.stride_channel, out,
+                   STORE_OUT_COUNT, STORE_OUT_SIZE);
+    }
+}
+
+/* The rows of `pixels` are `pitch` bytes apart, and may be read up to the next whole word. */
+PXF_INLINE void store_tile(const pxf_kernel_arguments *a, const program_data *data, const tile *t,
+                           LOCAL const u8 *pixels, int pitch, GLOBAL const u8 *side, GLOBAL u8 *target) {
+    tile_rows rows;
+    rows.pixels = pixels;
+    rows.side = side + row_offset(&a->side, t->image, t->y) + t->x * a->side.stride_x;
+    rows.target = target + row_offset(&a->target, t->image, t->y) + t->x * a->target.stride_x;
+    rows.pitch = pitch;
+    rows.height = t->height;
+    rows.items = t->width * STORE_ITEMS;
+    GLOBAL const u8 *second = rows.target + a->target.stride_y;
+    rows.has_groups = a->target_packed && can_align(rows.target, OUT_BYTES(STORE), OUT_WORDS(STORE)) &&
+                      can_align(second, OUT_BYTES(STORE), OUT_WORDS(STORE));
+    /* What holds for the alignment of two rows holds for all. */
+    const int heads = head_of(&rows, rows.target) || head_of(&rows, second) ? STORE_GROUP : 0;
+    store_groups(a, data, &rows);
+    store_items(a, data, &rows, rows.has_groups ? heads + rows.items % STORE_GROUP : rows.items);
+}
