@@ -3,11 +3,13 @@ pixfuse_test_program(engine_test LIBRARIES reference SOURCES
   group_operands.c group_random.c group_sizes.c group_stages.c group_threads.c group_values.c
   group_windows.c window_values.c
   group_histograms.c group_loads.c
+  group_geometry.c
   allowance.c transform_trial.c group_fft.c group_filters.c group_magnitudes.c group_masks.c group_spectrum.c)
 
 foreach(group backends values weights stages taps sample random operands sizes huge threads
               matrix sums median extreme
               histograms loads
+              resample remap
               fft shifts spectrum filters masks magnitudes)
   add_test(NAME engine_${group} COMMAND engine_test --group ${group})
   set_tests_properties(engine_${group} PROPERTIES TIMEOUT 3600)

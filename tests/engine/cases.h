@@ -52,6 +52,8 @@ void list_median(void);
 void list_extreme(void);
 void list_histograms(void);
 void list_loads(void);
+void list_resample(void);
+void list_remap(void);
 void list_sample(void);
 void list_random(void);
 void list_operands(void);

@@ -131,6 +131,29 @@ static void append_point(text *stage, ref_format format, rng *random) {
     }
 }
 
+/* An operand keeps its size. A crop is given a margin first, so that it fits any image. */
+static void append_geometry(text *stage, bool in_operand, rng *random) {
+    static const char *const moves[] = {"flip x",
+                                        "flip y",
+                                        "rotate 180",
+                                        "rotate 90",
+                                        "transpose",
+                                        "rotate 270",
+                                        "pad 2x7",
+                                        "pad 5 border=constant fill=1",
+                                        "pad 9 border=wrap | crop 3 1 16 17"};
+    static const char *const filters[] = {"lanczos", "cubic", "linear", "area", "nearest"};
+    if (in_operand || rng_one_in(random, 2)) {
+        text_append(stage, "%s", moves[rng_between(random, 0, in_operand ? 2 : COUNT(moves) - 1)]);
+        return;
+    }
+    const bool fits = rng_one_in(random, 4);
+    const int width = rng_between(random, 1, 200), height = rng_between(random, 1, 50);
+    text_append(stage, "%s %dx%d filter=%s", fits ? "fit" : "resize", width, height, RNG_PICK(random, filters));
+    if (!fits && rng_one_in(random, 3))
+        text_append(stage, " | crop %dx%d", (width + 1) / 2, rng_between(random, 1, height));
+}
+
 static ref_format append_stages(text *pipeline, ref_format format, int count, int depth, rng *random);
 
 /* An operand has one colour channel, or as many as the input. Some come from a few streams, so that they recur. */
@@ -168,6 +191,8 @@ static ref_format append_stages(text *pipeline, ref_format format, int count, in
             append_join(&stage, format, depth, random);
         else if (rng_one_in(random, 5))
             append_window(&stage, format.type, random);
+        else if (rng_one_in(random, 5))
+            append_geometry(&stage, depth < MAX_DEPTH, random);
         else if (rng_one_in(random, 10))
             text_append(&stage, "%s", RNG_PICK(random, counted));
         else if (rng_one_in(random, 3))

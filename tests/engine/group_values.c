@@ -66,7 +66,16 @@ static const known_row known_rows[] = {
     {"equalize", {REF_U8, 1, NONE}, {REF_U8, 1, NONE}, "9 3 200 3", "191 128 255 128"},
     {"equalize", {REF_F32, 1, NONE}, {REF_F32, 1, NONE}, "1e-45 0 -nan inf -inf", "1 0.5 nan 1 0"},
     {"equalize", {REF_F32, 1, NONE}, {REF_F32, 1, NONE}, "nan inf", "nan 1"},
+    /* Pixels have their centres at a half, and a crop's origin is rounded down. */
+    {"resize 4x1 filter=linear", {REF_U8, 1, NONE}, {REF_U8, 1, NONE}, "0 100", "0 25 75 100"},
+    {"resize 2x1 filter=area", {REF_U8, 1, NONE}, {REF_U8, 1, NONE}, "0 90 30", "30 50"},
+    {"resize 2x1 filter=nearest", {REF_U8, 1, NONE}, {REF_U8, 1, NONE}, "1 2 3 4", "2 4"},
+    {"crop 2x1", {REF_U8, 1, NONE}, {REF_U8, 1, NONE}, "1 2 3 4 5", "2 3"},
+    {"pad 3x0", {REF_U8, 1, NONE}, {REF_U8, 1, NONE}, "1 2 3", "2 3 2 1 2 3 2 1 2"},
+    {"rotate 90 | transpose", {REF_U8, 1, NONE}, {REF_U8, 1, NONE}, "1 2 3", "1 2 3"},
+    {"flip x", {REF_F32, 1, NONE}, {REF_F32, 1, NONE}, "-nan -0 1e-45", "1e-45 -0 nan"},
     /* What is transparent lends no colour. */
+    {"resize 1x1 filter=area", {REF_U8, 4, 3}, {REF_U8, 4, 3}, "255 255 255 255  0 0 0 0", "255 255 255 128"},
     {"gaussian 1000 radius=1 border=wrap",
      {REF_U8, 2, 1},
      {REF_U8, 2, 1},

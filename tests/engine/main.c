@@ -29,6 +29,8 @@ static void list_cases(void) {
     cases_add_group("extreme", list_extreme);
     cases_add_group("histograms", list_histograms);
     cases_add_group("loads", list_loads);
+    cases_add_group("resample", list_resample);
+    cases_add_group("remap", list_remap);
     cases_add_group("sample", list_sample);
     cases_add_group("random", list_random);
     cases_add_group("operands", list_operands);

@@ -1,5 +1,5 @@
 # It is given none of the library's headers, so it cannot share code with it.
-add_library(reference STATIC arguments.c dft.c frequency.c gain.c join.c point.c promise.c reference.c
+add_library(reference STATIC arguments.c dft.c frequency.c gain.c geometry.c join.c point.c promise.c reference.c
   histogram.c
   local_level.c matrix.c plane.c rank.c separable.c windows.c)
 target_link_libraries(reference PUBLIC m)

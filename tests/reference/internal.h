@@ -27,6 +27,8 @@ const char *ref_border(const char *stage);
 int64_t ref_stand_in(const char *border, int64_t position, int64_t length);
 
 ref_result ref_shift_stage(const char *stage, const ref_image *input);
+bool ref_is_geometry(const char *stage);
+ref_result ref_geometry_stage(const char *stage, const ref_image *input);
 ref_result ref_point_stage(const char *stage, const ref_image *input);
 ref_result ref_window_stage(const char *stage, const ref_image *input);
 /* `adaptive` and `sauvola`, whose operand is what `flatten` and `gray` make of the input. */

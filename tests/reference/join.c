@@ -153,11 +153,14 @@ ref_result ref_join_stage(const char *stage, const ref_image *input, ref_runner 
     if (from.alpha != REF_NO_ALPHA)
         to.alpha = ++to.channels == from.channels ? from.alpha : j.colours;
     const bool converts_alpha = from.alpha != REF_NO_ALPHA && from.type != to.type;
+    const operand *sized = j.operands;
+    while (!sized->image.samples)
+        sized++;
     ref_result result = {
-        .exact = ref_image_create(input, to), .promise = promise_of(&j), .copies_alpha = !converts_alpha};
+        .exact = ref_image_create(&sized->image, to), .promise = promise_of(&j), .copies_alpha = !converts_alpha};
     if (converts_alpha && result.promise == REF_EXACT)
         result.promise = REF_ROUNDED;
-    for (int64_t pixel = 0; pixel < input->width * input->height * input->batch; pixel++) {
+    for (int64_t pixel = 0; pixel < ref_sample_count(&result.exact) / to.channels; pixel++) {
         double *samples = result.exact.samples + pixel * to.channels;
         for (int colour = 0; colour < j.colours; colour++)
             samples[channel_of(to, colour)] = colour_of(&j, pixel, colour);

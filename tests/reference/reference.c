@@ -45,6 +45,8 @@ double ref_largest_finite(const ref_image *image, double largest) {
 ref_result ref_apply(const char *stage, const ref_image *input) {
     if (ref_is_transform(stage))
         return ref_transform_stage(stage, input, NULL);
+    if (ref_is_geometry(stage))
+        return ref_geometry_stage(stage, input);
     if (ref_is(stage, "fftshift") || ref_is(stage, "ifftshift"))
         return ref_shift_stage(stage, input);
     int width, height;
@@ -75,6 +77,8 @@ static ref_image blank_result(const char *pipeline, const void *context) {
 }
 
 ref_format ref_format_after(const char *stage, ref_format input) {
+    if (ref_is_geometry(stage))
+        return input;
     const ref_image pixel = ref_image_create(&(ref_image){.width = 1, .height = 1, .batch = 1}, input);
     const ref_result result =
         ref_is_join(stage) ? ref_join_stage(stage, &pixel, blank_result, &pixel) : ref_apply(stage, &pixel);
