@@ -17,10 +17,11 @@ enum {
     HASH_BITS = 14,
     SAMPLE_STEP = 29,
     /* A repeat's two codes, before the extra bits of its distance. */
-    REPEAT_BITS = 13,
-    /* Photos have few repeats, so the search takes longer steps the longer it finds none. */
-    MISSES_PER_STEP = 8,
-    MAX_STEP = 32
+    REPEAT_BITS = 15,
+    /* Photos have few repeats, and gain little by short ones. So the search takes longer steps the longer it finds no
+     * long one. In drawings, where one value is most of the bytes, every repeat counts. */
+    MAX_STEP = 48,
+    LONG_REPEAT = 32
 };
 
 typedef struct repeat_finder {
@@ -41,12 +42,14 @@ static inline uint64_t shortest_repeat_at(const uint8_t *bytes) {
     return load_word(bytes) << 8 * (8 - MIN_LENGTH);
 }
 
-static void estimate_costs(repeat_finder *finder, size_t start, size_t end) {
+/* Returns whether the bytes look like a drawing's. */
+static bool estimate_costs(repeat_finder *finder, size_t start, size_t end) {
     uint32_t counts[256] = {0}, total = 0;
     for (size_t at = start; at < end; at += SAMPLE_STEP, total++)
         counts[finder->data[at]]++;
     for (int value = 0; value < 256; value++)
         finder->cost[value] = (uint8_t)fmaxf(1, log2f(((float)total + 1) / ((float)counts[value] + 0.5F)) + 0.5F);
+    return counts[0] > total / 4 * 3;
 }
 
 static inline size_t common_length(const uint8_t *a, const uint8_t *b, size_t most) {
@@ -82,6 +85,7 @@ static inline size_t look_up(repeat_finder *finder, size_t at, uint64_t key, uin
 static void find_repeats(repeat_finder *finder, size_t start, size_t end) {
     const uint8_t *data = finder->data;
     pxf_sequence *next = finder->sequences;
+    const bool drawing = estimate_costs(finder, start, end);
     size_t done = start, misses = 0;
     for (size_t at = start ? start : 1; at + 8 <= end;) {
         const uint64_t key = shortest_repeat_at(data + at);
@@ -98,11 +102,12 @@ static void find_repeats(repeat_finder *finder, size_t start, size_t end) {
             *next++ = (pxf_sequence){(uint32_t)(from - done), (uint16_t)length, (uint16_t)distance};
             finder->distance = distance;
             at = done = from + length;
-            misses = 0;
+            misses = drawing || length >= LONG_REPEAT ? 0 : misses - misses / 8;
         } else {
             /* The step follows from the bytes, so that a second pass over the same ones falls in with the first. */
-            misses += misses < MAX_STEP * MISSES_PER_STEP;
-            at += 1 + (hash * (misses / MISSES_PER_STEP * 2) >> HASH_BITS) + length / 2;
+            misses += misses < 2 * (size_t)MAX_STEP;
+            at = (size_t)pxf_max((int64_t)at, (int64_t)(from + length)) + 1 +
+                 (hash * misses >> (HASH_BITS + 2 * drawing));
         }
     }
     *next = (pxf_sequence){.literals = (uint32_t)(end - done)};
@@ -123,7 +128,6 @@ static void deflate_fast(const uint8_t *data, size_t size, bool last, pxf_bytes 
         output.next = pxf_bytes_extend(out, pxf_deflate_block_bound(end - start));
         if (!output.next)
             break;
-        estimate_costs(finder, start, end);
         find_repeats(finder, start, end);
         pxf_deflate_block(data + start, finder->sequences, &output);
         if (end == size)
