@@ -1,4 +1,4 @@
-"""Whole jobs give the same file on every device, fused or not."""
+"""Whole jobs give the same file on every device as in plain C without fusion."""
 
 import json
 from pathlib import Path

@@ -85,10 +85,10 @@ static void sobel_plane(const char *stage, const ref_plane *plane) {
     static const double across[] = {-1, 0, 1, -2, 0, 2, -1, 0, 1}, down[] = {-1, -2, -1, 0, 0, 0, 1, 2, 1};
     const ref_window window = ref_window_of(stage, 3, 3);
     double *dx = correlate(plane, &window, across), *dy = correlate(plane, &window, down);
-    const double *derivative = has_axis(stage, "x") ? dx : (has_axis(stage, "y") ? dy : NULL);
+    const bool is_x = has_axis(stage, "x"), is_y = has_axis(stage, "y");
     for (int64_t i = 0; i < plane->width * plane->height; i++) {
-        if (derivative)
-            plane->samples[i] = derivative[i];
+        if (is_x || is_y)
+            plane->samples[i] = is_x ? dx[i] : dy[i];
         else
             plane->samples[i] = dx[i] == REF_ANYTHING && dy[i] == REF_ANYTHING ? REF_ANYTHING : hypot(dx[i], dy[i]);
     }

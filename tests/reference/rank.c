@@ -31,6 +31,8 @@ typedef struct census {
 } census;
 
 static census census_create(int64_t ranks) {
+    if (ranks < 2)
+        ref_abort("median", "a NaN and the fill have a rank each");
     census c = {.digits = 0};
     for (int64_t last = ranks - 1; last > 0; last >>= DIGIT_BITS) {
         c.counts[c.digits] = calloc((size_t)last + 1, sizeof(int));

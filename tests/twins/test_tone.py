@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from judge import assert_binarised, assert_near, assert_same, each_channel, run, twins, white
+from judge import assert_binarised, assert_near, assert_same, each_channel, twins, white
 from PIL import Image
 from skimage import color, exposure, filters, util
 
@@ -53,10 +53,7 @@ def test_types(pictures, pipeline, twin):
     for picture in pictures:
         # From integers scikit-image drops the lower bits, where from floats it rounds.
         expected = twin(shares(picture))
-        assert_near(f"convert {pipeline}", picture, white(expected) * shares(picture), expected.dtype)
-        assert np.abs(run(f"convert {pipeline}", picture) - expected.astype(float)).mean() < 1e-3 * min(
-            white(expected), 10
-        )
+        assert_near(f"convert {pipeline}", picture, expected.astype(float), expected.dtype)
         assert_near(f"cast {pipeline}", picture, picture.astype(float), expected.dtype)
 
 
@@ -105,7 +102,8 @@ def test_threshold(pictures):
 
 def test_otsu(pictures):
     for picture in pictures:
-        assert_binarised("otsu", picture, filters.threshold_otsu)
+        # Recent scikit-image counts in float32, which moves its level by a few among 65,536.
+        assert_binarised("otsu", picture, filters.threshold_otsu, 32 if picture.dtype == np.uint16 else 0)
 
 
 @pytest.mark.parametrize(("low", "high"), [(1, 99), (12.5, 75), (0, 100)])
