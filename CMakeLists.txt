@@ -6,7 +6,7 @@ list(JOIN version_parts "." version)
 project(pixfuse VERSION ${version} LANGUAGES C)
 
 option(PIXFUSE_TESTS "Build the tests (needs cmocka)" OFF)
-option(PIXFUSE_FUZZ "Build the fuzzers, and everything else for them (needs clang)" OFF)
+option(PIXFUSE_FUZZ "Build the fuzzers and nothing else (needs clang)" OFF)
 option(PIXFUSE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -25,17 +25,16 @@ add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wv
                     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes> $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
                     $<$<BOOL:${PIXFUSE_WERROR}>:-Werror>)
 
-if(PIXFUSE_FUZZ)
-  add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
-endif()
-
 find_package(Threads REQUIRED)
 
 # Each folder under src/ adds its own sources and dependencies to this target.
 add_library(pixfuse_objects OBJECT)
 target_include_directories(pixfuse_objects PUBLIC include PRIVATE src)
 target_link_libraries(pixfuse_objects PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+if(PIXFUSE_FUZZ)
+  include(tests/fuzz/targets.cmake)
+  return()
+endif()
 foreach(part core ops plan cpu gpu io run)
   add_subdirectory(src/${part})
 endforeach()
@@ -50,9 +49,6 @@ endforeach()
 set_target_properties(pixfuse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_subdirectory(cli)
-if(PIXFUSE_FUZZ)
-  include(tests/fuzz/targets.cmake)
-endif()
 if(PIXFUSE_TESTS)
   enable_testing()
   add_subdirectory(examples)
