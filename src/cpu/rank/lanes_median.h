@@ -70,16 +70,17 @@ static void TYPED(squares_of_3)(const pxf_network_rows *job) {
 }
 
 /* Rows that the window lacks are all lowest or all highest keys. */
-PXF_INLINE const lanes *TYPED(padded_rows)(int side, int height, const lanes sorted[], lanes padded[]) {
-    UNROLL
-    for (int k = 0; k < side * side; k++)
-        padded[k] = k / side < height ? sorted[k] : TYPED(padding)(k / side);
+static const lanes *TYPED(padded_rows)(int side, int height, const lanes sorted[], lanes padded[]) {
+    memcpy(padded, sorted, (size_t)(side * height) * sizeof *sorted);
+    for (int y = height; y < side; y++)
+        for (int x = 0; x < side; x++)
+            padded[y * side + x] = TYPED(padding)(y);
     return padded;
 }
 
-PXF_INLINE void TYPED(windows_within)(int side, int width, int height, const pxf_network_rows *job) {
+PXF_INLINE void TYPED(windows_within)(int side, const pxf_network_rows *job) {
     const int64_t bytes = job->bytes, pixel_bytes = job->pixel_bytes;
-    const int rows = job->rows;
+    const int rows = job->rows, width = job->width, height = job->height;
     for (int64_t i = 0; i < bytes; i = next_offset(KEY_TYPE, i, bytes)) {
         lanes sorted[(PXF_MOST_NETWORK_ROWS + PXF_LARGEST_NETWORK - 1) * PXF_LARGEST_NETWORK];
         lanes padded[PXF_LARGEST_NETWORK * PXF_LARGEST_NETWORK];
@@ -121,10 +122,8 @@ PXF_INLINE void TYPED(networks_of)(int side, const pxf_network_rows *job) {
         TYPED(lines_of)(side, job);
     else if (side == 3)
         TYPED(squares_of_3)(job);
-    else if (job->height == side)
-        TYPED(windows_within)(side, job->width, side, job);
     else
-        TYPED(windows_within)(side, side, job->height, job);
+        TYPED(windows_within)(side, job);
 }
 
 static void TYPED(networks)(const pxf_network_rows *job) {
