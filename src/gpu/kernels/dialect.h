@@ -120,7 +120,8 @@ PXF_INLINE u32 funnel_right(u32 low, u32 high, u32 bits) {
     asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(bits));
     return result;
 #else
-    return low >> bits | high << 1 << (31 - bits);
+    /* Two 32-bit shifts by constants would become an intrinsic that Oclgrind lacks. */
+    return (u32)(upsample(high, low) >> bits);
 #endif
 }
 
