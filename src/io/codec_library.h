@@ -1,5 +1,5 @@
-/* Loading a codec's library on first use. libtiff brings a dozen others with it, and linking them would more than
- * double the time that the command takes to start. */
+/* Loading a codec's library on first use. libtiff brings a dozen others with it, and linking them would add about 4 ms
+ * to every start. */
 #ifndef PXF_IO_CODEC_LIBRARY_H
 #define PXF_IO_CODEC_LIBRARY_H
 

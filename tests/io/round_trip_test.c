@@ -148,6 +148,35 @@ static void strips_give_the_same_as_one_piece(void **state) {
     }
 }
 
+static void a_big_tiff_has_every_page(void **state) {
+    (void)state;
+    need_format("a.tif");
+    pxf_file_options options = pxf_file_options_or_defaults(NULL);
+    options.big_tiff = true;
+    const pxf_image pages[] = {noise_image(shape_with(301, 500, 2, PXF_U16)),
+                               noise_image(shape_with(3, 1, 5, PXF_F32))};
+    pxf_writer *writer;
+    ASSERT_OK(pxf_writer_open("a.tif", COUNT(pages), &options, &writer, &error));
+    for (int i = 0; i < COUNT(pages); i++) {
+        ASSERT_OK(pxf_writer_start_page(writer, &pages[i].shape, NULL, &(pxf_changes){0}, &error));
+        ASSERT_OK(pxf_writer_write(writer, &pages[i], &error));
+    }
+    pxf_writer_close(writer);
+    pxf_reader *reader;
+    ASSERT_OK(pxf_reader_open("a.tif", NULL, &reader, &error));
+    assert_non_null(memchr(reader->source.buffer, '+', 4));
+    for (int i = COUNT(pages); i--;) {
+        ASSERT_OK(pxf_reader_start_page(reader, i, &error));
+        const size_t bytes = pxf_shape_bytes(&pages[i].shape);
+        const pxf_image found = pxf_image_wrap(&pages[i].shape, allocate(bytes));
+        ASSERT_OK(pxf_reader_read(reader, &found, &error));
+        assert_true(memcmp(found.data, pages[i].data, bytes) == 0);
+        free(found.data);
+        free(pages[i].data);
+    }
+    pxf_reader_close(reader);
+}
+
 static void a_pipe_is_read_again_only_if_that_was_asked_for(void **state) {
     (void)state;
     pxf_file_options options = pxf_file_options_or_defaults(NULL);
@@ -224,10 +253,15 @@ static void wrong_calls_are_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(lossless_formats_keep_every_sample),       FILE_TEST(png_sides_may_pass_a_million),
-        FILE_TEST(bitmaps_keep_every_pixel_at_every_width),  FILE_TEST(planar_and_flipped_layouts_work_both_ways),
-        FILE_TEST(strips_give_the_same_as_one_piece),        FILE_TEST(a_pipe_is_read_again_only_if_that_was_asked_for),
-        FILE_TEST(an_interlaced_png_may_be_read_row_by_row), FILE_TEST(wrong_calls_are_refused),
+        FILE_TEST(lossless_formats_keep_every_sample),
+        FILE_TEST(png_sides_may_pass_a_million),
+        FILE_TEST(bitmaps_keep_every_pixel_at_every_width),
+        FILE_TEST(planar_and_flipped_layouts_work_both_ways),
+        FILE_TEST(strips_give_the_same_as_one_piece),
+        FILE_TEST(a_big_tiff_has_every_page),
+        FILE_TEST(a_pipe_is_read_again_only_if_that_was_asked_for),
+        FILE_TEST(an_interlaced_png_may_be_read_row_by_row),
+        FILE_TEST(wrong_calls_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

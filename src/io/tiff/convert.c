@@ -165,6 +165,7 @@ void pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *pla
         pxf_unpack_bits(planes[0], (size_t)count, clear, clear ^ white, pixels);
     } else {
         run_of_samples run;
+        memset(run, 0, (size_t)(samples->shape.channels + 1) * sizeof *run);
         for (int64_t x = 0; x < count; x += RUN) {
             const int length = (int)pxf_min(RUN, count - x);
             load_run(samples, planes, x, length, run);

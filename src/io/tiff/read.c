@@ -72,7 +72,8 @@ static void plan(tiff_decoder *tiff, const pxf_file_options *options, pxf_page *
     tiff->block_bytes = layout->block_row_bytes * (size_t)layout->block_height;
     const bool long_strips = !layout->tiled && tiff->block_bytes * (size_t)planes > MAX_STRIP_BYTES;
     /* These codecs decode only whole strips. */
-    const bool unbroken = layout->compression == COMPRESSION_JBIG || layout->compression == COMPRESSION_LERC;
+    const bool unbroken = layout->compression == COMPRESSION_JBIG || layout->compression == COMPRESSION_LERC ||
+                          layout->compression == COMPRESSION_WEBP;
     if (layout->rendered) {
         tiff->method = BY_RENDERING;
         tiff->handle_count = 1;

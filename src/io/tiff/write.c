@@ -134,7 +134,8 @@ static pxf_status finish_tiff_page(pxf_writer *writer, pxf_error *error) {
     if (writer->page < writer->pages - 1)
         return PXF_OK;
     const uint64_t first = (uint64_t)pxf_round_up(writer->sink.size, 2);
-    const pxf_tag_coding coding = {PXF_HOST_IS_BIG_ENDIAN, first + tiff->directory_bytes > UINT32_MAX};
+    const pxf_tag_coding coding = {PXF_HOST_IS_BIG_ENDIAN,
+                                   writer->options.big_tiff || first + tiff->directory_bytes > UINT32_MAX};
     uint64_t strip = HEADER_ROOM;
     for (int64_t i = 0; i < tiff->page_count; i++) {
         tag_strips(&tiff->pages[i], coding, &strip);

@@ -28,6 +28,10 @@ static const struct {
     {" stack normalize fft ifft spectrum load ", 0},
 };
 
+static bool is_named(const pxf_stage *stage, const char *name) {
+    return strcmp(stage->op->info.name, name) == 0;
+}
+
 static bool is_listed(const char *name, const char *names) {
     const size_t length = strlen(name);
     for (const char *at = names; (at = strstr(at, name)); at++)
@@ -62,7 +66,7 @@ static unsigned effects_of(const pxf_stage *stage) {
         effects |= KEEPS_BILEVEL;
     if (fill && fill->number != 0 && fill->number != UINT8_MAX)
         effects &= ~(unsigned)KEEPS_BILEVEL;
-    if (strcmp(name, "channel") == 0 && picks_in_order(&stage->args[0].matrix))
+    if (is_named(stage, "channel") && picks_in_order(&stage->args[0].matrix))
         effects |= COLOURS;
     return effects;
 }
@@ -74,13 +78,17 @@ pxf_changes pxf_changes_of(const pxf_pipeline *pipeline, const pxf_plan *plan, c
                            {matrix[0][0], matrix[0][1], matrix[0][2], matrix[1][0], matrix[1][1], matrix[1][2]},
                            reader->found.bilevel};
     int linearised = 0;
+    bool picked = false;
     for (const pxf_stage *stage = pipeline->stages; stage < pipeline->stages + pipeline->stage_count; stage++) {
         const unsigned effects = effects_of(stage);
         changes.keeps &= effects | PXF_KEEPS_PLACES;
         changes.bilevel = effects & MAKES_BILEVEL || (changes.bilevel && effects & KEEPS_BILEVEL);
-        linearised += (strcmp(stage->op->info.name, "linear") == 0) - (strcmp(stage->op->info.name, "srgb") == 0);
+        /* Only picking from several binarised bands makes colours that differ, which `gray` then mixes. */
+        picked |= is_named(stage, "channel");
+        changes.bilevel &= !(picked && is_named(stage, "gray"));
+        linearised += is_named(stage, "linear") - is_named(stage, "srgb");
         /* A narrower type clips. */
-        if (strcmp(stage->op->info.name, "cast") == 0 && stage->args[0].number < reader->info.shape.type)
+        if (is_named(stage, "cast") && stage->args[0].number < reader->info.shape.type)
             changes.keeps &= ~(unsigned)PXF_KEEPS_LEVELS;
     }
     if (linearised)
