@@ -52,6 +52,11 @@ struct pxf_geometry_kernels {
 
 extern const pxf_geometry_kernels pxf_plain_geometry_kernels, pxf_avx2_geometry_kernels;
 
+PXF_INLINE void pxf_prefetch_bytes(const char *first, int64_t count) {
+    for (int64_t offset = -(int64_t)((uintptr_t)first % PXF_CACHE_LINE); offset < count; offset += PXF_CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)first + offset), 0, 2);
+}
+
 /* Runs `statement` with `size` as a constant where it is a common one, so that copying a pixel is a move or two. */
 #define PXF_WITH_PIXEL_SIZE(size, bytes, statement)          \
     switch (bytes) {                                         \

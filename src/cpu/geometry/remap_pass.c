@@ -8,7 +8,9 @@ enum {
     STRIP_BYTES = 32 << 10,
     /* A transposition goes in blocks that take this many bytes of each source row, and give this many to each row. */
     BLOCK_SOURCE_BYTES = 256,
-    BLOCK_ROW_BYTES = 512
+    BLOCK_ROW_BYTES = 1024,
+    /* How many rows ahead it prefetches the target. */
+    TARGET_LEAD = 3
 };
 
 typedef struct remap_pass {
@@ -137,6 +139,27 @@ static void move_rows(const mover *at) {
     }
 }
 
+/* A block's pieces are too short for the processor to see them coming. Before `row` of the block at `top` is stored,
+ * this asks for a row of the target further down, and for a share of the next block's source. It is inlined
+ * because GCC drops calls of a function that only prefetches. */
+PXF_INLINE void prefetch_ahead(const mover *at, int64_t top, int64_t row) {
+    const pxf_tile *tile = &at->tile;
+    const int64_t block = at->self->block_rows, next = top + block, rows = pxf_min(block, tile->bottom - next);
+    if (top + row + TARGET_LEAD < tile->bottom) {
+        const pxf_span target =
+            pxf_image_span(&tile->images[at->self->tiles.pass->target], tile->site.n, top + row + TARGET_LEAD, tile->x);
+        if (pxf_span_is_packed(&target))
+            pxf_prefetch_bytes(target.data, tile->width * target.pixel_step);
+    }
+    if (rows <= 0)
+        return;
+    const pxf_remap_axis *axis = &at->remap->y;
+    const int64_t column = pxf_remap_source(axis, axis->step > 0 ? next : next + rows - 1, PXF_BORDER_NEAREST);
+    const int64_t share = pxf_divide_up(tile->width, block);
+    for (int64_t i = row * share; i < pxf_min((row + 1) * share, tile->width); i++)
+        pxf_prefetch_bytes(at->source.data + column * at->step_y + at->places[i], rows * at->self->source_bytes);
+}
+
 /* For a packed source and no border. Whole rows of a block go to the target, which suits memory better than the few
  * bytes at a time that a transposition gives. */
 static void transpose_blocks(const mover *at) {
@@ -154,9 +177,11 @@ static void transpose_blocks(const mover *at) {
                                  .pixel_bytes = self->source_bytes,
                                  .lines = at->tile.width,
                                  .length = rows});
-        for (int64_t row = 0; row < rows; row++)
+        for (int64_t row = 0; row < rows; row++) {
+            prefetch_ahead(at, top, row);
             finish_row(at, top + row,
                        pxf_packed_span(block + row * self->moved_pitch, at->source.channels, at->source.type));
+        }
     }
 }
 

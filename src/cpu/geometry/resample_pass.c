@@ -10,13 +10,17 @@ enum {
     STRIP_SAMPLES = 4096,
     /* A strip takes the inputs at its sides again, so it should be this many reaches wide. A band likewise. */
     REACHES_PER_TILE = 8,
-    RING_BYTES = 2 * PXF_TILE_CACHE_BYTES
+    MOST_RING_BYTES = 4 << 20,
+    /* How many rows ahead the loading of a ring prefetches. */
+    LOAD_LEAD = 3
 };
 
 typedef struct resample_pass {
     pxf_window_pass tiles;
-    /* Rows that cannot be read where they lie are loaded into a ring, which holds a piece of each. */
+    /* Rows that cannot be read where they lie are loaded into a ring, and a band is taken in pieces whose part of that
+     * stays in cache. A ring that would be too large holds one piece, and each band loads all its rows again. */
     int64_t piece_pixels, ring_pitch;
+    bool ring_is_whole;
     int64_t middle_pitch; /* floats */
     struct {
         int64_t ring, inputs, middles, turned_middles, turned_results, results;
@@ -31,10 +35,7 @@ static int64_t results_from(const pxf_resample_axis *axis, int64_t inputs) {
 static pxf_tiling tiling_of(const pxf_pass *pass) {
     const pxf_resample_axis *row = &pass->resample.row, *column = &pass->resample.column;
     const pxf_shape *shape = &pass->filtered;
-    int64_t inputs = STRIP_SAMPLES / shape->channels;
-    if (!pxf_program_is_copy(&pass->load))
-        inputs = pxf_min(inputs, PXF_TILE_CACHE_BYTES / (column->pitch * pxf_pixel_bytes(shape)));
-    inputs = pxf_max(inputs, (int64_t)REACHES_PER_TILE * row->pitch);
+    const int64_t inputs = pxf_max(STRIP_SAMPLES / shape->channels, (int64_t)REACHES_PER_TILE * row->pitch);
     const double middles = (double)pxf_resample_reach(row, 0, row->positions).count / row->positions;
     return (pxf_tiling){
         .widest = pxf_min(results_from(row, inputs), STRIP_SAMPLES / shape->channels),
@@ -52,10 +53,12 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     const int64_t reach = pxf_resample_widest_reach(&resample->row, tiles->strip_width), taps = resample->column.pitch;
     const int64_t channels = resample->window.shape.channels, pixel_bytes = tiles->loader.pixel_bytes;
     const int64_t float_bytes = sizeof(float);
-    const int64_t pieces = pxf_divide_up(reach, pxf_max(RING_BYTES / (taps * pixel_bytes), PXF_CACHE_LINE));
-    self->piece_pixels = pxf_divide_up(reach, pieces);
+    const int64_t pieces = pxf_divide_up(reach, pxf_max(PXF_TILE_CACHE_BYTES / (taps * pixel_bytes), PXF_CACHE_LINE));
+    self->piece_pixels = pxf_round_up(pxf_divide_up(reach, pieces), PXF_CACHE_LINE);
+    self->ring_is_whole = pieces == 1 || taps * reach * pixel_bytes <= MOST_RING_BYTES;
     /* An odd number of cache lines spreads the rows over the cache's sets. */
-    self->ring_pitch = pxf_round_up(self->piece_pixels * pixel_bytes, PXF_CACHE_LINE) | PXF_CACHE_LINE;
+    self->ring_pitch =
+        pxf_round_up((self->ring_is_whole ? reach : self->piece_pixels) * pixel_bytes, PXF_CACHE_LINE) | PXF_CACHE_LINE;
     const int64_t middle_bytes =
         pxf_round_up(reach * channels * float_bytes + PXF_FILTER_SLACK, PXF_CACHE_LINE) | PXF_CACHE_LINE;
     self->middle_pitch = middle_bytes / float_bytes;
@@ -74,23 +77,30 @@ typedef struct sweep {
     const pxf_resample *resample;
     pxf_tile tile;
     bool reads_in_place;
-    int64_t ring_x, ring_end; /* which piece the ring holds, and the row after its last */
+    char *ring;       /* the present piece's part */
+    int64_t ring_end; /* the row after its last */
 } sweep;
+
+static void load_row(const sweep *at, const pxf_load_site *site, int64_t y, int64_t x, int64_t count) {
+    if (y + LOAD_LEAD < site->image->shape.height) {
+        const pxf_span ahead = pxf_image_span(site->image, site->n, y + LOAD_LEAD, x);
+        if (pxf_span_is_packed(&ahead))
+            pxf_prefetch_bytes(ahead.data, count * ahead.pixel_step);
+    }
+    pxf_load(&at->self->tiles.loader, site, y, x, count);
+}
 
 /* The rows of a reach, at `count` pixels from x. */
 static void list_inputs(sweep *at, pxf_reach rows, int64_t x, int64_t count, const char **inputs) {
     const resample_pass *self = at->self;
     const int64_t slots = at->resample->column.pitch;
-    if (at->ring_x != x)
-        at->ring_end = 0;
-    at->ring_x = x;
     pxf_load_site site = at->tile.site;
     const char *in_place = pxf_image_span(site.image, site.n, rows.first, x).data;
     for (int64_t k = 0, slot = rows.first % slots; k < rows.count; k++, slot = slot + 1 < slots ? slot + 1 : 0) {
-        site.buffer = at->tile.scratch + self->offsets.ring + slot * self->ring_pitch;
+        site.buffer = at->ring + slot * self->ring_pitch;
         inputs[k] = at->reads_in_place ? in_place + k * site.image->stride_y : site.buffer;
         if (!at->reads_in_place && rows.first + k >= at->ring_end)
-            pxf_load(&self->tiles.loader, &site, rows.first + k, x, count);
+            load_row(at, &site, rows.first + k, x, count);
     }
     inputs[rows.count] = inputs[0];
     at->ring_end = rows.first + rows.count;
@@ -129,11 +139,16 @@ static void run_band(sweep *at, int64_t top) {
     const pxf_shape *shape = &at->resample->window.shape;
     const pxf_reach reach = pxf_resample_reach(&at->resample->row, tile->x, tile->width);
     const int64_t piece = at->reads_in_place ? reach.count : self->piece_pixels;
+    const int64_t loaded = at->ring_end;
     float *middles = (float *)(tile->scratch + self->offsets.middles);
-    for (int64_t done = 0; done < reach.count; done += piece)
+    for (int64_t done = 0; done < reach.count; done += piece) {
+        at->ring =
+            tile->scratch + self->offsets.ring + (self->ring_is_whole ? done * self->tiles.loader.pixel_bytes : 0);
+        at->ring_end = self->ring_is_whole ? loaded : 0;
         for (int64_t row = 0; row < pxf_min(PXF_BAND_ROWS, tile->bottom - top); row++)
             filter_columns(at, top + row, reach.first + done, pxf_min(piece, reach.count - done),
                            middles + row * self->middle_pitch + done * shape->channels);
+    }
 
     void *results[PXF_BAND_ROWS];
     for (int row = 0; row < PXF_BAND_ROWS; row++)
