@@ -18,7 +18,9 @@ enum {
     /* With these and the programs' constants, a block stays within PXF_MIN_LOCAL_BYTES. */
     LOCAL_MIDDLES = THREADS * GROUP_SAMPLES,
     RESULT_ROW_BYTES = 2048,
+    /* How many inputs of a column, and weights of a row, a thread fetches together. */
     CHUNK_ROWS = 8,
+    TAPS_AT_ONCE = 4,
     /* A group that runs over the end of a row stays within the next, if that is this far on. */
     LEAST_STRIDE = 128
 };
@@ -127,11 +129,13 @@ static void add_rows(pxf_kernel_builder *builder, const pxf_resample_axis *axis,
     pxf_reach *reaches = reserve(builder, axis->positions * (int64_t)sizeof *reaches, &plan->reaches_at);
     if (reaches)
         memcpy(reaches, axis->reaches, axis->positions * sizeof *reaches);
-    char *weights = reserve(builder, (int64_t)size * axis->positions * axis->pitch, &plan->row_weights_at);
+    char *weights = reserve(builder, (int64_t)size * axis->positions * pxf_round_up(axis->pitch, TAPS_AT_ONCE),
+                            &plan->row_weights_at);
     for (int64_t x = 0; weights && x < axis->positions; x++)
         for (int64_t k = 0; k < axis->pitch; k++)
             memcpy(weights + (k * axis->positions + x) * size, (const char *)pxf_resample_weights(axis, x) + k * size,
                    size);
+    pxf_kernel_define(builder, "TAPS_AT_ONCE", TAPS_AT_ONCE);
     pxf_kernel_define(builder, "ROWS_DOUBLE", axis->arithmetic == PXF_ARITHMETIC_DOUBLE);
     pxf_kernel_define(builder, "RESULT_PITCH", RESULT_ROW_BYTES + 4);
 }
@@ -163,6 +167,9 @@ static pxf_status fill_launch(pxf_launch *launch, const setting *s, int does, in
         add_columns(&builder, s, &a->own.resample);
     if (does & ROWS)
         add_rows(&builder, &s->pass->resample.row, &a->own.resample);
+    /* The channels of a pixel share their weights, which pays while most threads still have work. */
+    const bool takes_pixels = result->channels <= 4 && tile_width >= THREADS / 2;
+    pxf_kernel_define(&builder, "TOGETHER", takes_pixels ? result->channels : 1);
     const char *const files[] = {pxf_text_of_tile_store_h, pxf_text_of_resample_middles_h,
                                  does & COLUMNS ? pxf_text_of_resample_columns_h : "", pxf_text_of_resample_cl, NULL};
     const bool is_lean =

@@ -13,29 +13,52 @@ PXF_INLINE u32 to_sample(float sum) {
     return (u32)pxf_round(sum, SAMPLE_SIZE == 1 ? 255.0f : 65535.0f);
 }
 
-/* A thread takes one sample in every row. `middles` start at the input `first`. Weights are listed tap by tap. */
+PXF_INLINE void add_tap(row_sum weight, float4 middle, row_sum sums[PXF_RESAMPLE_ROWS]) {
+    sums[0] = fma(weight, (row_sum)middle.x, sums[0]);
+    sums[1] = fma(weight, (row_sum)middle.y, sums[1]);
+    sums[2] = fma(weight, (row_sum)middle.z, sums[2]);
+    sums[3] = fma(weight, (row_sum)middle.w, sums[3]);
+}
+
+/* Up to TAPS_AT_ONCE, whose weights are all fetched before the first is needed. */
+PXF_INLINE void add_taps(const pxf_kernel_arguments *a, GLOBAL const row_sum *weights,
+                         MIDDLE_SPACE const float4 *middles, u32 first, u32 count,
+                         row_sum sums[TOGETHER][PXF_RESAMPLE_ROWS]) {
+    row_sum fetched[TAPS_AT_ONCE];
+    UNROLL
+    for (u32 k = 0; k < TAPS_AT_ONCE; k++)
+        fetched[k] = weights[k * a->width];
+    UNROLL
+    for (u32 k = 0; k < TAPS_AT_ONCE; k++) {
+        UNROLL
+        for (u32 c = 0; c < TOGETHER; c++)
+            if (k < count)
+                add_tap(fetched[k], middles[middle_place(first + k * CHANNELS + c)], sums[c]);
+    }
+}
+
+/* A thread takes TOGETHER neighbouring samples in every row: one, or a pixel. `middles` start at the input `first`.
+ * Weights are listed tap by tap. */
 PXF_INLINE void filter_rows(const pxf_kernel_arguments *a, GLOBAL const u8 *constants, const tile *t,
                             MIDDLE_SPACE const float4 *middles, int first, LOCAL u8 *results) {
     const pxf_resample_plan *plan = &a->own.resample;
     NO_UNROLL
-    for (int i = THREAD; i < t->width * CHANNELS; i += THREADS) {
-        const int x = t->x + i / CHANNELS;
+    for (u32 i = THREAD * TOGETHER; i < (u32)t->width * CHANNELS; i += THREADS * TOGETHER) {
+        const u32 x = t->x + i / CHANNELS;
         const uint2 reach = ((GLOBAL const uint2 *)(constants + plan->reaches_at))[x];
         GLOBAL const row_sum *weights = (GLOBAL const row_sum *)(constants + plan->row_weights_at) + x;
-        const int start = ((int)reach.x - first) * CHANNELS + i % CHANNELS;
-        row_sum sums[PXF_RESAMPLE_ROWS] = {0};
-        UNROLL_SOME
-        for (int k = 0; k < (int)reach.y; k++, weights += a->width) {
-            const row_sum weight = *weights;
-            const float4 middle = middles[middle_place(start + k * CHANNELS)];
-            sums[0] = fma(weight, (row_sum)middle.x, sums[0]);
-            sums[1] = fma(weight, (row_sum)middle.y, sums[1]);
-            sums[2] = fma(weight, (row_sum)middle.z, sums[2]);
-            sums[3] = fma(weight, (row_sum)middle.w, sums[3]);
-        }
+        const u32 start = (reach.x - first) * CHANNELS + i % CHANNELS;
+        row_sum sums[TOGETHER][PXF_RESAMPLE_ROWS] = {{0}};
+        u32 tap = 0;
+        NO_UNROLL
+        for (; tap + TAPS_AT_ONCE <= reach.y; tap += TAPS_AT_ONCE, weights += TAPS_AT_ONCE * a->width)
+            add_taps(a, weights, middles, start + tap * CHANNELS, TAPS_AT_ONCE, sums);
+        if (tap < reach.y)
+            add_taps(a, weights, middles, start + tap * CHANNELS, reach.y - tap, sums);
         UNROLL
-        for (int r = 0; r < PXF_RESAMPLE_ROWS; r++)
-            write_sample_local(results + r * RESULT_PITCH + i * SAMPLE_SIZE, SAMPLE_SIZE, to_sample((float)sums[r]));
+        for (int k = 0; k < TOGETHER * PXF_RESAMPLE_ROWS; k++)
+            write_sample_local(results + k / TOGETHER * RESULT_PITCH + (i + k % TOGETHER) * SAMPLE_SIZE, SAMPLE_SIZE,
+                               to_sample((float)sums[k % TOGETHER][k / TOGETHER]));
     }
 }
 #endif
