@@ -120,6 +120,8 @@ def test_the_option_overrides_the_environment():
         ("no/out.png: cannot write it: its folder does not exist", ["", "rgb.png", "-o", "no/out.png"]),
         ("gray.png/out/rgb.png: cannot make its folder", ["", "rgb.png", "-o", "gray.png/out/"]),
         ("40x30 pixels, more than the limit of 1199", ["", "rgb.png", "-o", "out.png", "--max-pixels", "1199"]),
+        ("makes it 42x32 pixels", ["pad 1 | box 3 | crop 2", "rgb.png", "-o", "out.png", "--max-pixels", "1200"]),
+        ("makes it 99999x99999 pixels", ["resize 99999", "rgb.png", "-o", "out.png"]),
         ("standard input: the file is empty", ["", "-", "-o", "out.png"]),
     ],
 )

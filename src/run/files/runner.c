@@ -8,6 +8,7 @@
 #include "io/writer.h"
 #include "run/files/changes.h"
 #include "run/files/placement.h"
+#include "run/plan.h"
 
 struct pxf_runner {
     pxf_placement placement;
@@ -115,14 +116,28 @@ static pxf_status compute(pxf_runner *runner, pxf_error *error) {
     return pxf_workspace_get_values(runner->placement.chosen->workspace, &runner->report.values, error);
 }
 
+/* A stage can make an image far larger than the file's, on the way as well as at the end. */
+static pxf_status check_pixels(const pxf_plan *plan, int64_t most, pxf_error *error) {
+    for (int32_t i = 0; i < plan->schedule->pass_count; i++) {
+        const pxf_shape *made = &plan->schedule->buffers[plan->schedule->passes[i].target].shape;
+        if (made->width * made->height > most)
+            return pxf_fail(error, PXF_ERROR_FILE,
+                            "the pipeline makes it %dx%d pixels, more than the limit of %lld (--max-pixels)",
+                            (int)made->width, (int)made->height, (long long)most);
+    }
+    return PXF_OK;
+}
+
 static pxf_status process_page(pxf_runner *runner, pxf_reader *reader, pxf_writer *writer, pxf_error *error) {
     pxf_runner_report *report = &runner->report;
     const pxf_shape *shape = &reader->info.shape;
     PXF_TRY(pxf_reader_blame(reader, plan_for(runner, shape, error), error));
+    const pxf_plan *plan = runner->placement.chosen->plan;
+    PXF_TRY(pxf_reader_blame(reader, check_pixels(plan, reader->options.max_pixels, error), error));
 
     /* An output that cannot be written is found out before the work, not after it. */
     double mark = pxf_now_ms();
-    const pxf_changes changes = pxf_changes_of(runner->placement.pipeline, runner->placement.chosen->plan, reader);
+    const pxf_changes changes = pxf_changes_of(runner->placement.pipeline, plan, reader);
     PXF_TRY(pxf_writer_start_page(writer, &report->output, &reader->found.metadata, &changes, error));
     charge(&report->encode_ms, &mark);
     PXF_TRY(pxf_reader_blame(reader, fit_images(runner, shape, error), error));
