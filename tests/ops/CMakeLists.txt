@@ -7,3 +7,4 @@ target_link_options(ops_memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap
 
 pixfuse_test(ops_matrix_weights SOURCES matrix_weights_test.c)
 pixfuse_test(ops_windows SOURCES windows_test.c)
+pixfuse_test(ops_geometry SOURCES geometry_test.c)

@@ -1,0 +1,129 @@
+/* The vector kernels that touch a caller's image in a resample or a remap, against the plain ones, between fences. */
+#include "cpu/geometry/kernels.h"
+#include "cpu/instruction_set.h"
+#include "material.h"
+#include "plan/scaling_weights.h"
+
+enum {
+    TRIALS = 600,
+    MOST_TAPS = 7
+};
+
+/* The plain kernels, then those under test. */
+static const pxf_geometry_kernels *sets[2];
+
+static rng start(void **state) {
+    pxf_kernels kernels;
+    const char *name = NULL;
+    ASSERT_OK(pxf_choose_kernels(*state, &kernels, &name, &error));
+    if (strcmp(name, *state) != 0)
+        skip_absent(*state, "this processor or build lacks it");
+    sets[0] = &pxf_plain_geometry_kernels;
+    sets[1] = kernels.geometry;
+    return rng_stream(1, 0);
+}
+
+static void expect_equal(fenced results[2], fenced *input, int trial) {
+    if (!fenced_equal(&results[0], &results[1]))
+        STOP("the kernels differ in trial %d", trial);
+    fenced_destroy(&results[0]);
+    fenced_destroy(&results[1]);
+    fenced_destroy(input);
+}
+
+static void moves_match(void **state) {
+    rng random = start(state);
+    for (int trial = 0; trial < 2 * TRIALS; trial++) {
+        const bool reverses = trial % 2, against_end = rng_one_in(&random, 2);
+        const int64_t size = rng_between(&random, 1, 9), length = rng_between(&random, 1, 80);
+        const int64_t lines = reverses ? 1 : rng_between(&random, 1, 80), bytes = size * length * lines;
+        fenced input = fenced_create(bytes, against_end), results[2];
+        fill_samples(&random, PXF_U8, false, input.data, bytes);
+        for (int set = 0; set < 2; set++) {
+            results[set] = fenced_create(bytes, against_end);
+            if (reverses)
+                sets[set]->reverse(results[set].data, input.data, size, length);
+            else
+                sets[set]->transpose(&(pxf_transposition){results[set].data, input.data, lines * size, length * size,
+                                                          size, lines, length});
+        }
+        expect_equal(results, &input, trial);
+    }
+}
+
+static void columns_match(void **state) {
+    rng random = start(state);
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const pxf_arithmetic arithmetic = (pxf_arithmetic)(trial % 3);
+        const pxf_type type = arithmetic == PXF_ARITHMETIC_FIXED ? PXF_U8 : (pxf_type)rng_between(&random, 0, 2);
+        const int taps = rng_between(&random, 1, MOST_TAPS);
+        const int64_t count = rng_between(&random, 1, 200), bytes = count * pxf_sample_bytes(type);
+        fenced input = fenced_create(taps * bytes, rng_one_in(&random, 2)), results[2];
+        fill_samples(&random, type, false, input.data, taps * count);
+        const char *inputs[MOST_TAPS + 1];
+        int16_t fixed[MOST_TAPS + 1] = {0};
+        float floats[MOST_TAPS];
+        double doubles[MOST_TAPS];
+        for (int k = 0; k < taps; k++) {
+            inputs[k] = inputs[k + 1] = input.data + k * bytes;
+            doubles[k] = 2 * rng_unit(&random) - 1;
+            floats[k] = (float)doubles[k];
+            fixed[k] = (int16_t)(doubles[k] * INT16_MAX);
+        }
+        const void *const weights[] = {fixed, floats, doubles};
+        const pxf_column_job job = {arithmetic, type, inputs, weights[arithmetic], taps, .count = count};
+        for (int set = 0; set < 2; set++) {
+            results[set] = fenced_create(count * (int64_t)sizeof(float), true);
+            sets[set]->columns(&job, (float *)results[set].data);
+        }
+        expect_equal(results, &input, trial);
+    }
+}
+
+static void run_rows(const pxf_geometry_kernels *kernels, pxf_row_job job, fenced *results) {
+    const int64_t samples = job.width * job.channels, bytes = samples * pxf_sample_bytes(job.type);
+    fenced middles = fenced_create(PXF_BAND_ROWS * job.middle_pitch * (int64_t)sizeof(float), false);
+    fenced sums = fenced_create(PXF_BAND_ROWS * samples * (int64_t)sizeof(float), true);
+    job.turned_middles = (float *)middles.data;
+    job.turned_results = (float *)sums.data;
+    *results = fenced_create(PXF_BAND_ROWS * bytes, true);
+    void *rows[PXF_BAND_ROWS];
+    for (int row = 0; row < PXF_BAND_ROWS; row++)
+        rows[row] = results->data + row * bytes;
+    kernels->rows(&job, rows);
+    fenced_destroy(&middles);
+    fenced_destroy(&sums);
+}
+
+static void rows_match(void **state) {
+    rng random = start(state);
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const int from = rng_between(&random, 1, 40), to = rng_between(&random, 1, 40);
+        pxf_resample_axis axis;
+        ASSERT_OK(pxf_scaling_weights(PXF_SCALING_CUBIC, from, to, &axis, &error));
+        if (trial % 2) {
+            axis.arithmetic = PXF_ARITHMETIC_FLOAT;
+            fill_samples(&random, PXF_F32, false, axis.weights, (int64_t)to * axis.pitch);
+        }
+        pxf_row_job job = {&axis, (pxf_type)(trial % 3), rng_between(&random, 1, 7),
+                           .x = rng_between(&random, 0, to - 1)};
+        job.width = to - job.x;
+        job.middle_pitch = (int64_t)from * job.channels + PXF_FILTER_SLACK / (int64_t)sizeof(float);
+        fenced input = fenced_create(PXF_BAND_ROWS * job.middle_pitch * (int64_t)sizeof(float), true), results[2];
+        fill_samples(&random, PXF_F32, true, input.data, PXF_BAND_ROWS * job.middle_pitch);
+        job.middles = (const float *)input.data;
+        for (int set = 0; set < 2; set++)
+            run_rows(sets[set], job, &results[set]);
+        expect_equal(results, &input, trial);
+        pxf_resample_axis_release(&axis);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(moves_match, "avx2"),
+        cmocka_unit_test_prestate(columns_match, "avx2"),
+        cmocka_unit_test_prestate(rows_match, "avx2"),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
