@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import os
 import shutil
 import subprocess
@@ -10,17 +11,21 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-import cv2
 import numpy as np
-import pyvips
 from binding import ROOT, Array
 from cases import FEWEST_RUNS
 from images import PHOTO, Format, contents, make
 from PIL import Image
 from racing import Work, race
 
+cv2, pyvips = importlib.import_module("cv2"), importlib.import_module("pyvips")
+
 LARGE = Format(6000, 4000, 3)
 QUALITY = 90
+VIPS_SETTINGS: dict[str, dict[str, object]] = {
+    "jpg": {"Q": QUALITY, "subsample_mode": "on"},
+    "tif": {"compression": "deflate"},
+}
 
 
 def pixels(path: Path) -> Array:
@@ -47,7 +52,7 @@ def sources(folder: Path) -> dict[str, Path]:
 def converters(command: Path, source: Path, extension: str) -> dict[str, tuple[Work, Path]]:
     """Each contestant and its output. Only pixfuse's time includes starting a process."""
     ours, vips, opencv = (source.with_name(f"{name}.{extension}") for name in ("ours", "vips", "opencv"))
-    settings = {"jpg": {"Q": QUALITY, "subsample_mode": "on"}, "tif": {"compression": "deflate"}}.get(extension, {})
+    settings = VIPS_SETTINGS.get(extension, {})
     flags = {"jpg": [cv2.IMWRITE_JPEG_QUALITY, QUALITY], "tif": [cv2.IMWRITE_TIFF_COMPRESSION, 8]}.get(extension, [])
 
     def with_opencv() -> None:
