@@ -16,6 +16,7 @@ const option all_options[OPTION_COUNT] = {
          "PNG and TIFF: none, deflate or 0 to 9; TIFF: lzw, packbits, zstd, jpeg, g4; WebP: lossless, lossy"},
     [OPTION_STRIP] = {"strip", 0, NULL, "write no resolution, ICC profile, EXIF or GeoTIFF tags"},
     [OPTION_RAW] = {"raw", 0, NULL, "keep samples of 12 bits, a maxval of 1023 and the like as stored, unscaled"},
+    [OPTION_STAGES] = {"stages", 0, NULL, "show a panel after every stage"},
     [OPTION_SIZE] = {"size", 0, "WxH", "without a file, the image's size (default 4096x4096)"},
     [OPTION_TYPE] = {"type", 0, "T", "without a file, its samples: u8 (default), u16 or f32"},
     [OPTION_CHANNELS] = {"channels", 0, "N", "without a file, its channels (default 1)"},

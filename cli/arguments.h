@@ -11,6 +11,7 @@ typedef enum option_id {
     OPTION_COMPRESSION,
     OPTION_STRIP,
     OPTION_RAW,
+    OPTION_STAGES,
     OPTION_SIZE,
     OPTION_TYPE,
     OPTION_CHANNELS,
@@ -51,6 +52,7 @@ typedef struct command {
 } command;
 
 extern const command run_command, explain_command, bench_command, devices_command, ops_command, info_command;
+extern const command view_command;
 
 bool command_takes(const command *which, option_id id);
 

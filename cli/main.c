@@ -6,8 +6,8 @@
 #include "signals.h"
 #include "suggest.h"
 
-static const command *const commands[] = {&run_command,     &explain_command, &bench_command,
-                                          &devices_command, &ops_command,     &info_command};
+static const command *const commands[] = {&run_command,     &view_command, &explain_command, &bench_command,
+                                          &devices_command, &ops_command,  &info_command};
 
 static exit_status find_command(const char *name, const command **found) {
     const char *bare = name + strspn(name, "-");

@@ -1,0 +1,108 @@
+#include "engine.h"
+
+#include <string.h>
+
+enum {
+    /* On a GPU a changed number may cost a compilation, so "auto" keeps to the CPU while that is faster than this. */
+    PATIENCE_MS = 500
+};
+
+pxf_status engine_open(engine *devices, const char *device, int32_t threads, pxf_error *error) {
+    *devices = (engine){.automatic = strcmp(device, "auto") == 0};
+    CHECK(pxf_device_open("cpu", threads, &devices->cpu, error));
+    if (devices->automatic || strcmp(device, "cpu") == 0)
+        return PXF_OK;
+    return pxf_device_open(device, threads, &devices->other, error);
+}
+
+void engine_close(engine *devices) {
+    pxf_device_close(devices->other);
+    pxf_device_close(devices->cpu);
+}
+
+static bool same_shape(const pxf_shape *a, const pxf_shape *b) {
+    return a->width == b->width && a->height == b->height && a->channels == b->channels && a->type == b->type &&
+           a->has_alpha == b->has_alpha && (!a->has_alpha || a->alpha == b->alpha);
+}
+
+/* Fresh memory takes longer to touch than a blur takes to fill it. A result of another shape replaces the last one only
+ * once it is whole. */
+static pxf_status run_into(pxf_workspace *workspace, const pxf_shape *shape, const pxf_image *input, pxf_image *output,
+                           pxf_error *error) {
+    if (output->data && same_shape(shape, &output->shape))
+        return pxf_run(workspace, input, output, NULL, error);
+    pxf_image fresh;
+    CHECK(pxf_image_alloc(NULL, shape, &fresh, error));
+    const pxf_status status = pxf_run(workspace, input, &fresh, NULL, error);
+    pxf_image_free(NULL, status == PXF_OK ? output : &fresh);
+    if (status == PXF_OK)
+        *output = fresh;
+    return status;
+}
+
+static pxf_status write_report(pxf_device *device, pxf_workspace *workspace, run_report *report, pxf_error *error) {
+    const pxf_reported_value *first;
+    CHECK(pxf_workspace_get_values(workspace, &first, error));
+    *report = (run_report){.device = pxf_device_get_info(device)};
+    for (pxf_phase phase = PXF_PHASE_UPLOAD; phase <= PXF_PHASE_DOWNLOAD; phase++)
+        report->ms += pxf_workspace_phase_ms(workspace, phase);
+    for (const pxf_reported_value *value = first; value; value = value->next) {
+        append_text(report->values, sizeof report->values, "%s%s", value == first ? "" : ", ", value->name);
+        for (int32_t c = 0; c < value->channels; c++)
+            append_text(report->values, sizeof report->values, " %.6g", value->numbers[c]);
+    }
+    return PXF_OK;
+}
+
+/* `report` may be NULL. */
+static pxf_status run_on(pxf_device *device, const pxf_pipeline *pipeline, const pxf_image *input, pxf_image *output,
+                         run_report *report, pxf_error *error) {
+    pxf_plan *plan;
+    CHECK(pxf_plan_create(device, pipeline, &input->shape, &plan, error));
+    const pxf_shape shape = pxf_plan_output_shape(plan);
+    pxf_workspace *workspace = NULL;
+    pxf_status status = pxf_workspace_create(plan, &workspace, error);
+    if (status == PXF_OK)
+        status = run_into(workspace, &shape, input, output, error);
+    if (status == PXF_OK && report)
+        status = write_report(device, workspace, report, error);
+    pxf_workspace_destroy(workspace);
+    pxf_plan_destroy(plan);
+    return status;
+}
+
+static void close_other(engine *devices) {
+    pxf_device_close(devices->other);
+    devices->other = NULL;
+}
+
+pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const pxf_image *input, pxf_image *output,
+                      run_report *report, pxf_error *error) {
+    if (devices->automatic && !devices->gpu_tried && report->ms > PATIENCE_MS) {
+        devices->gpu_tried = true;
+        if (pxf_device_open("auto", 1, &devices->other, NULL) == PXF_OK && !pxf_device_get_info(devices->other)->is_gpu)
+            close_other(devices);
+    }
+    if (devices->other) {
+        const pxf_status status = run_on(devices->other, pipeline, input, output, report, error);
+        if (status == PXF_OK || !devices->automatic)
+            return status;
+    }
+    return run_on(devices->cpu, pipeline, input, output, report, error);
+}
+
+pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input, pxf_image *output, pxf_error *error) {
+    pxf_pipeline *pipeline;
+    CHECK(pxf_pipeline_parse(text, &pipeline, error));
+    const pxf_status status = run_on(device, pipeline, input, output, NULL, error);
+    pxf_pipeline_destroy(pipeline);
+    return status;
+}
+
+pxf_status pass_shape(pxf_device *device, const pxf_pipeline *pipeline, pxf_shape *shape, pxf_error *error) {
+    pxf_plan *plan;
+    CHECK(pxf_plan_create(device, pipeline, shape, &plan, error));
+    *shape = pxf_plan_output_shape(plan);
+    pxf_plan_destroy(plan);
+    return PXF_OK;
+}

@@ -1,0 +1,32 @@
+/* Running pipelines that change all the time. */
+#ifndef PIXFUSE_CLI_VIEW_ENGINE_H
+#define PIXFUSE_CLI_VIEW_ENGINE_H
+
+#include "support.h"
+
+typedef struct run_report {
+    const pxf_device_info *device;
+    double ms;        /* transfers and computing, without start-up */
+    char values[256]; /* "otsu 107", or empty */
+} run_report;
+
+typedef struct engine {
+    pxf_device *cpu;
+    pxf_device *other; /* NULL, or what runs the pipeline in place of the CPU */
+    bool automatic, gpu_tried;
+} engine;
+
+/* `device` and `threads` are as for pxf_device_open. Close the engine also if this fails. */
+pxf_status engine_open(engine *devices, const char *device, int32_t threads, pxf_error *error);
+void engine_close(engine *devices);
+
+/* `output` is {0} or an earlier result, whose memory is used again if it can be. `report` describes the last run. */
+pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const pxf_image *input, pxf_image *output,
+                      run_report *report, pxf_error *error);
+
+pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input, pxf_image *output, pxf_error *error);
+
+/* Replaces an input's shape by the result's, and fails as a run would if the pipeline does not suit it. */
+pxf_status pass_shape(pxf_device *device, const pxf_pipeline *pipeline, pxf_shape *shape, pxf_error *error);
+
+#endif

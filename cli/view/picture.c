@@ -1,0 +1,113 @@
+/* Which bands of a picture are shown, and in what range. */
+#include "picture.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    SURVEY_PIXELS = 8192,
+    /* One sample in so many at each end may be an outlier, such as a hot pixel. */
+    OUTLIER_SHARE = 500
+};
+
+void picture_free(picture *which) {
+    pxf_image_free(NULL, &which->image);
+    canvas_free(&which->layer);
+    *which = (picture){0};
+}
+
+static int32_t triple_count(const pxf_shape *shape) {
+    return colour_count(shape) >= 3 ? colour_count(shape) - 2 : 1;
+}
+
+band_choice next_bands(band_choice now, const pxf_shape *shape, int direction) {
+    const int32_t triples = triple_count(shape), choices = triples + shape->channels;
+    const int32_t next = (now.first + (now.single ? triples : 0) + direction + choices) % choices;
+    return next < triples ? (band_choice){next, false} : (band_choice){next - triples, true};
+}
+
+static display pick_bands(const pxf_shape *shape, band_choice bands) {
+    if (bands.single && bands.first < shape->channels)
+        return (display){.channels = {bands.first}, .colours = 1};
+    const int32_t first = !bands.single && bands.first < triple_count(shape) ? bands.first : 0;
+    display shown = {.colours = colour_count(shape) >= 3 ? 3 : 1, .transparent = shape->has_alpha};
+    if (colour_count(shape) == 0)
+        return (display){.colours = 1};
+    for (int32_t i = 0; i < shown.colours; i++)
+        shown.channels[i] = first + i + (shape->has_alpha && first + i >= shape->alpha);
+    shown.channels[shown.colours] = shape->has_alpha ? shape->alpha : 0;
+    return shown;
+}
+
+static int compare_floats(const void *left, const void *right) {
+    const float a = *(const float *)left, b = *(const float *)right;
+    return (a > b) - (a < b);
+}
+
+/* Where nearly all the finite samples lie, from pixels that the golden ratio spreads so that no pattern hides. */
+static range survey(const picture *which) {
+    static float samples[3 * SURVEY_PIXELS];
+    const pxf_shape *shape = &which->image.shape;
+    const int64_t pixels = shape->width * shape->height;
+    size_t count = 0;
+    for (int64_t i = 0; i < pixels && i < SURVEY_PIXELS; i++) {
+        const int64_t pixel =
+            pixels <= SURVEY_PIXELS ? i : (int64_t)(fmod((double)i * 0.6180339887498949, 1) * (double)pixels);
+        for (int32_t c = 0; c < which->shown.colours; c++) {
+            samples[count] = sample_at(&which->image, pixel * shape->channels + which->shown.channels[c]);
+            count += isfinite(samples[count]) != 0;
+        }
+    }
+    if (!count)
+        return (range){0, 0};
+    qsort(samples, count, sizeof *samples, compare_floats);
+    size_t outliers = count / OUTLIER_SHARE;
+    if (samples[outliers] == samples[count - 1 - outliers])
+        outliers = 0;
+    return (range){samples[outliers], samples[count - 1 - outliers]};
+}
+
+/* Little is clipped, and the samples cover a fair part of it or are all the same. */
+static bool suits(range levels, range samples) {
+    const double span = levels.white - levels.black, spread = samples.white - samples.black;
+    return samples.black >= levels.black - span / 8 && samples.white <= levels.white + span / 8 &&
+           (spread >= span / 4 || spread == 0);
+}
+
+static range choose_range(const picture *which, range_rule rule, const picture *input) {
+    const pxf_type type = which->image.shape.type;
+    const range full = {0, white_of(type)};
+    if (rule == RANGE_FULL || (rule == RANGE_AUTOMATIC && type == PXF_U8))
+        return full;
+    const range samples = survey(which);
+    if (rule == RANGE_AUTOMATIC && input && input->image.shape.type == type && suits(input->shown.levels, samples))
+        return input->shown.levels;
+    if (samples.black == samples.white)
+        return (range){fmin(samples.black, 0), fmax(samples.white, full.white)};
+    return rule == RANGE_AUTOMATIC && suits(full, samples) ? full : samples;
+}
+
+void choose_display(picture *which, band_choice bands, range_rule rule, const picture *input) {
+    which->shown = pick_bands(&which->image.shape, bands);
+    which->shown.levels = choose_range(which, rule, input);
+    which->layer_is_current = false;
+}
+
+void describe_picture(const picture *which, char *text, size_t size) {
+    const pxf_shape *shape = &which->image.shape;
+    const display *shown = &which->shown;
+    snprintf(text, size, "%" PRId64 "x%" PRId64 " %s", shape->width, shape->height, pxf_type_name(shape->type));
+    if (shape->type != PXF_U8 || shown->levels.black != 0 || shown->levels.white != white_of(PXF_U8))
+        append_text(text, size, ", shown %.5g to %.5g", shown->levels.black, shown->levels.white);
+    if (shown->colours + shown->transparent == shape->channels) {
+        append_text(text, size, ", %s%s", shown->colours == 1 ? "gray" : "RGB", shown->transparent ? " and alpha" : "");
+        return;
+    }
+    append_text(text, size, shown->colours == 1 ? ", band" : ", bands");
+    for (int32_t c = 0; c < shown->colours; c++)
+        append_text(text, size, " %d", shown->channels[c]);
+    append_text(text, size, " of %d%s", shape->channels,
+                shape->has_alpha && shown->channels[0] == shape->alpha ? " (alpha)" : "");
+}

@@ -1,0 +1,87 @@
+/* An image in the view: where it lies, and how its samples become colours. */
+#ifndef PIXFUSE_CLI_VIEW_PICTURE_H
+#define PIXFUSE_CLI_VIEW_PICTURE_H
+
+#include "canvas.h"
+
+/* A rectangle in the input's pixels. */
+typedef struct extent {
+    double x, y, width, height;
+} extent;
+
+/* The point of the input in the middle of every panel, and the screen's pixels to one of the input's. */
+typedef struct camera {
+    double x, y, zoom;
+} camera;
+
+typedef struct range {
+    double black, white;
+} range;
+
+typedef enum range_rule {
+    RANGE_AUTOMATIC,
+    RANGE_FULL,
+    RANGE_STRETCHED,
+    RANGE_RULES
+} range_rule;
+
+/* Three colour channels in a row, or any one channel as gray. An image that lacks them shows its first ones. */
+typedef struct band_choice {
+    int32_t first;
+    bool single;
+} band_choice;
+
+typedef struct display {
+    int32_t channels[4]; /* one or three colours, and then alpha if it is shown */
+    int32_t colours;
+    bool transparent;
+    range levels;
+} display;
+
+/* Start from {0}. */
+typedef struct picture {
+    pxf_image image; /* gapless */
+    extent place;
+    char title[64];
+    display shown;
+    /* What a panel last showed of it, which spares most redraws the work. */
+    canvas layer;
+    camera layer_camera;
+    bool layer_is_current;
+} picture;
+
+void picture_free(picture *which);
+
+static inline int32_t colour_count(const pxf_shape *shape) {
+    return shape->channels - shape->has_alpha;
+}
+
+static inline float white_of(pxf_type type) {
+    return type == PXF_U8 ? 255 : type == PXF_U16 ? 65535 : 1;
+}
+
+/* `index` counts samples from the start of a gapless image. */
+static inline float sample_at(const pxf_image *image, int64_t index) {
+    if (image->shape.type == PXF_U8)
+        return ((const uint8_t *)image->data)[index];
+    if (image->shape.type == PXF_U16)
+        return ((const uint16_t *)image->data)[index];
+    return ((const float *)image->data)[index];
+}
+
+/* The choice after (1) or before (-1) this one, among those that the shape allows. */
+band_choice next_bands(band_choice now, const pxf_shape *shape, int direction);
+
+/* `input` is NULL, or the picture that this one was made from, whose range it shares if that suits it. */
+void choose_display(picture *which, band_choice bands, range_rule rule, const picture *input);
+
+/* "512x512 u16, shown 12 to 4095, bands 0 1 2 of 8" */
+void describe_picture(const picture *which, char *text, size_t size);
+
+/* Brings the layer up to date for a panel of that size. `cpu` shrinks the visible part. */
+pxf_status draw_layer(picture *which, pxf_device *cpu, const camera *eye, int width, int height, pxf_error *error);
+
+/* "x 12 y 40: 255 128 0" for a point that is counted from the panel's corner, or "" off the image. */
+void describe_pixel(const picture *which, const camera *eye, box panel, int x, int y, char *text, size_t size);
+
+#endif

@@ -1,0 +1,201 @@
+#include "session.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "../paths.h"
+
+/* NULL unless the pipeline came from a file. */
+static const char *pipeline_file(const session *state) {
+    const char *operand = state->ready->given->operands[0];
+    return *operand == '@' ? operand + 1 : NULL;
+}
+
+static void replace_outline(outline *old, outline *fresh) {
+    outline_free(old);
+    *old = *fresh;
+}
+
+static pxf_status read_outline(outline *old, const char *text, const char *path, pxf_error *error) {
+    outline fresh;
+    if (!outline_read(text, path, &fresh))
+        return fail_for_memory(error);
+    replace_outline(old, &fresh);
+    return PXF_OK;
+}
+
+/* Makes the edited text the one to run, if it suits the image. */
+static pxf_status accept_edit(session *state, pxf_error *error) {
+    pxf_pipeline *pipeline;
+    CHECK(pxf_pipeline_parse(state->edited.text, &pipeline, error));
+    pxf_shape shape = state->pair.input.image.shape;
+    pxf_status status = state->pair.input.image.data ? pass_shape(state->devices.cpu, pipeline, &shape, error) : PXF_OK;
+    if (status == PXF_OK)
+        status = read_outline(&state->accepted, state->edited.text, NULL, error);
+    pxf_pipeline_destroy(status == PXF_OK ? state->pipeline : pipeline);
+    CHECK(status);
+    state->pipeline = pipeline;
+    state->needs_run = true;
+    return PXF_OK;
+}
+
+static pxf_status edit_from(session *state, const outline *source, pxf_error *error) {
+    CHECK(read_outline(&state->edited, source->text, NULL, error));
+    if (state->selected >= state->edited.number_count)
+        state->selected = 0;
+    return PXF_OK;
+}
+
+static pxf_status return_to_original(session *state, pxf_error *error) {
+    CHECK(edit_from(state, &state->original, error));
+    return accept_edit(state, error);
+}
+
+static pxf_status start_from(session *state, const pxf_pipeline *given, pxf_error *error) {
+    CHECK(read_outline(&state->original, pxf_pipeline_text(given), pipeline_file(state), error));
+    return return_to_original(state, error);
+}
+
+exit_status session_open(session *state, const setup *ready, const job_list *inputs) {
+    *state = (session){.ready = ready, .inputs = inputs, .every_stage = ready->given->values[OPTION_STAGES]};
+    pxf_error error;
+    if (engine_open(&state->devices, ready->device, ready->threads, &error) != PXF_OK)
+        return report_device_error(ready, &error);
+    if (pipeline_file(state))
+        stat(pipeline_file(state), &state->file_version);
+    return start_from(state, ready->pipeline, &error) == PXF_OK ? EXIT_DONE : report_error(&error, state->edited.text);
+}
+
+void session_close(session *state) {
+    comparison_free(&state->pair);
+    pxf_pipeline_destroy(state->pipeline);
+    outline_free(&state->accepted);
+    outline_free(&state->edited);
+    outline_free(&state->original);
+    engine_close(&state->devices);
+}
+
+/* Clears the messages, and gives the place for the next one. */
+static pxf_error *begin_change(session *state) {
+    state->problem.status = PXF_OK;
+    *state->notice = '\0';
+    return &state->problem;
+}
+
+static void display_results(session *state) {
+    for (size_t i = 1; i < picture_count(&state->pair); i++)
+        choose_display(picture_at(&state->pair, i), state->bands, state->rule, &state->pair.input);
+}
+
+void session_set_display(session *state, band_choice bands, range_rule rule) {
+    state->bands = bands;
+    state->rule = rule;
+    choose_display(&state->pair.input, bands, rule, NULL);
+    display_results(state);
+}
+
+static pxf_status run_accepted(session *state, comparison *pair, pxf_error *error) {
+    return comparison_run(pair, &state->devices, state->pipeline, &state->accepted, state->every_stage, error);
+}
+
+static pxf_status load(session *state, comparison *pair, const char *path, int64_t page, pxf_error *error) {
+    CHECK(comparison_read(pair, path, page, state->ready->file_options, error));
+    if (run_accepted(state, pair, error) == PXF_OK)
+        return PXF_OK;
+    const pxf_error cause = *error;
+    *error->message = '\0';
+    append_text(error->message, sizeof error->message, "%s: %s", path, cause.message);
+    return error->status;
+}
+
+bool session_show(session *state, size_t input, int64_t page) {
+    comparison fresh = {0};
+    pxf_error error;
+    begin_change(state);
+    state->tried_input = input;
+    if (load(state, &fresh, state->inputs->jobs[input].input, page, &error) != PXF_OK) {
+        state->problem = error;
+        comparison_free(&fresh);
+        return false;
+    }
+    comparison_free(&state->pair);
+    state->pair = fresh;
+    state->shown_input = input;
+    state->needs_run = false;
+    session_set_display(state, state->bands, state->rule);
+    /* A refused number goes with the message that explained it. */
+    edit_from(state, &state->accepted, &state->problem);
+    return true;
+}
+
+void session_move(session *state, int direction) {
+    const size_t count = state->inputs->count;
+    const int64_t page = state->pair.page + direction;
+    /* A page that fails must not bar the way, so the move after any failure is to another file. */
+    const bool within = page >= 0 && page < state->pair.pages && state->tried_input == state->shown_input &&
+                        (count == 1 || state->problem.status == PXF_OK);
+    if (count == 1 && (state->pair.pages == 1 || is_standard_stream(session_path(state))))
+        snprintf(state->notice, sizeof state->notice, "there is no other input");
+    else if (within)
+        session_show(state, state->shown_input, page);
+    else
+        session_show(state, (state->tried_input + (direction > 0 ? 1 : count - 1)) % count, direction > 0 ? 0 : -1);
+}
+
+void session_step(session *state, int direction, step_size size) {
+    if (state->selected >= state->edited.number_count)
+        return;
+    pxf_error *error = begin_change(state);
+    outline stepped;
+    if (!outline_step(&state->edited, state->selected, direction, size, &stepped)) {
+        fail_for_memory(error);
+        return;
+    }
+    replace_outline(&state->edited, &stepped);
+    accept_edit(state, error);
+}
+
+void session_reset(session *state) {
+    return_to_original(state, begin_change(state));
+}
+
+static bool same_version(const struct stat *a, const struct stat *b) {
+    return a->st_ino == b->st_ino && a->st_size == b->st_size && a->st_ctim.tv_sec == b->st_ctim.tv_sec &&
+           a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+/* An editor empties a file before it fills it, and the empty pipeline is a good one. */
+static bool is_being_written(const struct stat *file) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return fabs((double)(now.tv_sec - file->st_ctim.tv_sec) + (double)(now.tv_nsec - file->st_ctim.tv_nsec) / 1e9) <
+           0.05;
+}
+
+bool session_follow_file(session *state) {
+    const char *path = pipeline_file(state);
+    struct stat now = {0};
+    /* A file that is gone is a version too, and gets its error. A pipe has been read to its end. */
+    if (!path || (stat(path, &now) == 0 && !S_ISREG(now.st_mode)) || same_version(&now, &state->file_version) ||
+        is_being_written(&now))
+        return false;
+    state->file_version = now;
+    pxf_error *error = begin_change(state);
+    pxf_pipeline *loaded;
+    if (pxf_pipeline_load(path, &loaded, error) == PXF_OK)
+        start_from(state, loaded, error);
+    pxf_pipeline_destroy(loaded);
+    return true;
+}
+
+void session_catch_up(session *state) {
+    if (!state->needs_run)
+        return;
+    state->needs_run = false;
+    pxf_error error;
+    if (run_accepted(state, &state->pair, &error) != PXF_OK)
+        state->problem = error;
+    display_results(state);
+}
