@@ -257,7 +257,7 @@ PXF_INLINE unsigned pxf_stretch_integer(unsigned value, pxf_ramp ramp) {
  * whole, gets entries for empty bins. */
 PXF_INLINE void pxf_equalize_bins(PXF_GLOBAL const pxf_index *counts, int first, int end, pxf_tally below,
                                   pxf_tally all, int size, PXF_GLOBAL void *table) {
-    for (int bin = first; bin < end; bin++) {
+    for (int bin = first; bin < end && all.count > 0; bin++) {
         if (!counts[bin] && size > 1)
             continue;
         below.count += counts[bin];
