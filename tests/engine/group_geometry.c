@@ -54,7 +54,7 @@ static void add_flat_results(void) {
     static const flat_result plainly = {0, 255, 128}, in_light = {0, 255, 188}, white8 = {255, 255, 255},
                              white16 = {65535, 65535, 65535};
     case_add((test_case){result_is_flat, gray8, 64, 32, .on_slow = true, .data = &plainly}, "resize 32x16 filter=area");
-    case_add((test_case){result_is_flat, gray8, 64, 32, .on_slow = true, .data = &in_light},
+    case_add((test_case){result_is_flat, gray8, 64, 32, .data = &in_light},
              "linear | resize 32x16 filter=area | srgb | convert u8");
     for (int i = 0; i < COUNT(filters) * COUNT(sizes); i++)
         for (int wide = 0; wide < 2; wide++)
@@ -67,29 +67,29 @@ void list_resample(void) {
         "resize 150x21", "resize 67x90 filter=cubic", "fit 90x33 filter=area",   "resize 333x45 filter=linear",
         "resize 9x5",    "fit 200 filter=cubic",      "resize 41x70 filter=area"};
     for (int i = 0; i < 3 * COUNT(formats); i++)
-        case_add((test_case){run_trials, formats[i % COUNT(formats)], .any_layout = true, .on_slow = i == 4}, "%s",
+        case_add((test_case){run_trials, formats[i % COUNT(formats)], .any_layout = true}, "%s",
                  stages[i % COUNT(stages)]);
     static const ref_format many = {REF_U8, 13, 4};
     static const row rows[] = {
         {&rgb8, "resize 700x50", 2100, 170, 1, true},
-        {&rgb8, "resize 512x30 filter=area", 2048, 120, 2, true},
-        {&rgb8, "resize 1500x77 filter=cubic", 600, 31, 1, true},
-        {&gray8, "resize 5000x9", 9001, 20, 1, true},
+        {&rgb8, "resize 512x30 filter=area", 2048, 120, 2, false},
+        {&rgb8, "resize 1500x77 filter=cubic", 600, 31, 1, false},
+        {&gray8, "resize 5000x9", 9001, 20, 1, false},
         {&many, "resize 50x20", 0, 0, 0, false},
         /* Extreme ratios, in each arithmetic, and with the rows first. */
         {&gray8, "resize 1x1", 40000, 3, 1, true},
         {&gray8, "resize 1x1", 3, 40000, 1, false},
-        {&gray8, "resize 1000x1000", 3, 1, 1, true},
+        {&gray8, "resize 1000x1000", 3, 1, 1, false},
         {&gray8, "resize 3x3000", 3000, 3, 1, false},
         {&gray8, "resize 2x300001 filter=linear", 3, 524281, 1, true},
         {&gray8, "resize 300001x2 filter=linear", 524281, 3, 1, true},
         {&gray8, "resize 2x3", 3, 2, 70001, true},
-        {&gray16, "resize 3x2", 900, 800, 1, true},
+        {&gray16, "resize 3x2", 900, 800, 1, false},
         {&grayf, "resize 9x100", 900, 300, 1, false},
         {&rgba8, "resize 2x2 filter=area", 700, 500, 1, false},
         /* Programs on the way in and out, and crops that are merged. */
         {&rgb8, "rgb | cover 64x64 filter=linear | crop 56x56 | normalize [0.485 0.456 0.406] [0.229 0.224 0.225]", 125,
-         94, 3, true},
+         94, 3, false},
         {&gray8, "rgb | cover 30x30 filter=linear | invert | crop 21x28", 0, 0, 0, false},
         {&rgb8, "linear | fit 40x40 | srgb | convert u8 | unsharp 0.7", 610, 400, 1, false},
         {&rgb8, "crop 7 9 200 50 | gray | resize 90x33 | crop 1 2 80 30", 300, 70, 2, false},
@@ -115,8 +115,8 @@ void list_remap(void) {
                                          "pad 0x11 border=reflect",
                                          "pad 9 border=nearest"};
     for (int i = 0; i < 4 * COUNT(formats); i++)
-        case_add((test_case){run_trials, formats[i % COUNT(formats)], .any_layout = true, .on_slow = i == 4 || i == 6},
-                 "%s", stages[i % COUNT(stages)]);
+        case_add((test_case){run_trials, formats[i % COUNT(formats)], .any_layout = true}, "%s",
+                 stages[i % COUNT(stages)]);
     static const row rows[] = {
         {&gray8, "rotate 90", 1100, 700, 1, true},
         {&rgb8, "rotate 270", 401, 523, 2, false},
@@ -125,7 +125,7 @@ void list_remap(void) {
         {&gray8, "rotate 90", 524281, 3, 1, true},
         {&gray8, "rotate 270", 3, 2, 70001, true},
         {&gray8, "pad 20000x1 border=constant", 40000, 2, 1, false},
-        {&rgb8, "crop 3 5 290 61", 300, 70, 2, true},
+        {&rgb8, "crop 3 5 290 61", 300, 70, 2, false},
         {&grayf, "crop 289x8", 300, 71, 1, false},
         {&rgb8, "crop 299 69 1 1 | gray", 300, 70, 2, false},
         /* Programs on both sides, of which only the second sees the fill. */
@@ -134,10 +134,10 @@ void list_remap(void) {
         {&gray8, "rgb | convert u16 | rotate 90 | channel 2 0", 0, 0, 0, false},
         {&rgba8, "max (flip x)", 0, 0, 0, false},
         /* Neighbours that are merged. */
-        {&gray8, "pad 9 border=reflect | rotate 90 | crop 2 3 15 16 | flip x", 0, 0, 0, true},
+        {&gray8, "pad 9 border=reflect | rotate 90 | crop 2 3 15 16 | flip x", 0, 0, 0, false},
         {&rgb8, "rotate 270 | invert | pad 6x3 border=constant fill=200", 0, 0, 0, false},
         {&gray8, "flip x | crop 3 1 50 20 | pad 70x30 | flip y", 60, 25, 1, false},
-        {&gray8, "rotate 90 | resize 50x70 filter=nearest | rotate 180 | crop 31x33", 0, 0, 0, true},
+        {&gray8, "rotate 90 | resize 50x70 filter=nearest | rotate 180 | crop 31x33", 0, 0, 0, false},
         {&gray8, "pad 2 border=wrap | pad 3 | resize 40x40 filter=nearest", 0, 0, 0, false},
     };
     add_rows(rows, COUNT(rows));
