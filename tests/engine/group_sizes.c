@@ -169,6 +169,8 @@ void list_huge(void) {
             continue;
         case_add((test_case){right_to_the_last_pixel, gray8, .only = on}, "gamma 0.4");
         case_add((test_case){right_to_the_last_pixel, gray8, .only = on}, "gaussian 1 border=wrap");
+        if (!on->is_slow || settings.full)
+            case_add((test_case){right_to_the_last_pixel, gray8, .only = on}, "rotate 180");
         /* Repeating a tile keeps each level's share. One bin here holds more than 2^32 samples. */
         if (!on->is_slow || settings.full)
             case_add((test_case){right_to_the_last_pixel, gray8, .only = on},
