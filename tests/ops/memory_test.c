@@ -39,6 +39,7 @@ static void running_out_of_memory_is_an_error(void **state) {
                 "gamma 2 | gaussian 1 | convolve @'%s' | channel 0 1 3 | flatten | correlate row=[1 1] | invert",
                 weights.name);
     text_append(&source, " | stack (gaussian 1) (gaussian 2 | add 3) 0 (gaussian 1) | unsharp 1 | normalize 0 2");
+    text_append(&source, " | resize 50x37 | crop 40x30 | flip x");
     text_append(&source, " | convolve [1 2; 3 4] | box 3 | sobel | sobel axis=x | tophat 3 | adaptive 3");
     text_append(&source, " | sub (load '%s') | stretch | otsu", mask.name);
     text_append(&source, " | bandstop 0.1 0.2 | fftmask '%s' | fft | fftshift", mask.name);
