@@ -1,9 +1,11 @@
 #include "arguments.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "suggest.h"
 
@@ -17,12 +19,16 @@ const option all_options[OPTION_COUNT] = {
     [OPTION_STRIP] = {"strip", 0, NULL, "write no resolution, ICC profile, EXIF or GeoTIFF tags"},
     [OPTION_RAW] = {"raw", 0, NULL, "keep samples of 12 bits, a maxval of 1023 and the like as stored, unscaled"},
     [OPTION_STAGES] = {"stages", 0, NULL, "show a panel after every stage"},
+    [OPTION_RECURSIVE] = {"recursive", 'r', NULL, "take the folders within folders too, and mirror them in OUT"},
+    [OPTION_SKIP_EXISTING] = {"skip-existing", 0, NULL, "leave out files whose output exists, to resume a batch"},
     [OPTION_SIZE] = {"size", 0, "WxH", "without a file, the image's size (default 4096x4096)"},
     [OPTION_TYPE] = {"type", 0, "T", "without a file, its samples: u8 (default), u16 or f32"},
     [OPTION_CHANNELS] = {"channels", 0, "N", "without a file, its channels (default 1)"},
     [OPTION_DEVICE] = {"device", 0, "D", "auto (default), cpu, cuda, cuda:N, opencl or opencl:N; also PIXFUSE_DEVICE"},
     [OPTION_THREADS] = {"threads", 0, "N", "use at most N threads on the CPU"},
     [OPTION_MAX_PIXELS] = {"max-pixels", 0, "N", "refuse files and results of more than N pixels (default 2^33)"},
+    [OPTION_MEMORY] = {"memory", 0, "SIZE",
+                       "use at most SIZE of memory, as 256M or 2G; larger images go through in strips"},
     [OPTION_TIME] = {"time", 0, NULL, "print the device and the time of each part to standard error"},
     [OPTION_JSON] = {"json", 0, NULL, "print JSON to standard output"},
     [OPTION_MARKDOWN] = {"markdown", 0, NULL, "print the reference page of all operations"},
@@ -123,5 +129,24 @@ exit_status option_count(const arguments *given, option_id id, int64_t most, int
     if (!end || *end)
         return usage_error("--%s takes a whole number from 1 to %" PRId64 ", not '%s'", all_options[id].name, most,
                            text);
+    return EXIT_DONE;
+}
+
+exit_status option_bytes(const arguments *given, option_id id, int64_t *bytes) {
+    static const char units[] = "KMGT";
+    const char *text = given->values[id];
+    if (!text)
+        return EXIT_DONE;
+    char *end;
+    double size = strtod(text, &end);
+    const bool is_plain = end == text + strspn(text, "0123456789.");
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    for (const char *step = units; unit && step <= unit; step++)
+        size *= 1024;
+    end += unit != NULL;
+    const bool ends = !*end || strcasecmp(end, "B") == 0 || (unit && strcasecmp(end, "iB") == 0);
+    if (!is_plain || !ends || size < 1 || size > 0x1p60)
+        return usage_error("--%s takes a size such as 256M or 2G, not '%s'", all_options[id].name, text);
+    *bytes = (int64_t)size;
     return EXIT_DONE;
 }

@@ -12,11 +12,14 @@ typedef enum option_id {
     OPTION_STRIP,
     OPTION_RAW,
     OPTION_STAGES,
+    OPTION_RECURSIVE,
+    OPTION_SKIP_EXISTING,
     OPTION_SIZE,
     OPTION_TYPE,
     OPTION_CHANNELS,
     OPTION_DEVICE,
     OPTION_THREADS,
+    OPTION_MEMORY,
     OPTION_MAX_PIXELS,
     OPTION_TIME,
     OPTION_JSON,
@@ -61,6 +64,8 @@ exit_status parse_arguments(const command *which, char **words, arguments *given
 
 /* Reads digits only, with a value from 1 to `most`. Returns where they end, or NULL. */
 const char *scan_count(const char *text, int64_t most, int64_t *count);
+/* A size such as 256M or 1.5G. Leaves `bytes` alone if the option was not given. */
+exit_status option_bytes(const arguments *given, option_id id, int64_t *bytes);
 /* Leaves `count` alone if the option was not given. */
 exit_status option_count(const arguments *given, option_id id, int64_t most, int64_t *count);
 

@@ -9,7 +9,7 @@
 #include "paths.h"
 
 /* Takes over `input`, which is NULL if there was no memory for it. */
-static exit_status add_job(job_list *list, char *input) {
+static exit_status add_job(job_list *list, char *input, size_t inner_at) {
     if (input && list->count == list->capacity) {
         const size_t capacity = 2 * list->capacity + 16;
         job *grown = realloc(list->jobs, capacity * sizeof *grown);
@@ -22,7 +22,7 @@ static exit_status add_job(job_list *list, char *input) {
         free(input);
         return out_of_memory();
     }
-    list->jobs[list->count++] = (job){.input = input};
+    list->jobs[list->count++] = (job){.input = input, .inner_at = inner_at};
     return EXIT_DONE;
 }
 
@@ -36,48 +36,78 @@ static bool is_image_file(const char *path) {
     return (stat(path, &about) != 0 || S_ISREG(about.st_mode)) && pxf_file_is_image(path);
 }
 
-static exit_status add_entry(job_list *list, const char *folder, const char *name) {
-    char *path = join_path(folder, name);
-    if (!path || is_image_file(path))
-        return add_job(list, path);
-    free(path);
-    return EXIT_DONE;
+/* Through a folder that was given, and with --recursive those within it. */
+typedef struct walk {
+    job_list *list;
+    bool recursive;
+    struct stat results; /* the folder that outputs go to, or cleared */
+    size_t inner_at, others;
+} walk;
+
+/* A link could lead in a circle, and an earlier run's results are no inputs. */
+static bool is_to_enter(const walk *w, const char *path) {
+    struct stat about;
+    return w->recursive && lstat(path, &about) == 0 && S_ISDIR(about.st_mode) &&
+           (about.st_dev != w->results.st_dev || about.st_ino != w->results.st_ino);
 }
 
-static exit_status add_folder(job_list *list, const char *folder) {
+static exit_status add_entries(walk *w, const char *folder) {
     struct dirent **entries;
     const int count = scandir(folder, &entries, is_visible, alphasort);
-    list->from_folder = true;
     if (count < 0) {
         complain("%s: cannot list the folder: %s", folder, strerror(errno));
-        list->folder_failed = true;
+        w->list->folder_failed = true;
         return EXIT_DONE;
     }
-    const size_t before = list->count;
     exit_status status = EXIT_DONE;
     for (int i = 0; i < count; i++) {
-        if (status == EXIT_DONE)
-            status = add_entry(list, folder, entries[i]->d_name);
+        char *path = status == EXIT_DONE ? join_path(folder, entries[i]->d_name) : NULL;
+        if (status == EXIT_DONE && (!path || is_image_file(path))) {
+            status = add_job(w->list, path, w->inner_at);
+            path = NULL;
+        } else if (path && is_to_enter(w, path)) {
+            status = add_entries(w, path);
+        } else {
+            w->others++;
+        }
+        free(path);
         free(entries[i]);
     }
     free((void *)entries);
-    TRY(status);
-    const size_t images = list->count - before, others = (size_t)count - images;
-    if (!images) {
-        complain("%s: the folder holds no image files", folder);
+    return status;
+}
+
+static exit_status add_folder(walk w, const char *folder) {
+    job_list *list = w.list;
+    const size_t before = list->count;
+    const bool failed_before = list->folder_failed;
+    list->from_folder = true;
+    w.inner_at = strlen(folder) + (*base_name(folder) != '\0');
+    TRY(add_entries(&w, folder));
+    if (list->count == before && list->folder_failed == failed_before) {
+        complain("%s: the folder holds no image files%s", folder,
+                 w.recursive ? "" : "; --recursive looks in its folders too");
         list->folder_failed = true;
-    } else if (others) {
-        complain("%s: passed over %zu %s", folder, others,
-                 others == 1 ? "entry that is not an image file" : "entries that are not image files");
+    } else if (w.others) {
+        complain("%s: passed over %zu %s", folder, w.others,
+                 w.others == 1 ? "entry that is not an image file" : "entries that are not image files");
     }
     return EXIT_DONE;
 }
 
-exit_status list_inputs(char *const *operands, int count, job_list *list) {
-    for (int i = 0; i < count; i++) {
-        if (!*operands[i])
+exit_status list_inputs(const arguments *given, job_list *list) {
+    walk w = {list, given->values[OPTION_RECURSIVE] != NULL, .inner_at = 0};
+    char *results = output_folder(given->values[OPTION_OUTPUT]);
+    if (!results)
+        return out_of_memory();
+    if (stat(results, &w.results) != 0)
+        w.results = (struct stat){0};
+    free(results);
+    for (int i = 1; i < given->operand_count; i++) {
+        const char *path = given->operands[i];
+        if (!*path)
             return usage_error("an input's name is empty");
-        TRY(is_folder(operands[i]) ? add_folder(list, operands[i]) : add_job(list, strdup(operands[i])));
+        TRY(is_folder(path) ? add_folder(w, path) : add_job(list, strdup(path), (size_t)(base_name(path) - path)));
     }
     return EXIT_DONE;
 }

@@ -110,10 +110,13 @@ exit_status plan_jobs(const setup *ready, job_list *list) {
     if (!given->values[OPTION_OUTPUT])
         return usage_error("run needs -o to say where the result goes");
     TRY(check_standard_output(given));
-    TRY(list_inputs(given->operands + 1, given->operand_count - 1, list));
+    TRY(list_inputs(given, list));
     TRY(name_outputs(ready, list));
     TRY(check_formats(ready, list));
-    return check_clashes(list);
+    TRY(check_clashes(list));
+    for (job *next = list->jobs; given->values[OPTION_SKIP_EXISTING] && next < list->jobs + list->count; next++)
+        next->is_skipped = is_file(next->output);
+    return EXIT_DONE;
 }
 
 void free_jobs(job_list *list) {

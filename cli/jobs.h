@@ -6,6 +6,9 @@
 
 typedef struct job {
     char *input, *output;
+    size_t inner_at; /* where in `input` the part below the folder that was given starts */
+    bool is_skipped;
+    int folders_made, folder_failure; /* for the output; the second is an errno */
 } job;
 
 /* Start from {0}. */
@@ -21,8 +24,11 @@ typedef struct job_list {
 exit_status plan_jobs(const setup *ready, job_list *list);
 void free_jobs(job_list *list);
 
+/* The folder that all of -o lies in, or NULL if there is no memory. Released with free(). */
+char *output_folder(const char *out);
+
 /* The first two steps of plan_jobs. */
-exit_status list_inputs(char *const *operands, int count, job_list *list);
+exit_status list_inputs(const arguments *given, job_list *list);
 exit_status name_outputs(const setup *ready, job_list *list);
 
 #endif

@@ -69,14 +69,46 @@ static char *expand(const char *pattern, const char *input) {
     return path;
 }
 
-/* The input's name in `folder`, with the extension of --format if that was given. */
-static char *name_in_folder(const char *folder, const char *input, const char *format) {
-    const char *name = base_name(input), *dot = extension_dot(input);
-    char *renamed;
-    if (asprintf(&renamed, "%.*s%s%s", (int)(dot - name), name, format ? "." : dot, format ? format : "") < 0)
-        return NULL;
-    char *path = join_path(folder, renamed);
-    free(renamed);
+/* The length of the folders that a pattern starts with, up to the one with its first field. */
+static size_t fixed_length(const char *pattern) {
+    size_t length = 0;
+    for (const char *rest = pattern; *rest && !field_length(rest);)
+        if (*next_piece(&rest, "").chars == '/')
+            length = (size_t)(rest - pattern);
+    return length;
+}
+
+char *output_folder(const char *out) {
+    if (is_folder(out))
+        return strdup(out);
+    char *fixed = strndup(out, fixed_length(out)), *folder = fixed ? expand(fixed, "") : NULL;
+    free(fixed);
+    return folder;
+}
+
+/* The input's folders below the one that was given go after the pattern's fixed ones, unless {dir} places them. */
+static char *expand_mirrored(const char *pattern, const job *file) {
+    const char *inner = file->input + file->inner_at;
+    if (base_name(inner) == inner || strstr(pattern, "{dir}"))
+        return expand(pattern, file->input);
+    char *folder = output_folder(pattern), *rest = expand(pattern + fixed_length(pattern), file->input), *path;
+    if (!folder || !rest || asprintf(&path, "%s%.*s%s", folder, (int)(base_name(inner) - inner), inner, rest) < 0)
+        path = NULL;
+    free(folder);
+    free(rest);
+    return path;
+}
+
+/* `name` in `folder`, which is released, with the extension of --format if that was given. */
+static char *name_in_folder(char *folder, const char *name, const char *format) {
+    const char *dot = extension_dot(name);
+    char *renamed, *path = NULL;
+    if (folder &&
+        asprintf(&renamed, "%.*s%s%s", (int)(dot - name), name, format ? "." : dot, format ? format : "") >= 0) {
+        path = join_path(folder, renamed);
+        free(renamed);
+    }
+    free(folder);
     return path;
 }
 
@@ -96,10 +128,13 @@ exit_status name_outputs(const setup *ready, job_list *list) {
     for (job *next = list->jobs; next < list->jobs + list->count; next++) {
         if (list->names_by_input && is_standard_stream(next->input))
             return usage_error("standard input has no name, so -o must name one file");
-        char *expanded = literal ? strdup(out) : expand(out, next->input);
-        next->output = expanded && into_folder ? name_in_folder(expanded, next->input, format) : expanded;
-        if (into_folder)
-            free(expanded);
+        if (has_fields) {
+            char *expanded = expand_mirrored(out, next);
+            next->output = into_folder ? name_in_folder(expanded, base_name(next->input), format) : expanded;
+        } else {
+            char *expanded = literal ? strdup(out) : expand(out, "");
+            next->output = into_folder ? name_in_folder(expanded, next->input + next->inner_at, format) : expanded;
+        }
         if (!next->output)
             return out_of_memory();
     }

@@ -2,12 +2,15 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "jobs.h"
 #include "json.h"
 #include "paths.h"
+#include "progress.h"
 
 static const pxf_runner_report nothing_done;
 
@@ -30,6 +33,7 @@ static void print_json(const job *file, const pxf_runner_report *report, const p
     json_string(&out, "input", file->input);
     json_string(&out, "output", file->output);
     json_bool(&out, "ok", !failure);
+    json_bool(&out, "skipped", file->is_skipped);
     json_string(&out, "error", failure ? failure->message : NULL);
     json_string(&out, "device", report->device ? report->device->name : NULL);
     if (report->device) {
@@ -73,48 +77,86 @@ static void print_times(const job *file, const pxf_runner_report *report) {
     }
 }
 
-/* `report` is left alone if the runner was not reached. */
-static pxf_status process(const setup *ready, pxf_runner *runner, const job *file, bool make_folders,
-                          const pxf_runner_report **report, pxf_error *error) {
-    int folders_made = 0;
-    pxf_status status = PXF_ERROR_FILE;
-    if (make_folders && !make_parent_folders(file->output, &folders_made)) {
-        const char *cause = strerror(errno);
-        *error = (pxf_error){.status = status};
-        snprintf(error->message, sizeof error->message, "%.800s: cannot make its folder: %s", file->output, cause);
-    } else {
-        status = pxf_runner_process(runner, file->input, file->output, ready->file_options, error);
-        *report = pxf_runner_get_report(runner);
+typedef struct tally {
+    const setup *ready;
+    job *next, *end; /* that have not been told of */
+    size_t failed, unfit;
+    progress line;
+} tally;
+
+static void tell_skipped(tally *t) {
+    for (; t->next < t->end && t->next->is_skipped; t->next++)
+        if (t->ready->given->values[OPTION_JSON])
+            print_json(t->next, &nothing_done, NULL);
+}
+
+static void tell_file(void *context, size_t number, const pxf_runner_report *report, const pxf_error *failure) {
+    (void)number;
+    tally *t = context;
+    const char *const *values = t->ready->given->values;
+    job *file = t->next++;
+    pxf_error no_folder = {.status = PXF_ERROR_FILE};
+    if (failure && file->folder_failure) {
+        snprintf(no_folder.message, sizeof no_folder.message, "%.800s: cannot make its folder: %s", file->output,
+                 strerror(file->folder_failure));
+        failure = &no_folder;
     }
+    t->failed += failure != NULL;
+    t->unfit += failure && failure->status == PXF_ERROR_PIPELINE;
+    if (failure || values[OPTION_TIME] || values[OPTION_JSON])
+        hide_progress(&t->line);
+    if (failure)
+        print_error(failure, pxf_pipeline_text(t->ready->pipeline));
+    else if (values[OPTION_TIME])
+        print_times(file, report);
+    if (values[OPTION_JSON])
+        print_json(file, report, failure);
+    tell_skipped(t);
+}
+
+static void tell_progress(void *context, double files_done) {
+    show_progress(&((tally *)context)->line, files_done);
+}
+
+/* Folders are made beforehand and the empty ones removed afterwards, when no other file can be about to use them. */
+static exit_status process_all(const setup *ready, pxf_runner *runner, const job_list *list, const char **paths) {
+    size_t count = 0;
+    for (job *file = list->jobs; file < list->jobs + list->count; file++) {
+        if (file->is_skipped)
+            continue;
+        if (list->names_by_input && !make_parent_folders(file->output, &file->folders_made))
+            file->folder_failure = errno;
+        paths[count] = file->input;
+        paths[list->count + count++] = file->output;
+    }
+    tally t = {ready, list->jobs, list->jobs + list->count, .line = start_progress(count)};
+    tell_skipped(&t);
+    pxf_error error;
+    const pxf_status status = pxf_runner_process_all(runner, count, paths, paths + list->count, ready->file_options,
+                                                     tell_file, tell_progress, &t, &error);
+    hide_progress(&t.line);
+    for (size_t i = list->count; (t.failed || status != PXF_OK) && i-- > 0;)
+        remove_parent_folders(list->jobs[i].output, list->jobs[i].folders_made);
     if (status != PXF_OK)
-        remove_parent_folders(file->output, folders_made);
-    return status;
-}
-
-static exit_status process_all(const setup *ready, pxf_runner *runner, const job_list *list) {
-    size_t failed = 0, unfit = 0;
-    for (const job *file = list->jobs; file < list->jobs + list->count; file++) {
-        const pxf_runner_report *report = &nothing_done;
-        pxf_error error;
-        const pxf_status status = process(ready, runner, file, list->names_by_input, &report, &error);
-        failed += status != PXF_OK;
-        unfit += status == PXF_ERROR_PIPELINE;
-        if (status != PXF_OK)
-            print_error(&error, pxf_pipeline_text(ready->pipeline));
-        else if (ready->given->values[OPTION_TIME])
-            print_times(file, report);
-        if (ready->given->values[OPTION_JSON])
-            print_json(file, report, status == PXF_OK ? NULL : &error);
-    }
-    if (failed && list->count > 1)
-        complain("%zu of %zu files failed", failed, list->count);
+        return report_error(&error, NULL);
+    if (count < list->count)
+        complain("skipped %zu of %zu files, whose outputs exist", list->count - count, list->count);
+    if (t.failed && list->count > 1)
+        complain("%zu of %zu files failed", t.failed, list->count);
     /* A pipeline that suits some of the files is not wrong; the others have failed. */
-    if (unfit && unfit == list->count)
+    if (t.unfit && t.unfit == list->count)
         return EXIT_USAGE;
-    return failed || list->folder_failed ? EXIT_FAILED : EXIT_DONE;
+    return t.failed || list->folder_failed ? EXIT_FAILED : EXIT_DONE;
 }
 
-static exit_status run_jobs(const setup *ready, const job_list *list) {
+/* glibc otherwise learns to keep freed blocks of up to 32 MB, which the limit would not know of. */
+static void return_freed_memory(void) {
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+#endif
+}
+
+static exit_status run_jobs(const setup *ready, const job_list *list, int64_t memory) {
     pxf_runner *runner;
     pxf_error error;
     if (pxf_runner_create(ready->pipeline, ready->device, ready->threads, &runner, &error) != PXF_OK) {
@@ -123,16 +165,23 @@ static exit_status run_jobs(const setup *ready, const job_list *list) {
             print_json(&list->jobs[i], &nothing_done, &error);
         return status;
     }
-    const exit_status status = process_all(ready, runner, list);
+    if (memory)
+        return_freed_memory();
+    pxf_runner_set_memory(runner, memory, NULL);
+    const char **paths = (const char **)calloc(2 * list->count + 1, sizeof *paths);
+    const exit_status status = paths ? process_all(ready, runner, list, paths) : out_of_memory();
+    free((void *)paths);
     pxf_runner_destroy(runner);
     return status;
 }
 
 static exit_status run(const setup *ready) {
+    int64_t memory = 0;
+    TRY(option_bytes(ready->given, OPTION_MEMORY, &memory));
     job_list list = {0};
     exit_status status = plan_jobs(ready, &list);
     if (status == EXIT_DONE)
-        status = run_jobs(ready, &list);
+        status = run_jobs(ready, &list, memory);
     free_jobs(&list);
     return status;
 }
@@ -149,7 +198,7 @@ const command run_command = {
                "PIPELINE is stages such as 'gray | gaussian 2' (see 'pixfuse ops'), @FILE, or '' to convert formats.\n"
                "INPUT is a PNG, JPEG, TIFF, WebP, BMP, PNM or PFM file, a folder of them, or - for standard input.",
     .options = PIPELINE_OPTIONS | TAKES(OUTPUT) | TAKES(FORMAT) | TAKES(QUALITY) | TAKES(COMPRESSION) | TAKES(STRIP) |
-               TAKES(RAW) | TAKES(TIME),
+               TAKES(RAW) | TAKES(RECURSIVE) | TAKES(SKIP_EXISTING) | TAKES(MEMORY) | TAKES(TIME),
     .least_operands = 2,
     .most_operands = INT_MAX,
     .run = start_run};

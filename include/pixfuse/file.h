@@ -93,10 +93,28 @@ typedef struct pxf_runner_report {
 PXF_API pxf_status pxf_runner_create(const pxf_pipeline *pipeline, const char *device, int32_t threads,
                                      pxf_runner **runner, pxf_error *error);
 PXF_API void pxf_runner_destroy(pxf_runner *runner);
+/* Caps memory, at `bytes` for the whole process on the CPU, and for pixfuse's own buffers on each side with a GPU. An
+ * image that does not fit goes through in strips, with the same result; one that cannot fails and says what it needs.
+ * 0, the default, stands for most of what the machine has free. */
+PXF_API pxf_status pxf_runner_set_memory(pxf_runner *runner, int64_t bytes, pxf_error *error);
 /* Takes every page of `input` through the pipeline and writes `output`, which may be the same path, as pxf_file_write
  * does. Metadata is corrected for what the stages do. */
 PXF_API pxf_status pxf_runner_process(pxf_runner *runner, const char *input, const char *output,
                                       const pxf_file_options *options, pxf_error *error);
+/* What a batch tells its caller. Calls come from any of its threads, one at a time. The first is for each file, in
+ * their order, with a `failure` of NULL if all went well; its arguments last until it returns. The second gives how
+ * many files are done, and counts a part of one that goes through in strips. */
+typedef void (*pxf_file_listener)(void *context, size_t file, const pxf_runner_report *report,
+                                  const pxf_error *failure);
+typedef void (*pxf_progress_listener)(void *context, double files_done);
+
+/* Does as pxf_runner_process for `count` files, many at once, within the runner's threads and memory. No output may be
+ * another file's input or output. A file that fails does not stop the others or fail this call. Either listener may be
+ * NULL. */
+PXF_API pxf_status pxf_runner_process_all(pxf_runner *runner, size_t count, const char *const *inputs,
+                                          const char *const *outputs, const pxf_file_options *options,
+                                          pxf_file_listener on_file, pxf_progress_listener on_progress, void *context,
+                                          pxf_error *error);
 /* Chooses the device and plans as for a file of this shape. The plan is the runner's, and lasts until its next call. */
 PXF_API pxf_status pxf_runner_plan(pxf_runner *runner, const pxf_shape *input, const pxf_plan **plan, pxf_error *error);
 PXF_API const pxf_runner_report *pxf_runner_get_report(const pxf_runner *runner);

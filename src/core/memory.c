@@ -1,9 +1,13 @@
 #include "core/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
+#include "core/cgroup.h"
 #include "core/error.h"
 
 enum {
@@ -28,4 +32,25 @@ pxf_status pxf_alloc_pixels(size_t bytes, const char *what, void **memory, pxf_e
     if (large)
         madvise(*memory, bytes, MADV_HUGEPAGE);
     return PXF_OK;
+}
+
+int64_t pxf_resident_bytes(void) {
+    return pxf_read_number("/proc/self", "statm", 1) * sysconf(_SC_PAGESIZE);
+}
+
+static int64_t folder_memory(const char *folder, bool unified) {
+    const int64_t limit = pxf_read_number(folder, unified ? "memory.max" : "memory.limit_in_bytes", 0);
+    return limit > 0 ? limit : INT64_MAX;
+}
+
+int64_t pxf_available_bytes(void) {
+    static const char key[] = "MemAvailable:";
+    int64_t available = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    FILE *file = fopen("/proc/meminfo", "re");
+    for (char line[128]; file && fgets(line, sizeof line, file);)
+        if (strncmp(line, key, strlen(key)) == 0)
+            available = strtoll(line + strlen(key), NULL, 10) * 1024;
+    if (file)
+        (void)fclose(file);
+    return pxf_min(available, pxf_cgroup_limit("", "memory", folder_memory) - pxf_resident_bytes());
 }

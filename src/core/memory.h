@@ -7,6 +7,10 @@
 /* Aligned to a cache line, not cleared, released with free(). `what` completes "out of memory for ...". */
 pxf_status pxf_alloc_pixels(size_t bytes, const char *what, void **memory, pxf_error *error);
 
+/* What the process holds now, and what it could take besides without swapping or passing its cgroup's limit. */
+int64_t pxf_resident_bytes(void);
+int64_t pxf_available_bytes(void);
+
 /* For values that are not negative. */
 static inline int64_t pxf_divide_up(int64_t value, int64_t divisor) {
     return (value + divisor - 1) / divisor;

@@ -89,6 +89,22 @@ static pxf_status synchronize(pxf_device *device, void *stream, pxf_error *error
     return gpu_of(device)->driver->synchronize(gpu_of(device), stream, error);
 }
 
+static pxf_status create_stream(pxf_device *device, void **stream, pxf_error *error) {
+    return gpu_of(device)->driver->create_stream(device, stream, error);
+}
+
+static void destroy_stream(pxf_device *device, void *stream) {
+    gpu_of(device)->driver->destroy_stream(device, stream);
+}
+
+static pxf_status allocate_pinned(pxf_device *device, size_t bytes, pxf_pinned *pinned, pxf_error *error) {
+    return gpu_of(device)->driver->allocate_pinned(device, bytes, pinned, error);
+}
+
+static void free_pinned(pxf_device *device, const pxf_pinned *pinned) {
+    gpu_of(device)->driver->free_pinned(device, pinned);
+}
+
 static void destroy_state(void *opaque) {
     state *s = opaque;
     pxf_device *device = &s->gpu->device;
@@ -353,6 +369,10 @@ void pxf_gpu_init(pxf_gpu *gpu, const pxf_gpu_driver *driver, const pxf_device_r
         .deallocate = deallocate,
         .copy = copy,
         .synchronize = synchronize,
+        .create_stream = create_stream,
+        .destroy_stream = destroy_stream,
+        .allocate_pinned = allocate_pinned,
+        .free_pinned = free_pinned,
         .measure = measure,
     };
     *gpu = (pxf_gpu){.device = {&backend, *record}, .driver = driver};

@@ -51,6 +51,12 @@ typedef struct pxf_gpu_driver {
     /* Enqueues a copy between gapless images on the NULL stream. */
     pxf_status (*copy)(pxf_gpu *gpu, const pxf_image *from, const pxf_image *to, pxf_error *error);
     pxf_status (*synchronize)(pxf_gpu *gpu, void *stream, pxf_error *error);
+
+    /* As in pxf_backend. */
+    pxf_status (*create_stream)(pxf_device *device, void **stream, pxf_error *error);
+    void (*destroy_stream)(pxf_device *device, void *stream);
+    pxf_status (*allocate_pinned)(pxf_device *device, size_t bytes, pxf_pinned *pinned, pxf_error *error);
+    void (*free_pinned)(pxf_device *device, const pxf_pinned *pinned);
 } pxf_gpu_driver;
 
 /* The first member of each driver's own device. */

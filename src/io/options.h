@@ -12,10 +12,9 @@ struct pxf_file_options {
     bool strip, raw;
 
     /* The rest have no public call. */
-    int32_t threads;  /* at most so many decode or encode one file; 0 for all that the process may use */
-    size_t memory;    /* fewer threads work where theirs would take more bytes than this; 0 for no limit */
-    bool reads_again; /* a pipe is copied to a temporary file, so that the reader can start again */
-    bool big_tiff;    /* whatever the size, so that a test need not write 4 GiB */
+    int32_t threads; /* at most so many decode or encode one file; 0 for all that the process may use */
+    size_t memory;   /* fewer threads work where theirs would take more bytes than this; 0 for no limit */
+    bool big_tiff;   /* whatever the size, so that a test need not write 4 GiB */
 };
 
 static inline int32_t pxf_quality_of(const pxf_file_options *options) {

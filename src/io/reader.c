@@ -118,7 +118,7 @@ static pxf_status read_header(pxf_reader *reader, const char *path, pxf_error *e
     reader->name = strdup(input_name(path));
     if (!reader->name)
         return pxf_fail_memory(error, "the reader");
-    if (reader->format->decoder->seeks || reader->options.reads_again)
+    if (reader->format->decoder->seeks)
         PXF_TRY(pxf_source_make_seekable(&reader->source, error));
     return open_page(reader, error);
 }
@@ -179,6 +179,16 @@ static pxf_status reopen(pxf_reader *reader, int64_t page, pxf_error *error) {
             return PXF_OK;
     }
     return pxf_fail(error, PXF_ERROR_FILE, "the file has changed while it was being read");
+}
+
+pxf_status pxf_reader_economise(pxf_reader *reader, pxf_error *error) {
+    if (reader->options.memory == 1 || !reader->format->decoder->seeks)
+        return PXF_OK;
+    reader->options.memory = 1;
+    reader->failed = true; /* so that the page is opened anew */
+    const pxf_status status = reopen(reader, reader->page, error);
+    reader->failed = status != PXF_OK;
+    return status;
 }
 
 pxf_status pxf_reader_start_page(pxf_reader *reader, int64_t page, pxf_error *error) {
@@ -280,6 +290,7 @@ pxf_status pxf_reader_read(pxf_reader *reader, const pxf_image *rows, pxf_error 
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the reader is NULL");
     pxf_status status = check_rows(reader, rows, error);
     if (status == PXF_OK) {
+        pxf_source_forget(&reader->source);
         status = read_rows(reader, rows, error);
         reader->failed = status != PXF_OK;
     }

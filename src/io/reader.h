@@ -39,6 +39,9 @@ struct pxf_reader {
  * more for an interlaced, progressive or turned one and for WebP, which `why` then says; otherwise it is NULL. */
 size_t pxf_reader_memory(const pxf_reader *reader, bool in_strips, const char **why);
 
+/* Before the page's first row: goes on with a single thread, which takes less memory. The message has no name. */
+pxf_status pxf_reader_economise(pxf_reader *reader, pxf_error *error);
+
 /* Puts the file's name, and the page if it has several, before the message of a failure. Returns `status`. */
 pxf_status pxf_reader_blame(const pxf_reader *reader, pxf_status status, pxf_error *error);
 

@@ -14,7 +14,8 @@
 enum {
     BUFFER_BYTES = 64 << 10,
     /* A pipe has no size to hold a header against, so it is read ahead, though no further than this. */
-    MAX_LOOK_AHEAD = 8 << 20
+    MAX_LOOK_AHEAD = 8 << 20,
+    MAX_REMEMBERED = 16 << 20
 };
 
 pxf_status pxf_source_open(pxf_source *source, const char *path, pxf_error *error) {
@@ -36,6 +37,7 @@ void pxf_source_close(pxf_source *source) {
     if (source->descriptor >= 0)
         close(source->descriptor);
     free(source->buffer);
+    pxf_bytes_free(&source->taken);
     *source = (pxf_source){.descriptor = -1};
 }
 
@@ -54,6 +56,19 @@ static size_t read_some(pxf_source *source, uint8_t *bytes, size_t room) {
     return (size_t)count;
 }
 
+void pxf_source_forget(pxf_source *source) {
+    source->forgets = true;
+    pxf_bytes_free(&source->taken);
+}
+
+static void remember_taken(pxf_source *source) {
+    if (source->unread >= 0 || source->forgets)
+        return;
+    pxf_bytes_append(&source->taken, source->buffer, source->next);
+    if (source->taken.failed || source->taken.size > MAX_REMEMBERED)
+        pxf_source_forget(source);
+}
+
 /* Moves the waiting bytes to the front of a buffer with room for `wanted`. */
 static bool make_room(pxf_source *source, size_t wanted) {
     if (wanted > source->capacity) {
@@ -66,6 +81,7 @@ static bool make_room(pxf_source *source, size_t wanted) {
         source->buffer = grown;
         source->capacity = capacity;
     }
+    remember_taken(source);
     memmove(source->buffer, source->buffer + source->next, source->end - source->next);
     source->end -= source->next;
     source->next = 0;
@@ -102,18 +118,23 @@ bool pxf_source_read(pxf_source *source, void *bytes, size_t count) {
 pxf_status pxf_source_make_seekable(pxf_source *source, pxf_error *error) {
     if (source->unread >= 0)
         return PXF_OK;
-    if (!make_room(source, 1))
-        return pxf_source_fail(source, error);
+    if (source->forgets)
+        return pxf_fail(error, PXF_ERROR_FILE, "it would have to be read again, and too much of the pipe has gone by");
+    uint8_t passing[BUFFER_BYTES];
+    const int64_t place = (int64_t)(source->taken.size + source->end);
     const int spool = pxf_spool_create();
-    const bool copied = spool >= 0 && pxf_write_fully(spool, source->buffer, source->end, -1) &&
-                        pxf_copy_rest(source->descriptor, spool, source->buffer, source->capacity);
+    const bool copied = spool >= 0 && pxf_write_fully(spool, source->taken.data, source->taken.size, -1) &&
+                        pxf_write_fully(spool, source->buffer, source->end, -1) &&
+                        pxf_copy_rest(source->descriptor, spool, passing, sizeof passing) &&
+                        (source->size = lseek(spool, 0, SEEK_CUR)) >= 0 && lseek(spool, place, SEEK_SET) == place;
     const int cause = errno;
     close(source->descriptor);
     source->descriptor = spool;
+    pxf_source_forget(source);
     if (!copied)
         return pxf_fail(error, PXF_ERROR_FILE, "cannot copy it to a temporary file (TMPDIR): %s", strerror(cause));
-    source->unread = source->size = lseek(spool, 0, SEEK_CUR);
-    return pxf_source_seek(source, 0) ? PXF_OK : pxf_source_fail(source, error);
+    source->unread = source->size - place;
+    return PXF_OK;
 }
 
 bool pxf_source_seek(pxf_source *source, int64_t offset) {

@@ -2,7 +2,7 @@
 #ifndef PXF_IO_SOURCE_H
 #define PXF_IO_SOURCE_H
 
-#include <pixfuse/base.h>
+#include "io/bytes.h"
 
 typedef struct pxf_source {
     int descriptor;
@@ -12,6 +12,8 @@ typedef struct pxf_source {
     uint8_t *buffer;
     size_t capacity;
     size_t next, end; /* buffer[next] up to buffer[end] wait to be taken */
+    pxf_bytes taken;  /* from a pipe and no longer in the buffer, until it is forgotten */
+    bool forgets;
 } pxf_source;
 
 /* Close the source even if this fails. */
@@ -30,7 +32,9 @@ static inline int pxf_source_byte(pxf_source *source) {
     return source->next < source->end || pxf_source_peek(source, 1) ? source->buffer[source->next++] : -1;
 }
 
-/* Copies a pipe to a temporary file, which takes its place. Nothing may have been taken yet. */
+/* A pipe's first bytes are remembered until this is called, or until they are many. */
+void pxf_source_forget(pxf_source *source);
+/* Copies a pipe, from its first byte, to a temporary file that takes its place. Reading goes on where it was. */
 pxf_status pxf_source_make_seekable(pxf_source *source, pxf_error *error);
 /* These two fail on a pipe. Reading at an offset leaves the place of the other calls alone. */
 bool pxf_source_seek(pxf_source *source, int64_t offset);

@@ -34,6 +34,10 @@ struct pxf_device {
 
 typedef pxf_status (*pxf_work)(void *context, pxf_error *error);
 
+typedef struct pxf_pinned {
+    void *data, *handle;
+} pxf_pinned;
+
 struct pxf_backend {
     void (*close)(pxf_device *device);
 
@@ -63,6 +67,12 @@ struct pxf_backend {
     /* Images in device memory are gapless. If both are on a GPU the copy is only enqueued, on the NULL stream. */
     pxf_status (*copy)(pxf_device *device, const pxf_image *from, const pxf_image *to, pxf_error *error);
     pxf_status (*synchronize)(pxf_device *device, void *stream, pxf_error *error);
+    /* NULL on the CPU. The first two make and end a stream beside the NULL one. The others do so for host memory that
+     * the device reaches at full speed. */
+    pxf_status (*create_stream)(pxf_device *device, void **stream, pxf_error *error);
+    void (*destroy_stream)(pxf_device *device, void *stream);
+    pxf_status (*allocate_pinned)(pxf_device *device, size_t bytes, pxf_pinned *pinned, pxf_error *error);
+    void (*free_pinned)(pxf_device *device, const pxf_pinned *pinned);
     /* How long the device takes over what `work` does or enqueues on the NULL stream. May call `work` repeatedly. */
     pxf_status (*measure)(pxf_device *device, pxf_work work, void *context, double *ms, pxf_error *error);
 };

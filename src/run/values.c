@@ -1,6 +1,7 @@
 #include "run/values.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 
@@ -35,6 +36,29 @@ pxf_status pxf_values_fetch(const pxf_schedule *schedule, pxf_report_reader *rea
                                             .images = buffer->shape.batch,
                                             .channels = (int32_t)buffer->shape.width,
                                             .numbers = numbers};
+    }
+    return PXF_OK;
+}
+
+pxf_status pxf_values_copy(const pxf_reported_value *values, pxf_reported_value **copy, pxf_error *error) {
+    size_t count = 0, numbers = 0, letters = 0;
+    for (const pxf_reported_value *value = values; value; value = value->next, count++) {
+        numbers += (size_t)(value->images * value->channels);
+        letters += strlen(value->name) + 1;
+    }
+    *copy = count ? malloc(count * sizeof **copy + numbers * sizeof(double) + letters) : NULL;
+    if (!*copy)
+        return count ? pxf_fail_memory(error, "the reported values") : PXF_OK;
+    double *number = (double *)(*copy + count);
+    char *letter = (char *)(number + numbers);
+    for (pxf_reported_value *to = *copy; values; values = values->next, to++) {
+        *to = (pxf_reported_value){.next = values->next ? to + 1 : NULL,
+                                   .name = letter,
+                                   .images = values->images,
+                                   .channels = values->channels,
+                                   .numbers = number};
+        number = mempcpy(number, values->numbers, (size_t)(values->images * values->channels) * sizeof(double));
+        letter = mempcpy(letter, values->name, strlen(values->name) + 1);
     }
     return PXF_OK;
 }

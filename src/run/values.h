@@ -12,4 +12,7 @@ typedef pxf_status pxf_report_reader(void *state, int32_t buffer, float *numbers
 pxf_status pxf_values_fetch(const pxf_schedule *schedule, pxf_report_reader *read_report, void *state,
                             pxf_reported_value **values, pxf_error *error);
 
+/* One block, released with free(), that needs no plan. NULL for NULL. */
+pxf_status pxf_values_copy(const pxf_reported_value *values, pxf_reported_value **copy, pxf_error *error);
+
 #endif

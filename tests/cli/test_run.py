@@ -65,6 +65,7 @@ def test_json():
         "input": "rgb.png",
         "output": "out.png",
         "ok": True,
+        "skipped": False,
         "error": None,
         "device": "cpu",
         "width": 40,

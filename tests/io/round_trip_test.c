@@ -179,8 +179,7 @@ static void a_big_tiff_has_every_page(void **state) {
 
 static void a_pipe_is_read_again_only_if_that_was_asked_for(void **state) {
     (void)state;
-    pxf_file_options options = pxf_file_options_or_defaults(NULL);
-    for (int asked = 0; asked < 2; asked++, options.reads_again = true) {
+    for (int asked = 0; asked < 2; asked++) {
         int ends[2];
         char path[32];
         assert_int_equal(pipe(ends), 0);
@@ -188,7 +187,9 @@ static void a_pipe_is_read_again_only_if_that_was_asked_for(void **state) {
         close(ends[1]);
         snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
         pxf_reader *reader;
-        ASSERT_OK(pxf_reader_open(path, &options, &reader, &error));
+        ASSERT_OK(pxf_reader_open(path, NULL, &reader, &error));
+        if (asked)
+            ASSERT_OK(pxf_source_make_seekable(&reader->source, &error));
         uint8_t sample = 0;
         const pxf_image image = pxf_image_wrap(&pxf_reader_get_info(reader)->shape, &sample);
         ASSERT_OK(pxf_reader_read(reader, &image, &error));

@@ -43,6 +43,8 @@ enum {
                             void **parameters, void **extra)) \
     X(int, cuMemAlloc_v2, (void **memory, size_t bytes)) \
     X(int, cuMemFree_v2, (void *memory)) \
+    X(int, cuMemAllocHost_v2, (void **memory, size_t bytes)) \
+    X(int, cuMemFreeHost, (void *memory)) \
     X(int, cuPointerGetAttribute, (void *value, int attribute, const void *memory)) \
     X(int, cuMemcpyHtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
     X(int, cuMemcpyDtoHAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \

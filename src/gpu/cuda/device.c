@@ -166,6 +166,22 @@ static pxf_status check_image(pxf_gpu *gpu, const pxf_image *image, const char *
     return PXF_OK;
 }
 
+static pxf_status create_stream(pxf_device *device, void **stream, pxf_error *error) {
+    return pxf_cuda_check(IN_CONTEXT(device, cuStreamCreate(stream, CU_STREAM_NON_BLOCKING)), "making a stream", error);
+}
+
+static void destroy_stream(pxf_device *device, void *stream) {
+    IN_CONTEXT(device, cuStreamDestroy_v2(stream));
+}
+
+static pxf_status allocate_pinned(pxf_device *device, size_t bytes, pxf_pinned *pinned, pxf_error *error) {
+    return pxf_cuda_check(IN_CONTEXT(device, cuMemAllocHost_v2(&pinned->data, bytes)), "pinning memory", error);
+}
+
+static void free_pinned(pxf_device *device, const pxf_pinned *pinned) {
+    IN_CONTEXT(device, cuMemFreeHost(pinned->data));
+}
+
 static pxf_status count_devices(int32_t *count, pxf_error *error) {
     PXF_TRY(pxf_cuda_start(error));
     PXF_TRY(pxf_cuda_check(pxf_cuda.cuDeviceGetCount(count), "counting devices", error));
@@ -244,6 +260,10 @@ static pxf_status open_cuda(int32_t index, int32_t threads, pxf_device **device,
         .download = download,
         .copy = copy,
         .synchronize = synchronize,
+        .create_stream = create_stream,
+        .destroy_stream = destroy_stream,
+        .allocate_pinned = allocate_pinned,
+        .free_pinned = free_pinned,
     };
     (void)threads;
     cuda_gpu *cuda = calloc(1, sizeof *cuda);

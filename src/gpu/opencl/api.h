@@ -19,6 +19,8 @@ enum {
     CL_MEM_READ_WRITE = 1 << 0,
     CL_MEM_ALLOC_HOST_PTR = 1 << 4,
     CL_MEM_COPY_HOST_PTR = 1 << 5,
+    CL_MAP_READ = 1 << 0,
+    CL_MAP_WRITE = 1 << 1,
 
     CL_PLATFORM_VERSION = 0x0901,
     CL_PLATFORM_NAME = 0x0902,
@@ -84,6 +86,9 @@ enum {
                                      void *host, PXF_CL_EVENTS)) \
     X(int32_t, clEnqueueCopyBuffer, (void *queue, void *from, void *to, size_t from_offset, size_t to_offset, \
                                      size_t size, PXF_CL_EVENTS)) \
+    X(void *, clEnqueueMapBuffer, (void *queue, void *buffer, uint32_t blocking, uint64_t flags, size_t offset, \
+                                   size_t size, PXF_CL_EVENTS, int32_t *result)) \
+    X(int32_t, clEnqueueUnmapMemObject, (void *queue, void *buffer, void *mapped, PXF_CL_EVENTS)) \
     X(int32_t, clFinish, (void *queue)) \
     X(int32_t, clRetainContext, (void *context)) \
     X(int32_t, clRetainCommandQueue, (void *queue)) \

@@ -194,6 +194,39 @@ static pxf_status copy(pxf_gpu *gpu, const pxf_image *from, const pxf_image *to,
     return pxf_opencl_check(result, "copying", error);
 }
 
+static pxf_status create_stream(pxf_device *device, void **stream, pxf_error *error) {
+    const opencl_gpu *cl = (opencl_gpu *)device;
+    int32_t result = 0;
+    *stream = pxf_cl.clCreateCommandQueue(cl->context, cl->device, 0, &result);
+    return pxf_opencl_check(result, "making a queue", error);
+}
+
+static void destroy_stream(pxf_device *device, void *stream) {
+    (void)device;
+    pxf_cl.clReleaseCommandQueue(stream);
+}
+
+static pxf_status allocate_pinned(pxf_device *device, size_t bytes, pxf_pinned *pinned, pxf_error *error) {
+    /* OpenCL has no call for this, but drivers pin a buffer that is made on the host, for as long as it is mapped. */
+    const opencl_gpu *cl = (opencl_gpu *)device;
+    int32_t result = 0;
+    pinned->handle =
+        pxf_cl.clCreateBuffer(cl->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &result);
+    if (result == 0)
+        pinned->data = pxf_cl.clEnqueueMapBuffer(cl->queue, pinned->handle, true, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
+                                                 0, NULL, NULL, &result);
+    if (result != 0 && pinned->handle)
+        pxf_cl.clReleaseMemObject(pinned->handle);
+    return pxf_opencl_check(result, "pinning memory", error);
+}
+
+static void free_pinned(pxf_device *device, const pxf_pinned *pinned) {
+    void *queue = ((opencl_gpu *)device)->queue;
+    pxf_cl.clEnqueueUnmapMemObject(queue, pinned->handle, pinned->data, 0, NULL, NULL);
+    pxf_cl.clFinish(queue);
+    pxf_cl.clReleaseMemObject(pinned->handle);
+}
+
 /* Retains the context and the queue. */
 static pxf_status open_queue(void *id, void *context, void *queue, pxf_device **device, pxf_error *error) {
     static const pxf_gpu_driver driver = {
@@ -210,6 +243,10 @@ static pxf_status open_queue(void *id, void *context, void *queue, pxf_device **
         .download = download,
         .copy = copy,
         .synchronize = synchronize,
+        .create_stream = create_stream,
+        .destroy_stream = destroy_stream,
+        .allocate_pinned = allocate_pinned,
+        .free_pinned = free_pinned,
     };
     pxf_device_record record;
     pxf_gpu_traits traits;

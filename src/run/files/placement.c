@@ -11,25 +11,56 @@
 pxf_status pxf_placement_open(pxf_placement *placement, const pxf_pipeline *pipeline, const char *device,
                               int32_t threads, pxf_error *error) {
     const bool automatic = strcmp(device, "auto") == 0;
-    *placement = (pxf_placement){.pipeline = pipeline, .automatic = automatic, .open_fastest = pxf_device_open};
+    *placement = (pxf_placement){.pipeline = pipeline,
+                                 .automatic = automatic,
+                                 .open_fastest = pxf_device_open,
+                                 .lending = PTHREAD_MUTEX_INITIALIZER};
     return pxf_device_open(automatic ? "cpu" : device, threads, &placement->home.device, error);
 }
 
-static void drop_plan(pxf_site *site) {
+static pxf_status borrow(pxf_site *site, pxf_device *device, pxf_error *error) {
+    PXF_TRY(device->backend->create_stream(device, &site->stream, error));
+    site->device = device;
+    site->borrowed = true;
+    return PXF_OK;
+}
+
+pxf_status pxf_placement_open_beside(pxf_placement *placement, pxf_placement *lender, int32_t threads,
+                                     pxf_error *error) {
+    *placement = (pxf_placement){.pipeline = lender->pipeline, .automatic = lender->automatic, .lender = lender};
+    pxf_device *home = lender->home.device;
+    return home->backend->create_stream ? borrow(&placement->home, home, error)
+                                        : pxf_device_open("cpu", threads, &placement->home.device, error);
+}
+
+static void drop_workspace(pxf_site *site) {
     pxf_workspace_destroy(site->workspace);
+    site->workspace = NULL;
+}
+
+static void drop_plan(pxf_site *site) {
+    drop_workspace(site);
     pxf_plan_destroy(site->plan);
-    *site = (pxf_site){.device = site->device};
+    site->plan = NULL;
 }
 
 static void close_site(pxf_site *site) {
     drop_plan(site);
-    pxf_device_close(site->device);
-    site->device = NULL;
+    if (site->borrowed)
+        site->device->backend->destroy_stream(site->device, site->stream);
+    else
+        pxf_device_close(site->device);
+    *site = (pxf_site){0};
 }
 
 void pxf_placement_close(pxf_placement *placement) {
     close_site(&placement->gpu);
     close_site(&placement->home);
+}
+
+void pxf_placement_rest(pxf_placement *placement) {
+    drop_workspace(&placement->gpu);
+    drop_workspace(&placement->home);
 }
 
 static pxf_status plan_site(const pxf_placement *placement, pxf_site *site, pxf_error *error) {
@@ -52,12 +83,39 @@ static void give_up_gpu(pxf_placement *placement, const pxf_error *failure) {
     stay_home(placement, placement->gpu_problem);
 }
 
+bool pxf_placement_give_up_gpu(pxf_placement *placement, const pxf_error *failure) {
+    const bool was_chosen = placement->chosen == &placement->gpu;
+    if (was_chosen)
+        give_up_gpu(placement, failure);
+    return was_chosen;
+}
+
+/* Leaves no device if there is no GPU. */
+static pxf_status open_own_gpu(pxf_placement *placement, pxf_error *error) {
+    pxf_site *gpu = &placement->gpu;
+    if (!gpu->device)
+        PXF_TRY(placement->open_fastest("auto", 1, &gpu->device, error));
+    if (!pxf_device_get_info(gpu->device)->is_gpu)
+        close_site(gpu);
+    return PXF_OK;
+}
+
+static pxf_status open_gpu(pxf_placement *placement, pxf_error *error) {
+    pxf_placement *lender = placement->lender;
+    if (!lender || placement->gpu.device)
+        return open_own_gpu(placement, error);
+    pthread_mutex_lock(&lender->lending);
+    const pxf_status status = open_own_gpu(lender, error);
+    pxf_device *lent = lender->gpu.device;
+    pthread_mutex_unlock(&lender->lending);
+    return status == PXF_OK && lent ? borrow(&placement->gpu, lent, error) : status;
+}
+
 static void take_gpu(pxf_placement *placement) {
     pxf_site *gpu = &placement->gpu;
     pxf_error failure;
-    pxf_status status = gpu->device ? PXF_OK : placement->open_fastest("auto", 1, &gpu->device, &failure);
-    if (status == PXF_OK && !pxf_device_get_info(gpu->device)->is_gpu) {
-        close_site(gpu);
+    pxf_status status = open_gpu(placement, &failure);
+    if (status == PXF_OK && !gpu->device) {
         snprintf(placement->gpu_problem, sizeof placement->gpu_problem, "there is no usable GPU");
         stay_home(placement, placement->gpu_problem);
         return;
@@ -75,13 +133,14 @@ static pxf_estimate estimate_of(const pxf_placement *placement) {
     return pxf_estimate_schedule(cpu->plan->schedule, pxf_device_get_info(cpu->device)->compute_units);
 }
 
-/* How many images are still to come is unknown, so a GPU is started once it would have paid for itself on those so far.
- * That never loses more than one start-up against the best choice. */
+/* A GPU is started once it would pay for itself on the images so far and those known to follow, taken to be like this
+ * one. Where none are known, that never loses more than one start-up against the best choice. */
 static void choose(pxf_placement *placement) {
     const pxf_estimate estimate = estimate_of(placement);
     const double saving_ms = estimate.cpu_ms - estimate.gpu_ms;
     const double startup_ms = placement->gpu.device ? 0 : estimate.gpu_startup_ms;
-    const bool repays = saving_ms > 0 && saving_ms + placement->savings_forgone_ms > startup_ms;
+    const bool repays =
+        saving_ms > 0 && saving_ms * (double)(1 + placement->images_ahead) + placement->savings_forgone_ms > startup_ms;
     snprintf(placement->reason, sizeof placement->reason,
              "%s: about %.1f ms on the CPU, against %.1f ms on a GPU and %.0f ms to start it",
              repays ? "the work repays a GPU" : "a GPU would cost more than it saves", estimate.cpu_ms, estimate.gpu_ms,
@@ -117,7 +176,7 @@ static pxf_status run_site(pxf_site *site, const pxf_image *input, const pxf_ima
     const double start = pxf_now_ms();
     pxf_status status = site->workspace ? PXF_OK : pxf_workspace_create(site->plan, &site->workspace, error);
     if (status == PXF_OK)
-        status = pxf_run(site->workspace, input, output, NULL, error);
+        status = pxf_run(site->workspace, input, output, site->stream, error);
     /* Whatever was not a finished run's transfers and kernels counts as start-up. */
     phase_ms[PXF_PHASE_STARTUP] += pxf_now_ms() - start;
     for (int phase = PXF_PHASE_UPLOAD; status == PXF_OK && phase < PXF_PHASE_COUNT; phase++) {

@@ -3,6 +3,7 @@
 #define PXF_RUN_FILES_PLACEMENT_H
 
 #include <pixfuse/plan.h>
+#include <pthread.h>
 
 #include "plan/backend.h"
 
@@ -11,6 +12,8 @@ typedef struct pxf_site {
     pxf_device *device;
     pxf_plan *plan;
     pxf_workspace *workspace;
+    bool borrowed; /* the device is another placement's, so this one runs on a stream of its own */
+    void *stream;
 } pxf_site;
 
 typedef struct pxf_placement {
@@ -27,12 +30,24 @@ typedef struct pxf_placement {
     char gpu_problem[512];     /* why no GPU is tried, or empty */
     bool gpu_lacked_memory;    /* the problem holds for this shape only */
     double savings_forgone_ms; /* what a GPU would have saved on the images so far */
+    int64_t images_ahead;      /* that are known to follow this one */
+
+    struct pxf_placement *lender; /* or NULL */
+    pthread_mutex_t lending;      /* guards a lender's `gpu.device` */
 } pxf_placement;
 
 /* Close the placement even if this fails. */
 pxf_status pxf_placement_open(pxf_placement *placement, const pxf_pipeline *pipeline, const char *device,
                               int32_t threads, pxf_error *error);
+/* For another thread, with a CPU of its own and the lender's GPU. The lender outlives it, and is idle while it works.
+ */
+pxf_status pxf_placement_open_beside(pxf_placement *placement, pxf_placement *lender, int32_t threads,
+                                     pxf_error *error);
 void pxf_placement_close(pxf_placement *placement);
+/* Frees the scratch memory. The plans stay. */
+void pxf_placement_rest(pxf_placement *placement);
+/* If the GPU was chosen and not asked for, chooses the CPU in its place and returns true. */
+bool pxf_placement_give_up_gpu(pxf_placement *placement, const pxf_error *failure);
 
 /* Sets `chosen`, which then has a plan, and `reason`. */
 pxf_status pxf_placement_plan(pxf_placement *placement, const pxf_shape *input, pxf_error *error);

@@ -62,6 +62,12 @@ bool pxf_step_is_whole(const pxf_step *step) {
     return pass->kind == PXF_PASS_FOURIER || pass->roll_y != 0;
 }
 
+bool pxf_step_goes_back(const pxf_step *step) {
+    const pxf_remap_axis *rows = &step->pass.remap.y;
+    return step->pass.kind == PXF_PASS_REMAP && rows->divisor == 1 &&
+           !pxf_remap_is_run(rows, step->pass.filtered.height);
+}
+
 /* Either way, since a mirrored border stands in for rows on one side with those on the other. */
 static int64_t window_reach(const pxf_pass *pass) {
     const bool has_window = pass->kind == PXF_PASS_SEPARABLE || pass->kind == PXF_PASS_MATRIX ||

@@ -43,6 +43,8 @@ void pxf_steps_release(pxf_steps *steps);
 
 /* Whether the step can run only on whole images. */
 bool pxf_step_is_whole(const pxf_step *step);
+/* Whether a later strip may need earlier rows, as under a border that pads the image. */
+bool pxf_step_goes_back(const pxf_step *step);
 /* How many rows from each end of its source a step needs at the other end. */
 int64_t pxf_step_wrapped_rows(const pxf_step *step);
 

@@ -113,7 +113,7 @@ static pxf_status find_needs(pxf_strips *strips, int64_t limit_bytes, pxf_error 
         int64_t bytes;
         PXF_TRY(fit_job(sweeper, task, limit_bytes - lasting, &bytes, error));
         strips->needs.bytes = pxf_max(strips->needs.bytes, lasting + bytes);
-        strips->needs.rows = task->sweep.strip_rows;
+
         sweeper->buffers[task->sweep.buffer].is_kept |= keeps_buffer(task);
     }
     forget_kept(sweeper);
@@ -130,8 +130,7 @@ static pxf_status plan_jobs(pxf_strips *strips, int64_t limit_bytes, pxf_error *
         return pxf_fail_memory(error, "a plan");
     for (int32_t i = 0; i < sweeper->plan.step_count; i++) {
         add_jobs_before(strips, i);
-        /* A mirrored or wrapped pad goes back over rows. */
-        strips->needs.reads_again |= sweeper->plan.steps[i].pass.kind == PXF_PASS_REMAP;
+        strips->needs.reads_again |= pxf_step_goes_back(&sweeper->plan.steps[i]);
     }
     strips->needs.reads_again |= strips->job_count > 0;
     add_job(strips, WRITE, 0, PXF_OUTPUT_BUFFER, pxf_all_rows(&sweeper->plan, PXF_OUTPUT_BUFFER));

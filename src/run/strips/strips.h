@@ -12,8 +12,8 @@
 typedef struct pxf_strips pxf_strips;
 
 typedef struct pxf_strips_needs {
-    int64_t bytes;     /* at most, on the device and on the host each. Above the limit if no strips are small enough */
-    int64_t rows;      /* in a strip of the result */
+    int64_t bytes; /* at most, on the device and on the host each. Above the limit if no strips are small enough */
+
     bool reads_again;  /* `restart` may be called */
     const char *whole; /* the description of the pass with the most whole images to hold, or NULL */
 } pxf_strips_needs;

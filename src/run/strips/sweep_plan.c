@@ -4,7 +4,7 @@
 
 enum {
     /* Taller strips are no faster once they take this much, and so many times what their windows alone would. */
-    AMPLE_BYTES = 48 << 20,
+    AMPLE_BYTES = 8 << 20,
     AMPLE_WINDOWS = 8
 };
 

@@ -1,0 +1,20 @@
+/* A line on the terminal that says how far a run is. It is shown only there, and only once the run has taken a while.
+ */
+#ifndef PIXFUSE_CLI_PROGRESS_H
+#define PIXFUSE_CLI_PROGRESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct progress {
+    size_t files;
+    bool on_terminal, is_shown;
+    double start_seconds, shown_seconds;
+} progress;
+
+progress start_progress(size_t files);
+void show_progress(progress *line, double files_done);
+/* Before anything else is printed. */
+void hide_progress(progress *line);
+
+#endif

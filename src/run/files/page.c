@@ -1,0 +1,193 @@
+/* One page from its reader to its writer, in one piece or in strips. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/memory.h"
+#include "run/files/worker.h"
+#include "run/plan.h"
+#include "run/strips/strips.h"
+
+enum {
+    MEBIBYTE = 1 << 20,
+    /* What a process holds differs a little from run to run, and a figure that we name must be enough. */
+    SPARE_MEBIBYTES = 2,
+    SMALL_MEBIBYTES = 24,
+    LEAST_STRIPS = 3,
+    DEVICE_PERCENT = 80 /* of a GPU's memory, that one image may take */
+};
+
+typedef struct page {
+    pxf_worker *worker;
+    pxf_reader *reader;
+    pxf_writer *writer;
+    int64_t rows_written;
+    bool refused;
+    bool file_failed; /* so the message has a file's name already */
+} page;
+
+static pxf_status read_rows(void *context, const pxf_image *rows, pxf_error *error) {
+    page *p = context;
+    double mark = pxf_now_ms();
+    const pxf_status status = pxf_reader_read(p->reader, rows, error);
+    pxf_charge(&p->worker->report.decode_ms, &mark);
+    p->file_failed = status != PXF_OK;
+    return status;
+}
+
+static pxf_status restart(void *context, pxf_error *error) {
+    page *p = context;
+    const pxf_status status = pxf_reader_start_page(p->reader, p->reader->page, error);
+    p->file_failed = status != PXF_OK;
+    return status;
+}
+
+static pxf_status write_rows(void *context, const pxf_image *rows, pxf_error *error) {
+    page *p = context;
+    pxf_worker *worker = p->worker;
+    double mark = pxf_now_ms();
+    const pxf_status status = pxf_writer_write(p->writer, rows, error);
+    pxf_charge(&worker->report.encode_ms, &mark);
+    p->file_failed = status != PXF_OK;
+    p->rows_written += rows->shape.height;
+    const double pages = (double)p->reader->page + (double)p->rows_written / (double)worker->report.output.height;
+    if (worker->on_progress)
+        worker->on_progress(worker->context, worker, pages / (double)p->reader->info.pages);
+    return status;
+}
+
+static void report_phases(pxf_runner_report *report, const double phase_ms[PXF_PHASE_COUNT]) {
+    report->startup_ms += phase_ms[PXF_PHASE_STARTUP];
+    report->upload_ms += phase_ms[PXF_PHASE_UPLOAD];
+    report->compute_ms += phase_ms[PXF_PHASE_COMPUTE];
+    report->download_ms += phase_ms[PXF_PHASE_DOWNLOAD];
+}
+
+/* Buffers that are larger than this page needs are kept only within `spare_bytes`. Pinning is slow, and pays in a
+ * batch. */
+static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
+    pxf_worker *worker = p->worker;
+    pxf_placement *placement = &worker->placement;
+    const pxf_shape *from = &p->reader->info.shape, *to = &worker->report.output;
+    const int64_t excess = pxf_max((int64_t)worker->input.capacity - (int64_t)pxf_shape_bytes(from), 0) +
+                           pxf_max((int64_t)worker->output.capacity - (int64_t)pxf_shape_bytes(to), 0);
+    if (excess > spare_bytes)
+        pxf_worker_rest(worker);
+    pxf_device *pins = placement->images_ahead > 0 ? placement->chosen->device : NULL;
+    pxf_image input, output;
+    double mark = pxf_now_ms(), phase_ms[PXF_PHASE_COUNT] = {0};
+    PXF_TRY(pxf_host_buffer_fit(&worker->input, from, pins, "the input image", &input, error));
+    PXF_TRY(pxf_host_buffer_fit(&worker->output, to, pins, "the output image", &output, error));
+    pxf_charge(&worker->report.startup_ms, &mark);
+    PXF_TRY(read_rows(p, &input, error));
+    const pxf_status status = pxf_placement_run(placement, &input, &output, phase_ms, error);
+    report_phases(&worker->report, phase_ms);
+    PXF_TRY(status);
+    PXF_TRY(pxf_workspace_get_values(placement->chosen->workspace, &worker->report.values, error));
+    return write_rows(p, &output, error);
+}
+
+static pxf_status run_strips(page *p, pxf_strips *strips, pxf_error *error) {
+    pxf_worker *worker = p->worker;
+    pxf_worker_rest(worker);
+    if (pxf_strips_get_needs(strips)->reads_again)
+        PXF_TRY(pxf_source_make_seekable(&p->reader->source, error));
+    double phase_ms[PXF_PHASE_COUNT] = {0};
+    const pxf_status status =
+        pxf_strips_run(strips, &(pxf_strips_ends){p, read_rows, restart, write_rows}, phase_ms, error);
+    report_phases(&worker->report, phase_ms);
+    PXF_TRY(status);
+    free(worker->strip_values);
+    PXF_TRY(pxf_strips_values(strips, &worker->strip_values, error));
+    worker->report.values = worker->strip_values;
+    return PXF_OK;
+}
+
+/* What the page takes whichever way it goes, but for its decoder. */
+static int64_t lasting_bytes(const page *p, const pxf_schedule *schedule) {
+    int64_t bytes = (int64_t)pxf_writer_memory(p->writer);
+    for (int32_t i = 0; i < schedule->buffer_count; i++)
+        bytes += schedule->buffers[i].contents ? (int64_t)pxf_shape_bytes(&schedule->buffers[i].shape) : 0;
+    return bytes;
+}
+
+/* Names whichever of the decoder, the encoder and the pipeline takes the most. */
+static pxf_status refuse(page *p, int64_t bytes, const pxf_strips_needs *needs, pxf_error *error) {
+    p->refused = true;
+    const pxf_allowance *allowance = &p->worker->allowance;
+    const char *why, *joint = "";
+    const int64_t decoder = (int64_t)pxf_reader_memory(p->reader, true, &why),
+                  encoder = (int64_t)pxf_writer_memory(p->writer);
+    if (encoder > pxf_max(decoder, needs->bytes) && encoder > (int64_t)pxf_shape_bytes(&p->worker->report.output)) {
+        why = p->writer->format->title;
+        joint = " is encoded whole";
+    } else if (needs->bytes > decoder || !why) {
+        why = needs->whole ? needs->whole : "so many rows must be at hand at once";
+        joint = needs->whole ? " needs the whole image" : "";
+    }
+    return pxf_fail(error, PXF_ERROR_MEMORY, "it needs %" PRId64 "M of memory, but %s %" PRId64 "M: %.*s%s",
+                    pxf_divide_up(bytes + allowance->aside, MEBIBYTE) + SPARE_MEBIBYTES,
+                    allowance->chosen ? "the limit is" : "the machine can spare only",
+                    (allowance->bytes + allowance->aside) / MEBIBYTE, (int)pxf_min((int64_t)strcspn(why, ":"), 200),
+                    why, joint);
+}
+
+/* On the CPU, strips stay in the cache and touch no fresh memory. */
+static bool strips_are_quicker(const page *p, const pxf_strips_needs *needs, int64_t image_bytes) {
+    const char *whole;
+    pxf_reader_memory(p->reader, true, &whole);
+    return !whole && !needs->reads_again && needs->bytes < image_bytes / LEAST_STRIPS;
+}
+
+static pxf_status run_page(page *p, pxf_error *error) {
+    pxf_worker *worker = p->worker;
+    const pxf_site *site = worker->placement.chosen;
+    const pxf_device_info *device = pxf_device_get_info(site->device);
+    const int64_t room = device->is_gpu ? device->memory_bytes / 100 * DEVICE_PERCENT : INT64_MAX;
+    const int64_t allowed = worker->allowance.bytes, lasting = lasting_bytes(p, site->plan->schedule);
+    const int64_t images =
+        (int64_t)(pxf_shape_bytes(&p->reader->info.shape) + pxf_shape_bytes(&worker->report.output)) +
+        pxf_plan_get(site->plan, PXF_PLAN_SCRATCH_BYTES);
+    const int64_t whole = images + lasting + (int64_t)pxf_reader_memory(p->reader, false, NULL);
+    const bool fits = whole <= allowed && images <= room;
+    if (fits && (device->memory != PXF_MEMORY_HOST || images < SMALL_MEBIBYTES * (int64_t)MEBIBYTE))
+        return run_whole(p, allowed - whole, error);
+
+    const int64_t besides = lasting + (int64_t)pxf_reader_memory(p->reader, true, NULL);
+    pxf_strips *strips;
+    PXF_TRY(pxf_strips_create(site->device, site->plan->schedule, pxf_min(allowed - besides, room), &strips, error));
+    const pxf_strips_needs *needs = pxf_strips_get_needs(strips);
+    const bool strips_fit = needs->bytes + besides <= allowed;
+    pxf_status status;
+    if (strips_fit && (!fits || strips_are_quicker(p, needs, images)))
+        status = run_strips(p, strips, error);
+    else if (fits)
+        status = run_whole(p, allowed - whole, error);
+    else
+        status = refuse(p, pxf_min(whole, needs->bytes + besides), needs, error);
+    pxf_strips_destroy(strips);
+    return status;
+}
+
+pxf_status pxf_worker_run_page(pxf_worker *worker, pxf_reader *reader, pxf_writer *writer, pxf_error *error) {
+    page p = {worker, reader, writer, .rows_written = 0};
+    pxf_error failure;
+    pxf_status status = run_page(&p, &failure);
+    /* The codecs' threads took a share of the limit, which the image may need. */
+    if (p.refused) {
+        writer->options.memory = 1;
+        status = pxf_reader_economise(reader, &failure);
+        if (status == PXF_OK)
+            status = run_page(&p, &failure);
+    }
+    if (status != PXF_OK && !p.file_failed && !p.rows_written &&
+        pxf_placement_give_up_gpu(&worker->placement, &failure)) {
+        status = restart(&p, &failure);
+        if (status == PXF_OK)
+            status = run_page(&p, &failure);
+    }
+    if (status != PXF_OK && error)
+        *error = failure;
+    return p.file_failed ? status : pxf_reader_blame(reader, status, error);
+}

@@ -1,0 +1,51 @@
+/* A worker takes one file at a time through the pipeline, within its threads and memory. */
+#ifndef PXF_RUN_FILES_WORKER_H
+#define PXF_RUN_FILES_WORKER_H
+
+#include "core/clock.h"
+#include "io/reader.h"
+#include "io/writer.h"
+#include "run/files/host_buffer.h"
+#include "run/files/placement.h"
+
+/* In bytes. */
+typedef struct pxf_allowance {
+    int64_t bytes; /* that a worker may allocate */
+    int64_t aside; /* of the whole limit, for the rest of the process */
+    bool chosen;   /* the limit was set, and is not what happens to be free */
+} pxf_allowance;
+
+typedef struct pxf_worker {
+    pxf_placement placement;
+    int32_t threads;
+    pxf_allowance allowance;
+    /* Is told what share of the file is done, while that goes through in strips. May be NULL. */
+    void (*on_progress)(void *context, const struct pxf_worker *worker, double share);
+    void *context;
+
+    pxf_host_buffer input, output;
+    pxf_reported_value *strip_values;
+    double unreported_startup_ms;
+    pxf_runner_report report;
+} pxf_worker;
+
+/* These two start a new report. */
+pxf_status pxf_worker_process(pxf_worker *worker, const char *input, const char *output,
+                              const pxf_file_options *options, pxf_error *error);
+pxf_status pxf_worker_plan(pxf_worker *worker, const pxf_shape *input, pxf_error *error);
+/* Frees its images and scratch memory. */
+void pxf_worker_rest(pxf_worker *worker);
+void pxf_worker_close(pxf_worker *worker);
+
+/* For worker.c. Takes the reader's page to the writer's, by the chosen plan: in one piece if that fits, else in strips.
+ */
+pxf_status pxf_worker_run_page(pxf_worker *worker, pxf_reader *reader, pxf_writer *writer, pxf_error *error);
+
+/* Adds the time since `*mark` to `*total`, and moves the mark. */
+static inline void pxf_charge(double *total, double *mark) {
+    const double now = pxf_now_ms();
+    *total += now - *mark;
+    *mark = now;
+}
+
+#endif

@@ -1,0 +1,115 @@
+"""Images that do not fit under --memory."""
+
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from driver import assert_pixels, call, fail, json_lines, names_in, pixels, succeed
+from PIL import Image
+
+# Point stages on f32 make the one piece much larger than its file.
+WIDENED = "convert f32 | rgb | {} | gray | convert u8"
+
+
+@pytest.fixture(scope="module")
+def scene():
+    y, x = np.mgrid[:1500, :2001]
+    return ((x // 3 + y // 2) % 200 + np.random.default_rng(3).integers(0, 56, x.shape)).astype(np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def scene_file(scratch_folder, scene):
+    Image.fromarray(scene).save("scene.pgm")
+
+
+def needed(done):
+    return int(re.search(r"it needs (\d+)M of memory", done.stderr)[1])
+
+
+def least_memory(pipeline, file="scene.pgm", out="out.pgm"):
+    """In mebibytes, from the refusal."""
+    return needed(fail(1, "but the limit is 1M", "run", pipeline, file, "-o", out, "--memory", "1M"))
+
+
+def run_capped(pipeline, *words, **keywords):
+    """Under a limit that the 36 MB of one widened image are far beyond."""
+    return succeed("run", pipeline, *words, "--memory", f"{least_memory(pipeline) + 8}M", **keywords)
+
+
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        WIDENED.format("gaussian 3 | median 3"),
+        WIDENED.format("gaussian 2 border=wrap | dilate 5 | gaussian 1 border=wrap"),
+        WIDENED.format("sub (gaussian 4) offset=0.5 | resize 1200x1777"),
+        WIDENED.format("gaussian 1 | stretch | gaussian 1 | equalize"),
+        WIDENED.format("gaussian 1 | gaussian 1") + " | otsu",
+        WIDENED.format("gaussian 1 | gaussian 1 | fit 300x300 | rotate 90 | lowpass 0.1"),
+    ],
+)
+@pytest.mark.parametrize("source", ["scene.pgm", "-"])
+def test_strips_give_the_bytes_of_one_piece(pipeline, source):
+    whole = succeed("run", pipeline, "scene.pgm", "-o", "whole.pgm", "--json")
+    assert least_memory(pipeline) + 8 < least_memory("") + 36
+    cut = run_capped(pipeline, source, "-o", "out.pgm", "--json", input=Path("scene.pgm").read_bytes())
+    assert Path("out.pgm").read_bytes() == Path("whole.pgm").read_bytes()
+    assert json_lines(cut)[0]["values"] == json_lines(whole)[0]["values"]
+
+
+@pytest.mark.parametrize("extension", ["png", "tif", "bmp"])
+def test_each_format_streams_in_and_out(need_format, scene, extension):
+    need_format(extension)
+    pipeline = WIDENED.format("dilate 1x3 border=wrap | dilate 1x3 border=wrap")
+    Image.fromarray(scene).save(f"scene.{extension}")
+    limit = least_memory(pipeline, f"scene.{extension}", f"out.{extension}") + 4
+    succeed("run", pipeline, f"scene.{extension}", "-o", f"out.{extension}", "--memory", f"{limit}M")
+    assert_pixels(f"out.{extension}", np.max([np.roll(scene, rows, axis=0) for rows in range(-2, 3)], axis=0))
+
+
+def test_what_needs_the_whole_image_says_how_much(scene):
+    pipeline = "convert f32 | rgb | gaussian 1 | rotate 90 | gray | convert u8"
+    words = ["run", pipeline, "scene.pgm", "-o", "out.pgm", "--memory"]
+    done = fail(1, "needs the whole image", *words, f"{least_memory('') + 4}M")
+    assert "scene.pgm: " in done.stderr and "rotate 90" in done.stderr
+    succeed(*words, f"{needed(done)}M")
+    assert pixels("out.pgm").shape == scene.T.shape
+
+
+def test_a_progressive_file_says_how_much_it_needs(scene):
+    Image.fromarray(scene).save("scene.jpg", progressive=True)
+    done = fail(1, "progressive", "run", "", "scene.jpg", "-o", "out.pgm", "--memory", "1M")
+    succeed("run", "", "scene.jpg", "-o", "out.pgm", "--memory", f"{needed(done)}M")
+    assert_pixels("out.pgm", pixels("scene.jpg"))
+
+
+def test_damage_below_a_crop_is_found():
+    pipeline = WIDENED.format("gaussian 1 | gaussian 1 | crop 0 0 2001 100")
+    Image.open("scene.pgm").save("cut.png")
+    Path("cut.png").write_bytes(Path("cut.png").read_bytes()[:-9000])
+    limit = f"{least_memory(pipeline) + 8}M"
+    fail(1, "cut.png: ", "run", pipeline, "cut.png", "-o", "out.pgm", "--memory", limit)
+
+
+def test_a_file_that_needs_all_the_memory_has_its_turn(scene):
+    pipeline = "convert f32 | rgb | gaussian 1 | rotate 180 | gray | convert u8"
+    Path("all").mkdir()
+    for name in "abde":
+        shutil.copy("gray.png", f"all/{name}.png")
+    shutil.copy("scene.pgm", "all/c.pgm")
+    limit = f"{least_memory(pipeline) + 4}M"
+    done = succeed("run", pipeline, "all", "-o", "out", "--memory", limit, "--json")
+    assert [line["input"] for line in json_lines(done)] == [f"all/{name}" for name in names_in("all")]
+    succeed("run", pipeline, "scene.pgm", "-o", "whole.pgm")
+    assert_pixels("out/c.pgm", pixels("whole.pgm"))
+
+
+@pytest.mark.parametrize("size", ["64M", "0.5g", "100000000", "90MiB", "1TB", "99000K"])
+def test_sizes(size):
+    assert "--memory" not in call("run", "", "gray.png", "-o", "out.png", "--memory", size).stderr
+
+
+@pytest.mark.parametrize("size", ["0", "M", "-1G", "1e9", "2X", "1.5.2G", "inf", "64 M", "99999999T"])
+def test_wrong_sizes(size):
+    fail(2, f"not '{size}'", "run", "", "gray.png", "-o", "out.png", f"--memory={size}")
