@@ -97,7 +97,7 @@ static exit_status add_folder(walk w, const char *folder) {
 
 exit_status list_inputs(const arguments *given, job_list *list) {
     walk w = {list, given->values[OPTION_RECURSIVE] != NULL, .inner_at = 0};
-    char *results = output_folder(given->values[OPTION_OUTPUT]);
+    char *results = output_folder(w.recursive ? given->values[OPTION_OUTPUT] : "");
     if (!results)
         return out_of_memory();
     if (stat(results, &w.results) != 0)

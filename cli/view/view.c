@@ -109,7 +109,7 @@ static exit_status find_files(const setup *ready, job_list *list) {
     }
     if (given->values[OPTION_FORMAT])
         return usage_error("--format is the sheet's, and needs -o");
-    return list_inputs(given->operands + 1, given->operand_count - 1, list);
+    return list_inputs(given, list);
 }
 
 static exit_status view_files(const setup *ready, const job_list *list) {

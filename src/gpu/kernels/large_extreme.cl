@@ -150,8 +150,9 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     fill_tables(&tables, a, constants, &t);
     BARRIER();
 
-    /* Threads past the row's end only keep step. */
+    /* Threads past the row's end only keep step, and 32 of them together do nothing at all. */
     const int x = THREAD * RUN < t.width + w->width - 1 ? THREAD * RUN : 0;
+    const bool has_work = THREAD / 32 * 32 * RUN < t.width + w->width - 1;
     GLOBAL const u8 *column = source + t.source_at + (t.x + x) * SAMPLE_SIZE;
     patch result = {{0}}, above, below;
     u32 next_above[RUN_WORDS], next_below[RUN_WORDS];
@@ -171,7 +172,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     int number = 0, ends_at = THREAD * 16;
     NO_UNROLL
     do {
-        const u32 step = tables.steps[number];
+        const u32 step = has_work ? tables.steps[number] : 0;
         if (step & WIDENS)
             widen(result, (LOCAL const uint4 *)((LOCAL const u8 *)memory + ends_at));
         if (step > WIDENS) {
