@@ -79,16 +79,17 @@ static colour colour_at(const painter *from, int64_t pixel, int x, int y) {
 
 static pxf_status paint(const canvas *layer, const painter *from, const axis *across, const axis *down,
                         pxf_error *error) {
-    int64_t *columns = malloc((size_t)layer->width * sizeof *columns);
+    const int width = layer->width;
+    int64_t *columns = malloc((size_t)width * sizeof *columns);
     if (!columns)
         return fail_for_memory(error);
-    for (int x = 0; x < layer->width; x++)
+    for (int x = 0; x < width; x++)
         columns[x] = pixel_under(across, across->reduced_count, x);
     const pxf_shape *shape = &from->image->shape;
     for (int y = 0; y < layer->height; y++) {
         const int64_t row = pixel_under(down, down->reduced_count, y);
-        colour *line = layer->pixels + (ptrdiff_t)y * layer->width;
-        for (int x = 0; row >= 0 && x < layer->width; x++)
+        colour *line = layer->pixels + (ptrdiff_t)y * width;
+        for (int x = 0; row >= 0 && x < width; x++)
             if (columns[x] >= 0)
                 line[x] = colour_at(from, from->first + (row * shape->width + columns[x]) * shape->channels, x, y);
     }

@@ -57,7 +57,7 @@ static inline int32_t colour_count(const pxf_shape *shape) {
 }
 
 static inline float white_of(pxf_type type) {
-    return type == PXF_U8 ? 255 : type == PXF_U16 ? 65535 : 1;
+    return type == PXF_U8 ? 255.0f : type == PXF_U16 ? 65535.0f : 1.0f;
 }
 
 /* `index` counts samples from the start of a gapless image. */

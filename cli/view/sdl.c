@@ -12,8 +12,8 @@ static bool find(void *library, const char *name, void *call) {
 pxf_status load_sdl(sdl_calls *sdl, pxf_error *error) {
     void *library = dlopen("libSDL2-2.0.so.0", RTLD_NOW | RTLD_LOCAL);
     bool found = library;
-#define FIND(name) found = found && find(library, "SDL_" #name, (void *)&sdl->name);
-    SDL_CALLS(FIND)
+#define FIND(name) found = found && find(library, "SDL_" #name, (void *)&sdl->name)
+    SDL_CALLS(FIND);
     if (found)
         return PXF_OK;
     *error = (pxf_error){.status = PXF_ERROR_DEVICE};

@@ -7,16 +7,27 @@
 
 #include "support.h"
 
-#define SDL_CALLS(CALL)                                                                                                \
-    CALL(ConvertPixels)                                                                                                \
-    CALL(CreateWindow)                                                                                                 \
-    CALL(DestroyWindow) CALL(GetCurrentVideoDriver) CALL(GetDisplayUsableBounds) CALL(GetError) CALL(GetWindowSurface) \
-        CALL(Init) CALL(PollEvent) CALL(Quit) CALL(SetHint) CALL(SetWindowMinimumSize) CALL(SetWindowTitle)            \
-            CALL(StopTextInput) CALL(UpdateWindowSurface) CALL(WaitEventTimeout)
+#define SDL_CALLS(CALL)           \
+    CALL(ConvertPixels);          \
+    CALL(CreateWindow);           \
+    CALL(DestroyWindow);          \
+    CALL(GetCurrentVideoDriver);  \
+    CALL(GetDisplayUsableBounds); \
+    CALL(GetError);               \
+    CALL(GetWindowSurface);       \
+    CALL(Init);                   \
+    CALL(PollEvent);              \
+    CALL(Quit);                   \
+    CALL(SetHint);                \
+    CALL(SetWindowMinimumSize);   \
+    CALL(SetWindowTitle);         \
+    CALL(StopTextInput);          \
+    CALL(UpdateWindowSurface);    \
+    CALL(WaitEventTimeout)
 
 typedef struct sdl_calls {
-#define DECLARE(name) __typeof__(SDL_##name) *(name);
-    SDL_CALLS(DECLARE)
+#define DECLARE(name) __typeof__(SDL_##name) *(name)
+    SDL_CALLS(DECLARE);
 #undef DECLARE
 } sdl_calls;
 

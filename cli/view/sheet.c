@@ -9,7 +9,7 @@ enum {
     LEAST_PANEL_WIDTH = 440, /* for the caption */
     SMALL_SIDE = 400,
     MOST_WIDTH = 3200,
-    MOST_HEIGHT = 2400,
+    MOST_HEIGHT = 2000,
     MOST_PIPELINE_LINES = 8
 };
 
