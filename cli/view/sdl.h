@@ -26,7 +26,7 @@
     CALL(WaitEventTimeout)
 
 typedef struct sdl_calls {
-#define DECLARE(name) __typeof__(SDL_##name) *(name)
+#define DECLARE(name) __typeof__ (&SDL_##name)(name)
     SDL_CALLS(DECLARE);
 #undef DECLARE
 } sdl_calls;
