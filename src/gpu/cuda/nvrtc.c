@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +51,9 @@ static bool try_library(const char *path) {
     /* NVRTC opens its built-ins by name, which fails outside the loader's path unless they are loaded already. */
     int major = 0, minor = 0;
     char builtins[PATH_MAX];
+    const struct link_map *found = NULL;
+    if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&found) == 0)
+        path = found->l_name;
     const char *slash = strrchr(path, '/');
     nvrtc.nvrtcVersion(&major, &minor);
     if (slash && snprintf(builtins, sizeof builtins, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - path), path,
