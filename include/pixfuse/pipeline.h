@@ -13,6 +13,9 @@ typedef struct pxf_pipeline pxf_pipeline;
 /* Parses "gray | gamma 0.4 | gaussian 2". A line break also separates stages, and # starts a comment. The empty text
  * is the pipeline that copies. Numbers are read the same way in every locale. */
 PXF_API pxf_status pxf_pipeline_parse(const char *text, pxf_pipeline **pipeline, pxf_error *error);
+/* The same, with `count` host images in place of files: where load or fftmask names names[i], it copies images[i]. */
+PXF_API pxf_status pxf_pipeline_parse_with_images(const char *text, const char *const *names, const pxf_image *images,
+                                                  size_t count, pxf_pipeline **pipeline, pxf_error *error);
 /* Parses the text in a file. Messages name the file and the line, and files that it names are found beside it. */
 PXF_API pxf_status pxf_pipeline_load(const char *path, pxf_pipeline **pipeline, pxf_error *error);
 /* The text that was parsed, which pxf_error.offset refers to. Stages added by calls are not in it. */

@@ -11,7 +11,7 @@ enum {
     MOST_VALUES_SHOWN = 9
 };
 
-static bool takes_image(const pxf_arg *arg) {
+bool pxf_arg_takes_image(const pxf_arg *arg) {
     return arg->kind == PXF_ARG_PICTURE || arg->kind == PXF_ARG_IMAGE;
 }
 
@@ -106,7 +106,7 @@ pxf_status pxf_value_set(const pxf_arg *arg, const double *numbers, size_t rows,
                          pxf_error *error) {
     PXF_TRY(pxf_matrix_check_size(rows, columns, error));
     value->given = true;
-    if (arg->kind == PXF_ARG_CHOICE || takes_image(arg))
+    if (arg->kind == PXF_ARG_CHOICE || pxf_arg_takes_image(arg))
         return refuse(arg, "a number", error);
     if (takes_matrix(arg))
         return set_matrix(arg, numbers, rows, columns, &value->matrix, error);
@@ -130,7 +130,7 @@ pxf_status pxf_value_set_image(const pxf_arg *arg, const pxf_image *image, pxf_v
     value->given = true;
     if (arg->kind == PXF_ARG_OPERAND)
         return append_loaded(arg, image, value, error);
-    if (!takes_image(arg))
+    if (!pxf_arg_takes_image(arg))
         return refuse(arg, "an image", error);
     if (arg->kind == PXF_ARG_IMAGE)
         return pxf_image_duplicate(image, &value->image, error);
@@ -205,7 +205,7 @@ pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const char *besid
         return parse_choice(arg, *word, value, error);
     if (takes_matrix(arg))
         return parse_matrix(arg, word, beside, value, error);
-    if (takes_image(arg))
+    if (pxf_arg_takes_image(arg))
         return load_file(arg, *word, beside, value, error);
     return parse_numbers(arg, *word, value, error);
 }

@@ -5,6 +5,8 @@
 #include "core/text.h"
 #include "ops/op.h"
 
+bool pxf_arg_takes_image(const pxf_arg *arg);
+
 /* These add to the values of an argument that repeats, and otherwise expect a `value` that is not given yet. Release it
  * whether or not they succeed. */
 

@@ -7,9 +7,16 @@
 #include "ops/pipeline.h"
 #include "ops/text_file.h"
 
+typedef struct named_images {
+    const char *const *names;
+    const pxf_image *images;
+    size_t count;
+} named_images;
+
 typedef struct parser {
     const char *start; /* what spans count from, or NULL where the text is not a pipeline's own */
     const char *path;  /* of the text, or NULL */
+    named_images given;
     const char *rest;
     pxf_token token;
     pxf_stage *stage; /* the innermost one whose arguments are being read, or NULL */
@@ -93,6 +100,14 @@ static pxf_status parse_operand(parser *text, const pxf_arg *arg, pxf_value *val
     return PXF_OK;
 }
 
+/* NULL unless the word stands for one of the caller's images. */
+static const pxf_image *find_image(const named_images *given, const pxf_arg *arg, pxf_word word) {
+    for (size_t i = 0; pxf_arg_takes_image(arg) && i < given->count; i++)
+        if (strlen(given->names[i]) == word.length && memcmp(given->names[i], word.chars, word.length) == 0)
+            return &given->images[i];
+    return NULL;
+}
+
 static pxf_status parse_value(parser *text, const pxf_arg *arg, pxf_word word, pxf_value *value) {
     value->span = span_of(text, text->token.whole);
     if (text->token.kind == PXF_TOKEN_OPEN)
@@ -100,7 +115,9 @@ static pxf_status parse_value(parser *text, const pxf_arg *arg, pxf_word word, p
     if (*text->rest == '(')
         return pxf_fail_at(text->error, span_of(text, (pxf_word){text->rest, 1}),
                            "an operand needs a space before it, and a file's name with parentheses needs quotes");
-    const pxf_status status = pxf_value_parse(arg, &word, text->path, value, text->error);
+    const pxf_image *image = find_image(&text->given, arg, word);
+    const pxf_status status = image ? pxf_value_set_image(arg, image, value, text->error)
+                                    : pxf_value_parse(arg, &word, text->path, value, text->error);
     return pxf_error_at(text->error, span_of(text, word), status);
 }
 
@@ -186,21 +203,24 @@ pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, pxf_value *va
     }
 }
 
-static pxf_status fill_pipeline(pxf_pipeline *pipeline, const char *text, const char *path, pxf_error *error) {
+static pxf_status fill_pipeline(pxf_pipeline *pipeline, const char *text, const char *path, named_images given,
+                                pxf_error *error) {
     pipeline->text = strdup(text);
     pipeline->path = path ? strdup(path) : NULL;
     if (!pipeline->text || (path && !pipeline->path))
         return pxf_fail_memory(error, "a pipeline");
-    parser reader = {.start = pipeline->text, .path = pipeline->path, .rest = pipeline->text, .error = error};
+    parser reader = {
+        .start = pipeline->text, .path = pipeline->path, .given = given, .rest = pipeline->text, .error = error};
     const pxf_status status = parse_stages(&reader, pipeline);
     return pxf_pipeline_blame(pipeline, reader.stage, status, error);
 }
 
-static pxf_status create_pipeline(const char *text, const char *path, pxf_pipeline **pipeline, pxf_error *error) {
+static pxf_status create_pipeline(const char *text, const char *path, named_images given, pxf_pipeline **pipeline,
+                                  pxf_error *error) {
     pxf_pipeline *created = calloc(1, sizeof *created);
     if (!created)
         return pxf_fail_memory(error, "a pipeline");
-    const pxf_status status = fill_pipeline(created, text, path, error);
+    const pxf_status status = fill_pipeline(created, text, path, given, error);
     if (status == PXF_OK)
         *pipeline = created;
     else
@@ -208,14 +228,22 @@ static pxf_status create_pipeline(const char *text, const char *path, pxf_pipeli
     return status;
 }
 
-pxf_status pxf_pipeline_parse(const char *text, pxf_pipeline **pipeline, pxf_error *error) {
+pxf_status pxf_pipeline_parse_with_images(const char *text, const char *const *names, const pxf_image *images,
+                                          size_t count, pxf_pipeline **pipeline, pxf_error *error) {
     if (pipeline)
         *pipeline = NULL;
-    if (!text || !pipeline)
+    bool complete = text && pipeline;
+    for (size_t i = 0; i < count; i++)
+        complete = complete && images && names && names[i];
+    if (!complete)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_pipeline_parse was given NULL");
     if (strlen(text) > PXF_MAX_TEXT_BYTES)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "the pipeline is larger than the limit of %d MiB", PXF_MAX_TEXT_MIB);
-    return create_pipeline(text, NULL, pipeline, error);
+    return create_pipeline(text, NULL, (named_images){names, images, count}, pipeline, error);
+}
+
+pxf_status pxf_pipeline_parse(const char *text, pxf_pipeline **pipeline, pxf_error *error) {
+    return pxf_pipeline_parse_with_images(text, NULL, NULL, 0, pipeline, error);
 }
 
 pxf_status pxf_pipeline_load(const char *path, pxf_pipeline **pipeline, pxf_error *error) {
@@ -225,7 +253,7 @@ pxf_status pxf_pipeline_load(const char *path, pxf_pipeline **pipeline, pxf_erro
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_pipeline_load was given NULL");
     char *text;
     PXF_TRY(pxf_text_file_read(path, &text, error));
-    const pxf_status status = create_pipeline(text, path, pipeline, error);
+    const pxf_status status = create_pipeline(text, path, (named_images){0}, pipeline, error);
     free(text);
     return status;
 }

@@ -136,6 +136,15 @@ void pxf_counter_map(pxf_counter *counter, const pxf_image *part, const pxf_imag
     }
 }
 
+pxf_range *pxf_counter_range_of(pxf_counter *counter, int32_t plane) {
+    return &counter->curves[plane].decision.range;
+}
+
+pxf_index *pxf_counter_totals(pxf_counter *counter) {
+    add_up_recent(counter);
+    return counter->totals;
+}
+
 void pxf_counter_levels(const pxf_counter *counter, float *levels) {
     for (int32_t c = 0; c < counter->planes; c++)
         levels[c] = counter->curves[c].decision.level;

@@ -4,6 +4,7 @@
 #define PXF_RUN_STRIPS_COUNTER_H
 
 #include "ops/histogram.h"
+#include "ops/histogram_math.h"
 
 typedef struct pxf_counter pxf_counter;
 
@@ -15,6 +16,9 @@ void pxf_counter_range(pxf_counter *counter, const pxf_image *part);
 void pxf_counter_count(pxf_counter *counter, const pxf_image *part);
 void pxf_counter_decide(pxf_counter *counter);
 void pxf_counter_map(pxf_counter *counter, const pxf_image *part, const pxf_image *result);
+/* Each plane's range and then the counts of all planes' bins, for parts that different counters see. */
+pxf_range *pxf_counter_range_of(pxf_counter *counter, int32_t plane);
+pxf_index *pxf_counter_totals(pxf_counter *counter);
 /* Otsu's, for each channel. */
 void pxf_counter_levels(const pxf_counter *counter, float *levels);
 
