@@ -7,6 +7,7 @@ project(pixfuse VERSION ${version} LANGUAGES C)
 
 option(PIXFUSE_TESTS "Build the tests (needs cmocka)" OFF)
 option(PIXFUSE_FUZZ "Build the fuzzers and nothing else (needs clang)" OFF)
+option(PIXFUSE_PYTHON "Build the Python extension (pip does this; needs the headers of Python 3.11)" OFF)
 option(PIXFUSE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -49,6 +50,9 @@ endforeach()
 set_target_properties(pixfuse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_subdirectory(cli)
+if(PIXFUSE_PYTHON)
+  add_subdirectory(python)
+endif()
 if(NOT SKBUILD)
   include(cmake/install.cmake)
 endif()

@@ -35,7 +35,7 @@ function(pixfuse_optional_codec name header word)
   target_sources(pixfuse_objects PRIVATE ${ARGN})
   target_include_directories(pixfuse_objects SYSTEM PRIVATE ${PIXFUSE_${name}_INCLUDE_DIR})
   set_property(SOURCE format.c ${ARGN} TARGET_DIRECTORY pixfuse_objects APPEND
-               PROPERTY COMPILE_DEFINITIONS PXF_LIB${name}="${soname}")
+               PROPERTY COMPILE_DEFINITIONS PXF_LIB${name}="${PIXFUSE_CODEC_PREFIX}${soname}")
 endfunction()
 
 pixfuse_optional_codec(TIFF tiffio.h TIFFClientOpenExt

@@ -1,0 +1,23 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+
+add_library(pixfuse_python MODULE native/arrays.c native/devices.c native/files.c native/handles.c native/module.c
+                                  native/parts.c native/pipelines.c native/plans.c)
+target_compile_definitions(pixfuse_python PRIVATE Py_LIMITED_API=0x030B0000)
+target_link_libraries(pixfuse_python PRIVATE pixfuse_static Python::Module Threads::Threads)
+# The module's copy of the library must not meet another in the same process.
+target_link_options(pixfuse_python PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(pixfuse_python PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so)
+
+if(SKBUILD)
+  find_program(PIXFUSE_PATCHELF patchelf REQUIRED)
+  set(loaded_codecs "")
+  foreach(name TIFF WEBP)
+    if(PIXFUSE_HAS_${name})
+      list(APPEND loaded_codecs ${PIXFUSE_${name}_LIBRARY})
+    endif()
+  endforeach()
+  install(PROGRAMS $<TARGET_FILE:pixfuse_python> $<TARGET_FILE:pixfuse_command> DESTINATION pixfuse COMPONENT python)
+  install(FILES _pixfuse_command.py DESTINATION . COMPONENT python)
+  configure_file(bundle_codecs.cmake.in bundle_codecs.cmake @ONLY)
+  install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/bundle_codecs.cmake COMPONENT python)
+endif()

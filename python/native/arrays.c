@@ -1,0 +1,210 @@
+/* From Python's arrays to images, without a copy. */
+#include "module.h"
+
+#include <string.h>
+
+#include "dlpack.h"
+
+enum {
+    MAX_RANK = 4
+};
+
+typedef struct axes {
+    int32_t rank;
+    int64_t lengths[MAX_RANK], strides[MAX_RANK];
+} axes;
+
+static bool fail(PyObject *type, const char *message) {
+    PyErr_SetString(type, message);
+    return false;
+}
+
+static bool fail_type(void) {
+    return fail(PyExc_TypeError, "the samples must be uint8, uint16 or float32, in this machine's byte order");
+}
+
+static bool fail_read_only(void) {
+    return fail(PyExc_ValueError, "out is read-only");
+}
+
+static bool set_rank(int rank, axes *found) {
+    found->rank = rank;
+    if (rank < 2 || rank > MAX_RANK)
+        PyErr_Format(PyExc_ValueError, "an image has 2, 3 or 4 axes, not %d", rank);
+    return rank >= 2 && rank <= MAX_RANK;
+}
+
+/* Wrapping around is harmless: the library refuses the lengths that could. */
+static int64_t times(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a * (uint64_t)b);
+}
+
+static void pack_strides(axes *found, int64_t size) {
+    for (int32_t i = found->rank - 1; i >= 0; i--) {
+        found->strides[i] = size;
+        size = times(size, found->lengths[i]);
+    }
+}
+
+static bool read_format(const char *format, pxf_type *type) {
+    static const char *const codes[] = {[PXF_U8] = "B", [PXF_U16] = "H", [PXF_F32] = "f"};
+    const char own_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
+    format += *format == '@' || *format == '=' || *format == own_order;
+    for (*type = PXF_U8; *type <= PXF_F32; ++*type)
+        if (strcmp(format, codes[*type]) == 0)
+            return true;
+    return fail_type();
+}
+
+static bool read_buffer(PyObject *exporter, bool writable, pxf_py_array *array, axes *found) {
+    const Py_buffer *buffer = &array->buffer;
+    if (PyObject_GetBuffer(exporter, &array->buffer, PyBUF_RECORDS_RO) != 0 ||
+        !read_format(buffer->format ? buffer->format : "B", &array->image.shape.type) || !set_rank(buffer->ndim, found))
+        return false;
+    array->image.data = buffer->buf;
+    for (int32_t i = 0; i < found->rank; i++) {
+        found->lengths[i] = buffer->shape[i];
+        found->strides[i] = buffer->strides ? buffer->strides[i] : 0;
+    }
+    if (!buffer->strides)
+        pack_strides(found, buffer->itemsize);
+    return !(writable && buffer->readonly) || fail_read_only();
+}
+
+static bool read_tensor(const dlpack_tensor *tensor, pxf_py_array *array, axes *found) {
+    pxf_image *image = &array->image;
+    if (tensor->device_type == DLPACK_CUDA || tensor->device_type == DLPACK_CUDA_MANAGED) {
+        image->memory = PXF_MEMORY_CUDA;
+        array->gpu = tensor->device_number;
+    } else if (tensor->device_type != DLPACK_HOST && tensor->device_type != DLPACK_CUDA_PINNED_HOST) {
+        return fail(PyExc_TypeError, "the array must be in host memory or on a CUDA device");
+    }
+    image->shape.type = tensor->type_code == DLPACK_FLOAT ? PXF_F32 : tensor->bits == 8 ? PXF_U8 : PXF_U16;
+    const int64_t size = (int64_t)pxf_type_size(image->shape.type);
+    if ((tensor->type_code != DLPACK_FLOAT && tensor->type_code != DLPACK_UNSIGNED) || tensor->bits != 8 * size ||
+        tensor->lanes != 1)
+        return fail_type();
+    if (!set_rank(tensor->rank, found))
+        return false;
+    image->data = (void *)((uintptr_t)tensor->data + tensor->byte_offset);
+    for (int32_t i = 0; i < found->rank; i++) {
+        found->lengths[i] = tensor->lengths[i];
+        found->strides[i] = tensor->steps ? times(tensor->steps[i], size) : 0;
+    }
+    if (!tensor->steps)
+        pack_strides(found, size);
+    return true;
+}
+
+/* The capsule is only looked into, so it frees the tensor itself when it goes. */
+static bool read_capsule(PyObject *capsule, bool writable, pxf_py_array *array, axes *found) {
+    if (PyCapsule_IsValid(capsule, "dltensor"))
+        return read_tensor(PyCapsule_GetPointer(capsule, "dltensor"), array, found);
+    if (!PyCapsule_IsValid(capsule, "dltensor_versioned"))
+        return fail(PyExc_TypeError, "__dlpack__ gave a capsule that holds no tensor, or one that has been used");
+    const dlpack_versioned *managed = PyCapsule_GetPointer(capsule, "dltensor_versioned");
+    if (managed->major != 1)
+        return fail(PyExc_TypeError, "__dlpack__ gave a major version of DLPack other than 1");
+    if (writable && managed->flags & (DLPACK_READ_ONLY | DLPACK_COPIED))
+        return fail_read_only();
+    return read_tensor(&managed->tensor, array, found);
+}
+
+static bool choose_layout(const char *given, int32_t rank, const char **layout) {
+    static const char *const layouts[] = {"hw", "hwc", "nhwc", "chw", "nhw", "nchw"};
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+        *layout = layouts[i];
+        if (strlen(*layout) == (size_t)rank && (!given || strcmp(given, *layout) == 0))
+            return true;
+    }
+    PyErr_Format(PyExc_ValueError, "the layout of an array with %d axes is %s, not '%.20s'", rank,
+                 rank == 2   ? "hw"
+                 : rank == 3 ? "hwc, chw or nhw"
+                             : "nhwc or nchw",
+                 given);
+    return false;
+}
+
+static int64_t take_axis(const axes *found, const char *layout, char name, int64_t *stride) {
+    const char *at = strchr(layout, name);
+    *stride = at ? found->strides[at - layout] : 0;
+    return at ? found->lengths[at - layout] : 1;
+}
+
+static bool set_alpha(PyObject *alpha, pxf_shape *shape) {
+    shape->has_alpha = alpha != Py_None;
+    shape->alpha = 0;
+    if (!shape->has_alpha)
+        return true;
+    if (PyBool_Check(alpha) || !PyIndex_Check(alpha))
+        return fail(PyExc_TypeError, "alpha must be the index of a channel");
+    const Py_ssize_t index = PyNumber_AsSsize_t(alpha, NULL);
+    if (index < -shape->channels || index >= shape->channels)
+        PyErr_Format(PyExc_ValueError, "alpha is %zd, but the image has %d channels", index, shape->channels);
+    shape->alpha = (int32_t)(index < 0 ? index + shape->channels : index);
+    return !PyErr_Occurred();
+}
+
+/* An axis of length 1 may have any stride, or be missing. The fast paths look for the strides of a gapless image. */
+static void tidy_strides(pxf_image *image) {
+    const pxf_shape *shape = &image->shape;
+    if (shape->channels == 1)
+        image->stride_channel = (int64_t)pxf_type_size(shape->type);
+    if (shape->width == 1)
+        image->stride_x = times((int64_t)pxf_type_size(shape->type), shape->channels);
+    if (shape->height == 1)
+        image->stride_y = times(image->stride_x, shape->width);
+    if (shape->batch == 1)
+        image->stride_batch = times(image->stride_y, shape->height);
+}
+
+bool pxf_py_acquire(PyObject *triple, bool writable, pxf_py_array *array) {
+    PyObject *exporter, *alpha;
+    const char *layout;
+    axes found = {0};
+    array->gpu = -1;
+    if (!PyArg_ParseTuple(triple, "OzO;the layout must be a string", &exporter, &layout, &alpha) ||
+        !(PyCapsule_CheckExact(exporter) ? read_capsule : read_buffer)(exporter, writable, array, &found) ||
+        !choose_layout(layout, found.rank, &array->layout))
+        return false;
+    pxf_image *image = &array->image;
+    image->shape.batch = take_axis(&found, array->layout, 'n', &image->stride_batch);
+    image->shape.height = take_axis(&found, array->layout, 'h', &image->stride_y);
+    image->shape.width = take_axis(&found, array->layout, 'w', &image->stride_x);
+    const int64_t channels = take_axis(&found, array->layout, 'c', &image->stride_channel);
+    image->shape.channels = (int32_t)(channels < INT32_MAX ? channels : INT32_MAX);
+    tidy_strides(image);
+    return set_alpha(alpha, &image->shape);
+}
+
+void pxf_py_release(pxf_py_array *array) {
+    PyBuffer_Release(&array->buffer);
+}
+
+PyObject *pxf_py_shape_tuple(const pxf_shape *shape) {
+    return Py_BuildValue("(LLLiiN)", (long long)shape->batch, (long long)shape->height, (long long)shape->width,
+                         shape->channels, (int)shape->type,
+                         shape->has_alpha ? PyLong_FromLong(shape->alpha) : Py_NewRef(Py_None));
+}
+
+int pxf_py_to_shape(PyObject *tuple, void *shape) {
+    long long batch, height, width;
+    int channels, type;
+    PyObject *alpha;
+    if (!PyArg_ParseTuple(tuple, "LLLiiO", &batch, &height, &width, &channels, &type, &alpha))
+        return 0;
+    *(pxf_shape *)shape = (pxf_shape){width, height, batch, channels, .type = (pxf_type)type};
+    return set_alpha(alpha, shape);
+}
+
+static PyObject *describe(PyObject *module, PyObject *triple) {
+    (void)module;
+    pxf_py_array array = {0};
+    PyObject *found = pxf_py_acquire(triple, false, &array)
+                          ? Py_BuildValue("(Nsi)", pxf_py_shape_tuple(&array.image.shape), array.layout, array.gpu)
+                          : NULL;
+    pxf_py_release(&array);
+    return found;
+}
+
+PyMethodDef pxf_py_array_functions[] = {{"describe", describe, METH_O, NULL}, {0}};

@@ -1,0 +1,82 @@
+/* The module pixfuse._native, and its exceptions. */
+#include "module.h"
+
+#include <string.h>
+
+PyObject *pxf_py_device_error;
+static PyObject *pipeline_error;
+
+static PyObject *exception_type(pxf_status status) {
+    switch (status) {
+    case PXF_ERROR_PIPELINE:
+        return pipeline_error;
+    case PXF_ERROR_FILE:
+        return PyExc_OSError;
+    case PXF_ERROR_DEVICE:
+        return pxf_py_device_error;
+    case PXF_ERROR_MEMORY:
+        return PyExc_MemoryError;
+    default:
+        return PyExc_ValueError;
+    }
+}
+
+static bool set_word(PyObject *exception, const pxf_error *error) {
+    PyObject *span = Py_BuildValue("(ii)", error->offset, error->offset + error->length);
+    const bool done = span && PyObject_SetAttrString(exception, "span", span) == 0;
+    Py_XDECREF(span);
+    return done;
+}
+
+PyObject *pxf_py_raise(const pxf_error *error) {
+    /* A path in it need not be UTF-8. */
+    PyObject *message = PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace");
+    PyObject *type = exception_type(error->status);
+    PyObject *exception = message ? PyObject_CallFunctionObjArgs(type, message, NULL) : NULL;
+    if (exception && (type != pipeline_error || error->length == 0 || set_word(exception, error)))
+        PyErr_SetObject(type, exception);
+    Py_XDECREF(exception);
+    Py_XDECREF(message);
+    return NULL;
+}
+
+PyObject *pxf_py_none_or_raise(pxf_status status, const pxf_error *error) {
+    return status == PXF_OK ? Py_NewRef(Py_None) : pxf_py_raise(error);
+}
+
+void pxf_py_append(PyObject **list, PyObject *item) {
+    if (!item || PyList_Append(*list, item) != 0)
+        Py_CLEAR(*list);
+    Py_XDECREF(item);
+}
+
+static bool fill_module(PyObject *module) {
+    PyMethodDef *const tables[] = {pxf_py_array_functions, pxf_py_device_functions,   pxf_py_file_functions,
+                                   pxf_py_part_functions,  pxf_py_pipeline_functions, pxf_py_plan_functions};
+    for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
+        if (PyModule_AddFunctions(module, tables[i]) != 0)
+            return false;
+    pipeline_error = PyErr_NewExceptionWithDoc(
+        "pixfuse.PipelineError",
+        "The pipeline is wrong, in itself or for this image.\n\n"
+        "`span` is None, or the start and end of the offending word among the UTF-8 bytes of its text.",
+        PyExc_ValueError, NULL);
+    if (!pipeline_error || PyObject_SetAttrString(pipeline_error, "span", Py_None) != 0)
+        return false;
+    pxf_py_device_error = PyErr_NewExceptionWithDoc("pixfuse.DeviceError",
+                                                    "A device is missing, has failed, or cannot do what was asked.",
+                                                    PyExc_RuntimeError, NULL);
+    return pxf_py_device_error && PyModule_AddObjectRef(module, "PipelineError", pipeline_error) == 0 &&
+           PyModule_AddObjectRef(module, "DeviceError", pxf_py_device_error) == 0 &&
+           PyModule_AddStringConstant(module, "version", pxf_version()) == 0 && pxf_py_watch_forks();
+}
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pixfuse._native", .m_size = -1};
+    PyObject *module = PyModule_Create(&definition);
+    if (module && !fill_module(module))
+        Py_CLEAR(module);
+    return module;
+}

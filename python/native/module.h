@@ -1,0 +1,66 @@
+/* What the files of the extension share. It uses Python's stable ABI and pixfuse's public headers, and holds no policy:
+ * the Python modules beside it choose devices, allocate results and keep plans. */
+#ifndef PXF_PYTHON_MODULE_H
+#define PXF_PYTHON_MODULE_H
+
+#include <Python.h>
+
+#include <pixfuse/pixfuse.h>
+
+#define PXF_WITHOUT_GIL(statement)                          \
+    do {                                                    \
+        PyThreadState *waiting_state = PyEval_SaveThread(); \
+        statement;                                          \
+        PyEval_RestoreThread(waiting_state);                \
+    } while (0)
+
+/* Each ends with an empty row. */
+extern PyMethodDef pxf_py_array_functions[], pxf_py_device_functions[], pxf_py_file_functions[],
+    pxf_py_part_functions[], pxf_py_pipeline_functions[], pxf_py_plan_functions[];
+
+extern PyObject *pxf_py_device_error;
+
+/* Sets the exception that stands for the error, and returns NULL. */
+PyObject *pxf_py_raise(const pxf_error *error);
+PyObject *pxf_py_none_or_raise(pxf_status status, const pxf_error *error);
+/* Appends `item`, which is NULL if it could not be made, and releases it. A failure clears `*list`. */
+void pxf_py_append(PyObject **list, PyObject *item);
+
+typedef struct pxf_py_kind {
+    const char *name;
+    void (*destroy)(void *object);
+} pxf_py_kind;
+
+extern const pxf_py_kind pxf_py_device_kind, pxf_py_pipeline_kind;
+
+/* A capsule that owns `object`, even if this fails, and keeps the capsule `parent`, which may be NULL, alive. It is
+ * taken to use a GPU driver if its parent does. */
+PyObject *pxf_py_wrap(const pxf_py_kind *kind, void *object, PyObject *parent, bool uses_driver);
+/* NULL, with an exception, for another kind, or for a GPU's object in a fork's child. */
+void *pxf_py_unwrap(const pxf_py_kind *kind, PyObject *capsule);
+/* Comes before any call that may start a GPU driver. False, with an exception, where a fork has broken the drivers. */
+bool pxf_py_start_drivers(void);
+bool pxf_py_watch_forks(void);
+
+/* A shape is (batch, height, width, channels, type, alpha or None). */
+PyObject *pxf_py_shape_tuple(const pxf_shape *shape);
+/* A converter for "O&". */
+int pxf_py_to_shape(PyObject *tuple, void *shape);
+
+/* An array's memory, from the buffer protocol or a DLPack capsule. Start from {0}. */
+typedef struct pxf_py_array {
+    pxf_image image;
+    const char *layout;
+    int32_t gpu; /* the CUDA device's number, or -1 */
+    Py_buffer buffer;
+} pxf_py_array;
+
+/* `triple` is (the exporter or capsule, the layout or None, alpha or None), and outlives the array. Release the array
+ * whether or not this succeeds. */
+bool pxf_py_acquire(PyObject *triple, bool writable, pxf_py_array *array);
+void pxf_py_release(pxf_py_array *array);
+
+/* [(name, channels, [number, ...]), ...] */
+PyObject *pxf_py_values_list(const pxf_reported_value *values);
+
+#endif

@@ -1,0 +1,90 @@
+/* Parsing pipelines, and the table of operations. */
+#include "module.h"
+
+static void destroy_pipeline(void *pipeline) {
+    pxf_pipeline_destroy(pipeline);
+}
+
+const pxf_py_kind pxf_py_pipeline_kind = {"pixfuse.pipeline", destroy_pipeline};
+
+typedef struct named_arrays {
+    size_t count;
+    const char **names;
+    pxf_image *images;
+    pxf_py_array *arrays;
+} named_arrays;
+
+static PyObject *parse_with(const char *text, PyObject *pairs, const named_arrays *given) {
+    for (size_t i = 0; i < given->count; i++) {
+        PyObject *triple;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "sO", &given->names[i], &triple) ||
+            !pxf_py_acquire(triple, false, &given->arrays[i]))
+            return NULL;
+        given->images[i] = given->arrays[i].image;
+    }
+    pxf_pipeline *pipeline;
+    pxf_error error;
+    pxf_status status;
+    PXF_WITHOUT_GIL(
+        status = pxf_pipeline_parse_with_images(text, given->names, given->images, given->count, &pipeline, &error));
+    return status == PXF_OK ? pxf_py_wrap(&pxf_py_pipeline_kind, pipeline, NULL, false) : pxf_py_raise(&error);
+}
+
+static PyObject *parse(PyObject *module, PyObject *args) {
+    (void)module;
+    const char *text;
+    PyObject *pairs;
+    if (!PyArg_ParseTuple(args, "yO!", &text, &PyTuple_Type, &pairs))
+        return NULL;
+    const size_t count = (size_t)PyTuple_Size(pairs);
+    const named_arrays given = {count, PyMem_Calloc(count, sizeof(char *)), PyMem_Calloc(count, sizeof(pxf_image)),
+                                PyMem_Calloc(count, sizeof(pxf_py_array))};
+    PyObject *pipeline =
+        given.names && given.images && given.arrays ? parse_with(text, pairs, &given) : PyErr_NoMemory();
+    for (size_t i = 0; given.arrays && i < count; i++)
+        pxf_py_release(&given.arrays[i]);
+    PyMem_Free((void *)given.names);
+    PyMem_Free(given.images);
+    PyMem_Free(given.arrays);
+    return pipeline;
+}
+
+static PyObject *load(PyObject *module, PyObject *args) {
+    (void)module;
+    const char *path;
+    if (!PyArg_ParseTuple(args, "y", &path))
+        return NULL;
+    pxf_pipeline *pipeline;
+    pxf_error error;
+    pxf_status status;
+    PXF_WITHOUT_GIL(status = pxf_pipeline_load(path, &pipeline, &error));
+    if (status != PXF_OK)
+        return pxf_py_raise(&error);
+    PyObject *capsule = pxf_py_wrap(&pxf_py_pipeline_kind, pipeline, NULL, false);
+    return capsule ? Py_BuildValue("(Ny)", capsule, pxf_pipeline_text(pipeline)) : NULL;
+}
+
+static PyObject *list_arguments(const pxf_op_info *op) {
+    PyObject *list = PyList_New(0);
+    const pxf_arg_info *arg;
+    for (size_t i = 0; list && (arg = pxf_op_arg_at(op, i)); i++)
+        pxf_py_append(&list, Py_BuildValue("(sszsNN)", arg->name, arg->accepts, arg->default_text, arg->help,
+                                           PyBool_FromLong(arg->positional), PyBool_FromLong(arg->repeats)));
+    return list;
+}
+
+static PyObject *list_operations(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    PyObject *list = PyList_New(0);
+    const pxf_op_info *op;
+    for (size_t i = 0; list && (op = pxf_op_at(i)); i++)
+        pxf_py_append(&list,
+                      Py_BuildValue("(ssssN)", op->name, op->family, op->summary, op->details, list_arguments(op)));
+    return list;
+}
+
+PyMethodDef pxf_py_pipeline_functions[] = {{"parse", parse, METH_VARARGS, NULL},
+                                           {"load", load, METH_VARARGS, NULL},
+                                           {"list_operations", list_operations, METH_NOARGS, NULL},
+                                           {0}};

@@ -1,0 +1,34 @@
+"""Fused image filters on CUDA, OpenCL and the CPU, for NumPy, PyTorch and CuPy arrays.
+
+>>> clean = pixfuse.Pipeline("gray | median 3 | sauvola 31")
+>>> pixfuse.write("mask.png", clean(pixfuse.read("scan.tif")))
+>>> blurred = pixfuse.gaussian(cuda_tensor, 2)
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._alpha import AlphaArray as AlphaArray
+from ._devices import Device as Device
+from ._devices import devices as devices
+from ._files import read as read
+from ._files import write as write
+from ._native import DeviceError as DeviceError
+from ._native import PipelineError as PipelineError
+from ._pipeline import Options as Options
+from ._pipeline import Pipeline as Pipeline
+from ._plans import clear_cache as clear_cache
+from ._plans import set_threads as set_threads
+from .stages import *  # noqa: F403
+
+__version__ = _native.version
+
+if TYPE_CHECKING:
+    from . import dask as dask
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "dask":
+            return importlib.import_module(".dask", __name__)
+        raise AttributeError(f"module 'pixfuse' has no attribute '{name}'")

@@ -1,0 +1,169 @@
+"""From the Python values of one stage's arguments to a pipeline."""
+
+from __future__ import annotations
+
+import functools
+import numbers
+import os
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _operands, _syntax
+from ._frameworks import framework_of
+from ._native import PipelineError
+from ._pipeline import Array, Options, Pipeline
+
+
+class SupportsDLPack(Protocol):
+    """NumPy's, PyTorch's and CuPy's arrays, among others."""
+
+    def __dlpack_device__(self) -> Any: ...
+
+
+Pair = float | tuple[float, float] | str
+Size = int | tuple[int, int] | str
+Matrix = Sequence[float] | Sequence[Sequence[float]] | SupportsDLPack | str
+Operand = float | str | Pipeline | SupportsDLPack
+Picture = str | os.PathLike[str] | SupportsDLPack
+
+_WORD = re.compile(r"[\w.+-]+")
+_MATRIX = re.compile(r"\[[^]|]*\]")
+# Longer texts hold large matrices, and would take much memory to keep.
+_MOST_KEPT_CHARACTERS = 100_000
+
+_kept_pipeline = functools.lru_cache(maxsize=256)(Pipeline)
+
+
+class Stage:
+    """Each method adds one argument, unless its value is None. An empty key gives it by position."""
+
+    __slots__ = ("_arrays", "_name", "_options", "_second_image", "_text")
+
+    def __init__(self, name: str, options: Options) -> None:
+        self._name = self._text = name
+        self._options = options
+        self._arrays: dict[str, NDArray[Any]] = {}
+        self._second_image: object = None
+
+    def _add(self, key: str, word: str) -> Self:
+        self._text += f" {key}={word}" if key else f" {word}"
+        return self
+
+    def _refuse(self, key: str, wanted: str, value: object) -> TypeError:
+        return TypeError(f"{self._name}: {key or 'each argument'} must be {wanted}, not {value!r:.80}")
+
+    def _given(self, value: object) -> object:
+        if value is None:
+            raise self._refuse("", "given", value)
+        return value
+
+    def _word(self, key: str, value: Any) -> str:
+        if type(value) is int or type(value) is float:
+            return repr(value)
+        if isinstance(value, str) and _WORD.fullmatch(value):
+            return value
+        if isinstance(value, numbers.Real) or getattr(value, "shape", None) == ():
+            return repr(float(value))
+        raise self._refuse(key, "a number or one word", value)
+
+    def word(self, key: str, value: object) -> Self:
+        """A number or a choice."""
+        return self if value is None else self._add(key, self._word(key, value))
+
+    def pair(self, key: str, value: object) -> Self:
+        """One number, or (across, down)."""
+        if not isinstance(value, tuple | list):
+            return self.word(key, value)
+        if len(value) != 2:
+            raise self._refuse(key, "one number or two", value)
+        return self._add(key, f"{self._word(key, value[0])}x{self._word(key, value[1])}")
+
+    def each(self, values: Iterable[object]) -> Self:
+        """Numbers and pairs, by position."""
+        for value in values:
+            self.pair("", self._given(value))
+        return self
+
+    def matrix(self, key: str, value: object) -> Self:
+        """Rows of numbers, one row, one number, or the words "[1 2 1]" and "@file"."""
+        if isinstance(value, str) and value.startswith("@"):
+            return self._add(key, "@" + _syntax.quote(value[1:]))
+        if isinstance(value, str) and _MATRIX.fullmatch(value):
+            return self._add(key, value)
+        if value is None or isinstance(value, str | numbers.Real):
+            return self.word(key, value)
+        rows = np.asarray(value if isinstance(value, Sequence) else framework_of(value).to_host(value))
+        if rows.ndim > 2 or rows.dtype.kind not in "biuf":
+            raise self._refuse(key, "a row or a matrix of real numbers", value)
+        lines = (" ".join(map(repr, row)) for row in np.atleast_2d(rows).astype(np.float64).tolist())
+        return self._add(key, f"[{'; '.join(lines)}]")
+
+    def _name_array(self, array: NDArray[Any]) -> str:
+        name = f"array{len(self._arrays)}"
+        self._arrays[name] = array
+        return name
+
+    def _picture_word(self, value: object) -> str:
+        if isinstance(value, str | os.PathLike):
+            return _syntax.quote(os.fsdecode(value))
+        return self._name_array(_operands.host_image(value, self._options.get("layout")))
+
+    def picture(self, key: str, value: object) -> Self:
+        """A file or an array, in which True is white."""
+        if not isinstance(value, str | os.PathLike):
+            samples = framework_of(value).to_host(value)
+            value = samples.astype(np.float32) if samples.dtype.kind == "b" else value
+        return self._add(key, self._picture_word(value))
+
+    def operand(self, key: str, value: object) -> Self:
+        """A number, a pipeline or its text, or an array."""
+        if value is None or isinstance(value, numbers.Real) or getattr(value, "shape", None) == ():
+            return self.word(key, value)
+        inner = _pipeline_for(value) if isinstance(value, str) else value
+        if key == "b" and not isinstance(inner, Pipeline | os.PathLike):
+            self._second_image = value
+            return self
+        if not isinstance(inner, Pipeline):
+            return self._add(key, f"(load {self._picture_word(value)})")
+        text = inner.text
+        if images := inner._images:
+            text = _syntax.replace_files(text, lambda word: self._name_array(images[word]) if word in images else word)
+        return self._add(key, f"({text}\n)")
+
+    def operands(self, values: Iterable[object]) -> Self:
+        """By position."""
+        for value in values:
+            self.operand("", self._given(value))
+        return self
+
+    def _take_second_image(self, image: Any) -> Any:
+        """Gives what is then the input."""
+        joined = None if " a=" in self._text else _operands.join(image, self._second_image, self._options)
+        if joined is None:
+            self._add("b", f"(load {self._picture_word(self._second_image)})")
+            return image
+        self._options = joined.options
+        self._add("a", joined.first)._add("b", joined.second)
+        return joined.array
+
+    def run(self, image: Array) -> Array:
+        """As a pipeline of its own."""
+        if self._second_image is not None:
+            image = self._take_second_image(image)
+        try:
+            pipeline = Pipeline(self._text, **self._arrays) if self._arrays else _pipeline_for(self._text)
+            result: Array = pipeline._run(image, self._options, None)
+        except PipelineError as error:
+            error.span = None
+            raise
+        return result
+
+
+def _pipeline_for(text: str) -> Pipeline:
+    """A file is read anew each time, as it may have changed."""
+    names_file = "@" in text or "load" in text or "fftmask" in text
+    return Pipeline(text) if names_file or len(text) > _MOST_KEPT_CHARACTERS else _kept_pipeline(text)

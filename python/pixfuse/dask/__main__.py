@@ -1,0 +1,159 @@
+"""Takes files through a pipeline on the workers of a Dask cluster, which must all see the same files."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+import logging
+import os
+import signal
+import sys
+import uuid
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+
+from .. import _native
+from .._devices import devices
+from .._pipeline import Pipeline
+from . import _worker
+from ._jobs import Job, list_jobs
+
+PROGRAM = "python -m pixfuse.dask"
+MOST_FILES_ON_A_GPU = 8
+FILE_OPTIONS = ("format", "quality", "compression", "max_pixels", "strip", "raw")
+
+
+def positive(word: str) -> int:
+    """A count."""
+    if int(word) < 1:
+        raise ValueError(word)
+    return int(word)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """The options that `pixfuse run` also has mean the same."""
+    parser = argparse.ArgumentParser(PROGRAM, description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("pipeline", metavar="PIPELINE", help="its text, or @FILE")
+    add("inputs", metavar="INPUT", nargs="+", help="a file or a folder")
+    add("-o", "--output", metavar="OUT", required=True, help="a file, a folder, or a pattern with {name} {ext} {dir}")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--scheduler", metavar="ADDRESS", help="of a running cluster; without it one is started on this machine")
+    where(
+        "--workers", metavar="N", type=positive, help="in that local cluster; default: one for each GPU, or processor"
+    )
+    add("--device", metavar="D", help="auto (each worker's own GPU, if any), cpu, cuda, cuda:N, opencl or opencl:N")
+    add("--threads", metavar="N", type=positive, help="for each file on the CPU; default: the local share, or 1")
+    add("--format", metavar="F", help="where OUT has no extension to say")
+    add("--quality", metavar="Q", type=int, help="from 1 to 100")
+    add("--compression", metavar="C", help="for PNG, TIFF and WebP")
+    add("--max-pixels", metavar="N", type=int, help="refuse larger files")
+    add("--strip", action="store_true", help="write no metadata")
+    add("--raw", action="store_true", help="keep stored sample values unscaled")
+    add("--skip-existing", action="store_true", help="pass over files whose output is there")
+    add("--json", action="store_true", help="print a line for each file")
+    return parser
+
+
+class Share(NamedTuple):
+    """How this machine is shared out in a local cluster."""
+
+    workers: int = 1
+    files_each: int = 1
+    threads_for_a_file: int = 1
+
+
+def share_out(workers: int | None, device: str, files: int) -> Share:
+    """A GPU's worker takes several files at a time, since decoding them takes longer than filtering."""
+    processors = len(os.sched_getaffinity(0))
+    gpus = 0 if device == "cpu" else 1 if ":" in device else len(_worker.usable_gpus(devices(), device))
+    workers = min(workers or gpus or processors, files)
+    each = max(1, processors // workers)
+    files_each = min(each, MOST_FILES_ON_A_GPU, files) if gpus else 1
+    return Share(workers, files_each, each // files_each)
+
+
+@contextlib.contextmanager
+def connect(scheduler: str | None, share: Share) -> Iterator[Any]:
+    """A local cluster listens on the loopback address alone, and has no dashboard."""
+    with contextlib.ExitStack() as stack:
+        address = scheduler or stack.enter_context(
+            LocalCluster(
+                n_workers=share.workers,
+                threads_per_worker=share.files_each,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+            )
+        )
+        yield stack.enter_context(Client(address))
+
+
+def report(job: Job, future: Any, as_json: bool) -> bool:
+    """Whether the file was written."""
+    fields: dict[str, Any] = {"device": None, "width": None, "height": None, "values": {}}
+    problem = None
+    try:
+        fields = future.result()
+    except KilledWorker:
+        problem = f"{job.input}: every worker that tried it died"
+    except Exception as error:
+        named = any(os.path.basename(path) in str(error) for path in job)
+        problem = str(error) if named else f"{job.input}: {str(error) or type(error).__name__}"
+    if problem:
+        print(f"pixfuse: {problem}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(job._asdict() | {"ok": not problem, "error": problem} | fields), flush=True)
+    return not problem
+
+
+def spread(client: Any, jobs: list[Job], setting: _worker.Setting, as_json: bool) -> bool:
+    """Whether every file was written. The scheduler gives a lost worker's files to the others."""
+    if not client.nthreads():
+        print("pixfuse: waiting for a worker to join the cluster", file=sys.stderr)
+    sources, targets = ([os.path.join(os.getcwd(), path) for path in paths] for paths in zip(*jobs, strict=True))
+    waiting = dict(zip(client.map(_worker.process, sources, targets, setting=setting, pure=False), jobs, strict=True))
+    all_written = True
+    for future in as_completed(list(waiting)):
+        all_written &= report(waiting.pop(future), future, as_json)
+        # A result that is still wanted is computed again when its worker goes.
+        future.release()
+    return all_written
+
+
+def main() -> int:
+    """Returns 0 if all was done and 1 if a file or the cluster failed, and exits with 2 if the command is wrong."""
+    parser = make_parser()
+    given = parser.parse_intermixed_args()
+    file_options = {name: getattr(given, name) for name in FILE_OPTIONS}
+    device = given.device or os.environ.get("PIXFUSE_DEVICE") or "auto"
+    try:
+        text = Pipeline(given.pipeline).text
+        _native.create_options(**file_options)
+        jobs = list_jobs(given.inputs, given.output, given.format)
+    except (ValueError, OSError, OverflowError) as error:
+        parser.error(str(error))
+    jobs = [job for job in jobs if not (given.skip_existing and os.path.exists(job.output))]
+    if not jobs:
+        return 0
+
+    share = Share() if given.scheduler else share_out(given.workers, device, len(jobs))
+    threads = given.threads or share.threads_for_a_file
+    setting = _worker.Setting(uuid.uuid4().hex, text, device, threads, file_options)
+    try:
+        with connect(given.scheduler, share) as client:
+            return 0 if spread(client, jobs, setting, given.json) else 1
+    except (OSError, ValueError) as error:
+        print(f"pixfuse: {given.scheduler or 'the local cluster'}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+if __name__ == "__main__":
+    sys.exit(main())
