@@ -1,0 +1,186 @@
+"""python -m pixfuse.dask, on clusters of worker processes that these tests start on the loopback address."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from samples import assert_same, go_without, in_new_process, median, noise, optional_module
+
+import pixfuse
+
+optional_module("dask")
+distributed = optional_module("distributed")
+da = optional_module("dask.array")
+jobs = optional_module("pixfuse.dask._jobs")
+worker = optional_module("pixfuse.dask._worker")
+
+COMMAND = [sys.executable, "-m", "pixfuse.dask", "--device", "cpu", "--json"]
+PATIENCE_S = 120
+
+
+@pytest.fixture
+def scans(tmp_path, monkeypatch):
+    (tmp_path / "scans").mkdir()
+    for seed in range(12):
+        pixfuse.write(tmp_path / "scans" / f"{seed:02}.png", noise((60, 80), seed=seed))
+    (tmp_path / "scans" / "notes.txt").write_text("no image")
+    monkeypatch.chdir(tmp_path)
+    return Path("scans")
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+def wait_for(find):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def reader_of(path, pids):
+    def links(pid):
+        return [os.path.realpath(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
+
+    return next((pid for pid in pids if str(path.resolve()) in links(pid)), None)
+
+
+def test_chunks_on_workers(client):
+    image, pipeline = noise((60, 80, 3)), pixfuse.Pipeline("min (load a) | box 5 | otsu", a=noise((60, 80), seed=2))
+    assert_same(client.compute(pixfuse.dask.apply(pipeline, da.from_array(image, 30))).result(), pipeline(image))
+
+
+def test_a_worker_is_killed_in_the_middle_of_a_file(client, scans):
+    # One input is a pipe, so that its worker is sure to be at work on it when it is killed.
+    slow, ready = scans / "05.png", Path("ready.png")
+    slow.rename(ready)
+    os.mkfifo(slow)
+    pids, pipe = client.run(os.getpid).values(), os.open(slow, os.O_RDWR)
+    words = [
+        "median 5x3",
+        *sorted(scans.glob("*.png")),
+        "-o",
+        "out/{name}.tif",
+        "--scheduler",
+        client.scheduler.address,
+    ]
+    command = subprocess.Popen([*COMMAND, *words], stdout=subprocess.PIPE, text=True)
+    try:
+        victim = wait_for(lambda: reader_of(slow, pids))
+        wait_for(lambda: list(Path("out").glob("*.tif")))
+        ready.replace(slow)
+        assert command.poll() is None
+        os.kill(victim, signal.SIGKILL)
+        reports = [json.loads(line) for line in command.communicate(timeout=PATIENCE_S)[0].splitlines()]
+    finally:
+        command.kill()
+        os.close(pipe)
+    assert command.returncode == 0
+    assert sorted((line["input"], line["ok"]) for line in reports) == [(f"scans/{n:02}.png", True) for n in range(12)]
+    for seed in range(12):
+        assert_same(pixfuse.read(f"out/{seed:02}.tif"), median(noise((60, 80), seed=seed)))
+
+
+def test_a_local_cluster_goes_on_past_a_bad_file_and_resumes(scans):
+    (scans / "03.png").write_bytes((scans / "03.png").read_bytes()[:999])
+    Path("steps").write_text("median 5x3\notsu\n")
+    Path("out").mkdir()
+    Path("out/07.png").write_text("done before")
+    words = [*COMMAND, "@steps", "scans", "-o", "out", "--workers", "2", "--skip-existing"]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE_S)
+    reports = {line["input"]: line for line in map(json.loads, done.stdout.splitlines())}
+    assert done.returncode == 1
+    assert "03.png" in done.stderr
+    assert not reports.pop("scans/03.png")["ok"]
+    assert not Path("out/03.png").exists()
+    assert Path("out/07.png").read_text() == "done before"
+    assert len(reports) == 10
+    for name, line in reports.items():
+        smooth = median(pixfuse.read(name))
+        assert_same(pixfuse.read(line["output"]), (smooth > line["values"]["otsu"]).astype("uint8") * 255)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "out", "file_format"),
+    [
+        (["scans"], "out", None),
+        (["scans/"], "out/", "bmp"),
+        (["scans/01.png"], "one.tif", None),
+        (["scans/01.png"], ".", None),
+        (["scans/01.png", "scans/02.png"], "{dir}/{{new}}/{name}-x.{ext}", None),
+    ],
+)
+def test_outputs_are_named_as_the_command_names_them(scans, inputs, out, file_format):
+    listed = jobs.list_jobs(inputs, out, file_format)
+    words = [Path(pixfuse.__file__).with_name("pixfuse"), "run", "", *inputs, "-o", out, "--json"]
+    lines = subprocess.check_output(words + ["--format", file_format] * bool(file_format), text=True).splitlines()
+    assert listed == sorted((line["input"], line["output"]) for line in map(json.loads, lines))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "out", "message"),
+    [
+        (["scans"], "one.png", "is one file"),
+        (["scans"], "scans", "would overwrite the input"),
+        (["scans/01.png"], "scans/../scans/01.png", "would overwrite the input"),
+        (["scans"], "out/{ext}.png", "would both be written"),
+        (["scans"], "out/{nmae}.png", "unknown field"),
+        (["."], "out/", "holds no image files"),
+        (["-"], "out.png", "standard input"),
+    ],
+)
+def test_wrong_names_are_refused_before_any_work(scans, inputs, out, message):
+    with pytest.raises(ValueError, match=message):
+        jobs.list_jobs(inputs, out, None)
+
+
+def test_a_wrong_pipeline_is_a_usage_error(scans):
+    done = subprocess.run([*COMMAND, "medain 3", "scans", "-o", "out/"], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "did you mean 'median'" in done.stderr
+
+
+def test_workers_use_a_gpu_unasked(scans):
+    if not any(device.name == "cuda:0" for device in pixfuse.devices()):
+        go_without("cuda", "there is no CUDA device")
+    words = [*COMMAND, "median 5x3", "scans", "-o", "out", "--device", "auto"]
+    reports = [json.loads(line) for line in subprocess.check_output(words, timeout=PATIENCE_S).splitlines()]
+    assert len(reports) == 12
+    for line in reports:
+        assert line["device"].startswith("cuda:")
+        assert_same(pixfuse.read(line["output"]), median(pixfuse.read(line["input"])))
+
+
+def test_workers_take_the_gpus_in_turn(tmp_path, monkeypatch):
+    assert worker.claim_seat(tmp_path) == 0
+    assert in_new_process(f"from pixfuse.dask._worker import *; print(claim_seat('{tmp_path}'))") == "1\n"
+    assert worker.claim_seat(tmp_path) == 1
+
+    names = ("cpu", "cuda:0", "cuda:1", "cuda:2", "opencl:0")
+    found = [
+        pixfuse.Device(name, "", "", name != "cpu", 1, 1, "too old" * (name == "cuda:1") or None) for name in names
+    ]
+    monkeypatch.setattr(worker, "devices", lambda: found)
+    monkeypatch.setattr(worker, "_seat", iter(range(9)).__next__)
+    chosen = [worker.own_device(wanted) for wanted in ("auto", "auto", "cuda", "opencl", "cuda:1", "cpu")]
+    assert chosen == ["cuda:0", "cuda:2", "cuda:0", "opencl:0", "cuda:1", "cpu"]
+    del found[1:]
+    assert (worker.own_device("auto"), worker.own_device("cuda")) == ("cpu", "cuda")

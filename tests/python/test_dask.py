@@ -1,0 +1,178 @@
+"""pixfuse.dask.apply gives the bytes of one piece."""
+
+import random
+
+import numpy as np
+import pytest
+from samples import TYPES, assert_same, noise, optional_module
+
+import pixfuse
+from pixfuse import Pipeline
+
+optional_module("dask")
+da = optional_module("dask.array")
+
+BORDERS = ("mirror", "reflect", "nearest", "wrap", "constant fill=1")
+WINDOWS = (
+    "gaussian 1.5x0.7",
+    "box 5x9",
+    "median 3",
+    "erode 7 shape=disk",
+    "close 3 iterations=3",
+    "dilate 151x1",
+    "tophat 5",
+    "sobel",
+    "unsharp 1",
+    "correlate [1 0 2 3; 4 1 1 2] divide=14",
+    "convolve [1 3] divide=4",
+)
+POINTS = ("gamma 0.6", "invert", "stretch 5 90", "equalize", "convert f32", "convert u16")
+ENDS = ("", "", "", "| otsu", "| adaptive 7 border=wrap", "| sauvola 5x11")
+
+
+def check(pipeline, image, chunks, **options):
+    pipeline = Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
+    lazy = pixfuse.dask.apply(pipeline, da.from_array(image, chunks), **options)
+    wanted = pipeline(image, **options)
+    assert (lazy.shape, lazy.dtype) == (wanted.shape, wanted.dtype)
+    assert_same(lazy.compute(scheduler="synchronous"), wanted)
+    return lazy
+
+
+@pytest.mark.parametrize("second", BORDERS)
+@pytest.mark.parametrize("first", BORDERS)
+def test_every_pair_of_borders(first, second):
+    lazy = check(f"gaussian 1 border={first} | box 7x3 border={second}", noise((23, 29)), (11, 8))
+    assert lazy.chunks == ((11, 11, 1), (8, 8, 8, 5))
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("window", ["box 21", "gaussian 20", "erode 45x3", "dilate 5 iterations=40"])
+def test_chunks_and_images_smaller_than_the_halo(window, border):
+    check(f"{window} border={border}", noise((24, 50)), (5, (1, 0, 20, 3, 24, 2)))
+
+
+def test_a_mirror_turns_a_lopsided_window_around():
+    check("correlate [1 0; 0 0] | correlate [1 0; 0 0] | convolve [1 0; 0 0]", noise((5, 6)), 1)
+    check("correlate [1 0]", noise((2, 4)), 1)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize(("channels", "alpha"), [(1, None), (2, None), (3, None), (2, 0), (4, 3), (4, 1)])
+@pytest.mark.parametrize("stage", ["otsu", "stretch 10 80", "equalize"])
+def test_histograms_are_those_of_the_whole(stage, channels, alpha, dtype):
+    # Each chunk alone has another histogram.
+    image = (noise((20, 30, channels), dtype) * np.linspace(0.1, 1, 30)[:, None]).astype(dtype)
+    check(stage, image, (10, 11, 1), alpha=alpha)
+
+
+@pytest.mark.parametrize("stage", ["otsu", "stretch 0 100", "equalize"])
+@pytest.mark.parametrize("odd", [np.nan, np.inf, -0.0, -3e38])
+def test_histograms_of_odd_floats(stage, odd):
+    image = noise((10, 10), "float32")
+    image[:5, :5], image[9, 9] = odd, 0
+    check(stage, image, 5)
+    check(stage, np.full_like(image, odd), 5)
+
+
+def test_more_histograms_than_are_merged_at_once():
+    check("median 3 | otsu", np.sort(noise((30, 30), "float32"), None).reshape(30, 30), 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sub (gaussian 1) (box 9) offset=0.5",
+        "absdiff (gaussian 1 border=wrap) b=(box 5 | erode 3 border=wrap) | median 3",
+        "stack (gray | otsu) 1 (stretch | max (equalize)) ()",
+        "gaussian 1 | div (load flat | gaussian 2 border=wrap) scale=0.5 | box 3",
+        "min (load flat | resize 9x9 | lowpass 0.2 | resize 30x20)",
+        "max (min (load flat) | dilate 5)",
+        "load flat | flip x",
+        "",
+    ],
+)
+@pytest.mark.parametrize("alpha", [None, 3])
+def test_operands(text, alpha):
+    arrays = {"flat": noise((20, 30), "uint16", 2)} if "flat" in text else {}
+    check(Pipeline(text, **arrays), noise((20, 30, 3 + bool(alpha))), (7, 12, 2), alpha=alpha)
+
+
+def test_an_operand_from_a_file(tmp_path):
+    pixfuse.write(tmp_path / "flat.png", noise((20, 30), seed=2))
+    check(f"median 3 | min (load {tmp_path}/flat.png)", noise((20, 30)), 8)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_pipelines(seed):
+    draw = random.Random(seed)
+
+    def stage(nests):
+        window = f"{draw.choice(WINDOWS)} border={draw.choice(BORDERS)}"
+        joined = f"absdiff ({stage(False)} | {stage(False)})" if nests else window
+        return draw.choice([window, window, joined, draw.choice(POINTS)])
+
+    text = " | ".join(stage(True) for _ in range(3)) + draw.choice(ENDS)
+    channels, alpha = draw.choice([(1, None), (3, None), (4, 3)])
+    image = noise((draw.randint(1, 60), draw.randint(1, 60), channels), draw.choice(TYPES), seed)
+    print(text)
+    check(text, image, (draw.randint(9, 30), draw.randint(9, 30), 4), alpha=alpha)
+
+
+@pytest.mark.parametrize(
+    ("shape", "layout", "out_layout"),
+    [
+        ((3, 20, 30), "chw", None),
+        ((3, 20, 30), "nhw", "nchw"),
+        ((2, 20, 30, 3), None, "nchw"),
+        ((20, 30, 3), None, None),
+    ],
+)
+def test_layouts(shape, layout, out_layout):
+    check("gray | box 3 | otsu", noise(shape), [max(2, n // 2) for n in shape], layout=layout, out_layout=out_layout)
+
+
+def test_whole_images_take_any_stage():
+    lazy = check("cover 8x6 | equalize | rotate 90", noise((5, 20, 30, 3)), (2, 20, 30, 1), out_layout="nchw")
+    assert lazy.chunks[0] == (2, 2, 1)
+
+
+def test_nothing_is_computed_until_asked_and_then_only_the_neighbours():
+    read = []
+
+    def chunk(block_id):
+        read.append(block_id)
+        return np.full((1000, 1000), 7, np.uint8)
+
+    array = da.map_blocks(chunk, chunks=((1000,) * 20,) * 2, dtype=np.uint8, meta=np.empty((0, 0), np.uint8))
+    lazy = pixfuse.dask.apply("gaussian 2 | invert", array)
+    assert not read
+    assert (lazy[:10, :10].compute() == 248).all()
+    assert set(read) == {(0, 0), (0, 1), (1, 0), (1, 1)}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("gray | lowpass 0.1", "lowpass: it needs the whole image at once, so it cannot be chunked"),
+        ("sub (fftshift)", "fftshift: .* cannot be chunked"),
+        ("resize 5x5", "resize: .* cannot be chunked"),
+        ("max (flip x)", "flip: .* cannot be chunked"),
+        ("channel 5", "channel"),
+    ],
+)
+def test_a_stage_that_cannot_be_chunked_says_so(text, message):
+    with pytest.raises(pixfuse.PipelineError, match=message):
+        pixfuse.dask.apply(text, da.from_array(noise((20, 30)), 10))
+
+
+def test_wrong_arrays():
+    array = da.from_array(noise((20, 30)), 10)
+    with pytest.raises(TypeError, match="float64"):
+        pixfuse.dask.apply("invert", array / 2)
+    with pytest.raises(TypeError, match="takes a Dask array"):
+        pixfuse.dask.apply("invert", noise((20, 30)))
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        pixfuse.dask.apply("invert", array[array[:, 0] > 5])
+    with pytest.raises(TypeError, match=r"pixfuse\.dask\.apply"):
+        pixfuse.invert(array)

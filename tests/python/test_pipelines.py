@@ -1,0 +1,195 @@
+"""Pipeline: text, arrays in it, values, pickling, the cache, threads and forks."""
+
+import multiprocessing
+import pickle
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from samples import assert_same, go_without, in_new_process, median, noise
+from scipy import ndimage
+
+import pixfuse
+from pixfuse import Pipeline, _native, _plans
+
+
+def test_an_error_has_the_message_and_the_word_and_pickles():
+    with pytest.raises(pixfuse.PipelineError, match="did you mean 'gaussian'") as caught:
+        Pipeline("gray | gausian 2")
+    again = pickle.loads(pickle.dumps(caught.value))
+    assert isinstance(again, ValueError)
+    assert (type(again), again.span, str(again)) == (pixfuse.PipelineError, (7, 14), str(caught.value))
+
+
+@pytest.mark.parametrize(
+    ("text", "images", "error", "message"),
+    [
+        (b"gray", {}, TypeError, "from a string"),
+        ("gray\0| nonsense", {}, ValueError, "null"),
+        ("@missing.txt", {}, OSError, "missing.txt"),
+        ("add (load missing.png)", {}, OSError, "missing.png"),
+        ("gray", {"flat": noise((2, 2))}, TypeError, "flat is not used"),
+        ("add (load a)", {"a": noise((2, 2, 2, 2))}, ValueError, "one image"),
+        ("add (load a)", {"a": np.zeros((2, 2), int)}, TypeError, "must be uint8"),
+    ],
+)
+def test_bad_pipelines(text, images, error, message):
+    with pytest.raises(error, match=message):
+        Pipeline(text, **images)
+
+
+def test_arrays_stand_for_files_are_copied_and_pickle():
+    image, dark = noise((9, 7, 3)), noise((7, 9), seed=2).T
+    wanted = np.maximum(image, 255 - dark[..., None])
+    pipeline = Pipeline("max (load file=dark | invert)", dark=dark)
+    dark[:] = 0
+    assert_same(pipeline(image), wanted)
+    assert_same(pickle.loads(pickle.dumps(pipeline))(image), wanted)
+
+
+def test_files_are_found_beside_a_pipeline_also_from_another_folder(tmp_path, monkeypatch):
+    folder, image, other = tmp_path / "it's (here)", noise((6, 8)), noise((6, 8), seed=2)
+    folder.mkdir()
+    pixfuse.write(folder / "a b.png", other)
+    (folder / "shift").write_text("0 0 1")
+    (folder / "steps").write_text("max (load 'a b.png')  # load nothing | (\ncorrelate matrix=@shift border=wrap\n")
+    monkeypatch.chdir(tmp_path)
+    pipeline = Pipeline(f"@{folder.name}/steps")
+    monkeypatch.chdir("/")
+    assert_same(pickle.loads(pickle.dumps(pipeline))(image), np.roll(np.maximum(image, other), -1, 1))
+
+
+def two_levels(low, high):
+    return np.array([[low, high] * 3] * 4, np.uint8)
+
+
+def test_values():
+    otsu, pair = Pipeline("otsu"), np.dstack([two_levels(10, 200), two_levels(30, 90)])
+    mask, values = otsu.with_values(two_levels(10, 200))
+    assert_same(mask, two_levels(0, 255))
+    assert values == {"otsu": 10}
+    assert otsu.with_values(pair)[1] == {"otsu": [10, 30]}
+    assert otsu.with_values(np.stack([pair, pair + 1]))[1] == {"otsu": [[10, 30], [11, 31]]}
+    assert otsu.with_values(pair.transpose(2, 0, 1), layout="nhw")[1] == {"otsu": [10, 30]}
+    assert Pipeline("otsu | max 7 | otsu").with_values(two_levels(10, 200))[1] == {"otsu": 10, "otsu_2": 7}
+    assert Pipeline("invert").with_values(pair)[1] == {}
+
+
+@pytest.fixture
+def planned(monkeypatch):
+    """The widths that have been planned for."""
+    widths, create = [], _native.create_plan
+    monkeypatch.setattr(_native, "create_plan", lambda *args: widths.append(args[2].width) or create(*args))
+    pixfuse.clear_cache()
+    return widths
+
+
+def test_plans_are_kept_until_cleared(planned):
+    pipeline = Pipeline("invert")
+    for width in (1, 2, 1, 2):
+        pipeline(noise((3, width)))
+        pixfuse.gamma(noise((3, 10 + width)), 0.5)
+    pixfuse.clear_cache()
+    pipeline(noise((3, 1)))
+    assert planned == [1, 11, 2, 12, 1]
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_PLANS", 2), ("MOST_BYTES", 2_500_000)])
+def test_the_oldest_plans_make_room(planned, monkeypatch, limit, value):
+    monkeypatch.setattr(_plans, limit, value)
+    # Each plan holds a copy of this megabyte.
+    pipeline = Pipeline("load page | crop 1", page=noise((1000, 1000)))
+    for width in (1, 2, 3, 3, 2, 1):
+        pipeline(noise((1, width)))
+    assert planned == [1, 2, 3, 1]
+
+
+def test_plans_go_with_their_pipeline():
+    pipeline = Pipeline("invert")
+    pipeline(noise((3, 3)))
+    plan = weakref.ref(next(iter(pipeline._plans.values())))
+    del pipeline
+    assert plan() is None
+
+
+def test_threads_share_a_pipeline():
+    pipeline = Pipeline("median 5x3 | erode 3 | max (otsu)")
+    images = [noise((120, 150 + seed % 2), seed=seed) for seed in range(8)]
+    wanted = [pipeline.with_values(image) for image in images]
+    with ThreadPoolExecutor(4) as pool:
+        for (result, values), (right, right_values) in zip(
+            pool.map(pipeline.with_values, images * 10), wanted * 10, strict=True
+        ):
+            assert_same(result, right)
+            assert values == right_values
+
+
+def test_python_goes_on_during_a_run():
+    image, pipeline = noise((1000, 1000), "float32") + 1, Pipeline("median 15")
+    out = np.zeros_like(image)
+    thread = threading.Thread(target=pipeline, args=(image,), kwargs={"out": out})
+    thread.start()
+    partly_filled = False
+    while thread.is_alive():
+        partly_filled |= bool(out[0, 0] != 0 and out[-1, -1] == 0)
+    assert partly_filled
+
+
+def filter_in_child(seed):
+    return SHARED(noise((600, 700), seed=seed))
+
+
+SHARED = Pipeline("dilate 3")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_forked_children_use_the_parents_pipeline_while_it_is_busy():
+    with ThreadPoolExecutor(1) as busy:
+        running = [busy.submit(filter_in_child, 0) for _ in range(50)]
+        running[0].result()
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            results = pool.map_async(filter_in_child, range(4)).get(60)
+    for seed, result in enumerate(results):
+        assert_same(result, ndimage.maximum_filter(noise((600, 700), seed=seed), 3))
+
+
+def test_set_threads_caps_the_pool():
+    code = """
+import os, numpy, pixfuse
+pixfuse.set_threads(1)
+before = len(os.listdir("/proc/self/task"))
+pixfuse.median(numpy.zeros((2000, 2000), "u1"), 3)
+print(len(os.listdir("/proc/self/task")) - before)
+"""
+    assert in_new_process(code) == "0\n"
+    with pytest.raises(ValueError, match="-1"):
+        pixfuse.set_threads(-1)
+
+
+def test_devices_start_with_the_cpu():
+    cpu = pixfuse.devices()[0]
+    assert (cpu.name, cpu.is_gpu, cpu.problem) == ("cpu", False, None)
+    assert cpu.compute_units >= 1
+
+
+def test_host_arrays_run_on_another_device_but_not_after_a_fork():
+    names = [device.name for device in pixfuse.devices()[1:] if not device.problem]
+    if not names:
+        go_without("opencl", "there is no CUDA or OpenCL device")
+    image = noise((20, 30))[::-1]
+    assert_same(pixfuse.median(image, (5, 3), device=names[0]), median(image))
+    code = """
+import os, sys, numpy, pixfuse
+image = numpy.zeros((4, 4), "u1")
+pixfuse.invert(image)
+if os.fork():
+    sys.exit(os.wait()[1])
+print(pixfuse.invert(image, device="cpu")[0, 0])
+try:
+    pixfuse.invert(image)
+except pixfuse.DeviceError as error:
+    print(error)
+"""
+    assert in_new_process(code, PIXFUSE_DEVICE=names[0]).startswith("255\nthis process was forked after a GPU driver")

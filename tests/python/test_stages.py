@@ -1,0 +1,127 @@
+"""The function for each stage."""
+
+import inspect
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from samples import assert_same, noise
+from scipy import ndimage
+
+import pixfuse
+from pixfuse import Pipeline, _syntax
+
+TABLE = subprocess.check_output([Path(pixfuse.__file__).with_name("pixfuse"), "ops", "--json"], text=True)
+GENERATOR = Path(__file__).parents[2] / "python" / "generate_stages.py"
+IMAGE, OTHER = noise((40, 50, 3)), noise((40, 50, 3), seed=2)
+
+
+def test_the_functions_are_not_stale():
+    fresh = subprocess.check_output([sys.executable, GENERATOR], input=TABLE, text=True)
+    assert inspect.getsource(pixfuse.stages) == fresh, (
+        "run: build/pixfuse ops --json | python3 python/generate_stages.py >python/pixfuse/stages.py"
+    )
+
+
+@pytest.mark.parametrize("operation", json.loads(TABLE), ids=lambda operation: operation["name"])
+def test_each_is_typed_and_documented(operation):
+    function = getattr(pixfuse, operation["name"])
+    parameters = inspect.signature(function).parameters
+    assert all(parameter.annotation is not inspect.Parameter.empty for parameter in parameters.values())
+    assert function.__doc__.startswith(operation["summary"])
+    for argument in operation["arguments"]:
+        assert argument["name"] in parameters
+        assert f"{argument['name']}: " in function.__doc__
+
+
+@pytest.mark.parametrize("operation", json.loads(TABLE), ids=lambda operation: operation["name"])
+def test_the_package_reads_each_example_as_the_library_does(operation):
+    assert _syntax.spell(_syntax.parse(operation["example"] + " # | (\n")) == operation["example"]
+
+
+WEIGHTS = np.array([[0, 0, 1], [0, 0, 0]])
+CALLS = {
+    "number": (lambda: pixfuse.threshold(IMAGE[..., 0], np.float32(99.5)), (IMAGE[..., 0] > 99.5) * np.uint8(255)),
+    "pair": (lambda: pixfuse.erode(IMAGE, (7, 1), border="wrap"), ndimage.minimum_filter1d(IMAGE, 7, 1, mode="wrap")),
+    "pair as text": (lambda: pixfuse.crop(IMAGE, "10x20"), IMAGE[10:30, 20:30]),
+    "by position": (lambda: pixfuse.crop(IMAGE, 1, 2, 3, 4), IMAGE[2:6, 1:4]),
+    "by name": (lambda: pixfuse.crop(IMAGE, x=1, y=2, width=3, height=4), IMAGE[2:6, 1:4]),
+    "repeats": (lambda: pixfuse.channel(IMAGE, 2, 0), IMAGE[..., [2, 0]]),
+    "choice": (lambda: pixfuse.rotate(IMAGE, 90), np.rot90(IMAGE, -1)),
+    "matrix": (lambda: pixfuse.correlate(IMAGE, WEIGHTS, border="wrap"), np.roll(IMAGE, (1, -1), (0, 1))),
+    "lists": (lambda: pixfuse.correlate(IMAGE, WEIGHTS.tolist(), border="wrap"), np.roll(IMAGE, (1, -1), (0, 1))),
+    "vector": (lambda: pixfuse.correlate(IMAGE, column="[1 0 0]", border="wrap"), np.roll(IMAGE, 1, 0)),
+    "operand number": (lambda: pixfuse.min(IMAGE, 7), np.minimum(IMAGE, 7)),
+    "operand text": (lambda: pixfuse.min(IMAGE, "invert # a comment"), np.minimum(IMAGE, 255 - IMAGE)),
+    "operand array": (lambda: pixfuse.max(IMAGE, OTHER), np.maximum(IMAGE, OTHER)),
+    "first operand": (lambda: pixfuse.sub(IMAGE, "", a=255), 255 - IMAGE),
+    "mask": (lambda: pixfuse.mul(IMAGE, OTHER[..., 0] > 99), IMAGE * (OTHER[..., :1] > 99)),
+    "doubles": (lambda: pixfuse.add(IMAGE, OTHER / 4), (IMAGE + OTHER / 4).astype(np.float32)),
+    "planes": (lambda: pixfuse.max(IMAGE.T, OTHER.T, layout="chw"), np.maximum(IMAGE, OTHER).T),
+    "batch": (lambda: pixfuse.max(np.stack([IMAGE, OTHER]), OTHER), np.stack([np.maximum(IMAGE, OTHER), OTHER])),
+    "stack": (
+        lambda: pixfuse.stack(IMAGE, OTHER, Pipeline("min (load array0)", array0=OTHER[::-1]), 9),
+        np.dstack([OTHER, np.minimum(IMAGE, OTHER[::-1]), np.full((40, 50), 9, np.uint8)]),
+    ),
+    "picture": (lambda: pixfuse.fftmask(IMAGE, np.ones((40, 50), bool)), IMAGE),
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_each_kind_of_argument(name):
+    call, wanted = CALLS[name]
+    assert_same(call(), wanted)
+
+
+@pytest.mark.parametrize(
+    ("layout", "other_shape", "spread"),
+    [
+        (None, (2, 3, 5, 3), np.s_[:]),
+        (None, (2, 3, 5, 1), np.s_[:]),
+        ("nhwc", (2, 3, 5), np.s_[..., None]),
+        ("nchw", (2, 5, 3), np.s_[:, None]),
+        ("nhw", (2, 3, 5), np.s_[:]),
+    ],
+)
+def test_a_batch_as_the_operand_of_a_batch(layout, other_shape, spread):
+    batch, other = noise((2, 3, 5, 3)[: len(layout or "nhwc")]), noise(other_shape, seed=2)
+    wanted = np.clip(batch.astype(int) - other[spread] + 9, 0, 255).astype(np.uint8)
+    assert_same(pixfuse.sub(batch, other, offset=9, layout=layout), wanted)
+
+
+def test_rows_for_each_channel():
+    result = pixfuse.normalize(IMAGE, (0.1, 0.2, 0.3), 0.5, out_layout="chw")
+    np.testing.assert_allclose(result, ((IMAGE / 255 - (0.1, 0.2, 0.3)) / 0.5).transpose(2, 0, 1), atol=1e-5)
+
+
+def test_an_array_or_a_file_that_changes_is_read_again(tmp_path):
+    other, path = OTHER.copy(), tmp_path / 'a "b".png'
+    for level in (10, 20):
+        other[:] = level
+        pixfuse.write(path, other)
+        assert_same(pixfuse.max(IMAGE, other), np.maximum(IMAGE, level))
+        assert_same(pixfuse.load(IMAGE, path), other)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: pixfuse.median(IMAGE, 4), pixfuse.PipelineError, "median: size must be odd"),
+        (lambda: pixfuse.gaussian(IMAGE, float("nan")), pixfuse.PipelineError, "sigma must be"),
+        (lambda: pixfuse.gaussian(IMAGE, None), pixfuse.PipelineError, "sigma is missing"),
+        (lambda: pixfuse.gaussian(IMAGE, (1, 2, 3)), TypeError, "sigma must be one number or two"),
+        (lambda: pixfuse.gaussian(IMAGE, "2 | invert"), TypeError, "a number or one word"),
+        (lambda: pixfuse.gaussian(IMAGE, 2, border="mirorr"), pixfuse.PipelineError, "mirror"),
+        (lambda: pixfuse.gaussian(IMAGE, 2, boder="wrap"), TypeError, "boder"),
+        (lambda: pixfuse.correlate(IMAGE, np.ones((2, 2, 2))), TypeError, "a row or a matrix"),
+        (lambda: pixfuse.add(IMAGE, "invert) | sub (invert"), pixfuse.PipelineError, r"has no \("),
+        (lambda: pixfuse.add(IMAGE, OTHER[1:]), pixfuse.PipelineError, "same size"),
+        (lambda: pixfuse.stack(IMAGE, "", None), TypeError, "None"),
+    ],
+)
+def test_bad_arguments(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
