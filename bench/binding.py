@@ -87,10 +87,20 @@ class DeviceInfo(ctypes.Structure):
     )
 
 
+def library_path() -> Path:
+    """At $PIXFUSE_LIBRARY, or in build/."""
+    return Path(os.environ.get("PIXFUSE_LIBRARY", ROOT / "build" / "libpixfuse.so"))
+
+
+def command() -> str:
+    """The command beside the library."""
+    return str(library_path().with_name("pixfuse"))
+
+
 @cache
 def library() -> ctypes.CDLL:
-    """The library at $PIXFUSE_LIBRARY, or in build/."""
-    path = os.environ.get("PIXFUSE_LIBRARY", str(ROOT / "build" / "libpixfuse.so"))
+    """Loaded once."""
+    path = str(library_path())
     try:
         loaded = ctypes.CDLL(path)
     except OSError as error:

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from binding import ROOT, Array
+from binding import Array, library_path
 from cases import FEWEST_RUNS
 from images import PHOTO, Format, contents, make
 from PIL import Image
@@ -134,7 +134,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=FEWEST_RUNS, help="timed runs of each contestant")
     parser.add_argument("--match", default="", help="only the conversions whose content and extension have this")
     options = parser.parse_args()
-    library = Path(os.environ.get("PIXFUSE_LIBRARY", ROOT / "build" / "libpixfuse.so"))
+    library = library_path()
     command = library.with_name("pixfuse")
     pyvips.cache_set_max(0)
     with tempfile.TemporaryDirectory() as name:
