@@ -76,9 +76,8 @@ def scene(folder: Path, runs: int) -> bool:
 
 def growth(runs: int) -> bool:
     """The floor is 12 times the time, and 15 for a transform."""
-    print(
-        "\n| gray8, resident on the CPU | side | ms | ten times the pixels, ms | growth | at most |\n|---|---|---|---|---|---|"
-    )
+    print("\n| gray8, resident on the CPU | side | ms | ten times the pixels, ms | growth | at most |")
+    print("|---|---|---|---|---|---|")
     cases = [(pipeline, 8000, 25300, 12) for pipeline in ("gamma 0.4", "gaussian 2", "box 51", "median 3")]
     held = True
     with Device("cpu") as device:

@@ -10,9 +10,10 @@ enum {
     /* A thread's patch. The kernel passes the ends of its rows as one vector of four. */
     RUN = 8,
     ROWS = 4,
-    WIDENS = 1,
-    TAKES_IN = 2, /* shifted left by the distance of the rows modulo ROWS */
-    MOST_STEPS = PXF_MAX_WINDOW
+    BY_ONE = 1, /* widens */
+    BY_TWO = 2,
+    TAKES_IN = 4, /* shifted left by the distance of the rows modulo ROWS */
+    MOST_STEPS = PXF_MAX_WINDOW + 1
 };
 
 /* A block works along a row, and the rows are extended in memory, so a narrow image is best taken sideways. */
@@ -32,8 +33,8 @@ static pxf_extreme transposed(const pxf_extreme *extreme) {
     return result;
 }
 
-/* Returns how many steps there are. One that does both things widens first. */
-static int list_steps(const pxf_extreme *extreme, uint8_t steps[MOST_STEPS]) {
+/* Into cleared steps. One that does both things widens first. The last widening of all is by one. */
+static void list_steps(const pxf_extreme *extreme, uint8_t steps[MOST_STEPS]) {
     int last = 0;
     for (int32_t d = 0; d <= extreme->window.anchor_y; d++) {
         if (d > 0) {
@@ -41,10 +42,9 @@ static int list_steps(const pxf_extreme *extreme, uint8_t steps[MOST_STEPS]) {
             steps[last] |= (uint8_t)(TAKES_IN << d % ROWS);
         }
         const int32_t next_reach = d < extreme->window.anchor_y ? extreme->reaches[d + 1] : 0;
-        for (int32_t reach = extreme->reaches[d]; reach > next_reach; reach--)
-            steps[++last] = WIDENS;
+        for (int32_t reach = extreme->reaches[d]; reach > next_reach; reach -= steps[last])
+            steps[++last] = reach - 2 >= pxf_max(next_reach, 1) ? BY_TWO : BY_ONE;
     }
-    return last + 1;
 }
 
 static pxf_launch *start_launch(pxf_recipe *recipe, pxf_kernel_builder *builder, const pxf_extreme *extreme,
@@ -77,10 +77,11 @@ static pxf_status add_steps(pxf_recipe *recipe, const pxf_extreme *extreme, bool
                   window->shape.type == PXF_F32 ? ROWS : 2 * ROWS);
     uint8_t *steps = pxf_kernel_constants(&builder, "STEPS_AT", MOST_STEPS);
     if (steps)
-        launch->arguments.own.large.of.extreme.step_count = list_steps(extreme, steps);
+        list_steps(extreme, steps);
     pxf_kernel_define(&builder, "RUN", RUN);
     pxf_kernel_define(&builder, "ROWS", ROWS);
-    pxf_kernel_define(&builder, "WIDENS", WIDENS);
+    pxf_kernel_define(&builder, "BY_ONE", BY_ONE);
+    pxf_kernel_define(&builder, "BY_TWO", BY_TWO);
     pxf_kernel_define(&builder, "TAKES_IN", TAKES_IN);
     pxf_kernel_define(&builder, "MOST_STEPS", MOST_STEPS);
     const char *const files[] = {pxf_text_of_window_math_h, pxf_text_of_large_window_h, pxf_text_of_large_extreme_cl,

@@ -32,7 +32,6 @@ typedef struct pxf_large_window {
         } median;
         struct {
             unsigned flip; /* all ones for a minimum, which is the maximum of the complements */
-            int step_count;
         } extreme;
         struct {
             int chunk_width, chunk_height;

@@ -1,8 +1,9 @@
 /* The maximum under a shape of any size, in a time linear in its side, from what extend_rows.cl leaves.
  *
- * The result starts as the centre row. Going outwards, it is widened by a pixel as often as the next pair of rows is
- * narrower than the last, and then takes in that pair; so each row ends up widened by its own reach. The host lists
- * these steps. A block does them for a few rows, and loses a pixel at each end with each widening.
+ * The result starts as the centre row. Going outwards, it is widened by as many pixels as the next pair of rows is
+ * narrower than the last, and then takes in that pair; so each row ends up widened by its own reach. A widening by two
+ * skips the nearest neighbours, which a later one by a single pixel makes up for. The host lists these steps. A block
+ * does them for a few rows, and loses at each end what it widens by.
  *
  * A thread keeps RUN neighbours of ROWS rows in registers, and with them the rows above and below that they took in
  * last, so a step loads only one row of each. Integers go two to a word, the upper from ROWS rows further down. */
@@ -42,28 +43,33 @@ PXF_INLINE void replace_row(u32 *row, const u32 *words, bool down) {
     }
 }
 
-/* Threads pass each other the ends of their runs: a vector of each thread's first column, and then one of each thread's
- * last. `own` is the thread's first. What the outermost threads get from beyond reaches no result. */
-#define ENDS_BYTES (2 * THREADS * 16)
+/* Threads pass each other the ends of their runs, as a vector for each column: every thread's first, then every
+ * thread's last, and then the same for the columns next to those. `own` is the thread's first. What the outermost
+ * threads get from beyond reaches no result. */
+#define ENDS_BYTES (4 * THREADS * 16)
 
-PXF_INLINE void publish_ends(LOCAL uint4 *own, patch result) {
-    own[0] = MAKE_UINT4(result[0][0], result[1][0], result[2][0], result[3][0]);
-    own[THREADS] = MAKE_UINT4(result[0][RUN - 1], result[1][RUN - 1], result[2][RUN - 1], result[3][RUN - 1]);
+PXF_INLINE void publish_ends(LOCAL uint4 *own, patch result, int depth) {
+    const int first = depth, last = RUN - 1 - depth;
+    own[2 * depth * THREADS] = MAKE_UINT4(result[0][first], result[1][first], result[2][first], result[3][first]);
+    own[(2 * depth + 1) * THREADS] = MAKE_UINT4(result[0][last], result[1][last], result[2][last], result[3][last]);
 }
 
-PXF_INLINE void widen(patch result, LOCAL const uint4 *own) {
-    u32 left[ROWS], right[ROWS];
-    read_vectors_local((LOCAL const u8 *)(own + THREADS - 1), left, ROWS);
-    read_vectors_local((LOCAL const u8 *)(own + 1), right, ROWS);
+PXF_INLINE void widen(patch result, LOCAL const uint4 *own, int by) {
+    u32 left[2][ROWS], right[2][ROWS];
+    UNROLL
+    for (int depth = 0; depth < by; depth++) {
+        read_vectors_local((LOCAL const u8 *)(own + (2 * depth + 1) * THREADS - 1), left[depth], ROWS);
+        read_vectors_local((LOCAL const u8 *)(own + 2 * depth * THREADS + 1), right[depth], ROWS);
+    }
     UNROLL
     for (int y = 0; y < ROWS; y++) {
-        u32 before = left[y];
+        u32 row[RUN + 4];
         UNROLL
-        for (int x = 0; x < RUN; x++) {
-            const u32 own = result[y][x];
-            result[y][x] = greatest_of(before, own, x + 1 < RUN ? result[y][x + 1] : right[y]);
-            before = own;
-        }
+        for (int x = -by; x < RUN + by; x++)
+            row[2 + x] = x < 0 ? left[-1 - x][y] : (x < RUN ? result[y][x] : right[x - RUN][y]);
+        UNROLL
+        for (int x = 0; x < RUN; x++)
+            result[y][x] = greatest_of(row[2 + x - by], row[2 + x], row[2 + x + by]);
     }
 }
 
@@ -123,7 +129,7 @@ typedef struct ALIGNED row_pair {
 typedef struct step_tables {
     row_pair pairs[MOST_STEPS / 2 + 1]; /* the one after the last is only loaded ahead */
     i64 centre_at[TILE_ROWS];
-    u8 steps[MOST_STEPS];
+    u8 steps[MOST_STEPS]; /* up to a 0 that is not the first */
 } step_tables;
 
 PXF_INLINE void fill_tables(LOCAL step_tables *tables, const pxf_kernel_arguments *a, GLOBAL const u8 *constants,
@@ -136,13 +142,13 @@ PXF_INLINE void fill_tables(LOCAL step_tables *tables, const pxf_kernel_argument
         tables->pairs[i].below_at = plane_row_at(a, t, TILE_ROWS + i);
     }
     NO_UNROLL
-    for (int i = THREAD; i < a->own.large.of.extreme.step_count; i += THREADS)
+    for (int i = THREAD; i < MOST_STEPS; i += THREADS)
         tables->steps[i] = constants[STEPS_AT + i];
 }
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     /* The ends of two steps in turn, and afterwards the result. */
-    SHARED uint4 memory[THREADS * TILE_ROWS * RUN_WORDS / 4];
+    SHARED uint4 memory[2 * ENDS_BYTES / 16];
     SHARED step_tables tables;
     const pxf_kernel_arguments *a = &arguments;
     const pxf_large_window *w = &a->own.large;
@@ -150,9 +156,8 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     fill_tables(&tables, a, constants, &t);
     BARRIER();
 
-    /* Threads past the row's end only keep step, and 32 of them together do nothing at all. */
+    /* Threads past the row's end only keep step. */
     const int x = THREAD * RUN < t.width + w->width - 1 ? THREAD * RUN : 0;
-    const bool has_work = THREAD / 32 * 32 * RUN < t.width + w->width - 1;
     GLOBAL const u8 *column = source + t.source_at + (t.x + x) * SAMPLE_SIZE;
     patch result = {{0}}, above, below;
     u32 next_above[RUN_WORDS], next_below[RUN_WORDS];
@@ -170,25 +175,36 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
 
     /* The first step does not widen. */
     int number = 0, ends_at = THREAD * 16;
+    u32 step = tables.steps[0];
     NO_UNROLL
     do {
-        const u32 step = has_work ? tables.steps[number] : 0;
-        if (step & WIDENS)
-            widen(result, (LOCAL const uint4 *)((LOCAL const u8 *)memory + ends_at));
-        if (step > WIDENS) {
-            /* A bit for each turn: given its number, a compiler indexes the rings with it and keeps them in memory. */
-            UNROLL
-            for (int turn = 0; turn < ROWS; turn++)
-                if (step & TAKES_IN << turn)
-                    take_in(result, above, below, next_above, next_below, turn);
-            pair++;
-            load_run(column + pair->above_at, next_above);
-            load_run(column + pair->below_at, next_below);
-        }
+        LOCAL uint4 *ends = (LOCAL uint4 *)((LOCAL u8 *)memory + ends_at);
+        if (step & BY_ONE)
+            widen(result, ends, 1);
+        if (step & BY_TWO)
+            widen(result, ends, 2);
+        NO_UNROLL
+        do {
+            if (step >= TAKES_IN) {
+                /* A bit for each turn: given its number, a compiler indexes the rings with it and keeps them in memory.
+                 */
+                UNROLL
+                for (int turn = 0; turn < ROWS; turn++)
+                    if (step & TAKES_IN << turn)
+                        take_in(result, above, below, next_above, next_below, turn);
+                pair++;
+                load_run(column + pair->above_at, next_above);
+                load_run(column + pair->below_at, next_below);
+            }
+            step = tables.steps[++number];
+        } while (step && !(step & (BY_ONE | BY_TWO)));
         ends_at ^= ENDS_BYTES;
-        publish_ends((LOCAL uint4 *)((LOCAL u8 *)memory + ends_at), result);
+        ends = (LOCAL uint4 *)((LOCAL u8 *)memory + ends_at);
+        publish_ends(ends, result, 0);
+        if (step & BY_TWO)
+            publish_ends(ends, result, 1);
         BARRIER();
-    } while (++number < w->of.extreme.step_count);
+    } while (step);
 
     stage_result((LOCAL u8 *)memory, result, w->of.extreme.flip);
     BARRIER();
