@@ -73,11 +73,19 @@ PXF_INLINE void widen(patch result, LOCAL const uint4 *own, int by) {
     }
 }
 
-/* `above` and `below` are rings. `turn` is the distance of the new pair modulo ROWS, and a constant once inlined. */
-PXF_INLINE void take_in(patch result, patch above, patch below, const u32 *next_above, const u32 *next_below,
-                        int turn) {
+/* Where the rows are that enter at one distance from the centre. */
+typedef struct ALIGNED row_pair {
+    i64 above_at, below_at;
+} row_pair;
+
+/* `above` and `below` are rings. `turn` is the distance of the new pair modulo ROWS, and a constant once inlined. The
+ * pair after it is loaded meanwhile. */
+PXF_INLINE void take_in(patch result, patch above, patch below, u32 *next_above, u32 *next_below,
+                        GLOBAL const u8 *column, row_pair after, int turn) {
     replace_row(above[(ROWS - turn) % ROWS], next_above, false);
     replace_row(below[(ROWS - 1 + turn) % ROWS], next_below, true);
+    load_run(column + after.above_at, next_above);
+    load_run(column + after.below_at, next_below);
     UNROLL
     for (int y = 0; y < ROWS; y++) {
         UNROLL
@@ -119,11 +127,6 @@ PXF_INLINE i64 plane_row_at(const pxf_kernel_arguments *a, const channel_tile *t
     const int row = row_of(a, t, y);
     return (row < 0 ? a->height : row) * a->source.stride_y;
 }
-
-/* Where the rows are that enter at one distance from the centre. */
-typedef struct ALIGNED row_pair {
-    i64 above_at, below_at;
-} row_pair;
 
 /* All that a step needs is looked up, since the maxima keep the arithmetic unit busy. */
 typedef struct step_tables {
@@ -185,18 +188,15 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
             widen(result, ends, 2);
         NO_UNROLL
         do {
-            if (step >= TAKES_IN) {
-                /* A bit for each turn: given its number, a compiler indexes the rings with it and keeps them in memory.
-                 */
-                UNROLL
-                for (int turn = 0; turn < ROWS; turn++)
-                    if (step & TAKES_IN << turn)
-                        take_in(result, above, below, next_above, next_below, turn);
-                pair++;
-                load_run(column + pair->above_at, next_above);
-                load_run(column + pair->below_at, next_below);
-            }
+            const u32 taken = step;
+            pair += taken >= TAKES_IN;
+            const row_pair after = *pair;
             step = tables.steps[++number];
+            /* A bit for each turn: given its number, a compiler indexes the rings with it and keeps them in memory. */
+            UNROLL
+            for (int turn = 0; turn < ROWS; turn++)
+                if (taken & TAKES_IN << turn)
+                    take_in(result, above, below, next_above, next_below, column, after, turn);
         } while (step && !(step & (BY_ONE | BY_TWO)));
         ends_at ^= ENDS_BYTES;
         ends = (LOCAL uint4 *)((LOCAL u8 *)memory + ends_at);
