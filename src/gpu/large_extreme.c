@@ -64,7 +64,8 @@ static int32_t tile_width_of(const pxf_window *window, int32_t threads) {
 static int32_t choose_threads(const pxf_gpu_traits *traits, const pxf_window *window) {
     const int64_t short_blocks = pxf_divide_up(window->shape.width, tile_width_of(window, THREADS));
     const int64_t long_blocks = pxf_divide_up(window->shape.width, tile_width_of(window, 2 * THREADS));
-    return traits->ptx && 2 * long_blocks * 10 < short_blocks * 9 ? 2 * THREADS : THREADS;
+    return traits->ptx && window->shape.type != PXF_F32 && 2 * long_blocks * 10 < short_blocks * 9 ? 2 * THREADS
+                                                                                                   : THREADS;
 }
 
 static pxf_status add_steps(pxf_recipe *recipe, const pxf_extreme *extreme, bool sideways, int32_t from, int32_t to,
@@ -86,7 +87,9 @@ static pxf_status add_steps(pxf_recipe *recipe, const pxf_extreme *extreme, bool
     pxf_kernel_define(&builder, "MOST_STEPS", MOST_STEPS);
     const char *const files[] = {pxf_text_of_window_math_h, pxf_text_of_large_window_h, pxf_text_of_large_extreme_cl,
                                  NULL};
-    return pxf_kernel_finish(&builder, &recipe->traits, threads, 4 * THREADS / threads, files, launch, error);
+    /* A row of f32 in flight takes more registers. */
+    const int32_t resident_threads = (window->shape.type == PXF_F32 ? 3 : 4) * THREADS;
+    return pxf_kernel_finish(&builder, &recipe->traits, threads, resident_threads / threads, files, launch, error);
 }
 
 static pxf_status add_extreme(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to, pxf_error *error) {
