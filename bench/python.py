@@ -25,7 +25,7 @@ from pixfuse import _native
 
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 MODEL_INPUT = "rgb | cover 256x256 filter=linear | crop 224x224 | normalize [0.485 0.456 0.406] [0.229 0.224 0.225]"
-BATCH, BATCH_NAME = (256, 375, 500, 3), "256 × rgb8 500×375"
+BATCH, BATCH_NAME = (256, 375, 500, 3), "256 smooth rgb8 500×375"
 GRAY, GRAY_NAME = (4000, 6000), "gray8 6000×4000"
 MOST_CALL_MS = 0.015
 RUNS = 11
