@@ -83,7 +83,7 @@ def peer_work(convert: Converter, source: Path, target: Path) -> racing.Work:
 
 def own_work(pipeline: str, device: str, source: Path, target: Path) -> racing.Work:
     """As a process, whose start counts."""
-    words = [command(), "run", pipeline, source, "-o", target, "--device", device, "--quality", str(QUALITY)]
+    words: list[str | Path] = [command(), "run", pipeline, source, "-o", target, "--device", device, "--quality", str(QUALITY)]
     return lambda: subprocess.run(words, check=True)
 
 

@@ -111,7 +111,7 @@ class Npp:
         return call
 
     def _scratch(self, count: int) -> c_void_p:
-        return c_void_p(self._device.allocate(Shape(max(count, 1), 1, 1, 1, 0, False, 0)).data)
+        return c_void_p(self._device.allocate(Shape(1 << 16, 1 + (count >> 16), 1, 1, 0, False, 0)).data)
 
     def _upload(self, values: Array) -> c_void_p:
         host = np.ascontiguousarray(values).reshape(1, -1).view(np.uint8)

@@ -13,7 +13,7 @@ from binding import Array, Device, PixfuseError, Plan, describe
 from cases import FEWEST_RUNS
 from images import Format, make
 
-FRAMES, SIZE, PIPELINE, STREAMS, FLOOR = 32, Format(3840, 2160, 3), "gamma 0.4 | gaussian 2", 4, 0.6
+FRAMES, SIZE, PIPELINE, STREAMS, FLOOR = 32, Format(3840, 2160, 3), "gamma 0.4 | gaussian 2", 8, 0.6
 
 
 def check(frames: Array, results: Array) -> None:

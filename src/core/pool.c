@@ -106,17 +106,21 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-/* The threads block the signals that are sent to a process, which are the application's business. */
-static void start_threads(crew *team, int32_t wanted) {
+bool pxf_thread_start(pthread_t *thread, void *(*work)(void *), void *context) {
     static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV};
     sigset_t blocked, previous;
     sigfillset(&blocked);
     for (size_t i = 0; i < PXF_COUNT(faults); i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-    while (team->started < wanted && pthread_create(&team->threads[team->started], NULL, serve, team) == 0)
-        team->started++;
+    const bool started = pthread_create(thread, NULL, work, context) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
+}
+
+static void start_threads(crew *team, int32_t wanted) {
+    while (team->started < wanted && pxf_thread_start(&team->threads[team->started], serve, team))
+        team->started++;
 }
 
 /* NULL if there is none and none can be made. */

@@ -6,6 +6,7 @@
 #define PXF_CORE_POOL_H
 
 #include <pixfuse/base.h>
+#include <pthread.h>
 
 typedef struct pxf_pool pxf_pool;
 
@@ -19,5 +20,9 @@ void pxf_pool_destroy(pxf_pool *pool);
 
 /* Runs tasks 0 to count - 1 and returns when all are done. Seats are below both `count` and the pool's threads. */
 void pxf_pool_run(pxf_pool *pool, int64_t count, pxf_task task, void *context);
+
+/* A thread outside any pool. Like a pool's, it blocks the signals sent to a process, which are the application's
+ * business. */
+bool pxf_thread_start(pthread_t *thread, void *(*work)(void *), void *context);
 
 #endif

@@ -52,7 +52,7 @@ static bool size_sums(pxf_strip *g, int attempt) {
     g->streams = compares ? 3 : 2;
     if (size == 4 || !size_runs(g, attempt, words > 2 ? 8 : 16, 2, 1))
         return false;
-    g->filter_bytes = 4 * words * (g->own_samples + 1) * g->threads;
+    g->filter_bytes = 4 * words * g->own_samples * g->threads;
     g->filter_registers = (words + 1) * g->own_samples + 32;
     return true;
 }

@@ -14,7 +14,9 @@ enum {
     FEW_REGISTERS = 64,
     MAX_REGISTERS = 128,
     MAX_NETWORK_SIDE = 7,
-    MAX_EXTREME_SIDE = 31
+    MAX_RECTANGLE_SIDE = 31,
+    /* Other shapes keep a value for each reach too, and the kernel for large ones is quicker from here on. */
+    MAX_SHAPE_SIDE = 23
 };
 
 /* A thread takes as many words of a row, up to `most_words`, as leave it few registers. It keeps `kept` for a word. */
@@ -132,8 +134,10 @@ const pxf_strip_filter pxf_median_walk = {.method = "one kernel, with a selectio
 
 static bool size_extreme(pxf_strip *g, int attempt) {
     const pxf_window *window = &g->pass->window;
-    return pxf_max(window->width, window->height) <= MAX_EXTREME_SIDE &&
-           size_walk(g, attempt, usual_words(g), lane_values(g) * window->height, 24 + window->width) &&
+    const bool is_rectangle = pxf_extreme_is_rectangle(&g->pass->extreme);
+    return pxf_max(window->width, window->height) <= (is_rectangle ? MAX_RECTANGLE_SIDE : MAX_SHAPE_SIDE) &&
+           size_walk(g, attempt, usual_words(g), lane_values(g) * window->height,
+                     24 + window->width * (is_rectangle || window->width <= 15 ? 1 : 3)) &&
            g->step_rows > 1;
 }
 

@@ -75,7 +75,7 @@ const variant variants[] = {
     {"median 3x5", PXF_F32, 1, false},
     {"dilate 15", PXF_U8, 1, false},
     {"tophat 3", PXF_U8, 3, false},
-    {"erode 31 shape=disk", PXF_U16, 1, false},
+    {"erode 23 shape=disk", PXF_U16, 1, false},
     {"erode 3 shape=cross", PXF_F32, 3, false},
     /* Large rectangles, directly and by planes. */
     {"dilate 301", PXF_U8, 1, false},

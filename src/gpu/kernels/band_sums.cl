@@ -12,7 +12,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     program_data data;
     filter_state filter;
     prepare_source(&from, a, source, &s);
-    prepare_filter(&filter, staged, constants);
+    prepare_filter(&filter, a, staged, constants);
     prepare_programs(&data, local_constants, constants, &a->side);
     BARRIER();
 

@@ -9,7 +9,8 @@ struct filter_state {
     u32 within[OWN_VALUES][2][WIDTH / 2 + 1];
 };
 
-PXF_INLINE void prepare_filter(filter_state *filter, LOCAL u8 *memory, GLOBAL const u8 *constants) {
+PXF_INLINE void prepare_filter(filter_state *filter, const pxf_kernel_arguments *a, LOCAL u8 *memory,
+                               GLOBAL const u8 *constants) {
     UNROLL
     for (int i = 0; i < OWN_VALUES * HEIGHT; i++)
         filter->partial[i / HEIGHT][i % HEIGHT] = 0;

@@ -7,7 +7,8 @@ struct filter_state {
     filter_sum sums[MATRICES][HEIGHT][OWN_SAMPLES]; /* [y]: of the matrix's rows up to y */
 };
 
-PXF_INLINE void prepare_filter(filter_state *filter, LOCAL u8 *memory, GLOBAL const u8 *constants) {
+PXF_INLINE void prepare_filter(filter_state *filter, const pxf_kernel_arguments *a, LOCAL u8 *memory,
+                               GLOBAL const u8 *constants) {
     UNROLL
     for (int i = 0; i < MATRICES * HEIGHT * OWN_SAMPLES; i++)
         filter->sums[i / OWN_SAMPLES / HEIGHT][i / OWN_SAMPLES % HEIGHT][i % OWN_SAMPLES] = 0;

@@ -14,7 +14,8 @@ PXF_INLINE u32 padding(int index) {
     return index % 2 ? 0xFFFFFFFFU : 0U;
 }
 
-PXF_INLINE void prepare_filter(filter_state *filter, LOCAL u8 *memory, GLOBAL const u8 *constants) {
+PXF_INLINE void prepare_filter(filter_state *filter, const pxf_kernel_arguments *a, LOCAL u8 *memory,
+                               GLOBAL const u8 *constants) {
     UNROLL
     for (int i = 0; i < OWN_VALUES; i++) {
         filter->clean_rows[i] = 0;

@@ -7,19 +7,31 @@
 /* The last runs of a block only serve the others' windows. */
 #define HAS_RESULTS (THREAD / CHANNELS < THREADS / CHANNELS - WIDTH / RUN - 1)
 
-/* The thread's run of a staged row, moved on by `offset` samples. */
+#define RUN_WORDS (RUN * SAMPLE_SIZE / 4)
+
+/* The thread's run of a staged row, moved on by `offset` samples, as words. For one channel and whole vectors. */
+PXF_INLINE void read_packed_run(LOCAL const u8 *row, int offset, u32 *run) {
+    const int start = (WINDOW_START + offset) * SAMPLE_SIZE, skew = start % 16;
+    u32 words[RUN_WORDS + 4];
+    read_vectors_local(row + RUN_AT * SAMPLE_SIZE + start - skew, words, RUN_WORDS + (skew ? 4 : 0));
+    UNROLL
+    for (int i = skew / 4; i < skew / 4 + RUN_WORDS; i++)
+        run[i - skew / 4] = skew % 4 ? funnel_right(words[i], words[i + 1], 8 * (skew % 4)) : words[i];
+}
+
+/* The same as samples, for any. */
 PXF_INLINE void read_run(LOCAL const u8 *row, int offset, u32 *samples) {
-    const int start = WINDOW_START + offset, skew = start % (16 / SAMPLE_SIZE);
-#if CHANNELS == 1 && RUN * SAMPLE_SIZE % 16 == 0
-    u32 words[RUN * SAMPLE_SIZE / 4 + 4];
-    read_vectors_local(row + (RUN_AT + start - skew) * SAMPLE_SIZE, words, RUN * SAMPLE_SIZE / 4 + (skew ? 4 : 0));
+#if CHANNELS == 1 && RUN_WORDS % 4 == 0
+    u32 words[RUN_WORDS];
+    read_packed_run(row, offset, words);
     UNROLL
     for (int i = 0; i < RUN; i++)
-        samples[i] = unpack_sample(words, skew + i, SAMPLE_SIZE);
+        samples[i] = unpack_sample(words, i, SAMPLE_SIZE);
 #else
     UNROLL
     for (int i = 0; i < RUN; i++)
-        samples[i] = read_sample_local(row + (RUN_AT + start + i * CHANNELS) * SAMPLE_SIZE, SAMPLE_SIZE);
+        samples[i] =
+            read_sample_local(row + (RUN_AT + WINDOW_START + offset + i * CHANNELS) * SAMPLE_SIZE, SAMPLE_SIZE);
 #endif
 }
 

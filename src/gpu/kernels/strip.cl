@@ -25,7 +25,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     prepare_source(&from, a, source, &s);
     if (THREAD == THREADS - 1)
         measure_target(&to, a, target, &s);
-    prepare_filter(&filter, filter_memory, constants);
+    prepare_filter(&filter, a, filter_memory, constants);
 #if FIRST_STEP
     catch_up(&filter, a, work);
 #endif

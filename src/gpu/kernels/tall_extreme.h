@@ -15,7 +15,8 @@ typedef struct filter_state {
     u32 tail[VALUES_PER_WORD];
 } filter_state;
 
-PXF_INLINE void prepare_filter(filter_state *filter, LOCAL u8 *memory, GLOBAL const u8 *constants) {
+PXF_INLINE void prepare_filter(filter_state *filter, const pxf_kernel_arguments *a, LOCAL u8 *memory,
+                               GLOBAL const u8 *constants) {
     filter->tail[0] = filter->tail[VALUES_PER_WORD - 1] = NOTHING;
 }
 

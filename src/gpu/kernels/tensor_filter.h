@@ -57,7 +57,7 @@ PXF_INLINE uint4 weights_of(const filter_state *filter, int slab, int part) {
 }
 
 /* A barrier must follow before the first step. */
-PXF_INLINE void prepare_filter(filter_state *filter, u8 *memory, const u8 *constants) {
+PXF_INLINE void prepare_filter(filter_state *filter, const pxf_kernel_arguments *a, u8 *memory, const u8 *constants) {
     NO_UNROLL
     for (int i = THREAD; i < FRAGMENTS; i += THREADS)
         ((uint4 *)memory)[i] = ((const uint4 *)(constants + WEIGHTS_AT))[i];

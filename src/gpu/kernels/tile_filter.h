@@ -19,7 +19,8 @@ typedef struct filter_state {
     filter_sum window[WINDOW_ROWS];
 } filter_state;
 
-PXF_INLINE void prepare_filter(filter_state *filter, LOCAL u8 *memory, GLOBAL const u8 *constants) {
+PXF_INLINE void prepare_filter(filter_state *filter, const pxf_kernel_arguments *a, LOCAL u8 *memory,
+                               GLOBAL const u8 *constants) {
     UNROLL
     for (int i = 0; i < WINDOW_ROWS; i++)
         filter->window[i] = 0;

@@ -6,7 +6,8 @@
 
 typedef int filter_state;
 
-PXF_INLINE void prepare_filter(filter_state *filter, LOCAL u8 *memory, GLOBAL const u8 *constants) {
+PXF_INLINE void prepare_filter(filter_state *filter, const pxf_kernel_arguments *a, LOCAL u8 *memory,
+                               GLOBAL const u8 *constants) {
 }
 
 /* Leaves in `values` the extremes from each sample to the run's end. */

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "run/files/read_ahead.h"
 #include "run/files/worker.h"
 #include "run/plan.h"
 #include "run/strips/strips.h"
@@ -22,6 +23,7 @@ typedef struct page {
     pxf_worker *worker;
     pxf_reader *reader;
     pxf_writer *writer;
+    pxf_read_ahead *ahead; /* or NULL */
     int64_t rows_written;
     bool refused;
     bool file_failed; /* so the message has a file's name already */
@@ -30,7 +32,8 @@ typedef struct page {
 static pxf_status read_rows(void *context, const pxf_image *rows, pxf_error *error) {
     page *p = context;
     double mark = pxf_now_ms();
-    const pxf_status status = pxf_reader_read(p->reader, rows, error);
+    const pxf_status status =
+        p->ahead ? pxf_read_ahead_take(p->ahead, rows, error) : pxf_reader_read(p->reader, rows, error);
     pxf_charge(&p->worker->report.decode_ms, &mark);
     p->file_failed = status != PXF_OK;
     return status;
@@ -38,8 +41,11 @@ static pxf_status read_rows(void *context, const pxf_image *rows, pxf_error *err
 
 static pxf_status restart(void *context, pxf_error *error) {
     page *p = context;
+    const bool was_ahead = p->ahead != NULL;
+    pxf_read_ahead_stop(p->ahead);
     const pxf_status status = pxf_reader_start_page(p->reader, p->reader->page, error);
     p->file_failed = status != PXF_OK;
+    p->ahead = was_ahead && !p->file_failed ? pxf_read_ahead_start(p->reader) : NULL;
     return status;
 }
 
@@ -88,14 +94,20 @@ static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
     return write_rows(p, &output, error);
 }
 
-static pxf_status run_strips(page *p, pxf_strips *strips, pxf_error *error) {
+static pxf_status run_strips(page *p, pxf_strips *strips, int64_t spare_bytes, pxf_error *error) {
     pxf_worker *worker = p->worker;
     pxf_worker_rest(worker);
     if (pxf_strips_get_needs(strips)->reads_again)
         PXF_TRY(pxf_source_make_seekable(&p->reader->source, error));
+    /* A thread that waits for a pipe could not be stopped. */
+    if (worker->may_read_ahead && p->reader->source.unread >= 0 &&
+        pxf_read_ahead_bytes(&p->reader->info.shape) <= spare_bytes)
+        p->ahead = pxf_read_ahead_start(p->reader);
     double phase_ms[PXF_PHASE_COUNT] = {0};
     const pxf_status status =
         pxf_strips_run(strips, &(pxf_strips_ends){p, read_rows, restart, write_rows}, phase_ms, error);
+    pxf_read_ahead_stop(p->ahead);
+    p->ahead = NULL;
     report_phases(&worker->report, phase_ms);
     PXF_TRY(status);
     free(worker->strip_values);
@@ -161,7 +173,7 @@ static pxf_status run_page(page *p, pxf_error *error) {
     const bool strips_fit = needs->bytes + besides <= allowed;
     pxf_status status;
     if (strips_fit && (!fits || strips_are_quicker(p, needs, images)))
-        status = run_strips(p, strips, error);
+        status = run_strips(p, strips, allowed - besides - needs->bytes, error);
     else if (fits)
         status = run_whole(p, allowed - whole, error);
     else

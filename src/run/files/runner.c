@@ -25,6 +25,7 @@ pxf_status pxf_runner_create(const pxf_pipeline *pipeline, const char *device, i
         return pxf_fail_memory(error, "the runner");
     pxf_worker *worker = &(*runner)->worker;
     worker->threads = (int32_t)pxf_min(threads > 0 ? threads : INT32_MAX, pxf_usable_processors());
+    worker->may_read_ahead = worker->threads > 1 && (threads <= 0 || threads > worker->threads);
     const pxf_status status = pxf_placement_open(&worker->placement, pipeline, device, threads, error);
     worker->unreported_startup_ms = pxf_now_ms() - start;
     if (status != PXF_OK) {

@@ -18,6 +18,7 @@ typedef struct pxf_allowance {
 typedef struct pxf_worker {
     pxf_placement placement;
     int32_t threads;
+    bool may_read_ahead; /* on one thread more */
     pxf_allowance allowance;
     /* Is told what share of the file is done, while that goes through in strips. May be NULL. */
     void (*on_progress)(void *context, const struct pxf_worker *worker, double share);
