@@ -39,7 +39,7 @@ typedef struct pxf_strip_filter {
     const char *kernel; /* in place of strip.cl, or NULL */
 } pxf_strip_filter;
 
-extern const pxf_strip_filter pxf_tensor_filter, pxf_tile_filter;
+extern const pxf_strip_filter pxf_tensor_filter, pxf_tensor_box, pxf_tile_filter;
 extern const pxf_strip_filter pxf_matrix_walk, pxf_median_walk, pxf_extreme_walk;
 extern const pxf_strip_filter pxf_running_sums, pxf_wide_extreme, pxf_tall_extreme;
 

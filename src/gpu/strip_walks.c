@@ -14,9 +14,7 @@ enum {
     FEW_REGISTERS = 64,
     MAX_REGISTERS = 128,
     MAX_NETWORK_SIDE = 7,
-    MAX_RECTANGLE_SIDE = 31,
-    /* Other shapes keep a value for each reach too, and the kernel for large ones is quicker from here on. */
-    MAX_SHAPE_SIDE = 23
+    MAX_EXTREME_SIDE = 31
 };
 
 /* A thread takes as many words of a row, up to `most_words`, as leave it few registers. It keeps `kept` for a word. */
@@ -77,8 +75,10 @@ static bool size_matrix(pxf_strip *g, int attempt) {
         return false;
     const int32_t rows = matrix_count(matrix) * window->height;
     const int32_t row_words = (int32_t)pxf_divide_up(window->width, weights_per_word(matrix));
+    /* Measured: eight u16 at once only just fit the registers of a tall matrix, and are slower than four. */
+    const int32_t most_words = window->shape.type == PXF_U16 && rows > 5 ? 2 : usual_words(g);
     return rows * row_words <= PXF_ARGUMENT_WEIGHTS &&
-           size_walk(g, attempt, usual_words(g), rows * 4 / pxf_strip_sample_size(g), 24 + 2 * row_words);
+           size_walk(g, attempt, most_words, rows * 4 / pxf_strip_sample_size(g), 24 + 2 * row_words);
 }
 
 static void add_matrix(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel_arguments *a) {
@@ -134,8 +134,9 @@ const pxf_strip_filter pxf_median_walk = {.method = "one kernel, with a selectio
 
 static bool size_extreme(pxf_strip *g, int attempt) {
     const pxf_window *window = &g->pass->window;
+    /* Other shapes keep a value for each reach too. */
     const bool is_rectangle = pxf_extreme_is_rectangle(&g->pass->extreme);
-    return pxf_max(window->width, window->height) <= (is_rectangle ? MAX_RECTANGLE_SIDE : MAX_SHAPE_SIDE) &&
+    return pxf_max(window->width, window->height) <= MAX_EXTREME_SIDE &&
            size_walk(g, attempt, usual_words(g), lane_values(g) * window->height,
                      24 + window->width * (is_rectangle || window->width <= 15 ? 1 : 3)) &&
            g->step_rows > 1;

@@ -113,7 +113,7 @@ pxf_status pxf_add_median_pass(pxf_recipe *recipe, const pxf_pass *pass, const c
                                            : pxf_add_large_median(recipe, pass, method, error);
 }
 
-static const pxf_strip_filter *const sum_filters[] = {&pxf_running_sums, NULL};
+static const pxf_strip_filter *const sum_filters[] = {&pxf_tensor_box, &pxf_running_sums, NULL};
 
 static pxf_status add_running_sums(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
     return add_fused(recipe, sum_filters, pass, method, error);

@@ -6,7 +6,9 @@
  *
  * A warp owns TILES_PER_WARP tiles of 16 columns. The host orders the matrices' rows and columns (gpu/tensor_weights.c)
  * so that the fragments which the row product gives are, once packed, those which the column product takes, and so
- * that a thread ends with four adjacent samples of two rows. Nothing moves between threads. */
+ * that a thread ends with four adjacent samples of two rows. Nothing moves between threads.
+ *
+ * A BOX has weights of 1, which need no high byte, and ends with a division in place of the shift. */
 
 #define FRAGMENTS (2 * 32 * (ROW_SLABS + COLUMN_SLABS))
 #define FILTER_LOCAL_BYTES (16 * FRAGMENTS)
@@ -83,7 +85,8 @@ PXF_INLINE void filter_row(filter_state *filter, const pxf_kernel_arguments *a, 
         UNROLL
         for (int k = 0; k < ROW_SLABS; k++) {
             samples[k] = *(const uint2 *)(from + 8 * lower * STAGED_PITCH + 32 * k);
-            add_high_low(sums[lower], weights_of(filter, k, HIGH), samples[k].x, samples[k].y);
+            if (!BOX)
+                add_high_low(sums[lower], weights_of(filter, k, HIGH), samples[k].x, samples[k].y);
         }
         next_byte(sums[lower], row_start(a));
         UNROLL
@@ -102,6 +105,10 @@ PXF_INLINE void filter_row(filter_state *filter, const pxf_kernel_arguments *a, 
     }
 }
 
+PXF_INLINE int scaled(const pxf_kernel_arguments *a, u32 sum) {
+    return BOX ? (int)multiply_high(sum, a->own.weights[0]) : (int)sum >> a->column_shift;
+}
+
 /* `to` is this thread's four bytes of the tile, in one of the upper eight rows. */
 PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_arguments *a, u8 *to, int tile) {
     u32 sums[2][4] = {};
@@ -109,12 +116,13 @@ PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_argum
     for (int side = 0; side < 2; side++) {
         const u32 *high = filter->window[tile][side][HIGH], *low = filter->window[tile][side][LOW];
         UNROLL
-        for (int k = 0; k < COLUMN_SLABS; k++)
+        for (int k = 0; k < (BOX ? 0 : COLUMN_SLABS); k++)
             add_high_high(sums[side], weights_of(filter, ROW_SLABS + k, HIGH), high[2 * k], high[2 * k + 1]);
         next_byte(sums[side], 0);
         UNROLL
         for (int k = 0; k < COLUMN_SLABS; k++) {
-            add_high_low(sums[side], weights_of(filter, ROW_SLABS + k, HIGH), low[2 * k], low[2 * k + 1]);
+            if (!BOX)
+                add_high_low(sums[side], weights_of(filter, ROW_SLABS + k, HIGH), low[2 * k], low[2 * k + 1]);
             add_low_high(sums[side], weights_of(filter, ROW_SLABS + k, LOW), high[2 * k], high[2 * k + 1]);
         }
         next_byte(sums[side], column_start(a));
@@ -127,8 +135,7 @@ PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_argum
         u32 word = 0;
         UNROLL
         for (int side = 1; side >= 0; side--)
-            word = pack_saturated((int)sums[side][2 * lower] >> a->column_shift,
-                                  (int)sums[side][2 * lower + 1] >> a->column_shift, word);
+            word = pack_saturated(scaled(a, sums[side][2 * lower]), scaled(a, sums[side][2 * lower + 1]), word);
         *(u32 *)(to + 8 * lower * RESULT_PITCH) = word;
     }
 }
