@@ -35,6 +35,30 @@ static int32_t tallest_strip(const pxf_strip *g) {
     return rows;
 }
 
+/* As many as NVIDIA's register file holds without spills. One more is slower: a spill waits for the loads in flight. */
+static int32_t resident_blocks(const pxf_strip *g) {
+    const int32_t register_file = 65536, working_registers = 12;
+    return (int32_t)pxf_max(1,
+                            register_file / g->threads / (g->filter_registers + g->fetched_words + working_registers));
+}
+
+/* Tall strips make only a few waves of blocks, so a last wave that is nearly empty costs much. */
+static int32_t fill_last_wave(const pxf_strip *g) {
+    const pxf_shape *shape = &g->pass->window.shape;
+    const int64_t wave = (int64_t)resident_blocks(g) * g->traits->compute_units;
+    int64_t least_cost = INT64_MAX;
+    int32_t best = g->rows;
+    for (int32_t rows = g->rows; rows > g->rows / 2; rows -= g->step_rows) {
+        const int64_t blocks = pxf_strips_across(g) * pxf_divide_up(shape->height, rows) * shape->batch;
+        const int64_t cost = pxf_divide_up(blocks, wave) * (rows + g->lag_rows);
+        if (cost < least_cost) {
+            least_cost = cost;
+            best = rows;
+        }
+    }
+    return best;
+}
+
 /* A small image gets shorter strips, since a device needs many blocks to stay full. Each ends with a whole step. */
 static void choose_rows(pxf_strip *g) {
     const pxf_shape *shape = &g->pass->window.shape;
@@ -46,6 +70,8 @@ static void choose_rows(pxf_strip *g) {
     while (g->rows > least &&
            pxf_strips_across(g) * pxf_divide_up(shape->height, g->rows) * shape->batch < enough_blocks)
         g->rows /= 2;
+    if (g->streams == 1 && g->lag_rows > 2 * PXF_STEP)
+        g->rows = fill_last_wave(g);
     if (g->can_catch_up && 4 * g->lag_rows > 3 * pxf_max(g->rows, 3 * (int64_t)PXF_STEP))
         g->first_step = g->lag_rows / g->step_rows;
     g->rows -= g->lag_rows % g->step_rows;
@@ -68,10 +94,10 @@ static bool size_memory(pxf_strip *g) {
     g->staged_pitch = ((int32_t)pxf_divide_up(row_bytes, g->pitch_unit) | 1) * g->pitch_unit;
     g->result_pitch = pxf_round_up_32(g->columns * store->in_size, 16) + 16;
     g->max_rows = tallest_strip(g);
-    choose_rows(g);
 
     const int32_t rounds = (int32_t)pxf_divide_up(g->staged_samples / load_unit, row_lanes(g));
     g->fetched_words = rounds * (load->group * load->in_count * load->in_size / 4 + 1);
+    choose_rows(g);
     const int32_t index_bytes = 4 * (g->max_rows + g->lag_rows + 2 * g->step_rows + margins / channels);
     const int32_t local_bytes = g->step_rows * (g->streams * g->staged_pitch + g->result_pitch) + g->filter_bytes +
                                 index_bytes + SMALL_LOCALS_BYTES;
@@ -99,13 +125,6 @@ bool pxf_strip_fits(const pxf_strip_filter *filter, const pxf_gpu_traits *traits
         if (size_memory(strip))
             return true;
     }
-}
-
-/* As many as NVIDIA's register file holds without spills. One more is slower: a spill waits for the loads in flight. */
-static int32_t resident_blocks(const pxf_strip *g) {
-    const int32_t register_file = 65536, working_registers = 12;
-    return (int32_t)pxf_max(1,
-                            register_file / g->threads / (g->filter_registers + g->fetched_words + working_registers));
 }
 
 /* How many items of a margin a thread loads at once. */

@@ -158,8 +158,30 @@ void pxf_deflate(const uint8_t *data, size_t size, int level, bool last, pxf_byt
         deflate_with_zlib(data, size, level, last, out);
 }
 
+/* zlib's takes a byte at a time, and longer than finding matches. Each lane here sums every LANES-th byte, and those
+ * sums again, for as many rounds as 16 bits hold, which compilers vectorise. */
 uint32_t pxf_adler32(const uint8_t *data, size_t size) {
-    return (uint32_t)adler32_z(1, data, size);
+    enum {
+        LANES = 64,
+        ROUNDS = 22,
+        MODULUS = 65521
+    };
+    const size_t block = (size_t)LANES * ROUNDS;
+    uint32_t sum = 1, sum_of_sums = 0;
+    for (; size >= block; size -= block) {
+        uint16_t sums[LANES] = {0}, sums_of_sums[LANES] = {0};
+        for (int round = 0; round < ROUNDS; round++, data += LANES)
+            for (int i = 0; i < LANES; i++)
+                sums_of_sums[i] += sums[i] += data[i];
+        sum_of_sums += (uint32_t)block * sum;
+        for (uint32_t i = 0; i < LANES; i++) {
+            sum += sums[i];
+            sum_of_sums += LANES * (uint32_t)sums_of_sums[i] - i * sums[i];
+        }
+        sum %= MODULUS;
+        sum_of_sums %= MODULUS;
+    }
+    return (uint32_t)adler32_z(sum_of_sums << 16 | sum, data, size);
 }
 
 void pxf_deflate_zlib(const uint8_t *data, size_t size, int level, pxf_bytes *out) {

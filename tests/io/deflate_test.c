@@ -58,10 +58,18 @@ static void steep_counts_are_coded_near_their_entropy(void **state) {
     free(data);
 }
 
+static void the_checksum_holds_the_largest_bytes(void **state) {
+    (void)state;
+    static uint8_t white[100000];
+    memset(white, 255, sizeof white);
+    assert_int_equal(pxf_adler32(white, sizeof white), adler32_z(1, white, sizeof white));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(literals_and_repeats_of_every_length_and_distance),
         cmocka_unit_test(steep_counts_are_coded_near_their_entropy),
+        cmocka_unit_test(the_checksum_holds_the_largest_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
