@@ -13,6 +13,11 @@ enum {
     TAPS = 4,
     /* Up to this height, it costs less to join a rectangle's rows anew for each result. */
     MOST_JOINED_ROWS = 5,
+    /* Above this height, a shape's ring has the extreme of each line and its two neighbours. Where three rows of the
+     * shape are alike one such line stands for them, and elsewhere the rows nearer the centre that it adds do no harm.
+     */
+    MOST_THIN_ROWS = 15,
+    THICKNESS = 3,
     /* A ring is swept in order, so even the third-level cache serves it better than short rows would. */
     LONGEST_ROW_BYTES = 8192,
     USUAL_RING_BYTES = 2 << 20,
@@ -23,7 +28,8 @@ typedef struct extreme_pass {
     pxf_window_pass window;
     const pxf_extreme_kernels *kernels;
     bool by_blocks; /* van Herk's method */
-    int64_t pitch;  /* of all rows in scratch memory */
+    bool is_thick;
+    int64_t pitch; /* of all rows in scratch memory */
     int64_t ring_offset, rows_offset;
 } extreme_pass;
 
@@ -43,6 +49,7 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     self->kernels = &setting->kernels->rank->extreme[window->shape.type][extreme->greatest];
     const int64_t height = window->height, pixel_bytes = pxf_pixel_bytes(&window->shape);
     self->by_blocks = height > MOST_JOINED_ROWS && pxf_extreme_is_rectangle(extreme);
+    self->is_thick = height > MOST_THIN_ROWS && !self->by_blocks;
 
     const int64_t cached = pxf_min(LONGEST_ROW_BYTES, USUAL_RING_BYTES / height) / pixel_bytes;
     const int64_t worth_the_halo = pxf_min(4 * window->width, MOST_RING_BYTES / height / pixel_bytes);
@@ -53,7 +60,7 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     PXF_TRY(pxf_window_pass_init(&self->window, setting, &tiling, error));
     /* With room to align a line's first pixel inside the image, and for sweeps to end on a whole vector. */
     self->pitch = pxf_spread_pitch(self->window.line_bytes + 2 * PXF_WIDEST_VECTOR);
-    self->ring_offset = pxf_reserve_scratch(&self->window, height * self->pitch);
+    self->ring_offset = pxf_reserve_scratch(&self->window, (height + THICKNESS + 1) * self->pitch);
     self->rows_offset = pxf_reserve_scratch(&self->window, ROW_COUNT * self->pitch);
     return PXF_OK;
 }
@@ -185,34 +192,71 @@ static void keep_line(const sweep *self, int64_t y, int64_t slot) {
         memcpy(kept, line, (size_t)self->loaded_bytes);
 }
 
-/* The ring has the window's lines, that of row y in slot `centre`. */
-static void grow_row(const sweep *self, int64_t y, int64_t centre) {
+/* Two taps do, however far apart, if the widenings still to come add up to enough to close the gap between them. */
+static void widen_before(const sweep *self, growth *row, int64_t by, int64_t to_come) {
+    if (by == 0 || by > to_come + 1) {
+        widen(self, row, by);
+        return;
+    }
+    flush(self, row);
+    row->sources[row->count++] = row->sources[0] + by * self->pixel_bytes;
+    row->pixels -= by;
+}
+
+static char *ring_line(const sweep *self, int64_t slot) {
+    return self->ring + slot * self->owner->pitch;
+}
+
+/* The ring has the window's lines, that of row y in slot `centre`. `line` is that row alone. */
+static void grow_row(const sweep *self, int64_t y, int64_t centre, const char *line) {
     const int32_t reach_x = self->extreme->window.anchor_x, reach_y = self->extreme->window.anchor_y;
-    const char *line = self->ring + centre * self->owner->pitch;
+    const int16_t *reaches = self->extreme->reaches;
+    const int32_t spread = self->owner->is_thick ? THICKNESS / 2 : 0;
     growth row;
     start_growth(self, &row, line, pxf_address_or(pxf_upcoming_lines(self->tile, y + reach_y + 1), line));
     int64_t reach = reach_x;
     for (int32_t d = 1; d <= reach_y; d++) {
-        const int64_t next = self->extreme->reaches[d];
-        widen(self, &row, 2 * (reach - next));
-        reach = next;
-        const char *start = self->ring + (reach_x - reach) * self->pixel_bytes;
-        row.sources[row.count++] = start + (centre - d + (centre < d ? self->height : 0)) * self->owner->pitch;
-        row.sources[row.count++] =
-            start + (centre + d - (centre + d < self->height ? 0 : self->height)) * self->owner->pitch;
+        for (int32_t alike = 0; alike < 2 * spread && d < reach_y && reaches[d + 1] == reaches[d]; alike++)
+            d++;
+        widen_before(self, &row, 2 * (reach - reaches[d]), 2 * (int64_t)reaches[d]);
+        reach = reaches[d];
+        const int64_t shift = (reach_x - reach) * self->pixel_bytes, above = centre - d + spread,
+                      below = centre + d - spread;
+        row.sources[row.count++] = ring_line(self, above + (above < 0 ? self->height : 0)) + shift;
+        row.sources[row.count++] = ring_line(self, below - (below < self->height ? 0 : self->height)) + shift;
     }
     widen(self, &row, 2 * reach);
     finish_row(self, &row, y);
 }
 
+/* The last lines themselves are in the slots after the ring, and then the centre's. */
+static void keep_thick_line(const sweep *self, int64_t y, int64_t number) {
+    keep_line(self, y, self->height + number % THICKNESS);
+    if (number < THICKNESS - 1)
+        return;
+    const char *lines[THICKNESS];
+    for (int64_t k = 0; k < THICKNESS; k++)
+        lines[k] = ring_line(self, self->height + k);
+    char *thick = ring_line(self, (number - THICKNESS / 2) % self->height);
+    self->owner->kernels->join(thick, lines, THICKNESS, self->line_bytes, (uintptr_t)thick);
+}
+
 static void run_by_rows(const sweep *self) {
-    const int64_t reach = self->extreme->window.anchor_y, top = self->tile->top;
-    for (int64_t slot = 0; slot < self->height; slot++)
-        fill_margins(self, self->ring + slot * self->owner->pitch);
+    const int64_t reach = self->extreme->window.anchor_y, top = self->tile->top, own_slot = self->height + THICKNESS;
+    for (int64_t slot = 0; slot <= own_slot; slot++)
+        fill_margins(self, ring_line(self, slot));
     for (int64_t i = 0; i < self->tile->bottom - top + 2 * reach; i++) {
-        keep_line(self, top - reach + i, i % self->height);
-        if (i >= 2 * reach)
-            grow_row(self, top + i - 2 * reach, (i - reach) % self->height);
+        const int64_t y = top + i - 2 * reach;
+        if (self->owner->is_thick)
+            keep_thick_line(self, y + reach, i);
+        else
+            keep_line(self, y + reach, i % self->height);
+        if (y < top)
+            continue;
+        const int64_t centre = (i - reach) % self->height;
+        if (self->owner->is_thick)
+            keep_line(self, y, own_slot);
+        grow_row(self, y, centre, ring_line(self, self->owner->is_thick ? own_slot : centre));
     }
 }
 
