@@ -18,6 +18,7 @@ from binding import Array, command
 from cases import FEWEST_RUNS
 from images import Format, contents, make
 from PIL import Image
+from report import as_cell
 
 PHOTOS, SIZE, QUALITY = 200, Format(2000, 1500, 3), 90
 PIPELINE = "gamma 0.4 | gaussian 2"
@@ -83,7 +84,18 @@ def peer_work(convert: Converter, source: Path, target: Path) -> racing.Work:
 
 def own_work(pipeline: str, device: str, source: Path, target: Path) -> racing.Work:
     """As a process, whose start counts."""
-    words: list[str | Path] = [command(), "run", pipeline, source, "-o", target, "--device", device, "--quality", str(QUALITY)]
+    words: list[str | Path] = [
+        command(),
+        "run",
+        pipeline,
+        source,
+        "-o",
+        target,
+        "--device",
+        device,
+        "--quality",
+        str(QUALITY),
+    ]
     return lambda: subprocess.run(words, check=True)
 
 
@@ -118,7 +130,7 @@ def main() -> int:
         works["decoding and encoding alone"] = own_work("", "cpu", folder / "in", folder / "plain")
         ms = racing.race(works, runs)
 
-    print(f"| {PHOTOS} JPEGs, {SIZE}, `{PIPELINE}`, {CORES} cores | ms | to pixfuse |\n|---|---|---|")
+    print(f"| {PHOTOS} JPEGs, {SIZE}, {as_cell(PIPELINE)}, {CORES} cores | ms | to pixfuse |\n|---|---|---|")
     for who, time_ms in ms.items():
         print(f"| {who} | {time_ms:.0f} | {time_ms / ms['pixfuse']:.2f}× |")
     peers = [ms[peer] / ms["pixfuse"] for peer in ("OpenCV", "pyvips") if peer in ms]

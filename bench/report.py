@@ -57,6 +57,11 @@ class Row:
         return bool(self.failure) or self.reaches(self.floor) is False or (self.growth() or 0) > (self.most_growth or 0)
 
 
+def as_cell(pipeline: str) -> str:
+    """As code in a Markdown table."""
+    return "`" + pipeline.replace("|", "\\|") + "`"
+
+
 def _ms(value: float | None) -> str:
     return "" if value is None else f"{value:.0f}" if value >= 1000 else f"{value:#.3g}".rstrip(".")
 
@@ -75,7 +80,7 @@ def _cells(rows: Sequence[Row], names: Sequence[str]) -> dict[str, str]:
     first, photo = rows[0], next((row for row in rows if row.content == "photo"), None)
     share, peers = first.speedup("copy"), [name for name in names if name not in OWN]
     to_peer = f"to {peers[0]}" if len(peers) == 1 else "to the fastest peer"
-    cells = {"pipeline": f"`{first.pipeline}`".replace("|", "\\|"), "image": first.image}
+    cells = {"pipeline": as_cell(first.pipeline), "image": first.image}
     cells |= {name: _ms(first.ms.get(name)) for name in names}
     cells[to_peer] = _ratio(first.speedup())
     cells["of a copy's speed"] = f"{share:.0%}" if share else ""

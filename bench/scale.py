@@ -17,6 +17,7 @@ import numpy as np
 from binding import Device, Plan, command, describe
 from cases import FEWEST_RUNS
 from images import Format, contents, make
+from report import as_cell
 
 SIDE, CAP_MIB, SCENE_PIPELINE, HALO = 40000, 256, "gaussian 3 | gamma 0.8", 9
 # A child starts with its parent's peak memory, so the command is started by a small process of its own.
@@ -67,7 +68,7 @@ def scene(folder: Path, runs: int) -> bool:
     words: list[str | Path] = ["run", SCENE_PIPELINE, source, "-o", result, "--device=cpu"]
     laps = [(cost_of(0, *words), cost_of(0, *words, f"--memory={CAP_MIB}M")) for _ in range(runs)]
     check_scene(source, result)
-    print(f"| {SIDE}×{SIDE} gray8 TIFF, tiled and deflated, `{SCENE_PIPELINE}` | s | peak MiB |\n|---|---|---|")
+    print(f"| {SIDE}×{SIDE} gray8 TIFF, tiled and deflated, {as_cell(SCENE_PIPELINE)} | s | peak MiB |\n|---|---|---|")
     for name, costs in zip(("no cap", f"`--memory {CAP_MIB}M`"), zip(*laps, strict=True), strict=True):
         seconds = statistics.median(cost.seconds for cost in costs)
         print(f"| {name} | {seconds:.1f} | {max(cost.peak_mib for cost in costs):.0f} |")

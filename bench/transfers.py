@@ -12,6 +12,7 @@ import racing
 from binding import Array, Device, PixfuseError, Plan, describe
 from cases import FEWEST_RUNS
 from images import Format, make
+from report import as_cell
 
 FRAMES, SIZE, PIPELINE, STREAMS, FLOOR = 32, Format(3840, 2160, 3), "gamma 0.4 | gaussian 2", 8, 0.6
 
@@ -71,7 +72,7 @@ def main() -> int:
         racing.skip("the host-to-host rate", absent)
         return 0
     limit, pinned, _ = rates.values()
-    print(f"| {FRAMES} frames, {SIZE}, `{PIPELINE}` | GB/s each way | of the upload |\n|---|---|---|")
+    print(f"| {FRAMES} frames, {SIZE}, {as_cell(PIPELINE)} | GB/s each way | of the upload |\n|---|---|---|")
     for name, rate in rates.items():
         print(f"| {name} | {rate:.1f} | {rate / limit:.0%} |")
     print(f"\nThe floor, {FLOOR:.0%} with pinned memory, is {'held' if pinned >= FLOOR * limit else 'missed'}.")
