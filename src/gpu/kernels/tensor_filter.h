@@ -76,6 +76,10 @@ PXF_INLINE void push(u32 *steps, u32 newest) {
     steps[WINDOW_STEPS - 1] = newest;
 }
 
+PXF_INLINE u32 middle_of(const pxf_kernel_arguments *a, u32 sum) {
+    return BOX ? sum : (u32)to_middle(a, (int)sum);
+}
+
 /* `from` is this thread's eight bytes of the tile's first slab, in one of the upper eight rows. */
 PXF_INLINE void filter_row(filter_state *filter, const pxf_kernel_arguments *a, const u8 *from, int tile) {
     u32 sums[2][4] = {};
@@ -88,7 +92,7 @@ PXF_INLINE void filter_row(filter_state *filter, const pxf_kernel_arguments *a, 
             if (!BOX)
                 add_high_low(sums[lower], weights_of(filter, k, HIGH), samples[k].x, samples[k].y);
         }
-        next_byte(sums[lower], row_start(a));
+        next_byte(sums[lower], BOX ? 0 : row_start(a));
         UNROLL
         for (int k = 0; k < ROW_SLABS; k++)
             add_low_low(sums[lower], weights_of(filter, k, LOW), samples[k].x, samples[k].y);
@@ -99,7 +103,7 @@ PXF_INLINE void filter_row(filter_state *filter, const pxf_kernel_arguments *a, 
         UNROLL
         for (int lower = 0; lower < 2; lower++)
             pairs[lower] =
-                permute(to_middle(a, sums[lower][2 * side]), to_middle(a, sums[lower][2 * side + 1]), 0x5140);
+                permute(middle_of(a, sums[lower][2 * side]), middle_of(a, sums[lower][2 * side + 1]), 0x5140);
         push(filter->window[tile][side][LOW], permute(pairs[0], pairs[1], 0x5410));
         push(filter->window[tile][side][HIGH], permute(pairs[0], pairs[1], 0x7632));
     }
