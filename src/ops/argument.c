@@ -71,9 +71,9 @@ static pxf_status set_numbers(const pxf_arg *arg, const double *numbers, size_t 
         return refuse(arg, "a matrix", error);
     for (size_t i = 0; i < count; i++) {
         PXF_TRY(check_number(arg, numbers[i], error));
-        if (arg->kind == PXF_ARG_OPERAND)
+        if (arg->kind == PXF_ARG_OPERAND || arg->info.repeats)
             PXF_TRY(append_operand(arg, numbers[i], value, error));
-        else if (arg->info.repeats)
+        if (arg->kind != PXF_ARG_OPERAND && arg->info.repeats)
             PXF_TRY(append_number(arg, numbers[i], &value->matrix, error));
     }
     value->number = numbers[0];

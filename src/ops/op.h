@@ -55,8 +55,8 @@ typedef struct pxf_value {
     double second;     /* a pair's Y */
     pxf_matrix matrix; /* also the values of an argument that repeats, as a row */
     pxf_picture picture;
-    pxf_image image; /* gapless */
-    pxf_operand *operands;
+    pxf_image image;       /* gapless */
+    pxf_operand *operands; /* also the values of an argument that repeats, for their spans */
     int32_t operand_count;
 } pxf_value;
 

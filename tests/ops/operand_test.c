@@ -36,7 +36,7 @@ static void mistakes_are_pointed_at(void **state) {
         {"sub (gray <|>)", "a stage is missing after"},
         {"sub (<gausian> 2)", "did you mean 'gaussian'"},
         {"sub (add (gamma <0>))", "gamma: g must be"},
-        {"sub (gray | <channel> 1)", "channel: there is no channel 1"},
+        {"sub (gray | channel <1>)", "channel: there is no channel 1"},
         {"sub <gaussian> 2", "put the operand in parentheses"},
         {"<sub>", "b is missing"},
         {"<sub> a=(gray)", "b is missing"},

@@ -84,7 +84,7 @@ static void a_stage_that_does_not_suit_the_image_is_pointed_at(void **state) {
     const pxf_shape rgb = shape_of(PXF_U8, 3, NO_ALPHA), floats = shape_of(PXF_F32, 1, NO_ALPHA);
     assert_refused("invert | <gray>", shape_of(PXF_U8, 5, NO_ALPHA), "gray: the image has 5 colour channels");
     assert_refused("<rgb>", shape_of(PXF_U8, 3, 2), "2 colour channels");
-    assert_refused("invert | <channel> 0 7", rgb, "no channel 7: the image has 3");
+    assert_refused("invert | channel 0 <7> 1", rgb, "no channel 7: the image has 3");
     assert_refused("<threshold> 3", shape_of(PXF_U8, 1, 0), "only channel is alpha");
     assert_refused("flatten <256>", shape_of(PXF_U8, 4, 3), "from 0 to 255");
     assert_refused("gaussian 1 border=constant <fill=256>", rgb, "whole number from 0 to 255");

@@ -77,8 +77,9 @@ static pxf_status lower_channel(pxf_lowering *stage, const pxf_value *args, pxf_
     for (int32_t c = 0; c < picks->columns; c++) {
         const int32_t pick = (int32_t)picks->values[c];
         if (pick >= stage->shape.channels)
-            return pxf_fail(error, PXF_ERROR_PIPELINE, "there is no channel %d: the image has %d, numbered from 0",
-                            pick, stage->shape.channels);
+            return pxf_fail_at(error, args[0].operands[c].span,
+                               "there is no channel %d: the image has %d, numbered from 0", pick,
+                               stage->shape.channels);
         picked[c] = stage->pixel[pick];
         if (!pxf_is_alpha(&stage->shape, pick))
             has_colour = true;
