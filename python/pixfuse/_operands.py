@@ -69,7 +69,8 @@ def join(image: Any, other: Any, options: Options) -> Joined | None:
         return None
     fields, layout, gpu = _native.describe((framework.export(image), given, None))
     other_layout = layout if other.ndim == image.ndim else layout.replace("c", "")
-    if other.ndim != len(other_layout) or (layout == "nhwc" and given is None and other.ndim == 3):
+    # Three axes beside a batch's four are one image, even where the batch is as long as its first axis.
+    if other.ndim != len(other_layout) or (image.ndim, other.ndim) == (4, 3):
         return None
     other_fields, _, other_gpu = _native.describe((framework.export(other), other_layout, None))
     first, second = Shape(*fields), Shape(*other_fields)

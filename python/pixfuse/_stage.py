@@ -13,9 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _operands, _syntax
+from ._alpha import mark
 from ._frameworks import framework_of
 from ._native import PipelineError
-from ._pipeline import Array, Options, Pipeline
+from ._pipeline import Array, Options, Pipeline, describe
+from ._shapes import Shape
 
 
 class SupportsDLPack(Protocol):
@@ -41,12 +43,13 @@ _kept_pipeline = functools.lru_cache(maxsize=256)(Pipeline)
 class Stage:
     """Each method adds one argument, unless its value is None. An empty key gives it by position."""
 
-    __slots__ = ("_arrays", "_name", "_options", "_second_image", "_text")
+    __slots__ = ("_arrays", "_name", "_operand_names", "_options", "_second_image", "_text")
 
     def __init__(self, name: str, options: Options) -> None:
         self._name = self._text = name
         self._options = options
         self._arrays: dict[str, NDArray[Any]] = {}
+        self._operand_names: tuple[str, ...] = ()
         self._second_image: object = None
 
     def _add(self, key: str, word: str) -> Self:
@@ -112,6 +115,11 @@ class Stage:
             return _syntax.quote(os.fsdecode(value))
         return self._name_array(_operands.host_image(value, self._options.get("layout")))
 
+    def _load(self, key: str, value: object) -> Self:
+        word = self._picture_word(value)
+        self._operand_names += (word,) * (word in self._arrays)
+        return self._add(key, f"(load {word})")
+
     def picture(self, key: str, value: object) -> Self:
         """A file or an array, in which True is white."""
         if not isinstance(value, str | os.PathLike):
@@ -128,7 +136,7 @@ class Stage:
             self._second_image = value
             return self
         if not isinstance(inner, Pipeline):
-            return self._add(key, f"(load {self._picture_word(value)})")
+            return self._load(key, value)
         text = inner.text
         if images := inner._images:
             text = _syntax.replace_files(text, lambda word: self._name_array(images[word]) if word in images else word)
@@ -144,16 +152,26 @@ class Stage:
         """Gives what is then the input."""
         joined = None if " a=" in self._text else _operands.join(image, self._second_image, self._options)
         if joined is None:
-            self._add("b", f"(load {self._picture_word(self._second_image)})")
+            self._load("b", self._second_image)
             return image
         self._options = joined.options
         self._add("a", joined.first)._add("b", joined.second)
         return joined.array
 
+    def _share_alpha(self, image: Any) -> None:
+        """The option `alpha` holds for the array operands that have as many channels as the image."""
+        source = framework_of(image).export(image), self._options.get("layout"), self._options["alpha"]
+        shape = Shape(*describe(source, image, "the image")[0])
+        for name in self._operand_names:
+            if self._arrays[name].shape[2] == shape.channels:
+                self._arrays[name] = mark(self._arrays[name], shape.alpha)
+
     def run(self, image: Array) -> Array:
         """As a pipeline of its own."""
         if self._second_image is not None:
             image = self._take_second_image(image)
+        if self._operand_names and "alpha" in self._options:
+            self._share_alpha(image)
         try:
             pipeline = Pipeline(self._text, **self._arrays) if self._arrays else _pipeline_for(self._text)
             result: Array = pipeline._run(image, self._options, None)
@@ -165,5 +183,6 @@ class Stage:
 
 def _pipeline_for(text: str) -> Pipeline:
     """A file is read anew each time, as it may have changed."""
-    names_file = "@" in text or "load" in text or "fftmask" in text
+    lower = text.lower()
+    names_file = "@" in text or "load" in lower or "fftmask" in lower
     return Pipeline(text) if names_file or len(text) > _MOST_KEPT_CHARACTERS else _kept_pipeline(text)

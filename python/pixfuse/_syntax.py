@@ -22,7 +22,7 @@ class Argument(NamedTuple):
 
 
 class Stage(NamedTuple):
-    """One stage, as it was written."""
+    """One stage, with its values as they were written."""
 
     name: str
     arguments: list[Argument]
@@ -39,16 +39,16 @@ def _take_stages(tokens: Iterator[re.Match[str]]) -> list[Stage]:
         if token["mark"] == ")":
             break
         if token["value"] and at_name:
-            stages.append(Stage(token["value"], []))
+            stages.append(Stage(token["value"].lower(), []))
         elif token["value"]:
             value = _take_stages(tokens) if token["value"] == "(" else token["value"]
-            stages[-1].arguments.append(Argument(token["key"] or "", value))
+            stages[-1].arguments.append(Argument((token["key"] or "").lower(), value))
         at_name = not token["value"]
     return stages
 
 
 def parse(text: str) -> list[Stage]:
-    """Without the comments."""
+    """Without the comments, and with names and keys in lower case."""
     return _take_stages(_TOKEN.finditer(text))
 
 
@@ -80,7 +80,7 @@ def replace_files(text: str, replacement: Callable[[str], str]) -> str:
     def replace(token: re.Match[str]) -> str:
         nonlocal previous
         follows, word = previous, token["value"]
-        previous = "" if previous in ("load", "fftmask") else word or ""
+        previous = "" if previous in ("load", "fftmask") else (word or "").lower()
         if word and (follows in ("load", "fftmask") or word.startswith("@")):
             return (token["key"] or "") + replacement(word)
         return token[0]

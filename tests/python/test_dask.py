@@ -89,6 +89,7 @@ def test_more_histograms_than_are_merged_at_once():
         "min (load flat | resize 9x9 | lowpass 0.2 | resize 30x20)",
         "max (min (load flat) | dilate 5)",
         "load flat | flip x",
+        "Box 5 BORDER=Wrap | MAX (Load flat) | Equalize",
         "",
     ],
 )

@@ -77,19 +77,28 @@ def test_each_kind_of_argument(name):
 
 
 @pytest.mark.parametrize(
-    ("layout", "other_shape", "spread"),
-    [
-        (None, (2, 3, 5, 3), np.s_[:]),
-        (None, (2, 3, 5, 1), np.s_[:]),
-        ("nhwc", (2, 3, 5), np.s_[..., None]),
-        ("nchw", (2, 5, 3), np.s_[:, None]),
-        ("nhw", (2, 3, 5), np.s_[:]),
-    ],
+    ("layout", "other_shape"), [(None, (2, 3, 5, 3)), (None, (2, 3, 5, 1)), ("nchw", (2, 1, 5, 3)), ("nhw", (2, 3, 5))]
 )
-def test_a_batch_as_the_operand_of_a_batch(layout, other_shape, spread):
+def test_a_batch_as_the_operand_of_a_batch(layout, other_shape):
     batch, other = noise((2, 3, 5, 3)[: len(layout or "nhwc")]), noise(other_shape, seed=2)
-    wanted = np.clip(batch.astype(int) - other[spread] + 9, 0, 255).astype(np.uint8)
+    wanted = np.clip(batch.astype(int) - other + 9, 0, 255).astype(np.uint8)
     assert_same(pixfuse.sub(batch, other, offset=9, layout=layout), wanted)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_one_image_serves_a_batch_of_as_many_as_its_channels(count):
+    batch, other = noise((count, 3, 4, 5)), noise((3, 4, 5), seed=2)
+    assert_same(pixfuse.max(batch, other, layout="nchw"), np.maximum(batch, other))
+
+
+def test_the_option_alpha_holds_for_operands_with_as_many_channels():
+    first, second = noise((4, 5, 4)), noise((4, 5, 4), seed=2)
+    wanted = np.dstack([np.maximum(first, second)[..., :3], first[..., 3]])
+    assert_same(pixfuse.max(first, second, alpha=3), wanted)
+    assert_same(pixfuse.max(first, second[..., :3], alpha=-1), wanted)
+    assert_same(pixfuse.stack(first, second, alpha=3), np.dstack([second[..., :3], first[..., 3]]))
+    marked = pixfuse.crop(second, (5, 4), alpha=3)
+    assert_same(pixfuse.max(first, marked, alpha=None), np.maximum(first, second))
 
 
 def test_rows_for_each_channel():
@@ -104,6 +113,7 @@ def test_an_array_or_a_file_that_changes_is_read_again(tmp_path):
         pixfuse.write(path, other)
         assert_same(pixfuse.max(IMAGE, other), np.maximum(IMAGE, level))
         assert_same(pixfuse.load(IMAGE, path), other)
+        assert_same(pixfuse.max(IMAGE, f"LOAD '{path}'"), np.maximum(IMAGE, level))
 
 
 @pytest.mark.parametrize(

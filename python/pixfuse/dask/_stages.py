@@ -35,7 +35,8 @@ def _edges(stage: Stage) -> set[str] | None:
         if each.name == "load" or each.name in _histograms.NAMES or _FAMILIES[each.name] in _WHOLE_IMAGE:
             return None
         if _FAMILIES[each.name] == "windows" or each.name in ("adaptive", "sauvola"):
-            found.add(_FAR if Argument("border=", "wrap") in each.arguments else _NEAR)
+            border = dict(each.arguments).get("border=")
+            found.add(_FAR if str(border).lower() == "wrap" else _NEAR)
     return found if len(found) < 2 else None
 
 
