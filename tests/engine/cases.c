@@ -70,6 +70,12 @@ void case_add(test_case model, const char *format, ...) {
     }
 }
 
+void case_add_row(const case_row *row, bool any_layout, int shapes) {
+    case_add((test_case){run_trials, row->format, row->width, row->height, row->batch, .any_layout = any_layout,
+                         .on_slow = row->on_slow, .shapes = shapes},
+             "%s", row->pipeline);
+}
+
 void cases_free(void) {
     for (int i = 0; i < case_count; i++) {
         free(cases[i].pipeline);

@@ -25,6 +25,14 @@ struct test_case {
     char *pipeline, *name;
 };
 
+/* A case as a line of a table. */
+typedef struct case_row {
+    const char *pipeline;
+    ref_format format;
+    int64_t width, height, batch;
+    bool on_slow;
+} case_row;
+
 extern test_case *cases;
 extern int case_count;
 
@@ -32,6 +40,8 @@ extern int case_count;
 void cases_add_group(const char *group, void (*list)(void));
 /* Copies `model`, with the formatted text as its pipeline. */
 void case_add(test_case model, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Adds the row as a case of run_trials. The last two are as in test_case. */
+void case_add_row(const case_row *row, bool any_layout, int shapes);
 void cases_free(void);
 
 /* The random numbers of the group's next case, or of a listed one. They do not depend on which cases are selected. */

@@ -14,18 +14,9 @@ static const ref_format formats[] = {{REF_U8, 1, NONE},  {REF_U16, 1, NONE}, {RE
                                      {REF_F32, 1, NONE}, {REF_U16, 3, NONE}, {REF_U16, 4, 0},    {REF_F32, 3, NONE},
                                      {REF_U8, 13, NONE}, {REF_F32, 4, 3},    {REF_F32, 64, NONE}};
 
-typedef struct row {
-    const ref_format *format;
-    const char *pipeline;
-    int64_t width, height, batch; /* 0 for a spread of sizes */
-    bool on_slow;
-} row;
-
-static void add_rows(const row *rows, int count) {
-    for (const row *r = rows; r < rows + count; r++)
-        case_add((test_case){run_trials, *r->format, r->width, r->height, r->batch, .any_layout = true,
-                             .on_slow = r->on_slow, .shapes = r->width && r->width * r->height < 100000 ? 4 : 0},
-                 "%s", r->pipeline);
+static void add_rows(const case_row *rows, int count) {
+    for (const case_row *r = rows; r < rows + count; r++)
+        case_add_row(r, true, r->width && r->width * r->height < 100000 ? 4 : 0);
 }
 
 /* Each pixel of an image is one of two, in a checkerboard, and each of the result is `expected`. */
@@ -70,32 +61,32 @@ void list_resample(void) {
         case_add((test_case){run_trials, formats[i % COUNT(formats)], .any_layout = true}, "%s",
                  stages[i % COUNT(stages)]);
     static const ref_format many = {REF_U8, 13, 4};
-    static const row rows[] = {
-        {&rgb8, "resize 700x50", 2100, 170, 1, true},
-        {&rgb8, "resize 512x30 filter=area", 2048, 120, 2, false},
-        {&rgb8, "resize 1500x77 filter=cubic", 600, 31, 1, false},
-        {&gray8, "resize 5000x9", 9001, 20, 1, false},
-        {&many, "resize 50x20", 0, 0, 0, false},
+    const case_row rows[] = {
+        {"resize 700x50", rgb8, 2100, 170, 1, true},
+        {"resize 512x30 filter=area", rgb8, 2048, 120, 2, false},
+        {"resize 1500x77 filter=cubic", rgb8, 600, 31, 1, false},
+        {"resize 5000x9", gray8, 9001, 20, 1, false},
+        {"resize 50x20", many, 0, 0, 0, false},
         /* Extreme ratios, in each arithmetic, and with the rows first. */
-        {&gray8, "resize 1x1", 40000, 3, 1, true},
-        {&gray8, "resize 1x1", 3, 40000, 1, false},
-        {&gray8, "resize 1000x1000", 3, 1, 1, false},
-        {&gray8, "resize 3x3000", 3000, 3, 1, false},
-        {&gray8, "resize 2x300001 filter=linear", 3, 524281, 1, true},
-        {&gray8, "resize 300001x2 filter=linear", 524281, 3, 1, true},
-        {&gray8, "resize 2x3", 3, 2, 70001, true},
-        {&gray16, "resize 3x2", 900, 800, 1, false},
-        {&grayf, "resize 9x100", 900, 300, 1, false},
-        {&rgba8, "resize 2x2 filter=area", 700, 500, 1, false},
+        {"resize 1x1", gray8, 40000, 3, 1, true},
+        {"resize 1x1", gray8, 3, 40000, 1, false},
+        {"resize 1000x1000", gray8, 3, 1, 1, false},
+        {"resize 3x3000", gray8, 3000, 3, 1, false},
+        {"resize 2x300001 filter=linear", gray8, 3, 524281, 1, true},
+        {"resize 300001x2 filter=linear", gray8, 524281, 3, 1, true},
+        {"resize 2x3", gray8, 3, 2, 70001, true},
+        {"resize 3x2", gray16, 900, 800, 1, false},
+        {"resize 9x100", grayf, 900, 300, 1, false},
+        {"resize 2x2 filter=area", rgba8, 700, 500, 1, false},
         /* Programs on the way in and out, and crops that are merged. */
-        {&rgb8, "rgb | cover 64x64 filter=linear | crop 56x56 | normalize [0.485 0.456 0.406] [0.229 0.224 0.225]", 125,
+        {"rgb | cover 64x64 filter=linear | crop 56x56 | normalize [0.485 0.456 0.406] [0.229 0.224 0.225]", rgb8, 125,
          94, 3, false},
-        {&gray8, "rgb | cover 30x30 filter=linear | invert | crop 21x28", 0, 0, 0, false},
-        {&rgb8, "linear | fit 40x40 | srgb | convert u8 | unsharp 0.7", 610, 400, 1, false},
-        {&rgb8, "crop 7 9 200 50 | gray | resize 90x33 | crop 1 2 80 30", 300, 70, 2, false},
-        {&rgb8, "flip x | resize 50x20 | flip y", 0, 0, 0, false},
-        {&rgb8, "absdiff (resize 31x17) (gaussian 1 | resize 31x17 filter=area)", 0, 0, 0, false},
-        {&gray8, "sub (resize 20x10 | resize 91x37 filter=linear) offset=128", 91, 37, 2, false},
+        {"rgb | cover 30x30 filter=linear | invert | crop 21x28", gray8, 0, 0, 0, false},
+        {"linear | fit 40x40 | srgb | convert u8 | unsharp 0.7", rgb8, 610, 400, 1, false},
+        {"crop 7 9 200 50 | gray | resize 90x33 | crop 1 2 80 30", rgb8, 300, 70, 2, false},
+        {"flip x | resize 50x20 | flip y", rgb8, 0, 0, 0, false},
+        {"absdiff (resize 31x17) (gaussian 1 | resize 31x17 filter=area)", rgb8, 0, 0, 0, false},
+        {"sub (resize 20x10 | resize 91x37 filter=linear) offset=128", gray8, 91, 37, 2, false},
     };
     add_rows(rows, COUNT(rows));
     add_flat_results();
@@ -117,28 +108,28 @@ void list_remap(void) {
     for (int i = 0; i < 4 * COUNT(formats); i++)
         case_add((test_case){run_trials, formats[i % COUNT(formats)], .any_layout = true}, "%s",
                  stages[i % COUNT(stages)]);
-    static const row rows[] = {
-        {&gray8, "rotate 90", 1100, 700, 1, true},
-        {&rgb8, "rotate 270", 401, 523, 2, false},
-        {&gray16, "transpose", 401, 523, 1, false},
-        {&gray8, "transpose", 3, 524281, 1, true},
-        {&gray8, "rotate 90", 524281, 3, 1, true},
-        {&gray8, "rotate 270", 3, 2, 70001, true},
-        {&gray8, "pad 20000x1 border=constant", 40000, 2, 1, false},
-        {&rgb8, "crop 3 5 290 61", 300, 70, 2, false},
-        {&grayf, "crop 289x8", 300, 71, 1, false},
-        {&rgb8, "crop 299 69 1 1 | gray", 300, 70, 2, false},
+    const case_row rows[] = {
+        {"rotate 90", gray8, 1100, 700, 1, true},
+        {"rotate 270", rgb8, 401, 523, 2, false},
+        {"transpose", gray16, 401, 523, 1, false},
+        {"transpose", gray8, 3, 524281, 1, true},
+        {"rotate 90", gray8, 524281, 3, 1, true},
+        {"rotate 270", gray8, 3, 2, 70001, true},
+        {"pad 20000x1 border=constant", gray8, 40000, 2, 1, false},
+        {"crop 3 5 290 61", rgb8, 300, 70, 2, false},
+        {"crop 289x8", grayf, 300, 71, 1, false},
+        {"crop 299 69 1 1 | gray", rgb8, 300, 70, 2, false},
         /* Programs on both sides, of which only the second sees the fill. */
-        {&rgb8, "gray | crop 200x50 | convert f32", 300, 70, 1, false},
-        {&rgb8, "gray | pad 4 border=constant fill=7 | invert | rgb", 0, 0, 0, true},
-        {&gray8, "rgb | convert u16 | rotate 90 | channel 2 0", 0, 0, 0, false},
-        {&rgba8, "max (flip x)", 0, 0, 0, false},
+        {"gray | crop 200x50 | convert f32", rgb8, 300, 70, 1, false},
+        {"gray | pad 4 border=constant fill=7 | invert | rgb", rgb8, 0, 0, 0, true},
+        {"rgb | convert u16 | rotate 90 | channel 2 0", gray8, 0, 0, 0, false},
+        {"max (flip x)", rgba8, 0, 0, 0, false},
         /* Neighbours that are merged. */
-        {&gray8, "pad 9 border=reflect | rotate 90 | crop 2 3 15 16 | flip x", 0, 0, 0, false},
-        {&rgb8, "rotate 270 | invert | pad 6x3 border=constant fill=200", 0, 0, 0, false},
-        {&gray8, "flip x | crop 3 1 50 20 | pad 70x30 | flip y", 60, 25, 1, false},
-        {&gray8, "rotate 90 | resize 50x70 filter=nearest | rotate 180 | crop 31x33", 0, 0, 0, false},
-        {&gray8, "pad 2 border=wrap | pad 3 | resize 40x40 filter=nearest", 0, 0, 0, false},
+        {"pad 9 border=reflect | rotate 90 | crop 2 3 15 16 | flip x", gray8, 0, 0, 0, false},
+        {"rotate 270 | invert | pad 6x3 border=constant fill=200", rgb8, 0, 0, 0, false},
+        {"flip x | crop 3 1 50 20 | pad 70x30 | flip y", gray8, 60, 25, 1, false},
+        {"rotate 90 | resize 50x70 filter=nearest | rotate 180 | crop 31x33", gray8, 0, 0, 0, false},
+        {"pad 2 border=wrap | pad 3 | resize 40x40 filter=nearest", gray8, 0, 0, 0, false},
     };
     add_rows(rows, COUNT(rows));
 }

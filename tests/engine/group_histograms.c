@@ -89,12 +89,7 @@ static void list_formats(void) {
 }
 
 static void list_pipelines(void) {
-    static const struct {
-        const char *pipeline;
-        ref_format format;
-        int64_t width, height, batch;
-        bool on_slow;
-    } rows[] = {
+    static const case_row rows[] = {
         {"stretch 0 100", {REF_F32, 1, NONE}, .on_slow = true},
         {"stretch 7 50.5", {REF_U8, 1, NONE}, .on_slow = true},
         {"stretch 49.9 50.1", {REF_U16, 1, NONE}, .on_slow = true},
@@ -116,10 +111,7 @@ static void list_pipelines(void) {
         {"equalize", {REF_F32, 1, NONE}, 5, 3, 170, true},
     };
     for (int i = 0; i < COUNT(rows); i++)
-        case_add((test_case){run_trials, rows[i].format, rows[i].width, rows[i].height, rows[i].batch,
-                             .any_layout = true, .on_slow = rows[i].on_slow,
-                             .shapes = rows[i].width > 1000 || rows[i].height > 100},
-                 "%s", rows[i].pipeline);
+        case_add_row(&rows[i], true, rows[i].width > 1000 || rows[i].height > 100);
 }
 
 void list_histograms(void) {

@@ -20,12 +20,7 @@ enum {
 static const ref_format gray8 = {REF_U8, 1, REF_NO_ALPHA};
 
 void list_sizes(void) {
-    static const struct {
-        const char *pipeline;
-        ref_format format;
-        int64_t width, height, batch;
-        bool on_slow;
-    } rows[] = {
+    static const case_row rows[] = {
         {"gaussian 1", {REF_U8, 1, REF_NO_ALPHA}, 3, 524281, 1, true},
         {"gaussian 1", {REF_U8, 1, REF_NO_ALPHA}, 524281, 3, 1, true},
         {"gaussian 1", {REF_U8, 1, REF_NO_ALPHA}, 3, 2, 70001, true},
@@ -47,9 +42,7 @@ void list_sizes(void) {
                                           "adaptive 51"};
     static const int64_t extents[][3] = {{3, 524281, 1}, {524281, 3, 1}, {2, 1, 70001}};
     for (int i = 0; i < COUNT(rows); i++)
-        case_add((test_case){run_trials, rows[i].format, rows[i].width, rows[i].height, rows[i].batch,
-                             .on_slow = rows[i].on_slow},
-                 "%s", rows[i].pipeline);
+        case_add_row(&rows[i], false, 0);
     for (int w = 0; w < COUNT(windows); w++)
         for (int e = 0; e < COUNT(extents); e++)
             case_add((test_case){run_trials, gray8, extents[e][0], extents[e][1], extents[e][2], .on_slow = w < 2,
