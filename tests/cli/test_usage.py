@@ -101,14 +101,14 @@ def underlined(done):
 @pytest.mark.parametrize("words", [["run", "rgb.png", "-o", "out.png"], ["explain", "rgb.png"], ["bench", "rgb.png"]])
 @pytest.mark.parametrize(
     ("pipeline", "word"),
-    [("gray | gausian 2", "gausian"), ("invert | gamma -1", "-1"), ("gray | channel 2", "channel")],
+    [("gray | gausian 2", "gausian"), ("invert | gamma -1", "-1"), ("gray | channel 2", "2")],
 )
 def test_a_pipeline_error_points_at_the_word(words, pipeline, word):
     assert underlined(fail(2, "", words[0], pipeline, *words[1:])) == (pipeline, word)
 
 
 @pytest.mark.parametrize("start", ["", "\ufeff"])
-@pytest.mark.parametrize(("line", "word"), [("\tinvert | gausian 2", "gausian"), ("invert | channel 9", "channel")])
+@pytest.mark.parametrize(("line", "word"), [("\tinvert | gausian 2", "gausian"), ("invert | channel 9", "9")])
 def test_an_error_in_a_pipeline_file_shows_its_line(start, line, word):
     Path("steps.txt").write_bytes(f"{start}gray # grün\r\n{line}\r\ninvert\r\n".encode())
     assert underlined(fail(2, "steps.txt", "run", "@steps.txt", "rgb.png", "-o", "out.png")) == (line.strip(), word)
