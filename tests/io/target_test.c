@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/clock.h"
 #include "files.h"
 #include "io/writer.h"
 
@@ -49,6 +50,21 @@ static void an_abandoned_write_fails_and_leaves_the_old_file(void **state) {
     assert_untouched("a.png");
 }
 
+/* Or another thread of a batch could leave a file between a handler's clearing up and the end of the process. */
+static void a_write_after_abandoning_waits_and_then_works(void **state) {
+    (void)state;
+    const pxf_image image = small_image();
+    const double start = pxf_now_ms();
+    pxf_file_abandon_writes();
+    pxf_writer *writer;
+    ASSERT_OK(pxf_writer_open("a.png", 1, NULL, &writer, &error));
+    ASSERT_OK(pxf_writer_start_page(writer, &image.shape, NULL, &(pxf_changes){0}, &error));
+    assert_true(pxf_now_ms() - start > 100);
+    ASSERT_OK(pxf_writer_write(writer, &image, &error));
+    pxf_writer_close(writer);
+    assert_int_equal(count_files(), 1);
+}
+
 static void a_new_file_follows_the_umask_and_a_replaced_one_keeps_its_mode(void **state) {
     (void)state;
     const pxf_image image = small_image();
@@ -86,6 +102,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_failure_in_the_last_row_leaves_the_old_file),
         FILE_TEST(an_abandoned_write_fails_and_leaves_the_old_file),
+        FILE_TEST(a_write_after_abandoning_waits_and_then_works),
         FILE_TEST(a_new_file_follows_the_umask_and_a_replaced_one_keeps_its_mode),
         FILE_TEST(a_link_is_written_through),
         FILE_TEST(the_longest_name_can_be_written),
