@@ -100,7 +100,9 @@ exit_status list_inputs(const arguments *given, job_list *list) {
     char *results = output_folder(w.recursive ? given->values[OPTION_OUTPUT] : "");
     if (!results)
         return out_of_memory();
-    if (stat(results, &w.results) != 0)
+    /* A pattern without folders writes to the working one, unless {dir} leads elsewhere. */
+    const bool here = w.recursive && !*results && !strstr(given->values[OPTION_OUTPUT], "{dir}");
+    if (stat(here ? "." : results, &w.results) != 0)
         w.results = (struct stat){0};
     free(results);
     for (int i = 1; i < given->operand_count; i++) {

@@ -11,7 +11,7 @@
 /* A job's reading or writing of a file. */
 typedef struct claim {
     char *file; /* canonical */
-    const job *by;
+    job *by;
     bool writes;
 } claim;
 
@@ -24,11 +24,7 @@ static int compare_claims(const void *left, const void *right) {
     return (a->by > b->by) - (a->by < b->by);
 }
 
-static exit_status find_clash(claim *claims, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (!claims[i].file)
-            return out_of_memory();
-    qsort(claims, count, sizeof *claims, compare_claims);
+static exit_status find_clash(const claim *claims, size_t count) {
     const claim *first = claims;
     for (const claim *next = claims + 1; next < claims + count; next++) {
         if (strcmp(first->file, next->file) != 0)
@@ -42,22 +38,58 @@ static exit_status find_clash(claim *claims, size_t count) {
     return EXIT_DONE;
 }
 
-static exit_status check_clashes(const job_list *list) {
+static exit_status mark_earlier_results(const claim *claims, size_t count) {
+    const claim *first = claims;
+    for (const claim *next = claims + 1; next < claims + count; next++) {
+        if (strcmp(first->file, next->file) != 0)
+            first = next;
+        else if (!next->writes && first->writes && (first->by != next->by || first[1].writes))
+            next->by->is_earlier_result = is_file(next->by->input);
+    }
+    return EXIT_DONE;
+}
+
+/* `examine` is given them in order. */
+static exit_status with_claims(const job_list *list, exit_status (*examine)(const claim *claims, size_t count)) {
     if (list->count < 2)
         return EXIT_DONE;
     claim *claims = calloc(2 * list->count, sizeof *claims);
     if (!claims)
         return out_of_memory();
+    bool complete = true;
     for (size_t i = 0; i < list->count; i++) {
-        const job *by = &list->jobs[i];
+        job *by = &list->jobs[i];
         claims[2 * i] = (claim){canonical_path(by->input), by, false};
         claims[2 * i + 1] = (claim){canonical_path(by->output), by, true};
+        complete = complete && claims[2 * i].file && claims[2 * i + 1].file;
     }
-    const exit_status status = find_clash(claims, 2 * list->count);
+    if (complete)
+        qsort(claims, 2 * list->count, sizeof *claims, compare_claims);
+    const exit_status status = complete ? examine(claims, 2 * list->count) : out_of_memory();
     for (size_t i = 0; i < 2 * list->count; i++)
         free(claims[i].file);
     free(claims);
     return status;
+}
+
+/* Results that were written beside their inputs are among the inputs when the batch is resumed. */
+static exit_status drop_earlier_results(job_list *list) {
+    TRY(with_claims(list, mark_earlier_results));
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const job next = list->jobs[i];
+        if (next.is_earlier_result) {
+            free(next.input);
+            free(next.output);
+        } else {
+            list->jobs[kept++] = next;
+        }
+    }
+    if (kept < list->count)
+        complain("passed over %zu %s", list->count - kept,
+                 list->count - kept == 1 ? "file that is another's output" : "files that are others' outputs");
+    list->count = kept;
+    return EXIT_DONE;
 }
 
 static bool takes_quality(const char *format, const char *compression) {
@@ -113,7 +145,9 @@ exit_status plan_jobs(const setup *ready, job_list *list) {
     TRY(list_inputs(given, list));
     TRY(name_outputs(ready, list));
     TRY(check_formats(ready, list));
-    TRY(check_clashes(list));
+    if (given->values[OPTION_SKIP_EXISTING])
+        TRY(drop_earlier_results(list));
+    TRY(with_claims(list, find_clash));
     for (job *next = list->jobs; given->values[OPTION_SKIP_EXISTING] && next < list->jobs + list->count; next++)
         next->is_skipped = is_file(next->output);
     return EXIT_DONE;

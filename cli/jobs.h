@@ -7,7 +7,7 @@
 typedef struct job {
     char *input, *output;
     size_t inner_at; /* where in `input` the part below the folder that was given starts */
-    bool is_skipped;
+    bool is_skipped, is_earlier_result;
     int folders_made, folder_failure; /* for the output; the second is an errno */
 } job;
 

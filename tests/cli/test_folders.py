@@ -136,3 +136,32 @@ def test_a_stopped_batch_leaves_whole_files_and_resumes(stop):
     for number in range(40):
         assert_pixels(f"out/{number:02}.png", 255 - large)
     assert_pixels("scans/00.pgm", large)
+
+
+@pytest.mark.parametrize(
+    ("out", "results"),
+    [
+        ("{dir}/{name}.pgm", ["a.pgm", "sub/b.pgm"]),
+        ("{dir}/{name}-2.png", ["a-2.png", "sub/b-2.png"]),
+        ("{dir}/clean/", ["clean/a.png", "sub/clean/b.png"]),
+    ],
+)
+def test_a_batch_that_writes_beside_its_inputs_resumes(out, results):
+    inputs = ["a.png", "sub/b.png"]
+    make("scans", inputs)
+    words = ["run", "invert", "scans", "-o", out, "--recursive"]
+    succeed(*words)
+    Path("scans", results[1]).unlink()
+    fail(2, f"scans/{results[0]}", *words)
+    assert "passed over 1 file that is another's output" in succeed(*words, "--skip-existing").stderr
+    assert files_in("scans") == sorted(inputs + results)
+    for number, name in enumerate(results):
+        assert_pixels(Path("scans", name), 255 - picture(number))
+
+
+def test_the_working_folder_is_not_entered_if_the_results_go_there():
+    make("scans", ["a.png"])
+    Path("scans/out").mkdir()
+    for _ in range(2):
+        succeed("run", "invert", "..", "-o", "{name}.png", "--recursive", cwd="scans/out")
+    assert files_in("scans") == ["a.png", "out/a.png"]
