@@ -105,6 +105,40 @@ def test_a_file_that_needs_all_the_memory_has_its_turn(scene):
     assert_pixels("out/c.pgm", pixels("whole.pgm"))
 
 
+def test_the_first_of_many_pages_names_the_memory_for_all(tifffile):
+    with tifffile.TiffWriter("pages.tif") as file:
+        for _ in range(2000):
+            file.write(np.full((2, 2), 5, np.uint8), metadata=None)
+    words = ["run", "invert", "pages.tif", "-o", "out.tif", "--memory"]
+    done = fail(1, "the tags of all pages", *words, "1M")
+    succeed(*words, f"{needed(done)}M")
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), np.full((2000, 2, 2), 250))
+
+
+@pytest.mark.parametrize(("extension", "whole"), [("png", False), ("tif", False), ("webp", True)])
+def test_only_an_encoder_that_holds_the_image_is_blamed(need_format, extension, whole):
+    need_format(extension)
+    words = ["run", "crop 500x300 | rgb", "scene.pgm", "-o", f"out.{extension}", "--memory", "1M"]
+    assert ("is encoded whole" in fail(1, "it needs", *words).stderr) == whole
+
+
+def test_the_weights_of_a_resize_count():
+    """Lanczos has six floats for each pixel of a row that it shrinks."""
+    width = 1 << 20
+    Image.new("L", (width, 1)).save("wide.pgm")
+    assert least_memory("resize 50000x1", "wide.pgm") >= least_memory("", "gray.png") + 6 * 4 * width / 2**20
+
+
+def test_a_batch_that_loads_an_image_takes_turns(scene):
+    pipeline = "convert f32 | rgb | rotate 180 | gray | convert u8 | min (load scene.pgm)"
+    Path("all").mkdir()
+    for name in "abc":
+        shutil.copy("scene.pgm", f"all/{name}.pgm")
+    succeed("run", pipeline, "all", "-o", "out", "--memory", f"{least_memory(pipeline) + 4}M")
+    for name in "abc":
+        assert_pixels(f"out/{name}.pgm", np.minimum(scene[::-1, ::-1], scene))
+
+
 @pytest.mark.parametrize("size", ["64M", "0.5g", "100000000", "90MiB", "1TB", "99000K"])
 def test_sizes(size):
     assert "--memory" not in call("run", "", "gray.png", "-o", "out.png", "--memory", size).stderr

@@ -7,8 +7,9 @@
 #include "io/tiff/strips.h"
 
 enum {
-    HEADER_ROOM = 16,     /* for either kind */
-    DIRECTORY_ROOM = 1024 /* a page's links and counts, besides its tags */
+    HEADER_ROOM = 16,      /* for either kind */
+    DIRECTORY_ROOM = 1024, /* a page's links and counts, besides its tags */
+    USUAL_DIRECTORY = 4096 /* what a page has beyond this is not expected of the others */
 };
 
 typedef struct tiff_page {
@@ -83,11 +84,14 @@ static pxf_status start_tiff_page(pxf_writer *writer, pxf_error *error) {
     pxf_tags *tags = &tiff->pages[writer->page].tags;
     *tags = writer->metadata.tags;
     writer->metadata.tags = (pxf_tags){0};
-    tiff->directory_bytes +=
+    size_t own_bytes =
         DIRECTORY_ROOM + 2 * sizeof(uint64_t) * (size_t)pxf_divide_up(writer->shape.height, writer->band_rows);
     for (size_t i = 0; i < tags->count; i++)
-        tiff->directory_bytes += sizeof(pxf_tag) + tags->list[i].count * pxf_tag_type_size(tags->list[i].type);
-    writer->encoder_bytes = 2 * tiff->directory_bytes;
+        own_bytes += sizeof(pxf_tag) + tags->list[i].count * pxf_tag_type_size(tags->list[i].type);
+    tiff->directory_bytes += own_bytes;
+    /* The pages to come count already, so that a limit that is too low for them all shows at the first. */
+    const int64_t to_come = (writer->pages - 1 - writer->page) * pxf_min((int64_t)own_bytes, USUAL_DIRECTORY);
+    writer->encoder_bytes = 2 * (tiff->directory_bytes + (size_t)to_come);
     return PXF_OK;
 }
 

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "run/files/runner.h"
+#include "run/files/tables.h"
 #include "run/values.h"
 
 enum {
@@ -124,17 +125,23 @@ static void stop_work(batch *b) {
     pthread_mutex_unlock(&b->lock);
 }
 
+/* Its plans go too, as they hold copies of the pipeline's pictures. */
+static void give_way(pxf_worker *worker) {
+    pxf_worker_rest(worker);
+    pxf_placement_drop_plans(&worker->placement);
+}
+
 static void process_alone(batch *b, size_t file) {
     pxf_worker *worker = &b->runner->worker;
     start_work(b, true);
     for (int32_t i = 0; i < b->seat_count; i++)
-        pxf_worker_rest(&b->seats[i].worker);
+        give_way(&b->seats[i].worker);
     pxf_error failure;
     worker->placement.images_ahead = b->seat_count ? 0 : (int64_t)(b->count - 1 - file);
     const pxf_status status = pxf_worker_process(worker, b->inputs[file], b->outputs[file], b->options, &failure);
     finish_file(b, file, worker, status == PXF_OK ? NULL : &failure);
     if (b->seat_count)
-        pxf_worker_rest(worker);
+        give_way(worker);
     stop_work(b);
 }
 
@@ -169,14 +176,15 @@ static void process_file(void *context, int64_t task, int32_t number) {
 /* None if there would be only one. */
 static pxf_status open_seats(batch *b, pxf_error *error) {
     pxf_worker *own = &b->runner->worker;
+    const int64_t least_share = LEAST_SHARE_BYTES + pxf_picture_bytes(own->placement.pipeline);
     const int32_t count =
-        (int32_t)pxf_min(pxf_min(own->threads, (int64_t)b->count), own->allowance.bytes / LEAST_SHARE_BYTES);
+        (int32_t)pxf_min(pxf_min(own->threads, (int64_t)b->count), own->allowance.bytes / least_share);
     if (count < 2)
         return PXF_OK;
     b->seats = calloc((size_t)count, sizeof *b->seats);
     if (!b->seats)
         return pxf_fail_memory(error, "a batch");
-    pxf_worker_rest(own);
+    give_way(own);
     while (b->seat_count < count) {
         pxf_worker *worker = &b->seats[b->seat_count].worker;
         *worker = (pxf_worker){.threads = (own->threads + b->seat_count++) / count,

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "run/files/read_ahead.h"
+#include "run/files/tables.h"
 #include "run/files/worker.h"
 #include "run/plan.h"
 #include "run/strips/strips.h"
@@ -116,24 +117,17 @@ static pxf_status run_strips(page *p, pxf_strips *strips, int64_t spare_bytes, p
     return PXF_OK;
 }
 
-/* What the page takes whichever way it goes, but for its decoder. */
-static int64_t lasting_bytes(const page *p, const pxf_schedule *schedule) {
-    int64_t bytes = (int64_t)pxf_writer_memory(p->writer);
-    for (int32_t i = 0; i < schedule->buffer_count; i++)
-        bytes += schedule->buffers[i].contents ? (int64_t)pxf_shape_bytes(&schedule->buffers[i].shape) : 0;
-    return bytes;
-}
-
 /* Names whichever of the decoder, the encoder and the pipeline takes the most. */
 static pxf_status refuse(page *p, int64_t bytes, const pxf_strips_needs *needs, pxf_error *error) {
     p->refused = true;
     const pxf_allowance *allowance = &p->worker->allowance;
     const char *why, *joint = "";
     const int64_t decoder = (int64_t)pxf_reader_memory(p->reader, true, &why),
-                  encoder = (int64_t)pxf_writer_memory(p->writer);
+                  encoder = (int64_t)p->writer->encoder_bytes;
     if (encoder > pxf_max(decoder, needs->bytes) && encoder > (int64_t)pxf_shape_bytes(&p->worker->report.output)) {
         why = p->writer->format->title;
-        joint = " is encoded whole";
+        joint = p->writer->format->holds & PXF_HOLDS_PAGES ? " keeps the tags of all pages to the end"
+                                                           : " is encoded whole";
     } else if (needs->bytes > decoder || !why) {
         why = needs->whole ? needs->whole : "so many rows must be at hand at once";
         joint = needs->whole ? " needs the whole image" : "";
@@ -157,7 +151,8 @@ static pxf_status run_page(page *p, pxf_error *error) {
     const pxf_site *site = worker->placement.chosen;
     const pxf_device_info *device = pxf_device_get_info(site->device);
     const int64_t room = device->is_gpu ? device->memory_bytes / 100 * DEVICE_PERCENT : INT64_MAX;
-    const int64_t allowed = worker->allowance.bytes, lasting = lasting_bytes(p, site->plan->schedule);
+    const int64_t allowed = worker->allowance.bytes;
+    const int64_t lasting = (int64_t)pxf_writer_memory(p->writer) + pxf_held_bytes(site->plan->schedule);
     const int64_t images =
         (int64_t)(pxf_shape_bytes(&p->reader->info.shape) + pxf_shape_bytes(&worker->report.output)) +
         pxf_plan_get(site->plan, PXF_PLAN_SCRATCH_BYTES);

@@ -63,6 +63,11 @@ void pxf_placement_rest(pxf_placement *placement) {
     drop_workspace(&placement->home);
 }
 
+void pxf_placement_drop_plans(pxf_placement *placement) {
+    drop_plan(&placement->gpu);
+    drop_plan(&placement->home);
+}
+
 static pxf_status plan_site(const pxf_placement *placement, pxf_site *site, pxf_error *error) {
     pxf_plan *plan = site->plan;
     if (!plan)
@@ -154,8 +159,7 @@ pxf_status pxf_placement_plan(pxf_placement *placement, const pxf_shape *input, 
     placement->chosen = NULL;
     PXF_TRY(pxf_shape_check(input, "the input", error));
     if (!pxf_shape_equal(input, &placement->shape)) {
-        drop_plan(&placement->gpu);
-        drop_plan(&placement->home);
+        pxf_placement_drop_plans(placement);
         placement->shape = *input;
         if (placement->gpu_lacked_memory)
             placement->gpu_problem[0] = '\0';

@@ -46,6 +46,7 @@ pxf_status pxf_placement_open_beside(pxf_placement *placement, pxf_placement *le
 void pxf_placement_close(pxf_placement *placement);
 /* Frees the scratch memory. The plans stay. */
 void pxf_placement_rest(pxf_placement *placement);
+void pxf_placement_drop_plans(pxf_placement *placement);
 /* If the GPU was chosen and not asked for, chooses the CPU in its place and returns true. */
 bool pxf_placement_give_up_gpu(pxf_placement *placement, const pxf_error *failure);
 
