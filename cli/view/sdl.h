@@ -10,6 +10,7 @@
 #define SDL_CALLS(CALL)           \
     CALL(ConvertPixels);          \
     CALL(CreateWindow);           \
+    CALL(Delay);                  \
     CALL(DestroyWindow);          \
     CALL(GetCurrentVideoDriver);  \
     CALL(GetDisplayUsableBounds); \
@@ -22,8 +23,7 @@
     CALL(SetWindowMinimumSize);   \
     CALL(SetWindowTitle);         \
     CALL(StopTextInput);          \
-    CALL(UpdateWindowSurface);    \
-    CALL(WaitEventTimeout)
+    CALL(UpdateWindowSurface)
 
 typedef struct sdl_calls {
 #define DECLARE(name) __typeof__ (&SDL_##name)(name)

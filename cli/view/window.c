@@ -12,6 +12,7 @@ enum {
     FIRST_HEIGHT = 800,
     LEAST_WIDTH = 400,
     LEAST_HEIGHT = 300,
+    POLL_MS = 4,
     WATCH_MS = 100 /* between looks at a pipeline's file */
 };
 
@@ -99,12 +100,22 @@ static pxf_status redraw(const sdl_calls *sdl, SDL_Window *window, screen *view,
     return PXF_OK;
 }
 
+/* SDL_WaitEventTimeout wakes itself through a second connection to the X server. A busy server may read that after the
+ * window is destroyed, and Xlib then ends the process before the pipeline is printed. */
+static bool wait_for_event(const sdl_calls *sdl, SDL_Event *event) {
+    for (int waited = 0; waited < WATCH_MS; waited += POLL_MS) {
+        if (sdl->PollEvent(event))
+            return true;
+        sdl->Delay(POLL_MS);
+    }
+    return false;
+}
+
 /* Takes all the events that have gathered, so that one redraw answers them. */
 static void wait_for_change(const sdl_calls *sdl, screen *view) {
     for (bool changed = false; !changed && !interrupted; changed |= session_follow_file(view->state)) {
         SDL_Event event;
-        for (bool more = sdl->WaitEventTimeout(&event, WATCH_MS); more;
-             more = !view->closing && sdl->PollEvent(&event)) {
+        for (bool more = wait_for_event(sdl, &event); more; more = !view->closing && sdl->PollEvent(&event)) {
             take_event(view, &event);
             changed |= event.type != SDL_KEYUP;
         }
