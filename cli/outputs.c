@@ -72,9 +72,9 @@ static char *expand(const char *pattern, const char *input) {
 /* The length of the folders that a pattern starts with, up to the one with its first field. */
 static size_t fixed_length(const char *pattern) {
     size_t length = 0;
-    for (const char *rest = pattern; *rest && !field_length(rest);)
-        if (*next_piece(&rest, "").chars == '/')
-            length = (size_t)(rest - pattern);
+    for (const char *rest = pattern; *rest && !field_length(rest); rest += 1 + (size_t)is_escape(rest))
+        if (*rest == '/')
+            length = (size_t)(rest + 1 - pattern);
     return length;
 }
 

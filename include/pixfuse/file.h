@@ -73,7 +73,8 @@ PXF_API pxf_status pxf_file_output_format(const char *path, const pxf_file_optio
  * ground only if the size is the same, and the ICC profile unless gray has become colour or colour gray. */
 PXF_API pxf_status pxf_file_write(const char *path, const pxf_image *image, const pxf_reader *origin,
                                   const pxf_file_options *options, pxf_error *error);
-/* Removes the temporary files of the writes under way, which then fail. Safe to call from a signal handler. */
+/* Removes the temporary files of the writes under way, which then fail. For half a second, while a process
+ * would end, no other write starts. Safe to call from a signal handler. */
 PXF_API void pxf_file_abandon_writes(void);
 
 /* Takes files through one pipeline, and keeps its plan while their shape repeats. It serves one thread at a time. */

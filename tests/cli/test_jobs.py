@@ -63,7 +63,8 @@ def expected_result(job):
 
 @pytest.mark.parametrize("job", JOBS)
 @pytest.mark.parametrize("kind", ["cpu", "cuda", "opencl"])
-def test_each_device_gives_the_bytes_of_plain_c(job, kind):
+def test_each_device_gives_the_bytes_of_plain_c(job, kind, need_format):
+    need_format(JOBS[job][1].split(".")[1])
     devices = json.loads(succeed("devices", "--json").stdout)
     names = [device["name"] for device in devices if device["name"].startswith(kind) and not device["problem"]]
     if not names:

@@ -51,8 +51,17 @@ typedef long i64;
 #define SHARED __local
 #define SIZED_SHARED(type, name, most) __local type name[most]
 #define RESTRICT restrict
-/* get_local_id(0), but PoCL 5 and 6 can lose track of that across barriers and give every work item 0. */
+/* PoCL 5 and 6 can lose track of a work item's number once the optimiser has worked on it, and give them all the same.
+ */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+PXF_INLINE int opaque_thread(void) {
+    volatile int thread = (int)(get_global_id(0) % THREADS);
+    return thread;
+}
+#define THREAD opaque_thread()
+#else
 #define THREAD ((int)(get_global_id(0) % THREADS))
+#endif
 #define BLOCK ((u32)get_group_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define FULL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)

@@ -63,7 +63,7 @@ PXF_INLINE void widen(patch result, LOCAL const uint4 *own, int by) {
     }
     UNROLL
     for (int y = 0; y < ROWS; y++) {
-        u32 row[RUN + 4];
+        u32 row[RUN + 4] = {0};
         UNROLL
         for (int x = -by; x < RUN + by; x++)
             row[2 + x] = x < 0 ? left[-1 - x][y] : (x < RUN ? result[y][x] : right[x - RUN][y]);
