@@ -160,7 +160,7 @@ ref_result ref_join_stage(const char *stage, const ref_image *input, ref_runner 
         .exact = ref_image_create(&sized->image, to), .promise = promise_of(&j), .copies_alpha = !converts_alpha};
     if (converts_alpha && result.promise == REF_EXACT)
         result.promise = REF_ROUNDED;
-    for (int64_t pixel = 0; pixel < ref_sample_count(&result.exact) / to.channels; pixel++) {
+    for (int64_t pixel = 0; pixel < ref_sample_count(&sized->image) / sized->image.format.channels; pixel++) {
         double *samples = result.exact.samples + pixel * to.channels;
         for (int colour = 0; colour < j.colours; colour++)
             samples[channel_of(to, colour)] = colour_of(&j, pixel, colour);

@@ -174,13 +174,15 @@ const pxf_strips_needs *pxf_strips_get_needs(const pxf_strips *strips) {
     return &strips->needs;
 }
 
-/* Where the job's rows go on the device, or NULL if the host takes them. */
+static bool stays_on_device(const job *task) {
+    return keeps_buffer(task) || task->kind == KEEP_TOP || task->kind == KEEP_BOTTOM;
+}
+
+/* Where the rows of a job that stays on the device go. */
 static pxf_image *destination(pxf_sweeper *sweeper, const job *task) {
     if (keeps_buffer(task))
         return &sweeper->buffers[task->sweep.buffer].kept;
-    if (task->kind == KEEP_TOP)
-        return &sweeper->steps[task->step].top;
-    return task->kind == KEEP_BOTTOM ? &sweeper->steps[task->step].bottom : NULL;
+    return task->kind == KEEP_TOP ? &sweeper->steps[task->step].top : &sweeper->steps[task->step].bottom;
 }
 
 static pxf_status take_strip(void *context, pxf_rows rows, const pxf_image *strip, pxf_error *error) {
@@ -216,16 +218,17 @@ static pxf_status run_whole(pxf_sweeper *sweeper, const job *task, pxf_error *er
 static pxf_status run_job(pxf_strips *strips, const job *task, pxf_error *error) {
     pxf_sweeper *sweeper = &strips->sweeper;
     pxf_counter **counter = &sweeper->steps[task->step].counter;
-    pxf_image *kept = destination(sweeper, task);
-    if (kept)
-        PXF_TRY(pxf_sweeper_allocate(sweeper, task->sweep.buffer, pxf_row_count(task->sweep.rows), kept, error));
+    if (stays_on_device(task))
+        PXF_TRY(pxf_sweeper_allocate(sweeper, task->sweep.buffer, pxf_row_count(task->sweep.rows),
+                                     destination(sweeper, task), error));
     else if (task->kind != WRITE && !*counter)
         PXF_TRY(pxf_counter_create(&sweeper->plan.steps[task->step].pass.histogram, counter, error));
     strips->running = task;
     if (task->kind == RUN_WHOLE)
         PXF_TRY(run_whole(sweeper, task, error));
     else
-        PXF_TRY(pxf_sweep_run(sweeper, &task->sweep, &(pxf_strip_taker){take_strip, strips, !kept}, error));
+        PXF_TRY(pxf_sweep_run(sweeper, &task->sweep, &(pxf_strip_taker){take_strip, strips, !stays_on_device(task)},
+                              error));
     if (task->kind == COUNT)
         pxf_counter_decide(*counter);
     sweeper->buffers[task->sweep.buffer].is_kept |= keeps_buffer(task);
