@@ -11,14 +11,24 @@ target_sources(pixfuse_objects PRIVATE
   kernels/filter.c kernels/plain_fixed.c kernels/plain_layout.c kernels/plain_point.c kernels/plain_real.c)
 target_sources(pixfuse_objects PRIVATE geometry/plain.c geometry/remap_pass.c geometry/resample_pass.c)
 
-# Only these files are built for the instruction set, and the processor is asked before they are used.
+# pixfuse_instruction_set(NAME OPTION...): compiles each family's vector.c once more. Nothing else gets the options, and
+# instruction_set.c asks the processor before it uses the result.
+function(pixfuse_instruction_set name)
+  add_library(pixfuse_${name} OBJECT
+              fourier/vector.c geometry/vector.c histogram/vector.c kernels/vector.c linear/vector.c rank/vector.c)
+  target_include_directories(pixfuse_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  string(TOUPPER ${name} macro)
+  target_compile_definitions(pixfuse_${name} PRIVATE PXF_SET_${macro})
+  target_compile_options(pixfuse_${name} PRIVATE ${ARGN})
+  target_sources(pixfuse_objects INTERFACE $<TARGET_OBJECTS:pixfuse_${name}>)
+endfunction()
+
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" PIXFUSE_X86_64)
+check_symbol_exists(__AARCH64EL__ "" PIXFUSE_AARCH64)
 if(PIXFUSE_X86_64)
-  set(avx2_sources fourier/avx2.c geometry/avx2.c histogram/avx2.c kernels/avx2.c linear/avx2.c rank/avx2.c)
-  target_sources(pixfuse_objects PRIVATE ${avx2_sources})
-  set_source_files_properties(${avx2_sources} TARGET_DIRECTORY pixfuse_objects
-                              PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-  set_source_files_properties(instruction_set.c TARGET_DIRECTORY pixfuse_objects
-                              PROPERTIES COMPILE_DEFINITIONS PXF_HAS_AVX2)
+  pixfuse_instruction_set(avx2 -mavx2 -mfma)
+  pixfuse_instruction_set(avx512 -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vnni -mfma)
+elseif(PIXFUSE_AARCH64)
+  pixfuse_instruction_set(neon)
 endif()

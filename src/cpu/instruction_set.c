@@ -41,6 +41,32 @@ const pxf_kernels *pxf_plain_kernels(void) {
     return &plain_kernels;
 }
 
+/* Gives the set that it installed. */
+static int install_best(int highest, pxf_kernels *kernels) {
+#if defined(__x86_64__)
+    if (highest < AVX2 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return SCALAR;
+    /* Ice Lake, Zen 4 and later. The processors that lack VBMI also slow their clocks for wide vectors. */
+    if (highest >= AVX512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+        __builtin_cpu_supports("avx512vnni")) {
+        pxf_avx512_install(kernels);
+        return AVX512;
+    }
+    pxf_avx2_install(kernels);
+    return AVX2;
+#elif defined(__AARCH64EL__)
+    if (highest < NEON)
+        return SCALAR;
+    pxf_neon_install(kernels);
+    return NEON;
+#else
+    (void)highest;
+    (void)kernels;
+    return SCALAR;
+#endif
+}
+
 pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char **name, pxf_error *error) {
     int highest = SET_COUNT - 1;
     while (cap && *cap && strcmp(cap, set_names[highest]) != 0)
@@ -48,17 +74,6 @@ pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char 
             return pxf_fail(error, PXF_ERROR_ARGUMENT, "PIXFUSE_CPU is '%s', but must be scalar, avx2, avx512 or neon",
                             cap);
     *kernels = *pxf_plain_kernels();
-    *name = set_names[SCALAR];
-#ifdef PXF_HAS_AVX2
-    if (highest >= AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-        pxf_install_avx2(kernels);
-        kernels->fourier = &pxf_avx2_fourier_kernels;
-        kernels->geometry = &pxf_avx2_geometry_kernels;
-        kernels->linear = &pxf_avx2_linear_kernels;
-        kernels->rank = &pxf_avx2_rank_kernels;
-        kernels->histogram = &pxf_avx2_histogram_kernels;
-        *name = set_names[AVX2];
-    }
-#endif
+    *name = set_names[install_best(highest, kernels)];
     return PXF_OK;
 }

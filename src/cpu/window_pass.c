@@ -11,7 +11,7 @@ enum {
     /* More tasks than threads even out their speeds. */
     TASKS_PER_THREAD = 8,
     /* The ends of a line are whole vectors. */
-    END_GRAIN = 32,
+    END_GRAIN = PXF_WIDEST_VECTOR,
     /* Copying a shorter middle costs less than loading the ends apart. */
     LEAST_MIDDLE_BYTES = 2048
 };

@@ -57,7 +57,7 @@ static void columns_match(void **state) {
         const pxf_arithmetic arithmetic = (pxf_arithmetic)(trial % 3);
         const pxf_type type = arithmetic == PXF_ARITHMETIC_FIXED ? PXF_U8 : (pxf_type)rng_between(&random, 0, 2);
         const int taps = rng_between(&random, 1, MOST_TAPS);
-        const int64_t count = rng_between(&random, 1, 200), bytes = count * pxf_sample_bytes(type);
+        const int64_t count = rng_between(&random, 1, 400), bytes = count * pxf_sample_bytes(type);
         fenced input = fenced_create(taps * bytes, rng_one_in(&random, 2)), results[2];
         fill_samples(&random, type, false, input.data, taps * count);
         const char *inputs[MOST_TAPS + 1];
@@ -82,13 +82,13 @@ static void columns_match(void **state) {
 
 static void run_rows(const pxf_geometry_kernels *kernels, pxf_row_job job, fenced *results) {
     const int64_t samples = job.width * job.channels, bytes = samples * pxf_sample_bytes(job.type);
-    fenced middles = fenced_create(PXF_BAND_ROWS * job.middle_pitch * (int64_t)sizeof(float), false);
-    fenced sums = fenced_create(PXF_BAND_ROWS * samples * (int64_t)sizeof(float), true);
+    fenced middles = fenced_create(job.rows * job.middle_pitch * (int64_t)sizeof(float), false);
+    fenced sums = fenced_create(job.rows * samples * (int64_t)sizeof(float), true);
     job.turned_middles = (float *)middles.data;
     job.turned_results = (float *)sums.data;
-    *results = fenced_create(PXF_BAND_ROWS * bytes, true);
-    void *rows[PXF_BAND_ROWS];
-    for (int row = 0; row < PXF_BAND_ROWS; row++)
+    *results = fenced_create(job.rows * bytes, true);
+    void *rows[PXF_HIGHEST_BAND];
+    for (int row = 0; row < job.rows; row++)
         rows[row] = results->data + row * bytes;
     kernels->rows(&job, rows);
     fenced_destroy(&middles);
@@ -105,12 +105,12 @@ static void rows_match(void **state) {
             axis.arithmetic = PXF_ARITHMETIC_FLOAT;
             fill_samples(&random, PXF_F32, false, axis.weights, (int64_t)to * axis.pitch);
         }
-        pxf_row_job job = {&axis, (pxf_type)(trial % 3), rng_between(&random, 1, 7),
+        pxf_row_job job = {&axis, (pxf_type)(trial % 3), rng_between(&random, 1, 7), sets[1]->band_rows,
                            .x = rng_between(&random, 0, to - 1)};
         job.width = to - job.x;
         job.middle_pitch = (int64_t)from * job.channels + PXF_FILTER_SLACK / (int64_t)sizeof(float);
-        fenced input = fenced_create(PXF_BAND_ROWS * job.middle_pitch * (int64_t)sizeof(float), true), results[2];
-        fill_samples(&random, PXF_F32, true, input.data, PXF_BAND_ROWS * job.middle_pitch);
+        fenced input = fenced_create(job.rows * job.middle_pitch * (int64_t)sizeof(float), true), results[2];
+        fill_samples(&random, PXF_F32, true, input.data, job.rows * job.middle_pitch);
         job.middles = (const float *)input.data;
         for (int set = 0; set < 2; set++)
             run_rows(sets[set], job, &results[set]);
@@ -121,9 +121,9 @@ static void rows_match(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(moves_match, "avx2"),
-        cmocka_unit_test_prestate(columns_match, "avx2"),
-        cmocka_unit_test_prestate(rows_match, "avx2"),
+        ON_EACH_SET(moves_match),
+        ON_EACH_SET(columns_match),
+        ON_EACH_SET(rows_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

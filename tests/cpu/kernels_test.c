@@ -267,10 +267,15 @@ static const char *chosen_under(const char *cap) {
 static void caps_choose_the_best_set_within_them(void **state) {
     (void)state;
     assert_string_equal(chosen_under("scalar"), "scalar");
+#ifdef __AARCH64EL__
+    assert_string_equal(chosen_under("neon"), "neon");
+    assert_string_equal(chosen_under("avx2"), "neon");
+#else
     assert_string_equal(chosen_under("neon"), "scalar");
-    assert_string_equal(chosen_under("avx512"), chosen_under("avx2"));
-    assert_string_equal(chosen_under(""), chosen_under("avx2"));
-    assert_string_equal(chosen_under(NULL), chosen_under("avx2"));
+    assert_string_not_equal(chosen_under("avx2"), "avx512");
+#endif
+    assert_string_equal(chosen_under(""), chosen_under("avx512"));
+    assert_string_equal(chosen_under(NULL), chosen_under("avx512"));
     pxf_error error;
     assert_int_equal(pxf_choose_kernels("sse9", &sets[0], &(const char *){NULL}, &error), PXF_ERROR_ARGUMENT);
     assert_non_null(strstr(error.message, "PIXFUSE_CPU is 'sse9'"));
@@ -278,12 +283,12 @@ static void caps_choose_the_best_set_within_them(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(point_kernels_match, "avx2"),
-        cmocka_unit_test_prestate(gray_is_exact_for_every_colour, "avx2"),
-        cmocka_unit_test_prestate(layout_kernels_match, "avx2"),
-        cmocka_unit_test_prestate(filter_kernels_match, "avx2"),
-        cmocka_unit_test_prestate(extreme_weights_do_not_overflow, "avx2"),
-        cmocka_unit_test_prestate(histogram_kernels_match, "avx2"),
+        ON_EACH_SET(point_kernels_match),
+        ON_EACH_SET(gray_is_exact_for_every_colour),
+        ON_EACH_SET(layout_kernels_match),
+        ON_EACH_SET(filter_kernels_match),
+        ON_EACH_SET(extreme_weights_do_not_overflow),
+        ON_EACH_SET(histogram_kernels_match),
         cmocka_unit_test(caps_choose_the_best_set_within_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,15 @@
 #include "support/random.h"
 #include "support/unit.h"
 
+/* Entries of a list of tests: one for each instruction set of this architecture, whose name is the test's state. */
+#define ON_SET(test, set) \
+    { #test ", " set, test, NULL, NULL, set }
+#ifdef __x86_64__
+#define ON_EACH_SET(test) ON_SET(test, "avx2"), ON_SET(test, "avx512")
+#else
+#define ON_EACH_SET(test) ON_SET(test, "neon")
+#endif
+
 /* Filled with one pattern, between two pages that cannot be touched. It lies against one of them. */
 typedef struct fenced {
     char *data;

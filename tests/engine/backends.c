@@ -12,7 +12,7 @@ enum {
 };
 
 backend backends[MAX_BACKENDS];
-family families[4];
+family families[5];
 int backend_count, family_count;
 pxf_device *plain_cpu;
 
@@ -112,7 +112,12 @@ void backends_open(void) {
         STOP("PIXFUSE_CPU=%s does not give plain C", "scalar");
     if (is_selected("cpu", true)) {
         add_cpu("scalar", 3);
+#ifdef __x86_64__
         add_family("avx2")->is_present = add_cpu("avx2", 1);
+        add_family("avx512")->is_present = add_cpu("avx512", 1);
+#else
+        add_family("neon")->is_present = add_cpu("neon", 1);
+#endif
         add_cpu(NULL, 2);
         add_cpu(NULL, 7);
     }

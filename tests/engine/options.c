@@ -20,7 +20,7 @@ static const char usage[] =
     "  --max-samples N    shrinks larger images, and skips cases that need them\n"
     "  --full             gives OpenCL on a CPU every case, not a spread of them\n"
     "  --list             names the cases and runs none\n"
-    "PIXFUSE_REQUIRE=avx2,cuda,opencl,opencl-gpu makes the absence of those back ends a failure.\n";
+    "PIXFUSE_REQUIRE=avx2,avx512,neon,cuda,opencl,opencl-gpu makes the absence of those back ends a failure.\n";
 
 /* Reads a number that `terminator` follows. */
 static const char *read_number(const char *text, char terminator, int64_t least, int64_t *value) {

@@ -66,7 +66,5 @@ struct pxf_fourier_kernels {
 };
 
 extern const pxf_fourier_kernels pxf_plain_fourier_kernels;
-/* Only where PXF_HAS_AVX2 is defined, and only to be used if the processor has AVX2 and FMA. */
-extern const pxf_fourier_kernels pxf_avx2_fourier_kernels;
 
 #endif

@@ -98,8 +98,8 @@ PXF_INLINE void tangle_square(const opposites *line, bool negative, bool imagina
 /* The band's pieces of the strips are too far apart for the processor to foresee. */
 PXF_INLINE void prefetch_piece(const item *piece, int64_t rows) {
     UNROLL
-    for (int64_t k = 0; k < rows; k++)
-        __builtin_prefetch(&piece[k]);
+    for (size_t offset = 0; offset < (size_t)rows * sizeof *piece; offset += PXF_CACHE_LINE)
+        __builtin_prefetch((const char *)piece + offset);
 }
 
 PXF_INLINE void cross(pxf_direction direction, const pxf_crossing *crossing, int64_t rows, float scale) {

@@ -5,8 +5,7 @@
 #include "cpu/kernels/samples.h"
 
 enum {
-    /* The rows that are resampled along their length together, one in each lane of a vector. */
-    PXF_BAND_ROWS = 8
+    PXF_HIGHEST_BAND = PXF_WIDEST_VECTOR / sizeof(float)
 };
 
 /* One row of middles, or a piece of one. */
@@ -26,7 +25,7 @@ typedef struct pxf_column_job {
 typedef struct pxf_row_job {
     const pxf_resample_axis *axis;
     pxf_type type;
-    int32_t channels;
+    int32_t channels, rows;
     int64_t x, width;
     /* From the first input that the pixels reach. Each row has PXF_FILTER_SLACK bytes after its last. */
     const float *middles;
@@ -44,13 +43,16 @@ typedef struct pxf_transposition {
 } pxf_transposition;
 
 struct pxf_geometry_kernels {
+    /* The rows that are resampled along their length together, one in each lane of a vector. Plain C takes any count.
+     */
+    int32_t band_rows;
     void (*columns)(const pxf_column_job *job, float *middles);
-    void (*rows)(const pxf_row_job *job, void *const results[PXF_BAND_ROWS]);
+    void (*rows)(const pxf_row_job *job, void *const results[]);
     void (*reverse)(char *to, const char *from, int64_t pixel_bytes, int64_t count);
     void (*transpose)(const pxf_transposition *job);
 };
 
-extern const pxf_geometry_kernels pxf_plain_geometry_kernels, pxf_avx2_geometry_kernels;
+extern const pxf_geometry_kernels pxf_plain_geometry_kernels;
 
 PXF_INLINE void pxf_prefetch_bytes(const char *first, int64_t count) {
     for (int64_t offset = -(int64_t)((uintptr_t)first % PXF_CACHE_LINE); offset < count; offset += PXF_CACHE_LINE)

@@ -26,9 +26,9 @@ static void columns(const pxf_column_job *job, float *middles) {
         middles[i] = weighted_sum(job->arithmetic, job->weights, job->taps, job->type, job->inputs, NULL, i);
 }
 
-static void rows(const pxf_row_job *job, void *const results[PXF_BAND_ROWS]) {
+static void rows(const pxf_row_job *job, void *const results[]) {
     const pxf_reach *reaches = job->axis->reaches + job->x;
-    for (int row = 0; row < PXF_BAND_ROWS; row++)
+    for (int row = 0; row < job->rows; row++)
         for (int64_t x = 0; x < job->width; x++) {
             const void *weights = pxf_resample_weights(job->axis, job->x + x);
             const float *pixel =
@@ -52,4 +52,4 @@ static void transpose(const pxf_transposition *job) {
     PXF_WITH_PIXEL_SIZE(size, job->pixel_bytes, transpose_sized(*job, size))
 }
 
-const pxf_geometry_kernels pxf_plain_geometry_kernels = {columns, rows, reverse, transpose};
+const pxf_geometry_kernels pxf_plain_geometry_kernels = {1, columns, rows, reverse, transpose};

@@ -1,5 +1,4 @@
-/* A resample pass. A tile goes down in bands of PXF_BAND_ROWS: first each row's middles, then all their rows at once.
- */
+/* A resample pass. A tile goes down in bands: first each row's middles, then all their rows at once. */
 #include "core/error.h"
 #include "core/memory.h"
 #include "cpu/geometry/kernels.h"
@@ -17,6 +16,7 @@ enum {
 
 typedef struct resample_pass {
     pxf_window_pass tiles;
+    int32_t band_rows;
     /* Rows that cannot be read where they lie are loaded into a ring, and a band is taken in pieces whose part of that
      * stays in cache. A ring that would be too large holds one piece, and each band loads all its rows again. */
     int64_t piece_pixels, ring_pitch;
@@ -32,22 +32,23 @@ static int64_t results_from(const pxf_resample_axis *axis, int64_t inputs) {
     return pxf_max(inputs * axis->positions / pxf_resample_reach(axis, 0, axis->positions).count, 1);
 }
 
-static pxf_tiling tiling_of(const pxf_pass *pass) {
+static pxf_tiling tiling_of(const pxf_pass *pass, int64_t band_rows) {
     const pxf_resample_axis *row = &pass->resample.row, *column = &pass->resample.column;
     const pxf_shape *shape = &pass->filtered;
     const int64_t inputs = pxf_max(STRIP_SAMPLES / shape->channels, (int64_t)REACHES_PER_TILE * row->pitch);
     const double middles = (double)pxf_resample_reach(row, 0, row->positions).count / row->positions;
-    return (pxf_tiling){
-        .widest = pxf_min(results_from(row, inputs), STRIP_SAMPLES / shape->channels),
-        .lowest = pxf_max(results_from(column, (int64_t)REACHES_PER_TILE * column->pitch), (int64_t)2 * PXF_BAND_ROWS),
-        .work_of_pixel = shape->channels * (middles * (2 + column->pitch / 2.0) + row->pitch + 4)};
+    return (pxf_tiling){.widest = pxf_min(results_from(row, inputs), STRIP_SAMPLES / shape->channels),
+                        .lowest =
+                            pxf_max(results_from(column, (int64_t)REACHES_PER_TILE * column->pitch), 2 * band_rows),
+                        .work_of_pixel = shape->channels * (middles * (2 + column->pitch / 2.0) + row->pitch + 4)};
 }
 
 static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
     resample_pass *self = (resample_pass *)base;
     pxf_window_pass *tiles = &self->tiles;
     const pxf_resample *resample = &setting->pass->resample;
-    const pxf_tiling tiling = tiling_of(setting->pass);
+    self->band_rows = setting->kernels->geometry->band_rows;
+    const pxf_tiling tiling = tiling_of(setting->pass, self->band_rows);
     PXF_TRY(pxf_window_pass_init(tiles, setting, &tiling, error));
 
     const int64_t reach = pxf_resample_widest_reach(&resample->row, tiles->strip_width), taps = resample->column.pitch;
@@ -64,11 +65,11 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     self->middle_pitch = middle_bytes / float_bytes;
     self->offsets.ring = pxf_reserve_scratch(tiles, taps * self->ring_pitch);
     self->offsets.inputs = pxf_reserve_scratch(tiles, (taps + 1) * (int64_t)sizeof(char *));
-    self->offsets.middles = pxf_reserve_scratch(tiles, PXF_BAND_ROWS * middle_bytes);
-    self->offsets.turned_middles = pxf_reserve_scratch(tiles, PXF_BAND_ROWS * middle_bytes);
+    self->offsets.middles = pxf_reserve_scratch(tiles, self->band_rows * middle_bytes);
+    self->offsets.turned_middles = pxf_reserve_scratch(tiles, self->band_rows * middle_bytes);
     self->offsets.turned_results =
-        pxf_reserve_scratch(tiles, PXF_BAND_ROWS * tiles->strip_width * channels * float_bytes);
-    self->offsets.results = pxf_reserve_scratch(tiles, PXF_BAND_ROWS * tiles->result_bytes);
+        pxf_reserve_scratch(tiles, self->band_rows * tiles->strip_width * channels * float_bytes);
+    self->offsets.results = pxf_reserve_scratch(tiles, self->band_rows * tiles->result_bytes);
     return PXF_OK;
 }
 
@@ -145,18 +146,19 @@ static void run_band(sweep *at, int64_t top) {
         at->ring =
             tile->scratch + self->offsets.ring + (self->ring_is_whole ? done * self->tiles.loader.pixel_bytes : 0);
         at->ring_end = self->ring_is_whole ? loaded : 0;
-        for (int64_t row = 0; row < pxf_min(PXF_BAND_ROWS, tile->bottom - top); row++)
+        for (int64_t row = 0; row < pxf_min(self->band_rows, tile->bottom - top); row++)
             filter_columns(at, top + row, reach.first + done, pxf_min(piece, reach.count - done),
                            middles + row * self->middle_pitch + done * shape->channels);
     }
 
-    void *results[PXF_BAND_ROWS];
-    for (int row = 0; row < PXF_BAND_ROWS; row++)
+    void *results[PXF_HIGHEST_BAND];
+    for (int row = 0; row < self->band_rows; row++)
         results[row] =
             pxf_tile_results(tile, top + row, tile->scratch + self->offsets.results + row * self->tiles.result_bytes);
     const pxf_row_job job = {.axis = &at->resample->row,
                              .type = shape->type,
                              .channels = shape->channels,
+                             .rows = self->band_rows,
                              .x = tile->x,
                              .width = tile->width,
                              .middles = middles,
@@ -164,7 +166,7 @@ static void run_band(sweep *at, int64_t top) {
                              .turned_middles = (float *)(tile->scratch + self->offsets.turned_middles),
                              .turned_results = (float *)(tile->scratch + self->offsets.turned_results)};
     self->tiles.kernels->geometry->rows(&job, results);
-    for (int row = 0; row < PXF_BAND_ROWS; row++)
+    for (int row = 0; row < self->band_rows; row++)
         pxf_tile_store(tile, top + row, results[row]);
 }
 
@@ -174,7 +176,7 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
     sweep at = {self, &self->tiles.pass->resample, .tile = pxf_tile_of_task(&self->tiles, images, task, scratch)};
     const pxf_span source = pxf_image_span(at.tile.site.image, 0, 0, 0);
     at.reads_in_place = self->tiles.loader.is_copy && pxf_span_is_packed(&source);
-    for (int64_t top = at.tile.top; top < at.tile.bottom; top += PXF_BAND_ROWS)
+    for (int64_t top = at.tile.top; top < at.tile.bottom; top += self->band_rows)
         run_band(&at, top);
 }
 

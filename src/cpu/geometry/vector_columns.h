@@ -27,7 +27,7 @@ PXF_INLINE void fixed_step(const pxf_column_job *job, float *middles, int64_t fi
             UNROLL
             for (int quarter = 0; quarter < 4; quarter++) {
                 const u8v pairs = interleave(1, quarter % 2, interleave(1, quarter / 2, upper, lower), (u8v){0});
-                sums[v][quarter] = (i32v)settled((u32v)(sums[v][quarter] + dot_pairs((i16v)pairs, weights)));
+                sums[v][quarter] = (i32v)add_dot_pairs((u32v)sums[v][quarter], (i16v)pairs, weights);
             }
         }
     }

@@ -6,8 +6,6 @@
 #include "cpu/geometry/kernels.h"
 #include "cpu/kernels/vector_numbers.h"
 
-_Static_assert((int)PXF_BAND_ROWS == (int)LANES, "a band is one vector high");
-
 PXF_INLINE void turn_middles(const float *middles, int64_t pitch, int64_t count, f32v *turned) {
     for (int64_t i = 0; i < count; i += 4) {
         u8v square[4];
@@ -96,7 +94,7 @@ PXF_INLINE void turn_bytes(const f32v *turned, void *const results[LANES], int64
         store_block((char *)results[row] + first, square[row % 4], row / 4);
 }
 
-static void rows(const pxf_row_job *job, void *const results[PXF_BAND_ROWS]) {
+static void rows(const pxf_row_job *job, void *const results[]) {
     const int64_t count = job->width * job->channels;
     if (count < LANES) {
         pxf_plain_geometry_kernels.rows(job, results);

@@ -14,7 +14,5 @@ struct pxf_histogram_kernels {
 };
 
 extern const pxf_histogram_kernels pxf_plain_histogram_kernels;
-/* Only where PXF_HAS_AVX2 is defined. */
-extern const pxf_histogram_kernels pxf_avx2_histogram_kernels;
 
 #endif

@@ -133,8 +133,6 @@ void pxf_install_plain_point(pxf_kernels *kernels);
 void pxf_install_plain_layout(pxf_kernels *kernels);
 void pxf_install_plain_fixed(pxf_kernels *kernels);
 void pxf_install_plain_real(pxf_kernels *kernels);
-/* Only where PXF_HAS_AVX2 is defined, and only to be called if the processor has AVX2 and FMA. */
-void pxf_install_avx2(pxf_kernels *kernels);
 
 /* The filter refers to the weights of `separable`. `half_bytes` is left to the caller. */
 pxf_status pxf_filter_init(pxf_filter *filter, const pxf_separable *separable, pxf_error *error);

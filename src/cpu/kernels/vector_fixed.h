@@ -69,8 +69,8 @@ PXF_INLINE void add_pair(window_form form, const pair_window *window, int64_t k,
         if (mirrored)
             far = (u16v)shuffle(load_pairs(form, window, (form.count ? form.count : window->count) - 1 - k, at, v),
                                 block_places() ^ 2);
-        sums[v].of[0] = settled(sums[v].of[0] + (u32v)dot_pairs((i16v)(near + far), even));
-        sums[v].of[1] = settled(sums[v].of[1] + (u32v)dot_pairs((i16v)(near - far), odd));
+        sums[v].of[0] = add_dot_pairs(sums[v].of[0], (i16v)(near + far), even);
+        sums[v].of[1] = add_dot_pairs(sums[v].of[1], (i16v)(near - far), odd);
     }
 }
 

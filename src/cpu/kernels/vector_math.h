@@ -1,4 +1,4 @@
-/* ops/sample_math.h and samples.h on vectors, bit for bit. Like every vector_*.h, it follows a header from simd/. */
+/* ops/sample_math.h and samples.h on vectors, bit for bit. Like every vector_*.h, it follows simd/set.h. */
 #ifndef PXF_CPU_KERNELS_VECTOR_MATH_H
 #define PXF_CPU_KERNELS_VECTOR_MATH_H
 

@@ -53,18 +53,8 @@ PXF_INLINE u8v look_up(pxf_type index_type, pxf_type type, const pxf_operands *i
     return type == PXF_U8 ? bytes : (type == PXF_U16 ? (u8v)words : (u8v)canonical(reals));
 }
 
-/* A shuffle looks up 16 entries. Rung k of each half of the ladder is row k of the table XOR row k - 1, and an index
- * less 16 k is negative, which gives 0, on every rung above its own: what is left telescopes to its entry. */
-PXF_INLINE u8v climb(const pxf_operands *in, const void *context, int64_t i) {
-    const u8v *ladder = context, indices = load((const char *)in->values[0] + i);
-    u8v rung = indices & 0x7F, low = shuffle(ladder[0], rung), high = shuffle(ladder[8], rung);
-    UNROLL
-    for (int k = 1; k < 8; k++) {
-        rung = (u8v)settled((u32v)(rung - 16));
-        low = (u8v)settled((u32v)(low ^ shuffle(ladder[k], rung)));
-        high = (u8v)settled((u32v)(high ^ shuffle(ladder[8 + k], rung)));
-    }
-    return select_u8(indices, high, low);
+PXF_INLINE u8v entries_at(const pxf_operands *in, const void *table, int64_t i) {
+    return look_up_bytes(table, load((const char *)in->values[0] + i));
 }
 
 static void table_u8_u8(void *restrict result, const pxf_operands *operands, int64_t count) {
@@ -72,12 +62,8 @@ static void table_u8_u8(void *restrict result, const pxf_operands *operands, int
         pxf_plain_kernels()->table[PXF_U8][PXF_U8](result, operands, count);
         return;
     }
-    const char *table = operands->table;
-    u8v ladder[16];
-    UNROLL
-    for (int k = 0; k < 16; k++)
-        ladder[k] = load_block_splat(table + 16 * k) ^ (k % 8 ? load_block_splat(table + 16 * (k - 1)) : (u8v){0});
-    sweep_vectors(climb, ladder, 1, 1, result, operands, count);
+    const byte_table table = load_byte_table(operands->table);
+    sweep_vectors(entries_at, &table, 1, 1, result, operands, count);
 }
 
 /* A level of -1 has no unsigned equal, so it is dealt with by making every lane true. */

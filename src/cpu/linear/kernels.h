@@ -133,7 +133,5 @@ struct pxf_linear_kernels {
     { {enter_fixed, weigh_fixed}, {enter_real, weigh_real}, settle, slide, evaluate, sum_floats, compare_floats }
 
 extern const pxf_linear_kernels pxf_plain_linear_kernels;
-/* Only where PXF_HAS_AVX2 is defined, and only to be used if the processor has AVX2 and FMA. */
-extern const pxf_linear_kernels pxf_avx2_linear_kernels;
 
 #endif

@@ -26,7 +26,7 @@ static void enter_fixed(const pxf_matrix *matrix, char *entry, const char *const
 PXF_INLINE i32v add_products(bool in_bytes, i32v sum, u8v samples, i32v weights) {
     if (in_bytes)
         return (i32v)settled((u32v)((u16v)sum + (u16v)dot_byte_pairs(samples, (i8v)weights)));
-    return (i32v)settled((u32v)sum + (u32v)dot_pairs((i16v)samples, (i16v)weights));
+    return (i32v)add_dot_pairs((u32v)sum, (i16v)samples, (i16v)weights);
 }
 
 /* A step with its place and weights worked out. */

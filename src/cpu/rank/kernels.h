@@ -98,7 +98,5 @@ struct pxf_rank_kernels {
 };
 
 extern const pxf_rank_kernels pxf_plain_rank_kernels;
-/* Only where PXF_HAS_AVX2 is defined, and only to be used if the processor has AVX2 and FMA. */
-extern const pxf_rank_kernels pxf_avx2_rank_kernels;
 
 #endif

@@ -90,7 +90,8 @@ PXF_INLINE void take_step(pxf_type type, bool greatest, const pxf_extreme_step *
     const pxf_extreme_step rows = *step;
     int64_t i = 0;
     for (; i + 2 * size <= bytes; i += 2 * size) {
-        fetch_soon(ahead, i);
+        for (int64_t line = 0; line < 2 * size; line += PXF_CACHE_LINE)
+            fetch_soon(ahead, i + line);
         step_at(type, greatest, &rows, i);
         step_at(type, greatest, &rows, i + size);
     }

@@ -46,8 +46,10 @@ PXF_INLINE lanes TYPED(median_of)(int side, const lanes rows[]) {
 }
 
 PXF_INLINE void TYPED(fetch_next)(const pxf_network_rows *job, int y, int64_t i) {
-    /* A cache line has room for two vectors, so each fetches for one of the two. */
-    fetch_soon((i & lanes_bytes(KEY_TYPE) ? job->next_lines : job->next_results)[y], i);
+    /* Where a cache line has room for two vectors, each fetches for one of the two. */
+    fetch_soon((i & lanes_bytes(KEY_TYPE) % PXF_CACHE_LINE ? job->next_lines : job->next_results)[y], i);
+    if (lanes_bytes(KEY_TYPE) == PXF_CACHE_LINE)
+        fetch_soon(job->next_lines[y], i);
 }
 
 /* The sorted rows of so small a window stay in registers. */

@@ -1,8 +1,9 @@
-/* The types of vector code. Their operators come from the compiler, and the rest from one instruction set's header,
- * which defines VECTOR_BYTES and includes this. A vector is one or more blocks of 16 bytes. */
+/* The types of vector code. Their operators come from the compiler, and the rest from wrappers.h. An instruction set's
+ * header defines VECTOR_BYTES before it includes this. A vector is one or more blocks of 16 bytes. */
 #ifndef PXF_CPU_SIMD_VECTOR_H
 #define PXF_CPU_SIMD_VECTOR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "ops/sample_math.h"
@@ -41,6 +42,8 @@ enum {
 #define UNROLL _Pragma("GCC unroll 64")
 #endif
 
+#define PLACES_IN_BLOCK 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+
 typedef uint8_t unaligned_bytes __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
 
 PXF_INLINE u8v load(const void *from) {
@@ -49,6 +52,10 @@ PXF_INLINE u8v load(const void *from) {
 
 PXF_INLINE void store(void *to, u8v bytes) {
     *(unaligned_bytes *)to = bytes;
+}
+
+PXF_INLINE void store_floats(float *to, f32v values) {
+    store(to, (u8v)values);
 }
 
 /* Subtracting +0 leaves every number as it is, -0 too. */

@@ -1,6 +1,5 @@
-/* The kernels of medians and extremes for any instruction set, whose header comes first. */
-#ifndef PXF_CPU_RANK_VECTOR_H
-#define PXF_CPU_RANK_VECTOR_H
+/* The kernels of medians and extremes on vectors. */
+#include "cpu/simd/set.h"
 
 #include "cpu/rank/kernels.h"
 #include "cpu/rank/vector_buckets.h"
@@ -62,4 +61,4 @@ PXF_INLINE lanes unless_nan(lanes median, lanes top) {
 
 #include "cpu/rank/lanes.h"
 
-#endif
+const pxf_rank_kernels OF_SET(rank_kernels) = PXF_RANK_KERNELS;

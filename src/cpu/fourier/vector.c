@@ -1,6 +1,5 @@
-/* What lanes.h needs beyond an instruction set's header from simd/, which comes first. */
-#ifndef PXF_CPU_FOURIER_LANES_VECTOR_H
-#define PXF_CPU_FOURIER_LANES_VECTOR_H
+/* The Fourier kernels on vectors. */
+#include "cpu/simd/set.h"
 
 #include "cpu/kernels/vector_math.h"
 
@@ -19,4 +18,4 @@ PXF_INLINE f32v log2_of(f32v values) {
 
 #include "cpu/fourier/lanes.h"
 
-#endif
+const pxf_fourier_kernels OF_SET(fourier_kernels) = PXF_FOURIER_KERNELS;

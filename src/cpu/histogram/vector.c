@@ -1,6 +1,5 @@
-/* The kernels of histograms over any instruction set's vectors. What is left after whole vectors goes to plain C. */
-#ifndef PXF_CPU_HISTOGRAM_VECTOR_H
-#define PXF_CPU_HISTOGRAM_VECTOR_H
+/* The kernels of histograms on vectors. What is left after whole vectors goes to plain C. */
+#include "cpu/simd/set.h"
 
 #include "cpu/histogram/kernels.h"
 #include "cpu/kernels/vector_math.h"
@@ -51,4 +50,4 @@ static void find_shares(float *shares, const float *samples, int64_t count, cons
     pxf_plain_histogram_kernels.find_shares(shares + i, samples + i, count - i, scale);
 }
 
-#endif
+const pxf_histogram_kernels OF_SET(histogram_kernels) = {widen_range, find_bins, find_shares};

@@ -1,5 +1,5 @@
-/* The kernels of matrices and window sums, compiled for AVX2 and FMA. */
-#include "cpu/simd/avx2.h"
+/* The kernels of matrices and window sums on vectors. */
+#include "cpu/simd/set.h"
 
 #include "cpu/linear/vector_fixed_matrix.h"
 #include "cpu/linear/vector_float_spread.h"
@@ -7,4 +7,4 @@
 #include "cpu/linear/vector_statistics.h"
 #include "cpu/linear/vector_totals.h"
 
-const pxf_linear_kernels pxf_avx2_linear_kernels = PXF_LINEAR_KERNELS;
+const pxf_linear_kernels OF_SET(linear_kernels) = PXF_LINEAR_KERNELS;
