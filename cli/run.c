@@ -64,11 +64,14 @@ static void print_times(const job *file, const pxf_runner_report *report) {
                             report->download_ms + report->encode_ms;
     fprintf(stderr,
             "%s: %" PRId64 "x%" PRId64 " on %s (%s)\n"
-            "  start-up %.2f ms, decode %.2f ms, upload %.2f ms, compute %.2f ms, download %.2f ms, encode %.2f ms\n"
-            "  %.1f megapixels a second in compute, %.1f from file to file\n",
+            "  start-up %.2f ms, decode %.2f ms, upload %.2f ms, compute %.2f ms, download %.2f ms, encode %.2f ms\n",
             file->input, report->output.width, report->output.height, report->device->name, report->device->model,
             report->startup_ms, report->decode_ms, report->upload_ms, report->compute_ms, report->download_ms,
-            report->encode_ms, kilopixels / report->compute_ms, kilopixels / total_ms);
+            report->encode_ms);
+    fprintf(stderr, "  %.1f megapixels a second from file to file", kilopixels / total_ms);
+    if (report->compute_ms > 0)
+        fprintf(stderr, ", %.1f in compute", kilopixels / report->compute_ms);
+    fputc('\n', stderr);
     for (const pxf_reported_value *value = report->values; value; value = value->next) {
         fprintf(stderr, "  %s:", value->name);
         for (int32_t c = 0; c < value->channels; c++)

@@ -6,8 +6,9 @@ find_package(JPEG REQUIRED)
 
 target_sources(pixfuse_objects PRIVATE
     bands.c bmp_read.c bmp_write.c bytes.c capacity.c codec_library.c deflate.c deflate_block.c exif.c format.c geotiff.c
-    jpeg_errors.c jpeg_read.c jpeg_write.c metadata.c options.c png_errors.c png_read.c png_write.c pnm_read.c
-    pnm_write.c reader.c samples.c sink.c source.c spool.c tags.c tags_read.c tags_write.c temporary.c upright.c writer.c)
+    jpeg_errors.c jpeg_read.c jpeg_split.c jpeg_write.c metadata.c options.c png_errors.c png_read.c png_write.c
+    pnm_read.c pnm_write.c reader.c relay.c samples.c sink.c source.c spool.c tags.c tags_read.c tags_write.c temporary.c
+    upright.c writer.c)
 # The codecs are imported targets, which other folders cannot see; their files and folders serve everywhere.
 target_include_directories(pixfuse_objects SYSTEM PRIVATE ${PNG_INCLUDE_DIRS} ${JPEG_INCLUDE_DIRS})
 target_link_libraries(pixfuse_objects PUBLIC ${PNG_LIBRARIES} ${JPEG_LIBRARIES})

@@ -23,7 +23,8 @@ size_t pxf_bands_plan(const pxf_writer *writer, pxf_band_queue *queue) {
     /* A band waits, and is then there in code, which for noise is a little longer. A thread has one more as scratch. */
     const size_t thread_bytes = each * (2 * band_bytes + band_bytes / 2) + band_bytes + CODEC_BYTES;
     queue->threads = bands == 1 ? 1 : (int32_t)pxf_min(bands, pxf_threads_within(&writer->options, thread_bytes));
-    queue->capacity = pxf_min(bands, queue->threads * (int64_t)each);
+    /* A single thread goes band by band, and so takes most rows from where they are, without a copy. */
+    queue->capacity = queue->threads == 1 ? 1 : pxf_min(bands, queue->threads * (int64_t)each);
     return (size_t)queue->threads * thread_bytes + writer->row_bytes;
 }
 
@@ -90,12 +91,28 @@ static pxf_status encode_round(pxf_writer *writer, const uint8_t *rows, int64_t 
     return PXF_OK;
 }
 
+static int64_t next_round_rows(const pxf_writer *writer) {
+    return pxf_min(writer->queue.capacity * writer->band_rows, writer->shape.height - writer->queue.encoded_rows);
+}
+
+pxf_status pxf_bands_room(pxf_writer *writer, pxf_image *room, pxf_error *error) {
+    pxf_band_queue *queue = &writer->queue;
+    if (!queue->pool)
+        PXF_TRY(start_queue(writer, error));
+    pxf_shape shape = writer->shape;
+    shape.height = next_round_rows(writer);
+    if (!queue->waiting)
+        PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&shape), "the encoder's rows", &queue->waiting, error));
+    *room = pxf_image_wrap(&shape, queue->waiting);
+    return PXF_OK;
+}
+
 pxf_status pxf_bands_add(pxf_writer *writer, const pxf_image *rows, pxf_error *error) {
     pxf_band_queue *queue = &writer->queue;
     if (!queue->pool)
         PXF_TRY(start_queue(writer, error));
     for (int64_t y = 0, taken; y < rows->shape.height; y += taken) {
-        const int64_t round = pxf_min(queue->capacity * writer->band_rows, writer->shape.height - queue->encoded_rows);
+        const int64_t round = next_round_rows(writer);
         if (!round)
             return pxf_fail(error, PXF_ERROR_ARGUMENT, "there are more rows than the page has");
         taken = pxf_min(round - queue->waiting_rows, rows->shape.height - y);
@@ -103,10 +120,10 @@ pxf_status pxf_bands_add(pxf_writer *writer, const pxf_image *rows, pxf_error *e
             PXF_TRY(encode_round(writer, (const uint8_t *)pxf_image_row(rows, 0, y), rows->stride_y, round, error));
             continue;
         }
-        if (!queue->waiting)
-            PXF_TRY(pxf_alloc_pixels((size_t)round * writer->row_bytes, "the encoder's rows", &queue->waiting, error));
+        pxf_image room;
+        PXF_TRY(pxf_bands_room(writer, &room, error));
         pxf_image_gather(rows, y * rows->shape.width, taken * rows->shape.width,
-                         (char *)queue->waiting + (size_t)queue->waiting_rows * writer->row_bytes);
+                         pxf_image_row(&room, 0, queue->waiting_rows));
         queue->waiting_rows = (queue->waiting_rows + taken) % round;
         if (!queue->waiting_rows)
             PXF_TRY(encode_round(writer, queue->waiting, (int64_t)writer->row_bytes, round, error));

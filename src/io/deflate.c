@@ -1,16 +1,16 @@
 /* Finding the repeats that are worth coding, and zlib for the other levels. */
 #include "io/deflate.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "core/memory.h"
+#include "io/two_builds.h"
 
 enum {
-    BLOCK_BYTES = 96 << 10,
+    BLOCK_BYTES = 192 << 10,
     WINDOW = 32768,
     MIN_LENGTH = 6,
     MAX_LENGTH = 258,
@@ -47,8 +47,9 @@ static bool estimate_costs(repeat_finder *finder, size_t start, size_t end) {
     uint32_t counts[256] = {0}, total = 0;
     for (size_t at = start; at < end; at += SAMPLE_STEP, total++)
         counts[finder->data[at]]++;
+    /* The logarithm of a value's rarity, which the factor of about the root of 2 rounds to nearest. */
     for (int value = 0; value < 256; value++)
-        finder->cost[value] = (uint8_t)fmaxf(1, log2f(((float)total + 1) / ((float)counts[value] + 0.5F)) + 0.5F);
+        finder->cost[value] = (uint8_t)(31 - __builtin_clz((total + 1) * 181 / (128 * counts[value] + 64) | 2));
     return counts[0] > total / 4 * 3;
 }
 
@@ -101,7 +102,13 @@ static void find_repeats(repeat_finder *finder, size_t start, size_t end) {
         if (length && pays(finder, data + from, length, distance)) {
             *next++ = (pxf_sequence){(uint32_t)(from - done), (uint16_t)length, (uint16_t)distance};
             finder->distance = distance;
-            at = done = from + length;
+            done = from + length;
+            /* A repeat that is cut short by deflate's limit mostly goes on, and needs no search. */
+            for (; length == MAX_LENGTH && end - done >= MAX_LENGTH &&
+                   memcmp(data + done, data + done - distance, MAX_LENGTH) == 0;
+                 done += MAX_LENGTH)
+                *next++ = (pxf_sequence){0, MAX_LENGTH, (uint16_t)distance};
+            at = done;
             misses = drawing || length >= LONG_REPEAT ? 0 : misses - misses / 8;
         } else {
             /* The step follows from the bytes, so that a second pass over the same ones falls in with the first. */
@@ -112,6 +119,8 @@ static void find_repeats(repeat_finder *finder, size_t start, size_t end) {
     }
     *next = (pxf_sequence){.literals = (uint32_t)(end - done)};
 }
+
+PXF_BUILD_TWICE(find_repeats, (repeat_finder * finder, size_t start, size_t end), (finder, start, end))
 
 static void deflate_fast(const uint8_t *data, size_t size, bool last, pxf_bytes *out) {
     repeat_finder *finder = malloc(sizeof *finder);
@@ -128,7 +137,7 @@ static void deflate_fast(const uint8_t *data, size_t size, bool last, pxf_bytes 
         output.next = pxf_bytes_extend(out, pxf_deflate_block_bound(end - start));
         if (!output.next)
             break;
-        find_repeats(finder, start, end);
+        PXF_BEST_BUILD(find_repeats)(finder, start, end);
         pxf_deflate_block(data + start, finder->sequences, &output);
         if (end == size)
             pxf_deflate_align(last, &output);
@@ -160,7 +169,7 @@ void pxf_deflate(const uint8_t *data, size_t size, int level, bool last, pxf_byt
 
 /* zlib's takes a byte at a time, and longer than finding matches. Each lane here sums every LANES-th byte, and those
  * sums again, for as many rounds as 16 bits hold, which compilers vectorise. */
-uint32_t pxf_adler32(const uint8_t *data, size_t size) {
+static void add_up(const uint8_t *data, size_t size, uint32_t *checksum) {
     enum {
         LANES = 64,
         ROUNDS = 22,
@@ -181,7 +190,15 @@ uint32_t pxf_adler32(const uint8_t *data, size_t size) {
         sum %= MODULUS;
         sum_of_sums %= MODULUS;
     }
-    return (uint32_t)adler32_z(sum_of_sums << 16 | sum, data, size);
+    *checksum = (uint32_t)adler32_z(sum_of_sums << 16 | sum, data, size);
+}
+
+PXF_BUILD_TWICE(add_up, (const uint8_t *data, size_t size, uint32_t *checksum), (data, size, checksum))
+
+uint32_t pxf_adler32(const uint8_t *data, size_t size) {
+    uint32_t checksum;
+    PXF_BEST_BUILD(add_up)(data, size, &checksum);
+    return checksum;
 }
 
 void pxf_deflate_zlib(const uint8_t *data, size_t size, int level, pxf_bytes *out) {

@@ -1,8 +1,8 @@
 /* The Huffman codes of one deflate block. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "io/deflate.h"
+#include "io/two_builds.h"
 
 enum {
     END_OF_BLOCK = 256,
@@ -14,7 +14,9 @@ enum {
     /* One less than deflate allows, so that four codes and the bits that wait fit into 64. */
     MAX_BITS = 14,
     MAX_LENGTH_BITS = 7,
-    SYMBOL_BITS = 9
+    SYMBOL_BITS = 9,
+    DIGIT_BITS = 6,
+    DIGITS = 1 << DIGIT_BITS
 };
 
 typedef struct huffman_code {
@@ -46,8 +48,21 @@ static void put_bits(pxf_bit_output *output, uint64_t value, unsigned count) {
     flush_bits(output);
 }
 
-static int compare_leaves(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+/* By their counts, a few bits at a time from the lowest: qsort took as long as coding a block of long repeats. */
+static void sort_leaves(uint32_t *leaves, int count) {
+    uint32_t all = 0, sorted[SYMBOLS];
+    for (int i = 0; i < count; i++)
+        all |= leaves[i];
+    for (unsigned shift = SYMBOL_BITS; shift < 32 && all >> shift; shift += DIGIT_BITS) {
+        uint16_t starts[DIGITS + 1] = {0};
+        for (int i = 0; i < count; i++)
+            starts[(leaves[i] >> shift) % DIGITS + 1]++;
+        for (int digit = 1; digit < DIGITS; digit++)
+            starts[digit] += starts[digit - 1];
+        for (int i = 0; i < count; i++)
+            sorted[starts[(leaves[i] >> shift) % DIGITS]++] = leaves[i];
+        memcpy(leaves, sorted, (size_t)count * sizeof *leaves);
+    }
 }
 
 /* Huffman's method on sorted leaves, none lighter than `least`. The first leaf is the deepest. */
@@ -67,6 +82,14 @@ static void find_depths(const uint32_t *leaves, int count, uint32_t least, uint1
         depths[node] = (uint16_t)(depths[parents[node]] + 1);
 }
 
+/* Of 16 bits. */
+static inline unsigned reversed(unsigned word) {
+    word = (word & 0x5555) << 1 | (word >> 1 & 0x5555);
+    word = (word & 0x3333) << 2 | (word >> 2 & 0x3333);
+    word = (word & 0x0F0F) << 4 | (word >> 4 & 0x0F0F);
+    return (word & 0xFF) << 8 | word >> 8;
+}
+
 /* Deflate's words count up in the order of their lengths, and are written from their highest bit. */
 static void assign_words(huffman_code *code, int symbols) {
     unsigned next[MAX_BITS + 2] = {0};
@@ -75,9 +98,8 @@ static void assign_words(huffman_code *code, int symbols) {
     for (int bits = 2; bits <= MAX_BITS; bits++)
         next[bits] += 2 * next[bits - 1];
     for (int symbol = 0; symbol < symbols; symbol++) {
-        const unsigned bits = code->bits[symbol], word = next[bits]++;
-        for (unsigned i = 0; i < bits; i++)
-            code->words[symbol] |= (uint16_t)((word >> i & 1) << (bits - 1 - i));
+        const unsigned bits = code->bits[symbol];
+        code->words[symbol] = (uint16_t)(reversed(next[bits]++ & 0xFFFF) >> (16 - bits));
     }
 }
 
@@ -89,7 +111,7 @@ static void build_code(huffman_code *code, int symbols, int max_bits) {
     for (int symbol = 0; symbol < symbols; symbol++)
         if (code->counts[symbol] || symbol < 2)
             leaves[count++] = code->counts[symbol] << SYMBOL_BITS | (uint32_t)symbol;
-    qsort(leaves, (size_t)count, sizeof *leaves, compare_leaves);
+    sort_leaves(leaves, count);
     uint16_t depths[2 * SYMBOLS] = {UINT16_MAX};
     for (uint32_t least = 1; depths[0] > max_bits; least *= 2)
         find_depths(leaves, count, least, depths);
@@ -184,7 +206,7 @@ static inline void write_literals(const uint8_t *data, size_t count, const huffm
     flush_bits(output);
 }
 
-void pxf_deflate_block(const uint8_t *data, const pxf_sequence *sequences, pxf_bit_output *output) {
+static void write_block(const uint8_t *data, const pxf_sequence *sequences, pxf_bit_output *output) {
     huffman_code symbols = {0}, distances = {0};
     count_symbols(data, sequences, &symbols, &distances);
     build_code(&symbols, SYMBOLS, MAX_BITS);
@@ -205,6 +227,13 @@ void pxf_deflate_block(const uint8_t *data, const pxf_sequence *sequences, pxf_b
     }
     *output = local;
     put_bits(output, symbols.words[END_OF_BLOCK], symbols.bits[END_OF_BLOCK]);
+}
+
+PXF_BUILD_TWICE(write_block, (const uint8_t *data, const pxf_sequence *sequences, pxf_bit_output *output),
+                (data, sequences, output))
+
+void pxf_deflate_block(const uint8_t *data, const pxf_sequence *sequences, pxf_bit_output *output) {
+    PXF_BEST_BUILD(write_block)(data, sequences, output);
 }
 
 void pxf_deflate_align(bool last, pxf_bit_output *output) {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "io/jpeg_errors.h"
+#include "io/jpeg_split.h"
 #include "io/reader.h"
 
 enum {
@@ -19,12 +19,13 @@ enum {
 };
 
 typedef struct jpeg_decoder {
-    struct jpeg_decompress_struct codec;
+    struct jpeg_decompress_struct codec; /* first, so that callbacks find the rest */
     pxf_jpeg_errors errors;
     struct jpeg_source_mgr input;
     struct jpeg_progress_mgr progress;
     pxf_source *source;
-    JSAMPROW inks; /* one row of a CMYK file, in libjpeg's memory */
+    pxf_jpeg_split *split; /* or NULL */
+    JSAMPROW inks;         /* one row of a CMYK file, in libjpeg's memory */
 } jpeg_decoder;
 
 static void do_nothing(j_decompress_ptr codec) {
@@ -33,7 +34,7 @@ static void do_nothing(j_decompress_ptr codec) {
 
 /* Hands libjpeg all the bytes that wait in the source's buffer. */
 static boolean fill_input(j_decompress_ptr codec) {
-    jpeg_decoder *jpeg = codec->client_data;
+    jpeg_decoder *jpeg = (jpeg_decoder *)codec;
     jpeg->input.bytes_in_buffer = pxf_source_peek(jpeg->source, 1);
     if (!jpeg->input.bytes_in_buffer) {
         pxf_source_fail(jpeg->source, &jpeg->errors.failure);
@@ -56,7 +57,7 @@ static void skip_input(j_decompress_ptr codec, long count) {
 }
 
 static void limit_scans(j_common_ptr codec) {
-    jpeg_decoder *jpeg = codec->client_data;
+    jpeg_decoder *jpeg = (jpeg_decoder *)codec;
     if (jpeg->codec.input_scan_number <= MAX_SCANS)
         return;
     pxf_error_set(&jpeg->errors.failure, PXF_ERROR_FILE, "the JPEG has more than %d scans", MAX_SCANS);
@@ -129,6 +130,7 @@ static pxf_status read_header(pxf_reader *reader, jpeg_decoder *jpeg, pxf_error 
     /* What libjpeg has not used yet goes back, to count as the rest of the file. */
     jpeg->source->next -= jpeg->input.bytes_in_buffer;
     jpeg->input.bytes_in_buffer = 0;
+    reader->found.helper_bytes = pxf_jpeg_split_bytes(codec, jpeg->source);
     const pxf_shape shape =
         pxf_shape_of(codec->image_width, codec->image_height, codec->num_components == 1 ? 1 : 3, PXF_U8);
     return pxf_reader_admit(reader, &shape, least_bytes(codec), error);
@@ -138,7 +140,6 @@ static pxf_status open_jpeg(pxf_reader *reader, pxf_error *error) {
     jpeg_decoder *jpeg = reader->state;
     jpeg->source = &reader->source;
     jpeg->codec.err = pxf_jpeg_errors_init(&jpeg->errors);
-    jpeg->codec.client_data = jpeg;
     PXF_JPEG_CATCH(&jpeg->errors, error);
     return read_header(reader, jpeg, error);
 }
@@ -150,23 +151,33 @@ static void inks_to_rgb(const uint8_t *inks, uint8_t *rgb, size_t width) {
             rgb[3 * x + c] = (uint8_t)((inks[4 * x + c] * inks[4 * x + 3] + 127) / 255);
 }
 
-static void decode_row(jpeg_decoder *jpeg, int64_t y, JSAMPROW row) {
+/* Not before the first row, as this decodes the whole of a progressive file. */
+static pxf_status start_decoding(const pxf_reader *reader, jpeg_decoder *jpeg, pxf_error *error) {
     struct jpeg_decompress_struct *codec = &jpeg->codec;
-    /* Not before the first row, as this decodes the whole of a progressive file. */
-    if (y == 0) {
+    PXF_JPEG_CATCH(&jpeg->errors, error);
+    if (codec->out_color_space == JCS_CMYK)
+        jpeg->inks = codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 4 * codec->image_width, 1)[0];
+    if (reader->has_helper && reader->found.helper_bytes)
+        jpeg->split = pxf_jpeg_split_start(codec, jpeg->source);
+    if (!jpeg->split)
         jpeg_start_decompress(codec);
-        if (codec->out_color_space == JCS_CMYK)
-            jpeg->inks = codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 4 * codec->output_width, 1)[0];
-    }
-    jpeg_read_scanlines(codec, jpeg->inks ? &jpeg->inks : &row, 1);
-    if (jpeg->inks)
-        inks_to_rgb(jpeg->inks, row, codec->output_width);
+    return PXF_OK;
+}
+
+static pxf_status decode_row(jpeg_decoder *jpeg, JSAMPROW row, pxf_error *error) {
+    PXF_JPEG_CATCH(&jpeg->errors, error);
+    jpeg_read_scanlines(&jpeg->codec, &row, 1);
+    return PXF_OK;
 }
 
 static pxf_status read_jpeg_row(pxf_reader *reader, int64_t y, void *row, pxf_error *error) {
     jpeg_decoder *jpeg = reader->state;
-    PXF_JPEG_CATCH(&jpeg->errors, error);
-    decode_row(jpeg, y, row);
+    if (y == 0)
+        PXF_TRY(start_decoding(reader, jpeg, error));
+    JSAMPROW decoded = jpeg->inks ? jpeg->inks : row;
+    PXF_TRY(jpeg->split ? pxf_jpeg_split_read_row(jpeg->split, decoded, error) : decode_row(jpeg, decoded, error));
+    if (jpeg->inks)
+        inks_to_rgb(jpeg->inks, row, (size_t)reader->found.stored.width);
     return PXF_OK;
 }
 
@@ -178,7 +189,9 @@ static pxf_status finish_jpeg(pxf_reader *reader, pxf_error *error) {
 }
 
 static void close_jpeg(void *state) {
-    jpeg_destroy_decompress(&((jpeg_decoder *)state)->codec);
+    jpeg_decoder *jpeg = state;
+    pxf_jpeg_split_close(jpeg->split);
+    jpeg_destroy_decompress(&jpeg->codec);
 }
 
 const pxf_decoder pxf_jpeg_decoder = {.state_bytes = sizeof(jpeg_decoder),

@@ -7,6 +7,7 @@
 #include "core/image.h"
 #include "core/memory.h"
 #include "io/deflate.h"
+#include "io/two_builds.h"
 #include "io/writer.h"
 
 enum {
@@ -106,18 +107,22 @@ static void filter_row(const uint8_t *restrict row, const uint8_t *restrict abov
         out[i] = (uint8_t)(row[i] - paeth(row[i - pixel], above[i], above[i - pixel]));
 }
 
+PXF_BUILD_TWICE(filter_row, (const uint8_t *row, const uint8_t *above, size_t count, size_t pixel, uint8_t *out),
+                (row, above, count, pixel, out))
+
 static pxf_status filter_band(const pxf_writer *writer, const pxf_band *band, bool plain, pxf_error *error) {
     const size_t count = writer->row_bytes, size = pxf_type_size(writer->shape.type);
     uint8_t *out = pxf_bytes_extend(band->scratch, (size_t)band->height * (1 + count));
     if (!out)
         return pxf_fail_memory(error, "the encoder");
+    __typeof__(filter_row) *filter = PXF_BEST_BUILD(filter_row);
     for (int64_t y = 0; y < band->height; y++, out += count) {
         *out++ = plain ? FILTER_NONE : FILTER_PAETH;
         if (plain)
             memcpy(out, pxf_band_row(band, y), count);
         else
-            filter_row(pxf_band_row(band, y), y ? pxf_band_row(band, y - 1) : band->above, count,
-                       (size_t)pxf_pixel_bytes(&writer->shape), out);
+            filter(pxf_band_row(band, y), y ? pxf_band_row(band, y - 1) : band->above, count,
+                   (size_t)pxf_pixel_bytes(&writer->shape), out);
         /* Filters take each byte of a sample by itself, so the order can be put right afterwards. */
         pxf_reorder(out, count / size, size, true);
     }

@@ -14,6 +14,7 @@ typedef struct pxf_page {
     const char *whole;     /* why decoding takes memory for all of it, as in "it is interlaced", or NULL */
     bool at_once;          /* it cannot be decoded a row at a time */
     size_t decoder_bytes;  /* about what the decoder allocates by the image's size */
+    size_t helper_bytes;   /* what it takes besides to hand part of its work to a helper; 0 if it does not */
 } pxf_page;
 
 struct pxf_reader {
@@ -31,8 +32,9 @@ struct pxf_reader {
     pxf_file_info info;
     int64_t next_row;
     bool failed;
-    void *row;     /* for images whose rows are not packed */
-    void *picture; /* all of it, where rows cannot be handed on as they are decoded */
+    bool has_helper; /* a further thread may work for the decoder, from the next top of a page on */
+    void *row;       /* for images whose rows are not packed */
+    void *picture;   /* all of it, where rows cannot be handed on as they are decoded */
 };
 
 /* About the most bytes that reading this page takes, besides the image that is read into. That is the whole picture or

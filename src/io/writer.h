@@ -52,6 +52,10 @@ pxf_status pxf_writer_write(pxf_writer *writer, const pxf_image *rows, pxf_error
 /* Leaves nothing behind of a file that is not complete. Accepts NULL. */
 void pxf_writer_close(pxf_writer *writer);
 
+/* The writer's own memory for as many rows as it encodes at once. If all rows are made there and then written, none is
+ * copied. The message has no name. */
+pxf_status pxf_bands_room(pxf_writer *writer, pxf_image *room, pxf_error *error);
+
 /* For writer.c. Planning sets the queue's `threads` and `capacity`, and returns the bytes that it will take. */
 size_t pxf_bands_plan(const pxf_writer *writer, pxf_band_queue *queue);
 pxf_status pxf_bands_add(pxf_writer *writer, const pxf_image *rows, pxf_error *error);

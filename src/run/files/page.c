@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "ops/pipeline.h"
 #include "run/files/read_ahead.h"
 #include "run/files/tables.h"
 #include "run/files/worker.h"
@@ -71,6 +72,13 @@ static void report_phases(pxf_runner_report *report, const double phase_ms[PXF_P
     report->download_ms += phase_ms[PXF_PHASE_DOWNLOAD];
 }
 
+/* Returns the bytes that are still spare. */
+static int64_t offer_helper(page *p, int64_t spare_bytes) {
+    const int64_t bytes = (int64_t)p->reader->found.helper_bytes;
+    p->reader->has_helper = p->worker->may_read_ahead && bytes && bytes <= spare_bytes;
+    return spare_bytes - (p->reader->has_helper ? bytes : 0);
+}
+
 /* Buffers that are larger than this page needs are kept only within `spare_bytes`. Pinning is slow, and pays in a
  * batch. */
 static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
@@ -79,7 +87,7 @@ static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
     const pxf_shape *from = &p->reader->info.shape, *to = &worker->report.output;
     const int64_t excess = pxf_max((int64_t)worker->input.capacity - (int64_t)pxf_shape_bytes(from), 0) +
                            pxf_max((int64_t)worker->output.capacity - (int64_t)pxf_shape_bytes(to), 0);
-    if (excess > spare_bytes)
+    if (excess > offer_helper(p, spare_bytes))
         pxf_worker_rest(worker);
     pxf_device *pins = placement->images_ahead > 0 ? placement->chosen->device : NULL;
     pxf_image input, output;
@@ -95,18 +103,38 @@ static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
     return write_rows(p, &output, error);
 }
 
+/* The empty pipeline on the CPU would only copy. On f32 it also makes all NaNs alike. */
+static bool only_converts(const pxf_placement *placement) {
+    return !placement->pipeline->stage_count && placement->shape.type != PXF_F32 &&
+           pxf_device_get_info(placement->chosen->device)->memory == PXF_MEMORY_HOST;
+}
+
+static pxf_status convert(page *p, pxf_error *error) {
+    while (p->rows_written < p->worker->report.output.height) {
+        pxf_image rows;
+        PXF_TRY(pxf_bands_room(p->writer, &rows, error));
+        PXF_TRY(read_rows(p, &rows, error));
+        PXF_TRY(write_rows(p, &rows, error));
+    }
+    return PXF_OK;
+}
+
 static pxf_status run_strips(page *p, pxf_strips *strips, int64_t spare_bytes, pxf_error *error) {
     pxf_worker *worker = p->worker;
     pxf_worker_rest(worker);
     if (pxf_strips_get_needs(strips)->reads_again)
         PXF_TRY(pxf_source_make_seekable(&p->reader->source, error));
+    spare_bytes = offer_helper(p, spare_bytes);
+    const bool has_processor = !p->reader->has_helper || worker->threads > 2;
     /* A thread that waits for a pipe could not be stopped. */
-    if (worker->may_read_ahead && p->reader->source.unread >= 0 &&
+    if (worker->may_read_ahead && has_processor && p->reader->source.unread >= 0 &&
         pxf_read_ahead_bytes(&p->reader->info.shape) <= spare_bytes)
         p->ahead = pxf_read_ahead_start(p->reader);
     double phase_ms[PXF_PHASE_COUNT] = {0};
     const pxf_status status =
-        pxf_strips_run(strips, &(pxf_strips_ends){p, read_rows, restart, write_rows}, phase_ms, error);
+        only_converts(&worker->placement)
+            ? convert(p, error)
+            : pxf_strips_run(strips, &(pxf_strips_ends){p, read_rows, restart, write_rows}, phase_ms, error);
     pxf_read_ahead_stop(p->ahead);
     p->ahead = NULL;
     report_phases(&worker->report, phase_ms);
