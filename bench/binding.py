@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import os
+import sys
+from collections.abc import Callable, Iterator
 from ctypes import byref, c_bool, c_char, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from types import SimpleNamespace
+from typing import Any, NoReturn, Self
+from unittest import mock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +53,10 @@ class Shape(ctypes.Structure):
         kept = sides if self.batch > 1 else sides[1:] if self.channels > 1 else sides[1:3]
         return np.empty(kept, TYPES[self.type])
 
+    def alpha_or_none(self) -> int | None:
+        """As `describe` takes it."""
+        return self.alpha if self.has_alpha else None
+
 
 class Image(ctypes.Structure):
     """pxf_image. It does not keep its memory alive."""
@@ -70,6 +79,17 @@ class Image(ctypes.Structure):
         band.offset += rows.start * self.stride_y
         band.stride_batch = band.shape.height * self.stride_y
         return band
+
+    def _interface(self) -> dict[str, object]:
+        sides = (self.shape.height, self.shape.width, self.shape.channels)
+        strides = (self.stride_y, self.stride_x, self.stride_channel)
+        data, typestr = (self.data + self.offset, False), TYPES[self.shape.type].str
+        return {"version": 3, "data": data, "typestr": typestr, "shape": sides, "strides": strides, "stream": None}
+
+    def foreign(self) -> Any:
+        """A single image in host or CUDA memory, as what other libraries take for an `hwc` array."""
+        protocol = "__array_interface__" if self.memory == HOST else "__cuda_array_interface__"
+        return SimpleNamespace(**{protocol: self._interface()})
 
 
 class DeviceInfo(ctypes.Structure):
@@ -119,6 +139,14 @@ def call(function: str, *arguments: object) -> None:
         raise PixfuseError(error.message.decode(errors="replace"))
 
 
+def exit_with(main: Callable[[], int]) -> NoReturn:
+    """Runs a benchmark, and ends with its status or with the library's complaint."""
+    try:
+        sys.exit(main())
+    except PixfuseError as failure:
+        sys.exit(f"error: {failure}")
+
+
 def version() -> str:
     """The library's version."""
     return str(library().pxf_version().decode())
@@ -162,6 +190,17 @@ class Device(Handle):
         self.detail: str = info.detail.decode()
         self.compute_units: int = info.compute_units
 
+    @staticmethod
+    def cpu_up_to(instruction_set: str, threads: int = 0) -> Device:
+        """The CPU, with its instruction set capped."""
+        with mock.patch.dict(os.environ, PIXFUSE_CPU=instruction_set):
+            return Device("cpu", threads)
+
+    def setting(self) -> dict[str, object]:
+        """What a results file says of it."""
+        found = {"device": f"{self.model}, {self.detail}", "pixfuse": version()}
+        return {**found, "threads": self.compute_units} if self.name == "cpu" else {**found}
+
     def allocate(self, shape: Shape) -> Image:
         """An image in the device's own memory, which lasts until `free_images` or `close`."""
         image = Image()
@@ -177,10 +216,19 @@ class Device(Handle):
         """Waits for the work on a stream."""
         call("pxf_device_synchronize", self.pointer, c_void_p(stream))
 
-    def free_images(self) -> None:
-        """Frees everything that `allocate` gave."""
-        while self._images:
+    def free_images(self, kept: int = 0) -> None:
+        """Frees what `allocate` gave, but for so many of the oldest."""
+        while len(self._images) > kept:
             library().pxf_image_free(self.pointer, byref(self._images.pop()))
+
+    @contextlib.contextmanager
+    def freeing(self) -> Iterator[None]:
+        """Frees what is allocated in the `with` block, at its end."""
+        kept = len(self._images)
+        try:
+            yield
+        finally:
+            self.free_images(kept)
 
     def close(self) -> None:
         """Closes the device. Close its plans first."""
@@ -214,6 +262,17 @@ class Plan(Handle):
     def run(self, source: Image, target: Image, stream: int | None = None) -> None:
         """Runs it. Between two images on a GPU this only enqueues on `stream`."""
         call("pxf_run", self._workspace, byref(source), byref(target), c_void_p(stream))
+
+    def bound(self, source: Image, target: Image) -> Callable[[], None]:
+        """As `run`, with the arguments converted beforehand, which takes longer than a small image does."""
+        run, error = library().pxf_run, Error()
+        arguments = (self._workspace, byref(source), byref(target), None, byref(error))
+
+        def work() -> None:
+            if run(*arguments):
+                raise PixfuseError(error.message.decode(errors="replace"))
+
+        return work
 
     def benchmark(self, source: Image, runs: int) -> tuple[float, float]:
         """The median milliseconds of the plan, resident on the device, and of a copy of as many bytes."""

@@ -3,56 +3,61 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import TypeVar
 
 import images
+import results
 from images import Format
+from rows import Aim, Limit, Row, Target
 
-FEWEST_RUNS = 11
-SWEEP_SIZES = (15, 31, 75, 151, 301)
+WINDOW_SIZES = (15, 31, 75, 151, 301)
 
 # The tables, in their order.
-STAGES, FREQUENCY, DEPTH, SWEEP, NEIGHBOURS = "stages", "frequency", "u16", "sweep", "neighbours"
+STAGES, FREQUENCY, DEPTH, WINDOWS = "stages", "frequency", "u16", "windows"
 
-
-@dataclass(frozen=True)
-class Target:
-    """A speed to reach: `ratio` times that of the contestant `peer`, or of the fastest peer if there is no name."""
-
-    ratio: float
-    peer: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.ratio:g}× {self.peer}".strip()
+Named = TypeVar("Named")
 
 
 @dataclass(frozen=True)
 class Case:
-    """A row. In a sweep, N in the pipeline stands for each size, and the time may grow `most_growth` times."""
+    """What a row runs. In the table of windows, N in the pipeline stands for each size."""
 
     pipeline: str
     form: Format
-    floor: Target | None = None
-    goal: Target | None = None
+    floor: Aim | None = None
+    goal: Aim | None = None
     table: str = STAGES
-    most_growth: float | None = None
+    content: str = "noise"
 
     def __str__(self) -> str:
-        return f"{self.table}: {self.pipeline} on {self.form}"
+        return str(self.row())
+
+    def row(self, failure: str = "") -> Row:
+        """With no times yet."""
+        floors = [self.floor] if self.floor else []
+        return Row(self.table, self.pipeline, str(self.form), self.content, floors, self.goal, failure=failure)
 
     def entries(self) -> dict[str, tuple[str, Format]]:
         """What pixfuse runs for this row, by the name of its column."""
-        if self.table == SWEEP:
-            return {str(size): (self.pipeline.replace("N", str(size)), self.form) for size in SWEEP_SIZES}
+        if self.table == WINDOWS:
+            return {str(size): (self.pipeline.replace("N", str(size)), self.form) for size in WINDOW_SIZES}
         own = {"pixfuse": (self.pipeline, self.form)}
         return {**own, "f32": (self.pipeline, replace(self.form, dtype="float32"))} if self.table == DEPTH else own
 
-    def contents(self) -> list[str]:
+    def completed(self, row: Row) -> Row:
+        """The row, with what follows from its times."""
+        if self.table == WINDOWS:
+            row.figures["growth"] = max(row.ms.values()) / row.ms[str(WINDOW_SIZES[0])]
+        return row
+
+    def on_each_content(self) -> list[Case]:
         """The rows that have a peer to beat are repeated on a photograph."""
-        return images.contents() if self.table in (STAGES, FREQUENCY) else ["noise"]
+        contents = images.contents() if self.table in (STAGES, FREQUENCY) else ["noise"]
+        return [replace(self, content=content) for content in contents]
 
 
 def in_table(table: str, *cases: Case) -> list[Case]:
@@ -67,22 +72,16 @@ def depth_cases(form: Format) -> list[Case]:
     return [Case(pipeline, replace(form, dtype="uint16"), Target(1, "f32"), table=DEPTH) for pipeline in pipelines]
 
 
-def sweep_cases(large: Format, small: Format) -> list[Case]:
+def window_cases(large: Format, small: Format) -> list[Case]:
     """The stages whose time should hardly grow with the window, and on the small image those that follow its side."""
-    integers, with_side = ("uint8", "uint16"), SWEEP_SIZES[-1] / SWEEP_SIZES[0]
+    integers, with_side = ("uint8", "uint16"), WINDOW_SIZES[-1] // WINDOW_SIZES[0]
     rows = [(f"{name} N", large, integers, 3.0) for name in ("box", "dilate", "adaptive", "sauvola")]
     slow = [("dilate N shape=disk", small, integers, with_side), ("median N", small, (*integers, "float32"), with_side)]
     return [
-        Case(pipeline, replace(form, dtype=dtype), table=SWEEP, most_growth=growth)
+        Case(pipeline, replace(form, dtype=dtype), Limit(growth, "growth"), table=WINDOWS)
         for pipeline, form, dtypes, growth in [*rows, *slow]
         for dtype in dtypes
     ]
-
-
-def _run_count(text: str) -> int:
-    if not text.isdigit() or int(text) < FEWEST_RUNS:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from {FEWEST_RUNS} up")
-    return int(text)
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -93,20 +92,21 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
-    """The options that every benchmark takes."""
-    options = argparse.ArgumentParser(description=description)
-    options.add_argument("--runs", type=_run_count, default=FEWEST_RUNS, help="timed runs of each contestant")
+    """With the options of a benchmark whose rows can be chosen."""
+    options = results.parser(description)
     options.add_argument("--only", type=_pattern, default="", metavar="REGEX", help="only rows whose name has a match")
-    options.add_argument("--neighbours", action="store_true", help="add odd sizes, other types and other windows")
     options.add_argument("--list", action="store_true", help="print the rows' names and stop")
-    options.add_argument("--json", type=Path, metavar="FILE", help="also write the results there, as they come")
     return options
 
 
-def choose(options_parser: argparse.ArgumentParser, options: argparse.Namespace, cases: Sequence[Case]) -> list[Case]:
-    """The cases that the options ask for."""
-    offered = [case for case in cases if options.neighbours or case.table != NEIGHBOURS]
-    chosen = [case for case in offered if options.only.search(str(case))]
+def choose(
+    options_parser: argparse.ArgumentParser,
+    options: argparse.Namespace,
+    offered: Iterable[Named],
+    most: int | None = None,
+) -> list[Named]:
+    """The first so many of the rows that the options ask for."""
+    chosen = list(itertools.islice((each for each in offered if options.only.search(str(each))), most))
     if not chosen:
         options_parser.error(f"no row matches '{options.only.pattern}'; --list names them")
     if options.list:

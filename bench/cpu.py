@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import functools
-import sys
-from collections.abc import Iterator
+import argparse
+import time
 from contextlib import ExitStack
 
 import binding
@@ -13,16 +12,17 @@ import cpu_peers
 import images
 import numpy as np
 import racing
-import report
+import results
 import stages
 from binding import Array, Device, Plan
-from cases import Case, Target
-from exact import Reference
+from cases import Case
+from exact import reference
 from images import Format
-from racing import Work
-from report import Row
+from racing import Field, Stopwatch, Work
+from rows import Row, Target
 
-GRAY, RGB, ODD = Format(6000, 4000), Format(6000, 4000, 3), Format(5999, 4001)
+GRAY, RGB = Format(6000, 4000), Format(6000, 4000, 3)
+CHAIN, LOWPASS = "gray | gamma 0.4 | gaussian 2 | threshold 127", "lowpass 0.05 border=wrap"
 
 CASES = (
     Case("gamma 0.4", GRAY, Target(1), Target(2)),
@@ -31,7 +31,7 @@ CASES = (
     Case("gaussian 2", GRAY, Target(1.7), Target(3)),
     Case("gaussian 8", GRAY, Target(1.5), Target(3)),
     Case("gaussian 2", RGB, Target(1.5), Target(3)),
-    Case("gray | gamma 0.4 | gaussian 2 | threshold 127", RGB, Target(1.4), Target(2.5)),
+    Case(CHAIN, RGB, Target(1.4), Target(2.5)),
     Case("correlate 3", GRAY, Target(1.5), Target(4)),
     Case("correlate 7", GRAY, Target(1.5), Target(4)),
     Case("box 51", GRAY, Target(1.2), Target(3)),
@@ -40,41 +40,37 @@ CASES = (
     Case("median 7", GRAY, Target(2), Target(10)),
     Case("median 15", GRAY, Target(2), Target(10)),
     Case("dilate 15", GRAY, Target(1), Target(3)),
-    Case("lowpass 0.05 border=wrap", Format(2048, 2048, 3), Target(1.5), Target(4), cases.FREQUENCY),
+    Case(LOWPASS, Format(2048, 2048, 3), Target(1.5), Target(4), cases.FREQUENCY),
     *cases.depth_cases(GRAY),
-    *cases.sweep_cases(GRAY, Format(3000, 2000)),
-    # Where a cliff would show.
-    *cases.in_table(
-        cases.NEIGHBOURS,
-        *(Case(pipeline, ODD) for pipeline in ("gaussian 2", "correlate 7", "box 51", "median 3", "dilate 15")),
-        *(Case(pipeline, GRAY) for pipeline in ("gaussian 1.7", "gaussian 30", "correlate 15", "box 5", "dilate 3")),
-        Case("adaptive 31", GRAY),
-        *(Case(pipeline, RGB) for pipeline in ("correlate 3", "box 51", "median 3", "dilate 15")),
-        Case("resize 1500x1000 filter=area", RGB),
-        Case("gaussian 2", Format(6000, 4000, 4)),
-        Case("gaussian 2", Format(6000, 4000, 1, "uint16")),
-        Case("gaussian 2", Format(6000, 4000, 1, "float32")),
-        Case("gamma 0.4", Format(6000, 4000, 1, "float32")),
-        Case("gaussian 2", Format(256, 256)),
-        Case("lowpass 0.05", Format(2048, 2048, 3)),
-        Case("lowpass 0.05 border=wrap", Format(4000, 3000, 3)),
-        Case("lowpass 0.05 border=wrap", Format(2039, 2039, 3)),
-        Case("lowpass 0.05 border=wrap", Format(256, 256, 3)),
-    ),
+    *cases.window_cases(GRAY, Format(3000, 2000)),
 )
 
 
-def enter_peer(peer: cpu_peers.Peer, case: Case, source: Array, like: Array, row: Row) -> dict[str, Work]:
-    """The quickest of a peer's variants whose output is right, if there is one."""
+def enter_peer(field: Field, peer: cpu_peers.Peer, case: Case, like: Array) -> None:
+    """Adds the quickest of a peer's variants whose output is right, if there is one."""
     try:
-        if not (variants := peer.variants(case.pipeline, source, like)):
-            return {}
-        reference = Reference(case.pipeline, source, border=peer.border_of(case.pipeline))
-        checked = {name: (work, reference.error(np.asarray(work()).__getitem__)) for name, work in variants.items()}
+        if not (variants := peer.variants(case.pipeline, images.make(case.content, case.form), like)):
+            return
+        exact = reference(case.pipeline, case.content, case.form, peer.border_of(case.pipeline))
+        checked = {name: (work, exact.error(np.asarray(work()).__getitem__)) for name, work in variants.items()}
     except Exception as failure:  # each library has its own
         racing.skip(peer.name, repr(failure))
-        return {}
-    return racing.fastest_variant(row, peer.name, checked)
+    else:
+        field.enter_peer(peer.name, checked)
+
+
+def enter_own(stack: ExitStack, field: Field, name: str, device: Device, case: Case) -> Array:
+    """Adds one of the case's entries, once its result is seen to be right, and gives that."""
+    pipeline, form = case.entries().get(name, (case.pipeline, case.form))
+    source = images.make(case.content, form)
+    plan = stack.enter_context(Plan(device, stages.text(pipeline), form.shape()))
+    result = plan.output_shape.empty_array()
+    stack.callback(lambda: (source, result))  # images do not keep their memory alive
+    work = plan.bound(binding.describe(source), binding.describe(result))
+    work()
+    field.row.errors[name] = reference(pipeline, case.content, form).require_promise(result.__getitem__)
+    field.enter(name, work)
+    return result
 
 
 def copier(device: Device, source: Array, result: Array) -> Work:
@@ -85,58 +81,47 @@ def copier(device: Device, source: Array, result: Array) -> Work:
     return lambda: device.copy(binding.describe(part), binding.describe(target))
 
 
-def measure(device: Device, peers: list[cpu_peers.Peer], case: Case, content: str, runs: int) -> Row:
-    """Checks every contestant's output, then races them."""
-    row = Row.of(case, content)
-    contestants: dict[str, Work] = {}
-    arrays = []  # images do not keep their memory alive
-    with ExitStack() as stack:
-        for name, (pipeline, form) in case.entries().items():
-            source = images.make(content, form)
-            source_image = binding.describe(source, form.alpha)
-            plan = stack.enter_context(Plan(device, stages.text(pipeline), source_image.shape))
-            result = plan.output_shape.empty_array()
-            arrays.append((source, result))
-            contestants[name] = functools.partial(plan.run, source_image, binding.describe(result, form.alpha))
-            contestants[name]()
-            row.errors[name] = Reference(pipeline, source, form.alpha).require_promise(result.__getitem__)
-        if len(contestants) == 1:
-            contestants["copy"] = copier(device, source, result)
-            for peer in peers:
-                contestants |= enter_peer(peer, case, source, result, row)
-        row.ms = racing.race(contestants, runs)
-    return row
+def measure(
+    device: Device, peers: list[cpu_peers.Peer], case: Case, runs: int, stopwatch: Stopwatch = racing.HOST
+) -> Row:
+    """Checks every contestant's output, then races them. A failure is noted in the row."""
+    field = Field(case.row(), stopwatch)
+    try:
+        with ExitStack() as stack:
+            result, *others = [enter_own(stack, field, name, device, case) for name in case.entries()]
+            if not others:
+                field.enter("copy", copier(device, images.make(case.content, case.form), result))
+                for peer in peers:
+                    enter_peer(field, peer, case, result)
+            return case.completed(field.race(runs))
+    except binding.PixfuseError as failure:
+        return case.row(str(failure))
 
 
-def measure_all(device: Device, peers: list[cpu_peers.Peer], chosen: list[Case], runs: int) -> Iterator[Row]:
-    """A row that fails does not stop the rest."""
-    for case in chosen:
-        for content in case.contents():
-            try:
-                yield measure(device, peers, case, content, runs)
-            except binding.PixfuseError as failure:
-                yield Row.of(case, content, str(failure))
+def add_thread_options(parser: argparse.ArgumentParser) -> None:
+    """--threads and --cpu-time."""
+    group, count = parser.add_mutually_exclusive_group(), results.whole_number(1)
+    group.add_argument("--threads", type=count, default=0, help="for each contestant; the default is all")
+    group.add_argument("--cpu-time", action="store_true", help="one thread, timed by its CPU time: for a busy machine")
+
+
+def threads_and_stopwatch(options: argparse.Namespace) -> tuple[int, Stopwatch]:
+    """What those options ask for."""
+    return (1, Stopwatch(clock=time.process_time)) if options.cpu_time else (options.threads, racing.HOST)
 
 
 def main() -> int:
     """Runs the benchmark and returns the exit status."""
     parser = cases.parser(__doc__)
-    parser.add_argument("--threads", type=int, default=0, help="for each contestant; the default is all")
+    add_thread_options(parser)
     options = parser.parse_args()
-    chosen = cases.choose(parser, options, CASES)
-    with Device("cpu", options.threads) as device:
+    chosen = cases.choose(parser, options, (each for case in CASES for each in case.on_each_content()))
+    threads, stopwatch = threads_and_stopwatch(options)
+    with Device("cpu", threads) as device:
         peers = cpu_peers.installed(device.compute_units)
-        setting = {
-            "processor": f"{device.model}, {device.detail}, {device.compute_units} threads",
-            "pixfuse": binding.version(),
-            **{peer.name: peer.version for peer in peers},
-            "runs": options.runs,
-        }
-        return report.publish(measure_all(device, peers, chosen, options.runs), setting, options.json)
+        rows = (measure(device, peers, case, options.runs, stopwatch) for case in chosen)
+        return results.record(rows, device.setting() | {peer.name: peer.version for peer in peers}, options)
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except binding.PixfuseError as failure:
-        sys.exit(f"error: {failure}")
+    binding.exit_with(main)

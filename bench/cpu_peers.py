@@ -1,12 +1,11 @@
-"""The CPU benchmark's pipelines in OpenCV, libvips and SciPy, in each variant that might be the fastest."""
+"""The benchmarks' pipelines in OpenCV, libvips and SciPy, in each variant that might be the fastest."""
 
 from __future__ import annotations
 
 import functools
 import importlib
-import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,56 +15,67 @@ import racing
 import stages
 from binding import Array
 from images import white
+from rows import PEERS
 from stages import Stage
 
 # A variant runs the pipeline and gives what np.asarray makes the result of.
 Variants = dict[str, Callable[[], Any]]
 Step = Callable[[Any, Any], Any]
 
+INTERPOLATIONS = {
+    "area": "INTER_AREA",
+    "nearest": "INTER_NEAREST_EXACT",
+    "linear": "INTER_LINEAR",
+    "cubic": "INTER_CUBIC",
+    "lanczos": "INTER_LANCZOS4",
+}
 
-def _opencv_windows(cv2: Any, stage: Stage) -> dict[str, Step]:
-    size, weights, footprint = stage.size, stage.matrix(), stage.footprint().astype(np.uint8)
-    adaptive = (255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, size, 5)
-    calls = {
-        "correlate": ("filter2D", (-1, weights)),
-        "box": ("blur", ((size, size),)),
-        "median": ("medianBlur", (size,)),
-        "dilate": ("dilate", (footprint,)),
-        "adaptive": ("adaptiveThreshold", adaptive),
+
+def _opencv_call(cv2: Any, stage: Stage, dtype: np.dtype[np.generic]) -> tuple[Any, ...]:
+    """The function that does the stage, and its arguments after the source. Empty if there is none."""
+    calls: dict[str, Callable[[], tuple[Any, ...]]] = {
+        "gray": lambda: ("cvtColor", cv2.COLOR_RGB2GRAY),
+        "gamma": lambda: (
+            ("pow", stage.number) if dtype.kind == "f" else ("LUT", stages.gamma_table(stage.number, dtype))
+        ),
+        "invert": lambda: ("bitwise_not",),
+        "channel": lambda: ("extractChannel", stage.size),
+        "mul": lambda: ("multiply", (stage.number,) * 4),
+        "equalize": lambda: ("equalizeHist",),
+        "otsu": lambda: ("threshold", 0, 255, cv2.THRESH_OTSU),
+        "threshold": lambda: ("threshold", stage.number, 255, cv2.THRESH_BINARY),
+        "adaptive": lambda: ("adaptiveThreshold", 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, stage.size, 5),
+        "correlate": lambda: ("filter2D", -1, stage.matrix()),
+        "box": lambda: ("blur", (stage.size, stage.size)),
+        "median": lambda: ("medianBlur", stage.size),
+        "resize": lambda: ("resize", stage.sides),
+        "flip": lambda: ("flip", 1),
+        "rotate": lambda: ("rotate", cv2.ROTATE_90_CLOCKWISE),
+        "pad": lambda: ("copyMakeBorder", *[stage.size] * 4, cv2.BORDER_REFLECT_101),
     }
-    name, arguments = calls[stage.name]
-    return {name: lambda source, target: getattr(cv2, name)(source, *arguments, dst=target)}
+    if stage.name in ("dilate", "erode", "open", "tophat"):
+        return "morphologyEx", getattr(cv2, f"MORPH_{stage.name.upper()}"), stage.footprint().astype(np.uint8)
+    return calls.get(stage.name, tuple)()
 
 
 def _opencv_steps(cv2: Any, stage: Stage, dtype: np.dtype[np.generic]) -> dict[str, Step]:
-    if stage.name == "gray":
-        return {"cvtColor": lambda source, target: cv2.cvtColor(source, cv2.COLOR_RGB2GRAY, dst=target)}
-    if stage.name == "resize":
-        sides = stage.sides
-        return {"resize": lambda source, target: cv2.resize(source, sides, dst=target, interpolation=cv2.INTER_AREA)}
-    number = stage.number
-    if stage.name == "threshold":
-        return {
-            "threshold": lambda source, target: cv2.threshold(source, number, 255, cv2.THRESH_BINARY, dst=target)[1]
-        }
-    if stage.name == "gamma" and dtype.kind == "f":
-        return {"pow": lambda source, target: cv2.pow(source, number, dst=target)}
-    if stage.name == "gamma":
-        table = stages.gamma_table(number, dtype)
-        return {"LUT": lambda source, target: cv2.LUT(source, table, dst=target)}
-    if stage.name != "gaussian":
-        return _opencv_windows(cv2, stage)
-    taps = stage.size
-    weights = cv2.getGaussianKernel(taps, number, cv2.CV_32F)
-    variants: dict[str, Step] = {
-        "GaussianBlur": lambda source, target: cv2.GaussianBlur(source, (taps, taps), number, dst=target),
-        "sepFilter2D": lambda source, target: cv2.sepFilter2D(source, -1, weights, weights, dst=target),
-    }
-    if hasattr(cv2, "ALGO_HINT_APPROX"):
-        variants["GaussianBlur (approximate)"] = lambda source, target: cv2.GaussianBlur(
-            source, (taps, taps), number, dst=target, hint=cv2.ALGO_HINT_APPROX
-        )
-    return variants
+    def step(name: str, *arguments: object, **options: object) -> Step:
+        function = getattr(cv2, name)
+        if name == "threshold":
+            return lambda source, target: function(source, *arguments, dst=target)[1]
+        return lambda source, target: function(source, *arguments, dst=target, **options)
+
+    if stage.name == "gaussian":
+        window, weights = (stage.size, stage.size), cv2.getGaussianKernel(stage.size, stage.number, cv2.CV_32F)
+        variants = {"GaussianBlur": step("GaussianBlur", window, stage.number)}
+        if hasattr(cv2, "ALGO_HINT_APPROX"):
+            variants["GaussianBlur (approximate)"] = step(
+                "GaussianBlur", window, stage.number, hint=cv2.ALGO_HINT_APPROX
+            )
+        return variants | {"sepFilter2D": step("sepFilter2D", -1, weights, weights)}
+    options = {"interpolation": getattr(cv2, INTERPOLATIONS[stage.options["filter"]])} if stage.name == "resize" else {}
+    call = _opencv_call(cv2, stage, dtype)
+    return {call[0]: step(*call, **options)} if call else {}
 
 
 def _opencv(cv2: Any, parsed: list[Stage], source: Array, like: Array) -> Variants:
@@ -76,14 +86,14 @@ def _opencv(cv2: Any, parsed: list[Stage], source: Array, like: Array) -> Varian
             image = source
             for index, step in enumerate(steps):
                 # Point stages after the first work in place, which saves them a buffer's worth of cache.
-                in_place = index > 0 and parsed[index].name != "gaussian"
+                in_place = index > 0 and parsed[index].name in ("gamma", "threshold")
                 image = step(image, image if in_place else buffers[image is buffers[0]])
             return image
 
         return run
 
-    choices = itertools.product(*(_opencv_steps(cv2, stage, source.dtype).items() for stage in parsed))
-    return {", ".join(name for name, _ in choice): chain([step for _, step in choice]) for choice in choices}
+    choices = [_opencv_steps(cv2, stage, source.dtype) for stage in parsed]
+    return {name: chain(steps) for name, steps in stages.combinations(choices)}
 
 
 def _vips_stage(pyvips: Any, stage: Stage, dtype: np.dtype[np.generic], precision: str) -> Callable[[Any], Any]:
@@ -97,8 +107,6 @@ def _vips_stage(pyvips: Any, stage: Stage, dtype: np.dtype[np.generic], precisio
     if stage.name == "gamma":
         table = pyvips.Image.new_from_array(stages.gamma_table(number, dtype)[None])
         return lambda image: image.maplut(table)
-    if stage.name == "median":
-        return lambda image: image.median(stage.size)
     if stage.name == "correlate":
         # In integers, libvips rounds the weights before it divides by the scale.
         weights = pyvips.Image.new_from_list((stage.matrix() * 4096).tolist(), scale=4096)
@@ -109,10 +117,8 @@ def _vips_stage(pyvips: Any, stage: Stage, dtype: np.dtype[np.generic], precisio
 
 
 def _suits_vips(stage: Stage) -> bool:
-    """It has no box filter or gray morphology of its own, and its larger windows take many seconds."""
-    if stage.name in ("median", "correlate"):
-        return stage.size <= (3 if stage.name == "median" else 7)
-    return stage.name in ("gray", "gamma", "threshold", "gaussian")
+    """It has no box filter or gray morphology of its own, and its medians take seconds."""
+    return stage.name in ("gray", "gamma", "threshold", "gaussian", "correlate")
 
 
 def _vips(pyvips: Any, parsed: list[Stage], source: Array, like: Array) -> Variants:
@@ -179,6 +185,7 @@ class Peer:
         return "nearest" if any(stage.name in self.nearest for stage in stages.parse(pipeline)) else "mirror"
 
 
+@functools.cache
 def _import(module: str, name: str) -> Any:
     try:
         return importlib.import_module(module)
@@ -187,17 +194,17 @@ def _import(module: str, name: str) -> Any:
         return None
 
 
-def installed(threads: int) -> list[Peer]:
-    """The peers that are here, each set to use `threads`. It says which are not."""
+def installed(threads: int, names: Collection[str] = PEERS) -> list[Peer]:
+    """Those of these peers that are here, each set to use `threads`. It says which are not."""
     peers = []
-    if cv2 := _import("cv2", "OpenCV"):
+    if "OpenCV" in names and (cv2 := _import("cv2", "OpenCV")):
         cv2.setNumThreads(threads)
         peers.append(Peer("OpenCV", cv2.__version__, cv2, _opencv, ("median", "adaptive")))
-    if pyvips := _import("pyvips", "libvips"):
+    if "libvips" in names and (pyvips := _import("pyvips", "libvips")):
         pyvips.concurrency_set(threads)
         version = ".".join(str(pyvips.version(part)) for part in range(3))
-        peers.append(Peer("libvips", version, pyvips, _vips, ("gaussian", "correlate", "median")))
-    if scipy := _import("scipy", "SciPy"):
+        peers.append(Peer("libvips", version, pyvips, _vips, ("gaussian", "correlate")))
+    if "SciPy" in names and (scipy := _import("scipy", "SciPy")):
         lower = functools.partial(_scipy, threads)
         peers.append(Peer("SciPy", scipy.__version__, scipy, lower, is_for_frequencies=True))
     return peers

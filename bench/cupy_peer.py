@@ -1,12 +1,10 @@
-"""The GPU benchmark's pipelines in CuPy, on pixfuse's own images."""
+"""The benchmarks' pipelines in CuPy, on pixfuse's own images."""
 
 from __future__ import annotations
 
 import functools
 import importlib
-from typing import Any
 
-import binding
 import stages
 from binding import Image
 from racing import Work
@@ -15,34 +13,31 @@ from racing import Work
 LARGEST_WINDOW = 7
 
 
-def _wrap(cupy: Any, image: Image) -> Any:
-    memory = cupy.cuda.UnownedMemory(image.data, image.stride_y * image.shape.height, None, 0)
-    sides = (image.shape.height, image.shape.width)
-    return cupy.ndarray(sides, binding.TYPES[image.shape.type], cupy.cuda.MemoryPointer(memory, image.offset))
+class CuPy:
+    """CuPy on CUDA's default stream. Raises ImportError if it is not here."""
 
+    name = "CuPy"
 
-def version() -> str:
-    """Raises ImportError if CuPy is not here."""
-    return str(importlib.import_module("cupy").__version__)
+    def __init__(self) -> None:
+        self._cupy, self._ndimage = map(importlib.import_module, ("cupy", "cupyx.scipy.ndimage"))
+        self.version = str(self._cupy.__version__)
 
+    def variants(self, pipeline: str, source: Image, target: Image) -> dict[str, Work]:
+        """Ways to run one stage with border=nearest on a gray image."""
+        cupy, (stage, *rest) = self._cupy, stages.parse(pipeline)
+        if rest or source.shape.channels > 1 or (stage.name in ("correlate", "median") and stage.size > LARGEST_WINDOW):
+            return {}
+        image, result = (cupy.asarray(each.foreign())[..., 0] for each in (source, target))
 
-def variants(pipeline: str, source: Image, target: Image) -> dict[str, Work]:
-    """Ways to run one stage with border=nearest on a gray image, on CUDA's default stream."""
-    stage, *rest = stages.parse(pipeline)
-    if rest or source.shape.channels > 1 or (stage.name in ("correlate", "median") and stage.size > LARGEST_WINDOW):
-        return {}
-    cupy, ndimage = map(importlib.import_module, ("cupy", "cupyx.scipy.ndimage"))
-    image, result = _wrap(cupy, source), _wrap(cupy, target)
+        def filter_by(name: str, *arguments: object, **options: object) -> dict[str, Work]:
+            call = getattr(self._ndimage, name)
+            return {name: functools.partial(call, image, *arguments, output=result, mode="nearest", **options)}
 
-    def filter_by(name: str, *arguments: object, **options: object) -> dict[str, Work]:
-        call = getattr(ndimage, name)
-        return {name: functools.partial(call, image, *arguments, output=result, mode="nearest", **options)}
-
-    if stage.name == "threshold":
-        return {"greater": functools.partial(cupy.greater, image, int(stage.number), out=result.view(cupy.bool_))}
-    if stage.name == "gaussian":
-        return filter_by("gaussian_filter", stage.number, truncate=stage.size // 2 / stage.number)
-    if stage.name == "correlate":
-        return filter_by("correlate", cupy.asarray(stage.matrix()))
-    names = {"box": "uniform_filter", "median": "median_filter", "dilate": "maximum_filter"}
-    return filter_by(names[stage.name], stage.size) if stage.name in names else {}
+        if stage.name == "threshold":
+            return {"greater": functools.partial(cupy.greater, image, int(stage.number), out=result.view(cupy.bool_))}
+        if stage.name == "gaussian":
+            return filter_by("gaussian_filter", stage.number, truncate=stage.size // 2 / stage.number)
+        if stage.name == "correlate":
+            return filter_by("correlate", cupy.asarray(stage.matrix()))
+        names = {"box": "uniform_filter", "median": "median_filter", "dilate": "maximum_filter"}
+        return filter_by(names[stage.name], stage.size) if stage.name in names else {}

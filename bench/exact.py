@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import stages
 from binding import Array, PixfuseError
-from images import white
+from images import Format, make, white
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from stages import Stage
@@ -69,7 +70,7 @@ def _apply(stage: Stage, values: Array, top: float, factor: int) -> Array:
         return np.asarray(np.median(windows, -1) if stage.name == "median" else windows.max(-1))
     if stage.name == "resize" and stage.options.get("filter") == "area":
         return np.asarray(values.reshape(values.shape[0] // factor, factor, -1, factor, values.shape[2]).mean((1, 3)))
-    raise ValueError(f"there is no float64 version of `{stage}`")
+    raise ValueError(f"there is no float64 version of `{stage.name}`")
 
 
 def _level(stage: Stage, values: Array, top: float) -> Array:
@@ -102,14 +103,11 @@ class Patch:
 
 
 class Reference:
-    """The exact result of a pipeline with one window at most, whose border is `border` unless it names another.
+    """The exact result of a pipeline with one window at most, whose border is `border` unless it names another."""
 
-    With `alpha`, the last channel, the pipeline is taken to be a blur, and colours are compared weighted by it.
-    """
-
-    def __init__(self, pipeline: str, source: Array, alpha: int | None = None, border: str = "mirror") -> None:
+    def __init__(self, pipeline: str, source: Array, border: str = "mirror") -> None:
         self._pipeline, self._stages = pipeline, stages.parse(pipeline)
-        self._source, self._alpha, self._top = np.atleast_3d(source), alpha, white(source.dtype)
+        self._source, self._top = np.atleast_3d(source), white(source.dtype)
         self._is_integer = source.dtype.kind == "u"
         self._border = next((stage.options["border"] for stage in self._stages if "border" in stage.options), border)
         last = self._stages[-1]
@@ -123,17 +121,11 @@ class Reference:
         self.bands = down
         self._patches = [[self._patch(rows, columns) for columns in across] for rows in down]
 
-    def _floats(self, samples: Array) -> Array:
-        values = samples.astype(np.float64)
-        if self._alpha is not None:
-            values[..., : self._alpha] *= values[..., self._alpha :] / self._top
-        return values
-
     def _patch(self, rows: slice, columns: slice) -> Patch:
         halo, (height, width) = sum(map(_reach, self._stages)), self._source.shape[:2]
         down = _places(rows, self._factor, halo, height, self._border)
         across = _places(columns, self._factor, halo, width, self._border)
-        values = self._floats(self._source[np.ix_(down, across)])
+        values = self._source[np.ix_(down, across)].astype(np.float64)
         for stage in self._stages:
             if stage.name in ("threshold", "adaptive", "sauvola"):
                 return Patch(rows, columns, _inner(values, _reach(stage)), _level(stage, values, self._top))
@@ -142,7 +134,7 @@ class Reference:
         return Patch(rows, columns, values, None)
 
     def _patch_error(self, patch: Patch, band: Array) -> float:
-        actual = self._floats(np.atleast_3d(band)[:, patch.columns])
+        actual = np.atleast_3d(band)[:, patch.columns].astype(np.float64)
         in_levels = self._is_integer and self._stages[-1].name != "sauvola"
         unit = 1 if in_levels else 1e-5 * self._top
         if patch.level is None:
@@ -168,3 +160,9 @@ class Reference:
         if not found < 1:
             raise PixfuseError(f"`{self._pipeline}` on {self._source.dtype} is {found:.3g} levels off")
         return found
+
+
+@functools.lru_cache(maxsize=8)
+def reference(pipeline: str, content: str, form: Format, border: str = "mirror") -> Reference:
+    """For one of the benchmarks' images."""
+    return Reference(pipeline, make(content, form), border)

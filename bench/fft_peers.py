@@ -12,11 +12,13 @@ from typing import Any
 import binding
 import lowpass
 import numpy as np
+import resident
 from binding import Array, Device, Shape
 from nvidia_libraries import load
 from stages import Stage
 
 REAL_TO_COMPLEX, COMPLEX_TO_REAL = 0x2A, 0x2C
+CUFFT_MAJORS = (12, 11)
 CHECKED_ROWS = 64
 
 
@@ -36,9 +38,16 @@ def torch_filter(stage: Stage, source: Array) -> Callable[[], Any]:
     return run
 
 
+def cufft_version() -> str:
+    """Raises OSError if cuFFT is not here."""
+    number = c_int()
+    load("cufft", CUFFT_MAJORS).cufftGetVersion(ctypes.byref(number))
+    return f"{number.value // 1000}.{number.value // 100 % 10}"
+
+
 def cufft_round_trip(stack: ExitStack, device: Device, source: Array) -> Callable[[], None]:
     """There and back on float planes that are resident already. It does less than any filter has to."""
-    cufft = load("cufft", (12, 11))
+    cufft = load("cufft", CUFFT_MAJORS)
 
     def call(name: str, *arguments: object) -> None:
         if status := getattr(cufft, name)(*arguments):
@@ -46,10 +55,9 @@ def cufft_round_trip(stack: ExitStack, device: Device, source: Array) -> Callabl
 
     height, width, channels = source.shape
     planes = np.ascontiguousarray(np.moveaxis(source, 2, 0), np.float32).reshape(-1, width)
-    host = binding.describe(planes)
-    before, after = device.allocate(host.shape), device.allocate(host.shape)
-    spectrum = device.allocate(Shape(2 * (width // 2 + 1), channels * height, 1, 1, host.shape.type, False, 0))
-    device.copy(host, before)
+    before = resident.upload(device, planes)
+    after = device.allocate(before.shape)
+    spectrum = device.allocate(Shape(2 * (width // 2 + 1), channels * height, 1, 1, before.shape.type, False, 0))
     there, back = c_int(), c_int()
     for plan, kind in ((there, REAL_TO_COMPLEX), (back, COMPLEX_TO_REAL)):
         call("cufftPlanMany", ctypes.byref(plan), 2, (c_int * 2)(height, width), None, 1, 0, None, 1, 0, kind, channels)

@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-import argparse
+import functools
 import importlib
 import os
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
+import binding
+import cases
+import cpu_peers
 import numpy as np
-from binding import Array, library_path
-from cases import FEWEST_RUNS
+import results
+from binding import Array, Device, command, library_path
 from images import PHOTO, Format, contents, make
 from PIL import Image
-from racing import Work, race
+from racing import Field, Work, race
+from rows import Aim, Limit, Row, Target
 
 cv2, pyvips = importlib.import_module("cv2"), importlib.import_module("pyvips")
 
-LARGE = Format(6000, 4000, 3)
+LARGE, SMALL = Format(6000, 4000, 3), Format(256, 256, 3)
 QUALITY = 90
+SIZE_RATIO = "size to libvips's"
 VIPS_SETTINGS: dict[str, dict[str, object]] = {
     "jpg": {"Q": QUALITY, "subsample_mode": "on"},
     "tif": {"compression": "deflate"},
@@ -34,22 +40,23 @@ def pixels(path: Path) -> Array:
         return np.asarray(image)
 
 
-def sources(folder: Path) -> dict[str, Path]:
-    """JPEGs of 24 megapixels. A tiled photo repeats itself within deflate's window, and the mosaic does not."""
-    pictures = {"noise": make("noise", LARGE)}
-    if "photo" in contents():
-        pictures["tiled photo"] = make("photo", LARGE)
-        with Image.open(PHOTO) as photo:
-            sides = range(512, 512 + 96 * 4, 4)
-            tiles = [np.asarray(photo.resize((side, side)).crop((0, 0, 500, 500))) for side in sides]
-        pictures["mosaic"] = np.vstack([np.hstack(tiles[first : first + 12]) for first in range(0, 96, 12)])
-    paths = {name: folder / f"{number}.jpg" for number, name in enumerate(pictures)}
-    for name, picture in pictures.items():
-        Image.fromarray(picture).save(paths[name], quality=QUALITY)
-    return paths
+def mosaic() -> Array:
+    """A tiled photo repeats itself within deflate's window, and this does not."""
+    with Image.open(PHOTO) as photo:
+        sides = range(512, 512 + 96 * 4, 4)
+        tiles = [np.asarray(photo.resize((side, side)).crop((0, 0, 500, 500))) for side in sides]
+    return np.vstack([np.hstack(tiles[first : first + 12]) for first in range(0, 96, 12)])
 
 
-def converters(command: Path, source: Path, extension: str) -> dict[str, tuple[Work, Path]]:
+@functools.cache
+def large_jpeg(folder: Path, content: str) -> Path:
+    """Of 24 megapixels."""
+    path = folder / f"{content}.jpg"
+    Image.fromarray(mosaic() if content == "mosaic" else make(content, LARGE)).save(path, quality=QUALITY)
+    return path
+
+
+def converters(source: Path, extension: str) -> dict[str, tuple[Work, Path]]:
     """Each contestant and its output. Only pixfuse's time includes starting a process."""
     ours, vips, opencv = (source.with_name(f"{name}.{extension}") for name in ("ours", "vips", "opencv"))
     settings = VIPS_SETTINGS.get(extension, {})
@@ -60,7 +67,7 @@ def converters(command: Path, source: Path, extension: str) -> dict[str, tuple[W
         assert picture is not None and cv2.imwrite(str(opencv), picture, flags)
 
     return {
-        "pixfuse": (lambda: subprocess.run([command, "run", "", source, "-o", ours], check=True), ours),
+        "pixfuse": (lambda: subprocess.run([command(), "run", "", source, "-o", ours], check=True), ours),
         "libvips": (
             lambda: pyvips.Image.new_from_file(str(source), access="sequential").write_to_file(str(vips), **settings),
             vips,
@@ -81,69 +88,78 @@ def check(contestants: Mapping[str, tuple[Work, Path]], source: Path) -> None:
             raise SystemExit(f"{name} wrote another picture to {output}")
 
 
-def conversions(command: Path, folder: Path, runs: int, match: str) -> bool:
-    """Prints the table, and returns whether the floors hold."""
-    print(
-        "| 6000×4000 JPEG of | to | pixfuse | libvips | OpenCV | speed and size to libvips |\n|---|---|---|---|---|---|"
-    )
-    held = True
-    for name, source in sources(folder).items():
-        for extension in (e for e in ("png", "jpg", "tif") if match in f"{name} {e}"):
-            contestants = converters(command, source, extension)
-            check(contestants, source)
-            ms = race({who: work for who, (work, _) in contestants.items()}, runs)
-            size = {who: output.stat().st_size / 1e6 for who, (_, output) in contestants.items()}
-            speed, growth = ms["libvips"] / ms["pixfuse"], size["pixfuse"] / size["libvips"]
-            floors = {"png": speed >= 1.5 and growth <= 1.1, "jpg": min(ms, key=ms.__getitem__) == "pixfuse"}
-            held &= floors.get(extension, True)
-            cells = " | ".join(f"{ms[who]:.0f} ms, {size[who]:.1f} MB" for who in contestants)
-            verdict = "" if floors.get(extension, True) else ", below the floor"
-            print(f"| {name} | {extension} | {cells} | {speed:.2f}×, {growth:.2f}×{verdict} |", flush=True)
-    return held
+def conversion(row: Row, folder: Path, runs: int) -> Row:
+    """Checks what each contestant writes, then races them."""
+    source, field = large_jpeg(folder, row.content), Field(row)
+    contestants = converters(source, row.image.split()[-1])
+    check(contestants, source)
+    for name, (work, _) in contestants.items():
+        field.enter(name, work)
+    ours, theirs = (contestants[name][1].stat().st_size for name in ("pixfuse", "libvips"))
+    return replace(field.race(runs), figures={"MB": ours / 1e6, SIZE_RATIO: ours / theirs})
 
 
-def start_up(command: Path, folder: Path, runs: int) -> bool:
-    """The whole process on a small file. The floor is 20 ms and the goal 5."""
-    print("\n| 256×256 RGB, `gaussian 2`, whole process | ms |\n|---|---|")
-    picture, slowest = Image.fromarray(make(contents()[-1], Format(256, 256, 3))), 0.0
-    for extension in ("png", "jpg", "tif", "bmp"):
-        source = folder / f"small.{extension}"
-        picture.save(source)
-        words = [str(command), "run", "gaussian 2", str(source), "-o", str(source.with_stem("out")), "--device=auto"]
+def start_up(row: Row, folder: Path, runs: int) -> Row:
+    """The whole process on a small file."""
+    source = folder / f"small.{row.image.split()[-1]}"
+    Image.fromarray(make(row.content, SMALL)).save(source)
+    words = [command(), "run", row.pipeline, str(source), "-o", str(source.with_stem("out")), "--device=auto"]
 
-        def work(words: list[str] = words) -> None:
-            assert os.waitpid(os.posix_spawn(words[0], words, os.environ), 0)[1] == 0
+    def work() -> None:
+        if os.waitpid(os.posix_spawn(words[0], words, os.environ), 0)[1]:
+            raise SystemExit(f"{words} failed")
 
-        ms = race({"pixfuse": work}, 5 * runs)["pixfuse"]
-        slowest = max(slowest, ms)
-        print(f"| {extension} to {extension} | {ms:.1f} |")
-    return slowest <= 20
+    return replace(row, ms=race({"pixfuse": work}, 5 * runs))
 
 
-def library_size(library: Path, folder: Path) -> bool:
-    """The floor is 3 MB."""
-    copy = Path(shutil.copy(library, folder))
+def library_size(row: Row, folder: Path, _: int) -> Row:
+    """Without its symbols."""
+    copy = Path(shutil.copy(library_path(), folder))
     subprocess.run(["strip", copy], check=True)
-    print(f"\nThe stripped library has {copy.stat().st_size / 1e6:.2f} MB.")
-    return copy.stat().st_size <= 3e6
+    return replace(row, figures={"MB": copy.stat().st_size / 1e6})
+
+
+def offered() -> list[Row]:
+    """With no times yet."""
+    names = {"noise": "noise"} | ({"photo": "a tiled photo", "mosaic": "a mosaic"} if "photo" in contents() else {})
+    aims: dict[str, tuple[list[Aim], Aim | None]] = {
+        "png": ([Target(1.5, "libvips"), Limit(1.1, SIZE_RATIO)], Target(4, "libvips")),
+        "jpg": ([Target(1)], None),
+        "tif": ([], None),
+    }
+    return [
+        *(
+            Row("conversions", "", f"{name} to {to}", content, *aims[to])
+            for to in aims
+            for content, name in names.items()
+        ),
+        *(
+            Row(
+                "start-up",
+                "gaussian 2",
+                f"{SMALL}, {each} to {each}",
+                contents()[-1],
+                [Limit(20, "ms")],
+                Limit(5, "ms"),
+            )
+            for each in ("png", "jpg", "tif", "bmp")
+        ),
+        Row("size", "", "the stripped library", floors=[Limit(3, "MB")]),
+    ]
 
 
 def main() -> int:
     """Exits with 1 if a floor is missed."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=FEWEST_RUNS, help="timed runs of each contestant")
-    parser.add_argument("--match", default="", help="only the conversions whose content and extension have this")
+    parser = cases.parser(__doc__)
     options = parser.parse_args()
-    library = library_path()
-    command = library.with_name("pixfuse")
+    chosen = cases.choose(parser, options, offered())
+    measures = {"conversions": conversion, "start-up": start_up, "size": library_size}
     pyvips.cache_set_max(0)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        held = conversions(command, folder, options.runs, options.match)
-        held &= start_up(command, folder, options.runs)
-        held &= library_size(library, folder)
-    return 0 if held else 1
+    with tempfile.TemporaryDirectory() as folder, Device("cpu") as cpu:
+        peers = cpu_peers.installed(cpu.compute_units, ("OpenCV", "libvips"))
+        rows = (measures[row.table](row, Path(folder), options.runs) for row in chosen)
+        return results.record(rows, cpu.setting() | {peer.name: peer.version for peer in peers}, options)
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    binding.exit_with(main)

@@ -1,29 +1,30 @@
-"""A folder of photos from JPEG to JPEG, beside pyvips and OpenCV with a file on each core."""
+"""A folder of photos from JPEG to JPEG, beside libvips and OpenCV with a file on each core."""
 
 from __future__ import annotations
 
-import argparse
 import importlib
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import binding
+import cpu_peers
 import numpy as np
 import racing
+import results
 import stages
-from binding import Array, command
-from cases import FEWEST_RUNS
+from binding import Array, Device, command
 from images import Format, contents, make
 from PIL import Image
-from report import as_cell
+from rows import Row, Target
 
 PHOTOS, SIZE, QUALITY = 200, Format(2000, 1500, 3), 90
 PIPELINE = "gamma 0.4 | gaussian 2"
 CORES = len(os.sched_getaffinity(0))
-FLOOR, GOAL = 1.1, 1.1
+CODECS = "the codecs alone"
 # In levels, on average. The peers round differently, and JPEG magnifies that.
 MOST_DIFFERENCE = 2
 
@@ -45,9 +46,8 @@ def make_folder(folder: Path) -> None:
 
 
 def with_opencv() -> Converter:
-    """One thread for each file."""
+    """The pipeline on one file."""
     cv2, table = importlib.import_module("cv2"), stages.gamma_table(0.4, np.dtype(np.uint8))
-    cv2.setNumThreads(1)
 
     def convert(source: Path, target: Path) -> None:
         blurred = cv2.GaussianBlur(cv2.LUT(cv2.imread(str(source)), table), (13, 13), 2)
@@ -60,7 +60,6 @@ def with_pyvips() -> Converter:
     """Likewise, in integers, which is its quickest."""
     pyvips = importlib.import_module("pyvips")
     pyvips.cache_set_max(0)
-    pyvips.concurrency_set(1)
     table = pyvips.Image.new_from_array(stages.gamma_table(0.4, np.dtype(np.uint8))[None])
 
     def convert(source: Path, target: Path) -> None:
@@ -84,18 +83,7 @@ def peer_work(convert: Converter, source: Path, target: Path) -> racing.Work:
 
 def own_work(pipeline: str, device: str, source: Path, target: Path) -> racing.Work:
     """As a process, whose start counts."""
-    words: list[str | Path] = [
-        command(),
-        "run",
-        pipeline,
-        source,
-        "-o",
-        target,
-        "--device",
-        device,
-        "--quality",
-        str(QUALITY),
-    ]
+    words = [command(), "run", pipeline, str(source), "-o", str(target), f"--device={device}", f"--quality={QUALITY}"]
     return lambda: subprocess.run(words, check=True)
 
 
@@ -105,41 +93,32 @@ def last_result(folder: Path) -> Array:
         return np.asarray(image).astype(np.int16)
 
 
+def measure(folder: Path, peers: list[str], runs: int) -> Iterator[Row]:
+    """Checks what each contestant writes, then races them."""
+    make_folder(folder / "in")
+    has_cuda = not subprocess.run(
+        [command(), "explain", "", "--device=cuda"], capture_output=True, check=False
+    ).returncode
+    ours = {"pixfuse": "auto", **({"`--device cuda`": "cuda"} if has_cuda else {})}
+    works = {who: own_work(PIPELINE, device, folder / "in", folder / who) for who, device in ours.items()}
+    for peer in peers:
+        works[peer] = peer_work({"OpenCV": with_opencv, "libvips": with_pyvips}[peer](), folder / "in", folder / peer)
+    for who, work in works.items():
+        work()
+        if np.abs(last_result(folder / who) - last_result(folder / "pixfuse")).mean() > MOST_DIFFERENCE:
+            raise SystemExit(f"{who} and pixfuse wrote different pictures")
+    ms = racing.race(works | {CODECS: own_work("", "cpu", folder / "in", folder / "plain")}, runs)
+    yield Row("folder", PIPELINE, f"{PHOTOS} JPEGs, {SIZE}", contents()[-1], [Target(1.1)], Target(1 / 1.1, CODECS), ms)
+
+
 def main() -> int:
     """Exits with 1 if the floor is missed."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=FEWEST_RUNS, help="timed runs of each contestant")
-    runs = parser.parse_args().runs
-    has_cuda = (
-        subprocess.run([command(), "explain", "", "--device=cuda"], capture_output=True, check=False).returncode == 0
-    )
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        make_folder(folder / "in")
-        ours = {"pixfuse": "auto", **({"pixfuse --device cuda": "cuda"} if has_cuda else {})}
-        works = {who: own_work(PIPELINE, device, folder / "in", folder / who) for who, device in ours.items()}
-        for peer, start in (("OpenCV", with_opencv), ("pyvips", with_pyvips)):
-            try:
-                works[peer] = peer_work(start(), folder / "in", folder / peer)
-            except ImportError as absent:
-                racing.skip(peer, absent)
-        for who, work in works.items():
-            work()
-            if np.abs(last_result(folder / who) - last_result(folder / "pixfuse")).mean() > MOST_DIFFERENCE:
-                raise SystemExit(f"{who} and pixfuse wrote different pictures")
-        works["decoding and encoding alone"] = own_work("", "cpu", folder / "in", folder / "plain")
-        ms = racing.race(works, runs)
-
-    print(f"| {PHOTOS} JPEGs, {SIZE}, {as_cell(PIPELINE)}, {CORES} cores | ms | to pixfuse |\n|---|---|---|")
-    for who, time_ms in ms.items():
-        print(f"| {who} | {time_ms:.0f} | {time_ms / ms['pixfuse']:.2f}× |")
-    peers = [ms[peer] / ms["pixfuse"] for peer in ("OpenCV", "pyvips") if peer in ms]
-    held = bool(peers) and min(peers) >= FLOOR
-    reached = ms["pixfuse"] <= GOAL * ms["decoding and encoding alone"]
-    print(f"\nThe floor, {FLOOR}× the faster peer, is {'held' if held else 'missed'}.", end=" ")
-    print(f"The goal, within 10% of the codecs alone, is {'reached' if reached else 'missed'}.")
-    return 0 if held else 1
+    options = results.parser(__doc__).parse_args()
+    # Each file has a thread, in which the peers start no more.
+    peers = {peer.name: peer.version for peer in cpu_peers.installed(1, ("OpenCV", "libvips"))}
+    with tempfile.TemporaryDirectory() as folder, Device("cpu") as cpu:
+        return results.record(measure(Path(folder), list(peers), options.runs), cpu.setting() | peers, options)
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    binding.exit_with(main)

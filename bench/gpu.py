@@ -2,25 +2,18 @@
 
 from __future__ import annotations
 
-import multiprocessing
-import os
-import sys
-import time
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, wait
+import functools
 
 import binding
 import cases
 import gpu_rows
 import racing
-import report
-from cases import Case, Target
+import results
+import workers
+from cases import Case
 from gpu_rows import CUDA, OPENCL, PLAIN_CUDA
 from images import Format
-from report import Row
-
-# Each of these processes holds a row's images on the GPU, about 1 GB.
-MOST_COMPILERS = 14
+from rows import Target
 
 GRAY, RGB, FLOATS = Format(16384, 16384), Format(8192, 8192, 3), Format(8192, 8192, 1, "float32")
 
@@ -36,8 +29,6 @@ def of_copy(share: float) -> Target:
     """That share of a copy's speed."""
     return Target(share, "copy")
 
-
-WINDOWS = ("gaussian 2", "correlate 7", "box 51", "median 3", "dilate 15")
 
 # NPP has no other border than `nearest`. Rows on one image stay together, so that it is made once.
 CASES = (
@@ -68,83 +59,35 @@ CASES = (
         Case(LOWPASS, Format(4099, 4099, 3), Target(0.7, "PyTorch"), Target(2, "PyTorch")),
     ),
     *cases.depth_cases(FLOATS),
-    *cases.sweep_cases(Format(8192, 8192), Format(4096, 4096)),
-    # Where a cliff would show. These run beside the copy alone.
-    *cases.in_table(
-        cases.NEIGHBOURS,
-        *(Case(f"gaussian {sigma}", GRAY) for sigma in (2, 1.7, 3, 20, 50)),
-        *(Case(pipeline, GRAY) for pipeline in ("correlate 5", "box 5", "dilate 3", "sauvola 31")),
-        *(Case(pipeline, Format(16383, 16385)) for pipeline in WINDOWS),
-        *(Case(pipeline, Format(8191, 8193, 3)) for pipeline in WINDOWS),
-        Case("gray | gamma 0.4 | gaussian 2 | threshold 127", Format(8191, 8193, 3)),
-        Case("gaussian 2", Format(8192, 8192, 4)),
-        Case("gaussian 2", Format(8191, 8193, 1, "float32")),
-        Case("gaussian 2", Format(1920, 1080, 3)),
-        Case("lowpass 0.05", Format(4096, 4096, 3)),
-        Case("lowpass 0.05", Format(6000, 4000, 3)),
-    ),
+    *cases.window_cases(Format(8192, 8192), Format(4096, 4096)),
 )
 
 
-def workers(count: int) -> ProcessPoolExecutor:
-    """New processes, since CUDA does not survive a fork."""
-    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
-
-
-def compile_ahead(chosen: list[Case]) -> None:
-    """Fills the kernel caches on all cores, before anything is timed."""
-    start, jobs = time.perf_counter(), []
-    for case in chosen:
-        rivals = gpu_rows.rivals_of(case)
-        # The two CUDA devices mostly have the same kernel, which is then compiled once.
-        groups = [[CUDA, PLAIN_CUDA], [OPENCL]] if OPENCL in rivals else [[CUDA]]
-        groups += [["CuPy"]] if "CuPy" in rivals else []
-        jobs += [(*entry, names) for entry in case.entries().values() for names in groups]
-    with workers(min(MOST_COMPILERS, len(os.sched_getaffinity(0)), len(jobs))) as pool:
-        wait([pool.submit(gpu_rows.compile_ahead, *job) for job in jobs])
-    print(f"compiled in {time.perf_counter() - start:.0f} s", file=sys.stderr, flush=True)
-
-
-def measure_all(worker: ProcessPoolExecutor, chosen: list[Case], absent: set[str], runs: int) -> Iterator[Row]:
-    """A fault on the GPU spoils its whole process, so the rest goes to a new one after any failure."""
-    pending = [(case, content) for case in chosen for content in case.contents()]
-    while pending:
-        rows = []
-        try:
-            rows = worker.submit(gpu_rows.measure, *pending[0], absent, runs).result()
-            del pending[0]
-        except gpu_rows.PeerFault as fault:
-            absent = absent | {str(fault)}
-        except Exception as failure:  # a crash of the worker too
-            rows = [Row.of(*pending.pop(0), str(failure) or repr(failure))]
-        yield from rows
-        if not rows or any(row.failure for row in rows):
-            worker.shutdown()
-            worker = workers(1)
-    worker.shutdown()
+def kernels_of(case: Case) -> list[gpu_rows.Kernels]:
+    """What can be compiled side by side."""
+    rivals = gpu_rows.rivals_of(case)
+    # The two CUDA devices mostly have the same kernel, which is then compiled once.
+    groups = [(CUDA, PLAIN_CUDA), (OPENCL,)] if OPENCL in rivals else [(CUDA,)]
+    return [(*entry, names) for entry in case.entries().values() for names in groups + [("CuPy",)] * ("CuPy" in rivals)]
 
 
 def main() -> int:
     """Runs the benchmark and returns the exit status."""
     parser = cases.parser(__doc__)
     options = parser.parse_args()
-    chosen = cases.choose(parser, options, CASES)
+    chosen = cases.choose(parser, options, (each for case in CASES for each in case.on_each_content()))
     binding.library()
     try:
         binding.Device("cuda:0").close()
     except binding.PixfuseError as failure:
         racing.skip("the GPU benchmark", failure)
         return 0
-    with workers(1) as worker:
-        survey = worker.submit(gpu_rows.survey, any(case.table == cases.FREQUENCY for case in chosen))
-        compile_ahead(chosen)
-        found = survey.result()
-        rows = measure_all(worker, chosen, {OPENCL, "NPP", "CuPy", "PyTorch"} - found.keys(), options.runs)
-        return report.publish(rows, {**found, "runs": options.runs}, options.json)
+    with workers.start() as worker:
+        survey = worker.submit(gpu_rows.survey, {name for case in chosen for name in gpu_rows.rivals_of(case)})
+        workers.compile_ahead(gpu_rows.compile_ahead, [kernels for case in chosen for kernels in kernels_of(case)])
+        rows = workers.measure_all(worker, functools.partial(gpu_rows.measure, options.runs), Case.row, chosen)
+        return results.record(rows, survey.result(), options)
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except binding.PixfuseError as failure:
-        sys.exit(f"error: {failure}")
+    binding.exit_with(main)

@@ -6,33 +6,32 @@ import contextlib
 import functools
 import importlib
 import os
-from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from unittest import mock
 
-import binding
 import cases
-import cupy_peer
 import fft_peers
+import gpu_peers
 import images
 import numpy as np
 import racing
 import resident
 import stages
 from binding import Device, Image, PixfuseError
-from cases import Case, Target
-from exact import Reference
+from cases import Case
+from exact import Reference, reference
 from images import Format
 from npp import Npp
-from racing import Work
-from report import Row
+from racing import Field
 from resident import Entry, stopwatch_for
+from rows import Row, Target
 
 CUDA, OPENCL, PLAIN_CUDA = "CUDA", "OpenCL", "CUDA without tensor cores"
+TORCH, CUFFT = "PyTorch", "cuFFT alone"
 
-
-class PeerFault(RuntimeError):
-    """The peer or variant that it names has left CUDA unusable in this process."""
+# A pipeline, its image, and the devices or CuPy to run it on.
+Kernels = tuple[str, Format, tuple[str, ...]]
 
 
 @functools.cache
@@ -40,121 +39,99 @@ def device(name: str) -> Device:
     """cuda:0 as it comes, or held to the kernels that OpenCL has too; or OpenCL on the same GPU."""
     if name == CUDA:
         return Device("cuda:0")
-    model = device(CUDA).model  # opened before the variable below is set
-    os.environ["PIXFUSE_TENSOR"] = "0"
-    opened = Device("opencl" if name == OPENCL else "cuda:0")
-    if opened.model != model:
+    with mock.patch.dict(os.environ, PIXFUSE_TENSOR="0"):
+        opened = Device("opencl" if name == OPENCL else "cuda:0")
+    if opened.model != device(CUDA).model:
         opened.close()
         raise PixfuseError(f"its device is {opened.model}")
     return opened
 
 
 @functools.cache
-def npp() -> Npp:
-    """Raises OSError if NPP is not here."""
-    return Npp(device(CUDA))
+def version_of(rival: str) -> str | None:
+    """None if it is not here, which it says."""
+    if rival in gpu_peers.NAMES:
+        peer = gpu_peers.find(rival, device(CUDA))
+        return peer.version if peer else None
+    try:
+        if rival == CUFFT:
+            return fft_peers.cufft_version()
+        return device(OPENCL).detail if rival == OPENCL else str(importlib.import_module("torch").__version__)
+    except (ImportError, OSError, PixfuseError) as failure:
+        racing.skip(rival, failure)
+        return None
 
 
-def survey(needs_torch: bool) -> dict[str, str]:
-    """The GPU, and the version of each contestant that is here. Raises PixfuseError if there is no GPU."""
-    found = {"GPU": device(CUDA).model, "pixfuse": binding.version()}
-    probes: dict[str, Callable[[], str]] = {
-        OPENCL: lambda: device(OPENCL).detail,
-        "NPP": lambda: npp().version,
-        "CuPy": cupy_peer.version,
-    }
-    if needs_torch:
-        probes["PyTorch"] = lambda: str(importlib.import_module("torch").__version__)
-    for name, probe in probes.items():
-        try:
-            found[name] = probe()
-        except (ImportError, OSError, PixfuseError) as failure:
-            racing.skip(name, failure)
-    return found
+def survey(rivals: set[str]) -> dict[str, object]:
+    """The GPU, and the version of each of these that is here."""
+    return device(CUDA).setting() | {name.split()[0]: version_of(name) for name in sorted(rivals) if version_of(name)}
 
 
 def rivals_of(case: Case) -> list[str]:
     """The other libraries and devices that run this case."""
-    peers = {cases.STAGES: ["NPP", "CuPy"], cases.FREQUENCY: ["PyTorch", "cuFFT alone"]}.get(case.table, [])
-    return peers if case.table in (cases.DEPTH, cases.SWEEP) else [*peers, OPENCL]
+    peers = {cases.STAGES: [*gpu_peers.NAMES], cases.FREQUENCY: [TORCH, CUFFT]}.get(case.table, [])
+    return [*peers, OPENCL] if peers and case.content == "noise" else peers
 
 
-def compile_ahead(pipeline: str, form: Format, names: list[str]) -> None:
-    """Runs a pipeline once on each of these devices or in CuPy, on uncleared memory, to fill their kernel caches."""
+def compile_ahead(kernels: Kernels) -> None:
+    """Runs a pipeline once on each, on uncleared memory, to fill their kernel caches."""
+    pipeline, form, names = kernels
     for name in names:
         # Whatever fails here does so again when it is measured, and is reported then.
         with contextlib.suppress(Exception), ExitStack() as stack:
             own = device(CUDA if name == "CuPy" else name)
-            stack.callback(own.free_images)
-            entry = Entry(stack, own, pipeline, own.allocate(form.shape()))
-            ways = cupy_peer.variants(pipeline, entry.source, entry.target) if name == "CuPy" else {name: entry.run}
-            for work in ways.values():
+            stack.enter_context(own.freeing())
+            entry = Entry.of(stack, own, pipeline, own.allocate(form.shape()))
+            peer = gpu_peers.find(name, own) if name == "CuPy" else None
+            for work in peer.variants(pipeline, entry.source, entry.target).values() if peer else [entry.run]:
                 work()
             own.synchronize()
 
 
-class Measurement:
-    """One case on one content, without the peers and variants that are `absent`."""
+@functools.cache
+def _source(owner: Device, content: str, form: Format) -> Image:
+    """Uploaded once for all its rows."""
+    return resident.upload(owner, images.make(content, form))
 
-    def __init__(self, stack: ExitStack, case: Case, content: str, absent: set[str]) -> None:
-        self._stack, self._case, self._content, self._absent = stack, case, content, absent
-        self._sources: dict[tuple[bool, Format], Image] = {}
-        self._row = Row.of(case, content)
+
+class Measurement:
+    """One case, without the peers and variants that are `absent`."""
+
+    def __init__(self, stack: ExitStack, case: Case, absent: set[str]) -> None:
+        self._stack, self._case, self._absent = stack, case, absent
+        self._field = Field(case.row(), stopwatch_for(device(CUDA)))
 
     def _entry(self, name: str, pipeline: str, form: Format) -> Entry:
-        key, owner = (name == OPENCL, form), device(name)
-        self._stack.callback(owner.free_images)
-        if key not in self._sources:
-            self._sources[key] = owner.allocate(form.shape())
-            owner.copy(binding.describe(images.make(self._content, form), form.alpha), self._sources[key])
-        return Entry(self._stack, owner, pipeline, self._sources[key])
+        source = _source(device(OPENCL if name == OPENCL else CUDA), self._case.content, form)
+        return Entry.of(self._stack, device(name), pipeline, source)
 
-    @contextlib.contextmanager
-    def _trying(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as failure:  # each library has its own
-            racing.skip(name, repr(failure))
-            try:
-                device(CUDA).synchronize()
-            except PixfuseError:
-                raise PeerFault(name) from None
+    def _enter_library(self, peer: gpu_peers.Peer, entry: Entry, exact: Reference) -> None:
+        outputs = gpu_peers.outputs(peer, self._case.pipeline, entry, exact.bands, self._absent)
+        checked = {
+            name: (work, exact.error(output, centre_only=name in Npp.WITHOUT_EDGES))
+            for name, (work, output) in outputs.items()
+        }
+        self._field.enter_peer(peer.name, checked)
 
-    def _library(self, peer: str, entry: Entry, reference: Reference) -> dict[str, Work]:
-        pipeline, checked = self._case.pipeline, {}
-        variants: dict[str, Work] = {}
-        with self._trying(peer):
-            variants = (npp().variants if peer == "NPP" else cupy_peer.variants)(pipeline, entry.source, entry.target)
-        for name, work in variants.items():
-            if f"{peer} ({name})" not in self._absent:
-                with self._trying(f"{peer} ({name})"):
-                    output = entry.output_of(work, reference.bands)
-                    checked[name] = work, reference.error(output, centre_only=name in Npp.WITHOUT_EDGES)
-        return racing.fastest_variant(self._row, peer, checked, stopwatch_for(entry.device))
+    def _enter_transforms(self, name: str, entry: Entry, exact: Reference) -> None:
+        source = images.make(self._case.content, self._case.form)
+        with gpu_peers.trying(name, entry.device):
+            if name == CUFFT:
+                self._field.enter(name, fft_peers.cufft_round_trip(self._stack, entry.device, source))
+            else:
+                run = fft_peers.torch_filter(stages.parse(self._case.pipeline)[0], source)
+                self._field.enter_peer(name, {"rfft2": (run, exact.error(lambda rows: run()[rows].cpu().numpy()))})
 
-    def _peer(self, peer: str, entry: Entry, reference: Reference) -> dict[str, Work]:
-        if peer in ("NPP", "CuPy"):
-            return self._library(peer, entry, reference)
-        source = images.make(self._content, self._case.form)
-        with self._trying(peer):
-            if peer == "cuFFT alone":
-                return {peer: fft_peers.cufft_round_trip(self._stack, entry.device, source)}
-            run = fft_peers.torch_filter(stages.parse(self._case.pipeline)[0], source)
-            error = reference.error(lambda rows: run()[rows].cpu().numpy())
-            return racing.fastest_variant(self._row, peer, {"rfft2": (run, error)})
-        return {}
-
-    def _opencl(self, main: Entry, reference: Reference, runs: int) -> Row:
-        case, wanted = self._case, main.output_of(main.run, reference.bands)
-        table = "OpenCL neighbours" if case.table == cases.NEIGHBOURS else OPENCL
-        row = Row.of(replace(case, table=table, floor=Target(0.333), goal=Target(0.8)), self._content)
+    def _opencl(self, main: Entry, exact: Reference, runs: int) -> Row:
+        case, wanted = self._case, main.output_of(main.run, exact.bands)
+        row = replace(case, table=OPENCL, floor=Target(1 / 3, PLAIN_CUDA), goal=Target(0.8, PLAIN_CUDA)).row()
         try:
             entries = {name: self._entry(name, case.pipeline, case.form) for name in (OPENCL, PLAIN_CUDA)}
             for name, entry in entries.items():
-                output = entry.output_of(entry.run, reference.bands)
-                row.errors[name] = reference.require_promise(output)
-                same = all(np.array_equal(output(rows), wanted(rows)) for rows in reference.bands)
-                if not same and not case.pipeline.startswith("lowpass"):
+                output = entry.output_of(entry.run, exact.bands)
+                row.errors[name] = exact.require_promise(output)
+                same = all(np.array_equal(output(rows), wanted(rows)) for rows in exact.bands)
+                if not same and case.table != cases.FREQUENCY:
                     raise PixfuseError(f"{name} gives other bytes")
             pair = {"pixfuse": entries[OPENCL].run, PLAIN_CUDA: entries[PLAIN_CUDA].run}
             row.ms = racing.race(pair, runs, stopwatch_for(device(OPENCL), device(PLAIN_CUDA)))
@@ -163,24 +140,28 @@ class Measurement:
         return row
 
     def rows(self, runs: int) -> list[Row]:
-        """Checks every contestant's output, then races them. Gives CUDA's row, and on noise perhaps OpenCL's."""
-        contestants: dict[str, Work] = {}
-        for name, (pipeline, form) in self._case.entries().items():
-            entry = self._entry(CUDA, pipeline, form)
-            reference = Reference(pipeline, images.make(self._content, form), form.alpha)
-            self._row.errors[name] = reference.require_promise(entry.output_of(entry.run, reference.bands))
-            contestants[name] = entry.run
-        if len(contestants) == 1:
-            contestants["copy"] = resident.copier(entry)
-        rivals = [name for name in rivals_of(self._case) if name not in self._absent]
-        for peer in rivals:
-            contestants |= self._peer(peer, entry, reference) if peer != OPENCL else {}
-        self._row.ms = racing.race(contestants, runs, stopwatch_for(entry.device))
-        with_opencl = OPENCL in rivals and self._content == "noise"
-        return [self._row, self._opencl(entry, reference, runs)] if with_opencl else [self._row]
+        """Checks every contestant's output, then races them. Gives CUDA's row, and perhaps OpenCL's."""
+        case, field = self._case, self._field
+        rivals = [name for name in rivals_of(case) if name not in self._absent and version_of(name)]
+        for _, form in case.entries().values():  # before the stack begins to collect what it is to free
+            for name in (CUDA, OPENCL) if OPENCL in rivals else (CUDA,):
+                _source(device(name), case.content, form)
+        for name, (pipeline, form) in case.entries().items():
+            entry, exact = self._entry(CUDA, pipeline, form), reference(pipeline, case.content, form)
+            field.row.errors[name] = exact.require_promise(entry.output_of(entry.run, exact.bands))
+            field.enter(name, entry.run)
+        if len(case.entries()) == 1:
+            field.enter("copy", resident.copier(entry))
+        for name in rivals:
+            if name in (TORCH, CUFFT):
+                self._enter_transforms(name, entry, exact)
+            elif name != OPENCL and (peer := gpu_peers.find(name, entry.device)):
+                self._enter_library(peer, entry, exact)
+        row = case.completed(field.race(runs))
+        return [row, self._opencl(entry, exact, runs)] if OPENCL in rivals else [row]
 
 
-def measure(case: Case, content: str, absent: set[str], runs: int) -> list[Row]:
+def measure(runs: int, case: Case, absent: set[str]) -> list[Row]:
     """The rows of a Measurement, which then frees what it took."""
     with ExitStack() as stack:
-        return Measurement(stack, case, content, absent).rows(runs)
+        return Measurement(stack, case, absent).rows(runs)

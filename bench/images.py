@@ -23,21 +23,29 @@ class Format:
     height: int
     channels: int = 1
     dtype: str = "uint8"
+    has_alpha: bool = False  # in the last channel
 
     def __str__(self) -> str:
-        colour = {1: "gray", 3: "rgb", 4: "rgba"}.get(self.channels, f"{self.channels}×")
-        depth = {"uint8": "8", "uint16": "16", "float32": "f"}[self.dtype]
-        return f"{colour}{depth} {self.width}×{self.height}"
+        colour = {1: "gray", 3: "rgb"}.get(self.channels - self.has_alpha)
+        depth, sample = {"uint8": ("8", "u8"), "uint16": ("16", "u16"), "float32": ("f", "f32")}[self.dtype]
+        alpha = "a" * self.has_alpha
+        pixel = f"{colour}{alpha}{depth}" if colour else f"{self.channels} of {sample}{alpha and ' with alpha'},"
+        return f"{pixel} {self.width}×{self.height}"
+
+    @property
+    def samples(self) -> int:
+        """How many it has."""
+        return self.width * self.height * self.channels
 
     @property
     def alpha(self) -> int | None:
         """Which channel is alpha."""
-        return 3 if self.channels == 4 else None
+        return self.channels - 1 if self.has_alpha else None
 
     def shape(self) -> Shape:
         """As the library has it."""
         type_number = TYPES.index(np.dtype(self.dtype))
-        return Shape(self.width, self.height, 1, self.channels, type_number, self.alpha is not None, self.alpha or 0)
+        return Shape(self.width, self.height, 1, self.channels, type_number, self.has_alpha, self.alpha or 0)
 
 
 def white(dtype: np.dtype[np.generic]) -> float:
@@ -54,13 +62,14 @@ def contents() -> list[str]:
     return ["noise"]
 
 
-def _noise(form: Format) -> Array:
+def noise(form: Format) -> Array:
+    """A new `hwc` array."""
     random, dtype = np.random.default_rng(1), np.dtype(form.dtype)
     sides = (form.height, form.width, form.channels)
     if dtype.kind == "f":
         return random.random(sides, np.float32)
-    count = form.height * form.width * form.channels
-    return random.bit_generator.random_raw(count * dtype.itemsize // 8 + 1).view(dtype)[:count].reshape(sides)
+    words = random.bit_generator.random_raw(form.samples * dtype.itemsize // 8 + 1)
+    return words.view(dtype)[: form.samples].reshape(sides)
 
 
 def _photo(form: Format) -> Array:
@@ -75,5 +84,5 @@ def _photo(form: Format) -> Array:
 @functools.lru_cache(maxsize=4)
 def make(content: str, form: Format) -> Array:
     """A gapless `hw` or `hwc` array of "noise" or "photo", which is shared and must not be changed."""
-    samples = {"noise": _noise, "photo": _photo}[content](form)
+    samples = {"noise": noise, "photo": _photo}[content](form)
     return samples.reshape(form.height, form.width) if form.channels == 1 else samples

@@ -1,15 +1,15 @@
-"""The GPU benchmark's pipelines in NVIDIA's NPP, through ctypes, in each variant that might be the fastest."""
+"""The benchmarks' pipelines in NVIDIA's NPP, through ctypes, in each variant that might be the fastest."""
 
 from __future__ import annotations
 
 import ctypes
 import functools
-import itertools
 from collections.abc import Callable
 from ctypes import byref, c_float, c_int, c_size_t, c_uint, c_void_p
 
 import binding
 import numpy as np
+import resident
 import stages
 from binding import Array, Device, Image, Shape
 from nvidia_libraries import load
@@ -65,7 +65,12 @@ def _first_device_context() -> StreamContext:
 
 
 def _rows(image: Image) -> tuple[c_void_p, int]:
-    return c_void_p(image.data), image.stride_y
+    return c_void_p(image.data + image.offset), image.stride_y
+
+
+def _kind(image: Image) -> str:
+    """How the names of the functions for such an image end."""
+    return f"_{('8u', '16u', '32f')[image.shape.type]}_C{image.shape.channels}R"
 
 
 def _size(image: Image) -> Pair:
@@ -80,14 +85,10 @@ def _window(width: int, height: int) -> tuple[Pair, Pair]:
     return Pair(width, height), Pair(width // 2, height // 2)
 
 
-def _chain(steps: list[Step], images: list[Image]) -> None:
-    for index, step in enumerate(steps):
-        step(images[index], images[index + 1])
-
-
 class Npp:
     """NPP on cuda:0's default stream. It shares the primary context with pixfuse, and so its memory."""
 
+    name = "NPP"
     WITHOUT_EDGES = ("FilterMedian",)
 
     def __init__(self, device: Device) -> None:
@@ -114,10 +115,7 @@ class Npp:
         return c_void_p(self._device.allocate(Shape(1 << 16, 1 + (count >> 16), 1, 1, 0, False, 0)).data)
 
     def _upload(self, values: Array) -> c_void_p:
-        host = np.ascontiguousarray(values).reshape(1, -1).view(np.uint8)
-        resident = self._device.allocate(binding.describe(host).shape)
-        self._device.copy(binding.describe(host), resident)
-        return c_void_p(resident.data)
+        return c_void_p(resident.upload(self._device, np.ascontiguousarray(values).reshape(1, -1).view(np.uint8)).data)
 
     def _filter(self, name: str, *details: object, after_border: tuple[object, ...] = ()) -> Step:
         call, rest = self._bind(name), (*details, REPLICATE, *after_border)
@@ -126,12 +124,12 @@ class Npp:
     def _gaussians(self, stage: Stage, like: Image) -> dict[str, Step]:
         reach, weights = stage.size // 2, stages.gaussian_weights(stage.number, stage.size)
         floats, whole = self._upload(weights.astype(np.float32)), np.round(weights * 4096).astype(np.int32)
-        is_float, middle = binding.TYPES[like.shape.type].kind == "f", self._device.allocate(like.shape)
-        kind = f"_{'32f' if is_float else '8u'}_C{like.shape.channels}R"
+        kind, middle = _kind(like), self._device.allocate(like.shape)
+        is_float = "32f" in kind
 
         def two_passes(suffix: str, *details: object) -> Step:
             steps = [self._filter(f"Filter{axis}Border{suffix}{kind}", *details) for axis in ("Row", "Column")]
-            return lambda a, b: _chain(steps, [a, middle, b])
+            return lambda a, b: stages.chain(steps, [a, middle, b])
 
         steps = {
             "GaussAdvanced": self._filter(f"FilterGaussAdvancedBorder{kind}", len(weights), floats),
@@ -141,73 +139,84 @@ class Npp:
             steps["integer Row + Column"] = two_passes("", self._upload(whole), len(weights), reach, int(whole.sum()))
         return steps
 
-    def _matrices(self, stage: Stage, _: Image) -> dict[str, Step]:
-        window, steps = _window(stage.size, stage.size), {}
+    def _matrices(self, stage: Stage, like: Image) -> dict[str, Step]:
+        window, kind, steps = _window(stage.size, stage.size), _kind(like), {}
         # NPP is documented to take the weights in reverse. The check drops the order that a call does not follow.
         for order, weights in ((" in reverse", stage.matrix()[::-1, ::-1]), ("", stage.matrix())):
             whole = np.round(weights * 2**15).astype(np.int32)
-            steps[f"Filter32f{order}"] = self._filter("FilterBorder32f_8u_C1R", self._upload(weights), *window)
-            steps[f"Filter{order}"] = self._filter("FilterBorder_8u_C1R", self._upload(whole), *window, 2**15)
+            name = f"FilterBorder{kind}" if "32f" in kind else f"FilterBorder32f{kind}"
+            steps[f"Filter32f{order}"] = self._filter(name, self._upload(weights), *window)
+            if "8u" in kind:
+                steps[f"Filter{order}"] = self._filter(f"FilterBorder{kind}", self._upload(whole), *window, 2**15)
         return steps
 
     def _boxes(self, stage: Stage, like: Image) -> dict[str, Step]:
         window, count = _window(stage.size, stage.size), c_int()
-        self._bind("FilterBoxBorderAdvancedGetDeviceBufferSize", has_context=False)(_size(like), 1, byref(count))
+        measure = self._bind("FilterBoxBorderAdvancedGetDeviceBufferSize", has_context=False)
+        measure(_size(like), like.shape.channels, byref(count))
         scratch = self._scratch(count.value)
         return {
-            "FilterBox": self._filter("FilterBoxBorder_8u_C1R", *window),
-            "FilterBoxAdvanced": self._filter("FilterBoxBorderAdvanced_8u_C1R", *window, after_border=(scratch,)),
+            "FilterBox": self._filter(f"FilterBoxBorder{_kind(like)}", *window),
+            "FilterBoxAdvanced": self._filter(
+                f"FilterBoxBorderAdvanced{_kind(like)}", *window, after_border=(scratch,)
+            ),
         }
 
     def _medians(self, stage: Stage, like: Image) -> dict[str, Step]:
         inner = Pair(like.shape.width - 2 * MARGIN, like.shape.height - 2 * MARGIN)
         (sides, anchor), count = _window(stage.size, stage.size), c_uint()
-        self._bind("FilterMedianGetBufferSize_8u_C1R")(inner, sides, byref(count))
-        median, scratch = self._bind("FilterMedian_8u_C1R"), self._scratch(count.value)
+        self._bind(f"FilterMedianGetBufferSize{_kind(like)}")(inner, sides, byref(count))
+        median, scratch = self._bind(f"FilterMedian{_kind(like)}"), self._scratch(count.value)
 
         def inside(image: Image) -> tuple[c_void_p, int]:
-            return c_void_p(image.data + MARGIN * (image.stride_y + 1)), image.stride_y
+            return c_void_p(image.data + image.offset + MARGIN * (image.stride_y + image.stride_x)), image.stride_y
 
         return {"FilterMedian": lambda a, b: median(*inside(a), *inside(b), inner, sides, anchor, scratch)}
 
-    def _dilations(self, stage: Stage, like: Image) -> dict[str, Step]:
-        middle = self._device.allocate(like.shape)
-        steps = [
-            self._filter("FilterMaxBorder_8u_C1R", *_window(*sides)) for sides in ((stage.size, 1), (1, stage.size))
-        ]
-        return {"FilterMax twice": lambda a, b: _chain(steps, [a, middle, b])}
+    def _extremes(self, stage: Stage, like: Image) -> dict[str, Step]:
+        if "shape" in stage.options:
+            return {}
+        name, middle = "FilterMax" if stage.name == "dilate" else "FilterMin", self._device.allocate(like.shape)
+        windows = [_window(stage.size, 1), _window(1, stage.size)]
+        steps = [self._filter(f"{name}Border{_kind(like)}", *window) for window in windows]
+        return {f"{name} twice": lambda a, b: stages.chain(steps, [a, middle, b])}
+
+    def _on_gray_bytes(self, stage: Stage) -> dict[str, Step]:
+        if stage.name == "adaptive":
+            details = (Pair(stage.size, stage.size), c_float(5), 255, 0)
+            return {"ThresholdAdaptiveBox": self._filter("FilterThresholdAdaptiveBoxBorder_8u_C1R", *details)}
+        if stage.name == "threshold":
+            compare, level = self._bind("CompareC_8u_C1R"), int(stage.number)
+            return {"CompareC": lambda a, b: compare(*_rows(a), level, *_rows(b), _size(a), GREATER)}
+        if stage.name == "gamma":
+            look_up = self._bind("LUTPalette_8u_C1R")
+            table = self._upload(stages.gamma_table(stage.number, np.dtype(np.uint8)))
+            return {"LUTPalette": lambda a, b: look_up(*_rows(a), *_rows(b), _size(a), table, 8)}
+        return {}
 
     def _steps(self, stage: Stage, like: Image) -> dict[str, Step]:
+        """`like` is the stage's input."""
         windows = {
             "gaussian": self._gaussians,
             "correlate": self._matrices,
             "box": self._boxes,
             "median": self._medians,
-            "dilate": self._dilations,
+            "dilate": self._extremes,
+            "erode": self._extremes,
         }
         if stage.name in windows:
             return windows[stage.name](stage, like)
-        if stage.name == "adaptive":
-            details = (Pair(stage.size, stage.size), c_float(5), 255, 0)
-            return {"ThresholdAdaptiveBox": self._filter("FilterThresholdAdaptiveBoxBorder_8u_C1R", *details)}
-        if stage.name == "resize":
-            resize = self._bind("Resize_8u_C3R")
+        if stage.name == "resize" and stage.options["filter"] == "area":
+            resize = self._bind(f"Resize{_kind(like)}")
             return {"Resize": lambda a, b: resize(*_whole(a), *_whole(b), SUPER_SAMPLING)}
         if stage.name == "gray":
-            to_gray = self._bind("RGBToGray_8u_C3C1R")
+            to_gray = self._bind(f"RGBToGray{_kind(like)[:-1]}C1R")
             return {"RGBToGray": lambda a, b: to_gray(*_rows(a), *_rows(b), _size(a))}
-        if stage.name == "threshold":
-            compare = self._bind("CompareC_8u_C1R")
-            return {"CompareC": lambda a, b: compare(*_rows(a), int(stage.number), *_rows(b), _size(a), GREATER)}
-        look_up = self._bind("LUTPalette_8u_C1R")
-        table = self._upload(stages.gamma_table(stage.number, np.dtype(np.uint8)))
-        return {"LUTPalette": lambda a, b: look_up(*_rows(a), *_rows(b), _size(a), table, 8)}
+        return self._on_gray_bytes(stage) if _kind(like) == "_8u_C1R" else {}
 
     def variants(self, pipeline: str, source: Image, target: Image) -> dict[str, Work]:
-        """Ways to run the pipeline, whose filters have border=nearest, from `source` to `target`."""
+        """Ways to run the pipeline, with border=nearest, from `source` to `target`."""
         parsed = stages.parse(pipeline)
         images = [source, *(self._device.allocate(target.shape) for _ in parsed[1:]), target]
-        return {
-            ", ".join(name for name, _ in choice): functools.partial(_chain, [step for _, step in choice], images)
-            for choice in itertools.product(*(self._steps(stage, target).items() for stage in parsed))
-        }
+        choices = [self._steps(stage, like) for stage, like in zip(parsed, images, strict=False)]
+        return {name: functools.partial(stages.chain, steps, images) for name, steps in stages.combinations(choices)}

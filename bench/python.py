@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import argparse
 import functools
 import importlib
 import math
 import platform
 import sys
-import time
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import racing
-import report
-from cases import Target
+import results
 from racing import Stopwatch, Work
-from report import Row
+from rows import Row, Target
 
 import pixfuse
 from pixfuse import _native
@@ -28,7 +24,6 @@ MODEL_INPUT = "rgb | cover 256x256 filter=linear | crop 224x224 | normalize [0.4
 BATCH, BATCH_NAME = (256, 375, 500, 3), "256 smooth rgb8 500×375"
 GRAY, GRAY_NAME = (4000, 6000), "gray8 6000×4000"
 MOST_CALL_MS = 0.015
-RUNS = 11
 
 
 def optional(name: str) -> Any:
@@ -40,10 +35,13 @@ def optional(name: str) -> Any:
         return None
 
 
+OPTIONS = results.parser(__doc__).parse_args()
 HAS_CUDA = any(device.name == "cuda:0" and not device.problem for device in pixfuse.devices())
 cv2, torch, vision = optional("cv2"), optional("torch"), optional("torchvision.transforms.v2.functional")
 cupy: Any = optional("cupy") if HAS_CUDA else None
 ndimage: Any = optional("cupyx.scipy.ndimage") if cupy else None
+# Calls go back to back, as in a training loop, and the time includes waiting for the last.
+GPU_STOPWATCH = Stopwatch(wait=lambda: torch.cuda.synchronize(), fewest_calls=10)
 
 
 def to_host(array: Any) -> Any:
@@ -51,30 +49,14 @@ def to_host(array: Any) -> Any:
     return array.get() if hasattr(array, "get") else array.cpu().numpy() if hasattr(array, "cpu") else array
 
 
-def gpu_stopwatch(work: Work) -> Callable[[], float]:
-    """Calls go back to back, as in a training loop, and the time includes waiting for the last."""
-
-    def time_ms(calls: int = 10) -> float:
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(calls):
-            work()
-        torch.cuda.synchronize()
-        return 1e3 * (time.perf_counter() - start) / calls
-
-    time_ms(1)
-    return time_ms
-
-
 def compare(row: Row, own: Work, peers: Mapping[str, Mapping[str, Work]], levels: float, stopwatch: Stopwatch) -> Row:
     """Each peer's fastest variant that agrees with pixfuse. `levels` is how many of 255 make one unit of the result."""
-    result, contestants = to_host(own()).astype(np.float32), {"pixfuse": own}
+    result, field = to_host(own()).astype(np.float32), racing.Field(row, stopwatch)
+    field.enter("pixfuse", own)
     for peer, variants in peers.items():
         errors = {name: float(np.abs(to_host(work()) - result).max()) * levels for name, work in variants.items()}
-        checked = {name: (work, errors[name]) for name, work in variants.items()}
-        contestants |= racing.fastest_variant(row, peer, checked, stopwatch)
-    row.ms = racing.race(contestants, RUNS, stopwatch)
-    return row
+        field.enter_peer(peer, {name: (work, errors[name]) for name, work in variants.items()})
+    return field.race(OPTIONS.runs)
 
 
 def photos() -> Any:
@@ -121,15 +103,15 @@ def model_input_rows() -> Iterator[Row]:
     peers: dict[str, Mapping[str, Work]] = {"OpenCV": {"dnn": lambda: opencv_model_input(batch)}} if cv2 else {}
     peers |= {"torchvision": torchvision_model_input(torch.from_numpy(batch))} if vision else {}
     row = Row("CPU", "model input", BATCH_NAME, "noise")
-    yield compare(row, lambda: pipeline(batch, out_layout="nchw"), peers, levels, racing.host_stopwatch)
+    yield compare(row, lambda: pipeline(batch, out_layout="nchw"), peers, levels, racing.HOST)
     if HAS_CUDA and torch:
         tensor = torch.from_numpy(batch).cuda()
         peers = {"torchvision": torchvision_model_input(tensor)} if vision else {}
         peers |= {"CuPy": {"zoom": lambda: cupy_model_input(cupy.asarray(tensor))}} if cupy else {}
         planes = tensor.permute(0, 3, 1, 2).contiguous()
         for name, images in (("nhwc", tensor), ("nchw", planes.permute(0, 2, 3, 1))):
-            row = Row("GPU", "model input", f"{BATCH_NAME}, {name}", "noise", Target(2, "torchvision"))
-            yield compare(row, functools.partial(pipeline, images, out_layout="nchw"), peers, levels, gpu_stopwatch)
+            row = Row("GPU", "model input", f"{BATCH_NAME}, {name}", "noise", [Target(2, "torchvision")])
+            yield compare(row, functools.partial(pipeline, images, out_layout="nchw"), peers, levels, GPU_STOPWATCH)
 
 
 def filter_peers(text: str) -> dict[str, Callable[[Any], Any]]:
@@ -164,11 +146,11 @@ def filter_rows() -> Iterator[Row]:
     """On the CPU, and resident on the GPU."""
     image = np.random.default_rng(1).integers(0, 256, GRAY, np.uint8)
     for text in ("gamma 0.4", "gaussian 2", "median 3 border=nearest"):
-        yield filter_row("CPU", text, image, {"OpenCV": image} if cv2 else {}, racing.host_stopwatch)
+        yield filter_row("CPU", text, image, {"OpenCV": image} if cv2 else {}, racing.HOST)
         if HAS_CUDA and torch:
             tensor = torch.from_numpy(image).cuda()
             arrays = ({"CuPy": cupy.asarray(tensor)} if cupy else {}) | ({"torchvision": tensor} if vision else {})
-            yield filter_row("GPU", text, tensor, arrays, gpu_stopwatch)
+            yield filter_row("GPU", text, tensor, arrays, GPU_STOPWATCH)
 
 
 def call_ms(work: Work, wait: Work) -> float:
@@ -181,7 +163,7 @@ def call_ms(work: Work, wait: Work) -> float:
     best = math.inf
     for _ in range(100):
         wait()
-        best = min(best, racing.wall_ms(burst) / 100)
+        best = min(best, racing.HOST.ms(burst) / 100)
     return best
 
 
@@ -216,9 +198,6 @@ def overhead_rows() -> Iterator[Row]:
 
 def main() -> int:
     """Exits with 1 if a row fails or misses its floor."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results there")
-    given = parser.parse_args()
     if not (HAS_CUDA and torch):
         racing.skip("the GPU rows", "they need a CUDA device and PyTorch")
     setting: dict[str, object] = {"Python": platform.python_version(), "pixfuse": pixfuse.__version__}
@@ -226,7 +205,7 @@ def main() -> int:
     names = ("numpy", "cv2", "torch", "torchvision", "cupy")
     setting |= {name: sys.modules[name].__version__ for name in names if name in sys.modules}
     rows = (row for some in (overhead_rows, model_input_rows, filter_rows) for row in some())
-    return report.publish(rows, setting, given.json)
+    return results.record(rows, setting, OPTIONS)
 
 
 if __name__ == "__main__":

@@ -7,43 +7,68 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
-from report import Row
+from rows import PEERS, Row, Target
 
 # A peer may be less exact than pixfuse, but one that is this many levels off is doing another job.
 PEER_TOLERANCE = 8
 # Beside work of this length, caches and sleeping threads count for nothing.
-SLOW_MS = 50
+SLOW_MS = 25
+# A contestant that takes this many times as long as another in a trial will not win a race.
+BEATEN = 3
 
 Work = Callable[[], object]
-# Warms the work up, and gives what times one run of it in milliseconds.
-Stopwatch = Callable[[Work], Callable[[], float]]
 
 
-def wall_ms(work: Work) -> float:
-    """How long one call takes."""
-    start = time.perf_counter()
-    work()
-    return 1e3 * (time.perf_counter() - start)
+@dataclass(frozen=True)
+class Stopwatch:
+    """Short work is repeated back to back for `long_enough_ms`. Work that is only enqueued ends with `wait`."""
 
+    long_enough_ms: float = 0.2
+    wait: Work | None = None
+    clock: Callable[[], float] = time.perf_counter
+    fewest_calls: int = 1
 
-def host_stopwatch(work: Work) -> Callable[[], float]:
-    """Each timed call follows an untimed one, so that it does not meet the caches and threads that another left."""
-    is_slow = wall_ms(work) > SLOW_MS
-
-    def time_ms() -> float:
-        if not is_slow:
+    def ms(self, work: Work, count: int = 1) -> float:
+        """How long each of so many calls takes."""
+        start = self.clock()
+        for _ in range(count):
             work()
-        return wall_ms(work)
+        if self.wait:
+            self.wait()
+        return 1e3 * (self.clock() - start) / count
 
-    return time_ms
+
+HOST = Stopwatch()
 
 
-def race(contestants: Mapping[str, Work], runs: int, stopwatch: Stopwatch = host_stopwatch) -> dict[str, float]:
-    """Each contestant's median milliseconds. They take turns, so that a change in the load touches them alike."""
-    timers = {name: stopwatch(work) for name, work in contestants.items()}
-    laps = [{name: time_ms() for name, time_ms in timers.items()} for _ in range(runs)]
+class Timer:
+    """Warms work up by a trial, and then times it."""
+
+    def __init__(self, work: Work, stopwatch: Stopwatch) -> None:
+        self._work, self._stopwatch = work, stopwatch
+        self.trial_ms = stopwatch.ms(work)
+        if self.trial_ms < SLOW_MS:
+            self.trial_ms = min(self.trial_ms, stopwatch.ms(work))
+
+    def lap_ms(self) -> float:
+        """On the host it follows an untimed call, so that it does not meet the caches and threads that another left."""
+        if self.trial_ms < SLOW_MS and not self._stopwatch.wait:
+            self._work()
+        count = math.ceil(self._stopwatch.long_enough_ms / max(self.trial_ms, 1e-3))
+        return self._stopwatch.ms(self._work, max(count, self._stopwatch.fewest_calls))
+
+
+def _medians(timers: Mapping[str, Timer], runs: int) -> dict[str, float]:
+    """They take turns, so that a change in the load touches them alike."""
+    laps = [{name: timer.lap_ms() for name, timer in timers.items()} for _ in range(runs)]
     return {name: statistics.median(lap[name] for lap in laps) for name in timers}
+
+
+def race(contestants: Mapping[str, Work], runs: int, stopwatch: Stopwatch = HOST) -> dict[str, float]:
+    """Each contestant's median milliseconds."""
+    return _medians({name: Timer(work, stopwatch) for name, work in contestants.items()}, runs)
 
 
 def skip(what: str, why: object) -> None:
@@ -51,18 +76,43 @@ def skip(what: str, why: object) -> None:
     print(f"skipped: {what}, since {why}", file=sys.stderr, flush=True)
 
 
-def fastest_variant(
-    row: Row, peer: str, checked: Mapping[str, tuple[Work, float]], stopwatch: Stopwatch = host_stopwatch
-) -> dict[str, Work]:
-    """Of a peer's variants and their errors, the quickest that is right, if any. Its name and error go in `row`."""
-    right = {name: work for name, (work, error) in checked.items() if error <= PEER_TOLERANCE}
-    for name in checked.keys() - right.keys():
-        skip(f"{peer} ({name})", f"it is {checked[name][1]:.3g} levels off")
-    if not right:
-        return {}
-    times = race(right, 1, stopwatch) if len(right) > 1 else dict.fromkeys(right, math.nan)
-    close = {name: work for name, work in right.items() if times[name] < 2 * min(times.values())}
-    times = race(close, 3, stopwatch) if len(close) > 1 else times
-    best = min(times, key=times.__getitem__)
-    row.variants[peer], row.errors[peer] = best, checked[best][1]
-    return {peer: right[best]}
+class Field:
+    """The contestants of a row."""
+
+    def __init__(self, row: Row, stopwatch: Stopwatch = HOST) -> None:
+        self.row, self._stopwatch = row, stopwatch
+        self._timers: dict[str, Timer] = {}
+
+    def enter(self, name: str, work: Work) -> None:
+        """Adds one."""
+        self._timers[name] = Timer(work, self._stopwatch)
+
+    def enter_peer(self, peer: str, checked: Mapping[str, tuple[Work, float]]) -> None:
+        """Of a peer's variants and their errors, adds the quickest that is right, if any."""
+        right = {name: Timer(work, self._stopwatch) for name, (work, off) in checked.items() if off <= PEER_TOLERANCE}
+        for name in checked.keys() - right.keys():
+            skip(f"{peer} ({name})", f"it is {checked[name][1]:.3g} levels off")
+        if not right:
+            return
+        least = min(timer.trial_ms for timer in right.values())
+        close = {name: timer for name, timer in right.items() if timer.trial_ms <= 2 * least}
+        best = min(close, key=_medians(close, 3).__getitem__) if len(close) > 1 else next(iter(close))
+        self._timers[peer], self.row.variants[peer], self.row.errors[peer] = close[best], best, checked[best][1]
+
+    def drop_peers(self, over_ms: float) -> None:
+        """Leaves out those that took longer in their trial, unless a floor or the goal names them."""
+        named = [aim.peer for aim in (*self.row.floors, self.row.goal) if isinstance(aim, Target)]
+        for peer in PEERS:
+            if peer in self._timers and peer not in named and self._timers[peer].trial_ms > over_ms:
+                del self._timers[peer]
+                self.row.beaten.append(peer)
+
+    def trial_ms(self, *names: str) -> float:
+        """The least among those of these contestants that are here."""
+        return min((self._timers[name].trial_ms for name in names if name in self._timers), default=math.inf)
+
+    def race(self, runs: int) -> Row:
+        """The row with its times. A slow peer that another has beaten is left out, and on the photo a quick one too."""
+        self.drop_peers(max(BEATEN * self.trial_ms(*PEERS), 0 if self.row.content == "photo" else 4 * SLOW_MS))
+        self.row.ms = _medians(self._timers, runs)
+        return self.row

@@ -1,60 +1,54 @@
-"""Pipelines whose images stay on a GPU, and timing work that is only enqueued there."""
+"""Pipelines whose images stay on a device, and timing work that is only enqueued there."""
 
 from __future__ import annotations
 
 import ctypes
-import math
-from collections.abc import Callable
 from contextlib import ExitStack
 from ctypes import c_size_t, c_void_p
 
 import binding
-import racing
 import stages
 from binding import Array, Device, Image, Plan, Shape
 from exact import Rows
 from racing import Stopwatch, Work
 
-# Short work is repeated back to back for this long, so that the microseconds of launching and waiting do not count.
-LONG_ENOUGH_MS = 3
-
 
 def stopwatch_for(*devices: Device) -> Stopwatch:
-    """For work on any of these devices."""
+    """For work on any of these devices. In 3 ms, the microseconds of launching and waiting do not count."""
 
-    def each_ms(work: Work, count: int) -> float:
-        def repeat() -> None:
-            for _ in range(count):
-                work()
-            for device in devices:
-                device.synchronize()
+    def wait() -> None:
+        for device in devices:
+            device.synchronize()
 
-        return racing.wall_ms(repeat) / count
+    return Stopwatch(3, wait)
 
-    def stopwatch(work: Work) -> Callable[[], float]:
-        once = each_ms(work, 1)
-        count = math.ceil(LONG_ENOUGH_MS / (min(once, each_ms(work, 1)) if once < LONG_ENOUGH_MS else once))
-        return lambda: each_ms(work, count)
 
-    return stopwatch
+def upload(device: Device, array: Array) -> Image:
+    """A copy in the device's own memory."""
+    host = binding.describe(array)
+    image = device.allocate(host.shape)
+    device.copy(host, image)
+    return image
 
 
 class Entry:
-    """A pipeline on a device, with its output there too. Images last until the device's `free_images`."""
+    """A plan with its input and output on the device. On a GPU, `run` only enqueues it."""
 
-    def __init__(self, stack: ExitStack, device: Device, pipeline: str, source: Image) -> None:
-        self.device, self.plan = device, stack.enter_context(Plan(device, stages.text(pipeline), source.shape))
-        self.source, self.target = source, device.allocate(self.plan.output_shape)
+    def __init__(self, device: Device, plan: Plan, source: Image, target: Image) -> None:
+        self.device, self.source, self.target, self.run = device, source, target, plan.bound(source, target)
 
-    def run(self) -> None:
-        """Enqueues the pipeline."""
-        self.plan.run(self.source, self.target)
+    @staticmethod
+    def of(stack: ExitStack, device: Device, pipeline: str, source: Image) -> Entry:
+        """With a plan and an output of its own, which last as long as `stack`."""
+        stack.enter_context(device.freeing())
+        plan = stack.enter_context(Plan(device, stages.text(pipeline), source.shape))
+        return Entry(device, plan, source, device.allocate(plan.output_shape))
 
     def output_of(self, work: Work, bands: list[slice]) -> Rows:
         """What `work` leaves in these rows of the target, which are cleared first."""
         parts = [self.target.band(rows) for rows in bands]
         arrays: list[Array] = [part.shape.empty_array() for part in parts]
-        alpha = self.target.shape.alpha if self.target.shape.has_alpha else None
+        alpha = self.target.shape.alpha_or_none()
         for part, array in zip(parts, arrays, strict=True):
             array.fill(7)
             self.device.copy(binding.describe(array, alpha), part)

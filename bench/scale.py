@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import importlib
 import statistics
 import struct
@@ -10,16 +9,24 @@ import subprocess
 import sys
 import tempfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import binding
+import cases
 import numpy as np
+import results
 from binding import Device, Plan, command, describe
-from cases import FEWEST_RUNS
 from images import Format, contents, make
-from report import as_cell
+from rows import Limit, Row, Target
 
 SIDE, CAP_MIB, SCENE_PIPELINE, HALO = 40000, 256, "gaussian 3 | gamma 0.8", 9
+# The side of each pipeline's smaller image, which is beyond the caches already, and that of its larger one.
+SIDES = {
+    **dict.fromkeys(("gamma 0.4", "gaussian 2", "box 51", "median 3"), (8000, 25300)),
+    "lowpass 0.05 border=wrap": (4096, 12960),
+}
+PEAK = "peak MiB"
 # A child starts with its parent's peak memory, so the command is started by a small process of its own.
 MEASURE = """import os, sys, time
 start = time.perf_counter()
@@ -31,7 +38,7 @@ print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_m
 class Cost:
     """Of a whole process."""
 
-    seconds: float
+    ms: float
     peak_mib: float
 
 
@@ -43,7 +50,7 @@ def cost_of(expected_status: int, *words: str | Path) -> Cost:
     status, seconds, peak_mib = done.stdout.split()
     if int(status) != expected_status:
         raise SystemExit(f"{words} ended with {status}: {done.stderr}")
-    return Cost(float(seconds), float(peak_mib))
+    return Cost(1e3 * float(seconds), float(peak_mib))
 
 
 def check_scene(source: Path, result: Path) -> None:
@@ -60,37 +67,28 @@ def check_scene(source: Path, result: Path) -> None:
         raise SystemExit(f"{result} is not the right picture")
 
 
-def scene(folder: Path, runs: int) -> bool:
-    """The floor is a peak under the cap, and the goal 90% of the speed without one."""
-    tile = importlib.import_module("pyvips").Image.new_from_array(make(contents()[-1], Format(500, 500)))
+def scene(row: Row, folder: Path, runs: int) -> Row:
+    """With the cap and without, in turns."""
+    tile = importlib.import_module("pyvips").Image.new_from_array(make(row.content, Format(500, 500)))
     source, result = folder / "scene.tif", folder / "out.tif"
     tile.replicate(SIDE // 500, SIDE // 500).tiffsave(str(source), compression="deflate", tile=True, level=1)
     words: list[str | Path] = ["run", SCENE_PIPELINE, source, "-o", result, "--device=cpu"]
-    laps = [(cost_of(0, *words), cost_of(0, *words, f"--memory={CAP_MIB}M")) for _ in range(runs)]
+    capped = f"--memory={CAP_MIB}M"
+    cost_of(0, *words, capped)
     check_scene(source, result)
-    print(f"| {SIDE}×{SIDE} gray8 TIFF, tiled and deflated, {as_cell(SCENE_PIPELINE)} | s | peak MiB |\n|---|---|---|")
-    for name, costs in zip(("no cap", f"`--memory {CAP_MIB}M`"), zip(*laps, strict=True), strict=True):
-        seconds = statistics.median(cost.seconds for cost in costs)
-        print(f"| {name} | {seconds:.1f} | {max(cost.peak_mib for cost in costs):.0f} |")
-    return all(capped.peak_mib < CAP_MIB for _, capped in laps)
+    laps = [{"pixfuse": cost_of(0, *words, capped), "no cap": cost_of(0, *words)} for _ in range(runs)]
+    ms = {name: statistics.median(lap[name].ms for lap in laps) for name in laps[0]}
+    return replace(row, ms=ms, figures={PEAK: max(lap["pixfuse"].peak_mib for lap in laps)})
 
 
-def growth(runs: int) -> bool:
-    """The floor is 12 times the time, and 15 for a transform."""
-    print("\n| gray8, resident on the CPU | side | ms | ten times the pixels, ms | growth | at most |")
-    print("|---|---|---|---|---|---|")
-    cases = [(pipeline, 8000, 25300, 12) for pipeline in ("gamma 0.4", "gaussian 2", "box 51", "median 3")]
-    held = True
+def growth(row: Row, _: Path, runs: int) -> Row:
+    """By the library's own benchmark, resident on the CPU."""
     with Device("cpu") as device:
-        for pipeline, *sides, most in (*cases, ("lowpass 0.05 border=wrap", 4096, 12960, 15)):
-            ms = []
-            for side in sides:
-                source = describe(make("noise", Format(side, side)))
-                with Plan(device, pipeline, source.shape) as plan:
-                    ms.append(plan.benchmark(source, runs)[0])
-            held &= ms[1] <= most * ms[0]
-            print(f"| `{pipeline}` | {sides[0]} | {ms[0]:.1f} | {ms[1]:.0f} | {ms[1] / ms[0]:.1f}× | {most}× |")
-    return held
+        for name, side in zip(("pixfuse", "ten times the pixels"), SIDES[row.pipeline], strict=True):
+            source = describe(make("noise", Format(side, side)))
+            with Plan(device, row.pipeline, source.shape) as plan:
+                row.ms[name] = plan.benchmark(source, runs)[0]
+    return replace(row, figures={"growth": row.ms["ten times the pixels"] / row.ms["pixfuse"]})
 
 
 def lying_files() -> dict[str, bytes]:
@@ -111,27 +109,42 @@ def lying_files() -> dict[str, bytes]:
     }
 
 
-def refusals(folder: Path) -> bool:
-    """The floor is a second and 100 MB."""
+def refusals(row: Row, folder: Path, _: int) -> Row:
+    """The worst among the formats."""
     costs = []
     for extension, data in lying_files().items():
         (folder / f"lie.{extension}").write_bytes(data)
-        costs.append(cost_of(1, "run", "gaussian 2", folder / f"lie.{extension}", "-o", folder / "lie-out.png"))
-    seconds, peak_mib = max(cost.seconds for cost in costs), max(cost.peak_mib for cost in costs)
-    print(f"\nA header that lies is refused within {1e3 * seconds:.0f} ms and {peak_mib:.0f} MiB.")
-    return seconds < 1 and peak_mib < 95
+        costs.append(cost_of(1, "run", row.pipeline, folder / f"lie.{extension}", "-o", folder / "lie-out.png"))
+    return replace(
+        row, ms={"pixfuse": max(cost.ms for cost in costs)}, figures={PEAK: max(cost.peak_mib for cost in costs)}
+    )
+
+
+def offered() -> list[Row]:
+    """With no times yet."""
+    tiff = f"{Format(SIDE, SIDE)} TIFF, `--memory {CAP_MIB}M`"
+    return [
+        Row("scene", SCENE_PIPELINE, tiff, contents()[-1], [Limit(CAP_MIB, PEAK)], Target(0.9, "no cap")),
+        *(
+            Row("growth", text, str(Format(side, side)), floors=[Limit(15 if "lowpass" in text else 12, "growth")])
+            for text, (side, _) in SIDES.items()
+        ),
+        Row("refusals", "gaussian 2", "a header that claims 90000×90000", floors=[Limit(1000, "ms"), Limit(95, PEAK)]),
+    ]
 
 
 def main() -> int:
     """Exits with 1 if a floor is missed."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=FEWEST_RUNS, help="timed runs of each size")
-    parser.add_argument("--scene-runs", type=int, default=3, help="timed runs of the scene, each of seconds")
+    parser = cases.parser(__doc__)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        held = [scene(Path(name), options.scene_runs), growth(options.runs), refusals(Path(name))]
-    return 0 if all(held) else 1
+    chosen, measures = (
+        cases.choose(parser, options, offered()),
+        {"scene": scene, "growth": growth, "refusals": refusals},
+    )
+    with tempfile.TemporaryDirectory() as folder, Device("cpu") as cpu:
+        rows = (measures[row.table](row, Path(folder), options.runs) for row in chosen)
+        return results.record(rows, cpu.setting(), options)
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    binding.exit_with(main)

@@ -5,11 +5,17 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from binding import Array
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -46,12 +52,6 @@ class Stage:
         squares = (np.arange(self.size) - self.size // 2) ** 2
         return np.asarray((squares[:, None] + squares <= squares[0]) | (self.options.get("shape") != "disk"))
 
-    def __str__(self) -> str:
-        argument = self.argument
-        if self.name == "correlate":
-            argument = f"[{'; '.join(' '.join(map(repr, row)) for row in self.matrix().tolist())}]"
-        return " ".join([self.name, argument, *(f"{key}={value}" for key, value in self.options.items())])
-
 
 def parse(pipeline: str) -> list[Stage]:
     """The stages of a pipeline."""
@@ -64,7 +64,24 @@ def parse(pipeline: str) -> list[Stage]:
 
 def text(pipeline: str) -> str:
     """The pipeline as pixfuse reads it."""
-    return " | ".join(map(str, parse(pipeline)))
+
+    def with_weights(found: re.Match[str]) -> str:
+        matrix = parse(found[0])[0].matrix().tolist()
+        return f"correlate [{'; '.join(' '.join(map(repr, row)) for row in matrix)}]"
+
+    return re.sub(r"correlate \d+", with_weights, pipeline)
+
+
+def combinations(choices: Sequence[Mapping[str, T]]) -> Iterator[tuple[str, list[T]]]:
+    """Each way to pick one of a peer's named steps for every stage, and its name."""
+    for choice in itertools.product(*(steps.items() for steps in choices)):
+        yield ", ".join(name for name, _ in choice), [step for _, step in choice]
+
+
+def chain(steps: Sequence[Callable[[T, T], object]], images: Sequence[T]) -> None:
+    """Runs each step from one image to the next."""
+    for index, step in enumerate(steps):
+        step(images[index], images[index + 1])
 
 
 def gaussian_weights(sigma: float, size: int) -> Array:
