@@ -27,12 +27,16 @@ void pxf_graph_release(pxf_graph *graph) {
 
 /* Takes what the node owns, even if it fails. */
 static pxf_status add_node(pxf_graph *graph, pxf_node *node, pxf_error *error) {
-    pxf_node *grown = realloc(graph->nodes, ((size_t)graph->node_count + 1) * sizeof *grown);
-    if (!grown) {
-        release_node(node);
-        return pxf_fail_memory(error, "a plan");
+    if (graph->node_count == graph->capacity) {
+        const int32_t capacity = 2 * graph->capacity + 4;
+        pxf_node *grown = realloc(graph->nodes, (size_t)capacity * sizeof *grown);
+        if (!grown) {
+            release_node(node);
+            return pxf_fail_memory(error, "a plan");
+        }
+        graph->nodes = grown;
+        graph->capacity = capacity;
     }
-    graph->nodes = grown;
     graph->nodes[graph->node_count++] = *node;
     return PXF_OK;
 }

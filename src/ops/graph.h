@@ -81,7 +81,7 @@ static inline bool pxf_node_filters(const pxf_node *node) {
 /* The first node is the input, and the last is the result and a point node. */
 typedef struct pxf_graph {
     pxf_node *nodes;
-    int32_t node_count, filter_count;
+    int32_t node_count, capacity, filter_count;
     const pxf_stage *failed; /* the innermost stage that could not be lowered */
 } pxf_graph;
 
