@@ -41,14 +41,19 @@ static bool keeps_buffer(const job *task) {
     return task->kind == KEEP_ALL || task->kind == RUN_WHOLE;
 }
 
+static bool stays_on_device(const job *task) {
+    return keeps_buffer(task) || task->kind == KEEP_TOP || task->kind == KEEP_BOTTOM;
+}
+
 static void forget_kept(pxf_sweeper *sweeper) {
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
         sweeper->buffers[i].is_kept = false;
 }
 
 static void add_job(pxf_strips *strips, job_kind kind, int32_t step, int32_t buffer, pxf_rows rows) {
-    strips->jobs[strips->job_count] = (job){kind, step, {buffer, rows, 0}};
-    strips->sweeper.buffers[buffer].is_kept |= keeps_buffer(&strips->jobs[strips->job_count++]);
+    const job task = {kind, step, {buffer, rows, 0}};
+    strips->jobs[strips->job_count++] = task;
+    strips->sweeper.buffers[buffer].is_kept |= keeps_buffer(&task);
 }
 
 static void add_jobs_before(pxf_strips *strips, int32_t index) {
@@ -76,8 +81,7 @@ static void add_jobs_before(pxf_strips *strips, int32_t index) {
 static int64_t lasting_bytes(const pxf_steps *plan, const job *task) {
     if (task->kind == COUNT)
         return pxf_counter_bytes(&plan->steps[task->step].pass.histogram);
-    const bool keeps = task->kind != FIND_RANGE && task->kind != WRITE;
-    return keeps ? pxf_row_count(task->sweep.rows) * pxf_buffer_row_bytes(plan, task->sweep.buffer) : 0;
+    return stays_on_device(task) ? pxf_row_count(task->sweep.rows) * pxf_buffer_row_bytes(plan, task->sweep.buffer) : 0;
 }
 
 static pxf_status prepare_whole(pxf_sweeper *sweeper, const job *task, pxf_piece *piece, pxf_error *error) {
@@ -113,7 +117,6 @@ static pxf_status find_needs(pxf_strips *strips, int64_t limit_bytes, pxf_error 
         int64_t bytes;
         PXF_TRY(fit_job(sweeper, task, limit_bytes - lasting, &bytes, error));
         strips->needs.bytes = pxf_max(strips->needs.bytes, lasting + bytes);
-
         sweeper->buffers[task->sweep.buffer].is_kept |= keeps_buffer(task);
     }
     forget_kept(sweeper);
@@ -172,10 +175,6 @@ void pxf_strips_destroy(pxf_strips *strips) {
 
 const pxf_strips_needs *pxf_strips_get_needs(const pxf_strips *strips) {
     return &strips->needs;
-}
-
-static bool stays_on_device(const job *task) {
-    return keeps_buffer(task) || task->kind == KEEP_TOP || task->kind == KEEP_BOTTOM;
 }
 
 /* Where the rows of a job that stays on the device go. */
