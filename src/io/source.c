@@ -130,11 +130,25 @@ pxf_status pxf_source_make_seekable(pxf_source *source, pxf_error *error) {
     const int cause = errno;
     close(source->descriptor);
     source->descriptor = spool;
+    source->is_copy = true;
+    source->start = 0;
     pxf_source_forget(source);
     if (!copied)
         return pxf_fail(error, PXF_ERROR_FILE, "cannot copy it to a temporary file (TMPDIR): %s", strerror(cause));
     source->unread = source->size - place;
     return PXF_OK;
+}
+
+pxf_status pxf_source_make_private(pxf_source *source, pxf_error *error) {
+    const int64_t size = source->size;
+    if (!pxf_source_seek(source, 0))
+        return pxf_source_fail(source, error);
+    if (source->is_copy)
+        return PXF_OK;
+    source->unread = -1;
+    source->forgets = false;
+    PXF_TRY(pxf_source_make_seekable(source, error));
+    return source->size < size ? pxf_source_fail(source, error) : PXF_OK;
 }
 
 bool pxf_source_seek(pxf_source *source, int64_t offset) {

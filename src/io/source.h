@@ -14,6 +14,7 @@ typedef struct pxf_source {
     size_t next, end; /* buffer[next] up to buffer[end] wait to be taken */
     pxf_bytes taken;  /* from a pipe and no longer in the buffer, until it is forgotten */
     bool forgets;
+    bool is_copy; /* in a temporary file */
 } pxf_source;
 
 /* Close the source even if this fails. */
@@ -36,6 +37,8 @@ static inline int pxf_source_byte(pxf_source *source) {
 void pxf_source_forget(pxf_source *source);
 /* Copies a pipe, from its first byte, to a temporary file that takes its place. Reading goes on where it was. */
 pxf_status pxf_source_make_seekable(pxf_source *source, pxf_error *error);
+/* Does the same to a regular file, which no other program can then change. Reading starts again from the top. */
+pxf_status pxf_source_make_private(pxf_source *source, pxf_error *error);
 /* These two fail on a pipe. Reading at an offset leaves the place of the other calls alone. */
 bool pxf_source_seek(pxf_source *source, int64_t offset);
 bool pxf_source_read_at(pxf_source *source, int64_t offset, void *bytes, size_t count);

@@ -1,12 +1,14 @@
 """TIFF's layouts, samples, colours and pages."""
 
 import io
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tiff_builder as tiff
-from driver import GRAY, RGB, assert_pixels, fail, json_lines, pixels, succeed
+from driver import COMMAND, GRAY, RGB, TIMEOUT, assert_pixels, fail, json_lines, pixels, succeed
 from PIL import Image, ImageOps, ImageSequence
 
 pytestmark = pytest.mark.usefixtures("with_tiff")
@@ -62,6 +64,34 @@ def test_long_strips_and_many_rounds_of_blocks(tifffile, layout):
     stored = np.moveaxis(samples, 2, 0) if "planarconfig" in layout else samples
     tifffile.imwrite("in.tif", stored, photometric="rgb", compression="zlib", **layout)
     assert_reads_as(tifffile, samples)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize(("dtype", "order"), [("u2", ">"), ("f4", "<")])
+def test_long_strips_under_a_memory_limit(tifffile, compression, dtype, order):
+    samples = noise((2600, 2000, 2), dtype)
+    layout = {"planarconfig": "separate", "rowsperstrip": 2500, "byteorder": order, "compression": compression}
+    tifffile.imwrite("in.tif", np.moveaxis(samples, 2, 0), photometric="minisblack", **layout)
+    succeed("run", "", "in.tif", "-o", "out.tif", "--compression=none", "--memory=80M")
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), samples)
+
+
+@pytest.mark.parametrize(
+    ("compression", "memory", "survives"), [(None, "80M", False), ("zlib", "80M", True), ("zlib", "2G", False)]
+)
+def test_a_file_that_is_shortened_during_the_run(tifffile, compression, memory, survives):
+    """The command cannot get further than its output is read."""
+    samples = noise((16000, 3000), "u1")
+    tifffile.imwrite("in.tif", samples, rowsperstrip=8000, compression=compression, compressionargs={"level": 0})
+    words = [COMMAND, "run", "", "in.tif", "-o", "-", "--format=pgm", "--threads=1", f"--memory={memory}"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as process:
+        start = process.stdout.read(1)
+        os.truncate("in.tif", 4096)
+        rest, messages = process.communicate(timeout=TIMEOUT)
+    if survives:
+        assert process.returncode == 0 and (start + rest).endswith(samples.tobytes())
+    else:
+        assert process.returncode == 1 and messages.startswith(b"pixfuse: in.tif: ")
 
 
 @pytest.mark.parametrize("bits", [1, 2, 3, 4, 7, 10, 12, 14, 17, 24, 32, 33, 48, 63, 64])

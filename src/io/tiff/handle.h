@@ -15,6 +15,7 @@
     X(TIFFGetFieldDefaulted)                \
     X(TIFFGetStrileByteCount)               \
     X(TIFFGetStrileOffset)                  \
+    X(TIFFIsBigEndian)                      \
     X(TIFFIsCODECConfigured)                \
     X(TIFFIsTiled)                          \
     X(TIFFOpenOptionsAlloc)                 \

@@ -17,15 +17,17 @@ enum {
 };
 
 typedef enum tiff_method {
-    BY_BLOCKS,   /* with a handle for each thread */
-    BY_ROWS,     /* with a handle for each plane. libtiff would read the whole strip first, were the file not mapped */
-    BY_RENDERING /* into rows of RGBA */
+    BY_BLOCKS,      /* with a handle for each thread */
+    BY_STORED_ROWS, /* straight from the file */
+    BY_ROWS,        /* with a handle for each plane, which holds the whole coded strip */
+    BY_MAPPED_ROWS, /* likewise, but it finds the strip in a mapped copy of the file */
+    BY_RENDERING    /* into rows of RGBA */
 } tiff_method;
 
 typedef struct tiff_decoder {
     pxf_tiff_layout layout;
     tiff_method method;
-    const pxf_source *source;
+    pxf_source *source;
     uint64_t directory;
     double nodata; /* what the blocks hold that a sparse file leaves out */
 
@@ -47,10 +49,6 @@ static pxf_tiff *handle_at(tiff_decoder *tiff, int32_t index) {
     return index ? &tiff->others[index - 1] : &tiff->first;
 }
 
-static size_t mapping_bytes(const tiff_decoder *tiff) {
-    return (size_t)(tiff->source->start + tiff->source->size);
-}
-
 static void plan_blocks(tiff_decoder *tiff, const pxf_file_options *options, size_t handle_bytes) {
     const pxf_tiff_layout *layout = &tiff->layout;
     const int64_t row_blocks = layout->across * layout->samples.planes, block = (int64_t)tiff->block_bytes;
@@ -63,6 +61,24 @@ static void plan_blocks(tiff_decoder *tiff, const pxf_file_options *options, siz
     const int64_t block_rows = pxf_min(pxf_max(1, tiff->handle_count * each / row_blocks), layout->down);
     tiff->round_rows = block_rows * layout->block_height;
     tiff->round_bytes = (size_t)(block_rows * row_blocks * block);
+}
+
+/* Returns what a handle takes for it. */
+static size_t plan_rows(tiff_decoder *tiff, const pxf_file_options *options) {
+    const pxf_tiff_layout *layout = &tiff->layout;
+    tiff->handle_count = layout->samples.planes;
+    tiff->round_rows = 1;
+    tiff->block_bytes = layout->block_row_bytes;
+    tiff->round_bytes = tiff->block_bytes * (size_t)tiff->handle_count;
+    if (layout->compression == COMPRESSION_NONE && !layout->reversed_bits) {
+        tiff->method = BY_STORED_ROWS;
+        return 0;
+    }
+    /* libtiff reverses bits in a copy of the strip, mapped or not. */
+    const bool held = layout->reversed_bits || layout->largest_block <= 2 * (size_t)MAPPED_BYTES || !options->memory ||
+                      layout->largest_block <= options->memory / (size_t)tiff->handle_count;
+    tiff->method = held ? BY_ROWS : BY_MAPPED_ROWS;
+    return held ? layout->largest_block : 2 * (size_t)MAPPED_BYTES;
 }
 
 static void plan(tiff_decoder *tiff, const pxf_file_options *options, pxf_page *page) {
@@ -81,12 +97,7 @@ static void plan(tiff_decoder *tiff, const pxf_file_options *options, pxf_page *
         tiff->round_bytes = (size_t)(tiff->round_rows * page->stored.width) * sizeof(uint32_t);
         handle_bytes += layout->largest_block + tiff->block_bytes * (size_t)planes;
     } else if (long_strips && !unbroken) {
-        tiff->method = BY_ROWS;
-        tiff->handle_count = planes;
-        tiff->round_rows = 1;
-        tiff->block_bytes = layout->block_row_bytes;
-        tiff->round_bytes = tiff->block_bytes * (size_t)planes;
-        handle_bytes += (layout->reversed_bits ? layout->largest_block : 0) + 2 * (size_t)MAPPED_BYTES;
+        handle_bytes += plan_rows(tiff, options);
     } else {
         handle_bytes += layout->largest_block;
         plan_blocks(tiff, options, handle_bytes);
@@ -104,7 +115,7 @@ static pxf_status open_tiff(pxf_reader *reader, pxf_error *error) {
     if (!reader->page_offsets.size)
         PXF_TRY(pxf_tiff_list_pages(reader, &file, error));
     memcpy(&tiff->directory, reader->page_offsets.data + (size_t)reader->page * sizeof(uint64_t), sizeof(uint64_t));
-    tiff->source = tiff->first.source = &reader->source;
+    tiff->first.source = tiff->source = &reader->source;
     PXF_TRY(pxf_tiff_open_page(&tiff->first, tiff->directory, error));
     PXF_TRY(pxf_tiff_examine(reader, &file, tiff->directory, &tiff->first, &tiff->layout, error));
 
@@ -127,25 +138,30 @@ static pxf_status ready_handle(const tiff_decoder *tiff, pxf_tiff *handle, pxf_e
     if (handle->tiff)
         return pxf_tiff_check(handle, true, error);
     handle->source = tiff->source;
-    handle->mapped = tiff->mapping ? tiff->mapping + tiff->source->start : NULL;
+    handle->mapped = tiff->mapping;
     PXF_TRY(pxf_tiff_open_page(handle, tiff->directory, error));
     pxf_tiff_prepare(&tiff->layout, handle);
     return PXF_OK;
 }
 
+/* Not the file itself: were another program to shorten that, reading it would raise SIGBUS. */
+static pxf_status map_copy(tiff_decoder *tiff, pxf_error *error) {
+    PXF_TRY(pxf_source_make_private(tiff->source, error));
+    void *mapping = mmap(NULL, (size_t)tiff->source->size, PROT_READ, MAP_PRIVATE, tiff->source->descriptor, 0);
+    tiff->mapping = mapping == MAP_FAILED ? NULL : mapping;
+    return PXF_OK;
+}
+
 static pxf_status start_decoding(tiff_decoder *tiff, pxf_error *error) {
     PXF_TRY(pxf_alloc_pixels(tiff->round_bytes, "the TIFF's strips or tiles", (void **)&tiff->round, error));
-    /* The first handle stays as it is, since the palette is in it. Those that read by rows are all new, and mapped. */
+    /* The first handle stays as it is, since the palette is in it. Those that read by rows are all new. */
     tiff->others = calloc((size_t)tiff->handle_count, sizeof *tiff->others);
     if (!tiff->others)
         return pxf_fail_memory(error, "the decoder");
     if (tiff->method == BY_BLOCKS)
         return pxf_pool_create(tiff->handle_count, &tiff->pool, error);
-    if (tiff->method == BY_ROWS) {
-        void *mapping = mmap(NULL, mapping_bytes(tiff), PROT_READ, MAP_PRIVATE, tiff->source->descriptor, 0);
-        tiff->mapping = mapping == MAP_FAILED ? NULL : mapping;
-        return PXF_OK;
-    }
+    if (tiff->method != BY_RENDERING)
+        return tiff->method == BY_MAPPED_ROWS ? map_copy(tiff, error) : PXF_OK;
     char cause[1024] = "";
     if (!pxf_libtiff.TIFFRGBAImageBegin(&tiff->renderer, tiff->first.tiff, 1, cause))
         return pxf_fail(error, PXF_ERROR_FILE, "libtiff cannot make RGB of this TIFF: %.200s", cause);
@@ -186,6 +202,30 @@ static pxf_status decode_blocks(tiff_decoder *tiff, int64_t rows, pxf_error *err
     return PXF_OK;
 }
 
+/* Through libtiff, a row of a strip cannot be had without all of it. */
+static pxf_status read_stored_rows(tiff_decoder *tiff, pxf_error *error) {
+    const pxf_tiff_layout *layout = &tiff->layout;
+    const uint64_t bytes = tiff->block_bytes, place = (uint64_t)(tiff->round_start % layout->block_height) * bytes;
+    for (int32_t plane = 0; plane < layout->samples.planes; plane++) {
+        const uint32_t strip = (uint32_t)(plane * layout->down + tiff->round_start / layout->block_height);
+        const uint64_t stored = pxf_libtiff.TIFFGetStrileByteCount(tiff->first.tiff, strip);
+        const uint64_t start = pxf_libtiff.TIFFGetStrileOffset(tiff->first.tiff, strip);
+        uint8_t *row = tiff->round + (size_t)plane * bytes;
+        if (!stored) {
+            pxf_tiff_fill(&layout->samples, tiff->nodata, row, bytes);
+            continue;
+        }
+        if (place + bytes > stored || start > (uint64_t)tiff->source->size)
+            return pxf_fail(error, PXF_ERROR_FILE, "corrupt TIFF: a strip is too short for its rows");
+        if (!pxf_source_read_at(tiff->source, (int64_t)(start + place), row, bytes))
+            return pxf_source_fail(tiff->source, error);
+        const size_t size = layout->samples.bits / 8;
+        if (layout->samples.bits % 8 == 0 && (size <= 4 || size == 8))
+            pxf_reorder(row, bytes / size, size, pxf_libtiff.TIFFIsBigEndian(tiff->first.tiff));
+    }
+    return PXF_OK;
+}
+
 static pxf_status decode_rows(tiff_decoder *tiff, pxf_error *error) {
     for (int32_t plane = 0; plane < tiff->handle_count; plane++) {
         pxf_tiff *handle = &tiff->others[plane];
@@ -197,7 +237,7 @@ static pxf_status decode_rows(tiff_decoder *tiff, pxf_error *error) {
     }
     tiff->mapped_bytes_read += tiff->round_bytes;
     if (tiff->mapping && tiff->mapped_bytes_read >= MAPPED_BYTES) {
-        madvise(tiff->mapping, mapping_bytes(tiff), MADV_DONTNEED);
+        madvise(tiff->mapping, (size_t)tiff->source->size, MADV_DONTNEED);
         tiff->mapped_bytes_read = 0;
     }
     return PXF_OK;
@@ -206,8 +246,10 @@ static pxf_status decode_rows(tiff_decoder *tiff, pxf_error *error) {
 static pxf_status decode_round(tiff_decoder *tiff, pxf_error *error) {
     const pxf_shape *shape = &tiff->layout.samples.shape;
     const int64_t rows = pxf_min(tiff->round_rows, shape->height - tiff->round_start);
+    if (tiff->method == BY_BLOCKS)
+        return decode_blocks(tiff, rows, error);
     if (tiff->method != BY_RENDERING)
-        return tiff->method == BY_ROWS ? decode_rows(tiff, error) : decode_blocks(tiff, rows, error);
+        return tiff->method == BY_STORED_ROWS ? read_stored_rows(tiff, error) : decode_rows(tiff, error);
     tiff->renderer.row_offset = (int)tiff->round_start;
     const int result =
         pxf_libtiff.TIFFRGBAImageGet(&tiff->renderer, (void *)tiff->round, (uint32_t)shape->width, (uint32_t)rows);
@@ -261,7 +303,7 @@ static void close_tiff(void *state) {
         pxf_tiff_close(&tiff->others[i]);
     pxf_tiff_close(&tiff->first);
     if (tiff->mapping)
-        munmap(tiff->mapping, mapping_bytes(tiff));
+        munmap(tiff->mapping, (size_t)tiff->source->size);
     free(tiff->others);
     free(tiff->round);
 }
