@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "suggest.h"
+#include "../src/core/spelling.h"
 
 const option all_options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", 'o', "OUT", "a file, a folder, a pattern with {name} {ext} {dir}, or - with --format"},
@@ -48,7 +48,7 @@ static bool is_option(const char *word, size_t length, const option *candidate) 
 
 static exit_status find_option(const command *which, const char *word, option_id *found) {
     const size_t length = strcspn(word, "="), dashes = word[1] == '-' ? 2 : 1;
-    suggestion best = {.typed = word + dashes, .length = length - dashes};
+    pxf_suggestion best = {.typed = word + dashes, .length = length - dashes};
     for (option_id id = 0; id < OPTION_COUNT; id++) {
         if (is_option(word, length, &all_options[id])) {
             *found = id;
@@ -57,7 +57,7 @@ static exit_status find_option(const command *which, const char *word, option_id
                                                           all_options[id].name, which->name);
         }
         if (command_takes(which, id))
-            consider(&best, all_options[id].name);
+            pxf_consider(&best, all_options[id].name);
     }
     if (best.nearest)
         return usage_error("unknown option '%.*s'; did you mean '--%s'?", (int)length, word, best.nearest);

@@ -2,26 +2,26 @@
 #include <errno.h>
 #include <string.h>
 
+#include "../src/core/spelling.h"
 #include "help.h"
 #include "signals.h"
-#include "suggest.h"
 
 static const command *const commands[] = {&run_command,     &view_command, &explain_command, &bench_command,
                                           &devices_command, &ops_command,  &info_command};
 
 static exit_status find_command(const char *name, const command **found) {
     const char *bare = name + strspn(name, "-");
-    suggestion best = {.typed = bare, .length = strlen(bare)};
+    pxf_suggestion best = {.typed = bare, .length = strlen(bare)};
     for (size_t i = 0; i < COUNT(commands); i++) {
         *found = commands[i];
         if (strcmp(name, commands[i]->name) == 0)
             return EXIT_DONE;
-        consider(&best, commands[i]->name);
+        pxf_consider(&best, commands[i]->name);
     }
     static const char *const switches[] = {"--help", "--version"};
     const char *dashes = "";
     for (size_t i = 0; i < COUNT(switches); i++) {
-        consider(&best, switches[i] + 2);
+        pxf_consider(&best, switches[i] + 2);
         if (best.nearest == switches[i] + 2)
             dashes = "--";
     }
