@@ -159,7 +159,7 @@ static void return_freed_memory(void) {
 #endif
 }
 
-static exit_status run_jobs(const setup *ready, const job_list *list, int64_t memory) {
+static exit_status run_jobs(const setup *ready, const job_list *list) {
     pxf_runner *runner;
     pxf_error error;
     if (pxf_runner_create(ready->pipeline, ready->device, ready->threads, &runner, &error) != PXF_OK) {
@@ -168,9 +168,9 @@ static exit_status run_jobs(const setup *ready, const job_list *list, int64_t me
             print_json(&list->jobs[i], &nothing_done, &error);
         return status;
     }
-    if (memory)
+    if (ready->memory)
         return_freed_memory();
-    pxf_runner_set_memory(runner, memory, NULL);
+    pxf_runner_set_memory(runner, ready->memory, NULL);
     const char **paths = (const char **)calloc(2 * list->count + 1, sizeof *paths);
     const exit_status status = paths ? process_all(ready, runner, list, paths) : out_of_memory();
     free((void *)paths);
@@ -179,12 +179,10 @@ static exit_status run_jobs(const setup *ready, const job_list *list, int64_t me
 }
 
 static exit_status run(const setup *ready) {
-    int64_t memory = 0;
-    TRY(option_bytes(ready->given, OPTION_MEMORY, &memory));
     job_list list = {0};
     exit_status status = plan_jobs(ready, &list);
     if (status == EXIT_DONE)
-        status = run_jobs(ready, &list, memory);
+        status = run_jobs(ready, &list);
     free_jobs(&list);
     return status;
 }

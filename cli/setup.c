@@ -29,11 +29,13 @@ static char *read_again(const char *path) {
     return text;
 }
 
-static exit_status load_pipeline(const char *operand, pxf_pipeline **pipeline) {
+static exit_status load_pipeline(const char *operand, const pxf_file_options *options, pxf_pipeline **pipeline) {
     pxf_error error;
     if (operand[0] != '@')
-        return pxf_pipeline_parse(operand, pipeline, &error) == PXF_OK ? EXIT_DONE : report_error(&error, operand);
-    if (pxf_pipeline_load(operand + 1, pipeline, &error) == PXF_OK)
+        return pxf_pipeline_parse_with(operand, options, NULL, NULL, 0, pipeline, &error) == PXF_OK
+                   ? EXIT_DONE
+                   : report_error(&error, operand);
+    if (pxf_pipeline_load(operand + 1, options, pipeline, &error) == PXF_OK)
         return EXIT_DONE;
     char *text = error.length ? read_again(operand + 1) : NULL;
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
@@ -43,7 +45,7 @@ static exit_status load_pipeline(const char *operand, pxf_pipeline **pipeline) {
     return status;
 }
 
-static exit_status make_file_options(const arguments *given, pxf_file_options **options) {
+static exit_status make_file_options(const arguments *given, int64_t memory, pxf_file_options **options) {
     int64_t max_pixels = 0, quality = 0;
     TRY(option_count(given, OPTION_MAX_PIXELS, INT64_MAX, &max_pixels));
     TRY(option_count(given, OPTION_QUALITY, 100, &quality));
@@ -51,6 +53,7 @@ static exit_status make_file_options(const arguments *given, pxf_file_options **
     pxf_error error;
     if (pxf_file_options_create(options, &error) ||
         (max_pixels && pxf_file_options_set_max_pixels(*options, max_pixels, &error)) ||
+        pxf_file_options_set_memory(*options, memory, &error) ||
         (quality && pxf_file_options_set_quality(*options, (int32_t)quality, &error)) ||
         (compression && pxf_file_options_set_compression(*options, compression, &error)) ||
         pxf_file_options_set_strip(*options, given->values[OPTION_STRIP], &error) ||
@@ -68,8 +71,9 @@ static exit_status fill_setup(setup *ready) {
     int64_t threads = 0;
     TRY(option_count(ready->given, OPTION_THREADS, MAX_THREADS, &threads));
     ready->threads = (int32_t)threads;
-    TRY(make_file_options(ready->given, &ready->file_options));
-    return load_pipeline(ready->given->operands[0], &ready->pipeline);
+    TRY(option_bytes(ready->given, OPTION_MEMORY, &ready->memory));
+    TRY(make_file_options(ready->given, ready->memory, &ready->file_options));
+    return load_pipeline(ready->given->operands[0], ready->file_options, &ready->pipeline);
 }
 
 exit_status with_setup(const arguments *given, exit_status (*work)(const setup *ready)) {

@@ -12,6 +12,7 @@ enum {
 typedef struct setup {
     const arguments *given;
     pxf_pipeline *pipeline;
+    int64_t memory; /* 0 if it was not given */
     pxf_file_options *file_options;
     const char *device;
     int32_t threads;

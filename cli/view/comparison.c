@@ -61,7 +61,7 @@ static pxf_status take_stage(comparison *pair, engine *devices, const outline *p
     if (!text)
         return fail_for_memory(error);
     pxf_pipeline *pipeline;
-    pxf_status status = pxf_pipeline_parse(text, &pipeline, error);
+    pxf_status status = engine_parse(devices, text, &pipeline, error);
     free(text);
     if (status == PXF_OK)
         status = pass_shape(devices->cpu, pipeline, shape, error);

@@ -7,8 +7,9 @@ enum {
     PATIENCE_MS = 500
 };
 
-pxf_status engine_open(engine *devices, const char *device, int32_t threads, pxf_error *error) {
-    *devices = (engine){.automatic = strcmp(device, "auto") == 0};
+pxf_status engine_open(engine *devices, const char *device, int32_t threads, const pxf_file_options *options,
+                       pxf_error *error) {
+    *devices = (engine){.automatic = strcmp(device, "auto") == 0, .options = options};
     CHECK(pxf_device_open("cpu", threads, &devices->cpu, error));
     if (devices->automatic || strcmp(device, "cpu") == 0)
         return PXF_OK;
@@ -74,6 +75,10 @@ static pxf_status run_on(pxf_device *device, const pxf_pipeline *pipeline, const
 static void close_other(engine *devices) {
     pxf_device_close(devices->other);
     devices->other = NULL;
+}
+
+pxf_status engine_parse(const engine *devices, const char *text, pxf_pipeline **pipeline, pxf_error *error) {
+    return pxf_pipeline_parse_with(text, devices->options, NULL, NULL, 0, pipeline, error);
 }
 
 pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const pxf_image *input, pxf_image *output,

@@ -14,11 +14,15 @@ typedef struct engine {
     pxf_device *cpu;
     pxf_device *other; /* NULL, or what runs the pipeline in place of the CPU */
     bool automatic, gpu_tried;
+    const pxf_file_options *options; /* for the files that a pipeline names */
 } engine;
 
 /* `device` and `threads` are as for pxf_device_open. Close the engine also if this fails. */
-pxf_status engine_open(engine *devices, const char *device, int32_t threads, pxf_error *error);
+pxf_status engine_open(engine *devices, const char *device, int32_t threads, const pxf_file_options *options,
+                       pxf_error *error);
 void engine_close(engine *devices);
+
+pxf_status engine_parse(const engine *devices, const char *text, pxf_pipeline **pipeline, pxf_error *error);
 
 /* `output` is {0} or an earlier result, whose memory is used again if it can be. `report` describes the last run. */
 pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const pxf_image *input, pxf_image *output,

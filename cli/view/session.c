@@ -29,7 +29,7 @@ static pxf_status read_outline(outline *old, const char *text, const char *path,
 /* Makes the edited text the one to run, if it suits the image. */
 static pxf_status accept_edit(session *state, pxf_error *error) {
     pxf_pipeline *pipeline;
-    CHECK(pxf_pipeline_parse(state->edited.text, &pipeline, error));
+    CHECK(engine_parse(&state->devices, state->edited.text, &pipeline, error));
     pxf_shape shape = state->pair.input.image.shape;
     pxf_status status = state->pair.input.image.data ? pass_shape(state->devices.cpu, pipeline, &shape, error) : PXF_OK;
     if (status == PXF_OK)
@@ -61,7 +61,7 @@ static pxf_status start_from(session *state, const pxf_pipeline *given, pxf_erro
 exit_status session_open(session *state, const setup *ready, const job_list *inputs) {
     *state = (session){.ready = ready, .inputs = inputs, .every_stage = ready->given->values[OPTION_STAGES]};
     pxf_error error;
-    if (engine_open(&state->devices, ready->device, ready->threads, &error) != PXF_OK)
+    if (engine_open(&state->devices, ready->device, ready->threads, ready->file_options, &error) != PXF_OK)
         return report_device_error(ready, &error);
     if (pipeline_file(state))
         stat(pipeline_file(state), &state->file_version);
@@ -184,7 +184,7 @@ bool session_follow_file(session *state) {
     state->file_version = now;
     pxf_error *error = begin_change(state);
     pxf_pipeline *loaded;
-    if (pxf_pipeline_load(path, &loaded, error) == PXF_OK)
+    if (pxf_pipeline_load(path, state->ready->file_options, &loaded, error) == PXF_OK)
         start_from(state, loaded, error);
     pxf_pipeline_destroy(loaded);
     return true;

@@ -10,13 +10,13 @@
 extern "C" {
 #endif
 
-/* Settings for reading and writing. Wherever a call takes them, NULL means the defaults. */
-typedef struct pxf_file_options pxf_file_options;
-
 PXF_API pxf_status pxf_file_options_create(pxf_file_options **options, pxf_error *error);
 PXF_API void pxf_file_options_destroy(pxf_file_options *options);
 /* Files with more pixels are refused. The default is 2^33. */
 PXF_API pxf_status pxf_file_options_set_max_pixels(pxf_file_options *options, int64_t pixels, pxf_error *error);
+/* Fewer threads decode or encode a file where theirs would take more bytes, and a pipeline's load or fftmask refuses a
+ * file that would take the process beyond so many. 0, the default, is no limit. A runner goes by its own. */
+PXF_API pxf_status pxf_file_options_set_memory(pxf_file_options *options, int64_t bytes, pxf_error *error);
 /* The format to write where the path's extension names none: "png", "jpeg", "jpg", "tiff", "tif", "webp", "bmp", "pgm",
  * "ppm", "pbm", "pnm" or "pfm". */
 PXF_API pxf_status pxf_file_options_set_format(pxf_file_options *options, const char *format, pxf_error *error);

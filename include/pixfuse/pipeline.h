@@ -9,15 +9,20 @@ extern "C" {
 #endif
 
 typedef struct pxf_pipeline pxf_pipeline;
+/* Settings for reading and writing: see <pixfuse/file.h>. Wherever a call takes them, NULL means the defaults. */
+typedef struct pxf_file_options pxf_file_options;
 
 /* Parses "gray | gamma 0.4 | gaussian 2". A line break also separates stages, and # starts a comment. The empty text
  * is the pipeline that copies. Numbers are read the same way in every locale. */
 PXF_API pxf_status pxf_pipeline_parse(const char *text, pxf_pipeline **pipeline, pxf_error *error);
-/* The same, with `count` host images in place of files: where load or fftmask names names[i], it copies images[i]. */
-PXF_API pxf_status pxf_pipeline_parse_with_images(const char *text, const char *const *names, const pxf_image *images,
-                                                  size_t count, pxf_pipeline **pipeline, pxf_error *error);
+/* The same, with `options` for the files of load and fftmask, and with `count` host images in place of files: where
+ * those stages name names[i], they copy images[i]. */
+PXF_API pxf_status pxf_pipeline_parse_with(const char *text, const pxf_file_options *options, const char *const *names,
+                                           const pxf_image *images, size_t count, pxf_pipeline **pipeline,
+                                           pxf_error *error);
 /* Parses the text in a file. Messages name the file and the line, and files that it names are found beside it. */
-PXF_API pxf_status pxf_pipeline_load(const char *path, pxf_pipeline **pipeline, pxf_error *error);
+PXF_API pxf_status pxf_pipeline_load(const char *path, const pxf_file_options *options, pxf_pipeline **pipeline,
+                                     pxf_error *error);
 /* The text that was parsed, which pxf_error.offset refers to. Stages added by calls are not in it. */
 PXF_API const char *pxf_pipeline_text(const pxf_pipeline *pipeline);
 PXF_API void pxf_pipeline_destroy(pxf_pipeline *pipeline);

@@ -26,7 +26,7 @@ static PyObject *parse_with(const char *text, PyObject *pairs, const named_array
     pxf_error error;
     pxf_status status;
     PXF_WITHOUT_GIL(
-        status = pxf_pipeline_parse_with_images(text, given->names, given->images, given->count, &pipeline, &error));
+        status = pxf_pipeline_parse_with(text, NULL, given->names, given->images, given->count, &pipeline, &error));
     return status == PXF_OK ? pxf_py_wrap(&pxf_py_pipeline_kind, pipeline, NULL, false) : pxf_py_raise(&error);
 }
 
@@ -57,7 +57,7 @@ static PyObject *load(PyObject *module, PyObject *args) {
     pxf_pipeline *pipeline;
     pxf_error error;
     pxf_status status;
-    PXF_WITHOUT_GIL(status = pxf_pipeline_load(path, &pipeline, &error));
+    PXF_WITHOUT_GIL(status = pxf_pipeline_load(path, NULL, &pipeline, &error));
     if (status != PXF_OK)
         return pxf_py_raise(&error);
     PyObject *capsule = pxf_py_wrap(&pxf_py_pipeline_kind, pipeline, NULL, false);

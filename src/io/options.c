@@ -46,6 +46,14 @@ pxf_status pxf_file_options_set_max_pixels(pxf_file_options *options, int64_t pi
     return PXF_OK;
 }
 
+pxf_status pxf_file_options_set_memory(pxf_file_options *options, int64_t bytes, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    if (bytes < 0)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the memory limit must not be negative, as %" PRId64 " is", bytes);
+    options->memory = (size_t)bytes;
+    return PXF_OK;
+}
+
 pxf_status pxf_file_options_set_format(pxf_file_options *options, const char *format, pxf_error *error) {
     PXF_TRY(check_given(options, error));
     const pxf_format *found = format ? pxf_format_of_extension(format) : NULL;

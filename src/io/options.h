@@ -10,10 +10,10 @@ struct pxf_file_options {
     pxf_compression compression;
     int32_t level; /* of PXF_COMPRESSION_DEFLATE, as pxf_deflate takes it */
     bool strip, raw;
+    size_t memory; /* fewer threads work where theirs would take more bytes than this; 0 for no limit */
 
     /* The rest have no public call. */
     int32_t threads; /* at most so many decode or encode one file; 0 for all that the process may use */
-    size_t memory;   /* fewer threads work where theirs would take more bytes than this; 0 for no limit */
     bool big_tiff;   /* whatever the size, so that a test need not write 4 GiB */
 };
 

@@ -159,13 +159,15 @@ static pxf_status parse_choice(const pxf_arg *arg, pxf_word word, pxf_value *val
 }
 
 /* `name` may start with an @, and be in quotes after that. */
-static pxf_status load_file(const pxf_arg *arg, pxf_word name, const char *beside, pxf_value *value, pxf_error *error) {
+static pxf_status load_file(const pxf_arg *arg, pxf_word name, const pxf_file_access *files, pxf_value *value,
+                            pxf_error *error) {
     const bool marked = name.chars[0] == '@';
     name = (pxf_word){name.chars + marked, name.length - marked};
     if (name.length >= 2 && strchr("\"'", name.chars[0]) && name.chars[name.length - 1] == name.chars[0])
         name = (pxf_word){name.chars + 1, name.length - 2};
     if (name.length == 0)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "a file's name must %s", marked ? "follow the @" : "not be empty");
+    const char *beside = files->beside;
     const char *slash = beside && name.chars[0] != '/' ? strrchr(beside, '/') : NULL;
     pxf_text path = {0};
     pxf_text_append(&path, "%.*s%.*s", slash ? (int)(slash + 1 - beside) : 0, slash ? beside : "", (int)name.length,
@@ -174,23 +176,23 @@ static pxf_status load_file(const pxf_arg *arg, pxf_word name, const char *besid
     if (path.failed)
         status = pxf_fail_memory(error, "a file's name");
     else if (arg->kind == PXF_ARG_IMAGE)
-        status = pxf_image_load(path.chars, &value->image, error);
+        status = pxf_image_load(path.chars, files->options, &value->image, error);
     else if (arg->kind == PXF_ARG_PICTURE)
-        status = pxf_picture_load(path.chars, &value->picture, error);
+        status = pxf_picture_load(path.chars, files->options, &value->picture, error);
     else
         status = pxf_matrix_load(path.chars, &value->matrix, error);
     pxf_text_free(&path);
     return status;
 }
 
-static pxf_status parse_matrix(const pxf_arg *arg, pxf_word *word, const char *beside, pxf_value *value,
+static pxf_status parse_matrix(const pxf_arg *arg, pxf_word *word, const pxf_file_access *files, pxf_value *value,
                                pxf_error *error) {
     const pxf_word whole = *word;
     double number;
     if (arg->kind == PXF_ARG_NUMBERS && pxf_number_parse(whole.chars, whole.length, &number))
         return set_matrix(arg, &number, 1, 1, &value->matrix, error);
     if (whole.chars[0] == '@')
-        PXF_TRY(load_file(arg, whole, beside, value, error));
+        PXF_TRY(load_file(arg, whole, files, value, error));
     else if (whole.chars[0] == '[' && whole.chars[whole.length - 1] == ']')
         PXF_TRY(pxf_matrix_parse(whole, &value->matrix, word, error));
     else
@@ -199,14 +201,15 @@ static pxf_status parse_matrix(const pxf_arg *arg, pxf_word *word, const char *b
     return check_orientation(arg, &value->matrix, error);
 }
 
-pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const char *beside, pxf_value *value, pxf_error *error) {
+pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const pxf_file_access *files, pxf_value *value,
+                           pxf_error *error) {
     value->given = true;
     if (arg->kind == PXF_ARG_CHOICE)
         return parse_choice(arg, *word, value, error);
     if (takes_matrix(arg))
-        return parse_matrix(arg, word, beside, value, error);
+        return parse_matrix(arg, word, files, value, error);
     if (pxf_arg_takes_image(arg))
-        return load_file(arg, *word, beside, value, error);
+        return load_file(arg, *word, files, value, error);
     return parse_numbers(arg, *word, value, error);
 }
 

@@ -5,13 +5,20 @@
 #include "core/text.h"
 #include "ops/op.h"
 
+/* How the files are read that a text names. Either may be NULL. */
+typedef struct pxf_file_access {
+    const char *beside; /* the text's own file */
+    const pxf_file_options *options;
+} pxf_file_access;
+
 bool pxf_arg_takes_image(const pxf_arg *arg);
 
 /* These add to the values of an argument that repeats, and otherwise expect a `value` that is not given yet. Release it
  * whether or not they succeed. */
 
-/* A file is looked for beside the file `beside`, unless that is NULL. On failure `word` narrows to the culprit. */
-pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const char *beside, pxf_value *value, pxf_error *error);
+/* On failure `word` narrows to the culprit. */
+pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const pxf_file_access *files, pxf_value *value,
+                           pxf_error *error);
 pxf_status pxf_value_set(const pxf_arg *arg, const double *numbers, size_t rows, size_t columns, pxf_value *value,
                          pxf_error *error);
 pxf_status pxf_value_set_image(const pxf_arg *arg, const pxf_image *image, pxf_value *value, pxf_error *error);

@@ -7,16 +7,17 @@
 #include "ops/pipeline.h"
 #include "ops/text_file.h"
 
-typedef struct named_images {
+/* What comes with a text. */
+typedef struct surroundings {
+    pxf_file_access files;
     const char *const *names;
     const pxf_image *images;
     size_t count;
-} named_images;
+} surroundings;
 
 typedef struct parser {
     const char *start; /* what spans count from, or NULL where the text is not a pipeline's own */
-    const char *path;  /* of the text, or NULL */
-    named_images given;
+    surroundings given;
     const char *rest;
     pxf_token token;
     pxf_stage *stage; /* the innermost one whose arguments are being read, or NULL */
@@ -101,7 +102,7 @@ static pxf_status parse_operand(parser *text, const pxf_arg *arg, pxf_value *val
 }
 
 /* NULL unless the word stands for one of the caller's images. */
-static const pxf_image *find_image(const named_images *given, const pxf_arg *arg, pxf_word word) {
+static const pxf_image *find_image(const surroundings *given, const pxf_arg *arg, pxf_word word) {
     for (size_t i = 0; pxf_arg_takes_image(arg) && i < given->count; i++)
         if (strlen(given->names[i]) == word.length && memcmp(given->names[i], word.chars, word.length) == 0)
             return &given->images[i];
@@ -117,7 +118,7 @@ static pxf_status parse_value(parser *text, const pxf_arg *arg, pxf_word word, p
                            "an operand needs a space before it, and a file's name with parentheses needs quotes");
     const pxf_image *image = find_image(&text->given, arg, word);
     const pxf_status status = image ? pxf_value_set_image(arg, image, value, text->error)
-                                    : pxf_value_parse(arg, &word, text->path, value, text->error);
+                                    : pxf_value_parse(arg, &word, &text->given.files, value, text->error);
     return pxf_error_at(text->error, span_of(text, word), status);
 }
 
@@ -203,24 +204,22 @@ pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, pxf_value *va
     }
 }
 
-static pxf_status fill_pipeline(pxf_pipeline *pipeline, const char *text, const char *path, named_images given,
-                                pxf_error *error) {
+static pxf_status fill_pipeline(pxf_pipeline *pipeline, const char *text, surroundings given, pxf_error *error) {
+    const char *path = given.files.beside;
     pipeline->text = strdup(text);
     pipeline->path = path ? strdup(path) : NULL;
     if (!pipeline->text || (path && !pipeline->path))
         return pxf_fail_memory(error, "a pipeline");
-    parser reader = {
-        .start = pipeline->text, .path = pipeline->path, .given = given, .rest = pipeline->text, .error = error};
+    parser reader = {.start = pipeline->text, .given = given, .rest = pipeline->text, .error = error};
     const pxf_status status = parse_stages(&reader, pipeline);
     return pxf_pipeline_blame(pipeline, reader.stage, status, error);
 }
 
-static pxf_status create_pipeline(const char *text, const char *path, named_images given, pxf_pipeline **pipeline,
-                                  pxf_error *error) {
+static pxf_status create_pipeline(const char *text, surroundings given, pxf_pipeline **pipeline, pxf_error *error) {
     pxf_pipeline *created = calloc(1, sizeof *created);
     if (!created)
         return pxf_fail_memory(error, "a pipeline");
-    const pxf_status status = fill_pipeline(created, text, path, given, error);
+    const pxf_status status = fill_pipeline(created, text, given, error);
     if (status == PXF_OK)
         *pipeline = created;
     else
@@ -228,8 +227,8 @@ static pxf_status create_pipeline(const char *text, const char *path, named_imag
     return status;
 }
 
-pxf_status pxf_pipeline_parse_with_images(const char *text, const char *const *names, const pxf_image *images,
-                                          size_t count, pxf_pipeline **pipeline, pxf_error *error) {
+pxf_status pxf_pipeline_parse_with(const char *text, const pxf_file_options *options, const char *const *names,
+                                   const pxf_image *images, size_t count, pxf_pipeline **pipeline, pxf_error *error) {
     if (pipeline)
         *pipeline = NULL;
     bool complete = text && pipeline;
@@ -239,21 +238,22 @@ pxf_status pxf_pipeline_parse_with_images(const char *text, const char *const *n
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_pipeline_parse was given NULL");
     if (strlen(text) > PXF_MAX_TEXT_BYTES)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "the pipeline is larger than the limit of %d MiB", PXF_MAX_TEXT_MIB);
-    return create_pipeline(text, NULL, (named_images){names, images, count}, pipeline, error);
+    return create_pipeline(text, (surroundings){{NULL, options}, names, images, count}, pipeline, error);
 }
 
 pxf_status pxf_pipeline_parse(const char *text, pxf_pipeline **pipeline, pxf_error *error) {
-    return pxf_pipeline_parse_with_images(text, NULL, NULL, 0, pipeline, error);
+    return pxf_pipeline_parse_with(text, NULL, NULL, NULL, 0, pipeline, error);
 }
 
-pxf_status pxf_pipeline_load(const char *path, pxf_pipeline **pipeline, pxf_error *error) {
+pxf_status pxf_pipeline_load(const char *path, const pxf_file_options *options, pxf_pipeline **pipeline,
+                             pxf_error *error) {
     if (pipeline)
         *pipeline = NULL;
     if (!path || !pipeline)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_pipeline_load was given NULL");
     char *text;
     PXF_TRY(pxf_text_file_read(path, &text, error));
-    const pxf_status status = create_pipeline(text, path, (named_images){0}, pipeline, error);
+    const pxf_status status = create_pipeline(text, (surroundings){.files = {path, options}}, pipeline, error);
     free(text);
     return status;
 }

@@ -1,15 +1,19 @@
 #include "ops/picture.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <pixfuse/file.h>
-
 #include "core/error.h"
 #include "core/image.h"
 #include "core/memory.h"
+#include "io/reader.h"
+
+enum {
+    MEBIBYTE = 1 << 20
+};
 
 static pxf_status allocate(const pxf_shape *shape, pxf_picture *picture, pxf_error *error) {
     const int32_t colours = shape->channels - shape->has_alpha;
@@ -72,8 +76,22 @@ pxf_status pxf_picture_copy(const pxf_image *image, pxf_picture *picture, pxf_er
     return take_rows(image, 0, picture, error);
 }
 
+/* `bytes` are what is kept of the file. */
+static pxf_status check_memory(const pxf_reader *reader, bool by_rows, size_t bytes, pxf_error *error) {
+    const int64_t limit = (int64_t)reader->options.memory;
+    const int64_t needed =
+        limit ? pxf_resident_bytes() + (int64_t)(bytes + pxf_reader_memory(reader, by_rows, NULL)) : 0;
+    if (needed <= limit)
+        return PXF_OK;
+    return pxf_fail(error, PXF_ERROR_MEMORY,
+                    "%s: it needs more than %" PRId64 "M of memory, but the limit is %" PRId64
+                    "M: a pipeline holds its images whole",
+                    reader->name, needed / MEBIBYTE, limit / MEBIBYTE);
+}
+
 static pxf_status read_rows(pxf_reader *reader, pxf_picture *picture, pxf_error *error) {
     pxf_shape shape = pxf_reader_get_info(reader)->shape;
+    PXF_TRY(check_memory(reader, true, (size_t)(shape.width * shape.height) * sizeof(float), error));
     PXF_TRY(allocate(&shape, picture, error));
     shape.height = 1;
     void *samples;
@@ -90,13 +108,16 @@ static pxf_status read_rows(pxf_reader *reader, pxf_picture *picture, pxf_error 
 }
 
 /* Standard input is for the images that go through the pipeline. */
-static pxf_status open_file(const char *path, pxf_reader **reader, pxf_error *error) {
-    return pxf_reader_open(strcmp(path, "-") == 0 ? "./-" : path, NULL, reader, error);
+static pxf_status open_file(const char *path, const pxf_file_options *options, pxf_reader **reader, pxf_error *error) {
+    return pxf_reader_open(strcmp(path, "-") == 0 ? "./-" : path, options, reader, error);
 }
 
-pxf_status pxf_picture_load(const char *path, pxf_picture *picture, pxf_error *error) {
+pxf_status pxf_picture_load(const char *path, const pxf_file_options *options, pxf_picture *picture, pxf_error *error) {
+    /* White must be 1, however it is stored. */
+    pxf_file_options scaled = pxf_file_options_or_defaults(options);
+    scaled.raw = false;
     pxf_reader *reader;
-    PXF_TRY(open_file(path, &reader, error));
+    PXF_TRY(open_file(path, &scaled, &reader, error));
     const pxf_status status = read_rows(reader, picture, error);
     pxf_reader_close(reader);
     return status;
@@ -109,12 +130,17 @@ static pxf_status allocate_image(const pxf_shape *shape, pxf_image *image, pxf_e
     return PXF_OK;
 }
 
-pxf_status pxf_image_load(const char *path, pxf_image *copy, pxf_error *error) {
+static pxf_status read_image(pxf_reader *reader, pxf_image *copy, pxf_error *error) {
+    const pxf_shape *shape = &pxf_reader_get_info(reader)->shape;
+    PXF_TRY(check_memory(reader, false, pxf_shape_bytes(shape), error));
+    PXF_TRY(allocate_image(shape, copy, error));
+    return pxf_reader_read(reader, copy, error);
+}
+
+pxf_status pxf_image_load(const char *path, const pxf_file_options *options, pxf_image *copy, pxf_error *error) {
     pxf_reader *reader;
-    PXF_TRY(open_file(path, &reader, error));
-    pxf_status status = allocate_image(&pxf_reader_get_info(reader)->shape, copy, error);
-    if (status == PXF_OK)
-        status = pxf_reader_read(reader, copy, error);
+    PXF_TRY(open_file(path, options, &reader, error));
+    const pxf_status status = read_image(reader, copy, error);
     pxf_reader_close(reader);
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef PXF_OPS_PICTURE_H
 #define PXF_OPS_PICTURE_H
 
-#include <pixfuse/image.h>
+#include <pixfuse/pipeline.h>
 
 typedef struct pxf_picture {
     float *gray; /* row by row: flattened on white, with white as 1, and finite */
@@ -10,11 +10,11 @@ typedef struct pxf_picture {
 } pxf_picture;
 
 /* The caller frees `gray`, whether or not these succeed. */
-pxf_status pxf_picture_load(const char *path, pxf_picture *picture, pxf_error *error);
+pxf_status pxf_picture_load(const char *path, const pxf_file_options *options, pxf_picture *picture, pxf_error *error);
 pxf_status pxf_picture_copy(const pxf_image *image, pxf_picture *picture, pxf_error *error);
 
 /* The same, but gapless copies that keep their type and channels. The caller frees `data`, likewise. */
-pxf_status pxf_image_load(const char *path, pxf_image *copy, pxf_error *error);
+pxf_status pxf_image_load(const char *path, const pxf_file_options *options, pxf_image *copy, pxf_error *error);
 pxf_status pxf_image_duplicate(const pxf_image *image, pxf_image *copy, pxf_error *error);
 
 #endif

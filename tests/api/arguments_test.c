@@ -39,7 +39,7 @@ static void pipeline_calls_refuse_null(void **state) {
     const pxf_op_info *op;
     ASSERT_REFUSED(pxf_pipeline_parse(NULL, &pipeline, &error), "NULL");
     ASSERT_REFUSED(pxf_pipeline_parse("invert", NULL, &error), "NULL");
-    ASSERT_REFUSED(pxf_pipeline_load(NULL, &pipeline, &error), "NULL");
+    ASSERT_REFUSED(pxf_pipeline_load(NULL, NULL, &pipeline, &error), "NULL");
     ASSERT_REFUSED(pxf_pipeline_add(NULL, "invert", &error), "NULL");
     ASSERT_REFUSED(pxf_pipeline_add(j->pipeline, NULL, &error), "NULL");
     ASSERT_REFUSED(pxf_pipeline_set_number(NULL, "divide", 1, &error), "NULL");
@@ -92,7 +92,7 @@ static void the_error_is_optional_and_so_is_what_gets_destroyed(void **state) {
     pxf_device *device;
     assert_int_equal(pxf_run(j->workspace, NULL, NULL, NULL, NULL), PXF_ERROR_ARGUMENT);
     assert_int_equal(pxf_pipeline_parse("gama 2", &pipeline, NULL), PXF_ERROR_PIPELINE);
-    assert_int_equal(pxf_pipeline_load("no/such/file", &pipeline, NULL), PXF_ERROR_FILE);
+    assert_int_equal(pxf_pipeline_load("no/such/file", NULL, &pipeline, NULL), PXF_ERROR_FILE);
     assert_int_equal(pxf_device_open("cuda:4096", 0, &device, NULL), PXF_ERROR_DEVICE);
     pxf_workspace_destroy(NULL);
     pxf_plan_destroy(NULL);

@@ -20,10 +20,10 @@ static void named_images_stand_for_files(void **state) {
     pxf_device *device;
     pxf_plan *plan;
     pxf_workspace *workspace;
-    assert_int_equal(pxf_pipeline_parse_with_images("max (load abc)", names, images, 2, &pipeline, NULL),
+    assert_int_equal(pxf_pipeline_parse_with("max (load abc)", NULL, names, images, 2, &pipeline, NULL),
                      PXF_ERROR_FILE);
-    assert_int_equal(pxf_pipeline_parse_with_images("", NULL, images, 2, &pipeline, NULL), PXF_ERROR_ARGUMENT);
-    ASSERT_OK(pxf_pipeline_parse_with_images("max (load a) | add (load ab)", names, images, 2, &pipeline, &error));
+    assert_int_equal(pxf_pipeline_parse_with("", NULL, NULL, images, 2, &pipeline, NULL), PXF_ERROR_ARGUMENT);
+    ASSERT_OK(pxf_pipeline_parse_with("max (load a) | add (load ab)", NULL, names, images, 2, &pipeline, &error));
     first[0] = 0;
     ASSERT_OK(pxf_device_open("cpu", 1, &device, &error));
     ASSERT_OK(pxf_plan_create(device, pipeline, &from.shape, &plan, &error));

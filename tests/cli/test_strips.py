@@ -134,9 +134,22 @@ def test_a_batch_that_loads_an_image_takes_turns(scene):
     Path("all").mkdir()
     for name in "abc":
         shutil.copy("scene.pgm", f"all/{name}.pgm")
-    succeed("run", pipeline, "all", "-o", "out", "--memory", f"{least_memory(pipeline) + 4}M")
+    unread = fail(1, "scene.pgm: it needs more than", "run", pipeline, "all", "-o", "out", "--memory", "1M")
+    limit = int(re.search(r"more than (\d+)M", unread.stderr)[1]) + 4
+    refused = fail(1, "it needs", "run", pipeline, "scene.pgm", "-o", "out.pgm", "--memory", f"{limit}M")
+    succeed("run", pipeline, "all", "-o", "out", "--memory", f"{needed(refused) + 4}M")
     for name in "abc":
         assert_pixels(f"out/{name}.pgm", np.minimum(scene[::-1, ::-1], scene))
+
+
+@pytest.mark.parametrize("pipeline", ["add (load huge.pgm)", "fftmask huge.pgm"])
+def test_a_pipelines_image_is_held_to_the_limit_before_it_is_read(pipeline):
+    with Path("huge.pgm").open("wb") as sparse:
+        sparse.write(b"P5 20000 20000 255 ")
+        sparse.truncate(sparse.tell() + 20000 * 20000)
+    done = call("run", pipeline, "gray.png", "-o", "out.png", "--memory", "200M")
+    Path("huge.pgm").unlink()
+    assert done.returncode == 1 and re.search("huge.pgm: it needs more than .* the limit is 200M", done.stderr)
 
 
 @pytest.mark.parametrize("size", ["64M", "0.5g", "100000000", "90MiB", "1TB", "99000K"])

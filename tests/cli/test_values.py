@@ -44,6 +44,22 @@ def test_load_keeps_the_type_and_is_found_beside_the_pipeline():
     assert_pixels("out.png", flat + RGB[..., 1])
 
 
+@pytest.mark.parametrize("pipeline", ["add (load dark.pgm)", "@steps.txt"])
+def test_load_reads_as_the_input_is_read(pipeline):
+    Path("dark.pgm").write_bytes(b"P2 4 1 11 0 3 7 11 ")
+    Path("steps.txt").write_text("add (load dark.pgm)", encoding="utf-8")
+    succeed("run", pipeline, "dark.pgm", "-o", "out.png", "--raw")
+    assert_pixels("out.png", np.array([[0, 6, 14, 22]], np.uint8))
+    fail(1, "load: dark.pgm: it has 4x1 pixels", "run", pipeline, "gray.png", "-o", "out.png", "--max-pixels", "3")
+
+
+def test_a_mask_is_white_at_its_maxval_also_with_raw():
+    Path("mask.pgm").write_bytes(b"P2 4 1 11 11 11 11 11 ")
+    Path("in.pgm").write_bytes(b"P2 4 1 11 0 3 7 11 ")
+    succeed("run", "fftmask mask.pgm", "in.pgm", "-o", "out.png", "--raw")
+    assert_pixels("out.png", np.array([[0, 3, 7, 11]], np.uint8))
+
+
 def test_a_file_that_cannot_be_loaded_is_named():
     Image.fromarray(RGB).save("in.png")
     Path("cut.png").write_bytes(Path("in.png").read_bytes()[:999])

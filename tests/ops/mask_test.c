@@ -81,12 +81,12 @@ static void a_file_is_read_at_once_from_beside_the_pipeline(void **state) {
     text_append(&source, "fftmask \"%s\"\n", mask.name);
     scratch_write(&steps, source.chars, strlen(source.chars));
     pxf_pipeline *pipeline;
-    ASSERT_OK(pxf_pipeline_load(steps.path, &pipeline, &error));
+    ASSERT_OK(pxf_pipeline_load(steps.path, NULL, &pipeline, &error));
     unlink(mask.path);
     assert_mask(pipeline, 3, 1, (double[]){1, 0.1});
 
     pxf_error error = {0};
-    assert_int_equal(pxf_pipeline_load(steps.path, &pipeline, &error), PXF_ERROR_FILE);
+    assert_int_equal(pxf_pipeline_load(steps.path, NULL, &pipeline, &error), PXF_ERROR_FILE);
     assert_says(&error, PXF_ERROR_FILE, mask.path);
     unlink(steps.path);
     free(source.chars);

@@ -97,7 +97,7 @@ static void a_pipeline_file_finds_matrices_beside_it(void **state) {
     text_append(&source, "\xEF\xBB\xBF# soften\r\ngray\r\nconvolve row=@'%s'\r\n", weights.name);
     scratch_write(&file, source.chars, strlen(source.chars));
     pxf_pipeline *pipeline;
-    ASSERT_OK(pxf_pipeline_load(file.path, &pipeline, &error));
+    ASSERT_OK(pxf_pipeline_load(file.path, NULL, &pipeline, &error));
 
     const pxf_shape bands = shape_of(PXF_U8, 5, NO_ALPHA);
     pxf_schedule *schedule;
@@ -108,11 +108,11 @@ static void a_pipeline_file_finds_matrices_beside_it(void **state) {
     assert_stages(pipeline, "gray.convolve row=[1; 2].");
 
     unlink(weights.path);
-    pxf_pipeline_load(file.path, &pipeline, &failure);
+    pxf_pipeline_load(file.path, NULL, &pipeline, &failure);
     assert_says(&failure, PXF_ERROR_FILE, ", line 3: convolve: ");
     assert_says(&failure, PXF_ERROR_FILE, weights.path);
     unlink(file.path);
-    pxf_pipeline_load(file.path, &pipeline, &failure);
+    pxf_pipeline_load(file.path, NULL, &pipeline, &failure);
     assert_says(&failure, PXF_ERROR_FILE, file.path);
     free(source.chars);
 }

@@ -52,7 +52,7 @@ static void running_out_of_memory_is_an_error(void **state) {
         pxf_schedule *schedule = NULL;
         pxf_error error = {0};
         allocations_left = failures;
-        if (pxf_pipeline_load(file.path, &pipeline, &error) == PXF_OK)
+        if (pxf_pipeline_load(file.path, NULL, &pipeline, &error) == PXF_OK)
             pxf_schedule_create(pipeline, &shape, true, &schedule, &error);
         failed = allocations_left < 0;
         allocations_left = -1;
