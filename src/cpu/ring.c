@@ -22,8 +22,14 @@ pxf_ring pxf_plan_ring(const pxf_window *window) {
 void pxf_reserve_ring(pxf_ring *ring, pxf_window_pass *owner, int64_t row_bytes) {
     /* An odd number of cache lines spreads the ring's rows over the cache's sets. */
     ring->half_bytes = pxf_round_up(row_bytes + PXF_FILTER_SLACK, PXF_WIDEST_VECTOR) | PXF_WIDEST_VECTOR;
-    ring->entries_offset = pxf_reserve_scratch(owner, ring->slots * 2 * ring->half_bytes);
+    ring->entry_bytes = 2 * ring->half_bytes;
+    ring->entries_offset = pxf_reserve_scratch(owner, ring->slots * ring->entry_bytes);
     ring->list_offset = pxf_reserve_scratch(owner, 2 * ring->window * (int64_t)sizeof(char *));
+}
+
+int64_t pxf_weave_ring(pxf_ring *ring) {
+    ring->entry_bytes = 2 * PXF_CACHE_LINE;
+    return ring->slots * ring->entry_bytes;
 }
 
 void pxf_sweep_ring(const pxf_ring *ring, const pxf_tile *tile, pxf_ring_steps steps) {
@@ -34,7 +40,7 @@ void pxf_sweep_ring(const pxf_ring *ring, const pxf_tile *tile, pxf_ring_steps s
     for (int64_t entry = first; entry < end; entry++) {
         const bool is_distinct = entry >= ring->first_distinct && entry <= ring->last_distinct;
         if (is_distinct || entry - first < ring->period) {
-            list[place] = tile->scratch + ring->entries_offset + slot * 2 * ring->half_bytes;
+            list[place] = tile->scratch + ring->entries_offset + slot * ring->entry_bytes;
             slot = slot + 1 < ring->slots ? slot + 1 : 0;
             steps.enter(tile, 2 * entry - tile->owner->pass->window.anchor_y, list[place]);
         } else {

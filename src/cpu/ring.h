@@ -14,12 +14,15 @@ typedef struct pxf_ring {
     int64_t period;                        /* an entry may equal the one this many before it... */
     int64_t first_distinct, last_distinct; /* ...and does unless it is within these */
     int64_t half_bytes;                    /* an entry has two halves */
+    int64_t entry_bytes;                   /* from one slot to the next */
     int64_t entries_offset, list_offset;   /* in a thread's scratch memory */
 } pxf_ring;
 
 pxf_ring pxf_plan_ring(const pxf_window *window);
 /* Each half gets `row_bytes`, and PXF_FILTER_SLACK after them. */
 void pxf_reserve_ring(pxf_ring *ring, pxf_window_pass *owner, int64_t row_bytes);
+/* Lays the reserved ring out as a cache line of each half in turn, and says how far apart those of one half are. */
+int64_t pxf_weave_ring(pxf_ring *ring);
 
 /* Each takes rows y and y + 1: of the input, or of the result. */
 typedef struct pxf_ring_steps {

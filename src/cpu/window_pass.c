@@ -116,10 +116,13 @@ const char *pxf_tile_line(const pxf_tile *tile, int64_t y, char *buffer) {
     return pxf_tile_pixels(tile, y, 0, line_pixels(tile), buffer);
 }
 
+const char *pxf_tile_copy_pixels(const pxf_tile *tile, int64_t y, int64_t first, int64_t count, char *buffer) {
+    const char *pixels = pxf_tile_pixels(tile, y, first, count, buffer);
+    return pixels == buffer ? buffer : memcpy(buffer, pixels, (size_t)(count * tile->owner->loader.pixel_bytes));
+}
+
 void pxf_tile_copy_line(const pxf_tile *tile, int64_t y, char *buffer) {
-    const char *line = pxf_tile_line(tile, y, buffer);
-    if (line != buffer)
-        memcpy(buffer, line, (size_t)(line_pixels(tile) * tile->owner->loader.pixel_bytes));
+    pxf_tile_copy_pixels(tile, y, 0, line_pixels(tile), buffer);
 }
 
 pxf_cuts pxf_cut_line(const pxf_tile *tile, int64_t pixels) {
@@ -130,6 +133,15 @@ pxf_cuts pxf_cut_line(const pxf_tile *tile, int64_t pixels) {
     const int64_t tail = after > 0 ? pxf_round_up(2 * after + 1, END_GRAIN) : 0;
     const bool pays = loader->is_copy && (pixels - head - tail) * loader->pixel_bytes >= LEAST_MIDDLE_BYTES;
     return (pxf_cuts){{0, pays ? head : 0, pays ? pixels - tail : pixels, pixels}};
+}
+
+pxf_cuts pxf_cut_results(const pxf_tile *tile, int64_t results, int64_t reach) {
+    const pxf_loader *loader = &tile->owner->loader;
+    const int64_t before = loader->left - tile->x;
+    const int64_t head = pxf_round_up(pxf_max(before, 0), STRIP_GRAIN);
+    const int64_t end = pxf_min(results - 1, loader->shape.width + before - reach) / STRIP_GRAIN * STRIP_GRAIN;
+    const bool pays = loader->is_copy && (end - head) * loader->pixel_bytes >= LEAST_MIDDLE_BYTES;
+    return (pxf_cuts){{0, pays ? head : 0, pays ? end : 0, results}};
 }
 
 void *pxf_tile_results(const pxf_tile *tile, int64_t y, void *spare) {

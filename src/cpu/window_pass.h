@@ -58,7 +58,8 @@ pxf_tile pxf_tile_of_task(const pxf_window_pass *self, const pxf_image images[],
 const char *pxf_tile_line(const pxf_tile *tile, int64_t y, char *buffer);
 /* A piece of it, with at least one column inside the image. */
 const char *pxf_tile_pixels(const pxf_tile *tile, int64_t y, int64_t first, int64_t count, char *buffer);
-/* The whole, always in `buffer`. */
+/* A piece and the whole, always in `buffer`. */
+const char *pxf_tile_copy_pixels(const pxf_tile *tile, int64_t y, int64_t first, int64_t count, char *buffer);
 void pxf_tile_copy_line(const pxf_tile *tile, int64_t y, char *buffer);
 
 /* A line may be loaded in pieces. Its middle then needs no border, and is read where it lies in the image. */
@@ -67,6 +68,9 @@ typedef struct pxf_cuts {
 } pxf_cuts;
 
 pxf_cuts pxf_cut_line(const pxf_tile *tile, int64_t pixels);
+/* Cuts a row of results instead, each piece of which needs `reach` more pixels of the line. All but the last are whole
+ * multiples of the widest vector. */
+pxf_cuts pxf_cut_results(const pxf_tile *tile, int64_t results, int64_t reach);
 
 /* Where to put row y's results: in the target if the tile is direct and has that row, else in `spare`. Write exactly
  * `width` packed pixels there, with canonical NaNs. */

@@ -146,6 +146,14 @@ static void layout_kernels_match(void **state) {
                 check_layout(&random, type, channels, count);
 }
 
+static void lay_out_ring(pxf_filter *filter, int64_t width) {
+    const pxf_separable *separable = &filter->separable;
+    const int64_t bytes = width * separable->window.shape.channels * (2 << separable->arithmetic);
+    filter->half_bytes = pxf_round_up(bytes + PXF_FILTER_SLACK, PXF_CACHE_LINE);
+    if (separable->arithmetic == PXF_ARITHMETIC_FIXED)
+        filter->weave_bytes = (int64_t)pxf_pair_count(&separable->column) * 2 * PXF_CACHE_LINE;
+}
+
 /* Filters `rows` of `line` pixels into two of `width`. Each kernel is of the set that its bit of `choice` picks. */
 static fenced run_filter(const pxf_filter *filter, const fenced *rows, int64_t line, int64_t width, int choice) {
     const pxf_separable *separable = &filter->separable;
@@ -159,11 +167,15 @@ static fenced run_filter(const pxf_filter *filter, const fenced *rows, int64_t l
         lines[row] = fenced_create(line * channels * (2 << arithmetic) + PXF_FILTER_SLACK, true);
     char **window = allocate((size_t)entries * sizeof *window);
     for (int64_t e = 0; e < entries; e++) {
-        window[e] = ring.data + e * 2 * filter->half_bytes;
-        for (int row = 0; row < 2; row++)
-            sets[choice & 1].filter[arithmetic].widen(filter, lines[row].data,
-                                                      rows->data + (2 * e + row) * line * pixel_bytes, line * channels);
-        sets[choice >> 1 & 1].filter[arithmetic].rows(filter, window[e], (void *[]){lines[0].data, lines[1].data},
+        window[e] = ring.data + e * 2 * (filter->weave_bytes ? PXF_CACHE_LINE : filter->half_bytes);
+        for (int row = 0; row < 2; row++) {
+            const char *samples = rows->data + (2 * e + row) * line * pixel_bytes;
+            if (filter->takes_bytes)
+                memcpy(lines[row].data, samples, (size_t)line);
+            else
+                sets[choice & 1].filter[arithmetic].widen(filter, lines[row].data, samples, line * channels);
+        }
+        sets[choice >> 1 & 1].filter[arithmetic].rows(filter, window[e], (const void *[]){lines[0].data, lines[1].data},
                                                       even * channels, &nothing);
     }
     fenced results = fenced_create(2 * width * pixel_bytes, true), pairs = fenced_create(2 * even * pixel_bytes, true);
@@ -193,7 +205,7 @@ static void filter_kernels_match(void **state) {
         pxf_filter filter;
         ASSERT_OK(pxf_filter_init(&filter, &separable, &error));
         const int64_t even = pxf_round_up(shape.width, 2), line = even + row_taps / 2 * 2;
-        filter.half_bytes = even * channels * (2 << separable.arithmetic) + PXF_FILTER_SLACK;
+        lay_out_ring(&filter, even);
 
         const int64_t samples = 2 * line * channels * pxf_pair_count(&separable.column);
         fenced rows = fenced_create(samples * pxf_sample_bytes(type), trial % 2);
@@ -220,7 +232,7 @@ static void extreme_weights_do_not_overflow(void **state) {
                                      .column_shift = 24};
     pxf_filter filter;
     ASSERT_OK(pxf_filter_init(&filter, &separable, &error));
-    filter.half_bytes = 2 * 64 + PXF_FILTER_SLACK;
+    lay_out_ring(&filter, 64);
     fenced rows = fenced_create(72 * 10, true);
     memset(rows.data, 255, rows.bytes);
     fenced results = run_filter(&filter, &rows, 72, 64, 15);

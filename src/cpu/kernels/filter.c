@@ -70,6 +70,8 @@ pxf_status pxf_filter_init(pxf_filter *filter, const pxf_separable *separable, p
     if (separable->arithmetic != PXF_ARITHMETIC_FIXED)
         return PXF_OK;
     make_shuffles(filter);
+    filter->takes_bytes =
+        separable->window.shape.channels == 1 && pxf_pair_count(&separable->row) <= PXF_MOST_BYTE_PAIRS;
     const int32_t half = 1 << separable->row_shift >> 1;
     /* Rounding down takes no negative middle further from 0 than it leaves the positive one. */
     const int64_t largest_middle = largest_sum(&separable->row, half, UINT8_MAX) >> separable->row_shift;

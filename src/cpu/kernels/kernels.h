@@ -15,7 +15,9 @@ enum {
     /* From this size on, an image would push itself and its source out of the caches before it is read again. */
     PXF_LARGE_IMAGE_BYTES = 12 << 20,
     /* Lines and ring entries are followed by this many bytes, which filter kernels may read and overwrite. */
-    PXF_FILTER_SLACK = 4 * PXF_WIDEST_VECTOR
+    PXF_FILTER_SLACK = 4 * PXF_WIDEST_VECTOR,
+    /* Beyond this, widening bytes for each tap costs more than writing a line. */
+    PXF_MOST_BYTE_PAIRS = 7
 };
 
 /* Sample i of an f32 operand is values[i & mask]. A constant has the mask 0 and fills the widest vector; any other
@@ -46,7 +48,9 @@ typedef void (*pxf_merge_kernel)(void *pixels, const void *const planes[], int32
  * products. A line is in paired order: each sample of an even pixel is followed by that of the next pixel. In an
  * entry, each middle of the upper row is followed by the one below it; even pixels are in the first half and odd ones
  * in the second. One load thus serves two taps of two results in either direction, and nothing is shuffled between
- * taps. Results come out in paired order, which for one channel is the natural one. */
+ * taps. Results come out in paired order, which for one channel is the natural one. The halves of all the ring's
+ * entries are woven together, a cache line of each in turn, so that `columns` reads memory from one end to the other.
+ */
 typedef struct pxf_tap_pair {
     int16_t even[2]; /* taps 2k and 2k + 1, or 0 beyond the ends: what pair k weighs in the first of two results */
     int16_t odd[2];  /* taps 2k - 1 and 2k: what it weighs in the second */
@@ -63,8 +67,12 @@ typedef struct pxf_fixed_taps {
 
 typedef struct pxf_filter {
     pxf_separable separable;
-    int64_t half_bytes; /* from one half of an entry to the other */
+    int64_t half_bytes; /* FLOAT and DOUBLE: from one half of an entry to the other */
     /* The rest is for FIXED. */
+    int64_t weave_bytes; /* from one cache line of a half to its next */
+    /* With one channel and few taps, `widen` is left out and lines are the samples themselves. Nothing after them is
+     * read if `count` is a multiple of the widest vector. */
+    bool takes_bytes;
     pxf_fixed_taps row, column;
     /* Byte shuffles for as many whole pairs of pixels as fit 16 bytes: to paired 16-bit order, and from paired order.
      */
@@ -73,6 +81,11 @@ typedef struct pxf_filter {
 
 static inline int32_t pxf_pair_count(const pxf_taps *taps) {
     return taps->count / 2 + 1;
+}
+
+/* Where the byte `at` of a half lies, from the half's start. */
+static inline int64_t pxf_woven(int64_t weave_bytes, uint64_t at) {
+    return (int64_t)(at / PXF_CACHE_LINE) * weave_bytes + (int64_t)(at % PXF_CACHE_LINE);
 }
 
 /* A row of the window, from 0, where each half of an entry is one. */
@@ -91,7 +104,7 @@ typedef struct pxf_upcoming {
  * natural order. Exactly `count` samples are read by `widen`, and written by `columns` and `unpair`. */
 typedef struct pxf_filter_kernels {
     void (*widen)(const pxf_filter *filter, void *line, const void *samples, int64_t count);
-    void (*rows)(const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,
+    void (*rows)(const pxf_filter *filter, char *entry, const void *const lines[2], int64_t count,
                  const pxf_upcoming *upcoming);
     void (*columns)(const pxf_filter *filter, void *const results[2], char *const window[], int64_t count,
                     const pxf_upcoming *upcoming);
@@ -134,7 +147,7 @@ void pxf_install_plain_layout(pxf_kernels *kernels);
 void pxf_install_plain_fixed(pxf_kernels *kernels);
 void pxf_install_plain_real(pxf_kernels *kernels);
 
-/* The filter refers to the weights of `separable`. `half_bytes` is left to the caller. */
+/* The filter refers to the weights of `separable`. `half_bytes` and `weave_bytes` are left to the caller. */
 pxf_status pxf_filter_init(pxf_filter *filter, const pxf_separable *separable, pxf_error *error);
 void pxf_filter_free(pxf_filter *filter);
 

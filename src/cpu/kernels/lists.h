@@ -64,7 +64,7 @@
     static void widen_##name(const pxf_filter *filter, void *line, const void *samples, int64_t count) {              \
         widen(wide, filter, line, samples, count);                                                                    \
     }                                                                                                                 \
-    static void rows_##name(const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,               \
+    static void rows_##name(const pxf_filter *filter, char *entry, const void *const lines[2], int64_t count,         \
                             const pxf_upcoming *upcoming) {                                                           \
         rows(wide, filter, entry, lines, count, upcoming);                                                            \
     }                                                                                                                 \

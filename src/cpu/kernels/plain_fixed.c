@@ -3,7 +3,7 @@
 #include "cpu/kernels/samples.h"
 
 enum {
-    BLOCK = 64
+    BLOCK = PXF_CACHE_LINE / 4 /* the pairs that lie together in an entry */
 };
 
 static void widen(const pxf_filter *filter, void *line, const void *samples, int64_t count) {
@@ -47,29 +47,37 @@ static void accumulate(sums *restrict block, const int16_t *restrict pairs, pxf_
     }
 }
 
-static void filter_line(const pxf_filter *filter, int16_t *middles, const int16_t *line, int64_t pairs) {
+/* `pairs` pairs of results, from pair `first` on. */
+static void filter_line(const pxf_filter *filter, char *middles, const void *line, int64_t first, int64_t pairs) {
+    const int16_t *values = (const int16_t *)line + 2 * first;
+    int16_t widened[2 * (BLOCK + PXF_MOST_BYTE_PAIRS)];
+    if (filter->takes_bytes) {
+        widen(filter, widened, (const uint8_t *)line + 2 * first, 2 * (pairs + filter->row.pair_count - 1));
+        values = widened;
+    }
     sums block;
     start(&block, filter->row.bias);
     for (int64_t k = 0; k < filter->row.pair_count; k++)
-        accumulate(&block, line + 2 * k * filter->separable.window.shape.channels, filter->row.pairs[k], pairs);
-    for (int half = 0; half < 2; half++)
+        accumulate(&block, values + 2 * k * filter->separable.window.shape.channels, filter->row.pairs[k], pairs);
+    for (int half = 0; half < 2; half++) {
+        int16_t *to = (int16_t *)(middles + half * PXF_CACHE_LINE + pxf_woven(filter->weave_bytes, 4 * first));
         for (int64_t i = 0; i < pairs; i++)
-            middles[half * filter->half_bytes / 2 + 2 * i] = (int16_t)(block.of[half][i] >> filter->row.shift);
+            to[2 * i] = (int16_t)(block.of[half][i] >> filter->row.shift);
+    }
 }
 
-static void rows(const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,
+static void rows(const pxf_filter *filter, char *entry, const void *const lines[2], int64_t count,
                  const pxf_upcoming *upcoming) {
     (void)upcoming;
     for (int64_t first = 0; first < count / 2; first += BLOCK)
         for (int row = 0; row < 2; row++)
-            filter_line(filter, (int16_t *)entry + 2 * first + row, (const int16_t *)lines[row] + 2 * first,
-                        pxf_min(BLOCK, count / 2 - first));
+            filter_line(filter, entry + row * sizeof(int16_t), lines[row], first, pxf_min(BLOCK, count / 2 - first));
 }
 
 /* `count` results of each row, at every other place from `first`. */
 static void filter_half(const pxf_filter *filter, void *const results[2], char *const window[], int64_t first,
                         int64_t count) {
-    const int64_t offset = first % 2 * filter->half_bytes + first / 2 * 4;
+    const int64_t offset = first % 2 * PXF_CACHE_LINE + pxf_woven(filter->weave_bytes, first / 2 * 4);
     const int32_t shift = filter->column.shift;
     sums block;
     start(&block, filter->column.bias);

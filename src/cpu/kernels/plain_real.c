@@ -11,7 +11,7 @@ PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const voi
     pxf_widen_samples(wide, filter->separable.window.shape.type, line, samples, count);
 }
 
-PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, void *const lines[2], int64_t count,
+PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, const void *const lines[2], int64_t count,
                      const pxf_upcoming *upcoming) {
     (void)upcoming;
     const pxf_separable *separable = &filter->separable;

@@ -10,6 +10,7 @@
  * multiply two neighbours by two weights and add the products. One load then serves two taps of two rows of results. */
 typedef struct pxf_matrix_step {
     int32_t entry, offset; /* where its samples are: in which of the window's entries, and how many bytes in */
+    int32_t run;           /* the steps of that entry from this one on */
     int32_t weights[2];    /* for each row of results, two of 16 bits, or two of 8 bits twice */
 } pxf_matrix_step;
 

@@ -64,13 +64,16 @@ static pxf_status list_steps(const pxf_matrix *matrix, const reduced *weights, p
         return pxf_fail_memory(error, "a matrix's weights");
     for (int32_t entry = 0; entry < entries; entry++)
         for (int32_t x = 0; x < window->width; x++) {
-            pxf_matrix_step step = {entry, x * pixel_bytes, {0}};
+            pxf_matrix_step step = {entry, x * pixel_bytes, 1, {0}};
             for (int row = 0; row < 2; row++)
                 step.weights[row] = pair_weights(matrix->in_bytes, weight_at(weights, x, 2 * entry - row),
                                                  weight_at(weights, x, 2 * entry - row + 1));
             if (step.weights[0] || step.weights[1])
                 sum->steps[sum->step_count++] = step;
         }
+    for (int64_t k = sum->step_count - 2; k >= 0; k--)
+        if (sum->steps[k].entry == sum->steps[k + 1].entry)
+            sum->steps[k].run += sum->steps[k + 1].run;
     return PXF_OK;
 }
 

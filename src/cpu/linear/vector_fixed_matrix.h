@@ -35,9 +35,8 @@ typedef struct ready_step {
     i32v weights[2];
 } ready_step;
 
-PXF_INLINE ready_step make_ready(const pxf_matrix_step *step, char *const window[]) {
-    return (ready_step){window[step->entry] + step->offset,
-                        {load_splat(&step->weights[0]), load_splat(&step->weights[1])}};
+PXF_INLINE ready_step make_ready(const pxf_matrix_step *step, const char *entry) {
+    return (ready_step){entry + step->offset, {load_splat(&step->weights[0]), load_splat(&step->weights[1])}};
 }
 
 PXF_INLINE void take_step(bool in_bytes, ready_step step, int64_t at, i32v values[2][SUMS]) {
@@ -58,8 +57,11 @@ PXF_INLINE void sum_fixed(bool in_bytes, const pxf_fixed_sum *sum, const ready_s
     UNROLL
     for (int k = 0; k < ready_count; k++)
         take_step(in_bytes, ready[k], at, values);
-    for (int64_t k = 0; !ready_count && k < sum->step_count; k++)
-        take_step(in_bytes, make_ready(&sum->steps[k], window), at, values);
+    for (const pxf_matrix_step *step = sum->steps; !ready_count && step < sum->steps + sum->step_count;) {
+        const char *entry = window[step->entry] + at;
+        for (const pxf_matrix_step *end = step + step->run; step < end; step++)
+            take_step(in_bytes, make_ready(step, entry), 0, values);
+    }
     UNROLL
     for (int v = 0; v < 2 * SUMS; v++) {
         i32v *value = &values[v / SUMS][v % SUMS];
@@ -100,7 +102,7 @@ PXF_INLINE void weigh_fixed_as(bool in_bytes, bool is_length, int ready_count, c
     ready_step ready[FEW_STEPS];
     UNROLL
     for (int k = 0; k < ready_count; k++)
-        ready[k] = make_ready(&first.steps[k], window);
+        ready[k] = make_ready(&first.steps[k], window[first.steps[k].entry]);
     char tails[2][SUMS * VECTOR_BYTES];
     const outlet rows[2] = {{results[0], count, step, tails[0]}, {results[1], count, step, tails[1]}};
     prefetcher ahead[2] = {start_prefetching(&upcoming[0], count, step), start_prefetching(&upcoming[1], count, step)};

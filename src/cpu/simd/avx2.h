@@ -25,6 +25,11 @@ PXF_INLINE i16v load_u8_as_i16(const void *from) {
     return (i16v)_mm256_cvtepu8_epi16(_mm_loadu_si128(from));
 }
 
+PXF_INLINE i16v load_swapped_u8_as_i16(const void *from) {
+    const u16v order = {1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14};
+    return (i16v)shuffle(load_block_splat(from), (u8v)(order | 0x8000));
+}
+
 PXF_INLINE i32v load_u8_as_i32(const void *from) {
     return (i32v)_mm256_cvtepu8_epi32(_mm_loadl_epi64(from));
 }
@@ -123,8 +128,11 @@ PXF_INLINE u8v look_up_bytes(const byte_table *table, u8v indices) {
     return (u8v)_mm256_blendv_epi8((__m256i)low, (__m256i)high, (__m256i)indices);
 }
 
+/* Spelled out so that the sum stays in its register. One copy in a loop of these costs a quarter of its speed on Zen.
+ */
 PXF_INLINE u32v add_dot_pairs(u32v sum, i16v a, i16v b) {
-    return settled(sum + (u32v)dot_pairs(a, b));
+    __asm__("vpaddd %1, %0, %0" : "+x"(sum) : "x"(dot_pairs(a, b)));
+    return sum;
 }
 
 PXF_INLINE f64v low_to_f64(f32v values) {

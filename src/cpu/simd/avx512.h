@@ -35,6 +35,13 @@ PXF_INLINE i16v load_u8_as_i16(const void *from) {
     return (i16v)_mm512_cvtepu8_epi16(_mm256_loadu_si256(from));
 }
 
+PXF_INLINE i16v load_swapped_u8_as_i16(const void *from) {
+    const u16v order = {1,  0,  3,  2,  5,  4,  7,  6,  9,  8,  11, 10, 13, 12, 15, 14,
+                        17, 16, 19, 18, 21, 20, 23, 22, 25, 24, 27, 26, 29, 28, 31, 30};
+    return (i16v)_mm512_maskz_permutexvar_epi8(0x5555555555555555, (__m512i)order,
+                                               _mm512_castsi256_si512(_mm256_loadu_si256(from)));
+}
+
 PXF_INLINE i32v load_u8_as_i32(const void *from) {
     return (i32v)_mm512_cvtepu8_epi32(_mm_loadu_si128(from));
 }

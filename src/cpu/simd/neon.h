@@ -30,6 +30,10 @@ PXF_INLINE i16v load_u8_as_i16(const void *from) {
     return (i16v)vmovl_u8(vld1_u8(from));
 }
 
+PXF_INLINE i16v load_swapped_u8_as_i16(const void *from) {
+    return (i16v)vmovl_u8(vrev16_u8(vld1_u8(from)));
+}
+
 PXF_INLINE i32v load_u8_as_i32(const void *from) {
     return (i32v)vmovl_u16(vget_low_u16(vmovl_u8(vget_low_u8((u8v)load_splat(from)))));
 }

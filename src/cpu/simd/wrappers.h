@@ -26,6 +26,8 @@ PXF_INLINE void store_blocks(char *to, int64_t step, u8v bytes) {
 
 PXF_INLINE u8v load_block_splat(const void *from);
 PXF_INLINE i16v load_u8_as_i16(const void *from);
+/* Each even byte changes places with the next. */
+PXF_INLINE i16v load_swapped_u8_as_i16(const void *from);
 PXF_INLINE i32v load_u8_as_i32(const void *from);
 PXF_INLINE i32v load_u16_as_i32(const void *from);
 PXF_INLINE u64v load_u16_as_u64(const void *from);
