@@ -53,10 +53,6 @@ class Shape(ctypes.Structure):
         kept = sides if self.batch > 1 else sides[1:] if self.channels > 1 else sides[1:3]
         return np.empty(kept, TYPES[self.type])
 
-    def alpha_or_none(self) -> int | None:
-        """As `describe` takes it."""
-        return self.alpha if self.has_alpha else None
-
 
 class Image(ctypes.Structure):
     """pxf_image. It does not keep its memory alive."""

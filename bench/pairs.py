@@ -17,7 +17,7 @@ import racing
 import stages
 from arena import Arena, block_for, lay_out
 from binding import Array, Device, Image, PixfuseError, Plan, Shape
-from draws import Draw, Job
+from draws import GAPLESS, Draw, Job
 from racing import Field, Stopwatch, Work
 from resident import Entry
 from rows import PEERS, Limit, Row, Target
@@ -46,7 +46,7 @@ def _expected(judge: Device, job: Job, source: Image, shape: Shape) -> Iterator[
     def result_of(text: str) -> Array:
         with Plan(judge, text, source.shape) as plan:
             result = plan.output_shape.empty_array()
-            plan.run(source, binding.describe(result, plan.output_shape.alpha_or_none()))
+            plan.run(source, lay_out(plan.output_shape, GAPLESS, binding.describe(result)))
         return result
 
     text = stages.text(job.pipeline)

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from ctypes import c_size_t, c_void_p
 
 import binding
+import numpy as np
 import stages
 from binding import Array, Device, Image, Plan, Shape
 from exact import Rows
@@ -31,6 +32,21 @@ def upload(device: Device, array: Array) -> Image:
     return image
 
 
+class Mirror:
+    """Host memory for all the bytes that an image of any layout spans, since a GPU copies only gapless ones."""
+
+    def __init__(self, image: Image) -> None:
+        dtype, sides = binding.TYPES[image.shape.type], (image.shape.height, image.shape.width, image.shape.channels)
+        strides = (image.stride_y, image.stride_x, image.stride_channel)
+        reaches = [(side - 1) * stride for side, stride in zip(sides, strides, strict=True)]
+        before, count = -sum(min(reach, 0) for reach in reaches), sum(map(abs, reaches)) + dtype.itemsize
+        self.memory = np.full((1, count), 7, np.uint8)
+        self.span = binding.describe(self.memory)
+        self.span.memory, self.span.data, self.span.offset = image.memory, image.data, image.offset - before
+        samples = np.ndarray(sides, dtype, self.memory, before, strides)
+        self.samples: Array = samples if image.shape.channels > 1 else samples[..., 0]
+
+
 class Entry:
     """A plan with its input and output on the device. On a GPU, `run` only enqueues it."""
 
@@ -46,17 +62,14 @@ class Entry:
 
     def output_of(self, work: Work, bands: list[slice]) -> Rows:
         """What `work` leaves in these rows of the target, which are cleared first."""
-        parts = [self.target.band(rows) for rows in bands]
-        arrays: list[Array] = [part.shape.empty_array() for part in parts]
-        alpha = self.target.shape.alpha_or_none()
-        for part, array in zip(parts, arrays, strict=True):
-            array.fill(7)
-            self.device.copy(binding.describe(array, alpha), part)
+        parts = [Mirror(self.target.band(rows)) for rows in bands]
+        for part in parts:
+            self.device.copy(binding.describe(part.memory), part.span)
         work()
         self.device.synchronize()
-        for part, array in zip(parts, arrays, strict=True):
-            self.device.copy(part, binding.describe(array, alpha))
-        return lambda rows: arrays[bands.index(rows)]
+        for part in parts:
+            self.device.copy(part.span, binding.describe(part.memory))
+        return lambda rows: parts[bands.index(rows)].samples
 
 
 def use_primary_context() -> ctypes.CDLL:

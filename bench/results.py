@@ -113,12 +113,17 @@ def _command() -> str:
     return shlex.join([*variables, "./dev", "bench", Path(sys.argv[0]).stem, *words])
 
 
+def _stop(number: int, _: object) -> None:
+    signal.signal(number, signal.SIG_IGN)  # `timeout` sends it twice, and the tables are still to be printed
+    sys.exit(128 + number)
+
+
 def record(coming: Iterable[Row], setting: Mapping[str, object], options: argparse.Namespace) -> int:
     """Notes each row as it comes, and prints the tables at the end or when stopped.
 
     Returns the exit status: 1 if a row failed or missed a floor.
     """
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, _stop)
     results, start = Results(_command(), {**setting, "runs": options.runs}), time.perf_counter()
     try:
         for row in coming:
