@@ -1,4 +1,7 @@
 /* The rule behind "auto", against a pretended GPU that does no work and fails on demand. */
+#include <ftw.h>
+#include <stdio.h>
+
 #include "core/error.h"
 #include "run/files/placement.h"
 #include "support/unit.h"
@@ -84,7 +87,7 @@ static const char *device_for(int64_t side) {
 }
 
 enum {
-    SMALL = 64,
+    SMALL = 512,
     HUGE_SIDE = 40000
 };
 
@@ -96,6 +99,7 @@ static int run_small(double phase_ms[PXF_PHASE_COUNT]) {
     device_for(SMALL);
     const pxf_image input = pxf_image_wrap(&placement.shape, from), output = pxf_image_wrap(&placement.shape, to);
     ASSERT_OK(pxf_placement_run(&placement, &input, &output, phase_ms, &error));
+    pxf_placement_note_done(&placement);
     return to[SMALL];
 }
 
@@ -130,10 +134,43 @@ static void savings_add_up_over_a_batch(void **state) {
     start("gaussian 8", "auto");
     assert_int_equal(run_small((double[PXF_PHASE_COUNT]){0}), 200);
     assert_true(placement.savings_forgone_ms > 0);
-    placement.savings_forgone_ms = 1000;
+    placement.savings_forgone_ms = 2000;
     double phase_ms[PXF_PHASE_COUNT] = {0};
     assert_int_equal(run_small(phase_ms), 0);
     assert_float_equal(phase_ms[PXF_PHASE_UPLOAD], 5, 0);
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
+    (void)about, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void kernels_in_the_cache_need_less_work_to_repay_a_gpu(void **state) {
+    char folder[] = "kernels-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    setenv("PIXFUSE_CACHE", folder, 1);
+    start("median 15", "auto");
+    assert_string_equal(device_for(7000), "cpu");
+    assert_string_equal(device_for(HUGE_SIDE), "cuda:0");
+    pxf_placement_note_done(&placement);
+    finish(state);
+    start("median 17", "auto");
+    assert_string_equal(device_for(7000), "cpu");
+    finish(state);
+    start("median 15", "auto");
+    assert_string_equal(device_for(7000), "cuda:0");
+    setenv("PIXFUSE_CACHE", "", 1);
+    assert_int_equal(nftw(folder, remove_entry, 1, FTW_DEPTH), 0);
+}
+
+static void each_workers_buffers_count_against_a_gpu(void **state) {
+    (void)state;
+    start("gaussian 20", "auto");
+    placement.images_ahead = 30;
+    placement.workers = 64;
+    assert_string_equal(device_for(4000), "cpu");
+    placement.workers = 2;
+    assert_string_equal(device_for(4000), "cuda:0");
 }
 
 static void a_missing_gpu_is_looked_for_once(void **state) {
@@ -173,8 +210,8 @@ static void a_gpu_that_fails_in_a_run_hands_it_to_the_cpu(void **state) {
 static void a_transform_costs_more_at_a_rough_size(void **state) {
     (void)state;
     start("lowpass 0.05 border=wrap", "auto");
-    assert_string_equal(device_for(8192), "cpu");
-    assert_string_equal(device_for(8191), "cuda:0");
+    assert_string_equal(device_for(20000), "cpu");
+    assert_string_equal(device_for(19997), "cuda:0");
 }
 
 static void a_transform_that_the_gpu_cannot_take_goes_to_the_cpu(void **state) {
@@ -183,7 +220,7 @@ static void a_transform_that_the_gpu_cannot_take_goes_to_the_cpu(void **state) {
         if (i > 0)
             finish(state);
         start("lowpass 0.05", "auto");
-        assert_string_equal(device_for(16000), "cuda:0");
+        assert_string_equal(device_for(HUGE_SIDE), "cuda:0");
         *(i < 2 ? &gpu.planning : &gpu.running) = faults[i % 2];
         assert_int_equal(run_small((double[PXF_PHASE_COUNT]){0}), 200);
         assert_int_equal(gpu.runs, i >= 2);
@@ -200,11 +237,14 @@ static void a_gpu_that_cannot_be_opened_leaves_the_cpu(void **state) {
 }
 
 int main(void) {
+    setenv("PIXFUSE_CACHE", "", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(only_heavy_work_starts_a_gpu, finish),
         cmocka_unit_test_teardown(a_copy_never_repays_its_transfers, finish),
         cmocka_unit_test_teardown(a_named_device_is_kept, finish),
         cmocka_unit_test_teardown(savings_add_up_over_a_batch, finish),
+        cmocka_unit_test_teardown(kernels_in_the_cache_need_less_work_to_repay_a_gpu, finish),
+        cmocka_unit_test_teardown(each_workers_buffers_count_against_a_gpu, finish),
         cmocka_unit_test_teardown(a_missing_gpu_is_looked_for_once, finish),
         cmocka_unit_test_teardown(a_gpu_that_lacks_memory_is_tried_again_for_another_shape, finish),
         cmocka_unit_test_teardown(a_gpu_that_fails_in_a_run_hands_it_to_the_cpu, finish),

@@ -194,7 +194,7 @@ static pxf_status open_seats(batch *b, pxf_error *error) {
                                .unreported_startup_ms = own->unreported_startup_ms};
         worker->allowance.bytes /= count;
         own->unreported_startup_ms = 0;
-        PXF_TRY(pxf_placement_open_beside(&worker->placement, &own->placement, worker->threads, error));
+        PXF_TRY(pxf_placement_open_beside(&worker->placement, &own->placement, worker->threads, count, error));
     }
     return PXF_OK;
 }

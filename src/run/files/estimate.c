@@ -1,34 +1,66 @@
 #include "run/files/estimate.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "plan/fourier_tables.h"
 
-/* Every figure behind `auto` is here. A rate of 1e6 a millisecond is 1 G a second. */
-static const double gpu_driver_ms = 300;
-static const double gpu_compile_ms_per_pass = 500;
-static const double transfer_bytes_per_ms = 10e6; /* pageable memory, each way */
-static const double gpu_speed_in_cores = 200;
-static const double core_bytes_per_ms = 10e6;
-static const double core_taps_per_ms[] = {
-    [PXF_ARITHMETIC_FIXED] = 25e6, [PXF_ARITHMETIC_FLOAT] = 12e6, [PXF_ARITHMETIC_DOUBLE] = 5e6};
-/* A running sum counts as so many float taps, and Sauvola's has this many more. */
-static const double taps_per_running_sum = 4, taps_per_spread = 12;
-/* A step of min or max counts for each byte of a sample. A median above 7 goes through histograms, and on u16 and f32
- * through a sort whose cost grows with the window's side. */
-static const double core_compared_bytes_per_ms = 100e6;
-static const double core_ms_per_histogram_median = 10e-6, core_ms_per_ranked_median = 25e-6;
-static const double core_ms_per_ranked_side = 0.4e-6;
-/* A point program's instruction counts as one float tap, and a power as so many. */
-static const double taps_per_power = 40;
-/* A frequency filter transforms each padded sample there and back; the other frequency stages go one way. */
-static const double core_ms_per_transformed_sample = 3e-6;
-static const double cost_of_rough_sizes = 4; /* with a prime factor above 5 */
-/* Counting and mapping, and on f32 finding the range and the bins. */
-static const double core_ms_per_counted_sample[] = {[PXF_U8] = 0.5e-6, [PXF_U16] = 1.5e-6, [PXF_F32] = 3e-6};
+/* Every figure behind `auto` is here. They were measured on an H100 and the 16 Xeon cores beside it, and bench/auto.py
+ * checks what comes of them. A rate of 1e6 a millisecond is 1 G a second. */
+static const double driver_ms = 330; /* to start and to end */
+static const double buffer_bytes_per_ms =
+    2e6; /* once for each worker: it holds whole images, and pins or touches them */
+static const double transfer_bytes_per_ms = 25e6, launch_ms = 0.04;
+static const double codec_bytes_per_ms = 1e6; /* while a worker decodes and encodes, others have the GPU */
+
+typedef enum work_kind {
+    BYTE_MOVED,
+    INSTRUCTION,
+    POWER,
+    FIXED_TAP,
+    FLOAT_TAP,
+    DOUBLE_TAP,
+    RUNNING_SUM,
+    NETWORK_STEP, /* these three are for each byte of a sample */
+    RECTANGLE_STEP,
+    SHAPE_ROW,
+    BYTE_MEDIAN,
+    WIDE_MEDIAN,
+    COUNTED_SAMPLE,
+    PICKED_SAMPLE,
+    TRANSFORMED_SAMPLE
+} work_kind;
+
+typedef struct nanoseconds {
+    double core, gpu;
+} nanoseconds;
+
+static const nanoseconds cost_of[] = {
+    [BYTE_MOVED] = {0.05, 4e-4},  [INSTRUCTION] = {0.06, 3e-5},   [POWER] = {1.3, 3e-4},
+    [FIXED_TAP] = {0.018, 6e-5},  [FLOAT_TAP] = {0.04, 1.2e-4},   [DOUBLE_TAP] = {0.08, 1.5e-4},
+    [RUNNING_SUM] = {0.45, 2e-3}, [NETWORK_STEP] = {0.007, 3e-5}, [RECTANGLE_STEP] = {0.06, 3e-4},
+    [SHAPE_ROW] = {0.026, 5e-5},  [BYTE_MEDIAN] = {13, 0.04},     [WIDE_MEDIAN] = {38, 0.14},
+    [COUNTED_SAMPLE] = {1, 3e-3}, [PICKED_SAMPLE] = {0.45, 3e-4}, [TRANSFORMED_SAMPLE] = {2, 9e-3}};
+
+static const work_kind tap_of[] = {
+    [PXF_ARITHMETIC_FIXED] = FIXED_TAP, [PXF_ARITHMETIC_FLOAT] = FLOAT_TAP, [PXF_ARITHMETIC_DOUBLE] = DOUBLE_TAP};
+
+static const double compile_ms_of[] = {
+    [PXF_PASS_POINT] = 300,  [PXF_PASS_SEPARABLE] = 750, [PXF_PASS_MATRIX] = 600,     [PXF_PASS_SUMS] = 750,
+    [PXF_PASS_MEDIAN] = 750, [PXF_PASS_EXTREME] = 850,   [PXF_PASS_HISTOGRAM] = 1500, [PXF_PASS_RESAMPLE] = 500,
+    [PXF_PASS_REMAP] = 300,  [PXF_PASS_FOURIER] = 2500};
+
+static void add(nanoseconds *total, work_kind kind, double count) {
+    total->core += count * cost_of[kind].core;
+    total->gpu += count * cost_of[kind].gpu;
+}
 
 static double pixels_of(const pxf_shape *shape) {
     return (double)shape->width * (double)shape->height * (double)shape->batch;
+}
+
+static double samples_of(const pxf_shape *shape) {
+    return pixels_of(shape) * shape->channels;
 }
 
 static double buffer_bytes(const pxf_schedule *schedule, int32_t buffer) {
@@ -36,97 +68,116 @@ static double buffer_bytes(const pxf_schedule *schedule, int32_t buffer) {
 }
 
 /* Reading the program's sources, and its arithmetic. */
-static double program_core_ms(const pxf_schedule *schedule, const pxf_program *program, const pxf_shape *result) {
-    double bytes = 0, taps = 0;
+static void add_program(nanoseconds *total, const pxf_schedule *schedule, const pxf_program *program,
+                        const pxf_shape *result) {
     for (int32_t i = 0; i < program->source_count; i++)
-        bytes += buffer_bytes(schedule, program->sources[i]);
+        add(total, BYTE_MOVED, buffer_bytes(schedule, program->sources[i]));
+    const double repeats = program->per_sample ? samples_of(result) : pixels_of(result);
     for (int32_t i = 0; i < program->instruction_count; i++) {
         const pxf_opcode opcode = program->instructions[i].opcode;
         if (opcode != PXF_OP_READ && opcode != PXF_OP_CONSTANT)
-            taps += opcode == PXF_OP_POWER ? taps_per_power : 1;
+            add(total, opcode == PXF_OP_POWER ? POWER : INSTRUCTION, repeats);
     }
-    const double repeats = pixels_of(result) * (program->per_sample ? result->channels : 1);
-    return bytes / core_bytes_per_ms + repeats * taps / core_taps_per_ms[PXF_ARITHMETIC_FLOAT];
 }
 
-static double fourier_core_ms(const pxf_fourier *fourier) {
+/* A filter goes there and back, and a size with a prime factor above 5 takes three times as long. */
+static void add_fourier(nanoseconds *total, const pxf_fourier *fourier) {
     const double samples =
         (double)fourier->width * fourier->height * (double)fourier->input.batch * pxf_fourier_planes(fourier);
     const bool smooth =
         pxf_smooth_length(fourier->width) == fourier->width && pxf_smooth_length(fourier->height) == fourier->height;
-    return samples * core_ms_per_transformed_sample * (fourier->mode == PXF_FOURIER_FILTER ? 2 : 1) *
-           (smooth ? 1 : cost_of_rough_sizes);
+    add(total, TRANSFORMED_SAMPLE, samples * (fourier->mode == PXF_FOURIER_FILTER ? 2 : 1) * (smooth ? 1 : 3));
 }
 
-/* The filter of a MATRIX or SUMS pass, for one sample. */
-static double linear_core_ms(const pxf_pass *pass) {
-    const pxf_window *window = &pass->window;
-    if (pass->kind == PXF_PASS_MATRIX)
-        return (double)window->width * window->height * (pass->matrix.second ? 2 : 1) /
-               core_taps_per_ms[pass->matrix.arithmetic];
-    if (window->shape.type == PXF_F32)
-        return (window->width + window->height) / core_taps_per_ms[PXF_ARITHMETIC_DOUBLE];
-    return (taps_per_running_sum + (pass->sums.statistic == PXF_ABOVE_SPREAD ? taps_per_spread : 0)) /
-           core_taps_per_ms[PXF_ARITHMETIC_FLOAT];
-}
-
-static double resample_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
+static void add_resample(nanoseconds *total, const pxf_pass *pass) {
     const pxf_resample *resample = &pass->resample;
     pxf_shape middles = pass->filtered;
     middles.width = pxf_resample_reach(&resample->row, 0, resample->row.positions).count;
-    const double columns = pixels_of(&middles) * resample->column.pitch / core_taps_per_ms[resample->column.arithmetic];
-    const double rows = pixels_of(&pass->filtered) * resample->row.pitch / core_taps_per_ms[resample->row.arithmetic];
-    return program_core_ms(schedule, &pass->load, &resample->window.shape) + (columns + rows) * middles.channels;
+    add(total, tap_of[resample->column.arithmetic], samples_of(&middles) * resample->column.pitch);
+    add(total, tap_of[resample->row.arithmetic], samples_of(&pass->filtered) * resample->row.pitch);
 }
 
-/* The filter of a MEDIAN or EXTREME pass, for one sample. */
-static double rank_core_ms(const pxf_pass *pass) {
+static void add_sums(nanoseconds *total, const pxf_pass *pass, double samples) {
+    const pxf_window *window = &pass->window;
+    if (window->shape.type == PXF_F32)
+        add(total, DOUBLE_TAP, samples * 2 * (window->width + window->height));
+    else
+        add(total, RUNNING_SUM, samples * (pass->sums.statistic == PXF_ABOVE_SPREAD ? 4 : 1));
+}
+
+static void add_rank(nanoseconds *total, const pxf_pass *pass, double samples) {
     const pxf_window *window = &pass->window;
     const double side = fmax(window->width, window->height);
-    const double step_ms = (double)pxf_type_size(window->shape.type) / core_compared_bytes_per_ms;
-    if (pass->kind == PXF_PASS_EXTREME)
-        return step_ms * (pxf_extreme_is_rectangle(&pass->extreme) ? 3 * log2(side) : 3 * window->height);
-    if (side <= 7)
-        return step_ms * 2 * side * side;
-    return window->shape.type == PXF_U8 ? core_ms_per_histogram_median
-                                        : core_ms_per_ranked_median + side * core_ms_per_ranked_side;
+    const double bytes = samples * (double)pxf_type_size(window->shape.type);
+    if (pass->kind == PXF_PASS_EXTREME && pxf_extreme_is_rectangle(&pass->extreme))
+        add(total, RECTANGLE_STEP, bytes * log2(side));
+    else if (pass->kind == PXF_PASS_EXTREME)
+        add(total, SHAPE_ROW, bytes * window->height);
+    else if (side <= 7)
+        add(total, NETWORK_STEP, bytes * side * window->width * window->height);
+    else if (window->shape.type == PXF_U8)
+        add(total, BYTE_MEDIAN, samples * (1 + side / 250));
+    else
+        add(total, WIDE_MEDIAN, samples * (1 + side / 90));
 }
 
-static double pass_core_ms(const pxf_schedule *schedule, const pxf_pass *pass) {
-    double ms = program_core_ms(schedule, &pass->store, &schedule->buffers[pass->target].shape) +
-                buffer_bytes(schedule, pass->target) / core_bytes_per_ms;
-    if (pass->kind == PXF_PASS_SEPARABLE) {
-        const pxf_separable *filter = &pass->separable;
-        const double samples = pixels_of(&filter->window.shape) * filter->window.shape.channels;
-        ms += program_core_ms(schedule, &pass->load, &filter->window.shape) +
-              samples * (filter->row.count + filter->column.count) / core_taps_per_ms[filter->arithmetic];
+static void add_filter(nanoseconds *total, const pxf_pass *pass) {
+    const double samples = samples_of(&pass->filtered);
+    const pxf_window *window = &pass->window;
+    switch (pass->kind) {
+    case PXF_PASS_POINT:
+        break;
+    case PXF_PASS_SEPARABLE:
+        add(total, tap_of[pass->separable.arithmetic], samples * (window->width + window->height));
+        break;
+    case PXF_PASS_MATRIX:
+        add(total, tap_of[pass->matrix.arithmetic],
+            samples * window->width * window->height * (pass->matrix.second ? 2 : 1));
+        break;
+    case PXF_PASS_SUMS:
+        add_sums(total, pass, samples);
+        break;
+    case PXF_PASS_MEDIAN:
+    case PXF_PASS_EXTREME:
+        add_rank(total, pass, samples);
+        break;
+    case PXF_PASS_HISTOGRAM:
+        add(total, COUNTED_SAMPLE,
+            samples_of(&pass->histogram.shape) * (pass->histogram.shape.type == PXF_U8 ? 1 : 2.7));
+        break;
+    case PXF_PASS_RESAMPLE:
+        add_resample(total, pass);
+        break;
+    case PXF_PASS_REMAP:
+        add(total, PICKED_SAMPLE, samples);
+        break;
+    case PXF_PASS_FOURIER:
+        add_fourier(total, &pass->fourier);
+        break;
     }
-    if (pass->kind == PXF_PASS_MATRIX || pass->kind == PXF_PASS_SUMS)
-        ms += program_core_ms(schedule, &pass->load, &pass->window.shape) +
-              pixels_of(&pass->filtered) * pass->filtered.channels * linear_core_ms(pass);
-    if (pass->kind == PXF_PASS_MEDIAN || pass->kind == PXF_PASS_EXTREME)
-        ms += program_core_ms(schedule, &pass->load, &pass->window.shape) +
-              pixels_of(&pass->filtered) * pass->filtered.channels * rank_core_ms(pass);
-    if (pass->kind == PXF_PASS_HISTOGRAM) {
-        const pxf_shape *counted = &pass->histogram.shape;
-        ms += (counted->type == PXF_F32 ? 3 : 2) * program_core_ms(schedule, &pass->load, counted) +
-              pixels_of(counted) * counted->channels * core_ms_per_counted_sample[counted->type];
-    }
-    if (pass->kind == PXF_PASS_RESAMPLE)
-        ms += resample_core_ms(schedule, pass);
-    if (pass->kind == PXF_PASS_REMAP)
-        ms += program_core_ms(schedule, &pass->load, &pass->filtered);
-    if (pass->kind == PXF_PASS_FOURIER)
-        ms += program_core_ms(schedule, &pass->load, &pass->fourier.input) + fourier_core_ms(&pass->fourier);
-    return ms;
 }
 
-pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, int32_t cpu_threads) {
-    double core_ms = 0;
-    for (int32_t i = 0; i < schedule->pass_count; i++)
-        core_ms += pass_core_ms(schedule, &schedule->passes[i]);
-    const double transferred = buffer_bytes(schedule, PXF_INPUT_BUFFER) + buffer_bytes(schedule, PXF_OUTPUT_BUFFER);
-    return (pxf_estimate){.cpu_ms = core_ms / cpu_threads,
-                          .gpu_ms = transferred / transfer_bytes_per_ms + core_ms / gpu_speed_in_cores,
-                          .gpu_startup_ms = gpu_driver_ms + gpu_compile_ms_per_pass * schedule->pass_count};
+static void add_pass(nanoseconds *total, const pxf_schedule *schedule, const pxf_pass *pass) {
+    if (pass->kind != PXF_PASS_POINT)
+        add_program(total, schedule, &pass->load, &schedule->buffers[pass->load.sources[0]].shape);
+    add_filter(total, pass);
+    add_program(total, schedule, &pass->store, &schedule->buffers[pass->target].shape);
+    add(total, BYTE_MOVED, buffer_bytes(schedule, pass->target));
+}
+
+pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, int32_t threads, int32_t workers) {
+    nanoseconds total = {0};
+    double compile_ms = 0;
+    for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++) {
+        add_pass(&total, schedule, pass);
+        /* Iterations share a kernel. */
+        if (pass == schedule->passes || strcmp(pass->description, pass[-1].description) != 0)
+            compile_ms += compile_ms_of[pass->kind];
+    }
+    const double bytes = buffer_bytes(schedule, PXF_INPUT_BUFFER) + buffer_bytes(schedule, PXF_OUTPUT_BUFFER);
+    const double gpu_ms = total.gpu / 1e6 + bytes / transfer_bytes_per_ms + launch_ms * schedule->pass_count;
+    return (pxf_estimate){.cpu_ms = total.core / 1e6 / threads,
+                          .gpu_ms = fmax(gpu_ms, workers * gpu_ms - bytes / codec_bytes_per_ms),
+                          .startup_ms = driver_ms + workers * bytes / buffer_bytes_per_ms,
+                          .compile_ms = compile_ms};
 }

@@ -5,11 +5,11 @@
 #include "plan/schedule.h"
 
 typedef struct pxf_estimate {
-    double cpu_ms;
-    double gpu_ms;         /* from host memory to host memory */
-    double gpu_startup_ms; /* once a process: the driver and the compiler */
+    double cpu_ms, gpu_ms;         /* for each image, from host memory to host memory */
+    double startup_ms, compile_ms; /* once, for a GPU */
 } pxf_estimate;
 
-pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, int32_t cpu_threads);
+/* For one of so many workers, which each have `threads` and all share the GPU. */
+pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, int32_t threads, int32_t workers);
 
 #endif

@@ -1,11 +1,13 @@
 #include "run/files/placement.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/clock.h"
 #include "core/error.h"
 #include "run/files/estimate.h"
+#include "run/files/warmth.h"
 #include "run/plan.h"
 
 pxf_status pxf_placement_open(pxf_placement *placement, const pxf_pipeline *pipeline, const char *device,
@@ -13,6 +15,7 @@ pxf_status pxf_placement_open(pxf_placement *placement, const pxf_pipeline *pipe
     const bool automatic = strcmp(device, "auto") == 0;
     *placement = (pxf_placement){.pipeline = pipeline,
                                  .automatic = automatic,
+                                 .workers = 1,
                                  .open_fastest = pxf_device_open,
                                  .lending = PTHREAD_MUTEX_INITIALIZER};
     return pxf_device_open(automatic ? "cpu" : device, threads, &placement->home.device, error);
@@ -25,9 +28,10 @@ static pxf_status borrow(pxf_site *site, pxf_device *device, pxf_error *error) {
     return PXF_OK;
 }
 
-pxf_status pxf_placement_open_beside(pxf_placement *placement, pxf_placement *lender, int32_t threads,
+pxf_status pxf_placement_open_beside(pxf_placement *placement, pxf_placement *lender, int32_t threads, int32_t workers,
                                      pxf_error *error) {
-    *placement = (pxf_placement){.pipeline = lender->pipeline, .automatic = lender->automatic, .lender = lender};
+    *placement = (pxf_placement){
+        .pipeline = lender->pipeline, .automatic = lender->automatic, .workers = workers, .lender = lender};
     pxf_device *home = lender->home.device;
     return home->backend->create_stream ? borrow(&placement->home, home, error)
                                         : pxf_device_open("cpu", threads, &placement->home.device, error);
@@ -42,6 +46,7 @@ static void drop_plan(pxf_site *site) {
     drop_workspace(site);
     pxf_plan_destroy(site->plan);
     site->plan = NULL;
+    site->is_noted = false;
 }
 
 static void close_site(pxf_site *site) {
@@ -135,7 +140,14 @@ static void take_gpu(pxf_placement *placement) {
 
 static pxf_estimate estimate_of(const pxf_placement *placement) {
     const pxf_site *cpu = &placement->home;
-    return pxf_estimate_schedule(cpu->plan->schedule, pxf_device_get_info(cpu->device)->compute_units);
+    return pxf_estimate_schedule(cpu->plan->schedule, pxf_device_get_info(cpu->device)->compute_units,
+                                 placement->workers);
+}
+
+static double startup_ms_of(const pxf_placement *placement, const pxf_estimate *estimate) {
+    if (placement->gpu.device)
+        return 0;
+    return estimate->startup_ms + (pxf_schedule_is_warm(placement->home.plan->schedule) ? 0 : estimate->compile_ms);
 }
 
 /* A GPU is started once it would pay for itself on the images so far and those known to follow, taken to be like this
@@ -143,9 +155,9 @@ static pxf_estimate estimate_of(const pxf_placement *placement) {
 static void choose(pxf_placement *placement) {
     const pxf_estimate estimate = estimate_of(placement);
     const double saving_ms = estimate.cpu_ms - estimate.gpu_ms;
-    const double startup_ms = placement->gpu.device ? 0 : estimate.gpu_startup_ms;
-    const bool repays =
-        saving_ms > 0 && saving_ms * (double)(1 + placement->images_ahead) + placement->savings_forgone_ms > startup_ms;
+    const double savings_ms = saving_ms * (double)(1 + placement->images_ahead) + placement->savings_forgone_ms;
+    const double startup_ms = startup_ms_of(placement, &estimate);
+    const bool repays = saving_ms > 0 && savings_ms > startup_ms;
     snprintf(placement->reason, sizeof placement->reason,
              "%s: about %.1f ms on the CPU, against %.1f ms on a GPU and %.0f ms to start it",
              repays ? "the work repays a GPU" : "a GPU would cost more than it saves", estimate.cpu_ms, estimate.gpu_ms,
@@ -198,10 +210,18 @@ pxf_status pxf_placement_run(pxf_placement *placement, const pxf_image *input, c
         if (run_site(&placement->gpu, input, output, phase_ms, &failure) == PXF_OK)
             return PXF_OK;
         give_up_gpu(placement, &failure);
-    } else if (placement->automatic) {
-        const pxf_estimate estimate = estimate_of(placement);
-        if (estimate.cpu_ms > estimate.gpu_ms)
-            placement->savings_forgone_ms += estimate.cpu_ms - estimate.gpu_ms;
     }
     return run_site(&placement->home, input, output, phase_ms, error);
+}
+
+void pxf_placement_note_done(pxf_placement *placement) {
+    pxf_site *site = placement->chosen;
+    if (pxf_device_get_info(site->device)->is_gpu) {
+        if (!site->is_noted)
+            pxf_schedule_note_warm(site->plan->schedule);
+        site->is_noted = true;
+    } else if (placement->automatic) {
+        const pxf_estimate estimate = estimate_of(placement);
+        placement->savings_forgone_ms += fmax(estimate.cpu_ms - estimate.gpu_ms, 0);
+    }
 }

@@ -12,6 +12,7 @@ typedef struct pxf_site {
     pxf_device *device;
     pxf_plan *plan;
     pxf_workspace *workspace;
+    bool is_noted; /* in the kernel cache, as having run on a GPU */
     bool borrowed; /* the device is another placement's, so this one runs on a stream of its own */
     void *stream;
 } pxf_site;
@@ -19,8 +20,9 @@ typedef struct pxf_site {
 typedef struct pxf_placement {
     const pxf_pipeline *pipeline;
     bool automatic;
-    pxf_site home; /* the named device, or for "auto" the CPU */
-    pxf_site gpu;  /* for "auto" only */
+    int32_t workers; /* that take files at once, this one included */
+    pxf_site home;   /* the named device, or for "auto" the CPU */
+    pxf_site gpu;    /* for "auto" only */
     /* Finds the GPU, or else gives the CPU. Tests put their own here. */
     pxf_status (*open_fastest)(const char *name, int32_t threads, pxf_device **device, pxf_error *error);
 
@@ -41,7 +43,7 @@ pxf_status pxf_placement_open(pxf_placement *placement, const pxf_pipeline *pipe
                               int32_t threads, pxf_error *error);
 /* For another thread, with a CPU of its own and the lender's GPU. The lender outlives it, and is idle while it works.
  */
-pxf_status pxf_placement_open_beside(pxf_placement *placement, pxf_placement *lender, int32_t threads,
+pxf_status pxf_placement_open_beside(pxf_placement *placement, pxf_placement *lender, int32_t threads, int32_t workers,
                                      pxf_error *error);
 void pxf_placement_close(pxf_placement *placement);
 /* Frees the scratch memory. The plans stay. */
@@ -55,5 +57,7 @@ pxf_status pxf_placement_plan(pxf_placement *placement, const pxf_shape *input, 
 /* Runs that plan on host images, and adds its times to `phase_ms`. `chosen` changes if a GPU had to be given up. */
 pxf_status pxf_placement_run(pxf_placement *placement, const pxf_image *input, const pxf_image *output,
                              double phase_ms[PXF_PHASE_COUNT], pxf_error *error);
+/* After an image has gone through the chosen plan, whole or in strips. Later choices learn from it. */
+void pxf_placement_note_done(pxf_placement *placement);
 
 #endif

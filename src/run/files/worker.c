@@ -75,6 +75,8 @@ static pxf_status process_page(pxf_worker *worker, pxf_reader *reader, pxf_write
     pxf_charge(&worker->report.encode_ms, &mark);
     const pxf_status status = pxf_worker_run_page(worker, reader, writer, error);
     report_choice(worker);
+    if (status == PXF_OK)
+        pxf_placement_note_done(&worker->placement);
     return status;
 }
 
