@@ -176,7 +176,7 @@ void pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *pla
 }
 
 void pxf_tiff_fill(const pxf_tiff_samples *samples, double value, uint8_t *block, size_t bytes) {
-    const size_t size = samples->bits / 8;
+    const size_t size = samples->bits < 64 ? samples->bits / 8 : sizeof value;
     const float single = (float)value;
     uint8_t sample[sizeof value] = {0};
     if (samples->format == SAMPLEFORMAT_IEEEFP && size >= sizeof single)
