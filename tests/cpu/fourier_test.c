@@ -31,7 +31,7 @@ static int64_t sample_count(const pxf_shape *shape) {
 static float largest_magnitude(const pxf_image *image) {
     float largest = 0;
     for (int64_t i = 0; i < sample_count(&image->shape); i++)
-        largest = fmaxf(largest, fabsf(pxf_get_real(image->shape.type, image->data, i)));
+        largest = pxf_maximum(largest, fabsf(pxf_get_real(image->shape.type, image->data, i)));
     return largest;
 }
 

@@ -19,6 +19,20 @@ set_tests_properties(engine_sample PROPERTIES COST 300)
 set_tests_properties(engine_random engine_stages engine_taps engine_fft PROPERTIES COST 100)
 set_tests_properties(engine_huge PROPERTIES RUN_SERIAL ON)
 
+# The spread that `./dev neon` runs. Primes fall on every type and format.
+function(pixfuse_emulated_spread period)
+  foreach(group ${ARGN})
+    add_test(NAME emulated_${group}
+             COMMAND engine_test --backend cpu/neon --group ${group} --shard 0/${period} --shapes 4 --max-samples 20000)
+  endforeach()
+endfunction()
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  pixfuse_emulated_spread(1 backends values sample loads)
+  pixfuse_emulated_spread(7 weights stages random operands median extreme histograms resample remap
+                            fft shifts spectrum filters masks magnitudes)
+  pixfuse_emulated_spread(17 taps matrix sums)
+endif()
+
 # Oclgrind is reached as an installable driver: the library opens the loader itself, which a preload would not catch.
 find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr /usr/local PATH_SUFFIXES lib/oclgrind lib)
 if(OCLGRIND_DRIVER)
