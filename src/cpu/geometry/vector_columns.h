@@ -76,7 +76,7 @@ PXF_INLINE void real_columns(bool wide, const pxf_column_job *job, float *middle
 static void columns(const pxf_column_job *given, float *middles) {
     const pxf_column_job job = *given; /* which stores cannot alias */
     if (job.count < 2 * VECTOR_BYTES)
-        pxf_plain_geometry_kernels.columns(given, middles);
+        NARROWER(geometry_kernels).columns(given, middles);
     else if (job.arithmetic == PXF_ARITHMETIC_FIXED)
         SWEEP(job.count, 2 * VECTOR_BYTES, fixed_step(&job, middles, i));
     else if (job.arithmetic == PXF_ARITHMETIC_FLOAT)

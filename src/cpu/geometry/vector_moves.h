@@ -1,5 +1,5 @@
 /* Reversing and transposing small pixels on vectors. A block holds as many whole pixels as fit. Where they do not fill
- * it, its loads and stores run into the pixels that follow, so a few at the end are left to plain C. */
+ * it, its loads and stores run into the pixels that follow, so a few at the end are left to narrower code. */
 #ifndef PXF_CPU_GEOMETRY_VECTOR_MOVES_H
 #define PXF_CPU_GEOMETRY_VECTOR_MOVES_H
 
@@ -25,7 +25,7 @@ static void reverse(char *to, const char *from, int64_t pixel_bytes, int64_t cou
     if (pixel_bytes <= LARGEST_SHUFFLED_PIXEL)
         PXF_WITH_PIXEL_SIZE(size, pixel_bytes, done = reverse_blocks((uint8_t)size, to, from, count))
     if (done < count)
-        pxf_plain_geometry_kernels.reverse(to + done * pixel_bytes, from, pixel_bytes, count - done);
+        NARROWER(geometry_kernels).reverse(to + done * pixel_bytes, from, pixel_bytes, count - done);
 }
 
 /* `side` pixels of BLOCKS * `side` lines. Each is widened to a power of two on the way. */
@@ -59,7 +59,7 @@ PXF_INLINE void transpose_rest(pxf_transposition job, int64_t line, int64_t line
     job.to += pixel * job.to_step + line * job.pixel_bytes;
     job.lines = line_end - line;
     job.length -= pixel;
-    pxf_plain_geometry_kernels.transpose(&job);
+    NARROWER(geometry_kernels).transpose(&job);
 }
 
 PXF_INLINE void transpose_sized(uint8_t size, int side, pxf_transposition job) {
@@ -83,7 +83,7 @@ static void transpose_pixels(const pxf_transposition *job) {
     else if (job->pixel_bytes == 4)
         transpose_sized(4, BLOCK_BYTES / 4, *job);
     else
-        pxf_plain_geometry_kernels.transpose(job);
+        NARROWER(geometry_kernels).transpose(job);
 }
 
 #endif

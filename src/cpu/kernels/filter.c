@@ -7,7 +7,6 @@
 enum {
     /* Below this, taking the sum and the difference apart again costs more than folding saves. */
     FEWEST_FOLDED_TAPS = 9,
-    SHUFFLE_BYTES = 16,
     SHUFFLE_ZERO = 0x80
 };
 
@@ -58,10 +57,10 @@ static void make_shuffles(pxf_filter *filter) {
     for (int i = 0; i < PXF_WIDEST_VECTOR; i++) {
         const int paired = i / 2, from_pair = paired % (2 * channels);
         const int source = paired - from_pair + from_pair % 2 * channels + from_pair / 2;
-        filter->pairing[i] = (uint8_t)(i % 2 || source >= SHUFFLE_BYTES ? SHUFFLE_ZERO : source);
+        filter->pairing[i] = (uint8_t)(i % 2 ? SHUFFLE_ZERO : source);
 
-        const int natural = i % SHUFFLE_BYTES, in_pair = natural % (2 * channels);
-        filter->unpairing[i] = (uint8_t)(natural - in_pair + in_pair % channels * 2 + in_pair / channels);
+        const int in_pair = i % (2 * channels);
+        filter->unpairing[i] = (uint8_t)(i - in_pair + in_pair % channels * 2 + in_pair / channels);
     }
 }
 

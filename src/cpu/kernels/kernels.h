@@ -74,8 +74,7 @@ typedef struct pxf_filter {
      * read if `count` is a multiple of the widest vector. */
     bool takes_bytes;
     pxf_fixed_taps row, column;
-    /* Byte shuffles for as many whole pairs of pixels as fit 16 bytes: to paired 16-bit order, and from paired order.
-     */
+    /* Byte shuffles for as many whole pairs of pixels as fit: to paired 16-bit order, and from paired order. */
     uint8_t pairing[PXF_WIDEST_VECTOR], unpairing[PXF_WIDEST_VECTOR];
 } pxf_filter;
 

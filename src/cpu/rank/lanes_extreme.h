@@ -11,7 +11,7 @@ static void to_keys(void *to, const void *from, int64_t count, uint32_t nan_key)
     for (int64_t i = 0; i < whole; i += lanes_bytes(PXF_F32))
         store_lanes(PXF_F32, (char *)to + i, keys_of(load_lanes(PXF_F32, (const char *)from + i), nan_key));
     if (whole < bytes)
-        pxf_plain_rank_kernels.to_keys((char *)to + whole, (const char *)from + whole, (bytes - whole) / 4, nan_key);
+        NARROWER(rank_kernels).to_keys((char *)to + whole, (const char *)from + whole, (bytes - whole) / 4, nan_key);
 }
 
 static void from_keys(void *keys, int64_t count) {
@@ -19,7 +19,7 @@ static void from_keys(void *keys, int64_t count) {
     for (int64_t i = 0; i < whole; i += lanes_bytes(PXF_F32))
         store_lanes(PXF_F32, (char *)keys + i, bits_of(load_lanes(PXF_F32, (char *)keys + i)));
     if (whole < bytes)
-        pxf_plain_rank_kernels.from_keys((char *)keys + whole, (bytes - whole) / 4);
+        NARROWER(rank_kernels).from_keys((char *)keys + whole, (bytes - whole) / 4);
 }
 
 PXF_INLINE lanes extreme_of(pxf_type type, bool greatest, lanes a, lanes b) {
@@ -47,7 +47,7 @@ PXF_INLINE void join_some(pxf_type type, bool greatest, char *to, const char *co
 PXF_INLINE void join(pxf_type type, bool greatest, char *to, const char *const sources[], int32_t count, int64_t bytes,
                      uintptr_t ahead) {
     if (bytes < lanes_bytes(type)) {
-        pxf_plain_rank_kernels.extreme[type][greatest].join(to, sources, count, bytes, ahead);
+        NARROWER(rank_kernels).extreme[type][greatest].join(to, sources, count, bytes, ahead);
         return;
     }
     const int64_t stride = JOINED_AT_ONCE * lanes_bytes(type);
@@ -84,7 +84,7 @@ PXF_INLINE void step_at(pxf_type type, bool greatest, const pxf_extreme_step *ro
 PXF_INLINE void take_step(pxf_type type, bool greatest, const pxf_extreme_step *step, int64_t bytes, uintptr_t ahead) {
     const int64_t size = lanes_bytes(type);
     if (bytes < size) {
-        pxf_plain_rank_kernels.extreme[type][greatest].step(step, bytes, ahead);
+        NARROWER(rank_kernels).extreme[type][greatest].step(step, bytes, ahead);
         return;
     }
     const pxf_extreme_step rows = *step;

@@ -131,7 +131,7 @@ PXF_INLINE void TYPED(networks_of)(int side, const pxf_network_rows *job) {
 static void TYPED(networks)(const pxf_network_rows *job) {
     const int64_t side = pxf_max(job->width, job->height);
     if (job->bytes < lanes_bytes(KEY_TYPE))
-        pxf_plain_rank_kernels.networks[KEY_TYPE](job);
+        NARROWER(rank_kernels).networks[KEY_TYPE](job);
     else if (side <= 3)
         TYPED(networks_of)(3, job);
     else if (side == 5)

@@ -6,6 +6,7 @@
 typedef uint32_t lanes;
 
 #define UNROLL _Pragma("GCC unroll 64")
+#define NARROWER(name) pxf_plain_##name
 #define lanes_bytes pxf_sample_bytes
 #define load_lanes_once load_lanes
 #define keys_of pxf_key_of

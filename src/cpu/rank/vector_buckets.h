@@ -48,16 +48,16 @@ PXF_INLINE u8x32 offset_splat(bool is_narrow, int32_t value) {
 }
 
 PXF_INLINE u16x16 inside_wide(const wide_group *group, int part, const frame *window) {
-    return (u16x16)(((i16x16)(group->x[part] - (u16x16)window->x) < (i16x16)window->width) &
-                    ((i16x16)(group->y[part] - (u16x16)window->y) < (i16x16)window->height));
+    return (u16x16)(less_in_32(2, (u8x32)(group->x[part] - (u16x16)window->x), window->width) &
+                    less_in_32(2, (u8x32)(group->y[part] - (u16x16)window->y), window->height));
 }
 
 /* A bit for each of a group's samples that is in the window. */
 PXF_INLINE uint32_t inside(bool is_narrow, const void *places, size_t index, const frame *window) {
     if (is_narrow) {
         const narrow_group *group = (const narrow_group *)places + index;
-        return signs_of_32((u8x32)(((i8x32)(group->x - window->x) < (i8x32)window->width) &
-                                   ((i8x32)(group->y - window->y) < (i8x32)window->height)));
+        return signs_of_32(less_in_32(1, group->x - window->x, window->width) &
+                           less_in_32(1, group->y - window->y, window->height));
     }
     const wide_group *group = (const wide_group *)places + index;
     return signs_of_32((u8x32)(inside_wide(group, 0, window) >> 8 | inside_wide(group, 1, window) << 8));

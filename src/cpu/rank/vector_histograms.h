@@ -201,10 +201,12 @@ PXF_INLINE void slide_sums(bool is_long, window_sums *sums, const u16x16 *column
 PXF_INLINE uint32_t search_sums(bool is_long, const kept_sums *sums, uint32_t *rank) {
     uint32_t bin = 0;
     if (is_long) {
-        const i32x8 even = sums->longs[0] > (int32_t)*rank, odd = sums->longs[1] > (int32_t)*rank;
+        const u8x32 ranks = (u8x32)(*rank + (u32x8){0});
+        const i32x8 even = (i32x8)less_in_32(4, ranks, (u8x32)sums->longs[0]);
+        const i32x8 odd = (i32x8)less_in_32(4, ranks, (u8x32)sums->longs[1]);
         bin = BINS - (uint32_t)__builtin_popcount(signs_of_32((u8x32)((even & 0xFFFF) | (odd & ~0xFFFF)))) / 2;
     } else
-        bin = (uint32_t)__builtin_popcount(signs_of_32((u8x32)(sums->shorts <= (uint16_t)*rank))) / 2;
+        bin = (uint32_t)__builtin_popcount(signs_of_32(at_most_in_32(sums->shorts, (uint16_t)*rank))) / 2;
     const uint32_t lower = (bin - 1) % BINS;
     *rank -= (is_long ? sums->long_counts[lower % 2][lower / 2] : sums->short_counts[lower]) & -(uint32_t)(bin > 0);
     return bin;

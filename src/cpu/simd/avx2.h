@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define VECTOR_BYTES 32
+#define RUN_BYTES 16
 #define X86(name) _mm256_##name
 typedef __m256i integers;
 #include "cpu/simd/x86.h"
@@ -25,9 +26,8 @@ PXF_INLINE i16v load_u8_as_i16(const void *from) {
     return (i16v)_mm256_cvtepu8_epi16(_mm_loadu_si128(from));
 }
 
-PXF_INLINE i16v load_swapped_u8_as_i16(const void *from) {
-    const u16v order = {1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14};
-    return (i16v)shuffle(load_block_splat(from), (u8v)(order | 0x8000));
+PXF_INLINE i16v load_ordered_u8_as_i16(const void *from, u16v order) {
+    return (i16v)shuffle(load_block_splat(from), (u8v)order);
 }
 
 PXF_INLINE i32v load_u8_as_i32(const void *from) {
@@ -59,6 +59,10 @@ PXF_INLINE void stream(void *to, u8v bytes) {
 
 PXF_INLINE u8v block_places(void) {
     return (u8v){PLACES_IN_BLOCK, PLACES_IN_BLOCK};
+}
+
+PXF_INLINE void copy_ordered_runs(char *to, const char *from, int64_t step, u8v order) {
+    store_blocks(to, step, shuffle(load_blocks(from, step), (u8v)_mm256_permute4x64_epi64((__m256i)order, 0x44)));
 }
 
 PXF_INLINE u8v order_halves(u8v packed) {

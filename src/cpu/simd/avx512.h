@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define VECTOR_BYTES 64
+#define RUN_BYTES 64
 #define X86(name) _mm512_##name
 typedef __m512i integers;
 #include "cpu/simd/x86.h"
@@ -35,9 +36,7 @@ PXF_INLINE i16v load_u8_as_i16(const void *from) {
     return (i16v)_mm512_cvtepu8_epi16(_mm256_loadu_si256(from));
 }
 
-PXF_INLINE i16v load_swapped_u8_as_i16(const void *from) {
-    const u16v order = {1,  0,  3,  2,  5,  4,  7,  6,  9,  8,  11, 10, 13, 12, 15, 14,
-                        17, 16, 19, 18, 21, 20, 23, 22, 25, 24, 27, 26, 29, 28, 31, 30};
+PXF_INLINE i16v load_ordered_u8_as_i16(const void *from, u16v order) {
     return (i16v)_mm512_maskz_permutexvar_epi8(0x5555555555555555, (__m512i)order,
                                                _mm512_castsi256_si512(_mm256_loadu_si256(from)));
 }
@@ -69,6 +68,11 @@ PXF_INLINE void stream(void *to, u8v bytes) {
 
 PXF_INLINE u8v block_places(void) {
     return (u8v){PLACES_IN_BLOCK, PLACES_IN_BLOCK, PLACES_IN_BLOCK, PLACES_IN_BLOCK};
+}
+
+PXF_INLINE void copy_ordered_runs(char *to, const char *from, int64_t step, u8v order) {
+    (void)step;
+    store(to, (u8v)_mm512_permutexvar_epi8((__m512i)order, (__m512i)load(from)));
 }
 
 PXF_INLINE u8v order_halves(u8v packed) {

@@ -5,6 +5,7 @@
 #include <arm_neon.h>
 
 #define VECTOR_BYTES 16
+#define RUN_BYTES 16
 #include "cpu/simd/wrappers.h"
 
 PXF_INLINE u32v settled(u32v value) {
@@ -30,8 +31,8 @@ PXF_INLINE i16v load_u8_as_i16(const void *from) {
     return (i16v)vmovl_u8(vld1_u8(from));
 }
 
-PXF_INLINE i16v load_swapped_u8_as_i16(const void *from) {
-    return (i16v)vmovl_u8(vrev16_u8(vld1_u8(from)));
+PXF_INLINE i16v load_ordered_u8_as_i16(const void *from, u16v order) {
+    return (i16v)vqtbl1q_u8(vcombine_u8(vld1_u8(from), vdup_n_u8(0)), (u8v)order);
 }
 
 PXF_INLINE i32v load_u8_as_i32(const void *from) {
@@ -89,6 +90,11 @@ PXF_INLINE u16v pack_u16(i32v a, i32v b) {
 
 PXF_INLINE u8v pack_u8(i16v a, i16v b) {
     return vqmovun_high_s16(vqmovun_s16(a), b);
+}
+
+PXF_INLINE void copy_ordered_runs(char *to, const char *from, int64_t step, u8v order) {
+    (void)step;
+    store(to, vqtbl1q_u8(load(from), order));
 }
 
 PXF_INLINE u8v order_halves(u8v packed) {
@@ -184,20 +190,41 @@ PXF_INLINE u8v greatest_unsigned(int64_t size, u8v a, u8v b) {
     return size == 2 ? (u8v)vmaxq_u16((u16v)a, (u16v)b) : (u8v)vmaxq_u32((u32v)a, (u32v)b);
 }
 
+typedef union two_vectors {
+    u8v halves[2];
+    u8x32 whole;
+} two_vectors;
+
+PXF_INLINE u8v half_of(u8x32 bytes, int half) {
+    return (two_vectors){.whole = bytes}.halves[half];
+}
+
+PXF_INLINE u8x32 joined(u8v low, u8v high) {
+    return (two_vectors){{low, high}}.whole;
+}
+
+PXF_INLINE u8v less(int size, u8v a, u8v b) {
+    if (size == 1)
+        return (u8v)((i8v)a < (i8v)b);
+    return size == 2 ? (u8v)((i16v)a < (i16v)b) : (u8v)((i32v)a < (i32v)b);
+}
+
+PXF_INLINE u8x32 less_in_32(int size, u8x32 a, u8x32 b) {
+    return joined(less(size, half_of(a, 0), half_of(b, 0)), less(size, half_of(a, 1), half_of(b, 1)));
+}
+
+PXF_INLINE u8x32 at_most_in_32(u16x16 a, uint16_t b) {
+    return joined((u8v)((u16v)half_of((u8x32)a, 0) <= b), (u8v)((u16v)half_of((u8x32)a, 1) <= b));
+}
+
 PXF_INLINE uint32_t signs_of_16(u8x16 bytes) {
-    return signs_of_32((u8x32)(union {
-                           u8x16 halves[2];
-                           u8x32 whole;
-                       }){
-        {bytes}}.whole);
+    return signs_of_32(joined(bytes, (u8v){0}));
 }
 
 /* Each byte keeps the bit of its place among eight, and three rounds of adding neighbours gather those. */
 PXF_INLINE uint32_t signs_of_32(u8x32 bytes) {
-    u8v halves[2];
-    memcpy(halves, &bytes, sizeof halves);
     const u8v bits = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-    u8v sums = vpaddq_u8((u8v)((i8v)halves[0] < 0) & bits, (u8v)((i8v)halves[1] < 0) & bits);
+    u8v sums = vpaddq_u8((u8v)((i8v)half_of(bytes, 0) < 0) & bits, (u8v)((i8v)half_of(bytes, 1) < 0) & bits);
     sums = vpaddq_u8(sums, sums);
     return ((u32v)vpaddq_u8(sums, sums))[0];
 }

@@ -26,8 +26,8 @@ PXF_INLINE void store_blocks(char *to, int64_t step, u8v bytes) {
 
 PXF_INLINE u8v load_block_splat(const void *from);
 PXF_INLINE i16v load_u8_as_i16(const void *from);
-/* Each even byte changes places with the next. */
-PXF_INLINE i16v load_swapped_u8_as_i16(const void *from);
+/* Lane k is byte order[k] & 0xFF of the same half a vector, if that is one of them. Each lane of `order` has 0x8000. */
+PXF_INLINE i16v load_ordered_u8_as_i16(const void *from, u16v order);
 PXF_INLINE i32v load_u8_as_i32(const void *from);
 PXF_INLINE i32v load_u16_as_i32(const void *from);
 PXF_INLINE u64v load_u16_as_u64(const void *from);
@@ -38,12 +38,22 @@ PXF_INLINE void store_i32_as_u8(void *to, i32v values);
 PXF_INLINE void stream(void *to, u8v bytes);
 PXF_INLINE void finish_streaming(void);
 
+/* Each even byte changes places with the next. */
+PXF_INLINE i16v load_swapped_u8_as_i16(const void *from) {
+    static const uint16_t order[] = {1,  0,  3,  2,  5,  4,  7,  6,  9,  8,  11, 10, 13, 12, 15, 14,
+                                     17, 16, 19, 18, 21, 20, 23, 22, 25, 24, 27, 26, 29, 28, 31, 30};
+    return load_ordered_u8_as_i16(from, (u16v)load(order) | 0x8000);
+}
+
 /* Moving lanes. */
 
 /* 0 to 15 in each block. Compilers fold arithmetic on it, which makes shuffles' indices. */
 PXF_INLINE u8v block_places(void);
 /* Within each block, bytes[index % 16], or 0 for an index of 128 or more. */
 PXF_INLINE u8v shuffle(u8v bytes, u8v indices);
+/* Copies each run of RUN_BYTES that a vector holds, `step` bytes apart, in the order that the first run of `order`
+ * gives. A run is as far as one shuffle reaches. */
+PXF_INLINE void copy_ordered_runs(char *to, const char *from, int64_t step, u8v order);
 /* Within each block, the low or the high lanes of `a` and `b` in turn. Lanes have `size` bytes: 1, 2 or 4. */
 PXF_INLINE u8v interleave(int size, bool high, u8v a, u8v b);
 /* Each block of the result is that block of `a` and then of `b`, saturated to half the width. */
@@ -98,6 +108,9 @@ PXF_INLINE u64v multiply_low_halves(u64v a, u64v b);
 /* In lanes of `size` bytes: 1, 2 or 4. */
 PXF_INLINE u8v least_unsigned(int64_t size, u8v a, u8v b);
 PXF_INLINE u8v greatest_unsigned(int64_t size, u8v a, u8v b);
+/* a < b in signed lanes of `size` bytes, and a <= b. GCC would compare lane by lane where no register is so wide. */
+PXF_INLINE u8x32 less_in_32(int size, u8x32 a, u8x32 b);
+PXF_INLINE u8x32 at_most_in_32(u16x16 a, uint16_t b);
 /* Bit k is the top bit of byte k. */
 PXF_INLINE uint32_t signs_of_16(u8x16 bytes);
 PXF_INLINE uint32_t signs_of_32(u8x32 bytes);

@@ -73,6 +73,16 @@ PXF_INLINE u8v greatest_unsigned(int64_t size, u8v a, u8v b) {
     return (u8v)(size == 1 ? X86(max_epu8)(x, y) : (size == 2 ? X86(max_epu16)(x, y) : X86(max_epu32)(x, y)));
 }
 
+PXF_INLINE u8x32 less_in_32(int size, u8x32 a, u8x32 b) {
+    if (size == 1)
+        return (u8x32)((i8x32)a < (i8x32)b);
+    return size == 2 ? (u8x32)((i16x16)a < (i16x16)b) : (u8x32)((i32x8)a < (i32x8)b);
+}
+
+PXF_INLINE u8x32 at_most_in_32(u16x16 a, uint16_t b) {
+    return (u8x32)(a <= b);
+}
+
 PXF_INLINE uint32_t signs_of_16(u8x16 bytes) {
     return (uint32_t)_mm_movemask_epi8((__m128i)bytes);
 }
