@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 static pxf_status load(pxf_codec_library *library, pxf_error *error) {
-    void *handle = dlopen(library->soname, RTLD_NOW | RTLD_LOCAL);
+    void *handle = dlopen(library->soname, RTLD_LAZY | RTLD_LOCAL);
     if (!handle)
         return pxf_fail(error, PXF_ERROR_FILE, "%s files need %s, which cannot be loaded; install it (%s)",
                         library->format, library->soname, dlerror());

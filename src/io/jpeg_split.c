@@ -51,7 +51,7 @@ static size_t step_blocks_of(j_decompress_ptr codec) {
 }
 
 static int64_t piece_steps_of(j_decompress_ptr codec) {
-    return pxf_divide_up(PIECE_BYTES, (int64_t)(step_blocks_of(codec) * sizeof(JBLOCK)));
+    return pxf_divide_up(PIECE_BYTES, pxf_max((int64_t)(step_blocks_of(codec) * sizeof(JBLOCK)), 1));
 }
 
 size_t pxf_jpeg_split_bytes(j_decompress_ptr codec, const pxf_source *source) {
