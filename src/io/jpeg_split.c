@@ -118,7 +118,7 @@ static pxf_status scan_piece(void *context, int64_t index, void *piece, pxf_erro
 static pxf_status start_painter(pxf_jpeg_split *split, size_t header_bytes) {
     split->painter.err = pxf_jpeg_errors_init(&split->errors);
     PXF_JPEG_CATCH(&split->errors, NULL);
-    const j_decompress_ptr painter = &split->painter, scanner = split->scanner;
+    struct jpeg_decompress_struct *painter = &split->painter, *scanner = split->scanner;
     jpeg_create_decompress(painter);
     jpeg_mem_src(painter, split->header, header_bytes);
     jpeg_read_header(painter, TRUE);

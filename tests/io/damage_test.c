@@ -87,6 +87,7 @@ static void the_pixel_limit_is_exact(void **state) {
     ASSERT_OK(pxf_file_options_set_max_pixels(options, 143, &error));
     ASSERT_OK(pxf_reader_open("a.png", options, &reader, &error));
     ASSERT_FAILS(pxf_file_options_set_max_pixels(options, 0, &error), PXF_ERROR_ARGUMENT, "at least 1");
+    ASSERT_FAILS(pxf_file_options_set_memory(options, -1, &error), PXF_ERROR_ARGUMENT, "negative");
     pxf_reader_close(reader);
     pxf_file_options_destroy(options);
 }

@@ -1,12 +1,20 @@
 /* Each allocation of parsing and planning fails in its turn. The linker sends the allocating calls here. */
 #include <errno.h>
 
+#include "ops/graph.h"
 #include "planning.h"
 
 static long allocations_left = -1;
 
 static bool runs_out(void) {
     return allocations_left >= 0 && allocations_left-- == 0;
+}
+
+static size_t reallocated_bytes;
+
+static size_t tally(size_t bytes) {
+    reallocated_bytes += bytes;
+    return bytes;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the linker's names */
@@ -19,7 +27,7 @@ static bool runs_out(void) {
 
 WRAP(void *, malloc, (size_t bytes), (bytes))
 WRAP(void *, calloc, (size_t count, size_t bytes), (count, bytes))
-WRAP(void *, realloc, (void *memory, size_t bytes), (memory, bytes))
+WRAP(void *, realloc, (void *memory, size_t bytes), (memory, tally(bytes)))
 WRAP(char *, strdup, (const char *chars), (chars))
 
 int __real_posix_memalign(void **memory, size_t alignment, size_t bytes);
@@ -69,7 +77,23 @@ static void running_out_of_memory_is_an_error(void **state) {
     free(source.chars);
 }
 
+static void a_long_graph_is_not_copied_for_each_node(void **state) {
+    (void)state;
+    pxf_pipeline *pipeline;
+    ASSERT_OK(pxf_pipeline_parse("", &pipeline, &error));
+    for (int i = 0; i < 500; i++)
+        ASSERT_OK(pxf_pipeline_add(pipeline, "invert", &error));
+    const pxf_shape shape = pxf_shape_of(8, 8, 1, PXF_U8);
+    pxf_graph graph;
+    reallocated_bytes = 0;
+    ASSERT_OK(pxf_graph_create(pipeline, &shape, &graph, &error));
+    assert_true(reallocated_bytes < 20 * sizeof(pxf_node) * (size_t)graph.node_count);
+    pxf_graph_release(&graph);
+    pxf_pipeline_destroy(pipeline);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(running_out_of_memory_is_an_error)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(running_out_of_memory_is_an_error),
+                                       cmocka_unit_test(a_long_graph_is_not_copied_for_each_node)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
