@@ -5,11 +5,13 @@
 #include <string.h>
 
 #include "run/device.h"
+#include "run/planes.h"
 #include "run/values.h"
 
 struct pxf_workspace {
     const pxf_plan *plan;
     void *state;
+    pxf_planes planes;
     bool has_result; /* its last run succeeded */
     pxf_reported_value *values;
     double phase_ms[PXF_PHASE_COUNT];
@@ -122,6 +124,7 @@ void pxf_workspace_destroy(pxf_workspace *workspace) {
     if (!workspace)
         return;
     workspace->plan->device->backend->destroy_state(workspace->state);
+    pxf_planes_release(&workspace->planes, workspace->plan->device->backend);
     free(workspace->values);
     free(workspace);
 }
@@ -145,7 +148,10 @@ pxf_status pxf_run(pxf_workspace *workspace, const pxf_image *input, const pxf_i
     PXF_TRY(pxf_image_check_pair(input, output, error));
     PXF_TRY(check_against_plan(plan, PXF_INPUT_BUFFER, input, "the input", error));
     PXF_TRY(check_against_plan(plan, PXF_OUTPUT_BUFFER, output, "the output", error));
-    PXF_TRY(plan->device->backend->run(workspace->state, input, output, stream, workspace->phase_ms, error));
+    if (pxf_planes_suit(plan->schedule, input, output))
+        PXF_TRY(pxf_planes_run(&workspace->planes, plan, input, output, stream, workspace->phase_ms, error));
+    else
+        PXF_TRY(plan->device->backend->run(workspace->state, input, output, stream, workspace->phase_ms, error));
     workspace->has_result = true;
     return PXF_OK;
 }

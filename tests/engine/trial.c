@@ -204,6 +204,12 @@ static void run_trial(const test_case *test, int trial, int border, content kind
         compare_laid_out(test, pipeline, &loose, &result, draw_loose_layout(random), random);
         free(loose.view.data);
     }
+    /* From planes to planes, a pipeline may run as a batch of gray images. */
+    if (test->any_layout && shape.channels > 1 && (trial == 1 || shape.batch > 1)) {
+        const buffer planar = buffer_create(&image, LAYOUT_PLANAR, random);
+        compare_laid_out(test, pipeline, &planar, &result, LAYOUT_PLANAR, random);
+        free(planar.view.data);
+    }
     free(result.data);
     free(image.data);
     free(pipeline);
