@@ -1,5 +1,6 @@
 target_sources(pixfuse_objects PRIVATE
-  device.c executor.c instruction_set.c loader.c point_pass.c routine_compile.c routine_run.c separable_pass.c
+  device.c executor.c instruction_set.c loader.c point_pass.c routine_compile.c routine_idioms.c
+  routine_run.c separable_pass.c
   separable_tile.c span.c window_pass.c
   ring.c
   linear/box.c linear/float_spread.c linear/matrix.c linear/matrix_pass.c linear/plain.c linear/running_sums.c

@@ -54,6 +54,8 @@ typedef struct pxf_routine {
 pxf_status pxf_routine_compile(pxf_routine *routine, const pxf_program *program, const pxf_shape sources[],
                                const pxf_kernels *kernels, pxf_error *error);
 void pxf_routine_free(pxf_routine *routine);
+/* The kernel that does all of a program on interleaved pixels, or NULL. */
+pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape *source, const pxf_kernels *kernels);
 /* Saves scratch memory where no run is longer than `pixels`. */
 void pxf_routine_shorten(pxf_routine *routine, int64_t pixels);
 

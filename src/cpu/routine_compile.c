@@ -119,6 +119,8 @@ static pxf_point_kernel kernel_for(const compiler *state, const pxf_instruction 
         return kernels->widen[operand_type];
     case PXF_OP_ROUND:
         return kernels->round[instruction->type];
+    case PXF_OP_COLOUR:
+        return kernels->colour[instruction->type];
     default:
         return kernels->real[instruction->opcode];
     }
@@ -166,6 +168,18 @@ static void emit_steps(compiler *state) {
         state->routine->result_planes[c] = state->values[program->outputs[c]].place;
 }
 
+static void choose_steps(compiler *state) {
+    const pxf_point_kernel whole = pxf_find_idiom(state->program, &state->sources[0], state->routine->kernels);
+    if (whole) {
+        state->routine->merges = false;
+        emit(state, (pxf_step){whole, .operands = {{PXF_AREA_SOURCE, 0}}}, state->program->outputs[0], 0);
+        return;
+    }
+    find_last_uses(state);
+    place_inputs(state);
+    emit_steps(state);
+}
+
 static void choose_chunk(const compiler *state) {
     const pxf_program *program = state->program;
     pxf_routine *routine = state->routine;
@@ -196,9 +210,7 @@ pxf_status pxf_routine_compile(pxf_routine *routine, const pxf_program *program,
     compiler state = {routine, program, sources, calloc(count, sizeof(value)), calloc(2 * count, sizeof(int32_t)), 0};
     const bool allocated = routine->steps && routine->constants && state.values && state.slot_last_uses;
     if (allocated) {
-        find_last_uses(&state);
-        place_inputs(&state);
-        emit_steps(&state);
+        choose_steps(&state);
         choose_chunk(&state);
     }
     free(state.values);

@@ -25,10 +25,7 @@ static void lay_out_scratch(pxf_separable_pass *self) {
     const pxf_separable *separable = &tiles->pass->separable;
     const int64_t line = pxf_line_pixels(separable, tiles->strip_width);
     pxf_reserve_ring(&self->ring, tiles, tiles->strip_width * pxf_middle_bytes(separable));
-    if (separable->arithmetic == PXF_ARITHMETIC_FIXED)
-        self->filter.weave_bytes = pxf_weave_ring(&self->ring);
-    else
-        self->filter.half_bytes = self->ring.half_bytes;
+    self->filter.weave_bytes = pxf_weave_ring(&self->ring);
     for (int row = 0; row < 2; row++) {
         self->offsets.lines[row] = pxf_reserve_scratch(tiles, line * pxf_middle_bytes(separable) + PXF_FILTER_SLACK);
         self->offsets.results[row] = pxf_reserve_scratch(tiles, tiles->result_bytes);

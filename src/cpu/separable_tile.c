@@ -28,7 +28,7 @@ static void filter_rows(const pxf_tile *area, int64_t y, char *middles) {
 }
 
 /* The middle piece is filtered where it lies. The ends are copied, which gives them their border and slack. */
-static void filter_bytes(const pxf_tile *area, int64_t y, char *middles) {
+static void filter_samples(const pxf_tile *area, int64_t y, char *middles) {
     const tile *at = (const tile *)area;
     const pxf_filter *filter = &at->self->filter;
     const pxf_upcoming next = pxf_upcoming_lines(area, y + 2), nothing = {0};
@@ -41,8 +41,9 @@ static void filter_bytes(const pxf_tile *area, int64_t y, char *middles) {
             lines[row] = (piece == 1 ? pxf_tile_pixels : pxf_tile_copy_pixels)(
                 area, y + row, first, pxf_line_pixels(&filter->separable, count),
                 area->scratch + at->self->offsets.lines[row]);
-        at->kernels->rows(filter, middles + pxf_woven(filter->weave_bytes, 2 * first), lines, count,
-                          2 * count > area->width ? &next : &nothing);
+        at->kernels->rows(filter,
+                          middles + pxf_woven(filter->weave_bytes, first * pxf_middle_bytes(&filter->separable)), lines,
+                          count * filter->separable.window.shape.channels, 2 * count > area->width ? &next : &nothing);
     }
 }
 
@@ -79,8 +80,9 @@ void pxf_run_separable_tile(const pxf_cpu_pass *base, const pxf_image images[], 
                .kernels = &self->tiles.kernels->filter[separable->arithmetic],
                .area = pxf_tile_of_task(&self->tiles, images, task, scratch)};
     at.paired_samples = pxf_round_up(at.area.width, 2) * separable->window.shape.channels;
-    const bool takes_bytes = self->filter.takes_bytes;
-    at.cuts = takes_bytes ? pxf_cut_results(&at.area, at.paired_samples, pxf_line_pixels(separable, 0))
-                          : pxf_cut_line(&at.area, pxf_line_pixels(separable, at.area.width));
-    pxf_sweep_ring(&self->ring, &at.area, (pxf_ring_steps){takes_bytes ? filter_bytes : filter_rows, filter_columns});
+    const bool takes_samples = self->filter.takes_samples;
+    at.cuts = takes_samples ? pxf_cut_results(&at.area, pxf_round_up(at.area.width, 2), pxf_line_pixels(separable, 0))
+                            : pxf_cut_line(&at.area, pxf_line_pixels(separable, at.area.width));
+    pxf_sweep_ring(&self->ring, &at.area,
+                   (pxf_ring_steps){takes_samples ? filter_samples : filter_rows, filter_columns});
 }

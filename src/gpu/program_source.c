@@ -137,6 +137,11 @@ static const char *pattern_of(const pxf_program *program, const pxf_instruction 
         [PXF_OP_POWER] = "pxf_power($a, pxf_from_bits($n))",
         [PXF_OP_GATE] = "$b != 0.0f ? $a : 0.0f",
     };
+    static const char *const colours[] = {[PXF_U8] = "pxf_colour_of($a, $b, 255.0f)",
+                                          [PXF_U16] = "pxf_colour_of($a, $b, 65535.0f)",
+                                          [PXF_F32] = "$b != 0.0f ? $a / $b : 0.0f"};
+    if (instruction->opcode == PXF_OP_COLOUR)
+        return colours[instruction->type];
     if (compares_integers(program, instruction))
         return "(int)$a > (int)$n ? 255 : 0";
     if (instruction->opcode == PXF_OP_ROUND && instruction->type == PXF_U8)

@@ -4,8 +4,8 @@
 
 #include "ops/window.h"
 
-/* How the one level allowed to colour times alpha is shared between rounding the two and filtering. */
-static const double weighted_rounding_levels = 0.9, weighted_filter_levels = 0.08;
+/* Of the one level allowed to colour times alpha, what pxf_colour_of leaves for filtering. */
+static const double weighted_filter_levels = 0.08;
 static const float u16_base = 65536;
 
 bool pxf_weights_colour(const pxf_shape *shape) {
@@ -24,29 +24,12 @@ void pxf_premultiply(pxf_lowering *stage, float *fill) {
     stage->shape.type = PXF_F32;
 }
 
-/* Near opaque white, rounding colour and rounding alpha can each move their product by half a level. Colour is kept to
- * where its own rounding leaves colour * `stored_alpha` within weighted_rounding_levels of `product`. */
-static int32_t limit_colour(pxf_emitter *code, int32_t colour, int32_t product, int32_t stored_alpha, pxf_type type) {
-    const int32_t allowed = pxf_emit_constant(code, (float)(weighted_rounding_levels * pxf_type_max(type)));
-    const int32_t slack = pxf_emit_fma(code, stored_alpha, pxf_emit_constant(code, -0.5f), allowed);
-    const int32_t least = pxf_emit_binary(code, PXF_OP_SUBTRACT, product, slack);
-    colour = pxf_emit_binary(code, PXF_OP_MAXIMUM, colour, pxf_emit_binary(code, PXF_OP_DIVIDE, least, stored_alpha));
-    const int32_t most = pxf_emit_binary(code, PXF_OP_ADD, product, slack);
-    return pxf_emit_binary(code, PXF_OP_MINIMUM, colour, pxf_emit_binary(code, PXF_OP_DIVIDE, most, stored_alpha));
-}
-
 void pxf_unpremultiply(pxf_lowering *stage, pxf_type type) {
-    pxf_emitter *code = &stage->code;
     const int32_t alpha = stage->pixel[stage->shape.alpha];
-    stage->pixel[stage->shape.alpha] = pxf_emit_narrow(code, alpha, type);
-    const int32_t stored_alpha = pxf_emit_widen(code, stage->pixel[stage->shape.alpha], type);
     for (int32_t c = 0; c < stage->shape.channels; c++) {
-        if (c == stage->shape.alpha)
-            continue;
-        int32_t colour = pxf_emit_binary(code, PXF_OP_DIVIDE, stage->pixel[c], alpha);
-        if (type != PXF_F32)
-            colour = limit_colour(code, colour, stage->pixel[c], stored_alpha, type);
-        stage->pixel[c] = pxf_emit_narrow(code, pxf_emit_binary(code, PXF_OP_GATE, colour, stored_alpha), type);
+        const pxf_instruction colour = {PXF_OP_COLOUR, type, {stage->pixel[c], alpha, -1}, .number = 0};
+        stage->pixel[c] =
+            c == stage->shape.alpha ? pxf_emit_narrow(&stage->code, alpha, type) : pxf_emit(&stage->code, colour);
     }
     stage->shape.type = type;
 }

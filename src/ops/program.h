@@ -16,6 +16,9 @@ typedef enum pxf_opcode {
     PXF_OP_GRAY,     /* u8 or u16, as a, b and c are: pxf_gray(a, b, c) */
     PXF_OP_WIDEN,    /* f32: the integer a, exactly */
     PXF_OP_ROUND,    /* u8 or u16: pxf_round(a, the type's max), where a is f32 */
+    /* The colour of a = colour * alpha and b = alpha, both f32. u8 or u16: pxf_colour_of(a, b, the type's max).
+     * f32: b != 0 ? a / b : +0 */
+    PXF_OP_COLOUR,
     /* The rest take and give f32. Each rounds once, to nearest even, and keeps subnormals. */
     PXF_OP_ADD,
     PXF_OP_SUBTRACT,

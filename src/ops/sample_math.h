@@ -67,6 +67,17 @@ PXF_INLINE float pxf_maximum(float a, float b) {
     return a > b ? a : (b > a ? b : tied);
 }
 
+/* Near opaque white, rounding colour and rounding alpha can each move their product by half a level. Colour is kept to
+ * where its own rounding leaves colour * the rounded alpha within 0.9 level of `product`. That seldom moves it, so
+ * the two divisions are left out where it is well within those limits. */
+PXF_INLINE int pxf_colour_of(float product, float alpha, float max) {
+    const float stored = (float)pxf_round(alpha, max), slack = pxf_fma(stored, -0.5f, pxf_multiply(max, 9.0f) / 10.0f);
+    float colour = product / alpha;
+    if (pxf_from_bits(pxf_bits(pxf_fma(colour, stored, -product)) & ~PXF_SIGN_BIT) > pxf_multiply(slack, 0.96875f))
+        colour = pxf_minimum(pxf_maximum(colour, (product - slack) / stored), (product + slack) / stored);
+    return stored != 0.0f ? pxf_round(colour, max) : 0;
+}
+
 /* log2(1 + f) for 1 + f from sqrt(1/2) to sqrt(2): a Chebyshev fit, within 2e-8 of its value. */
 PXF_INLINE float pxf_log2_near_one(float f) {
     float sum = -0.107497893f;

@@ -22,6 +22,10 @@ float pxf_evaluate(const pxf_program *program, int32_t index, const float *value
         return a;
     case PXF_OP_ROUND:
         return (float)pxf_round(a, (float)pxf_type_max(instruction->type));
+    case PXF_OP_COLOUR:
+        if (instruction->type == PXF_F32)
+            return b != 0 ? a / b : 0;
+        return (float)pxf_colour_of(a, b, (float)pxf_type_max(instruction->type));
     case PXF_OP_ADD:
         return a + b;
     case PXF_OP_SUBTRACT:

@@ -72,7 +72,7 @@ static bool worth_a_table(const folder *work, pxf_type type) {
     for (int32_t i = 0; i < work->step_count; i++) {
         const pxf_instruction *step = &work->program->instructions[work->steps[i]];
         plain += step->opcode != PXF_OP_CONSTANT;
-        slow |= step->opcode == PXF_OP_DIVIDE;
+        slow |= step->opcode == PXF_OP_DIVIDE || step->opcode == PXF_OP_COLOUR;
         has_table |=
             step->opcode == PXF_OP_POWER ||
             (step->opcode == PXF_OP_TABLE && work->program->tables[step->table].index_type == work->index_type);

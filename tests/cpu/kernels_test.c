@@ -32,7 +32,7 @@ typedef struct point_case {
     const char *name;
     pxf_point_kernel kernels[2];
     pxf_type operand_type, result_type;
-    int operand_channels;
+    int operand_channels, result_channels;
 } point_case;
 
 static float random_number(rng *random, const point_case *c) {
@@ -47,7 +47,7 @@ static void check_point_length(rng *random, const point_case *c, const void *tab
     pxf_operands operands = {.table = table, .number = random_number(random, c), .streams = rng_one_in(random, 2)};
     fenced inputs[3], results[2];
     for (int k = 0; k < 3; k++) {
-        const bool is_constant = c->operand_type == PXF_F32 && rng_one_in(random, 6);
+        const bool is_constant = c->operand_type == PXF_F32 && c->operand_channels == 1 && rng_one_in(random, 6);
         const int64_t samples = is_constant ? PXF_WIDEST_VECTOR / 4 : count * c->operand_channels;
         inputs[k] = fenced_create(samples * pxf_sample_bytes(c->operand_type), against_end);
         fill_samples(random, c->operand_type, true, inputs[k].data, samples);
@@ -57,7 +57,7 @@ static void check_point_length(rng *random, const point_case *c, const void *tab
         operands.masks[k] = is_constant ? 0 : -1;
     }
     for (int set = 0; set < 2; set++) {
-        results[set] = fenced_create(count * pxf_sample_bytes(c->result_type), against_end);
+        results[set] = fenced_create(count * c->result_channels * pxf_sample_bytes(c->result_type), against_end);
         c->kernels[set](results[set].data, &operands, count);
     }
     expect_equal(results, c->name, count);
@@ -79,12 +79,17 @@ static void check_point(point_case c) {
 }
 
 #define CHECK_POINT(member, from, to, channels) \
-    check_point((point_case){#member, {sets[0].member, sets[1].member}, from, to, channels})
+    check_point((point_case){#member, {sets[0].member, sets[1].member}, from, to, channels, 1})
+#define CHECK_RGBA(member, from, to) \
+    check_point((point_case){#member, {sets[0].member, sets[1].member}, from, to, 4, 4})
 
 static void point_kernels_match(void **state) {
     choose_sets(state);
     for (pxf_type type = PXF_U8; type <= PXF_F32; type++) {
         CHECK_POINT(copy[type], type, type, 1);
+        CHECK_POINT(colour[type], PXF_F32, type, 1);
+        CHECK_RGBA(premultiply[type], type, PXF_F32);
+        CHECK_RGBA(unpremultiply[type], PXF_F32, type);
         CHECK_POINT(above[type], type, PXF_U8, 1);
         CHECK_POINT(table[PXF_U8][type], PXF_U8, type, 1);
         CHECK_POINT(table[PXF_U16][type], PXF_U16, type, 1);
@@ -94,6 +99,7 @@ static void point_kernels_match(void **state) {
         CHECK_POINT(widen[type], type, PXF_F32, 1);
         CHECK_POINT(round[type], PXF_F32, type, 1);
     }
+    CHECK_RGBA(premultiply_bytes, PXF_U8, PXF_U16);
     CHECK_POINT(gray_of_rgb, PXF_U8, PXF_U8, 3);
     CHECK_POINT(gray_of_rgba, PXF_U8, PXF_U8, 4);
     for (int opcode = PXF_OP_ADD; opcode < PXF_OPCODE_COUNT; opcode++)
@@ -112,6 +118,32 @@ static void gray_is_exact_for_every_colour(void **state) {
                 if (grays[blue] != (299 * red + 587 * green + 114 * blue + 500) / 1000)
                     STOP("the gray of (%d, %d, %d) is %d", red, green, blue, grays[blue]);
         }
+}
+
+/* Near opaque white, against the limits worked out for every sample. */
+static void colour_keeps_to_its_limits(void **state) {
+    choose_sets(state);
+    rng random = rng_stream(1, 47);
+    int limited = 0;
+    for (int trial = 0; trial < 4000; trial++) {
+        const pxf_type type = trial % 2 ? PXF_U8 : PXF_U16;
+        const float max = pxf_integer_max(type);
+        float products[32], alphas[32];
+        uint16_t colours[32];
+        for (int i = 0; i < 32; i++) {
+            alphas[i] = max * (float)(1 - 0.3 * rng_unit(&random));
+            products[i] = alphas[i] * max * (float)(1 - 0.3 * rng_unit(&random));
+        }
+        sets[trial / 2 % 2].colour[type](colours, &(pxf_operands){.values = {products, alphas}, .masks = {-1, -1}}, 32);
+        for (int i = 0; i < 32; i++) {
+            const float stored = roundf(alphas[i]), slack = (float)(0.9 * max - 0.5 * stored);
+            const float free = products[i] / alphas[i];
+            const float kept = fminf(fmaxf(free, (products[i] - slack) / stored), (products[i] + slack) / stored);
+            assert_int_equal(pxf_get_integer(type, colours, i), lroundf(kept));
+            limited += lroundf(kept) != lroundf(free);
+        }
+    }
+    assert_true(limited > 10);
 }
 
 static void check_layout(rng *random, pxf_type type, int channels, int64_t count) {
@@ -146,12 +178,8 @@ static void layout_kernels_match(void **state) {
                 check_layout(&random, type, channels, count);
 }
 
-static void lay_out_ring(pxf_filter *filter, int64_t width) {
-    const pxf_separable *separable = &filter->separable;
-    const int64_t bytes = width * separable->window.shape.channels * (2 << separable->arithmetic);
-    filter->half_bytes = pxf_round_up(bytes + PXF_FILTER_SLACK, PXF_CACHE_LINE);
-    if (separable->arithmetic == PXF_ARITHMETIC_FIXED)
-        filter->weave_bytes = (int64_t)pxf_pair_count(&separable->column) * 2 * PXF_CACHE_LINE;
+static void weave_ring(pxf_filter *filter) {
+    filter->weave_bytes = (int64_t)pxf_pair_count(&filter->separable.column) * 2 * PXF_CACHE_LINE;
 }
 
 /* Filters `rows` of `line` pixels into two of `width`. Each kernel is of the set that its bit of `choice` picks. */
@@ -162,16 +190,17 @@ static fenced run_filter(const pxf_filter *filter, const fenced *rows, int64_t l
     const int64_t even = pxf_round_up(width, 2), entries = pxf_pair_count(&separable->column);
     const bool paired = arithmetic == PXF_ARITHMETIC_FIXED && channels > 1;
     const pxf_upcoming nothing = {0};
-    fenced ring = fenced_create(entries * 2 * filter->half_bytes, true), lines[2];
+    const int64_t half_bytes = pxf_round_up(even * channels * (2 << arithmetic) + PXF_FILTER_SLACK, PXF_CACHE_LINE);
+    fenced ring = fenced_create(entries * 2 * half_bytes, true), lines[2];
     for (int row = 0; row < 2; row++)
         lines[row] = fenced_create(line * channels * (2 << arithmetic) + PXF_FILTER_SLACK, true);
     char **window = allocate((size_t)entries * sizeof *window);
     for (int64_t e = 0; e < entries; e++) {
-        window[e] = ring.data + e * 2 * (filter->weave_bytes ? PXF_CACHE_LINE : filter->half_bytes);
+        window[e] = ring.data + e * 2 * PXF_CACHE_LINE;
         for (int row = 0; row < 2; row++) {
             const char *samples = rows->data + (2 * e + row) * line * pixel_bytes;
-            if (filter->takes_bytes)
-                memcpy(lines[row].data, samples, (size_t)line);
+            if (filter->takes_samples)
+                memcpy(lines[row].data, samples, (size_t)(line * pixel_bytes));
             else
                 sets[choice & 1].filter[arithmetic].widen(filter, lines[row].data, samples, line * channels);
         }
@@ -205,7 +234,7 @@ static void filter_kernels_match(void **state) {
         pxf_filter filter;
         ASSERT_OK(pxf_filter_init(&filter, &separable, &error));
         const int64_t even = pxf_round_up(shape.width, 2), line = even + row_taps / 2 * 2;
-        lay_out_ring(&filter, even);
+        weave_ring(&filter);
 
         const int64_t samples = 2 * line * channels * pxf_pair_count(&separable.column);
         fenced rows = fenced_create(samples * pxf_sample_bytes(type), trial % 2);
@@ -232,7 +261,7 @@ static void extreme_weights_do_not_overflow(void **state) {
                                      .column_shift = 24};
     pxf_filter filter;
     ASSERT_OK(pxf_filter_init(&filter, &separable, &error));
-    lay_out_ring(&filter, 64);
+    weave_ring(&filter);
     fenced rows = fenced_create(72 * 10, true);
     memset(rows.data, 255, rows.bytes);
     fenced results = run_filter(&filter, &rows, 72, 64, 15);
@@ -296,6 +325,7 @@ static void caps_choose_the_best_set_within_them(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_SET(point_kernels_match),
+        ON_EACH_SET(colour_keeps_to_its_limits),
         ON_EACH_SET(gray_is_exact_for_every_colour),
         ON_EACH_SET(layout_kernels_match),
         ON_EACH_SET(filter_kernels_match),

@@ -53,6 +53,8 @@ static void add_real_instruction(rng *random, pxf_program *program, int32_t a) {
         instruction.type = rng_between(random, PXF_U8, PXF_U16);
     else if (instruction.opcode != PXF_OP_POWER)
         instruction.operands[1] = pick(random, program, PXF_F32);
+    if (instruction.opcode == PXF_OP_COLOUR)
+        instruction.type = rng_between(random, PXF_U8, PXF_F32);
     if (instruction.opcode == PXF_OP_FMA)
         instruction.operands[2] = pick(random, program, PXF_F32);
     append(program, instruction);

@@ -64,13 +64,17 @@ static void make_shuffles(pxf_filter *filter) {
     }
 }
 
+static bool needs_no_widening(const pxf_separable *separable) {
+    if (separable->arithmetic == PXF_ARITHMETIC_FIXED)
+        return separable->window.shape.channels == 1 && pxf_pair_count(&separable->row) <= PXF_MOST_BYTE_PAIRS;
+    return separable->arithmetic == PXF_ARITHMETIC_FLOAT && separable->window.shape.type == PXF_F32;
+}
+
 pxf_status pxf_filter_init(pxf_filter *filter, const pxf_separable *separable, pxf_error *error) {
-    *filter = (pxf_filter){.separable = *separable};
+    *filter = (pxf_filter){.separable = *separable, .takes_samples = needs_no_widening(separable)};
     if (separable->arithmetic != PXF_ARITHMETIC_FIXED)
         return PXF_OK;
     make_shuffles(filter);
-    filter->takes_bytes =
-        separable->window.shape.channels == 1 && pxf_pair_count(&separable->row) <= PXF_MOST_BYTE_PAIRS;
     const int32_t half = 1 << separable->row_shift >> 1;
     /* Rounding down takes no negative middle further from 0 than it leaves the positive one. */
     const int64_t largest_middle = largest_sum(&separable->row, half, UINT8_MAX) >> separable->row_shift;

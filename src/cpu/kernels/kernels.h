@@ -10,6 +10,7 @@ enum {
     PXF_INTEGER_TYPE_COUNT = PXF_U16 + 1,
     PXF_OPCODE_COUNT = PXF_OP_GATE + 1,
     PXF_ARITHMETIC_COUNT = PXF_ARITHMETIC_DOUBLE + 1,
+    PXF_RGBA = 4, /* channels */
     PXF_CACHE_LINE = 64,
     PXF_WIDEST_VECTOR = 64, /* bytes, in any instruction set */
     /* From this size on, an image would push itself and its source out of the caches before it is read again. */
@@ -42,15 +43,16 @@ typedef void (*pxf_merge_kernel)(void *pixels, const void *const planes[], int32
  *     rows      two lines become an entry of the ring, which has two halves
  *     columns   a window of column.count / 2 + 1 entries becomes two rows of results
  *
+ * The halves of all the ring's entries are woven together, a cache line of each in turn, so that `columns` reads memory
+ * from one end to the other.
+ *
  * In FLOAT and DOUBLE, a line holds such numbers in their natural order, and each half is one row of middles.
  *
  * FIXED is arranged around the instruction that multiplies two neighbouring 16-bit values by two weights and adds the
  * products. A line is in paired order: each sample of an even pixel is followed by that of the next pixel. In an
  * entry, each middle of the upper row is followed by the one below it; even pixels are in the first half and odd ones
  * in the second. One load thus serves two taps of two results in either direction, and nothing is shuffled between
- * taps. Results come out in paired order, which for one channel is the natural one. The halves of all the ring's
- * entries are woven together, a cache line of each in turn, so that `columns` reads memory from one end to the other.
- */
+ * taps. Results come out in paired order, which for one channel is the natural one. */
 typedef struct pxf_tap_pair {
     int16_t even[2]; /* taps 2k and 2k + 1, or 0 beyond the ends: what pair k weighs in the first of two results */
     int16_t odd[2];  /* taps 2k - 1 and 2k: what it weighs in the second */
@@ -67,12 +69,11 @@ typedef struct pxf_fixed_taps {
 
 typedef struct pxf_filter {
     pxf_separable separable;
-    int64_t half_bytes; /* FLOAT and DOUBLE: from one half of an entry to the other */
-    /* The rest is for FIXED. */
     int64_t weave_bytes; /* from one cache line of a half to its next */
-    /* With one channel and few taps, `widen` is left out and lines are the samples themselves. Nothing after them is
-     * read if `count` is a multiple of the widest vector. */
-    bool takes_bytes;
+    /* `widen` is left out and lines are the samples themselves: f32 in FLOAT, and one channel with few taps in FIXED.
+     * Nothing after them is read if `count` is a multiple of the widest vector. */
+    bool takes_samples;
+    /* The rest is for FIXED. */
     pxf_fixed_taps row, column;
     /* Byte shuffles for as many whole pairs of pixels as fit: to paired 16-bit order, and from paired order. */
     uint8_t pairing[PXF_WIDEST_VECTOR], unpairing[PXF_WIDEST_VECTOR];
@@ -129,7 +130,11 @@ typedef struct pxf_kernels {
     pxf_point_kernel gray_of_rgb, gray_of_rgba; /* the one operand holds interleaved u8 pixels */
     pxf_point_kernel widen[PXF_INTEGER_TYPE_COUNT];
     pxf_point_kernel round[PXF_INTEGER_TYPE_COUNT];
+    pxf_point_kernel colour[PXF_TYPE_COUNT];
     pxf_point_kernel real[PXF_OPCODE_COUNT]; /* from PXF_OP_ADD on */
+    /* Whole programs, from and to interleaved pixels of three colours and alpha. `premultiply` gives f32 from its type,
+     * `premultiply_bytes` gives u16, and `unpremultiply` gives its type from f32. */
+    pxf_point_kernel premultiply[PXF_TYPE_COUNT], premultiply_bytes, unpremultiply[PXF_TYPE_COUNT];
 
     pxf_split_kernel split[PXF_TYPE_COUNT];
     pxf_merge_kernel merge[PXF_TYPE_COUNT];
@@ -146,7 +151,7 @@ void pxf_install_plain_layout(pxf_kernels *kernels);
 void pxf_install_plain_fixed(pxf_kernels *kernels);
 void pxf_install_plain_real(pxf_kernels *kernels);
 
-/* The filter refers to the weights of `separable`. `half_bytes` and `weave_bytes` are left to the caller. */
+/* The filter refers to the weights of `separable`. `weave_bytes` is left to the caller. */
 pxf_status pxf_filter_init(pxf_filter *filter, const pxf_separable *separable, pxf_error *error);
 void pxf_filter_free(pxf_filter *filter);
 

@@ -3,35 +3,45 @@
 #define PXF_CPU_KERNELS_LISTS_H
 
 /* X(the member of pxf_kernels, the function) */
-#define PXF_POINT_KERNEL_LIST(X)              \
-    X(copy[PXF_U8], copy_u8)                  \
-    X(copy[PXF_U16], copy_u16)                \
-    X(copy[PXF_F32], copy_f32)                \
-    X(table[PXF_U8][PXF_U8], table_u8_u8)     \
-    X(table[PXF_U8][PXF_U16], table_u8_u16)   \
-    X(table[PXF_U8][PXF_F32], table_u8_f32)   \
-    X(table[PXF_U16][PXF_U8], table_u16_u8)   \
-    X(table[PXF_U16][PXF_U16], table_u16_u16) \
-    X(table[PXF_U16][PXF_F32], table_u16_f32) \
-    X(above[PXF_U8], above_u8)                \
-    X(above[PXF_U16], above_u16)              \
-    X(above[PXF_F32], above_f32)              \
-    X(gray_of_rgb, gray_of_rgb)               \
-    X(gray_of_rgba, gray_of_rgba)             \
-    X(gray[PXF_U8], gray_u8)                  \
-    X(gray[PXF_U16], gray_u16)                \
-    X(widen[PXF_U8], widen_u8)                \
-    X(widen[PXF_U16], widen_u16)              \
-    X(round[PXF_U8], round_u8)                \
-    X(round[PXF_U16], round_u16)              \
-    X(real[PXF_OP_ADD], add)                  \
-    X(real[PXF_OP_SUBTRACT], subtract)        \
-    X(real[PXF_OP_MULTIPLY], multiply)        \
-    X(real[PXF_OP_DIVIDE], divide)            \
-    X(real[PXF_OP_FMA], multiply_add)         \
-    X(real[PXF_OP_MINIMUM], minimum)          \
-    X(real[PXF_OP_MAXIMUM], maximum)          \
-    X(real[PXF_OP_POWER], power)              \
+#define PXF_POINT_KERNEL_LIST(X)                 \
+    X(copy[PXF_U8], copy_u8)                     \
+    X(copy[PXF_U16], copy_u16)                   \
+    X(copy[PXF_F32], copy_f32)                   \
+    X(table[PXF_U8][PXF_U8], table_u8_u8)        \
+    X(table[PXF_U8][PXF_U16], table_u8_u16)      \
+    X(table[PXF_U8][PXF_F32], table_u8_f32)      \
+    X(table[PXF_U16][PXF_U8], table_u16_u8)      \
+    X(table[PXF_U16][PXF_U16], table_u16_u16)    \
+    X(table[PXF_U16][PXF_F32], table_u16_f32)    \
+    X(above[PXF_U8], above_u8)                   \
+    X(above[PXF_U16], above_u16)                 \
+    X(above[PXF_F32], above_f32)                 \
+    X(gray_of_rgb, gray_of_rgb)                  \
+    X(gray_of_rgba, gray_of_rgba)                \
+    X(gray[PXF_U8], gray_u8)                     \
+    X(gray[PXF_U16], gray_u16)                   \
+    X(widen[PXF_U8], widen_u8)                   \
+    X(widen[PXF_U16], widen_u16)                 \
+    X(round[PXF_U8], round_u8)                   \
+    X(round[PXF_U16], round_u16)                 \
+    X(colour[PXF_U8], colour_u8)                 \
+    X(colour[PXF_U16], colour_u16)               \
+    X(colour[PXF_F32], colour_f32)               \
+    X(premultiply[PXF_U8], premultiply_u8)       \
+    X(premultiply[PXF_U16], premultiply_u16)     \
+    X(premultiply[PXF_F32], premultiply_f32)     \
+    X(unpremultiply[PXF_U8], unpremultiply_u8)   \
+    X(unpremultiply[PXF_U16], unpremultiply_u16) \
+    X(unpremultiply[PXF_F32], unpremultiply_f32) \
+    X(premultiply_bytes, premultiply_bytes)      \
+    X(real[PXF_OP_ADD], add)                     \
+    X(real[PXF_OP_SUBTRACT], subtract)           \
+    X(real[PXF_OP_MULTIPLY], multiply)           \
+    X(real[PXF_OP_DIVIDE], divide)               \
+    X(real[PXF_OP_FMA], multiply_add)            \
+    X(real[PXF_OP_MINIMUM], minimum)             \
+    X(real[PXF_OP_MAXIMUM], maximum)             \
+    X(real[PXF_OP_POWER], power)                 \
     X(real[PXF_OP_GATE], gate)
 
 #define PXF_LAYOUT_KERNEL_LIST(X) \

@@ -51,7 +51,7 @@ static void accumulate(sums *restrict block, const int16_t *restrict pairs, pxf_
 static void filter_line(const pxf_filter *filter, char *middles, const void *line, int64_t first, int64_t pairs) {
     const int16_t *values = (const int16_t *)line + 2 * first;
     int16_t widened[2 * (BLOCK + PXF_MOST_BYTE_PAIRS)];
-    if (filter->takes_bytes) {
+    if (filter->takes_samples) {
         widen(filter, widened, (const uint8_t *)line + 2 * first, 2 * (pairs + filter->row.pair_count - 1));
         values = widened;
     }

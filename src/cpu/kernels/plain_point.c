@@ -28,6 +28,27 @@ PXF_INLINE unsigned gray_of_pixel(const void *pixels, int64_t first) {
     return pxf_gray(pixel[0], pixel[1], pixel[2]);
 }
 
+PXF_INLINE void put_colour(pxf_type type, void *samples, int64_t i, float product, float alpha) {
+    if (type == PXF_F32)
+        pxf_put_real(type, samples, i, alpha != 0.0f ? product / alpha : 0.0f);
+    else
+        pxf_put_integer(type, samples, i, pxf_colour_of(product, alpha, pxf_integer_max(type)));
+}
+
+PXF_INLINE void premultiply(pxf_type from, pxf_type to, void *result, const void *pixels, int64_t first) {
+    const float alpha = pxf_get_real(from, pixels, first + PXF_RGBA - 1);
+    for (int c = 0; c < PXF_RGBA - 1; c++)
+        pxf_put_real(to, result, first + c, pxf_get_real(from, pixels, first + c) * alpha);
+    pxf_put_real(to, result, first + PXF_RGBA - 1, alpha);
+}
+
+PXF_INLINE void unpremultiply(pxf_type type, void *result, const void *pixels, int64_t first) {
+    const float alpha = pxf_get_real(PXF_F32, pixels, first + PXF_RGBA - 1);
+    for (int c = 0; c < PXF_RGBA - 1; c++)
+        put_colour(type, result, first + c, pxf_get_real(PXF_F32, pixels, first + c), alpha);
+    pxf_put_real(type, result, first + PXF_RGBA - 1, alpha);
+}
+
 /* clang-format off */
 REAL_KERNEL(copy_f32, REAL(0))
 INTEGER_KERNEL(table_u8_u8, PXF_U8, pxf_get_integer(PXF_U8, in.table, INTEGER(PXF_U8, 0)))
@@ -47,6 +68,16 @@ REAL_KERNEL(widen_u8, (float)INTEGER(PXF_U8, 0))
 REAL_KERNEL(widen_u16, (float)INTEGER(PXF_U16, 0))
 KERNEL(round_u8, pxf_put_real(PXF_U8, result, i, REAL(0)))
 KERNEL(round_u16, pxf_put_real(PXF_U16, result, i, REAL(0)))
+KERNEL(colour_u8, put_colour(PXF_U8, result, i, REAL(0), REAL(1)))
+KERNEL(colour_u16, put_colour(PXF_U16, result, i, REAL(0), REAL(1)))
+KERNEL(colour_f32, put_colour(PXF_F32, result, i, REAL(0), REAL(1)))
+KERNEL(premultiply_u8, premultiply(PXF_U8, PXF_F32, result, in.values[0], PXF_RGBA * i))
+KERNEL(premultiply_u16, premultiply(PXF_U16, PXF_F32, result, in.values[0], PXF_RGBA * i))
+KERNEL(premultiply_f32, premultiply(PXF_F32, PXF_F32, result, in.values[0], PXF_RGBA * i))
+KERNEL(premultiply_bytes, premultiply(PXF_U8, PXF_U16, result, in.values[0], PXF_RGBA * i))
+KERNEL(unpremultiply_u8, unpremultiply(PXF_U8, result, in.values[0], PXF_RGBA * i))
+KERNEL(unpremultiply_u16, unpremultiply(PXF_U16, result, in.values[0], PXF_RGBA * i))
+KERNEL(unpremultiply_f32, unpremultiply(PXF_F32, result, in.values[0], PXF_RGBA * i))
 REAL_KERNEL(add, REAL(0) + REAL(1))
 REAL_KERNEL(subtract, REAL(0) - REAL(1))
 REAL_KERNEL(multiply, REAL(0) * REAL(1))

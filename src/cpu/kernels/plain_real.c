@@ -3,9 +3,10 @@
 #include "cpu/kernels/lists.h"
 #include "cpu/kernels/numbers.h"
 
-enum {
-    BLOCK = 64
-};
+/* The numbers that lie together in an entry. */
+PXF_INLINE int64_t block_of(bool wide) {
+    return PXF_CACHE_LINE / (int64_t)(wide ? sizeof(double) : sizeof(float));
+}
 
 PXF_INLINE void widen(bool wide, const pxf_filter *filter, void *line, const void *samples, int64_t count) {
     pxf_widen_samples(wide, filter->separable.window.shape.type, line, samples, count);
@@ -15,12 +16,12 @@ PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, const voi
                      const pxf_upcoming *upcoming) {
     (void)upcoming;
     const pxf_separable *separable = &filter->separable;
-    for (int row = 0; row < 2; row++) {
-        char *middles = entry + row * filter->half_bytes;
-        memset(middles, 0, (size_t)count * (wide ? sizeof(double) : sizeof(float)));
-        for (int64_t k = 0; k < separable->row.count; k++)
-            pxf_accumulate(wide, middles, pxf_get_number(wide, separable->row.weights, k), lines[row],
-                           k * separable->window.shape.channels, count);
+    for (int64_t first = 0; first < count; first += block_of(wide), entry += filter->weave_bytes) {
+        memset(entry, 0, (size_t)2 * PXF_CACHE_LINE);
+        for (int row = 0; row < 2; row++)
+            for (int64_t k = 0; k < separable->row.count; k++)
+                pxf_accumulate(wide, entry + row * PXF_CACHE_LINE, pxf_get_number(wide, separable->row.weights, k),
+                               lines[row], first + k * separable->window.shape.channels, block_of(wide));
     }
 }
 
@@ -28,18 +29,17 @@ PXF_INLINE void columns(bool wide, const pxf_filter *filter, void *const results
                         int64_t count, const pxf_upcoming *upcoming) {
     (void)upcoming;
     const pxf_separable *separable = &filter->separable;
-    float floats[BLOCK];
-    double doubles[BLOCK];
+    float floats[PXF_CACHE_LINE / sizeof(float)];
+    double doubles[PXF_CACHE_LINE / sizeof(double)];
     void *sums = wide ? (void *)doubles : floats;
     for (int row = 0; row < 2; row++)
-        for (int64_t first = 0; first < count; first += BLOCK) {
-            const int64_t length = pxf_min(BLOCK, count - first);
-            for (int64_t i = 0; i < length; i++)
+        for (int64_t first = 0, at = 0; first < count; first += block_of(wide), at += filter->weave_bytes) {
+            for (int64_t i = 0; i < block_of(wide); i++)
                 pxf_put_number(wide, sums, i, separable->offset);
             for (int64_t k = 0; k < separable->column.count; k++)
                 pxf_accumulate(wide, sums, pxf_get_number(wide, separable->column.weights, k),
-                               pxf_window_row(window, filter->half_bytes, row + k), first, length);
-            for (int64_t i = 0; i < length; i++)
+                               pxf_window_row(window, PXF_CACHE_LINE, row + k) + at, 0, block_of(wide));
+            for (int64_t i = 0; i < pxf_min(block_of(wide), count - first); i++)
                 pxf_put_real(separable->window.shape.type, results[row], first + i,
                              (float)pxf_get_number(wide, sums, i));
         }

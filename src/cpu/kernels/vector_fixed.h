@@ -195,7 +195,7 @@ PXF_INLINE void sweep_columns(window_form form, const pxf_filter *filter, void *
 #define DEFINE_FORM(pairs, folded)                                                                                  \
     static void rows_##pairs##_##folded(const pxf_filter *filter, char *entry, const void *const lines[2],          \
                                         int64_t count, const pxf_upcoming *upcoming) {                              \
-        if ((pairs) <= PXF_MOST_BYTE_PAIRS && filter->takes_bytes)                                                  \
+        if ((pairs) <= PXF_MOST_BYTE_PAIRS && filter->takes_samples)                                                \
             sweep_rows((window_form){pairs, folded, BYTES}, filter, entry, lines, count, upcoming);                 \
         else                                                                                                        \
             sweep_rows((window_form){pairs, folded, LINES}, filter, entry, lines, count, upcoming);                 \

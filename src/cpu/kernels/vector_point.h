@@ -3,7 +3,7 @@
 #define PXF_CPU_KERNELS_VECTOR_POINT_H
 
 #include "cpu/kernels/lists.h"
-#include "cpu/kernels/vector_math.h"
+#include "cpu/kernels/vector_alpha.h"
 #include "cpu/kernels/vector_sweep.h"
 
 /* Defines the kernel that overrides `member`, from a statement that does the `step` samples from i. */
@@ -152,6 +152,16 @@ VECTOR_KERNEL(widen_u8, widen[PXF_U8], 1, 4, to_f32(INTEGERS(PXF_U8, 0)))
 VECTOR_KERNEL(widen_u16, widen[PXF_U16], 2, 4, to_f32(INTEGERS(PXF_U16, 0)))
 KERNEL(round_u8, round[PXF_U8], LANES, store_reals(PXF_U8, result, i, REALS(0)))
 KERNEL(round_u16, round[PXF_U16], LANES, store_reals(PXF_U16, result, i, REALS(0)))
+KERNEL(colour_u8, colour[PXF_U8], LANES, store_reals(PXF_U8, result, i, colour_of(PXF_U8, REALS(0), REALS(1))))
+KERNEL(colour_u16, colour[PXF_U16], LANES, store_reals(PXF_U16, result, i, colour_of(PXF_U16, REALS(0), REALS(1))))
+KERNEL(colour_f32, colour[PXF_F32], LANES, store_reals(PXF_F32, result, i, colour_of(PXF_F32, REALS(0), REALS(1))))
+KERNEL(premultiply_u8, premultiply[PXF_U8], BLOCKS, premultiply(PXF_U8, result, in->values[0], i))
+KERNEL(premultiply_u16, premultiply[PXF_U16], BLOCKS, premultiply(PXF_U16, result, in->values[0], i))
+KERNEL(premultiply_f32, premultiply[PXF_F32], BLOCKS, premultiply(PXF_F32, result, in->values[0], i))
+KERNEL(premultiply_bytes, premultiply_bytes, 2 * BLOCKS, premultiply_words(result, in->values[0], i))
+KERNEL(unpremultiply_u8, unpremultiply[PXF_U8], LANES, unpremultiply(PXF_U8, result, in->values[0], i))
+KERNEL(unpremultiply_u16, unpremultiply[PXF_U16], LANES, unpremultiply(PXF_U16, result, in->values[0], i))
+KERNEL(unpremultiply_f32, unpremultiply[PXF_F32], LANES, unpremultiply(PXF_F32, result, in->values[0], i))
 REAL_KERNEL(add, real[PXF_OP_ADD], REALS(0) + REALS(1))
 REAL_KERNEL(subtract, real[PXF_OP_SUBTRACT], REALS(0) - REALS(1))
 REAL_KERNEL(multiply, real[PXF_OP_MULTIPLY], REALS(0) * REALS(1))

@@ -14,7 +14,7 @@ PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, const voi
                      const pxf_upcoming *upcoming) {
     const pxf_taps taps = filter->separable.row;
     const int64_t pixel_bytes = filter->separable.window.shape.channels * number_bytes(wide),
-                  half_bytes = filter->half_bytes;
+                  weave_bytes = filter->weave_bytes;
     const char *const from[2] = {lines[0], lines[1]};
     prefetcher ahead = start_prefetching(upcoming, count * number_bytes(wide), SUMS * VECTOR_BYTES);
     for (int64_t at = 0; at < count * number_bytes(wide); at += SUMS * VECTOR_BYTES) {
@@ -30,23 +30,32 @@ PXF_INLINE void rows(bool wide, const pxf_filter *filter, char *entry, const voi
         }
         UNROLL
         for (int v = 0; v < 2 * SUMS; v++)
-            store(entry + v / SUMS * half_bytes + at + v % SUMS * VECTOR_BYTES, (u8v)sums[v / SUMS][v % SUMS]);
+            store(entry + v / SUMS * PXF_CACHE_LINE + pxf_woven(weave_bytes, v % SUMS * VECTOR_BYTES),
+                  (u8v)sums[v / SUMS][v % SUMS]);
+        entry += pxf_woven(weave_bytes, SUMS * VECTOR_BYTES);
     }
+}
+
+PXF_INLINE void load_middles(f32v values[SUMS], const char *from, int64_t weave_bytes) {
+    UNROLL
+    for (int v = 0; v < SUMS; v++)
+        values[v] = (f32v)load_once(from + pxf_woven(weave_bytes, v * VECTOR_BYTES));
 }
 
 /* Row k of the window is tap k of the upper result and tap k - 1 of the lower, so it is loaded once for both. */
 PXF_INLINE void sum_columns(bool wide, const pxf_filter *filter, char *const window[], int64_t at, f32v sums[2][SUMS]) {
     const pxf_taps *taps = &filter->separable.column;
+    const int64_t weave_bytes = filter->weave_bytes, first = pxf_woven(weave_bytes, at);
     f32v values[SUMS], weight = splat_weight(wide, taps->weights, 0);
-    load_numbers(values, window[0] + at);
+    load_middles(values, window[0] + first, weave_bytes);
     add_weighted(wide, sums[0], weight, values);
     for (int64_t k = 1; k < taps->count; k++) {
-        load_numbers(values, pxf_window_row(window, filter->half_bytes, k) + at);
+        load_middles(values, pxf_window_row(window, PXF_CACHE_LINE, k) + first, weave_bytes);
         add_weighted(wide, sums[1], weight, values);
         weight = splat_weight(wide, taps->weights, k);
         add_weighted(wide, sums[0], weight, values);
     }
-    load_numbers(values, pxf_window_row(window, filter->half_bytes, taps->count) + at);
+    load_middles(values, pxf_window_row(window, PXF_CACHE_LINE, taps->count) + first, weave_bytes);
     add_weighted(wide, sums[1], weight, values);
 }
 

@@ -139,6 +139,10 @@ PXF_INLINE u32v add_dot_pairs(u32v sum, i16v a, i16v b) {
     return sum;
 }
 
+PXF_INLINE bool any_set(i32v mask) {
+    return _mm256_movemask_ps((__m256)mask) != 0;
+}
+
 PXF_INLINE f64v low_to_f64(f32v values) {
     return _mm256_cvtps_pd(_mm256_castps256_ps128(values));
 }

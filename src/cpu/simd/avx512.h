@@ -146,6 +146,10 @@ PXF_INLINE u32v add_dot_pairs(u32v sum, i16v a, i16v b) {
     return (u32v)_mm512_dpwssd_epi32((__m512i)sum, (__m512i)a, (__m512i)b);
 }
 
+PXF_INLINE bool any_set(i32v mask) {
+    return _mm512_movepi32_mask((__m512i)mask) != 0;
+}
+
 PXF_INLINE f64v low_to_f64(f32v values) {
     return _mm512_cvtps_pd(_mm512_castps512_ps256(values));
 }

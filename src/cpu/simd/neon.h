@@ -254,6 +254,10 @@ PXF_INLINE f64v square_root_f64(f64v values) {
     return vsqrtq_f64(values);
 }
 
+PXF_INLINE bool any_set(i32v mask) {
+    return vmaxvq_u32((u32v)mask) != 0;
+}
+
 PXF_INLINE f64v low_to_f64(f32v values) {
     return vcvt_f64_f32(vget_low_f32(values));
 }

@@ -1,0 +1,69 @@
+/* Weighting colour by alpha, and undoing that, on vectors. A block of floats is one pixel. */
+#ifndef PXF_CPU_KERNELS_VECTOR_ALPHA_H
+#define PXF_CPU_KERNELS_VECTOR_ALPHA_H
+
+#include "cpu/kernels/vector_numbers.h"
+
+/* PXF_OP_COLOUR on `count` vectors that share their alpha, but for the rounding to `type`. */
+PXF_INLINE void divide_by_alpha(pxf_type type, int count, f32v values[], f32v alpha) {
+    const float max = type == PXF_F32 ? 0 : pxf_integer_max(type);
+    const f32v stored = type == PXF_F32 ? alpha : to_f32(truncate_f32(limit(alpha, 0, max) + 0.49999997f));
+    const f32v slack = fma_f32(stored, splat(-0.5f), splat(max * 9.0f / 10.0f));
+    f32v colours[PXF_RGBA], furthest = {0};
+    UNROLL
+    for (int c = 0; c < count; c++) {
+        colours[c] = values[c] / alpha;
+        furthest = greater_of((f32v)((u32v)fma_f32(colours[c], stored, -values[c]) & ~PXF_SIGN_BIT), furthest);
+    }
+    if (type != PXF_F32 && __builtin_expect(any_set(furthest > slack * 0.96875f), 0)) {
+        UNROLL
+        for (int c = 0; c < count; c++)
+            colours[c] = lesser_of((values[c] + slack) / stored, greater_of((values[c] - slack) / stored, colours[c]));
+    }
+    UNROLL
+    for (int c = 0; c < count; c++)
+        values[c] = (f32v)((i32v)colours[c] & (stored != 0.0f));
+}
+
+PXF_INLINE f32v colour_of(pxf_type type, f32v product, f32v alpha) {
+    divide_by_alpha(type, 1, &product, alpha);
+    return product;
+}
+
+/* For each colour its pixel's alpha, and for alpha `one`. Samples have `size` bytes. */
+PXF_INLINE u8v alpha_factors(uint8_t size, u8v pixels, u8v one) {
+    const u8v place = block_places(), alpha = place | (uint8_t)((PXF_RGBA - 1) * size),
+              is_alpha = (u8v)(alpha == place);
+    return shuffle(pixels, alpha | is_alpha) | (one & is_alpha);
+}
+
+/* Between pixels and planes, within each block. */
+PXF_INLINE void transpose_floats(f32v values[PXF_RGBA]) {
+    u8v square[PXF_RGBA];
+    memcpy(square, values, sizeof square);
+    transpose_blocks(PXF_RGBA, square);
+    memcpy(values, square, sizeof square);
+}
+
+/* These take the pixels from i on. */
+PXF_INLINE void premultiply(pxf_type type, float *result, const void *pixels, int64_t i) {
+    const f32v values = load_reals(type, pixels, PXF_RGBA * i);
+    const f32v products = values * (f32v)alpha_factors(sizeof(float), (u8v)values, (u8v)splat(1));
+    store(result + PXF_RGBA * i, (u8v)(type == PXF_F32 ? canonical(products) : products));
+}
+
+PXF_INLINE void premultiply_words(uint16_t *result, const uint8_t *pixels, int64_t i) {
+    const u16v values = (u16v)load_u8_as_i16(pixels + PXF_RGBA * i);
+    store(result + PXF_RGBA * i, (u8v)(values * (u16v)alpha_factors(sizeof(uint16_t), (u8v)values, (u8v)splat_u16(1))));
+}
+
+PXF_INLINE void unpremultiply(pxf_type type, char *result, const float *pixels, int64_t i) {
+    f32v values[PXF_RGBA];
+    load_numbers(values, (const char *)(pixels + PXF_RGBA * i));
+    transpose_floats(values);
+    divide_by_alpha(type, PXF_RGBA - 1, values, values[PXF_RGBA - 1]);
+    transpose_floats(values);
+    store_sums(false, type, result + PXF_RGBA * i * pxf_sample_bytes(type), values);
+}
+
+#endif

@@ -1,0 +1,60 @@
+/* Recognising the point programs that have a kernel for the whole of them: those around a blur of RGBA. */
+#include "cpu/kernels/samples.h"
+#include "cpu/routine.h"
+
+enum {
+    ALPHA = PXF_RGBA - 1,
+    NONE = -1
+};
+
+/* An operand of `value`, if that is an instruction with this opcode. */
+static int32_t operand_of(const pxf_program *program, int32_t value, pxf_opcode opcode, int k) {
+    return value != NONE && program->instructions[value].opcode == opcode ? program->instructions[value].operands[k]
+                                                                          : NONE;
+}
+
+static bool keeps_bytes(const pxf_table *table) {
+    bool kept = table->index_type == PXF_U8;
+    for (int32_t i = 0; kept && i <= UINT8_MAX; i++)
+        kept = pxf_get_real(table->type, table->entries, i) == (float)i;
+    return kept;
+}
+
+/* Whether `value` is the number in that channel, in any type. */
+static bool is_channel(const pxf_program *program, int32_t value, int32_t channel) {
+    if (value == NONE)
+        return false;
+    const pxf_instruction *instruction = &program->instructions[value];
+    if (instruction->opcode == PXF_OP_WIDEN ||
+        (instruction->opcode == PXF_OP_TABLE && keeps_bytes(&program->tables[instruction->table])))
+        instruction = &program->instructions[instruction->operands[0]];
+    return instruction->opcode == PXF_OP_READ && instruction->channel == channel;
+}
+
+static bool joins_with_alpha(const pxf_program *program, int32_t value, pxf_opcode opcode, int32_t channel) {
+    return is_channel(program, operand_of(program, value, opcode, 0), channel) &&
+           is_channel(program, operand_of(program, value, opcode, 1), ALPHA);
+}
+
+/* An output as it was in f32. */
+static int32_t unrounded(const pxf_program *program, int32_t channel) {
+    const int32_t output = program->outputs[channel];
+    return pxf_program_type(program) == PXF_F32 ? output : operand_of(program, output, PXF_OP_ROUND, 0);
+}
+
+pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape *source, const pxf_kernels *kernels) {
+    if (program->source_count != 1 || program->output_count != PXF_RGBA || source->channels != PXF_RGBA)
+        return NULL;
+    const pxf_type type = pxf_program_type(program);
+    bool multiplies = is_channel(program, program->outputs[ALPHA], ALPHA);
+    bool divides = source->type == PXF_F32 && is_channel(program, unrounded(program, ALPHA), ALPHA);
+    for (int32_t c = 0; c < ALPHA; c++) {
+        multiplies = multiplies && joins_with_alpha(program, unrounded(program, c), PXF_OP_MULTIPLY, c);
+        divides = divides && joins_with_alpha(program, program->outputs[c], PXF_OP_COLOUR, c);
+    }
+    if (multiplies && type == PXF_F32)
+        return kernels->premultiply[source->type];
+    if (multiplies && type == PXF_U16 && source->type == PXF_U8)
+        return kernels->premultiply_bytes;
+    return divides ? kernels->unpremultiply[type] : NULL;
+}
