@@ -24,15 +24,16 @@ PXF_INLINE bool has_nans(pxf_type type) {
 
 typedef lanes median_value;
 #define median_min(a, b) least_of(KEY_TYPE, a, b)
-#define median_max(a, b) greatest_of(KEY_TYPE, a, b)
+#define median_max(a, b) sorted_higher(KEY_TYPE, a, b)
 #define median_sort3(a, b, c) sort_three(KEY_TYPE, &(a), &(b), &(c))
 
 /* The middle takes four steps, and each end one more. */
 PXF_INLINE void sort_three(pxf_type type, lanes *a, lanes *b, lanes *c) {
-    const lanes low = least_of(type, *a, *b), high = greatest_of(type, *a, *b);
-    *a = least_of(type, low, *c);
-    *b = greatest_of(type, low, least_of(type, high, *c));
-    *c = greatest_of(type, high, *c);
+    const lanes low = least_of(type, *a, *b), high = sorted_higher(type, *a, *b);
+    const lanes rest = least_of(type, high, *c);
+    *c = sorted_higher(type, high, *c);
+    *a = least_of(type, low, rest);
+    *b = sorted_higher(type, low, rest);
 }
 
 #define KEY_TYPE PXF_U8

@@ -9,6 +9,7 @@ typedef uint32_t lanes;
 #define NARROWER(name) pxf_plain_##name
 #define lanes_bytes pxf_sample_bytes
 #define load_lanes_once load_lanes
+#define sorted_higher greatest_of
 #define keys_of pxf_key_of
 #define bits_of pxf_bits_of_key
 

@@ -41,6 +41,10 @@ PXF_INLINE lanes greatest_of(pxf_type type, lanes a, lanes b) {
     return greatest_unsigned(pxf_sample_bytes(type), a, b);
 }
 
+PXF_INLINE lanes sorted_higher(pxf_type type, lanes a, lanes b) {
+    return greatest_beside_least(pxf_sample_bytes(type), a, b);
+}
+
 PXF_INLINE i32v where_nan(lanes bits) {
     return (i32v)((u32v)bits & ~PXF_SIGN_BIT) > (int32_t)pxf_bits(INFINITY);
 }

@@ -143,6 +143,10 @@ PXF_INLINE bool any_set(i32v mask) {
     return _mm256_movemask_ps((__m256)mask) != 0;
 }
 
+PXF_INLINE u8v greatest_beside_least(int64_t size, u8v a, u8v b) {
+    return greatest_unsigned(size, a, b);
+}
+
 PXF_INLINE f64v low_to_f64(f32v values) {
     return _mm256_cvtps_pd(_mm256_castps256_ps128(values));
 }

@@ -150,6 +150,11 @@ PXF_INLINE bool any_set(i32v mask) {
     return _mm512_movepi32_mask((__m512i)mask) != 0;
 }
 
+/* a ^ b ^ least. Intel has one unit for a minimum or maximum so wide, and a second for logic. */
+PXF_INLINE u8v greatest_beside_least(int64_t size, u8v a, u8v b) {
+    return (u8v)_mm512_ternarylogic_epi32((__m512i)a, (__m512i)b, (__m512i)least_unsigned(size, a, b), 0x96);
+}
+
 PXF_INLINE f64v low_to_f64(f32v values) {
     return _mm512_cvtps_pd(_mm512_castps512_ps256(values));
 }

@@ -190,6 +190,10 @@ PXF_INLINE u8v greatest_unsigned(int64_t size, u8v a, u8v b) {
     return size == 2 ? (u8v)vmaxq_u16((u16v)a, (u16v)b) : (u8v)vmaxq_u32((u32v)a, (u32v)b);
 }
 
+PXF_INLINE u8v greatest_beside_least(int64_t size, u8v a, u8v b) {
+    return greatest_unsigned(size, a, b);
+}
+
 typedef union two_vectors {
     u8v halves[2];
     u8x32 whole;

@@ -110,6 +110,8 @@ PXF_INLINE u8v least_unsigned(int64_t size, u8v a, u8v b);
 PXF_INLINE u8v greatest_unsigned(int64_t size, u8v a, u8v b);
 /* Each lane of `mask` is all ones or all zeros. */
 PXF_INLINE bool any_set(i32v mask);
+/* The greatest again, for where the least of the same two is mostly wanted as well. */
+PXF_INLINE u8v greatest_beside_least(int64_t size, u8v a, u8v b);
 /* a < b in signed lanes of `size` bytes, and a <= b. GCC would compare lane by lane where no register is so wide. */
 PXF_INLINE u8x32 less_in_32(int size, u8x32 a, u8x32 b);
 PXF_INLINE u8x32 at_most_in_32(u16x16 a, uint16_t b);
