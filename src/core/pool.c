@@ -13,6 +13,13 @@
 /* Waking a sleeping thread takes tens of microseconds, so a thread polls for about that long before it sleeps. */
 #define POLL_MS 0.05
 
+/* All threads want the lock at once, and hold it for a moment, so they should spin for it too. */
+#ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+#define LOCK_INITIALIZER PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+#else
+#define LOCK_INITIALIZER PTHREAD_MUTEX_INITIALIZER
+#endif
+
 typedef struct job {
     pxf_task task;
     void *context;
@@ -133,7 +140,7 @@ static crew *current_crew(pxf_pool *pool) {
         return NULL;
     *fresh = (crew){.generation = fork_generation,
                     .inherited = known,
-                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .lock = LOCK_INITIALIZER,
                     .posted = PTHREAD_COND_INITIALIZER,
                     .finished = PTHREAD_COND_INITIALIZER};
     if (atomic_compare_exchange_strong(&pool->crew, &known, fresh))
@@ -149,8 +156,11 @@ static void post(crew *team, job *work) {
     work->next = team->jobs;
     team->jobs = work;
     team->posts++;
+    const bool wants_all = work->seats > team->started;
     pthread_mutex_unlock(&team->lock);
-    for (int32_t seat = 1; seat < work->seats; seat++)
+    if (wants_all)
+        pthread_cond_broadcast(&team->posted);
+    for (int32_t seat = 1; !wants_all && seat < work->seats; seat++)
         pthread_cond_signal(&team->posted);
 }
 
