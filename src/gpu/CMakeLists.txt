@@ -41,7 +41,9 @@ target_sources(pixfuse_objects PRIVATE
     tensor_weights.c
     transfer.c
     transform_launch.c
+    transform_lines.c
     transform_steps.c
+    transform_tables.c
     window_passes.c
     cuda/api.c
     cuda/device.c

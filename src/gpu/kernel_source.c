@@ -8,7 +8,7 @@
 #include "ops/sample_math.h"
 
 extern const char pxf_text_of_arguments_h[], pxf_text_of_dialect_h[], pxf_text_of_index_h[], pxf_text_of_program_h[],
-    pxf_text_of_sample_math_h[], pxf_text_of_samples_h[];
+    pxf_text_of_sample_math_h[], pxf_text_of_samples_h[], pxf_text_of_transform_plan_h[];
 
 void pxf_kernel_define(pxf_kernel_builder *builder, const char *name, int64_t value) {
     pxf_text_append(&builder->macros, "#define %s %" PRId64 "\n", name, value);

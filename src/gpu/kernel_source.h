@@ -8,9 +8,6 @@
 extern const char pxf_text_of_filter_math_h[], pxf_text_of_long_filter_cl[], pxf_text_of_point_cl[],
     pxf_text_of_strip_cl[], pxf_text_of_strip_load_h[], pxf_text_of_strip_store_h[], pxf_text_of_tensor_filter_h[],
     pxf_text_of_tile_filter_h[], pxf_text_of_window_math_h[];
-extern const char pxf_text_of_butterflies_h[], pxf_text_of_response_h[], pxf_text_of_transform_cl[],
-    pxf_text_of_transform_columns_h[], pxf_text_of_transform_h[], pxf_text_of_transform_image_h[],
-    pxf_text_of_transform_plan_h[], pxf_text_of_transform_rows_h[], pxf_text_of_unfold_cl[];
 
 /* Start from {0}. Running out of memory is remembered, and reported by pxf_kernel_finish. */
 typedef struct pxf_kernel_builder {

@@ -84,6 +84,15 @@ static void list_lengths(void) {
     case_add((test_case){run_long_lines, {REF_U8, 3, NONE}, 16384, 3, 2, .on_slow = false}, "fft");
 }
 
+static void list_large_images(void) {
+    static const case_row rows[] = {
+        {"ifft", {REF_F32, 2, NONE}, 324, 250, 1, true},   {"ifft", {REF_F32, 6, NONE}, 135, 96, 2, false},
+        {"fft", {REF_F32, 3, NONE}, 270, 225, 1, false},   {"fft", {REF_F32, 1, NONE}, 30000, 1, 64, false},
+        {"ifft", {REF_F32, 2, NONE}, 30000, 1, 64, false},
+    };
+    add_sized_transforms(rows, COUNT(rows));
+}
+
 void list_fft(void) {
     /* Noise, taken as a spectrum, is not Hermitian. */
     static const struct {
@@ -104,6 +113,7 @@ void list_fft(void) {
     };
     case_add((test_case){two_samples_give_sum_and_difference, gray8, .on_slow = true}, "fft");
     list_lengths();
+    list_large_images();
     for (int i = 0; i < COUNT(rows); i++)
         case_add((test_case){run_transform_trials, rows[i].format, .any_layout = i % 2 == 0}, "%s", rows[i].pipeline);
     case_add((test_case){returns_the_image, gray8, .on_slow = true}, "fft | ifft | cast u8");

@@ -1,4 +1,5 @@
-/* The frequency filters against their formulas. Shapes, cut-offs and borders compile nothing, so a case tries many. */
+/* The frequency filters against their formulas. On small images shapes, cut-offs and borders compile nothing, so a case
+ * tries many. */
 #include <inttypes.h>
 
 #include "compare.h"
@@ -146,6 +147,26 @@ static void list_long_lines(void) {
     case_add((test_case){run_long_lines, rgb8, 400, 300, 1, .on_slow = true}, "lowpass 0.05");
 }
 
+/* Between them these have every radix, one to four stages, every kind of block, and lines beyond local memory. */
+static void list_large_images(void) {
+    static const case_row rows[] = {
+        {"lowpass 0.2 border=constant fill=0.25", {REF_F32, 1, NONE}, 344, 246, 1, true},
+        {"notch 0.3 0.2 0.1 border=wrap", {REF_F32, 1, NONE}, 2, 8192, 32, true},
+        {"bandpass 0.05 0.2 shape=butterworth border=wrap", {REF_F32, 3, NONE}, 375, 405, 1, false},
+        {"highpass 0.004 offset=30000", {REF_U16, 8, NONE}, 93, 71, 2, false},
+        {"gamma 2 | lowpass 0.3 shape=ideal border=reflect | invert", {REF_U8, 3, NONE}, 641, 479, 1, false},
+        {"lowpass 0.2 border=nearest", {REF_U8, 4, 3}, 310, 230, 1, false},
+        {"lowpass 0.2 border=wrap", {REF_F32, 1, NONE}, 18, 20, 401, false},
+        {"lowpass 0.2 border=wrap", {REF_F32, 5, NONE}, 48, 54, 7, false},
+        {"lowpass 0.3", {REF_F32, 16, NONE}, 90, 51, 1, false},
+        {"lowpass 0.3 border=wrap", {REF_F32, 1, NONE}, 4096, 131, 1, false},
+        {"lowpass 0.3", {REF_F32, 1, NONE}, 127, 4300, 1, false},
+        {"lowpass 0.3 border=wrap", {REF_F32, 1, NONE}, 6075, 128, 1, false},
+        {"lowpass 0.3 border=wrap", {REF_F32, 1, NONE}, 2, 30000, 32, false},
+    };
+    add_sized_transforms(rows, COUNT(rows));
+}
+
 static void list_neighbours(void) {
     static const struct {
         ref_format format;
@@ -176,6 +197,7 @@ void list_filters(void) {
         case_add((test_case){each_kind_in_turn, formats[i], .any_layout = i % 3 == 2, .on_slow = i == 0},
                  "lowpass 0.2");
     list_long_lines();
+    list_large_images();
     list_neighbours();
     case_add((test_case){scratch_is_16_bytes_a_sample_at_most, real, .on_slow = true}, "lowpass 0.05");
     case_add((test_case){scratch_is_16_bytes_a_sample_at_most, rgb8, .on_slow = true}, "lowpass 0.05");

@@ -64,6 +64,11 @@ static void on_long_lines(const test_case *test) {
     check_file(test, (extent){4, 16411, 1}, REF_U8, &random);
 }
 
+static void on_a_large_image(const test_case *test) {
+    rng random = case_random(test);
+    check_file(test, (extent){300, 225, 2}, REF_U8, &random);
+}
+
 /* The pipeline keeps a copy, so the picture that it was given is overwritten before any plan is made. */
 static pxf_pipeline *pipeline_with_mask(const pxf_image *mask, rng *random) {
     const buffer given = buffer_create(mask, (layout)rng_between(random, 0, LAYOUT_COUNT - 1), random);
@@ -115,6 +120,7 @@ void list_masks(void) {
     const ref_format real = {REF_F32, 1, NONE};
     case_add((test_case){from_files, real, .on_slow = true}, "fftmask");
     case_add((test_case){on_long_lines, real, .on_slow = true}, "fftmask");
+    case_add((test_case){on_a_large_image, .format = real}, "fftmask");
     case_add((test_case){from_files, .format = {REF_U16, 4, 3}}, "fftmask | gray | convert u8");
     case_add((test_case){from_memory, real, .on_slow = true}, "fftmask");
     case_add((test_case){from_memory, {REF_U8, 3, NONE}, .on_slow = true}, "fftmask");

@@ -100,6 +100,7 @@ void list_spectrum(void) {
     case_add((test_case){each_plane_has_its_own_maximum, gray8, .on_slow = true}, "spectrum");
     case_add((test_case){forgets_the_last_maximum, gray8, .on_slow = true}, "spectrum");
     case_add((test_case){run_long_lines, gray8, 16385, 4, 2, .on_slow = true}, "spectrum");
+    case_add((test_case){run_long_lines, {REF_U16, 3, NONE}, 160, 150, 2, .on_slow = false}, "spectrum");
     case_add((test_case){each_plane_has_its_own_maximum, .format = {REF_F32, 3, NONE}}, "spectrum");
     case_add((test_case){run_transform_trials, {REF_U8, 4, 3}, .any_layout = true}, "spectrum");
     case_add((test_case){run_transform_trials, .format = {REF_U16, 7, NONE}}, "spectrum");

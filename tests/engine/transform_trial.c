@@ -76,6 +76,20 @@ void run_transform_trials(const test_case *test) {
     }
 }
 
+static void run_one_size(const test_case *test) {
+    rng random = case_random(test);
+    check_noise(test, test->pipeline, (extent){test->width, test->height, test->batch}, &random);
+}
+
+void add_sized_transforms(const case_row *rows, int count) {
+    for (int i = 0; i < count; i++) {
+        const case_row *row = &rows[i];
+        case_add((test_case){run_one_size, row->format, row->width, row->height, row->batch, .any_layout = i % 2,
+                             .on_slow = row->on_slow},
+                 "%s", row->pipeline);
+    }
+}
+
 void run_long_lines(const test_case *test) {
     rng random = case_random(test);
     check_noise(test, test->pipeline, (extent){test->width, test->height, test->batch}, &random);

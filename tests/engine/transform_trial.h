@@ -24,7 +24,9 @@ void check_noise(const test_case *test, const char *pipeline, extent size, rng *
 
 /* Runs the case's pipeline on the spread of sizes and contents. */
 void run_transform_trials(const test_case *test);
-/* Runs it with the case's width as the width, and then as the height; the case's height is the other side. */
+/* Adds a case for each row, at its own size alone: a GPU compiles kernels for each length of a large image. */
+void add_sized_transforms(const case_row *rows, int count);
+/* Runs the pipeline with the case's width as the width, and then as the height; the case's height is the other side. */
 void run_long_lines(const test_case *test);
 
 #endif

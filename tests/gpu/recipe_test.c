@@ -31,7 +31,7 @@ static void new_numbers_need_no_new_kernel(void **state) {
         {"gamma 0.4 | gaussian 1 | threshold 100", "gamma 2 | gaussian 2.5 border=wrap | threshold 7", PXF_U8},
         {"gamma 0.4 | gaussian 1.8", "gamma 2.2 | gaussian 2 border=constant fill=1", PXF_F32},
         {"gaussian 100", "gaussian 300", PXF_F32},
-        {"lowpass 0.05", "notch 0.1 0.2 0.01 border=wrap", PXF_U8},
+        {"lowpass 0.05", "notch 0.1 0.2 0.06 border=nearest", PXF_U8},
     };
     for (int i = 0; i < COUNT(pairs); i++) {
         planned first = plan_on(90, pairs[i].first, pairs[i].type, 1);
@@ -39,6 +39,32 @@ static void new_numbers_need_no_new_kernel(void **state) {
         assert_string_equal(first.recipe.launches[0].text.chars, second.recipe.launches[0].text.chars);
         planned_free(&first);
         planned_free(&second);
+    }
+}
+
+/* The crop's launch comes first. */
+static bool share_sweep(const char *first_size, const char *second_size, int sweep) {
+    planned plans[2];
+    for (int i = 0; i < 2; i++) {
+        char pipeline[64];
+        snprintf(pipeline, sizeof pipeline, "crop %s | lowpass 0.1 border=wrap", i ? second_size : first_size);
+        plans[i] = plan_on(90, pipeline, PXF_U8, 1);
+        assert_int_equal(plans[i].recipe.launch_count, 4);
+    }
+    const bool same =
+        strcmp(plans[0].recipe.launches[1 + sweep].text.chars, plans[1].recipe.launches[1 + sweep].text.chars) == 0;
+    planned_free(&plans[0]);
+    planned_free(&plans[1]);
+    return same;
+}
+
+static void only_a_large_smooth_side_compiles_its_own_sweeps(void **state) {
+    (void)state;
+    for (int sweep = 0; sweep < 3; sweep++) {
+        assert_true(share_sweep("100x60", "81x128", sweep));
+        assert_true(share_sweep("1009x1013", "1999x997", sweep));
+        assert_int_equal(share_sweep("1920x1080", "1920x1200", sweep), sweep != 1);
+        assert_int_equal(share_sweep("1920x1080", "1600x1080", sweep), sweep == 1);
     }
 }
 
@@ -98,6 +124,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_chain_is_one_kernel_without_scratch_images),
         cmocka_unit_test(new_numbers_need_no_new_kernel),
+        cmocka_unit_test(only_a_large_smooth_side_compiles_its_own_sweeps),
         cmocka_unit_test(a_device_that_would_give_other_bytes_is_refused),
         cmocka_unit_test(the_variants_reach_every_instruction_and_kernel),
     };

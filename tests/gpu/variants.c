@@ -112,6 +112,9 @@ const variant variants[] = {
     {"fftshift", PXF_U8, 3, false},
     {"spectrum | channel 2 1", PXF_F32, 3, false},
     {"ifft", PXF_F32, 2, false},
+    /* The same with their steps interpreted. */
+    {"crop 1999 | lowpass 0.05 border=wrap", PXF_U8, 3, false},
+    {"crop 97 | ifft | spectrum", PXF_F32, 2, false},
 };
 
 const int variant_count = COUNT(variants);

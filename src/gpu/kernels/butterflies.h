@@ -76,6 +76,28 @@ PXF_INLINE void butterfly5(complex_number *v, int step) {
     v[4 * step] = minus(even1, odd1);
 }
 
+PXF_INLINE void butterfly9(complex_number *v, int step) {
+    const complex_number first = make_complex(0.766044443f, -0.642787610f);
+    const complex_number second = make_complex(0.173648178f, -0.984807753f);
+    complex_number grid[9];
+    UNROLL
+    for (int i = 0; i < 9; i++)
+        grid[i] = v[i * step];
+    UNROLL
+    for (int column = 0; column < 3; column++)
+        butterfly3(grid + column, 3);
+    grid[4] = times(grid[4], first);
+    grid[5] = times(grid[5], second);
+    grid[7] = times(grid[7], second);
+    grid[8] = times(grid[8], make_complex(-0.939692621f, -0.342020143f));
+    UNROLL
+    for (int row = 0; row < 3; row++)
+        butterfly3(grid + 3 * row, 1);
+    UNROLL
+    for (int k = 0; k < 9; k++)
+        v[k * step] = grid[k % 3 * 3 + k / 3];
+}
+
 PXF_INLINE void small_butterfly(complex_number *v, int step, int radix) {
     if (radix == 2)
         butterfly2(v, step);
@@ -85,6 +107,8 @@ PXF_INLINE void small_butterfly(complex_number *v, int step, int radix) {
         butterfly4(v, step);
     else if (radix == 5)
         butterfly5(v, step);
+    else if (radix == 9)
+        butterfly9(v, step);
 }
 
 /* a * exp(-2 pi i * sixteenths / 16) */
@@ -99,12 +123,13 @@ PXF_INLINE complex_number turned_by(complex_number a, int sixteenths) {
     return sixteenths & 8 ? make_complex(-a.x, -a.y) : a;
 }
 
-/* A transform of down * across inputs, as a grid of small ones. Where the two have no common factor, Good and Thomas's
+/* A transform as a grid of small ones. Where the two sides have no common factor, Good and Thomas's
  * order of the inputs needs no twiddles between them; otherwise their product divides 16. */
-PXF_INLINE void butterfly(complex_number *v, int down, int across) {
-    const int radix = down * across;
+PXF_INLINE void butterfly(complex_number *v, int radix) {
+    const int across = radix % 9 == 0 ? 9 : (radix % 5 == 0 ? 5 : (radix % 4 == 0 ? 4 : (radix == 6 ? 3 : radix)));
+    const int down = radix / across;
     const bool coprime = down % 2 || across % 2;
-    complex_number grid[16];
+    complex_number grid[PXF_MAX_RADIX];
     UNROLL
     for (int i = 0; i < radix; i++)
         grid[i] = v[coprime ? (i / across * across + i % across * down) % radix : i];

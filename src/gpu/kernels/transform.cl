@@ -1,39 +1,85 @@
-/* A sweep of Fourier transforms along lines: the rows or, with COLUMNS, the columns. A block takes as many lines as its
- * local memory holds through the host's list of steps. With FAR it takes one at a time, and there are only as many
- * blocks as the work buffer has room for. */
+/* A sweep of Fourier transforms along lines: the rows or the columns. A block takes a few lines through the host's list
+ * of steps, with a barrier between each two. With FAR it takes one at a time, and there are only as many blocks as the
+ * work buffer has room for.
+ *
+ * With UNROLLED the list is the macro STEPS, and SETTLE writes over a plan what else the kernel is compiled for.
+ * Otherwise the list is read from the constants. */
 
-KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
-    SIZED_SHARED(complex_number, near, NEAR_PLACES + NEAR_PLACES / 16);
-    SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
-    SHARED pxf_transform_step steps[2]; /* this one and the next, which is fetched meanwhile */
-    SHARED u32 largest[SPECTRUM ? THREADS : 1];
-    const pxf_kernel_arguments *a = &arguments;
-    const pxf_transform_plan *plan = &a->own.plan;
-    const int own_line = THREAD >> a->lane_shift, block_lines = THREADS >> a->lane_shift;
+/* Any step but butterflies. */
+PXF_INLINE void run_other_step(const transform *t, const pxf_transform_step *step, const located_line *line) {
+    if (step->kind == PXF_DO_MULTIPLY)
+        run_multiply(t, step);
+    if (step->kind == PXF_DO_LOAD)
+        load_line(t, line);
+#if FILTER
+    if (step->kind == PXF_DO_GAIN)
+        run_gain(t, step, line);
+#endif
+    if (step->kind == PXF_DO_STORE)
+        store_line(t, line);
+#if SPECTRUM
+    if (step->kind == PXF_DO_REPORT)
+        report_largest(t, line);
+#endif
+}
 
-    transform_images images;
-    images.source = source;
-    images.side = side;
-    images.target = target;
-    images.work = work;
-    prepare_programs(&images.data, local_constants, constants, &a->side);
+#if UNROLLED
+#if FAR
+#define THEN FULL_BARRIER();
+#else
+#define THEN BARRIER();
+#endif
 
-    transform t;
-    t.constants = constants;
-    t.plan = plan;
-    t.near = near;
-    t.far = (GLOBAL complex_number *)(work + plan->far_at) + (i64)BLOCK * plan->line_length;
-    t.skew_shift = plan->skew_shift;
-    t.lanes = 1 << a->lane_shift;
-    t.lane = THREAD & (t.lanes - 1);
-    t.line_start = FAR ? 0 : own_line * plan->line_length;
+#define STEP(kind, flags, first, count, radix, stride, near_stride, table_at)                                 \
+    if (line.exists) {                                                                                        \
+        const pxf_transform_step step = {kind, flags, first, count, radix, stride, near_stride, 0, table_at}; \
+        if ((kind) == PXF_DO_BUTTERFLIES)                                                                     \
+            run_radix(t, &step, &line, radix);                                                                \
+        else                                                                                                  \
+            run_other_step(t, &step, &line);                                                                  \
+    }
 
-    /* One loop with one barrier, for the sake of compilers that turn barriers into loops over the work items. */
-    i64 first_line = (i64)BLOCK * block_lines;
-    GLOBAL const u32 *step_words = (GLOBAL const u32 *)(constants + plan->steps_at) + THREAD;
+PXF_INLINE void run_steps(const transform *t, int own_line) {
+#if FAR
+    NO_UNROLL
+    for (i64 number = BLOCK; number < t->plan->line_count; number += t->a->blocks_across) {
+        const located_line line = locate_line(t, number);
+        STEPS THEN
+    }
+#else
+    const located_line line = locate_line(t, (i64)BLOCK * t->plan->block_lines + own_line);
+    STEPS
+#endif
+}
+#else
+/* The radices are those that gpu/transform_lines.c chooses from. */
+PXF_INLINE void run_butterflies(const transform *t, const pxf_transform_step *step, const located_line *line) {
+#define RADIX(number)          \
+    if (step->radix == (number)) \
+    run_radix(t, step, line, number)
+    RADIX(16);
+    RADIX(15);
+    RADIX(12);
+    RADIX(10);
+    RADIX(8);
+    RADIX(5);
+    RADIX(4);
+    RADIX(3);
+    RADIX(2);
+    if (FAR)
+        RADIX(1);
+}
+
+/* One loop with one barrier, for the sake of compilers that turn barriers into loops over the work items. `steps` holds
+ * this step and the next, which is fetched meanwhile. */
+PXF_INLINE void interpret_steps(const transform *t, int own_line, LOCAL pxf_transform_step *steps) {
+    const pxf_transform_plan *plan = t->plan;
+    i64 first_line = (i64)BLOCK * plan->block_lines;
+    GLOBAL const u32 *step_words = TABLE(u32, plan->steps_at) + THREAD;
     const int words = sizeof(pxf_transform_step) / 4;
     if (THREAD < words)
         ((LOCAL u32 *)steps)[THREAD] = *step_words;
+    located_line line = locate_line(t, first_line + own_line);
     BARRIER();
     int next = 0;
     NO_UNROLL
@@ -41,33 +87,50 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         const pxf_transform_step step = steps[turn];
         next = next + 1 == plan->step_count ? 0 : next + 1;
         const u32 next_word = THREAD < words ? step_words[next * words] : 0;
-        const i64 line = first_line + own_line;
-        /* The last block's spare lines are transformed too, whatever they hold, and never stored. */
-        const int kind = line < plan->line_count || step.kind == PXF_DO_BUTTERFLIES ? step.kind : -1;
-        if (kind == PXF_DO_BUTTERFLIES)
-            run_butterflies(&t, &step);
-        if (kind == PXF_DO_MULTIPLY)
-            run_multiply(&t, &step);
-        if (kind == PXF_DO_LOAD)
-            load_line(&t, &images, a, line);
-#if FILTER
-        if (kind == PXF_DO_GAIN)
-            apply_gain(&t, &step, line);
-#endif
-#if SPECTRUM
-        if (kind == PXF_DO_LOAD && t.lane == 0)
-            largest[own_line] = 0;
-        if (kind == PXF_DO_STORE)
-            raise_atomically(largest + own_line, store_line(&t, &images, a, line));
-        if (kind == PXF_DO_REPORT && t.lane == 0)
-            raise_atomically(plane_maximum(work, plan, locate_column(&t, line).plane), largest[own_line]);
-#else
-        if (kind == PXF_DO_STORE)
-            store_line(&t, &images, a, line);
-#endif
+        if (line.exists && step.kind == PXF_DO_BUTTERFLIES)
+            run_butterflies(t, &step, &line);
+        else if (line.exists)
+            run_other_step(t, &step, &line);
         if (THREAD < words)
             ((LOCAL u32 *)(steps + (turn ^ 1)))[THREAD] = next_word;
+        if (next == 0)
+            first_line = FAR ? first_line + t->a->blocks_across : plan->line_count;
+        if (FAR && next == 0)
+            line = locate_line(t, first_line);
         FULL_BARRIER();
-        first_line += next ? 0 : (i64)a->blocks_across * block_lines;
     }
+}
+#endif
+
+KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
+    SIZED_SHARED(complex_number, near, NEAR_PLACES);
+    SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
+    SHARED u32 largest[SPECTRUM ? PXF_MAX_BLOCK_LINES : 1];
+    pxf_transform_plan plan = arguments.own.plan;
+    SETTLE(plan);
+    const int own_line = (int)((u32)THREAD % (u32)plan.block_lines);
+
+    transform t;
+    t.a = &arguments;
+    t.plan = &plan;
+    t.constants = constants;
+    t.images.source = source;
+    t.images.side = side;
+    t.images.target = target;
+    t.images.work = work;
+    prepare_programs(&t.images.data, local_constants, constants, &arguments.side);
+    t.near = near + own_line;
+    t.far = (GLOBAL complex_number *)(work + plan.far_at) + (i64)BLOCK * plan.line_length;
+    t.largest = largest + own_line;
+    t.lanes = THREADS / plan.block_lines;
+    /* The limit tells the compiler which loops run once. */
+    t.lane = (int)min((u32)THREAD / (u32)plan.block_lines, (u32)t.lanes - 1);
+    if (SPECTRUM && t.lane == 0)
+        *t.largest = 0;
+#if UNROLLED
+    run_steps(&t, own_line);
+#else
+    SHARED pxf_transform_step steps[2];
+    interpret_steps(&t, own_line, steps);
+#endif
 }

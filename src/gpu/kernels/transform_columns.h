@@ -1,127 +1,120 @@
-/* The two ends of a transform down the columns of the half spectrum, and a filter's gain between its two directions.
- * One of FORWARD, INVERSE, SPECTRUM and FILTER is 1. */
+/* The two ends of a transform down the columns of the half spectrum, and a FILTER's gain between its two directions. */
 
-/* Lines are the columns of all planes in turn. */
-typedef struct spectrum_column {
+/* Lines are the columns of all planes in turn, with a gap where two that share their sectors would be parted. */
+typedef struct located_line {
+    bool exists;
+    u32 column;
     i64 plane;
-    u32 number;
-} spectrum_column;
+} located_line;
 
-PXF_INLINE spectrum_column locate_column(const transform *t, i64 line) {
-    spectrum_column column;
-    column.plane = pxf_index_row(line, spectrum_columns(t->plan));
-    column.number = (u32)(line - column.plane * spectrum_columns(t->plan));
-    return column;
+PXF_INLINE located_line locate_line(const transform *t, i64 number) {
+    const int plane_lines =
+        (spectrum_columns(t->plan) + PXF_SECTOR_COLUMNS - 1) / PXF_SECTOR_COLUMNS * PXF_SECTOR_COLUMNS;
+    located_line line;
+    line.plane = pxf_index_row(number, plane_lines);
+    line.column = (u32)(number - line.plane * plane_lines);
+    line.exists = number < t->plan->line_count && line.column < (u32)spectrum_columns(t->plan);
+    return line;
 }
 
-#if INVERSE
-PXF_INLINE complex_number read_number(const transform_images *images, const pxf_kernel_arguments *a, u32 image,
-                                      int plane, int x, int y) {
-    GLOBAL const u8 *pixel = images->source + row_offset(&a->source, image, y) + x * a->source.stride_x;
+/* Rows of the same parity are evenly spaced, so all teeth are at constant distances from two addresses. */
+PXF_INLINE GLOBAL complex_number *sample_at(const transform *t, const located_line *line, comb at, int q) {
+    const int down = q * at.stride;
+    return spectrum_number(t->images.work, t->plan, line->plane, line->column, at.first + (down & 1)) +
+           (down & ~1) * TILE_COLUMNS;
+}
+
+#if FROM_SAMPLES
+PXF_INLINE void read_samples(const transform *t, const located_line *line, comb at, int count, complex_number *v) {
+    FOR_TEETH(q, count)
+    v[q] = has_tooth(at, q, t->plan->length) ? *sample_at(t, line, at, q) : make_complex(0.0f, 0.0f);
+    FOR_TEETH(q, count)
+    v[q] = scaled(v[q], t->plan->scale);
+}
+#else
+PXF_INLINE complex_number read_number(const transform *t, u32 image, int plane, int x, int y) {
+    const pxf_kernel_arguments *a = t->a;
+    GLOBAL const u8 *pixel = t->images.source + row_offset(&a->source, image, y) + x * a->source.stride_x;
     u32 re[LOAD_IN_COUNT], im[LOAD_IN_COUNT];
     fetch_channel(a, pixel, 2 * plane, re);
     fetch_channel(a, pixel, 2 * plane + 1, im);
-    return make_complex(load_channel(images, re, 2 * plane), load_channel(images, im, 2 * plane + 1));
+    return make_complex(load_channel(&t->images, re, 2 * plane), load_channel(&t->images, im, 2 * plane + 1));
 }
 
 /* The real part of an inverse transform is the inverse transform of the spectrum's conjugate-symmetric part. */
-PXF_INLINE void load_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a, i64 line) {
-    const spectrum_column column = locate_column(t, line);
-    const int x = TABLE(int, t->plan->kx_at)[column.number], mirror_x = x ? t->plan->width - x : 0;
-    const u32 image = (u32)pxf_index_row(column.plane, t->plan->planes);
-    const int plane = (int)(column.plane - (i64)image * t->plan->planes);
+PXF_INLINE void load_frequencies(const transform *t, const located_line *line) {
+    const int x = TABLE(int, t->plan->kx_at)[line->column], mirror_x = x ? t->plan->width - x : 0;
+    const u32 image = (u32)pxf_index_row(line->plane, t->plan->planes);
+    const int plane = (int)(line->plane - (i64)image * t->plan->planes);
     const float scale = 0.5f * t->plan->scale;
     NO_UNROLL
-    for (int i = t->lane; i < t->plan->height; i += t->lanes) {
+    for (int i = t->lane; i < t->plan->length; i += t->lanes) {
         const int y = TABLE(int, t->plan->frequencies_at)[i];
-        const complex_number own = read_number(images, a, image, plane, x, y);
-        const complex_number other = read_number(images, a, image, plane, mirror_x, y ? t->plan->height - y : 0);
+        const complex_number own = read_number(t, image, plane, x, y);
+        const complex_number other = read_number(t, image, plane, mirror_x, y ? t->plan->length - y : 0);
         put_own(t, i, plus_scaled(scaled(conjugate(own), scale), other, scale));
-    }
-}
-#else
-PXF_INLINE void load_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a, i64 line) {
-    const spectrum_column column = locate_column(t, line);
-    FOR_BATCHES ((t->plan->height + 1) / 2) {
-        float4 pairs[AT_ONCE];
-        FOR_BATCH (k)
-            pairs[k] = *spectrum_pair(images->work, t->plan, column.plane, column.number, NUMBER_OR_LAST(k));
-        FOR_BATCH (k) {
-            if (NUMBER(k) < end)
-                put_own(t, 2 * NUMBER(k), scaled(make_complex(pairs[k].x, pairs[k].y), t->plan->scale));
-            if (2 * NUMBER(k) + 1 < t->plan->height)
-                put_own(t, 2 * NUMBER(k) + 1, scaled(make_complex(pairs[k].z, pairs[k].w), t->plan->scale));
-        }
     }
 }
 #endif
 
 #if FILTER
-PXF_INLINE void apply_gain(const transform *t, const pxf_transform_step *step, i64 line) {
+/* Also conjugates, for the way back. `at` is in the tables of gains. */
+PXF_INLINE void apply_gains(const transform *t, const located_line *line, comb at, int count, complex_number *v) {
     const pxf_transform_plan *plan = t->plan;
-    const int kx = TABLE(int, plan->kx_at)[locate_column(t, line).number];
-    const bool is_mask = plan->term_count == 0, has_second = plan->term_count > 1, far = step->flags & PXF_FROM_FAR;
-    const float first_across = is_mask ? 0.0f : TABLE(float, plan->across_at)[kx];
-    const float second_across = has_second ? TABLE(float, plan->across_at)[spectrum_columns(plan) + kx] : 0.0f;
-    GLOBAL const float *down =
-        TABLE(float, is_mask ? plan->mask_at + 4 * (i64)kx * plan->height : plan->down_at) + step->first;
-    FOR_BATCHES (step->count) {
-        float gains[AT_ONCE], seconds[AT_ONCE];
-        FOR_BATCH (k) {
-            gains[k] = down[NUMBER_OR_LAST(k)];
-            seconds[k] = has_second ? down[plan->height + NUMBER_OR_LAST(k)] : 0.0f;
-        }
-        if (has_second)
-            FOR_BATCH (k)
-                seconds[k] = pxf_response_term(plan->shape, second_across, seconds[k], plan->order);
-        if (!is_mask)
-            FOR_BATCH (k)
-                gains[k] = pxf_response_gain(
-                    plan->mix, pxf_response_term(plan->shape, first_across, gains[k], plan->order), seconds[k]);
-        FOR_BATCH (k) {
-            const int place = t->line_start + NUMBER(k);
-            if (NUMBER(k) < end)
-                put(t, far, step->first, place, scaled(conjugate(get(t, far, step->first, place)), gains[k]));
-        }
+    const bool is_mask = plan->term_count == 0, has_second = plan->term_count > 1;
+    GLOBAL const float *across = TABLE(float, plan->across_at) + line->column;
+    const float first_across = is_mask ? 0.0f : across[0];
+    const float second_across = has_second ? across[spectrum_columns(plan)] : 0.0f;
+    GLOBAL const float *down = TABLE(float, plan->down_at) + (is_mask ? (i64)line->column * plan->length : 0);
+    float gains[PXF_MAX_RADIX], seconds[PXF_MAX_RADIX];
+    FOR_TEETH(q, count) {
+        gains[q] = down[tooth_or_last(at, q, plan->length)];
+        seconds[q] = has_second ? down[plan->length + tooth_or_last(at, q, plan->length)] : 0.0f;
     }
+    if (has_second)
+        FOR_TEETH(q, count)
+    seconds[q] = pxf_response_term(plan->shape, second_across, seconds[q], plan->order);
+    if (!is_mask)
+        FOR_TEETH(q, count)
+    gains[q] =
+        pxf_response_gain(plan->mix, pxf_response_term(plan->shape, first_across, gains[q], plan->order), seconds[q]);
+    FOR_TEETH(q, count)
+    v[q] = scaled(conjugate(v[q]), gains[q]);
 }
 #endif
 
-#if FILTER || INVERSE
-PXF_INLINE void store_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a,
-                           i64 line) {
-    const spectrum_column column = locate_column(t, line);
-    FOR_BATCHES ((t->plan->height + 1) / 2) {
-        complex_number upper[AT_ONCE], lower[AT_ONCE];
-        FOR_BATCH (k) {
-            upper[k] = get_own(t, 2 * NUMBER_OR_LAST(k));
-            lower[k] = get_own(t, min(2 * NUMBER(k) + 1, t->plan->height - 1));
-        }
-        FOR_BATCH (k)
-            if (NUMBER(k) < end)
-                *spectrum_pair(images->work, t->plan, column.plane, column.number, NUMBER(k)) =
-                    MAKE_FLOAT4(upper[k].x, -upper[k].y, lower[k].x, -lower[k].y);
-    }
+#if TO_SAMPLES
+PXF_INLINE void write_samples(const transform *t, const located_line *line, comb at, int count,
+                              const complex_number *v) {
+    FOR_TEETH(q, count)
+    if (has_tooth(at, q, t->plan->length))
+        *sample_at(t, line, at, q) = conjugate(v[q]);
 }
 #else
-/* Returns the bits of the largest finite value that a SPECTRUM stored. */
-PXF_INLINE u32 store_line(const transform *t, const transform_images *images, const pxf_kernel_arguments *a, i64 line) {
-    const spectrum_column column = locate_column(t, line);
+PXF_INLINE void store_frequencies(const transform *t, const located_line *line) {
     u32 largest = 0;
-    FOR_BATCHES (t->plan->height) {
-        int y[AT_ONCE];
+    FOR_BATCHES (t->plan->length) {
+        int places[AT_ONCE];
         FOR_BATCH (k)
-            y[k] = TABLE(int, t->plan->frequencies_at)[NUMBER_OR_LAST(k)];
+            places[k] = TABLE(int, t->plan->frequencies_at)[NUMBER_OR_LAST(k)];
         FOR_BATCH (k) {
-            complex_number value = get_own(t, NUMBER_OR_LAST(k));
+            complex_number value = get_own(t, places[k]);
             if (SPECTRUM) {
                 value.x = log1p(hypot(value.x, value.y));
                 largest = max(largest, pxf_bits(value.x) < 0x7F800000U ? pxf_bits(value.x) : 0U);
             }
             if (NUMBER(k) < end)
-                *spectrum_number(images->work, t->plan, column.plane, column.number, y[k]) = value;
+                *spectrum_number(t->images.work, t->plan, line->plane, line->column, NUMBER(k)) = value;
         }
     }
-    return largest;
+    if (SPECTRUM)
+        raise_atomically(t->largest, largest);
+}
+
+PXF_INLINE void report_largest(const transform *t, const located_line *line) {
+    if (t->lane == 0) {
+        raise_atomically(plane_maximum(t->images.work, t->plan, line->plane), *t->largest);
+        *t->largest = 0;
+    }
 }
 #endif

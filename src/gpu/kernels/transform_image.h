@@ -10,14 +10,18 @@ PXF_INLINE int spectrum_columns(const pxf_transform_plan *plan) {
     return plan->width / 2 + 1;
 }
 
+/* How far apart the tiles of spectrum_pair are. */
+PXF_INLINE u32 tile_pairs(const pxf_transform_plan *plan) {
+    return (u32)(plan->height + 1) / 2 * TILE_COLUMNS;
+}
+
 /* The numbers of rows 2 * pair and 2 * pair + 1 in a column. `plane` counts through the batch. Within a plane come
  * tiles of columns, then pairs, then a tile's columns: a compromise between the sweeps along the rows and down the
  * columns. */
 PXF_INLINE GLOBAL float4 *spectrum_pair(GLOBAL u8 *work, const pxf_transform_plan *plan, i64 plane, u32 column,
                                         u32 pair) {
-    const i64 tile = (i64)(column / PXF_TILE_COLUMNS) * (u32)((plan->height + 1) / 2 * PXF_TILE_COLUMNS);
-    return (GLOBAL float4 *)work + plane * plan->plane_pairs + tile + pair * PXF_TILE_COLUMNS +
-           column % PXF_TILE_COLUMNS;
+    const i64 tile = (i64)(column / TILE_COLUMNS) * tile_pairs(plan);
+    return (GLOBAL float4 *)work + plane * plan->plane_pairs + tile + pair * TILE_COLUMNS + column % TILE_COLUMNS;
 }
 
 PXF_INLINE GLOBAL complex_number *spectrum_number(GLOBAL u8 *work, const pxf_transform_plan *plan, i64 plane,
@@ -35,7 +39,7 @@ DEFINE_PROGRAM(load, LOAD)
 
 /* Reads what the load program needs for one channel of its result, from the pixel at `pixel`. */
 PXF_INLINE void fetch_channel(const pxf_kernel_arguments *a, GLOBAL const u8 *pixel, int channel, u32 *in) {
-    const bool per_sample = LOAD_IN_COUNT == 1 && LOAD_OUT_COUNT == 1;
+    const bool per_sample = LOAD_IN_COUNT * LOAD_OUT_COUNT == 1;
     read_item(pixel + (per_sample ? channel * a->source.stride_channel : 0), a->source.stride_channel, in,
               LOAD_IN_COUNT, LOAD_IN_SIZE);
 }
@@ -55,13 +59,27 @@ PXF_INLINE float load_channel(const transform_images *images, const u32 *in, int
 #ifdef STORE_GROUP
 DEFINE_PROGRAM(store, STORE)
 
-/* Writes the store program's result for the item `in`, which is number `item` of its pixel. */
-PXF_INLINE void write_result(const transform_images *images, const pxf_kernel_arguments *a, u32 image, int x, int y,
-                             int item, const u32 *in) {
+typedef struct result_place {
+    GLOBAL const u8 *side;
+    GLOBAL u8 *target;
+} result_place;
+
+/* Of item number `item` of a pixel. */
+PXF_INLINE result_place locate_result(const transform_images *images, const pxf_kernel_arguments *a, u32 image, int x,
+                                      int y, int item) {
+    result_place place;
+    place.side = images->side + row_offset(&a->side, image, y) + x * a->side.stride_x;
+    place.target =
+        images->target + row_offset(&a->target, image, y) + x * a->target.stride_x + item * a->target.stride_channel;
+    return place;
+}
+
+/* Writes the store program's result for the item `in`, so many pixels to the right of `place`. */
+PXF_INLINE void write_result(const transform_images *images, const pxf_kernel_arguments *a, result_place place,
+                             int right, const u32 *in) {
     u32 out[STORE_OUT_COUNT];
-    store_samples(&images->data, in, images->side + row_offset(&a->side, image, y) + x * a->side.stride_x, out);
-    write_item(images->target + row_offset(&a->target, image, y) + x * a->target.stride_x +
-                   item * a->target.stride_channel,
-               a->target.stride_channel, out, STORE_OUT_COUNT, STORE_OUT_SIZE);
+    store_samples(&images->data, in, place.side + right * a->side.stride_x, out);
+    write_item(place.target + right * a->target.stride_x, a->target.stride_channel, out, STORE_OUT_COUNT,
+               STORE_OUT_SIZE);
 }
 #endif

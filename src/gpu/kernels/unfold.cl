@@ -37,6 +37,6 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         UNROLL
         for (int c = 0; c < STORE_IN_COUNT; c++)
             in[c] = pxf_bits(result_sample(work, plan, image, column, row, mirrored, item + c));
-        write_result(&images, a, image, x, y, item, in);
+        write_result(&images, a, locate_result(&images, a, image, x, y, item), 0, in);
     }
 }
