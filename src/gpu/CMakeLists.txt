@@ -19,6 +19,7 @@ set_source_files_properties(${embedded} TARGET_DIRECTORY pixfuse_objects PROPERT
 target_sources(pixfuse_objects PRIVATE
     ${embedded}
     disk_cache.c
+    enqueue.c
     executor.c
     fourier_pass.c
     histogram_pass.c
@@ -47,6 +48,7 @@ target_sources(pixfuse_objects PRIVATE
     window_passes.c
     cuda/api.c
     cuda/device.c
+    cuda/launch.c
     cuda/nvrtc.c
     opencl/api.c
     opencl/device.c

@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/memory.h"
+#include "gpu/enqueue.h"
 #include "gpu/kernel_store.h"
 #include "gpu/transfer.h"
 
@@ -11,24 +12,7 @@ typedef struct executable {
     pxf_recipe recipe;
 } executable;
 
-typedef struct ready_launch {
-    void *kernel, *constants;
-} ready_launch;
-
-/* The device's copy of a caller's image that is in host memory. */
-typedef struct mirror {
-    void *memory, *staging;
-} mirror;
-
-/* Whatever is NULL here is made by the first run that needs it. */
-typedef struct state {
-    pxf_gpu *gpu;
-    const pxf_recipe *recipe;
-    ready_launch *launches;
-    void **slots;
-    mirror input, output;
-    pxf_image lent;
-} state;
+typedef pxf_gpu_state state;
 
 static pxf_gpu *gpu_of(pxf_device *device) {
     return (pxf_gpu *)device;
@@ -108,8 +92,10 @@ static void free_pinned(pxf_device *device, const pxf_pinned *pinned) {
 static void destroy_state(void *opaque) {
     state *s = opaque;
     pxf_device *device = &s->gpu->device;
+    if (s->chain)
+        s->gpu->driver->destroy_chain(s->gpu, s->chain);
     for (int32_t i = 0; s->launches && i < s->recipe->launch_count; i++)
-        deallocate(device, s->launches[i].constants);
+        deallocate(device, s->launches[i].buffers[PXF_CONSTANTS_PARAMETER]);
     for (int32_t i = 0; s->slots && i < s->recipe->slot_count; i++)
         deallocate(device, s->slots[i]);
     deallocate(device, s->input.memory);
@@ -142,11 +128,12 @@ static pxf_status ready_launches(state *s, pxf_error *error) {
     pxf_gpu *gpu = s->gpu;
     for (int32_t i = 0; i < s->recipe->launch_count; i++) {
         const pxf_launch *launch = &s->recipe->launches[i];
-        ready_launch *ready = &s->launches[i];
+        pxf_bound_launch *ready = &s->launches[i];
+        void **constants = &ready->buffers[PXF_CONSTANTS_PARAMETER];
         if (!ready->kernel)
             PXF_TRY(pxf_gpu_get_kernel(gpu, launch->text.chars, &ready->kernel, error));
-        if (!ready->constants)
-            PXF_TRY(gpu->driver->allocate(gpu, launch->constant_bytes, launch->constants, &ready->constants, error));
+        if (!*constants)
+            PXF_TRY(gpu->driver->allocate(gpu, launch->constant_bytes, launch->constants, constants, error));
     }
     return PXF_OK;
 }
@@ -156,7 +143,7 @@ static pxf_status check_resident(pxf_gpu *gpu, const pxf_image *image, const cha
 }
 
 /* The image itself if it is on the device, else its mirror. */
-static pxf_status make_resident(pxf_gpu *gpu, const pxf_image *image, mirror *copy, pxf_image *resident,
+static pxf_status make_resident(pxf_gpu *gpu, const pxf_image *image, pxf_gpu_mirror *copy, pxf_image *resident,
                                 pxf_error *error) {
     *resident = *image;
     if (image->memory != PXF_MEMORY_HOST)
@@ -195,80 +182,6 @@ static pxf_status set_up(state *s, const pxf_image *input, const pxf_image *outp
     return status == PXF_OK ? ready_launches(s, error) : status;
 }
 
-static pxf_image image_of(const state *s, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER], int32_t buffer) {
-    if (buffer < PXF_FIRST_SCRATCH_BUFFER)
-        return callers[buffer];
-    if (s->recipe->buffers[buffer].slot < 0)
-        return s->lent;
-    pxf_image image = s->recipe->buffers[buffer].layout;
-    image.data = s->slots[s->recipe->buffers[buffer].slot];
-    return image;
-}
-
-/* Some images of the batch. A count of 0 stands for all, whatever a buffer's own batch. */
-typedef struct turn {
-    int64_t first, count;
-} turn;
-
-static pxf_image cut(pxf_image image, turn images, const pxf_launch_part *part, int64_t x, int64_t y) {
-    if (images.count) {
-        image.shape.batch = images.count;
-        image.offset += images.first * image.stride_batch;
-    }
-    if (part->width) {
-        image.shape.width = part->width;
-        image.shape.height = part->height;
-        image.offset += x * image.stride_x + y * image.stride_y;
-    }
-    return image;
-}
-
-static pxf_kernel_view view_of(const pxf_image *image) {
-    return (pxf_kernel_view){image->offset, image->stride_x, image->stride_y, image->stride_channel,
-                             image->stride_batch};
-}
-
-static pxf_status enqueue(const state *s, int32_t index, turn images, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER],
-                          void *stream, pxf_error *error) {
-    const pxf_launch *launch = &s->recipe->launches[index];
-    const pxf_launch_part *part = &launch->part;
-    const pxf_image source = cut(image_of(s, callers, launch->source), images, part, part->from_x, part->from_y);
-    const pxf_image side = cut(image_of(s, callers, launch->side), images, part, part->from_x, part->from_y);
-    const pxf_image target = cut(image_of(s, callers, launch->target), images, part, part->to_x, part->to_y);
-    pxf_kernel_arguments arguments = launch->arguments;
-    arguments.source = view_of(&source);
-    arguments.side = view_of(&side);
-    arguments.target = view_of(&target);
-    arguments.source_packed = pxf_image_rows_packed(&source);
-    arguments.target_packed = pxf_image_rows_packed(&target);
-    arguments.batch = source.shape.batch;
-    if (launch->bind)
-        launch->bind(launch, &(pxf_launch_images){&source, &side, &target}, &arguments);
-    const int64_t blocks = (int64_t)arguments.blocks_across * arguments.blocks_down * arguments.batch;
-    if (blocks > INT32_MAX)
-        return pxf_fail(error, PXF_ERROR_DEVICE, "the batch is too large for one launch; run it in parts");
-    void *buffers[PXF_BUFFER_PARAMETERS] = {[PXF_SOURCE_PARAMETER] = source.data,
-                                            [PXF_SIDE_PARAMETER] = side.data,
-                                            [PXF_TARGET_PARAMETER] = target.data,
-                                            [PXF_WORK_PARAMETER] = image_of(s, callers, launch->work).data,
-                                            [PXF_CONSTANTS_PARAMETER] = s->launches[index].constants};
-    return s->gpu->driver->launch(s->gpu, s->launches[index].kernel, launch, (uint32_t)blocks, buffers, &arguments,
-                                  stream, error);
-}
-
-static pxf_status enqueue_all(const state *s, const pxf_image callers[PXF_FIRST_SCRATCH_BUFFER], void *stream,
-                              pxf_error *error) {
-    const int64_t batch = callers[PXF_INPUT_BUFFER].shape.batch;
-    for (int32_t i = 0, end = 0; i < s->recipe->launch_count; i = end) {
-        const pxf_launch_turns turns = s->recipe->launches[i].turns;
-        end = i + (turns.launches ? turns.launches : 1);
-        for (int64_t first = 0; first < batch; first += turns.images ? turns.images : batch)
-            for (int32_t k = i; k < end; k++)
-                PXF_TRY(enqueue(s, k, (turn){first, pxf_min(turns.images, batch - first)}, callers, stream, error));
-    }
-    return PXF_OK;
-}
-
 /* The time since `*since`, which moves on to now. */
 static double lap(double *since) {
     const double start = *since;
@@ -292,7 +205,7 @@ static pxf_status run(void *opaque, const pxf_image *input, const pxf_image *out
         PXF_TRY(pxf_gpu_transfer(gpu, input, &callers[PXF_INPUT_BUFFER], &s->input.staging, stream, error));
         phase_ms[PXF_PHASE_UPLOAD] = lap(&clock);
     }
-    PXF_TRY(enqueue_all(s, callers, stream, error));
+    PXF_TRY(pxf_gpu_enqueue(s, callers, stream, error));
     if (uploads || downloads) {
         PXF_TRY(synchronize(&gpu->device, stream, error));
         phase_ms[PXF_PHASE_COMPUTE] = lap(&clock);

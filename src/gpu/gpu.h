@@ -19,6 +19,14 @@ enum {
     PXF_BUFFER_PARAMETERS
 };
 
+typedef struct pxf_bound_launch {
+    const pxf_launch *launch;
+    void *kernel;
+    uint32_t blocks;
+    void *buffers[PXF_BUFFER_PARAMETERS];
+    pxf_kernel_arguments arguments;
+} pxf_bound_launch;
+
 typedef struct pxf_binary {
     void *bytes; /* from malloc */
     size_t size;
@@ -33,9 +41,12 @@ typedef struct pxf_gpu_driver {
     bool (*save)(void *kernel, pxf_binary *binary);
     pxf_status (*load)(pxf_gpu *gpu, const pxf_binary *binary, void **kernel, pxf_error *error);
     void (*unload)(pxf_gpu *gpu, void *kernel);
-    pxf_status (*launch)(pxf_gpu *gpu, void *kernel, const pxf_launch *launch, uint32_t blocks,
-                         void *buffers[PXF_BUFFER_PARAMETERS], pxf_kernel_arguments *arguments, void *stream,
-                         pxf_error *error);
+    pxf_status (*launch)(pxf_gpu *gpu, pxf_bound_launch *bound, void *stream, pxf_error *error);
+    /* Optional. Enqueues several launches for about the cost of one. The first call makes `*chain`, and later ones
+     * must give the same kernels. */
+    pxf_status (*launch_chain)(pxf_gpu *gpu, void **chain, pxf_bound_launch *bound, int32_t count, void *stream,
+                               pxf_error *error);
+    void (*destroy_chain)(pxf_gpu *gpu, void *chain);
 
     /* With `contents`, the memory holds them on return, for work on any stream. */
     pxf_status (*allocate)(pxf_gpu *gpu, size_t bytes, const void *contents, void **memory, pxf_error *error);

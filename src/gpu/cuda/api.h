@@ -19,6 +19,13 @@ enum {
     CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97
 };
 
+/* CUDA_KERNEL_NODE_PARAMS_v1 */
+typedef struct pxf_cuda_kernel_node {
+    void *function;
+    unsigned grid[3], block[3], shared_bytes;
+    void **parameters, **extra;
+} pxf_cuda_kernel_node;
+
 /* clang-format off */
 #define PXF_CUDA_FUNCTIONS(X) \
     X(int, cuInit, (unsigned flags)) \
@@ -41,6 +48,14 @@ enum {
     X(int, cuLaunchKernel, (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
                             unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, \
                             void **parameters, void **extra)) \
+    X(int, cuGraphCreate, (void **graph, unsigned flags)) \
+    X(int, cuGraphAddKernelNode, (void **node, void *graph, void *const *after, size_t after_count, \
+                                  const pxf_cuda_kernel_node *kernel)) \
+    X(int, cuGraphInstantiateWithFlags, (void **runnable, void *graph, unsigned long long flags)) \
+    X(int, cuGraphExecKernelNodeSetParams, (void *runnable, void *node, const pxf_cuda_kernel_node *kernel)) \
+    X(int, cuGraphLaunch, (void *runnable, void *stream)) \
+    X(int, cuGraphExecDestroy, (void *runnable)) \
+    X(int, cuGraphDestroy, (void *graph)) \
     X(int, cuMemAlloc_v2, (void **memory, size_t bytes)) \
     X(int, cuMemFree_v2, (void *memory)) \
     X(int, cuMemAllocHost_v2, (void **memory, size_t bytes)) \
@@ -50,6 +65,7 @@ enum {
     X(int, cuMemcpyDtoHAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
     X(int, cuMemcpyDtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
     X(int, cuStreamCreate, (void **stream, unsigned flags)) \
+    X(int, cuStreamIsCapturing, (void *stream, int *status)) \
     X(int, cuStreamSynchronize, (void *stream)) \
     X(int, cuStreamDestroy_v2, (void *stream))
 /* clang-format on */

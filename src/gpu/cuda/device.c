@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "gpu/cuda/api.h"
+#include "gpu/cuda/launch.h"
 #include "gpu/cuda/nvrtc.h"
 
 enum {
@@ -19,11 +20,6 @@ typedef struct cuda_gpu {
     pxf_nvrtc_target target;
 } cuda_gpu;
 
-typedef struct cuda_kernel {
-    void *module, *function;
-    pxf_binary binary; /* from `compile`, until `save` takes it */
-} cuda_kernel;
-
 static int leave_context(int result) {
     void *context;
     pxf_cuda.cuCtxPopCurrent_v2(&context);
@@ -31,9 +27,9 @@ static int leave_context(int result) {
 }
 
 /* Makes `call` with the device's context current, and leaves the calling thread's own as it was. */
-#define IN_CONTEXT(gpu, call)                                                                \
-    (pxf_cuda.cuCtxPushCurrent_v2(((cuda_gpu *)(gpu))->context) ? CUDA_ERROR_INVALID_CONTEXT \
-                                                                : leave_context(pxf_cuda.call))
+#define WITH_CONTEXT(gpu, call) \
+    (pxf_cuda.cuCtxPushCurrent_v2(((cuda_gpu *)(gpu))->context) ? CUDA_ERROR_INVALID_CONTEXT : leave_context(call))
+#define IN_CONTEXT(gpu, call) WITH_CONTEXT(gpu, pxf_cuda.call)
 
 static void close_cuda(pxf_gpu *gpu) {
     cuda_gpu *cuda = (cuda_gpu *)gpu;
@@ -45,7 +41,7 @@ static void close_cuda(pxf_gpu *gpu) {
 }
 
 static void unload(pxf_gpu *gpu, void *opaque) {
-    cuda_kernel *kernel = opaque;
+    pxf_cuda_kernel *kernel = opaque;
     if (kernel->module)
         IN_CONTEXT(gpu, cuModuleUnload(kernel->module));
     free(kernel->binary.bytes);
@@ -62,7 +58,7 @@ static int allow_all_local_memory(pxf_gpu *gpu, void *function) {
 }
 
 static pxf_status load(pxf_gpu *gpu, const pxf_binary *binary, void **loaded, pxf_error *error) {
-    cuda_kernel *kernel = calloc(1, sizeof *kernel);
+    pxf_cuda_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel)
         return pxf_fail_memory(error, "a kernel");
     int result = IN_CONTEXT(gpu, cuModuleLoadData(&kernel->module, binary->bytes));
@@ -82,30 +78,31 @@ static pxf_status compile(pxf_gpu *gpu, const char *source, void **kernel, pxf_e
     PXF_TRY(pxf_nvrtc_compile(&((cuda_gpu *)gpu)->target, source, &binary, error));
     const pxf_status status = load(gpu, &binary, kernel, error);
     if (status == PXF_OK)
-        ((cuda_kernel *)*kernel)->binary = binary;
+        ((pxf_cuda_kernel *)*kernel)->binary = binary;
     else
         free(binary.bytes);
     return status;
 }
 
 static bool save(void *opaque, pxf_binary *binary) {
-    cuda_kernel *kernel = opaque;
+    pxf_cuda_kernel *kernel = opaque;
     *binary = kernel->binary;
     kernel->binary = (pxf_binary){0};
     return binary->bytes != NULL;
 }
 
-static pxf_status enqueue(pxf_gpu *gpu, void *kernel, const pxf_launch *launch, uint32_t blocks,
-                          void *buffers[PXF_BUFFER_PARAMETERS], pxf_kernel_arguments *arguments, void *stream,
-                          pxf_error *error) {
-    void *parameters[PXF_BUFFER_PARAMETERS + 1] = {[PXF_BUFFER_PARAMETERS] = arguments};
-    for (int i = 0; i < PXF_BUFFER_PARAMETERS; i++)
-        parameters[i] = &buffers[i];
-    void *function = ((cuda_kernel *)kernel)->function;
-    return pxf_cuda_check(
-        IN_CONTEXT(gpu, cuLaunchKernel(function, blocks, 1, 1, (unsigned)launch->threads, 1, 1,
-                                       (unsigned)launch->sized_local_bytes, stream, parameters, NULL)),
-        "launching a kernel", error);
+static pxf_status enqueue(pxf_gpu *gpu, pxf_bound_launch *bound, void *stream, pxf_error *error) {
+    return pxf_cuda_check(WITH_CONTEXT(gpu, pxf_cuda_launch(bound, stream)), "launching a kernel", error);
+}
+
+static pxf_status enqueue_chain(pxf_gpu *gpu, void **chain, pxf_bound_launch *bound, int32_t count, void *stream,
+                                pxf_error *error) {
+    const int result = WITH_CONTEXT(gpu, pxf_cuda_launch_chain(chain, bound, count, stream));
+    return pxf_cuda_check(result, "launching kernels", error);
+}
+
+static void destroy_chain(pxf_gpu *gpu, void *chain) {
+    WITH_CONTEXT(gpu, pxf_cuda_destroy_chain(chain));
 }
 
 static pxf_status synchronize(pxf_gpu *gpu, void *stream, pxf_error *error) {
@@ -253,6 +250,8 @@ static pxf_status open_cuda(int32_t index, int32_t threads, pxf_device **device,
         .load = load,
         .unload = unload,
         .launch = enqueue,
+        .launch_chain = enqueue_chain,
+        .destroy_chain = destroy_chain,
         .allocate = allocate,
         .deallocate = deallocate,
         .check_image = check_image,

@@ -113,15 +113,14 @@ static void unload(pxf_gpu *gpu, void *opaque) {
     free(kernel);
 }
 
-static pxf_status enqueue(pxf_gpu *gpu, void *opaque, const pxf_launch *launch, uint32_t blocks,
-                          void *buffers[PXF_BUFFER_PARAMETERS], pxf_kernel_arguments *arguments, void *stream,
-                          pxf_error *error) {
-    opencl_kernel *kernel = opaque;
-    const size_t local = (size_t)launch->threads, global = local * blocks;
+static pxf_status enqueue(pxf_gpu *gpu, pxf_bound_launch *bound, void *stream, pxf_error *error) {
+    opencl_kernel *kernel = bound->kernel;
+    const size_t local = (size_t)bound->launch->threads, global = local * bound->blocks;
     pthread_mutex_lock(&kernel->lock);
-    int32_t result = pxf_cl.clSetKernelArg(kernel->kernel, PXF_BUFFER_PARAMETERS, sizeof *arguments, arguments);
+    int32_t result =
+        pxf_cl.clSetKernelArg(kernel->kernel, PXF_BUFFER_PARAMETERS, sizeof bound->arguments, &bound->arguments);
     for (uint32_t i = 0; i < PXF_BUFFER_PARAMETERS && result == 0; i++)
-        result = pxf_cl.clSetKernelArg(kernel->kernel, i, sizeof(void *), &buffers[i]);
+        result = pxf_cl.clSetKernelArg(kernel->kernel, i, sizeof(void *), &bound->buffers[i]);
     if (result == 0)
         result = pxf_cl.clEnqueueNDRangeKernel(queue_of(gpu, stream), kernel->kernel, 1, NULL, &global, &local, 0, NULL,
                                                NULL);
