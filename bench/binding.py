@@ -22,6 +22,7 @@ Array = NDArray[Any]
 ROOT = Path(__file__).resolve().parent.parent
 TYPES = (np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.float32))
 HOST, CUDA, OPENCL = range(3)
+NVIDIA_DRIVER = Path("/sys/module/nvidia/version")
 
 
 class PixfuseError(RuntimeError):
@@ -194,8 +195,12 @@ class Device(Handle):
 
     def setting(self) -> dict[str, object]:
         """What a results file says of it."""
-        found = {"device": f"{self.model}, {self.detail}", "pixfuse": version()}
-        return {**found, "threads": self.compute_units} if self.name == "cpu" else {**found}
+        found: dict[str, object] = {"device": f"{self.model}, {self.detail}"}
+        if self.name == "cpu":
+            found["threads"] = self.compute_units
+        elif "NVIDIA" in self.model and NVIDIA_DRIVER.is_file():
+            found["driver"] = NVIDIA_DRIVER.read_text(encoding="ascii").strip()
+        return found | {"pixfuse": version()}
 
     def allocate(self, shape: Shape) -> Image:
         """An image in the device's own memory, which lasts until `free_images` or `close`."""

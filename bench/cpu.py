@@ -22,7 +22,7 @@ from racing import Field, Stopwatch, Work
 from rows import Row, Target
 
 GRAY, RGB = Format(6000, 4000), Format(6000, 4000, 3)
-CHAIN, LOWPASS = "gray | gamma 0.4 | gaussian 2 | threshold 127", "lowpass 0.05 border=wrap"
+CHAIN = "gray | gamma 0.4 | gaussian 2 | threshold 127"
 
 CASES = (
     Case("gamma 0.4", GRAY, Target(1), Target(2)),
@@ -40,7 +40,7 @@ CASES = (
     Case("median 7", GRAY, Target(2), Target(10)),
     Case("median 15", GRAY, Target(2), Target(10)),
     Case("dilate 15", GRAY, Target(1), Target(3)),
-    Case(LOWPASS, Format(2048, 2048, 3), Target(1.5), Target(4), cases.FREQUENCY),
+    Case("lowpass 0.05 border=wrap", Format(2048, 2048, 3), Target(1.5), Target(4), cases.FREQUENCY),
     *cases.depth_cases(GRAY),
     *cases.window_cases(GRAY, Format(3000, 2000)),
 )

@@ -49,24 +49,27 @@ class Results:
     command: str
     setting: Mapping[str, object]
     rows: list[Row] = field(default_factory=list)
+    is_finished: bool = False
 
     @staticmethod
     def load(path: Path) -> Results:
         """Ends the program if it cannot."""
         try:
             saved = json.loads(path.read_text(encoding="utf-8"))
-            return Results(saved["command"], dict(saved["setting"]), [_row(fields) for fields in saved["rows"]])
+            rows = [_row(fields) for fields in saved["rows"]]
+            return Results(saved["command"], dict(saved["setting"]), rows, saved["finished"])
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise SystemExit(f"error: {path} does not hold a benchmark's results: {error!r}") from error
 
     def save(self, path: Path) -> None:
         """A run that is stopped meanwhile leaves the file as it was."""
-        command, setting, *rows = (
+        command, setting, finished, *rows = (
             json.dumps(each, ensure_ascii=False)
-            for each in (self.command, self.setting, *(_compact(asdict(row)) for row in self.rows))
+            for each in (self.command, self.setting, self.is_finished, *(_compact(asdict(row)) for row in self.rows))
         )
+        head = f'"command": {command},\n"setting": {setting},\n"finished": {finished},\n'
         lines, draft = ",\n".join(rows), path.with_name(f".{path.name}")
-        draft.write_text(f'{{"command": {command},\n"setting": {setting},\n"rows": [\n{lines}\n]}}\n', encoding="utf-8")
+        draft.write_text(f'{{{head}"rows": [\n{lines}\n]}}\n', encoding="utf-8")
         draft.replace(path)
 
     def of_table(self, *names: str) -> list[Row]:
@@ -133,6 +136,9 @@ def record(coming: Iterable[Row], setting: Mapping[str, object], options: argpar
             print(f"{time.perf_counter() - start:5.1f} s  {row}  {row.failure or numbers}{mark}", file=sys.stderr)
             if options.json:
                 results.save(options.json)
+        results.is_finished = True
+        if options.json:
+            results.save(options.json)
     finally:
         print(results, flush=True)
     return int(any(row.falls_short() for row in results.rows))

@@ -53,8 +53,8 @@ class Row:
     """One pipeline on one image. `ms` has each contestant's median, and `figures` whatever else was measured."""
 
     table: str
-    pipeline: str
-    image: str
+    pipeline: str = ""
+    image: str = ""
     content: str = "noise"
     floors: Sequence[Aim] = ()
     goal: Aim | None = None
@@ -67,7 +67,7 @@ class Row:
     failure: str = ""
 
     def __str__(self) -> str:
-        return f"{self.table}: {self.pipeline} on {self.image}, {self.content}"
+        return f"{self.table}: {self.pipeline and f'{self.pipeline} on '}{self.image}, {self.content}"
 
     def fastest_peer(self) -> str:
         """Empty if none was raced."""

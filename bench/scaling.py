@@ -1,4 +1,4 @@
-"""Times the CPU back end on 1, 2, 4... threads beside its peers, and its best instruction set beside AVX2."""
+"""Times the CPU back end on 1, 2, 4... threads beside OpenCV, and its best instruction set beside AVX2."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ from racing import Field
 from rows import Row
 
 THREADS, SETS = "threads", "instruction sets"
-PEERS = ("OpenCV", "SciPy")
-ON_THREADS = ("gamma 0.4", "gaussian 2", cpu.CHAIN, "median 5", "dilate 15", cpu.LOWPASS)
+PEERS = ("OpenCV",)
+ON_THREADS = ("gamma 0.4", "gaussian 2", cpu.CHAIN, "median 5", "dilate 15")
 
 WITH_PEERS = [
     replace(case, floor=None, goal=None) for case in cpu.CASES if case.table in (cases.STAGES, cases.FREQUENCY)

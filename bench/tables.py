@@ -46,11 +46,16 @@ def margin(rows: Sequence[Row], aim: Aim) -> float | None:
     return min(margins) or None
 
 
-def _verdict(rows: Sequence[Row], aim: Aim | None) -> str:
-    if aim is None:
-        return ""
-    found = margin(rows, aim)
-    return f"{aim}: {'not run' if found is None else 'met' if found >= 1 else '**missed**'}"
+def _verdicts(rows: Sequence[Row], head: str, aims: Sequence[Aim | None], are_shared: bool) -> Line:
+    """Aims that all of a table's lines share are named in its head."""
+
+    def verdict(aim: Aim) -> str:
+        found = margin(rows, aim)
+        return "not run" if found is None else "met" if found >= 1 else "**missed**"
+
+    if are_shared:
+        return {f"{head}: {aim}": verdict(aim) for aim in aims if aim}
+    return {head: "; ".join(f"{aim}: {verdict(aim)}" for aim in aims if aim)}
 
 
 def _to_peer(row: Row) -> str:
@@ -63,7 +68,10 @@ def _failure(rows: Sequence[Row]) -> Line:
     return {"failure": next((row.failure for row in rows if row.failure), "").replace("|", "\\|")}
 
 
-def _line(rows: Sequence[Row], names: Sequence[str], figures: Sequence[str]) -> Line:
+def _line(rows: Sequence[Row], table: Sequence[Row]) -> Line:
+    names = list(dict.fromkeys(name for row in table for name in (*row.ms, *row.beaten)))
+    names.sort(key=lambda name: PEERS.index(name) if name in PEERS else -1)
+    figures = dict.fromkeys(name for row in table for name in row.figures)
     first, photo = rows[0], next((row for row in rows[1:] if row.content == "photo"), None)
     share = first.speedup("copy")
     return {
@@ -74,8 +82,8 @@ def _line(rows: Sequence[Row], names: Sequence[str], figures: Sequence[str]) -> 
         "to the best peer": _to_peer(first),
         "on the photo": ", ".join(filter(None, [number(photo.ms.get("pixfuse")), _to_peer(photo)])) if photo else "",
         "of a copy": f"{share:.0%}" if share else "",
-        "floor": "; ".join(_verdict(rows, floor) for floor in first.floors),
-        "goal": _verdict(rows, first.goal),
+        **_verdicts(rows, "floor", first.floors, all(row.floors == first.floors for row in table)),
+        **_verdicts(rows, "goal", [first.goal], all(row.goal == first.goal for row in table)),
         **_failure(rows),
     }
 
@@ -93,14 +101,13 @@ def _threads_line(rows: Sequence[Row]) -> Line:
     return {
         "pipeline": code(first.pipeline),
         "image": first.image,
-        "peer": first.fastest_peer(),
         **{row.notes["threads"]: cell(row) for row in rows},
         "gain": "{} ({})".format(*gains) if len(gains) == 2 else "".join(gains),
         **_failure(rows),
     }
 
 
-def cliff_line(row: Row) -> Line:
+def _cliff_line(row: Row) -> Line:
     """A draw beside its neighbour and its peer."""
     peer, cost, neighbour = row.fastest_peer(), row.figures.get("cost"), row.notes["neighbour"]
     return {
@@ -122,7 +129,9 @@ def cliffs(rows: Sequence[Row], most_lines: int | None = None) -> str:
     with_peer = sum(bool(row.fastest_peer() or row.beaten) for row in rows)
     short = sorted((row for row in rows if row.falls_short()), key=Row.margin)
     summary = f"Draws: {len(rows)}, of which {steep} break the rule. With a peer: {with_peer}, of which {losing} lose."
-    return f"{summary}\n\n{lay_out([cliff_line(row) for row in short[:most_lines]])}" if short else summary
+    worst = short[:most_lines]
+    summary += f" These are the worst {len(worst)}." if len(worst) < len(short) else ""
+    return f"{summary}\n\n{lay_out([_cliff_line(row) for row in worst])}" if short else summary
 
 
 def markdown(rows: Sequence[Row], without: Collection[str] = ()) -> str:
@@ -131,10 +140,7 @@ def markdown(rows: Sequence[Row], without: Collection[str] = ()) -> str:
         return cliffs(rows)
     if rows[0].table == "threads":
         return lay_out([_threads_line(group) for group in grouped(rows)], without)
-    names = list(dict.fromkeys(name for row in rows for name in (*row.ms, *row.beaten)))
-    names.sort(key=lambda name: PEERS.index(name) if name in PEERS else -1)
-    figures = list(dict.fromkeys(name for row in rows for name in row.figures))
-    return lay_out([_line(group, names, figures) for group in grouped(rows)], without)
+    return lay_out([_line(group, rows) for group in grouped(rows)], without)
 
 
 def ranking(rows: Sequence[Row]) -> tuple[int, list[Line]]:
