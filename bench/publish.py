@@ -104,6 +104,8 @@ class Publisher:
         if request in ("goals", "headlines"):
             return self._goals() if request == "goals" else self._headlines()
         name, _, rest = request.partition(": ")
+        if not (self._folder / f"{name}.json").exists():
+            return "" if rest else "This has not been measured."
         if not rest:
             return self._origin(name)
         table_names, _, without = rest.partition(" without ")
