@@ -1,5 +1,5 @@
 target_sources(pixfuse_objects PRIVATE
-  device.c executor.c instruction_set.c loader.c point_pass.c routine_compile.c routine_idioms.c
+  device.c executor.c instruction_set.c loader.c planes.c point_pass.c routine_compile.c routine_idioms.c
   routine_run.c separable_pass.c
   separable_tile.c span.c window_pass.c
   ring.c
@@ -10,7 +10,8 @@ target_sources(pixfuse_objects PRIVATE
   rank/extreme_pass.c rank/median_large.c rank/median_pass.c rank/median_small.c rank/plain.c rank/ranks.c
   histogram/histogram_pass.c histogram/pieces.c histogram/plain.c histogram/rows.c
   kernels/filter.c kernels/plain_fixed.c kernels/plain_layout.c kernels/plain_point.c kernels/plain_real.c)
-target_sources(pixfuse_objects PRIVATE geometry/plain.c geometry/remap_pass.c geometry/resample_pass.c)
+target_sources(pixfuse_objects PRIVATE
+  geometry/halving.c geometry/plain.c geometry/remap_pass.c geometry/resample_pass.c)
 
 # pixfuse_instruction_set(NAME OPTION...): compiles each family's vector.c once more. Nothing else gets the options, and
 # instruction_set.c asks the processor before it uses the result.

@@ -8,7 +8,9 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "cpu/device.h"
+#include "cpu/geometry/halving.h"
 #include "cpu/pass.h"
+#include "cpu/planes.h"
 
 enum {
     /* Keeps one thread's prefetches out of the next one's scratch memory. */
@@ -26,8 +28,9 @@ static const pxf_pass_runner *const runners[] = {
 typedef struct cpu_executable {
     pxf_cpu_device *device;
     const pxf_schedule *schedule;
+    pxf_schedule plane;                /* for one channel of planar images */
     int64_t seats_bytes, shared_bytes; /* the most that any sweep needs */
-    pxf_cpu_pass *passes[];
+    pxf_cpu_pass *passes[];            /* the schedule's, then the plane's */
 } cpu_executable;
 
 typedef struct cpu_state {
@@ -43,11 +46,17 @@ static int64_t seat_bytes(const pxf_cpu_pass *sweep) {
     return pxf_round_up(sweep->scratch_bytes, PAGE_BYTES);
 }
 
+static const pxf_pass_runner *runner_of(const pxf_pass *pass) {
+    const bool halves = pass->kind == PXF_PASS_RESAMPLE && pxf_resample_halves(&pass->resample);
+    return halves ? &pxf_halving_runner : runners[pass->kind];
+}
+
 static pxf_status prepare_pass(cpu_executable *self, int32_t index, pxf_error *error) {
     const pxf_device_record *record = &self->device->base.record;
-    const pxf_pass_setting setting = {&self->schedule->passes[index], self->schedule->buffers, &self->device->kernels,
-                                      record->info.compute_units};
-    const pxf_pass_runner *runner = runners[setting.pass->kind];
+    const pxf_schedule *schedule = index < self->schedule->pass_count ? self->schedule : &self->plane;
+    const pxf_pass_setting setting = {&schedule->passes[index % schedule->pass_count], schedule->buffers,
+                                      &self->device->kernels, record->info.compute_units};
+    const pxf_pass_runner *runner = runner_of(setting.pass);
     pxf_cpu_pass *pass = self->passes[index] = calloc(1, runner->size);
     if (!pass)
         return pxf_fail_memory(error, "a plan");
@@ -61,13 +70,13 @@ static pxf_status prepare_pass(cpu_executable *self, int32_t index, pxf_error *e
 }
 
 pxf_status pxf_cpu_prepare(pxf_device *device, const pxf_schedule *schedule, void **executable, pxf_error *error) {
-    cpu_executable *self = calloc(1, sizeof *self + (size_t)schedule->pass_count * sizeof(pxf_cpu_pass *));
+    cpu_executable *self = calloc(1, sizeof *self + 2 * (size_t)schedule->pass_count * sizeof(pxf_cpu_pass *));
     if (!self)
         return pxf_fail_memory(error, "a plan");
     self->device = (pxf_cpu_device *)device;
     self->schedule = schedule;
-    pxf_status status = PXF_OK;
-    for (int32_t i = 0; i < schedule->pass_count && status == PXF_OK; i++)
+    pxf_status status = pxf_plane_schedule_init(&self->plane, schedule, error);
+    for (int32_t i = 0; i < schedule->pass_count + self->plane.pass_count && status == PXF_OK; i++)
         status = prepare_pass(self, i, error);
     if (status == PXF_OK)
         *executable = self;
@@ -78,10 +87,13 @@ pxf_status pxf_cpu_prepare(pxf_device *device, const pxf_schedule *schedule, voi
 
 void pxf_cpu_release(void *executable) {
     cpu_executable *self = executable;
-    for (int32_t i = 0; self && i < self->schedule->pass_count && self->passes[i]; i++) {
+    if (!self)
+        return;
+    for (int32_t i = 0; i < 2 * self->schedule->pass_count && self->passes[i]; i++) {
         self->passes[i]->runner->release(self->passes[i]);
         free(self->passes[i]);
     }
+    pxf_plane_schedule_free(&self->plane);
     free(self);
 }
 
@@ -141,14 +153,6 @@ static pxf_status allocate_scratch(cpu_state *self, pxf_error *error) {
         if (!self->slots[slot] && slot_bytes(schedule, slot) > 0)
             PXF_TRY(pxf_alloc_pixels((size_t)slot_bytes(schedule, slot), "an image between two passes",
                                      &self->slots[slot], error));
-    for (int32_t i = PXF_FIRST_SCRATCH_BUFFER; i < schedule->buffer_count; i++) {
-        const pxf_buffer *buffer = &schedule->buffers[i];
-        if (buffer->slot < 0)
-            continue;
-        self->images[i] = pxf_buffer_layout(buffer);
-        self->images[i].data = buffer->contents ? buffer->contents : self->slots[buffer->slot];
-    }
-
     if (!self->shared && self->executable->shared_bytes > 0)
         PXF_TRY(pxf_alloc_pixels((size_t)self->executable->shared_bytes, "a spectrum or a histogram", &self->shared,
                                  error));
@@ -167,7 +171,24 @@ static void run_task(void *context, int64_t task, int32_t seat) {
     fesetenv(FE_DFL_ENV);
     self->running->runner->run_task(self->running, self->images, task,
                                     (char *)self->seats + seat * seat_bytes(self->running), self->shared);
+    self->executable->device->kernels.finish_streaming();
     fesetenv(&theirs);
+}
+
+static void run_passes(cpu_state *self, const pxf_schedule *schedule, pxf_cpu_pass *const passes[], pxf_image input,
+                       pxf_image output) {
+    self->images[PXF_INPUT_BUFFER] = input;
+    self->images[PXF_OUTPUT_BUFFER] = output;
+    for (int32_t i = PXF_FIRST_SCRATCH_BUFFER; i < schedule->buffer_count; i++) {
+        const pxf_buffer *buffer = &schedule->buffers[i];
+        if (buffer->slot < 0)
+            continue;
+        self->images[i] = pxf_buffer_layout(buffer);
+        self->images[i].data = buffer->contents ? buffer->contents : self->slots[buffer->slot];
+    }
+    for (int32_t i = 0; i < schedule->pass_count; i++)
+        for (self->running = passes[i]; self->running; self->running = self->running->next)
+            pxf_pool_run(self->executable->device->pool, self->running->task_count, run_task, self);
 }
 
 pxf_status pxf_cpu_run(void *state, const pxf_image *input, const pxf_image *output, void *stream,
@@ -181,11 +202,13 @@ pxf_status pxf_cpu_run(void *state, const pxf_image *input, const pxf_image *out
         phase_ms[PXF_PHASE_STARTUP] = pxf_now_ms() - start;
     }
     const double start = pxf_now_ms();
-    self->images[PXF_INPUT_BUFFER] = *input;
-    self->images[PXF_OUTPUT_BUFFER] = *output;
-    for (int32_t i = 0; i < executable->schedule->pass_count; i++)
-        for (self->running = executable->passes[i]; self->running; self->running = self->running->next)
-            pxf_pool_run(executable->device->pool, self->running->task_count, run_task, self);
+    const pxf_schedule *plane = &executable->plane;
+    if (plane->pass_count && pxf_has_planes(input) && pxf_has_planes(output))
+        for (int32_t c = 0; c < input->shape.channels; c++)
+            run_passes(self, plane, executable->passes + plane->pass_count, pxf_plane_of(input, c),
+                       pxf_plane_of(output, c));
+    else
+        run_passes(self, executable->schedule, executable->passes, *input, *output);
     phase_ms[PXF_PHASE_COMPUTE] = pxf_now_ms() - start;
     return PXF_OK;
 }

@@ -26,7 +26,8 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
 
     const pxf_shape *shape = &setting->buffers[setting->pass->target].shape;
     const int64_t pixel_work = program->instruction_count * (int64_t)self->routine.samples_per_pixel;
-    self->routine.is_large = pxf_shape_bytes(shape) >= PXF_LARGE_IMAGE_BYTES;
+    if (pxf_shape_bytes(shape) >= PXF_LARGE_IMAGE_BYTES)
+        pxf_routine_set_large(&self->routine);
     self->pass = setting->pass;
     self->pixels = shape->width * shape->height * shape->batch;
     const int64_t even_share = self->pixels / ((int64_t)setting->threads * TASKS_PER_THREAD);

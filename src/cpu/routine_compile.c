@@ -4,13 +4,16 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "cpu/routine.h"
+#include "plan/simplify.h"
 
 enum {
     UNUSED = -1,
     /* What a chunk's temporaries should take: half of a small first-level cache. */
     CHUNK_BYTES = 16 << 10,
     /* Below this, calling a kernel costs as much as running it. */
-    FEWEST_CHUNK_SAMPLES = 512
+    FEWEST_CHUNK_SAMPLES = 512,
+    /* Of a large image. A processor has room for this much to be on its way from memory while it computes. */
+    FETCHED_BYTES = 2 << 10
 };
 
 typedef struct value {
@@ -25,6 +28,7 @@ typedef struct compiler {
     value *values;
     int32_t *slot_last_uses;
     int32_t constant_count;
+    bool keeps_alpha; /* the program is run on alpha too, which is then put back */
 } compiler;
 
 static bool reads_planes(const compiler *state, int32_t source) {
@@ -54,12 +58,13 @@ static void find_last_uses(compiler *state) {
     for (int32_t c = 0; c < program->output_count; c++)
         state->values[program->outputs[c]].last_use = program->instruction_count;
     for (int32_t i = program->instruction_count - 1; i >= 0; i--) {
-        const pxf_instruction *instruction = &program->instructions[i];
-        if (state->values[i].last_use == UNUSED || interleaved_gray(state, instruction))
+        pxf_instruction instruction = program->instructions[i];
+        if (state->values[i].last_use == UNUSED || interleaved_gray(state, &instruction))
             continue;
+        pxf_find_saturation(program, i, state->routine->kernels, instruction.operands);
         for (int k = 0; k < 3; k++)
-            if (instruction->operands[k] >= 0 && state->values[instruction->operands[k]].last_use == UNUSED)
-                state->values[instruction->operands[k]].last_use = i;
+            if (instruction.operands[k] >= 0 && state->values[instruction.operands[k]].last_use == UNUSED)
+                state->values[instruction.operands[k]].last_use = i;
     }
 }
 
@@ -126,14 +131,18 @@ static pxf_point_kernel kernel_for(const compiler *state, const pxf_instruction 
     }
 }
 
-static pxf_step step_for(const compiler *state, const pxf_instruction *instruction) {
+static pxf_step step_for(const compiler *state, int32_t index) {
+    pxf_instruction copy = state->program->instructions[index], *instruction = &copy;
     pxf_step step = {.kernel = interleaved_gray(state, instruction), .number = instruction->number};
     if (step.kernel) {
+        state->routine->reads_pixels = true;
         step.operands[0] =
             (pxf_place){PXF_AREA_SOURCE + state->program->instructions[instruction->operands[0]].source, 0};
         return step;
     }
-    step.kernel = kernel_for(state, instruction);
+    step.kernel = pxf_find_saturation(state->program, index, state->routine->kernels, instruction->operands);
+    if (!step.kernel)
+        step.kernel = kernel_for(state, instruction);
     for (int k = 0; k < 3; k++)
         if (instruction->operands[k] >= 0)
             step.operands[k] = state->values[instruction->operands[k]].place;
@@ -145,7 +154,7 @@ static pxf_step step_for(const compiler *state, const pxf_instruction *instructi
 /* Appends a step that defines value `defined` at instruction `now`. A lone output goes straight to the target. */
 static void emit(compiler *state, pxf_step step, int32_t defined, int32_t now) {
     value *result = &state->values[defined];
-    const bool is_target = !state->routine->merges && defined == state->program->outputs[0];
+    const bool is_target = !state->routine->merges && !state->keeps_alpha && defined == state->program->outputs[0];
     step.result = is_target ? (pxf_place){PXF_AREA_TARGET, 0} : take_slot(state, now, result->last_use);
     result->place = step.result;
     state->routine->steps[state->routine->step_count++] = step;
@@ -160,7 +169,7 @@ static void emit_steps(compiler *state) {
             continue;
         /* An input that is output as it is needs a copy to reach the target, or to make its NaNs canonical. */
         if (current->place.area == PXF_AREA_NONE)
-            emit(state, step_for(state, &program->instructions[i]), i, i);
+            emit(state, step_for(state, i), i, i);
         else if (current->last_use == program->instruction_count && (!state->routine->merges || type == PXF_F32))
             emit(state, (pxf_step){state->routine->kernels->copy[type], .operands = {current->place}}, i, i);
     }
@@ -172,12 +181,19 @@ static void choose_steps(compiler *state) {
     const pxf_point_kernel whole = pxf_find_idiom(state->program, &state->sources[0], state->routine->kernels);
     if (whole) {
         state->routine->merges = false;
+        state->routine->reads_pixels = true;
         emit(state, (pxf_step){whole, .operands = {{PXF_AREA_SOURCE, 0}}}, state->program->outputs[0], 0);
         return;
     }
     find_last_uses(state);
     place_inputs(state);
     emit_steps(state);
+    if (state->keeps_alpha)
+        state->routine->steps[state->routine->step_count++] =
+            (pxf_step){state->routine->kernels->keep_alpha[state->sources[0].type],
+                       {PXF_AREA_TARGET, 0},
+                       {state->routine->result_planes[0], {PXF_AREA_SOURCE, 0}},
+                       .number = (float)state->sources[0].channels};
 }
 
 static void choose_chunk(const compiler *state) {
@@ -197,17 +213,18 @@ static void choose_chunk(const compiler *state) {
     routine->staging_bytes = routine->chunk_pixels * pixel_bytes;
 }
 
-pxf_status pxf_routine_compile(pxf_routine *routine, const pxf_program *program, const pxf_shape sources[],
-                               const pxf_kernels *kernels, pxf_error *error) {
+static pxf_status compile(pxf_routine *routine, const pxf_program *program, bool keeps_alpha, const pxf_shape sources[],
+                          const pxf_kernels *kernels, pxf_error *error) {
     const size_t count = (size_t)program->instruction_count;
     *routine = (pxf_routine){.kernels = kernels,
                              .source_count = program->source_count,
-                             .steps = calloc(count, sizeof(pxf_step)),
+                             .steps = calloc(count + 1, sizeof(pxf_step)),
                              .constants = calloc(count, sizeof(pxf_constant)),
                              .merges = program->output_count > 1,
                              .samples_per_pixel = program->per_sample ? sources[0].channels : 1};
     /* A read may take two slots: one for its plane and one for its copy. */
-    compiler state = {routine, program, sources, calloc(count, sizeof(value)), calloc(2 * count, sizeof(int32_t)), 0};
+    compiler state = {routine, program,    sources, calloc(count, sizeof(value)), calloc(2 * count, sizeof(int32_t)),
+                      0,       keeps_alpha};
     const bool allocated = routine->steps && routine->constants && state.values && state.slot_last_uses;
     if (allocated) {
         choose_steps(&state);
@@ -218,11 +235,43 @@ pxf_status pxf_routine_compile(pxf_routine *routine, const pxf_program *program,
     return allocated ? PXF_OK : pxf_fail_memory(error, "a point program");
 }
 
+/* Whether the last of two or four channels is the first source's own. */
+static bool passes_alpha(const pxf_program *program, const int32_t channels[PXF_MAX_SOURCES]) {
+    const int32_t count = program->output_count;
+    const pxf_instruction *last = &program->instructions[program->outputs[count - 1]];
+    return (count == 2 || count == PXF_RGBA) && channels[0] == count && channels[1] == count &&
+           last->opcode == PXF_OP_READ && last->source == 0 && last->channel == count - 1;
+}
+
+/* Splitting pixels into planes costs more than most programs, so those that can run on samples do. */
+pxf_status pxf_routine_compile(pxf_routine *routine, const pxf_program *program, const pxf_shape sources[],
+                               const pxf_kernels *kernels, pxf_error *error) {
+    *routine = (pxf_routine){0};
+    pxf_program view = *program;
+    const int32_t channels[PXF_MAX_SOURCES] = {sources[0].channels, sources[program->source_count - 1].channels};
+    PXF_TRY(pxf_program_view_by_sample(&view, channels, error));
+    if (passes_alpha(&view, channels)) {
+        pxf_program colours = view;
+        colours.output_count--;
+        PXF_TRY(pxf_program_view_by_sample(&colours, (int32_t[]){colours.output_count, colours.output_count}, error));
+        if (colours.per_sample)
+            return compile(routine, &colours, true, sources, kernels, error);
+    }
+    return compile(routine, &view, false, sources, kernels, error);
+}
+
 void pxf_routine_shorten(pxf_routine *routine, int64_t pixels) {
     const int64_t chunk_pixels = pxf_min(routine->chunk_pixels, pxf_round_up(pixels, PXF_WIDEST_VECTOR));
     routine->slot_bytes = routine->slot_bytes / routine->chunk_pixels * chunk_pixels;
     routine->staging_bytes = routine->staging_bytes / routine->chunk_pixels * chunk_pixels;
     routine->chunk_pixels = chunk_pixels;
+}
+
+void pxf_routine_set_large(pxf_routine *routine) {
+    const int64_t pixel_bytes = routine->staging_bytes / routine->chunk_pixels;
+    routine->is_large = true;
+    pxf_routine_shorten(routine,
+                        pxf_max(FETCHED_BYTES / pixel_bytes, FEWEST_CHUNK_SAMPLES / 2 / routine->samples_per_pixel));
 }
 
 void pxf_routine_free(pxf_routine *routine) {

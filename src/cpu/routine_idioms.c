@@ -1,4 +1,4 @@
-/* Recognising the point programs that have a kernel for the whole of them: those around a blur of RGBA. */
+/* Recognising several instructions that one kernel does: the programs around a blur of RGBA, and sums of integers. */
 #include "cpu/kernels/samples.h"
 #include "cpu/routine.h"
 
@@ -40,6 +40,22 @@ static bool joins_with_alpha(const pxf_program *program, int32_t value, pxf_opco
 static int32_t unrounded(const pxf_program *program, int32_t channel) {
     const int32_t output = program->outputs[channel];
     return pxf_program_type(program) == PXF_F32 ? output : operand_of(program, output, PXF_OP_ROUND, 0);
+}
+
+pxf_point_kernel pxf_find_saturation(const pxf_program *program, int32_t index, const pxf_kernels *kernels,
+                                     int32_t operands[2]) {
+    const int32_t exact = operand_of(program, index, PXF_OP_ROUND, 0);
+    const pxf_type type = program->instructions[index].type;
+    const bool adds = operand_of(program, exact, PXF_OP_ADD, 0) != NONE;
+    int32_t found[2];
+    for (int k = 0; k < 2; k++) {
+        found[k] =
+            operand_of(program, operand_of(program, exact, adds ? PXF_OP_ADD : PXF_OP_SUBTRACT, k), PXF_OP_WIDEN, 0);
+        if (found[k] == NONE || program->instructions[found[k]].type != type)
+            return NULL;
+    }
+    memcpy(operands, found, sizeof found);
+    return adds ? kernels->add[type] : kernels->subtract[type];
 }
 
 pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape *source, const pxf_kernels *kernels) {

@@ -51,22 +51,47 @@ static void run_step(chunk *at, const pxf_step *step) {
     step->kernel(locate(at, step->result), &operands, at->pixels * at->routine->samples_per_pixel);
 }
 
-static void run_chunk(chunk *at, const pxf_span sources[], const pxf_span *target) {
+static char *plane_of(const pxf_span *span, int64_t first, int32_t channel) {
+    return span->data + first * span->pixel_step + channel * span->channel_step;
+}
+
+/* Gives the steps their pixels or planes. Planes are copied as they are, unless a step wants them interleaved. */
+static void take_source(chunk *at, int32_t s, const pxf_span *source, int64_t first, char *staging) {
     const pxf_routine *routine = at->routine;
-    void *planes[PXF_MAX_CHANNELS];
-    for (int32_t s = 0; s < routine->source_count; s++)
-        if (routine->splits[s]) {
-            locate_planes(at, routine->source_planes[s], sources[s].channels, planes);
-            routine->kernels->split[sources[s].type](planes, at->areas[PXF_AREA_SOURCE + s], sources[s].channels,
-                                                     at->pixels);
-        }
-    for (int32_t i = 0; i < routine->step_count; i++)
-        run_step(at, &routine->steps[i]);
-    if (routine->merges) {
-        locate_planes(at, routine->result_planes, target->channels, planes);
-        routine->kernels->merge[target->type](at->areas[PXF_AREA_TARGET], (const void *const *)planes, target->channels,
-                                              at->pixels);
+    const bool copies_planes = routine->splits[s] && !routine->reads_pixels && pxf_span_is_planar(source);
+    char **packed = &at->areas[PXF_AREA_SOURCE + s];
+    *packed = plane_of(source, first, 0);
+    if (!copies_planes && !pxf_span_is_packed(source)) {
+        *packed = staging;
+        pxf_span_pack(routine->kernels, source, first, at->pixels, staging);
     }
+    if (!routine->splits[s])
+        return;
+    void *planes[PXF_MAX_CHANNELS];
+    locate_planes(at, routine->source_planes[s], source->channels, planes);
+    if (!copies_planes)
+        routine->kernels->split[source->type](planes, *packed, source->channels, at->pixels);
+    for (int32_t c = 0; copies_planes && c < source->channels; c++)
+        if (planes[c])
+            memcpy(planes[c], plane_of(source, first, c), (size_t)(at->pixels * source->pixel_step));
+}
+
+static void give_result(const chunk *at, const pxf_span *target, int64_t first) {
+    const pxf_routine *routine = at->routine;
+    const bool copies_planes = routine->merges && pxf_span_is_planar(target);
+    void *planes[PXF_MAX_CHANNELS];
+    if (routine->merges)
+        locate_planes(at, routine->result_planes, target->channels, planes);
+    if (copies_planes) {
+        for (int32_t c = 0; c < target->channels; c++)
+            memcpy(plane_of(target, first, c), planes[c], (size_t)(at->pixels * target->pixel_step));
+        return;
+    }
+    char *packed = at->areas[PXF_AREA_TARGET];
+    if (routine->merges)
+        routine->kernels->merge[target->type](packed, (const void *const *)planes, target->channels, at->pixels);
+    if (!pxf_span_is_packed(target))
+        pxf_span_unpack(routine->kernels, target, first, at->pixels, packed);
 }
 
 /* One kernel straight from the sources to the target has no temporaries to keep in cache, and needs no chunks. */
@@ -80,6 +105,7 @@ static bool is_direct(const pxf_routine *routine, const pxf_span sources[], cons
 /* Member by member: clearing the whole would take as long as a short row does. */
 static void start(chunk *at, const pxf_routine *routine, char *scratch) {
     at->routine = routine;
+#pragma GCC unroll 8
     for (int area = 0; area < PXF_AREA_COUNT; area++) {
         at->areas[area] = NULL;
         at->strides[area] = 0;
@@ -103,17 +129,11 @@ void pxf_routine_run(const pxf_routine *routine, char *scratch, const pxf_span s
         const int64_t next = first + at.pixels, next_pixels = pxf_min(chunk_pixels, pixels - next);
         at.source_ahead = look_ahead(routine, &sources[0], next, next_pixels);
         at.target_ahead = look_ahead(routine, target, next, next_pixels);
-        for (int32_t s = 0; s < routine->source_count; s++) {
-            char **packed = &at.areas[PXF_AREA_SOURCE + s];
-            *packed = sources[s].data + first * sources[s].pixel_step;
-            if (!pxf_span_is_packed(&sources[s])) {
-                *packed = staging + (s + 1) * routine->staging_bytes;
-                pxf_span_pack(routine->kernels, &sources[s], first, at.pixels, *packed);
-            }
-        }
-        at.areas[PXF_AREA_TARGET] = stages_target ? staging : target->data + first * target->pixel_step;
-        run_chunk(&at, sources, target);
-        if (stages_target)
-            pxf_span_unpack(routine->kernels, target, first, at.pixels, staging);
+        for (int32_t s = 0; s < routine->source_count; s++)
+            take_source(&at, s, &sources[s], first, staging + (s + 1) * routine->staging_bytes);
+        at.areas[PXF_AREA_TARGET] = stages_target ? staging : plane_of(target, first, 0);
+        for (int32_t i = 0; i < routine->step_count; i++)
+            run_step(&at, &routine->steps[i]);
+        give_result(&at, target, first);
     }
 }

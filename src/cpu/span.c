@@ -1,9 +1,5 @@
 #include "cpu/span.h"
 
-static bool is_planar(const pxf_span *span) {
-    return span->pixel_step == pxf_sample_bytes(span->type);
-}
-
 static void find_planes(const pxf_span *span, int64_t first, void *planes[]) {
     for (int32_t c = 0; c < span->channels; c++)
         planes[c] = span->data + first * span->pixel_step + c * span->channel_step;
@@ -22,7 +18,7 @@ void pxf_span_pack(const pxf_kernels *kernels, const pxf_span *span, int64_t fir
     const int64_t size = pxf_sample_bytes(span->type);
     void *planes[PXF_MAX_CHANNELS];
     find_planes(span, first, planes);
-    if (is_planar(span))
+    if (pxf_span_is_planar(span))
         kernels->merge[span->type](packed, (const void *const *)planes, span->channels, count);
     else
         for (int32_t c = 0; c < span->channels; c++)
@@ -34,7 +30,7 @@ void pxf_span_unpack(const pxf_kernels *kernels, const pxf_span *span, int64_t f
     const int64_t size = pxf_sample_bytes(span->type);
     void *planes[PXF_MAX_CHANNELS];
     find_planes(span, first, planes);
-    if (is_planar(span))
+    if (pxf_span_is_planar(span))
         kernels->split[span->type](planes, packed, span->channels, count);
     else
         for (int32_t c = 0; c < span->channels; c++)

@@ -26,6 +26,10 @@ static inline bool pxf_span_is_packed(const pxf_span *span) {
     return span->pixel_step == span->channels * size && (span->channels == 1 || span->channel_step == size);
 }
 
+static inline bool pxf_span_is_planar(const pxf_span *span) {
+    return span->pixel_step == pxf_sample_bytes(span->type);
+}
+
 /* Copy `count` pixels, from pixel `first` of the span, to and from packed memory. */
 void pxf_span_pack(const pxf_kernels *kernels, const pxf_span *span, int64_t first, int64_t count, char *packed);
 void pxf_span_unpack(const pxf_kernels *kernels, const pxf_span *span, int64_t first, int64_t count,

@@ -13,7 +13,8 @@ enum {
     /* The ends of a line are whole vectors. */
     END_GRAIN = PXF_WIDEST_VECTOR,
     /* Copying a shorter middle costs less than loading the ends apart. */
-    LEAST_MIDDLE_BYTES = 2048
+    LEAST_MIDDLE_BYTES = 2048,
+    LEAST_PREFETCHED_BYTES = 512 << 10
 };
 
 /* Into about `strips`, but no more than leave each `samples` wide. */
@@ -68,6 +69,7 @@ pxf_status pxf_window_pass_init(pxf_window_pass *self, const pxf_pass_setting *s
     PXF_TRY(pxf_routine_compile(&self->store, &pass->store, sources, setting->kernels, error));
 
     cut_tiles(self, tiling, setting->threads);
+    self->prefetches = pxf_shape_bytes(&pass->window.shape) >= LEAST_PREFETCHED_BYTES;
     self->line_bytes = (self->strip_width + reach) * self->loader.pixel_bytes;
     self->result_bytes = self->strip_width * pxf_pixel_bytes(&pass->filtered);
     self->loaded_offset = pxf_reserve_scratch(self, self->line_bytes + PXF_FILTER_SLACK);
@@ -139,7 +141,8 @@ pxf_cuts pxf_cut_results(const pxf_tile *tile, int64_t results, int64_t reach) {
     const pxf_loader *loader = &tile->owner->loader;
     const int64_t before = loader->left - tile->x;
     const int64_t head = pxf_round_up(pxf_max(before, 0), STRIP_GRAIN);
-    const int64_t end = pxf_min(results - 1, loader->shape.width + before - reach) / STRIP_GRAIN * STRIP_GRAIN;
+    const int64_t end =
+        pxf_min(results - STRIP_GRAIN / 2, loader->shape.width + before - reach) / STRIP_GRAIN * STRIP_GRAIN;
     const bool pays = loader->is_copy && (end - head) * loader->pixel_bytes >= LEAST_MIDDLE_BYTES;
     return (pxf_cuts){{0, pays ? head : 0, pays ? end : 0, results}};
 }
@@ -162,18 +165,18 @@ void pxf_tile_store(const pxf_tile *tile, int64_t y, void *results) {
     pxf_routine_run(&tile->owner->store, tile->site.scratch, sources, &target, tile->width);
 }
 
-static pxf_upcoming upcoming_rows(const pxf_image *image, int64_t n, int64_t y, int64_t x, int64_t pixels) {
-    if (y < 0 || y + 1 >= image->shape.height)
+static pxf_upcoming upcoming_rows(const pxf_tile *tile, const pxf_image *image, int64_t y, int64_t x, int64_t pixels) {
+    if (!tile->owner->prefetches || y < 0 || y + 1 >= image->shape.height)
         return (pxf_upcoming){0};
-    const pxf_span span = pxf_image_span(image, n, y, pxf_max(x, 0));
+    const pxf_span span = pxf_image_span(image, tile->site.n, y, pxf_max(x, 0));
     return (pxf_upcoming){span.data, image->stride_y, pxf_span_is_packed(&span) ? pixels * span.pixel_step : 0};
 }
 
 pxf_upcoming pxf_upcoming_lines(const pxf_tile *tile, int64_t y) {
     const int64_t x = tile->x - tile->owner->pass->window.anchor_x;
-    return upcoming_rows(tile->site.image, tile->site.n, y, x, line_pixels(tile));
+    return upcoming_rows(tile, tile->site.image, y, x, line_pixels(tile));
 }
 
 pxf_upcoming pxf_upcoming_results(const pxf_tile *tile, int64_t y) {
-    return upcoming_rows(&tile->images[tile->owner->pass->target], tile->site.n, y, tile->x, tile->width);
+    return upcoming_rows(tile, &tile->images[tile->owner->pass->target], y, tile->x, tile->width);
 }

@@ -21,6 +21,7 @@ typedef struct pxf_window_pass {
     pxf_routine store;
     int64_t strip_width, band_height; /* both even */
     int64_t strips, bands;
+    bool prefetches;                  /* the images are too large to lie in a near cache */
     int64_t line_bytes, result_bytes; /* of a whole strip's line, and of its row of results */
     /* Where things are in a thread's scratch memory. */
     int64_t loaded_offset, routine_offset;

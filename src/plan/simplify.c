@@ -62,37 +62,47 @@ static bool channels_stay_apart(const pxf_program *program, uint64_t *reads) {
 }
 
 /* With every read sent to channel 0, channels that are treated alike end in the same instruction. */
-static pxf_status merge_channels(pxf_program *program, int32_t *renamed, pxf_error *error) {
-    pxf_emitter merged = {0};
+static bool merge_channels(const pxf_program *program, int32_t *renamed, pxf_emitter *merged) {
     for (int32_t i = 0; i < program->instruction_count; i++) {
         const pxf_instruction *instruction = &program->instructions[i];
         renamed[i] = instruction->opcode == PXF_OP_READ
-                         ? pxf_emit_read(&merged, program->sources[0], 0, instruction->type)
-                         : pxf_emit_copy(&merged, program, i, renamed);
+                         ? pxf_emit_read(merged, instruction->source, 0, instruction->type)
+                         : pxf_emit_copy(merged, program, i, renamed);
     }
     bool alike = true;
     for (int32_t c = 1; c < program->output_count; c++)
         alike &= renamed[program->outputs[c]] == renamed[program->outputs[0]];
-    if (!alike && merged.status == PXF_OK) {
-        pxf_program_release(&merged.program);
-        return PXF_OK;
-    }
-    program->per_sample = true;
-    program->output_count = 1;
-    return pxf_program_replace(program, &merged, renamed, error);
+    return alike;
 }
 
-static pxf_status detect_per_sample(pxf_program *program, int32_t channels, pxf_error *error) {
-    if (program->per_sample || program->source_count != 1 || program->output_count != channels)
+pxf_status pxf_program_view_by_sample(pxf_program *program, const int32_t channels[PXF_MAX_SOURCES], pxf_error *error) {
+    bool alike = !program->per_sample;
+    for (int32_t source = 0; source < program->source_count; source++)
+        alike &= channels[source] == program->output_count;
+    if (!alike)
         return PXF_OK;
     uint64_t *reads = calloc((size_t)program->instruction_count, sizeof *reads);
     int32_t *renamed = calloc((size_t)program->instruction_count, sizeof *renamed);
-    pxf_status status = reads && renamed ? PXF_OK : pxf_fail_memory(error, "a point program");
-    if (status == PXF_OK && channels_stay_apart(program, reads))
-        status = merge_channels(program, renamed, error);
+    pxf_emitter merged = {0};
+    alike = reads && renamed && channels_stay_apart(program, reads) && merge_channels(program, renamed, &merged);
+    const bool failed = !reads || !renamed || merged.status != PXF_OK;
+    pxf_program_release(&merged.program);
     free(reads);
     free(renamed);
-    return status;
+    if (failed)
+        return pxf_fail_memory(error, "a point program");
+    if (alike) {
+        program->per_sample = true;
+        program->output_count = 1;
+    }
+    return PXF_OK;
+}
+
+static pxf_status detect_per_sample(pxf_program *program, int32_t channels, pxf_error *error) {
+    if (program->per_sample || program->source_count != 1)
+        return PXF_OK;
+    PXF_TRY(pxf_program_view_by_sample(program, (int32_t[PXF_MAX_SOURCES]){channels}, error));
+    return program->per_sample ? prune(program, error) : PXF_OK;
 }
 
 /* Channels are merged before tables are filled, to fill fewer, and after, as different chains may give equal tables. */

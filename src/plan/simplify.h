@@ -8,6 +8,10 @@
  * many each source has. The sources that stay keep their order. */
 pxf_status pxf_program_simplify(pxf_program *program, const int32_t channels[PXF_MAX_SOURCES], pxf_error *error);
 
+/* If the program treats all channels alike and leaves them in place, sets per_sample and keeps only its first output.
+ * Nothing that it points to changes, so it may be a shallow copy. A schedule has this only with one source. */
+pxf_status pxf_program_view_by_sample(pxf_program *program, const int32_t channels[PXF_MAX_SOURCES], pxf_error *error);
+
 /* Replaces work that depends on one value of `index_type` by a table, where that is cheaper. Leaves dead code. */
 pxf_status pxf_program_tabulate(pxf_program *program, pxf_type index_type, pxf_error *error);
 

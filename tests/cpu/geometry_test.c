@@ -51,6 +51,22 @@ static void moves_match(void **state) {
     }
 }
 
+static void halving_matches(void **state) {
+    rng random = start(state);
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const pxf_shape shape = pxf_shape_of(rng_between(&random, 1, 200), 1, 1 + trial % 4, trial / 4 % 2);
+        const int64_t bytes = shape.width * pxf_pixel_bytes(&shape);
+        fenced input = fenced_create(4 * bytes, rng_one_in(&random, 2)), results[2];
+        fill_samples(&random, shape.type, true, input.data, 4 * shape.width * shape.channels);
+        for (int set = 0; set < 2; set++) {
+            results[set] = fenced_create(bytes, true);
+            sets[set]->halve(&shape, results[set].data, (const char *[]){input.data, input.data + 2 * bytes},
+                             shape.width);
+        }
+        expect_equal(results, &input, trial);
+    }
+}
+
 static void columns_match(void **state) {
     rng random = start(state);
     for (int trial = 0; trial < TRIALS; trial++) {
@@ -122,6 +138,7 @@ static void rows_match(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_SET(moves_match),
+        ON_EACH_SET(halving_matches),
         ON_EACH_SET(columns_match),
         ON_EACH_SET(rows_match),
     };

@@ -32,10 +32,12 @@ typedef struct point_case {
     const char *name;
     pxf_point_kernel kernels[2];
     pxf_type operand_type, result_type;
-    int operand_channels, result_channels;
+    int operand_channels, result_channels, period;
 } point_case;
 
 static float random_number(rng *random, const point_case *c) {
+    if (c->period)
+        return (float)c->period;
     const int max = (int)pxf_type_max(c->operand_type);
     if (c->operand_type != PXF_F32)
         return (float)(rng_one_in(random, 4) ? RNG_PICK(random, ((int[]){-1, 0, max})) : rng_between(random, -1, max));
@@ -58,7 +60,7 @@ static void check_point_length(rng *random, const point_case *c, const void *tab
     }
     for (int set = 0; set < 2; set++) {
         results[set] = fenced_create(count * c->result_channels * pxf_sample_bytes(c->result_type), against_end);
-        c->kernels[set](results[set].data, &operands, count);
+        c->kernels[set](results[set].data, &operands, c->period ? count * c->period : count);
     }
     expect_equal(results, c->name, count);
     for (int k = 0; k < 3; k++)
@@ -79,9 +81,9 @@ static void check_point(point_case c) {
 }
 
 #define CHECK_POINT(member, from, to, channels) \
-    check_point((point_case){#member, {sets[0].member, sets[1].member}, from, to, channels, 1})
+    check_point((point_case){#member, {sets[0].member, sets[1].member}, from, to, channels, 1, 0})
 #define CHECK_RGBA(member, from, to) \
-    check_point((point_case){#member, {sets[0].member, sets[1].member}, from, to, 4, 4})
+    check_point((point_case){#member, {sets[0].member, sets[1].member}, from, to, 4, 4, 0})
 
 static void point_kernels_match(void **state) {
     choose_sets(state);
@@ -90,12 +92,22 @@ static void point_kernels_match(void **state) {
         CHECK_POINT(colour[type], PXF_F32, type, 1);
         CHECK_RGBA(premultiply[type], type, PXF_F32);
         CHECK_RGBA(unpremultiply[type], PXF_F32, type);
+        for (int period = 2; period <= 4; period += 2)
+            check_point((point_case){"keep_alpha",
+                                     {sets[0].keep_alpha[type], sets[1].keep_alpha[type]},
+                                     type,
+                                     type,
+                                     period,
+                                     period,
+                                     period});
         CHECK_POINT(above[type], type, PXF_U8, 1);
         CHECK_POINT(table[PXF_U8][type], PXF_U8, type, 1);
         CHECK_POINT(table[PXF_U16][type], PXF_U16, type, 1);
     }
     for (pxf_type type = PXF_U8; type <= PXF_U16; type++) {
         CHECK_POINT(gray[type], type, type, 1);
+        CHECK_POINT(add[type], type, type, 1);
+        CHECK_POINT(subtract[type], type, type, 1);
         CHECK_POINT(widen[type], type, PXF_F32, 1);
         CHECK_POINT(round[type], PXF_F32, type, 1);
     }
@@ -118,6 +130,24 @@ static void gray_is_exact_for_every_colour(void **state) {
                 if (grays[blue] != (299 * red + 587 * green + 114 * blue + 500) / 1000)
                     STOP("the gray of (%d, %d, %d) is %d", red, green, blue, grays[blue]);
         }
+}
+
+/* Whole runs of like magnitudes, on both sides of where vectors stop looking after the ends of the range. */
+static void powers_match_at_every_magnitude(void **state) {
+    choose_sets(state);
+    rng random = rng_stream(1, 48);
+    for (int trial = 0; trial < 256 * 40; trial++) {
+        float values[64];
+        for (int i = 0; i < 64; i++) {
+            const uint32_t bits = (uint32_t)trial % 256 << 23 | (uint32_t)rng_between(&random, 0, 0x7FFFFF);
+            values[i] = pxf_from_bits((rng_one_in(&random, 9) ? 0 : bits) | (i % 3 ? 0 : PXF_SIGN_BIT));
+        }
+        const float exponent = (float)pow(100, 2 * rng_unit(&random) - 1);
+        fenced results[2] = {fenced_create(sizeof values, true), fenced_create(sizeof values, true)};
+        for (int set = 0; set < 2; set++)
+            sets[set].real[PXF_OP_POWER](results[set].data, &(pxf_operands){{values}, {-1}, .number = exponent}, 64);
+        expect_equal(results, "power", 64);
+    }
 }
 
 /* Near opaque white, against the limits worked out for every sample. */
@@ -173,7 +203,7 @@ static void layout_kernels_match(void **state) {
     choose_sets(state);
     rng random = {2};
     for (pxf_type type = PXF_U8; type <= PXF_F32; type++)
-        for (int channels = 1; channels <= 5; channels++)
+        for (int channels = 1; channels <= PXF_MAX_CHANNELS; channels += channels < 9 ? 1 : 11)
             for (int64_t count = 1; count <= LONGEST; count++)
                 check_layout(&random, type, channels, count);
 }
@@ -326,6 +356,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_SET(point_kernels_match),
         ON_EACH_SET(colour_keeps_to_its_limits),
+        ON_EACH_SET(powers_match_at_every_magnitude),
         ON_EACH_SET(gray_is_exact_for_every_colour),
         ON_EACH_SET(layout_kernels_match),
         ON_EACH_SET(filter_kernels_match),

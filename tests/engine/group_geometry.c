@@ -66,6 +66,9 @@ void list_resample(void) {
         {"resize 512x30 filter=area", rgb8, 2048, 120, 2, false},
         {"resize 1500x77 filter=cubic", rgb8, 600, 31, 1, false},
         {"resize 5000x9", gray8, 9001, 20, 1, false},
+        /* Halving, which the CPU does in integers. */
+        {"resize 1051x9 filter=area", rgb8, 2102, 18, 2, false},
+        {"invert | resize 151x20 filter=area | crop 3 1 140 17 | threshold 30000", gray16, 302, 40, 1, false},
         {"resize 50x20", many, 0, 0, 0, false},
         /* Extreme ratios, in each arithmetic, and with the rows first. */
         {"resize 1x1", gray8, 40000, 3, 1, true},

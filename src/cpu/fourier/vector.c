@@ -6,13 +6,13 @@
 /* Both are for values that are not negative. */
 PXF_INLINE f32v power_of(f32v values, float exponent) {
     i32v twos;
-    const f32v rest = scaled_logarithm((u32v)values, splat(exponent), &twos);
-    return power_from_logarithm(values, twos, rest);
+    const f32v rest = scaled_logarithm(false, (u32v)values, splat(exponent), &twos);
+    return power_from_logarithm(false, values, twos, rest);
 }
 
 PXF_INLINE f32v log2_of(f32v values) {
     i32v twos;
-    const f32v rest = scaled_logarithm((u32v)values, splat(1), &twos);
+    const f32v rest = scaled_logarithm(false, (u32v)values, splat(1), &twos);
     return to_f32(twos) + rest;
 }
 

@@ -5,7 +5,9 @@
 #include "cpu/kernels/samples.h"
 
 enum {
-    PXF_HIGHEST_BAND = PXF_WIDEST_VECTOR / sizeof(float)
+    PXF_HIGHEST_BAND = PXF_WIDEST_VECTOR / sizeof(float),
+    /* With more, two pixels of u16 do not fit one shuffle. */
+    PXF_MOST_HALVED_CHANNELS = 4
 };
 
 /* One row of middles, or a piece of one. */
@@ -48,6 +50,8 @@ struct pxf_geometry_kernels {
     int32_t band_rows;
     void (*columns)(const pxf_column_job *job, float *middles);
     void (*rows)(const pxf_row_job *job, void *const results[]);
+    /* `count` pixels of integers, each the mean of two in each line, with halves rounded up. */
+    void (*halve)(const pxf_shape *format, char *to, const char *const lines[2], int64_t count);
     void (*reverse)(char *to, const char *from, int64_t pixel_bytes, int64_t count);
     void (*transpose)(const pxf_transposition *job);
 };

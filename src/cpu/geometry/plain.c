@@ -40,6 +40,17 @@ static void rows(const pxf_row_job *job, void *const results[]) {
         }
 }
 
+static void halve(const pxf_shape *format, char *to, const char *const lines[2], int64_t count) {
+    const int64_t channels = format->channels;
+    for (int64_t x = 0; x < count; x++)
+        for (int64_t c = 0; c < channels; c++) {
+            int32_t sum = 0;
+            for (int k = 0; k < 4; k++)
+                sum += pxf_get_integer(format->type, lines[k / 2], (2 * x + k % 2) * channels + c);
+            pxf_put_integer(format->type, to, x * channels + c, (sum + 2) / 4);
+        }
+}
+
 static void reverse(char *to, const char *from, int64_t pixel_bytes, int64_t count){
     PXF_WITH_PIXEL_SIZE(size, pixel_bytes, pxf_copy_spaced(to, size, from + (count - 1) * size, -size, size, count))}
 
@@ -52,4 +63,4 @@ static void transpose(const pxf_transposition *job) {
     PXF_WITH_PIXEL_SIZE(size, job->pixel_bytes, transpose_sized(*job, size))
 }
 
-const pxf_geometry_kernels pxf_plain_geometry_kernels = {1, columns, rows, reverse, transpose};
+const pxf_geometry_kernels pxf_plain_geometry_kernels = {1, columns, rows, halve, reverse, transpose};

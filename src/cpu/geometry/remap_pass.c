@@ -178,7 +178,8 @@ static void transpose_blocks(const mover *at) {
                                  .lines = at->tile.width,
                                  .length = rows});
         for (int64_t row = 0; row < rows; row++) {
-            prefetch_ahead(at, top, row);
+            if (self->tiles.prefetches)
+                prefetch_ahead(at, top, row);
             finish_row(at, top + row,
                        pxf_packed_span(block + row * self->moved_pitch, at->source.channels, at->source.type));
         }

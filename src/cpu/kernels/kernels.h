@@ -130,11 +130,17 @@ typedef struct pxf_kernels {
     pxf_point_kernel gray_of_rgb, gray_of_rgba; /* the one operand holds interleaved u8 pixels */
     pxf_point_kernel widen[PXF_INTEGER_TYPE_COUNT];
     pxf_point_kernel round[PXF_INTEGER_TYPE_COUNT];
+    pxf_point_kernel add[PXF_INTEGER_TYPE_COUNT], subtract[PXF_INTEGER_TYPE_COUNT]; /* saturating */
     pxf_point_kernel colour[PXF_TYPE_COUNT];
     pxf_point_kernel real[PXF_OPCODE_COUNT]; /* from PXF_OP_ADD on */
     /* Whole programs, from and to interleaved pixels of three colours and alpha. `premultiply` gives f32 from its type,
      * `premultiply_bytes` gives u16, and `unpremultiply` gives its type from f32. */
     pxf_point_kernel premultiply[PXF_TYPE_COUNT], premultiply_bytes, unpremultiply[PXF_TYPE_COUNT];
+    /* The first operand, with alpha from the second. Both are whole pixels of `number` channels, 2 or 4, and
+     * `count` is in samples. */
+    pxf_point_kernel keep_alpha[PXF_TYPE_COUNT];
+    /* Other threads are sure to see what has been streamed only after this. */
+    void (*finish_streaming)(void);
 
     pxf_split_kernel split[PXF_TYPE_COUNT];
     pxf_merge_kernel merge[PXF_TYPE_COUNT];

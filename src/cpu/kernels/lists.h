@@ -34,6 +34,14 @@
     X(unpremultiply[PXF_U16], unpremultiply_u16) \
     X(unpremultiply[PXF_F32], unpremultiply_f32) \
     X(premultiply_bytes, premultiply_bytes)      \
+    X(keep_alpha[PXF_U8], keep_alpha_u8)         \
+    X(keep_alpha[PXF_U16], keep_alpha_u16)       \
+    X(keep_alpha[PXF_F32], keep_alpha_f32)       \
+    X(finish_streaming, finish_streaming)        \
+    X(add[PXF_U8], add_u8)                       \
+    X(add[PXF_U16], add_u16)                     \
+    X(subtract[PXF_U8], subtract_u8)             \
+    X(subtract[PXF_U16], subtract_u16)           \
     X(real[PXF_OP_ADD], add)                     \
     X(real[PXF_OP_SUBTRACT], subtract)           \
     X(real[PXF_OP_MULTIPLY], multiply)           \

@@ -1,4 +1,5 @@
 /* The point program's instructions in plain C. */
+#include "core/memory.h"
 #include "cpu/kernels/lists.h"
 #include "cpu/kernels/samples.h"
 
@@ -49,6 +50,17 @@ PXF_INLINE void unpremultiply(pxf_type type, void *result, const void *pixels, i
     pxf_put_real(type, result, first + PXF_RGBA - 1, alpha);
 }
 
+PXF_INLINE void keep_alpha(pxf_type type, void *result, const pxf_operands *in, int64_t i) {
+    const void *from = in->values[((i + 1) & ((int64_t)in->number - 1)) == 0];
+    if (type == PXF_F32)
+        pxf_put_real(type, result, i, pxf_get_real(type, from, i));
+    else
+        pxf_put_integer(type, result, i, pxf_get_integer(type, from, i));
+}
+
+static void finish_streaming(void) {
+}
+
 /* clang-format off */
 REAL_KERNEL(copy_f32, REAL(0))
 INTEGER_KERNEL(table_u8_u8, PXF_U8, pxf_get_integer(PXF_U8, in.table, INTEGER(PXF_U8, 0)))
@@ -78,6 +90,13 @@ KERNEL(premultiply_bytes, premultiply(PXF_U8, PXF_U16, result, in.values[0], PXF
 KERNEL(unpremultiply_u8, unpremultiply(PXF_U8, result, in.values[0], PXF_RGBA * i))
 KERNEL(unpremultiply_u16, unpremultiply(PXF_U16, result, in.values[0], PXF_RGBA * i))
 KERNEL(unpremultiply_f32, unpremultiply(PXF_F32, result, in.values[0], PXF_RGBA * i))
+KERNEL(keep_alpha_u8, keep_alpha(PXF_U8, result, &in, i))
+KERNEL(keep_alpha_u16, keep_alpha(PXF_U16, result, &in, i))
+KERNEL(keep_alpha_f32, keep_alpha(PXF_F32, result, &in, i))
+INTEGER_KERNEL(add_u8, PXF_U8, pxf_min(INTEGER(PXF_U8, 0) + INTEGER(PXF_U8, 1), UINT8_MAX))
+INTEGER_KERNEL(subtract_u8, PXF_U8, pxf_max(INTEGER(PXF_U8, 0) - INTEGER(PXF_U8, 1), 0))
+INTEGER_KERNEL(add_u16, PXF_U16, pxf_min(INTEGER(PXF_U16, 0) + INTEGER(PXF_U16, 1), UINT16_MAX))
+INTEGER_KERNEL(subtract_u16, PXF_U16, pxf_max(INTEGER(PXF_U16, 0) - INTEGER(PXF_U16, 1), 0))
 REAL_KERNEL(add, REAL(0) + REAL(1))
 REAL_KERNEL(subtract, REAL(0) - REAL(1))
 REAL_KERNEL(multiply, REAL(0) * REAL(1))

@@ -37,6 +37,14 @@ PXF_INLINE u8v alpha_factors(uint8_t size, u8v pixels, u8v one) {
     return shuffle(pixels, alpha | is_alpha) | (one & is_alpha);
 }
 
+PXF_INLINE void keep_alpha(pxf_type type, char *result, const pxf_operands *in, int64_t i) {
+    const uint8_t size = (uint8_t)pxf_sample_bytes(type), last = (uint8_t)(in->number - 1);
+    const u8v is_alpha = (u8v)((block_places() / size & last) == last);
+    const u8v pixels = (load((const char *)in->values[0] + i * size) & ~is_alpha) |
+                       (load((const char *)in->values[1] + i * size) & is_alpha);
+    store(result + i * size, type == PXF_F32 ? (u8v)canonical((f32v)pixels) : pixels);
+}
+
 /* Between pixels and planes, within each block. */
 PXF_INLINE void transpose_floats(f32v values[PXF_RGBA]) {
     u8v square[PXF_RGBA];

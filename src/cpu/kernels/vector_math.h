@@ -68,32 +68,50 @@ PXF_INLINE f32v polynomial(const float coefficients[], size_t count, f32v x) {
     return sum;
 }
 
+/* Zeros, and magnitudes whose powers lie well within the normal floats. pxf_power's limits do nothing to those. */
+typedef struct tame_range {
+    uint32_t least, span;
+} tame_range;
+
+PXF_INLINE tame_range tame_range_of(float exponent) {
+    const uint32_t twos = (uint32_t)(120 / (exponent > 1 ? exponent : 1));
+    return (tame_range){(127 - twos) << 23, twos << 24};
+}
+
+PXF_INLINE i32v is_wild(tame_range range, u32v magnitude) {
+    return (magnitude - range.least > range.span) & (magnitude != 0);
+}
+
 /* The first half of pxf_power: its `twos` and `rest`. */
-PXF_INLINE f32v scaled_logarithm(u32v magnitude, f32v exponent, i32v *twos) {
+PXF_INLINE f32v scaled_logarithm(bool is_tame, u32v magnitude, f32v exponent, i32v *twos) {
     static const float log2_near_one[] = {-0.107497893f, 0.184760332f,  -0.191388384f, 0.204857647f,  -0.239608124f,
                                           0.288552552f,  -0.360696554f, 0.480898529f,  -0.721347332f, 1.44269502f};
-    const i32v subnormal = (i32v)magnitude < 0x00800000;
-    const u32v normal = (u32v)((f32v)magnitude * select_f32(subnormal, splat(16777216.0f), splat(1.0f)));
-    const u32v biased = (normal + (0x3F800000U - 0x3F3504F3U)) >> 23;
-    const f32v near_zero = (f32v)(normal + 0x3F800000U - (biased << 23)) - 1.0f;
-    const f32v whole = to_f32((i32v)biased - 127 - (subnormal & 24));
+    const i32v subnormal = is_tame ? (i32v){0} : (i32v)magnitude < 0x00800000;
+    const u32v normal =
+        is_tame ? magnitude : (u32v)((f32v)magnitude * select_f32(subnormal, splat(16777216.0f), splat(1.0f)));
+    const i32v power = (i32v)(normal - 0x3F3504F3U) >> 23;
+    const f32v near_zero = (f32v)(normal - ((u32v)power << 23)) - 1.0f;
+    const f32v whole = to_f32(power - (subnormal & 24));
     const f32v fraction = polynomial(log2_near_one, PXF_COUNT(log2_near_one), near_zero) * near_zero;
 
     const f32v high = exponent * whole;
-    const f32v low = fma_f32(exponent, whole, -high);
-    *twos = truncate_f32(limit(fma_f32(exponent, fraction, high), -160.0f, 130.0f) + 160.5f) - 160;
-    return limit(fma_f32(exponent, fraction, high - to_f32(*twos)) + low, -1.0f, 1.0f);
+    const f32v low = fma_f32(exponent, whole, -high), sum = fma_f32(exponent, fraction, high);
+    *twos = truncate_f32((is_tame ? sum : limit(sum, -160.0f, 130.0f)) + 160.5f) - 160;
+    const f32v rest = fma_f32(exponent, fraction, high - to_f32(*twos)) + low;
+    return is_tame ? rest : limit(rest, -1.0f, 1.0f);
 }
 
-/* The second half. */
-PXF_INLINE f32v power_from_logarithm(f32v value, i32v twos, f32v rest) {
+/* The second half, with canonical NaNs. */
+PXF_INLINE f32v power_from_logarithm(bool is_tame, f32v value, i32v twos, f32v rest) {
     static const float exp2_near_zero[] = {
         0.000154533613f, 0.00133910938f, 0.00961808208f, 0.0555035658f, 0.240226507f, 0.693147182f, 1.0f};
+    const f32v near_one = polynomial(exp2_near_zero, PXF_COUNT(exp2_near_zero), rest);
+    const u32v magnitude = (u32v)value & ~PXF_SIGN_BIT, sign = (u32v)value & PXF_SIGN_BIT;
+    if (is_tame)
+        return (f32v)((((u32v)near_one + ((u32v)twos << 23)) & (u32v)(magnitude != 0)) | sign);
     const i32v first = twos / 2;
-    const f32v partial = polynomial(exp2_near_zero, PXF_COUNT(exp2_near_zero), rest) * (f32v)((first + 127) << 23);
-    const f32v result = partial * (f32v)((twos - first + 127) << 23);
-    const u32v magnitude = (u32v)value & ~PXF_SIGN_BIT;
-    return select_f32(magnitude - 1 < 0x7F7FFFFFU, (f32v)((u32v)result | ((u32v)value & PXF_SIGN_BIT)), value);
+    const f32v result = near_one * (f32v)((first + 127) << 23) * (f32v)((twos - first + 127) << 23);
+    return select_f32(magnitude - 1 < 0x7F7FFFFFU, (f32v)((u32v)result | sign), canonical(value));
 }
 
 #endif

@@ -114,22 +114,42 @@ PXF_INLINE u8v gray_of_pixels(const char *pixels, int channels) {
     return order_quarters(pack_u8((i16v)low, (i16v)high));
 }
 
+/* Adding is subtracting from what is left up to the greatest value. */
+PXF_INLINE u8v saturated(int64_t size, bool adds, const pxf_operands *in, int64_t i) {
+    const u8v first = load((const char *)in->values[0] + i * size), a = adds ? ~first : first;
+    const u8v b = least_unsigned(size, a, load((const char *)in->values[1] + i * size));
+    const u8v difference = size == 1 ? a - b : (u8v)((u16v)a - (u16v)b);
+    return adds ? ~difference : difference;
+}
+
 /* One power is a long chain of dependent operations, so several are interleaved. */
 enum {
     POWERS_AT_ONCE = 4
 };
 
-PXF_INLINE void raise_to_power(void *result, const pxf_operands *in, int64_t i) {
-    f32v values[POWERS_AT_ONCE], rests[POWERS_AT_ONCE];
+PXF_INLINE void raise_all(bool is_tame, float *results, const f32v values[POWERS_AT_ONCE], float exponent) {
+    f32v rests[POWERS_AT_ONCE];
     i32v twos[POWERS_AT_ONCE];
+    UNROLL
+    for (int k = 0; k < POWERS_AT_ONCE; k++)
+        rests[k] = scaled_logarithm(is_tame, (u32v)values[k] & ~PXF_SIGN_BIT, splat(exponent), &twos[k]);
+    UNROLL
+    for (int k = 0; k < POWERS_AT_ONCE; k++)
+        store(results + k * LANES, (u8v)power_from_logarithm(is_tame, values[k], twos[k], rests[k]));
+}
+
+PXF_INLINE void raise_to_power(float *result, const pxf_operands *in, int64_t i) {
+    f32v values[POWERS_AT_ONCE];
+    i32v wild = {0};
     UNROLL
     for (int k = 0; k < POWERS_AT_ONCE; k++) {
         values[k] = load_reals(PXF_F32, in->values[0], (i + k * LANES) & in->masks[0]);
-        rests[k] = scaled_logarithm((u32v)values[k] & ~PXF_SIGN_BIT, splat(in->number), &twos[k]);
+        wild |= is_wild(tame_range_of(in->number), (u32v)values[k] & ~PXF_SIGN_BIT);
     }
-    UNROLL
-    for (int k = 0; k < POWERS_AT_ONCE; k++)
-        store_reals(PXF_F32, result, i + k * LANES, power_from_logarithm(values[k], twos[k], rests[k]));
+    if (__builtin_expect(any_set(wild), 0))
+        raise_all(false, result + i, values, in->number);
+    else
+        raise_all(true, result + i, values, in->number);
 }
 
 /* clang-format off */
@@ -162,6 +182,13 @@ KERNEL(premultiply_bytes, premultiply_bytes, 2 * BLOCKS, premultiply_words(resul
 KERNEL(unpremultiply_u8, unpremultiply[PXF_U8], LANES, unpremultiply(PXF_U8, result, in->values[0], i))
 KERNEL(unpremultiply_u16, unpremultiply[PXF_U16], LANES, unpremultiply(PXF_U16, result, in->values[0], i))
 KERNEL(unpremultiply_f32, unpremultiply[PXF_F32], LANES, unpremultiply(PXF_F32, result, in->values[0], i))
+KERNEL(keep_alpha_u8, keep_alpha[PXF_U8], VECTOR_BYTES / 1, keep_alpha(PXF_U8, result, in, i))
+KERNEL(keep_alpha_u16, keep_alpha[PXF_U16], VECTOR_BYTES / 2, keep_alpha(PXF_U16, result, in, i))
+KERNEL(keep_alpha_f32, keep_alpha[PXF_F32], VECTOR_BYTES / 4, keep_alpha(PXF_F32, result, in, i))
+VECTOR_KERNEL(add_u8, add[PXF_U8], 1, 1, saturated(1, true, in, i))
+VECTOR_KERNEL(subtract_u8, subtract[PXF_U8], 1, 1, saturated(1, false, in, i))
+VECTOR_KERNEL(add_u16, add[PXF_U16], 2, 2, saturated(2, true, in, i))
+VECTOR_KERNEL(subtract_u16, subtract[PXF_U16], 2, 2, saturated(2, false, in, i))
 REAL_KERNEL(add, real[PXF_OP_ADD], REALS(0) + REALS(1))
 REAL_KERNEL(subtract, real[PXF_OP_SUBTRACT], REALS(0) - REALS(1))
 REAL_KERNEL(multiply, real[PXF_OP_MULTIPLY], REALS(0) * REALS(1))

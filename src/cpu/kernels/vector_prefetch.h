@@ -13,7 +13,7 @@ typedef struct prefetcher {
 /* For a kernel that takes `step` of its `count` at a time. */
 PXF_INLINE prefetcher start_prefetching(const pxf_upcoming *upcoming, int64_t count, int64_t step) {
     return (prefetcher){(uintptr_t)upcoming->first, upcoming->apart,
-                        pxf_divide_up(upcoming->bytes, pxf_divide_up(count, step))};
+                        upcoming->bytes ? pxf_divide_up(upcoming->bytes, pxf_divide_up(count, step)) : 0};
 }
 
 PXF_INLINE void prefetch_share(prefetcher *ahead) {

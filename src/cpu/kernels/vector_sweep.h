@@ -47,12 +47,15 @@ PXF_INLINE void sweep_vectors(vector_source source, const void *context, int64_t
         for (int v = 0; v < PXF_CACHE_LINE / VECTOR_BYTES; v++)
             stream(result + (at + v * step) * result_size, vectors[v]);
     }
-    /* A line's worth at each end covers the rest. */
-    for (int64_t end = 0; end < 2 * line; end += step) {
-        const int64_t i = end < line ? end : count - 2 * line + end;
-        store(result + i * result_size, source(&in, context, i));
+    /* A line's worth at each end covers the rest. An ordinary store into a streamed line would have to fetch it. */
+    const int64_t ends[2] = {first * result_size, (count - first) % line * result_size};
+    for (int side = 0; side < 2; side++) {
+        char bytes[PXF_CACHE_LINE];
+        for (int64_t i = 0; i < line; i += step)
+            store(bytes + i * result_size, source(&in, context, side * (count - line) + i));
+        memcpy(result + side * (count * result_size - ends[1]), bytes + side * (PXF_CACHE_LINE - ends[1]),
+               (size_t)ends[side]);
     }
-    finish_streaming();
 }
 
 #endif

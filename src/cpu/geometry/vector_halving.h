@@ -1,0 +1,51 @@
+/* The means of 2x2 pixels on vectors. A block holds as many whole pairs of pixels as fit. Where they do not fill it,
+ * its loads and stores run into the pixels that follow, so a few at the end are left to plain C. */
+#ifndef PXF_CPU_GEOMETRY_VECTOR_HALVING_H
+#define PXF_CPU_GEOMETRY_VECTOR_HALVING_H
+
+#include "cpu/geometry/kernels.h"
+
+/* In lanes of twice the `size`, from samples that lie beside their partners. */
+PXF_INLINE u8v mean_of_pairs(int size, u8v upper, u8v lower) {
+    if (size == 1) {
+        const i8v ones = 1 + (i8v){0};
+        return (u8v)((dot_byte_pairs(upper, ones) + dot_byte_pairs(lower, ones) + 2) >> 2);
+    }
+    const u32v a = (u32v)upper, b = (u32v)lower;
+    return (u8v)(((a & 0xFFFF) + (a >> 16) + (b & 0xFFFF) + (b >> 16) + 2) >> 2);
+}
+
+/* Gives how many of `bytes` it has filled. */
+PXF_INLINE int64_t halve_blocks(int size, int pixel, char *to, const char *upper, const char *lower, int64_t bytes) {
+    const int64_t used = BLOCK_BYTES - BLOCK_BYTES % (2 * pixel);
+    const u8v place = block_places(), pair = place / (uint8_t)(2 * pixel) * (uint8_t)(2 * pixel);
+    const u8v pairing = pair + place / (uint8_t)size % 2 * (uint8_t)pixel +
+                        (place - pair) / (uint8_t)(2 * size) * (uint8_t)size + place % (uint8_t)size;
+    const u8v closing = place + ((u8v)(place >= (uint8_t)(used / 2)) & (uint8_t)((BLOCK_BYTES - used) / 2));
+    int64_t done = 0;
+    for (; done + (BLOCKS - 1) * used + BLOCK_BYTES <= bytes; done += BLOCKS * used) {
+        u8v means[2];
+        UNROLL
+        for (int k = 0; k < 2; k++)
+            means[k] = mean_of_pairs(size, shuffle(load_blocks(upper + 2 * done + k * used, 2 * used), pairing),
+                                     shuffle(load_blocks(lower + 2 * done + k * used, 2 * used), pairing));
+        const u8v packed =
+            size == 1 ? pack_u8((i16v)means[0], (i16v)means[1]) : (u8v)pack_u16((i32v)means[0], (i32v)means[1]);
+        store_blocks(to + done, used, shuffle(packed, closing));
+    }
+    return done;
+}
+
+static void halve(const pxf_shape *format, char *to, const char *const lines[2], int64_t count) {
+    const int64_t pixel_bytes = pxf_pixel_bytes(format), bytes = count * pixel_bytes;
+    int64_t done = 0;
+    UNROLL
+    for (int channels = 1; channels <= PXF_MOST_HALVED_CHANNELS; channels++)
+        if (format->channels == channels)
+            done = format->type == PXF_U8 ? halve_blocks(1, channels, to, lines[0], lines[1], bytes)
+                                          : halve_blocks(2, 2 * channels, to, lines[0], lines[1], bytes);
+    const char *const rest[2] = {lines[0] + 2 * done, lines[1] + 2 * done};
+    pxf_plain_geometry_kernels.halve(format, to + done, rest, count - done / pixel_bytes);
+}
+
+#endif
