@@ -54,7 +54,7 @@ PXF_INLINE void run_steps(const transform *t, int own_line) {
 #else
 /* The radices are those that gpu/transform_lines.c chooses from. */
 PXF_INLINE void run_butterflies(const transform *t, const pxf_transform_step *step, const located_line *line) {
-#define RADIX(number)          \
+#define RADIX(number)            \
     if (step->radix == (number)) \
     run_radix(t, step, line, number)
     RADIX(16);
