@@ -10,6 +10,7 @@ const variant variants[] = {
     {"threshold 127", PXF_U8, 1, false},
     {"threshold 1000", PXF_U16, 3, false},
     {"threshold 0.5", PXF_F32, 4, true},
+    {"add 0.5", PXF_F32, 1, false},
     {"convert u16", PXF_U8, 1, false},
     {"convert f32", PXF_U8, 3, false},
     {"convert f32", PXF_U16, 1, false},
