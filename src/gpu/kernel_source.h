@@ -6,8 +6,8 @@
 
 /* The files in kernels/, embedded by the build. */
 extern const char pxf_text_of_filter_math_h[], pxf_text_of_long_filter_cl[], pxf_text_of_point_cl[],
-    pxf_text_of_strip_cl[], pxf_text_of_strip_load_h[], pxf_text_of_strip_store_h[], pxf_text_of_tensor_filter_h[],
-    pxf_text_of_tile_filter_h[], pxf_text_of_window_math_h[];
+    pxf_text_of_strip_cl[], pxf_text_of_strip_load_h[], pxf_text_of_strip_store_h[], pxf_text_of_tile_filter_h[],
+    pxf_text_of_window_math_h[];
 
 /* Start from {0}. Running out of memory is remembered, and reported by pxf_kernel_finish. */
 typedef struct pxf_kernel_builder {

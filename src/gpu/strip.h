@@ -18,15 +18,17 @@ typedef struct pxf_strip {
     int32_t read;        /* how far along a staged row it reads */
     int32_t pitch_unit;  /* the pitch is an odd multiple of this, so that rows start in different banks */
     int32_t filter_bytes, filter_registers;
+    bool is_split;       /* runs in kernels/strip_split.cl, with as many threads again */
     bool can_catch_up;   /* on the steps before its first results, from another launch */
     int32_t own_samples; /* of a row, for each thread */
-    int32_t first_tap, row_slabs, column_slabs, tiles_per_warp, tiles_at_once; /* on tensor cores */
+    int32_t first_tap, row_steps, window_steps, tiles_per_warp,
+        at_once; /* on tensor cores: the last counts tiles or rows */
 
     /* What follows from them. */
     pxf_item_program programs[2]; /* load, store */
     int32_t strip_samples;        /* that a block keeps: whole groups of both programs */
     int32_t staged_left, staged_samples, staged_pitch, result_pitch;
-    int32_t max_rows, rows, first_step, fetched_words;
+    int32_t max_rows, rows, first_step, fetched_words, local_bytes;
 } pxf_strip;
 
 typedef struct pxf_strip_filter {
@@ -39,7 +41,7 @@ typedef struct pxf_strip_filter {
     const char *kernel; /* in place of strip.cl, or NULL */
 } pxf_strip_filter;
 
-extern const pxf_strip_filter pxf_tensor_filter, pxf_tensor_box, pxf_tile_filter;
+extern const pxf_strip_filter pxf_tensor_filter, pxf_tensor_box, pxf_tensor_matrix, pxf_tile_filter;
 extern const pxf_strip_filter pxf_matrix_walk, pxf_median_walk, pxf_extreme_walk;
 extern const pxf_strip_filter pxf_running_sums, pxf_wide_extreme, pxf_tall_extreme;
 
@@ -68,6 +70,11 @@ static inline int32_t pxf_strip_span(const pxf_strip *strip) {
 
 static inline int32_t pxf_round_up_32(int32_t value, int32_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
+}
+
+static inline void pxf_strip_take_whole_steps(pxf_strip *strip) {
+    strip->step_rows = PXF_STEP;
+    strip->lag_rows = pxf_round_up_32(strip->lag_rows, PXF_STEP);
 }
 
 #endif

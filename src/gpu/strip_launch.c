@@ -2,12 +2,20 @@
 #include "core/memory.h"
 #include "gpu/strip.h"
 
+extern const char pxf_text_of_strip_split_cl[];
+
 enum {
     MAX_STRIP_ROWS = 1024,
     SMALL_LOCALS_BYTES = 256, /* a kernel's single values in local memory, and its padding */
     /* The groups that a thread has in flight stay in registers for a whole step. */
     MAX_FETCHED_WORDS = 80,
-    MAX_LOOSE_WORDS = 8
+    MAX_LOOSE_WORDS = 8,
+    /* Measured, of strip_split.cl. */
+    SPLIT_BLOCKS = 2,
+    RAW_STEPS = 4,
+    SHORTEST_SPLIT_LIMIT = 192,
+    /* A block takes as long to start as to do this many rows. */
+    START_ROWS = 24
 };
 
 static int32_t common_multiple(int32_t a, int32_t b) {
@@ -32,25 +40,28 @@ static int32_t tallest_strip(const pxf_strip *g) {
     int32_t rows = (size == 4 ? 64 : 128) / (g->lag_rows <= 4 || g->can_catch_up ? 2 : 1);
     while (!g->can_catch_up && rows < 8 * g->lag_rows / size && rows < MAX_STRIP_ROWS)
         rows *= 2;
-    return rows;
+    return g->is_split ? (int32_t)pxf_max(rows, SHORTEST_SPLIT_LIMIT) : rows;
 }
 
 /* As many as NVIDIA's register file holds without spills. One more is slower: a spill waits for the loads in flight. */
 static int32_t resident_blocks(const pxf_strip *g) {
     const int32_t register_file = 65536, working_registers = 12;
+    if (g->is_split)
+        return SPLIT_BLOCKS;
     return (int32_t)pxf_max(1,
                             register_file / g->threads / (g->filter_registers + g->fetched_words + working_registers));
 }
 
-/* Tall strips make only a few waves of blocks, so a last wave that is nearly empty costs much. */
-static int32_t fill_last_wave(const pxf_strip *g) {
+/* Strips that repeat a step or more are tall, and make only a few waves of blocks, so a last wave that is nearly empty
+ * costs much. */
+static int32_t rows_that_fill_waves(const pxf_strip *g) {
     const pxf_shape *shape = &g->pass->window.shape;
     const int64_t wave = (int64_t)resident_blocks(g) * g->traits->compute_units;
     int64_t least_cost = INT64_MAX;
-    int32_t best = g->rows;
-    for (int32_t rows = g->rows; rows > g->rows / 2; rows -= g->step_rows) {
+    int32_t best = g->max_rows;
+    for (int32_t rows = g->max_rows; rows >= PXF_STEP; rows -= g->step_rows) {
         const int64_t blocks = pxf_strips_across(g) * pxf_divide_up(shape->height, rows) * shape->batch;
-        const int64_t cost = pxf_divide_up(blocks, wave) * (rows + g->lag_rows);
+        const int64_t cost = pxf_divide_up(blocks, wave) * (rows + g->lag_rows + START_ROWS);
         if (cost < least_cost) {
             least_cost = cost;
             best = rows;
@@ -59,22 +70,37 @@ static int32_t fill_last_wave(const pxf_strip *g) {
     return best;
 }
 
-/* A small image gets shorter strips, since a device needs many blocks to stay full. Each ends with a whole step. */
-static void choose_rows(pxf_strip *g) {
+/* A small image gets shorter strips, since a device needs many blocks to stay full. */
+static int32_t rows_for_many_blocks(const pxf_strip *g) {
     const pxf_shape *shape = &g->pass->window.shape;
     const bool repeats_much = g->lag_rows > 3 * PXF_STEP && !g->can_catch_up;
     const int64_t enough_blocks = (repeats_much ? 4 : (g->can_catch_up ? 8 : 16)) * (int64_t)g->traits->compute_units;
     /* Rows that only enter a window cost a filter with several streams little. */
-    const int64_t least = pxf_max(g->can_catch_up ? 0 : g->lag_rows / (g->streams > 1 ? 4 : 1), PXF_STEP);
-    g->rows = g->max_rows;
-    while (g->rows > least &&
-           pxf_strips_across(g) * pxf_divide_up(shape->height, g->rows) * shape->batch < enough_blocks)
-        g->rows /= 2;
-    if (g->streams == 1 && g->lag_rows > 2 * PXF_STEP)
-        g->rows = fill_last_wave(g);
+    const int64_t least = pxf_max(g->can_catch_up ? 0 : g->lag_rows / 4, PXF_STEP);
+    int32_t rows = g->max_rows;
+    while (rows > least && pxf_strips_across(g) * pxf_divide_up(shape->height, rows) * shape->batch < enough_blocks)
+        rows /= 2;
+    return rows;
+}
+
+/* Each strip ends with a whole step. */
+static void choose_rows(pxf_strip *g) {
+    const bool is_tall = g->is_split || (g->streams == 1 && g->lag_rows >= PXF_STEP);
+    g->rows = is_tall ? rows_that_fill_waves(g) : rows_for_many_blocks(g);
     if (g->can_catch_up && 4 * g->lag_rows > 3 * pxf_max(g->rows, 3 * (int64_t)PXF_STEP))
         g->first_step = g->lag_rows / g->step_rows;
     g->rows -= g->lag_rows % g->step_rows;
+}
+
+/* How far past a strip's last row its loads may look. */
+static int32_t spare_rows(const pxf_strip *g) {
+    return (g->is_split ? RAW_STEPS + 2 : 2) * g->step_rows;
+}
+
+/* Of the rows on their way in and out. */
+static int32_t rows_bytes(const pxf_strip *g) {
+    const int32_t staged = g->is_split ? RAW_STEPS + 2 : g->streams, results = g->is_split ? 2 : 1;
+    return g->step_rows * (staged * g->staged_pitch + results * g->result_pitch);
 }
 
 /* Derives the rest from the filter's choices. */
@@ -90,19 +116,19 @@ static bool size_memory(pxf_strip *g) {
     if (g->strip_samples <= 0 || (channels > 1 && 3 * g->strip_samples < g->most_staged))
         return false;
     g->staged_samples = pxf_round_up_32(g->strip_samples + margins, load_unit);
-    const int32_t row_bytes = (int32_t)pxf_max(g->read, g->staged_samples) * load->out_size;
+    /* An unaligned row is copied with one more vector. */
+    const int32_t row_bytes = (int32_t)pxf_max(g->read, g->staged_samples + (g->is_split ? 16 : 0)) * load->out_size;
     g->staged_pitch = ((int32_t)pxf_divide_up(row_bytes, g->pitch_unit) | 1) * g->pitch_unit;
     g->result_pitch = pxf_round_up_32(g->columns * store->in_size, 16) + 16;
     g->max_rows = tallest_strip(g);
 
     const int32_t rounds = (int32_t)pxf_divide_up(g->staged_samples / load_unit, row_lanes(g));
-    g->fetched_words = rounds * (load->group * load->in_count * load->in_size / 4 + 1);
+    g->fetched_words = g->is_split ? 0 : rounds * (load->group * load->in_count * load->in_size / 4 + 1);
     choose_rows(g);
-    const int32_t index_bytes = 4 * (g->max_rows + g->lag_rows + 2 * g->step_rows + margins / channels);
-    const int32_t local_bytes = g->step_rows * (g->streams * g->staged_pitch + g->result_pitch) + g->filter_bytes +
-                                index_bytes + SMALL_LOCALS_BYTES;
+    const int32_t index_bytes = 4 * (g->max_rows + g->lag_rows + spare_rows(g) + margins / channels);
+    g->local_bytes = rows_bytes(g) + g->filter_bytes + index_bytes + SMALL_LOCALS_BYTES + PXF_MAX_LOCAL_CONSTANT_BYTES;
     return g->fetched_words <= MAX_FETCHED_WORDS &&
-           local_bytes + PXF_MAX_LOCAL_CONSTANT_BYTES <= g->traits->local_bytes;
+           g->local_bytes <= (g->is_split ? g->traits->sized_local_bytes : g->traits->local_bytes);
 }
 
 bool pxf_strip_fits(const pxf_strip_filter *filter, const pxf_gpu_traits *traits, const pxf_pass *pass,
@@ -146,6 +172,12 @@ static void define_sizes(pxf_kernel_builder *builder, const pxf_strip *g) {
     pxf_kernel_define(builder, "WINDOW_START", g->window_start);
     pxf_kernel_define(builder, "STAGED_SAMPLES", g->staged_samples);
     pxf_kernel_define(builder, "STAGED_PITCH", g->staged_pitch);
+
+    pxf_kernel_define(builder, "MOVERS", g->threads);
+    pxf_kernel_define(builder, "RAW_STEPS", RAW_STEPS);
+
+    pxf_kernel_define(builder, "SPARE_ROWS", spare_rows(g));
+
     pxf_kernel_define(builder, "RESULT_PITCH", g->result_pitch);
     pxf_kernel_define(builder, "LOOSE_BATCH", loose_batch(g));
 }
@@ -166,7 +198,12 @@ pxf_status pxf_strip_launch(pxf_launch *launch, const pxf_strip_filter *filter, 
 
     pxf_kernel_builder builder = {0};
     pxf_kernel_add_programs(&builder, strip->programs, 2);
+    const int32_t constant_bytes = (int32_t)pxf_min((int64_t)builder.constant_bytes, PXF_MAX_LOCAL_CONSTANT_BYTES);
     pxf_kernel_add_window(&builder, window, a);
+    if (strip->is_split) {
+        launch->sized_local_bytes = strip->local_bytes - PXF_MAX_LOCAL_CONSTANT_BYTES + constant_bytes;
+        pxf_kernel_define(&builder, "BLOCK_BYTES", launch->sized_local_bytes);
+    }
     define_sizes(&builder, strip);
     filter->add(&builder, strip, a);
     const char *files[PXF_COUNT(filter->files) + 4] = {0}, **end = files;
@@ -174,6 +211,7 @@ pxf_status pxf_strip_launch(pxf_launch *launch, const pxf_strip_filter *filter, 
         *end++ = filter->files[i];
     end[0] = pxf_text_of_strip_load_h;
     end[1] = pxf_text_of_strip_store_h;
-    end[2] = filter->kernel ? filter->kernel : pxf_text_of_strip_cl;
-    return pxf_kernel_finish(&builder, strip->traits, strip->threads, resident_blocks(strip), files, launch, error);
+    end[2] = filter->kernel ? filter->kernel : (strip->is_split ? pxf_text_of_strip_split_cl : pxf_text_of_strip_cl);
+    return pxf_kernel_finish(&builder, strip->traits, strip->threads * (strip->is_split ? 2 : 1),
+                             resident_blocks(strip), files, launch, error);
 }

@@ -52,19 +52,10 @@ static int32_t matrix_count(const pxf_matrix_filter *matrix) {
     return matrix->second ? 2 : 1;
 }
 
-static int16_t fixed_weight(const pxf_matrix_filter *matrix, int32_t which, int32_t index) {
-    return ((const int16_t *)(which ? matrix->second : matrix->weights))[index];
-}
-
-/* 4 where fixed-point weights fit bytes. */
 static int32_t weights_per_word(const pxf_matrix_filter *matrix) {
     if (matrix->arithmetic != PXF_ARITHMETIC_FIXED)
         return 1;
-    for (int32_t which = 0; which < matrix_count(matrix); which++)
-        for (int32_t i = 0; i < matrix->window.width * matrix->window.height; i++)
-            if (fixed_weight(matrix, which, i) < INT8_MIN || fixed_weight(matrix, which, i) > INT8_MAX)
-                return 2;
-    return 4;
+    return pxf_matrix_has_byte_weights(matrix) ? 4 : 2;
 }
 
 static bool size_matrix(pxf_strip *g, int attempt) {

@@ -102,7 +102,7 @@ pxf_status pxf_add_separable_pass(pxf_recipe *recipe, const pxf_pass *pass, cons
 }
 
 pxf_status pxf_add_matrix_pass(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
-    static const pxf_strip_filter *const filters[] = {&pxf_matrix_walk, NULL};
+    static const pxf_strip_filter *const filters[] = {&pxf_tensor_matrix, &pxf_matrix_walk, NULL};
     return can_fuse(recipe, filters, pass) ? add_fused(recipe, filters, pass, method, error)
                                            : pxf_add_large_matrix(recipe, pass, method, error);
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/memory.h"
 #include "plan/arithmetic.h"
 
 enum {
@@ -10,8 +11,15 @@ enum {
 
 static const pxf_range sample = {0, 255};
 
-/* With a bit to spare in the weights and the sums, the CPU can fold symmetric taps. That is worth this much error. */
-static const double spare_bit_levels = 0.1;
+typedef struct precision {
+    int spare_bits;
+    int32_t most_row_shift;
+} precision;
+
+/* Fastest first. With a bit to spare in the weights and the sums the CPU can fold symmetric taps, and with a small
+ * shift tensor cores need none. Each is worth this much error. */
+static const precision precisions[] = {{1, PXF_BLUR_ROW_SHIFT}, {1, MAX_SHIFT}, {0, MAX_SHIFT}};
+static const double levels_for_speed = 0.1;
 
 /* How far rounding has left a weight below its exact value, in the direction that the sum has to move. */
 typedef struct shortfall {
@@ -91,8 +99,8 @@ static bool quantise(axis *along) {
     return magnitudes * pxf_range_reach(along->value) + fabs(along->bias) <= INT32_MAX >> along->spare_bits;
 }
 
-static bool fit_largest_shift(axis *along) {
-    for (along->shift = MAX_SHIFT; along->shift >= 0; along->shift--)
+static bool fit_largest_shift(axis *along, int32_t most) {
+    for (along->shift = most; along->shift >= 0; along->shift--)
         if (quantise(along))
             return true;
     return false;
@@ -127,31 +135,31 @@ static bool shift_is_exact(const axis *along) {
 
 /* The row is scaled by the largest power of two that its middles leave room for. With a gain above 1/2, one sign's
  * weights sum to over 1/4, so that is at most 2^8. */
-static bool fit_row(axis *row) {
+static bool fit_row(axis *row, int32_t most_shift) {
     const double reach = pxf_range_reach(pxf_kernel_range(row->exact, sample));
     for (row->scale = 8; row->scale >= 0; row->scale--)
-        if (ldexp(reach, row->scale) <= PXF_MAX_MIDDLE && fit_largest_shift(row) &&
+        if (ldexp(reach, row->scale) <= PXF_MAX_MIDDLE && fit_largest_shift(row, most_shift) &&
             pxf_range_reach(result_range(row)) <= PXF_MAX_MIDDLE)
             return true;
     return false;
 }
 
-static double fit(const pxf_filter *filter, pxf_separable *separable, shortfall *scratch, int spare_bits) {
+static double fit(const pxf_filter *filter, pxf_separable *separable, shortfall *scratch, const precision *with) {
     axis row = {.exact = &filter->row,
                 .value = sample,
-                .spare_bits = spare_bits,
+                .spare_bits = with->spare_bits,
                 .scratch = scratch,
                 .weights = separable->row.weights};
-    if (!fit_row(&row))
+    if (!fit_row(&row, with->most_row_shift))
         return INFINITY;
     axis column = {.exact = &filter->column,
                    .scale = -row.scale,
                    .offset = filter->offset,
                    .value = result_range(&row),
-                   .spare_bits = spare_bits,
+                   .spare_bits = with->spare_bits,
                    .scratch = scratch,
                    .weights = separable->column.weights};
-    if (!fit_largest_shift(&column))
+    if (!fit_largest_shift(&column, MAX_SHIFT))
         return INFINITY;
     separable->row_shift = row.shift;
     separable->column_shift = column.shift;
@@ -166,9 +174,9 @@ pxf_status pxf_fixed_point_fit(const pxf_filter *filter, pxf_separable *separabl
     shortfall *scratch = malloc(((size_t)filter->row.count + (size_t)filter->column.count) * sizeof *scratch);
     if (!scratch)
         return pxf_fail_memory(error, "a filter's weights");
-    *levels = fit(filter, separable, scratch, 1);
-    if (!(*levels <= spare_bit_levels))
-        *levels = fit(filter, separable, scratch, 0);
+    *levels = INFINITY;
+    for (size_t i = 0; i < PXF_COUNT(precisions) && !(*levels <= levels_for_speed); i++)
+        *levels = fit(filter, separable, scratch, &precisions[i]);
     free(scratch);
     return PXF_OK;
 }
@@ -197,7 +205,7 @@ pxf_status pxf_fixed_point_fit_matrix(const pxf_kernel *exact, double offset, px
     if (!all.scratch)
         return pxf_fail_memory(error, "a filter's weights");
     *levels = INFINITY;
-    if (fit_largest_shift(&all)) {
+    if (fit_largest_shift(&all, MAX_SHIFT)) {
         *levels = weight_error(&all) + offset_error(&all);
         lower_shift(&all);
         matrix->shift = all.shift;

@@ -76,6 +76,15 @@ static pxf_status create(const pxf_graph *graph, const pxf_node *node, pxf_pass 
     return PXF_OK;
 }
 
+bool pxf_matrix_has_byte_weights(const pxf_matrix_filter *matrix) {
+    /* A second matrix is the first one's transpose. */
+    const int16_t *weights = matrix->weights;
+    for (int64_t i = 0; i < (int64_t)matrix->window.width * matrix->window.height; i++)
+        if (weights[i] < INT8_MIN || weights[i] > INT8_MAX)
+            return false;
+    return true;
+}
+
 static void release(pxf_pass *pass) {
     free(pass->matrix.weights);
     free(pass->matrix.second);

@@ -16,6 +16,8 @@
 
 enum {
     PXF_MAX_MIDDLE = 16383,
+    /* With no greater shift, four times a middle can be had as two whole bytes of its sum. */
+    PXF_BLUR_ROW_SHIFT = 10,
     PXF_MAX_TAPS = 65535
 };
 
@@ -55,6 +57,9 @@ typedef struct pxf_matrix_filter {
     int32_t shift, bias;    /* the shift is from 0 to 30, and the bias includes the rounding */
     double offset;
 } pxf_matrix_filter;
+
+/* Of a FIXED one: whether all fit int8_t. */
+bool pxf_matrix_has_byte_weights(const pxf_matrix_filter *matrix);
 
 /* Every kind but POINT is target = store(filter(load(its one source)), perhaps a buffer). */
 typedef enum pxf_pass_kind {

@@ -85,6 +85,11 @@ typedef struct pxf_kernel_arguments {
             float inverse, base, slope;
             int whole_bands, head_rows; /* see band_sums.cl */
         } sums;
+        struct {
+            unsigned base;        /* 256 */
+            unsigned minus_count; /* of a box's samples, in 16 bits */
+            float inverse;        /* of that count, rounded up */
+        } tensor;
     } own;
 } pxf_kernel_arguments;
 

@@ -107,6 +107,16 @@ PXF_INLINE float pxf_multiply(float a, float b) {
 #endif
 }
 
+#ifdef PXF_PTX
+/* number * inverse, rounded down, for a number below 2^23. Its bits are those of a subnormal float, and that product is
+ * faster than an integer's high word. */
+PXF_INLINE u32 divide_small(u32 number, float inverse) {
+    float quotient;
+    asm("mul.rz.f32 %0, %1, %2;" : "=f"(quotient) : "f"(pxf_from_bits(number)), "f"(inverse));
+    return pxf_bits(quotient);
+}
+#endif
+
 /* Byte i of the result is the byte of high:low that hexadecimal digit i of `selector` names, from 0 to 7. */
 PXF_INLINE u32 permute(u32 low, u32 high, u32 selector) {
     u32 result = 0;

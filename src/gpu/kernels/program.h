@@ -44,8 +44,12 @@ PXF_INLINE u32 gray_of_bytes(const u32 *words, int first) {
         const int pair = first / 2 + i;
         sum = pair % 2 ? dot2_high(weights[i], words[pair / 2], sum) : dot2_low(weights[i], words[pair / 2], sum);
     }
-    /* 2^32 / 1000, rounded up: exact for sums of bytes. */
+    /* 1 / 1000 and 2^32 / 1000, rounded up: exact for sums of bytes. */
+#ifdef PXF_PTX
+    return divide_small(sum, 0.001f);
+#else
     return multiply_high(sum, 4294968U);
+#endif
 }
 
 /* 255 in each byte that is above `level`, from 0 to 255: those are the ones that carry when 255 - level is added. */

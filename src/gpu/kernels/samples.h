@@ -62,6 +62,18 @@ PXF_INLINE void align_words(u32 *words, int count, int shift) {
         words[i] = funnel_right(words[i], words[i + 1], shift);
 }
 
+/* A group that starts a vector, or else has this shift_of_local. There must be room for the word after it. */
+PXF_INLINE void read_group_local(LOCAL const u8 *at, u32 *words, int count, bool starts_vector, int shift) {
+    if (count % 4 == 0 && starts_vector) {
+        read_vectors_local(at, words, count);
+        return;
+    }
+    UNROLL
+    for (int i = 0; i <= count; i++)
+        words[i] = ((LOCAL const u32 *)(at - shift / 8))[i];
+    align_words(words, count, shift);
+}
+
 /* Sample number `index` of the words. */
 PXF_INLINE u32 unpack_sample(const u32 *words, int index, int size) {
     const u32 word = words[index * size / 4];

@@ -40,16 +40,6 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         BARRIER();
         filter_step(&filter, a, staged, filter_memory, results, step);
         BARRIER();
-
-        const u32 within = (u32)(step * STEP_ROWS - LAG_ROWS + RESULT_ROW), y = s.y + within;
-        const result_row row = {results + RESULT_ROW * RESULT_PITCH, side + y * a->side.stride_y,
-                                target + y * a->target.stride_y};
-        if (within < (u32)s.height && to.has_groups) {
-            store_groups(&row, &to, a, &data);
-            if (to.has_ends)
-                store_ends(&row, &to, a, &data);
-        } else if (within < (u32)s.height) {
-            store_items(&row, &to, a, &data);
-        }
+        store_step(&to, a, &data, &s, results, side, target, step);
     }
 }

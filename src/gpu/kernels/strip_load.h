@@ -6,13 +6,20 @@
 
 DEFINE_PROGRAM(load, LOAD)
 
-#define ROW_LANES (THREADS / (STREAMS * STEP_ROWS))
-#define OWN_ROW (THREAD / ROW_LANES)
-#define OWN_LANE (THREAD % ROW_LANES)
+/* The block's last MOVERS load and store. In strip.cl those are all its threads. */
+#define OWN_MOVER ((u32)THREAD - (THREADS - MOVERS))
+#define ROW_LANES (MOVERS / (STREAMS * STEP_ROWS))
+#define OWN_ROW ((int)(OWN_MOVER / ROW_LANES))
+#define OWN_LANE ((int)(OWN_MOVER % ROW_LANES))
 #define LOAD_ITEMS_PER_PIXEL (CHANNELS / LOAD_OUT_COUNT)
 #define LEFT_PIXELS ((STAGED_LEFT + CHANNELS - 1) / CHANNELS)
 #define RIGHT_PIXELS ((STAGED_SAMPLES - STAGED_LEFT - STRIP_SAMPLES) / CHANNELS)
 #define LOAD_ROUNDS ((STAGED_SAMPLES / LOAD_OUT_COUNT / LOAD_GROUP + ROW_LANES - 1) / ROW_LANES)
+
+/* A group that is not aligned to a vector is read in pieces of this many words, which are. The cache takes as long over
+ * a narrow load as over a wide one, so for a long group it pays to have half as many and choose the words afterwards.
+ */
+#define PIECE_WORDS (IN_WORDS(LOAD) % 4 == 0 && IN_WORDS(LOAD) > 4 ? 2 : 1)
 
 enum {
     FILL = -1,
@@ -34,7 +41,7 @@ typedef struct strip_source {
     int first_sample;            /* that is staged, counted from LEFT_PIXELS before the image */
     int first_fill;              /* not 0 where the batch is the planes of images with `channels` each */
     /* The image's row for each that is staged, with the border rule applied, or FILL or UNUSED_ROW. */
-    int rows[MAX_STRIP_ROWS + LAG_ROWS + 2 * STEP_ROWS];
+    int rows[MAX_STRIP_ROWS + LAG_ROWS + SPARE_ROWS];
     /* The same for the columns before the image, and then for those after it. */
     int margins[LEFT_PIXELS + RIGHT_PIXELS + 1];
 } strip_source;
@@ -42,7 +49,7 @@ typedef struct strip_source {
 /* What a thread has in flight. */
 typedef struct fetched_row {
     int y, shift;
-    u32 words[LOAD_ROUNDS][IN_WORDS(LOAD) + 1];
+    u32 words[LOAD_ROUNDS][IN_WORDS(LOAD) + PIECE_WORDS];
 } fetched_row;
 
 /* With its full height, even at the foot of the image. */
@@ -62,9 +69,9 @@ PXF_INLINE void measure_source(LOCAL strip_source *from, const pxf_kernel_argume
     const i64 image_at = row_offset(&a->source, s->image, 0);
     const int first_item = (s->x - STAGED_LEFT) / LOAD_OUT_COUNT;
     const int end_item = (STAGED_LEFT + s->width + a->reach_right * CHANNELS) / LOAD_OUT_COUNT;
-    /* The first two rows between them show whether any row is off a word boundary. */
-    const int margin = max(items_after_group(source + image_at, IN_BYTES(LOAD)),
-                           items_after_group(source + image_at + a->source.stride_y, IN_BYTES(LOAD)));
+    /* The first two rows between them show whether a row's last piece can reach past its group. */
+    const bool skewed = ((size_t)(source + image_at) | (size_t)a->source.stride_y) % (4 * PIECE_WORDS) != 0;
+    const int margin = skewed ? (4 * PIECE_WORDS - 2) / IN_BYTES(LOAD) + 1 : 0;
     const int inside = ((int)a->width * LOAD_ITEMS_PER_PIXEL - margin - first_item) / LOAD_GROUP;
     const int first_group = max(-first_item, 0) / LOAD_GROUP;
     const int end_group =
@@ -93,7 +100,7 @@ PXF_INLINE void prepare_source(LOCAL strip_source *from, const pxf_kernel_argume
             (int)pxf_border_index(i - LEFT_PIXELS + (i < LEFT_PIXELS ? 0 : a->width), a->width, (pxf_border)a->border);
     const int first_y = s->y + a->reach_down - LAG_ROWS;
     NO_UNROLL
-    for (int i = THREAD; i < a->strip_rows + LAG_ROWS + 2 * STEP_ROWS; i += THREADS) {
+    for (int i = THREAD; i < a->strip_rows + LAG_ROWS + SPARE_ROWS; i += THREADS) {
         const bool used = first_y + i >= s->y - a->reach_up && i < LAG_ROWS + s->height;
         from->rows[i] = used ? (int)pxf_border_index(first_y + i, a->height, (pxf_border)a->border) : UNUSED_ROW;
     }
@@ -108,9 +115,32 @@ PXF_INLINE int own_source_row(LOCAL const strip_source *from, int step) {
 #endif
 }
 
+/* Only the first rounds can start before the image. */
 PXF_INLINE bool fetches_group(LOCAL const strip_source *from, int round) {
-    const int group = OWN_LANE + round * ROW_LANES;
-    return group >= from->first_group && group < from->end_group;
+    const int lane = round * ROW_LANES;
+    return (lane * LOAD_GROUP * LOAD_OUT_COUNT >= STAGED_LEFT || lane >= from->first_group - OWN_LANE) &&
+           lane < from->end_group - OWN_LANE;
+}
+
+PXF_INLINE void read_pieces(GLOBAL const u8 *at, u32 *words, int skew) {
+#if PIECE_WORDS == 1
+    read_words_global(at, words, IN_WORDS(LOAD));
+#else
+    UNROLL
+    for (int i = 0; i <= IN_WORDS(LOAD); i += 2) {
+        const uint2 piece = ((GLOBAL const uint2 *)(at - skew))[i / 2 - (i == IN_WORDS(LOAD) && !skew)];
+        words[i] = piece.x, words[i + 1] = piece.y;
+    }
+#endif
+}
+
+PXF_INLINE void align_pieces(u32 *words, int shift) {
+#if PIECE_WORDS == 2
+    UNROLL
+    for (int i = 0; i <= IN_WORDS(LOAD); i++)
+        words[i] = shift >= 32 ? words[i + 1] : words[i];
+#endif
+    align_words(words, IN_WORDS(LOAD), shift & 31);
 }
 
 /* Starts the loads for a step. */
@@ -121,7 +151,7 @@ PXF_INLINE void fetch_row(fetched_row *row, LOCAL const strip_source *from, cons
         return;
     GLOBAL const u8 *at =
         source + from->first_item_at + (u32)row->y * a->source.stride_y + OWN_LANE * 4 * IN_WORDS(LOAD);
-    row->shift = shift_of_global(at);
+    row->shift = 8 * (int)((size_t)at % (4 * PIECE_WORDS));
     /* The test stands outside the loops so that each is one run of loads. */
     if (are_vectors_global(at, IN_WORDS(LOAD))) {
         UNROLL
@@ -132,7 +162,7 @@ PXF_INLINE void fetch_row(fetched_row *row, LOCAL const strip_source *from, cons
         UNROLL
         for (int i = 0; i < LOAD_ROUNDS; i++)
             if (fetches_group(from, i))
-                read_words_global(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], IN_WORDS(LOAD));
+                read_pieces(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], row->shift / 8);
     }
 }
 
@@ -144,7 +174,7 @@ PXF_INLINE void stage_groups(fetched_row *row, LOCAL const strip_source *from, c
     if (row->shift) {
         UNROLL
         for (int i = 0; i < LOAD_ROUNDS; i++)
-            align_words(row->words[i], IN_WORDS(LOAD), row->shift);
+            align_pieces(row->words[i], row->shift);
     }
     UNROLL
     for (int i = 0; i < LOAD_ROUNDS; i++) {

@@ -3,9 +3,9 @@
 
 DEFINE_PROGRAM(store, STORE)
 
-#define RESULT_LANES (THREADS / STEP_ROWS)
-#define RESULT_ROW (THREAD / RESULT_LANES)
-#define RESULT_LANE (THREAD % RESULT_LANES)
+#define RESULT_LANES (MOVERS / STEP_ROWS)
+#define RESULT_ROW ((int)(OWN_MOVER / RESULT_LANES))
+#define RESULT_LANE ((int)(OWN_MOVER % RESULT_LANES))
 #define STORE_ITEMS_PER_PIXEL (CHANNELS / STORE_IN_COUNT)
 #define STORE_ROUNDS ((STRIP_SAMPLES / STORE_IN_COUNT / STORE_GROUP + RESULT_LANES - 1) / RESULT_LANES)
 
@@ -41,26 +41,34 @@ typedef struct result_row {
     GLOBAL u8 *target;
 } result_row;
 
-PXF_INLINE void store_groups(const result_row *row, LOCAL const strip_target *to, const pxf_kernel_arguments *a,
-                             const program_data *data) {
-    GLOBAL u8 *first = row->target + to->first_item_at;
-    const int head = head_items(first);
+/* The groups from item `head` on. */
+PXF_INLINE void store_groups_from(const result_row *row, LOCAL const strip_target *to, const pxf_kernel_arguments *a,
+                                  const program_data *data, int head) {
+    const int first = head + RESULT_LANE * STORE_GROUP, room = to->item_count - first - STORE_GROUP;
+    LOCAL const u8 *from = row->results + first * IN_BYTES(STORE);
+    GLOBAL const u8 *side = row->side + to->side_at + first * a->side.stride_x;
+    GLOBAL u8 *target = row->target + to->first_item_at + first * OUT_BYTES(STORE);
+    const int shift = 8 * (first * IN_BYTES(STORE) & 3);
     UNROLL
     for (int i = 0; i < STORE_ROUNDS; i++) {
-        const int item = head + (RESULT_LANE + i * RESULT_LANES) * STORE_GROUP;
-        if (item + STORE_GROUP > to->item_count)
+        const int item = i * RESULT_LANES * STORE_GROUP;
+        if (item > room)
             continue;
-        LOCAL const u8 *at = row->results + item * IN_BYTES(STORE);
         u32 in[IN_WORDS(STORE) + 1], out[OUT_WORDS(STORE)];
-        if (IN_WORDS(STORE) % 4 == 0 && head == 0) {
-            read_vectors_local(at, in, IN_WORDS(STORE));
-        } else {
-            read_words_local(at, in, IN_WORDS(STORE));
-            align_words(in, IN_WORDS(STORE), shift_of_local(at));
-        }
-        store_group(data, in, row->side + to->side_at + item * a->side.stride_x, out);
-        write_words_global(first + item * OUT_BYTES(STORE), out, OUT_WORDS(STORE));
+        read_group_local(from + item * IN_BYTES(STORE), in, IN_WORDS(STORE), head == 0, shift);
+        store_group(data, in, side + item * a->side.stride_x, out);
+        write_words_global(target + item * OUT_BYTES(STORE), out, OUT_WORDS(STORE));
     }
+}
+
+PXF_INLINE void store_groups(const result_row *row, LOCAL const strip_target *to, const pxf_kernel_arguments *a,
+                             const program_data *data) {
+    const int head = head_items(row->target + to->first_item_at);
+    /* A copy for aligned rows has no branches. Of a long program, it would take longer to compile than it saves. */
+    if (STORE_WORDWISE && !to->has_ends)
+        store_groups_from(row, to, a, data, 0);
+    else
+        store_groups_from(row, to, a, data, head);
 }
 
 PXF_INLINE void store_item_at(const result_row *row, LOCAL const strip_target *to, const pxf_kernel_arguments *a,
@@ -95,5 +103,20 @@ PXF_INLINE void store_items(const result_row *row, LOCAL const strip_target *to,
         store_item_at(row, to, a, data, item,
                       to->image_at + x * a->target.stride_x + channel * a->target.stride_channel,
                       a->target.stride_channel);
+    }
+}
+
+PXF_INLINE void store_step(LOCAL const strip_target *to, const pxf_kernel_arguments *a, const program_data *data,
+                           const strip *s, LOCAL const u8 *results, GLOBAL const u8 *side, GLOBAL u8 *target,
+                           int step) {
+    const u32 within = (u32)(step * STEP_ROWS - LAG_ROWS + RESULT_ROW), y = s->y + within;
+    const result_row row = {results + RESULT_ROW * RESULT_PITCH, side + y * a->side.stride_y,
+                            target + y * a->target.stride_y};
+    if (within < (u32)s->height && to->has_groups) {
+        store_groups(&row, to, a, data);
+        if (to->has_ends)
+            store_ends(&row, to, a, data);
+    } else if (within < (u32)s->height) {
+        store_items(&row, to, a, data);
     }
 }
