@@ -54,13 +54,13 @@ static bool can_split(const pxf_strip *g) {
 
 /* Measured. Each fragment of weights that is read serves the tiles that are taken at once. */
 static void choose_tiles(pxf_strip *g) {
-    const bool is_narrow = g->window_steps <= 4, is_wide = g->window_steps > 6;
-    const int32_t most_for_four = pxf_program_is_copy(&g->pass->load) ? 10 : 6;
+    const int32_t most_for_four = pxf_program_is_copy(&g->pass->load) ? 9 : 6;
+    const int32_t most_for_pairs = pxf_program_is_copy(&g->pass->load) && g->pass->kind != PXF_PASS_SUMS ? 5 : 6;
     if (g->is_split && tile_registers(g) <= 8)
         g->tiles_per_warp = 8;
     else
         g->tiles_per_warp = g->window_steps <= most_for_four ? 4 : (g->window_steps <= MAX_WINDOW_STEPS / 2 ? 2 : 1);
-    g->at_once = (int32_t)pxf_min(g->tiles_per_warp, g->is_split || is_narrow || is_wide ? 4 : 2);
+    g->at_once = (int32_t)pxf_min(g->tiles_per_warp, g->is_split || g->window_steps > most_for_pairs ? 4 : 2);
     g->threads *= g->tiles_per_warp < 4 ? 2 : 1;
     g->columns = g->threads / 32 * g->tiles_per_warp * PXF_STEP;
 }
@@ -73,7 +73,8 @@ static bool size_slabs(pxf_strip *g, int attempt) {
     g->is_split = attempt == 0 && can_split(g);
     choose_tiles(g);
     size_row(g);
-    g->filter_registers = g->tiles_per_warp * tile_registers(g) + 12 * g->at_once + 2 * g->row_steps;
+    g->filter_registers = g->tiles_per_warp * tile_registers(g) + 12 * g->at_once +
+                          (g->pass->kind == PXF_PASS_SUMS ? g->row_steps : 4 * g->row_steps + 4);
     g->filter_bytes = (pxf_slabs(g->row_steps) + pxf_slabs(g->window_steps)) * PXF_SLAB_BYTES;
     return g->window_steps <= MAX_WINDOW_STEPS;
 }

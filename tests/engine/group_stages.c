@@ -193,6 +193,7 @@ void list_sample(void) {
         {{REF_U8, 1, NONE}, "dilate 5 shape=disk", false},
         {{REF_U8, 1, NONE}, "erode 51", false},
         {{REF_U8, 1, NONE}, "box 51", false},
+        {{REF_U8, 1, NONE}, "correlate [1 2 3 4 5; 4 1 1 2 0] divide=23", false},
         {{REF_U16, 1, NONE}, "sauvola 301", false},
         {{REF_F32, 1, NONE}, "sauvola 15", false},
         {{REF_U16, 1, NONE}, "median 9", true},

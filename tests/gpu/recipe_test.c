@@ -94,7 +94,8 @@ static void the_variants_reach_every_instruction_and_kernel(void **state) {
     (void)state;
     static const char *const marks[] = {"point.cl",         "tensor_filter.h",     "tile_filter.h",   "long_filter.cl",
                                         "transform_rows.h", "transform_columns.h", "unfold.cl",       "large_median.cl",
-                                        "sorted_tile.h",    "large_extreme.cl",    "large_matrix.cl", "float_sums.cl"};
+                                        "sorted_tile.h",    "large_extreme.cl",    "large_matrix.cl", "float_sums.cl",
+                                        "tensor_matrix.h",  "strip_split.cl"};
     const pxf_gpu_traits traits = traits_of_architecture(90);
     unsigned opcodes = 0, kernels = 0, long_arithmetics = 0;
     for (const variant *v = variants; v < variants + variant_count; v++) {

@@ -68,11 +68,11 @@ PXF_INLINE void align_copies(const copier *own, const pxf_kernel_arguments *a, b
     u32 words[LOAD_ROUNDS][5];
     UNROLL
     for (int i = 0; i < LOAD_ROUNDS; i++)
-        if (i * ROW_LANES + OWN_LANE < STAGED_SAMPLES / 16)
+        if (i * ROW_LANES + OWN_LANE < STAGED_GROUPS)
             read_group_local(from + 16 * i * ROW_LANES, words[i], 4, false, 8 * (skew % 4));
     UNROLL
     for (int i = 0; i < LOAD_ROUNDS; i++)
-        if (i * ROW_LANES + OWN_LANE < STAGED_SAMPLES / 16)
+        if (i * ROW_LANES + OWN_LANE < STAGED_GROUPS)
             write_words_local(memory->staged[step & 1] + first + 16 * i * ROW_LANES, words[i], 4);
 }
 
