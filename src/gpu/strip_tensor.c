@@ -25,12 +25,12 @@ static bool compares(const pxf_pass *pass) {
     return pass->kind == PXF_PASS_SUMS && pass->sums.statistic == PXF_ABOVE_MEAN;
 }
 
-/* A thread reads 8 bytes of a row at a time. */
+/* A thread reads 8 bytes of a row at a time. The block's columns are still to be added to `read`. */
 static void size_row(pxf_strip *g) {
     g->first_tap = g->window_start % 8;
     g->window_start -= g->first_tap;
     g->row_steps = (int32_t)pxf_divide_up(g->first_tap + PXF_STEP + pxf_strip_span(g), PXF_STEP);
-    g->read = g->window_start + g->columns + PXF_STEP * (g->row_steps - 1);
+    g->read = g->window_start + PXF_STEP * (g->row_steps - 1);
     g->pitch_unit = 32;
 }
 
@@ -52,17 +52,25 @@ static bool can_split(const pxf_strip *g) {
     return pxf_program_is_copy(&g->pass->load) && tile_registers(g) <= most_registers && pxf_strip_span(g) <= 64;
 }
 
-/* Measured. Each fragment of weights that is read serves the tiles that are taken at once. */
+/* Measured, as is the next. Each fragment of weights that is read serves the tiles that are taken at once, but four of
+ * those need registers to spare, and a spill costs more than they save. */
+static void choose_split_tiles(pxf_strip *g) {
+    if (tile_registers(g) <= 8) {
+        g->at_once = g->row_steps <= 2 ? 4 : 3;
+        g->tiles_per_warp = 2 * g->at_once;
+    } else {
+        g->at_once = tile_registers(g) + g->row_steps <= 17 ? 4 : 2;
+        g->tiles_per_warp = 4;
+    }
+}
+
 static void choose_tiles(pxf_strip *g) {
-    const int32_t most_for_four = pxf_program_is_copy(&g->pass->load) ? 9 : 6;
-    const int32_t most_for_pairs = pxf_program_is_copy(&g->pass->load) && g->pass->kind != PXF_PASS_SUMS ? 5 : 6;
-    if (g->is_split && tile_registers(g) <= 8)
-        g->tiles_per_warp = 8;
-    else
-        g->tiles_per_warp = g->window_steps <= most_for_four ? 4 : (g->window_steps <= MAX_WINDOW_STEPS / 2 ? 2 : 1);
-    g->at_once = (int32_t)pxf_min(g->tiles_per_warp, g->is_split || g->window_steps > most_for_pairs ? 4 : 2);
+    const bool fetches_little = pxf_program_is_copy(&g->pass->load);
+    const int32_t most_for_four = fetches_little ? 9 : 6;
+    const int32_t most_for_pairs = fetches_little && g->pass->kind != PXF_PASS_SUMS ? 5 : 6;
+    g->tiles_per_warp = g->window_steps <= most_for_four ? 4 : (g->window_steps <= MAX_WINDOW_STEPS / 2 ? 2 : 1);
+    g->at_once = (int32_t)pxf_min(g->tiles_per_warp, g->window_steps > most_for_pairs ? 4 : 2);
     g->threads *= g->tiles_per_warp < 4 ? 2 : 1;
-    g->columns = g->threads / 32 * g->tiles_per_warp * PXF_STEP;
 }
 
 static bool size_slabs(pxf_strip *g, int attempt) {
@@ -71,8 +79,10 @@ static bool size_slabs(pxf_strip *g, int attempt) {
     pxf_strip_take_whole_steps(g);
     g->window_steps = g->lag_rows / PXF_STEP + 1;
     g->is_split = attempt == 0 && can_split(g);
-    choose_tiles(g);
     size_row(g);
+    (g->is_split ? choose_split_tiles : choose_tiles)(g);
+    g->columns = g->threads / 32 * g->tiles_per_warp * PXF_STEP;
+    g->read += g->columns;
     g->filter_registers = g->tiles_per_warp * tile_registers(g) + 12 * g->at_once +
                           (g->pass->kind == PXF_PASS_SUMS ? g->row_steps : 4 * g->row_steps + 4);
     g->filter_bytes = (pxf_slabs(g->row_steps) + pxf_slabs(g->window_steps)) * PXF_SLAB_BYTES;
@@ -176,8 +186,9 @@ static bool size_matrix(pxf_strip *g, int attempt) {
     if (attempt > 1 || !g->traits->tensor_cores || matrix->arithmetic != PXF_ARITHMETIC_FIXED || matrix->second)
         return false;
     g->step_rows = PXF_STEP >> attempt;
-    g->columns = 4 * g->threads;
     size_row(g);
+    g->columns = 4 * g->threads;
+    g->read += g->columns;
     const int32_t slabs = pxf_slabs(g->row_steps) * window->height;
     g->at_once = slabs <= 40 ? 8 : 4;
     g->filter_registers = g->row_steps * (window->height - 1 + g->at_once) + 4 * g->at_once + 12;

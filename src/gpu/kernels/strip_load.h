@@ -43,6 +43,7 @@ typedef struct strip_source {
     i64 image_at, first_item_at; /* offsets in the first row; the second is negative at the left edge */
     int first_group, end_group;  /* those that are fetched as vectors */
     int end_item;                /* no result depends on a staged item from here on */
+    int is_aligned;              /* whether the groups of every row start a vector */
     int has_loose_items;         /* whether stage_items has anything to do */
     int first_sample;            /* that is staged, counted from LEFT_PIXELS before the image */
     int first_fill;              /* not 0 where the batch is the planes of images with `channels` each */
@@ -86,6 +87,7 @@ PXF_INLINE void measure_source(LOCAL strip_source *from, const pxf_kernel_argume
 
     from->image_at = image_at;
     from->first_item_at = image_at + (i64)first_item * IN_BYTES(LOAD);
+    from->is_aligned = ((size_t)(source + from->first_item_at) | (size_t)a->source.stride_y) % 16 == 0;
     from->first_group = first_group;
     from->end_group = end_group;
     from->end_item = end_item;
@@ -163,7 +165,7 @@ PXF_INLINE void align_pieces(u32 *words, int shift) {
 }
 
 PXF_INLINE void fetch_part(fetched_row *row, LOCAL const strip_source *from, const pxf_kernel_arguments *a,
-                           GLOBAL const u8 *source, int part, int step) {
+                           GLOBAL const u8 *source, int part, int step, bool is_aligned) {
     const load_place own = place_in(part, step);
     if (part == 0)
         row->y[part] = own_source_row(from, step);
@@ -173,27 +175,29 @@ PXF_INLINE void fetch_part(fetched_row *row, LOCAL const strip_source *from, con
         return;
     GLOBAL const u8 *at =
         source + from->first_item_at + (u32)row->y[part] * a->source.stride_y + own.lane * 4 * IN_WORDS(LOAD);
-    row->shift[part] = 8 * (int)((size_t)at % (4 * PIECE_WORDS));
-    /* The test stands outside the loops so that each is one run of loads. */
-    if (are_vectors_global(at, IN_WORDS(LOAD))) {
-        UNROLL
-        for (int i = own.first_round; i < own.end_round; i++)
-            if (fetches_group(from, own.lane, i))
-                read_vectors_global(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], IN_WORDS(LOAD));
-    } else {
-        UNROLL
-        for (int i = own.first_round; i < own.end_round; i++)
-            if (fetches_group(from, own.lane, i))
-                read_pieces(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], row->shift[part] / 8);
+    row->shift[part] = is_aligned ? 0 : 8 * (int)((size_t)at % (4 * PIECE_WORDS));
+    UNROLL
+    for (int i = own.first_round; i < own.end_round; i++) {
+        if (fetches_group(from, own.lane, i) && is_aligned)
+            read_vectors_global(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], IN_WORDS(LOAD));
+        else if (fetches_group(from, own.lane, i))
+            read_pieces(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], row->shift[part] / 8);
     }
 }
 
-/* Starts the loads for a step. */
+/* Starts the loads for a step. All threads take the same branch, since the loads of the second would wait for those of
+ * the first to arrive. */
 PXF_INLINE void fetch_row(fetched_row *row, LOCAL const strip_source *from, const pxf_kernel_arguments *a,
                           GLOBAL const u8 *source, int step) {
-    UNROLL
-    for (int part = 0; part < PARTS; part++)
-        fetch_part(row, from, a, source, part, step);
+    if (IN_WORDS(LOAD) % 4 == 0 && from->is_aligned) {
+        UNROLL
+        for (int part = 0; part < PARTS; part++)
+            fetch_part(row, from, a, source, part, step, true);
+    } else {
+        UNROLL
+        for (int part = 0; part < PARTS; part++)
+            fetch_part(row, from, a, source, part, step, false);
+    }
 }
 
 PXF_INLINE void stage_groups(fetched_row *row, LOCAL const strip_source *from, const program_data *data,

@@ -120,7 +120,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     BARRIER();
 
     const int steps = (s.height + LAG_ROWS + STEP_ROWS - 1) / STEP_ROWS;
-    const bool direct = ((size_t)(source + memory->from.first_item_at) | a->source.stride_y) % 16 == 0;
+    const bool direct = memory->from.is_aligned;
     if (THREAD >= MOVERS) {
         move_rows(a, &s, memory, &data, source, side, target, direct, steps);
         return;
