@@ -28,6 +28,7 @@ void list_sizes(void) {
         {"gamma 0.4", {REF_U8, 1, REF_NO_ALPHA}, 3, 524281, 1, true},
         {"gray", {REF_U8, 3, REF_NO_ALPHA}, 2, 3, 70001, false},
         {"gaussian 2", {REF_U8, 1, REF_NO_ALPHA}, 3008, 2003, 1, false},
+        {"gaussian 1.5", {REF_U8, 3, REF_NO_ALPHA}, 1001, 2003, 1, false},
         {"gaussian 2", {REF_F32, 1, REF_NO_ALPHA}, 2001, 1500, 1, false},
         {"gray | gamma 0.4 | gaussian 2 | threshold 190", {REF_U8, 3, REF_NO_ALPHA}, 2048, 1101, 1, false},
     };
