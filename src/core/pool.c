@@ -20,12 +20,23 @@
 #define LOCK_INITIALIZER PTHREAD_MUTEX_INITIALIZER
 #endif
 
+enum {
+    MOST_SHARES = 64,
+    CACHE_LINE = 64
+};
+
+/* A run of a job's tasks, which are taken in order. */
+typedef struct share {
+    _Alignas(CACHE_LINE) _Atomic int64_t next;
+    int64_t end;
+} share;
+
 typedef struct job {
     pxf_task task;
     void *context;
-    int64_t count;
-    _Atomic int64_t next_task;
-    int32_t seats, seats_taken;
+    share *shares;
+    int32_t share_count, seats, seats_taken;
+    atomic_bool is_all_taken;
     atomic_uint helpers; /* the pool's threads that are at work on it */
     struct job *next;
 } job;
@@ -40,7 +51,7 @@ typedef struct crew {
     job *jobs;
     atomic_uint posts;
     bool stopping;
-    int32_t started;
+    int32_t started, numbered;
     pthread_t threads[];
 } crew;
 
@@ -60,9 +71,14 @@ static void watch_forks(void) {
     forks_are_watched = pthread_atfork(NULL, NULL, note_fork) == 0;
 }
 
-static void take_tasks(job *work, int32_t seat) {
-    for (int64_t task = work->next_task++; task < work->count; task = work->next_task++)
-        work->task(work->context, task, seat);
+/* A thread's `number` picks the share that it starts with, which is thus the same from one job to the next. */
+static void take_tasks(job *work, int32_t seat, int32_t number) {
+    for (int32_t k = 0; k < work->share_count && !work->is_all_taken; k++) {
+        share *run = &work->shares[(number + k) % work->share_count];
+        for (int64_t task = 0; run->next < run->end && (task = run->next++) < run->end;)
+            work->task(work->context, task, seat);
+    }
+    work->is_all_taken = true;
 }
 
 /* Polls for a short while, until whether `*value` equals `other` is as `equal` says. */
@@ -74,7 +90,7 @@ static void poll_until(const atomic_uint *value, bool equal, unsigned other) {
 
 static job *find_open_job(const crew *team) {
     job *work = team->jobs;
-    while (work && (work->seats_taken == work->seats || work->next_task >= work->count))
+    while (work && (work->seats_taken == work->seats || work->is_all_taken))
         work = work->next;
     return work;
 }
@@ -89,11 +105,11 @@ static void await_post(crew *team) {
         pthread_cond_wait(&team->posted, &team->lock);
 }
 
-static void help_with(crew *team, job *work) {
+static void help_with(crew *team, job *work, int32_t number) {
     const int32_t seat = work->seats_taken++;
     work->helpers++;
     pthread_mutex_unlock(&team->lock);
-    take_tasks(work, seat);
+    take_tasks(work, seat, number);
     pthread_mutex_lock(&team->lock);
     if (--work->helpers == 0)
         pthread_cond_broadcast(&team->finished);
@@ -102,10 +118,11 @@ static void help_with(crew *team, job *work) {
 static void *serve(void *argument) {
     crew *team = argument;
     pthread_mutex_lock(&team->lock);
+    const int32_t number = ++team->numbered;
     while (!team->stopping) {
         job *work = find_open_job(team);
         if (work)
-            help_with(team, work);
+            help_with(team, work, number);
         else
             await_post(team);
     }
@@ -176,15 +193,29 @@ static void retire(crew *team, job *work) {
     pthread_mutex_unlock(&team->lock);
 }
 
-void pxf_pool_run(pxf_pool *pool, int64_t count, pxf_task task, void *context) {
-    job work = {.task = task, .context = context, .count = count, .seats_taken = 1};
+static void run_job(pxf_pool *pool, int64_t count, int32_t most_shares, pxf_task task, void *context) {
+    share shares[MOST_SHARES];
+    job work = {.task = task, .context = context, .shares = shares, .seats_taken = 1};
     work.seats = (int32_t)pxf_min(count, pool->threads);
+    work.share_count = (int32_t)pxf_min(work.seats, most_shares);
+    for (int32_t k = 0; k < work.share_count; k++) {
+        atomic_init(&shares[k].next, count * k / work.share_count);
+        shares[k].end = count * (k + 1) / work.share_count;
+    }
     crew *team = work.seats > 1 ? current_crew(pool) : NULL;
     if (team)
         post(team, &work);
-    take_tasks(&work, 0);
+    take_tasks(&work, 0, 0);
     if (team)
         retire(team, &work);
+}
+
+void pxf_pool_run(pxf_pool *pool, int64_t count, pxf_task task, void *context) {
+    run_job(pool, count, 1, task, context);
+}
+
+void pxf_pool_run_in_shares(pxf_pool *pool, int64_t count, pxf_task task, void *context) {
+    run_job(pool, count, MOST_SHARES, task, context);
 }
 
 pxf_status pxf_pool_create(int32_t threads, pxf_pool **pool, pxf_error *error) {

@@ -18,8 +18,12 @@ pxf_status pxf_pool_create(int32_t threads, pxf_pool **pool, pxf_error *error);
 /* No job may be running. */
 void pxf_pool_destroy(pxf_pool *pool);
 
-/* Runs tasks 0 to count - 1 and returns when all are done. Seats are below both `count` and the pool's threads. */
+/* Starts tasks 0 to count - 1 in order, and returns when all are done. Seats are below both `count` and the pool's
+ * threads. */
 void pxf_pool_run(pxf_pool *pool, int64_t count, pxf_task task, void *context);
+/* The same for tasks whose neighbours touch neighbouring memory. Each thread goes through a share of its own before it
+ * helps with the others', so it finds in its caches what it left there, in this job or the last. */
+void pxf_pool_run_in_shares(pxf_pool *pool, int64_t count, pxf_task task, void *context);
 
 /* A thread outside any pool. Like a pool's, it blocks the signals sent to a process, which are the application's
  * business. */

@@ -58,7 +58,7 @@ static pxf_status copy(pxf_device *device, const pxf_image *from, const pxf_imag
     const pxf_cpu_device *self = (const pxf_cpu_device *)device;
     copy_job job = {self->kernels.copy[PXF_U8], pxf_image_row(to, 0, 0), pxf_image_row(from, 0, 0),
                     (int64_t)pxf_shape_bytes(&from->shape)};
-    pxf_pool_run(self->pool, pxf_divide_up(job.bytes, COPY_TASK_BYTES), copy_share, &job);
+    pxf_pool_run_in_shares(self->pool, pxf_divide_up(job.bytes, COPY_TASK_BYTES), copy_share, &job);
     return PXF_OK;
 }
 

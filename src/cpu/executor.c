@@ -188,7 +188,7 @@ static void run_passes(cpu_state *self, const pxf_schedule *schedule, pxf_cpu_pa
     }
     for (int32_t i = 0; i < schedule->pass_count; i++)
         for (self->running = passes[i]; self->running; self->running = self->running->next)
-            pxf_pool_run(self->executable->device->pool, self->running->task_count, run_task, self);
+            pxf_pool_run_in_shares(self->executable->device->pool, self->running->task_count, run_task, self);
 }
 
 pxf_status pxf_cpu_run(void *state, const pxf_image *input, const pxf_image *output, void *stream,

@@ -34,12 +34,13 @@ static void count_task(void *context, int64_t task, int32_t seat) {
     job->sitting[seat]--;
 }
 
-/* Not an assertion, since other threads and processes call it. */
+/* Once in each way of running a job. Not an assertion, since other threads and processes call it. */
 static bool runs_each_task_once(pxf_pool *pool, int64_t count) {
     tally job = {.count = count};
     pxf_pool_run(pool, count, count_task, &job);
+    pxf_pool_run_in_shares(pool, count, count_task, &job);
     for (int task = 0; task < MOST_TASKS; task++)
-        if (job.runs[task] != (task < count))
+        if (job.runs[task] != 2 * (task < count))
             return false;
     return !job.seat_misused;
 }
@@ -94,6 +95,19 @@ static void threads_start_when_needed(void **state) {
 static void every_task_runs_once(void **state) {
     for (int64_t count = 0; count <= MOST_TASKS; count++)
         assert_true(runs_each_task_once(*state, count));
+}
+
+static void wait_for_the_rest(void *done, int64_t task, int32_t seat) {
+    (void)seat;
+    while (task == 0 && *(atomic_int *)done < MOST_TASKS - 1)
+        sched_yield();
+    ++*(atomic_int *)done;
+}
+
+static void others_finish_a_stalled_share(void **state) {
+    atomic_int done = 0;
+    pxf_pool_run_in_shares(*state, MOST_TASKS, wait_for_the_rest, &done);
+    assert_int_equal(done, MOST_TASKS);
 }
 
 static void sleeping_threads_wake(void **state) {
@@ -173,9 +187,10 @@ static void jobs_finish_without_threads(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        POOL_TEST(threads_start_when_needed),  POOL_TEST(every_task_runs_once),
-        POOL_TEST(sleeping_threads_wake),      POOL_TEST(callers_share_a_pool),
-        POOL_TEST(a_fork_gets_a_working_pool), POOL_TEST(jobs_finish_without_threads),
+        POOL_TEST(threads_start_when_needed),     POOL_TEST(every_task_runs_once),
+        POOL_TEST(others_finish_a_stalled_share), POOL_TEST(callers_share_a_pool),
+        POOL_TEST(sleeping_threads_wake),         POOL_TEST(callers_share_a_pool),
+        POOL_TEST(a_fork_gets_a_working_pool),    POOL_TEST(jobs_finish_without_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
