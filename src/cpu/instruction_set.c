@@ -41,20 +41,34 @@ const pxf_kernels *pxf_plain_kernels(void) {
     return &plain_kernels;
 }
 
+#ifdef __x86_64__
+/* Ice Lake, Zen 4 and later. The processors that lack VBMI also slow their clocks for wide vectors. */
+static bool has_avx512(void) {
+    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+           __builtin_cpu_supports("avx512vnni");
+}
+
+/* Tables that are looked up lane by lane stay with AVX2, which fills its vectors faster. */
+static void widen_to_avx512(pxf_kernels *kernels) {
+    pxf_kernels wide = *kernels;
+    pxf_avx512_install(&wide);
+    kernels->table[PXF_U8][PXF_U8] = wide.table[PXF_U8][PXF_U8];
+    memcpy(wide.table, kernels->table, sizeof wide.table);
+    *kernels = wide;
+}
+#endif
+
 /* Gives the set that it installed. */
 static int install_best(int highest, pxf_kernels *kernels) {
 #if defined(__x86_64__)
     if (highest < AVX2 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return SCALAR;
-    /* Ice Lake, Zen 4 and later. The processors that lack VBMI also slow their clocks for wide vectors. */
-    if (highest >= AVX512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
-        __builtin_cpu_supports("avx512vnni")) {
-        pxf_avx512_install(kernels);
-        return AVX512;
-    }
     pxf_avx2_install(kernels);
-    return AVX2;
+    if (highest < AVX512 || !has_avx512())
+        return AVX2;
+    widen_to_avx512(kernels);
+    return AVX512;
 #elif defined(__AARCH64EL__)
     if (highest < NEON)
         return SCALAR;
