@@ -19,15 +19,16 @@ typedef struct point_pass {
 static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
     point_pass *self = (point_pass *)base;
     const pxf_program *program = &setting->pass->store;
-    pxf_shape sources[PXF_MAX_SOURCES];
+    pxf_shape sources[PXF_MAX_SOURCES] = {0};
     for (int32_t s = 0; s < program->source_count; s++)
         sources[s] = setting->buffers[program->sources[s]].shape;
     PXF_TRY(pxf_routine_compile(&self->routine, program, sources, setting->kernels, error));
 
     const pxf_shape *shape = &setting->buffers[setting->pass->target].shape;
     const int64_t pixel_work = program->instruction_count * (int64_t)self->routine.samples_per_pixel;
-    if (pxf_shape_bytes(shape) >= PXF_LARGE_IMAGE_BYTES)
-        pxf_routine_set_large(&self->routine);
+    self->routine.streams = pxf_shape_bytes(shape) >= PXF_LARGE_IMAGE_BYTES;
+    if (self->routine.streams || pxf_shape_bytes(&sources[0]) >= PXF_LARGE_IMAGE_BYTES)
+        pxf_routine_fetch_ahead(&self->routine);
     self->pass = setting->pass;
     self->pixels = shape->width * shape->height * shape->batch;
     const int64_t even_share = self->pixels / ((int64_t)setting->threads * TASKS_PER_THREAD);

@@ -43,7 +43,8 @@ typedef struct pxf_routine {
     bool merges;
     pxf_place result_planes[PXF_MAX_CHANNELS];
 
-    bool is_large;
+    bool prefetches;
+    bool streams; /* clear when compiled; set it if the targets are parts of a large image */
 
     int32_t samples_per_pixel; /* in a plane: the channels for a per-sample program, else 1 */
     int32_t slot_count;
@@ -57,12 +58,13 @@ pxf_status pxf_routine_compile(pxf_routine *routine, const pxf_program *program,
 void pxf_routine_free(pxf_routine *routine);
 /* The kernel that does all of a program on interleaved pixels, or NULL. */
 pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape *source, const pxf_kernels *kernels);
+pxf_point_kernel pxf_find_table_kernel(const pxf_table *table, const pxf_kernels *kernels);
 /* If an instruction rounds the sum or difference of two integers of its own type, gives the kernel for that and
  * replaces `operands` by them. Else NULL. */
 pxf_point_kernel pxf_find_saturation(const pxf_program *program, int32_t index, const pxf_kernels *kernels,
                                      int32_t operands[2]);
-/* Says that the spans are parts of large images, which are then prefetched or streamed. */
-void pxf_routine_set_large(pxf_routine *routine);
+/* For spans that are parts of large images. */
+void pxf_routine_fetch_ahead(pxf_routine *routine);
 /* Saves scratch memory where no run is longer than `pixels`. */
 void pxf_routine_shorten(pxf_routine *routine, int64_t pixels);
 

@@ -115,7 +115,7 @@ static pxf_point_kernel kernel_for(const compiler *state, const pxf_instruction 
     const pxf_type operand_type = state->program->instructions[instruction->operands[0]].type;
     switch (instruction->opcode) {
     case PXF_OP_TABLE:
-        return kernels->table[operand_type][instruction->type];
+        return pxf_find_table_kernel(&state->program->tables[instruction->table], kernels);
     case PXF_OP_ABOVE:
         return kernels->above[operand_type];
     case PXF_OP_GRAY:
@@ -267,9 +267,9 @@ void pxf_routine_shorten(pxf_routine *routine, int64_t pixels) {
     routine->chunk_pixels = chunk_pixels;
 }
 
-void pxf_routine_set_large(pxf_routine *routine) {
+void pxf_routine_fetch_ahead(pxf_routine *routine) {
     const int64_t pixel_bytes = routine->staging_bytes / routine->chunk_pixels;
-    routine->is_large = true;
+    routine->prefetches = true;
     pxf_routine_shorten(routine,
                         pxf_max(FETCHED_BYTES / pixel_bytes, FEWEST_CHUNK_SAMPLES / 2 / routine->samples_per_pixel));
 }

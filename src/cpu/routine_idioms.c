@@ -1,6 +1,7 @@
-/* Recognising several instructions that one kernel does: the programs around a blur of RGBA, and sums of integers. */
+/* Recognising what a shorter kernel does: the programs around a blur of RGBA, and sums and inverses of integers. */
 #include "cpu/kernels/samples.h"
 #include "cpu/routine.h"
+#include "ops/emit.h"
 
 enum {
     ALPHA = PXF_RGBA - 1,
@@ -13,11 +14,17 @@ static int32_t operand_of(const pxf_program *program, int32_t value, pxf_opcode 
                                                                           : NONE;
 }
 
-static bool keeps_bytes(const pxf_table *table) {
-    bool kept = table->index_type == PXF_U8;
-    for (int32_t i = 0; kept && i <= UINT8_MAX; i++)
-        kept = pxf_get_real(table->type, table->entries, i) == (float)i;
-    return kept;
+/* Whether the entries go from `first` by steps of `step`. */
+static bool is_ramp(const pxf_table *table, float first, float step) {
+    bool is = true;
+    for (int32_t i = 0; is && i < pxf_table_length(table); i++)
+        is = pxf_bits(pxf_table_get(table, i)) == pxf_bits(first + step * (float)i);
+    return is;
+}
+
+pxf_point_kernel pxf_find_table_kernel(const pxf_table *table, const pxf_kernels *kernels) {
+    const bool inverts = table->type == table->index_type && is_ramp(table, pxf_integer_max(table->type), -1);
+    return inverts ? kernels->invert[table->type] : kernels->table[table->index_type][table->type];
 }
 
 /* Whether `value` is the number in that channel, in any type. */
@@ -26,7 +33,7 @@ static bool is_channel(const pxf_program *program, int32_t value, int32_t channe
         return false;
     const pxf_instruction *instruction = &program->instructions[value];
     if (instruction->opcode == PXF_OP_WIDEN ||
-        (instruction->opcode == PXF_OP_TABLE && keeps_bytes(&program->tables[instruction->table])))
+        (instruction->opcode == PXF_OP_TABLE && is_ramp(&program->tables[instruction->table], 0, 1)))
         instruction = &program->instructions[instruction->operands[0]];
     return instruction->opcode == PXF_OP_READ && instruction->channel == channel;
 }

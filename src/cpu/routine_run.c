@@ -28,7 +28,7 @@ static void locate_planes(const chunk *at, const pxf_place places[], int32_t cha
 
 /* Most steps touch no image. A share of the next chunk is prefetched before each, to keep the memory busy. */
 static lookahead look_ahead(const pxf_routine *routine, const pxf_span *span, int64_t first, int64_t pixels) {
-    if (!routine->is_large || pixels <= 0 || !pxf_span_is_packed(span))
+    if (!routine->prefetches || pixels <= 0 || !pxf_span_is_packed(span))
         return (lookahead){0};
     const int64_t bytes = pixels * span->pixel_step;
     return (lookahead){span->data + first * span->pixel_step, 0, bytes, bytes / pxf_max(routine->step_count, 1)};
@@ -123,7 +123,7 @@ void pxf_routine_run(const pxf_routine *routine, char *scratch, const pxf_span s
     const int64_t chunk_pixels = direct ? pixels : routine->chunk_pixels;
     chunk at;
     start(&at, routine, scratch);
-    at.streams = direct && routine->is_large;
+    at.streams = direct && routine->streams;
     for (int64_t first = 0; first < pixels; first += chunk_pixels) {
         at.pixels = pxf_min(chunk_pixels, pixels - first);
         const int64_t next = first + at.pixels, next_pixels = pxf_min(chunk_pixels, pixels - next);

@@ -80,6 +80,11 @@ void *pxf_tile_results(const pxf_tile *tile, int64_t y, void *spare);
  * row is below the tile. */
 void pxf_tile_store(const pxf_tile *tile, int64_t y, void *results);
 
+/* Whether a column's samples all fall into a few sets of the cache. */
+static inline bool pxf_rows_collide(const pxf_image *image) {
+    return image->stride_y % 2048 == 0;
+}
+
 /* The lines, and the rows of the target, at y and y + 1. Nothing unless both are inside the image, and packed. */
 pxf_upcoming pxf_upcoming_lines(const pxf_tile *tile, int64_t y);
 pxf_upcoming pxf_upcoming_results(const pxf_tile *tile, int64_t y);

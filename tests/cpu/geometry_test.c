@@ -54,7 +54,7 @@ static void moves_match(void **state) {
 static void halving_matches(void **state) {
     rng random = start(state);
     for (int trial = 0; trial < TRIALS; trial++) {
-        const pxf_shape shape = pxf_shape_of(rng_between(&random, 1, 200), 1, 1 + trial % 4, trial / 4 % 2);
+        const pxf_shape shape = pxf_shape_of(rng_between(&random, 1, 200), 1, 1 + trial % 4, trial / 4 % 3);
         const int64_t bytes = shape.width * pxf_pixel_bytes(&shape);
         fenced input = fenced_create(4 * bytes, rng_one_in(&random, 2)), results[2];
         fill_samples(&random, shape.type, true, input.data, 4 * shape.width * shape.channels);

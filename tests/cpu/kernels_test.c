@@ -108,6 +108,7 @@ static void point_kernels_match(void **state) {
         CHECK_POINT(gray[type], type, type, 1);
         CHECK_POINT(add[type], type, type, 1);
         CHECK_POINT(subtract[type], type, type, 1);
+        CHECK_POINT(invert[type], type, type, 1);
         CHECK_POINT(widen[type], type, PXF_F32, 1);
         CHECK_POINT(round[type], PXF_F32, type, 1);
     }

@@ -66,7 +66,8 @@ void list_resample(void) {
         {"resize 512x30 filter=area", rgb8, 2048, 120, 2, false},
         {"resize 1500x77 filter=cubic", rgb8, 600, 31, 1, false},
         {"resize 5000x9", gray8, 9001, 20, 1, false},
-        /* Halving, which the CPU does in integers. */
+        /* Halving, for which the CPU has a kernel. */
+        {"resize 75x9 filter=area", grayf, 150, 18, 1, false},
         {"resize 1051x9 filter=area", rgb8, 2102, 18, 2, false},
         {"invert | resize 151x20 filter=area | crop 3 1 140 17 | threshold 30000", gray16, 302, 40, 1, false},
         {"resize 50x20", many, 0, 0, 0, false},

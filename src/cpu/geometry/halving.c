@@ -35,8 +35,11 @@ bool pxf_resample_halves(const pxf_resample *resample) {
     const pxf_shape *shape = &resample->window.shape;
     const double weight = weight_of(&resample->column, 0);
     int twos = 0;
-    return shape->type != PXF_F32 && shape->channels <= PXF_MOST_HALVED_CHANNELS && frexp(weight, &twos) == 0.5 &&
-           takes_pairs(&resample->column, weight) && takes_pairs(&resample->row, 1 / weight / INPUTS);
+    const bool is_float = weight == 0.5 && resample->column.arithmetic == PXF_ARITHMETIC_FLOAT &&
+                          resample->row.arithmetic == PXF_ARITHMETIC_FLOAT;
+    return (shape->type == PXF_F32 ? is_float : frexp(weight, &twos) == 0.5) &&
+           shape->channels <= PXF_MOST_HALVED_CHANNELS && takes_pairs(&resample->column, weight) &&
+           takes_pairs(&resample->row, 1 / weight / INPUTS);
 }
 
 static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {

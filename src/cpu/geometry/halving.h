@@ -1,4 +1,4 @@
-/* The resample whose every result is the mean of 2x2 integers. It is exact, so it needs no floats. */
+/* The resample whose every result is the mean of 2x2 samples. On integers it is exact in any arithmetic. */
 #ifndef PXF_CPU_GEOMETRY_HALVING_H
 #define PXF_CPU_GEOMETRY_HALVING_H
 

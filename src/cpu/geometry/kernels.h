@@ -50,7 +50,7 @@ struct pxf_geometry_kernels {
     int32_t band_rows;
     void (*columns)(const pxf_column_job *job, float *middles);
     void (*rows)(const pxf_row_job *job, void *const results[]);
-    /* `count` pixels of integers, each the mean of two in each line, with halves rounded up. */
+    /* `count` pixels, each from two in each line, as a FLOAT resample with weights of 1/2 gives them. */
     void (*halve)(const pxf_shape *format, char *to, const char *const lines[2], int64_t count);
     void (*reverse)(char *to, const char *from, int64_t pixel_bytes, int64_t count);
     void (*transpose)(const pxf_transposition *job);

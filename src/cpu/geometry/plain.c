@@ -40,15 +40,24 @@ static void rows(const pxf_row_job *job, void *const results[]) {
         }
 }
 
+PXF_INLINE float mean_of_two(float a, float b) {
+    return fmaf(0.5f, b, fmaf(0.5f, a, 0));
+}
+
+PXF_INLINE void halve_sample(pxf_type type, char *to, int64_t i, const char *const lines[2], int64_t left,
+                             int64_t right) {
+    float columns[2];
+    for (int k = 0; k < 2; k++)
+        columns[k] =
+            mean_of_two(pxf_get_real(type, lines[0], k ? right : left), pxf_get_real(type, lines[1], k ? right : left));
+    pxf_put_real(type, to, i, mean_of_two(columns[0], columns[1]));
+}
+
 static void halve(const pxf_shape *format, char *to, const char *const lines[2], int64_t count) {
     const int64_t channels = format->channels;
     for (int64_t x = 0; x < count; x++)
-        for (int64_t c = 0; c < channels; c++) {
-            int32_t sum = 0;
-            for (int k = 0; k < 4; k++)
-                sum += pxf_get_integer(format->type, lines[k / 2], (2 * x + k % 2) * channels + c);
-            pxf_put_integer(format->type, to, x * channels + c, (sum + 2) / 4);
-        }
+        for (int64_t c = 0; c < channels; c++)
+            halve_sample(format->type, to, x * channels + c, lines, 2 * x * channels + c, (2 * x + 1) * channels + c);
 }
 
 static void reverse(char *to, const char *from, int64_t pixel_bytes, int64_t count){

@@ -10,7 +10,8 @@ enum {
     BLOCK_SOURCE_BYTES = 256,
     BLOCK_ROW_BYTES = 1024,
     /* How many rows ahead it prefetches the target. */
-    TARGET_LEAD = 3
+    TARGET_LEAD = 3,
+    SHORT_ROW_BYTES = 4096
 };
 
 typedef struct remap_pass {
@@ -128,10 +129,21 @@ static void finish_row(const mover *at, int64_t y, pxf_span moved) {
     pxf_tile_store(tile, y, moved.data);
 }
 
+/* A short row is over before the processor has noticed that it is read backwards. */
+PXF_INLINE void prefetch_reversed(const mover *at, int64_t y) {
+    const int64_t bytes = (at->run_end - at->run_start) * at->self->source_bytes;
+    if (at->remap->x.step > 0 || at->remap->transposes || bytes == 0 || bytes > SHORT_ROW_BYTES ||
+        y >= at->tile.bottom || !at->self->tiles.prefetches)
+        return;
+    const int64_t line = pxf_max(pxf_remap_source(&at->remap->y, y, at->remap->window.border), 0);
+    pxf_prefetch_bytes(at->source.data + line * at->step_y + at->places[at->run_end - 1], bytes);
+}
+
 static void move_rows(const mover *at) {
     char *spare = at->tile.scratch + at->self->offsets.moved;
     for (int64_t y = at->tile.top; y < at->tile.bottom; y++) {
         const int64_t line = pxf_remap_source(&at->remap->y, y, at->remap->window.border);
+        prefetch_reversed(at, y + TARGET_LEAD);
         if (line < 0)
             pxf_tile_store(&at->tile, y, (void *)at->fill);
         else
@@ -161,23 +173,27 @@ PXF_INLINE void prefetch_ahead(const mover *at, int64_t top, int64_t row) {
 }
 
 /* For a packed source and no border. Whole rows of a block go to the target, which suits memory better than the few
- * bytes at a time that a transposition gives. */
+ * bytes at a time that a transposition gives. A target that stays in cache takes them as they come. */
 static void transpose_blocks(const mover *at) {
     const remap_pass *self = at->self;
     const pxf_remap_axis *axis = &at->remap->y;
-    char *block = at->tile.scratch + self->offsets.moved;
+    const pxf_image *target = &at->tile.images[self->tiles.pass->target];
+    const bool is_direct =
+        at->is_direct && pxf_shape_bytes(&target->shape) < PXF_LARGE_IMAGE_BYTES && !pxf_rows_collide(target);
+    const int64_t pitch = is_direct ? target->stride_y : self->moved_pitch;
     for (int64_t top = at->tile.top; top < at->tile.bottom; top += self->block_rows) {
+        char *block = is_direct ? pxf_tile_results(&at->tile, top, NULL) : at->tile.scratch + self->offsets.moved;
         const int64_t rows = pxf_min(self->block_rows, at->tile.bottom - top), first = axis->step > 0 ? 0 : rows - 1;
         const int64_t column = pxf_remap_source(axis, top + first, PXF_BORDER_NEAREST);
         self->tiles.kernels->geometry->transpose(
-            &(pxf_transposition){.to = block + first * self->moved_pitch,
+            &(pxf_transposition){.to = block + first * pitch,
                                  .from = at->source.data + column * at->step_y + at->places[0],
-                                 .to_step = axis->step * self->moved_pitch,
+                                 .to_step = axis->step * pitch,
                                  .from_step = at->remap->x.step * at->step_x,
                                  .pixel_bytes = self->source_bytes,
                                  .lines = at->tile.width,
                                  .length = rows});
-        for (int64_t row = 0; row < rows; row++) {
+        for (int64_t row = 0; !is_direct && row < rows; row++) {
             if (self->tiles.prefetches)
                 prefetch_ahead(at, top, row);
             finish_row(at, top + row,

@@ -4,6 +4,7 @@
 #define PXF_CPU_GEOMETRY_VECTOR_HALVING_H
 
 #include "cpu/geometry/kernels.h"
+#include "cpu/kernels/vector_math.h"
 
 /* In lanes of twice the `size`, from samples that lie beside their partners. */
 PXF_INLINE u8v mean_of_pairs(int size, u8v upper, u8v lower) {
@@ -36,14 +37,49 @@ PXF_INLINE int64_t halve_blocks(int size, int pixel, char *to, const char *upper
     return done;
 }
 
+PXF_INLINE f32v mean_of_two(f32v a, f32v b) {
+    return fma_f32(splat(0.5f), b, fma_f32(splat(0.5f), a, splat(0)));
+}
+
+/* The same for floats. Two blocks hold the pixels of one block of results. */
+PXF_INLINE int64_t halve_floats(int channels, char *to, const char *upper, const char *lower, int64_t bytes) {
+    const int64_t used = channels == 3 ? 3 * sizeof(float) : BLOCK_BYTES;
+    const int rounds = channels == 1 ? 2 : channels == 2;
+    int64_t done = 0;
+    for (; done + (BLOCKS - 1) * used + BLOCK_BYTES <= bytes; done += BLOCKS * used) {
+        u8v sides[2];
+        UNROLL
+        for (int k = 0; k < 2; k++)
+            sides[k] = (u8v)mean_of_two((f32v)load_blocks(upper + 2 * done + k * used, 2 * used),
+                                        (f32v)load_blocks(lower + 2 * done + k * used, 2 * used));
+        /* Parts the left pixels from the right ones, where a block has several. Two channels end up out of order. */
+        UNROLL
+        for (int round = 0; round < rounds; round++) {
+            const u8v low = interleave(sizeof(float), false, sides[0], sides[1]);
+            sides[1] = interleave(sizeof(float), true, sides[0], sides[1]);
+            sides[0] = low;
+        }
+        const u8v means = (u8v)canonical(mean_of_two((f32v)sides[0], (f32v)sides[1])), place = block_places();
+        store_blocks(to + done, used,
+                     channels == 2 ? shuffle(means, (place & 3) | (place & 4) << 1 | (place & 8) >> 1) : means);
+    }
+    return done;
+}
+
+PXF_INLINE int64_t halve_pixels(pxf_type type, int channels, char *to, const char *const lines[2], int64_t bytes) {
+    if (type == PXF_F32)
+        return halve_floats(channels, to, lines[0], lines[1], bytes);
+    return type == PXF_U8 ? halve_blocks(1, channels, to, lines[0], lines[1], bytes)
+                          : halve_blocks(2, 2 * channels, to, lines[0], lines[1], bytes);
+}
+
 static void halve(const pxf_shape *format, char *to, const char *const lines[2], int64_t count) {
-    const int64_t pixel_bytes = pxf_pixel_bytes(format), bytes = count * pixel_bytes;
+    const int64_t pixel_bytes = pxf_pixel_bytes(format);
     int64_t done = 0;
     UNROLL
     for (int channels = 1; channels <= PXF_MOST_HALVED_CHANNELS; channels++)
         if (format->channels == channels)
-            done = format->type == PXF_U8 ? halve_blocks(1, channels, to, lines[0], lines[1], bytes)
-                                          : halve_blocks(2, 2 * channels, to, lines[0], lines[1], bytes);
+            done = halve_pixels(format->type, channels, to, lines, count * pixel_bytes);
     const char *const rest[2] = {lines[0] + 2 * done, lines[1] + 2 * done};
     pxf_plain_geometry_kernels.halve(format, to + done, rest, count - done / pixel_bytes);
 }

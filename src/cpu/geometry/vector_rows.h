@@ -75,19 +75,12 @@ PXF_INLINE void turn_reals(pxf_type type, const f32v *turned, void *const result
         store_reals(type, results[row], first, square[row]);
 }
 
-/* BLOCK_BYTES samples of each row. Packing comes first, which leaves a quarter as much to turn. */
+/* BLOCK_BYTES samples of each row. */
 PXF_INLINE void turn_bytes(const f32v *turned, void *const results[LANES], int64_t first) {
-    const u8v place = block_places();
     u8v square[4];
     UNROLL
-    for (int k = 0; k < 4; k++) {
-        i32v whole[4];
-        UNROLL
-        for (int i = 0; i < 4; i++)
-            whole[i] = round_unsaturated(PXF_U8, turned[first + 4 * k + i]);
-        square[k] =
-            shuffle(pack_u8(pack_i16(whole[0], whole[1]), pack_i16(whole[2], whole[3])), place % 4 * 4 + place / 4);
-    }
+    for (int k = 0; k < 4; k++)
+        square[k] = turn_to_bytes(turned + first + 4 * k);
     transpose_blocks(4, square);
     UNROLL
     for (int row = 0; row < LANES; row++)

@@ -64,6 +64,19 @@ static void make_shuffles(pxf_filter *filter) {
     }
 }
 
+/* What to add to every middle so that the columns need no bias, or 0. The rows add that with their own. */
+static int32_t lift_of_middles(const pxf_separable *separable, int64_t largest_middle) {
+    int64_t gain = 0;
+    for (int32_t k = 0; k < separable->column.count; k++)
+        gain += tap(&separable->column, k);
+    if (gain <= 0 || separable->bias <= 0 || separable->bias % gain != 0)
+        return 0;
+    const int64_t lift = separable->bias / gain, largest = largest_middle + lift;
+    const bool fits = largest <= PXF_MAX_MIDDLE && (largest + 1) << separable->row_shift <= INT32_MAX / 2 &&
+                      largest_sum(&separable->column, 0, largest) <= INT32_MAX;
+    return fits ? (int32_t)lift : 0;
+}
+
 static bool needs_no_widening(const pxf_separable *separable) {
     if (separable->arithmetic == PXF_ARITHMETIC_FIXED)
         return separable->window.shape.channels == 1 && pxf_pair_count(&separable->row) <= PXF_MOST_BYTE_PAIRS;
@@ -78,8 +91,11 @@ pxf_status pxf_filter_init(pxf_filter *filter, const pxf_separable *separable, p
     const int32_t half = 1 << separable->row_shift >> 1;
     /* Rounding down takes no negative middle further from 0 than it leaves the positive one. */
     const int64_t largest_middle = largest_sum(&separable->row, half, UINT8_MAX) >> separable->row_shift;
-    if (!arrange(&filter->row, &separable->row, half, separable->row_shift, UINT8_MAX) ||
-        !arrange(&filter->column, &separable->column, separable->bias, separable->column_shift, largest_middle))
+    const int32_t lift = separable->column.count < FEWEST_FOLDED_TAPS ? lift_of_middles(separable, largest_middle) : 0;
+    if (!arrange(&filter->row, &separable->row, half + (lift << separable->row_shift), separable->row_shift,
+                 UINT8_MAX) ||
+        !arrange(&filter->column, &separable->column, lift ? 0 : separable->bias, separable->column_shift,
+                 largest_middle + lift))
         return pxf_fail_memory(error, "a filter's weights");
     return PXF_OK;
 }

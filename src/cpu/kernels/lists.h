@@ -42,6 +42,8 @@
     X(add[PXF_U16], add_u16)                     \
     X(subtract[PXF_U8], subtract_u8)             \
     X(subtract[PXF_U16], subtract_u16)           \
+    X(invert[PXF_U8], invert_u8)                 \
+    X(invert[PXF_U16], invert_u16)               \
     X(real[PXF_OP_ADD], add)                     \
     X(real[PXF_OP_SUBTRACT], subtract)           \
     X(real[PXF_OP_MULTIPLY], multiply)           \

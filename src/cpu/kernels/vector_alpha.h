@@ -70,8 +70,13 @@ PXF_INLINE void unpremultiply(pxf_type type, char *result, const float *pixels, 
     load_numbers(values, (const char *)(pixels + PXF_RGBA * i));
     transpose_floats(values);
     divide_by_alpha(type, PXF_RGBA - 1, values, values[PXF_RGBA - 1]);
-    transpose_floats(values);
-    store_sums(false, type, result + PXF_RGBA * i * pxf_sample_bytes(type), values);
+    result += PXF_RGBA * i * pxf_sample_bytes(type);
+    if (type == PXF_U8) {
+        store(result, order_quarters(turn_to_bytes(values)));
+    } else {
+        transpose_floats(values);
+        store_sums(false, type, result, values);
+    }
 }
 
 #endif

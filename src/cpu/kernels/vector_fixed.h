@@ -21,6 +21,7 @@ typedef struct window_form {
     int count; /* or 0 */
     bool folds;
     pair_source source;
+    bool has_bias;
 } window_form;
 
 /* A filter's taps and what they lie on. Pair k is at `list`[k] in entries, else at `first` + k * `step`. Its
@@ -48,7 +49,7 @@ PXF_INLINE void set_taps(window_form form, pair_window *window, const pxf_fixed_
     const bool folds = form.folds;
     window->count = taps->pair_count;
     window->taps = folds ? taps->folded : taps->pairs;
-    window->bias = (u32v)splat_i32(folds ? 2 * taps->bias : taps->bias);
+    window->bias = (u32v)splat_i32(form.has_bias ? taps->bias * (1 + folds) : 0);
     window->shift = splat_i32(taps->shift + folds);
     UNROLL
     for (int k = 0; k < form.count; k++) {
@@ -196,13 +197,16 @@ PXF_INLINE void sweep_columns(window_form form, const pxf_filter *filter, void *
     static void rows_##pairs##_##folded(const pxf_filter *filter, char *entry, const void *const lines[2],          \
                                         int64_t count, const pxf_upcoming *upcoming) {                              \
         if ((pairs) <= PXF_MOST_BYTE_PAIRS && filter->takes_samples)                                                \
-            sweep_rows((window_form){pairs, folded, BYTES}, filter, entry, lines, count, upcoming);                 \
+            sweep_rows((window_form){pairs, folded, BYTES, true}, filter, entry, lines, count, upcoming);           \
         else                                                                                                        \
-            sweep_rows((window_form){pairs, folded, LINES}, filter, entry, lines, count, upcoming);                 \
+            sweep_rows((window_form){pairs, folded, LINES, true}, filter, entry, lines, count, upcoming);           \
     }                                                                                                               \
     static void columns_##pairs##_##folded(const pxf_filter *filter, void *const results[2], char *const entries[], \
                                            int64_t count, const pxf_upcoming *upcoming) {                           \
-        sweep_columns((window_form){pairs, folded, ENTRIES}, filter, results, entries, count, upcoming);            \
+        if ((pairs) && !(folded) && !filter->column.bias)                                                           \
+            sweep_columns((window_form){pairs, folded, ENTRIES, false}, filter, results, entries, count, upcoming); \
+        else                                                                                                        \
+            sweep_columns((window_form){pairs, folded, ENTRIES, true}, filter, results, entries, count, upcoming);  \
     }
 WINDOW_FORMS(DEFINE_FORM)
 

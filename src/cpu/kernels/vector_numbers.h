@@ -66,6 +66,16 @@ PXF_INLINE void store_four(pxf_type type, char *samples, const i32v values[4]) {
     store(samples + VECTOR_BYTES, order_halves((u8v)pack_u16(values[2], values[3])));
 }
 
+/* Rounds to u8, and in each block puts lane j of vector k at byte 4 j + k. Packing first leaves less to turn. */
+PXF_INLINE u8v turn_to_bytes(const f32v values[4]) {
+    const u8v place = block_places();
+    i32v whole[4];
+    UNROLL
+    for (int k = 0; k < 4; k++)
+        whole[k] = round_unsaturated(PXF_U8, values[k]);
+    return shuffle(pack_u8(pack_i16(whole[0], whole[1]), pack_i16(whole[2], whole[3])), place % 4 * 4 + place / 4);
+}
+
 PXF_INLINE void store_sums(bool wide, pxf_type type, void *samples, const f32v sums[SUMS]) {
     const int count = wide ? SUMS / 2 : SUMS;
     i32v rounded[SUMS];

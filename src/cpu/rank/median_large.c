@@ -44,7 +44,9 @@ pxf_status pxf_prepare_large_median(pxf_median_pass *self, const pxf_pass_settin
     pxf_window_pass *base = &self->window;
     const bool is_ranked = window->shape.type != PXF_U8;
     const int64_t side = ranked_side(pxf_max(window->width, window->height));
-    const int64_t widest = is_ranked ? side - window->width + 1 : pxf_max(256, 2 * window->width);
+    /* Counts that fit bytes leave room in the cache for twice as many columns. */
+    const int64_t level_width = window->width * window->height <= UINT8_MAX ? 512 : 256;
+    const int64_t widest = is_ranked ? side - window->width + 1 : pxf_max(level_width, 2 * window->width);
     const int64_t highest = is_ranked ? side - window->height + 1 : pxf_max(512, 4 * window->height);
     const pxf_tiling tiling = {.widest = 8 * widest,
                                .narrowest = 2 * widest,

@@ -4,8 +4,7 @@
 #include "cpu/rank/median_pass.h"
 
 enum {
-    ROWS = PXF_MOST_NETWORK_ROWS,
-    COLLIDING_BYTES = 2048
+    ROWS = PXF_MOST_NETWORK_ROWS
 };
 
 pxf_status pxf_prepare_small_median(pxf_median_pass *self, const pxf_pass_setting *setting, pxf_error *error) {
@@ -64,8 +63,8 @@ static int cut_pieces(const pxf_median_pass *self, const pxf_tile *tile, piece p
     const pxf_window *window = &self->window.pass->window;
     const int64_t pixel_bytes = self->window.loader.pixel_bytes, reach = window->width - 1;
     /* Kernels walk along many rows at once. Where those would meet in the same sets of the cache, they are copied. */
-    const bool rows_collide = tile->site.image->stride_y % COLLIDING_BYTES == 0;
-    const pxf_cuts cuts = rows_collide ? (pxf_cuts){{0, 0, 0, tile->width}} : pxf_cut_results(tile, tile->width, reach);
+    const pxf_cuts cuts = pxf_rows_collide(tile->site.image) ? (pxf_cuts){{0, 0, 0, tile->width}}
+                                                             : pxf_cut_results(tile, tile->width, reach);
     int count = 0;
     for (int k = 0; k < PXF_LINE_PIECES; k++) {
         const int64_t first = cuts.at[k], width = cuts.at[k + 1] - first;
