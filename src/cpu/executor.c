@@ -47,6 +47,9 @@ static int64_t seat_bytes(const pxf_cpu_pass *sweep) {
 }
 
 static const pxf_pass_runner *runner_of(const pxf_pass *pass) {
+    if (pass->kind == PXF_PASS_EXTREME && pass->window.width == 3 && pass->window.height == 3 &&
+        pass->window.shape.type != PXF_F32)
+        return &pxf_median_runner;
     const bool halves = pass->kind == PXF_PASS_RESAMPLE && pxf_resample_halves(&pass->resample);
     return halves ? &pxf_halving_runner : runners[pass->kind];
 }

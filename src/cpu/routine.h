@@ -59,8 +59,8 @@ void pxf_routine_free(pxf_routine *routine);
 /* The kernel that does all of a program on interleaved pixels, or NULL. */
 pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape *source, const pxf_kernels *kernels);
 pxf_point_kernel pxf_find_table_kernel(const pxf_table *table, const pxf_kernels *kernels);
-/* If an instruction rounds the sum or difference of two integers of its own type, gives the kernel for that and
- * replaces `operands` by them. Else NULL. */
+/* If an instruction rounds the sum or difference of two integers of its own type, or the inverse of one, gives the
+ * kernel for that and replaces `operands` by them. Else NULL. */
 pxf_point_kernel pxf_find_saturation(const pxf_program *program, int32_t index, const pxf_kernels *kernels,
                                      int32_t operands[2]);
 /* For spans that are parts of large images. */

@@ -54,14 +54,20 @@ pxf_point_kernel pxf_find_saturation(const pxf_program *program, int32_t index, 
     const int32_t exact = operand_of(program, index, PXF_OP_ROUND, 0);
     const pxf_type type = program->instructions[index].type;
     const bool adds = operand_of(program, exact, PXF_OP_ADD, 0) != NONE;
-    int32_t found[2];
-    for (int k = 0; k < 2; k++) {
+    const int32_t first = operand_of(program, exact, PXF_OP_SUBTRACT, 0);
+    const bool inverts = first != NONE && program->instructions[first].opcode == PXF_OP_CONSTANT &&
+                         program->instructions[first].number == pxf_integer_max(type);
+    int32_t found[2] = {NONE, NONE};
+    for (int k = inverts; k < 2; k++) {
         found[k] =
             operand_of(program, operand_of(program, exact, adds ? PXF_OP_ADD : PXF_OP_SUBTRACT, k), PXF_OP_WIDEN, 0);
         if (found[k] == NONE || program->instructions[found[k]].type != type)
             return NULL;
     }
-    memcpy(operands, found, sizeof found);
+    operands[0] = found[inverts];
+    operands[1] = found[1];
+    if (inverts)
+        return kernels->invert[type];
     return adds ? kernels->add[type] : kernels->subtract[type];
 }
 

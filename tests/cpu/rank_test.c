@@ -154,7 +154,7 @@ static void extremes_under_any_shape(void **state) {
     (void)state;
     rng random = rng_stream(SEED, 2);
     for (int i = 0; i < 300; i++) {
-        const int most = i % 5 ? 12 : PXF_MAX_WINDOW / 2;
+        const int most = i % 8 == 1 ? 1 : (i % 5 ? 12 : PXF_MAX_WINDOW / 2);
         const int sides[] = {2 * rng_between(&random, 0, most) + 1, 2 * rng_between(&random, 1, most) + 1};
         const int widest = i % 20 == 1 ? 10000 : rng_between(&random, 1, 300);
         const pxf_shape shape = random_shape(&random, i % PXF_TYPE_COUNT, widest, widest > 300 ? 20 : 120, 3);

@@ -34,6 +34,18 @@ typedef struct pxf_extreme_step {
     char *whole;   /* = the extreme of running and rest */
 } pxf_extreme_step;
 
+/* Medians whose sides are at most PXF_LARGEST_NETWORK, and extremes of 3x3. In a median of f32, PXF_HIGHEST_KEY
+ * anywhere in a window is its result. */
+typedef struct pxf_network_rows {
+    int32_t width, height, rows;
+    int64_t pixel_bytes, bytes;
+    bool is_cross;                                                      /* of extremes: the corners are left out */
+    const char *lines[PXF_MOST_NETWORK_ROWS + PXF_LARGEST_NETWORK - 1]; /* rows + height - 1 */
+    char *results[PXF_MOST_NETWORK_ROWS];
+    /* For each row of results, the address of a line and of results that will soon be needed, or any. */
+    uintptr_t next_lines[PXF_MOST_NETWORK_ROWS], next_results[PXF_MOST_NETWORK_ROWS];
+} pxf_network_rows;
+
 /* `ahead` is the address of as many bytes that will soon be needed, or of any. */
 typedef struct pxf_extreme_kernels {
     /* Works forwards. If `bytes` is a multiple of the widest vector, sources may start at or after `to` and overlap
@@ -41,16 +53,6 @@ typedef struct pxf_extreme_kernels {
     void (*join)(char *to, const char *const sources[], int32_t count, int64_t bytes, uintptr_t ahead);
     void (*step)(const pxf_extreme_step *step, int64_t bytes, uintptr_t ahead);
 } pxf_extreme_kernels;
-
-/* Medians whose sides are at most PXF_LARGEST_NETWORK. On f32, PXF_HIGHEST_KEY anywhere in a window is its result. */
-typedef struct pxf_network_rows {
-    int32_t width, height, rows;
-    int64_t pixel_bytes, bytes;
-    const char *lines[PXF_MOST_NETWORK_ROWS + PXF_LARGEST_NETWORK - 1]; /* rows + height - 1 */
-    char *results[PXF_MOST_NETWORK_ROWS];
-    /* For each row of results, the address of a line and of results that will soon be needed, or any. */
-    uintptr_t next_lines[PXF_MOST_NETWORK_ROWS], next_results[PXF_MOST_NETWORK_ROWS];
-} pxf_network_rows;
 
 /* A histogram of the levels in each column of a row of `count` windows (Perreault and Hébert 2007). */
 typedef struct pxf_histograms {
@@ -82,6 +84,7 @@ struct pxf_rank_kernels {
     void (*from_keys)(void *keys, int64_t count);
     pxf_extreme_kernels extreme[PXF_TYPE_COUNT][2]; /* the least, then the greatest */
     void (*networks[PXF_TYPE_COUNT])(const pxf_network_rows *job);
+    void (*extremes_of_3x3[PXF_INTEGER_TYPE_COUNT][2])(const pxf_network_rows *job);
 
     /* Counts the first `height` rows of levels, which are `pitch` apart. */
     void (*start)(const pxf_histograms *histograms, const uint8_t *rows, int64_t pitch);

@@ -16,6 +16,13 @@ PXF_INLINE void fetch_soon(uintptr_t row, int64_t offset) {
         __builtin_prefetch((const void *)(row + (uintptr_t)offset), 0, 2);
 }
 
+PXF_INLINE void fetch_next(pxf_type type, const pxf_network_rows *job, int y, int64_t i) {
+    /* Where a cache line has room for two vectors, each fetches for one of the two. */
+    fetch_soon((i & lanes_bytes(type) % PXF_CACHE_LINE ? job->next_lines : job->next_results)[y], i);
+    if (lanes_bytes(type) == PXF_CACHE_LINE)
+        fetch_soon(job->next_lines[y], i);
+}
+
 #include "cpu/rank/lanes_extreme.h"
 
 PXF_INLINE bool has_nans(pxf_type type) {
@@ -54,6 +61,7 @@ PXF_INLINE void sort_three(pxf_type type, lanes *a, lanes *b, lanes *c) {
         .extreme =                                                                                                \
             {[PXF_U8] = EXTREME_KERNELS(u8), [PXF_U16] = EXTREME_KERNELS(u16), [PXF_F32] = EXTREME_KERNELS(f32)}, \
         .networks = {[PXF_U8] = networks_u8, [PXF_U16] = networks_u16, [PXF_F32] = networks_f32},                 \
+        .extremes_of_3x3 = {{least_3x3_u8, greatest_3x3_u8}, {least_3x3_u16, greatest_3x3_u16}},                  \
         .start = start_histograms, .slide = slide_histograms, .find = find_levels, .place = place_buckets,        \
         .pick = pick_ranks                                                                                        \
     }

@@ -99,6 +99,50 @@ PXF_INLINE void take_step(pxf_type type, bool greatest, const pxf_extreme_step *
         step_at(type, greatest, &rows, pxf_min(i, bytes - size));
 }
 
+/* Going down, what each line gives to the rows above, at and below it stays in registers. */
+PXF_INLINE void walk_3x3(pxf_type type, bool greatest, bool is_cross, const pxf_network_rows *job) {
+    const int64_t bytes = job->bytes, pixel_bytes = job->pixel_bytes;
+    const int lines = job->rows + 2;
+    for (int64_t i = 0; i < bytes; i = next_offset(type, i, bytes)) {
+        lanes above = splat_lanes(type, 0), so_far = above;
+        UNROLL
+        for (int y = 0; y < PXF_MOST_NETWORK_ROWS + 2; y++) {
+            if (y == lines)
+                break;
+            const char *line = job->lines[y] + i;
+            const lanes centre = load_lanes_once(type, line + pixel_bytes);
+            const lanes left = extreme_of(type, greatest, centre, load_lanes(type, line));
+            const lanes row = extreme_of(type, greatest, left, load_lanes(type, line + 2 * pixel_bytes));
+            const lanes outer = is_cross ? centre : row;
+            if (y >= 2) {
+                fetch_next(type, job, y - 2, i);
+                store_lanes(type, job->results[y - 2] + i, extreme_of(type, greatest, so_far, outer));
+            }
+            so_far = extreme_of(type, greatest, above, row);
+            above = outer;
+        }
+    }
+}
+
+PXF_INLINE void extremes_of_3x3(pxf_type type, bool greatest, const pxf_network_rows *job) {
+    if (job->bytes < lanes_bytes(type))
+        pxf_plain_rank_kernels.extremes_of_3x3[type][greatest](job);
+    else if (job->is_cross)
+        walk_3x3(type, greatest, true, job);
+    else
+        walk_3x3(type, greatest, false, job);
+}
+
+#define DEFINE_3X3(name, type, greatest)            \
+    static void name(const pxf_network_rows *job) { \
+        extremes_of_3x3(type, greatest, job);       \
+    }
+
+DEFINE_3X3(least_3x3_u8, PXF_U8, false)
+DEFINE_3X3(least_3x3_u16, PXF_U16, false)
+DEFINE_3X3(greatest_3x3_u8, PXF_U8, true)
+DEFINE_3X3(greatest_3x3_u16, PXF_U16, true)
+
 #define DEFINE_EXTREME(name, type, greatest)                                                                        \
     static void join_##name(char *to, const char *const sources[], int32_t count, int64_t bytes, uintptr_t ahead) { \
         join(type, greatest, to, sources, count, bytes, ahead);                                                     \
@@ -114,11 +158,9 @@ DEFINE_EXTREME(greatest_u8, PXF_U8, true)
 DEFINE_EXTREME(greatest_u16, PXF_U16, true)
 DEFINE_EXTREME(greatest_f32, PXF_F32, true)
 
-#define EXTREME_KERNELS(type)                          \
-    {                                                  \
-        {join_least_##type, step_least_##type}, {      \
-            join_greatest_##type, step_greatest_##type \
-        }                                              \
-    }
+#define KERNELS_OF_EXTREME(name) \
+    { join_##name, step_##name }
+#define EXTREME_KERNELS(type) \
+    { KERNELS_OF_EXTREME(least_##type), KERNELS_OF_EXTREME(greatest_##type) }
 
 #endif

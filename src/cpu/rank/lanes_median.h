@@ -45,13 +45,6 @@ PXF_INLINE lanes TYPED(median_of)(int side, const lanes rows[]) {
     return unless_nan(median, top);
 }
 
-PXF_INLINE void TYPED(fetch_next)(const pxf_network_rows *job, int y, int64_t i) {
-    /* Where a cache line has room for two vectors, each fetches for one of the two. */
-    fetch_soon((i & lanes_bytes(KEY_TYPE) % PXF_CACHE_LINE ? job->next_lines : job->next_results)[y], i);
-    if (lanes_bytes(KEY_TYPE) == PXF_CACHE_LINE)
-        fetch_soon(job->next_lines[y], i);
-}
-
 /* The sorted rows of so small a window stay in registers. */
 static void TYPED(squares_of_3)(const pxf_network_rows *job) {
     const int64_t bytes = job->bytes, pixel_bytes = job->pixel_bytes;
@@ -64,7 +57,7 @@ static void TYPED(squares_of_3)(const pxf_network_rows *job) {
         for (int y = 0; y < PXF_MOST_NETWORK_ROWS; y++) {
             if (y == rows)
                 break;
-            TYPED(fetch_next)(job, y, i);
+            fetch_next(KEY_TYPE, job, y, i);
             TYPED(load_row)(3, 3, job->lines[y + 2] + i, pixel_bytes, sorted + (y + 2) % 3 * 3);
             store_lanes(KEY_TYPE, job->results[y] + i, TYPED(median_of)(3, sorted));
         }
@@ -92,7 +85,7 @@ PXF_INLINE void TYPED(windows_within)(int side, const pxf_network_rows *job) {
             const lanes *window = sorted + y * side;
             /* Else the compiler carries each window's rows over to the next, through spills. */
             __asm__("" : "+r"(window) : : "memory");
-            TYPED(fetch_next)(job, y, i);
+            fetch_next(KEY_TYPE, job, y, i);
             if (height < side)
                 window = TYPED(padded_rows)(side, height, window, padded);
             store_lanes(KEY_TYPE, job->results[y] + i, TYPED(median_of)(side, window));
@@ -112,7 +105,7 @@ PXF_INLINE void TYPED(lines_of)(int side, const pxf_network_rows *job) {
             for (int k = 0; k < side; k++)
                 row[k] = load_lanes(KEY_TYPE, sources[k] + i);
             TYPED(sort_row)(side, row);
-            TYPED(fetch_next)(job, y, i);
+            fetch_next(KEY_TYPE, job, y, i);
             store_lanes(KEY_TYPE, job->results[y] + i,
                         has_nans(KEY_TYPE) ? unless_nan(row[side / 2], row[side - 1]) : row[side / 2]);
         }

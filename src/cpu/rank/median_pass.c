@@ -21,5 +21,5 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
         pxf_run_large_median(self, &tile);
 }
 
-const pxf_pass_runner pxf_median_runner = {"median", sizeof(pxf_median_pass), prepare, pxf_window_pass_release,
+const pxf_pass_runner pxf_median_runner = {"selection", sizeof(pxf_median_pass), prepare, pxf_window_pass_release,
                                            run_task};

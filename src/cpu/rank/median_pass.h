@@ -1,4 +1,5 @@
-/* The runner of medians: selection networks for small windows, and histograms for the others. */
+/* The runner of medians: selection networks for small windows, and histograms for the others. An extreme of 3x3
+ * integers goes the way of the networks. */
 #ifndef PXF_CPU_RANK_MEDIAN_PASS_H
 #define PXF_CPU_RANK_MEDIAN_PASS_H
 
@@ -10,6 +11,8 @@ typedef struct pxf_median_pass {
     /* Offsets are into a thread's scratch memory. Rows of results wait there for the store program. */
     int64_t results_offset, results_pitch;
     /* For networks. */
+    void (*network)(const pxf_network_rows *job);
+    bool is_cross;
     int64_t lines_offset, lines_pitch;
     /* For histograms, which go over a tile block by block and channel by channel. */
     int64_t block_width, block_height;

@@ -1,4 +1,4 @@
-/* Medians by selection networks, several rows of results at a time. */
+/* Medians by selection networks, and extremes of 3x3, several rows of results at a time. */
 #include "core/error.h"
 #include "core/memory.h"
 #include "cpu/rank/median_pass.h"
@@ -7,6 +7,13 @@ enum {
     ROWS = PXF_MOST_NETWORK_ROWS
 };
 
+static void choose_network(pxf_median_pass *self, const pxf_pass *pass, const pxf_rank_kernels *kernels) {
+    const bool is_extreme = pass->kind == PXF_PASS_EXTREME;
+    const pxf_type type = pass->window.shape.type;
+    self->network = is_extreme ? kernels->extremes_of_3x3[type][pass->extreme.greatest] : kernels->networks[type];
+    self->is_cross = is_extreme && !pxf_extreme_is_rectangle(&pass->extreme);
+}
+
 pxf_status pxf_prepare_small_median(pxf_median_pass *self, const pxf_pass_setting *setting, pxf_error *error) {
     const pxf_window *window = &setting->pass->window;
     const int64_t pixel_bytes = pxf_pixel_bytes(&window->shape), lines = ROWS + window->height - 1;
@@ -14,6 +21,7 @@ pxf_status pxf_prepare_small_median(pxf_median_pass *self, const pxf_pass_settin
                                .lowest = 4 * ROWS,
                                .work_of_pixel = (double)(pixel_bytes * window->width * window->height) / 4};
     PXF_TRY(pxf_window_pass_init(&self->window, setting, &tiling, error));
+    choose_network(self, setting->pass, setting->kernels->rank);
     self->lines_pitch =
         pxf_spread_pitch(self->window.line_bytes + (PXF_LINE_PIECES - 1) * (window->width - 1) * pixel_bytes);
     self->lines_offset = pxf_reserve_scratch(&self->window, lines * self->lines_pitch);
@@ -56,7 +64,7 @@ static void run_piece(const pxf_median_pass *self, const pxf_tile *tile, piece *
         job->next_lines[r] = whole->next_lines[r] + (uintptr_t)offset;
         job->next_results[r] = whole->next_results[r] + (uintptr_t)offset;
     }
-    self->window.kernels->rank->networks[self->window.pass->window.shape.type](job);
+    self->network(job);
 }
 
 static int cut_pieces(const pxf_median_pass *self, const pxf_tile *tile, piece pieces[PXF_LINE_PIECES]) {
@@ -69,11 +77,11 @@ static int cut_pieces(const pxf_median_pass *self, const pxf_tile *tile, piece p
     for (int k = 0; k < PXF_LINE_PIECES; k++) {
         const int64_t first = cuts.at[k], width = cuts.at[k + 1] - first;
         if (width)
-            pieces[count++] =
-                (piece){first,
-                        width,
-                        tile->scratch + self->lines_offset + (first + k * reach) * pixel_bytes,
-                        {window->width, window->height, .pixel_bytes = pixel_bytes, .bytes = width * pixel_bytes}};
+            pieces[count++] = (piece){first,
+                                      width,
+                                      tile->scratch + self->lines_offset + (first + k * reach) * pixel_bytes,
+                                      {window->width, window->height, .pixel_bytes = pixel_bytes,
+                                       .bytes = width * pixel_bytes, .is_cross = self->is_cross}};
     }
     return count;
 }
