@@ -13,7 +13,7 @@ enum {
     /* Measured, of strip_split.cl. */
     SPLIT_BLOCKS = 2,
     RAW_STEPS = 4,
-    SHORTEST_SPLIT_LIMIT = 192,
+    SHORTEST_SPLIT_LIMIT = 256,
     /* A block takes as long to start as to do this many rows. */
     START_ROWS = 24
 };
@@ -36,7 +36,7 @@ static int32_t row_lanes(const pxf_strip *g) {
 /* A strip repeats `lag_rows` of the one above, so the taller the window, the taller. Short ones leave fewer blocks
  * running alone at the end. */
 static int32_t tallest_strip(const pxf_strip *g) {
-    const int32_t size = pxf_strip_sample_size(g);
+    const int32_t size = (int32_t)pxf_min(pxf_strip_sample_size(g), g->programs[0].in_size);
     int32_t rows = (size == 4 ? 64 : 128) / (g->lag_rows <= 4 || g->can_catch_up ? 2 : 1);
     while (!g->can_catch_up && rows < 8 * g->lag_rows / size && rows < MAX_STRIP_ROWS)
         rows *= 2;

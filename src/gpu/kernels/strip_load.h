@@ -17,11 +17,6 @@ DEFINE_PROGRAM(load, LOAD)
 #define STAGED_GROUPS (STAGED_SAMPLES / LOAD_OUT_COUNT / LOAD_GROUP)
 #define LOAD_ROUNDS ((STAGED_GROUPS + ROW_LANES - 1) / ROW_LANES)
 
-/* A last round with few groups would run the load program in every warp, mostly idle. It is then a second part, for
- * which a few warps take all the rows. */
-#define LAST_GROUPS (STAGED_GROUPS - (LOAD_ROUNDS - 1) * ROW_LANES)
-#define PARTS (!LOAD_WORDWISE && STREAMS == 1 && LOAD_ROUNDS > 1 && 2 * LAST_GROUPS <= ROW_LANES ? 2 : 1)
-
 /* A group that is not aligned to a vector is read in pieces of this many words, which are. The cache takes as long over
  * a narrow load as over a wide one, so for a long group it pays to have half as many and choose the words afterwards.
  */
@@ -55,7 +50,7 @@ typedef struct strip_source {
 
 /* What a thread has in flight. */
 typedef struct fetched_row {
-    int y[PARTS], shift[PARTS];
+    int y, shift;
     u32 words[LOAD_ROUNDS][IN_WORDS(LOAD) + PIECE_WORDS];
 } fetched_row;
 
@@ -123,24 +118,11 @@ PXF_INLINE int own_source_row(LOCAL const strip_source *from, int step) {
 #endif
 }
 
-/* Where a thread works in a part of a step. */
-typedef struct load_place {
-    int row, lane, first_round, end_round;
-} load_place;
-
-PXF_INLINE load_place place_in(int part, int step) {
-    /* Warps take turns, since each keeps to one scheduler. */
-    const u32 turn = (OWN_MOVER + 32 * (u32)step) % MOVERS;
-    const load_place first = {OWN_ROW, OWN_LANE, 0, LOAD_ROUNDS + 1 - PARTS};
-    const load_place second = {(int)(turn / LAST_GROUPS), (int)(turn % LAST_GROUPS), LOAD_ROUNDS - 1, LOAD_ROUNDS};
-    return part ? second : first;
-}
-
 /* Only the first rounds can start before the image. */
-PXF_INLINE bool fetches_group(LOCAL const strip_source *from, int lane, int round) {
+PXF_INLINE bool fetches_group(LOCAL const strip_source *from, int round) {
     const int first = round * ROW_LANES;
-    return (first * LOAD_GROUP * LOAD_OUT_COUNT >= STAGED_LEFT || first >= from->first_group - lane) &&
-           first < from->end_group - lane;
+    return (first * LOAD_GROUP * LOAD_OUT_COUNT >= STAGED_LEFT || first >= from->first_group - OWN_LANE) &&
+           first < from->end_group - OWN_LANE;
 }
 
 PXF_INLINE void read_pieces(GLOBAL const u8 *at, u32 *words, int skew) {
@@ -164,60 +146,47 @@ PXF_INLINE void align_pieces(u32 *words, int shift) {
     align_words(words, IN_WORDS(LOAD), shift & 31);
 }
 
-PXF_INLINE void fetch_part(fetched_row *row, LOCAL const strip_source *from, const pxf_kernel_arguments *a,
-                           GLOBAL const u8 *source, int part, int step, bool is_aligned) {
-    const load_place own = place_in(part, step);
-    if (part == 0)
-        row->y[part] = own_source_row(from, step);
-    else
-        row->y[part] = own.row < STEP_ROWS ? from->rows[step * STEP_ROWS + own.row] : UNUSED_ROW;
-    if (row->y[part] < 0)
-        return;
-    GLOBAL const u8 *at =
-        source + from->first_item_at + (u32)row->y[part] * a->source.stride_y + own.lane * 4 * IN_WORDS(LOAD);
-    row->shift[part] = is_aligned ? 0 : 8 * (int)((size_t)at % (4 * PIECE_WORDS));
-    UNROLL
-    for (int i = own.first_round; i < own.end_round; i++) {
-        if (fetches_group(from, own.lane, i) && is_aligned)
-            read_vectors_global(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], IN_WORDS(LOAD));
-        else if (fetches_group(from, own.lane, i))
-            read_pieces(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], row->shift[part] / 8);
-    }
-}
-
-/* Starts the loads for a step. All threads take the same branch, since the loads of the second would wait for those of
- * the first to arrive. */
+/* Starts the loads for a step. */
 PXF_INLINE void fetch_row(fetched_row *row, LOCAL const strip_source *from, const pxf_kernel_arguments *a,
                           GLOBAL const u8 *source, int step) {
+    row->y = own_source_row(from, step);
+    if (row->y < 0)
+        return;
+    GLOBAL const u8 *at =
+        source + from->first_item_at + (u32)row->y * a->source.stride_y + OWN_LANE * 4 * IN_WORDS(LOAD);
+    row->shift = 8 * (int)((size_t)at % (4 * PIECE_WORDS));
+    /* Each loop is one run of loads. All rows take the same one: in a warp that took both, the second would wait for
+     * the first one's loads to arrive. */
     if (IN_WORDS(LOAD) % 4 == 0 && from->is_aligned) {
         UNROLL
-        for (int part = 0; part < PARTS; part++)
-            fetch_part(row, from, a, source, part, step, true);
+        for (int i = 0; i < LOAD_ROUNDS; i++)
+            if (fetches_group(from, i))
+                read_vectors_global(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], IN_WORDS(LOAD));
     } else {
         UNROLL
-        for (int part = 0; part < PARTS; part++)
-            fetch_part(row, from, a, source, part, step, false);
+        for (int i = 0; i < LOAD_ROUNDS; i++)
+            if (fetches_group(from, i))
+                read_pieces(at + i * ROW_LANES * 4 * IN_WORDS(LOAD), row->words[i], row->shift / 8);
     }
 }
 
+/* Here and below, `staged` is this thread's row of it. */
 PXF_INLINE void stage_groups(fetched_row *row, LOCAL const strip_source *from, const program_data *data,
-                             LOCAL u8 *staged, int part, int step) {
-    const load_place own = place_in(part, step);
-    if (row->y[part] < 0)
+                             LOCAL u8 *staged) {
+    if (row->y < 0)
         return;
-    if (row->shift[part]) {
+    if (row->shift) {
         UNROLL
-        for (int i = own.first_round; i < own.end_round; i++)
-            align_pieces(row->words[i], row->shift[part]);
+        for (int i = 0; i < LOAD_ROUNDS; i++)
+            align_pieces(row->words[i], row->shift);
     }
-    LOCAL u8 *to = staged + own.row * STAGED_PITCH + own.lane * 4 * OUT_WORDS(LOAD);
     UNROLL
-    for (int i = own.first_round; i < own.end_round; i++) {
-        if (!fetches_group(from, own.lane, i))
+    for (int i = 0; i < LOAD_ROUNDS; i++) {
+        if (!fetches_group(from, i))
             continue;
         u32 out[OUT_WORDS(LOAD)];
         load_group(data, row->words[i], NO_SIDE(data), out);
-        write_words_local(to + i * ROW_LANES * 4 * OUT_WORDS(LOAD), out, OUT_WORDS(LOAD));
+        write_words_local(staged + (OWN_LANE + i * ROW_LANES) * 4 * OUT_WORDS(LOAD), out, OUT_WORDS(LOAD));
     }
 }
 
@@ -229,7 +198,7 @@ PXF_INLINE int column_of(LOCAL const strip_source *from, const pxf_kernel_argume
     return (u32)x < (u32)a->width ? x : from->margins[x < 0 ? pixel : pixel - (int)a->width];
 }
 
-/* Stages what fetch_row left out of a step, with LOOSE_BATCH loads in flight. `staged` is this thread's row. */
+/* Stages what fetch_row left out of a step, with LOOSE_BATCH loads in flight. */
 PXF_INLINE void stage_items(LOCAL const strip_source *from, const pxf_kernel_arguments *a, GLOBAL const u8 *source,
                             const program_data *data, LOCAL u8 *staged, int step) {
     const int y = own_source_row(from, step);
@@ -269,9 +238,7 @@ PXF_INLINE void stage_items(LOCAL const strip_source *from, const pxf_kernel_arg
 /* Stages a step, and starts the loads for the next. */
 PXF_INLINE void stage_step(fetched_row *row, LOCAL const strip_source *from, const pxf_kernel_arguments *a,
                            GLOBAL const u8 *source, const program_data *data, LOCAL u8 *staged, int step) {
-    UNROLL
-    for (int part = 0; part < PARTS; part++)
-        stage_groups(row, from, data, staged, part, step);
+    stage_groups(row, from, data, staged + OWN_ROW * STAGED_PITCH);
     fetch_row(row, from, a, source, step + 1);
     if (from->has_loose_items)
         stage_items(from, a, source, data, staged + OWN_ROW * STAGED_PITCH, step);
