@@ -30,8 +30,9 @@ static void check_point_length(rng *random, const point_case *c, const void *tab
         const int64_t samples = is_constant ? PXF_WIDEST_VECTOR / 4 : count * c->operand_channels;
         inputs[k] = fenced_create(samples * pxf_sample_bytes(c->operand_type), against_end);
         fill_samples(random, c->operand_type, true, inputs[k].data, samples);
-        if (is_constant)
-            pxf_copy_spaced(inputs[k].data + 4, 4, inputs[k].data, 0, 4, samples - 1);
+        uint32_t *lanes = (uint32_t *)inputs[k].data;
+        for (int64_t i = 1; is_constant && i < samples; i++)
+            lanes[i] = lanes[0];
         operands.values[k] = inputs[k].data;
         operands.masks[k] = is_constant ? 0 : -1;
     }
