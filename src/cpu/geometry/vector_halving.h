@@ -3,8 +3,25 @@
 #ifndef PXF_CPU_GEOMETRY_VECTOR_HALVING_H
 #define PXF_CPU_GEOMETRY_VECTOR_HALVING_H
 
+#include "core/memory.h"
 #include "cpu/geometry/kernels.h"
 #include "cpu/kernels/vector_math.h"
+
+/* Where the lines lie in an image, the next two follow as far apart. Elsewhere this does no harm. */
+PXF_INLINE void fetch_next_lines(const char *upper, const char *lower, int64_t at) {
+    const uintptr_t apart = (uintptr_t)lower - (uintptr_t)upper, next = (uintptr_t)lower + apart + (uintptr_t)at;
+    UNROLL
+    for (int line = 0; line < 2 * VECTOR_BYTES; line += PXF_CACHE_LINE) {
+        __builtin_prefetch((const void *)(next + line), 0, 2);
+        __builtin_prefetch((const void *)(next + line + apart), 0, 2);
+    }
+}
+
+/* Where the last step can start, overlapping the one before it, or -1 if there is no room for any. */
+PXF_INLINE int64_t last_step(int pixel, int64_t used, int64_t bytes) {
+    const int64_t room = bytes - (BLOCKS - 1) * used - BLOCK_BYTES;
+    return room < 0 ? -1 : room - room % pixel;
+}
 
 /* In lanes of twice the `size`, from samples that lie beside their partners. */
 PXF_INLINE u8v mean_of_pairs(int size, u8v upper, u8v lower) {
@@ -24,7 +41,10 @@ PXF_INLINE int64_t halve_blocks(int size, int pixel, char *to, const char *upper
                         (place - pair) / (uint8_t)(2 * size) * (uint8_t)size + place % (uint8_t)size;
     const u8v closing = place + ((u8v)(place >= (uint8_t)(used / 2)) & (uint8_t)((BLOCK_BYTES - used) / 2));
     int64_t done = 0;
-    for (; done + (BLOCKS - 1) * used + BLOCK_BYTES <= bytes; done += BLOCKS * used) {
+    for (const int64_t last = last_step(pixel, used, bytes); last >= 0 && done < last + BLOCKS * used;
+         done += BLOCKS * used) {
+        done = pxf_min(done, last);
+        fetch_next_lines(upper, lower, 2 * done);
         u8v means[2];
         UNROLL
         for (int k = 0; k < 2; k++)
@@ -46,7 +66,10 @@ PXF_INLINE int64_t halve_floats(int channels, char *to, const char *upper, const
     const int64_t used = channels == 3 ? 3 * sizeof(float) : BLOCK_BYTES;
     const int rounds = channels == 1 ? 2 : channels == 2;
     int64_t done = 0;
-    for (; done + (BLOCKS - 1) * used + BLOCK_BYTES <= bytes; done += BLOCKS * used) {
+    for (const int64_t last = last_step(channels * (int)sizeof(float), used, bytes);
+         last >= 0 && done < last + BLOCKS * used; done += BLOCKS * used) {
+        done = pxf_min(done, last);
+        fetch_next_lines(upper, lower, 2 * done);
         u8v sides[2];
         UNROLL
         for (int k = 0; k < 2; k++)
