@@ -41,6 +41,15 @@ PXF_INLINE void median_sort_row_7(median_value *v) {
     median_sort2(v, 4, 5);
 }
 
+PXF_INLINE void median_sort_row(int side, median_value *v) {
+    if (side == 3)
+        median_sort_row_3(v);
+    else if (side == 5)
+        median_sort_row_5(v);
+    else
+        median_sort_row_7(v);
+}
+
 /* Each step names its results and then its operands. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define M_LOW(low, a, b) const median_value low = median_min(a, b)
@@ -119,6 +128,12 @@ PXF_INLINE median_value median_of_rows_7(const median_value *rows) {
     return v193;
 }
 /* clang-format on */
+
+PXF_INLINE median_value median_of_rows(int side, const median_value *rows) {
+    if (side == 3)
+        return median_of_rows_3(rows);
+    return side == 5 ? median_of_rows_5(rows) : median_of_rows_7(rows);
+}
 
 #undef M_LOW
 #undef M_HIGH

@@ -22,21 +22,6 @@ enum {
     MOST = 7
 };
 
-static void sort_row(int side, median_value *row) {
-    if (side == 3)
-        median_sort_row_3(row);
-    else if (side == 5)
-        median_sort_row_5(row);
-    else
-        median_sort_row_7(row);
-}
-
-static median_value median_of(int side, const median_value *rows) {
-    if (side == 3)
-        return median_of_rows_3(rows);
-    return side == 5 ? median_of_rows_5(rows) : median_of_rows_7(rows);
-}
-
 static void every_row_is_sorted(void **state) {
     (void)state;
     for (int side = 3; side <= MOST; side += 2)
@@ -44,7 +29,7 @@ static void every_row_is_sorted(void **state) {
             median_value row[MOST] = {0};
             for (int i = 0; i < side; i++)
                 row[i] = bits >> i & 1;
-            sort_row(side, row);
+            median_sort_row(side, row);
             for (int i = 0; i < side; i++)
                 assert_int_equal(row[i], i >= side - __builtin_popcount(bits));
         }
@@ -63,7 +48,7 @@ static void check_windows(int side, int number) {
             rows[i] |= 1U << k;
         expected |= (median_value)(others + k > side * side / 2) << k;
     }
-    assert_int_equal(median_of(side, rows), expected);
+    assert_int_equal(median_of_rows(side, rows), expected);
 }
 
 static void every_window_gives_its_median(void **state) {

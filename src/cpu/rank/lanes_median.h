@@ -3,19 +3,12 @@
 #define median_sort_row_3 TYPED(median_sort_row_3)
 #define median_sort_row_5 TYPED(median_sort_row_5)
 #define median_sort_row_7 TYPED(median_sort_row_7)
+#define median_sort_row TYPED(median_sort_row)
 #define median_of_rows_3 TYPED(median_of_rows_3)
 #define median_of_rows_5 TYPED(median_of_rows_5)
 #define median_of_rows_7 TYPED(median_of_rows_7)
+#define median_of_rows TYPED(median_of_rows)
 #include "plan/median_networks.h"
-
-PXF_INLINE void TYPED(sort_row)(int side, lanes row[]) {
-    if (side == 3)
-        median_sort_row_3(row);
-    else if (side == 5)
-        median_sort_row_5(row);
-    else
-        median_sort_row_7(row);
-}
 
 /* Lowest and highest keys by turns. Neither is taken for a NaN. */
 PXF_INLINE lanes TYPED(padding)(int place) {
@@ -27,15 +20,14 @@ PXF_INLINE void TYPED(load_row)(int side, int width, const char *line, int64_t p
     UNROLL
     for (int k = 0; k < side; k++)
         row[k] = k < width ? load_lanes_once(KEY_TYPE, line + k * pixel_bytes) : TYPED(padding)(k);
-    TYPED(sort_row)(side, row);
+    median_sort_row(side, row);
     UNROLL
     for (int k = 0; k < side; k++)
         sorted[k] = row[k];
 }
 
 PXF_INLINE lanes TYPED(median_of)(int side, const lanes rows[]) {
-    const lanes median =
-        side == 3 ? median_of_rows_3(rows) : (side == 5 ? median_of_rows_5(rows) : median_of_rows_7(rows));
+    const lanes median = median_of_rows(side, rows);
     if (!has_nans(KEY_TYPE))
         return median;
     lanes top = rows[side - 1];
@@ -104,7 +96,7 @@ PXF_INLINE void TYPED(lines_of)(int side, const pxf_network_rows *job) {
             UNROLL
             for (int k = 0; k < side; k++)
                 row[k] = load_lanes(KEY_TYPE, sources[k] + i);
-            TYPED(sort_row)(side, row);
+            median_sort_row(side, row);
             fetch_next(KEY_TYPE, job, y, i);
             store_lanes(KEY_TYPE, job->results[y] + i,
                         has_nans(KEY_TYPE) ? unless_nan(row[side / 2], row[side - 1]) : row[side / 2]);
