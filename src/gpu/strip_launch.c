@@ -6,6 +6,7 @@ extern const char pxf_text_of_strip_split_cl[];
 
 enum {
     MAX_STRIP_ROWS = 1024,
+    FEW_LAG_ROWS = 4,
     SMALL_LOCALS_BYTES = 256, /* a kernel's single values in local memory, and its padding */
     /* The groups that a thread has in flight stay in registers for a whole step. */
     MAX_FETCHED_WORDS = 80,
@@ -37,7 +38,7 @@ static int32_t row_lanes(const pxf_strip *g) {
  * running alone at the end. */
 static int32_t tallest_strip(const pxf_strip *g) {
     const int32_t size = (int32_t)pxf_min(pxf_strip_sample_size(g), g->programs[0].in_size);
-    int32_t rows = (size == 4 ? 64 : 128) / (g->lag_rows <= 4 || g->can_catch_up ? 2 : 1);
+    int32_t rows = (size == 4 ? 64 : 128) / (g->lag_rows <= FEW_LAG_ROWS || g->can_catch_up ? 2 : 1);
     while (!g->can_catch_up && rows < 8 * g->lag_rows / size && rows < MAX_STRIP_ROWS)
         rows *= 2;
     return g->is_split ? (int32_t)pxf_max(rows, SHORTEST_SPLIT_LIMIT) : rows;
@@ -52,7 +53,7 @@ static int32_t resident_blocks(const pxf_strip *g) {
                             register_file / g->threads / (g->filter_registers + g->fetched_words + working_registers));
 }
 
-/* Strips that repeat a step or more are tall, and make only a few waves of blocks, so a last wave that is nearly empty
+/* Strips that repeat many rows are tall, and make only a few waves of blocks, so a last wave that is nearly empty
  * costs much. */
 static int32_t rows_that_fill_waves(const pxf_strip *g) {
     const pxf_shape *shape = &g->pass->window.shape;
@@ -60,8 +61,9 @@ static int32_t rows_that_fill_waves(const pxf_strip *g) {
     int64_t least_cost = INT64_MAX;
     int32_t best = g->max_rows;
     for (int32_t rows = g->max_rows; rows >= PXF_STEP; rows -= g->step_rows) {
-        const int64_t blocks = pxf_strips_across(g) * pxf_divide_up(shape->height, rows) * shape->batch;
-        const int64_t cost = pxf_divide_up(blocks, wave) * (rows + g->lag_rows + START_ROWS);
+        const int32_t written = rows - g->lag_rows % g->step_rows;
+        const int64_t blocks = pxf_strips_across(g) * pxf_divide_up(shape->height, written) * shape->batch;
+        const int64_t cost = pxf_divide_up(blocks, wave) * (written + g->lag_rows + START_ROWS);
         if (cost < least_cost) {
             least_cost = cost;
             best = rows;
@@ -85,7 +87,7 @@ static int32_t rows_for_many_blocks(const pxf_strip *g) {
 
 /* Each strip ends with a whole step. */
 static void choose_rows(pxf_strip *g) {
-    const bool is_tall = g->is_split || (g->streams == 1 && g->lag_rows >= PXF_STEP);
+    const bool is_tall = g->is_split || (g->streams == 1 && g->lag_rows > FEW_LAG_ROWS);
     g->rows = is_tall ? rows_that_fill_waves(g) : rows_for_many_blocks(g);
     if (g->can_catch_up && 4 * g->lag_rows > 3 * pxf_max(g->rows, 3 * (int64_t)PXF_STEP))
         g->first_step = g->lag_rows / g->step_rows;
