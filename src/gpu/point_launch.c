@@ -4,18 +4,22 @@
 #include "gpu/program_source.h"
 #include "gpu/recipe_parts.h"
 
-static void bind(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
-    /* Items of packed rows are evenly spaced, and those of gapless images are all one row. */
-    if (a->source_packed && a->target_packed) {
-        a->source.stride_x = pxf_pixel_bytes(&images->source->shape) / a->channels;
-        a->target.stride_x = pxf_pixel_bytes(&images->target->shape) / a->channels;
-        a->channels = 1;
-        if (launch->side == launch->source && pxf_image_gapless(images->source) && pxf_image_gapless(images->target)) {
-            a->width *= a->height * a->batch;
-            a->height = 1;
-            a->batch = 1;
-        }
+/* Items of packed rows are evenly spaced, and those of gapless images are all one row. */
+static void join_items(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+    a->source.stride_x = pxf_pixel_bytes(&images->source->shape) / a->channels;
+    a->target.stride_x = pxf_pixel_bytes(&images->target->shape) / a->channels;
+    a->width *= a->channels;
+    a->channels = 1;
+    if (launch->side == launch->source && pxf_image_gapless(images->source) && pxf_image_gapless(images->target)) {
+        a->width *= a->height * a->batch;
+        a->height = 1;
+        a->batch = 1;
     }
+}
+
+static void bind(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+    if (a->source_packed && a->target_packed)
+        join_items(launch, images, a);
     while (2 << a->lane_shift <= launch->threads && (int64_t)launch->items_per_thread << a->lane_shift < a->width)
         a->lane_shift++;
     const int64_t across = pxf_divide_up(a->width, (int64_t)launch->items_per_thread << a->lane_shift);
@@ -34,12 +38,13 @@ pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, co
     launch->bind = bind;
     launch->items_per_thread = groups * item.group;
     launch->arguments.channels = source->channels / item.in_count;
-    launch->arguments.width = source->width * launch->arguments.channels;
+    launch->arguments.width = source->width;
     launch->arguments.height = (int)source->height;
 
     pxf_kernel_builder builder = {0};
     pxf_kernel_add_programs(&builder, &item, 1);
     pxf_kernel_define(&builder, "GROUPS_PER_THREAD", groups);
+    pxf_kernel_define(&builder, "LOOSE_ITEMS", pxf_max(1, pxf_min(8, 16 / pxf_max(item.in_count, item.out_count))));
     const char *const files[] = {pxf_text_of_point_cl, NULL};
     return pxf_kernel_finish(&builder, traits, PXF_MIN_THREADS, 4, files, launch, error);
 }

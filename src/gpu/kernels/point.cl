@@ -1,8 +1,8 @@
 /* A pass that is one point program. A thread takes GROUPS_PER_THREAD groups of one row, and has all their loads in
  * flight before it uses any. Groups are aligned to the target; what is left at a row's ends, and every item of an
- * image whose rows are not packed, goes one item at a time.
+ * image whose rows are not packed, goes through the strides.
  *
- * `width` counts items. `channels` is how many of them a pixel has, and is 1 for packed rows. */
+ * `channels` is how many items a pixel has. In packed rows each item counts as a pixel. */
 
 DEFINE_PROGRAM(store, STORE)
 
@@ -12,19 +12,37 @@ typedef struct point_row {
     int lane, lanes;
 } point_row;
 
-/* The first `head` items of the row, and `count` from `first`. */
-PXF_INLINE void run_items(const pxf_kernel_arguments *a, const program_data *data, const point_row *row, int head,
+/* The thread's next `count` pixels from x on, but LOOSE_ITEMS at most, whose loads are in flight together. */
+PXF_INLINE void run_items(const pxf_kernel_arguments *a, const program_data *data, const point_row *row, i64 x,
+                          int count) {
+    const i64 from_step = row->lanes * a->source.stride_x, to_step = row->lanes * a->target.stride_x;
+    NO_UNROLL
+    for (int channel = 0; channel < a->channels; channel++) {
+        GLOBAL const u8 *from = row->source + x * a->source.stride_x + channel * a->source.stride_channel;
+        GLOBAL u8 *to = row->target + x * a->target.stride_x + channel * a->target.stride_channel;
+        u32 in[LOOSE_ITEMS][STORE_IN_COUNT], out[STORE_OUT_COUNT];
+        UNROLL
+        for (int i = 0; i < LOOSE_ITEMS; i++, from += from_step)
+            if (i < count)
+                read_item(from, a->source.stride_channel, in[i], STORE_IN_COUNT, STORE_IN_SIZE);
+        UNROLL
+        for (int i = 0; i < LOOSE_ITEMS; i++, to += to_step) {
+            if (i < count) {
+                store_samples(data, in[i], row->side + (x + i * row->lanes) * a->side.stride_x, out);
+                write_item(to, a->target.stride_channel, out, STORE_OUT_COUNT, STORE_OUT_SIZE);
+            }
+        }
+    }
+}
+
+/* The row's first `head` pixels, and `count` from `first`. */
+PXF_INLINE void run_loose(const pxf_kernel_arguments *a, const program_data *data, const point_row *row, int head,
                           i64 first, int count) {
     NO_UNROLL
-    for (int i = row->lane; i < head + count; i += row->lanes) {
-        const i64 item = i < head ? i : first + (i - head);
-        const i64 x = a->channels == 1 ? item : (u32)item / (u32)a->channels, channel = item - x * a->channels;
-        u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
-        read_item(row->source + x * a->source.stride_x + channel * a->source.stride_channel, a->source.stride_channel,
-                  in, STORE_IN_COUNT, STORE_IN_SIZE);
-        store_samples(data, in, row->side + x * a->side.stride_x, out);
-        write_item(row->target + x * a->target.stride_x + channel * a->target.stride_channel, a->target.stride_channel,
-                   out, STORE_OUT_COUNT, STORE_OUT_SIZE);
+    for (int i = row->lane; i < head + count;) {
+        const int left = (((i < head ? head : head + count) - i - 1) >> a->lane_shift) + 1;
+        run_items(a, data, row, i < head ? i : first + (i - head), left);
+        i += min(left, LOOSE_ITEMS) * row->lanes;
     }
 }
 
@@ -81,6 +99,6 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         store_group(&data, words[i], row.side + item * a->side.stride_x, out);
         write_words_global(row.target + item * OUT_BYTES(STORE), out, OUT_WORDS(STORE));
     }
-    run_items(a, &data, &row, across == 0 ? (int)min((i64)head, width) : 0, first + groups * STORE_GROUP,
+    run_loose(a, &data, &row, across == 0 ? (int)min((i64)head, width) : 0, first + groups * STORE_GROUP,
               (int)min(room, (i64)span) - groups * STORE_GROUP);
 }

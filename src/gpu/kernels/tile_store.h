@@ -29,21 +29,20 @@ typedef struct tile_rows {
     GLOBAL const u8 *side;
     GLOBAL u8 *target;
     int pitch, height, items;
-    bool has_groups;
 } tile_rows;
 
 /* The items of a row that come before its groups. */
-PXF_INLINE int head_of(const tile_rows *rows, GLOBAL const u8 *row) {
-    return rows->has_groups ? items_before_group(row, OUT_BYTES(STORE), OUT_WORDS(STORE)) : rows->items;
+PXF_INLINE int head_of(GLOBAL const u8 *row) {
+    return items_before_group(row, OUT_BYTES(STORE), OUT_WORDS(STORE));
 }
 
 PXF_INLINE void store_groups(const pxf_kernel_arguments *a, const program_data *data, const tile_rows *rows) {
-    const int groups = rows->has_groups ? rows->items / STORE_GROUP : 0;
+    const int groups = rows->items / STORE_GROUP;
     NO_UNROLL
     for (int i = THREAD; i < groups * rows->height; i += THREADS) {
         const int y = (int)((u32)i / (u32)groups);
         GLOBAL u8 *row = rows->target + y * a->target.stride_y;
-        const int item = head_of(rows, row) + (i - y * groups) * STORE_GROUP;
+        const int item = head_of(row) + (i - y * groups) * STORE_GROUP;
         if (item + STORE_GROUP > rows->items)
             continue;
         LOCAL const u8 *from = rows->pixels + y * rows->pitch + item * IN_BYTES(STORE);
@@ -55,25 +54,39 @@ PXF_INLINE void store_groups(const pxf_kernel_arguments *a, const program_data *
     }
 }
 
+PXF_INLINE void store_item_at(const pxf_kernel_arguments *a, const program_data *data, const tile_rows *rows, int x,
+                              int y, int channel) {
+    LOCAL const u8 *from = rows->pixels + y * rows->pitch + x * PIXEL_BYTES + channel * SAMPLE_SIZE;
+    u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
+    UNROLL
+    for (int c = 0; c < STORE_IN_COUNT; c++)
+        in[c] = read_sample_local(from + c * SAMPLE_SIZE, SAMPLE_SIZE);
+    store_samples(data, in, rows->side + y * a->side.stride_y + x * a->side.stride_x, out);
+    write_item(rows->target + y * a->target.stride_y + x * a->target.stride_x + channel * a->target.stride_channel,
+               a->target.stride_channel, out, STORE_OUT_COUNT, STORE_OUT_SIZE);
+}
+
 /* No row has more than `count` items outside its groups. */
-PXF_INLINE void store_items(const pxf_kernel_arguments *a, const program_data *data, const tile_rows *rows, int count) {
+PXF_INLINE void store_ends(const pxf_kernel_arguments *a, const program_data *data, const tile_rows *rows, int count) {
     NO_UNROLL
     for (int i = THREAD; i < count * rows->height; i += THREADS) {
         const int y = (int)((u32)i / (u32)count), place = i - y * count;
-        GLOBAL u8 *row = rows->target + y * a->target.stride_y;
-        const int head = min(head_of(rows, row), rows->items);
+        const int head = min(head_of(rows->target + y * a->target.stride_y), rows->items);
         const int item = place < head ? place : place + (rows->items - head) / STORE_GROUP * STORE_GROUP;
-        if (item >= rows->items)
-            continue;
-        const int x = item / STORE_ITEMS, channel = item % STORE_ITEMS;
-        u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
-        UNROLL
-        for (int c = 0; c < STORE_IN_COUNT; c++)
-            in[c] = read_sample_local(rows->pixels + y * rows->pitch + item * IN_BYTES(STORE) + c * SAMPLE_SIZE,
-                                      SAMPLE_SIZE);
-        store_samples(data, in, rows->side + y * a->side.stride_y + x * a->side.stride_x, out);
-        write_item(row + x * a->target.stride_x + channel * a->target.stride_channel, a->target.stride_channel, out,
-                   STORE_OUT_COUNT, STORE_OUT_SIZE);
+        if (item < rows->items)
+            store_item_at(a, data, rows, item / STORE_ITEMS, y, item % STORE_ITEMS);
+    }
+}
+
+/* For a target without groups. Neighbouring threads take neighbouring pixels, which suits planes. */
+PXF_INLINE void store_pixels(const pxf_kernel_arguments *a, const program_data *data, const tile_rows *rows,
+                             int width) {
+    NO_UNROLL
+    for (int i = THREAD; i < width * rows->height; i += THREADS) {
+        const int y = (int)((u32)i / (u32)width);
+        UNROLL_SOME
+        for (int channel = 0; channel < STORE_ITEMS; channel++)
+            store_item_at(a, data, rows, i - y * width, y, channel);
     }
 }
 
@@ -88,10 +101,13 @@ PXF_INLINE void store_tile(const pxf_kernel_arguments *a, const program_data *da
     rows.height = t->height;
     rows.items = t->width * STORE_ITEMS;
     GLOBAL const u8 *second = rows.target + a->target.stride_y;
-    rows.has_groups = a->target_packed && can_align(rows.target, OUT_BYTES(STORE), OUT_WORDS(STORE)) &&
-                      can_align(second, OUT_BYTES(STORE), OUT_WORDS(STORE));
+    if (!a->target_packed || !can_align(rows.target, OUT_BYTES(STORE), OUT_WORDS(STORE)) ||
+        !can_align(second, OUT_BYTES(STORE), OUT_WORDS(STORE))) {
+        store_pixels(a, data, &rows, t->width);
+        return;
+    }
     /* What holds for the alignment of two rows holds for all. */
-    const int heads = head_of(&rows, rows.target) || head_of(&rows, second) ? STORE_GROUP : 0;
+    const int heads = head_of(rows.target) || head_of(second) ? STORE_GROUP : 0;
     store_groups(a, data, &rows);
-    store_items(a, data, &rows, rows.has_groups ? heads + rows.items % STORE_GROUP : rows.items);
+    store_ends(a, data, &rows, heads + rows.items % STORE_GROUP);
 }
