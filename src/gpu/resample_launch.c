@@ -146,6 +146,13 @@ static void bind(const pxf_launch *launch, const pxf_launch_images *images, pxf_
     a->source_packed &= stride >= LEAST_STRIDE && stride <= INT32_MAX / (2 * CHUNK_ROWS);
 }
 
+/* A block mostly waits, so the more the better, until packed rows spill registers too. */
+static int32_t resident_blocks(const setting *s) {
+    if (group_samples(&s->load) > GROUP_SAMPLES || s->pass->resample.column.arithmetic == PXF_ARITHMETIC_DOUBLE)
+        return 3;
+    return pxf_program_is_copy(s->load.program) && s->pass->resample.row.arithmetic != PXF_ARITHMETIC_DOUBLE ? 7 : 5;
+}
+
 static pxf_status fill_launch(pxf_launch *launch, const setting *s, int does, int64_t tile_width, pxf_error *error) {
     const pxf_shape *result = &s->pass->filtered;
     pxf_kernel_arguments *a = &launch->arguments;
@@ -172,9 +179,7 @@ static pxf_status fill_launch(pxf_launch *launch, const setting *s, int does, in
     pxf_kernel_define(&builder, "TOGETHER", takes_pixels ? result->channels : 1);
     const char *const files[] = {pxf_text_of_tile_store_h, pxf_text_of_resample_middles_h,
                                  does & COLUMNS ? pxf_text_of_resample_columns_h : "", pxf_text_of_resample_cl, NULL};
-    const bool is_lean =
-        group_samples(&s->load) <= GROUP_SAMPLES && s->pass->resample.column.arithmetic != PXF_ARITHMETIC_DOUBLE;
-    return pxf_kernel_finish(&builder, s->traits, THREADS, is_lean ? 5 : 3, files, launch, error);
+    return pxf_kernel_finish(&builder, s->traits, THREADS, resident_blocks(s), files, launch, error);
 }
 
 static pxf_status add_two_launches(pxf_recipe *recipe, const setting *s, int32_t source, pxf_error *error) {

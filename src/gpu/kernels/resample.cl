@@ -68,6 +68,14 @@ PXF_INLINE i64 middles_offset(const pxf_kernel_arguments *a) {
     return BLOCK / a->blocks_across * a->own.resample.middle_pitch;
 }
 
+#if COLUMNS && ROWS
+/* A tile starts a few pixels early, at a whole group, if there is room for their middles. */
+PXF_INLINE int aligned_start(int first, int end) {
+    const int aligned = first & -LOAD_GROUP;
+    return (end - aligned) * CHANNELS <= LOCAL_MIDDLES / GROUP_SAMPLES * GROUP_SAMPLES ? aligned : first;
+}
+#endif
+
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
     const pxf_kernel_arguments *a = &arguments;
@@ -85,7 +93,8 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
 #endif
 #if COLUMNS && ROWS
     GLOBAL const uint2 *reaches = (GLOBAL const uint2 *)(constants + plan->reaches_at) + t.x;
-    const int first = (int)reaches[0].x, end = (int)(reaches[t.width - 1].x + reaches[t.width - 1].y);
+    const int end = (int)(reaches[t.width - 1].x + reaches[t.width - 1].y);
+    const int first = aligned_start((int)reaches[0].x, end);
 #endif
     prepare_programs(&data, local_constants, constants, &a->side);
 #if COLUMNS && ROWS

@@ -31,6 +31,11 @@ PXF_INLINE band band_of(const pxf_kernel_arguments *a, GLOBAL const u8 *source, 
     band b;
     b.first_row = source + row_offset(&a->source, image, reach[0]);
     b.weights = constants + plan->column_weights_at + index * plan->band_bytes;
+#ifdef PXF_PTX
+    /* Registers are too few to load the weights well ahead of their use. */
+    if (THREAD * 32 < plan->band_bytes)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(b.weights + THREAD * 32));
+#endif
     b.rows = reach[1];
     b.at_edge = reach[0] == 0 || reach[0] + reach[1] == plan->source_height;
     return b;
@@ -50,10 +55,30 @@ PXF_INLINE void gather_group(const pxf_kernel_arguments *a, GLOBAL const u8 *row
         words[i] = pack_word(samples, i, LOAD_IN_SIZE);
 }
 
+PXF_INLINE void read_aligned(GLOBAL const u8 *at, u32 *words) {
+#if IN_WORDS(LOAD) % 4 == 0
+    read_vectors_global(at, words, IN_WORDS(LOAD));
+#else
+    UNROLL
+    for (int i = 0; i < IN_WORDS(LOAD) / 2; i++) {
+        const uint2 both = ((GLOBAL const uint2 *)at)[i];
+        words[2 * i] = both.x, words[2 * i + 1] = both.y;
+    }
+#endif
+}
+
 /* Rows beyond the band repeat its last. A packed group may run over its row's end, into samples that nothing uses. */
 PXF_INLINE void fetch_chunk(const pxf_kernel_arguments *a, const band *b, int first_row, int item,
                             u32 words[CHUNK][IN_WORDS(LOAD) + 1]) {
     GLOBAL const u8 *at = b->first_row + first_row * a->source.stride_y + (i64)item * IN_BYTES(LOAD);
+    const u32 alignment = IN_WORDS(LOAD) % 4 ? 8 : 16;
+    if (IN_WORDS(LOAD) % 2 == 0 && first_row + CHUNK <= b->rows &&
+        ((u32)(size_t)at | (u32)a->source.stride_y) % alignment == 0) {
+        UNROLL
+        for (int k = 0; k < CHUNK; k++, at += a->source.stride_y)
+            read_aligned(at, words[k]);
+        return;
+    }
     const int skew = LOAD_IN_SIZE == 4 ? 0 : (int)(size_t)at & 3;
     int offsets[CHUNK]; /* in 32 bits, which saves a third of a chunk's instructions */
     UNROLL
@@ -158,5 +183,9 @@ PXF_INLINE void filter_columns(const pxf_kernel_arguments *a, const program_data
         for (int i = 0; i < GROUP_SAMPLES; i++)
             middles[middle_place(item * LOAD_OUT_COUNT + i)] =
                 MAKE_FLOAT4((float)sums[0][i], (float)sums[1][i], (float)sums[2][i], (float)sums[3][i]);
+#if ROWS && GROUP_SAMPLES * THREADS >= LOCAL_MIDDLES
+        /* One round is enough. Told so, the compiler keeps nothing in registers for another. */
+        break;
+#endif
     }
 }
