@@ -37,7 +37,9 @@ target_sources(pixfuse_objects PRIVATE
     resample_launch.c
     strip_launch.c
     strip_rectangles.c
-    strip_separable.c strip_tensor.c
+    strip_separable.c
+    strip_sliced.c
+    strip_tensor.c
     strip_walks.c
     tensor_weights.c
     transfer.c

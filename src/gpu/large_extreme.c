@@ -3,17 +3,22 @@
 #include "gpu/large_launch.h"
 #include "gpu/large_windows.h"
 
-extern const char pxf_text_of_extend_rows_cl[], pxf_text_of_large_extreme_cl[];
+extern const char pxf_text_of_extend_rows_cl[], pxf_text_of_extreme_patch_h[], pxf_text_of_large_extreme_cl[];
 
 enum {
     THREADS = PXF_MIN_THREADS,
     /* A thread's patch. The kernel passes the ends of its rows as one vector of four. */
     RUN = 8,
     ROWS = 4,
-    BY_ONE = 1, /* widens */
-    BY_TWO = 2,
-    TAKES_IN = 4, /* shifted left by the distance of the rows modulo ROWS */
-    MOST_STEPS = PXF_MAX_WINDOW + 1
+    ROW_PARTS = 32, /* an extended row has a multiple of so many samples */
+    /* A step's bits. */
+    WIDENS = 2,
+    BY_TWO = 4,
+    ONLY_WIDENS = 8,
+    TAKES_IN = 16,
+    /* The kernel goes on to a multiple of ROWS, and reads ahead. */
+    SPARE_STEPS = ROWS + 1,
+    MOST_STEPS = PXF_MAX_WINDOW + SPARE_STEPS
 };
 
 /* A block works along a row, and the rows are extended in memory, so a narrow image is best taken sideways. */
@@ -33,18 +38,23 @@ static pxf_extreme transposed(const pxf_extreme *extreme) {
     return result;
 }
 
-/* Into cleared steps. One that does both things widens first. The last widening of all is by one. */
-static void list_steps(const pxf_extreme *extreme, uint8_t steps[MOST_STEPS]) {
-    int last = 0;
-    for (int32_t d = 0; d <= extreme->window.anchor_y; d++) {
-        if (d > 0) {
-            last += steps[last] >= TAKES_IN;
-            steps[last] |= (uint8_t)(TAKES_IN << d % ROWS);
+/* Into cleared steps. A step widens, if at all, before it takes in. The last widening of all is by one. Gives
+ * their number. */
+static int list_steps(const pxf_extreme *extreme, uint8_t *list) {
+    uint8_t *steps = list;
+    for (int32_t d = 0; d <= extreme->window.anchor_y; d++, steps++) {
+        const bool is_last = d == extreme->window.anchor_y;
+        const int32_t next_reach = is_last ? 0 : extreme->reaches[d + 1];
+        for (int32_t reach = extreme->reaches[d]; reach > next_reach;) {
+            const bool by_two = reach - 2 >= pxf_max(next_reach, 1);
+            *steps = by_two ? WIDENS | BY_TWO : WIDENS;
+            reach -= by_two ? 2 : 1;
+            if (is_last || reach > next_reach)
+                *steps++ |= ONLY_WIDENS;
         }
-        const int32_t next_reach = d < extreme->window.anchor_y ? extreme->reaches[d + 1] : 0;
-        for (int32_t reach = extreme->reaches[d]; reach > next_reach; reach -= steps[last])
-            steps[++last] = reach - 2 >= pxf_max(next_reach, 1) ? BY_TWO : BY_ONE;
+        *steps |= is_last ? 0 : TAKES_IN;
     }
+    return (int)(steps - list);
 }
 
 static pxf_launch *start_launch(pxf_recipe *recipe, pxf_kernel_builder *builder, const pxf_extreme *extreme,
@@ -78,15 +88,19 @@ static pxf_status add_steps(pxf_recipe *recipe, const pxf_extreme *extreme, bool
                   window->shape.type == PXF_F32 ? ROWS : 2 * ROWS);
     uint8_t *steps = pxf_kernel_constants(&builder, "STEPS_AT", MOST_STEPS);
     if (steps)
-        list_steps(extreme, steps);
+        launch->arguments.own.large.of.extreme.steps = list_steps(extreme, steps) + SPARE_STEPS;
     pxf_kernel_define(&builder, "RUN", RUN);
     pxf_kernel_define(&builder, "ROWS", ROWS);
-    pxf_kernel_define(&builder, "BY_ONE", BY_ONE);
+    pxf_kernel_define(&builder, "ROW_PARTS", ROW_PARTS);
+    pxf_kernel_define(&builder, "WIDENS", WIDENS);
     pxf_kernel_define(&builder, "BY_TWO", BY_TWO);
+    pxf_kernel_define(&builder, "ONLY_WIDENS", ONLY_WIDENS);
+    /* PoCL takes minutes to compile a loop with so many barriers. */
+    pxf_kernel_define(&builder, "PAIRS_AT_ONCE", recipe->traits.ptx ? ROWS : 1);
     pxf_kernel_define(&builder, "TAKES_IN", TAKES_IN);
     pxf_kernel_define(&builder, "MOST_STEPS", MOST_STEPS);
-    const char *const files[] = {pxf_text_of_window_math_h, pxf_text_of_large_window_h, pxf_text_of_large_extreme_cl,
-                                 NULL};
+    const char *const files[] = {pxf_text_of_window_math_h, pxf_text_of_large_window_h, pxf_text_of_extreme_patch_h,
+                                 pxf_text_of_large_extreme_cl, NULL};
     /* A row of f32 in flight takes more registers. */
     const int32_t resident_threads = (window->shape.type == PXF_F32 ? 3 : 4) * THREADS;
     return pxf_kernel_finish(&builder, &recipe->traits, threads, resident_threads / threads, files, launch, error);
@@ -97,7 +111,7 @@ static pxf_status add_extreme(pxf_recipe *recipe, const pxf_pass *pass, int32_t 
     const pxf_extreme extreme = sideways ? transposed(&pass->extreme) : pass->extreme;
     const pxf_shape *shape = &extreme.window.shape;
     const int32_t size = (int32_t)pxf_type_size(shape->type);
-    const int64_t columns = pxf_round_up(shape->width + extreme.window.width - 1, 32);
+    const int64_t columns = pxf_round_up(shape->width + extreme.window.width - 1, ROW_PARTS);
     pxf_image layout = pxf_large_planes(shape, size, columns * size);
     if (sideways) {
         /* Binding swaps them back. */

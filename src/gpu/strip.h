@@ -42,7 +42,7 @@ typedef struct pxf_strip_filter {
 } pxf_strip_filter;
 
 extern const pxf_strip_filter pxf_tensor_filter, pxf_tensor_box, pxf_tensor_matrix, pxf_tile_filter;
-extern const pxf_strip_filter pxf_matrix_walk, pxf_median_walk, pxf_extreme_walk;
+extern const pxf_strip_filter pxf_matrix_walk, pxf_median_walk, pxf_extreme_walk, pxf_rectangle_walk, pxf_sliced_median;
 extern const pxf_strip_filter pxf_running_sums, pxf_wide_extreme, pxf_tall_extreme;
 
 /* Whether the pass can run as one kernel with this filter, and that kernel. `source` is the load program's. */

@@ -5,7 +5,7 @@
 #include "gpu/strip.h"
 
 extern const char pxf_text_of_extreme_walk_h[], pxf_text_of_lanes_h[], pxf_text_of_matrix_walk_h[],
-    pxf_text_of_median_networks_h[], pxf_text_of_median_walk_h[], pxf_text_of_walk_h[];
+    pxf_text_of_median_networks_h[], pxf_text_of_median_walk_h[], pxf_text_of_rectangle_walk_h[], pxf_text_of_walk_h[];
 
 enum {
     /* Of a row of the source, for each thread in a step: enough loads in flight to cover the memory's latency. */
@@ -14,7 +14,13 @@ enum {
     FEW_REGISTERS = 64,
     MAX_REGISTERS = 128,
     MAX_NETWORK_SIDE = 7,
-    MAX_EXTREME_SIDE = 31
+    /* Measured: beyond these, the kernels for large windows are faster. Spans are of a window's row, in bytes. */
+    MAX_EXTREME_SIDE = 47,
+    MAX_EXTREME_SPAN = 128,
+    MAX_FLOAT_SPAN = 80,
+    /* Up to these widths the span does not count: the other kernels are made for wider windows. */
+    NARROW_RECTANGLE = 15,
+    NARROW_SHAPE = 31
 };
 
 /* A thread takes as many words of a row, up to `most_words`, as leave it few registers. It keeps `kept` for a word. */
@@ -123,14 +129,28 @@ const pxf_strip_filter pxf_median_walk = {.method = "one kernel, with a selectio
                                                     pxf_text_of_median_networks_h, pxf_text_of_walk_h,
                                                     pxf_text_of_median_walk_h}};
 
-static bool size_extreme(pxf_strip *g, int attempt) {
+static int32_t span_bytes(const pxf_strip *g) {
+    return pxf_strip_span(g) * pxf_strip_sample_size(g);
+}
+
+static bool size_any_extreme(pxf_strip *g, int attempt, int32_t narrow, int32_t working) {
     const pxf_window *window = &g->pass->window;
-    /* Other shapes keep a value for each reach too. */
-    const bool is_rectangle = pxf_extreme_is_rectangle(&g->pass->extreme);
-    return pxf_max(window->width, window->height) <= MAX_EXTREME_SIDE &&
-           size_walk(g, attempt, usual_words(g), lane_values(g) * window->height,
-                     24 + window->width * (is_rectangle || window->width <= 15 ? 1 : 3)) &&
-           g->step_rows > 1;
+    const int32_t most_span = window->shape.type == PXF_F32 ? MAX_FLOAT_SPAN : MAX_EXTREME_SPAN;
+    if (pxf_max(window->width, window->height) > MAX_EXTREME_SIDE ||
+        (window->width > narrow && span_bytes(g) > most_span) ||
+        !size_walk(g, attempt, usual_words(g), lane_values(g) * window->height, working))
+        return false;
+    /* Margins of more than a vector are staged beside the threads' columns, so that no thread is idle. */
+    if (span_bytes(g) > 16 && span_bytes(g) <= MAX_EXTREME_SPAN)
+        g->most_staged = 0;
+    return true;
+}
+
+static bool size_extreme(pxf_strip *g, int attempt) {
+    const int32_t width = g->pass->window.width;
+    /* It keeps a value for each reach too, and takes rows in pairs. */
+    return !pxf_extreme_is_rectangle(&g->pass->extreme) &&
+           size_any_extreme(g, attempt, NARROW_SHAPE, 24 + width * (width <= 15 ? 1 : 3)) && g->step_rows > 1;
 }
 
 static void add_extreme(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel_arguments *a) {
@@ -149,3 +169,20 @@ const pxf_strip_filter pxf_extreme_walk = {
     .size = size_extreme,
     .add = add_extreme,
     .files = {pxf_text_of_window_math_h, pxf_text_of_lanes_h, pxf_text_of_walk_h, pxf_text_of_extreme_walk_h}};
+
+static bool size_rectangle(pxf_strip *g, int attempt) {
+    return pxf_extreme_is_rectangle(&g->pass->extreme) &&
+           size_any_extreme(g, attempt, NARROW_RECTANGLE, 28 + (int32_t)pxf_min(span_bytes(g) / 4, 32));
+}
+
+static void add_rectangle(pxf_kernel_builder *builder, const pxf_strip *g, pxf_kernel_arguments *a) {
+    (void)a;
+    add_walk(builder, g, 8);
+    pxf_kernel_define(builder, "GREATEST", g->pass->extreme.greatest);
+}
+
+const pxf_strip_filter pxf_rectangle_walk = {
+    .method = "one kernel",
+    .size = size_rectangle,
+    .add = add_rectangle,
+    .files = {pxf_text_of_window_math_h, pxf_text_of_lanes_h, pxf_text_of_walk_h, pxf_text_of_rectangle_walk_h}};

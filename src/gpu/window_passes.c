@@ -108,7 +108,7 @@ pxf_status pxf_add_matrix_pass(pxf_recipe *recipe, const pxf_pass *pass, const c
 }
 
 pxf_status pxf_add_median_pass(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
-    static const pxf_strip_filter *const filters[] = {&pxf_median_walk, NULL};
+    static const pxf_strip_filter *const filters[] = {&pxf_sliced_median, &pxf_median_walk, NULL};
     return can_fuse(recipe, filters, pass) ? add_fused(recipe, filters, pass, method, error)
                                            : pxf_add_large_median(recipe, pass, method, error);
 }
@@ -128,8 +128,8 @@ pxf_status pxf_add_sums_pass(pxf_recipe *recipe, const pxf_pass *pass, const cha
     return add_by_planes(recipe, pass, add_running_sums, error);
 }
 
-static const pxf_strip_filter *const extreme_filters[] = {&pxf_extreme_walk, &pxf_wide_extreme, &pxf_tall_extreme,
-                                                          NULL};
+static const pxf_strip_filter *const extreme_filters[] = {&pxf_tall_extreme, &pxf_rectangle_walk, &pxf_extreme_walk,
+                                                          &pxf_wide_extreme, NULL};
 
 /* A rectangle is its row and then its column, with `middle` between them. */
 static void split_rectangle(const pxf_pass *pass, int32_t middle, pxf_pass *row, pxf_pass *column) {

@@ -35,7 +35,8 @@ void list_sizes(void) {
     /* Each primitive with a small window and with a large one, which are kernels of their own. */
     static const char *const windows[] = {"correlate [0 -1 0; -1 5 -1; 0 -1 0]",
                                           "median 3",
-                                          "median 9",
+                                          "median 11",
+                                          "median 5",
                                           "erode 3",
                                           "dilate 51",
                                           "erode 15 shape=disk",
@@ -147,9 +148,9 @@ static void add_huge_windows(backend *on) {
     static const char *const windows[] = {"box 51",
                                           "erode 3",
                                           "erode 51",
-                                          "dilate 35 shape=disk",
+                                          "dilate 51 shape=disk",
                                           "median 3",
-                                          "median 9",
+                                          "median 11",
                                           "correlate [0 1; 2 1] divide=4"};
     const int count = settings.full || (!on->is_cpu && !on->is_slow) ? COUNT(windows) : (on->is_cpu ? 2 : 0);
     for (int w = 0; w < count; w++)

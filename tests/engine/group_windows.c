@@ -192,15 +192,18 @@ void list_sums(void) {
 
 void list_median(void) {
     static const char *const stages[] = {
-        "median 3",   "median 5",   "median 7",   "median 9",    "median 15",    "median 17",
-        "median 51",  "median 255", "median 257", "median 511",  "median 1",     "median 1x3",
-        "median 5x1", "median 3x7", "median 5x3", "median 1x51", "median 301x1",
+        "median 3",   "median 5",    "median 7",     "median 9",  "median 15",   "median 17",  "median 51",
+        "median 255", "median 257",  "median 511",   "median 1",  "median 1x3",  "median 5x1", "median 3x7",
+        "median 5x3", "median 1x51", "median 301x1", "median 11", "median 27x3",
     };
     add_stages(stages, COUNT(stages));
     add_formats("median 3");
     static const listed_case others[] = {
         {{REF_U8, 3, NONE}, "median 5", 0, 0},
         {{REF_U8, 3, NONE}, "median 15", 0, 0},
+        {{REF_U8, 16, NONE}, "median 7", 0, 0},
+        {{REF_U8, 3, NONE}, "median 7", 1500, 300},
+        {{REF_U16, 1, NONE}, "median 9", 1500, 300},
         {{REF_U8, 3, NONE}, "gray | gamma 0.6 | median 3 | threshold 140", 0, 0},
         {{REF_U16, 3, NONE}, "gray | median 9 | convert u8 | rgb", 0, 0},
         {{REF_U8, 1, NONE}, "absdiff (median 5) scale=4", 0, 0},
@@ -217,6 +220,7 @@ void list_median(void) {
     add_on_slow((ref_format){REF_U8, 5, NONE}, "median 257", 30, 20);
     add_on_slow((ref_format){REF_U16, 1, NONE}, "median 257", 40, 60);
     add_on_slow((ref_format){REF_F32, 1, NONE}, "median 3x5", 0, 0);
+    add_on_slow((ref_format){REF_U16, 1, NONE}, "median 7x5", 1100, 50);
 }
 
 void list_extreme(void) {
@@ -227,7 +231,8 @@ void list_extreme(void) {
         "dilate 17",
         "erode 31",
         "dilate 33",
-        "erode 51",
+        "erode 47",
+        "dilate 49",
         "dilate 101",
         "erode 301",
         "dilate 511",
@@ -240,6 +245,8 @@ void list_extreme(void) {
         "erode 5 shape=disk",
         "dilate 15 shape=disk",
         "erode 33 shape=disk",
+        "dilate 47 shape=disk",
+        "erode 49 shape=disk",
         "dilate 101 shape=disk",
         "erode 511 shape=disk",
         "dilate 51x11 shape=disk",
@@ -257,6 +264,7 @@ void list_extreme(void) {
     };
     add_stages(stages, COUNT(stages));
     add_formats("dilate 3");
+    add_formats("erode 13x11");
     static const listed_case others[] = {
         {{REF_U8, 1, NONE}, "erode 3 iterations=100", 0, 0},
         {{REF_U8, 1, NONE}, "dilate 3 shape=cross iterations=100", 330, 250},

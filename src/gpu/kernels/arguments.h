@@ -32,6 +32,7 @@ typedef struct pxf_large_window {
         } median;
         struct {
             unsigned flip; /* all ones for a minimum, which is the maximum of the complements */
+            int steps;
         } extreme;
         struct {
             int chunk_width, chunk_height;

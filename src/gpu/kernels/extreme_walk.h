@@ -2,8 +2,6 @@
  * each reach, and each of the HEIGHT results whose shapes hold the row takes the one that it needs. Rows go in pairs,
  * since one instruction can take in both. */
 
-#define OWN_VALUES (OWN_WORDS * VALUES_PER_WORD)
-
 struct filter_state {
     u32 partial[OWN_VALUES][HEIGHT]; /* [y]: under the shape's rows up to y */
     u32 within[OWN_VALUES][2][WIDTH / 2 + 1];

@@ -5,6 +5,7 @@
 
 #define NAN_KEY (GREATEST ? 0xFFFFFFFFU : 0U)
 #define VALUES_PER_WORD (SAMPLE_SIZE == 1 ? 2 : 1)
+#define OWN_VALUES (OWN_WORDS * VALUES_PER_WORD) /* of a walk */
 
 PXF_INLINE u32 least(u32 a, u32 b) {
     return SAMPLE_SIZE == 4 ? min(a, b) : least_halves(a, b);

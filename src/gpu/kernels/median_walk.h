@@ -1,10 +1,6 @@
 /* A walk for the median of up to SIDE by SIDE samples. A smaller window is padded with as many lowest as highest
  * values, which leaves its median where it was. */
 
-#define OWN_VALUES (OWN_WORDS * VALUES_PER_WORD)
-#define JOIN(name, side) name##side
-#define OF_SIDE(name, side) JOIN(name, side)
-
 struct filter_state {
     u32 rows[OWN_VALUES][SIDE * SIDE]; /* sorted ones: the last HEIGHT, oldest first, and then the padding */
     int clean_rows[OWN_VALUES];        /* since the last with a NaN */
@@ -33,8 +29,8 @@ PXF_INLINE u32 next_median(u32 *rows, int *clean_rows, const u32 *words, int fir
     UNROLL
     for (int k = 0; k < SIDE; k++)
         newest[k] = k < WIDTH ? value_at(words, first + k * CHANNELS) : padding(k);
-    OF_SIDE(median_sort_row_, SIDE)(newest);
-    const u32 median = OF_SIDE(median_of_rows_, SIDE)(rows);
+    median_sort_row(SIDE, newest);
+    const u32 median = median_of_rows(SIDE, rows);
     if (SAMPLE_SIZE < 4)
         return median;
     *clean_rows = newest[(SIDE + WIDTH) / 2 - 1] == NAN_KEY ? 0 : *clean_rows + 1;

@@ -4,6 +4,8 @@
  * channels alike. A group is a run of items that fills whole words and moves as vectors. Every `size` and `count`
  * below is a constant once inlined, so the loops unroll and the arrays are registers. */
 
+#define WORD_SAMPLES (4 / SAMPLE_SIZE)
+
 /* Defines each function twice, as NAME_global and NAME_local: OpenCL C 1.2 has no pointer that can refer to both
  * address spaces.
  *
