@@ -96,7 +96,7 @@ void pxf_cpu_release(void *executable) {
         self->passes[i]->runner->release(self->passes[i]);
         free(self->passes[i]);
     }
-    pxf_plane_schedule_free(&self->plane);
+    pxf_schedule_of_planes_free(&self->plane);
     free(self);
 }
 

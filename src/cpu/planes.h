@@ -2,12 +2,11 @@
 #ifndef PXF_CPU_PLANES_H
 #define PXF_CPU_PLANES_H
 
-#include "plan/schedule.h"
+#include "plan/planes.h"
 
 /* Gives the schedule for one channel. It has no passes unless there are several channels and all are treated alike and
  * apart. It refers to the programs and weights of `whole`. Free it even if this fails. */
 pxf_status pxf_plane_schedule_init(pxf_schedule *plane, const pxf_schedule *whole, pxf_error *error);
-void pxf_plane_schedule_free(pxf_schedule *plane);
 
 static inline bool pxf_has_planes(const pxf_image *image) {
     return image->stride_x == (int64_t)pxf_type_size(image->shape.type);

@@ -148,7 +148,8 @@ pxf_status pxf_run(pxf_workspace *workspace, const pxf_image *input, const pxf_i
     PXF_TRY(pxf_image_check_pair(input, output, error));
     PXF_TRY(check_against_plan(plan, PXF_INPUT_BUFFER, input, "the input", error));
     PXF_TRY(check_against_plan(plan, PXF_OUTPUT_BUFFER, output, "the output", error));
-    if (pxf_planes_suit(plan->schedule, input, output))
+    /* The CPU takes planes one by one, and needs nothing more for that. */
+    if (pxf_device_get_info(plan->device)->memory != PXF_MEMORY_HOST && pxf_planes_suit(plan->schedule, input, output))
         PXF_TRY(pxf_planes_run(&workspace->planes, plan, input, output, stream, workspace->phase_ms, error));
     else
         PXF_TRY(plan->device->backend->run(workspace->state, input, output, stream, workspace->phase_ms, error));

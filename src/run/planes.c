@@ -1,9 +1,7 @@
 #include "run/planes.h"
 
-#include <stdlib.h>
-
 #include "core/error.h"
-#include "ops/sample_math.h"
+#include "plan/planes.h"
 
 static bool is_planes(const pxf_image *image) {
     const pxf_shape *shape = &image->shape;
@@ -12,78 +10,26 @@ static bool is_planes(const pxf_image *image) {
                                   image->stride_batch / shape->channels == image->stride_channel));
 }
 
-static bool fills_alike(pxf_border border, const float *fill, int32_t channels) {
-    for (int32_t c = 1; border == PXF_BORDER_CONSTANT && c < channels; c++)
-        if (pxf_bits(fill[c]) != pxf_bits(fill[0]))
-            return false;
-    return true;
-}
-
-static bool treats_alike(const pxf_pass *pass) {
-    if (!pass->store.per_sample || pass->kind == PXF_PASS_HISTOGRAM)
-        return false;
-    if (pass->kind == PXF_PASS_POINT)
-        return true;
-    const pxf_fourier *fourier = &pass->fourier;
-    if (pass->kind == PXF_PASS_FOURIER)
-        return pass->load.per_sample && fourier->mode == PXF_FOURIER_FILTER &&
-               fills_alike(fourier->border, fourier->fill, fourier->input.channels);
-    return pass->load.per_sample && fills_alike(pass->window.border, pass->window.fill, pass->window.shape.channels);
-}
-
 bool pxf_planes_suit(const pxf_schedule *schedule, const pxf_image *input, const pxf_image *output) {
     bool suits = is_planes(input) && is_planes(output);
     for (int32_t i = 0; suits && i < schedule->buffer_count; i++)
         suits = !schedule->buffers[i].contents;
     for (int32_t i = 0; suits && i < schedule->pass_count; i++)
-        suits = treats_alike(&schedule->passes[i]);
+        suits = schedule->passes[i].store.per_sample && pxf_filters_channels_alike(&schedule->passes[i]);
     return suits;
 }
 
-static void split_shape(pxf_shape *shape) {
-    shape->batch *= shape->channels;
-    shape->channels = 1;
-    shape->has_alpha = false;
-    shape->alpha = 0;
-}
-
-static void split_pass(pxf_pass *pass) {
-    if (pass->kind == PXF_PASS_POINT)
-        return;
-    split_shape(&pass->filtered);
-    if (pass->kind == PXF_PASS_FOURIER) {
-        split_shape(&pass->fourier.input);
-        split_shape(&pass->fourier.result);
-    } else {
-        split_shape(&pass->window.shape);
-    }
-}
-
 static pxf_image split_image(pxf_image image) {
-    split_shape(&image.shape);
+    image.shape = pxf_shape_as_planes(image.shape, true);
     image.stride_batch = image.stride_channel;
     image.stride_channel = image.stride_x;
     return image;
 }
 
 static pxf_status prepare(pxf_planes *planes, const pxf_plan *plan, pxf_error *error) {
-    const pxf_schedule *whole = plan->schedule;
-    pxf_schedule *split = &planes->schedule;
-    *split = *whole;
-    split->buffers = calloc((size_t)whole->buffer_count, sizeof *split->buffers);
-    split->passes = calloc((size_t)whole->pass_count, sizeof *split->passes);
-    if (!split->buffers || !split->passes)
-        return pxf_fail_memory(error, "a plan");
-    for (int32_t i = 0; i < whole->buffer_count; i++) {
-        split->buffers[i] = whole->buffers[i];
-        split_shape(&split->buffers[i].shape);
-    }
-    for (int32_t i = 0; i < whole->pass_count; i++) {
-        split->passes[i] = whole->passes[i];
-        split_pass(&split->passes[i]);
-    }
+    PXF_TRY(pxf_schedule_as_planes(&planes->schedule, plan->schedule, true, error));
     const pxf_backend *backend = plan->device->backend;
-    PXF_TRY(backend->prepare(plan->device, split, &planes->executable, error));
+    PXF_TRY(backend->prepare(plan->device, &planes->schedule, &planes->executable, error));
     return backend->create_state(planes->executable, &planes->state, error);
 }
 
@@ -102,7 +48,6 @@ void pxf_planes_release(pxf_planes *planes, const pxf_backend *backend) {
         backend->destroy_state(planes->state);
     if (planes->executable)
         backend->release(planes->executable);
-    free(planes->schedule.buffers);
-    free(planes->schedule.passes);
+    pxf_schedule_of_planes_free(&planes->schedule);
     *planes = (pxf_planes){0};
 }

@@ -1,4 +1,4 @@
-/* Running planar images as a batch of gray ones, whose rows are packed and so take the tuned paths. */
+/* Running planar images on a GPU as a batch of gray ones, which needs kernels and scratch memory of its own. */
 #ifndef PXF_RUN_PLANES_H
 #define PXF_RUN_PLANES_H
 
