@@ -140,6 +140,18 @@ static void savings_add_up_over_a_batch(void **state) {
     assert_float_equal(phase_ms[PXF_PHASE_UPLOAD], 5, 0);
 }
 
+static void each_new_size_of_a_transform_must_repay_its_kernels(void **state) {
+    (void)state;
+    start("lowpass 0.05 border=wrap", "auto");
+    placement.images_ahead = 1000;
+    assert_string_equal(device_for(4096), "cuda:0");
+    assert_string_equal(device_for(4096), "cuda:0");
+    assert_string_equal(device_for(4000), "cpu");
+    placement.savings_forgone_ms = 1500;
+    assert_string_equal(device_for(3840), "cuda:0");
+    assert_string_equal(device_for(3600), "cpu");
+}
+
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
     (void)about, (void)kind, (void)place;
     return remove(path);
@@ -221,6 +233,7 @@ static void a_transform_that_the_gpu_cannot_take_goes_to_the_cpu(void **state) {
             finish(state);
         start("lowpass 0.05", "auto");
         assert_string_equal(device_for(HUGE_SIDE), "cuda:0");
+        placement.savings_forgone_ms = 2000;
         *(i < 2 ? &gpu.planning : &gpu.running) = faults[i % 2];
         assert_int_equal(run_small((double[PXF_PHASE_COUNT]){0}), 200);
         assert_int_equal(gpu.runs, i >= 2);
@@ -243,6 +256,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_copy_never_repays_its_transfers, finish),
         cmocka_unit_test_teardown(a_named_device_is_kept, finish),
         cmocka_unit_test_teardown(savings_add_up_over_a_batch, finish),
+        cmocka_unit_test_teardown(each_new_size_of_a_transform_must_repay_its_kernels, finish),
         cmocka_unit_test_teardown(kernels_in_the_cache_need_less_work_to_repay_a_gpu, finish),
         cmocka_unit_test_teardown(each_workers_buffers_count_against_a_gpu, finish),
         cmocka_unit_test_teardown(a_missing_gpu_is_looked_for_once, finish),

@@ -48,7 +48,7 @@ static const work_kind tap_of[] = {
 static const double compile_ms_of[] = {
     [PXF_PASS_POINT] = 300,  [PXF_PASS_SEPARABLE] = 750, [PXF_PASS_MATRIX] = 600,     [PXF_PASS_SUMS] = 750,
     [PXF_PASS_MEDIAN] = 750, [PXF_PASS_EXTREME] = 850,   [PXF_PASS_HISTOGRAM] = 1500, [PXF_PASS_RESAMPLE] = 500,
-    [PXF_PASS_REMAP] = 300,  [PXF_PASS_FOURIER] = 2500};
+    [PXF_PASS_REMAP] = 300,  [PXF_PASS_FOURIER] = 1100};
 
 static void add(nanoseconds *total, work_kind kind, double count) {
     total->core += count * cost_of[kind].core;
@@ -167,17 +167,18 @@ static void add_pass(nanoseconds *total, const pxf_schedule *schedule, const pxf
 
 pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, int32_t threads, int32_t workers) {
     nanoseconds total = {0};
-    double compile_ms = 0;
+    double compile_ms = 0, reshape_ms = 0;
     for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++) {
         add_pass(&total, schedule, pass);
         /* Iterations share a kernel. */
         if (pass == schedule->passes || strcmp(pass->description, pass[-1].description) != 0)
-            compile_ms += compile_ms_of[pass->kind];
+            *(pass->kind == PXF_PASS_FOURIER ? &reshape_ms : &compile_ms) += compile_ms_of[pass->kind];
     }
     const double bytes = buffer_bytes(schedule, PXF_INPUT_BUFFER) + buffer_bytes(schedule, PXF_OUTPUT_BUFFER);
     const double gpu_ms = total.gpu / 1e6 + bytes / transfer_bytes_per_ms + launch_ms * schedule->pass_count;
     return (pxf_estimate){.cpu_ms = total.core / 1e6 / threads,
                           .gpu_ms = fmax(gpu_ms, workers * gpu_ms - bytes / codec_bytes_per_ms),
                           .startup_ms = driver_ms + workers * bytes / buffer_bytes_per_ms,
-                          .compile_ms = compile_ms};
+                          .compile_ms = compile_ms + reshape_ms,
+                          .reshape_ms = reshape_ms};
 }

@@ -7,6 +7,7 @@
 typedef struct pxf_estimate {
     double cpu_ms, gpu_ms;         /* for each image, from host memory to host memory */
     double startup_ms, compile_ms; /* once, for a GPU */
+    double reshape_ms;             /* the part of `compile_ms` that each new size costs again */
 } pxf_estimate;
 
 /* For one of so many workers, which each have `threads` and all share the GPU. */

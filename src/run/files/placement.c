@@ -144,27 +144,32 @@ static pxf_estimate estimate_of(const pxf_placement *placement) {
                                  placement->workers);
 }
 
-static double startup_ms_of(const pxf_placement *placement, const pxf_estimate *estimate) {
-    if (placement->gpu.device)
-        return 0;
-    return estimate->startup_ms + (pxf_schedule_is_warm(placement->home.plan->schedule) ? 0 : estimate->compile_ms);
+/* What running this shape on a GPU would still have to compile. */
+static double compile_ms_of(const pxf_placement *placement, const pxf_estimate *estimate) {
+    const double ms = placement->gpu.device ? estimate->reshape_ms : estimate->compile_ms;
+    return ms == 0 || placement->gpu.plan || pxf_schedule_is_warm(placement->home.plan->schedule) ? 0 : ms;
 }
 
 /* A GPU is started once it would pay for itself on the images so far and those known to follow, taken to be like this
- * one. Where none are known, that never loses more than one start-up against the best choice. */
+ * one. Where none are known, that never loses more than one start-up against the best choice. Kernels for one size are
+ * of no use to images of other sizes. */
 static void choose(pxf_placement *placement) {
     const pxf_estimate estimate = estimate_of(placement);
-    const double saving_ms = estimate.cpu_ms - estimate.gpu_ms;
-    const double savings_ms = saving_ms * (double)(1 + placement->images_ahead) + placement->savings_forgone_ms;
-    const double startup_ms = startup_ms_of(placement, &estimate);
+    const double saving_ms = estimate.cpu_ms - estimate.gpu_ms, compile_ms = compile_ms_of(placement, &estimate);
+    const bool is_alone = placement->sizes_vary && estimate.reshape_ms > 0 && compile_ms > 0;
+    const double savings_ms =
+        saving_ms * (double)(is_alone ? 1 : 1 + placement->images_ahead) + placement->savings_forgone_ms;
+    const double startup_ms = (placement->gpu.device ? 0 : estimate.startup_ms) + compile_ms;
     const bool repays = saving_ms > 0 && savings_ms > startup_ms;
     snprintf(placement->reason, sizeof placement->reason,
              "%s: about %.1f ms on the CPU, against %.1f ms on a GPU and %.0f ms to start it",
              repays ? "the work repays a GPU" : "a GPU would cost more than it saves", estimate.cpu_ms, estimate.gpu_ms,
              startup_ms);
     placement->chosen = &placement->home;
-    if (repays)
-        take_gpu(placement);
+    if (!repays)
+        return;
+    placement->savings_forgone_ms = fmax(placement->savings_forgone_ms - startup_ms, 0);
+    take_gpu(placement);
 }
 
 pxf_status pxf_placement_plan(pxf_placement *placement, const pxf_shape *input, pxf_error *error) {
@@ -172,6 +177,7 @@ pxf_status pxf_placement_plan(pxf_placement *placement, const pxf_shape *input, 
     PXF_TRY(pxf_shape_check(input, "the input", error));
     if (!pxf_shape_equal(input, &placement->shape)) {
         pxf_placement_drop_plans(placement);
+        placement->sizes_vary |= placement->shape.width != 0;
         placement->shape = *input;
         if (placement->gpu_lacked_memory)
             placement->gpu_problem[0] = '\0';

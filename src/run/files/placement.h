@@ -31,8 +31,10 @@ typedef struct pxf_placement {
     char reason[600];
     char gpu_problem[512];     /* why no GPU is tried, or empty */
     bool gpu_lacked_memory;    /* the problem holds for this shape only */
-    double savings_forgone_ms; /* what a GPU would have saved on the images so far */
+    double savings_forgone_ms; /* what a GPU would have saved on the images so far, less the start-ups that this paid
+                                  for */
     int64_t images_ahead;      /* that are known to follow this one */
+    bool sizes_vary;           /* among those so far */
 
     struct pxf_placement *lender; /* or NULL */
     pthread_mutex_t lending;      /* guards a lender's `gpu.device` */
