@@ -54,10 +54,15 @@ static int64_t piece_steps_of(j_decompress_ptr codec) {
     return pxf_divide_up(PIECE_BYTES, pxf_max((int64_t)(step_blocks_of(codec) * sizeof(JBLOCK)), 1));
 }
 
+/* A lossless file, which libjpeg-turbo 3 reads, has single samples in their place. */
+static bool has_blocks(j_decompress_ptr codec) {
+    return codec->total_iMCU_rows == pxf_divide_up(codec->image_height, (int64_t)DCTSIZE * codec->max_v_samp_factor);
+}
+
 size_t pxf_jpeg_split_bytes(j_decompress_ptr codec, const pxf_source *source) {
     /* A thread that waits for a pipe could not be stopped. */
     if (source->unread < 0 || pxf_source_place(source) > MAX_HEADER_BYTES || jpeg_has_multiple_scans(codec) ||
-        codec->total_iMCU_rows < LEAST_PIECES * piece_steps_of(codec))
+        !has_blocks(codec) || codec->total_iMCU_rows < LEAST_PIECES * piece_steps_of(codec))
         return 0;
     return (size_t)(PXF_RELAY_PIECES * piece_steps_of(codec)) * step_blocks_of(codec) * sizeof(JBLOCK) +
            (size_t)pxf_source_place(source);
