@@ -31,7 +31,8 @@ PXF_API void pxf_pipeline_destroy(pxf_pipeline *pipeline);
  * pxf_plan_create reports any that are still missing. A call that fails leaves the pipeline as it was. */
 PXF_API pxf_status pxf_pipeline_add(pxf_pipeline *pipeline, const char *operation, pxf_error *error);
 PXF_API pxf_status pxf_pipeline_set_number(pxf_pipeline *pipeline, const char *key, double value, pxf_error *error);
-/* `value` is written as in a pipeline's text: "wrap", "2x0.5", "[1 2 1]", "(gaussian 2)". */
+/* `value` is written as in a pipeline's text: "wrap", "2x0.5", "[1 2 1]", "(gaussian 2)". A file that it names is read
+ * with the options that the pipeline was parsed with. */
 PXF_API pxf_status pxf_pipeline_set_text(pxf_pipeline *pipeline, const char *key, const char *value, pxf_error *error);
 /* Copies rows * columns values, row by row. */
 PXF_API pxf_status pxf_pipeline_set_matrix(pxf_pipeline *pipeline, const char *key, const double *values, size_t rows,

@@ -190,8 +190,9 @@ static pxf_status parse_stages(parser *text, pxf_pipeline *pipeline) {
     return PXF_OK;
 }
 
-pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, pxf_value *value, pxf_error *error) {
-    parser reader = {.rest = text, .error = error};
+pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, const pxf_file_options *options, pxf_value *value,
+                             pxf_error *error) {
+    parser reader = {.given.files.options = options, .rest = text, .error = error};
     for (;;) {
         PXF_TRY(advance(&reader));
         if (reader.token.kind == PXF_TOKEN_END && value->given)
@@ -206,6 +207,7 @@ pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, pxf_value *va
 
 static pxf_status fill_pipeline(pxf_pipeline *pipeline, const char *text, surroundings given, pxf_error *error) {
     const char *path = given.files.beside;
+    pipeline->options = pxf_file_options_or_defaults(given.files.options);
     pipeline->text = strdup(text);
     pipeline->path = path ? strdup(path) : NULL;
     if (!pipeline->text || (path && !pipeline->path))

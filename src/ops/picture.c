@@ -84,9 +84,9 @@ static pxf_status check_memory(const pxf_reader *reader, bool by_rows, size_t by
     if (needed <= limit)
         return PXF_OK;
     return pxf_fail(error, PXF_ERROR_MEMORY,
-                    "%s: it needs more than %" PRId64 "M of memory, but the limit is %" PRId64
+                    "%s: it needs more than %" PRId64 "M of memory, but the limit is %.6g"
                     "M: a pipeline holds its images whole",
-                    reader->name, needed / MEBIBYTE, limit / MEBIBYTE);
+                    reader->name, needed / MEBIBYTE, (double)limit / MEBIBYTE);
 }
 
 static pxf_status read_rows(pxf_reader *reader, pxf_picture *picture, pxf_error *error) {

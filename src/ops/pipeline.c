@@ -95,6 +95,7 @@ pxf_status pxf_pipeline_add(pxf_pipeline *pipeline, const char *operation, pxf_e
 /* What a call gives for an argument: `text`, `image`, or else numbers. */
 typedef struct setting {
     const char *text;
+    const pxf_file_options *options; /* for the files that it names */
     const pxf_image *image;
     const double *numbers;
     size_t rows, columns;
@@ -102,7 +103,7 @@ typedef struct setting {
 
 static pxf_status read_setting(const pxf_arg *arg, setting given, pxf_value *value, pxf_error *error) {
     if (given.text)
-        return pxf_setting_parse(arg, given.text, value, error);
+        return pxf_setting_parse(arg, given.text, given.options, value, error);
     if (given.image)
         return pxf_value_set_image(arg, given.image, value, error);
     return pxf_value_set(arg, given.numbers, given.rows, given.columns, value, error);
@@ -127,6 +128,7 @@ static pxf_status set_argument(pxf_pipeline *pipeline, const char *key, setting 
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "there is no stage to give '%s' to; call pxf_pipeline_add first",
                         key);
     pxf_stage *stage = &pipeline->stages[pipeline->stage_count - 1];
+    given.options = &pipeline->options;
     const pxf_status status = replace_value(stage, key, given, error);
     if (status != PXF_OK)
         pxf_error_prefix(error, "%s: ", stage->op->info.name);

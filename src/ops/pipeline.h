@@ -3,6 +3,7 @@
 #define PXF_OPS_PIPELINE_H
 
 #include "core/text.h"
+#include "io/options.h"
 #include "ops/op.h"
 
 enum {
@@ -19,7 +20,8 @@ typedef struct pxf_stage {
 
 struct pxf_pipeline {
     char *text;
-    char *path; /* the file that the text came from, or NULL */
+    char *path;               /* the file that the text came from, or NULL */
+    pxf_file_options options; /* for the files that later calls name; unset in an operand */
     pxf_stage *stages;
     int32_t stage_count;
 };
@@ -31,7 +33,8 @@ static inline pxf_status pxf_fail_stage_count(pxf_error *error) {
 pxf_status pxf_pipeline_append(pxf_pipeline *pipeline, pxf_word name, pxf_error *error);
 
 /* Reads all of `text` as what follows key=. Release `value` whether or not this succeeds. */
-pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, pxf_value *value, pxf_error *error);
+pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, const pxf_file_options *options, pxf_value *value,
+                             pxf_error *error);
 
 /* Checks that the required arguments are there and that they agree with each other. */
 pxf_status pxf_stage_check(const pxf_stage *stage, pxf_error *error);

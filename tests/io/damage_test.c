@@ -84,6 +84,11 @@ static void the_pixel_limit_is_exact(void **state) {
     ASSERT_OK(pxf_file_options_create(&options, &error));
     ASSERT_OK(pxf_file_options_set_max_pixels(options, 142, &error));
     ASSERT_FAILS(pxf_reader_open("a.png", options, &reader, &error), PXF_ERROR_FILE, "13x11 pixels, more than");
+    pxf_pipeline *pipeline;
+    ASSERT_OK(pxf_pipeline_parse_with("add 1", options, NULL, NULL, 0, &pipeline, &error));
+    ASSERT_FAILS(pxf_pipeline_set_text(pipeline, "b", "(load a.png)", &error), PXF_ERROR_FILE,
+                 "13x11 pixels, more than");
+    pxf_pipeline_destroy(pipeline);
     ASSERT_OK(pxf_file_options_set_max_pixels(options, 143, &error));
     ASSERT_OK(pxf_reader_open("a.png", options, &reader, &error));
     ASSERT_FAILS(pxf_file_options_set_max_pixels(options, 0, &error), PXF_ERROR_ARGUMENT, "at least 1");
