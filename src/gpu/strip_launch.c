@@ -129,8 +129,11 @@ static bool size_memory(pxf_strip *g) {
     choose_rows(g);
     const int32_t index_bytes = 4 * (g->max_rows + g->lag_rows + spare_rows(g) + margins / channels);
     g->local_bytes = rows_bytes(g) + g->filter_bytes + index_bytes + SMALL_LOCALS_BYTES + PXF_MAX_LOCAL_CONSTANT_BYTES;
-    return g->fetched_words <= MAX_FETCHED_WORDS &&
-           g->local_bytes <= (g->is_split ? g->traits->sized_local_bytes : g->traits->local_bytes);
+    /* A split block that is alone on its multiprocessor leaves too few warps to filter. Most have few constants. */
+    const bool fits =
+        g->is_split ? SPLIT_BLOCKS * (g->local_bytes - PXF_MAX_LOCAL_CONSTANT_BYTES) <= g->traits->sized_local_bytes
+                    : g->local_bytes <= g->traits->local_bytes;
+    return fits && g->fetched_words <= MAX_FETCHED_WORDS;
 }
 
 bool pxf_strip_fits(const pxf_strip_filter *filter, const pxf_gpu_traits *traits, const pxf_pass *pass,
@@ -174,12 +177,9 @@ static void define_sizes(pxf_kernel_builder *builder, const pxf_strip *g) {
     pxf_kernel_define(builder, "WINDOW_START", g->window_start);
     pxf_kernel_define(builder, "STAGED_SAMPLES", g->staged_samples);
     pxf_kernel_define(builder, "STAGED_PITCH", g->staged_pitch);
-
     pxf_kernel_define(builder, "MOVERS", g->threads);
     pxf_kernel_define(builder, "RAW_STEPS", RAW_STEPS);
-
     pxf_kernel_define(builder, "SPARE_ROWS", spare_rows(g));
-
     pxf_kernel_define(builder, "RESULT_PITCH", g->result_pitch);
     pxf_kernel_define(builder, "LOOSE_BATCH", loose_batch(g));
 }

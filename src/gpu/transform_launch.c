@@ -118,8 +118,8 @@ static void bind_lines(const pxf_launch *launch, const pxf_launch_images *images
     a->batch = 1;
 }
 
-/* What an unrolled kernel is compiled for, besides its steps. The other side of the image is not among it, and the
- * padding only in whole strides of the outermost stage. */
+/* What an unrolled kernel is compiled for, besides its steps. The other side of the image and the batch count only
+ * through the lines that a block takes, and the padding only in whole strides of the outermost stage. */
 static void settle(pxf_text *macros, const pxf_sweeps *sweeps, pxf_sweep_kind kind, const pxf_transform_plan *plan) {
     const pxf_line_plan *line = line_of(sweeps, kind);
     const int32_t stride = line->length / line->radices[0];

@@ -68,6 +68,19 @@ static void only_a_large_smooth_side_compiles_its_own_sweeps(void **state) {
     }
 }
 
+static void a_card_with_room_for_one_split_block_takes_none(void **state) {
+    (void)state;
+    for (int kibibytes = 99; kibibytes <= 163; kibibytes += 64) {
+        pxf_gpu_traits traits = traits_of_architecture(80);
+        traits.sized_local_bytes = kibibytes << 10;
+        planned p;
+        ASSERT_OK(plan_variant(&p, &(variant){"gaussian 2", PXF_U8, 1, false}, &traits, &error));
+        assert_non_null(strstr(p.recipe.launches[0].text.chars, "#line 1 \"tensor_filter.h"));
+        assert_int_equal(strstr(p.recipe.launches[0].text.chars, "#line 1 \"strip_split.cl") != NULL, kibibytes > 99);
+        planned_free(&p);
+    }
+}
+
 static pxf_status status_on(const pxf_gpu_traits *traits, const char *pipeline, pxf_type type, pxf_error *error) {
     planned p;
     const pxf_status status = plan_variant(&p, &(variant){pipeline, type, 1, false}, traits, error);
@@ -92,10 +105,11 @@ static void a_device_that_would_give_other_bytes_is_refused(void **state) {
 /* So that the list stays complete when an instruction, a kernel or a type is added. */
 static void the_variants_reach_every_instruction_and_kernel(void **state) {
     (void)state;
-    static const char *const marks[] = {"point.cl",         "tensor_filter.h",     "tile_filter.h",   "long_filter.cl",
-                                        "transform_rows.h", "transform_columns.h", "unfold.cl",       "large_median.cl",
-                                        "sorted_tile.h",    "large_extreme.cl",    "large_matrix.cl", "float_sums.cl",
-                                        "tensor_matrix.h",  "strip_split.cl"};
+    static const char *const marks[] = {
+        "point.cl",         "tensor_filter.h",     "tile_filter.h",   "long_filter.cl",
+        "transform_rows.h", "transform_columns.h", "unfold.cl",       "large_median.cl",
+        "sorted_tile.h",    "large_extreme.cl",    "large_matrix.cl", "float_sums.cl",
+        "tensor_matrix.h",  "strip_split.cl",      "sliced_median.h", "rectangle_walk.h"};
     const pxf_gpu_traits traits = traits_of_architecture(90);
     unsigned opcodes = 0, kernels = 0, long_arithmetics = 0;
     for (const variant *v = variants; v < variants + variant_count; v++) {
@@ -126,6 +140,7 @@ int main(void) {
         cmocka_unit_test(the_chain_is_one_kernel_without_scratch_images),
         cmocka_unit_test(new_numbers_need_no_new_kernel),
         cmocka_unit_test(only_a_large_smooth_side_compiles_its_own_sweeps),
+        cmocka_unit_test(a_card_with_room_for_one_split_block_takes_none),
         cmocka_unit_test(a_device_that_would_give_other_bytes_is_refused),
         cmocka_unit_test(the_variants_reach_every_instruction_and_kernel),
     };

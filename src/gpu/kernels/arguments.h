@@ -68,7 +68,7 @@ typedef struct pxf_kernel_arguments {
     int height, channels;
     unsigned blocks_across, blocks_down; /* in one image; the grid is these times the batch, in one dimension */
     int source_packed, target_packed;    /* whether groups may be read and written as vectors */
-    int lane_shift;                      /* point, transform: 2^lane_shift threads share a row or a line */
+    int lane_shift;                      /* point, histogram: 2^lane_shift threads share a row */
     int strip_rows;                      /* fused filter: the rows that a block writes */
     int reach_right, reach_up, reach_down;
     int taps, anchor; /* long filter */

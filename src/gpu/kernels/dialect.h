@@ -1,7 +1,7 @@
 /* What differs between CUDA and OpenCL C. Every kernel starts with this file.
  *
  * PXF_PTX is defined where the compiler takes NVIDIA's inline assembly: under CUDA and under NVIDIA's OpenCL. Each
- * primitive that uses it has a portable twin with the same result. */
+ * primitive that uses it has a portable twin with the same result, here or where it is called. */
 #define PXF_KERNEL
 
 typedef unsigned char u8;

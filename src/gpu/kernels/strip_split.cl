@@ -19,7 +19,7 @@ static_assert(sizeof(block_memory) <= BLOCK_BYTES, "the host has counted too lit
 
 /* Unlike BARRIER, this may stand at two places in the code. */
 PXF_INLINE void meet_others(void) {
-    asm volatile("bar.sync 1;" ::: "memory");
+    asm volatile("barrier.sync 1;" ::: "memory");
 }
 
 /* Reads `bytes`, and fills the vector up with zeros. */
@@ -42,6 +42,7 @@ PXF_INLINE const u8 *row_of(const copier *own, const pxf_kernel_arguments *a, in
 PXF_INLINE void start_copies(const copier *own, const pxf_kernel_arguments *a, block_memory *memory, int step) {
     const int y = own_source_row(&memory->from, step);
     if (y >= 0) {
+        /* This may read before the image, but only within the aligned vector that holds its first byte. */
         const int skew = (int)(size_t)row_of(own, a, y) & 15;
         const u8 *from = row_of(own, a, y) - skew;
         u8 *to = memory->raw[(u32)step % RAW_STEPS] + OWN_ROW * STAGED_PITCH;

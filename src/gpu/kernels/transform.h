@@ -41,8 +41,8 @@ PXF_INLINE void run_radix(const transform *t, const pxf_transform_step *step, co
             read_samples(t, line, at, radix, v);
 #endif
         if (!reads)
-            FOR_TEETH(q, radix)
-        v[q] = FAR && step->flags & PXF_FROM_FAR ? far[q * step->stride] : near[q * step->near_stride];
+            FOR_TEETH (q, radix)
+                v[q] = FAR && step->flags & PXF_FROM_FAR ? far[q * step->stride] : near[q * step->near_stride];
         if (step->flags & PXF_TWIDDLE_BEFORE)
             twiddle(v, radix, low, high);
         butterfly(v, radix);
@@ -59,7 +59,7 @@ PXF_INLINE void run_radix(const transform *t, const pxf_transform_step *step, co
         if (writes)
             write_samples(t, line, at, radix, v);
 #endif
-        FOR_TEETH(q, radix) {
+        FOR_TEETH (q, radix) {
             if (FAR && step->flags & PXF_TO_FAR)
                 far[q * step->stride] = v[q];
             else if (!writes)

@@ -26,10 +26,10 @@ PXF_INLINE GLOBAL complex_number *sample_at(const transform *t, const located_li
 
 #if FROM_SAMPLES
 PXF_INLINE void read_samples(const transform *t, const located_line *line, comb at, int count, complex_number *v) {
-    FOR_TEETH(q, count)
-    v[q] = has_tooth(at, q, t->plan->length) ? *sample_at(t, line, at, q) : make_complex(0.0f, 0.0f);
-    FOR_TEETH(q, count)
-    v[q] = scaled(v[q], t->plan->scale);
+    FOR_TEETH (q, count)
+        v[q] = has_tooth(at, q, t->plan->length) ? *sample_at(t, line, at, q) : make_complex(0.0f, 0.0f);
+    FOR_TEETH (q, count)
+        v[q] = scaled(v[q], t->plan->scale);
 }
 #else
 PXF_INLINE complex_number read_number(const transform *t, u32 image, int plane, int x, int y) {
@@ -67,28 +67,28 @@ PXF_INLINE void apply_gains(const transform *t, const located_line *line, comb a
     const float second_across = has_second ? across[spectrum_columns(plan)] : 0.0f;
     GLOBAL const float *down = TABLE(float, plan->down_at) + (is_mask ? (i64)line->column * plan->length : 0);
     float gains[PXF_MAX_RADIX], seconds[PXF_MAX_RADIX];
-    FOR_TEETH(q, count) {
+    FOR_TEETH (q, count) {
         gains[q] = down[tooth_or_last(at, q, plan->length)];
         seconds[q] = has_second ? down[plan->length + tooth_or_last(at, q, plan->length)] : 0.0f;
     }
     if (has_second)
-        FOR_TEETH(q, count)
-    seconds[q] = pxf_response_term(plan->shape, second_across, seconds[q], plan->order);
+        FOR_TEETH (q, count)
+            seconds[q] = pxf_response_term(plan->shape, second_across, seconds[q], plan->order);
     if (!is_mask)
-        FOR_TEETH(q, count)
-    gains[q] =
-        pxf_response_gain(plan->mix, pxf_response_term(plan->shape, first_across, gains[q], plan->order), seconds[q]);
-    FOR_TEETH(q, count)
-    v[q] = scaled(conjugate(v[q]), gains[q]);
+        FOR_TEETH (q, count)
+            gains[q] = pxf_response_gain(plan->mix, pxf_response_term(plan->shape, first_across, gains[q], plan->order),
+                                         seconds[q]);
+    FOR_TEETH (q, count)
+        v[q] = scaled(conjugate(v[q]), gains[q]);
 }
 #endif
 
 #if TO_SAMPLES
 PXF_INLINE void write_samples(const transform *t, const located_line *line, comb at, int count,
                               const complex_number *v) {
-    FOR_TEETH(q, count)
-    if (has_tooth(at, q, t->plan->length))
-        *sample_at(t, line, at, q) = conjugate(v[q]);
+    FOR_TEETH (q, count)
+        if (has_tooth(at, q, t->plan->length))
+            *sample_at(t, line, at, q) = conjugate(v[q]);
 }
 #else
 PXF_INLINE void store_frequencies(const transform *t, const located_line *line) {

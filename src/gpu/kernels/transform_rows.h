@@ -58,14 +58,14 @@ PXF_INLINE void read_samples(const transform *t, const located_line *line, comb 
     }
     int x[PXF_MAX_RADIX];
     u32 samples[PXF_MAX_RADIX][2][LOAD_IN_COUNT];
-    FOR_TEETH(q, count) {
+    FOR_TEETH (q, count) {
         const int place = tooth_or_last(at, q, t->plan->length);
         x[q] = place - t->plan->left;
         if (!is_inner(t, at, q) && (u32)x[q] >= (u32)a->width)
             x[q] = TABLE(int, t->plan->padding_at)[place];
     }
     const i64 first_bytes = (at.first - t->plan->left) * a->source.stride_x;
-    FOR_TEETH(q, count) {
+    FOR_TEETH (q, count) {
         UNROLL
         for (int r = 0; r < 2; r++)
             fetch_channel(a,
@@ -73,7 +73,7 @@ PXF_INLINE void read_samples(const transform *t, const located_line *line, comb 
                                              : rows[r] + (u32)max(x[q], 0) * a->source.stride_x,
                           line->channel, samples[q][r]);
     }
-    FOR_TEETH(q, count) {
+    FOR_TEETH (q, count) {
         v[q].x = pxf_fma(load_channel(&t->images, samples[q][0], line->channel), factors[0], addends[0]);
         v[q].y = pxf_fma(load_channel(&t->images, samples[q][1], line->channel), factors[1], addends[1]);
         if (!is_inner(t, at, q) && x[q] < 0)
@@ -131,7 +131,7 @@ PXF_INLINE void write_samples(const transform *t, const located_line *line, comb
             continue;
         const result_place first =
             locate_result(&t->images, a, line->image, at.first - t->plan->left, y, line->channel);
-        FOR_TEETH(q, count) {
+        FOR_TEETH (q, count) {
             const u32 sample = pxf_bits(r ? -v[q].y : v[q].x);
             if (is_inner(t, at, q) || (u32)(at.first + q * at.stride - t->plan->left) < (u32)a->width)
                 write_result(&t->images, a, first, q * at.stride, &sample);
