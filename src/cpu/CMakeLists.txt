@@ -1,13 +1,11 @@
 target_sources(pixfuse_objects PRIVATE
   device.c executor.c instruction_set.c loader.c planes.c point_pass.c routine_compile.c routine_idioms.c
-  routine_run.c separable_pass.c
-  separable_tile.c span.c window_pass.c
-  ring.c
+  ring.c routine_run.c separable_pass.c separable_tile.c small_window_pass.c span.c window_pass.c
   linear/box.c linear/float_spread.c linear/matrix.c linear/matrix_pass.c linear/plain.c linear/running_sums.c
   linear/sums_pass.c
   fourier/axis_plan.c fourier/axis_run.c fourier/columns.c fourier/fourier_pass.c fourier/pixels.c fourier/plain.c
   fourier/rows.c fourier/spectra.c
-  rank/extreme_pass.c rank/median_large.c rank/median_pass.c rank/median_small.c rank/plain.c rank/ranks.c
+  rank/extreme_pass.c rank/median_pass.c rank/plain.c rank/ranks.c
   histogram/histogram_pass.c histogram/pieces.c histogram/plain.c histogram/rows.c
   kernels/filter.c kernels/plain_fixed.c kernels/plain_layout.c kernels/plain_point.c kernels/plain_real.c)
 target_sources(pixfuse_objects PRIVATE

@@ -11,6 +11,7 @@
 #include "cpu/geometry/halving.h"
 #include "cpu/pass.h"
 #include "cpu/planes.h"
+#include "cpu/small_window_pass.h"
 
 enum {
     /* Keeps one thread's prefetches out of the next one's scratch memory. */
@@ -47,9 +48,8 @@ static int64_t seat_bytes(const pxf_cpu_pass *sweep) {
 }
 
 static const pxf_pass_runner *runner_of(const pxf_pass *pass) {
-    if (pass->kind == PXF_PASS_EXTREME && pass->window.width == 3 && pass->window.height == 3 &&
-        pass->window.shape.type != PXF_F32)
-        return &pxf_median_runner;
+    if (pxf_has_small_window(pass))
+        return &pxf_small_window_runner;
     const bool halves = pass->kind == PXF_PASS_RESAMPLE && pxf_resample_halves(&pass->resample);
     return halves ? &pxf_halving_runner : runners[pass->kind];
 }

@@ -64,17 +64,26 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
     for (int32_t s = 0; s < program->source_count; s++)
         run = pxf_min(run, even_run(&images[program->sources[s]]));
 
-    const int64_t end = pxf_min(self->pixels, (task + 1) * self->task_pixels);
-    for (int64_t first = task * self->task_pixels, count = 0; first < end; first += count) {
-        const int64_t row = first / width, x = first % width;
-        const int64_t n = row / height, y = row % height;
+    const int64_t first = task * self->task_pixels, roll_x = self->pass->roll_x, roll_y = self->pass->roll_y;
+    int64_t x = first % width, y = first / width % height, n = first / width / height, of_run = run - first % run;
+    for (int64_t left = pxf_min(self->pixels - first, self->task_pixels); left > 0;) {
         pxf_span sources[PXF_MAX_SOURCES];
         for (int32_t s = 0; s < program->source_count; s++)
             sources[s] = pxf_image_span(&images[program->sources[s]], n, y, x);
-        const int64_t target_x = (x + self->pass->roll_x) % width;
-        const pxf_span target = pxf_image_span(output, n, (y + self->pass->roll_y) % height, target_x);
-        count = pxf_min(end - first, target_x > x ? width - target_x : run - first % run);
+        const int64_t target_x = roll_x ? (x + roll_x) % width : x;
+        const pxf_span target = pxf_image_span(output, n, roll_y ? (y + roll_y) % height : y, target_x);
+        const int64_t count = pxf_min(left, target_x > x ? width - target_x : of_run);
         pxf_routine_run(&self->routine, scratch, sources, &target, count);
+        left -= count;
+        of_run -= count;
+        x += count;
+        if (of_run > 0)
+            continue;
+        /* Without dividing, which would take as long as a short row. A run of the whole batch has no next. */
+        of_run = run;
+        x = 0;
+        y = run > width || y + 1 == height ? 0 : y + 1;
+        n += y == 0;
     }
 }
 

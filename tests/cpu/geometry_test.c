@@ -35,14 +35,15 @@ static void moves_match(void **state) {
     rng random = start(state);
     for (int trial = 0; trial < 2 * TRIALS; trial++) {
         const bool reverses = trial % 2, against_end = rng_one_in(&random, 2);
-        const int64_t size = rng_between(&random, 1, 9), length = rng_between(&random, 1, 80);
+        const int64_t size = rng_between(&random, 1, 17), length = rng_between(&random, 1, 80);
         const int64_t lines = reverses ? 1 : rng_between(&random, 1, 80), bytes = size * length * lines;
         fenced input = fenced_create(bytes, against_end), results[2];
-        fill_samples(&random, PXF_U8, false, input.data, bytes);
+        const bool are_floats = size % 4 == 0 && rng_one_in(&random, 2);
+        fill_samples(&random, are_floats ? PXF_F32 : PXF_U8, are_floats, input.data, are_floats ? bytes / 4 : bytes);
         for (int set = 0; set < 2; set++) {
             results[set] = fenced_create(bytes, against_end);
             if (reverses)
-                sets[set]->reverse(results[set].data, input.data, size, length);
+                sets[set]->reverse(results[set].data, input.data, size, are_floats, length);
             else
                 sets[set]->transpose(&(pxf_transposition){results[set].data, input.data, lines * size, length * size,
                                                           size, lines, length});

@@ -23,9 +23,11 @@ typedef enum content {
 } content;
 
 static float value_of(rng *random, content kind, const pxf_shape *shape, int64_t y, int64_t x) {
+    static const uint32_t extremes[] = {0x7F800001, 0x7FC00000, 0x7FFFFFFF, 0xFF800001,
+                                        0xFFFFFFFF, 0x7F800000, 0xFF800000};
     const float top = shape->type == PXF_U8 ? 255 : 65535, middle = shape->type == PXF_F32 ? top / 2 : 0;
     if (shape->type == PXF_F32 && rng_one_in(random, (int)(shape->width * shape->height)))
-        return NAN;
+        return pxf_from_bits(RNG_PICK(random, extremes));
     if (kind == SLOPE)
         return top * (float)(x + y) / (float)(shape->width + shape->height) - middle;
     if (kind == TWO_LEVELS)
@@ -37,8 +39,13 @@ static void fill_image(rng *random, content kind, const pxf_image *image) {
     const pxf_shape *shape = &image->shape;
     for (int64_t y = 0; y < shape->height; y++)
         for (int64_t x = 0; x < shape->width; x++)
-            for (int32_t c = 0; c < shape->channels; c++)
-                pxf_put_real(shape->type, sample_at(image, y, x, c), 0, value_of(random, kind, shape, y, x));
+            for (int32_t c = 0; c < shape->channels; c++) {
+                const float value = value_of(random, kind, shape, y, x);
+                if (shape->type == PXF_F32) /* as it is, whatever NaN */
+                    memcpy(sample_at(image, y, x, c), &value, sizeof value);
+                else
+                    pxf_put_real(shape->type, sample_at(image, y, x, c), 0, value);
+            }
 }
 
 static int compare_values(const void *first, const void *second) {
@@ -150,6 +157,18 @@ static void medians_by_histograms(void **state) {
         }
 }
 
+static void extremes_under_small_squares(void **state) {
+    (void)state;
+    rng random = rng_stream(SEED, 3);
+    for (int side = 3; side <= 7; side += 2)
+        for (int i = 0; i < 4 * PXF_TYPE_COUNT * CONTENT_COUNT; i++) {
+            const int widest = i % 7 ? rng_between(&random, 1, 150) : 5000;
+            const pxf_shape shape = random_shape(&random, i % PXF_TYPE_COUNT, widest, 30, 3);
+            try_stage(&random, i < 2 * PXF_TYPE_COUNT * CONTENT_COUNT ? "erode" : "dilate", (int[]){side, side}, &shape,
+                      (content)(i / PXF_TYPE_COUNT % CONTENT_COUNT));
+        }
+}
+
 static void extremes_under_any_shape(void **state) {
     (void)state;
     rng random = rng_stream(SEED, 2);
@@ -165,6 +184,7 @@ static void extremes_under_any_shape(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(medians_by_networks), cmocka_unit_test(medians_by_histograms),
+                                       cmocka_unit_test(extremes_under_small_squares),
                                        cmocka_unit_test(extremes_under_any_shape)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -133,6 +133,7 @@ void list_sums(void) {
     static const char *const stages[] = {
         "box 3",
         "box 5",
+        "box 7",
         "box 15",
         "box 17",
         "box 31",

@@ -52,7 +52,8 @@ struct pxf_geometry_kernels {
     void (*rows)(const pxf_row_job *job, void *const results[]);
     /* `count` pixels, each from two in each line, as a FLOAT resample with weights of 1/2 gives them. */
     void (*halve)(const pxf_shape *format, char *to, const char *const lines[2], int64_t count);
-    void (*reverse)(char *to, const char *from, int64_t pixel_bytes, int64_t count);
+    /* Floats get canonical NaNs. */
+    void (*reverse)(char *to, const char *from, int64_t pixel_bytes, bool are_floats, int64_t count);
     void (*transpose)(const pxf_transposition *job);
 };
 

@@ -60,8 +60,11 @@ static void halve(const pxf_shape *format, char *to, const char *const lines[2],
             halve_sample(format->type, to, x * channels + c, lines, 2 * x * channels + c, (2 * x + 1) * channels + c);
 }
 
-static void reverse(char *to, const char *from, int64_t pixel_bytes, int64_t count){
-    PXF_WITH_PIXEL_SIZE(size, pixel_bytes, pxf_copy_spaced(to, size, from + (count - 1) * size, -size, size, count))}
+static void reverse(char *to, const char *from, int64_t pixel_bytes, bool are_floats, int64_t count) {
+    PXF_WITH_PIXEL_SIZE(size, pixel_bytes, pxf_copy_spaced(to, size, from + (count - 1) * size, -size, size, count))
+    for (int64_t i = 0; are_floats && i < count * pixel_bytes / (int64_t)sizeof(float); i++)
+        pxf_put_real(PXF_F32, to, i, pxf_get_real(PXF_F32, to, i));
+}
 
 PXF_INLINE void transpose_sized(pxf_transposition job, int64_t size) {
     for (int64_t j = 0; j < job.length; j++)

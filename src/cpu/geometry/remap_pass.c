@@ -50,7 +50,7 @@ typedef struct mover {
     int64_t *places;        /* for each column of the tile, its bytes from the start of a source line */
     /* The columns that take neighbouring pixels. Under a constant border, the rest are the fill. */
     int64_t run_start, run_end;
-    bool fills, is_direct;
+    bool fills, is_direct, streams;
     const char *fill; /* a row of it */
 } mover;
 
@@ -87,6 +87,23 @@ static void pick(const mover *at, const char *line, int64_t first, int64_t end, 
     }
 }
 
+/* Of packed pixels. Floats get canonical NaNs. */
+static void copy_pixels(const mover *at, char *to, const char *from, int64_t count) {
+    const pxf_operands operands = {.values = {from}, .masks = {-1}, .streams = at->streams};
+    at->self->tiles.kernels->copy[at->source.type](to, &operands, count * at->source.channels);
+}
+
+/* The same for a row that may be the target's. */
+static void pick_finally(const mover *at, const char *line, int64_t first, int64_t end, char *row) {
+    if (first == end)
+        return;
+    const bool has_nans = at->is_direct && at->source.type == PXF_F32;
+    char *picked = has_nans ? at->tile.scratch + at->self->offsets.moved : row;
+    pick(at, line, first, end, picked);
+    if (has_nans)
+        copy_pixels(at, row + first * at->self->source_bytes, picked + first * at->self->source_bytes, end - first);
+}
+
 /* Gives the row's source pixels, in `row` or where they lie. */
 static pxf_span move_row(const mover *at, int64_t source_line, char *row) {
     const char *line = at->source.data + source_line * at->step_y;
@@ -97,15 +114,15 @@ static pxf_span move_row(const mover *at, int64_t source_line, char *row) {
     if (along_rows && forwards && count == width && !at->is_direct)
         return moved;
     if (along_rows && count > 0 && pxf_span_is_packed(&at->source)) {
-        pick(at, line, 0, at->run_start, row);
+        pick_finally(at, line, 0, at->run_start, row);
         if (forwards)
-            memcpy(row + at->run_start * pixel, line + at->places[at->run_start], (size_t)(count * pixel));
+            copy_pixels(at, row + at->run_start * pixel, line + at->places[at->run_start], count);
         else
             at->self->tiles.kernels->geometry->reverse(row + at->run_start * pixel, line + at->places[at->run_end - 1],
-                                                       pixel, count);
-        pick(at, line, at->run_end, width, row);
+                                                       pixel, at->source.type == PXF_F32, count);
+        pick_finally(at, line, at->run_end, width, row);
     } else {
-        pick(at, line, 0, width, row);
+        pick_finally(at, line, 0, width, row);
     }
     return pxf_packed_span(row, at->source.channels, at->source.type);
 }
@@ -178,8 +195,9 @@ static void transpose_blocks(const mover *at) {
     const remap_pass *self = at->self;
     const pxf_remap_axis *axis = &at->remap->y;
     const pxf_image *target = &at->tile.images[self->tiles.pass->target];
-    const bool is_direct =
-        at->is_direct && pxf_shape_bytes(&target->shape) < PXF_LARGE_IMAGE_BYTES && !pxf_rows_collide(target);
+    /* Floats go through the store program even if it copies, for their NaNs. */
+    const bool is_direct = at->is_direct && at->source.type != PXF_F32 &&
+                           pxf_shape_bytes(&target->shape) < PXF_LARGE_IMAGE_BYTES && !pxf_rows_collide(target);
     const int64_t pitch = is_direct ? target->stride_y : self->moved_pitch;
     for (int64_t top = at->tile.top; top < at->tile.bottom; top += self->block_rows) {
         char *block = is_direct ? pxf_tile_results(&at->tile, top, NULL) : at->tile.scratch + self->offsets.moved;
@@ -213,8 +231,8 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
     at.step_y = pass->remap.transposes ? source->stride_x : source->stride_y;
     at.places = (int64_t *)(scratch + self->offsets.places);
     at.fills = pass->remap.window.border == PXF_BORDER_CONSTANT;
-    /* Floats go through the store program even if it copies, for their NaNs. */
-    at.is_direct = at.tile.is_direct && self->tiles.loader.is_copy && at.source.type != PXF_F32;
+    at.is_direct = at.tile.is_direct && self->tiles.loader.is_copy;
+    at.streams = at.is_direct && pxf_shape_bytes(&pass->filtered) >= PXF_LARGE_IMAGE_BYTES;
     if (at.fills) {
         pxf_load_site site = at.tile.site;
         site.buffer = scratch + self->offsets.fill;

@@ -4,28 +4,42 @@
 #define PXF_CPU_GEOMETRY_VECTOR_MOVES_H
 
 #include "cpu/geometry/kernels.h"
+#include "cpu/kernels/vector_math.h"
 
-enum {
-    LARGEST_SHUFFLED_PIXEL = BLOCK_BYTES / 2
-};
-
-/* Gives how many pixels of `to` it has filled. */
-PXF_INLINE int64_t reverse_blocks(uint8_t size, char *to, const char *from, int64_t count) {
-    const uint8_t pixels = BLOCK_BYTES / size, used = pixels * size, spare = BLOCK_BYTES - used;
+/* The vector's worth of `to` from pixel `done` on. */
+PXF_INLINE void reverse_step(uint8_t size, bool are_floats, char *to, const char *end, int64_t done) {
+    const uint8_t used = BLOCK_BYTES / size * size;
     const u8v place = block_places(), order = (uint8_t)(BLOCK_BYTES - size) - place / size * size + place % size;
-    int64_t done = 0;
-    for (; (count - done - BLOCKS * pixels) * size >= spare; done += BLOCKS * pixels)
-        store_blocks(to + done * size, used,
-                     shuffle(load_blocks(from + (count - done) * size - BLOCK_BYTES, -used), order));
-    return done;
+    u8v bytes = shuffle(load_blocks(end - done * size - BLOCK_BYTES, -used), order);
+    if (are_floats)
+        bytes = (u8v)canonical((f32v)bytes);
+    if (used == BLOCK_BYTES)
+        store(to + done * size, bytes);
+    else
+        store_blocks(to + done * size, used, bytes);
 }
 
-static void reverse(char *to, const char *from, int64_t pixel_bytes, int64_t count) {
+/* Gives how many pixels of `to` it has filled. The last step may overlap the one before it. */
+PXF_INLINE int64_t reverse_blocks(uint8_t size, bool are_floats, char *to, const char *from, int64_t count) {
+    const int64_t step = BLOCKS * (BLOCK_BYTES / size), last = count - step - (BLOCK_BYTES % size != 0);
+    if (last < 0)
+        return 0;
+    for (int64_t done = 0; done < last; done += step)
+        reverse_step(size, are_floats, to, from + count * size, done);
+    reverse_step(size, are_floats, to, from + count * size, last);
+    return last + step;
+}
+
+static void reverse(char *to, const char *from, int64_t pixel_bytes, bool are_floats, int64_t count) {
     int64_t done = 0;
-    if (pixel_bytes <= LARGEST_SHUFFLED_PIXEL)
-        PXF_WITH_PIXEL_SIZE(size, pixel_bytes, done = reverse_blocks((uint8_t)size, to, from, count))
+    if (pixel_bytes <= BLOCK_BYTES)
+        PXF_WITH_PIXEL_SIZE(size, pixel_bytes,
+                            done = size % sizeof(float) == 0 && are_floats
+                                       ? reverse_blocks((uint8_t)size, true, to, from, count)
+                                       : reverse_blocks((uint8_t)size, false, to, from, count))
     if (done < count)
-        NARROWER(geometry_kernels).reverse(to + done * pixel_bytes, from, pixel_bytes, count - done);
+        (done ? pxf_plain_geometry_kernels : NARROWER(geometry_kernels))
+            .reverse(to + done * pixel_bytes, from, pixel_bytes, are_floats, count - done);
 }
 
 /* `side` pixels of BLOCKS * `side` lines. Each is widened to a power of two on the way. */

@@ -4,7 +4,7 @@
 #ifndef PXF_CPU_LINEAR_KERNELS_H
 #define PXF_CPU_LINEAR_KERNELS_H
 
-#include "cpu/kernels/kernels.h"
+#include "cpu/kernels/row_group.h"
 
 /* In vector code a FIXED entry has each sample of the upper row followed by the one below it, for the instructions that
  * multiply two neighbours by two weights and add the products. One load then serves two taps of two rows of results. */
@@ -116,6 +116,7 @@ struct pxf_linear_kernels {
     void (*settle)(const pxf_running_sum *running, char *totals, int64_t count);
     void (*slide)(const pxf_running_sum *running, char *totals, const pxf_slide *slide);
     void (*evaluate)(const pxf_box *box, const pxf_box_row *row);
+    pxf_group_kernel small_box; /* the rounded mean of u8 under a square of 3 or 5 */
 
     /* Reads exactly the line that gives `count` sums. `spare` has room for it as doubles. */
     void (*sum_floats)(const pxf_window *window, char *half, const char *line, char *spare, int64_t count);
@@ -130,8 +131,11 @@ struct pxf_linear_kernels {
                                      : function(PXF_ABOVE_SPREAD, __VA_ARGS__))
 
 /* Each table is these functions, which plain C and the vector code both define. */
-#define PXF_LINEAR_KERNELS \
-    { {enter_fixed, weigh_fixed}, {enter_real, weigh_real}, settle, slide, evaluate, sum_floats, compare_floats }
+#define PXF_LINEAR_KERNELS                                                                                    \
+    {                                                                                                         \
+        {enter_fixed, weigh_fixed}, {enter_real, weigh_real}, settle, slide, evaluate, small_box, sum_floats, \
+            compare_floats                                                                                    \
+    }
 
 extern const pxf_linear_kernels pxf_plain_linear_kernels;
 

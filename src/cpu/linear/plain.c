@@ -224,4 +224,18 @@ static void compare_floats(const pxf_sums *sums, const pxf_spread_rows *rows) {
         }
 }
 
+static void small_box(const pxf_row_group *group) {
+    const int side = group->width;
+    for (int64_t i = 0; i < group->bytes; i++) {
+        int rows[PXF_MOST_GROUP_ROWS + PXF_LARGEST_SMALL_SIDE] = {0}, sum = side * side / 2;
+        for (int y = 0; y < group->rows + side - 1; y++) {
+            for (int k = 0; k < side; k++)
+                rows[y] += pxf_get_integer(PXF_U8, group->lines[y], i + k * group->pixel_bytes);
+            sum += rows[y] - (y < side ? 0 : rows[y - side]);
+            if (y >= side - 1)
+                pxf_put_integer(PXF_U8, group->results[y - side + 1], i, sum / (side * side));
+        }
+    }
+}
+
 const pxf_linear_kernels pxf_plain_linear_kernels = PXF_LINEAR_KERNELS;

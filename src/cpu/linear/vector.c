@@ -4,6 +4,7 @@
 #include "cpu/linear/vector_fixed_matrix.h"
 #include "cpu/linear/vector_float_spread.h"
 #include "cpu/linear/vector_real_matrix.h"
+#include "cpu/linear/vector_small_box.h"
 #include "cpu/linear/vector_statistics.h"
 #include "cpu/linear/vector_totals.h"
 

@@ -3,14 +3,12 @@
 #ifndef PXF_CPU_RANK_KERNELS_H
 #define PXF_CPU_RANK_KERNELS_H
 
-#include "core/memory.h"
-#include "cpu/kernels/kernels.h"
+#include "cpu/kernels/row_group.h"
 
 #define PXF_HIGHEST_KEY 0xFFFFFFFFU
+#define PXF_NAN_KEYS 0x7FFFFFU /* of each sign */
 
 enum {
-    PXF_LARGEST_NETWORK = 7,
-    PXF_MOST_NETWORK_ROWS = 8, /* of results, in one call */
     PXF_LEVELS = 256,
     PXF_PLACE_GROUP = 32,
     PXF_NARROW_SIDE = 256
@@ -33,18 +31,6 @@ typedef struct pxf_extreme_step {
     char *running; /* = the extreme of line and so_far, which it may be */
     char *whole;   /* = the extreme of running and rest */
 } pxf_extreme_step;
-
-/* Medians whose sides are at most PXF_LARGEST_NETWORK, and extremes of 3x3. In a median of f32, PXF_HIGHEST_KEY
- * anywhere in a window is its result. */
-typedef struct pxf_network_rows {
-    int32_t width, height, rows;
-    int64_t pixel_bytes, bytes;
-    bool is_cross;                                                      /* of extremes: the corners are left out */
-    const char *lines[PXF_MOST_NETWORK_ROWS + PXF_LARGEST_NETWORK - 1]; /* rows + height - 1 */
-    char *results[PXF_MOST_NETWORK_ROWS];
-    /* For each row of results, the address of a line and of results that will soon be needed, or any. */
-    uintptr_t next_lines[PXF_MOST_NETWORK_ROWS], next_results[PXF_MOST_NETWORK_ROWS];
-} pxf_network_rows;
 
 /* `ahead` is the address of as many bytes that will soon be needed, or of any. */
 typedef struct pxf_extreme_kernels {
@@ -83,8 +69,10 @@ struct pxf_rank_kernels {
     void (*to_keys)(void *to, const void *from, int64_t count, uint32_t nan_key);
     void (*from_keys)(void *keys, int64_t count);
     pxf_extreme_kernels extreme[PXF_TYPE_COUNT][2]; /* the least, then the greatest */
-    void (*networks[PXF_TYPE_COUNT])(const pxf_network_rows *job);
-    void (*extremes_of_3x3[PXF_INTEGER_TYPE_COUNT][2])(const pxf_network_rows *job);
+    /* Medians. On f32, PXF_HIGHEST_KEY anywhere in a window is its result. */
+    pxf_group_kernel networks[PXF_TYPE_COUNT];
+    /* Under a square of 3 or 5, or on integers 7. These alone take and give f32 as it is, and not its keys. */
+    pxf_group_kernel small_extremes[PXF_TYPE_COUNT][2];
 
     /* Counts the first `height` rows of levels, which are `pitch` apart. */
     void (*start)(const pxf_histograms *histograms, const uint8_t *rows, int64_t pitch);

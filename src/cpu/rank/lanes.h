@@ -5,22 +5,19 @@
 
 #include "cpu/rank/kernels.h"
 
-/* Visits the offsets of whole `lanes` that cover `bytes`, which is at least one's. The last may overlap another. */
 PXF_INLINE int64_t next_offset(pxf_type type, int64_t offset, int64_t bytes) {
-    const int64_t next = offset + lanes_bytes(type);
-    return next < bytes ? pxf_min(next, bytes - lanes_bytes(type)) : bytes;
+    return pxf_next_offset(offset, lanes_bytes(type), bytes);
 }
 
+/* Plain C would prefetch for every sample. */
 PXF_INLINE void fetch_soon(uintptr_t row, int64_t offset) {
     if (lanes_bytes(PXF_U8) > 1)
-        __builtin_prefetch((const void *)(row + (uintptr_t)offset), 0, 2);
+        pxf_fetch_soon(row, offset);
 }
 
-PXF_INLINE void fetch_next(pxf_type type, const pxf_network_rows *job, int y, int64_t i) {
-    /* Where a cache line has room for two vectors, each fetches for one of the two. */
-    fetch_soon((i & lanes_bytes(type) % PXF_CACHE_LINE ? job->next_lines : job->next_results)[y], i);
-    if (lanes_bytes(type) == PXF_CACHE_LINE)
-        fetch_soon(job->next_lines[y], i);
+PXF_INLINE void fetch_next(pxf_type type, const pxf_row_group *job, int y, int64_t i) {
+    if (lanes_bytes(PXF_U8) > 1)
+        pxf_fetch_next_group(job, y, i, lanes_bytes(type));
 }
 
 #include "cpu/rank/lanes_extreme.h"
@@ -55,15 +52,14 @@ PXF_INLINE void sort_three(pxf_type type, lanes *a, lanes *b, lanes *c) {
 #define TYPED(name) name##_f32
 #include "cpu/rank/lanes_median.h" /* NOLINT(readability-duplicate-include) */
 
-#define PXF_RANK_KERNELS                                                                                          \
-    {                                                                                                             \
-        .to_keys = to_keys, .from_keys = from_keys,                                                               \
-        .extreme =                                                                                                \
-            {[PXF_U8] = EXTREME_KERNELS(u8), [PXF_U16] = EXTREME_KERNELS(u16), [PXF_F32] = EXTREME_KERNELS(f32)}, \
-        .networks = {[PXF_U8] = networks_u8, [PXF_U16] = networks_u16, [PXF_F32] = networks_f32},                 \
-        .extremes_of_3x3 = {{least_3x3_u8, greatest_3x3_u8}, {least_3x3_u16, greatest_3x3_u16}},                  \
-        .start = start_histograms, .slide = slide_histograms, .find = find_levels, .place = place_buckets,        \
-        .pick = pick_ranks                                                                                        \
+#define PXF_RANK_KERNELS                                                                                             \
+    {                                                                                                                \
+        .to_keys = to_keys, .from_keys = from_keys,                                                                  \
+        .extreme =                                                                                                   \
+            {[PXF_U8] = EXTREME_KERNELS(u8), [PXF_U16] = EXTREME_KERNELS(u16), [PXF_F32] = EXTREME_KERNELS(f32)},    \
+        .networks = {[PXF_U8] = networks_u8, [PXF_U16] = networks_u16, [PXF_F32] = networks_f32},                    \
+        .small_extremes = {SMALL_EXTREMES(u8), SMALL_EXTREMES(u16), SMALL_EXTREMES(f32)}, .start = start_histograms, \
+        .slide = slide_histograms, .find = find_levels, .place = place_buckets, .pick = pick_ranks                   \
     }
 
 #endif

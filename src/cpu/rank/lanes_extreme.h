@@ -99,49 +99,59 @@ PXF_INLINE void take_step(pxf_type type, bool greatest, const pxf_extreme_step *
         step_at(type, greatest, &rows, pxf_min(i, bytes - size));
 }
 
-/* Going down, what each line gives to the rows above, at and below it stays in registers. */
-PXF_INLINE void walk_3x3(pxf_type type, bool greatest, bool is_cross, const pxf_network_rows *job) {
+/* Keys have NaNs at both ends. This turns them round, so that all lie at the end that wins. */
+PXF_INLINE uint32_t turn_of_keys(bool greatest) {
+    return greatest ? -PXF_NAN_KEYS : PXF_NAN_KEYS;
+}
+
+PXF_INLINE lanes load_key(pxf_type type, bool greatest, const char *from) {
+    return type == PXF_F32 ? add_to_keys(keys_with_nans(load_lanes_once(type, from)), turn_of_keys(greatest))
+                           : load_lanes(type, from);
+}
+
+/* Going down, the extremes of the window's rows stay in registers. A cross takes the centres of the outer two. */
+PXF_INLINE void walk_square(pxf_type type, bool greatest, int side, bool is_cross, const pxf_row_group *job) {
     const int64_t bytes = job->bytes, pixel_bytes = job->pixel_bytes;
-    const int lines = job->rows + 2;
+    const int lines = job->rows + side - 1;
     for (int64_t i = 0; i < bytes; i = next_offset(type, i, bytes)) {
-        lanes above = splat_lanes(type, 0), so_far = above;
+        lanes rows[PXF_LARGEST_SMALL_SIDE], centres[PXF_LARGEST_SMALL_SIDE];
         UNROLL
-        for (int y = 0; y < PXF_MOST_NETWORK_ROWS + 2; y++) {
+        for (int y = 0; y < PXF_MOST_GROUP_ROWS + side - 1; y++) {
             if (y == lines)
                 break;
             const char *line = job->lines[y] + i;
-            const lanes centre = load_lanes_once(type, line + pixel_bytes);
-            const lanes left = extreme_of(type, greatest, centre, load_lanes(type, line));
-            const lanes row = extreme_of(type, greatest, left, load_lanes(type, line + 2 * pixel_bytes));
-            const lanes outer = is_cross ? centre : row;
-            if (y >= 2) {
-                fetch_next(type, job, y - 2, i);
-                store_lanes(type, job->results[y - 2] + i, extreme_of(type, greatest, so_far, outer));
-            }
-            so_far = extreme_of(type, greatest, above, row);
-            above = outer;
+            lanes row = centres[y % side] = load_key(type, greatest, line + side / 2 * pixel_bytes);
+            UNROLL
+            for (int k = 0; k < side; k++)
+                if (k != side / 2)
+                    row = extreme_of(type, greatest, row, load_key(type, greatest, line + k * pixel_bytes));
+            rows[y % side] = row;
+            if (y < side - 1)
+                continue;
+            lanes found = rows[(y - side / 2) % side];
+            UNROLL
+            for (int k = 0; k < side; k++)
+                if (k != side / 2)
+                    found = extreme_of(type, greatest, found, (is_cross ? centres : rows)[(y - k) % side]);
+            fetch_next(type, job, y - side + 1, i);
+            store_lanes(type, job->results[y - side + 1] + i,
+                        type == PXF_F32 ? bits_of(add_to_keys(found, -turn_of_keys(greatest))) : found);
         }
     }
 }
 
-PXF_INLINE void extremes_of_3x3(pxf_type type, bool greatest, const pxf_network_rows *job) {
+PXF_INLINE void small_extremes(pxf_type type, bool greatest, const pxf_row_group *job) {
     if (job->bytes < lanes_bytes(type))
-        pxf_plain_rank_kernels.extremes_of_3x3[type][greatest](job);
+        NARROWER(rank_kernels).small_extremes[type][greatest](job);
     else if (job->is_cross)
-        walk_3x3(type, greatest, true, job);
+        walk_square(type, greatest, 3, true, job);
+    else if (job->width == 3)
+        walk_square(type, greatest, 3, false, job);
+    else if (job->width == 5 || type == PXF_F32)
+        walk_square(type, greatest, 5, false, job);
     else
-        walk_3x3(type, greatest, false, job);
+        walk_square(type, greatest, 7, false, job);
 }
-
-#define DEFINE_3X3(name, type, greatest)            \
-    static void name(const pxf_network_rows *job) { \
-        extremes_of_3x3(type, greatest, job);       \
-    }
-
-DEFINE_3X3(least_3x3_u8, PXF_U8, false)
-DEFINE_3X3(least_3x3_u16, PXF_U16, false)
-DEFINE_3X3(greatest_3x3_u8, PXF_U8, true)
-DEFINE_3X3(greatest_3x3_u16, PXF_U16, true)
 
 #define DEFINE_EXTREME(name, type, greatest)                                                                        \
     static void join_##name(char *to, const char *const sources[], int32_t count, int64_t bytes, uintptr_t ahead) { \
@@ -149,6 +159,9 @@ DEFINE_3X3(greatest_3x3_u16, PXF_U16, true)
     }                                                                                                               \
     static void step_##name(const pxf_extreme_step *step, int64_t bytes, uintptr_t ahead) {                         \
         take_step(type, greatest, step, bytes, ahead);                                                              \
+    }                                                                                                               \
+    static void small_##name(const pxf_row_group *job) {                                                            \
+        small_extremes(type, greatest, job);                                                                        \
     }
 
 DEFINE_EXTREME(least_u8, PXF_U8, false)
@@ -162,5 +175,7 @@ DEFINE_EXTREME(greatest_f32, PXF_F32, true)
     { join_##name, step_##name }
 #define EXTREME_KERNELS(type) \
     { KERNELS_OF_EXTREME(least_##type), KERNELS_OF_EXTREME(greatest_##type) }
+#define SMALL_EXTREMES(type) \
+    { small_least_##type, small_greatest_##type }
 
 #endif

@@ -16,7 +16,7 @@ PXF_INLINE lanes TYPED(padding)(int place) {
 }
 
 PXF_INLINE void TYPED(load_row)(int side, int width, const char *line, int64_t pixel_bytes, lanes sorted[]) {
-    lanes row[PXF_LARGEST_NETWORK];
+    lanes row[PXF_LARGEST_SMALL_SIDE];
     UNROLL
     for (int k = 0; k < side; k++)
         row[k] = k < width ? load_lanes_once(KEY_TYPE, line + k * pixel_bytes) : TYPED(padding)(k);
@@ -38,7 +38,7 @@ PXF_INLINE lanes TYPED(median_of)(int side, const lanes rows[]) {
 }
 
 /* The sorted rows of so small a window stay in registers. */
-static void TYPED(squares_of_3)(const pxf_network_rows *job) {
+static void TYPED(squares_of_3)(const pxf_row_group *job) {
     const int64_t bytes = job->bytes, pixel_bytes = job->pixel_bytes;
     const int rows = job->rows;
     for (int64_t i = 0; i < bytes; i = next_offset(KEY_TYPE, i, bytes)) {
@@ -46,7 +46,7 @@ static void TYPED(squares_of_3)(const pxf_network_rows *job) {
         TYPED(load_row)(3, 3, job->lines[0] + i, pixel_bytes, sorted);
         TYPED(load_row)(3, 3, job->lines[1] + i, pixel_bytes, sorted + 3);
         UNROLL
-        for (int y = 0; y < PXF_MOST_NETWORK_ROWS; y++) {
+        for (int y = 0; y < PXF_MOST_GROUP_ROWS; y++) {
             if (y == rows)
                 break;
             fetch_next(KEY_TYPE, job, y, i);
@@ -65,12 +65,12 @@ static const lanes *TYPED(padded_rows)(int side, int height, const lanes sorted[
     return padded;
 }
 
-PXF_INLINE void TYPED(windows_within)(int side, const pxf_network_rows *job) {
+PXF_INLINE void TYPED(windows_within)(int side, const pxf_row_group *job) {
     const int64_t bytes = job->bytes, pixel_bytes = job->pixel_bytes;
     const int rows = job->rows, width = job->width, height = job->height;
     for (int64_t i = 0; i < bytes; i = next_offset(KEY_TYPE, i, bytes)) {
-        lanes sorted[(PXF_MOST_NETWORK_ROWS + PXF_LARGEST_NETWORK - 1) * PXF_LARGEST_NETWORK];
-        lanes padded[PXF_LARGEST_NETWORK * PXF_LARGEST_NETWORK];
+        lanes sorted[(PXF_MOST_GROUP_ROWS + PXF_LARGEST_SMALL_SIDE - 1) * PXF_LARGEST_SMALL_SIDE];
+        lanes padded[PXF_LARGEST_SMALL_SIDE * PXF_LARGEST_SMALL_SIDE];
         for (int y = 0; y < rows + height - 1; y++)
             TYPED(load_row)(side, width, job->lines[y] + i, pixel_bytes, sorted + y * side);
         for (int y = 0; y < rows; y++) {
@@ -86,13 +86,13 @@ PXF_INLINE void TYPED(windows_within)(int side, const pxf_network_rows *job) {
 }
 
 /* A window of one row or one column needs only to be sorted. */
-PXF_INLINE void TYPED(lines_of)(int side, const pxf_network_rows *job) {
+PXF_INLINE void TYPED(lines_of)(int side, const pxf_row_group *job) {
     for (int y = 0; y < job->rows; y++) {
-        const char *sources[PXF_LARGEST_NETWORK];
+        const char *sources[PXF_LARGEST_SMALL_SIDE];
         for (int k = 0; k < side; k++)
             sources[k] = job->height > 1 ? job->lines[y + k] : job->lines[y] + (k % job->width) * job->pixel_bytes;
         for (int64_t i = 0; i < job->bytes; i = next_offset(KEY_TYPE, i, job->bytes)) {
-            lanes row[PXF_LARGEST_NETWORK];
+            lanes row[PXF_LARGEST_SMALL_SIDE];
             UNROLL
             for (int k = 0; k < side; k++)
                 row[k] = load_lanes(KEY_TYPE, sources[k] + i);
@@ -104,7 +104,7 @@ PXF_INLINE void TYPED(lines_of)(int side, const pxf_network_rows *job) {
     }
 }
 
-PXF_INLINE void TYPED(networks_of)(int side, const pxf_network_rows *job) {
+PXF_INLINE void TYPED(networks_of)(int side, const pxf_row_group *job) {
     if (job->width == 1 || job->height == 1)
         TYPED(lines_of)(side, job);
     else if (side == 3)
@@ -113,7 +113,7 @@ PXF_INLINE void TYPED(networks_of)(int side, const pxf_network_rows *job) {
         TYPED(windows_within)(side, job);
 }
 
-static void TYPED(networks)(const pxf_network_rows *job) {
+static void TYPED(networks)(const pxf_row_group *job) {
     const int64_t side = pxf_max(job->width, job->height);
     if (job->bytes < lanes_bytes(KEY_TYPE))
         NARROWER(rank_kernels).networks[KEY_TYPE](job);

@@ -43,6 +43,14 @@ PXF_INLINE lanes greatest_of(pxf_type type, lanes a, lanes b) {
     return a > b ? a : b;
 }
 
+PXF_INLINE lanes keys_with_nans(lanes bits) {
+    return bits & PXF_SIGN_BIT ? ~bits : bits | PXF_SIGN_BIT;
+}
+
+PXF_INLINE lanes add_to_keys(lanes key, uint32_t number) {
+    return key + number;
+}
+
 PXF_INLINE lanes unless_nan(lanes median, lanes top) {
     return top == PXF_HIGHEST_KEY ? top : median;
 }

@@ -49,9 +49,16 @@ PXF_INLINE i32v where_nan(lanes bits) {
     return (i32v)((u32v)bits & ~PXF_SIGN_BIT) > (int32_t)pxf_bits(INFINITY);
 }
 
+PXF_INLINE lanes keys_with_nans(lanes bits) {
+    return (lanes)((u32v)bits ^ ((u32v)((i32v)bits >> 31) | PXF_SIGN_BIT));
+}
+
+PXF_INLINE lanes add_to_keys(lanes keys, uint32_t number) {
+    return (lanes)((u32v)keys + number);
+}
+
 PXF_INLINE lanes keys_of(lanes bits, uint32_t nan_key) {
-    const u32v keys = (u32v)bits ^ ((u32v)((i32v)bits >> 31) | PXF_SIGN_BIT);
-    return (lanes)select_f32(where_nan(bits), (f32v)(nan_key + (u32v){0}), (f32v)keys);
+    return (lanes)select_f32(where_nan(bits), (f32v)(nan_key + (u32v){0}), (f32v)keys_with_nans(bits));
 }
 
 PXF_INLINE lanes bits_of(lanes keys) {

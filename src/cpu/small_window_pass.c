@@ -1,27 +1,60 @@
-/* Medians by selection networks, and extremes of 3x3, several rows of results at a time. */
+#include "cpu/small_window_pass.h"
+
 #include "core/error.h"
-#include "core/memory.h"
-#include "cpu/rank/median_pass.h"
+#include "cpu/linear/kernels.h"
+#include "cpu/rank/kernels.h"
+#include "cpu/window_pass.h"
 
 enum {
-    ROWS = PXF_MOST_NETWORK_ROWS
+    ROWS = PXF_MOST_GROUP_ROWS
 };
 
-static void choose_network(pxf_median_pass *self, const pxf_pass *pass, const pxf_rank_kernels *kernels) {
-    const bool is_extreme = pass->kind == PXF_PASS_EXTREME;
-    const pxf_type type = pass->window.shape.type;
-    self->network = is_extreme ? kernels->extremes_of_3x3[type][pass->extreme.greatest] : kernels->networks[type];
-    self->is_cross = is_extreme && !pxf_extreme_is_rectangle(&pass->extreme);
+typedef struct small_pass {
+    pxf_window_pass window;
+    pxf_group_kernel kernel;
+    bool is_cross, takes_keys;
+    /* Offsets are into a thread's scratch memory. Rows of results wait there for the store program. */
+    int64_t lines_offset, lines_pitch, results_offset, results_pitch;
+} small_pass;
+
+bool pxf_has_small_window(const pxf_pass *pass) {
+    if (pass->kind != PXF_PASS_MEDIAN && pass->kind != PXF_PASS_EXTREME && pass->kind != PXF_PASS_SUMS)
+        return false;
+    const pxf_window *window = &pass->window;
+    if (pxf_max(window->width, window->height) > PXF_LARGEST_SMALL_SIDE)
+        return false;
+    /* At 7, making the keys of floats or summing afresh for each column of the window costs more than it saves. */
+    const int32_t most = pass->kind == PXF_PASS_SUMS || window->shape.type == PXF_F32 ? 5 : PXF_LARGEST_SMALL_SIDE;
+    const bool is_square =
+        window->width == window->height && window->width > 1 && window->width <= most && window->width % 2;
+    if (pass->kind == PXF_PASS_EXTREME)
+        return is_square && (window->width == 3 || pxf_extreme_is_rectangle(&pass->extreme));
+    return pass->kind == PXF_PASS_MEDIAN ||
+           (is_square && pass->sums.statistic == PXF_ROUNDED_MEAN && window->shape.type == PXF_U8);
 }
 
-pxf_status pxf_prepare_small_median(pxf_median_pass *self, const pxf_pass_setting *setting, pxf_error *error) {
+static void choose_kernel(small_pass *self, const pxf_pass *pass, const pxf_kernels *kernels) {
+    const pxf_type type = pass->window.shape.type;
+    if (pass->kind == PXF_PASS_MEDIAN) {
+        self->kernel = kernels->rank->networks[type];
+        self->takes_keys = type == PXF_F32;
+    } else if (pass->kind == PXF_PASS_EXTREME) {
+        self->kernel = kernels->rank->small_extremes[type][pass->extreme.greatest];
+        self->is_cross = !pxf_extreme_is_rectangle(&pass->extreme);
+    } else {
+        self->kernel = kernels->linear->small_box;
+    }
+}
+
+static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
+    small_pass *self = (small_pass *)base;
     const pxf_window *window = &setting->pass->window;
     const int64_t pixel_bytes = pxf_pixel_bytes(&window->shape), lines = ROWS + window->height - 1;
     const pxf_tiling tiling = {.widest = PXF_TILE_CACHE_BYTES / (lines + 2 * ROWS) / pixel_bytes,
                                .lowest = 4 * ROWS,
                                .work_of_pixel = (double)(pixel_bytes * window->width * window->height) / 4};
     PXF_TRY(pxf_window_pass_init(&self->window, setting, &tiling, error));
-    choose_network(self, setting->pass, setting->kernels->rank);
+    choose_kernel(self, setting->pass, setting->kernels);
     self->lines_pitch =
         pxf_spread_pitch(self->window.line_bytes + (PXF_LINE_PIECES - 1) * (window->width - 1) * pixel_bytes);
     self->lines_offset = pxf_reserve_scratch(&self->window, lines * self->lines_pitch);
@@ -34,40 +67,40 @@ pxf_status pxf_prepare_small_median(pxf_median_pass *self, const pxf_pass_settin
 typedef struct piece {
     int64_t first, width;
     char *lines; /* where its part of the first slot is */
-    pxf_network_rows job;
+    pxf_row_group job;
 } piece;
 
-static const char *load_keys(const pxf_median_pass *self, const pxf_tile *tile, const piece *part, int64_t y) {
+static const char *load_line(const small_pass *self, const pxf_tile *tile, const piece *part, int64_t y) {
     const pxf_window *window = &self->window.pass->window;
     const int64_t slot = (y - tile->top + window->anchor_y) % (ROWS + window->height - 1);
     const int64_t pixels = part->width + window->width - 1;
     char *buffer = part->lines + slot * self->lines_pitch;
     const char *line = pxf_tile_pixels(tile, y, part->first, pixels, buffer);
-    if (window->shape.type != PXF_F32)
+    if (!self->takes_keys)
         return line;
     self->window.kernels->rank->to_keys(buffer, line, pixels * window->shape.channels, PXF_HIGHEST_KEY);
     return buffer;
 }
 
 /* `whole` has the rows of results, and what to fetch, for the tile's full width. */
-static void run_piece(const pxf_median_pass *self, const pxf_tile *tile, piece *part, const pxf_network_rows *whole,
+static void run_piece(const small_pass *self, const pxf_tile *tile, piece *part, const pxf_row_group *whole,
                       int64_t y) {
-    pxf_network_rows *job = &part->job;
+    pxf_row_group *job = &part->job;
     const int32_t shared = job->height - 1;
     const int64_t offset = part->first * job->pixel_bytes;
     for (int32_t r = 0; r < shared; r++)
-        job->lines[r] = y == tile->top ? load_keys(self, tile, part, y - shared / 2 + r) : job->lines[ROWS + r];
+        job->lines[r] = y == tile->top ? load_line(self, tile, part, y - shared / 2 + r) : job->lines[ROWS + r];
     job->rows = whole->rows;
     for (int32_t r = 0; r < job->rows; r++) {
-        job->lines[shared + r] = load_keys(self, tile, part, y + shared / 2 + r);
+        job->lines[shared + r] = load_line(self, tile, part, y + shared / 2 + r);
         job->results[r] = whole->results[r] + offset;
         job->next_lines[r] = whole->next_lines[r] + (uintptr_t)offset;
         job->next_results[r] = whole->next_results[r] + (uintptr_t)offset;
     }
-    self->network(job);
+    self->kernel(job);
 }
 
-static int cut_pieces(const pxf_median_pass *self, const pxf_tile *tile, piece pieces[PXF_LINE_PIECES]) {
+static int cut_pieces(const small_pass *self, const pxf_tile *tile, piece pieces[PXF_LINE_PIECES]) {
     const pxf_window *window = &self->window.pass->window;
     const int64_t pixel_bytes = self->window.loader.pixel_bytes, reach = window->width - 1;
     /* Kernels walk along many rows at once. Where those would meet in the same sets of the cache, they are copied. */
@@ -86,26 +119,38 @@ static int cut_pieces(const pxf_median_pass *self, const pxf_tile *tile, piece p
     return count;
 }
 
-void pxf_run_small_median(const pxf_median_pass *self, const pxf_tile *tile) {
+static void run_tile(const small_pass *self, const pxf_tile *tile) {
     const pxf_window *window = &self->window.pass->window;
     piece pieces[PXF_LINE_PIECES];
     const int piece_count = cut_pieces(self, tile, pieces);
-    pxf_network_rows job;
+    pxf_row_group job;
     for (int64_t y = tile->top; y < tile->bottom; y += ROWS) {
         job.rows = (int32_t)pxf_min(ROWS, tile->bottom - y);
+        const pxf_upcoming lines = pxf_upcoming_lines(tile, y + ROWS + window->anchor_y);
+        const pxf_upcoming results = pxf_upcoming_results(tile, y + ROWS);
         for (int32_t r = 0; r < job.rows; r++) {
             job.results[r] =
                 pxf_tile_results(tile, y + r, tile->scratch + self->results_offset + r * self->results_pitch);
-            job.next_lines[r] =
-                pxf_address_or(pxf_upcoming_lines(tile, y + ROWS + window->anchor_y + r), job.results[r]);
-            job.next_results[r] = pxf_address_or(pxf_upcoming_results(tile, y + ROWS + r), job.results[r]);
+            job.next_lines[r] = pxf_address_or(lines, job.results[0]) + (uintptr_t)(r * lines.apart);
+            job.next_results[r] = pxf_address_or(results, job.results[0]) + (uintptr_t)(r * results.apart);
         }
         for (int k = 0; k < piece_count; k++)
             run_piece(self, tile, &pieces[k], &job, y);
         for (int32_t r = 0; r < job.rows; r++) {
-            if (window->shape.type == PXF_F32)
+            if (self->takes_keys)
                 self->window.kernels->rank->from_keys(job.results[r], tile->width * window->shape.channels);
-            pxf_tile_store(tile, y + r, job.results[r]);
+            if (!tile->is_direct)
+                pxf_tile_store(tile, y + r, job.results[r]);
         }
     }
 }
+
+static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
+    (void)shared;
+    const small_pass *self = (const small_pass *)base;
+    const pxf_tile tile = pxf_tile_of_task(&self->window, images, task, scratch);
+    run_tile(self, &tile);
+}
+
+const pxf_pass_runner pxf_small_window_runner = {"windows in registers", sizeof(small_pass), prepare,
+                                                 pxf_window_pass_release, run_task};
