@@ -57,7 +57,7 @@ pxf_status pxf_routine_compile(pxf_routine *routine, const pxf_program *program,
                                const pxf_kernels *kernels, pxf_error *error);
 void pxf_routine_free(pxf_routine *routine);
 /* The kernel that does all of a program on interleaved pixels, or NULL. */
-pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape *source, const pxf_kernels *kernels);
+pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape sources[], const pxf_kernels *kernels);
 pxf_point_kernel pxf_find_table_kernel(const pxf_table *table, const pxf_kernels *kernels);
 /* If an instruction rounds the sum or difference of two integers of its own type, or the inverse of one, gives the
  * kernel for that and replaces `operands` by them. Else NULL. */

@@ -181,11 +181,12 @@ static void emit_steps(compiler *state) {
 }
 
 static void choose_steps(compiler *state) {
-    const pxf_point_kernel whole = pxf_find_idiom(state->program, &state->sources[0], state->routine->kernels);
+    const pxf_point_kernel whole = pxf_find_idiom(state->program, state->sources, state->routine->kernels);
     if (whole) {
         state->routine->merges = false;
         state->routine->reads_pixels = true;
-        emit(state, (pxf_step){whole, .operands = {{PXF_AREA_SOURCE, 0}}}, state->program->outputs[0], 0);
+        emit(state, (pxf_step){whole, .operands = {{PXF_AREA_SOURCE, 0}, {PXF_AREA_SOURCE + 1, 0}}},
+             state->program->outputs[0], 0);
         return;
     }
     find_last_uses(state);

@@ -1,4 +1,4 @@
-/* Recognising what a shorter kernel does: the programs around a blur of RGBA, and sums and inverses of integers. */
+/* Recognising what a shorter kernel does: the programs around a filter of RGBA, and sums and inverses of integers. */
 #include "cpu/kernels/samples.h"
 #include "cpu/routine.h"
 #include "ops/emit.h"
@@ -71,9 +71,18 @@ pxf_point_kernel pxf_find_saturation(const pxf_program *program, int32_t index, 
     return adds ? kernels->add[type] : kernels->subtract[type];
 }
 
-pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape *source, const pxf_kernels *kernels) {
-    if (program->source_count != 1 || program->output_count != PXF_RGBA || source->channels != PXF_RGBA)
-        return NULL;
+/* Whether the colours are the first source's and any alpha the second's, all as they are. */
+static bool only_moves(const pxf_program *program) {
+    bool moves = true;
+    for (int32_t c = 0; c < program->output_count; c++) {
+        const pxf_instruction *output = &program->instructions[program->outputs[c]];
+        moves = moves && output->opcode == PXF_OP_READ && output->channel == c && output->source == (c == ALPHA);
+    }
+    return moves;
+}
+
+static pxf_point_kernel find_weighting(const pxf_program *program, const pxf_shape *source,
+                                       const pxf_kernels *kernels) {
     const pxf_type type = pxf_program_type(program);
     bool multiplies = is_channel(program, program->outputs[ALPHA], ALPHA);
     bool divides = source->type == PXF_F32 && is_channel(program, unrounded(program, ALPHA), ALPHA);
@@ -86,4 +95,17 @@ pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape *sou
     if (multiplies && type == PXF_U16 && source->type == PXF_U8)
         return kernels->premultiply_bytes;
     return divides ? kernels->unpremultiply[type] : NULL;
+}
+
+pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape sources[], const pxf_kernels *kernels) {
+    const pxf_type type = pxf_program_type(program);
+    if (program->source_count == 2) {
+        const bool fits = sources[0].channels == PXF_RGB && sources[1].channels == PXF_RGBA;
+        return fits && program->output_count == PXF_RGBA && only_moves(program) ? kernels->restore_alpha[type] : NULL;
+    }
+    if (sources[0].channels != PXF_RGBA)
+        return NULL;
+    if (program->output_count == PXF_RGB)
+        return only_moves(program) ? kernels->drop_alpha[type] : NULL;
+    return program->output_count == PXF_RGBA ? find_weighting(program, &sources[0], kernels) : NULL;
 }

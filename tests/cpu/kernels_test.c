@@ -10,6 +10,7 @@ typedef struct point_case {
     pxf_point_kernel kernels[2];
     pxf_type operand_type, result_type;
     int operand_channels, result_channels, period;
+    int later_channels; /* of the operands after the first, if they differ */
 } point_case;
 
 static float random_number(rng *random, const point_case *c) {
@@ -27,7 +28,8 @@ static void check_point_length(rng *random, const point_case *c, const void *tab
     fenced inputs[3], results[2];
     for (int k = 0; k < 3; k++) {
         const bool is_constant = c->operand_type == PXF_F32 && c->operand_channels == 1 && rng_one_in(random, 6);
-        const int64_t samples = is_constant ? PXF_WIDEST_VECTOR / 4 : count * c->operand_channels;
+        const int channels = k && c->later_channels ? c->later_channels : c->operand_channels;
+        const int64_t samples = is_constant ? PXF_WIDEST_VECTOR / 4 : count * channels;
         inputs[k] = fenced_create(samples * pxf_sample_bytes(c->operand_type), against_end);
         fill_samples(random, c->operand_type, true, inputs[k].data, samples);
         uint32_t *lanes = (uint32_t *)inputs[k].data;
@@ -58,10 +60,9 @@ static void check_point(point_case c) {
     fenced_destroy(&table);
 }
 
-#define CHECK_POINT(member, from, to, channels) \
-    check_point((point_case){#member, {sets[0].member, sets[1].member}, from, to, channels, 1, 0})
-#define CHECK_RGBA(member, from, to) \
-    check_point((point_case){#member, {sets[0].member, sets[1].member}, from, to, 4, 4, 0})
+#define CHECK_KERNEL(member, ...) check_point((point_case){#member, {sets[0].member, sets[1].member}, __VA_ARGS__})
+#define CHECK_POINT(member, from, to, channels) CHECK_KERNEL(member, from, to, channels, .result_channels = 1)
+#define CHECK_RGBA(member, from, to) CHECK_KERNEL(member, from, to, 4, .result_channels = 4)
 
 static void point_kernels_match(void **state) {
     choose_sets(state);
@@ -70,14 +71,10 @@ static void point_kernels_match(void **state) {
         CHECK_POINT(colour[type], PXF_F32, type, 1);
         CHECK_RGBA(premultiply[type], type, PXF_F32);
         CHECK_RGBA(unpremultiply[type], PXF_F32, type);
+        CHECK_KERNEL(drop_alpha[type], type, type, 4, .result_channels = 3);
+        CHECK_KERNEL(restore_alpha[type], type, type, 3, 4, .later_channels = 4);
         for (int period = 2; period <= 4; period += 2)
-            check_point((point_case){"keep_alpha",
-                                     {sets[0].keep_alpha[type], sets[1].keep_alpha[type]},
-                                     type,
-                                     type,
-                                     period,
-                                     period,
-                                     period});
+            CHECK_KERNEL(keep_alpha[type], type, type, period, period, .period = period);
         CHECK_POINT(above[type], type, PXF_U8, 1);
         CHECK_POINT(table[PXF_U8][type], PXF_U8, type, 1);
         CHECK_POINT(table[PXF_U16][type], PXF_U16, type, 1);

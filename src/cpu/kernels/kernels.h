@@ -10,7 +10,8 @@ enum {
     PXF_INTEGER_TYPE_COUNT = PXF_U16 + 1,
     PXF_OPCODE_COUNT = PXF_OP_GATE + 1,
     PXF_ARITHMETIC_COUNT = PXF_ARITHMETIC_DOUBLE + 1,
-    PXF_RGBA = 4, /* channels */
+    PXF_RGB = 3, /* channels */
+    PXF_RGBA = 4,
     PXF_CACHE_LINE = 64,
     PXF_WIDEST_VECTOR = 64, /* bytes, in any instruction set */
     /* From this size on, an image would push itself and its source out of the caches before it is read again. */
@@ -137,6 +138,8 @@ typedef struct pxf_kernels {
     /* Whole programs, from and to interleaved pixels of three colours and alpha. `premultiply` gives f32 from its type,
      * `premultiply_bytes` gives u16, and `unpremultiply` gives its type from f32. */
     pxf_point_kernel premultiply[PXF_TYPE_COUNT], premultiply_bytes, unpremultiply[PXF_TYPE_COUNT];
+    /* The same from pixels of four channels to their first three, and back with the fourth of the second operand. */
+    pxf_point_kernel drop_alpha[PXF_TYPE_COUNT], restore_alpha[PXF_TYPE_COUNT];
     /* The first operand, with alpha from the second. Both are whole pixels of `number` channels, 2 or 4, and
      * `count` is in samples. */
     pxf_point_kernel keep_alpha[PXF_TYPE_COUNT];

@@ -34,6 +34,12 @@
     X(unpremultiply[PXF_U16], unpremultiply_u16) \
     X(unpremultiply[PXF_F32], unpremultiply_f32) \
     X(premultiply_bytes, premultiply_bytes)      \
+    X(drop_alpha[PXF_U8], drop_alpha_u8)         \
+    X(drop_alpha[PXF_U16], drop_alpha_u16)       \
+    X(drop_alpha[PXF_F32], drop_alpha_f32)       \
+    X(restore_alpha[PXF_U8], restore_alpha_u8)   \
+    X(restore_alpha[PXF_U16], restore_alpha_u16) \
+    X(restore_alpha[PXF_F32], restore_alpha_f32) \
     X(keep_alpha[PXF_U8], keep_alpha_u8)         \
     X(keep_alpha[PXF_U16], keep_alpha_u16)       \
     X(keep_alpha[PXF_F32], keep_alpha_f32)       \

@@ -50,12 +50,26 @@ PXF_INLINE void unpremultiply(pxf_type type, void *result, const void *pixels, i
     pxf_put_real(type, result, first + PXF_RGBA - 1, alpha);
 }
 
-PXF_INLINE void keep_alpha(pxf_type type, void *result, const pxf_operands *in, int64_t i) {
-    const void *from = in->values[((i + 1) & ((int64_t)in->number - 1)) == 0];
+PXF_INLINE void move_sample(pxf_type type, void *to, int64_t to_index, const void *from, int64_t from_index) {
     if (type == PXF_F32)
-        pxf_put_real(type, result, i, pxf_get_real(type, from, i));
+        pxf_put_real(type, to, to_index, pxf_get_real(type, from, from_index));
     else
-        pxf_put_integer(type, result, i, pxf_get_integer(type, from, i));
+        pxf_put_integer(type, to, to_index, pxf_get_integer(type, from, from_index));
+}
+
+PXF_INLINE void drop_alpha(pxf_type type, void *result, const pxf_operands *in, int64_t i) {
+    for (int c = 0; c < PXF_RGB; c++)
+        move_sample(type, result, PXF_RGB * i + c, in->values[0], PXF_RGBA * i + c);
+}
+
+PXF_INLINE void restore_alpha(pxf_type type, void *result, const pxf_operands *in, int64_t i) {
+    for (int c = 0; c < PXF_RGB; c++)
+        move_sample(type, result, PXF_RGBA * i + c, in->values[0], PXF_RGB * i + c);
+    move_sample(type, result, PXF_RGBA * i + PXF_RGB, in->values[1], PXF_RGBA * i + PXF_RGB);
+}
+
+PXF_INLINE void keep_alpha(pxf_type type, void *result, const pxf_operands *in, int64_t i) {
+    move_sample(type, result, i, in->values[((i + 1) & ((int64_t)in->number - 1)) == 0], i);
 }
 
 static void finish_streaming(void) {
@@ -90,6 +104,12 @@ KERNEL(premultiply_bytes, premultiply(PXF_U8, PXF_U16, result, in.values[0], PXF
 KERNEL(unpremultiply_u8, unpremultiply(PXF_U8, result, in.values[0], PXF_RGBA * i))
 KERNEL(unpremultiply_u16, unpremultiply(PXF_U16, result, in.values[0], PXF_RGBA * i))
 KERNEL(unpremultiply_f32, unpremultiply(PXF_F32, result, in.values[0], PXF_RGBA * i))
+KERNEL(drop_alpha_u8, drop_alpha(PXF_U8, result, &in, i))
+KERNEL(drop_alpha_u16, drop_alpha(PXF_U16, result, &in, i))
+KERNEL(drop_alpha_f32, drop_alpha(PXF_F32, result, &in, i))
+KERNEL(restore_alpha_u8, restore_alpha(PXF_U8, result, &in, i))
+KERNEL(restore_alpha_u16, restore_alpha(PXF_U16, result, &in, i))
+KERNEL(restore_alpha_f32, restore_alpha(PXF_F32, result, &in, i))
 KERNEL(keep_alpha_u8, keep_alpha(PXF_U8, result, &in, i))
 KERNEL(keep_alpha_u16, keep_alpha(PXF_U16, result, &in, i))
 KERNEL(keep_alpha_f32, keep_alpha(PXF_F32, result, &in, i))

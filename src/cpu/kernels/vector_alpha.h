@@ -1,8 +1,10 @@
-/* Weighting colour by alpha, and undoing that, on vectors. A block of floats is one pixel. */
+/* Weighting colour by alpha or setting alpha aside, and undoing that, on vectors. A block of floats is one pixel. */
 #ifndef PXF_CPU_KERNELS_VECTOR_ALPHA_H
 #define PXF_CPU_KERNELS_VECTOR_ALPHA_H
 
+#include "core/memory.h"
 #include "cpu/kernels/vector_numbers.h"
+#include "cpu/kernels/vector_sweep.h"
 
 /* PXF_OP_COLOUR on `count` vectors that share their alpha, but for the rounding to `type`. */
 PXF_INLINE void divide_by_alpha(pxf_type type, int count, f32v values[], f32v alpha) {
@@ -44,6 +46,53 @@ PXF_INLINE void keep_alpha(pxf_type type, char *result, const pxf_operands *in, 
                        (load((const char *)in->values[1] + i * size) & is_alpha);
     store(result + i * size, type == PXF_F32 ? (u8v)canonical((f32v)pixels) : pixels);
 }
+
+/* A vector of pixels with alpha from pixel i on, to their colours or back. A block's colours fill three quarters of a
+ * block, so this touches the rest too. */
+PXF_INLINE void move_colours(pxf_type type, bool restores, char *result, const pxf_operands *in, int64_t i) {
+    const uint8_t size = (uint8_t)pxf_sample_bytes(type), colours = PXF_RGB * size, pixel = PXF_RGBA * size;
+    const int64_t apart = BLOCK_BYTES / PXF_RGBA * PXF_RGB;
+    const u8v place = block_places(), is_alpha = (u8v)(place % pixel >= colours);
+    const char *first = in->values[0], *second = in->values[1];
+    u8v moved = restores ? shuffle(load_blocks(first + i * colours, apart), (place - place / pixel * size) | is_alpha) |
+                               (load(second + i * pixel) & is_alpha)
+                         : shuffle(load(first + i * pixel), (place + place / colours * size) % BLOCK_BYTES);
+    moved = type == PXF_F32 ? (u8v)canonical((f32v)moved) : moved;
+    if (restores)
+        store(result + i * pixel, moved);
+    else
+        store_blocks(result + i * colours, apart, moved);
+}
+
+/* Plain C has the last pixels, which a block would run past. */
+PXF_INLINE void sweep_colours(pxf_type type, bool restores, char *result, const pxf_operands *operands, int64_t count) {
+    pxf_operands in = *operands;
+    const int64_t size = pxf_sample_bytes(type), step = VECTOR_BYTES / (PXF_RGBA * size);
+    int64_t swept = count - pxf_divide_up(BLOCK_BYTES / PXF_RGBA, PXF_RGB * size);
+    if (swept >= step)
+        SWEEP(swept, step, move_colours(type, restores, result, &in, i));
+    else
+        swept = 0;
+    in.values[0] = (const char *)in.values[0] + swept * size * (restores ? PXF_RGB : PXF_RGBA);
+    if (restores) {
+        in.values[1] = (const char *)in.values[1] + swept * size * PXF_RGBA;
+        pxf_plain_kernels()->restore_alpha[type](result + swept * size * PXF_RGBA, &in, count - swept);
+    } else {
+        pxf_plain_kernels()->drop_alpha[type](result + swept * size * PXF_RGB, &in, count - swept);
+    }
+}
+
+#define COLOUR_MOVES(suffix, type)                                                                  \
+    static void drop_alpha_##suffix(void *result, const pxf_operands *operands, int64_t count) {    \
+        sweep_colours(type, false, result, operands, count);                                        \
+    }                                                                                               \
+    static void restore_alpha_##suffix(void *result, const pxf_operands *operands, int64_t count) { \
+        sweep_colours(type, true, result, operands, count);                                         \
+    }
+
+COLOUR_MOVES(u8, PXF_U8)
+COLOUR_MOVES(u16, PXF_U16)
+COLOUR_MOVES(f32, PXF_F32)
 
 /* Between pixels and planes, within each block. */
 PXF_INLINE void transpose_floats(f32v values[PXF_RGBA]) {
