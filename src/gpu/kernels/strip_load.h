@@ -21,6 +21,8 @@ DEFINE_PROGRAM(load, LOAD)
  * a narrow load as over a wide one, so for a long group it pays to have half as many and choose the words afterwards.
  */
 #define PIECE_WORDS (IN_WORDS(LOAD) % 4 == 0 && IN_WORDS(LOAD) > 4 ? 2 : 1)
+/* The movers of strip_split.cl copy whole vectors instead. */
+#define PIECE_BYTES (MOVERS < THREADS ? 16 : 4 * PIECE_WORDS)
 
 enum {
     FILL = -1,
@@ -72,8 +74,8 @@ PXF_INLINE void measure_source(LOCAL strip_source *from, const pxf_kernel_argume
     const int first_item = (s->x - STAGED_LEFT) / LOAD_OUT_COUNT;
     const int end_item = (STAGED_LEFT + s->width + a->reach_right * CHANNELS) / LOAD_OUT_COUNT;
     /* The first two rows between them show whether a row's last piece can reach past its group. */
-    const bool skewed = ((size_t)(source + image_at) | (size_t)a->source.stride_y) % (4 * PIECE_WORDS) != 0;
-    const int margin = skewed ? (4 * PIECE_WORDS - 2) / IN_BYTES(LOAD) + 1 : 0;
+    const bool skewed = ((size_t)(source + image_at) | (size_t)a->source.stride_y) % PIECE_BYTES != 0;
+    const int margin = skewed ? (PIECE_BYTES - 2) / IN_BYTES(LOAD) + 1 : 0;
     const int inside = ((int)a->width * LOAD_ITEMS_PER_PIXEL - margin - first_item) / LOAD_GROUP;
     const int first_group = max(-first_item, 0) / LOAD_GROUP;
     const int end_group =

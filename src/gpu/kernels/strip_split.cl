@@ -22,10 +22,8 @@ PXF_INLINE void meet_others(void) {
     asm volatile("barrier.sync 1;" ::: "memory");
 }
 
-/* Reads `bytes`, and fills the vector up with zeros. */
-PXF_INLINE void copy_vector(u8 *to, const u8 *from, int bytes) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"((u32)__cvta_generic_to_shared(to)), "l"(from),
-                 "r"(bytes)
+PXF_INLINE void copy_vector(u8 *to, const u8 *from) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"((u32)__cvta_generic_to_shared(to)), "l"(from)
                  : "memory");
 }
 
@@ -52,11 +50,11 @@ PXF_INLINE void start_copies(const copier *own, const pxf_kernel_arguments *a, b
             const int next = STAGED_LEFT / 16 + i * ROW_LANES, lanes = LOAD_ROUNDS * ROW_LANES;
             const int group = next + ROW_LANES <= lanes ? next + OWN_LANE : (u32)(next + OWN_LANE) % lanes;
             if (group >= own->first_group && group < own->end_group)
-                copy_vector(to + 16 * group, from + 16 * group, 16);
+                copy_vector(to + 16 * group, from + 16 * group);
         }
-        /* The image may end within the last vector. */
+        /* measure_source has left room in the row for this one. */
         if (skew && OWN_LANE == 0 && own->end_group > own->first_group)
-            copy_vector(to + 16 * own->end_group, from + 16 * own->end_group, skew);
+            copy_vector(to + 16 * own->end_group, from + 16 * own->end_group);
     }
     asm volatile("cp.async.commit_group;" ::: "memory");
 }
