@@ -72,11 +72,19 @@ static int32_t rows_that_fill_waves(const pxf_strip *g) {
     return best;
 }
 
+/* How many keep a compute unit full, less where each starts with much work. */
+static int32_t blocks_wanted(const pxf_strip *g) {
+    if (!g->can_catch_up)
+        return g->lag_rows > 3 * PXF_STEP ? 4 : 16;
+    /* Plain sums of bytes take so little for each row that catching up over many bands shows. */
+    const bool is_light = pxf_strip_sample_size(g) == 1 && g->pass->sums.statistic != PXF_ABOVE_SPREAD;
+    return is_light && g->lag_rows > 4 * g->max_rows ? 2 : 8;
+}
+
 /* A small image gets shorter strips, since a device needs many blocks to stay full. */
 static int32_t rows_for_many_blocks(const pxf_strip *g) {
     const pxf_shape *shape = &g->pass->window.shape;
-    const bool repeats_much = g->lag_rows > 3 * PXF_STEP && !g->can_catch_up;
-    const int64_t enough_blocks = (repeats_much ? 4 : (g->can_catch_up ? 8 : 16)) * (int64_t)g->traits->compute_units;
+    const int64_t enough_blocks = (int64_t)blocks_wanted(g) * g->traits->compute_units;
     /* Rows that only enter a window cost a filter with several streams little. */
     const int64_t least = pxf_max(g->can_catch_up ? 0 : g->lag_rows / 4, PXF_STEP);
     int32_t rows = g->max_rows;
