@@ -8,6 +8,11 @@
 static const double weighted_filter_levels = 0.08;
 static const float u16_base = 65536;
 
+enum {
+    /* Up to so many along both sides together, a filter on floats is quicker than running sums of split products. */
+    MOST_WEIGHTED_TAPS = 30
+};
+
 bool pxf_weights_colour(const pxf_shape *shape) {
     return shape->has_alpha && shape->channels > 1;
 }
@@ -107,16 +112,17 @@ static pxf_status lower_product_means(pxf_lowering *stage, pxf_window *window, p
     return PXF_OK;
 }
 
-static bool sums_can_run(const pxf_shape *shape) {
+static bool takes_running_sums(const pxf_shape *shape, const pxf_window *window) {
     if (shape->type == PXF_U16 && pxf_weights_colour(shape))
-        return shape->channels + pxf_colour_count(shape) <= PXF_MAX_CHANNELS;
+        return window->width + window->height > MOST_WEIGHTED_TAPS &&
+               shape->channels + pxf_colour_count(shape) <= PXF_MAX_CHANNELS;
     return shape->type != PXF_F32;
 }
 
 pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, pxf_error *error) {
     const pxf_type type = stage->shape.type;
     const bool filters = pxf_window_area(window) > 1;
-    if (filters && !sums_can_run(&stage->shape)) {
+    if (filters && !takes_running_sums(&stage->shape, window)) {
         pxf_filter filter;
         PXF_TRY(mean_as_filter(window, type, &filter, error));
         return pxf_lower_blur(stage, &filter, error);

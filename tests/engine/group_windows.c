@@ -168,6 +168,7 @@ void list_sums(void) {
     static const listed_case others[] = {
         {{REF_U8, 4, 3}, "box 51", 0, 0},
         {{REF_U16, 2, 1}, "box 259", 0, 0},
+        {{REF_U16, 4, 3}, "box 17", 0, 0},
         {{REF_U8, 3, NONE}, "sauvola 31", 0, 0},
         {{REF_U8, 4, 3}, "adaptive 15", 0, 0},
         {{REF_U16, 3, NONE}, "sauvola 15 k=0.3 r=20000", 0, 0},

@@ -127,8 +127,9 @@ static void a_margin_is_floored_as_it_was_written(void **state) {
 static void sums_run_on_integers_with_alpha_too(void **state) {
     (void)state;
     assert_windows("box 9x3", shape_of(PXF_U8, 64, 0), "sums 9x3, halo 4x1");
-    assert_windows("box 9x3", shape_of(PXF_U16, 32, 5), "sums 9x3, halo 4x1");
-    assert_windows("box 9x3", shape_of(PXF_U16, 33, 5), "separable 9x3, halo 4x1");
+    assert_windows("box 9x3", shape_of(PXF_U16, 4, 3), "separable 9x3, halo 4x1");
+    assert_windows("box 41x3", shape_of(PXF_U16, 32, 5), "sums 41x3, halo 20x1");
+    assert_windows("box 41x3", shape_of(PXF_U16, 33, 5), "separable 41x3, halo 20x1");
     assert_windows("box 3 | adaptive 5", shape_of(PXF_F32, 4, 3), "separable 3x3, separable 5x5, halo 3x3");
 }
 
