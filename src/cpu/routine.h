@@ -59,10 +59,10 @@ void pxf_routine_free(pxf_routine *routine);
 /* The kernel that does all of a program on interleaved pixels, or NULL. */
 pxf_point_kernel pxf_find_idiom(const pxf_program *program, const pxf_shape sources[], const pxf_kernels *kernels);
 pxf_point_kernel pxf_find_table_kernel(const pxf_table *table, const pxf_kernels *kernels);
-/* If an instruction rounds the sum or difference of two integers of its own type, or the inverse of one, gives the
- * kernel for that and replaces `operands` by them. Else NULL. */
-pxf_point_kernel pxf_find_saturation(const pxf_program *program, int32_t index, const pxf_kernels *kernels,
-                                     int32_t operands[2]);
+/* If an instruction rounds what can be worked out in integers, gives the kernel for that, and puts its operands and
+ * number in `instruction`, which is a copy. Else NULL. */
+pxf_point_kernel pxf_find_integer_kernel(const pxf_program *program, int32_t index, const pxf_kernels *kernels,
+                                         pxf_instruction *instruction);
 /* For spans that are parts of large images. */
 void pxf_routine_fetch_ahead(pxf_routine *routine);
 /* Saves scratch memory where no run is longer than `pixels`. */

@@ -61,7 +61,7 @@ static void find_last_uses(compiler *state) {
         pxf_instruction instruction = program->instructions[i];
         if (state->values[i].last_use == UNUSED || interleaved_gray(state, &instruction))
             continue;
-        pxf_find_saturation(program, i, state->routine->kernels, instruction.operands);
+        pxf_find_integer_kernel(program, i, state->routine->kernels, &instruction);
         for (int k = 0; k < 3; k++)
             if (instruction.operands[k] >= 0 && state->values[instruction.operands[k]].last_use == UNUSED)
                 state->values[instruction.operands[k]].last_use = i;
@@ -133,14 +133,15 @@ static pxf_point_kernel kernel_for(const compiler *state, const pxf_instruction 
 
 static pxf_step step_for(const compiler *state, int32_t index) {
     pxf_instruction copy = state->program->instructions[index], *instruction = &copy;
-    pxf_step step = {.kernel = interleaved_gray(state, instruction), .number = instruction->number};
+    pxf_step step = {.kernel = interleaved_gray(state, instruction)};
     if (step.kernel) {
         state->routine->reads_pixels = true;
         step.operands[0] =
             (pxf_place){PXF_AREA_SOURCE + state->program->instructions[instruction->operands[0]].source, 0};
         return step;
     }
-    step.kernel = pxf_find_saturation(state->program, index, state->routine->kernels, instruction->operands);
+    step.kernel = pxf_find_integer_kernel(state->program, index, state->routine->kernels, instruction);
+    step.number = instruction->number;
     if (!step.kernel)
         step.kernel = kernel_for(state, instruction);
     for (int k = 0; k < 3; k++)

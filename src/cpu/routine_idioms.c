@@ -1,4 +1,5 @@
-/* Recognising what a shorter kernel does: the programs around a filter of RGBA, and sums and inverses of integers. */
+/* Recognising what a shorter kernel does: the programs around a filter of RGBA, and arithmetic that integers
+ * can do. */
 #include "cpu/kernels/samples.h"
 #include "cpu/routine.h"
 #include "ops/emit.h"
@@ -49,8 +50,9 @@ static int32_t unrounded(const pxf_program *program, int32_t channel) {
     return pxf_program_type(program) == PXF_F32 ? output : operand_of(program, output, PXF_OP_ROUND, 0);
 }
 
-pxf_point_kernel pxf_find_saturation(const pxf_program *program, int32_t index, const pxf_kernels *kernels,
-                                     int32_t operands[2]) {
+/* The sum or difference of two integers of the result's type, or the inverse of one. */
+static pxf_point_kernel find_saturation(const pxf_program *program, int32_t index, const pxf_kernels *kernels,
+                                        int32_t operands[2]) {
     const int32_t exact = operand_of(program, index, PXF_OP_ROUND, 0);
     const pxf_type type = program->instructions[index].type;
     const bool adds = operand_of(program, exact, PXF_OP_ADD, 0) != NONE;
@@ -69,6 +71,43 @@ pxf_point_kernel pxf_find_saturation(const pxf_program *program, int32_t index, 
     if (inverts)
         return kernels->invert[type];
     return adds ? kernels->add[type] : kernels->subtract[type];
+}
+
+/* Whether the tables hold alpha / 255, and what that leaves of a whole background. */
+static bool are_covers(const pxf_table *cover, const pxf_table *behind) {
+    const float background = pxf_table_get(behind, 0);
+    bool are =
+        cover->index_type == PXF_U8 && background >= 0 && background <= UINT8_MAX && background == floorf(background);
+    for (int32_t i = 0; are && i <= UINT8_MAX; i++) {
+        const float share = (float)i / UINT8_MAX;
+        are = pxf_table_get(cover, i) == share && pxf_table_get(behind, i) == (1 - share) * background;
+    }
+    return are;
+}
+
+/* `flatten` on bytes. Its exact result is a whole number of 255ths, so float's error never changes the rounding. */
+static bool find_flattening(const pxf_program *program, int32_t index, pxf_instruction *instruction) {
+    const int32_t exact = operand_of(program, index, PXF_OP_ROUND, 0);
+    const int32_t colour = operand_of(program, operand_of(program, exact, PXF_OP_FMA, 0), PXF_OP_WIDEN, 0);
+    const int32_t cover = operand_of(program, exact, PXF_OP_FMA, 1), behind = operand_of(program, exact, PXF_OP_FMA, 2);
+    const int32_t alpha = operand_of(program, cover, PXF_OP_TABLE, 0);
+    if (colour == NONE || alpha == NONE || alpha != operand_of(program, behind, PXF_OP_TABLE, 0) ||
+        instruction->type != PXF_U8 || program->instructions[colour].type != PXF_U8)
+        return false;
+    const pxf_table *backgrounds = &program->tables[program->instructions[behind].table];
+    if (!are_covers(&program->tables[program->instructions[cover].table], backgrounds))
+        return false;
+    instruction->operands[0] = colour;
+    instruction->operands[1] = alpha;
+    instruction->number = pxf_table_get(backgrounds, 0);
+    return true;
+}
+
+pxf_point_kernel pxf_find_integer_kernel(const pxf_program *program, int32_t index, const pxf_kernels *kernels,
+                                         pxf_instruction *instruction) {
+    if (find_flattening(program, index, instruction))
+        return kernels->flatten_bytes;
+    return find_saturation(program, index, kernels, instruction->operands);
 }
 
 /* Whether the colours are the first source's and any alpha the second's, all as they are. */

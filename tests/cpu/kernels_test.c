@@ -108,6 +108,26 @@ static void gray_is_exact_for_every_colour(void **state) {
         }
 }
 
+/* Against the float formula that the other back ends run. */
+static void flattening_is_exact_for_every_colour_and_alpha(void **state) {
+    choose_sets(state);
+    static uint8_t colours[256 * 256], alphas[256 * 256], results[256 * 256];
+    for (int i = 0; i < 256 * 256; i++) {
+        colours[i] = (uint8_t)i;
+        alphas[i] = (uint8_t)(i >> 8);
+    }
+    for (int set = 0; set < 2; set++)
+        for (int background = 0; background < 256; background++) {
+            sets[set].flatten_bytes(results, &(pxf_operands){{colours, alphas}, .number = (float)background},
+                                    sizeof results);
+            for (int i = 0; i < 256 * 256; i++) {
+                const float cover = (float)alphas[i] / 255;
+                if (results[i] != lrintf(fmaf(colours[i], cover, (1 - cover) * (float)background)))
+                    STOP("%d with alpha %d on %d gives %d", colours[i], alphas[i], background, results[i]);
+            }
+        }
+}
+
 /* Whole runs of like magnitudes, on both sides of where vectors stop looking after the ends of the range. */
 static void powers_match_at_every_magnitude(void **state) {
     choose_sets(state);
@@ -240,6 +260,7 @@ int main(void) {
         ON_EACH_SET(colour_keeps_to_its_limits),
         ON_EACH_SET(powers_match_at_every_magnitude),
         ON_EACH_SET(gray_is_exact_for_every_colour),
+        ON_EACH_SET(flattening_is_exact_for_every_colour_and_alpha),
         ON_EACH_SET(layout_kernels_match),
         ON_EACH_SET(histogram_kernels_match),
         cmocka_unit_test(caps_choose_the_best_set_within_them),

@@ -133,6 +133,7 @@ typedef struct pxf_kernels {
     pxf_point_kernel round[PXF_INTEGER_TYPE_COUNT];
     pxf_point_kernel add[PXF_INTEGER_TYPE_COUNT], subtract[PXF_INTEGER_TYPE_COUNT]; /* saturating */
     pxf_point_kernel invert[PXF_INTEGER_TYPE_COUNT];
+    pxf_point_kernel flatten_bytes; /* a colour with an alpha, on the whole `number`, correctly rounded */
     pxf_point_kernel colour[PXF_TYPE_COUNT];
     pxf_point_kernel real[PXF_OPCODE_COUNT]; /* from PXF_OP_ADD on */
     /* Whole programs, from and to interleaved pixels of three colours and alpha. `premultiply` gives f32 from its type,

@@ -40,6 +40,7 @@
     X(restore_alpha[PXF_U8], restore_alpha_u8)   \
     X(restore_alpha[PXF_U16], restore_alpha_u16) \
     X(restore_alpha[PXF_F32], restore_alpha_f32) \
+    X(flatten_bytes, flatten_bytes)              \
     X(keep_alpha[PXF_U8], keep_alpha_u8)         \
     X(keep_alpha[PXF_U16], keep_alpha_u16)       \
     X(keep_alpha[PXF_F32], keep_alpha_f32)       \

@@ -72,6 +72,10 @@ PXF_INLINE void keep_alpha(pxf_type type, void *result, const pxf_operands *in, 
     move_sample(type, result, i, in->values[((i + 1) & ((int64_t)in->number - 1)) == 0], i);
 }
 
+PXF_INLINE int32_t flattened(int32_t colour, int32_t alpha, int32_t background) {
+    return (colour * alpha + background * (UINT8_MAX - alpha) + UINT8_MAX / 2) / UINT8_MAX;
+}
+
 static void finish_streaming(void) {
 }
 
@@ -113,6 +117,7 @@ KERNEL(restore_alpha_f32, restore_alpha(PXF_F32, result, &in, i))
 KERNEL(keep_alpha_u8, keep_alpha(PXF_U8, result, &in, i))
 KERNEL(keep_alpha_u16, keep_alpha(PXF_U16, result, &in, i))
 KERNEL(keep_alpha_f32, keep_alpha(PXF_F32, result, &in, i))
+INTEGER_KERNEL(flatten_bytes, PXF_U8, flattened(INTEGER(PXF_U8, 0), INTEGER(PXF_U8, 1), (int32_t)in.number))
 INTEGER_KERNEL(add_u8, PXF_U8, pxf_min(INTEGER(PXF_U8, 0) + INTEGER(PXF_U8, 1), UINT8_MAX))
 INTEGER_KERNEL(subtract_u8, PXF_U8, pxf_max(INTEGER(PXF_U8, 0) - INTEGER(PXF_U8, 1), 0))
 INTEGER_KERNEL(add_u16, PXF_U16, pxf_min(INTEGER(PXF_U16, 0) + INTEGER(PXF_U16, 1), UINT16_MAX))

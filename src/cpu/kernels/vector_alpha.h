@@ -47,6 +47,20 @@ PXF_INLINE void keep_alpha(pxf_type type, char *result, const pxf_operands *in, 
     store(result + i * size, type == PXF_F32 ? (u8v)canonical((f32v)pixels) : pixels);
 }
 
+/* For any x up to 255², x / 255 rounds to the high half of (x + 128) * 257. */
+PXF_INLINE u8v flattened(const pxf_operands *in, int64_t i) {
+    const u8v colours = load((const char *)in->values[0] + i), alphas = load((const char *)in->values[1] + i);
+    i16v halves[2];
+    UNROLL
+    for (int high = 0; high < 2; high++) {
+        const u16v colour = (u16v)interleave(1, high, colours, (u8v){0}),
+                   alpha = (u16v)interleave(1, high, alphas, (u8v){0});
+        const u16v sum = colour * alpha + (alpha ^ UINT8_MAX) * (uint16_t)in->number;
+        halves[high] = (i16v)multiply_high(sum + 128, splat_u16(257));
+    }
+    return pack_u8(halves[0], halves[1]);
+}
+
 /* A vector of pixels with alpha from pixel i on, to their colours or back. A block's colours fill three quarters of a
  * block, so this touches the rest too. */
 PXF_INLINE void move_colours(pxf_type type, bool restores, char *result, const pxf_operands *in, int64_t i) {

@@ -126,7 +126,11 @@ PXF_INLINE pxf_type type_of_size(uint8_t size) {
 }
 
 PXF_INLINE void split_many(uint8_t size, void *const planes[], const char *pixels, int32_t channels, int64_t count) {
-    const int64_t grouped = grouped_pixels(size, channels, count), step = VECTOR_BYTES / size;
+    int32_t wanted = 0;
+    for (int32_t c = 0; c < channels; c++)
+        wanted += planes[c] != NULL;
+    /* One plane is quicker picked sample by sample. */
+    const int64_t grouped = wanted > 1 ? grouped_pixels(size, channels, count) : 0, step = VECTOR_BYTES / size;
     for (int64_t x = 0; x < grouped; x += step)
         for (int32_t first = 0; first < channels; first += BLOCK_BYTES / size)
             split_group(size, planes, pixels, channels, first, pxf_min(x, grouped - step));

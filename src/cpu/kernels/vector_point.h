@@ -185,6 +185,7 @@ KERNEL(unpremultiply_f32, unpremultiply[PXF_F32], LANES, unpremultiply(PXF_F32, 
 KERNEL(keep_alpha_u8, keep_alpha[PXF_U8], VECTOR_BYTES / 1, keep_alpha(PXF_U8, result, in, i))
 KERNEL(keep_alpha_u16, keep_alpha[PXF_U16], VECTOR_BYTES / 2, keep_alpha(PXF_U16, result, in, i))
 KERNEL(keep_alpha_f32, keep_alpha[PXF_F32], VECTOR_BYTES / 4, keep_alpha(PXF_F32, result, in, i))
+VECTOR_KERNEL(flatten_bytes, flatten_bytes, 1, 1, flattened(in, i))
 VECTOR_KERNEL(add_u8, add[PXF_U8], 1, 1, saturated(1, true, in, i))
 VECTOR_KERNEL(subtract_u8, subtract[PXF_U8], 1, 1, saturated(1, false, in, i))
 VECTOR_KERNEL(add_u16, add[PXF_U16], 2, 2, saturated(2, true, in, i))
