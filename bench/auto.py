@@ -83,11 +83,10 @@ def measure(folder: Path, gpu: str, more_words: list[str], runs: int) -> Iterato
 
 def main() -> int:
     """Exits with 1 if a command fails."""
-    parser = results.parser(__doc__)
+    # A job's five commands take seconds, and a wrong choice shows in one run.
+    parser = results.parser(__doc__, fewest_runs=1)
     parser.add_argument("--gpu", default="cuda", help="the device that auto would take")
     parser.add_argument("--threads", type=results.whole_number(1), help="for every command")
-    # A job's five commands take seconds, and a wrong choice shows in one run.
-    parser.set_defaults(runs=1)
     options = parser.parse_args()
     words = ["--threads", str(options.threads)] if options.threads else []
     # In a process of its own, since a driver that stayed open here would shorten the others' start.

@@ -7,7 +7,7 @@ import ctypes
 import os
 import sys
 from collections.abc import Callable, Iterator
-from ctypes import byref, c_bool, c_char, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
+from ctypes import byref, c_bool, c_char, c_char_p, c_int, c_int32, c_int64, c_void_p
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,7 +21,7 @@ Array = NDArray[Any]
 
 ROOT = Path(__file__).resolve().parent.parent
 TYPES = (np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.float32))
-HOST, CUDA, OPENCL = range(3)
+HOST, CUDA = range(2)
 NVIDIA_DRIVER = Path("/sys/module/nvidia/version")
 
 
@@ -125,7 +125,6 @@ def library() -> ctypes.CDLL:
     loaded.pxf_version.restype = c_char_p
     loaded.pxf_device_get_info.restype = ctypes.POINTER(DeviceInfo)
     loaded.pxf_plan_output_shape.restype = Shape
-    loaded.pxf_plan_describe_pass.restype = c_char_p
     return loaded
 
 
@@ -253,13 +252,6 @@ class Plan(Handle):
             library().pxf_pipeline_destroy(pipeline)
         self.output_shape: Shape = library().pxf_plan_output_shape(self._plan)
 
-    def passes(self) -> list[str]:
-        """A line on each pass."""
-        lines: list[str] = []
-        while line := library().pxf_plan_describe_pass(self._plan, c_size_t(len(lines))):
-            lines.append(line.decode())
-        return lines
-
     def run(self, source: Image, target: Image, stream: int | None = None) -> None:
         """Runs it. Between two images on a GPU this only enqueues on `stream`."""
         call("pxf_run", self._workspace, byref(source), byref(target), c_void_p(stream))
@@ -274,12 +266,6 @@ class Plan(Handle):
                 raise PixfuseError(error.message.decode(errors="replace"))
 
         return work
-
-    def benchmark(self, source: Image, runs: int) -> tuple[float, float]:
-        """The median milliseconds of the plan, resident on the device, and of a copy of as many bytes."""
-        ms, copy_ms = c_double(), c_double()
-        call("pxf_plan_benchmark", self._plan, byref(source), runs, byref(ms), byref(copy_ms))
-        return ms.value, copy_ms.value
 
     def close(self) -> None:
         """Destroys the workspace and the plan."""

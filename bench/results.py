@@ -100,11 +100,11 @@ def _new_file(text: str) -> Path:
     return Path(text)
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, fewest_runs: int = FEWEST_RUNS) -> argparse.ArgumentParser:
     """With the options that every benchmark takes."""
     options = argparse.ArgumentParser(description=description, allow_abbrev=False)
-    runs = whole_number(FEWEST_RUNS)
-    options.add_argument("--runs", type=runs, default=FEWEST_RUNS, help="timed runs of each contestant")
+    runs = whole_number(fewest_runs)
+    options.add_argument("--runs", type=runs, default=fewest_runs, help="timed runs of each contestant")
     options.add_argument("--json", type=_new_file, metavar="FILE", help="also write the results there, as they come")
     return options
 

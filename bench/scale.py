@@ -9,12 +9,14 @@ import subprocess
 import sys
 import tempfile
 import zlib
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import binding
 import cases
 import numpy as np
+import racing
 import results
 from binding import Device, Plan, command, describe
 from images import Format, contents, make
@@ -82,12 +84,15 @@ def scene(row: Row, folder: Path, runs: int) -> Row:
 
 
 def growth(row: Row, _: Path, runs: int) -> Row:
-    """By the library's own benchmark, resident on the CPU."""
-    with Device("cpu") as device:
+    """Resident on the CPU, with the two sizes in turns."""
+    with Device("cpu") as device, ExitStack() as stack:
+        works, arrays = {}, []  # images do not keep their memory alive
         for name, side in zip(("pixfuse", "ten times the pixels"), SIDES[row.pipeline], strict=True):
-            source = describe(make("noise", Format(side, side)))
-            with Plan(device, row.pipeline, source.shape) as plan:
-                row.ms[name] = plan.benchmark(source, runs)[0]
+            source = make("noise", Format(side, side))
+            plan = stack.enter_context(Plan(device, row.pipeline, describe(source).shape))
+            arrays += [source, plan.output_shape.empty_array()]
+            works[name] = plan.bound(*map(describe, arrays[-2:]))
+        row.ms = racing.race(works, runs)
     return replace(row, figures={"growth": row.ms["ten times the pixels"] / row.ms["pixfuse"]})
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import statistics
 import sys
 import tempfile
@@ -11,7 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from binding import ROOT
+from binding import ROOT, command
 from images import Format, contents, make
 from PIL import Image
 
@@ -55,7 +54,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=11)
     runs = parser.parse_args().runs
-    pixfuse = Path(os.environ.get("PIXFUSE_LIBRARY", ROOT / "build" / "libpixfuse.so")).with_name("pixfuse")
+    pixfuse = Path(command())
     content, form, missed = contents()[-1], Format(6000, 4000, 3), False
     print(f"{content}, {form}, in a window of {WIDTH}×{HEIGHT}; the limit is {LIMIT_MS} ms\n")
     print("| a step to | shown | median ms | worst ms | |\n|---|---|---|---|---|")

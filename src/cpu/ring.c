@@ -20,8 +20,7 @@ pxf_ring pxf_plan_ring(const pxf_window *window) {
 }
 
 void pxf_reserve_ring(pxf_ring *ring, pxf_window_pass *owner, int64_t row_bytes) {
-    /* An odd number of cache lines spreads the ring's rows over the cache's sets. */
-    ring->half_bytes = pxf_round_up(row_bytes + PXF_FILTER_SLACK, PXF_WIDEST_VECTOR) | PXF_WIDEST_VECTOR;
+    ring->half_bytes = pxf_spread_pitch(row_bytes + PXF_FILTER_SLACK);
     ring->entry_bytes = 2 * ring->half_bytes;
     ring->entries_offset = pxf_reserve_scratch(owner, ring->slots * ring->entry_bytes);
     ring->list_offset = pxf_reserve_scratch(owner, 2 * ring->window * (int64_t)sizeof(char *));

@@ -15,16 +15,8 @@ static int32_t operand_of(const pxf_program *program, int32_t value, pxf_opcode 
                                                                           : NONE;
 }
 
-/* Whether the entries go from `first` by steps of `step`. */
-static bool is_ramp(const pxf_table *table, float first, float step) {
-    bool is = true;
-    for (int32_t i = 0; is && i < pxf_table_length(table); i++)
-        is = pxf_bits(pxf_table_get(table, i)) == pxf_bits(first + step * (float)i);
-    return is;
-}
-
 pxf_point_kernel pxf_find_table_kernel(const pxf_table *table, const pxf_kernels *kernels) {
-    const bool inverts = table->type == table->index_type && is_ramp(table, pxf_integer_max(table->type), -1);
+    const bool inverts = table->type == table->index_type && pxf_table_is_ramp(table, pxf_integer_max(table->type), -1);
     return inverts ? kernels->invert[table->type] : kernels->table[table->index_type][table->type];
 }
 
@@ -34,7 +26,7 @@ static bool is_channel(const pxf_program *program, int32_t value, int32_t channe
         return false;
     const pxf_instruction *instruction = &program->instructions[value];
     if (instruction->opcode == PXF_OP_WIDEN ||
-        (instruction->opcode == PXF_OP_TABLE && is_ramp(&program->tables[instruction->table], 0, 1)))
+        (instruction->opcode == PXF_OP_TABLE && pxf_table_is_ramp(&program->tables[instruction->table], 0, 1)))
         instruction = &program->instructions[instruction->operands[0]];
     return instruction->opcode == PXF_OP_READ && instruction->channel == channel;
 }

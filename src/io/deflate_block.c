@@ -48,7 +48,7 @@ static void put_bits(pxf_bit_output *output, uint64_t value, unsigned count) {
     flush_bits(output);
 }
 
-/* By their counts, a few bits at a time from the lowest: qsort took as long as coding a block of long repeats. */
+/* By their counts, a few bits at a time from the lowest: qsort would take as long as coding a block of long repeats. */
 static void sort_leaves(uint32_t *leaves, int count) {
     uint32_t all = 0, sorted[SYMBOLS];
     for (int i = 0; i < count; i++)

@@ -119,6 +119,13 @@ float pxf_table_get(const pxf_table *table, int32_t index) {
     return ((const float *)table->entries)[index];
 }
 
+bool pxf_table_is_ramp(const pxf_table *table, float first, float step) {
+    bool is = true;
+    for (int32_t i = 0; is && i < pxf_table_length(table); i++)
+        is = pxf_bits(pxf_table_get(table, i)) == pxf_bits(first + step * (float)i);
+    return is;
+}
+
 void pxf_table_set(pxf_table *table, int32_t index, float value) {
     if (table->type == PXF_U8)
         ((uint8_t *)table->entries)[index] = (uint8_t)value;

@@ -59,6 +59,8 @@ static inline int32_t pxf_table_length(const pxf_table *table) {
 
 float pxf_table_get(const pxf_table *table, int32_t index);
 void pxf_table_set(pxf_table *table, int32_t index, float value);
+/* Whether the entries go from `first` by steps of `step`. */
+bool pxf_table_is_ramp(const pxf_table *table, float first, float step);
 /* Cleared, and released by free(table->entries). */
 pxf_status pxf_table_create(pxf_type index_type, pxf_type type, pxf_table *table, pxf_error *error);
 

@@ -45,7 +45,7 @@ struct pxf_backend {
      * allocates images or compiles waits for the first run. */
     pxf_status (*prepare)(pxf_device *device, const pxf_schedule *schedule, void **executable, pxf_error *error);
     void (*release)(void *executable);
-    /* A few words on how the pass runs: "avx2 rows", "one tensor-core kernel". */
+    /* A few words on how the pass runs: "avx2 rows", "one kernel, on tensor cores". */
     const char *(*describe_pass)(const void *executable, int32_t pass);
     int64_t (*scratch_bytes)(const void *executable);
 

@@ -91,13 +91,6 @@ static void fill_table(const folder *work, int32_t last, pxf_table *table) {
     }
 }
 
-static bool keeps_values(const pxf_table *table) {
-    bool kept = true;
-    for (int32_t i = 0; kept && i < pxf_table_length(table); i++)
-        kept = pxf_bits(pxf_table_get(table, i)) == pxf_bits((float)i);
-    return kept;
-}
-
 /* Whether the table is 0 up to some `level` and 255 from there on. */
 static bool is_step(const pxf_table *table, int32_t *level) {
     int32_t i = 0;
@@ -111,9 +104,9 @@ static bool is_step(const pxf_table *table, int32_t *level) {
 
 static int32_t emit_cheapest(pxf_emitter *code, int32_t index, const pxf_table *table) {
     int32_t level;
-    if (table->type == table->index_type && keeps_values(table))
+    if (table->type == table->index_type && pxf_table_is_ramp(table, 0, 1))
         return index;
-    if (table->type == PXF_F32 && keeps_values(table))
+    if (table->type == PXF_F32 && pxf_table_is_ramp(table, 0, 1))
         return pxf_emit_widen(code, index, table->index_type);
     if (is_step(table, &level))
         return pxf_emit_unary(code, PXF_OP_ABOVE, PXF_U8, index, (float)level);

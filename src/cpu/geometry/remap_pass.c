@@ -34,7 +34,7 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
                                .lowest = pxf_max(4 * self->block_rows, 32),
                                .work_of_pixel = (double)self->source_bytes * (transposes ? 2 : 1)};
     PXF_TRY(pxf_window_pass_init(tiles, setting, &tiling, error));
-    self->moved_pitch = pxf_round_up(tiles->strip_width * self->source_bytes, PXF_CACHE_LINE) | PXF_CACHE_LINE;
+    self->moved_pitch = pxf_spread_pitch(tiles->strip_width * self->source_bytes);
     self->offsets.places = pxf_reserve_scratch(tiles, tiles->strip_width * (int64_t)sizeof(int64_t));
     self->offsets.moved = pxf_reserve_scratch(tiles, self->block_rows * self->moved_pitch);
     self->offsets.fill = pxf_reserve_scratch(tiles, tiles->result_bytes);

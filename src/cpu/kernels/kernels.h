@@ -3,6 +3,7 @@
 #ifndef PXF_CPU_KERNELS_KERNELS_H
 #define PXF_CPU_KERNELS_KERNELS_H
 
+#include "core/memory.h"
 #include "plan/schedule.h"
 
 enum {
@@ -21,6 +22,11 @@ enum {
     /* Beyond this, widening bytes for each tap costs more than writing a line. */
     PXF_MOST_BYTE_PAIRS = 7
 };
+
+/* Rows of `bytes` that are an odd count of cache lines apart spread over the cache's sets. */
+static inline int64_t pxf_spread_pitch(int64_t bytes) {
+    return (pxf_divide_up(bytes, PXF_CACHE_LINE) | 1) * PXF_CACHE_LINE;
+}
 
 /* Sample i of an f32 operand is values[i & mask]. A constant has the mask 0 and fills the widest vector; any other
  * operand has the mask -1. */

@@ -42,19 +42,32 @@ PXF_INLINE void load_middles(f32v values[SUMS], const char *from, int64_t weave_
         values[v] = (f32v)load_once(from + pxf_woven(weave_bytes, v * VECTOR_BYTES));
 }
 
-/* Row k of the window is tap k of the upper result and tap k - 1 of the lower, so it is loaded once for both. */
+/* Row k of the window is tap k of the upper result and tap k - 1 of the lower, so it is loaded once for both. `weight`
+ * holds tap k - 1, and then tap k. */
+PXF_INLINE void add_row(bool wide, const pxf_filter *filter, const char *row, int64_t k, f32v *weight,
+                        f32v sums[2][SUMS]) {
+    f32v values[SUMS];
+    load_middles(values, row, filter->weave_bytes);
+    add_weighted(wide, sums[1], *weight, values);
+    *weight = splat_weight(wide, filter->separable.column.weights, k);
+    add_weighted(wide, sums[0], *weight, values);
+}
+
+/* An entry of the ring, two rows, at a time, which saves working out where each is. */
 PXF_INLINE void sum_columns(bool wide, const pxf_filter *filter, char *const window[], int64_t at, f32v sums[2][SUMS]) {
     const pxf_taps *taps = &filter->separable.column;
     const int64_t weave_bytes = filter->weave_bytes, first = pxf_woven(weave_bytes, at);
     f32v values[SUMS], weight = splat_weight(wide, taps->weights, 0);
     load_middles(values, window[0] + first, weave_bytes);
     add_weighted(wide, sums[0], weight, values);
-    for (int64_t k = 1; k < taps->count; k++) {
-        load_middles(values, pxf_window_row(window, PXF_CACHE_LINE, k) + first, weave_bytes);
-        add_weighted(wide, sums[1], weight, values);
-        weight = splat_weight(wide, taps->weights, k);
-        add_weighted(wide, sums[0], weight, values);
+    char *const *entry = window;
+    int64_t k = 1;
+    for (; k + 1 < taps->count; k += 2, entry++) {
+        add_row(wide, filter, entry[0] + first + PXF_CACHE_LINE, k, &weight, sums);
+        add_row(wide, filter, entry[1] + first, k + 1, &weight, sums);
     }
+    if (k < taps->count)
+        add_row(wide, filter, entry[0] + first + PXF_CACHE_LINE, k, &weight, sums);
     load_middles(values, pxf_window_row(window, PXF_CACHE_LINE, taps->count) + first, weave_bytes);
     add_weighted(wide, sums[1], weight, values);
 }

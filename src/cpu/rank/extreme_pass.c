@@ -99,11 +99,11 @@ static void fill_margins(const sweep *self, char *line) {
     memset(line + end, neutral, (size_t)(self->line_bytes - end));
 }
 
-/* The sources of the next sweep along the row. The first has the extreme of `covered` pixels from each on. */
+/* The sources of the next sweep along the row. */
 typedef struct growth {
     const char *sources[PXF_MAX_WINDOW + TAPS + 1];
     int32_t count;
-    int64_t covered, pixels;
+    int64_t pixels;
     uintptr_t ahead;
 } growth;
 

@@ -14,11 +14,6 @@ enum {
     PXF_NARROW_SIDE = 256
 };
 
-/* Rows of `bytes` that are an odd count of cache lines apart spread over the cache's sets. */
-static inline int64_t pxf_spread_pitch(int64_t bytes) {
-    return (pxf_divide_up(bytes, PXF_CACHE_LINE) | 1) * PXF_CACHE_LINE;
-}
-
 /* What a kernel should fetch: the first of the rows to come, or if there is none, memory that is in the cache. */
 static inline uintptr_t pxf_address_or(pxf_upcoming rows, const void *cached) {
     return (uintptr_t)(rows.bytes ? rows.first : cached);
