@@ -1,4 +1,4 @@
-"""Writes the figures of docs/performance.md and the README, and its chart, from the files in bench/results.
+"""Writes the figures of the docs and the README, and its chart, from the files in bench/results.
 
 A page asks for figures with a line `<!-- results: WHAT -->`, and all from there to `<!-- end -->` is replaced. WHAT is
 `goals`, `headlines`, `FILE` for how a file was made, or `FILE: TABLE, TABLE` and perhaps ` without COLUMN, COLUMN`.
@@ -16,7 +16,7 @@ import tables
 from results import Results
 from rows import Row
 
-PAGES, CHART = ("README.md", "docs/performance.md"), "docs/images/speed.svg"
+PAGES, CHART = ("README.md", "docs/performance.md", "docs/python.md"), "docs/images/speed.svg"
 BLOCK = re.compile(r"(<!-- results: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 MOST_CLIFFS = 8
 # The files whose rows have the goals, each with its pipelines on the README, of which the first row is shown.

@@ -200,8 +200,10 @@ def main() -> int:
     """Exits with 1 if a row fails or misses its floor."""
     if not (HAS_CUDA and torch):
         racing.skip("the GPU rows", "they need a CUDA device and PyTorch")
-    setting: dict[str, object] = {"Python": platform.python_version(), "pixfuse": pixfuse.__version__}
-    setting |= {device.name: f"{device.model}, {device.compute_units} units" for device in pixfuse.devices()}
+    devices = {device.name: device for device in pixfuse.devices()}
+    setting: dict[str, object] = {"device": devices["cpu"].model, "threads": devices["cpu"].compute_units}
+    setting |= {"GPU": devices["cuda:0"].model} if HAS_CUDA else {}
+    setting |= {"Python": platform.python_version(), "pixfuse": pixfuse.__version__}
     names = ("numpy", "cv2", "torch", "torchvision", "cupy")
     setting |= {name: sys.modules[name].__version__ for name in names if name in sys.modules}
     rows = (row for some in (overhead_rows, model_input_rows, filter_rows) for row in some())

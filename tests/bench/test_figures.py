@@ -13,7 +13,7 @@ from results import Results
 from rows import Limit, Row, Target
 
 ROOT = Path(__file__).resolve().parents[2]
-PUBLISHED = ["README.md", "docs/performance.md", "docs/images/speed.svg"]
+PUBLISHED = ["README.md", "docs/performance.md", "docs/python.md", "docs/images/speed.svg"]
 
 
 def publish(root, *words):
