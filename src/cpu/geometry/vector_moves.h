@@ -37,9 +37,10 @@ static void reverse(char *to, const char *from, int64_t pixel_bytes, bool are_fl
                             done = size % sizeof(float) == 0 && are_floats
                                        ? reverse_blocks((uint8_t)size, true, to, from, count)
                                        : reverse_blocks((uint8_t)size, false, to, from, count))
-    if (done < count)
-        (done ? pxf_plain_geometry_kernels : NARROWER(geometry_kernels))
-            .reverse(to + done * pixel_bytes, from, pixel_bytes, are_floats, count - done);
+    if (!done)
+        NARROWER(geometry_kernels).reverse(to, from, pixel_bytes, are_floats, count);
+    else if (done < count)
+        pxf_plain_geometry_kernels.reverse(to + done * pixel_bytes, from, pixel_bytes, are_floats, count - done);
 }
 
 /* `side` pixels of BLOCKS * `side` lines. Each is widened to a power of two on the way. */
