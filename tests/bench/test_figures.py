@@ -13,7 +13,8 @@ from results import Results
 from rows import Limit, Row, Target
 
 ROOT = Path(__file__).resolve().parents[2]
-PUBLISHED = ["README.md", "docs/performance.md", "docs/python.md", "docs/images/speed.svg"]
+WITH_H100_ROWS = ["README.md", "docs/performance.md", "docs/images/speed.svg"]
+PUBLISHED = [*WITH_H100_ROWS, "docs/python.md"]
 
 
 def publish(root, *words):
@@ -42,10 +43,10 @@ def test_a_new_time_is_noticed_and_then_published(tree):
     row.ms = {"pixfuse": 80, "NPP": 20}
     results.save(path)
     checked = publish(tree, "--check")
-    assert checked.returncode == 1 and all(name in checked.stdout for name in PUBLISHED)
+    assert checked.returncode == 1 and all(name in checked.stdout for name in WITH_H100_ROWS)
     assert all((tree / name).read_bytes() == (ROOT / name).read_bytes() for name in PUBLISHED)
     assert publish(tree).returncode == publish(tree, "--check").returncode == 0
-    assert all("0.250×" in (tree / name).read_text(encoding="utf-8") for name in PUBLISHED)
+    assert all("0.250×" in (tree / name).read_text(encoding="utf-8") for name in WITH_H100_ROWS)
 
 
 def test_a_damaged_file_is_named_and_changes_no_page(tree):
