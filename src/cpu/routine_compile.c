@@ -168,13 +168,10 @@ static void emit_steps(compiler *state) {
         const value *current = &state->values[i];
         if (current->last_use == UNUSED)
             continue;
-        /* An input that is output as it is needs a copy to reach the target, or to make its NaNs canonical. Putting
-         * alpha back does both, but not for a constant. */
-        const bool is_kept = state->keeps_alpha && current->place.area >= PXF_AREA_SOURCE;
+        /* An input that is output as it is needs a copy to reach the target, or to make its NaNs canonical. */
         if (current->place.area == PXF_AREA_NONE)
             emit(state, step_for(state, i), i, i);
-        else if (current->last_use == program->instruction_count && !is_kept &&
-                 (!state->routine->merges || type == PXF_F32))
+        else if (current->last_use == program->instruction_count && (!state->routine->merges || type == PXF_F32))
             emit(state, (pxf_step){state->routine->kernels->copy[type], .operands = {current->place}}, i, i);
     }
     for (int32_t c = 0; c < program->output_count; c++)

@@ -57,7 +57,6 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     const int64_t pieces = pxf_divide_up(reach, pxf_max(PXF_TILE_CACHE_BYTES / (taps * pixel_bytes), PXF_CACHE_LINE));
     self->piece_pixels = pxf_round_up(pxf_divide_up(reach, pieces), PXF_CACHE_LINE);
     self->ring_is_whole = pieces == 1 || taps * reach * pixel_bytes <= MOST_RING_BYTES;
-    /* An odd number of cache lines spreads the rows over the cache's sets. */
     self->ring_pitch = pxf_spread_pitch((self->ring_is_whole ? reach : self->piece_pixels) * pixel_bytes);
     const int64_t middle_bytes = pxf_spread_pitch(reach * channels * float_bytes + PXF_FILTER_SLACK);
     self->middle_pitch = middle_bytes / float_bytes;
