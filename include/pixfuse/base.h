@@ -1,4 +1,4 @@
-/* The version, and how calls report failure. */
+/* The version, how calls report failure, and how to interrupt them. */
 #ifndef PIXFUSE_BASE_H
 #define PIXFUSE_BASE_H
 
@@ -22,11 +22,12 @@ extern "C" {
 
 typedef enum pxf_status {
     PXF_OK = 0,
-    PXF_ERROR_ARGUMENT = 1, /* a call was given something that it cannot take */
-    PXF_ERROR_PIPELINE = 2, /* the pipeline is wrong, in itself or for this image */
-    PXF_ERROR_FILE = 3,     /* a file cannot be read or written */
-    PXF_ERROR_DEVICE = 4,   /* a device is missing, has failed, or cannot do what was asked */
-    PXF_ERROR_MEMORY = 5    /* host or device memory ran out */
+    PXF_ERROR_ARGUMENT = 1,   /* a call was given something that it cannot take */
+    PXF_ERROR_PIPELINE = 2,   /* the pipeline is wrong, in itself or for this image */
+    PXF_ERROR_FILE = 3,       /* a file cannot be read or written */
+    PXF_ERROR_DEVICE = 4,     /* a device is missing, has failed, or cannot do what was asked */
+    PXF_ERROR_MEMORY = 5,     /* host or device memory ran out */
+    PXF_ERROR_INTERRUPTED = 6 /* the thread's interrupt check returned true */
 } pxf_status;
 
 /* Filled by a call that fails and left alone by one that succeeds. Pass NULL where the status is enough. */
@@ -37,6 +38,13 @@ typedef struct pxf_error {
     int32_t offset, length;
     char message[1012]; /* names the culprit and the cause; no final newline */
 } pxf_error;
+
+typedef bool (*pxf_interrupt_check)(void *context);
+
+/* From now on, this thread's long calls run `check` about ten times a second, on this thread. Once it has returned
+ * true, they fail with PXF_ERROR_INTERRUPTED until a check, or NULL for none, is set again. The check may call pixfuse,
+ * but not on the objects that the waiting call is using. */
+PXF_API void pxf_set_interrupt_check(pxf_interrupt_check check, void *context);
 
 /* The version of the library that is running, as "0.1.0". */
 PXF_API const char *pxf_version(void);

@@ -1,10 +1,23 @@
-/* The module pixfuse._native, and its exceptions. */
+/* The module pixfuse._native, its exceptions, and signals. */
 #include "module.h"
 
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 PyObject *pxf_py_device_error;
 static PyObject *pipeline_error;
+
+bool pxf_py_handle_signals(void *thread_state) {
+    /* Only the main thread runs handlers. Another that asked for the GIL while Python exits would be ended in mid-call.
+     */
+    if (syscall(SYS_gettid) != getpid())
+        return false;
+    PyEval_RestoreThread(thread_state);
+    const bool raised = PyErr_CheckSignals() != 0;
+    PyEval_SaveThread();
+    return raised;
+}
 
 static PyObject *exception_type(pxf_status status) {
     switch (status) {
@@ -29,6 +42,8 @@ static bool set_word(PyObject *exception, const pxf_error *error) {
 }
 
 PyObject *pxf_py_raise(const pxf_error *error) {
+    if (PyErr_Occurred())
+        return NULL;
     /* A path in it need not be UTF-8. */
     PyObject *message = PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace");
     PyObject *type = exception_type(error->status);
@@ -41,7 +56,7 @@ PyObject *pxf_py_raise(const pxf_error *error) {
 }
 
 PyObject *pxf_py_none_or_raise(pxf_status status, const pxf_error *error) {
-    return status == PXF_OK ? Py_NewRef(Py_None) : pxf_py_raise(error);
+    return status == PXF_OK && !PyErr_Occurred() ? Py_NewRef(Py_None) : pxf_py_raise(error);
 }
 
 void pxf_py_append(PyObject **list, PyObject *item) {

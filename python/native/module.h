@@ -7,12 +7,18 @@
 
 #include <pixfuse/pixfuse.h>
 
-#define PXF_WITHOUT_GIL(statement)                          \
-    do {                                                    \
-        PyThreadState *waiting_state = PyEval_SaveThread(); \
-        statement;                                          \
-        PyEval_RestoreThread(waiting_state);                \
+/* Python's signal handlers still run during a long call. If one raises, as that of Ctrl-C does, the call fails, and
+ * pxf_py_raise leaves that exception in place. */
+#define PXF_WITHOUT_GIL(statement)                                     \
+    do {                                                               \
+        PyThreadState *waiting_state = PyEval_SaveThread();            \
+        pxf_set_interrupt_check(pxf_py_handle_signals, waiting_state); \
+        statement;                                                     \
+        pxf_set_interrupt_check(NULL, NULL);                           \
+        PyEval_RestoreThread(waiting_state);                           \
     } while (0)
+
+bool pxf_py_handle_signals(void *thread_state);
 
 /* Each ends with an empty row. */
 extern PyMethodDef pxf_py_array_functions[], pxf_py_device_functions[], pxf_py_file_functions[],
@@ -20,7 +26,7 @@ extern PyMethodDef pxf_py_array_functions[], pxf_py_device_functions[], pxf_py_f
 
 extern PyObject *pxf_py_device_error;
 
-/* Sets the exception that stands for the error, and returns NULL. */
+/* Sets the exception that stands for the error, unless one is set, and returns NULL. */
 PyObject *pxf_py_raise(const pxf_error *error);
 PyObject *pxf_py_none_or_raise(pxf_status status, const pxf_error *error);
 /* Appends `item`, which is NULL if it could not be made, and releases it. A failure clears `*list`. */

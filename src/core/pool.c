@@ -8,6 +8,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 
 /* Waking a sleeping thread takes tens of microseconds, so a thread polls for about that long before it sleeps. */
@@ -34,6 +35,7 @@ typedef struct share {
 typedef struct job {
     pxf_task task;
     void *context;
+    pxf_watch *watch; /* the caller's */
     share *shares;
     int32_t share_count, seats, seats_taken;
     atomic_bool is_all_taken;
@@ -109,7 +111,9 @@ static void help_with(crew *team, job *work, int32_t number) {
     const int32_t seat = work->seats_taken++;
     work->helpers++;
     pthread_mutex_unlock(&team->lock);
+    pxf_watch_join(work->watch);
     take_tasks(work, seat, number);
+    pxf_watch_join(NULL);
     pthread_mutex_lock(&team->lock);
     if (--work->helpers == 0)
         pthread_cond_broadcast(&team->finished);
@@ -189,13 +193,13 @@ static void retire(crew *team, job *work) {
         link = &(*link)->next;
     *link = work->next;
     while (work->helpers)
-        pthread_cond_wait(&team->finished, &team->lock);
+        pxf_watch_wait(&team->finished, &team->lock);
     pthread_mutex_unlock(&team->lock);
 }
 
 static void run_job(pxf_pool *pool, int64_t count, int32_t most_shares, pxf_task task, void *context) {
     share shares[MOST_SHARES];
-    job work = {.task = task, .context = context, .shares = shares, .seats_taken = 1};
+    job work = {.task = task, .context = context, .watch = pxf_watch_current(), .shares = shares, .seats_taken = 1};
     work.seats = (int32_t)pxf_min(count, pool->threads);
     work.share_count = (int32_t)pxf_min(work.seats, most_shares);
     for (int32_t k = 0; k < work.share_count; k++) {

@@ -1,7 +1,8 @@
 /* A pool of threads that share out numbered tasks.
  *
  * Threads start when a job first has use for them. Any number of threads may run jobs on one pool at once, and so may
- * the child of a fork. The caller always works too, so a job gets done even if no thread can be started. */
+ * the child of a fork. The caller always works too, so a job gets done even if no thread can be started.
+ * Every task is started even if the caller is interrupted, which a task can find out on any of the threads. */
 #ifndef PXF_CORE_POOL_H
 #define PXF_CORE_POOL_H
 

@@ -9,6 +9,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 #include "core/processors.h"
 #include "cpu/instruction_set.h"
@@ -50,7 +51,6 @@ static void copy_share(void *context, int64_t task, int32_t seat) {
 
 /* Benchmarks hold filters against this, so it has the same threads and streaming stores as they do. */
 static pxf_status copy(pxf_device *device, const pxf_image *from, const pxf_image *to, pxf_error *error) {
-    (void)error;
     if (!pxf_image_gapless(from) || !pxf_image_gapless(to)) {
         pxf_image_copy_host(from, to);
         return PXF_OK;
@@ -59,7 +59,7 @@ static pxf_status copy(pxf_device *device, const pxf_image *from, const pxf_imag
     copy_job job = {self->kernels.copy[PXF_U8], pxf_image_row(to, 0, 0), pxf_image_row(from, 0, 0),
                     (int64_t)pxf_shape_bytes(&from->shape)};
     pxf_pool_run_in_shares(self->pool, pxf_divide_up(job.bytes, COPY_TASK_BYTES), copy_share, &job);
-    return PXF_OK;
+    return pxf_check_interrupt(error);
 }
 
 static pxf_status synchronize(pxf_device *device, void *stream, pxf_error *error) {

@@ -6,6 +6,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 #include "cpu/device.h"
 #include "cpu/geometry/halving.h"
@@ -169,6 +170,8 @@ static pxf_status allocate_scratch(cpu_state *self, pxf_error *error) {
 /* The thread may have been set to round another way, to flush subnormals or to trap. */
 static void run_task(void *context, int64_t task, int32_t seat) {
     const cpu_state *self = context;
+    if (pxf_is_interrupted())
+        return;
     fenv_t theirs;
     fegetenv(&theirs);
     fesetenv(FE_DFL_ENV);
@@ -213,7 +216,7 @@ pxf_status pxf_cpu_run(void *state, const pxf_image *input, const pxf_image *out
     else
         run_passes(self, executable->schedule, executable->passes, *input, *output);
     phase_ms[PXF_PHASE_COMPUTE] = pxf_now_ms() - start;
-    return PXF_OK;
+    return pxf_check_interrupt(error);
 }
 
 void pxf_cpu_lend(void *state, int32_t buffer, const pxf_image *image) {

@@ -6,7 +6,9 @@
 
 enum {
     /* Passing a task to another thread pays from about this many samples through one simple kernel. */
-    PXF_LEAST_TASK_WORK = 1 << 18
+    PXF_LEAST_TASK_WORK = 1 << 18,
+    /* An interrupt is noticed between tasks, so one of more than this is cut further, or looks for it on the way. */
+    PXF_LONG_TASK_WORK = 1 << 27
 };
 
 typedef struct pxf_cpu_pass pxf_cpu_pass;

@@ -31,7 +31,8 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
         pxf_routine_fetch_ahead(&self->routine);
     self->pass = setting->pass;
     self->pixels = shape->width * shape->height * shape->batch;
-    const int64_t even_share = self->pixels / ((int64_t)setting->threads * TASKS_PER_THREAD);
+    const int64_t even_share =
+        pxf_min(self->pixels / ((int64_t)setting->threads * TASKS_PER_THREAD), PXF_LONG_TASK_WORK / pixel_work);
     self->task_pixels =
         pxf_round_up(pxf_max(pxf_divide_up(PXF_LEAST_TASK_WORK, pixel_work), even_share), self->routine.chunk_pixels);
     base->task_count = pxf_divide_up(self->pixels, self->task_pixels);

@@ -36,7 +36,7 @@ void pxf_sweep_ring(const pxf_ring *ring, const pxf_tile *tile, pxf_ring_steps s
     char **list = (char **)(tile->scratch + ring->list_offset);
     const int64_t first = tile->top / 2, end = pxf_divide_up(tile->bottom, 2) + ring->window - 1;
     int64_t place = 0, slot = 0;
-    for (int64_t entry = first; entry < end; entry++) {
+    for (int64_t entry = first; entry < end && !pxf_tile_is_interrupted(tile); entry++) {
         const bool is_distinct = entry >= ring->first_distinct && entry <= ring->last_distinct;
         if (is_distinct || entry - first < ring->period) {
             list[place] = tile->scratch + ring->entries_offset + slot * ring->entry_bytes;

@@ -32,13 +32,19 @@ static int64_t tasks_per_image(const pxf_shape *shape, const pxf_tiling *tiling,
     return (int64_t)fmax(1, fmin(work / PXF_LEAST_TASK_WORK, (double)pxf_divide_up(total, shape->batch)));
 }
 
+static double work_of_rows(const pxf_window_pass *self, const pxf_tiling *tiling, int64_t rows) {
+    return (double)(self->strip_width * rows) * tiling->work_of_pixel;
+}
+
 /* Strips are as wide as the runner allows. Threads get bands of them, and narrower strips once the bands run out. */
 static void cut_tiles(pxf_window_pass *self, const pxf_tiling *tiling, int32_t threads) {
     const pxf_shape *shape = &self->pass->filtered;
     cut_strips(self, pxf_divide_up(shape->width, pxf_max(tiling->widest, 1)), STRIP_GRAIN);
 
     const int64_t wanted = tasks_per_image(shape, tiling, threads > 1 ? (int64_t)threads * TASKS_PER_THREAD : 1);
-    const int64_t bands = pxf_min(pxf_divide_up(wanted, self->strips), pxf_max(1, shape->height / tiling->lowest));
+    const double short_bands = fmin(work_of_rows(self, tiling, shape->height) / PXF_LONG_TASK_WORK + 1, INT32_MAX);
+    const int64_t bands = pxf_min(pxf_max(pxf_divide_up(wanted, self->strips), (int64_t)short_bands),
+                                  pxf_max(1, shape->height / tiling->lowest));
     self->band_height = pxf_round_up(pxf_divide_up(shape->height, bands), 2);
     self->bands = pxf_divide_up(shape->height, self->band_height);
 
@@ -49,6 +55,8 @@ static void cut_tiles(pxf_window_pass *self, const pxf_tiling *tiling, int32_t t
     if (self->strips * self->bands < needed)
         cut_strips(self, pxf_divide_up(needed, self->bands), STRIP_GRAIN);
     self->base.task_count = self->strips * self->bands * shape->batch;
+    self->has_long_tiles =
+        work_of_rows(self, tiling, self->band_height + self->pass->window.height) > PXF_LONG_TASK_WORK;
 }
 
 int64_t pxf_reserve_scratch(pxf_window_pass *self, int64_t bytes) {

@@ -3,6 +3,7 @@
 #ifndef PXF_CPU_WINDOW_PASS_H
 #define PXF_CPU_WINDOW_PASS_H
 
+#include "core/interrupt.h"
 #include "cpu/loader.h"
 
 enum {
@@ -21,6 +22,7 @@ typedef struct pxf_window_pass {
     pxf_routine store;
     int64_t strip_width, band_height; /* both even */
     int64_t strips, bands;
+    bool has_long_tiles;
     bool prefetches;                  /* the images are too large to lie in a near cache */
     int64_t line_bytes, result_bytes; /* of a whole strip's line, and of its row of results */
     /* Where things are in a thread's scratch memory. */
@@ -53,6 +55,11 @@ typedef struct pxf_tile {
 } pxf_tile;
 
 pxf_tile pxf_tile_of_task(const pxf_window_pass *self, const pxf_image images[], int64_t task, char *scratch);
+
+/* For runners with large windows, whose tiles cannot be short. The rest of the tile is then left undone. */
+static inline bool pxf_tile_is_interrupted(const pxf_tile *tile) {
+    return tile->owner->has_long_tiles && pxf_is_interrupted();
+}
 
 /* The line of row y, which may be any: width + window.width - 1 packed pixels from x - anchor_x on. It is in `buffer`
  * or in the image itself, where nothing beyond it may be read. */

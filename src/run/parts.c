@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "ops/graph.h"
 #include "run/strips/counter.h"
 
@@ -109,5 +110,5 @@ pxf_status pxf_histogram_part(const pxf_pipeline *stage, pxf_part_step step, con
     if (status == PXF_OK)
         take_step(counter, &histogram, step, part, tally, result);
     free(counter);
-    return status;
+    return status == PXF_OK ? pxf_check_interrupt(error) : status;
 }

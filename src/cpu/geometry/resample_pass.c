@@ -140,6 +140,8 @@ static void run_band(sweep *at, int64_t top) {
     const int64_t loaded = at->ring_end;
     float *middles = (float *)(tile->scratch + self->offsets.middles);
     for (int64_t done = 0; done < reach.count; done += piece) {
+        if (pxf_tile_is_interrupted(tile))
+            return;
         at->ring =
             tile->scratch + self->offsets.ring + (self->ring_is_whole ? done * self->tiles.loader.pixel_bytes : 0);
         at->ring_end = self->ring_is_whole ? loaded : 0;

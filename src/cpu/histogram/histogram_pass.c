@@ -2,6 +2,7 @@
 #include "cpu/histogram/histogram_pass.h"
 
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 
 enum {
@@ -32,12 +33,14 @@ static void cut_pieces(pxf_histogram_pass *self, int64_t threads) {
     if (threads == 1 || most_maps == 1 || shape->batch >= IMAGES_PER_THREAD * threads)
         self->images_per_task = pxf_divide_up(PXF_LEAST_TASK_WORK, samples + all_bins);
     const int64_t share = self->images_per_task ? 0 : threads;
-    /* A piece's counters have 32 bits. */
-    self->pieces[PXF_STEP_COUNT] = pxf_max(pxf_min(pxf_divide_up(share * COUNTS_PER_THREAD, shape->batch), most_counts),
-                                           pxf_divide_up(samples, INT32_MAX));
+    /* Pieces that are not long also keep their counters within 32 bits. */
+    const int64_t fewest = pxf_divide_up(samples, PXF_LONG_TASK_WORK);
+    self->pieces[PXF_STEP_COUNT] =
+        pxf_max(pxf_min(pxf_divide_up(share * COUNTS_PER_THREAD, shape->batch), most_counts), fewest);
     self->pieces[PXF_STEP_RANGE] = shape->type == PXF_F32 ? self->pieces[PXF_STEP_COUNT] : 0;
     self->pieces[PXF_STEP_DECIDE] = self->planes;
-    self->pieces[PXF_STEP_MAP] = pxf_max(pxf_min(pxf_divide_up(share * MAPS_PER_THREAD, shape->batch), most_maps), 1);
+    self->pieces[PXF_STEP_MAP] =
+        pxf_max(pxf_min(pxf_divide_up(share * MAPS_PER_THREAD, shape->batch), most_maps), fewest);
 }
 
 /* Returns where the part starts. */
@@ -117,7 +120,7 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
     const int64_t end = pxf_min(self->pass->filtered.batch, (task + 1) * self->images_per_task);
     for (site.image = task * self->images_per_task; site.image < end; site.image++)
         for (pxf_histogram_step step = 0; step < PXF_HISTOGRAM_STEPS; step++)
-            for (int64_t piece = 0; piece < self->pieces[step]; piece++)
+            for (int64_t piece = 0; piece < self->pieces[step] && !pxf_is_interrupted(); piece++)
                 pxf_histogram_run_piece(&site, step, piece);
 }
 

@@ -245,7 +245,7 @@ static void run_by_rows(const sweep *self) {
     const int64_t reach = self->extreme->window.anchor_y, top = self->tile->top, own_slot = self->height + THICKNESS;
     for (int64_t slot = 0; slot <= own_slot; slot++)
         fill_margins(self, ring_line(self, slot));
-    for (int64_t i = 0; i < self->tile->bottom - top + 2 * reach; i++) {
+    for (int64_t i = 0; i < self->tile->bottom - top + 2 * reach && !pxf_tile_is_interrupted(self->tile); i++) {
         const int64_t y = top + i - 2 * reach;
         if (self->owner->is_thick)
             keep_thick_line(self, y + reach, i);

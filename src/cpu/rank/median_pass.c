@@ -216,8 +216,11 @@ static void run_block(const median_pass *self, const pxf_tile *block) {
                                (uint32_t *)(scratch + self->order_offsets[1])},
                     .tallies = (uint32_t *)(scratch + self->tallies_offset)},
         .histograms = {scratch + self->histograms_offset, window->width, window->height, (int32_t)block->width}};
-    for (; part.channel < part.channels; part.channel++)
+    for (; part.channel < part.channels; part.channel++) {
+        if (pxf_tile_is_interrupted(block))
+            return;
         run_plane(&part);
+    }
     for (int64_t row = 0; row < rows; row++)
         pxf_tile_store(block, block->top + row, results_of(self, block, row));
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 #include "cpu/histogram/rows.h"
 #include "cpu/instruction_set.h"
@@ -70,7 +71,7 @@ static void place_planes(const pxf_counter *counter, float *room, void *only, vo
         planes[c] = counter->planes == 1 ? only : room + (ptrdiff_t)c * (CHUNK_SAMPLES / counter->planes);
 }
 
-/* `at` starts from {0}. */
+/* `at` starts from {0}. An interrupt ends the part early. */
 static bool next_chunk(pxf_counter *counter, const pxf_image *part, chunk *at) {
     const pxf_shape *shape = &part->shape;
     at->first += at->count;
@@ -79,7 +80,7 @@ static bool next_chunk(pxf_counter *counter, const pxf_image *part, chunk *at) {
     place_planes(counter, counter->split, chunk_start(counter, part, at), at->planes);
     if (counter->planes > 1)
         counter->kernels.split[shape->type](at->planes, chunk_start(counter, part, at), counter->planes, at->count);
-    return at->count > 0;
+    return at->count > 0 && !pxf_is_interrupted();
 }
 
 void pxf_counter_range(pxf_counter *counter, const pxf_image *part) {

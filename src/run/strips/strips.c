@@ -5,6 +5,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "run/strips/sweep.h"
 #include "run/values.h"
 
@@ -199,7 +200,7 @@ static pxf_status take_strip(void *context, pxf_rows rows, const pxf_image *stri
         PXF_TRY(sweeper->device->backend->copy(sweeper->device, strip, &to, error));
     }
     sweeper->phase_ms[PXF_PHASE_COMPUTE] += pxf_now_ms() - start;
-    return PXF_OK;
+    return pxf_check_interrupt(error);
 }
 
 static pxf_status run_whole(pxf_sweeper *sweeper, const job *task, pxf_error *error) {

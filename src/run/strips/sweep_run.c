@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "run/strips/sweep.h"
 
 static bool is_cpu(const pxf_sweeper *sweeper) {
@@ -177,6 +178,7 @@ static pxf_status make_strip(pxf_sweeper *sweeper, int32_t buffer, pxf_rows stri
         PXF_TRY(fetch(sweeper, &sweeper->buffers[buffer], strip, &made, error));
     if (buffer == PXF_OUTPUT_BUFFER && strip.end == pxf_all_rows(&sweeper->plan, buffer).end)
         PXF_TRY(read_to_end(sweeper, error));
+    PXF_TRY(pxf_check_interrupt(error));
     return taker->take(taker->context, strip, &made, error);
 }
 
