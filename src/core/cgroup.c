@@ -7,11 +7,27 @@
 
 #include "core/memory.h"
 
+static FILE *open_in(const char *folder, const char *name) {
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path ? fopen(path, "re") : NULL;
+}
+
+int64_t pxf_read_field(const char *folder, const char *name, const char *key, int64_t otherwise) {
+    FILE *file = open_in(folder, name);
+    if (!file)
+        return otherwise;
+    const size_t length = strlen(key);
+    int64_t number = otherwise;
+    for (char line[128]; fgets(line, sizeof line, file);)
+        if (strncmp(line, key, length) == 0 && line[length] == ' ')
+            number = strtoll(line + length, NULL, 10);
+    (void)fclose(file);
+    return number;
+}
+
 int64_t pxf_read_number(const char *folder, const char *name, int position) {
-    char path[PATH_MAX], line[64];
-    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path)
-        return 0;
-    FILE *file = fopen(path, "re");
+    char line[64];
+    FILE *file = open_in(folder, name);
     if (!file)
         return 0;
     int64_t number = 0;

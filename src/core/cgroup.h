@@ -14,5 +14,7 @@ int64_t pxf_cgroup_limit(const char *root, const char *controller, pxf_folder_li
 
 /* The number at `position`, from 0, on a file's first line. 0 if the file is missing or says "max". */
 int64_t pxf_read_number(const char *folder, const char *name, int position);
+/* The number after the word `key` at the start of one of a file's lines, or `otherwise`. */
+int64_t pxf_read_field(const char *folder, const char *name, const char *key, int64_t otherwise);
 
 #endif

@@ -1,8 +1,6 @@
 #include "core/memory.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -38,19 +36,30 @@ int64_t pxf_resident_bytes(void) {
     return pxf_read_number("/proc/self", "statm", 1) * sysconf(_SC_PAGESIZE);
 }
 
-static int64_t folder_memory(const char *folder, bool unified) {
-    const int64_t limit = pxf_read_number(folder, unified ? "memory.max" : "memory.limit_in_bytes", 0);
-    return limit > 0 ? limit : INT64_MAX;
+/* `name` is a file that holds a number of bytes or "max". cgroup v1 writes no limit as a number just under 2^63. */
+static int64_t read_limit(const char *folder, const char *name) {
+    const int64_t limit = pxf_read_number(folder, name, 0);
+    return limit > 0 && limit < INT64_MAX / 2 ? limit : INT64_MAX;
+}
+
+/* Past memory.high the group is throttled. Its use counts all its processes, and cached files, which give way. */
+static int64_t folder_room(const char *folder, bool unified) {
+    const int64_t limit = unified ? pxf_min(read_limit(folder, "memory.max"), read_limit(folder, "memory.high"))
+                                  : read_limit(folder, "memory.limit_in_bytes");
+    if (limit == INT64_MAX)
+        return limit;
+    const int64_t used = pxf_read_number(folder, unified ? "memory.current" : "memory.usage_in_bytes", 0);
+    const int64_t cached = pxf_read_field(folder, "memory.stat", unified ? "active_file" : "total_active_file", 0) +
+                           pxf_read_field(folder, "memory.stat", unified ? "inactive_file" : "total_inactive_file", 0);
+    return pxf_max(limit - pxf_max(used - cached, 0), 0);
+}
+
+int64_t pxf_cgroup_free_bytes(const char *root) {
+    return pxf_cgroup_limit(root, "memory", folder_room);
 }
 
 int64_t pxf_available_bytes(void) {
-    static const char key[] = "MemAvailable:";
-    int64_t available = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    FILE *file = fopen("/proc/meminfo", "re");
-    for (char line[128]; file && fgets(line, sizeof line, file);)
-        if (strncmp(line, key, strlen(key)) == 0)
-            available = strtoll(line + strlen(key), NULL, 10) * 1024;
-    if (file)
-        (void)fclose(file);
-    return pxf_min(available, pxf_cgroup_limit("", "memory", folder_memory) - pxf_resident_bytes());
+    const int64_t all_kilobytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 1024;
+    return pxf_min(pxf_read_field("/proc", "meminfo", "MemAvailable:", all_kilobytes) * 1024,
+                   pxf_cgroup_free_bytes(""));
 }

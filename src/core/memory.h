@@ -10,6 +10,9 @@ pxf_status pxf_alloc_pixels(size_t bytes, const char *what, void **memory, pxf_e
 /* What the process holds now, and what it could take besides without swapping or passing its cgroup's limit. */
 int64_t pxf_resident_bytes(void);
 int64_t pxf_available_bytes(void);
+/* The least that any of the process's cgroups (v1 or v2) and their ancestors has left, or INT64_MAX if none has a
+ * limit. /proc and /sys are looked for under `root`, which is "" outside tests. */
+int64_t pxf_cgroup_free_bytes(const char *root);
 
 /* For values that are not negative. */
 static inline int64_t pxf_divide_up(int64_t value, int64_t divisor) {
