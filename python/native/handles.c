@@ -38,7 +38,7 @@ static handle *handle_of(PyObject *capsule) {
 
 static void destroy_handle(PyObject *capsule) {
     handle *self = handle_of(capsule);
-    /* Freeing a GPU's memory waits for the work that uses it. */
+    /* Destroying a workspace waits for the runs that are still on the GPU. */
     if (!self->uses_driver)
         self->kind->destroy(self->object);
     else if (!drivers_inherited)

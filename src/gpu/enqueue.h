@@ -17,7 +17,8 @@ typedef struct pxf_gpu_state {
     void **slots;
     pxf_gpu_mirror input, output;
     pxf_image lent;
-    void *chain; /* the driver's */
+    void *chain;         /* the driver's */
+    bool may_be_running; /* a run has returned without waiting for its kernels */
 } pxf_gpu_state;
 
 /* `callers` are the input and the output, on the device. */

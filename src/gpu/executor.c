@@ -69,6 +69,10 @@ static void deallocate(pxf_device *device, void *data) {
         gpu_of(device)->driver->deallocate(gpu_of(device), data);
 }
 
+static int64_t free_bytes(pxf_device *device) {
+    return gpu_of(device)->driver->free_bytes(gpu_of(device));
+}
+
 static pxf_status synchronize(pxf_device *device, void *stream, pxf_error *error) {
     return gpu_of(device)->driver->synchronize(gpu_of(device), stream, error);
 }
@@ -92,6 +96,9 @@ static void free_pinned(pxf_device *device, const pxf_pinned *pinned) {
 static void destroy_state(void *opaque) {
     state *s = opaque;
     pxf_device *device = &s->gpu->device;
+    /* By now the caller's stream may be gone, so it cannot be that one alone that is waited for. */
+    if (s->may_be_running && s->gpu->driver->finish)
+        s->gpu->driver->finish(s->gpu);
     if (s->chain)
         s->gpu->driver->destroy_chain(s->gpu, s->chain);
     for (int32_t i = 0; s->launches && i < s->recipe->launch_count; i++)
@@ -205,6 +212,7 @@ static pxf_status run(void *opaque, const pxf_image *input, const pxf_image *out
         PXF_TRY(pxf_gpu_transfer(gpu, input, &callers[PXF_INPUT_BUFFER], &s->input.staging, stream, error));
         phase_ms[PXF_PHASE_UPLOAD] = lap(&clock);
     }
+    s->may_be_running |= !uploads && !downloads;
     PXF_TRY(pxf_gpu_enqueue(s, callers, stream, error));
     if (uploads || downloads) {
         PXF_TRY(synchronize(&gpu->device, stream, error));
@@ -280,6 +288,7 @@ void pxf_gpu_init(pxf_gpu *gpu, const pxf_gpu_driver *driver, const pxf_device_r
         .read_report = read_report,
         .allocate = allocate,
         .deallocate = deallocate,
+        .free_bytes = free_bytes,
         .copy = copy,
         .synchronize = synchronize,
         .create_stream = create_stream,

@@ -51,6 +51,7 @@ typedef struct pxf_gpu_driver {
     /* With `contents`, the memory holds them on return, for work on any stream. */
     pxf_status (*allocate)(pxf_gpu *gpu, size_t bytes, const void *contents, void **memory, pxf_error *error);
     void (*deallocate)(pxf_gpu *gpu, void *memory);
+    int64_t (*free_bytes)(pxf_gpu *gpu); /* as in pxf_backend */
     /* Whether the caller's image really lies in this device's memory. */
     pxf_status (*check_image)(pxf_gpu *gpu, const pxf_image *image, const char *role, pxf_error *error);
 
@@ -62,6 +63,8 @@ typedef struct pxf_gpu_driver {
     /* Enqueues a copy between gapless images on the NULL stream. */
     pxf_status (*copy)(pxf_gpu *gpu, const pxf_image *from, const pxf_image *to, pxf_error *error);
     pxf_status (*synchronize)(pxf_gpu *gpu, void *stream, pxf_error *error);
+    /* Waits for all streams. NULL if the driver itself keeps memory that is released until the work on it is done. */
+    void (*finish)(pxf_gpu *gpu);
 
     /* As in pxf_backend. */
     pxf_status (*create_stream)(pxf_device *device, void **stream, pxf_error *error);

@@ -64,6 +64,8 @@ struct pxf_backend {
     /* Memory of the kind in the device's record. */
     pxf_status (*allocate)(pxf_device *device, size_t bytes, void **data, pxf_error *error);
     void (*deallocate)(pxf_device *device, void *data);
+    /* NULL on the CPU. How many more bytes can be allocated now, however they are split into buffers. */
+    int64_t (*free_bytes)(pxf_device *device);
     /* Images in device memory are gapless. If both are on a GPU the copy is only enqueued, on the NULL stream. */
     pxf_status (*copy)(pxf_device *device, const pxf_image *from, const pxf_image *to, pxf_error *error);
     pxf_status (*synchronize)(pxf_device *device, void *stream, pxf_error *error);

@@ -11,4 +11,7 @@ const pxf_device_family *pxf_family_at(size_t index);
 pxf_status pxf_device_check_memory(const pxf_device *device, const pxf_image *image, const char *role,
                                    pxf_error *error);
 
+/* What an image and its scratch buffers may take of a device's own memory now. INT64_MAX on the CPU. */
+int64_t pxf_device_room(pxf_device *device);
+
 #endif

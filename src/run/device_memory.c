@@ -5,6 +5,15 @@
 #include "core/memory.h"
 #include "run/device.h"
 
+enum {
+    /* The rest is for kernels, the driver's rounding and other programs' growth. */
+    ROOM_PERCENT = 80
+};
+
+int64_t pxf_device_room(pxf_device *device) {
+    return device->backend->free_bytes ? device->backend->free_bytes(device) / 100 * ROOM_PERCENT : INT64_MAX;
+}
+
 pxf_status pxf_device_check_memory(const pxf_device *device, const pxf_image *image, const char *role,
                                    pxf_error *error) {
     if (image->memory == PXF_MEMORY_HOST || (device && image->memory == device->record.info.memory))

@@ -40,6 +40,7 @@ typedef struct pxf_cuda_kernel_node {
     X(int, cuDevicePrimaryCtxRelease_v2, (int device)) \
     X(int, cuCtxPushCurrent_v2, (void *context)) \
     X(int, cuCtxPopCurrent_v2, (void **context)) \
+    X(int, cuCtxSynchronize, (void)) \
     X(int, cuModuleLoadData, (void **module, const void *image)) \
     X(int, cuModuleGetFunction, (void **function, void *module, const char *name)) \
     X(int, cuFuncGetAttribute, (int *value, int attribute, void *function)) \
@@ -56,6 +57,7 @@ typedef struct pxf_cuda_kernel_node {
     X(int, cuGraphLaunch, (void *runnable, void *stream)) \
     X(int, cuGraphExecDestroy, (void *runnable)) \
     X(int, cuGraphDestroy, (void *graph)) \
+    X(int, cuMemGetInfo_v2, (size_t *free_bytes, size_t *total_bytes)) \
     X(int, cuMemAlloc_v2, (void **memory, size_t bytes)) \
     X(int, cuMemFree_v2, (void *memory)) \
     X(int, cuMemAllocHost_v2, (void **memory, size_t bytes)) \

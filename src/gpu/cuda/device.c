@@ -109,6 +109,11 @@ static pxf_status synchronize(pxf_gpu *gpu, void *stream, pxf_error *error) {
     return pxf_cuda_check(IN_CONTEXT(gpu, cuStreamSynchronize(stream)), "running", error);
 }
 
+/* cuMemFree may wait for the kernels that use the memory, but does not promise to. */
+static void finish(pxf_gpu *gpu) {
+    IN_CONTEXT(gpu, cuCtxSynchronize());
+}
+
 static pxf_status upload(pxf_gpu *gpu, const void *host, void *memory, int64_t offset, size_t bytes, void *stream,
                          pxf_error *error) {
     const int result = IN_CONTEXT(gpu, cuMemcpyHtoDAsync_v2((char *)memory + offset, host, bytes, stream));
@@ -148,6 +153,12 @@ static pxf_status allocate(pxf_gpu *gpu, size_t bytes, const void *contents, voi
     else
         deallocate(gpu, made);
     return status;
+}
+
+/* Other programs may hold most of the card. If the driver has failed, the next call says why. */
+static int64_t free_bytes(pxf_gpu *gpu) {
+    size_t unused = 0, total = 0;
+    return IN_CONTEXT(gpu, cuMemGetInfo_v2(&unused, &total)) ? gpu->device.record.info.memory_bytes : (int64_t)unused;
 }
 
 /* A kernel that touched a bad address would leave the context unusable for the whole process. */
@@ -254,11 +265,13 @@ static pxf_status open_cuda(int32_t index, int32_t threads, pxf_device **device,
         .destroy_chain = destroy_chain,
         .allocate = allocate,
         .deallocate = deallocate,
+        .free_bytes = free_bytes,
         .check_image = check_image,
         .upload = upload,
         .download = download,
         .copy = copy,
         .synchronize = synchronize,
+        .finish = finish,
         .create_stream = create_stream,
         .destroy_stream = destroy_stream,
         .allocate_pinned = allocate_pinned,

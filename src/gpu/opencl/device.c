@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "core/memory.h"
 #include "gpu/opencl/api.h"
 #include "gpu/opencl/discover.h"
 
@@ -151,6 +152,11 @@ static void deallocate(pxf_gpu *gpu, void *memory) {
     pxf_cl.clReleaseMemObject(memory);
 }
 
+/* OpenCL does not tell what is in use. */
+static int64_t free_bytes(pxf_gpu *gpu) {
+    return pxf_min(pxf_opencl_largest_buffer(((opencl_gpu *)gpu)->device), gpu->device.record.info.memory_bytes);
+}
+
 static pxf_status check_image(pxf_gpu *gpu, const pxf_image *image, const char *role, pxf_error *error) {
     void *context = NULL;
     size_t size = 0;
@@ -237,6 +243,7 @@ static pxf_status open_queue(void *id, void *context, void *queue, pxf_device **
         .launch = enqueue,
         .allocate = allocate,
         .deallocate = deallocate,
+        .free_bytes = free_bytes,
         .check_image = check_image,
         .upload = upload,
         .download = download,

@@ -117,6 +117,10 @@ void pxf_opencl_examine(void *device, pxf_device_record *record, pxf_gpu_traits 
     pxf_device_record_link(record);
 }
 
+int64_t pxf_opencl_largest_buffer(void *device) {
+    return number_of(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+}
+
 void pxf_opencl_identify(void *device, char *identity, size_t size) {
     snprintf(identity, size, "%.150s, driver %.100s, %.150s",
              text_of(pxf_cl.clGetDeviceInfo, device, CL_DEVICE_NAME).chars,

@@ -9,6 +9,8 @@ pxf_status pxf_opencl_count(int32_t *count, pxf_error *error);
 void *pxf_opencl_device_at(int32_t index);
 
 void pxf_opencl_examine(void *device, pxf_device_record *record, pxf_gpu_traits *traits);
+/* The size limit of one buffer, which may be as little as a quarter of the device's memory. */
+int64_t pxf_opencl_largest_buffer(void *device);
 /* Names the device, its driver and their versions, for the kernel cache. */
 void pxf_opencl_identify(void *device, char *identity, size_t size);
 
