@@ -16,7 +16,8 @@
 
 enum {
     /* Keeps one thread's prefetches out of the next one's scratch memory. */
-    PAGE_BYTES = 4096
+    PAGE_BYTES = 4096,
+    TOUCHED_BYTES = 16 << 20
 };
 
 static const pxf_pass_runner *const runners[] = {
@@ -151,6 +152,15 @@ void pxf_cpu_destroy_state(void *state) {
     free(self);
 }
 
+/* The first task of a Fourier transform writes all over the spectrum, and would take every page fault with no chance of
+ * an interrupt. */
+static void touch_shared(void *context, int64_t task, int32_t seat) {
+    (void)seat;
+    const cpu_state *self = context;
+    for (int64_t at = 0; at < TOUCHED_BYTES && !pxf_is_interrupted(); at += PAGE_BYTES)
+        ((char *)self->shared)[task * TOUCHED_BYTES + at] = 0;
+}
+
 static pxf_status allocate_scratch(cpu_state *self, pxf_error *error) {
     const pxf_schedule *schedule = self->executable->schedule;
     for (int32_t slot = 0; slot < schedule->slot_count; slot++)
@@ -160,6 +170,8 @@ static pxf_status allocate_scratch(cpu_state *self, pxf_error *error) {
     if (!self->shared && self->executable->shared_bytes > 0)
         PXF_TRY(pxf_alloc_pixels((size_t)self->executable->shared_bytes, "a spectrum or a histogram", &self->shared,
                                  error));
+    pxf_pool_run(self->executable->device->pool, self->executable->shared_bytes / TOUCHED_BYTES, touch_shared, self);
+    PXF_TRY(pxf_check_interrupt(error));
     const size_t bytes = (size_t)self->executable->seats_bytes;
     PXF_TRY(pxf_alloc_pixels(bytes, "the rows that threads work on", &self->seats, error));
     /* Filter kernels compute on the slack after their rows, where stray subnormals would slow them down. */

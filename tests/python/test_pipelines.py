@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -127,14 +128,26 @@ def test_threads_share_a_pipeline():
 
 
 def test_python_goes_on_during_a_run():
-    image, pipeline = noise((1000, 1000), "float32") + 1, Pipeline("median 15")
-    out = np.zeros_like(image)
-    thread = threading.Thread(target=pipeline, args=(image,), kwargs={"out": out})
-    thread.start()
-    partly_filled = False
-    while thread.is_alive():
-        partly_filled |= bool(out[0, 0] != 0 and out[-1, -1] == 0)
-    assert partly_filled
+    image, pipeline = noise((200, 200), "float32"), Pipeline("median 15")
+    out, main_went_on, noticed = pipeline(image), [], []
+
+    def run_until_main_goes_on():
+        for _ in range(2000):
+            pipeline(image, out=out)
+            if main_went_on:
+                noticed.append(True)
+                return
+
+    # With so long an interval, the main thread gets the GIL back only where the other lets go of it.
+    thread, interval = threading.Thread(target=run_until_main_goes_on), sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        thread.start()
+        main_went_on.append(True)
+        thread.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert noticed
 
 
 def filter_in_child(seed):
