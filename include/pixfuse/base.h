@@ -1,4 +1,4 @@
-/* The version, how calls report failure, and how to interrupt them. */
+/* The version, how calls report failure and are interrupted, and the memory that is free. */
 #ifndef PIXFUSE_BASE_H
 #define PIXFUSE_BASE_H
 
@@ -45,6 +45,9 @@ typedef bool (*pxf_interrupt_check)(void *context);
  * true, they fail with PXF_ERROR_INTERRUPTED until a check, or NULL for none, is set again. The check may call pixfuse,
  * but not on the objects that the waiting call is using. */
 PXF_API void pxf_set_interrupt_check(pxf_interrupt_check check, void *context);
+
+/* The host memory that this process could take besides what it holds, without swapping or passing a cgroup's limit. */
+PXF_API int64_t pxf_available_bytes(void);
 
 /* The version of the library that is running, as "0.1.0". */
 PXF_API const char *pxf_version(void);

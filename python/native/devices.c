@@ -61,7 +61,21 @@ static PyObject *list_devices(PyObject *module, PyObject *unused) {
     return list;
 }
 
+/* The processors that may be used and the bytes that are free. Unlike list_devices, it starts no GPU driver. */
+static PyObject *host_resources(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    pxf_device *cpu;
+    pxf_error error;
+    if (pxf_device_open("cpu", 0, &cpu, &error) != PXF_OK)
+        return pxf_py_raise(&error);
+    const int processors = pxf_device_get_info(cpu)->compute_units;
+    pxf_device_close(cpu);
+    return Py_BuildValue("(iL)", processors, (long long)pxf_available_bytes());
+}
+
 PyMethodDef pxf_py_device_functions[] = {{"open_device", open_device, METH_VARARGS, NULL},
                                          {"synchronize", synchronize, METH_VARARGS, NULL},
                                          {"list_devices", list_devices, METH_NOARGS, NULL},
+                                         {"host_resources", host_resources, METH_NOARGS, NULL},
                                          {0}};

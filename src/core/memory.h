@@ -7,9 +7,8 @@
 /* Aligned to a cache line, not cleared, released with free(). `what` completes "out of memory for ...". */
 pxf_status pxf_alloc_pixels(size_t bytes, const char *what, void **memory, pxf_error *error);
 
-/* What the process holds now, and what it could take besides without swapping or passing its cgroup's limit. */
+/* What the process holds now. */
 int64_t pxf_resident_bytes(void);
-int64_t pxf_available_bytes(void);
 /* The least that any of the process's cgroups (v1 or v2) and their ancestors has left, or INT64_MAX if none has a
  * limit. /proc and /sys are looked for under `root`, which is "" outside tests. */
 int64_t pxf_cgroup_free_bytes(const char *root);
