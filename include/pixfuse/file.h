@@ -12,7 +12,8 @@ extern "C" {
 
 PXF_API pxf_status pxf_file_options_create(pxf_file_options **options, pxf_error *error);
 PXF_API void pxf_file_options_destroy(pxf_file_options *options);
-/* Files with more pixels are refused. The default is 2^33. */
+/* Files with more pixels are refused. The default is 2^33. Until this is set, so is a file of more than 2^28 pixels
+ * that would grow over 10,000-fold. */
 PXF_API pxf_status pxf_file_options_set_max_pixels(pxf_file_options *options, int64_t pixels, pxf_error *error);
 /* Fewer threads decode or encode a file where theirs would take more bytes, and a pipeline's load or fftmask refuses a
  * file that would take the process beyond so many. 0, the default, is no limit. A runner goes by its own. */
@@ -26,13 +27,33 @@ PXF_API pxf_status pxf_file_options_set_quality(pxf_file_options *options, int32
  * "g4"; for WebP "lossless" or "lossy". The other formats have no choice, and ignore it. */
 PXF_API pxf_status pxf_file_options_set_compression(pxf_file_options *options, const char *compression,
                                                     pxf_error *error);
-/* Writes no metadata. */
+/* Lets TIFF's deflate, LZW and zstd code differences between neighbours. That is smaller, but not all programs read it.
+ */
+PXF_API pxf_status pxf_file_options_set_predictor(pxf_file_options *options, bool predictor, pxf_error *error);
+/* Writes no metadata. Tagged colour becomes sRGB, since its profile goes. */
 PXF_API pxf_status pxf_file_options_set_strip(pxf_file_options *options, bool strip, pxf_error *error);
-/* Reads samples whose white is not 255 or 65535, such as those of 12 bits, as they are stored instead of scaled. */
+/* The private data to write too, which by default only an output that replaces its input keeps: "gps" for the position,
+ * "device" for serial numbers, the owner's name and maker notes, both as "gps,device", or "all". */
+PXF_API pxf_status pxf_file_options_set_keep(pxf_file_options *options, const char *keep, pxf_error *error);
+/* Reads samples as they are stored: those of 12 bits unscaled, and a palette's as indices. */
 PXF_API pxf_status pxf_file_options_set_raw(pxf_file_options *options, bool raw, pxf_error *error);
+/* Reads tagged colour as sRGB. */
+PXF_API pxf_status pxf_file_options_set_srgb(pxf_file_options *options, bool srgb, pxf_error *error);
+/* Reads what there is of a damaged file, and sets the `warning` of its info, instead of failing. */
+PXF_API pxf_status pxf_file_options_set_tolerant(pxf_file_options *options, bool tolerant, pxf_error *error);
+/* The pages that a runner takes, counted from 0, as "0,2-4" or "10-". NULL, the default, is all. */
+PXF_API pxf_status pxf_file_options_set_pages(pxf_file_options *options, const char *pages, pxf_error *error);
+/* Gives the numbers of those pages for a file that has `pages`, in the order that they were named, and how many they
+ * are. Fails if the file lacks one. Release `*numbers` with free(). */
+PXF_API pxf_status pxf_file_options_pick_pages(const pxf_file_options *options, int64_t pages, int64_t **numbers,
+                                               int64_t *count, pxf_error *error);
+/* Makes a runner write each page to a file of its own. An output is then a pattern, in which {page} stands for the
+ * page's number and {{ and }} for braces. */
+PXF_API pxf_status pxf_file_options_set_split_pages(pxf_file_options *options, bool split, pxf_error *error);
 
-/* Fails, saying why, unless files of that format can be read and written here. TIFF and WebP may have been left out of
- * the build, and their libraries are loaded on first use. */
+/* Fails, saying why, unless files of that format can be read here, and written if pixfuse writes them. "icc" asks about
+ * colour profiles, and "xml" about XMP, OME and GDAL's metadata. These two, TIFF, WebP, "gif", "heic" and "avif" may
+ * have been left out of the build, and their libraries are loaded on first use. */
 PXF_API pxf_status pxf_file_format_check(const char *format, pxf_error *error);
 
 /* An image file that is open for reading. It serves one thread at a time. */
@@ -40,20 +61,50 @@ typedef struct pxf_reader pxf_reader;
 
 /* Owned by the library, which may add fields at the end: use it through the pointer only. */
 typedef struct pxf_file_info {
-    const char *format;  /* "png", "jpeg", "tiff", "webp", "bmp", "pbm", "pgm", "ppm" or "pfm" */
+    /* "png", "jpeg", "tiff", "webp", "gif", "heic", "avif", "bmp", "pbm", "pgm", "ppm" or "pfm" */
+    const char *format;
     pxf_shape shape;     /* of the upright picture, as it is read */
     int32_t orientation; /* the EXIF orientation, 1 to 8, which reading applies */
     double dpi_x, dpi_y; /* 0 where the file does not say */
     const void *icc;     /* the ICC profile, or NULL */
     size_t icc_bytes;
-    int64_t pages; /* 1 but for TIFF. The fields above describe the page that is being read */
+    int64_t pages;              /* the other fields describe the page that is being read */
+    const pxf_meaning *meaning; /* it always has axes */
+    const char *warning;        /* the first damage that a tolerant reader has passed over on any page, or NULL */
 } pxf_file_info;
 
 /* Reads the header only, of the first page. The format comes from the content. */
 PXF_API pxf_status pxf_reader_open(const char *path, const pxf_file_options *options, pxf_reader **reader,
                                    pxf_error *error);
-/* Valid until the reader is closed. */
+/* The same for a file's bytes, which must outlive the reader. */
+PXF_API pxf_status pxf_reader_open_memory(const void *bytes, size_t size, const pxf_file_options *options,
+                                          pxf_reader **reader, pxf_error *error);
+/* Valid until the reader is closed. What it points to lasts until another page is started. */
 PXF_API const pxf_file_info *pxf_reader_get_info(const pxf_reader *reader);
+
+typedef enum pxf_property_kind {
+    PXF_PROPERTY_TEXT = 0,
+    PXF_PROPERTY_NUMBER = 1,
+    PXF_PROPERTY_INTEGER = 2,
+    PXF_PROPERTY_BOOL = 3
+} pxf_property_kind;
+
+/* One thing that a file says, such as "stored_type". Owned by the library, which may add fields at the end. */
+typedef struct pxf_file_property {
+    const char *name;
+    pxf_property_kind kind;
+    bool is_list;
+    int64_t count;            /* of a single value 1, or 0 if the file does not say */
+    const char *const *texts; /* for PXF_PROPERTY_TEXT */
+    const double *numbers;    /* for the other kinds; all finite */
+} pxf_file_property;
+
+typedef void (*pxf_property_listener)(void *context, const pxf_file_property *property);
+
+/* Tells the listener each field of `pixfuse info --json` for the present page. A property lasts until it returns. */
+PXF_API pxf_status pxf_reader_describe(const pxf_reader *reader, pxf_property_listener listener, void *context,
+                                       pxf_error *error);
+
 /* Fills the host image `rows`, of any layout, with the next rows of the file. It has the file's shape, or that shape
  * with a smaller height to read in strips. Damage may come to light as late as the last row. */
 PXF_API pxf_status pxf_reader_read(pxf_reader *reader, const pxf_image *rows, pxf_error *error);
@@ -73,6 +124,13 @@ PXF_API pxf_status pxf_file_output_format(const char *path, const pxf_file_optio
  * ground only if the size is the same, and the ICC profile unless gray has become colour or colour gray. */
 PXF_API pxf_status pxf_file_write(const char *path, const pxf_image *image, const pxf_reader *origin,
                                   const pxf_file_options *options, pxf_error *error);
+/* The same for an image with a meaning, or NULL. The images of a batch become pages, in the order of the meaning's axes
+ * if it has any. A NULL meaning is presumed to be the origin's, as far as that suits the image. */
+PXF_API pxf_status pxf_file_write_with(const char *path, const pxf_image *image, const pxf_meaning *meaning,
+                                       const pxf_reader *origin, const pxf_file_options *options, pxf_error *error);
+/* The same into memory, in the options' format. Release `*bytes` with free(). */
+PXF_API pxf_status pxf_file_encode(const pxf_image *image, const pxf_meaning *meaning, const pxf_reader *origin,
+                                   const pxf_file_options *options, void **bytes, size_t *size, pxf_error *error);
 /* Removes the temporary files of the writes under way, which then fail. For half a second, while a process
  * would end, no other write starts. Safe to call from a signal handler. */
 PXF_API void pxf_file_abandon_writes(void);
@@ -87,6 +145,7 @@ typedef struct pxf_runner_report {
     pxf_shape output;              /* all 0 if there was no plan */
     double startup_ms, decode_ms, upload_ms, compute_ms, download_ms, encode_ms;
     const pxf_reported_value *values; /* as from pxf_workspace_get_values; NULL if the pipeline did not run */
+    const char *warning;              /* the damage that a tolerant run has passed over, or NULL */
 } pxf_runner_report;
 
 /* `device` and `threads` are as for pxf_device_open, except that "auto" starts no GPU driver until the work would repay
@@ -118,6 +177,9 @@ PXF_API pxf_status pxf_runner_process_all(pxf_runner *runner, size_t count, cons
                                           pxf_error *error);
 /* Chooses the device and plans as for a file of this shape. The plan is the runner's, and lasts until its next call. */
 PXF_API pxf_status pxf_runner_plan(pxf_runner *runner, const pxf_shape *input, const pxf_plan **plan, pxf_error *error);
+/* The same for a file of this shape and meaning. */
+PXF_API pxf_status pxf_runner_plan_with(pxf_runner *runner, const pxf_shape *input, const pxf_meaning *meaning,
+                                        const pxf_plan **plan, pxf_error *error);
 PXF_API const pxf_runner_report *pxf_runner_get_report(const pxf_runner *runner);
 
 #ifdef __cplusplus

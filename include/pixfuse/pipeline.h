@@ -25,6 +25,8 @@ PXF_API pxf_status pxf_pipeline_load(const char *path, const pxf_file_options *o
                                      pxf_error *error);
 /* The text that was parsed, which pxf_error.offset refers to. Stages added by calls are not in it. */
 PXF_API const char *pxf_pipeline_text(const pxf_pipeline *pipeline);
+/* The path of each file that the pipeline has read: its own, matrices, masks and loaded images. NULL past the last. */
+PXF_API const char *pxf_pipeline_file_at(const pxf_pipeline *pipeline, size_t index);
 PXF_API void pxf_pipeline_destroy(pxf_pipeline *pipeline);
 
 /* Appends a stage. The calls below set the last stage's arguments by their names in the table of operations, and
@@ -59,6 +61,7 @@ typedef struct pxf_arg_info {
     const char *help;
     bool positional; /* may be given without its key, in the table's order */
     bool repeats;    /* takes all the remaining positional values */
+    bool is_level;   /* may also be a share of white, as "50%" */
 } pxf_arg_info;
 
 /* NULL past the end. */

@@ -15,6 +15,7 @@
 #include <pixfuse/device.h>
 #include <pixfuse/file.h>
 #include <pixfuse/image.h>
+#include <pixfuse/meaning.h>
 #include <pixfuse/parts.h>
 #include <pixfuse/pipeline.h>
 #include <pixfuse/plan.h>

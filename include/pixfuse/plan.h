@@ -3,6 +3,7 @@
 #define PIXFUSE_PLAN_H
 
 #include <pixfuse/device.h>
+#include <pixfuse/meaning.h>
 #include <pixfuse/pipeline.h>
 
 #ifdef __cplusplus
@@ -16,10 +17,15 @@ typedef struct pxf_workspace pxf_workspace;
 
 PXF_API pxf_status pxf_plan_create(pxf_device *device, const pxf_pipeline *pipeline, const pxf_shape *input,
                                    pxf_plan **plan, pxf_error *error);
+/* The same for an input that is no plain picture, such as a reader's info describes. */
+PXF_API pxf_status pxf_plan_create_with(pxf_device *device, const pxf_pipeline *pipeline, const pxf_shape *input,
+                                        const pxf_meaning *meaning, pxf_plan **plan, pxf_error *error);
 /* Destroy a plan after its workspaces. */
 PXF_API void pxf_plan_destroy(pxf_plan *plan);
 
 PXF_API pxf_shape pxf_plan_output_shape(const pxf_plan *plan);
+/* It lasts as long as the plan, and has no axes. */
+PXF_API const pxf_meaning *pxf_plan_output_meaning(const pxf_plan *plan);
 
 typedef enum pxf_plan_property {
     PXF_PLAN_PASSES = 0, /* how many fused passes the pipeline became */

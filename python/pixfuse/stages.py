@@ -100,8 +100,8 @@ def levels(image: Array, lo: float, hi: float, **options: Unpack[Options]) -> Ar
     go below 0 or above 1. Alpha is copied.
 
     Args:
-        lo: the value that becomes 0. A number.
-        hi: the value that becomes max; above LO. A number.
+        lo: the value that becomes 0. A number, or a share of white such as 50%.
+        hi: the value that becomes max; above LO. A number, or a share of white such as 50%.
     """
     return Stage("levels", options).word("lo", lo).word("hi", hi).run(image)
 
@@ -113,8 +113,8 @@ def clamp(image: Array, lo: float, hi: float, **options: Unpack[Options]) -> Arr
     stays a NaN. Alpha is copied.
 
     Args:
-        lo: the least value kept. A number.
-        hi: the greatest value kept; at least LO. A number.
+        lo: the least value kept. A number, or a share of white such as 50%.
+        hi: the greatest value kept; at least LO. A number, or a share of white such as 50%.
     """
     return Stage("clamp", options).word("lo", lo).word("hi", hi).run(image)
 
@@ -161,8 +161,8 @@ def gray(image: Array, **options: Unpack[Options]) -> Array:
 def rgb(image: Array, **options: Unpack[Options]) -> Array:
     """Turn gray into RGB.
 
-    Repeats a gray channel three times. An RGB image passes through, and any number of colour channels other than 1 or 3
-    is an error. Alpha is kept, after the new channels.
+    Repeats a gray channel three times, or applies its palette. An RGB image passes through, and any number of colour
+    channels other than 1 or 3 is an error. Alpha is kept, after the new channels.
     """
     return Stage("rgb", options).run(image)
 
@@ -185,7 +185,8 @@ def flatten(image: Array, v: float | None = None, **options: Unpack[Options]) ->
     colour * t + V * (1 - t), where t is alpha / max. An image without alpha passes through.
 
     Args:
-        v: the background, in the image's own units. A number that the image's type can hold. Default: max.
+        v: the background, in the image's own units. A number that the image's type can hold, or a share of white such
+            as 50%. Default: max.
     """
     return Stage("flatten", options).word("v", v).run(image)
 
@@ -265,10 +266,10 @@ def threshold(image: Array, t: float, **options: Unpack[Options]) -> Array:
     """White above a level, black elsewhere.
 
     255 where v > T and 0 elsewhere, as u8. Alpha is flattened on white first, and RGB goes through gray; any other
-    channels are taken one by one. A NaN gives 0.
+    channels, and the bands of a measurement, are taken one by one. A NaN gives 0.
 
     Args:
-        t: the level, in the input's own units. A number.
+        t: the level, in the input's own units. A number, or a share of white such as 50%.
     """
     return Stage("threshold", options).word("t", t).run(image)
 
@@ -289,9 +290,11 @@ def adaptive(
 
     Args:
         size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
-        c: how far below the mean a sample is still white, in the input's own units. A number. Default: 5*max/255.
+        c: how far below the mean a sample is still white, in the input's own units. A number, or a share of white such
+            as 50%. Default: 5*max/255.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("adaptive", options).pair("size", size).word("c", c).word("border", border).word("fill", fill).run(image)
@@ -321,7 +324,8 @@ def sauvola(
         r: the deviation at which the level is the mean, in the input's own units. A number from 1e-30 to 1e30. Default:
             max/2.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("sauvola", options)
@@ -352,7 +356,8 @@ def gaussian(
         sigma: the standard deviation, in pixels. A number from 0 to 10000, or two as (SX, SY).
         radius: how many pixels the window reaches to each side. A whole number from 0 to 32767. Default: ceil(3*sigma).
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("gaussian", options)
@@ -379,7 +384,8 @@ def box(
     Args:
         size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return Stage("box", options).pair("size", size).word("border", border).word("fill", fill).run(image)
 
@@ -402,7 +408,8 @@ def unsharp(
         sigma: the standard deviation, in pixels. A number from 0 to 10000, or two as (SX, SY).
         amount: how much of the detail is added. A number from 0 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("unsharp", options)
@@ -440,7 +447,8 @@ def correlate(
         divide: what the sum is divided by; not 0. A number. Default: 1.
         offset: added after dividing, in the image's own units. A number. Default: 0.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("correlate", options)
@@ -480,7 +488,8 @@ def convolve(
         divide: what the sum is divided by; not 0. A number. Default: 1.
         offset: added after dividing, in the image's own units. A number. Default: 0.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("convolve", options)
@@ -511,7 +520,8 @@ def sobel(
     Args:
         axis: the direction of the derivative. both, x or y. Default: both.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return Stage("sobel", options).word("axis", axis).word("border", border).word("fill", fill).run(image)
 
@@ -532,7 +542,8 @@ def median(
     Args:
         size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return Stage("median", options).pair("size", size).word("border", border).word("fill", fill).run(image)
 
@@ -557,7 +568,8 @@ def erode(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("erode", options)
@@ -590,7 +602,8 @@ def dilate(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("dilate", options)
@@ -623,7 +636,8 @@ def open(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("open", options)
@@ -656,7 +670,8 @@ def close(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("close", options)
@@ -689,7 +704,8 @@ def tophat(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("tophat", options)
@@ -722,7 +738,8 @@ def blackhat(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("blackhat", options)
@@ -904,6 +921,7 @@ def load(image: Array, file: Picture, **options: Unpack[Options]) -> Array:
 
     The image in FILE, with its own type, channels and alpha. It must be the first stage of an operand, or of the
     pipeline, whose input it then replaces. The file is read once, with the pipeline, and serves every image of a batch.
+    A file of several pages goes with an input of as many page by page, or with a hyperstack channel by channel.
 
     Args:
         file: the image; a pipeline in a file finds it beside itself. A file or an array.
@@ -1025,7 +1043,8 @@ def pad(
         amount: pixels on each side: X to the left and right, Y above and below. N or (X, Y), whole numbers from 0 to
             2^30.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return Stage("pad", options).pair("amount", amount).word("border", border).word("fill", fill).run(image)
 
@@ -1126,7 +1145,8 @@ def lowpass(
         shape: how the gain falls off at a cut-off. gaussian, butterworth or ideal. Default: gaussian.
         order: how steeply it falls, with shape=butterworth. A number above 0, up to 50. Default: 2.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("lowpass", options)
@@ -1160,7 +1180,8 @@ def highpass(
         shape: how the gain falls off at a cut-off. gaussian, butterworth or ideal. Default: gaussian.
         order: how steeply it falls, with shape=butterworth. A number above 0, up to 50. Default: 2.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
         offset: added to the result, in the image's own units. A number that f32 can hold. Default: 0.
     """
     return (
@@ -1198,7 +1219,8 @@ def bandpass(
         shape: how the gain falls off at a cut-off. gaussian, butterworth or ideal. Default: gaussian.
         order: how steeply it falls, with shape=butterworth. A number above 0, up to 50. Default: 2.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
         offset: added to the result, in the image's own units. A number that f32 can hold. Default: 0.
     """
     return (
@@ -1236,7 +1258,8 @@ def bandstop(
         shape: how the gain falls off at a cut-off. gaussian, butterworth or ideal. Default: gaussian.
         order: how steeply it falls, with shape=butterworth. A number above 0, up to 50. Default: 2.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
         offset: added to the result, in the image's own units. A number that f32 can hold. Default: 0.
     """
     return (
@@ -1272,7 +1295,8 @@ def notch(
         fy: their frequency from top to bottom. A number of cycles a pixel from -0.5 to 0.5.
         radius: the Gaussians' standard deviation. A number of cycles a pixel above 0.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
+            white such as 50%. Default: 0.
     """
     return (
         Stage("notch", options)

@@ -1,21 +1,25 @@
 option(PIXFUSE_TIFF "Read and write TIFF (needs libtiff 4.5)" ON)
 option(PIXFUSE_WEBP "Read and write WebP (needs libwebp)" ON)
+option(PIXFUSE_GIF "Read GIF (needs giflib 5)" ON)
+option(PIXFUSE_HEIF "Read HEIC and AVIF (needs libheif)" ON)
+option(PIXFUSE_LCMS2 "Convert colour by ICC profiles (needs Little CMS 2)" ON)
+option(PIXFUSE_EXPAT "Read XMP, OME-XML and GDAL's metadata (needs Expat)" ON)
 
 find_package(PNG 1.6 REQUIRED)
 find_package(JPEG REQUIRED)
 
 target_sources(pixfuse_objects PRIVATE
-    bands.c bmp_read.c bmp_write.c bytes.c capacity.c codec_library.c deflate.c deflate_block.c exif.c format.c geotiff.c
-    jpeg_errors.c jpeg_read.c jpeg_split.c jpeg_write.c metadata.c options.c png_errors.c png_read.c png_write.c
-    pnm_read.c pnm_write.c reader.c relay.c samples.c sink.c source.c spool.c tags.c tags_read.c tags_write.c temporary.c
-    upright.c writer.c)
+    bands.c bytes.c capacity.c codec_library.c describe.c format.c options.c page_ranges.c reader.c reader_rows.c relay.c
+    samples.c sink.c source.c spool.c temporary.c upright.c write_image.c writer.c xml.c xml_parse.c)
 # The codecs are imported targets, which other folders cannot see; their files and folders serve everywhere.
 target_include_directories(pixfuse_objects SYSTEM PRIVATE ${PNG_INCLUDE_DIRS} ${JPEG_INCLUDE_DIRS})
 target_link_libraries(pixfuse_objects PUBLIC ${PNG_LIBRARIES} ${JPEG_LIBRARIES})
 
-# A codec whose library is not linked, but loaded on first use by the soname of the one that is found here.
-# PIXFUSE_HAS_<NAME> says whether it was, and PXF_LIB<NAME> is that soname.
+# pixfuse_optional_codec(NAME HEADER WORD [UNBUNDLED] [SOURCES a.c ...]): a library that is not linked, but loaded on first
+# use by the soname of the one that is found here, if its HEADER has WORD. PIXFUSE_HAS_<NAME> says whether it was, and
+# the macro PXF_LIB<NAME> is that soname. The wheel carries a renamed copy of each that is not UNBUNDLED.
 function(pixfuse_optional_codec name header word)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "UNBUNDLED" "" "SOURCES")
   set(PIXFUSE_HAS_${name} OFF CACHE INTERNAL "")
   if(NOT PIXFUSE_${name})
     return()
@@ -32,13 +36,19 @@ function(pixfuse_optional_codec name header word)
     message(WARNING "Building without ${name}: there is no shared lib${library} whose ${header} has ${word}")
     return()
   endif()
+  if(NOT arg_UNBUNDLED)
+    string(PREPEND soname "${PIXFUSE_CODEC_PREFIX}")
+  endif()
   set(PIXFUSE_HAS_${name} ON CACHE INTERNAL "")
-  target_sources(pixfuse_objects PRIVATE ${ARGN})
+  target_sources(pixfuse_objects PRIVATE ${arg_SOURCES})
   target_include_directories(pixfuse_objects SYSTEM PRIVATE ${PIXFUSE_${name}_INCLUDE_DIR})
-  set_property(SOURCE format.c ${ARGN} TARGET_DIRECTORY pixfuse_objects APPEND
-               PROPERTY COMPILE_DEFINITIONS PXF_LIB${name}="${PIXFUSE_CODEC_PREFIX}${soname}")
+  target_compile_definitions(pixfuse_objects PRIVATE PXF_LIB${name}="${soname}")
 endfunction()
 
-pixfuse_optional_codec(TIFF tiffio.h TIFFClientOpenExt
-                       tiff/convert.c tiff/handle.c tiff/layout.c tiff/pages.c tiff/read.c tiff/strips.c tiff/write.c)
-pixfuse_optional_codec(WEBP webp/encode.h WebPEncode webp_read.c webp_write.c)
+pixfuse_optional_codec(EXPAT expat.h XML_ParserCreate)
+
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(part ${parts})
+  get_filename_component(folder ${part} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

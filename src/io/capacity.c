@@ -47,8 +47,6 @@ static const char *type_remedy(unsigned holds, pxf_type type) {
 
 pxf_status pxf_format_check_shape(const pxf_format *format, const pxf_shape *shape, pxf_error *error) {
     const pxf_shape_text described = pxf_shape_describe(shape);
-    if (shape->batch != 1)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "a file holds one image, not %s", described.chars);
     if (shape->width > format->max_side || shape->height > format->max_side)
         return pxf_fail(error, PXF_ERROR_FILE, "%s holds at most %d pixels a side, and the image is %s; write a PNG",
                         format->title, (int)format->max_side, described.chars);

@@ -5,6 +5,8 @@
 
 #include "core/error.h"
 #include "core/image.h"
+#include "io/colour/colour.h"
+#include "io/xml.h"
 
 #define CODEC(name) &pxf_##name##_decoder, &pxf_##name##_encoder
 #define WITH(compression) (1U << PXF_COMPRESSION_##compression)
@@ -19,6 +21,16 @@
 #else
 #define WEBP_CODEC NULL
 #endif
+#ifdef PXF_LIBGIF
+#define GIF_CODEC &pxf_gif_decoder, .load = pxf_load_libgif
+#else
+#define GIF_CODEC NULL
+#endif
+#ifdef PXF_LIBHEIF
+#define HEIF_CODEC(name) &pxf_heif_decoder, .load = pxf_load_lib##name
+#else
+#define HEIF_CODEC(name) NULL
+#endif
 
 enum {
     GRAY = PXF_HOLDS_GRAY,
@@ -27,28 +39,36 @@ enum {
     U8 = PXF_HOLDS_U8,
     U8_U16 = PXF_HOLDS_U8 | PXF_HOLDS_U16,
     F32 = PXF_HOLDS_F32,
+    PROFILE = PXF_HOLDS_PROFILE,
+    PALETTE = PXF_HOLDS_PALETTE,
     ANY_SIZE = PXF_MAX_SIDE
 };
 
 /* clang-format off */
 static const pxf_format formats[] = {
-    {"png", "PNG", {"png"}, {"\x89PNG"}, CODEC(png), .holds = GRAY | PXF_HOLDS_GRAY_ALPHA | RGBA | U8_U16, ANY_SIZE,
-     WITH(NONE) | WITH(DEFLATE)},
-    {"jpeg", "JPEG", {"jpg", "jpeg"}, {"\xFF\xD8\xFF"}, CODEC(jpeg), .holds = GRAY | RGB | U8, 65500},
+    {"png", "PNG", {"png"}, {"\x89PNG"}, CODEC(png),
+     .holds = GRAY | PXF_HOLDS_GRAY_ALPHA | RGBA | U8_U16 | PROFILE | PALETTE, ANY_SIZE, WITH(NONE) | WITH(DEFLATE)},
+    {"jpeg", "JPEG", {"jpg", "jpeg"}, {"\xFF\xD8\xFF"}, CODEC(jpeg), .holds = GRAY | RGB | U8 | PROFILE, 65500},
     {"tiff", "TIFF", {"tif", "tiff"}, {"II*.", "MM.*", "II+.", "MM.+"}, TIFF_CODEC,
-     .holds = PXF_HOLDS_BANDS | U8_U16 | F32 | PXF_HOLDS_PAGES, ANY_SIZE,
-     WITH(NONE) | WITH(DEFLATE) | WITH(LZW) | WITH(PACKBITS) | WITH(ZSTD) | WITH(JPEG) | WITH(GROUP4)},
-    {"webp", "WebP", {"webp"}, {"RIFF????WEBP"}, WEBP_CODEC, .holds = RGBA | U8, 16383, WITH(LOSSLESS) | WITH(LOSSY)},
-    {"bmp", "BMP", {"bmp"}, {"BM?????????????."}, CODEC(bmp), .holds = GRAY | RGBA | U8, ANY_SIZE},
+     .holds = PXF_HOLDS_BANDS | U8_U16 | F32 | PXF_HOLDS_PAGES | PROFILE | PALETTE, ANY_SIZE,
+     WITH(NONE) | WITH(DEFLATE) | WITH(LZW) | WITH(PACKBITS) | WITH(ZSTD) | WITH(JPEG) | WITH(GROUP4),
+     .library = "libtiff"},
+    {"webp", "WebP", {"webp"}, {"RIFF????WEBP"}, WEBP_CODEC, .holds = RGBA | U8 | PROFILE, 16383,
+     WITH(LOSSLESS) | WITH(LOSSY), .library = "libwebp"},
+    {"bmp", "BMP", {"bmp"}, {"BM?????????????."}, CODEC(bmp), .holds = GRAY | RGBA | U8 | PROFILE | PALETTE, ANY_SIZE},
     {"pbm", "PBM", {"pbm"}, {"P1_", "P4_"}, &pxf_pnm_decoder, &pxf_pbm_encoder, .holds = GRAY | U8, ANY_SIZE},
     {"pgm", "PGM", {"pgm"}, {"P2_", "P5_"}, CODEC(pnm), .holds = GRAY | U8_U16, ANY_SIZE},
     {"ppm", "PPM", {"ppm"}, {"P3_", "P6_"}, CODEC(pnm), .holds = RGB | U8_U16, ANY_SIZE},
     {"pnm", "PNM", {"pnm"}, {NULL}, CODEC(pnm), .holds = GRAY | RGB | U8_U16, ANY_SIZE},
     {"pfm", "PFM", {"pfm"}, {"PF_", "Pf_"}, CODEC(pfm), .holds = GRAY | RGB | F32, ANY_SIZE},
-    {.title = "GIF", .extensions = {"gif"}, .signatures = {"GIF87a", "GIF89a"}},
+    {"gif", "GIF", {"gif"}, {"GIF87a", "GIF89a"}, GIF_CODEC, .library = "giflib"},
+    {"avif", "AVIF", {"avif"}, {"????ftypavif", "????ftypavis"}, HEIF_CODEC(avif), .library = "libheif"},
+    {"heic", "HEIC", {"heic", "heif"}, {"????ftyphei", "????ftyphev", "????ftypmif1", "????ftypmsf1"}, HEIF_CODEC(heic),
+     .library = "libheif"},
     {.title = "PAM", .extensions = {"pam"}, .signatures = {"P7_"}},
-    {.title = "AVIF", .extensions = {"avif"}, .signatures = {"????ftypavif"}},
-    {.title = "HEIF", .extensions = {"heic", "heif"}, .signatures = {"????ftyphei", "????ftypmif1"}},
+    /* Most camera raw files are TIFFs, which that decoder tells apart. */
+    {.title = "camera raw", .signatures = {"????ftypcrx ", "FUJIFILMCCD-RAW", "IIRO", "IIRS"}},
+    {.title = "camera raw", .signatures = {"MMOR", "IIU.", "II\x1A...HEAPCCDR", ".MRM"}},
     {.title = "JPEG XL", .extensions = {"jxl"}, .signatures = {"\xFF\x0A", "...\x0CJXL "}},
 };
 /* clang-format on */
@@ -89,15 +109,19 @@ const pxf_format *pxf_format_of_path(const char *path) {
 
 pxf_status pxf_format_load(const pxf_format *format, pxf_error *error) {
     if (!format->decoder)
-        return pxf_fail(error, PXF_ERROR_FILE, "this pixfuse was built without lib%s, which %s files need",
-                        format->name, format->title);
+        return pxf_fail(error, PXF_ERROR_FILE, "this pixfuse was built without %s, which %s files need",
+                        format->library, format->title);
     return format->load ? format->load(error) : PXF_OK;
 }
 
 pxf_status pxf_file_format_check(const char *format, pxf_error *error) {
+    if (format && strcasecmp(format, "icc") == 0)
+        return pxf_load_lcms(error);
+    if (format && strcasecmp(format, "xml") == 0)
+        return pxf_load_expat(error);
     const pxf_format *found = format ? pxf_format_of_extension(format) : NULL;
     if (!found || !found->name)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "there is no format '%s'; there are " PXF_FORMATS_WRITTEN,
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "there is no format '%s'; there are " PXF_FORMATS_READ,
                         format ? format : "");
     return pxf_format_load(found, error);
 }

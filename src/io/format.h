@@ -12,8 +12,10 @@ typedef struct pxf_writer pxf_writer;
  * stored. */
 typedef struct pxf_decoder {
     size_t state_bytes; /* the reader's `state` arrives as so many cleared bytes */
+    size_t file_bytes;  /* and its `file_state` as so many, which last through all pages */
     bool seeks;         /* it reads out of order, so a pipe is copied to a temporary file first */
-    /* Fills the reader's `found`, and calls pxf_reader_admit before allocating by the image's size. */
+    /* Fills the reader's `found` for its `page`, and calls pxf_reader_admit before allocating by the image's size. The
+     * source is at the file's start. The first call, which is for page 0, also sets `page_count` before it admits. */
     pxf_status (*open)(pxf_reader *reader, pxf_error *error);
     /* Called for each row in turn, unless `open` has set `at_once`. */
     pxf_status (*read_row)(pxf_reader *reader, int64_t y, void *row, pxf_error *error);
@@ -23,6 +25,8 @@ typedef struct pxf_decoder {
     pxf_status (*finish)(pxf_reader *reader, pxf_error *error);
     /* Releases what the state refers to, however far `open` got. May be NULL. */
     void (*close)(void *state);
+    /* The same for the file's state, after the last page. */
+    void (*close_file)(void *file_state);
 } pxf_decoder;
 
 /* Rows that are encoded apart from the others, so that threads can share a page. */
@@ -57,13 +61,16 @@ typedef struct pxf_encoder {
 } pxf_encoder;
 
 extern const pxf_decoder pxf_png_decoder, pxf_jpeg_decoder, pxf_tiff_decoder, pxf_webp_decoder, pxf_bmp_decoder,
-    pxf_pnm_decoder, pxf_pfm_decoder;
+    pxf_pnm_decoder, pxf_pfm_decoder, pxf_gif_decoder, pxf_heif_decoder;
 extern const pxf_encoder pxf_png_encoder, pxf_jpeg_encoder, pxf_tiff_encoder, pxf_webp_encoder, pxf_bmp_encoder,
     pxf_pnm_encoder, pxf_pbm_encoder, pxf_pfm_encoder;
 
 /* These load a codec's library on first use. */
 pxf_status pxf_load_libtiff(pxf_error *error);
 pxf_status pxf_load_libwebp(pxf_error *error);
+pxf_status pxf_load_libgif(pxf_error *error);
+pxf_status pxf_load_libheic(pxf_error *error); /* libheif, with a decoder for HEVC */
+pxf_status pxf_load_libavif(pxf_error *error); /* libheif, with a decoder for AV1 */
 
 typedef enum pxf_compression {
     PXF_COMPRESSION_DEFAULT,
@@ -90,6 +97,8 @@ enum {
     PXF_HOLDS_U16 = PXF_HOLDS_U8 << PXF_U16,
     PXF_HOLDS_F32 = PXF_HOLDS_U8 << PXF_F32,
     PXF_HOLDS_PAGES = 256,
+    PXF_HOLDS_PROFILE = 512,
+    PXF_HOLDS_PALETTE = 1024, /* for one channel of u8 without alpha; with PXF_HOLDS_BANDS for any */
     PXF_SIGNATURE_BYTES = 16
 };
 
@@ -101,10 +110,11 @@ typedef struct pxf_format {
     const char *signatures[4];
     const pxf_decoder *decoder; /* NULL, like the encoder, for a format that is only recognised or not built */
     const pxf_encoder *encoder;
-    unsigned holds;
+    unsigned holds; /* 0 for a format that pixfuse does not write */
     int64_t max_side;
     unsigned compressions;                /* a bit for each that may be chosen */
     pxf_status (*load)(pxf_error *error); /* NULL if there is nothing to load */
+    const char *library;                  /* that a build needs for it, or NULL */
 } pxf_format;
 
 /* These three return NULL where no format fits. `head` is up to PXF_SIGNATURE_BYTES from the start of a file. */
@@ -113,7 +123,7 @@ const pxf_format *pxf_format_of_extension(const char *extension);
 const pxf_format *pxf_format_of_path(const char *path);
 
 /* For messages. */
-#define PXF_FORMATS_READ "PNG, JPEG, TIFF, WebP, BMP, PBM, PGM, PPM and PFM"
+#define PXF_FORMATS_READ "PNG, JPEG, TIFF, WebP, GIF, HEIC, AVIF, BMP, PBM, PGM, PPM and PFM"
 #define PXF_FORMATS_WRITTEN "png, jpg, tif, webp, bmp, pgm, ppm, pbm, pnm and pfm"
 
 /* Fails unless this build has the format's codec, and this machine its library. */

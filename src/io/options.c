@@ -3,12 +3,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/processors.h"
-#include "io/deflate.h"
+#include "io/deflate/deflate.h"
 
 static const char *const compression_names[PXF_COMPRESSION_COUNT] = {
     [PXF_COMPRESSION_NONE] = "none",  [PXF_COMPRESSION_DEFLATE] = "deflate",
@@ -43,6 +44,7 @@ pxf_status pxf_file_options_set_max_pixels(pxf_file_options *options, int64_t pi
     if (pixels < 1)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the pixel limit must be at least 1, not %" PRId64, pixels);
     options->max_pixels = pixels;
+    options->max_pixels_chosen = true;
     return PXF_OK;
 }
 
@@ -57,7 +59,7 @@ pxf_status pxf_file_options_set_memory(pxf_file_options *options, int64_t bytes,
 pxf_status pxf_file_options_set_format(pxf_file_options *options, const char *format, pxf_error *error) {
     PXF_TRY(check_given(options, error));
     const pxf_format *found = format ? pxf_format_of_extension(format) : NULL;
-    if (!found || !found->name)
+    if (!found || !found->holds)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "cannot write the format '%s'; there are " PXF_FORMATS_WRITTEN,
                         format ? format : "");
     options->format = found;
@@ -115,6 +117,51 @@ pxf_status pxf_file_options_set_strip(pxf_file_options *options, bool strip, pxf
 pxf_status pxf_file_options_set_raw(pxf_file_options *options, bool raw, pxf_error *error) {
     PXF_TRY(check_given(options, error));
     options->raw = raw;
+    return PXF_OK;
+}
+
+pxf_status pxf_file_options_set_srgb(pxf_file_options *options, bool srgb, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    options->srgb = srgb;
+    return PXF_OK;
+}
+
+pxf_status pxf_file_options_set_tolerant(pxf_file_options *options, bool tolerant, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    options->tolerant = tolerant;
+    return PXF_OK;
+}
+
+pxf_status pxf_file_options_set_predictor(pxf_file_options *options, bool predictor, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    options->predictor = predictor;
+    return PXF_OK;
+}
+
+pxf_status pxf_file_options_set_split_pages(pxf_file_options *options, bool split, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    options->split_pages = split;
+    return PXF_OK;
+}
+
+pxf_status pxf_file_options_set_keep(pxf_file_options *options, const char *keep, pxf_error *error) {
+    static const char *const names[] = {
+        [PXF_PRIVATE_GPS] = "gps", [PXF_PRIVATE_DEVICE] = "device", [PXF_PRIVATE_ALL] = "all"};
+    PXF_TRY(check_given(options, error));
+    unsigned kinds = 0;
+    for (const char *word = keep; word; word = *word ? word + 1 : NULL) {
+        word += strspn(word, " ");
+        const size_t length = strcspn(word, ", ");
+        unsigned kind = PXF_PRIVATE_ALL;
+        while (kind && (strlen(names[kind]) != length || strncasecmp(word, names[kind], length) != 0))
+            kind--;
+        if (!kind)
+            return pxf_fail(error, PXF_ERROR_ARGUMENT, "what can be kept is gps, device, gps,device or all, not '%s'",
+                            keep);
+        kinds |= kind;
+        word += length;
+    }
+    options->keep = kinds;
     return PXF_OK;
 }
 

@@ -1,4 +1,4 @@
-/* What reading has in common for all formats: limits, strips, layouts and turning the picture upright. */
+/* Opening a file and its pages, whatever the format, within the limits. */
 #include "io/reader.h"
 
 #include <inttypes.h>
@@ -10,10 +10,8 @@
 #include "core/memory.h"
 #include "io/upright.h"
 
-enum {
-    UPRIGHT = 1,
-    CODEC_BYTES = 512 << 10 /* buffers and tables that any decoder may have */
-};
+/* A larger file must be asked for with --max-pixels if it would also grow more than so many times. */
+static const double usual_pixels = 0x1p28, usual_growth = 10000;
 
 static const char *input_name(const char *path) {
     return strcmp(path, "-") ? path : "standard input";
@@ -36,6 +34,21 @@ bool pxf_file_is_image(const char *path) {
     return recognised;
 }
 
+/* All pages count, since each costs its time. */
+static pxf_status check_growth(pxf_reader *reader, const pxf_shape *stored, pxf_error *error) {
+    const double pages = reader->page ? 1 : (double)reader->page_count;
+    const double pixels = (double)stored->width * (double)stored->height * pages;
+    if (pixels <= usual_pixels || reader->options.max_pixels_chosen || reader->found.own_layout)
+        return PXF_OK;
+    pxf_source *source = &reader->source;
+    const double least_bytes = pixels * (double)pxf_pixel_bytes(stored) / usual_growth;
+    if (source->unread >= 0 ? least_bytes <= (double)source->size : pxf_source_may_hold(source, (uint64_t)least_bytes))
+        return PXF_OK;
+    return pxf_fail(error, PXF_ERROR_FILE,
+                    "it would grow over %.0f-fold, to %.0f pixels; if that is expected, give --max-pixels",
+                    usual_growth, pixels);
+}
+
 pxf_status pxf_reader_admit(pxf_reader *reader, const pxf_shape *stored, double least_bytes, pxf_error *error) {
     if (pxf_shape_check(stored, "its picture", error) != PXF_OK) {
         if (error)
@@ -46,13 +59,36 @@ pxf_status pxf_reader_admit(pxf_reader *reader, const pxf_shape *stored, double 
         return pxf_fail(error, PXF_ERROR_FILE,
                         "it has %" PRId64 "x%" PRId64 " pixels, more than the limit of %" PRId64 " (--max-pixels)",
                         stored->width, stored->height, reader->options.max_pixels);
-    if (!pxf_source_may_hold(&reader->source, (uint64_t)least_bytes))
+    if (!reader->options.tolerant && !pxf_source_may_hold(&reader->source, (uint64_t)least_bytes))
         return reader->source.failure ? pxf_source_fail(&reader->source, error)
                                       : pxf_fail(error, PXF_ERROR_FILE,
                                                  "the file is truncated or corrupt: it is too short for the %" PRId64
                                                  "x%" PRId64 " pixels that its header claims",
                                                  stored->width, stored->height);
     reader->found.stored = *stored;
+    return check_growth(reader, stored, error);
+}
+
+uint16_t *pxf_reader_make_palette(pxf_reader *reader, int32_t size) {
+    free(reader->palette);
+    reader->found.meaning.palette = reader->palette = calloc((size_t)size * PXF_PALETTE_ENTRY, sizeof(uint16_t));
+    reader->found.meaning.palette_size = reader->palette ? size : 0;
+    for (int32_t i = 1; i <= reader->found.meaning.palette_size; i++)
+        reader->palette[i * PXF_PALETTE_ENTRY - 1] = UINT16_MAX;
+    return reader->palette;
+}
+
+pxf_status pxf_reader_tolerate(pxf_reader *reader, const pxf_error *damage, pxf_error *error) {
+    if (!reader->options.tolerant || damage->status != PXF_ERROR_FILE || reader->source.failure) {
+        if (error)
+            *error = *damage;
+        return damage->status;
+    }
+    if (reader->warning.status == PXF_OK) {
+        reader->warning = *damage;
+        pxf_reader_blame(reader, damage->status, &reader->warning);
+        reader->info.warning = reader->warning.message;
+    }
     return PXF_OK;
 }
 
@@ -85,19 +121,47 @@ static void describe_upright(pxf_reader *reader) {
                                    .orientation = metadata->orientation,
                                    .dpi_x = resolution->per_inch ? resolution->x : 0,
                                    .dpi_y = resolution->per_inch ? resolution->y : 0,
-                                   .icc = metadata->icc.size ? metadata->icc.data : NULL,
-                                   .icc_bytes = metadata->icc.size,
-                                   .pages = pxf_max(1, (int64_t)(reader->page_offsets.size / sizeof(uint64_t)))};
+                                   .icc = metadata->colour.icc.size ? metadata->colour.icc.data : NULL,
+                                   .icc_bytes = metadata->colour.icc.size,
+                                   .pages = reader->page_count,
+                                   .meaning = &reader->found.meaning,
+                                   .warning = reader->info.warning};
+}
+
+static void describe_samples(pxf_page *page, bool raw) {
+    const pxf_type type = page->stored.type;
+    const int32_t type_bits = 8 * (int32_t)pxf_type_size(type);
+    if (!page->stored_kind)
+        page->stored_kind = type == PXF_F32 ? 'f' : 'u';
+    if (!page->stored_bits)
+        page->stored_bits = type_bits;
+    pxf_meaning *meaning = &page->meaning;
+    if (type == PXF_F32 && (page->stored_kind != 'f' || page->stored_bits > type_bits))
+        meaning->white = PXF_NO_WHITE;
+    else if (type != PXF_F32 && meaning->white == 0 && page->stored_bits < type_bits && !meaning->bilevel &&
+             !meaning->classes && (raw || page->measurement))
+        meaning->white = (1 << page->stored_bits) - 1;
 }
 
 static pxf_status open_page(pxf_reader *reader, pxf_error *error) {
-    reader->found = (pxf_page){.metadata.orientation = UPRIGHT};
-    reader->state = calloc(1, reader->format->decoder->state_bytes);
+    pxf_page *page = &reader->found;
+    *page = (pxf_page){.metadata.orientation = PXF_UPRIGHT};
+    reader->broken_off = false;
+    reader->state = calloc(1, reader->format->decoder->state_bytes + 1);
     if (!reader->state)
         return pxf_fail_memory(error, "the decoder");
     PXF_TRY(reader->format->decoder->open(reader, error));
+    PXF_TRY(pxf_metadata_check(&page->metadata, error));
+    describe_samples(page, reader->options.raw);
+    PXF_TRY(pxf_colour_transform_for(reader, &reader->options, &page->stored, &reader->to_srgb, error));
+    if (reader->to_srgb)
+        pxf_colour_note_converted(reader);
     describe_upright(reader);
-    return pxf_metadata_check(&reader->found.metadata, error);
+    PXF_TRY(pxf_stack_describe_page(reader, error));
+    page->meaning.axes = reader->stack.axes;
+    page->meaning.axis_count = reader->stack.axis_count;
+    page->meaning.page = reader->page;
+    return pxf_metadata_check(&page->metadata, error);
 }
 
 static void close_page(pxf_reader *reader) {
@@ -107,35 +171,61 @@ static void close_page(pxf_reader *reader) {
     free(reader->state);
     free(reader->row);
     free(reader->picture);
+    free(reader->palette);
+    pxf_colour_transform_destroy(reader->to_srgb);
     reader->state = reader->row = reader->picture = NULL;
+    reader->palette = NULL;
+    reader->to_srgb = NULL;
+    reader->found = (pxf_page){0};
     reader->info.icc = NULL;
     reader->info.icc_bytes = 0;
 }
 
-static pxf_status read_header(pxf_reader *reader, const char *path, pxf_error *error) {
-    PXF_TRY(pxf_source_open(&reader->source, path, error));
+static pxf_status read_header(pxf_reader *reader, const char *name, pxf_error *error) {
     PXF_TRY(identify(reader, error));
-    reader->name = strdup(input_name(path));
-    if (!reader->name)
+    reader->name = strdup(name);
+    reader->file_state = calloc(1, reader->format->decoder->file_bytes + 1);
+    if (!reader->name || !reader->file_state)
         return pxf_fail_memory(error, "the reader");
     if (reader->format->decoder->seeks)
         PXF_TRY(pxf_source_make_seekable(&reader->source, error));
     return open_page(reader, error);
 }
 
-pxf_status pxf_reader_open(const char *path, const pxf_file_options *options, pxf_reader **reader, pxf_error *error) {
-    if (!path || !reader)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_reader_open needs a path and a place for the reader");
+/* The file is at `path`, or else in `bytes`. */
+static pxf_status open_reader(const char *path, const void *bytes, size_t size, const pxf_file_options *options,
+                              pxf_reader **reader, pxf_error *error) {
+    const char *name = path ? input_name(path) : "the encoded image";
     *reader = malloc(sizeof **reader);
-    if (*reader)
-        **reader = (pxf_reader){.options = pxf_file_options_or_defaults(options)};
-    const pxf_status status = *reader ? read_header(*reader, path, error) : pxf_fail_memory(error, "the reader");
+    pxf_status status = *reader ? PXF_OK : pxf_fail_memory(error, "the reader");
+    if (*reader) {
+        **reader = (pxf_reader){.options = pxf_file_options_or_defaults(options), .page_count = 1};
+        if (path)
+            status = pxf_source_open(&(*reader)->source, path, error);
+        else
+            pxf_source_open_memory(&(*reader)->source, bytes, size);
+    }
+    if (status == PXF_OK)
+        status = read_header(*reader, name, error);
     if (status != PXF_OK) {
-        pxf_error_prefix(error, "%s: ", input_name(path));
+        pxf_error_prefix(error, "%s: ", name);
         pxf_reader_close(*reader);
         *reader = NULL;
     }
     return status;
+}
+
+pxf_status pxf_reader_open(const char *path, const pxf_file_options *options, pxf_reader **reader, pxf_error *error) {
+    if (!path || !reader)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_reader_open needs a path and a place for the reader");
+    return open_reader(path, NULL, 0, options, reader, error);
+}
+
+pxf_status pxf_reader_open_memory(const void *bytes, size_t size, const pxf_file_options *options, pxf_reader **reader,
+                                  pxf_error *error) {
+    if (!bytes || size > INT64_MAX || !reader)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_reader_open_memory needs bytes and a place for the reader");
+    return open_reader(NULL, bytes, size, options, reader, error);
 }
 
 const pxf_file_info *pxf_reader_get_info(const pxf_reader *reader) {
@@ -146,15 +236,18 @@ void pxf_reader_close(pxf_reader *reader) {
     if (!reader)
         return;
     close_page(reader);
+    if (reader->file_state && reader->format->decoder->close_file)
+        reader->format->decoder->close_file(reader->file_state);
     pxf_source_close(&reader->source);
-    pxf_bytes_free(&reader->page_offsets);
+    pxf_stack_free(&reader->stack);
+    free(reader->file_state);
     free(reader->name);
     free(reader);
 }
 
 pxf_status pxf_reader_blame(const pxf_reader *reader, pxf_status status, pxf_error *error) {
     if (status != PXF_OK && reader->info.pages > 1)
-        pxf_error_prefix(error, "page %" PRId64 ": ", reader->page + 1);
+        pxf_error_prefix(error, "page %" PRId64 ": ", reader->page);
     if (status != PXF_OK)
         pxf_error_prefix(error, "%s: ", reader->name);
     return status;
@@ -199,100 +292,5 @@ pxf_status pxf_reader_start_page(pxf_reader *reader, int64_t page, pxf_error *er
                         reader->name, reader->info.pages - 1, page);
     const pxf_status status = reopen(reader, page, error);
     reader->failed = status != PXF_OK;
-    return pxf_reader_blame(reader, status, error);
-}
-
-static size_t row_bytes(const pxf_page *page) {
-    return (size_t)(page->stored.width * pxf_pixel_bytes(&page->stored));
-}
-
-static bool needs_picture(const pxf_page *page, bool in_strips) {
-    return page->metadata.orientation != UPRIGHT || (page->at_once && in_strips);
-}
-
-size_t pxf_reader_memory(const pxf_reader *reader, bool in_strips, const char **why) {
-    const pxf_page *page = &reader->found;
-    if (why)
-        *why = page->metadata.orientation != UPRIGHT ? "it is stored turned or mirrored" : page->whole;
-    return CODEC_BYTES + reader->source.capacity + page->metadata.icc.size + page->decoder_bytes +
-           (needs_picture(page, in_strips) ? pxf_shape_bytes(&page->stored) : row_bytes(page));
-}
-
-/* `rows` is packed, and is the whole picture if that is decoded at once. */
-static pxf_status decode_into(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
-    const pxf_decoder *decoder = reader->format->decoder;
-    if (reader->found.at_once)
-        PXF_TRY(decoder->read_picture(reader, rows, error));
-    else
-        for (int64_t y = 0; y < rows->shape.height; y++)
-            PXF_TRY(decoder->read_row(reader, reader->next_row + y, pxf_image_row(rows, 0, y), error));
-    const bool ended = reader->next_row + rows->shape.height == reader->found.stored.height;
-    return ended && decoder->finish ? decoder->finish(reader, error) : PXF_OK;
-}
-
-static pxf_status read_through_picture(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
-    const pxf_shape *stored = &reader->found.stored;
-    const bool decoded = reader->picture;
-    if (!decoded)
-        PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(stored), "the decoded picture", &reader->picture, error));
-    const pxf_image picture = pxf_image_wrap(stored, reader->picture);
-    if (!decoded)
-        PXF_TRY(decode_into(reader, &picture, error));
-    pxf_copy_upright(&picture, reader->found.metadata.orientation, reader->next_row, rows);
-    return PXF_OK;
-}
-
-static pxf_status read_through_row(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
-    if (!reader->row)
-        PXF_TRY(pxf_alloc_pixels(row_bytes(&reader->found), "a row", &reader->row, error));
-    pxf_image row = pxf_image_wrap(&rows->shape, reader->row);
-    row.shape.height = 1;
-    for (int64_t y = 0; y < rows->shape.height; y++, reader->next_row++) {
-        PXF_TRY(decode_into(reader, &row, error));
-        pxf_image_scatter(rows, y * row.shape.width, row.shape.width, reader->row);
-    }
-    return PXF_OK;
-}
-
-static pxf_status read_rows(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
-    const bool packed = pxf_image_rows_packed(rows), whole = rows->shape.height == reader->info.shape.height;
-    const bool direct = packed && whole && rows->stride_y >= (int64_t)row_bytes(&reader->found);
-    if (reader->picture || needs_picture(&reader->found, !direct))
-        PXF_TRY(read_through_picture(reader, rows, error));
-    else if (packed)
-        PXF_TRY(decode_into(reader, rows, error));
-    else
-        return read_through_row(reader, rows, error);
-    reader->next_row += rows->shape.height;
-    return PXF_OK;
-}
-
-static pxf_status check_rows(const pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
-    if (reader->failed)
-        return pxf_fail(error, PXF_ERROR_FILE, "an earlier read has failed");
-    PXF_TRY(pxf_image_check(rows, "the image to read into", error));
-    pxf_shape expected = reader->info.shape;
-    const int64_t rows_left = expected.height - reader->next_row;
-    expected.height = rows->shape.height;
-    if (rows->memory != PXF_MEMORY_HOST)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the image to read into must be in host memory");
-    if (!pxf_shape_equal(&expected, &rows->shape))
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the file is %s, but the image to read into is %s",
-                        pxf_shape_describe(&reader->info.shape).chars, pxf_shape_describe(&rows->shape).chars);
-    if (rows->shape.height > rows_left)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "%" PRId64 " rows were asked for, but %" PRId64 " are left",
-                        rows->shape.height, rows_left);
-    return PXF_OK;
-}
-
-pxf_status pxf_reader_read(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
-    if (!reader)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the reader is NULL");
-    pxf_status status = check_rows(reader, rows, error);
-    if (status == PXF_OK) {
-        pxf_source_forget(&reader->source);
-        status = read_rows(reader, rows, error);
-        reader->failed = status != PXF_OK;
-    }
     return pxf_reader_blame(reader, status, error);
 }

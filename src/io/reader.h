@@ -2,39 +2,52 @@
 #ifndef PXF_IO_READER_H
 #define PXF_IO_READER_H
 
-#include "io/metadata.h"
+#include "io/metadata/metadata.h"
 #include "io/options.h"
 #include "io/source.h"
+#include "io/stack/stack.h"
 
 /* What a decoder finds in a page's header. */
 typedef struct pxf_page {
     pxf_shape stored;      /* before it is turned upright */
     pxf_metadata metadata; /* once the page is open, it is that of the upright picture */
-    bool bilevel;          /* the file has a bit a pixel, which reads as 0 or 255 */
-    const char *whole;     /* why decoding takes memory for all of it, as in "it is interlaced", or NULL */
-    bool at_once;          /* it cannot be decoded a row at a time */
-    size_t decoder_bytes;  /* about what the decoder allocates by the image's size */
-    size_t helper_bytes;   /* what it takes besides to hand part of its work to a helper; 0 if it does not */
+    /* Of the samples as they are read. The reader adds the axes, and a `white` that follows from the two below. */
+    pxf_meaning meaning;
+    char stored_kind;         /* 'u', 'i' or 'f' */
+    int32_t stored_bits;      /* of a sample in the file. Where these two stay 0, they are those of the shape's type */
+    const char *stored_model; /* "CMYK", "Lab", "YCbCr" or "palette", where the file's samples are such; else NULL */
+    bool measurement;         /* a GeoTIFF, ImageJ or OME file, which is read as stored */
+    bool inverting;           /* such a one is shown with 0 as white */
+    bool own_layout;          /* it is laid out as pixfuse writes, and may then be of any size for its bytes */
+    const char *whole;        /* why decoding takes memory for all of it, as in "it is interlaced", or NULL */
+    bool at_once;             /* it cannot be decoded a row at a time */
+    size_t decoder_bytes;     /* about what the decoder allocates by the image's size */
+    size_t helper_bytes;      /* what it takes besides to hand part of its work to a helper; 0 if it does not */
 } pxf_page;
 
 struct pxf_reader {
     pxf_source source;
     const pxf_format *format;
     pxf_file_options options;
-    /* A uint64_t for each page of a format that has several: where it is. The decoder lists them when first opened. */
-    pxf_bytes page_offsets;
+    int64_t page_count; /* 1 unless the decoder sets it */
+    pxf_stack stack;
+    void *file_state;
 
     int64_t page;
     void *state;
     pxf_page found;
+    uint16_t *palette;             /* the memory of the page's */
+    pxf_colour_transform *to_srgb; /* for its rows, or NULL */
 
     char *name; /* for messages */
     pxf_file_info info;
     int64_t next_row;
     bool failed;
-    bool has_helper; /* a further thread may work for the decoder, from the next top of a page on */
-    void *row;       /* for images whose rows are not packed */
-    void *picture;   /* all of it, where rows cannot be handed on as they are decoded */
+    bool broken_off;   /* a tolerant reader has met damage that the decoder cannot get past; the rest is 0 */
+    pxf_error warning; /* its status is PXF_OK until there is one */
+    bool has_helper;   /* a further thread may work for the decoder, from the next top of a page on */
+    void *row;         /* for images whose rows are not packed */
+    void *picture;     /* all of it, where rows cannot be handed on as they are decoded */
 };
 
 /* About the most bytes that reading this page takes, besides the image that is read into. That is the whole picture or
@@ -50,5 +63,14 @@ pxf_status pxf_reader_blame(const pxf_reader *reader, pxf_status status, pxf_err
 /* Takes the shape that the header claims, unless it is over the limits or the rest of the file is shorter than
  * `least_bytes`, the fewest that such a picture could be coded in. */
 pxf_status pxf_reader_admit(pxf_reader *reader, const pxf_shape *stored, double least_bytes, pxf_error *error);
+
+/* Gives the page's meaning a palette of so many colours, all opaque black, for the decoder to fill. NULL if memory ran
+ * out. Only for a page that is read as indices. */
+uint16_t *pxf_reader_make_palette(pxf_reader *reader, int32_t size);
+
+/* For a decoder that can go on after damage, from the thread that called it. A tolerant reader keeps the message of
+ * `damage` as its warning, and this returns PXF_OK. Otherwise it fails as `damage` says. A failure of the decoder's own
+ * among the rows is tolerated too, and leaves the rest of the page 0. */
+pxf_status pxf_reader_tolerate(pxf_reader *reader, const pxf_error *damage, pxf_error *error);
 
 #endif

@@ -92,6 +92,23 @@ pxf_status pxf_sink_open(pxf_sink *sink, const char *path, bool seekable, pxf_er
     return PXF_OK;
 }
 
+void pxf_sink_open_memory(pxf_sink *sink, pxf_bytes *memory) {
+    *sink = PXF_CLOSED_SINK;
+    sink->memory = memory;
+}
+
+static pxf_status put_in_memory(pxf_bytes *memory, size_t offset, const void *bytes, size_t count, pxf_error *error) {
+    if (!count)
+        return PXF_OK;
+    if (offset > memory->size)
+        pxf_bytes_append_zeros(memory, offset - memory->size);
+    if (offset + count > memory->size)
+        pxf_bytes_extend(memory, offset + count - memory->size);
+    PXF_TRY(pxf_bytes_check(memory, "the encoded file", error));
+    memcpy(memory->data + offset, bytes, count);
+    return PXF_OK;
+}
+
 static pxf_status put(const pxf_sink *sink, int64_t offset, const void *bytes, size_t count, pxf_error *error) {
     return pxf_write_fully(sink->descriptor, bytes, count, offset) ? PXF_OK : fail_from_errno(error);
 }
@@ -104,6 +121,8 @@ static pxf_status flush(pxf_sink *sink, pxf_error *error) {
 
 pxf_status pxf_sink_write(pxf_sink *sink, const void *bytes, size_t count, pxf_error *error) {
     sink->size += (int64_t)count;
+    if (sink->memory)
+        return put_in_memory(sink->memory, (size_t)sink->size - count, bytes, count, error);
     if (count > BUFFER_BYTES - sink->used)
         PXF_TRY(flush(sink, error));
     if (count > BUFFER_BYTES)
@@ -115,6 +134,8 @@ pxf_status pxf_sink_write(pxf_sink *sink, const void *bytes, size_t count, pxf_e
 }
 
 pxf_status pxf_sink_write_at(pxf_sink *sink, int64_t offset, const void *bytes, size_t count, pxf_error *error) {
+    if (sink->memory)
+        return put_in_memory(sink->memory, (size_t)offset, bytes, count, error);
     PXF_TRY(flush(sink, error));
     return put(sink, offset, bytes, count, error);
 }
@@ -137,6 +158,8 @@ static pxf_status empty_spool(pxf_sink *sink, pxf_error *error) {
 }
 
 pxf_status pxf_sink_commit(pxf_sink *sink, pxf_error *error) {
+    if (sink->memory)
+        return PXF_OK;
     PXF_TRY(flush(sink, error));
     if (sink->stream >= 0)
         PXF_TRY(empty_spool(sink, error));

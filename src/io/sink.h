@@ -1,4 +1,5 @@
-/* Buffered bytes to a file that appears whole or not at all, or to a stream. Messages give the cause only. */
+/* Buffered bytes to a file that appears whole or not at all, to a stream, or to memory. Messages give the cause
+ * only. */
 #ifndef PXF_IO_SINK_H
 #define PXF_IO_SINK_H
 
@@ -9,7 +10,8 @@ typedef struct pxf_sink {
     int descriptor;
     char *target; /* what the temporary file will be called; NULL for a stream */
     pxf_temporary temporary;
-    int stream; /* where `descriptor` is a spool, the stream that it is copied to in the end; otherwise -1 */
+    int stream;        /* where `descriptor` is a spool, the stream that it is copied to in the end; otherwise -1 */
+    pxf_bytes *memory; /* takes the bytes in place of a file, or NULL */
     uint8_t *buffer;
     size_t used;
     int64_t size; /* the bytes appended so far */
@@ -19,6 +21,8 @@ typedef struct pxf_sink {
 
 /* Close the sink even if this fails. */
 pxf_status pxf_sink_open(pxf_sink *sink, const char *path, bool seekable, pxf_error *error);
+/* `memory` is empty, and stays the caller's. The sink is seekable. */
+void pxf_sink_open_memory(pxf_sink *sink, pxf_bytes *memory);
 pxf_status pxf_sink_write(pxf_sink *sink, const void *bytes, size_t count, pxf_error *error);
 /* For a sink that was opened as seekable. Appending goes on where it was. */
 pxf_status pxf_sink_write_at(pxf_sink *sink, int64_t offset, const void *bytes, size_t count, pxf_error *error);

@@ -33,6 +33,10 @@ pxf_status pxf_source_open(pxf_source *source, const char *path, pxf_error *erro
     return PXF_OK;
 }
 
+void pxf_source_open_memory(pxf_source *source, const void *bytes, size_t size) {
+    *source = (pxf_source){.descriptor = -1, .memory = bytes, .unread = (int64_t)size, .size = (int64_t)size};
+}
+
 void pxf_source_close(pxf_source *source) {
     if (source->descriptor >= 0)
         close(source->descriptor);
@@ -45,7 +49,8 @@ void pxf_source_close(pxf_source *source) {
 static size_t read_some(pxf_source *source, uint8_t *bytes, size_t room) {
     ssize_t count;
     do
-        count = read(source->descriptor, bytes, room);
+        count = source->memory ? pxf_source_read_shared(source, source->size - source->unread, bytes, room)
+                               : read(source->descriptor, bytes, room);
     while (count < 0 && errno == EINTR);
     if (count < 0) {
         source->failure = errno;
@@ -143,7 +148,7 @@ pxf_status pxf_source_make_private(pxf_source *source, pxf_error *error) {
     const int64_t size = source->size;
     if (!pxf_source_seek(source, 0))
         return pxf_source_fail(source, error);
-    if (source->is_copy)
+    if (source->is_copy || source->memory)
         return PXF_OK;
     source->unread = -1;
     source->forgets = false;
@@ -152,7 +157,7 @@ pxf_status pxf_source_make_private(pxf_source *source, pxf_error *error) {
 }
 
 bool pxf_source_seek(pxf_source *source, int64_t offset) {
-    if (lseek(source->descriptor, source->start + offset, SEEK_SET) < 0) {
+    if (!source->memory && lseek(source->descriptor, source->start + offset, SEEK_SET) < 0) {
         source->failure = errno;
         return false;
     }
@@ -162,6 +167,12 @@ bool pxf_source_seek(pxf_source *source, int64_t offset) {
 }
 
 int64_t pxf_source_read_shared(const pxf_source *source, int64_t offset, void *bytes, size_t count) {
+    if (source->memory) {
+        const int64_t found = offset < 0 ? 0 : pxf_max(0, pxf_min((int64_t)count, source->size - offset));
+        if (found)
+            memcpy(bytes, source->memory + offset, (size_t)found);
+        return found;
+    }
     int64_t done = 0;
     for (ssize_t added = 1; added && done < (int64_t)count && offset + done < source->size;) {
         added = pread(source->descriptor, (char *)bytes + done, count - (size_t)done, source->start + offset + done);

@@ -1,14 +1,16 @@
-/* Buffered bytes from a file or a pipe, with look-ahead. Messages give the cause only; the caller adds the name. */
+/* Buffered bytes from a file, a pipe or memory, with look-ahead. Messages give the cause only; the caller adds the
+ * name. */
 #ifndef PXF_IO_SOURCE_H
 #define PXF_IO_SOURCE_H
 
 #include "io/bytes.h"
 
 typedef struct pxf_source {
-    int descriptor;
-    int failure;         /* the errno of a read or an allocation that failed, or 0 */
-    int64_t unread;      /* bytes of a regular file that are not yet in the buffer; -1 for a pipe */
-    int64_t start, size; /* where in a regular file the image file starts, and its bytes */
+    int descriptor;        /* -1 for a file in memory, which is otherwise like a regular one */
+    const uint8_t *memory; /* that file, or NULL */
+    int failure;           /* the errno of a read or an allocation that failed, or 0 */
+    int64_t unread;        /* bytes of a regular file that are not yet in the buffer; -1 for a pipe */
+    int64_t start, size;   /* where in a regular file the image file starts, and its bytes */
     uint8_t *buffer;
     size_t capacity;
     size_t next, end; /* buffer[next] up to buffer[end] wait to be taken */
@@ -19,6 +21,7 @@ typedef struct pxf_source {
 
 /* Close the source even if this fails. */
 pxf_status pxf_source_open(pxf_source *source, const char *path, pxf_error *error);
+void pxf_source_open_memory(pxf_source *source, const void *bytes, size_t size);
 void pxf_source_close(pxf_source *source);
 
 /* Tries to have `wanted` bytes waiting in the buffer, and returns how many there are, which may be more. */

@@ -2,7 +2,11 @@
 #ifndef PXF_IO_UPRIGHT_H
 #define PXF_IO_UPRIGHT_H
 
-#include "io/metadata.h"
+#include "io/metadata/metadata.h"
+
+enum {
+    PXF_UPRIGHT = 1
+};
 
 /* Whether the stored rows are the picture's columns. */
 static inline bool pxf_orientation_transposes(int32_t orientation) {

@@ -3,25 +3,30 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/error.h"
 #include "core/image.h"
 #include "core/memory.h"
-#include "io/reader.h"
+#include "io/geo/geo.h"
 
 enum {
     BAND_BYTES = 256 << 10
 };
 
-static pxf_status name_culprit(pxf_status status, const char *path, pxf_error *error) {
+static const char *output_name(const char *path) {
+    return !path ? "the encoded image" : strcmp(path, "-") ? path : "standard output";
+}
+
+static pxf_status name_culprit(pxf_status status, const char *name, pxf_error *error) {
     if (status != PXF_OK)
-        pxf_error_prefix(error, "%s: ", strcmp(path, "-") ? path : "standard output");
+        pxf_error_prefix(error, "%s: ", name);
     return status;
 }
 
 static pxf_status choose_format(const char *path, const pxf_file_options *options, const pxf_format **format,
                                 pxf_error *error) {
-    const pxf_format *named = pxf_format_of_path(path), *asked = options ? options->format : NULL;
+    const pxf_format *named = path ? pxf_format_of_path(path) : NULL, *asked = options ? options->format : NULL;
     *format = asked ? asked : named;
     if (named && asked && named != asked)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the extension says %s, but the format asked for is %s",
@@ -30,9 +35,9 @@ static pxf_status choose_format(const char *path, const pxf_file_options *option
         return pxf_fail(
             error, PXF_ERROR_ARGUMENT,
             "its extension names no format; change it or give --format; pixfuse writes " PXF_FORMATS_WRITTEN);
-    if (!(*format)->name)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "%s files are not supported; pixfuse writes " PXF_FORMATS_WRITTEN,
-                        (*format)->title);
+    if (!(*format)->holds)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT,
+                        "writing %s files is not supported; pixfuse writes " PXF_FORMATS_WRITTEN, (*format)->title);
     return options ? pxf_check_compression(*format, options, error) : PXF_OK;
 }
 
@@ -41,56 +46,116 @@ pxf_status pxf_file_output_format(const char *path, const pxf_file_options *opti
     if (!path || !format)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_file_output_format needs a path and a place for the format");
     const pxf_format *chosen;
-    PXF_TRY(name_culprit(choose_format(path, options, &chosen, error), path, error));
+    PXF_TRY(name_culprit(choose_format(path, options, &chosen, error), output_name(path), error));
     *format = chosen->name;
     return PXF_OK;
 }
 
-static pxf_status prepare(pxf_writer *writer, const char *path, pxf_error *error) {
-    PXF_TRY(choose_format(path, &writer->options, &writer->format, error));
+void pxf_options_prepare_for(const char *path, pxf_file_options *options) {
+    const pxf_format *format;
+    options->drops_profile =
+        choose_format(path, options, &format, NULL) == PXF_OK && !(format->holds & PXF_HOLDS_PROFILE);
+}
+
+static bool replaces_origin(const pxf_writer *writer) {
+    struct stat input, output;
+    return writer->origin && writer->path && writer->origin->source.descriptor >= 0 &&
+           fstat(writer->origin->source.descriptor, &input) == 0 && stat(writer->path, &output) == 0 &&
+           input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+}
+
+static pxf_status prepare(pxf_writer *writer, pxf_error *error) {
+    PXF_TRY(choose_format(writer->path, &writer->options, &writer->format, error));
     PXF_TRY(pxf_format_load(writer->format, error));
     if (writer->pages > 1 && !(writer->format->holds & PXF_HOLDS_PAGES))
         return pxf_fail(error, PXF_ERROR_FILE,
                         "%s holds one page, and the input has %" PRId64
-                        "; write a .tif, or split the input first, as with tiffsplit",
+                        "; write a .tif, pick one with --pages, or split them with {page} in the output's name",
                         writer->format->title, writer->pages);
-    writer->name = strdup(path);
+    /* It is then the only copy of that data. */
+    if (replaces_origin(writer))
+        writer->options.keep = PXF_PRIVATE_ALL;
     writer->state = calloc(1, writer->format->encoder->state_bytes + 1);
-    return writer->name && writer->state ? PXF_OK : pxf_fail_memory(error, "the encoder");
+    return writer->state ? PXF_OK : pxf_fail_memory(error, "the encoder");
 }
 
-pxf_status pxf_writer_open(const char *path, int64_t pages, const pxf_file_options *options, pxf_writer **writer,
+pxf_status pxf_writer_open(const pxf_writing *writing, const pxf_file_options *options, pxf_writer **writer,
                            pxf_error *error) {
+    const char *name = output_name(writing->path);
     *writer = malloc(sizeof **writer);
     if (!*writer)
-        return name_culprit(pxf_fail_memory(error, "the writer"), path, error);
-    **writer = (pxf_writer){.sink = PXF_CLOSED_SINK, .options = pxf_file_options_or_defaults(options), .pages = pages};
-    const pxf_status status = prepare(*writer, path, error);
+        return name_culprit(pxf_fail_memory(error, "the writer"), name, error);
+    **writer = (pxf_writer){.sink = PXF_CLOSED_SINK,
+                            .options = pxf_file_options_or_defaults(options),
+                            .pages = writing->pages,
+                            .path = writing->path,
+                            .name = name,
+                            .memory = writing->memory,
+                            .origin = writing->origin,
+                            .picked = writing->picked,
+                            .given = writing->given};
+    const pxf_status status = prepare(*writer, error);
     if (status != PXF_OK) {
         pxf_writer_close(*writer);
         *writer = NULL;
     }
-    return name_culprit(status, path, error);
+    return name_culprit(status, name, error);
+}
+
+/* A table that only shows measured values may go. Classes would lose their colours, unless their numbers were asked
+ * for. */
+static pxf_status fit_palette(pxf_writer *writer, pxf_error *error) {
+    pxf_meaning *meaning = &writer->changes.meaning;
+    const unsigned holds = writer->format->holds;
+    const bool bytes = writer->shape.type == PXF_U8 && writer->shape.channels == 1;
+    const bool compression_suits =
+        writer->options.compression != PXF_COMPRESSION_JPEG && writer->options.compression != PXF_COMPRESSION_GROUP4;
+    if (!meaning->palette || (holds & PXF_HOLDS_PALETTE && (holds & PXF_HOLDS_BANDS ? compression_suits : bytes)))
+        return PXF_OK;
+    if (meaning->classes && !writer->options.raw && !writer->given)
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "this %s has no place for the palette of the image's classes; end the pipeline with 'rgb' for "
+                        "their colours, give --raw for their numbers, or write a lossless TIFF",
+                        writer->format->title);
+    meaning->palette = NULL;
+    meaning->palette_size = 0;
+    return PXF_OK;
+}
+
+static pxf_status derive_metadata(pxf_writer *writer, pxf_error *error) {
+    pxf_metadata *metadata = &writer->metadata;
+    pxf_metadata_free(metadata);
+    *metadata = (pxf_metadata){0};
+    if (writer->origin && !writer->options.strip) {
+        pxf_metadata_derive(&writer->origin->found.metadata, &writer->changes, &writer->shape, writer->options.keep,
+                            metadata);
+        PXF_TRY(pxf_geo_derive(&metadata->tags, &writer->changes, &writer->shape, error));
+    }
+    if (writer->origin)
+        PXF_TRY(pxf_colour_derive(writer, error));
+    PXF_TRY(pxf_stack_derive(writer, error));
+    return pxf_metadata_check(metadata, error);
 }
 
 static pxf_status start_page(pxf_writer *writer, pxf_error *error) {
     PXF_TRY(pxf_format_check_shape(writer->format, &writer->shape, error));
-    PXF_TRY(pxf_metadata_check(&writer->metadata, error));
-    if (!writer->page)
-        PXF_TRY(pxf_sink_open(&writer->sink, writer->name, writer->format->encoder->seeks, error));
+    PXF_TRY(fit_palette(writer, error));
+    PXF_TRY(derive_metadata(writer, error));
+    if (!writer->page && writer->path)
+        PXF_TRY(pxf_sink_open(&writer->sink, writer->path, writer->format->encoder->seeks, error));
+    else if (!writer->page)
+        pxf_sink_open_memory(&writer->sink, writer->memory);
     writer->row_bytes = (size_t)(writer->shape.width * pxf_pixel_bytes(&writer->shape));
     writer->band_rows = pxf_min(pxf_divide_up(BAND_BYTES, (int64_t)writer->row_bytes), writer->shape.height);
     return writer->format->encoder->start_page(writer, error);
 }
 
-pxf_status pxf_writer_start_page(pxf_writer *writer, const pxf_shape *shape, const pxf_metadata *origin,
-                                 const pxf_changes *changes, pxf_error *error) {
+pxf_status pxf_writer_start_page(pxf_writer *writer, const pxf_shape *shape, const pxf_changes *changes,
+                                 pxf_error *error) {
     writer->shape = *shape;
-    writer->bilevel = changes->bilevel && shape->channels == 1 && shape->type == PXF_U8;
-    pxf_metadata_free(&writer->metadata);
-    writer->metadata = (pxf_metadata){0};
-    if (origin && !writer->options.strip)
-        pxf_metadata_derive(origin, changes, shape, &writer->metadata);
+    writer->changes = *changes;
+    writer->bilevel =
+        changes->meaning.bilevel && !changes->meaning.palette && shape->channels == 1 && shape->type == PXF_U8;
     pxf_bands_release(&writer->queue);
     return name_culprit(start_page(writer, error), writer->name, error);
 }
@@ -120,36 +185,8 @@ void pxf_writer_close(pxf_writer *writer) {
         writer->format->encoder->close(writer->state);
     pxf_bands_release(&writer->queue);
     pxf_metadata_free(&writer->metadata);
+    pxf_stack_free(&writer->stack);
     pxf_sink_close(&writer->sink);
     free(writer->state);
-    free(writer->name);
     free(writer);
-}
-
-/* What is assumed of an image that the caller has made from a file. */
-static pxf_changes presumed_changes(const pxf_reader *origin, const pxf_shape *shape) {
-    pxf_changes changes = {.keeps = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO, .map = PXF_SAME_PLACES};
-    if (origin && shape->width == origin->info.shape.width && shape->height == origin->info.shape.height)
-        changes.keeps |= PXF_KEEPS_PLACES;
-    if (origin && shape->type == origin->info.shape.type)
-        changes.keeps |= PXF_KEEPS_LEVELS;
-    return changes;
-}
-
-pxf_status pxf_file_write(const char *path, const pxf_image *image, const pxf_reader *origin,
-                          const pxf_file_options *options, pxf_error *error) {
-    if (!path)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the path to write is NULL");
-    PXF_TRY(pxf_image_check(image, "the image to write", error));
-    if (image->memory != PXF_MEMORY_HOST)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the image to write must be in host memory");
-    pxf_writer *writer;
-    PXF_TRY(pxf_writer_open(path, 1, options, &writer, error));
-    const pxf_changes changes = presumed_changes(origin, &image->shape);
-    pxf_status status =
-        pxf_writer_start_page(writer, &image->shape, origin ? &origin->found.metadata : NULL, &changes, error);
-    if (status == PXF_OK)
-        status = pxf_writer_write(writer, image, error);
-    pxf_writer_close(writer);
-    return status;
 }

@@ -3,8 +3,7 @@
 #define PXF_IO_WRITER_H
 
 #include "core/pool.h"
-#include "io/metadata.h"
-#include "io/options.h"
+#include "io/reader.h"
 #include "io/sink.h"
 
 /* The bands that are encoded at the same time, and the rows that wait until there are enough. */
@@ -19,30 +18,49 @@ typedef struct pxf_band_queue {
     int64_t waiting_rows, encoded_rows;
 } pxf_band_queue;
 
+/* What a file is written from, and to. All of it outlives the writer. */
+typedef struct pxf_writing {
+    const char *path;  /* or NULL */
+    pxf_bytes *memory; /* takes the file where there is no path */
+    int64_t pages;
+    const pxf_reader *origin; /* the file that the pictures came from, at the page that is being written; or NULL */
+    const int64_t *picked;    /* the origin's page for each, or NULL if they are not known to be pages of it */
+    const pxf_meaning *given; /* the caller's own, whose axes go before the origin's; or NULL */
+} pxf_writing;
+
 struct pxf_writer {
     pxf_sink sink;
     const pxf_format *format;
     pxf_file_options options;
     int64_t page, pages;
     void *state;
-    char *name; /* for messages */
+    const char *path, *name; /* the first is NULL for a file in memory; the second is for messages */
+    pxf_bytes *memory;
+    const pxf_reader *origin; /* these three are as in pxf_writing */
+    const int64_t *picked;
+    const pxf_meaning *given;
+    pxf_stack stack;
 
     /* Of the present page. */
     pxf_shape shape;
     size_t row_bytes;
-    pxf_metadata metadata; /* only what is true of this picture */
+    pxf_changes changes;   /* from the origin's page. Their meaning has a palette only if the format holds it */
+    pxf_metadata metadata; /* only what is true of this picture, and may be told */
     bool bilevel;          /* it is one u8 channel of 0 and 255 */
     int64_t band_rows;     /* follows from the page alone, so that the file is the same with any number of threads */
     size_t encoder_bytes;  /* about what the encoder allocates by the image's size, besides its bands */
     pxf_band_queue queue;
 };
 
+/* Tells the options for reading an input whether the format of `path` has a place for its colour profile. */
+void pxf_options_prepare_for(const char *path, pxf_file_options *options);
+
 /* Nothing is created before the first page. */
-pxf_status pxf_writer_open(const char *path, int64_t pages, const pxf_file_options *options, pxf_writer **writer,
+pxf_status pxf_writer_open(const pxf_writing *writing, const pxf_file_options *options, pxf_writer **writer,
                            pxf_error *error);
-/* `shape` has been checked. `origin` is the metadata of the picture that `changes` start from, or NULL. */
-pxf_status pxf_writer_start_page(pxf_writer *writer, const pxf_shape *shape, const pxf_metadata *origin,
-                                 const pxf_changes *changes, pxf_error *error);
+/* `shape` has been checked. */
+pxf_status pxf_writer_start_page(pxf_writer *writer, const pxf_shape *shape, const pxf_changes *changes,
+                                 pxf_error *error);
 /* About the most bytes that writing this page takes. That is within the options' `memory` unless one thread needs
  * more, or the format the whole picture, as WebP does. Little of it is allocated before the first rows. */
 size_t pxf_writer_memory(const pxf_writer *writer);

@@ -138,8 +138,9 @@ pxf_status pxf_value_set_image(const pxf_arg *arg, const pxf_image *image, pxf_v
 }
 
 static pxf_status parse_numbers(const pxf_arg *arg, pxf_word word, pxf_value *value, pxf_error *error) {
+    value->is_percent = arg->info.is_level && word.length > 1 && word.chars[word.length - 1] == '%';
     const char *cross = arg->kind == PXF_ARG_PAIR ? memchr(word.chars, 'x', word.length) : NULL;
-    const size_t first_length = cross ? (size_t)(cross - word.chars) : word.length;
+    const size_t first_length = cross ? (size_t)(cross - word.chars) : word.length - value->is_percent;
     double numbers[2];
     if (!pxf_number_parse(word.chars, first_length, &numbers[0]) ||
         (cross && !pxf_number_parse(cross + 1, word.length - first_length - 1, &numbers[1])))
@@ -176,12 +177,12 @@ static pxf_status load_file(const pxf_arg *arg, pxf_word name, const pxf_file_ac
     if (path.failed)
         status = pxf_fail_memory(error, "a file's name");
     else if (arg->kind == PXF_ARG_IMAGE)
-        status = pxf_image_load(path.chars, files->options, &value->image, error);
+        status = pxf_image_load(path.chars, files->options, &value->image, &value->meaning, error);
     else if (arg->kind == PXF_ARG_PICTURE)
         status = pxf_picture_load(path.chars, files->options, &value->picture, error);
     else
         status = pxf_matrix_load(path.chars, &value->matrix, error);
-    pxf_text_free(&path);
+    value->path = path.chars;
     return status;
 }
 
@@ -217,6 +218,8 @@ void pxf_value_release(pxf_value *value) {
     free(value->matrix.values);
     free(value->picture.gray);
     free(value->image.data);
+    free(value->meaning);
+    free(value->path);
     for (int32_t i = 0; i < value->operand_count; i++)
         pxf_pipeline_destroy(value->operands[i].pipeline);
     free(value->operands);
@@ -244,7 +247,10 @@ static bool same_operand(const pxf_operand *a, const pxf_operand *b) {
 bool pxf_value_equal(const pxf_value *a, const pxf_value *b) {
     const size_t values = (size_t)a->matrix.rows * (size_t)a->matrix.columns;
     const size_t pixels = (size_t)a->picture.width * (size_t)a->picture.height;
-    bool same = a->given == b->given && same_number(a->number, b->number) && same_number(a->second, b->second) &&
+    /* Files of several pages may arrange the same ones differently. */
+    bool same = a->given == b->given && a->is_percent == b->is_percent && pxf_meaning_equal(a->meaning, b->meaning) &&
+                (a->image.shape.batch < 2 || (a->path && b->path && strcmp(a->path, b->path) == 0)) &&
+                same_number(a->number, b->number) && same_number(a->second, b->second) &&
                 a->matrix.rows == b->matrix.rows && a->matrix.columns == b->matrix.columns &&
                 a->picture.width == b->picture.width && a->picture.height == b->picture.height &&
                 a->operand_count == b->operand_count &&
@@ -305,5 +311,5 @@ void pxf_value_describe(const pxf_arg *arg, const pxf_value *value, pxf_text *te
     else if (value->second != value->number)
         pxf_text_append(text, "%sx%s", pxf_number_format(value->number).chars, pxf_number_format(value->second).chars);
     else
-        pxf_text_append(text, "%s", pxf_number_format(value->number).chars);
+        pxf_text_append(text, "%s%s", pxf_number_format(value->number).chars, value->is_percent ? "%" : "");
 }

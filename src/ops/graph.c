@@ -61,7 +61,8 @@ static void place_node(const pxf_lowering *stage, pxf_node *node) {
 }
 
 static pxf_status end_program(pxf_lowering *stage, bool ends_stage, pxf_error *error) {
-    pxf_node node = {.kind = PXF_NODE_POINT, .shape = stage->shape, .ends_stage = ends_stage};
+    pxf_node node = {
+        .kind = PXF_NODE_POINT, .shape = stage->shape, .ends_stage = ends_stage, .lineage = stage->lineage};
     place_node(stage, &node);
     PXF_TRY(pxf_emit_finish(&stage->code, &node.program, error));
     node.program.output_count = stage->shape.channels;
@@ -151,11 +152,15 @@ pxf_status pxf_check_result(const pxf_shape *shape, pxf_error *error) {
 }
 
 static pxf_status apply_stage(pxf_lowering *lowering, const pxf_stage *stage, pxf_error *error) {
-    PXF_TRY(pxf_stage_check(stage, error));
-    PXF_TRY(stage->op->lower(lowering, stage->args, error));
+    pxf_stage resolved = {.op = stage->op};
+    PXF_TRY(pxf_resolve_levels(lowering, resolved.args, error));
+    PXF_TRY(pxf_stage_check(&resolved, error));
+    lowering->effects = stage->op->effects;
+    PXF_TRY(stage->op->lower(lowering, resolved.args, error));
     if (!lowering->shape.has_alpha)
         lowering->shape.alpha = 0;
-    return pxf_check_result(&lowering->shape, error);
+    PXF_TRY(pxf_check_result(&lowering->shape, error));
+    return pxf_apply_effects(lowering, resolved.args, error);
 }
 
 /* Moves `node` on to the stage's result. A `stage` of NULL adds the copy that an empty pipeline is. */
@@ -167,7 +172,11 @@ static pxf_status add_stage(pxf_graph *graph, const pxf_stage *stage, int32_t *n
             return PXF_OK;
         }
     }
-    pxf_lowering lowering = {.graph = graph, .input = *node, .start = graph->node_count, .stage = stage};
+    pxf_lowering lowering = {.graph = graph,
+                             .input = *node,
+                             .start = graph->node_count,
+                             .lineage = graph->nodes[*node].lineage,
+                             .stage = stage};
     read_node(&lowering, *node);
     pxf_status status = stage ? apply_stage(&lowering, stage, error) : PXF_OK;
     if (status == PXF_OK)
@@ -193,9 +202,11 @@ pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, i
     return add_stages(stage->graph, pipeline, node, error);
 }
 
-pxf_status pxf_graph_create(const pxf_pipeline *pipeline, const pxf_shape *input, pxf_graph *graph, pxf_error *error) {
-    *graph = (pxf_graph){0};
-    PXF_TRY(add_node(graph, &(pxf_node){.kind = PXF_NODE_INPUT, .shape = *input}, error));
+pxf_status pxf_graph_create(const pxf_pipeline *pipeline, const pxf_shape *input, const pxf_meaning *meaning,
+                            pxf_graph *graph, pxf_error *error) {
+    *graph = (pxf_graph){.input_meaning = meaning};
+    pxf_node first = {.kind = PXF_NODE_INPUT, .shape = *input, .lineage.changes = pxf_no_changes(meaning)};
+    PXF_TRY(add_node(graph, &first, error));
     int32_t node = 0;
     const pxf_status status =
         pipeline->stage_count > 0 ? add_stages(graph, pipeline, &node, error) : add_stage(graph, NULL, &node, error);

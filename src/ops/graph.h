@@ -57,7 +57,8 @@ typedef struct pxf_node {
     const pxf_stage *stage; /* that made it, or NULL */
     int32_t stage_input;    /* the node that the stage starts from */
     int32_t stage_start;    /* the first node that the stage made, its operands' nodes included */
-    bool ends_stage; /* it is its stage's result, and a point node. Other nodes are read only within their stage */
+    bool ends_stage;     /* it is its stage's result, and a point node. Other nodes are read only within their stage */
+    pxf_lineage lineage; /* of the input, and of a node that ends a stage */
     int32_t inputs[PXF_MAX_SOURCES], input_count; /* earlier nodes */
     pxf_program program; /* POINT, ROLL: its sources are the inputs, and it is never per_sample */
     pxf_filter filter;   /* SEPARABLE, MATRIX */
@@ -82,11 +83,14 @@ static inline bool pxf_node_filters(const pxf_node *node) {
 typedef struct pxf_graph {
     pxf_node *nodes;
     int32_t node_count, capacity, filter_count;
-    const pxf_stage *failed; /* the innermost stage that could not be lowered */
+    const pxf_meaning *input_meaning; /* or NULL */
+    bool depends_on_page;             /* another page of the same stack would give another graph */
+    const pxf_stage *failed;          /* the innermost stage that could not be lowered */
 } pxf_graph;
 
 /* Release the graph whether or not this succeeds. */
-pxf_status pxf_graph_create(const pxf_pipeline *pipeline, const pxf_shape *input, pxf_graph *graph, pxf_error *error);
+pxf_status pxf_graph_create(const pxf_pipeline *pipeline, const pxf_shape *input, const pxf_meaning *meaning,
+                            pxf_graph *graph, pxf_error *error);
 void pxf_graph_release(pxf_graph *graph);
 void pxf_filter_release(pxf_filter *filter);
 

@@ -15,6 +15,9 @@ struct pxf_lowering {
     int32_t input;                   /* the node that the stage starts from */
     int32_t start;                   /* the first node that the stage makes */
     bool has_operand_size;           /* an operand has set the shape's width and height */
+    pxf_lineage lineage;             /* that of the stage's input, which becomes that of its result */
+    unsigned effects;                /* the row's, to start with */
+    bool has_channel_origins;        /* the lowering has set the lineage's `channels` itself */
     const pxf_stage *stage;
     pxf_graph *graph;
 };

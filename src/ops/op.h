@@ -5,6 +5,7 @@
 
 #include <pixfuse/pipeline.h>
 
+#include "ops/effects.h"
 #include "ops/matrix.h"
 #include "ops/number.h"
 #include "ops/picture.h"
@@ -32,6 +33,7 @@ typedef struct pxf_arg {
     double low, high;           /* the range of a number, both included */
     const char *const *choices; /* ends with NULL */
     bool stands_alone;          /* a first argument that is passed over if several values come by position */
+    bool is_sample;             /* a level that an integer image must hold, so a share of white is rounded */
     double fallback;            /* the number, or the index of the choice, where none is given */
 } pxf_arg;
 
@@ -50,23 +52,25 @@ typedef struct pxf_operand {
 /* An argument's value in one stage. */
 typedef struct pxf_value {
     bool given;
+    bool is_percent; /* the number is a share of white, until the stage is lowered */
     pxf_span span;
     double number;     /* a number, the index of a choice, or a pair's X */
     double second;     /* a pair's Y */
     pxf_matrix matrix; /* also the values of an argument that repeats, as a row */
     pxf_picture picture;
-    pxf_image image;       /* gapless */
+    pxf_image image;       /* gapless, with a file's pages as its batch */
+    pxf_meaning *meaning;  /* of that file, or NULL */
+    char *path;            /* of the file that the value was read from, or NULL */
     pxf_operand *operands; /* also the values of an argument that repeats, for their spans */
     int32_t operand_count;
 } pxf_value;
-
-typedef struct pxf_lowering pxf_lowering;
 
 /* `args` follow the order of the row's. Messages leave out the operation's name, which the caller puts in front. */
 typedef struct pxf_op {
     pxf_op_info info;
     pxf_arg args[PXF_MAX_ARGS]; /* up to the first without a name */
     bool starts;                /* it takes no input, so no stage may come before it */
+    unsigned effects;           /* see ops/effects.h */
     /* What holds between the arguments whatever the image, so that parsing can report it. May be NULL. */
     pxf_status (*check)(const pxf_value *args, pxf_error *error);
     pxf_status (*lower)(pxf_lowering *stage, const pxf_value *args, pxf_error *error);
@@ -85,6 +89,10 @@ extern const pxf_op_family pxf_resize_ops, pxf_move_ops;
 
 /* The fields of a pxf_arg that takes any number. */
 #define PXF_ANY_NUMBER .info.accepts = "a number", .low = -PXF_MAX_NUMBER, .high = PXF_MAX_NUMBER
+/* And those of one that takes a level, in the image's own units or as a share of white. */
+#define PXF_ANY_LEVEL                                                                                           \
+    .info.accepts = "a number, or a share of white such as 50%", .info.is_level = true, .low = -PXF_MAX_NUMBER, \
+    .high = PXF_MAX_NUMBER
 
 pxf_status pxf_op_lookup(pxf_word name, const pxf_op **op, pxf_error *error);
 pxf_status pxf_op_lookup_arg(const pxf_op *op, pxf_word key, size_t *index, pxf_error *error);

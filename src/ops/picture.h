@@ -2,6 +2,7 @@
 #ifndef PXF_OPS_PICTURE_H
 #define PXF_OPS_PICTURE_H
 
+#include <pixfuse/meaning.h>
 #include <pixfuse/pipeline.h>
 
 typedef struct pxf_picture {
@@ -13,8 +14,10 @@ typedef struct pxf_picture {
 pxf_status pxf_picture_load(const char *path, const pxf_file_options *options, pxf_picture *picture, pxf_error *error);
 pxf_status pxf_picture_copy(const pxf_image *image, pxf_picture *picture, pxf_error *error);
 
-/* The same, but gapless copies that keep their type and channels. The caller frees `data`, likewise. */
-pxf_status pxf_image_load(const char *path, const pxf_file_options *options, pxf_image *copy, pxf_error *error);
+/* The same, but gapless copies that keep their type and channels. The caller frees `data` and the meaning, likewise.
+ * A file's pages are the copy's batch. */
+pxf_status pxf_image_load(const char *path, const pxf_file_options *options, pxf_image *copy, pxf_meaning **meaning,
+                          pxf_error *error);
 pxf_status pxf_image_duplicate(const pxf_image *image, pxf_image *copy, pxf_error *error);
 
 #endif

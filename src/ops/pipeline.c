@@ -10,6 +10,27 @@ const char *pxf_pipeline_text(const pxf_pipeline *pipeline) {
     return pipeline ? pipeline->text : "";
 }
 
+/* Counts `*index` down by the files that it passes. */
+static const char *find_file(const pxf_pipeline *pipeline, size_t *index) {
+    if (pipeline->path && (*index)-- == 0)
+        return pipeline->path;
+    for (int32_t i = 0; i < pipeline->stage_count * PXF_MAX_ARGS; i++) {
+        const pxf_value *value = &pipeline->stages[i / PXF_MAX_ARGS].args[i % PXF_MAX_ARGS];
+        if (value->path && (*index)-- == 0)
+            return value->path;
+        for (int32_t k = 0; k < value->operand_count; k++) {
+            const char *path = value->operands[k].pipeline ? find_file(value->operands[k].pipeline, index) : NULL;
+            if (path)
+                return path;
+        }
+    }
+    return NULL;
+}
+
+const char *pxf_pipeline_file_at(const pxf_pipeline *pipeline, size_t index) {
+    return pipeline ? find_file(pipeline, &index) : NULL;
+}
+
 void pxf_pipeline_destroy(pxf_pipeline *pipeline) {
     if (!pipeline)
         return;

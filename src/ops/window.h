@@ -9,20 +9,21 @@
 extern const char *const pxf_border_names[];
 
 /* Two arguments, which the calls below take as `border[0]` and `border[1]`. */
-#define PXF_BORDER_ARGS                                                        \
-    {.info = {.name = "border",                                                \
-              .accepts = "mirror, reflect, nearest, wrap or constant",         \
-              .default_text = "mirror",                                        \
-              .help = "how the image goes on past its edges"},                 \
-     .kind = PXF_ARG_CHOICE,                                                   \
-     .choices = pxf_border_names,                                              \
-     .fallback = PXF_BORDER_MIRROR},                                           \
-    {                                                                          \
-        .info = {.name = "fill",                                               \
-                 .accepts = "a number that the image's type can hold",         \
-                 .default_text = "0",                                          \
-                 .help = "the value outside the image, with border=constant"}, \
-        .low = -FLT_MAX, .high = FLT_MAX                                       \
+#define PXF_BORDER_ARGS                                                                                 \
+    {.info = {.name = "border",                                                                         \
+              .accepts = "mirror, reflect, nearest, wrap or constant",                                  \
+              .default_text = "mirror",                                                                 \
+              .help = "how the image goes on past its edges"},                                          \
+     .kind = PXF_ARG_CHOICE,                                                                            \
+     .choices = pxf_border_names,                                                                       \
+     .fallback = PXF_BORDER_MIRROR},                                                                    \
+    {                                                                                                   \
+        .info = {.name = "fill",                                                                        \
+                 .accepts = "a number that the image's type can hold, or a share of white such as 50%", \
+                 .default_text = "0",                                                                   \
+                 .help = "the value outside the image, with border=constant",                           \
+                 .is_level = true},                                                                     \
+        .is_sample = true, .low = -FLT_MAX, .high = FLT_MAX                                             \
     }
 
 /* The first argument of a stage whose window is centred. */

@@ -130,6 +130,13 @@ static line scaling_line(const pxf_scaling_axis *axis) {
     return (line){scale, (double)axis->origin + scale * (double)axis->skipped};
 }
 
+/* Where an image lies in the input. A pixel covers x to x + 1, and its point (x, y) shows the input's
+ *     (matrix[0][0] * x + matrix[0][1] * y + matrix[0][2], matrix[1][0] * x + matrix[1][1] * y + matrix[1][2]) */
+typedef struct pxf_placing {
+    bool known; /* not after a transform or a shift, nor where branches that moved differently are joined */
+    double matrix[2][3];
+} pxf_placing;
+
 static pxf_placing moved(pxf_placing before, const pxf_node *node) {
     const bool remaps = node->kind == PXF_NODE_REMAP, turns = remaps && node->remap.transposes;
     const line x = remaps ? remap_line(&node->remap.x) : scaling_line(&node->scaling.x);
@@ -171,12 +178,18 @@ static pxf_placing placing_of(const pxf_node *node, const pxf_placing *earlier) 
     return moves(node) ? moved(placing, node) : placing;
 }
 
-pxf_status pxf_find_placing(const pxf_graph *graph, pxf_placing *placing, pxf_error *error) {
+pxf_status pxf_find_changes(const pxf_graph *graph, pxf_changes *changes, pxf_error *error) {
     pxf_placing *placings = calloc((size_t)graph->node_count, sizeof *placings);
     if (!placings)
         return pxf_fail_memory(error, "a plan");
     for (int32_t i = 0; i < graph->node_count; i++)
-        *placing = placings[i] = placing_of(&graph->nodes[i], placings);
+        placings[i] = placing_of(&graph->nodes[i], placings);
+    const pxf_placing *last = &placings[graph->node_count - 1];
+    const pxf_lineage *lineage = &graph->nodes[graph->node_count - 1].lineage;
+    const double(*m)[3] = last->matrix;
+    *changes = lineage->changes;
+    changes->map = (pxf_picture_map){m[0][0], m[0][1], m[0][2], m[1][0], m[1][1], m[1][2]};
+    changes->keeps &= ~(last->known ? 0U : PXF_KEEPS_PLACES) & ~(lineage->linearised ? PXF_KEEPS_COLOURS : 0U);
     free(placings);
     return PXF_OK;
 }

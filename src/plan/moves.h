@@ -9,6 +9,7 @@
  * becomes a point node that copies. */
 pxf_status pxf_merge_moves(pxf_graph *graph, pxf_error *error);
 
-pxf_status pxf_find_placing(const pxf_graph *graph, pxf_placing *placing, pxf_error *error);
+/* How the result comes from the input, and where in it it lies. */
+pxf_status pxf_find_changes(const pxf_graph *graph, pxf_changes *changes, pxf_error *error);
 
 #endif

@@ -244,8 +244,8 @@ static pxf_status add_passes(planner *work, bool fuse, pxf_error *error) {
     return check_unused_filters(work, error);
 }
 
-static pxf_status plan(planner *work, const pxf_shape *input, bool fuse, pxf_error *error) {
-    PXF_TRY(pxf_graph_create(work->pipeline, input, &work->graph, error));
+static pxf_status plan(planner *work, const pxf_shape *input, const pxf_meaning *meaning, bool fuse, pxf_error *error) {
+    PXF_TRY(pxf_graph_create(work->pipeline, input, meaning, &work->graph, error));
     const size_t count = (size_t)work->graph.node_count;
     work->schedule = calloc(1, sizeof *work->schedule);
     work->stored = calloc(count, sizeof *work->stored);
@@ -255,16 +255,22 @@ static pxf_status plan(planner *work, const pxf_shape *input, bool fuse, pxf_err
     work->halos = calloc(count, sizeof *work->halos);
     if (!work->schedule || !work->stored || !work->merged || !work->buffers || !work->has_pass || !work->halos)
         return pxf_fail_memory(error, "a plan");
-    PXF_TRY(pxf_find_placing(&work->graph, &work->schedule->placing, error));
+    pxf_schedule *schedule = work->schedule;
+    PXF_TRY(pxf_find_changes(&work->graph, &schedule->changes, error));
+    schedule->meaning = pxf_meaning_copy(&schedule->changes.meaning);
+    if (!schedule->meaning)
+        return pxf_fail_memory(error, "a plan");
+    schedule->changes.meaning = *schedule->meaning;
+    schedule->depends_on_page = work->graph.depends_on_page;
     if (fuse)
         PXF_TRY(pxf_merge_moves(&work->graph, error));
     return add_passes(work, fuse, error);
 }
 
-pxf_status pxf_schedule_create(const pxf_pipeline *pipeline, const pxf_shape *input, bool fuse, pxf_schedule **schedule,
-                               pxf_error *error) {
+pxf_status pxf_schedule_create(const pxf_pipeline *pipeline, const pxf_shape *input, const pxf_meaning *meaning,
+                               bool fuse, pxf_schedule **schedule, pxf_error *error) {
     planner work = {.pipeline = pipeline};
-    const pxf_status status = plan(&work, input, fuse, error);
+    const pxf_status status = plan(&work, input, meaning, fuse, error);
     pxf_graph_release(&work.graph);
     free(work.stored);
     free(work.merged);
@@ -284,6 +290,7 @@ void pxf_schedule_destroy(pxf_schedule *schedule) {
         release_pass(&schedule->passes[i]);
     for (int32_t i = 0; i < schedule->buffer_count; i++)
         free(schedule->buffers[i].contents);
+    free(schedule->meaning);
     free(schedule->reports);
     free(schedule->passes);
     free(schedule->buffers);

@@ -6,6 +6,7 @@
 #include <pixfuse/index.h>
 #include <pixfuse/pipeline.h>
 
+#include "core/meaning.h"
 #include "ops/histogram.h"
 #include "ops/program.h"
 #include "ops/remap.h"
@@ -130,13 +131,6 @@ typedef struct pxf_report {
     int32_t buffer;
 } pxf_report;
 
-/* Where the result lies in the input. A pixel covers x to x + 1, and the result's point (x, y) shows the input's
- *     (matrix[0][0] * x + matrix[0][1] * y + matrix[0][2], matrix[1][0] * x + matrix[1][1] * y + matrix[1][2]) */
-typedef struct pxf_placing {
-    bool known; /* not after a transform or a shift, nor where branches that moved differently are joined */
-    double matrix[2][3];
-} pxf_placing;
-
 typedef struct pxf_schedule {
     pxf_buffer *buffers;
     int32_t buffer_count, slot_count;
@@ -145,12 +139,15 @@ typedef struct pxf_schedule {
     pxf_report *reports; /* in the order of their stages */
     int32_t report_count;
     int64_t halo_left, halo_right, halo_top, halo_bottom;
-    pxf_placing placing;
+    pxf_changes changes;  /* from the input to the result */
+    pxf_meaning *meaning; /* of the result, and the memory of the changes' palette */
+    bool depends_on_page; /* it holds for one page of a stack only */
 } pxf_schedule;
 
-/* `input` has been checked. Without `fuse`, no two stages share a pass, with the same bytes as a result. */
-pxf_status pxf_schedule_create(const pxf_pipeline *pipeline, const pxf_shape *input, bool fuse, pxf_schedule **schedule,
-                               pxf_error *error);
+/* `input` and its meaning, which may be NULL, have been checked. Without `fuse`, no two stages share a pass, with the
+ * same bytes as a result. */
+pxf_status pxf_schedule_create(const pxf_pipeline *pipeline, const pxf_shape *input, const pxf_meaning *meaning,
+                               bool fuse, pxf_schedule **schedule, pxf_error *error);
 void pxf_schedule_destroy(pxf_schedule *schedule);
 
 #endif

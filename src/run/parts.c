@@ -21,7 +21,7 @@ static pxf_status check_plain(const pxf_image *image, const char *role, pxf_erro
 static pxf_status find_histogram(const pxf_pipeline *stage, const pxf_shape *shape, pxf_histogram *histogram,
                                  pxf_shape *result, pxf_error *error) {
     pxf_graph graph;
-    const pxf_status status = pxf_graph_create(stage, shape, &graph, error);
+    const pxf_status status = pxf_graph_create(stage, shape, NULL, &graph, error);
     bool found = false;
     for (int32_t i = 0; status == PXF_OK && stage->stage_count == 1 && i < graph.node_count; i++) {
         const pxf_node *node = &graph.nodes[i];

@@ -35,25 +35,32 @@ static pxf_status describe_passes(pxf_plan *plan, pxf_error *error) {
     return PXF_OK;
 }
 
-static pxf_status fill_plan(pxf_plan *plan, const pxf_pipeline *pipeline, const pxf_shape *input, pxf_error *error) {
-    PXF_TRY(pxf_schedule_create(pipeline, input, fusion_wanted(), &plan->schedule, error));
+static pxf_status fill_plan(pxf_plan *plan, const pxf_pipeline *pipeline, const pxf_shape *input,
+                            const pxf_meaning *meaning, pxf_error *error) {
+    PXF_TRY(pxf_schedule_create(pipeline, input, meaning, fusion_wanted(), &plan->schedule, error));
     PXF_TRY(plan->device->backend->prepare(plan->device, plan->schedule, &plan->executable, error));
     return describe_passes(plan, error);
 }
 
 pxf_status pxf_plan_create(pxf_device *device, const pxf_pipeline *pipeline, const pxf_shape *input, pxf_plan **plan,
                            pxf_error *error) {
+    return pxf_plan_create_with(device, pipeline, input, NULL, plan, error);
+}
+
+pxf_status pxf_plan_create_with(pxf_device *device, const pxf_pipeline *pipeline, const pxf_shape *input,
+                                const pxf_meaning *meaning, pxf_plan **plan, pxf_error *error) {
     if (!plan)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_plan_create: `plan` is NULL");
     *plan = NULL;
     if (!device || !pipeline)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_plan_create: `%s` is NULL", device ? "pipeline" : "device");
     PXF_TRY(pxf_shape_check(input, "the input", error));
+    PXF_TRY(pxf_meaning_check(meaning, input, error));
     pxf_plan *made = calloc(1, sizeof *made);
     if (!made)
         return pxf_fail_memory(error, "a plan");
     made->device = device;
-    const pxf_status status = fill_plan(made, pipeline, input, error);
+    const pxf_status status = fill_plan(made, pipeline, input, meaning, error);
     if (status == PXF_OK)
         *plan = made;
     else
@@ -72,6 +79,10 @@ void pxf_plan_destroy(pxf_plan *plan) {
     if (plan->schedule)
         pxf_schedule_destroy(plan->schedule);
     free(plan);
+}
+
+const pxf_meaning *pxf_plan_output_meaning(const pxf_plan *plan) {
+    return plan ? plan->schedule->meaning : NULL;
 }
 
 pxf_shape pxf_plan_output_shape(const pxf_plan *plan) {

@@ -82,7 +82,7 @@ static void run_trial(const limits *most, pxf_device *const devices[2], int tria
         pipeline = random_mask_filter(&random, &shape);
     else
         ASSERT_OK(pxf_pipeline_parse(text, &pipeline, &error));
-    ASSERT_OK(pxf_schedule_create(pipeline, &shape, true, &schedule, &error));
+    ASSERT_OK(pxf_schedule_create(pipeline, &shape, NULL, true, &schedule, &error));
 
     fenced source, target;
     /* A repeated sample makes zeros of most of a spectrum, and the logarithm shows how each was rounded. */

@@ -97,7 +97,7 @@ static void try_stage(rng *random, const char *stage, const int sides[2], const 
     pxf_pipeline *pipeline = NULL;
     pxf_schedule *schedule = NULL;
     ASSERT_OK(pxf_pipeline_parse(text, &pipeline, &error));
-    ASSERT_OK(pxf_schedule_create(pipeline, shape, true, &schedule, &error));
+    ASSERT_OK(pxf_schedule_create(pipeline, shape, NULL, true, &schedule, &error));
     pxf_pass *pass = &schedule->passes[0];
     assert_true(pass->kind == PXF_PASS_MEDIAN || pass->kind == PXF_PASS_EXTREME);
     /* Shapes that no stage makes. */

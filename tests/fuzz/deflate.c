@@ -2,7 +2,7 @@
 #include <zlib.h>
 
 #include "fuzz.h"
-#include "io/deflate.h"
+#include "io/deflate/deflate.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size)

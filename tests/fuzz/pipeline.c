@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (pipeline) {
         const pxf_shape shape = pxf_shape_of(9, 7, 3, PXF_U8);
         pxf_graph graph = {0};
-        pxf_graph_create(pipeline, &shape, &graph, &error);
+        pxf_graph_create(pipeline, &shape, NULL, &graph, &error);
         pxf_graph_release(&graph);
     }
     pxf_pipeline_destroy(pipeline);

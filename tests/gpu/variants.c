@@ -143,7 +143,7 @@ pxf_status plan_variant(planned *p, const variant *v, const pxf_gpu_traits *trai
     shape.alpha = v->channels - 1;
     pxf_pipeline *pipeline;
     PXF_TRY(pxf_pipeline_parse(v->pipeline, &pipeline, error));
-    const pxf_status status = pxf_schedule_create(pipeline, &shape, true, &p->schedule, error);
+    const pxf_status status = pxf_schedule_create(pipeline, &shape, NULL, true, &p->schedule, error);
     pxf_pipeline_destroy(pipeline);
     PXF_TRY(status);
     return pxf_recipe_make(&p->recipe, traits, p->schedule, error);

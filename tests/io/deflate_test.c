@@ -1,7 +1,7 @@
 /* The fast deflate encoder, against zlib's decoder. */
 #include <zlib.h>
 
-#include "io/deflate.h"
+#include "io/deflate/deflate.h"
 #include "support/random.h"
 #include "support/unit.h"
 

@@ -1,5 +1,5 @@
 /* The EXIF tags that are read, in whole and in damaged blocks. */
-#include "io/metadata.h"
+#include "io/metadata/metadata.h"
 #include "support/unit.h"
 
 /* Orientation 6, and 100 by 50 pixels a centimetre. */

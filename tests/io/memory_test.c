@@ -20,11 +20,15 @@ static pxf_status copy_file(const char *from, const char *to, const pxf_image *i
 }
 
 static void save_with_metadata(const char *path, const pxf_image *image) {
-    pxf_reader origin = {.info.shape = image->shape, .found.metadata.resolution = {300, 300, true}};
+    pxf_reader origin = {.source.descriptor = -1,
+                         .page_count = 1,
+                         .info = {.shape = image->shape, .pages = 1},
+                         .found.metadata.resolution = {300, 300, true}};
+    origin.info.meaning = &origin.found.meaning;
     pxf_metadata *metadata = &origin.found.metadata;
-    pxf_bytes_append_zeros(&metadata->icc, 16);
-    pxf_bytes_append(&metadata->icc, "RGB ", 4);
-    pxf_bytes_append_zeros(&metadata->icc, 200);
+    pxf_bytes_append_zeros(&metadata->colour.icc, 16);
+    pxf_bytes_append(&metadata->colour.icc, "RGB ", 4);
+    pxf_bytes_append_zeros(&metadata->colour.icc, 200);
     pxf_tags_set(&metadata->tags, PXF_TAG_DESCRIPTION, PXF_TAG_TEXT, 6, "noise");
     pxf_tags_set_long(&metadata->tags, PXF_TAG_EXIF_WIDTH, 1);
     ASSERT_OK(pxf_file_write(path, image, &origin, NULL, &error));

@@ -82,7 +82,7 @@ static int finish(void **state) {
 
 static const char *device_for(int64_t side) {
     const pxf_shape shape = pxf_shape_of(side, side, 1, PXF_U8);
-    ASSERT_OK(pxf_placement_plan(&placement, &shape, &error));
+    ASSERT_OK(pxf_placement_plan(&placement, &shape, NULL, &error));
     return pxf_device_get_info(placement.chosen->device)->name;
 }
 

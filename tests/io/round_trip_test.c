@@ -88,8 +88,8 @@ static void write_in_strips(const char *path, const pxf_image *image, int64_t ro
     pxf_file_options options = pxf_file_options_or_defaults(NULL);
     options.memory = 1;
     pxf_writer *writer;
-    ASSERT_OK(pxf_writer_open(path, 1, &options, &writer, &error));
-    ASSERT_OK(pxf_writer_start_page(writer, &image->shape, NULL, &(pxf_changes){0}, &error));
+    ASSERT_OK(pxf_writer_open(&(pxf_writing){.path = path, .pages = 1}, &options, &writer, &error));
+    ASSERT_OK(pxf_writer_start_page(writer, &image->shape, &(pxf_changes){0}, &error));
     for (int64_t y = 0; y < image->shape.height; y += rows) {
         const pxf_image strip = strip_of(image, y, pxf_min(rows, image->shape.height - y));
         ASSERT_OK(pxf_writer_write(writer, &strip, &error));
@@ -156,9 +156,9 @@ static void a_big_tiff_has_every_page(void **state) {
     const pxf_image pages[] = {noise_image(shape_with(301, 500, 2, PXF_U16)),
                                noise_image(shape_with(3, 1, 5, PXF_F32))};
     pxf_writer *writer;
-    ASSERT_OK(pxf_writer_open("a.tif", COUNT(pages), &options, &writer, &error));
+    ASSERT_OK(pxf_writer_open(&(pxf_writing){.path = "a.tif", .pages = COUNT(pages)}, &options, &writer, &error));
     for (int i = 0; i < COUNT(pages); i++) {
-        ASSERT_OK(pxf_writer_start_page(writer, &pages[i].shape, NULL, &(pxf_changes){0}, &error));
+        ASSERT_OK(pxf_writer_start_page(writer, &pages[i].shape, &(pxf_changes){0}, &error));
         ASSERT_OK(pxf_writer_write(writer, &pages[i], &error));
     }
     pxf_writer_close(writer);

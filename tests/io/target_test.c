@@ -40,8 +40,8 @@ static void an_abandoned_write_fails_and_leaves_the_old_file(void **state) {
     const pxf_image image = small_image();
     save_bytes("a.png", BYTES("old"));
     pxf_writer *writer;
-    ASSERT_OK(pxf_writer_open("a.png", 1, NULL, &writer, &error));
-    ASSERT_OK(pxf_writer_start_page(writer, &image.shape, NULL, &(pxf_changes){0}, &error));
+    ASSERT_OK(pxf_writer_open(&(pxf_writing){.path = "a.png", .pages = 1}, NULL, &writer, &error));
+    ASSERT_OK(pxf_writer_start_page(writer, &image.shape, &(pxf_changes){0}, &error));
     assert_int_equal(count_files(), 2);
     pxf_file_abandon_writes();
     assert_int_equal(count_files(), 1);
@@ -57,8 +57,8 @@ static void a_write_after_abandoning_waits_and_then_works(void **state) {
     const double start = pxf_now_ms();
     pxf_file_abandon_writes();
     pxf_writer *writer;
-    ASSERT_OK(pxf_writer_open("a.png", 1, NULL, &writer, &error));
-    ASSERT_OK(pxf_writer_start_page(writer, &image.shape, NULL, &(pxf_changes){0}, &error));
+    ASSERT_OK(pxf_writer_open(&(pxf_writing){.path = "a.png", .pages = 1}, NULL, &writer, &error));
+    ASSERT_OK(pxf_writer_start_page(writer, &image.shape, &(pxf_changes){0}, &error));
     assert_true(pxf_now_ms() - start > 100);
     ASSERT_OK(pxf_writer_write(writer, &image, &error));
     pxf_writer_close(writer);

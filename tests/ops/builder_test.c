@@ -52,9 +52,10 @@ static void planning_reports_what_is_missing(void **state) {
     ASSERT_FAILS(pxf_pipeline_set_number(pipeline, "lo", 9, &error), PXF_ERROR_ARGUMENT, "pxf_pipeline_add first");
     ASSERT_OK(pxf_pipeline_add(pipeline, "levels", &error));
     ASSERT_OK(pxf_pipeline_set_number(pipeline, "lo", 9, &error));
-    ASSERT_FAILS(pxf_schedule_create(pipeline, &shape, true, &schedule, &error), PXF_ERROR_PIPELINE, "hi is missing");
+    ASSERT_FAILS(pxf_schedule_create(pipeline, &shape, NULL, true, &schedule, &error), PXF_ERROR_PIPELINE,
+                 "hi is missing");
     ASSERT_OK(pxf_pipeline_set_number(pipeline, "hi", 2, &error));
-    ASSERT_FAILS(pxf_schedule_create(pipeline, &shape, true, &schedule, &error), PXF_ERROR_PIPELINE, "above lo");
+    ASSERT_FAILS(pxf_schedule_create(pipeline, &shape, NULL, true, &schedule, &error), PXF_ERROR_PIPELINE, "above lo");
     pxf_pipeline_destroy(pipeline);
 }
 

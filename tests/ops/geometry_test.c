@@ -93,7 +93,10 @@ static void the_placing_leads_back_to_the_input(void **state) {
     (void)state;
     static const struct {
         const char *pipeline;
-        pxf_placing placing;
+        struct {
+            bool known;
+            double matrix[2][3];
+        } placing;
     } rows[] = {
         {"gaussian 1 | lowpass 0.1", {true, {{1, 0, 0}, {0, 1, 0}}}},
         {"resize 10x60 | crop 1 2 3 4", {true, {{4, 0, 4}, {0, 0.5, 1}}}},
@@ -107,11 +110,12 @@ static void the_placing_leads_back_to_the_input(void **state) {
     };
     for (int i = 0; i < COUNT(rows); i++) {
         pxf_schedule *schedule = fused(rows[i].pipeline, gray_of(40, 30));
-        const pxf_placing *got = &schedule->placing, *wanted = &rows[i].placing;
-        assert_int_equal(got->known, wanted->known);
-        for (int k = 0; wanted->known && k < 6; k++)
-            if (fabs(got->matrix[k / 3][k % 3] - wanted->matrix[k / 3][k % 3]) > 1e-12)
-                STOP("'%s' has %g as number %d of its placing", rows[i].pipeline, got->matrix[k / 3][k % 3], k);
+        const pxf_picture_map *map = &schedule->changes.map;
+        const double got[] = {map->xx, map->xy, map->x0, map->yx, map->yy, map->y0};
+        assert_int_equal((schedule->changes.keeps & PXF_KEEPS_PLACES) != 0, rows[i].placing.known);
+        for (int k = 0; rows[i].placing.known && k < 6; k++)
+            if (fabs(got[k] - rows[i].placing.matrix[k / 3][k % 3]) > 1e-12)
+                STOP("'%s' has %g as number %d of its placing", rows[i].pipeline, got[k], k);
         pxf_schedule_destroy(schedule);
     }
 }

@@ -102,7 +102,7 @@ static void a_pipeline_file_finds_matrices_beside_it(void **state) {
     const pxf_shape bands = shape_of(PXF_U8, 5, NO_ALPHA);
     pxf_schedule *schedule;
     pxf_error failure = {0};
-    pxf_schedule_create(pipeline, &bands, true, &schedule, &failure);
+    pxf_schedule_create(pipeline, &bands, NULL, true, &schedule, &failure);
     assert_says(&failure, PXF_ERROR_PIPELINE, ", line 2: gray: ");
     assert_memory_equal(pxf_pipeline_text(pipeline) + failure.offset, "gray", 4);
     assert_stages(pipeline, "gray.convolve row=[1; 2].");

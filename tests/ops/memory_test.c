@@ -61,7 +61,7 @@ static void running_out_of_memory_is_an_error(void **state) {
         pxf_error error = {0};
         allocations_left = failures;
         if (pxf_pipeline_load(file.path, NULL, &pipeline, &error) == PXF_OK)
-            pxf_schedule_create(pipeline, &shape, true, &schedule, &error);
+            pxf_schedule_create(pipeline, &shape, NULL, true, &schedule, &error);
         failed = allocations_left < 0;
         allocations_left = -1;
         assert_int_equal(schedule == NULL, failed);
@@ -86,7 +86,7 @@ static void a_long_graph_is_not_copied_for_each_node(void **state) {
     const pxf_shape shape = pxf_shape_of(8, 8, 1, PXF_U8);
     pxf_graph graph;
     reallocated_bytes = 0;
-    ASSERT_OK(pxf_graph_create(pipeline, &shape, &graph, &error));
+    ASSERT_OK(pxf_graph_create(pipeline, &shape, NULL, &graph, &error));
     assert_true(reallocated_bytes < 20 * sizeof(pxf_node) * (size_t)graph.node_count);
     pxf_graph_release(&graph);
     pxf_pipeline_destroy(pipeline);

@@ -31,7 +31,7 @@ static inline pxf_pipeline *parse(const char *source) {
 /* Destroys the pipeline. */
 static inline pxf_schedule *schedule_once(pxf_pipeline *pipeline, pxf_shape shape, bool fuse) {
     pxf_schedule *schedule;
-    ASSERT_OK(pxf_schedule_create(pipeline, &shape, fuse, &schedule, &error));
+    ASSERT_OK(pxf_schedule_create(pipeline, &shape, NULL, fuse, &schedule, &error));
     pxf_pipeline_destroy(pipeline);
     return schedule;
 }
@@ -75,8 +75,8 @@ static inline void assert_refused(const char *marked, pxf_shape shape, const cha
     pxf_schedule *schedule = NULL;
     pxf_error error = {0};
     if (pxf_pipeline_parse(source.chars, &pipeline, &error) == PXF_OK) {
-        assert_int_equal(pxf_schedule_create(pipeline, &shape, false, &schedule, NULL), PXF_ERROR_PIPELINE);
-        pxf_schedule_create(pipeline, &shape, true, &schedule, &error);
+        assert_int_equal(pxf_schedule_create(pipeline, &shape, NULL, false, &schedule, NULL), PXF_ERROR_PIPELINE);
+        pxf_schedule_create(pipeline, &shape, NULL, true, &schedule, &error);
     }
     assert_says(&error, PXF_ERROR_PIPELINE, words);
     if (error.offset != offset || error.length != length)

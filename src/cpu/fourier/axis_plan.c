@@ -18,7 +18,7 @@ static int32_t next_radix(int64_t length) {
     return 0;
 }
 
-static bool choose_stages(pxf_axis *axis, int64_t length) {
+static bool choose_stages(pxf_fft_axis *axis, int64_t length) {
     axis->staged_length = length;
     axis->stage_count = 0;
     for (int32_t radix = next_radix(length); radix; radix = next_radix(length)) {
@@ -28,7 +28,7 @@ static bool choose_stages(pxf_axis *axis, int64_t length) {
     return length == 1;
 }
 
-static void fill_twiddles(pxf_axis *axis) {
+static void fill_twiddles(pxf_fft_axis *axis) {
     pxf_complex *next = axis->twiddles;
     for (pxf_butterflies *stage = axis->stages; stage < axis->stages + axis->stage_count; stage++) {
         stage->twiddles = next;
@@ -39,7 +39,7 @@ static void fill_twiddles(pxf_axis *axis) {
 }
 
 /* A frequency's digits, lowest first, pick its block at each stage. */
-static void find_places(const pxf_axis *axis, int32_t places[]) {
+static void find_places(const pxf_fft_axis *axis, int32_t places[]) {
     int64_t known = 1;
     places[0] = 0;
     for (const pxf_butterflies *stage = axis->stages; stage < axis->stages + axis->stage_count; stage++) {
@@ -50,7 +50,7 @@ static void find_places(const pxf_axis *axis, int32_t places[]) {
 }
 
 /* The response is put in the order in which the stages leave a line. */
-static pxf_status fill_bluestein(pxf_axis *axis, pxf_error *error) {
+static pxf_status fill_bluestein(pxf_fft_axis *axis, pxf_error *error) {
     const size_t count = (size_t)axis->staged_length;
     axis->chirp = calloc((size_t)axis->length, sizeof *axis->chirp);
     axis->response = calloc(count, sizeof *axis->response);
@@ -71,8 +71,8 @@ static pxf_status fill_bluestein(pxf_axis *axis, pxf_error *error) {
     return status;
 }
 
-pxf_status pxf_axis_init(pxf_axis *axis, int64_t length, const pxf_fourier_kernels *kernels, pxf_error *error) {
-    *axis = (pxf_axis){.kernels = kernels, .length = length};
+pxf_status pxf_axis_init(pxf_fft_axis *axis, int64_t length, const pxf_fourier_kernels *kernels, pxf_error *error) {
+    *axis = (pxf_fft_axis){.kernels = kernels, .length = length};
     const bool is_direct = choose_stages(axis, length);
     if (!is_direct)
         choose_stages(axis, pxf_smooth_length(2 * length - 1));
@@ -91,7 +91,7 @@ pxf_status pxf_axis_init(pxf_axis *axis, int64_t length, const pxf_fourier_kerne
     return PXF_OK;
 }
 
-void pxf_axis_free(pxf_axis *axis) {
+void pxf_axis_free(pxf_fft_axis *axis) {
     free(axis->places);
     free(axis->frequencies);
     free(axis->twiddles);

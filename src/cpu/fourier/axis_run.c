@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct journey {
-    const pxf_axis *axis;
+    const pxf_fft_axis *axis;
     float *line;
     bool goes[2]; /* in each direction */
     /* What the spectrum is multiplied by in between, if anything: gains, or Bluestein's response for a direction. */
@@ -19,7 +19,7 @@ typedef struct journey {
 } journey;
 
 static void visit(const journey *trip, int32_t level, int64_t first, int64_t count) {
-    const pxf_axis *axis = trip->axis;
+    const pxf_fft_axis *axis = trip->axis;
     const pxf_fourier_kernels *kernels = axis->kernels;
     float *block = trip->line + first * pxf_item_floats(axis);
     const bool is_cached = count * pxf_item_floats(axis) <= CACHED_FLOATS;
@@ -37,7 +37,7 @@ static void visit(const journey *trip, int32_t level, int64_t first, int64_t cou
         kernels->butterflies[PXF_BACKWARD](&axis->stages[s], block, count);
 }
 
-void pxf_axis_transform(const pxf_axis *axis, pxf_direction direction, float *line, float *spare) {
+void pxf_axis_transform(const pxf_fft_axis *axis, pxf_direction direction, float *line, float *spare) {
     if (!axis->chirp) {
         const journey trip = {axis, line, .goes = {direction == PXF_FORWARD, direction == PXF_BACKWARD}};
         visit(&trip, 0, 0, axis->length);
@@ -51,7 +51,7 @@ void pxf_axis_transform(const pxf_axis *axis, pxf_direction direction, float *li
     axis->kernels->turn(direction, line, spare, axis->chirp, axis->length);
 }
 
-void pxf_axis_filter(const pxf_axis *axis, const pxf_strip_gains *gains, float *line, float *spare) {
+void pxf_axis_filter(const pxf_fft_axis *axis, const pxf_strip_gains *gains, float *line, float *spare) {
     if (!axis->chirp) {
         visit(&(journey){axis, line, {true, true}, .gains = gains}, 0, 0, axis->length);
         return;

@@ -46,7 +46,7 @@ struct pxf_fourier_pass {
     const pxf_fourier *fourier;
     const pxf_fourier_kernels *kernels;
     pxf_routine load, store;
-    pxf_axis across, down;
+    pxf_fft_axis across, down;
     int64_t planes, band_rows, strip_count;
     int64_t line_floats, strip_floats; /* from one to the next */
     int64_t peak_bytes;                /* the shared memory has the peaks and then the strips */

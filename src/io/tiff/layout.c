@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "core/memory.h"
-#include "io/deflate.h"
+#include "io/deflate/deflate.h"
 
 enum {
     /* A block of up to so many bytes may be left out of a sparse file, or be coded in next to none. */

@@ -10,19 +10,21 @@ static bool tells_kind(int32_t name) {
 }
 
 static pxf_status visit(pxf_reader *reader, const pxf_tag_file *file, uint64_t *directory, pxf_error *error) {
+    pxf_bytes *offsets = reader->file_state;
     const uint64_t here = *directory;
     pxf_tags tags = {0};
     const bool found = pxf_tags_read(file, here, tells_kind, &tags, directory);
     const double kind = pxf_tags_number(&tags, PXF_TAG_SUBFILE_TYPE, 0);
     if (kind == 0 || kind == FILETYPE_PAGE)
-        pxf_bytes_append(&reader->page_offsets, &here, sizeof here);
-    reader->page_offsets.failed |= tags.failed;
+        pxf_bytes_append(offsets, &here, sizeof here);
+    offsets->failed |= tags.failed;
     pxf_tags_free(&tags);
-    PXF_TRY(pxf_bytes_check(&reader->page_offsets, "the list of pages", error));
+    PXF_TRY(pxf_bytes_check(offsets, "the list of pages", error));
     return found ? PXF_OK : pxf_source_fail(&reader->source, error);
 }
 
 pxf_status pxf_tiff_list_pages(pxf_reader *reader, const pxf_tag_file *file, pxf_error *error) {
+    pxf_bytes *offsets = reader->file_state;
     /* A loop comes back to the directory that was last seen at a power of two. */
     uint64_t directory = file->first_directory, landmark = 0;
     for (int count = 1; directory; count++) {
@@ -37,7 +39,8 @@ pxf_status pxf_tiff_list_pages(pxf_reader *reader, const pxf_tag_file *file, pxf
     if (!file->first_directory)
         return pxf_fail(error, PXF_ERROR_FILE, "corrupt TIFF: it has no page");
     /* A file may be nothing but another's overviews. */
-    if (!reader->page_offsets.size)
-        pxf_bytes_append(&reader->page_offsets, &file->first_directory, sizeof file->first_directory);
-    return pxf_bytes_check(&reader->page_offsets, "the list of pages", error);
+    if (!offsets->size)
+        pxf_bytes_append(offsets, &file->first_directory, sizeof file->first_directory);
+    reader->page_count = (int64_t)(offsets->size / sizeof(uint64_t));
+    return pxf_bytes_check(offsets, "the list of pages", error);
 }

@@ -109,12 +109,13 @@ static void plan(tiff_decoder *tiff, const pxf_file_options *options, pxf_page *
 
 static pxf_status open_tiff(pxf_reader *reader, pxf_error *error) {
     tiff_decoder *tiff = reader->state;
+    const pxf_bytes *offsets = reader->file_state;
     pxf_tag_file file = {.source = &reader->source, .size = (uint64_t)reader->source.size};
     if (!pxf_tag_file_open(&file))
         return pxf_source_fail(&reader->source, error);
-    if (!reader->page_offsets.size)
+    if (!offsets->size)
         PXF_TRY(pxf_tiff_list_pages(reader, &file, error));
-    memcpy(&tiff->directory, reader->page_offsets.data + (size_t)reader->page * sizeof(uint64_t), sizeof(uint64_t));
+    memcpy(&tiff->directory, offsets->data + (size_t)reader->page * sizeof(uint64_t), sizeof(uint64_t));
     tiff->first.source = tiff->source = &reader->source;
     PXF_TRY(pxf_tiff_open_page(&tiff->first, tiff->directory, error));
     PXF_TRY(pxf_tiff_examine(reader, &file, tiff->directory, &tiff->first, &tiff->layout, error));
@@ -124,12 +125,12 @@ static pxf_status open_tiff(pxf_reader *reader, pxf_error *error) {
     pxf_metadata_read_directory(&file, tiff->directory, &page->metadata);
     /* A profile of inks or of Lab says nothing about the RGB that they become. */
     if (samples->photometric == PHOTOMETRIC_SEPARATED || samples->photometric > PHOTOMETRIC_YCBCR)
-        page->metadata.icc.size = 0;
+        page->metadata.colour.icc.size = 0;
     const pxf_tag *nodata = pxf_tags_find(&page->metadata.tags, PXF_TAG_NODATA);
     tiff->nodata = nodata ? strtod(nodata->values, NULL) : 0;
     if (!pxf_tiff_keeps_values(samples) && (tiff->nodata != 0 || samples->palette[0]))
         pxf_tags_remove(&page->metadata.tags, PXF_TAG_NODATA);
-    page->bilevel = samples->bits == 1 && pxf_pixel_bytes(&samples->shape) == 1 && !samples->raw;
+    page->meaning.bilevel = samples->bits == 1 && pxf_pixel_bytes(&samples->shape) == 1 && !samples->raw;
     plan(tiff, &reader->options, page);
     return PXF_OK;
 }
@@ -147,6 +148,8 @@ static pxf_status ready_handle(const tiff_decoder *tiff, pxf_tiff *handle, pxf_e
 /* Not the file itself: were another program to shorten that, reading it would raise SIGBUS. */
 static pxf_status map_copy(tiff_decoder *tiff, pxf_error *error) {
     PXF_TRY(pxf_source_make_private(tiff->source, error));
+    if (tiff->source->memory)
+        return PXF_OK;
     void *mapping = mmap(NULL, (size_t)tiff->source->size, PROT_READ, MAP_PRIVATE, tiff->source->descriptor, 0);
     tiff->mapping = mapping == MAP_FAILED ? NULL : mapping;
     return PXF_OK;
@@ -308,8 +311,14 @@ static void close_tiff(void *state) {
     free(tiff->round);
 }
 
+static void close_tiff_file(void *file_state) {
+    pxf_bytes_free(file_state);
+}
+
 const pxf_decoder pxf_tiff_decoder = {.state_bytes = sizeof(tiff_decoder),
+                                      .file_bytes = sizeof(pxf_bytes),
                                       .seeks = true,
                                       .open = open_tiff,
                                       .read_row = read_tiff_row,
-                                      .close = close_tiff};
+                                      .close = close_tiff,
+                                      .close_file = close_tiff_file};

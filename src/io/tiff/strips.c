@@ -4,7 +4,7 @@
 
 #include "core/image.h"
 #include "core/memory.h"
-#include "io/deflate.h"
+#include "io/deflate/deflate.h"
 
 enum {
     /* A page of up to so many pixels is one strip of Group 4, which is what goes into a PDF as it is. */

@@ -59,8 +59,8 @@ static void tag_page(pxf_writer *writer, const pxf_strip_coding *coding) {
     /* It would have to be where the strips are. */
     pxf_tags_remove(tags, PXF_TAG_MAKER_NOTE);
     pxf_metadata_tag_resolution(metadata);
-    if (metadata->icc.size)
-        pxf_tags_set(tags, PXF_TAG_ICC, PXF_TAG_OPAQUE, metadata->icc.size, metadata->icc.data);
+    if (metadata->colour.icc.size)
+        pxf_tags_set(tags, PXF_TAG_ICC, PXF_TAG_OPAQUE, metadata->colour.icc.size, metadata->colour.icc.data);
     if (writer->pages > 1)
         pxf_tags_set_long(tags, PXF_TAG_SUBFILE_TYPE, FILETYPE_PAGE);
     pxf_tags_set_long(tags, TIFFTAG_IMAGEWIDTH, writer->shape.width);

@@ -18,7 +18,8 @@ enum {
 
 pxf_status pxf_lower_flatten_to_gray(pxf_lowering *stage, pxf_error *error) {
     PXF_TRY(pxf_lower_flatten(stage, pxf_type_max(stage->shape.type), error));
-    return stage->shape.channels == 3 ? pxf_lower_gray(stage, error) : PXF_OK;
+    const bool is_rgb = stage->shape.channels == 3 && !stage->lineage.changes.meaning.bands;
+    return is_rgb ? pxf_lower_gray(stage, error) : PXF_OK;
 }
 
 /* A sample is above `level` exactly if it is above the greatest sample that is not. */
@@ -109,16 +110,19 @@ static pxf_status lower_sauvola(pxf_lowering *stage, const pxf_value *args, pxf_
 }
 
 static const pxf_op ops[] = {
-    {.info = {.name = "threshold",
-              .family = "binarise",
-              .summary = "White above a level, black elsewhere",
-              .details = "255 where v > T and 0 elsewhere, as u8. Alpha is flattened on white first, and RGB goes "
-                         "through gray; any other channels are taken one by one. A NaN gives 0.",
-              .example = "threshold 127"},
+    {.info =
+         {.name = "threshold",
+          .family = "binarise",
+          .summary = "White above a level, black elsewhere",
+          .details =
+              "255 where v > T and 0 elsewhere, as u8. Alpha is flattened on white first, and RGB goes "
+              "through gray; any other channels, and the bands of a measurement, are taken one by one. A NaN gives 0.",
+          .example = "threshold 127"},
      .args = {{.info.name = "t",
                .info.help = "the level, in the input's own units",
                .info.positional = true,
-               PXF_ANY_NUMBER}},
+               PXF_ANY_LEVEL}},
+     .effects = PXF_BINARISES,
      .lower = lower_threshold},
     {.info =
          {.name = "adaptive",
@@ -133,9 +137,10 @@ static const pxf_op ops[] = {
                               .info.default_text = "5*max/255",
                               .info.help = "how far below the mean a sample is still white, in the input's own units",
                               .info.positional = true,
-                              PXF_ANY_NUMBER},
+                              PXF_ANY_LEVEL},
               [ADAPTIVE_BORDER] = PXF_BORDER_ARGS},
      .check = check_adaptive,
+     .effects = PXF_BINARISES | PXF_AVERAGES,
      .lower = lower_adaptive},
     {.info = {.name = "sauvola",
               .family = "binarise",
@@ -161,6 +166,7 @@ static const pxf_op ops[] = {
                              .high = 1e30},
               [SAUVOLA_BORDER] = PXF_BORDER_ARGS},
      .check = check_sauvola,
+     .effects = PXF_BINARISES | PXF_AVERAGES,
      .lower = lower_sauvola},
 };
 

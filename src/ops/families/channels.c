@@ -1,5 +1,6 @@
 /* Stages that change an image's channels or its type. */
 #include <float.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "ops/lowering.h"
@@ -60,14 +61,75 @@ pxf_status pxf_lower_gray(pxf_lowering *stage, pxf_error *error) {
     return recolour(stage, 1, error);
 }
 
+static bool has_transparent_entry(const pxf_meaning *meaning) {
+    for (int32_t i = 1; i <= meaning->palette_size; i++)
+        if (meaning->palette[i * PXF_PALETTE_ENTRY - 1] != UINT16_MAX)
+            return true;
+    return false;
+}
+
+/* Values beyond the palette are opaque black. The image's own alpha goes before the palette's. */
+static pxf_status apply_palette(pxf_lowering *stage, pxf_error *error) {
+    pxf_meaning *meaning = &stage->lineage.changes.meaning;
+    const pxf_type type = stage->shape.type;
+    const int32_t own_alpha = stage->shape.has_alpha ? pxf_take_alpha(stage) : -1, index = stage->pixel[0];
+    int32_t looked_up[PXF_PALETTE_ENTRY];
+    pxf_table table;
+    PXF_TRY(pxf_table_create(type, type, &table, error));
+    for (int32_t c = 0; c < PXF_PALETTE_ENTRY; c++) {
+        for (int32_t i = 0; i < pxf_table_length(&table); i++) {
+            const int beyond = c == 3 ? UINT16_MAX : 0;
+            const int value = i < meaning->palette_size ? meaning->palette[i * PXF_PALETTE_ENTRY + c] : beyond;
+            pxf_table_set(&table, i, (float)(type == PXF_U8 ? value >> 8 : value));
+        }
+        looked_up[c] = pxf_emit_lookup(&stage->code, index, &table);
+    }
+    free(table.entries);
+    memcpy(stage->pixel, looked_up, sizeof looked_up);
+    stage->shape.channels = 3;
+    if (own_alpha >= 0 || has_transparent_entry(meaning))
+        pxf_insert_alpha(stage, 3, own_alpha >= 0 ? own_alpha : looked_up[3]);
+    *meaning = (pxf_meaning){0};
+    memset(stage->lineage.changes.channels, -1, sizeof stage->lineage.changes.channels);
+    stage->has_channel_origins = true;
+    stage->effects = PXF_KEEPS_COLOURS;
+    return PXF_OK;
+}
+
+/* Measured values are gray already, whatever table shows them. */
 static pxf_status lower_gray(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     (void)args;
+    const pxf_meaning *meaning = &stage->lineage.changes.meaning;
+    if (meaning->palette && meaning->classes)
+        PXF_TRY(apply_palette(stage, error));
+    if (pxf_colour_count(&stage->shape) > 1 && !stage->lineage.gray)
+        stage->effects &= PXF_BLURS;
     return pxf_lower_gray(stage, error);
 }
 
 static pxf_status lower_rgb(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     (void)args;
+    if (stage->lineage.changes.meaning.palette)
+        return apply_palette(stage, error);
+    stage->lineage.changes.meaning.bands = false;
+    stage->lineage.gray |= pxf_colour_count(&stage->shape) == 1;
     return recolour(stage, 3, error);
+}
+
+static void follow_picks(pxf_lowering *stage, const pxf_matrix *picks) {
+    const pxf_changes before = stage->lineage.changes;
+    bool in_order = true, all_one = true;
+    for (int32_t c = 0; c < picks->columns; c++) {
+        stage->lineage.changes.channels[c] = before.channels[(int32_t)picks->values[c]];
+        in_order &= picks->values[c] == c;
+        all_one &= picks->values[c] == picks->values[0];
+    }
+    stage->has_channel_origins = true;
+    stage->effects |= in_order ? PXF_KEEPS_COLOURS : 0;
+    stage->lineage.gray |= all_one;
+    /* Alpha alone is no index. */
+    if (all_one && pxf_is_alpha(&stage->shape, (int32_t)picks->values[0]))
+        stage->lineage.changes.meaning = (pxf_meaning){0};
 }
 
 static pxf_status lower_channel(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
@@ -86,6 +148,7 @@ static pxf_status lower_channel(pxf_lowering *stage, const pxf_value *args, pxf_
         else if (alpha < 0)
             alpha = c;
     }
+    follow_picks(stage, picks);
     memcpy(stage->pixel, picked, sizeof picked);
     stage->shape.channels = picks->columns;
     stage->shape.has_alpha = has_colour && alpha >= 0;
@@ -130,6 +193,8 @@ static pxf_status lower_flatten(pxf_lowering *stage, const pxf_value *args, pxf_
     if (type != PXF_F32 && (background < 0 || background > max))
         return pxf_fail_at(error, args[0].span, "v must be from 0 to %d on a %s image, not %s", (int)max,
                            pxf_type_name(type), pxf_number_format(background).chars);
+    if (!stage->shape.has_alpha)
+        stage->effects = PXF_PICKS;
     return pxf_lower_flatten(stage, background, error);
 }
 
@@ -145,12 +210,22 @@ static pxf_status change_type(pxf_lowering *stage, pxf_type to, bool keep_values
 
 static pxf_status lower_convert(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     (void)error;
-    return change_type(stage, (pxf_type)args[0].number, false);
+    const pxf_type to = (pxf_type)args[0].number;
+    double *white = &stage->lineage.changes.meaning.white;
+    if (to == stage->shape.type)
+        stage->effects = PXF_PICKS;
+    else if (*white > 0)
+        *white *= pxf_type_max(to) / pxf_type_max(stage->shape.type);
+    return change_type(stage, to, false);
 }
 
 static pxf_status lower_cast(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     (void)error;
-    return change_type(stage, (pxf_type)args[0].number, true);
+    const pxf_type to = (pxf_type)args[0].number;
+    /* A narrower type clips. */
+    if (to < stage->shape.type && to < stage->graph->nodes[0].shape.type)
+        stage->effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO;
+    return change_type(stage, to, true);
 }
 
 static const char *const type_names[] = {[PXF_U8] = "u8", [PXF_U16] = "u16", [PXF_F32] = "f32", NULL};
@@ -168,13 +243,16 @@ static const pxf_op ops[] = {
               .details = "0.299 R + 0.587 G + 0.114 B. A gray image passes through, and any number of colour channels "
                          "other than 1 or 3 is an error. Alpha is kept, after the new channels.",
               .example = "gray"},
+     .effects = PXF_PICKS,
      .lower = lower_gray},
     {.info = {.name = "rgb",
               .family = "tone",
               .summary = "Turn gray into RGB",
-              .details = "Repeats a gray channel three times. An RGB image passes through, and any number of colour "
+              .details = "Repeats a gray channel three times, or applies its palette. An RGB image passes through, and "
+                         "any number of colour "
                          "channels other than 1 or 3 is an error. Alpha is kept, after the new channels.",
               .example = "rgb"},
+     .effects = PXF_PICKS,
      .lower = lower_rgb},
     {.info = {.name = "channel",
               .family = "tone",
@@ -189,6 +267,7 @@ static const pxf_op ops[] = {
                         .repeats = true},
                .kind = PXF_ARG_WHOLE,
                .high = PXF_MAX_CHANNELS - 1}},
+     .effects = PXF_PICKS & ~PXF_KEEPS_COLOURS,
      .lower = lower_channel},
     {.info = {.name = "flatten",
               .family = "tone",
@@ -196,12 +275,14 @@ static const pxf_op ops[] = {
               .details = "colour * t + V * (1 - t), where t is alpha / max. An image without alpha passes through.",
               .example = "flatten 0"},
      .args = {{.info = {.name = "v",
-                        .accepts = "a number that the image's type can hold",
+                        .accepts = "a number that the image's type can hold, or a share of white such as 50%",
                         .default_text = "max",
                         .help = "the background, in the image's own units",
-                        .positional = true},
+                        .positional = true,
+                        .is_level = true},
                .low = -FLT_MAX,
                .high = FLT_MAX}},
+     .effects = PXF_MIXES,
      .lower = lower_flatten},
     {.info = {.name = "convert",
               .family = "tone",
@@ -210,6 +291,7 @@ static const pxf_op ops[] = {
                          "'convert f32' to keep the precision between stages.",
               .example = "convert f32"},
      .args = {TYPE_ARG},
+     .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO,
      .lower = lower_convert},
     {.info = {.name = "cast",
               .family = "tone",
@@ -218,6 +300,7 @@ static const pxf_op ops[] = {
                          "by convert, so what was opaque stays opaque.",
               .example = "cast f32"},
      .args = {TYPE_ARG},
+     .effects = PXF_MIXES | PXF_KEEPS_VALUES,
      .lower = lower_cast},
 };
 

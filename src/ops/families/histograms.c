@@ -81,6 +81,7 @@ static const pxf_op ops[] = {
      .args = {[STRETCH_LO] = PERCENTILE("lo", 1, "the percentile that becomes 0"),
               [STRETCH_HI] = PERCENTILE("hi", 99, "the percentile that becomes max; above LO")},
      .check = check_stretch,
+     .effects = PXF_STRETCHES,
      .lower = lower_stretch},
     {.info = {.name = "equalize",
               .family = "tone",
@@ -89,6 +90,7 @@ static const pxf_op ops[] = {
                          "is counted in 65,536 bins over its finite range; an infinity becomes 0 or 1, and a NaN "
                          "stays. Alpha is copied.",
               .example = "equalize"},
+     .effects = PXF_STRETCHES,
      .lower = lower_equalize},
     {.info = {.name = "otsu",
               .family = "binarise",
@@ -98,6 +100,7 @@ static const pxf_op ops[] = {
                          "is the middle of a bin. A constant image is white unless it is 0. Alpha is flattened on "
                          "white first, and RGB goes through gray; any other channels each have a level of their own.",
               .example = "otsu"},
+     .effects = PXF_BINARISES,
      .lower = lower_otsu},
 };
 

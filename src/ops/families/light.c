@@ -69,6 +69,7 @@ static int32_t linear_code(pxf_emitter *code, int32_t share, const pxf_value *ar
 }
 
 static pxf_status lower_linear(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    stage->lineage.linearised++;
     return map_to_floats(stage, args, (mapping){linear_exact, linear_code}, error);
 }
 
@@ -89,6 +90,7 @@ static int32_t srgb_code(pxf_emitter *code, int32_t share, const pxf_value *args
 }
 
 static pxf_status lower_srgb(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    stage->lineage.linearised--;
     return map_to_floats(stage, args, (mapping){srgb_exact, srgb_code}, error);
 }
 
@@ -148,6 +150,7 @@ static const pxf_op ops[] = {
               .details = "With s = v / max: s / 12.92 up to 0.04045, and ((s + 0.055) / 1.055)^2.4 above, as f32. A "
                          "negative value keeps its sign. Alpha's max becomes 1.",
               .example = "linear | gaussian 2 | srgb | convert u8"},
+     .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_USES_MAX,
      .lower = lower_linear},
     {.info = {.name = "srgb",
               .family = "tone",
@@ -155,6 +158,7 @@ static const pxf_op ops[] = {
               .details = "With s = v / max: 12.92 * s up to 0.0031308, and 1.055 * s^(1/2.4) - 0.055 above, as f32. A "
                          "negative value keeps its sign. Alpha's max becomes 1.",
               .example = "srgb | convert u8"},
+     .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_USES_MAX,
      .lower = lower_srgb},
     {.info = {.name = "normalize",
               .family = "tone",
@@ -164,6 +168,7 @@ static const pxf_op ops[] = {
      .args = {[NORMALIZE_MEAN] = NUMBERS("mean", "what is subtracted, as a share of max"),
               [NORMALIZE_STD] = NUMBERS("std", "what the difference is divided by; not 0")},
      .check = check_normalize,
+     .effects = PXF_USES_MAX,
      .lower = lower_normalize},
 };
 

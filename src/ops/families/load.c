@@ -1,17 +1,66 @@
 /* The stage that starts from another image. */
+#include <inttypes.h>
+#include <string.h>
+
 #include "ops/lowering.h"
 
+/* The position of the stack's page along the axis of that name, or -1 unless it has one of that length. */
+static int64_t position_on(const pxf_meaning *stack, char name, int64_t length) {
+    int64_t rest = stack->page;
+    for (int32_t i = stack->axis_count - 2; i-- > 0; rest /= stack->axes[i].length)
+        if (stack->axes[i].name == name && stack->axes[i].length == length)
+            return rest % length;
+    return -1;
+}
+
+/* The loaded page at the same position on each of its axes, or -1 if the input lacks one of them. */
+static int64_t page_by_axes(const pxf_meaning *input, const pxf_meaning *loaded) {
+    int64_t page = 0;
+    for (const pxf_axis *axis = loaded->axes; axis < loaded->axes + loaded->axis_count - 2; axis++) {
+        const int64_t position = axis->length == 1 ? 0 : position_on(input, axis->name, axis->length);
+        if (position < 0)
+            return -1;
+        page = page * axis->length + position;
+    }
+    return page;
+}
+
+/* Of several loaded pages, the one that goes with the input's; or -1. */
+static int64_t matching_page(const pxf_meaning *input, const pxf_meaning *loaded) {
+    const int64_t pages = pxf_meaning_pages(loaded), named = page_by_axes(input, loaded);
+    if (pages == pxf_meaning_pages(input))
+        return named >= 0 ? named : input->page;
+    /* ImageJ calls any plain stack Z, so one page for each channel goes before that name. */
+    const int64_t channel = position_on(input, 'C', pages);
+    return channel >= 0 ? channel : named;
+}
+
 static pxf_status lower_load(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    return pxf_lower_constant(stage, &args[0].image, error);
+    const pxf_meaning *input = stage->graph->input_meaning;
+    pxf_image image = args[0].image;
+    const int64_t page = image.shape.batch == 1 ? 0 : input ? matching_page(input, args[0].meaning) : -1;
+    if (page < 0)
+        return pxf_fail_at(error, args[0].span,
+                           "%s has %" PRId64 " pages and the input %" PRId64
+                           "; it needs one, one for each of the input's, or one for each channel of a hyperstack. "
+                           "'pixfuse run \"\" FILE --pages 0' takes one out",
+                           args[0].path, image.shape.batch, input ? pxf_meaning_pages(input) : 1);
+    image.data = (char *)image.data + page * image.stride_batch;
+    stage->lineage = (pxf_lineage){pxf_no_changes(args[0].meaning), .linearised = 0};
+    memset(stage->lineage.changes.channels, -1, sizeof stage->lineage.changes.channels);
+    stage->graph->depends_on_page |= image.shape.batch > 1;
+    return pxf_lower_constant(stage, &image, error);
 }
 
 static const pxf_op ops[] = {
     {.info = {.name = "load",
               .family = "arithmetic",
               .summary = "Start an operand from another image",
-              .details = "The image in FILE, with its own type, channels and alpha. It must be the first stage of an "
-                         "operand, or of the pipeline, whose input it then replaces. The file is read once, with the "
-                         "pipeline, and serves every image of a batch.",
+              .details =
+                  "The image in FILE, with its own type, channels and alpha. It must be the first stage of an "
+                  "operand, or of the pipeline, whose input it then replaces. The file is read once, with the "
+                  "pipeline, and serves every image of a batch. A file of several pages goes with an input of as "
+                  "many page by page, or with a hyperstack channel by channel.",
               .example = "div (load flat.png) scale=30000"},
      .args = {{.info = {.name = "file",
                         .accepts = "an image file",
@@ -19,6 +68,7 @@ static const pxf_op ops[] = {
                         .positional = true},
                .kind = PXF_ARG_IMAGE}},
      .starts = true,
+     .effects = 0,
      .lower = lower_load},
 };
 

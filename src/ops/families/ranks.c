@@ -131,8 +131,10 @@ static pxf_status lower_morphology(pxf_lowering *stage, const pxf_value *args, m
     PXF_TRY(lower_iterations(stage, &shape, steps.dilates_first, error));
     if (steps.goes_back)
         PXF_TRY(lower_iterations(stage, &shape, !steps.dilates_first, error));
-    if (steps.subtracts)
+    if (steps.subtracts) {
         subtract(stage, steps.dilates_first);
+        stage->effects = PXF_KEEPS_COLOURS | PXF_KEEPS_BILEVEL;
+    }
     return pxf_lower_input_alpha(stage, error);
 }
 
@@ -172,7 +174,7 @@ LOWERING(lower_blackhat, .dilates_first = true, .goes_back = true, .subtracts = 
                                             .high = 100,                                                              \
                                             .fallback = 1},                                                           \
                  [MORPHOLOGY_BORDER] = PXF_BORDER_ARGS},                                                              \
-        .check = check_morphology, .lower = lower_##key                                                               \
+        .effects = PXF_PICKS, .check = check_morphology, .lower = lower_##key                                         \
     }
 
 static const pxf_op ops[] = {
@@ -184,6 +186,7 @@ static const pxf_op ops[] = {
               .example = "median 3"},
      .args = {[MEDIAN_SIZE] = PXF_SIZE_ARG, [MEDIAN_BORDER] = PXF_BORDER_ARGS},
      .check = check_median,
+     .effects = PXF_PICKS,
      .lower = lower_median},
     MORPHOLOGY(erode, "Shrink what is bright", "The least sample under the shape.", "erode 3"),
     MORPHOLOGY(dilate, "Grow what is bright", "The greatest sample under the shape.", "dilate 5 shape=disk"),

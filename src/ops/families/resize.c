@@ -23,6 +23,7 @@ static pxf_remap_axis nearest_axis(int64_t from, int64_t to) {
 
 static pxf_status lower_nearest(pxf_lowering *stage, int64_t width, int64_t height, pxf_error *error) {
     const pxf_shape shape = stage->shape;
+    stage->effects = PXF_PICKS;
     const pxf_remap remap = {.x = nearest_axis(shape.width, width), .y = nearest_axis(shape.height, height)};
     PXF_TRY(pxf_lower_remap(stage, &remap, width, height, error));
     pxf_emitter *code = &stage->code;
@@ -155,6 +156,7 @@ static const pxf_op ops[] = {
               .example = "resize 640x480 filter=cubic"},
      .args = {RESIZE_ARGS("the result's width and height")},
      .check = check_size,
+     .effects = PXF_BLURS,
      .lower = lower_resize},
     {.info = {.name = "fit",
               .family = "geometry",
@@ -164,6 +166,7 @@ static const pxf_op ops[] = {
               .example = "fit 400x400"},
      .args = {RESIZE_ARGS("the greatest width and height")},
      .check = check_size,
+     .effects = PXF_BLURS,
      .lower = lower_fit},
     {.info = {.name = "cover",
               .family = "geometry",
@@ -173,6 +176,7 @@ static const pxf_op ops[] = {
               .example = "cover 256x256 filter=linear | crop 224x224"},
      .args = {RESIZE_ARGS("the least width and height")},
      .check = check_size,
+     .effects = PXF_BLURS,
      .lower = lower_cover},
 };
 

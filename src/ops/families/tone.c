@@ -78,8 +78,14 @@ static pxf_status fail_order(const pxf_value *args, const char *relation, pxf_er
                        pxf_number_format(args[RANGE_LO].number).chars);
 }
 
+/* A share of white and a level can be compared only once the image is known. */
+static bool in_one_unit(const pxf_value *args) {
+    return args[RANGE_LO].is_percent == args[RANGE_HI].is_percent;
+}
+
 static pxf_status check_levels(const pxf_value *args, pxf_error *error) {
-    return args[RANGE_LO].number < args[RANGE_HI].number ? PXF_OK : fail_order(args, "above", error);
+    return !in_one_unit(args) || args[RANGE_LO].number < args[RANGE_HI].number ? PXF_OK
+                                                                               : fail_order(args, "above", error);
 }
 
 /* Multiplying first keeps an exact half exact. */
@@ -115,7 +121,8 @@ static pxf_status lower_levels(pxf_lowering *stage, const pxf_value *args, pxf_e
 }
 
 static pxf_status check_clamp(const pxf_value *args, pxf_error *error) {
-    return args[RANGE_LO].number <= args[RANGE_HI].number ? PXF_OK : fail_order(args, "at least", error);
+    return !in_one_unit(args) || args[RANGE_LO].number <= args[RANGE_HI].number ? PXF_OK
+                                                                                : fail_order(args, "at least", error);
 }
 
 /* Rounding is monotonic, so rounding the bounds is the same as rounding the result. */
@@ -130,7 +137,7 @@ static pxf_status lower_clamp(pxf_lowering *stage, const pxf_value *args, pxf_er
 }
 
 #define BOUND(key, about) \
-    { .info.name = (key), .info.help = (about), .info.positional = true, PXF_ANY_NUMBER }
+    { .info.name = (key), .info.help = (about), .info.positional = true, PXF_ANY_LEVEL }
 
 static const pxf_op ops[] = {
     {.info = {.name = "gamma",
@@ -145,12 +152,14 @@ static const pxf_op ops[] = {
                                     .positional = true},
                            .low = DBL_TRUE_MIN,
                            .high = 100}},
+     .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_USES_MAX,
      .lower = lower_gamma},
     {.info = {.name = "invert",
               .family = "tone",
               .summary = "Make a negative",
               .details = "max - v. Alpha is copied.",
               .example = "invert"},
+     .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_BILEVEL | PXF_USES_MAX,
      .lower = lower_invert},
     {.info = {.name = "levels",
               .family = "tone",
@@ -161,6 +170,7 @@ static const pxf_op ops[] = {
      .args = {[RANGE_LO] = BOUND("lo", "the value that becomes 0"),
               [RANGE_HI] = BOUND("hi", "the value that becomes max; above LO")},
      .check = check_levels,
+     .effects = PXF_STRETCHES,
      .lower = lower_levels},
     {.info = {.name = "clamp",
               .family = "tone",
@@ -171,6 +181,7 @@ static const pxf_op ops[] = {
      .args = {[RANGE_LO] = BOUND("lo", "the least value kept"),
               [RANGE_HI] = BOUND("hi", "the greatest value kept; at least LO")},
      .check = check_clamp,
+     .effects = PXF_KEEPS_COLOURS,
      .lower = lower_clamp},
 };
 

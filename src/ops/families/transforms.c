@@ -62,6 +62,7 @@ static const pxf_op ops[] = {
                          "left. Each of up to 32 colour channels becomes a real and an imaginary f32 channel. Alpha is "
                          "dropped.",
               .example = "fft"},
+     .effects = PXF_AVERAGES,
      .lower = lower_fft},
     {.info = {.name = "ifft",
               .family = "frequency",
@@ -69,6 +70,7 @@ static const pxf_op ops[] = {
               .details = "The real part of numpy.fft.ifft2, as f32. The colour channels are taken in pairs, real and "
                          "then imaginary. Alpha is copied, and comes last.",
               .example = "fft | ifft | cast u8"},
+     .effects = PXF_AVERAGES,
      .lower = lower_ifft},
     {.info = {.name = "fftshift",
               .family = "frequency",
@@ -76,12 +78,14 @@ static const pxf_op ops[] = {
               .details = "As numpy.fft.fftshift: every channel of a w by h image moves floor(w/2) to the right and "
                          "floor(h/2) down, around the edges.",
               .example = "fftshift"},
+     .effects = PXF_KEEPS_COLOURS,
      .lower = lower_fftshift},
     {.info = {.name = "ifftshift",
               .family = "frequency",
               .summary = "Move zero frequency back to the corner",
               .details = "As numpy.fft.ifftshift: undoes fftshift, from which it differs where a side is odd.",
               .example = "ifftshift"},
+     .effects = PXF_KEEPS_COLOURS,
      .lower = lower_ifftshift},
     {.info = {.name = "spectrum",
               .family = "frequency",
@@ -91,6 +95,7 @@ static const pxf_op ops[] = {
                   "image, pixel (x, y) shows fx = (x - floor(w/2))/w and fy = (y - floor(h/2))/h, in cycles a "
                   "pixel. Alpha is dropped.",
               .example = "gray | spectrum"},
+     .effects = PXF_AVERAGES | PXF_FILLS_RANGE,
      .lower = lower_spectrum},
 };
 

@@ -183,6 +183,7 @@ static const pxf_op ops[] = {
               .example = "correlate row=[-1 0 1] column=[1 2 1] divide=8 offset=128"},
      .args = LINEAR_ARGS,
      .check = check_linear,
+     .effects = PXF_FILTERS,
      .lower = lower_correlate},
     {.info = {.name = "convolve",
               .family = "windows",
@@ -192,6 +193,7 @@ static const pxf_op ops[] = {
               .example = "convolve [0 -1 0; -1 5 -1; 0 -1 0]"},
      .args = LINEAR_ARGS,
      .check = check_linear,
+     .effects = PXF_FILTERS,
      .lower = lower_convolve},
     {.info = {.name = "sobel",
               .family = "windows",
@@ -208,6 +210,7 @@ static const pxf_op ops[] = {
                               .choices = axis_names},
               [SOBEL_BORDER] = PXF_BORDER_ARGS},
      .check = check_sobel,
+     .effects = PXF_FILTERS,
      .lower = lower_sobel},
 };
 

@@ -123,6 +123,7 @@ static const pxf_op ops[] = {
                                    .high = 32767},
               [GAUSSIAN_BORDER] = PXF_BORDER_ARGS},
      .check = check_gaussian,
+     .effects = PXF_BLURS,
      .lower = lower_gaussian},
     {.info = {.name = "box",
               .family = "windows",
@@ -132,6 +133,7 @@ static const pxf_op ops[] = {
               .example = "box 9"},
      .args = {[BOX_SIZE] = PXF_SIZE_ARG, [BOX_BORDER] = PXF_BORDER_ARGS},
      .check = check_box,
+     .effects = PXF_BLURS,
      .lower = lower_box},
     {.info = {.name = "unsharp",
               .family = "windows",
@@ -149,6 +151,7 @@ static const pxf_op ops[] = {
                                   .fallback = 1},
               [UNSHARP_BORDER] = PXF_BORDER_ARGS},
      .check = check_unsharp,
+     .effects = PXF_BLURS,
      .lower = lower_unsharp},
 };
 

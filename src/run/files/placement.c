@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/clock.h"
@@ -61,6 +62,8 @@ static void close_site(pxf_site *site) {
 void pxf_placement_close(pxf_placement *placement) {
     close_site(&placement->gpu);
     close_site(&placement->home);
+    free(placement->meaning);
+    placement->meaning = NULL;
 }
 
 void pxf_placement_rest(pxf_placement *placement) {
@@ -76,7 +79,8 @@ void pxf_placement_drop_plans(pxf_placement *placement) {
 static pxf_status plan_site(const pxf_placement *placement, pxf_site *site, pxf_error *error) {
     pxf_plan *plan = site->plan;
     if (!plan)
-        PXF_TRY(pxf_plan_create(site->device, placement->pipeline, &placement->shape, &plan, error));
+        PXF_TRY(pxf_plan_create_with(site->device, placement->pipeline, &placement->shape, placement->meaning, &plan,
+                                     error));
     site->plan = plan;
     return PXF_OK;
 }
@@ -172,9 +176,24 @@ static void choose(pxf_placement *placement) {
     take_gpu(placement);
 }
 
-pxf_status pxf_placement_plan(pxf_placement *placement, const pxf_shape *input, pxf_error *error) {
+static pxf_status take_meaning(pxf_placement *placement, const pxf_meaning *meaning, pxf_error *error) {
+    const pxf_plan *plan = placement->home.plan;
+    if (!pxf_meaning_equal(meaning, placement->meaning) || (plan && plan->schedule->depends_on_page))
+        pxf_placement_drop_plans(placement);
+    pxf_meaning *copy = meaning ? pxf_meaning_copy(meaning) : NULL;
+    if (meaning && !copy)
+        return pxf_fail_memory(error, "a plan");
+    free(placement->meaning);
+    placement->meaning = copy;
+    return PXF_OK;
+}
+
+pxf_status pxf_placement_plan(pxf_placement *placement, const pxf_shape *input, const pxf_meaning *meaning,
+                              pxf_error *error) {
     placement->chosen = NULL;
     PXF_TRY(pxf_shape_check(input, "the input", error));
+    PXF_TRY(pxf_meaning_check(meaning, input, error));
+    PXF_TRY(take_meaning(placement, meaning, error));
     if (!pxf_shape_equal(input, &placement->shape)) {
         pxf_placement_drop_plans(placement);
         placement->sizes_vary |= placement->shape.width != 0;

@@ -27,6 +27,7 @@ typedef struct pxf_placement {
     pxf_status (*open_fastest)(const char *name, int32_t threads, pxf_device **device, pxf_error *error);
 
     pxf_shape shape;
+    pxf_meaning *meaning; /* a copy of the one that the plans are for, or NULL */
     pxf_site *chosen;
     char reason[600];
     char gpu_problem[512];     /* why no GPU is tried, or empty */
@@ -55,7 +56,8 @@ void pxf_placement_drop_plans(pxf_placement *placement);
 bool pxf_placement_give_up_gpu(pxf_placement *placement, const pxf_error *failure);
 
 /* Sets `chosen`, which then has a plan, and `reason`. */
-pxf_status pxf_placement_plan(pxf_placement *placement, const pxf_shape *input, pxf_error *error);
+pxf_status pxf_placement_plan(pxf_placement *placement, const pxf_shape *input, const pxf_meaning *meaning,
+                              pxf_error *error);
 /* Runs that plan on host images, and adds its times to `phase_ms`. `chosen` changes if a GPU had to be given up. */
 pxf_status pxf_placement_run(pxf_placement *placement, const pxf_image *input, const pxf_image *output,
                              double phase_ms[PXF_PHASE_COUNT], pxf_error *error);

@@ -68,10 +68,15 @@ const pxf_runner_report *pxf_runner_get_report(const pxf_runner *runner) {
 }
 
 pxf_status pxf_runner_plan(pxf_runner *runner, const pxf_shape *input, const pxf_plan **plan, pxf_error *error) {
+    return pxf_runner_plan_with(runner, input, NULL, plan, error);
+}
+
+pxf_status pxf_runner_plan_with(pxf_runner *runner, const pxf_shape *input, const pxf_meaning *meaning,
+                                const pxf_plan **plan, pxf_error *error) {
     if (!runner || !plan)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_runner_plan needs a runner and a place for the plan");
     *plan = NULL;
-    PXF_TRY(pxf_worker_plan(&runner->worker, input, error));
+    PXF_TRY(pxf_worker_plan(&runner->worker, input, meaning, error));
     *plan = runner->worker.placement.chosen->plan;
     return PXF_OK;
 }

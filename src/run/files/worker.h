@@ -33,7 +33,7 @@ typedef struct pxf_worker {
 /* These two start a new report. */
 pxf_status pxf_worker_process(pxf_worker *worker, const char *input, const char *output,
                               const pxf_file_options *options, pxf_error *error);
-pxf_status pxf_worker_plan(pxf_worker *worker, const pxf_shape *input, pxf_error *error);
+pxf_status pxf_worker_plan(pxf_worker *worker, const pxf_shape *input, const pxf_meaning *meaning, pxf_error *error);
 /* Frees its images and scratch memory. */
 void pxf_worker_rest(pxf_worker *worker);
 void pxf_worker_close(pxf_worker *worker);

@@ -1,0 +1,49 @@
+/* What an image's samples mean, beyond its shape. */
+#ifndef PIXFUSE_MEANING_H
+#define PIXFUSE_MEANING_H
+
+#include <pixfuse/image.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One axis of a stack. A list of them has the slowest first and ends with Y and X; the axes before those two order the
+ * pages. A pixel's own channels are no axis. */
+typedef struct pxf_axis {
+    char name; /* 'X', 'Y', 'Z', 'T' for time, 'C' for channels that are pages, or 'I' for any other run of pages */
+    int64_t length;
+    double spacing;            /* from one position to the next; 0 if it is not known */
+    const char *unit;          /* of the spacing, in UTF-8, such as "µm" or "s"; or NULL */
+    const char *const *labels; /* `length` names in UTF-8, such as those of channels; or NULL */
+} pxf_axis;
+
+#define PXF_NO_WHITE (-1.0)
+
+/* Made by the library, which may add fields at the end: use it through the pointer only. All 0 is a plain picture, and
+ * so is NULL wherever a call takes one. It does not own what it points to. */
+typedef struct pxf_meaning {
+    bool bands;   /* its channels are separate measurements, so three of them are not RGB */
+    bool classes; /* its samples number classes, which no stage may average */
+    bool bilevel; /* every sample is 0 or 255 */
+    /* What 100% stands for, such as 4095 for 12 bits; 0 for the type's max; PXF_NO_WHITE for samples that were stored
+     * signed or wider than their type. */
+    double white;
+    /* For one channel of u8 or u16: red, green, blue and alpha, from 0 to 65535, for each of the first `palette_size`
+     * values. Or NULL. */
+    const uint16_t *palette;
+    int32_t palette_size;
+    int32_t axis_count; /* 0, or from 2 to 8 */
+    const pxf_axis *axes;
+    int64_t page; /* which page of that stack the image is, from 0 */
+} pxf_meaning;
+
+/* That of a plain picture. Set its fields for anything else. */
+PXF_API pxf_status pxf_meaning_create(pxf_meaning **meaning, pxf_error *error);
+PXF_API void pxf_meaning_destroy(pxf_meaning *meaning);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,98 @@
+#include "core/meaning.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+
+static const pxf_meaning plain;
+
+pxf_status pxf_meaning_create(pxf_meaning **meaning, pxf_error *error) {
+    if (!meaning)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_meaning_create needs a place for the meaning");
+    *meaning = pxf_meaning_copy(&plain);
+    return *meaning ? PXF_OK : pxf_fail_memory(error, "the meaning of an image");
+}
+
+void pxf_meaning_destroy(pxf_meaning *meaning) {
+    free(meaning);
+}
+
+static bool axes_are_sound(const pxf_meaning *meaning) {
+    const int32_t count = meaning->axis_count;
+    if (!meaning->axes || count < 2 || count > PXF_MAX_AXES)
+        return false;
+    double pages = 1;
+    for (int32_t i = 0; i < count; i++) {
+        const pxf_axis *axis = &meaning->axes[i];
+        const char *names = i == count - 1 ? "X" : i == count - 2 ? "Y" : "ZTCI";
+        if (!axis->name || !strchr(names, axis->name) || axis->length < 1 ||
+            !(axis->spacing >= 0 && axis->spacing <= 1e300))
+            return false;
+        for (int32_t earlier = 0; earlier < i; earlier++)
+            if (axis->name != 'I' && meaning->axes[earlier].name == axis->name)
+                return false;
+        pages *= i < count - 2 ? (double)axis->length : 1;
+    }
+    return pages <= 0x1p40 && (double)meaning->page < pages;
+}
+
+pxf_status pxf_meaning_check(const pxf_meaning *meaning, const pxf_shape *shape, pxf_error *error) {
+    if (!meaning)
+        return PXF_OK;
+    if (!(meaning->white >= 0 && meaning->white <= 1e30) && meaning->white != PXF_NO_WHITE)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "white cannot be %g", meaning->white);
+    if (meaning->palette && (shape->channels - shape->has_alpha != 1 || shape->type == PXF_F32 ||
+                             meaning->palette_size < 1 || meaning->palette_size > pxf_type_max(shape->type) + 1))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "a palette of %d colours does not suit an image of %s",
+                        meaning->palette_size, pxf_shape_describe(shape).chars);
+    if (meaning->page < 0 || (meaning->axis_count && !axes_are_sound(meaning)))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT,
+                        "a stack has up to %d of the axes T, Z, C and I, and then Y and X; their lengths are at least "
+                        "1, no spacing is negative, and the page is one of the stack's",
+                        PXF_MAX_AXES - 2);
+    return PXF_OK;
+}
+
+static size_t palette_bytes(const pxf_meaning *meaning) {
+    return meaning->palette ? (size_t)meaning->palette_size * PXF_PALETTE_ENTRY * sizeof *meaning->palette : 0;
+}
+
+pxf_meaning *pxf_meaning_copy(const pxf_meaning *meaning) {
+    pxf_meaning *copy = malloc(sizeof *copy + (size_t)meaning->axis_count * sizeof(pxf_axis) + palette_bytes(meaning));
+    if (!copy)
+        return NULL;
+    *copy = *meaning;
+    pxf_axis *axes = (pxf_axis *)(copy + 1);
+    for (int32_t i = 0; i < meaning->axis_count; i++)
+        axes[i] = (pxf_axis){.name = meaning->axes[i].name, .length = meaning->axes[i].length};
+    copy->axes = meaning->axis_count ? axes : NULL;
+    if (meaning->palette)
+        copy->palette = memcpy(axes + meaning->axis_count, meaning->palette, palette_bytes(meaning));
+    return copy;
+}
+
+bool pxf_meaning_equal(const pxf_meaning *a, const pxf_meaning *b) {
+    a = a ? a : &plain;
+    b = b ? b : &plain;
+    return a->bands == b->bands && a->classes == b->classes && a->bilevel == b->bilevel && a->white == b->white &&
+           palette_bytes(a) == palette_bytes(b) &&
+           (!a->palette || !b->palette || memcmp(a->palette, b->palette, palette_bytes(a)) == 0);
+}
+
+int64_t pxf_meaning_pages(const pxf_meaning *meaning) {
+    int64_t pages = 1;
+    for (int32_t i = 0; i < meaning->axis_count - 2; i++)
+        pages *= meaning->axes[i].length;
+    return pages;
+}
+
+pxf_changes pxf_no_changes(const pxf_meaning *meaning) {
+    pxf_changes changes = {PXF_KEEPS_ALL, PXF_SAME_PLACES, meaning ? *meaning : plain, {0}};
+    changes.meaning.axes = NULL;
+    changes.meaning.axis_count = 0;
+    changes.meaning.page = 0;
+    for (int c = 0; c < PXF_MAX_CHANNELS; c++)
+        changes.channels[c] = (int8_t)c;
+    return changes;
+}

@@ -1,0 +1,25 @@
+/* What a GeoTIFF and GDAL's tags say: the place on the ground, and what the bands' values mean. */
+#ifndef PXF_IO_GEO_GEO_H
+#define PXF_IO_GEO_GEO_H
+
+#include "core/meaning.h"
+#include "io/metadata/tags.h"
+
+/* Corrects the place on the ground for a picture from which `map` leads to the one that the tags describe. Without a
+ * map it is dropped. */
+void pxf_geotiff_move(pxf_tags *tags, const pxf_picture_map *map);
+/* Corrects a copy of a file's tags, which has been moved already, for what the changes do to its bands. */
+pxf_status pxf_geo_derive(pxf_tags *tags, const pxf_changes *changes, const pxf_shape *shape, pxf_error *error);
+
+/* For `pixfuse info`. */
+typedef struct pxf_geo_summary {
+    bool has_nodata;
+    double nodata;
+    double pixel_size[2];       /* across and down; 0 if it is not known */
+    const char *unit;           /* of that, or NULL */
+    char reference_system[128]; /* "EPSG:32633", a name, or "" */
+} pxf_geo_summary;
+
+pxf_geo_summary pxf_geo_summarise(const pxf_tags *tags);
+
+#endif

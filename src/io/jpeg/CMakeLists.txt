@@ -1,0 +1,1 @@
+target_sources(pixfuse_objects PRIVATE errors.c read.c split.c write.c)

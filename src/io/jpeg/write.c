@@ -1,0 +1,162 @@
+/* Writing baseline JPEG. libjpeg encodes each band as a picture of its own, with the same tables, and restart markers
+ * join them. The coefficients are those that one pass would give. */
+#include <math.h>
+
+#include "core/error.h"
+#include "core/memory.h"
+#include "io/jpeg/errors.h"
+#include "io/writer.h"
+
+enum {
+    /* Above this quality, halving the colour's resolution would lose more than quantising does. */
+    MAX_SUBSAMPLED_QUALITY = 95,
+    MAX_MARKER_BYTES = 65533,
+    MAX_ICC_BYTES = 255 * 65519,
+    UNIT_ROWS = 2 * DCTSIZE, /* a multiple of the height of any unit of blocks */
+    OUTPUT_STEP = 32 << 10,
+    START_OF_FRAME = 0xC0,
+    START_OF_SCAN = 0xDA,
+    RESTART_MARKERS = 8
+};
+
+static const char exif_prefix[] = "Exif\0";
+
+typedef struct band_codec {
+    struct jpeg_compress_struct codec;
+    pxf_jpeg_errors errors;
+    struct jpeg_destination_mgr output;
+    pxf_bytes *coded;
+} band_codec;
+
+static void extend_output(j_compress_ptr codec) {
+    band_codec *jpeg = codec->client_data;
+    jpeg->output.next_output_byte = pxf_bytes_extend(jpeg->coded, OUTPUT_STEP);
+    jpeg->output.free_in_buffer = OUTPUT_STEP;
+    if (jpeg->output.next_output_byte)
+        return;
+    pxf_bytes_check(jpeg->coded, "the encoder", &jpeg->errors.failure);
+    longjmp(jpeg->errors.escape, 1);
+}
+
+static boolean continue_output(j_compress_ptr codec) {
+    extend_output(codec);
+    return TRUE;
+}
+
+static void end_output(j_compress_ptr codec) {
+    ((band_codec *)codec->client_data)->coded->size -= codec->dest->free_in_buffer;
+}
+
+/* JFIF holds whole numbers only, so the unit is whichever loses less. */
+static void set_density(j_compress_ptr codec, const pxf_resolution *resolution) {
+    const bool per_cm = resolution->per_inch &&
+                        fabs(remainder(resolution->x, PXF_CM_PER_INCH)) + 0.02 < fabs(remainder(resolution->x, 1));
+    const double scale = per_cm ? PXF_CM_PER_INCH : 1;
+    const double x = round(resolution->x / scale), y = round(resolution->y / scale);
+    if (fmin(x, y) < 1 || fmax(x, y) > UINT16_MAX)
+        return;
+    codec->density_unit = (UINT8)(resolution->per_inch + per_cm);
+    codec->X_density = (UINT16)x;
+    codec->Y_density = (UINT16)y;
+}
+
+static void set_up(const pxf_writer *writer, const pxf_band *band, j_compress_ptr codec) {
+    codec->image_width = (JDIMENSION)writer->shape.width;
+    codec->image_height = (JDIMENSION)band->height;
+    codec->input_components = writer->shape.channels;
+    codec->in_color_space = writer->shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(codec);
+    jpeg_set_quality(codec, pxf_quality_of(&writer->options), TRUE);
+    if (pxf_quality_of(&writer->options) > MAX_SUBSAMPLED_QUALITY)
+        codec->comp_info[0].h_samp_factor = codec->comp_info[0].v_samp_factor = 1;
+    if (writer->band_rows < writer->shape.height)
+        codec->restart_in_rows = (int)writer->band_rows / (DCTSIZE * codec->comp_info[0].v_samp_factor);
+    set_density(codec, &writer->metadata.resolution);
+}
+
+static void write_metadata(const pxf_writer *writer, j_compress_ptr codec) {
+    const pxf_bytes *exif = writer->state, *icc = &writer->metadata.colour.icc;
+    if (exif->size)
+        jpeg_write_marker(codec, JPEG_APP0 + 1, exif->data, (unsigned)exif->size);
+    if (icc->size && icc->size <= MAX_ICC_BYTES)
+        jpeg_write_icc_profile(codec, icc->data, (unsigned)icc->size);
+}
+
+static void compress_rows(const pxf_band *band, j_compress_ptr codec) {
+    while (codec->next_scanline < codec->image_height) {
+        JSAMPROW rows[UNIT_ROWS];
+        const int64_t count = pxf_min(UNIT_ROWS, band->height - codec->next_scanline);
+        for (int64_t i = 0; i < count; i++)
+            rows[i] = (JSAMPROW)pxf_band_row(band, codec->next_scanline + i);
+        jpeg_write_scanlines(codec, rows, (JDIMENSION)count);
+    }
+}
+
+static pxf_status compress(const pxf_writer *writer, const pxf_band *band, band_codec *jpeg, pxf_error *error) {
+    PXF_JPEG_CATCH(&jpeg->errors, error);
+    jpeg_create_compress(&jpeg->codec);
+    jpeg->codec.dest = &jpeg->output;
+    set_up(writer, band, &jpeg->codec);
+    jpeg_start_compress(&jpeg->codec, TRUE);
+    if (!band->first_row)
+        write_metadata(writer, &jpeg->codec);
+    compress_rows(band, &jpeg->codec);
+    jpeg_finish_compress(&jpeg->codec);
+    return PXF_OK;
+}
+
+static pxf_status encode_jpeg(const pxf_writer *writer, pxf_band *band, pxf_error *error) {
+    band_codec jpeg = {.output = {NULL, 0, extend_output, continue_output, end_output}, .coded = &band->coded};
+    jpeg.codec.err = pxf_jpeg_errors_init(&jpeg.errors);
+    jpeg.codec.client_data = &jpeg;
+    const pxf_status status = compress(writer, band, &jpeg, error);
+    jpeg_destroy_compress(&jpeg.codec);
+    return status;
+}
+
+/* A segment is 0xFF, its marker, and its length from there on. */
+static uint8_t *after_segment(uint8_t *segment) {
+    return segment + 2 + pxf_load_integer(segment + 2, 2, true);
+}
+
+static uint8_t *find_segment(uint8_t *picture, uint8_t marker) {
+    uint8_t *segment = picture + 2;
+    while (segment[1] != marker)
+        segment = after_segment(segment);
+    return segment;
+}
+
+/* The first band gives the header. The marker that ends each but the last becomes a restart marker. */
+static pxf_status put_jpeg(pxf_writer *writer, const pxf_band *band, pxf_error *error) {
+    uint8_t *start = band->coded.data, *end = start + band->coded.size;
+    if (band->first_row)
+        start = after_segment(find_segment(start, START_OF_SCAN));
+    else
+        pxf_store_integer(find_segment(start, START_OF_FRAME) + 5, (uint64_t)writer->shape.height, 2, true);
+    if (band->first_row + band->height < writer->shape.height)
+        end[-1] = (uint8_t)(JPEG_RST0 + band->first_row / writer->band_rows % RESTART_MARKERS);
+    return pxf_sink_write(&writer->sink, start, (size_t)(end - start), error);
+}
+
+static pxf_status start_jpeg(pxf_writer *writer, pxf_error *error) {
+    /* A restart interval has at most 65535 units, which a band of one column would pass before it is full. */
+    const int64_t most_rows = UINT16_MAX / pxf_divide_up(writer->shape.width, DCTSIZE) / 2 * UNIT_ROWS;
+    writer->band_rows = pxf_min(pxf_round_up(2 * writer->band_rows, UNIT_ROWS), most_rows);
+    pxf_bytes block = {0}, *exif = writer->state;
+    pxf_exif_write(&writer->metadata, MAX_MARKER_BYTES - sizeof exif_prefix, &block);
+    pxf_bytes_append(exif, exif_prefix, block.size ? sizeof exif_prefix : 0);
+    pxf_bytes_append(exif, block.data, block.size);
+    exif->failed |= block.failed;
+    pxf_bytes_free(&block);
+    return pxf_bytes_check(exif, "the metadata", error);
+}
+
+static void close_jpeg(void *state) {
+    pxf_bytes_free(state);
+}
+
+const pxf_encoder pxf_jpeg_encoder = {.state_bytes = sizeof(pxf_bytes),
+                                      .start_page = start_jpeg,
+                                      .encode = encode_jpeg,
+                                      .put = put_jpeg,
+                                      .close = close_jpeg};

@@ -1,0 +1,55 @@
+/* What a file says about its picture besides the pixels, and what of that holds for a picture made from it. */
+#ifndef PXF_IO_METADATA_H
+#define PXF_IO_METADATA_H
+
+#include "core/meaning.h"
+#include "io/colour/colour.h"
+#include "io/metadata/tags.h"
+
+#define PXF_CM_PER_INCH 2.54
+#define PXF_METRES_PER_INCH 0.0254
+
+typedef struct pxf_resolution {
+    double x, y;   /* 0 where unknown */
+    bool per_inch; /* otherwise only their ratio counts: it gives the shape of a pixel */
+} pxf_resolution;
+
+typedef struct pxf_metadata {
+    pxf_resolution resolution;
+    int32_t orientation; /* as in EXIF, from 1 (upright) to 8 */
+    pxf_colour colour;
+    pxf_tags tags;   /* descriptions, EXIF, GPS and GeoTIFF, without the three above */
+    bool big_endian; /* the byte order that they came in, which opaque values such as a maker note are still in */
+} pxf_metadata;
+
+/* Fails if memory ran out while it was filled. */
+pxf_status pxf_metadata_check(const pxf_metadata *metadata, pxf_error *error);
+void pxf_metadata_free(pxf_metadata *metadata);
+
+/* Takes the metadata from the directory at `offset`, but not its resolution if one in inches is known. Whatever is
+ * damaged or out of range is passed over, as viewers do. */
+void pxf_metadata_read_directory(const pxf_tag_file *file, uint64_t offset, pxf_metadata *metadata);
+/* The same for an EXIF block, with or without "Exif\0\0" before its header. */
+void pxf_exif_read(const uint8_t *exif, size_t length, pxf_metadata *metadata);
+/* Appends an EXIF block of at most `limit` bytes to the empty `out`, or nothing if there is nothing to say. The largest
+ * tags are left out of what would be longer. This uses up the metadata's tags. */
+void pxf_exif_write(pxf_metadata *metadata, size_t limit, pxf_bytes *out);
+/* Adds the resolution, if it is known, to the metadata's tags. */
+void pxf_metadata_tag_resolution(pxf_metadata *metadata);
+
+/* Corrects the resolution and the tags for a picture of this shape, from which `map` leads to the one that they
+ * describe. Without a map they are dropped. */
+void pxf_metadata_move(pxf_metadata *metadata, const pxf_picture_map *map, const pxf_shape *shape);
+/* Fills the empty `kept` with what of `known` holds for a picture of this shape, but for its colour and for what only a
+ * GeoTIFF has. Of private data it takes the kinds in `keep`. */
+void pxf_metadata_derive(const pxf_metadata *known, const pxf_changes *changes, const pxf_shape *shape, unsigned keep,
+                         pxf_metadata *kept);
+
+enum {
+    PXF_MAX_PRIVATE_NAMES = 8
+};
+
+/* Names the private data that it holds, such as "gps", and returns how many names those are. */
+int32_t pxf_metadata_name_private(const pxf_metadata *metadata, const char *names[PXF_MAX_PRIVATE_NAMES]);
+
+#endif

@@ -1,0 +1,127 @@
+/* Reading a page's rows, whatever the format: in strips, into any layout, upright, and as sRGB. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/image.h"
+#include "core/memory.h"
+#include "io/reader.h"
+#include "io/upright.h"
+
+enum {
+    CODEC_BYTES = 512 << 10 /* buffers and tables that any decoder may have */
+};
+
+static size_t row_bytes(const pxf_page *page) {
+    return (size_t)(page->stored.width * pxf_pixel_bytes(&page->stored));
+}
+
+static bool needs_picture(const pxf_page *page, bool in_strips) {
+    return page->metadata.orientation != PXF_UPRIGHT || (page->at_once && in_strips);
+}
+
+size_t pxf_reader_memory(const pxf_reader *reader, bool in_strips, const char **why) {
+    const pxf_page *page = &reader->found;
+    if (why)
+        *why = page->metadata.orientation != PXF_UPRIGHT ? "it is stored turned or mirrored" : page->whole;
+    return CODEC_BYTES + reader->source.capacity + page->metadata.colour.icc.size + page->decoder_bytes +
+           (needs_picture(page, in_strips) ? pxf_shape_bytes(&page->stored) : row_bytes(page));
+}
+
+static pxf_status break_off(pxf_reader *reader, pxf_status status, pxf_error *failure, pxf_error *error) {
+    if (status == PXF_OK)
+        return PXF_OK;
+    failure->status = status;
+    reader->broken_off = true;
+    return pxf_reader_tolerate(reader, failure, error);
+}
+
+/* `rows` is packed, and is the whole picture if that is decoded at once. */
+static pxf_status decode_into(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
+    const pxf_decoder *decoder = reader->format->decoder;
+    const bool at_once = reader->found.at_once;
+    pxf_error failure;
+    /* So that what a damaged file does not fill is known. */
+    for (int64_t y = 0; reader->options.tolerant && y < rows->shape.height; y++)
+        memset(pxf_image_row(rows, 0, y), 0, row_bytes(&reader->found));
+    if (at_once)
+        PXF_TRY(break_off(reader, decoder->read_picture(reader, rows, &failure), &failure, error));
+    for (int64_t y = 0; y < rows->shape.height; y++) {
+        void *row = pxf_image_row(rows, 0, y);
+        if (!at_once && !reader->broken_off)
+            PXF_TRY(break_off(reader, decoder->read_row(reader, reader->next_row + y, row, &failure), &failure, error));
+        if (reader->to_srgb)
+            pxf_colour_convert(reader->to_srgb, row, row, rows->shape.width);
+    }
+    const bool ended = reader->next_row + rows->shape.height == reader->found.stored.height;
+    if (!ended || !decoder->finish || reader->broken_off)
+        return PXF_OK;
+    return break_off(reader, decoder->finish(reader, &failure), &failure, error);
+}
+
+static pxf_status read_through_picture(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
+    const pxf_shape *stored = &reader->found.stored;
+    const bool decoded = reader->picture;
+    if (!decoded)
+        PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(stored), "the decoded picture", &reader->picture, error));
+    const pxf_image picture = pxf_image_wrap(stored, reader->picture);
+    if (!decoded)
+        PXF_TRY(decode_into(reader, &picture, error));
+    pxf_copy_upright(&picture, reader->found.metadata.orientation, reader->next_row, rows);
+    return PXF_OK;
+}
+
+static pxf_status read_through_row(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
+    if (!reader->row)
+        PXF_TRY(pxf_alloc_pixels(row_bytes(&reader->found), "a row", &reader->row, error));
+    pxf_image row = pxf_image_wrap(&rows->shape, reader->row);
+    row.shape.height = 1;
+    for (int64_t y = 0; y < rows->shape.height; y++, reader->next_row++) {
+        PXF_TRY(decode_into(reader, &row, error));
+        pxf_image_scatter(rows, y * row.shape.width, row.shape.width, reader->row);
+    }
+    return PXF_OK;
+}
+
+static pxf_status read_rows(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
+    const bool packed = pxf_image_rows_packed(rows), whole = rows->shape.height == reader->info.shape.height;
+    const bool direct = packed && whole && rows->stride_y >= (int64_t)row_bytes(&reader->found);
+    if (reader->picture || needs_picture(&reader->found, !direct))
+        PXF_TRY(read_through_picture(reader, rows, error));
+    else if (packed)
+        PXF_TRY(decode_into(reader, rows, error));
+    else
+        return read_through_row(reader, rows, error);
+    reader->next_row += rows->shape.height;
+    return PXF_OK;
+}
+
+static pxf_status check_rows(const pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
+    if (reader->failed)
+        return pxf_fail(error, PXF_ERROR_FILE, "an earlier read has failed");
+    PXF_TRY(pxf_image_check(rows, "the image to read into", error));
+    pxf_shape expected = reader->info.shape;
+    const int64_t rows_left = expected.height - reader->next_row;
+    expected.height = rows->shape.height;
+    if (rows->memory != PXF_MEMORY_HOST)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the image to read into must be in host memory");
+    if (!pxf_shape_equal(&expected, &rows->shape))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the file is %s, but the image to read into is %s",
+                        pxf_shape_describe(&reader->info.shape).chars, pxf_shape_describe(&rows->shape).chars);
+    if (rows->shape.height > rows_left)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "%" PRId64 " rows were asked for, but %" PRId64 " are left",
+                        rows->shape.height, rows_left);
+    return PXF_OK;
+}
+
+pxf_status pxf_reader_read(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
+    if (!reader)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the reader is NULL");
+    pxf_status status = check_rows(reader, rows, error);
+    if (status == PXF_OK) {
+        pxf_source_forget(&reader->source);
+        status = read_rows(reader, rows, error);
+        reader->failed = status != PXF_OK;
+    }
+    return pxf_reader_blame(reader, status, error);
+}

@@ -1,0 +1,39 @@
+/* What stages do to the meaning of samples. Each operation's row has these bits, and the PXF_KEEPS_ bits that hold
+ * after it. Its lowering may change them where arguments or the image decide. */
+#ifndef PXF_OPS_EFFECTS_H
+#define PXF_OPS_EFFECTS_H
+
+#include "core/meaning.h"
+
+enum {
+    PXF_AVERAGES = PXF_KEEPS_ALL + 1, /* it takes weighted sums of neighbours, which classes do not allow */
+    PXF_KEEPS_BILEVEL = PXF_AVERAGES << 1,
+    PXF_MAKES_BILEVEL = PXF_AVERAGES << 2,
+    PXF_USES_MAX = PXF_AVERAGES << 3,    /* it takes the type's max as white, whatever the input says */
+    PXF_FILLS_RANGE = PXF_AVERAGES << 4, /* its result is in new units, from 0 to the type's max */
+
+    /* The usual combinations. */
+    PXF_PICKS = PXF_KEEPS_COLOURS | PXF_KEEPS_LEVELS | PXF_KEEPS_ZERO | PXF_KEEPS_VALUES | PXF_KEEPS_BILEVEL,
+    PXF_MIXES = PXF_KEEPS_COLOURS | PXF_KEEPS_LEVELS | PXF_KEEPS_ZERO,
+    PXF_BLURS = PXF_MIXES | PXF_AVERAGES,
+    PXF_FILTERS = PXF_KEEPS_COLOURS | PXF_AVERAGES,
+    PXF_STRETCHES = PXF_KEEPS_COLOURS | PXF_FILLS_RANGE,
+    PXF_BINARISES = PXF_MAKES_BILEVEL | PXF_FILLS_RANGE
+};
+
+/* How an image of a graph came from the input. */
+typedef struct pxf_lineage {
+    pxf_changes changes; /* but for its map and PXF_KEEPS_PLACES, which the planner finds */
+    int32_t linearised;  /* how many more times by `linear` than back by `srgb` */
+    bool gray;           /* its colour channels are copies of one */
+} pxf_lineage;
+
+typedef struct pxf_lowering pxf_lowering;
+
+/* Before a stage is lowered. Copies its PXF_MAX_ARGS arguments, with each share of white as a level. */
+struct pxf_value;
+pxf_status pxf_resolve_levels(const pxf_lowering *stage, struct pxf_value *args, pxf_error *error);
+/* After it. Completes the lineage from the stage's effects, or fails if they do not suit its input. */
+pxf_status pxf_apply_effects(pxf_lowering *stage, const struct pxf_value *args, pxf_error *error);
+
+#endif
