@@ -155,11 +155,43 @@ static void filter_image(const filter *f, const ref_image *size, const double *f
     free(rows);
 }
 
+static void filter_batch(const filter *f, const ref_image *size, const double *fill, double *samples) {
+    for (int64_t n = 0; n < size->batch; n++)
+        filter_image(f, size, fill, samples + n * (ref_sample_count(size) / size->batch));
+}
+
 static void weight_by_alpha(ref_format format, double *samples, int64_t count) {
     for (double *p = samples; p < samples + count; p += format.channels)
         for (int c = 0; c < format.channels; c++)
             if (c != format.alpha)
                 p[c] *= p[format.alpha] / ref_max(format.type);
+}
+
+static double opacity_of(ref_format format, const double *pixel) {
+    if (format.alpha == REF_NO_ALPHA)
+        return 1;
+    const double opacity = pixel[format.alpha] / ref_max(format.type);
+    return opacity < 0 ? 0 : (opacity > 1 ? 1 : opacity);
+}
+
+/* `samples` has the input, and is left with the result's colour. Outside the image, all is opaque. */
+static void sharpen(const char *stage, const filter *f, const ref_image *input, double *fill, double *samples) {
+    const ref_format format = input->format;
+    const int64_t count = ref_sample_count(input);
+    const double amount = ref_number(ref_named(stage, "amount"), 1);
+    for (int64_t i = 0; i < count; i++) {
+        const int c = (int)(i % format.channels);
+        samples[i] = (c == format.alpha ? 1 : samples[i]) * opacity_of(format, input->samples + i - c);
+    }
+    if (format.alpha != REF_NO_ALPHA)
+        fill[format.alpha] = 1;
+    filter_batch(f, input, fill, samples);
+    for (int64_t i = 0; i < count; i += format.channels) {
+        const double *pixel = input->samples + i, weight = format.alpha == REF_NO_ALPHA ? 1 : samples[i + format.alpha];
+        const bool is_hidden = opacity_of(format, pixel) == 0;
+        for (int c = 0; c < format.channels; c++)
+            samples[i + c] = is_hidden ? pixel[c] : pixel[c] + amount * (pixel[c] - samples[i + c] / weight);
+    }
 }
 
 ref_result ref_separable_stage(const char *stage, const ref_image *input) {
@@ -181,15 +213,12 @@ ref_result ref_separable_stage(const char *stage, const ref_image *input) {
     }
 
     filter f = read_filter(stage);
-    for (int64_t n = 0; n < input->batch; n++)
-        filter_image(&f, input, fill, samples + n * (count / input->batch));
+    if (ref_is(stage, "unsharp"))
+        sharpen(stage, &f, input, fill, samples);
+    else
+        filter_batch(&f, input, fill, samples);
     free_filter(&f);
     free(fill);
-    if (ref_is(stage, "unsharp")) {
-        const double amount = ref_number(ref_named(stage, "amount"), 1);
-        for (int64_t i = 0; i < count; i++)
-            samples[i] = input->samples[i] + amount * (input->samples[i] - samples[i]);
-    }
     if (has_alpha && !is_weighted)
         for (int64_t i = format.alpha; i < count; i += format.channels)
             samples[i] = input->samples[i];

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from judge import assert_binarised, assert_near, assert_same, each_channel, twins, white
+from judge import assert_binarised, assert_near, assert_same, each_channel, run, twins, white
 from scipy import ndimage
 from skimage import filters, morphology
 
@@ -55,6 +55,22 @@ def repeated(step, times, plane, **keywords):
 def test_linear_filters(pictures, pipeline, twin):
     for picture in pictures:
         assert_near(pipeline, picture, each_channel(twin, picture))
+
+
+def test_unsharp_of_an_opaque_picture_is_as_without_alpha(pictures):
+    for picture in pictures:
+        opaque = np.dstack([picture, np.full_like(picture[..., :1], white(picture))])
+        exact = each_channel(lambda p: p + 2 * (p - gaussian(p, 1.5, 1.5)), opaque)
+        assert_near("unsharp 1.5 amount=2", opaque, exact, alpha=picture.shape[2])
+
+
+@pytest.mark.parametrize("opacity", [1, 0.2])
+@pytest.mark.parametrize("hidden", [0, 1])
+def test_unsharp_draws_no_rim_around_a_cut_out(dtype, hidden, opacity):
+    picture = np.zeros((32, 32, 4), dtype)
+    picture[..., :3] = hidden * white(picture)
+    picture[8:24, 8:24] = np.array([128, 128, 128, 255 * opacity]) * white(picture) / 255
+    np.testing.assert_allclose(run("unsharp 0.7", picture, alpha=3), picture, rtol=1e-6, atol=0)
 
 
 @pytest.mark.parametrize("name", ["correlate", "convolve"])

@@ -20,6 +20,9 @@ enum {
     BOX_BORDER
 };
 
+/* A blur in double meets this at any size. */
+static const double least_tolerance = 1e-10;
+
 static int32_t gaussian_taps(double sigma, const pxf_value *radius) {
     return sigma == 0 ? 1 : 2 * (int32_t)(radius->given ? radius->number : ceil(3 * sigma)) + 1;
 }
@@ -59,31 +62,67 @@ static pxf_status check_unsharp(const pxf_value *args, pxf_error *error) {
     return pxf_window_check(&args[UNSHARP_BORDER], error);
 }
 
+/* From 0 to 1, and exactly 1 where the pixel is opaque. */
+static int32_t emit_opacity(pxf_emitter *code, int32_t alpha, pxf_type type) {
+    if (type != PXF_F32)
+        return pxf_emit_convert(code, alpha, type, PXF_F32);
+    return pxf_emit_with_constant(code, PXF_OP_MINIMUM, pxf_emit_with_constant(code, PXF_OP_MAXIMUM, alpha, 0), 1);
+}
+
+/* Leaves the blurs of colour times opacity and of opacity. Their quotient has the error of both, and against a sum's
+ * own size, that error is up to twice what it is against the largest sample. The fill is opaque. */
+static pxf_status blur_visible(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
+    const pxf_shape shape = stage->shape;
+    const int32_t opacity = emit_opacity(&stage->code, stage->pixel[shape.alpha], shape.type);
+    for (int32_t c = 0; c < shape.channels; c++) {
+        const int32_t value = pxf_emit_widen(&stage->code, stage->pixel[c], shape.type);
+        stage->pixel[c] = c == shape.alpha ? opacity : pxf_emit_binary(&stage->code, PXF_OP_MULTIPLY, value, opacity);
+    }
+    stage->shape.type = PXF_F32;
+    filter->fill[shape.alpha] = 1;
+    filter->tolerance = fmax((filter->tolerance - 2 * FLT_EPSILON) / 4, least_tolerance);
+    return pxf_lower_filter(stage, filter, error);
+}
+
+static pxf_status blur_unweighted(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
+    for (int32_t c = 0; c < stage->shape.channels; c++)
+        stage->pixel[c] = pxf_emit_widen(&stage->code, stage->pixel[c], stage->shape.type);
+    stage->shape.type = PXF_F32;
+    return pxf_lower_colour_filter(stage, filter, error);
+}
+
+/* value - blurred / weight with no rounding of the quotient, or 0 in a transparent pixel. */
+static int32_t emit_visible_detail(pxf_emitter *code, int32_t value, int32_t opacity, int32_t blurred, int32_t weight) {
+    const int32_t excess =
+        pxf_emit_fma(code, value, weight, pxf_emit_with_constant(code, PXF_OP_MULTIPLY, blurred, -1));
+    return pxf_emit_binary(code, PXF_OP_GATE, pxf_emit_binary(code, PXF_OP_COLOUR, excess, weight), opacity);
+}
+
 /* The blur stays f32, since the amount would magnify its rounding to an integer. It magnifies the blur's error and its
  * rounding to float too, so the tolerance shrinks to match. */
 static pxf_status lower_unsharp(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     const pxf_shape shape = stage->shape;
     const double amount = args[UNSHARP_AMOUNT].number;
+    const bool is_weighted = pxf_weights_colour(&shape);
     pxf_filter filter;
     PXF_TRY(pxf_window_start(&args[UNSHARP_BORDER], shape.type, &filter, error));
     PXF_TRY(gaussian_weights(&args[UNSHARP_SIGMA], &(pxf_value){0}, &filter, error));
     filter.tolerance = (filter.tolerance - 2 * FLT_EPSILON) / fmax(amount, 1) - FLT_EPSILON / 2;
+    PXF_TRY((is_weighted ? blur_visible : blur_unweighted)(stage, &filter, error));
     pxf_emitter *code = &stage->code;
-    for (int32_t c = 0; c < shape.channels; c++)
-        stage->pixel[c] = pxf_emit_widen(code, stage->pixel[c], shape.type);
-    stage->shape.type = PXF_F32;
-    PXF_TRY(pxf_lower_colour_filter(stage, &filter, error));
+    const int32_t alpha = shape.has_alpha ? pxf_emit_read(code, stage->input, shape.alpha, shape.type) : -1;
     for (int32_t c = 0; c < shape.channels; c++) {
-        const int32_t sample = pxf_emit_read(code, stage->input, c, shape.type);
-        if (pxf_is_alpha(&shape, c)) {
-            stage->pixel[c] = sample;
+        if (pxf_is_alpha(&shape, c))
             continue;
-        }
-        const int32_t value = pxf_emit_widen(code, sample, shape.type);
-        const int32_t detail = pxf_emit_binary(code, PXF_OP_SUBTRACT, value, stage->pixel[c]);
+        const int32_t value = pxf_emit_widen(code, pxf_emit_read(code, stage->input, c, shape.type), shape.type);
+        const int32_t detail = is_weighted ? emit_visible_detail(code, value, emit_opacity(code, alpha, shape.type),
+                                                                 stage->pixel[c], stage->pixel[shape.alpha])
+                                           : pxf_emit_binary(code, PXF_OP_SUBTRACT, value, stage->pixel[c]);
         stage->pixel[c] = pxf_emit_narrow(
             code, pxf_emit_fma(code, detail, pxf_emit_constant(code, (float)amount), value), shape.type);
     }
+    if (shape.has_alpha)
+        stage->pixel[shape.alpha] = alpha;
     stage->shape.type = shape.type;
     return PXF_OK;
 }
@@ -140,7 +179,7 @@ static const pxf_op ops[] = {
               .summary = "Sharpen with an unsharp mask",
               .details =
                   "v + amount * (v - blur), where the blur is a Gaussian of that SIGMA and is not rounded. Alpha "
-                  "is copied, and does not weight the blur.",
+                  "is copied. It weights the blur, and a transparent pixel keeps its colour.",
               .example = "unsharp 0.7 amount=1.5"},
      .args = {[UNSHARP_SIGMA] = SIGMA_ARG,
               [UNSHARP_AMOUNT] = {.info = {.name = "amount",
