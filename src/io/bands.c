@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/image.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 #include "io/samples.h"
 #include "io/writer.h"
@@ -84,6 +85,7 @@ static pxf_status encode_round(pxf_writer *writer, const uint8_t *rows, int64_t 
         band->above = i ? band->rows - stride : band->first_row ? queue->above : NULL;
     }
     pxf_pool_run(queue->pool, count, encode_band, writer);
+    PXF_TRY(pxf_check_interrupt(error));
     for (int64_t i = 0; i < count; i++)
         PXF_TRY(put_band(writer, &queue->bands[i], error));
     memcpy(queue->above, rows + (height - 1) * stride, writer->row_bytes);

@@ -4,12 +4,14 @@
 
 #include "core/error.h"
 #include "core/image.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 #include "io/reader.h"
 #include "io/upright.h"
 
 enum {
-    CODEC_BYTES = 512 << 10 /* buffers and tables that any decoder may have */
+    CODEC_BYTES = 512 << 10, /* buffers and tables that any decoder may have */
+    TURNED_ROWS = 1024       /* between two chances of an interrupt */
 };
 
 static size_t row_bytes(const pxf_page *page) {
@@ -29,6 +31,8 @@ size_t pxf_reader_memory(const pxf_reader *reader, bool in_strips, const char **
 }
 
 static pxf_status break_off(pxf_reader *reader, pxf_status status, pxf_error *failure, pxf_error *error) {
+    /* An interrupt is no damage, though a decoder may report it as such. */
+    PXF_TRY(pxf_check_interrupt(error));
     if (status == PXF_OK)
         return PXF_OK;
     failure->status = status;
@@ -50,8 +54,10 @@ static pxf_status decode_into(pxf_reader *reader, const pxf_image *rows, pxf_err
         void *row = pxf_image_row(rows, 0, y);
         if (!at_once && !reader->broken_off)
             PXF_TRY(break_off(reader, decoder->read_row(reader, reader->next_row + y, row, &failure), &failure, error));
-        if (reader->to_srgb)
+        if (reader->to_srgb) {
             pxf_colour_convert(reader->to_srgb, row, row, rows->shape.width);
+            PXF_TRY(pxf_check_interrupt(error));
+        }
     }
     const bool ended = reader->next_row + rows->shape.height == reader->found.stored.height;
     if (!ended || !decoder->finish || reader->broken_off)
@@ -67,7 +73,13 @@ static pxf_status read_through_picture(pxf_reader *reader, const pxf_image *rows
     const pxf_image picture = pxf_image_wrap(stored, reader->picture);
     if (!decoded)
         PXF_TRY(decode_into(reader, &picture, error));
-    pxf_copy_upright(&picture, reader->found.metadata.orientation, reader->next_row, rows);
+    for (int64_t y = 0; y < rows->shape.height; y += TURNED_ROWS) {
+        pxf_image part = *rows;
+        part.offset += y * rows->stride_y;
+        part.shape.height = pxf_min(TURNED_ROWS, rows->shape.height - y);
+        pxf_copy_upright(&picture, reader->found.metadata.orientation, reader->next_row + y, &part);
+        PXF_TRY(pxf_check_interrupt(error));
+    }
     return PXF_OK;
 }
 
