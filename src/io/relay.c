@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "core/interrupt.h"
 #include "core/memory.h"
 #include "core/pool.h"
 
@@ -68,7 +69,7 @@ pxf_status pxf_relay_take(pxf_relay *relay, int64_t index, void **piece, pxf_err
         pthread_cond_signal(&relay->changed);
     relay->in_use = index;
     while (relay->filled <= index && relay->failure.status == PXF_OK)
-        pthread_cond_wait(&relay->changed, &relay->lock);
+        pxf_watch_wait(&relay->changed, &relay->lock);
     const pxf_status status = relay->filled > index ? PXF_OK : relay->failure.status;
     if (status != PXF_OK && error)
         *error = relay->failure;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 #include "io/spool.h"
 
@@ -48,12 +49,16 @@ void pxf_source_close(pxf_source *source) {
 /* 0 at the end and on failure. */
 static size_t read_some(pxf_source *source, uint8_t *bytes, size_t room) {
     ssize_t count;
-    do
+    int cause;
+    do {
         count = source->memory ? pxf_source_read_shared(source, source->size - source->unread, bytes, room)
                                : read(source->descriptor, bytes, room);
-    while (count < 0 && errno == EINTR);
-    if (count < 0) {
-        source->failure = errno;
+        cause = count < 0 ? errno : 0;
+        if (pxf_is_interrupted())
+            cause = ECANCELED;
+    } while (cause == EINTR);
+    if (cause) {
+        source->failure = cause;
         return 0;
     }
     if (source->unread >= 0)
@@ -191,6 +196,7 @@ bool pxf_source_read_at(pxf_source *source, int64_t offset, void *bytes, size_t 
 }
 
 pxf_status pxf_source_fail(const pxf_source *source, pxf_error *error) {
+    PXF_TRY(pxf_check_interrupt(error));
     if (source->failure == ENOMEM)
         return pxf_fail_memory(error, "the read buffer");
     if (source->failure)

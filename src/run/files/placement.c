@@ -7,6 +7,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "run/files/estimate.h"
 #include "run/files/warmth.h"
 #include "run/plan.h"
@@ -98,7 +99,7 @@ static void give_up_gpu(pxf_placement *placement, const pxf_error *failure) {
 }
 
 bool pxf_placement_give_up_gpu(pxf_placement *placement, const pxf_error *failure) {
-    const bool was_chosen = placement->chosen == &placement->gpu;
+    const bool was_chosen = placement->chosen == &placement->gpu && failure->status != PXF_ERROR_INTERRUPTED;
     if (was_chosen)
         give_up_gpu(placement, failure);
     return was_chosen;
@@ -234,6 +235,7 @@ pxf_status pxf_placement_run(pxf_placement *placement, const pxf_image *input, c
         pxf_error failure;
         if (run_site(&placement->gpu, input, output, phase_ms, &failure) == PXF_OK)
             return PXF_OK;
+        PXF_TRY(pxf_check_interrupt(error));
         give_up_gpu(placement, &failure);
     }
     return run_site(&placement->home, input, output, phase_ms, error);
