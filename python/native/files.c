@@ -118,7 +118,8 @@ static PyObject *create_runner(PyObject *module, PyObject *args) {
     PyObject *capsule;
     const char *device;
     int threads;
-    if (!PyArg_ParseTuple(args, "Osi", &capsule, &device, &threads))
+    long long memory = 0;
+    if (!PyArg_ParseTuple(args, "Osi|L", &capsule, &device, &threads, &memory))
         return NULL;
     const bool uses_driver = strcmp(device, "cpu") != 0;
     const pxf_pipeline *pipeline = pxf_py_unwrap(&pxf_py_pipeline_kind, capsule);
@@ -128,7 +129,13 @@ static PyObject *create_runner(PyObject *module, PyObject *args) {
     pxf_error error;
     pxf_status status;
     PXF_WITHOUT_GIL(status = pxf_runner_create(pipeline, device, threads, &runner, &error));
-    return status == PXF_OK ? pxf_py_wrap(&runner_kind, runner, capsule, uses_driver) : pxf_py_raise(&error);
+    if (status != PXF_OK)
+        return pxf_py_raise(&error);
+    if (pxf_runner_set_memory(runner, memory, &error) != PXF_OK) {
+        pxf_runner_destroy(runner);
+        return pxf_py_raise(&error);
+    }
+    return pxf_py_wrap(&runner_kind, runner, capsule, uses_driver);
 }
 
 static PyObject *process_file(PyObject *module, PyObject *args) {

@@ -9,11 +9,12 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import _native
-from ._alpha import AlphaArray as AlphaArray
 from ._devices import Device as Device
 from ._devices import devices as devices
 from ._files import read as read
 from ._files import write as write
+from ._marked import AlphaArray as AlphaArray
+from ._marked import Stack as Stack
 from ._native import DeviceError as DeviceError
 from ._native import PipelineError as PipelineError
 from ._pipeline import Options as Options

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._alpha import alpha_of, mark
-from ._frameworks import framework_of
-from ._pipeline import describe
+from ._frameworks import describe, framework_of, samples_of
+from ._marked import alpha_of, with_alpha
 from ._shapes import DTYPES, Layout, Shape
 
 Path = str | bytes | os.PathLike[str]
@@ -41,7 +40,7 @@ def read(path: Path, *, page: int = 0, raw: bool = False, max_pixels: int | None
     shape = Shape(*fields)
     image = np.empty(shape.lengths("hw" if shape.channels == 1 else "hwc"), DTYPES[shape.type])
     _native.read_rows(reader, (image, None, shape.alpha))
-    return image if shape.alpha is None else mark(image, shape.alpha)
+    return with_alpha(image, shape.alpha)
 
 
 def write(
@@ -67,6 +66,7 @@ def write(
         like: the file that the image came from, whose metadata is kept as far as it is still true.
     """
     options = _native.create_options(format=format, quality=quality, compression=compression)
+    image = samples_of(image)
     samples = framework_of(image).to_host(image)
     source = samples, layout, alpha_of(image, layout) if alpha is None else alpha
     describe(source, samples, "the image")

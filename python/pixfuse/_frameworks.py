@@ -9,18 +9,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._alpha import mark
-from ._shapes import DTYPES, TYPE_NAMES
+from . import _native, _pillow
+from ._marked import mark
+from ._marks import NO_MARKS, Marks
+from ._shapes import DTYPES, MOST_PLAIN_CHANNELS, TYPE_NAMES, Shape, check_default_layout
 
 # CUDA's handles, which DLPack shares.
 LEGACY_STREAM, THREADS_OWN_STREAM = 1, 2
 
 
 class Framework:
-    """NumPy, which also stands for every other exporter of the buffer protocol."""
+    """NumPy."""
 
     # Whether the framework's own work may go to another stream than `stream` gives.
     needs_waiting = False
+
+    def samples(self, array: Any, true: int = 255) -> Any:
+        """The array itself, or a copy if it is of `bool`, whose True becomes `true`, or is byte-swapped."""
+        dtype = array.dtype
+        if dtype.kind == "b":
+            return array.astype(np.uint8) * np.uint8(true)
+        return array if dtype.isnative else array.astype(dtype.newbyteorder("="))
 
     def export(self, array: Any) -> object:
         """A buffer or a DLPack capsule, without waiting for a GPU."""
@@ -38,9 +47,9 @@ class Framework:
         """Room for a result, on the device of `like`."""
         return np.empty(lengths, DTYPES[sample_type])
 
-    def finish(self, like: Any, result: Any, alpha: int | None) -> Any:
-        """What the caller gets of a result from `empty`, whose last axis has that alpha."""
-        return result if alpha is None else mark(result, alpha)
+    def finish(self, like: Any, result: Any, marks: Marks) -> Any:
+        """What the caller gets of a result from `empty`."""
+        return result if marks is NO_MARKS else mark(result, marks)
 
     def to_host(self, array: Any) -> NDArray[Any]:
         """The same samples, copied if they are on a GPU."""
@@ -55,6 +64,23 @@ class Framework:
         return np.concatenate(arrays, axis)
 
 
+class Buffer(Framework):
+    """Any other exporter of the buffer protocol."""
+
+    def samples(self, array: Any, true: int = 255) -> Any:
+        return super().samples(np.asarray(memoryview(array)), true)
+
+
+class Pillow(Framework):
+    """Pillow, whose images are copied into NumPy's arrays."""
+
+    def samples(self, array: Any, true: int = 255) -> Any:
+        return _pillow.to_array(array)
+
+    def export_out(self, array: Any) -> object:
+        raise TypeError("out must be an array, not a Pillow image")
+
+
 class Torch(Framework):
     """PyTorch."""
 
@@ -66,6 +92,9 @@ class Torch(Framework):
         self._stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
             lambda gpu: torch.cuda.current_stream(gpu).cuda_stream
         )
+
+    def samples(self, array: Any, true: int = 255) -> Any:
+        return array.to(self._torch.uint8) * true if array.dtype is self._torch.bool else array
 
     def export(self, array: Any) -> object:
         if array.requires_grad and self._torch.is_grad_enabled():
@@ -89,7 +118,7 @@ class Torch(Framework):
             raise TypeError(f"the result is {TYPE_NAMES[sample_type]}, which this version of PyTorch lacks")
         return like.new_empty(lengths, dtype=self._dtypes[sample_type])
 
-    def finish(self, like: Any, result: Any, alpha: int | None) -> Any:
+    def finish(self, like: Any, result: Any, marks: Marks) -> Any:
         return result
 
     def to_host(self, array: Any) -> NDArray[Any]:
@@ -105,6 +134,12 @@ class CuPy(Framework):
     def __init__(self, cupy: Any) -> None:
         self._cupy = cupy
 
+    def samples(self, array: Any, true: int = 255) -> Any:
+        if array.dtype.kind != "b":
+            return array
+        with array.device:
+            return super().samples(array, true)
+
     def export(self, array: Any) -> object:
         return array.__dlpack__(stream=-1)
 
@@ -118,7 +153,7 @@ class CuPy(Framework):
         with like.device:
             return self._cupy.empty(lengths, DTYPES[sample_type])
 
-    def finish(self, like: Any, result: Any, alpha: int | None) -> Any:
+    def finish(self, like: Any, result: Any, marks: Marks) -> Any:
         return result
 
     def to_host(self, array: Any) -> NDArray[Any]:
@@ -129,14 +164,39 @@ class CuPy(Framework):
             return self._cupy.concatenate(arrays, axis)
 
 
+def _is_on_cuda(array: Any) -> bool:
+    return array.__dlpack_device__()[0] in (2, 13)
+
+
+def _is_immutable(array: Any) -> bool:
+    """JAX and TensorFlow do not say so through DLPack, but they refuse even to assign no samples."""
+    if not hasattr(array, "__getitem__"):
+        return False
+    try:
+        array[:0, ...] = array[:0, ...]
+    except (TypeError, ValueError):
+        return True
+    return False
+
+
 class DLPack(Framework):
     """Any other exporter of DLPack. Its results are made through the array API, if it has that."""
 
     needs_waiting = True
 
+    def samples(self, array: Any, true: int = 255) -> Any:
+        if not self.can_join(array):
+            return array
+        space = array.__array_namespace__()
+        return space.astype(array, space.uint8) * true if array.dtype == space.bool else array
+
+    def export_out(self, array: Any) -> object:
+        if _is_immutable(array):
+            raise ValueError(f"out is read-only: its library never changes a {type(array).__name__}")
+        return self.export(array)
+
     def export(self, array: Any) -> object:
-        on_cuda = array.__dlpack_device__()[0] in (2, 13)
-        ordering = {"stream": LEGACY_STREAM} if on_cuda else {}
+        ordering = {"stream": LEGACY_STREAM} if _is_on_cuda(array) else {}
         try:
             return array.__dlpack__(max_version=(1, 0), **ordering)
         except TypeError:
@@ -148,12 +208,18 @@ class DLPack(Framework):
         if not hasattr(like, "__array_namespace__"):
             raise TypeError(f"pixfuse cannot allocate a {type(like).__name__} on a GPU; give one as out=")
         space = like.__array_namespace__()
-        return space.zeros(lengths, dtype=getattr(space, TYPE_NAMES[sample_type]), device=like.device)
+        dtype = getattr(space, TYPE_NAMES[sample_type])
+        if _is_immutable(space.zeros((1,), dtype=dtype, device=like.device)):
+            return super().empty(like, lengths, sample_type, gpu)
+        return space.zeros(lengths, dtype=dtype, device=like.device)
 
-    def finish(self, like: Any, result: Any, alpha: int | None) -> Any:
-        if isinstance(result, np.ndarray) and hasattr(like, "__array_namespace__"):
-            return like.__array_namespace__().from_dlpack(result)
-        return result
+    def finish(self, like: Any, result: Any, marks: Marks) -> Any:
+        if not isinstance(result, np.ndarray):
+            return result
+        if not hasattr(like, "__array_namespace__"):
+            return super().finish(like, result, marks)
+        space = like.__array_namespace__()
+        return space.asarray(result, device=like.device) if _is_on_cuda(like) else space.from_dlpack(result)
 
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
@@ -165,7 +231,7 @@ class DLPack(Framework):
         return arrays[0].__array_namespace__().concat(arrays, axis=axis)
 
 
-NUMPY, DLPACK = Framework(), DLPack()
+NUMPY, BUFFER, PILLOW, DLPACK = Framework(), Buffer(), Pillow(), DLPack()
 
 
 @functools.cache
@@ -174,7 +240,7 @@ def _adapter(kind: type[Torch | CuPy], module: object) -> Framework:
 
 
 def _choose(array: Any) -> Framework:
-    torch, cupy, masked = (sys.modules.get(name) for name in ("torch", "cupy", "numpy.ma"))
+    torch, cupy, masked, pillow = (sys.modules.get(name) for name in ("torch", "cupy", "numpy.ma", "PIL.Image"))
     if masked and isinstance(array, masked.MaskedArray):
         raise TypeError("pixfuse would ignore a masked array's mask; pass array.filled() or array.data")
     if torch and isinstance(array, torch.Tensor):
@@ -183,6 +249,8 @@ def _choose(array: Any) -> Framework:
         return _adapter(CuPy, cupy)
     if isinstance(array, np.ndarray):
         return NUMPY
+    if pillow and isinstance(array, pillow.Image):
+        return PILLOW
     if hasattr(array, "__dlpack__"):
         return DLPACK
     try:
@@ -190,7 +258,7 @@ def _choose(array: Any) -> Framework:
     except TypeError:
         hint = "pixfuse.dask.apply takes it" if hasattr(array, "dask") else "try numpy.asarray"
         raise TypeError(f"a {type(array).__name__} has neither DLPack nor the buffer protocol; {hint}") from None
-    return NUMPY
+    return BUFFER
 
 
 _known: dict[type, Framework] = {}
@@ -199,3 +267,24 @@ _known: dict[type, Framework] = {}
 def framework_of(array: object) -> Framework:
     """Raises a TypeError for what is no array."""
     return _known.get(type(array)) or _known.setdefault(type(array), _choose(array))
+
+
+def samples_of(array: Any, true: int = 255) -> Any:
+    """What any accepted kind of image is run as."""
+    return framework_of(array).samples(array, true)
+
+
+def describe(
+    triple: _native._Array, array: object, role: str, *, by_rank: bool = False
+) -> tuple[_native._Shape, str, int]:
+    """The shape, the layout, and the CUDA device or -1. `by_rank` takes the default layout even if it is in doubt."""
+    try:
+        found = _native.describe(triple)
+        if found[0][3] > MOST_PLAIN_CHANNELS and triple[1] is None and not by_rank:
+            check_default_layout(Shape(*found[0]), found[1])
+        return found
+    except (TypeError, ValueError) as error:
+        about = (
+            f", of {array.dtype} {tuple(array.shape)}" if hasattr(array, "dtype") and hasattr(array, "shape") else ""
+        )
+        raise type(error)(f"{role}{about}: {error}") from None

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._alpha import alpha_of, mark
-from ._frameworks import framework_of
+from ._frameworks import describe, framework_of, samples_of
+from ._marked import alpha_of, with_alpha
 from ._shapes import DTYPES, Shape, result_layout
 
 if TYPE_CHECKING:
@@ -23,17 +23,18 @@ Images = Mapping[str, NDArray[Any]]
 
 def host_image(array: object, layout: str | None = None) -> NDArray[Any]:
     """An `hwc` array in host memory, with the mark that it had. `layout` is that of the image which it goes with."""
+    array = samples_of(array, true=1)
     samples = framework_of(array).to_host(array)
-    if samples.dtype.kind == "b" or (samples.dtype.kind == "f" and samples.dtype not in DTYPES):
-        samples = samples.astype(np.uint8 if samples.dtype.kind == "b" else np.float32)
+    if samples.dtype.kind == "f" and samples.dtype not in DTYPES:
+        samples = samples.astype(np.float32)
     if layout is not None and len(layout) != samples.ndim:
         layout = layout.removeprefix("n") if len(layout) == samples.ndim + 1 and "n" in layout else None
     alpha = alpha_of(array, layout)
-    shape, layout, _ = _native.describe((samples, layout, alpha))
+    shape, layout, _ = describe((samples, layout, alpha), samples, "an operand or a mask")
     if shape[0] != 1:
         raise ValueError(f"an operand or a mask is one image, which serves a whole batch, but this has {shape[0]}")
     in_order = samples.transpose([layout.index(axis) for axis in "nhwc" if axis in layout])
-    return mark(in_order.reshape(shape[1:4]), alpha)
+    return with_alpha(in_order.reshape(shape[1:4]), alpha)
 
 
 def parse(text: str, images: Images) -> _native._Pipeline:
@@ -65,9 +66,10 @@ def join(image: Any, other: Any, options: Options) -> Joined | None:
         return None
     if image.dtype != other.dtype:
         return None
-    if options.get("alpha", alpha_of(image, given)) is not None or alpha_of(other, given) is not None:
+    alpha = options["alpha"] if "alpha" in options else alpha_of(image, given)
+    if alpha is not None or alpha_of(other, given) is not None:
         return None
-    fields, layout, gpu = _native.describe((framework.export(image), given, None))
+    fields, layout, gpu = describe((framework.export(image), given, None), image, "the image")
     other_layout = layout if other.ndim == image.ndim else layout.replace("c", "")
     # Three axes beside a batch's four are one image, even where the batch is as long as its first axis.
     if other.ndim != len(other_layout) or (image.ndim, other.ndim) == (4, 3):

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
 import os
+import pickle
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
-from . import _native, _operands, _syntax
-from ._alpha import alpha_of
+from . import _named_files, _native, _operands, _planes, _syntax
 from ._devices import device_name
-from ._frameworks import THREADS_OWN_STREAM, Framework, framework_of
+from ._frameworks import THREADS_OWN_STREAM, Framework, describe, framework_of
+from ._marked import MarkedArray, alpha_of, marks_of
+from ._named_files import Files
+from ._operands import Images
 from ._plans import Plan, Shelf
 from ._shapes import TYPE_NAMES, Layout, Shape
 
@@ -23,7 +28,8 @@ Values = dict[str, Any]
 class Options(TypedDict, total=False):
     """What every call on an array takes by name.
 
-    layout: the array's axes. By default hw, hwc or nhwc, by their number.
+    layout: the array's axes. By default hw, hwc or nhwc, by their number, unless the last is longer than 4
+        and no shorter than an image's side.
     out_layout: the result's. By default the nearest to `layout`.
     alpha: the channel that is alpha, or None. By default the one that `read` marked, if any.
     device: cpu, cuda, cuda:N, opencl or opencl:N. By default where the array is, or on the host PIXFUSE_DEVICE.
@@ -45,12 +51,15 @@ class Pipeline:
 
     `text` is as on the command line, such as "gray | median 3 | sauvola 31", or "@FILE". Each array that is given by
     name is copied, and stands for the file of that name: `Pipeline("div (load flat) scale=200", flat=array)`.
+    `layout="chw"` or another gives the axes of those arrays. Files are read once, here.
     """
 
     def __init__(self, text: str, /, **images: object) -> None:
         if not isinstance(text, str):
             raise TypeError(f"a pipeline is made from a string, not from a {type(text).__name__}")
-        self._images = {name: _operands.host_image(image).copy() for name, image in images.items()}
+        layout = str(images.pop("layout")) if isinstance(images.get("layout"), str) else None
+        self._images: Images = {name: _operands.host_image(image, layout).copy() for name, image in images.items()}
+        self._files: Files = {}
         self._plans = Shelf()
         folder = ""
         if text.startswith("@"):
@@ -63,8 +72,19 @@ class Pipeline:
             self._handle = _operands.parse(text, self._images)
         self._text = self._anchor(text, folder)
 
+    @classmethod
+    def _of_parts(cls, text: str, images: Images, files: Files) -> Pipeline:
+        """From the text, the arrays and the files of other pipelines. The text may leave some of them unused."""
+        self, words = cls.__new__(cls), _syntax.files_in(text)
+        self._images = {word: images[word] for word in words if word in images}
+        self._files = {word: files[word] for word in words if word in files}
+        self._text, self._plans = text, Shelf()
+        with _named_files.naming_copies(text, self._files) as copying:
+            self._handle = _operands.parse(copying, self._images)
+        return self
+
     def _anchor(self, text: str, folder: str) -> str:
-        """With whole paths, so that the text means the same in another process."""
+        """Gives the text with whole paths, and keeps what the files hold."""
         unused = set(self._images)
 
         def whole_path(word: str) -> str:
@@ -72,7 +92,9 @@ class Pipeline:
             if word in self._images:
                 return word
             path = os.path.join(folder, _syntax.unquote(word))
-            return "@" * word.startswith("@") + _syntax.quote(path if path[0] == "/" else f"{os.getcwd()}/{path}")
+            word = _named_files.word_for(path if path[0] == "/" else f"{os.getcwd()}/{path}", word)
+            self._files = {**self._files, **_named_files.contents(word)}
+            return word
 
         text = _syntax.replace_files(text, whole_path)
         if unused:
@@ -89,7 +111,14 @@ class Pipeline:
         return f"Pipeline({self._text!r}{arrays})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._text, self._images)
+        return self._of_parts, (self._text, self._images, self._files)
+
+    @functools.cached_property
+    def _digest(self) -> str:
+        return hashlib.sha256(pickle.dumps(self)).hexdigest()
+
+    def __dask_tokenize__(self) -> str:
+        return self._digest
 
     def __call__(self, image: Array, **options: Unpack[Options]) -> Array:
         """Runs on an array, and gives one of the same kind. On a GPU the work is enqueued on the current stream."""
@@ -108,7 +137,13 @@ class Pipeline:
         if not _OPTION_NAMES.issuperset(options):
             raise TypeError(f"unexpected keyword argument '{min(options.keys() - _OPTION_NAMES)}'")
         framework, layout, out = framework_of(image), options.get("layout"), options.get("out")
-        source = framework.export(image), layout, options["alpha"] if "alpha" in options else alpha_of(image, layout)
+        image, alpha, marks = framework.samples(image), options.get("alpha"), None
+        if isinstance(image, MarkedArray):
+            if by_planes(image, options):
+                planes = self._run(_planes.planes_of(image), {**options, "layout": "nhwc"}, values)
+                return _planes.restacked(image, planes, self._text)
+            alpha, marks = alpha if "alpha" in options else alpha_of(image, layout), marks_of(image)
+        source = framework.export(image), layout, alpha
         found = describe(source, image, "the image")
         gpu = found[2]
         stream, owner = framework.stream(gpu) if gpu >= 0 else (0, None)
@@ -133,7 +168,12 @@ class Pipeline:
                 values.update(arrange_values(_native.get_values(workspace), "n" in found[1]))
         finally:
             plan.idle_workspaces.append(workspace)
-        return framework.finish(image, result, plan.mark) if out is None else out
+        marks = plan.marks._replace(srgb=True) if marks and marks.srgb else plan.marks
+        if out is None:
+            return framework.finish(image, result, marks)
+        if isinstance(out, MarkedArray):
+            out._marks = marks
+        return out
 
     def _add_plan(self, key: Hashable, found: tuple[_native._Shape, str, int], options: Options, owner: object) -> Plan:
         shape, layout, gpu = Shape(*found[0]), found[1], found[2]
@@ -145,25 +185,16 @@ class Pipeline:
         return plan
 
 
-def _restore(text: str, images: Mapping[str, object]) -> Pipeline:
-    return Pipeline(text, **images)
-
-
-def describe(triple: _native._Array, array: object, role: str) -> tuple[_native._Shape, str, int]:
-    """The shape, the layout, and the CUDA device or -1."""
-    try:
-        return _native.describe(triple)
-    except (TypeError, ValueError) as error:
-        about = (
-            f", of {array.dtype} {tuple(array.shape)}" if hasattr(array, "dtype") and hasattr(array, "shape") else ""
-        )
-        raise type(error)(f"{role}{about}: {error}") from None
+def by_planes(image: object, options: Options) -> bool:
+    """Whether it is a Stack whose own axes count, because the call says nothing about them."""
+    unsaid = options.get("layout") is None and options.get("out_layout") is None and options.get("out") is None
+    return unsaid and marks_of(image).description is not None
 
 
 def _export_out(out: Any, plan: Plan, framework: Framework, gpu: int) -> object:
     own = framework_of(out)
     memory = own.export_out(out)
-    shape, layout, out_gpu = describe((memory, None, None), out, "out")
+    shape, layout, out_gpu = describe((memory, None, None), out, "out", by_rank=True)
     lengths = Shape(*shape).lengths(layout)
     if lengths != plan.lengths or shape[4] != plan.result.type:
         wanted = f"{TYPE_NAMES[plan.result.type]} {plan.lengths}"

@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Hashable
 
 from . import _native
+from ._marks import NO_MARKS, Alpha, Marks
 from ._shapes import Shape, result_layout
 
 MOST_PLANS = 256
@@ -34,7 +35,8 @@ class Plan:
         self.result = Shape(*result)
         self.layout = result_layout(layout, source, self.result, out_layout)
         self.lengths = self.result.lengths(self.layout)
-        self.mark = self.result.alpha if self.layout.endswith("c") else None
+        alpha, axis = self.result.alpha, self.layout.find("c") - len(self.layout)
+        self.marks = NO_MARKS if alpha is None or "c" not in self.layout else Marks(Alpha(axis, alpha))
         # A run takes one out and puts it back. The stream then orders it before the next run that takes the same one.
         self.idle_workspaces: list[_native._Workspace] = []
         self.stream_owner: object = None

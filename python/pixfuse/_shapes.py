@@ -8,6 +8,8 @@ Layout = Literal["hw", "hwc", "nhwc", "chw", "nhw", "nchw"]
 
 TYPE_NAMES = ("uint8", "uint16", "float32")
 DTYPES = tuple(np.dtype(name) for name in TYPE_NAMES)
+# A last axis up to this long is always taken for channels.
+MOST_PLAIN_CHANNELS = 4
 
 
 class Shape(NamedTuple):
@@ -27,6 +29,13 @@ class Shape(NamedTuple):
     def bytes(self) -> int:
         """Without gaps."""
         return self.batch * self.height * self.width * self.channels * DTYPES[self.type].itemsize
+
+
+def check_default_layout(shape: Shape, layout: str) -> None:
+    """Refuses to take the last axis for channels if it could as well be an image's side."""
+    if shape.channels > MOST_PLAIN_CHANNELS and shape.channels >= min(shape.height, shape.width):
+        others = '"chw" or "nhw"' if layout == "hwc" else '"nchw"'
+        raise ValueError(f'its last axis may be the width; give layout={others}, or layout="{layout}" for channels')
 
 
 def result_layout(layout: str, source: Shape, result: Shape, wanted: str | None) -> str:

@@ -12,11 +12,11 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _operands, _syntax
-from ._alpha import mark
-from ._frameworks import framework_of
+from . import _named_files, _operands, _planes, _syntax
+from ._frameworks import describe, framework_of, samples_of
+from ._marked import with_alpha
 from ._native import PipelineError
-from ._pipeline import Array, Options, Pipeline, describe
+from ._pipeline import Array, Options, Pipeline, by_planes
 from ._shapes import Shape
 
 
@@ -32,7 +32,7 @@ Matrix = Sequence[float] | Sequence[Sequence[float]] | SupportsDLPack | str
 Operand = float | str | Pipeline | SupportsDLPack
 Picture = str | os.PathLike[str] | SupportsDLPack
 
-_WORD = re.compile(r"[\w.+-]+")
+_WORD = re.compile(r"[\w.+-]+%?")
 _MATRIX = re.compile(r"\[[^]|]*\]")
 # Longer texts hold large matrices, and would take much memory to keep.
 _MOST_KEPT_CHARACTERS = 100_000
@@ -43,12 +43,13 @@ _kept_pipeline = functools.lru_cache(maxsize=256)(Pipeline)
 class Stage:
     """Each method adds one argument, unless its value is None. An empty key gives it by position."""
 
-    __slots__ = ("_arrays", "_name", "_operand_names", "_options", "_second_image", "_text")
+    __slots__ = ("_arrays", "_files", "_name", "_operand_names", "_options", "_second_image", "_text")
 
     def __init__(self, name: str, options: Options) -> None:
         self._name = self._text = name
         self._options = options
         self._arrays: dict[str, NDArray[Any]] = {}
+        self._files: dict[str, bytes] = {}
         self._operand_names: tuple[str, ...] = ()
         self._second_image: object = None
 
@@ -123,8 +124,7 @@ class Stage:
     def picture(self, key: str, value: object) -> Self:
         """A file or an array, in which True is white."""
         if not isinstance(value, str | os.PathLike):
-            samples = framework_of(value).to_host(value)
-            value = samples.astype(np.float32) if samples.dtype.kind == "b" else value
+            value = samples_of(value)
         return self._add(key, self._picture_word(value))
 
     def operand(self, key: str, value: object) -> Self:
@@ -133,14 +133,22 @@ class Stage:
             return self.word(key, value)
         inner = _pipeline_for(value) if isinstance(value, str) else value
         if key == "b" and not isinstance(inner, Pipeline | os.PathLike):
-            self._second_image = value
+            self._second_image = samples_of(value, true=1)
             return self
         if not isinstance(inner, Pipeline):
             return self._load(key, value)
         text = inner.text
-        if images := inner._images:
-            text = _syntax.replace_files(text, lambda word: self._name_array(images[word]) if word in images else word)
+        if inner._images or inner._files:
+            text = _syntax.replace_files(text, functools.partial(self._adopt, inner))
         return self._add(key, f"({text}\n)")
+
+    def _adopt(self, inner: Pipeline, word: str) -> str:
+        """Renames what an operand's pipeline has read, as another's may have the same name and differ."""
+        if word not in inner._files:
+            return self._name_array(inner._images[word]) if word in inner._images else word
+        name = _named_files.word_for(f"\0{len(self._files)}", word)
+        self._files[name] = inner._files[word]
+        return name
 
     def operands(self, values: Iterable[object]) -> Self:
         """By position."""
@@ -164,16 +172,32 @@ class Stage:
         shape = Shape(*describe(source, image, "the image")[0])
         for name in self._operand_names:
             if self._arrays[name].shape[2] == shape.channels:
-                self._arrays[name] = mark(self._arrays[name], shape.alpha)
+                self._arrays[name] = with_alpha(self._arrays[name], shape.alpha)
+
+    def _run_by_planes(self, stack: Array) -> Array:
+        """A second stack is taken apart like the first."""
+        second: Any = self._second_image
+        if by_planes(second, self._options):
+            self._second_image = _planes.planes_of(second)
+        self._options = {**self._options, "layout": "nhwc"}
+        result: Array = _planes.restacked(stack, self.run(_planes.planes_of(stack)), self._text)
+        return result
 
     def run(self, image: Array) -> Array:
         """As a pipeline of its own."""
+        if self._second_image is not None or self._operand_names:
+            image = samples_of(image)
+            if by_planes(image, self._options):
+                return self._run_by_planes(image)
         if self._second_image is not None:
             image = self._take_second_image(image)
         if self._operand_names and "alpha" in self._options:
             self._share_alpha(image)
         try:
-            pipeline = Pipeline(self._text, **self._arrays) if self._arrays else _pipeline_for(self._text)
+            has_parts = self._arrays or self._files
+            pipeline = (
+                Pipeline._of_parts(self._text, self._arrays, self._files) if has_parts else _pipeline_for(self._text)
+            )
             result: Array = pipeline._run(image, self._options, None)
         except PipelineError as error:
             error.span = None

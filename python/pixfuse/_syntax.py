@@ -6,6 +6,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from . import _native
+
+FAMILIES = {name: family for name, family, *_ in _native.list_operations()}
+
 _TOKEN = re.compile(
     r"""\#[^\r\n]* | (?P<mark>[|)\r\n]) |
     (?P<key>[^ \t\r\n|\#()=\[@"']+=)?
@@ -52,6 +56,16 @@ def parse(text: str) -> list[Stage]:
     return _take_stages(_TOKEN.finditer(text))
 
 
+def nested(stages: list[Stage]) -> list[Stage]:
+    """Those stages, and those of their operands."""
+    return [each for stage in stages for each in (stage, *nested([s for inner in stage.operands() for s in inner]))]
+
+
+def moves_pixels(stage: Stage) -> bool:
+    """Whether a pixel of its result may stand for another place than that pixel of its input."""
+    return FAMILIES[stage.name] == "geometry" or stage.name in ("fft", "ifft", "spectrum")
+
+
 def spell(stages: list[Stage]) -> str:
     """The way back from `parse`."""
     return " | ".join(
@@ -86,3 +100,15 @@ def replace_files(text: str, replacement: Callable[[str], str]) -> str:
         return token[0]
 
     return _TOKEN.sub(replace, text)
+
+
+def files_in(text: str) -> list[str]:
+    """The words that name a file or an image."""
+    words: list[str] = []
+
+    def note(word: str) -> str:
+        words.append(word)
+        return word
+
+    replace_files(text, note)
+    return words

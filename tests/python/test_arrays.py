@@ -1,8 +1,6 @@
 """Layouts, strides, alpha and out=, on NumPy's arrays."""
 
-import copy
 import ctypes
-import pickle
 import tracemalloc
 
 import numpy as np
@@ -120,15 +118,13 @@ def test_a_wrong_out_is_refused_and_nothing_changes(out, message):
     [
         (np.zeros((4, 4)), {}, TypeError, r"of float64 \(4, 4\): the samples must be uint8, uint16 or float32"),
         (np.zeros((4, 4), np.int8), {}, TypeError, "int8"),
-        (np.zeros((4, 4), bool), {}, TypeError, "bool"),
-        (np.zeros((4, 4), np.dtype("u2").newbyteorder()), {}, TypeError, "byte order"),
         (np.zeros(33, np.uint8)[1:].view("u2").reshape(4, 4), {}, ValueError, "multiple of its 2-byte samples"),
         (np.ma.zeros((4, 4), np.uint8), {}, TypeError, "mask"),
         ([[1, 2], [3, 4]], {}, TypeError, "a list has neither DLPack nor the buffer protocol"),
         (noise(4), {}, ValueError, "2, 3 or 4 axes, not 1"),
         (noise((1,) * 5), {}, ValueError, "not 5"),
         (noise((0, 4)), {}, ValueError, "height"),
-        (noise((3, 4, 100)), {}, ValueError, "channels"),
+        (noise((3, 4, 100)), {"layout": "hwc"}, ValueError, "channels"),
         (noise((4, 4)), {"layout": "chw"}, ValueError, "2 axes is hw, not 'chw'"),
         (noise((4, 4)), {"out_layout": "wh"}, ValueError, "out_layout must be one of"),
         (noise((4, 4, 3)), {"out_layout": "hw"}, ValueError, "3 channels"),
@@ -156,42 +152,48 @@ def test_alpha_is_there_only_when_said():
         assert_same(pixfuse.invert(result, alpha=None), 255 - np.asarray(result))
 
 
-@pytest.mark.parametrize(
-    ("change", "alpha"),
-    [
-        (lambda a: a[1:], 3),
-        (lambda a: a[::-1, 2:], 3),
-        (lambda a: a[1:, ...], 3),
-        (lambda a: a[None], 3),
-        (lambda a: a[None][0], 3),
-        (lambda a: a[..., ::-1], 0),
-        (lambda a: a[:, :, 2:], 1),
-        (lambda a: a[:, :, 2:, ...], 1),
-        (lambda a: a.copy(), 3),
-        (lambda a: a.astype(np.float32), 3),
-        (copy.copy, 3),
-        (copy.deepcopy, 3),
-        (lambda a: pickle.loads(pickle.dumps(a)), 3),
-        (lambda a: a[..., :3], None),
-        (lambda a: a[..., 3], None),
-        (lambda a: a[0], None),
-        (lambda a: a[..., None], None),
-        (lambda a: a[None][..., 3], None),
-        (lambda a: a[..., [3, 2, 1, 0]], None),
-        (lambda a: a.transpose(2, 0, 1), None),
-        (lambda a: a.reshape(4, 4, 4), None),
-        (lambda a: a + 1, None),
-    ],
-)
-def test_the_mark_follows_the_channel_or_goes(change, alpha):
-    plain = noise((4, 4, 4))
-    changed = change(pixfuse.Pipeline("")(plain, alpha=3))
-    assert getattr(changed, "alpha", None) == alpha
-    assert_same(changed, change(plain))
+ENTRY_POINTS = {
+    "pipeline": lambda array, **layout: MEDIAN(array, **layout),
+    "function": lambda array, **layout: pixfuse.median(array, (5, 3), **layout),
+    "two arrays": lambda array, **layout: pixfuse.max(array, array, **layout),
+    "named array": lambda array, **layout: pixfuse.Pipeline(
+        "load a", a=array[0] if array.ndim > 3 else array, **layout
+    ),
+}
 
 
-def test_a_marked_array_reduces_to_plain_numbers_and_changes_in_place():
-    image = pixfuse.Pipeline("")(noise((4, 4, 4)), alpha=3)
-    assert type(image.max()) is np.uint8
-    image //= 2
-    assert image.alpha == 3
+@pytest.mark.parametrize("shape", [(8, 3, 32, 32), (3, 64, 64), (32, 32, 32), (40, 5, 5), (5, 40, 5)])
+@pytest.mark.parametrize("entry", ENTRY_POINTS)
+def test_a_last_axis_that_may_be_a_side_needs_a_layout(entry, shape):
+    ENTRY_POINTS[entry](noise(shape), layout="nchw"[-len(shape) :])
+    with pytest.raises(ValueError, match="layout="):
+        ENTRY_POINTS[entry](noise(shape))
+
+
+def test_so_does_an_operand_and_a_file(tmp_path):
+    with pytest.raises(ValueError, match=r"an operand.*layout="):
+        pixfuse.add(noise((8, 8, 3)), noise((3, 8, 8)))
+    with pytest.raises(ValueError, match="layout="):
+        pixfuse.write(tmp_path / "a.tif", noise((3, 8, 8)))
+
+
+@pytest.mark.parametrize(("shape", "layout"), [((1, 2, 4), None), ((6, 6, 5), None), ((8, 8, 8), "hwc")])
+def test_a_last_axis_that_is_channels(shape, layout):
+    image, out = noise(shape), np.empty(shape, np.uint8)
+    assert_same(MEDIAN(image, layout=layout, out=out), median(image))
+
+
+def test_bool_is_black_and_white_but_an_operand_is_0_and_1():
+    mask, image = noise((2, 9, 7, 1)) > 99, noise((2, 9, 7, 1), seed=2)
+    assert_same(pixfuse.invert(mask), np.where(mask, 0, 255).astype(np.uint8))
+    assert_same(MEDIAN(memoryview(mask[0])), median(mask[0] * np.uint8(255)))
+    assert_same(pixfuse.mul(image, mask), image * mask)
+    assert_same(pixfuse.sub(mask[0], mask[0]), mask[0] * np.uint8(254))
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "float32"])
+def test_the_other_byte_order(dtype):
+    image = noise((9, 7), dtype)
+    swapped = image.astype(image.dtype.newbyteorder())
+    assert_same(MEDIAN(swapped), median(image))
+    assert_same(pixfuse.max(image[::-1], swapped), np.maximum(image[::-1], image))

@@ -1,5 +1,6 @@
 """pixfuse.dask.apply gives the bytes of one piece."""
 
+import pickle
 import random
 
 import numpy as np
@@ -177,3 +178,39 @@ def test_wrong_arrays():
         pixfuse.dask.apply("invert", array[array[:, 0] > 5])
     with pytest.raises(TypeError, match=r"pixfuse\.dask\.apply"):
         pixfuse.invert(array)
+
+
+def test_the_rule_for_layouts_holds_for_the_array_and_not_for_its_chunks():
+    with pytest.raises(ValueError, match="layout="):
+        pixfuse.dask.apply("invert", da.from_array(noise((3, 20, 30)), 10))
+    check("box 3 | otsu", noise((12, 12, 6)), 3)
+    check("box 3", noise((2, 4, 4, 6)), (1, 4, 4, 6), layout="nhwc")
+
+
+def test_bool_and_the_other_byte_order():
+    check("box 3", noise((12, 12)) > 99, 5)
+    check("box 3 | equalize", noise((12, 12), "uint16").astype(">u2"), 5)
+
+
+def test_a_marked_alpha_is_never_filtered_as_colour():
+    image = pixfuse.Pipeline("")(noise((12, 12, 4)), alpha=3)
+    check("invert | box 3", image, 5)
+    flipped = da.from_array(image, (5, 5, 4))[::-1]
+    with pytest.raises(ValueError, match="alpha="):
+        pixfuse.dask.apply("invert", flipped).compute(scheduler="synchronous")
+    assert_same(pixfuse.dask.apply("invert", flipped, alpha=3).compute(), pixfuse.invert(image[::-1]))
+
+
+@pytest.mark.parametrize("chunks", [-1, 5])
+@pytest.mark.parametrize("pickled", [False, True])
+def test_each_pipeline_has_the_files_as_they_were(tmp_path, chunks, pickled):
+    image, pipelines = np.ones((12, 12), np.uint8), []
+    for level in (10, 20):
+        pixfuse.write(tmp_path / "f.png", np.full_like(image, level))
+        (tmp_path / "weight").write_text(str(level // 10))
+        pipelines.append(Pipeline(f"correlate @{tmp_path}/weight | add (load {tmp_path}/f.png)"))
+    (tmp_path / "f.png").unlink()
+    results = [pixfuse.dask.apply(pipeline, da.from_array(image, chunks)) for pipeline in pipelines]
+    results = da.compute(*(pickle.loads(optional_module("cloudpickle").dumps(results)) if pickled else results))
+    assert [np.unique(result).tolist() for result in results] == [[11], [22]]
+    assert pixfuse.stack(image, *pipelines)[0, 0].tolist() == [11, 22]

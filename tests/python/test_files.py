@@ -55,7 +55,7 @@ def test_failures_name_the_file_and_leave_it(tmp_path):
     pixfuse.write(path, noise((64, 64)))
     before = path.read_bytes()
     with pytest.raises((OSError, ValueError), match=r"a\.png"):
-        pixfuse.write(path, noise((4, 4, 9)))
+        pixfuse.write(path, noise((10, 10, 9)))
     with pytest.raises(ValueError, match="quality"):
         pixfuse.write(path, noise((4, 4)), quality=0)
     with pytest.raises(OSError, match=r"a\.png"):

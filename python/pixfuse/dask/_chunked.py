@@ -41,7 +41,7 @@ def map_chunks(function: Any, result: Shape, first: Any, *others: Any, **keyword
 
 def run_chunk(chunk: NDArray[Any], pipeline: Pipeline, **options: Any) -> NDArray[Any]:
     """The result has no mark."""
-    result: NDArray[Any] = pipeline(chunk, **options)
+    result: NDArray[Any] = pipeline(chunk, layout="hwc" if chunk.ndim == 3 else "nhwc", **options)
     return result.view(np.ndarray)
 
 

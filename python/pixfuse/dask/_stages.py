@@ -9,32 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._alpha import mark
-from .._operands import Images
+from .._marked import with_alpha
 from .._pipeline import Pipeline
 from .._shapes import Shape
-from .._syntax import Argument, Stage, spell
+from .._syntax import FAMILIES, Argument, Stage, nested, spell
 from . import _histograms
 from ._chunked import Chunked, map_chunks, plan_for, run_chunk, run_with_overlap
 
-_FAMILIES = {name: family for name, family, *_ in _native.list_operations()}
 _WHOLE_IMAGE = {"geometry": "moves pixels between chunks", "frequency": "needs the whole image at once"}
 
 # What lies beyond an image's edge is in the same chunk, or at the far edge.
 _NEAR, _FAR = "near", "far"
 
 
-def _nested(stages: list[Stage]) -> list[Stage]:
-    return [each for stage in stages for each in (stage, *_nested([s for inner in stage.operands() for s in inner]))]
-
-
 def _edges(stage: Stage) -> set[str] | None:
     """Where its windows look beyond an edge, operands included. None if an overlap is not all that it needs."""
     found = set()
-    for each in _nested([stage]):
-        if each.name == "load" or each.name in _histograms.NAMES or _FAMILIES[each.name] in _WHOLE_IMAGE:
+    for each in nested([stage]):
+        if each.name == "load" or each.name in _histograms.NAMES or FAMILIES[each.name] in _WHOLE_IMAGE:
             return None
-        if _FAMILIES[each.name] == "windows" or each.name in ("adaptive", "sauvola"):
+        if FAMILIES[each.name] == "windows" or each.name in ("adaptive", "sauvola"):
             border = dict(each.arguments).get("border=")
             found.add(_FAR if str(border).lower() == "wrap" else _NEAR)
     return found if len(found) < 2 else None
@@ -43,21 +37,18 @@ def _edges(stage: Stage) -> set[str] | None:
 def _combine_chunks(
     chunk: NDArray[Any], *operands: NDArray[Any], text: str, alphas: list[int | None], **options: Any
 ) -> NDArray[Any]:
-    arrays = {f"operand{i}": mark(operand, alphas[i]) for i, operand in enumerate(operands)}
-    return run_chunk(chunk, Pipeline(text, **arrays), **options)
+    arrays = {f"operand{i}": with_alpha(operand, alphas[i]) for i, operand in enumerate(operands)}
+    return run_chunk(chunk, Pipeline._of_parts(text, arrays, {}), **options)
 
 
 class Splitter:
     """Builds the Dask graph of one pipeline."""
 
-    def __init__(self, images: Images, device: str | None) -> None:
-        self._images, self._device = images, device
+    def __init__(self, whole: Pipeline, device: str | None) -> None:
+        self._whole, self._device = whole, device
 
     def _pipeline(self, stages: list[Stage]) -> Pipeline:
-        words = [
-            value for stage in _nested(stages) if stage.name in ("load", "fftmask") for _, value in stage.arguments
-        ]
-        return Pipeline(spell(stages), **{name: image for name, image in self._images.items() if name in words})
+        return Pipeline._of_parts(spell(stages), self._whole._images, self._whole._files)
 
     def run(self, stages: list[Stage], image: Chunked) -> Chunked:
         """Raises a PipelineError for a stage that cannot be chunked."""
@@ -94,7 +85,7 @@ class Splitter:
         return run_with_overlap(self._pipeline(stages), image, self._reach(stages, image.shape), wraps, self._device)
 
     def _run_alone(self, stage: Stage, image: Chunked) -> Chunked:
-        if why := _WHOLE_IMAGE.get(_FAMILIES[stage.name]):
+        if why := _WHOLE_IMAGE.get(FAMILIES[stage.name]):
             raise _native.PipelineError(
                 f"{stage.name}: it {why}, so it cannot be chunked; rechunk the array so that each image is whole"
             )

@@ -1,0 +1,97 @@
+"""What is known about an array besides its samples, and what stays true when NumPy rearranges it."""
+
+from __future__ import annotations
+
+import itertools
+from typing import NamedTuple
+
+from ._axes import Lengths, Sources
+
+
+class Alpha(NamedTuple):
+    """The axis of the channels, counted from the last as -1, and alpha's index along it."""
+
+    axis: int
+    channel: int
+
+
+class Description(NamedTuple):
+    """A stack's axes, as the attributes of `Stack` give them."""
+
+    axes: str
+    spacing: dict[str, float]
+    units: dict[str, str]
+    channel_names: tuple[str, ...] | None
+
+    def moved(self, sources: Sources) -> Description | None:
+        """None if an axis of the result has no name."""
+        known = [source for source in sources or () if source]
+        if not sources or len(known) < len(sources):
+            return None
+        before = "".join(self.axes[source.axis] for source in known)
+        # Y is down and X across, also after a quarter turn.
+        axes = before.translate(str.maketrans("XY", "YX")) if 0 <= before.find("X") < before.find("Y") else before
+        spacing: dict[str, float] = {}
+        units: dict[str, str] = {}
+        names = None
+        for name, old, (_, picks) in zip(axes, before, known, strict=True):
+            if old in self.spacing and (step := _step(picks)):
+                spacing[name] = self.spacing[old] * step
+                units |= {name: self.units[old]} if old in self.units else {}
+            if name == "C" and self.channel_names and picks is not None:
+                names = tuple(self.channel_names[pick] for pick in picks)
+        return Description(axes, spacing, units, names)
+
+
+def _step(picks: range | list[int] | None) -> int:
+    """The distance between evenly spaced picks, or 0."""
+    if picks is None or isinstance(picks, range):
+        return abs(picks.step) if picks else 0
+    steps = {later - earlier for earlier, later in itertools.pairwise(picks)} or {1}
+    return abs(steps.pop()) if len(steps) == 1 else 0
+
+
+class Marks(NamedTuple):
+    """`alpha_lost_among` is a number of channels, of which one was alpha before an operation that was not followed."""
+
+    alpha: Alpha | None = None
+    alpha_lost_among: int = 0
+    description: Description | None = None
+    srgb: bool = False
+
+    def moved(self, old: Lengths, new: Lengths, sources: Sources) -> Marks:
+        """Those of a result of the lengths `new`, from an array of the lengths `old`."""
+        alpha, lost = None, self.alpha_lost_among
+        if self.alpha and len(new) >= 3:
+            axis = len(old) + self.alpha.axis
+            at = next((at for at, source in enumerate(sources or ()) if source and source.axis == axis), None)
+            picks = None if at is None or not sources else sources[at].picks  # type: ignore[union-attr]
+            if at is not None and picks is not None:
+                alpha = (
+                    Alpha(at - len(new), picks.index(self.alpha.channel))
+                    if picks.count(self.alpha.channel) == 1
+                    else None
+                )
+            elif old[axis] > 1 and (at is not None or sources is None or None in sources):
+                lost = old[axis] if at is None else new[at]
+        return self._replace(
+            alpha=alpha,
+            alpha_lost_among=lost if len(new) >= 3 and lost in new else 0,
+            description=self.description and self.description.moved(sources),
+        )
+
+
+NO_MARKS = Marks()
+
+
+def merged(several: list[Marks]) -> Marks:
+    """Those of a result that was made of several arrays, whose marks have been moved to it."""
+    alphas = {marks.alpha for marks in several} - {None}
+    descriptions = [marks.description for marks in several if marks.description]
+    agree = descriptions and all(description == descriptions[0] for description in descriptions)
+    return Marks(
+        alphas.pop() if len(alphas) == 1 else None,
+        max(marks.alpha_lost_among for marks in several),
+        descriptions[0] if agree else None,
+        any(marks.srgb for marks in several),
+    )
