@@ -22,31 +22,38 @@ static void print_text(const char *path, const pxf_file_info *info) {
     putchar('\n');
 }
 
-static void print_json_fields(json *out, const pxf_file_info *info) {
-    json_string(out, "format", info->format);
-    json_shape_fields(out, &info->shape);
-    json_integer(out, "pages", info->pages);
-    json_integer(out, "orientation", info->orientation);
-    json_integer(out, "icc_bytes", (int64_t)info->icc_bytes);
-    if (info->dpi_x <= 0) {
-        json_null(out, "dpi");
-        return;
-    }
-    json_open(out, "dpi", '[');
-    json_number(out, NULL, info->dpi_x);
-    json_number(out, NULL, info->dpi_y);
-    json_close(out, ']');
+static void print_json_value(json *out, const char *key, const pxf_file_property *property, int64_t index) {
+    if (property->kind == PXF_PROPERTY_TEXT)
+        json_string(out, key, property->texts[index]);
+    else if (property->kind == PXF_PROPERTY_BOOL)
+        json_bool(out, key, property->numbers[index] != 0);
+    else
+        json_sample(out, key, property->numbers[index]);
 }
 
-/* `info` is NULL if the file failed. */
-static void print_json(const char *path, const pxf_file_info *info, const pxf_error *error) {
+static void print_json_property(void *context, const pxf_file_property *property) {
+    json *out = context;
+    if (property->is_list) {
+        json_open(out, property->name, '[');
+        for (int64_t i = 0; i < property->count; i++)
+            print_json_value(out, NULL, property, i);
+        json_close(out, ']');
+    } else if (property->count) {
+        print_json_value(out, property->name, property, 0);
+    } else {
+        json_null(out, property->name);
+    }
+}
+
+/* `reader` is NULL if the file failed. */
+static void print_json(const char *path, const pxf_reader *reader, const pxf_error *error) {
     json out = {0};
     json_open(&out, NULL, '{');
     json_string(&out, "input", path);
-    json_bool(&out, "ok", info);
-    json_string(&out, "error", info ? NULL : error->message);
-    if (info)
-        print_json_fields(&out, info);
+    json_bool(&out, "ok", reader);
+    json_string(&out, "error", reader ? NULL : error->message);
+    if (reader)
+        pxf_reader_describe(reader, print_json_property, &out, NULL);
     json_close(&out, '}');
 }
 
@@ -64,7 +71,7 @@ static exit_status describe_files(const arguments *given) {
         if (pxf_reader_open(path, options, &reader, &error) != PXF_OK)
             status = report_error(&error, NULL);
         if (given->values[OPTION_JSON])
-            print_json(path, pxf_reader_get_info(reader), &error);
+            print_json(path, reader, &error);
         else if (reader)
             print_text(path, pxf_reader_get_info(reader));
         pxf_reader_close(reader);

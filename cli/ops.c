@@ -85,6 +85,7 @@ static void print_json(json *out, const pxf_op_info *op) {
         json_string(out, "help", arg->help);
         json_bool(out, "positional", arg->positional);
         json_bool(out, "repeats", arg->repeats);
+        json_bool(out, "is_level", arg->is_level);
         json_close(out, '}');
     }
     json_close(out, ']');

@@ -35,6 +35,7 @@ static void print_json(const job *file, const pxf_runner_report *report, const p
     json_bool(&out, "ok", !failure);
     json_bool(&out, "skipped", file->is_skipped);
     json_string(&out, "error", failure ? failure->message : NULL);
+    json_string(&out, "warning", report->warning);
     json_string(&out, "device", report->device ? report->device->name : NULL);
     if (report->device) {
         json_integer(&out, "width", report->output.width);
@@ -106,8 +107,10 @@ static void tell_file(void *context, size_t number, const pxf_runner_report *rep
     }
     t->failed += failure != NULL;
     t->unfit += failure && failure->status == PXF_ERROR_PIPELINE;
-    if (failure || values[OPTION_TIME] || values[OPTION_JSON])
+    if (failure || report->warning || values[OPTION_TIME] || values[OPTION_JSON])
         hide_progress(&t->line);
+    if (!failure && report->warning)
+        complain("warning: %s", report->warning);
     if (failure)
         print_error(failure, pxf_pipeline_text(t->ready->pipeline));
     else if (values[OPTION_TIME])
@@ -199,7 +202,8 @@ const command run_command = {
                "PIPELINE is stages such as 'gray | gaussian 2' (see 'pixfuse ops'), @FILE, or '' to convert formats.\n"
                "INPUT is a PNG, JPEG, TIFF, WebP, BMP, PNM or PFM file, a folder of them, or - for standard input.",
     .options = PIPELINE_OPTIONS | TAKES(OUTPUT) | TAKES(FORMAT) | TAKES(QUALITY) | TAKES(COMPRESSION) | TAKES(STRIP) |
-               TAKES(RAW) | TAKES(RECURSIVE) | TAKES(SKIP_EXISTING) | TAKES(MEMORY) | TAKES(TIME),
+               TAKES(PREDICTOR) | TAKES(KEEP) | TAKES(PAGES) | TAKES(RAW) | TAKES(SRGB) | TAKES(TOLERANT) |
+               TAKES(RECURSIVE) | TAKES(SKIP_EXISTING) | TAKES(MEMORY) | TAKES(TIME),
     .least_operands = 2,
     .most_operands = INT_MAX,
     .run = start_run};

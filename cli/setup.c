@@ -50,6 +50,7 @@ static exit_status make_file_options(const arguments *given, int64_t memory, pxf
     TRY(option_count(given, OPTION_MAX_PIXELS, INT64_MAX, &max_pixels));
     TRY(option_count(given, OPTION_QUALITY, 100, &quality));
     const char *format = given->values[OPTION_FORMAT], *compression = given->values[OPTION_COMPRESSION];
+    const char *keep = given->values[OPTION_KEEP], *pages = given->values[OPTION_PAGES];
     pxf_error error;
     if (pxf_file_options_create(options, &error) ||
         (max_pixels && pxf_file_options_set_max_pixels(*options, max_pixels, &error)) ||
@@ -58,6 +59,11 @@ static exit_status make_file_options(const arguments *given, int64_t memory, pxf
         (compression && pxf_file_options_set_compression(*options, compression, &error)) ||
         pxf_file_options_set_strip(*options, given->values[OPTION_STRIP], &error) ||
         pxf_file_options_set_raw(*options, given->values[OPTION_RAW], &error) ||
+        pxf_file_options_set_srgb(*options, given->values[OPTION_SRGB], &error) ||
+        pxf_file_options_set_tolerant(*options, given->values[OPTION_TOLERANT], &error) ||
+        pxf_file_options_set_predictor(*options, given->values[OPTION_PREDICTOR], &error) ||
+        (keep && pxf_file_options_set_keep(*options, keep, &error)) ||
+        (pages && pxf_file_options_set_pages(*options, pages, &error)) ||
         (format && pxf_file_options_set_format(*options, format, &error)))
         return report_error(&error, NULL);
     return EXIT_DONE;
