@@ -59,8 +59,10 @@ void pxf_metadata_read_directory(const pxf_tag_file *file, uint64_t offset, pxf_
     pxf_tags_read(file, offset, is_wanted, tags, &next);
     metadata->big_endian = file->coding.big_endian;
     const double orientation = pxf_tags_number(tags, PXF_TAG_ORIENTATION, 0);
-    if (orientation >= 1 && orientation <= 8)
+    if (orientation >= 1 && orientation <= 8 && !metadata->oriented) {
         metadata->orientation = (int32_t)orientation;
+        metadata->oriented = true;
+    }
     take_resolution(tags, &metadata->resolution);
     const pxf_tag *icc = pxf_tags_find(tags, PXF_TAG_ICC);
     if (icc && !metadata->colour.icc.size && pxf_tag_type_size(icc->type) == 1)

@@ -18,6 +18,32 @@ pxf_status pxf_metadata_check(const pxf_metadata *metadata, pxf_error *error) {
 void pxf_metadata_free(pxf_metadata *metadata) {
     pxf_bytes_free(&metadata->colour.icc);
     pxf_tags_free(&metadata->tags);
+    pxf_bytes_free(&metadata->texts);
+}
+
+void pxf_metadata_note_srgb(pxf_metadata *metadata) {
+    pxf_tags *tags = &metadata->tags;
+    if (pxf_tags_find(tags, PXF_TAG_COLOUR_SPACE))
+        pxf_tags_set_short(tags, PXF_TAG_COLOUR_SPACE, 1);
+    if (pxf_tags_find(tags, PXF_TAG_INTEROP_INDEX))
+        pxf_tags_set(tags, PXF_TAG_INTEROP_INDEX, PXF_TAG_TEXT, sizeof "R98", "R98");
+}
+
+void pxf_xmp_read(const uint8_t *packet, size_t length, pxf_metadata *metadata) {
+    (void)packet, (void)length, (void)metadata;
+}
+
+void pxf_metadata_read_text(const char *keyword, const uint8_t *text, size_t length, pxf_metadata *metadata) {
+    (void)keyword, (void)text, (void)length, (void)metadata;
+}
+
+pxf_status pxf_metadata_write_texts(const pxf_metadata *metadata, pxf_texts *out, pxf_error *error) {
+    pxf_bytes_append(out, metadata->texts.data, metadata->texts.size);
+    return pxf_bytes_check(out, "the metadata", error);
+}
+
+pxf_status pxf_metadata_tag_packets(pxf_metadata *metadata, pxf_error *error) {
+    return pxf_metadata_check(metadata, error);
 }
 
 /* From pixels a unit in the old picture to those in the new, which shows the same things at the same size. */

@@ -5,6 +5,7 @@
 #include "core/meaning.h"
 #include "io/colour/colour.h"
 #include "io/metadata/tags.h"
+#include "io/metadata/texts.h"
 
 #define PXF_CM_PER_INCH 2.54
 #define PXF_METRES_PER_INCH 0.0254
@@ -17,9 +18,11 @@ typedef struct pxf_resolution {
 typedef struct pxf_metadata {
     pxf_resolution resolution;
     int32_t orientation; /* as in EXIF, from 1 (upright) to 8 */
+    bool oriented;       /* EXIF or the container has given it, so nothing that is read later does */
     pxf_colour colour;
-    pxf_tags tags;   /* descriptions, EXIF, GPS and GeoTIFF, without the three above */
+    pxf_tags tags;   /* descriptions, EXIF, GPS and GeoTIFF, without resolution, orientation and profile */
     bool big_endian; /* the byte order that they came in, which opaque values such as a maker note are still in */
+    pxf_texts texts; /* by PNG's keywords. That of a JPEG's or a GIF's comment is "Comment" */
 } pxf_metadata;
 
 /* Fails if memory ran out while it was filled. */
@@ -31,6 +34,15 @@ void pxf_metadata_free(pxf_metadata *metadata);
 void pxf_metadata_read_directory(const pxf_tag_file *file, uint64_t offset, pxf_metadata *metadata);
 /* The same for an EXIF block, with or without "Exif\0\0" before its header. */
 void pxf_exif_read(const uint8_t *exif, size_t length, pxf_metadata *metadata);
+/* Takes an XMP packet, and its orientation unless the metadata is `oriented`. */
+void pxf_xmp_read(const uint8_t *packet, size_t length, pxf_metadata *metadata);
+/* Takes the inflated text of a PNG chunk, which may be XMP or one of ImageMagick's raw profiles, or a "Comment". */
+void pxf_metadata_read_text(const char *keyword, const uint8_t *text, size_t length, pxf_metadata *metadata);
+
+/* Fills the empty `out` with the text chunks of a PNG, XMP among them. Free it even if this fails. */
+pxf_status pxf_metadata_write_texts(const pxf_metadata *metadata, pxf_texts *out, pxf_error *error);
+/* Adds XMP and IPTC to the metadata's tags, for a TIFF. Its description is final by then. */
+pxf_status pxf_metadata_tag_packets(pxf_metadata *metadata, pxf_error *error);
 /* Appends an EXIF block of at most `limit` bytes to the empty `out`, or nothing if there is nothing to say. The largest
  * tags are left out of what would be longer. This uses up the metadata's tags. */
 void pxf_exif_write(pxf_metadata *metadata, size_t limit, pxf_bytes *out);
@@ -40,6 +52,8 @@ void pxf_metadata_tag_resolution(pxf_metadata *metadata);
 /* Corrects the resolution and the tags for a picture of this shape, from which `map` leads to the one that they
  * describe. Without a map they are dropped. */
 void pxf_metadata_move(pxf_metadata *metadata, const pxf_picture_map *map, const pxf_shape *shape);
+/* Makes EXIF say sRGB, if it names a colour space. */
+void pxf_metadata_note_srgb(pxf_metadata *metadata);
 /* Fills the empty `kept` with what of `known` holds for a picture of this shape, but for its colour and for what only a
  * GeoTIFF has. Of private data it takes the kinds in `keep`. */
 void pxf_metadata_derive(const pxf_metadata *known, const pxf_changes *changes, const pxf_shape *shape, unsigned keep,

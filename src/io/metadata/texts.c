@@ -1,0 +1,80 @@
+#include "io/metadata/texts.h"
+
+#include <iconv.h>
+#include <string.h>
+#include <strings.h>
+
+bool pxf_texts_next(const pxf_texts *texts, pxf_named_text *item) {
+    if (texts->failed || !texts->size)
+        return false;
+    const char *start = (const char *)texts->data, *name = item->name ? item->text + strlen(item->text) + 1 : start;
+    if (name == start + texts->size)
+        return false;
+    *item = (pxf_named_text){name, name + strlen(name) + 1};
+    return true;
+}
+
+const char *pxf_texts_find(const pxf_texts *texts, const char *name) {
+    for (pxf_named_text item = {0}; pxf_texts_next(texts, &item);)
+        if (strcasecmp(item.name, name) == 0)
+            return item.text;
+    return NULL;
+}
+
+void pxf_texts_add(pxf_texts *texts, const char *name, const char *text) {
+    pxf_bytes_append(texts, name, strlen(name) + 1);
+    pxf_bytes_append(texts, text, strlen(text) + 1);
+}
+
+bool pxf_is_ascii(const void *bytes, size_t size) {
+    const uint8_t *byte = bytes;
+    while (size && byte[size - 1] < 0x80)
+        size--;
+    return !size;
+}
+
+/* Appends the bytes as UTF-8. False, with nothing appended, if they are not of that character set. */
+static bool convert(const void *bytes, size_t size, const char *charset, pxf_bytes *out) {
+    const size_t start = out->size;
+    size_t room = 3 * size;
+    char *from = (char *)bytes, *to = (char *)pxf_bytes_extend(out, room);
+    iconv_t converter = iconv_open("UTF-8", charset);
+    const bool opened = (intptr_t)converter != -1;
+    const bool converted = to && opened && iconv(converter, &from, &size, &to, &room) != (size_t)-1;
+    if (opened)
+        iconv_close(converter);
+    out->failed |= !opened;
+    out->size = converted ? out->size - room : start;
+    return converted;
+}
+
+static bool is_blank(uint8_t byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+void pxf_texts_add_encoded(pxf_texts *texts, const char *name, const void *bytes, size_t size, const char *charset) {
+    const size_t before = texts->size;
+    pxf_bytes_append(texts, name, strlen(name) + 1);
+    const size_t start = texts->size;
+    if (!charset && pxf_is_ascii(bytes, size))
+        pxf_bytes_append(texts, bytes, size);
+    else if (!convert(bytes, size, charset ? charset : "UTF-8", texts) && !charset)
+        convert(bytes, size, "CP1252", texts);
+    while (texts->size > start && (!texts->data[texts->size - 1] || is_blank(texts->data[texts->size - 1])))
+        texts->size--;
+    bool is_text = texts->size > start;
+    for (size_t i = start; is_text && i < texts->size; i++)
+        is_text = texts->data[i] >= ' ' || is_blank(texts->data[i]);
+    if (is_text)
+        pxf_bytes_append_zeros(texts, 1);
+    else
+        texts->size = before;
+}
+
+bool pxf_is_listed(const char *word, const char *words) {
+    const size_t length = strlen(word);
+    for (const char *at = words; length && (at = strstr(at, word)); at += length)
+        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}

@@ -1,0 +1,27 @@
+/* Texts with names, and the character sets that files hold them in. */
+#ifndef PXF_IO_TEXTS_H
+#define PXF_IO_TEXTS_H
+
+#include "io/bytes.h"
+
+/* A name, its text in UTF-8, the next name and so on, each ended by a zero byte. Names may repeat. */
+typedef pxf_bytes pxf_texts;
+
+typedef struct pxf_named_text {
+    const char *name, *text;
+} pxf_named_text;
+
+/* Steps to the next, or from {0} to the first. False after the last. The list may not change meanwhile. */
+bool pxf_texts_next(const pxf_texts *texts, pxf_named_text *item);
+/* The first text of that name, in either case, or NULL. */
+const char *pxf_texts_find(const pxf_texts *texts, const char *name);
+void pxf_texts_add(pxf_texts *texts, const char *name, const char *text);
+/* Adds a text from a file, without the blanks at its end, unless it is empty or binary data. `charset` is iconv's name
+ * for it, or NULL for the fields that programs fill with either UTF-8 or Windows Latin-1. */
+void pxf_texts_add_encoded(pxf_texts *texts, const char *name, const void *bytes, size_t size, const char *charset);
+
+bool pxf_is_ascii(const void *bytes, size_t size);
+/* Whether `word` is among `words`, which have a space between each two. */
+bool pxf_is_listed(const char *word, const char *words);
+
+#endif
