@@ -17,7 +17,7 @@ static tmsize_t read_bytes(thandle_t context, void *bytes, tmsize_t count) {
     pxf_tiff *handle = context;
     if (!handle->source || handle->place >= handle->size)
         return 0;
-    const int64_t found = pxf_source_read_shared(handle->source, (int64_t)handle->place, bytes, (size_t)count);
+    const int64_t found = pxf_source_read_shared(handle->source, (int64_t)(handle->place + handle->shift), bytes, (size_t)count);
     if (found < 0)
         pxf_error_set(&handle->failure, PXF_ERROR_FILE, "cannot read it: %s", strerror(errno));
     else

@@ -48,6 +48,7 @@ typedef struct pxf_tiff {
     uint8_t *mapped;          /* the whole file in memory, or NULL to read it */
     pxf_bytes *output;        /* what libtiff writes is appended here, or dropped while this is NULL */
     uint64_t place, size;
+    uint64_t shift; /* is added to the offsets of strips */
     pxf_error failure; /* the first sign of damage */
 } pxf_tiff;
 

@@ -34,8 +34,6 @@ typedef struct pxf_tiff_layout {
     size_t largest_block; /* in the file */
 } pxf_tiff_layout;
 
-/* Lists the pages as offsets in the reader's `file_state`. Overviews and masks are not pages. */
-pxf_status pxf_tiff_list_pages(pxf_reader *reader, const pxf_tag_file *file, pxf_error *error);
 /* Reads the layout from the open page at `directory`, and admits the page if the file can hold it. */
 pxf_status pxf_tiff_examine(pxf_reader *reader, const pxf_tag_file *file, uint64_t directory, pxf_tiff *handle,
                             pxf_tiff_layout *layout, pxf_error *error);

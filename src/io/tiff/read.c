@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/pool.h"
 #include "io/tiff/layout.h"
+#include "io/tiff/pages.h"
 
 enum {
     /* Longer strips are read row by row. */
@@ -28,7 +29,7 @@ typedef struct tiff_decoder {
     pxf_tiff_layout layout;
     tiff_method method;
     pxf_source *source;
-    uint64_t directory;
+    uint64_t directory, shift;
     double nodata; /* what the blocks hold that a sparse file leaves out */
 
     pxf_tiff first;
@@ -109,16 +110,17 @@ static void plan(tiff_decoder *tiff, const pxf_file_options *options, pxf_page *
 
 static pxf_status open_tiff(pxf_reader *reader, pxf_error *error) {
     tiff_decoder *tiff = reader->state;
-    const pxf_bytes *offsets = reader->file_state;
     pxf_tag_file file = {.source = &reader->source, .size = (uint64_t)reader->source.size};
     if (!pxf_tag_file_open(&file))
         return pxf_source_fail(&reader->source, error);
-    if (!offsets->size)
-        PXF_TRY(pxf_tiff_list_pages(reader, &file, error));
-    memcpy(&tiff->directory, offsets->data + (size_t)reader->page * sizeof(uint64_t), sizeof(uint64_t));
+    pxf_tiff_place place;
+    PXF_TRY(pxf_tiff_find_page(reader, &file, reader->file_state, &place, error));
+    tiff->directory = place.directory;
+    reader->found.measurement = place.measurement;
     tiff->first.source = tiff->source = &reader->source;
     PXF_TRY(pxf_tiff_open_page(&tiff->first, tiff->directory, error));
     PXF_TRY(pxf_tiff_examine(reader, &file, tiff->directory, &tiff->first, &tiff->layout, error));
+    tiff->shift = tiff->first.shift = place.shift;
 
     pxf_page *page = &reader->found;
     const pxf_tiff_samples *samples = &tiff->layout.samples;
@@ -141,6 +143,7 @@ static pxf_status ready_handle(const tiff_decoder *tiff, pxf_tiff *handle, pxf_e
     handle->source = tiff->source;
     handle->mapped = tiff->mapping;
     PXF_TRY(pxf_tiff_open_page(handle, tiff->directory, error));
+    handle->shift = tiff->shift;
     pxf_tiff_prepare(&tiff->layout, handle);
     return PXF_OK;
 }
@@ -212,7 +215,7 @@ static pxf_status read_stored_rows(tiff_decoder *tiff, pxf_error *error) {
     for (int32_t plane = 0; plane < layout->samples.planes; plane++) {
         const uint32_t strip = (uint32_t)(plane * layout->down + tiff->round_start / layout->block_height);
         const uint64_t stored = pxf_libtiff.TIFFGetStrileByteCount(tiff->first.tiff, strip);
-        const uint64_t start = pxf_libtiff.TIFFGetStrileOffset(tiff->first.tiff, strip);
+        const uint64_t start = pxf_libtiff.TIFFGetStrileOffset(tiff->first.tiff, strip) + tiff->shift;
         uint8_t *row = tiff->round + (size_t)plane * bytes;
         if (!stored) {
             pxf_tiff_fill(&layout->samples, tiff->nodata, row, bytes);
@@ -312,11 +315,11 @@ static void close_tiff(void *state) {
 }
 
 static void close_tiff_file(void *file_state) {
-    pxf_bytes_free(file_state);
+    pxf_tiff_pages_free(file_state);
 }
 
 const pxf_decoder pxf_tiff_decoder = {.state_bytes = sizeof(tiff_decoder),
-                                      .file_bytes = sizeof(pxf_bytes),
+                                      .file_bytes = sizeof(pxf_tiff_pages),
                                       .seeks = true,
                                       .open = open_tiff,
                                       .read_row = read_tiff_row,

@@ -55,7 +55,7 @@ pxf_status pxf_tiff_choose_coding(pxf_writer *writer, pxf_strip_coding *coding, 
         coding->photometric = PHOTOMETRIC_MINISWHITE;
         const bool one_strip = shape->width * shape->height <= FAX_STRIP_PIXELS;
         writer->band_rows = one_strip ? shape->height : pxf_min(4 * writer->band_rows, shape->height);
-    } else if (chosen != PXF_COMPRESSION_NONE && chosen != PXF_COMPRESSION_PACKBITS) {
+    } else if (writer->options.predictor && chosen != PXF_COMPRESSION_NONE && chosen != PXF_COMPRESSION_PACKBITS) {
         coding->predictor = shape->type == PXF_F32 ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
     }
     return PXF_OK;

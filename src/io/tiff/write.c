@@ -80,6 +80,7 @@ static pxf_status start_tiff_page(pxf_writer *writer, pxf_error *error) {
     }
     PXF_TRY(pxf_tiff_choose_coding(writer, &tiff->coding, error));
     tag_page(writer, &tiff->coding);
+    PXF_TRY(pxf_metadata_tag_packets(&writer->metadata, error));
     PXF_TRY(pxf_metadata_check(&writer->metadata, error));
     pxf_tags *tags = &tiff->pages[writer->page].tags;
     *tags = writer->metadata.tags;
