@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "ops/pipeline.h"
+#include "run/device.h"
 #include "run/files/read_ahead.h"
 #include "run/files/tables.h"
 #include "run/files/worker.h"
@@ -17,8 +18,7 @@ enum {
     /* What a process holds differs a little from run to run, and a figure that we name must be enough. */
     SPARE_MEBIBYTES = 2,
     SMALL_MEBIBYTES = 24,
-    LEAST_STRIPS = 3,
-    DEVICE_PERCENT = 80 /* of a GPU's memory, that one image may take */
+    LEAST_STRIPS = 3
 };
 
 typedef struct page {
@@ -178,20 +178,21 @@ static pxf_status run_page(page *p, pxf_error *error) {
     pxf_worker *worker = p->worker;
     const pxf_site *site = worker->placement.chosen;
     const pxf_device_info *device = pxf_device_get_info(site->device);
-    const int64_t room = device->is_gpu ? device->memory_bytes / 100 * DEVICE_PERCENT : INT64_MAX;
     const int64_t allowed = worker->allowance.bytes;
     const int64_t lasting = (int64_t)pxf_writer_memory(p->writer) + pxf_held_bytes(site->plan->schedule);
     const int64_t images =
         (int64_t)(pxf_shape_bytes(&p->reader->info.shape) + pxf_shape_bytes(&worker->report.output)) +
         pxf_plan_get(site->plan, PXF_PLAN_SCRATCH_BYTES);
     const int64_t whole = images + lasting + (int64_t)pxf_reader_memory(p->reader, false, NULL);
-    const bool fits = whole <= allowed && images <= room;
+    /* A workspace that is left from the last image has its memory already. */
+    const bool fits = whole <= allowed && (site->workspace || images <= pxf_device_room(site->device));
     if (fits && (device->memory != PXF_MEMORY_HOST || images < SMALL_MEBIBYTES * (int64_t)MEBIBYTE))
         return run_whole(p, allowed - whole, error);
 
     const int64_t besides = lasting + (int64_t)pxf_reader_memory(p->reader, true, NULL);
+    const int64_t room = pxf_min(allowed - besides, pxf_device_room(site->device));
     pxf_strips *strips;
-    PXF_TRY(pxf_strips_create(site->device, site->plan->schedule, pxf_min(allowed - besides, room), &strips, error));
+    PXF_TRY(pxf_strips_create(site->device, site->plan->schedule, room, &strips, error));
     const pxf_strips_needs *needs = pxf_strips_get_needs(strips);
     const bool strips_fit = needs->bytes + besides <= allowed;
     pxf_status status;

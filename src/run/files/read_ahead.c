@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/image.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 #include "io/relay.h"
 
@@ -18,6 +19,7 @@ struct pxf_read_ahead {
     int64_t piece_rows, row_bytes;
     pxf_relay *relay;
     int64_t taken; /* rows */
+    pxf_watch *watch;
 };
 
 static int64_t piece_rows_of(const pxf_shape *shape) {
@@ -30,6 +32,7 @@ int64_t pxf_read_ahead_bytes(const pxf_shape *shape) {
 
 static pxf_status decode(void *context, int64_t index, void *piece, pxf_error *error) {
     const pxf_read_ahead *ahead = context;
+    pxf_watch_join(ahead->watch);
     pxf_shape shape = ahead->shape;
     shape.height = pxf_min(ahead->piece_rows, shape.height - index * ahead->piece_rows);
     const pxf_image rows = pxf_image_wrap(&shape, piece);
@@ -41,7 +44,8 @@ pxf_read_ahead *pxf_read_ahead_start(pxf_reader *reader) {
     if (!ahead)
         return NULL;
     const pxf_shape *shape = &pxf_reader_get_info(reader)->shape;
-    *ahead = (pxf_read_ahead){reader, *shape, piece_rows_of(shape), shape->width * pxf_pixel_bytes(shape), NULL, 0};
+    *ahead = (pxf_read_ahead){reader, *shape, piece_rows_of(shape), shape->width * pxf_pixel_bytes(shape),
+                              .watch = pxf_watch_current()};
     ahead->relay = pxf_relay_start(pxf_divide_up(shape->height, ahead->piece_rows),
                                    (size_t)(ahead->piece_rows * ahead->row_bytes), decode, ahead);
     if (ahead->relay)
