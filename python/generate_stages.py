@@ -59,6 +59,8 @@ def parameter(argument: dict[str, Any]) -> Parameter:
     """From its row in the table."""
     name, default = argument["name"], argument["default"]
     annotation, method, values = kind_of(argument["accepts"])
+    if argument["is_level"] and annotation == "float":
+        annotation = "float | str"
     documentation = f"{name}: {argument['help']}. {values}." + (f" Default: {default}." if default else "")
     if argument["repeats"]:
         call = f".{'operands' if method == 'operand' else 'each'}({name})"

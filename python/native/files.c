@@ -1,14 +1,13 @@
-/* Reading and writing files, and taking them through a pipeline. Paths are bytes. */
-#include "module.h"
+/* Writing files, and taking them through a pipeline. Paths are bytes. */
+#include "files.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "meanings.h"
 
 static void destroy_options(void *options) {
     pxf_file_options_destroy(options);
-}
-
-static void close_reader(void *reader) {
-    pxf_reader_close(reader);
 }
 
 static void destroy_runner(void *runner) {
@@ -16,26 +15,23 @@ static void destroy_runner(void *runner) {
 }
 
 static const pxf_py_kind options_kind = {"pixfuse.file_options", destroy_options};
-static const pxf_py_kind reader_kind = {"pixfuse.reader", close_reader};
 static const pxf_py_kind runner_kind = {"pixfuse.runner", destroy_runner};
 
-static int to_options(PyObject *capsule, void *options) {
+int pxf_py_to_options(PyObject *capsule, void *options) {
     return (*(pxf_file_options **)options = pxf_py_unwrap(&options_kind, capsule)) != NULL;
-}
-
-static int to_reader(PyObject *capsule, void *reader) {
-    return (*(pxf_reader **)reader = pxf_py_unwrap(&reader_kind, capsule)) != NULL;
 }
 
 static PyObject *create_options(PyObject *module, PyObject *args, PyObject *keywords) {
     (void)module;
-    static char *names[] = {"format", "compression", "quality", "max_pixels", "strip", "raw", NULL};
-    const char *format = NULL, *compression = NULL;
+    static char *names[] = {"format",   "compression", "quality", "max_pixels", "strip",       "raw", "srgb",
+                            "tolerant", "predictor",   "keep",    "pages",      "split_pages", NULL};
+    const char *format = NULL, *compression = NULL, *keep = NULL, *pages = NULL;
     PyObject *quality = Py_None, *max_pixels = Py_None;
-    int strip = 0, raw = 0, percent = 0;
+    int strip = 0, raw = 0, srgb = 0, tolerant = 0, predictor = 0, split_pages = 0, percent = 0;
     long long pixels = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$zzOOpp", names, &format, &compression, &quality, &max_pixels,
-                                     &strip, &raw) ||
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$zzOOpppppzzp", names, &format, &compression, &quality,
+                                     &max_pixels, &strip, &raw, &srgb, &tolerant, &predictor, &keep, &pages,
+                                     &split_pages) ||
         (quality != Py_None && !PyArg_Parse(quality, "i", &percent)) ||
         (max_pixels != Py_None && !PyArg_Parse(max_pixels, "L", &pixels)))
         return NULL;
@@ -45,72 +41,60 @@ static PyObject *create_options(PyObject *module, PyObject *args, PyObject *keyw
         (compression && pxf_file_options_set_compression(options, compression, &error)) ||
         (quality != Py_None && pxf_file_options_set_quality(options, percent, &error)) ||
         (max_pixels != Py_None && pxf_file_options_set_max_pixels(options, pixels, &error)) ||
-        pxf_file_options_set_strip(options, strip, &error) || pxf_file_options_set_raw(options, raw, &error)) {
+        pxf_file_options_set_strip(options, strip, &error) || pxf_file_options_set_raw(options, raw, &error) ||
+        pxf_file_options_set_srgb(options, srgb, &error) || pxf_file_options_set_tolerant(options, tolerant, &error) ||
+        pxf_file_options_set_predictor(options, predictor, &error) ||
+        (keep && pxf_file_options_set_keep(options, keep, &error)) ||
+        (pages && pxf_file_options_set_pages(options, pages, &error)) ||
+        pxf_file_options_set_split_pages(options, split_pages, &error)) {
         pxf_file_options_destroy(options);
         return pxf_py_raise(&error);
     }
     return pxf_py_wrap(&options_kind, options, NULL, false);
 }
 
-static PyObject *open_reader(PyObject *module, PyObject *args) {
+static PyObject *output_format(PyObject *module, PyObject *args) {
     (void)module;
-    const char *path;
+    const char *path, *format;
     pxf_file_options *options;
-    long long page;
-    if (!PyArg_ParseTuple(args, "yO&L", &path, to_options, &options, &page))
-        return NULL;
-    pxf_reader *reader = NULL;
     pxf_error error;
-    pxf_status status;
-    PXF_WITHOUT_GIL(status = pxf_reader_open(path, options, &reader, &error));
-    if (status == PXF_OK && page != 0)
-        PXF_WITHOUT_GIL(status = pxf_reader_start_page(reader, page, &error));
-    if (status != PXF_OK) {
-        pxf_reader_close(reader);
-        return pxf_py_raise(&error);
-    }
-    const pxf_file_info info = *pxf_reader_get_info(reader);
-    PyObject *capsule = pxf_py_wrap(&reader_kind, reader, NULL, false);
-    return capsule ? Py_BuildValue("(NNL)", capsule, pxf_py_shape_tuple(&info.shape), (long long)info.pages) : NULL;
+    if (!PyArg_ParseTuple(args, "yO&", &path, pxf_py_to_options, &options))
+        return NULL;
+    return pxf_file_output_format(path, options, &format, &error) == PXF_OK ? PyUnicode_FromString(format)
+                                                                            : pxf_py_raise(&error);
 }
 
-static PyObject *read_rows(PyObject *module, PyObject *args) {
-    (void)module;
-    pxf_reader *reader;
-    PyObject *target, *result = NULL;
-    pxf_py_array rows = {0};
-    if (PyArg_ParseTuple(args, "O&O", to_reader, &reader, &target) && pxf_py_acquire(target, true, &rows)) {
-        pxf_error error;
-        pxf_status status;
-        PXF_WITHOUT_GIL(status = pxf_reader_read(reader, &rows.image, &error));
-        result = pxf_py_none_or_raise(status, &error);
-    }
-    pxf_py_release(&rows);
+/* Gives the file's bytes if `path` is NULL. */
+static PyObject *write_or_encode(const char *path, const pxf_image *image, const pxf_meaning *meaning,
+                                 const pxf_reader *origin, const pxf_file_options *options) {
+    void *bytes = NULL;
+    size_t size = 0;
+    pxf_error error;
+    pxf_status status;
+    PXF_WITHOUT_GIL(status = path ? pxf_file_write_with(path, image, meaning, origin, options, &error)
+                                  : pxf_file_encode(image, meaning, origin, options, &bytes, &size, &error));
+    PyObject *result = status != PXF_OK || PyErr_Occurred() ? pxf_py_raise(&error)
+                                                            : PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);
+    free(bytes);
     return result;
 }
 
 static PyObject *write_file(PyObject *module, PyObject *args) {
     (void)module;
-    const char *path;
+    const char *path = NULL;
     pxf_file_options *options;
-    pxf_reader *origin = NULL;
-    PyObject *source, *result = NULL;
+    pxf_reader *origin;
+    PyObject *name, *source, *fields, *axes, *result = NULL;
     pxf_py_array array = {0};
-    if (PyArg_ParseTuple(args, "yOO&|O&", &path, &source, to_options, &options, to_reader, &origin) &&
-        pxf_py_acquire(source, false, &array)) {
-        pxf_error error;
-        pxf_status status;
-        PXF_WITHOUT_GIL(status = pxf_file_write(path, &array.image, origin, options, &error));
-        result = pxf_py_none_or_raise(status, &error);
-    }
+    pxf_py_meaning held = {0};
+    if (PyArg_ParseTuple(args, "OOOO!O&O&", &name, &source, &fields, &PyTuple_Type, &axes, pxf_py_to_reader, &origin,
+                         pxf_py_to_options, &options) &&
+        (name == Py_None || PyArg_Parse(name, "y", &path)) && pxf_py_acquire(source, false, &array) &&
+        pxf_py_acquire_meaning(fields, axes, &held))
+        result = write_or_encode(path, &array.image, held.meaning, origin, options);
+    pxf_py_release_meaning(&held);
     pxf_py_release(&array);
     return result;
-}
-
-static PyObject *is_image(PyObject *module, PyObject *args) {
-    (void)module;
-    const char *path;
-    return PyArg_ParseTuple(args, "y", &path) ? PyBool_FromLong(pxf_file_is_image(path)) : NULL;
 }
 
 static PyObject *create_runner(PyObject *module, PyObject *args) {
@@ -143,7 +127,7 @@ static PyObject *process_file(PyObject *module, PyObject *args) {
     PyObject *capsule;
     const char *input, *output;
     pxf_file_options *options;
-    if (!PyArg_ParseTuple(args, "OyyO&", &capsule, &input, &output, to_options, &options))
+    if (!PyArg_ParseTuple(args, "OyyO&", &capsule, &input, &output, pxf_py_to_options, &options))
         return NULL;
     pxf_runner *runner = pxf_py_unwrap(&runner_kind, capsule);
     if (!runner)
@@ -154,16 +138,14 @@ static PyObject *process_file(PyObject *module, PyObject *args) {
     if (status != PXF_OK)
         return pxf_py_raise(&error);
     const pxf_runner_report *report = pxf_runner_get_report(runner);
-    return Py_BuildValue("(sNN)", report->device->name, pxf_py_shape_tuple(&report->output),
-                         pxf_py_values_list(report->values));
+    return Py_BuildValue("(sNNN)", report->device->name, pxf_py_shape_tuple(&report->output),
+                         pxf_py_values_list(report->values), pxf_py_text(report->warning));
 }
 
 PyMethodDef pxf_py_file_functions[] = {
     {"create_options", (PyCFunction)(void (*)(void))create_options, METH_VARARGS | METH_KEYWORDS, NULL},
-    {"open_reader", open_reader, METH_VARARGS, NULL},
-    {"read_rows", read_rows, METH_VARARGS, NULL},
+    {"output_format", output_format, METH_VARARGS, NULL},
     {"write_file", write_file, METH_VARARGS, NULL},
-    {"is_image", is_image, METH_VARARGS, NULL},
     {"create_runner", create_runner, METH_VARARGS, NULL},
     {"process_file", process_file, METH_VARARGS, NULL},
     {0}};

@@ -1,5 +1,5 @@
 /* Plans, workspaces and runs. */
-#include "module.h"
+#include "meanings.h"
 
 static void destroy_plan(void *plan) {
     pxf_plan_destroy(plan);
@@ -19,25 +19,30 @@ static long long reach(const pxf_plan *plan, pxf_plan_property one_side, pxf_pla
 
 static PyObject *create_plan(PyObject *module, PyObject *args) {
     (void)module;
-    PyObject *device_capsule, *pipeline_capsule;
+    PyObject *device_capsule, *pipeline_capsule, *fields;
     pxf_shape input;
-    if (!PyArg_ParseTuple(args, "OOO&", &device_capsule, &pipeline_capsule, pxf_py_to_shape, &input))
+    if (!PyArg_ParseTuple(args, "OOO&O", &device_capsule, &pipeline_capsule, pxf_py_to_shape, &input, &fields))
         return NULL;
     pxf_device *device = pxf_py_unwrap(&pxf_py_device_kind, device_capsule);
     const pxf_pipeline *pipeline = device ? pxf_py_unwrap(&pxf_py_pipeline_kind, pipeline_capsule) : NULL;
-    if (!pipeline)
+    pxf_py_meaning held = {0};
+    if (!pipeline || !pxf_py_acquire_meaning(fields, NULL, &held)) {
+        pxf_py_release_meaning(&held);
         return NULL;
+    }
     pxf_plan *plan;
     pxf_error error;
     pxf_status status;
-    PXF_WITHOUT_GIL(status = pxf_plan_create(device, pipeline, &input, &plan, &error));
+    PXF_WITHOUT_GIL(status = pxf_plan_create_with(device, pipeline, &input, held.meaning, &plan, &error));
+    pxf_py_release_meaning(&held);
     PyObject *capsule = status == PXF_OK ? pxf_py_wrap(&plan_kind, plan, device_capsule, false) : pxf_py_raise(&error);
     if (!capsule)
         return NULL;
     const pxf_shape output = pxf_plan_output_shape(plan);
     return Py_BuildValue(
-        "(NNL(LL))", capsule, pxf_py_shape_tuple(&output), (long long)pxf_plan_get(plan, PXF_PLAN_SCRATCH_BYTES),
-        reach(plan, PXF_PLAN_HALO_TOP, PXF_PLAN_HALO_BOTTOM), reach(plan, PXF_PLAN_HALO_LEFT, PXF_PLAN_HALO_RIGHT));
+        "(NNNL(LL))", capsule, pxf_py_shape_tuple(&output), pxf_py_meaning_tuple(pxf_plan_output_meaning(plan)),
+        (long long)pxf_plan_get(plan, PXF_PLAN_SCRATCH_BYTES), reach(plan, PXF_PLAN_HALO_TOP, PXF_PLAN_HALO_BOTTOM),
+        reach(plan, PXF_PLAN_HALO_LEFT, PXF_PLAN_HALO_RIGHT));
 }
 
 static PyObject *create_workspace(PyObject *module, PyObject *plan_capsule) {

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 from . import _native
 from ._devices import Device as Device
 from ._devices import devices as devices
+from ._files import info as info
+from ._files import pages as pages
 from ._files import read as read
-from ._files import write as write
+from ._files import read_stack as read_stack
 from ._marked import AlphaArray as AlphaArray
 from ._marked import Stack as Stack
 from ._native import DeviceError as DeviceError
@@ -21,6 +23,10 @@ from ._pipeline import Options as Options
 from ._pipeline import Pipeline as Pipeline
 from ._plans import clear_cache as clear_cache
 from ._plans import set_threads as set_threads
+from ._readers import DamageWarning as DamageWarning
+from ._writing import WriteOptions as WriteOptions
+from ._writing import encode as encode
+from ._writing import write as write
 from .stages import *  # noqa: F403
 
 __version__ = _native.version

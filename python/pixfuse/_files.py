@@ -1,76 +1,78 @@
-"""Image files."""
+"""Reading image files."""
 
 from __future__ import annotations
 
-import errno
 import os
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
-from ._frameworks import describe, framework_of, samples_of
-from ._marked import alpha_of, with_alpha
-from ._shapes import DTYPES, Layout, Shape
-
-Path = str | bytes | os.PathLike[str]
+from . import _native, _readers
+from ._marked import Stack
+from ._readers import ANY_SIZE, Reader, Settings, Source
 
 
-def _open(path: Path, options: _native._Options, page: int) -> tuple[_native._Reader, _native._Shape, int]:
-    try:
-        return _native.open_reader(os.fsencode(path), options, page)
-    except OSError as error:
-        if os.fsencode(path) == b"-" or os.path.exists(path):
-            raise
-        raise FileNotFoundError(errno.ENOENT, str(error)) from None
-
-
-def read(path: Path, *, page: int = 0, raw: bool = False, max_pixels: int | None = None) -> NDArray[Any]:
+def read(
+    path: Source,
+    *,
+    page: int | None = None,
+    raw: bool = False,
+    srgb: bool = False,
+    tolerant: bool = False,
+    max_pixels: int | None = None,
+) -> NDArray[Any]:
     """The upright picture in a file, as an `hw` array if it has one channel and otherwise as `hwc`.
 
     If the file has alpha, the result is an AlphaArray, which says where.
 
     Args:
-        page: which page of a TIFF file, from 0.
-        raw: keep samples whose white is not 255 or 65535, such as those of 12 bits, as they are stored.
-        max_pixels: refuse a file with more. Default: 2^33.
+        path: a path, the file's bytes, or a file object, which is read from its position to its end.
+        page: which page, from 0. A file of several needs it.
+        raw: keep samples as they are stored: those of 12 bits unscaled, and a palette's as indices.
+        srgb: convert colour that has a profile to sRGB.
+        tolerant: give what there is of a damaged file, with a DamageWarning.
+        max_pixels: refuse a page with more. Default: 2^33, and 2^28 for a file that would grow over 10,000-fold.
     """
-    reader, fields, _ = _open(path, _native.create_options(raw=raw, max_pixels=max_pixels), page)
-    shape = Shape(*fields)
-    image = np.empty(shape.lengths("hw" if shape.channels == 1 else "hwc"), DTYPES[shape.type])
-    _native.read_rows(reader, (image, None, shape.alpha))
-    return with_alpha(image, shape.alpha)
+    settings = Settings(raw, srgb, tolerant, max_pixels)
+    reader, key = (Reader(path, settings), None) if page is None else _readers.borrow(path, settings)
+    if page is None and reader.pages > 1:
+        raise ValueError(
+            f"{reader.name} has {reader.pages} pages; give page=, or use pixfuse.pages(path) or pixfuse.read_stack(path)"
+        )
+    image = reader.read(page or 0)
+    if (page or 0) + 1 < reader.pages:
+        _readers.keep(reader, key)
+    return image
 
 
-def write(
-    path: Path,
-    image: object,
-    *,
-    layout: Layout | None = None,
-    alpha: int | None = None,
-    format: str | None = None,
-    quality: int | None = None,
-    compression: str | None = None,
-    like: Path | None = None,
-) -> None:
-    """Writes one image, from the host or a GPU, in the format of the path's extension. A failure leaves the old file.
+def pages(
+    path: Source, *, raw: bool = False, srgb: bool = False, tolerant: bool = False, max_pixels: int | None = None
+) -> Iterator[NDArray[Any]]:
+    """Each page of a file in turn, as `read` gives it. Only one is decoded at a time."""
+    reader = Reader(path, Settings(raw, srgb, tolerant, max_pixels))
+    return map(reader.read, range(reader.pages))
 
-    Args:
-        layout: the array's axes. By default hw or hwc, by their number.
-        alpha: the channel that is alpha. By default the one that `read` marked, if any.
-        format: such as "png", where the path has no extension to say.
-        quality: from 1 to 100, for JPEG (default 90) and for WebP, which is lossless without it.
-        compression: for PNG and TIFF "none", "deflate" or "0" to "9"; for TIFF also "lzw", "packbits", "zstd", "jpeg"
-            or "g4"; for WebP "lossless" or "lossy".
-        like: the file that the image came from, whose metadata is kept as far as it is still true.
-    """
-    options = _native.create_options(format=format, quality=quality, compression=compression)
-    image = samples_of(image)
-    samples = framework_of(image).to_host(image)
-    source = samples, layout, alpha_of(image, layout) if alpha is None else alpha
-    describe(source, samples, "the image")
-    if like is None:
-        _native.write_file(os.fsencode(path), source, options)
-    else:
-        _native.write_file(os.fsencode(path), source, options, _open(like, options, 0)[0])
+
+def read_stack(
+    path: Source, *, raw: bool = False, srgb: bool = False, tolerant: bool = False, max_pixels: int | None = None
+) -> Stack:
+    """All the pages of a file as one array, with its axes, spacing, units and channel names. Options are `read`'s."""
+    reader = Reader(path, Settings(raw, srgb, tolerant, max_pixels))
+    axes = _native.get_axes(reader.handle)
+    planes = reader.read_all()
+    return Stack(
+        planes.reshape(*(length for _, length, *_ in axes[:-2]), *planes.shape[1:]),
+        "".join(name for name, *_ in axes) + "S" * (planes.ndim == 4),
+        {name: spacing for name, _, spacing, _, _ in axes if spacing > 0},
+        {name: unit for name, _, spacing, unit, _ in axes if spacing > 0 and unit},
+        next((labels for name, *_, labels in axes if name == "C"), None),
+    )
+
+
+def info(path: Source, *, page: int = 0) -> dict[str, Any]:
+    """What the headers of a file say, with the fields of `pixfuse info --json`. No pixels are decoded."""
+    reader = Reader(path, Settings(max_pixels=ANY_SIZE))
+    reader.start(page)
+    name = reader.name if isinstance(path, str | os.PathLike) else None
+    return {"input": name, "ok": True, "error": None} | dict(_native.list_properties(reader.handle))

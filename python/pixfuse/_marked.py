@@ -42,22 +42,28 @@ class MarkedArray(np.ndarray[Any, Any]):
 
     def __getitem__(self, key: Any) -> Any:
         part = plain(self)[key]
-        return self._follow(part, _axes.indexed(self.shape, key, part.ndim)) if np.ndim(part) > 1 else part
+        return self._follow(part, _axes.indexed(self.shape, key, part.ndim)) if _can_mark(part) else part
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
         outs = keywords.get("out", ())
         keywords = {name: tuple(map(plain, outs)) if name == "out" else plain(each) for name, each in keywords.items()}
         result = getattr(ufunc, method)(*map(plain, inputs), **keywords)
+        for changed in (*outs, *inputs[: method == "at"]):
+            if isinstance(changed, MarkedArray):
+                changed._marks = changed._marks.revalued()
         if len(outs) == 1:
             return outs[0]
         if not _can_mark(result):
             return result
         if method == "__call__" and ufunc.signature is None:
-            return _combined(inputs, result)
-        if method == "reduce" and inputs[0] is self and not keywords.get("keepdims"):
+            result = _combined(inputs, result)
+        elif method == "reduce" and inputs[0] is self and not keywords.get("keepdims"):
             gone = np.ravel(keywords.get("axis", 0)) % self.ndim
-            return self._follow(result, _axes.permuted(self.shape, [a for a in range(self.ndim) if a not in gone]))
-        return self._follow(result, None)
+            result = self._follow(result, _axes.permuted(self.shape, [a for a in range(self.ndim) if a not in gone]))
+        else:
+            result = self._follow(result, None)
+        # The maximum along an axis, such as a projection of Z, only picks samples.
+        return result if ufunc in (np.maximum, np.minimum) else mark(result, marks_of(result).revalued())
 
     def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
         # Most functions are written in terms of indexing, the methods below and concatenate, and need nothing here.
@@ -132,7 +138,8 @@ class MarkedArray(np.ndarray[Any, Any]):
 
     def astype(self, *args: Any, **keywords: Any) -> Any:
         """As NumPy's, with the marks."""
-        return mark(plain(self).astype(*args, **keywords), self._marks)
+        result = plain(self).astype(*args, **keywords)
+        return mark(result, self._marks if result.dtype == self.dtype else self._marks.revalued())
 
     def __copy__(self) -> Any:
         return self.copy("K")
@@ -157,7 +164,7 @@ class AlphaArray(MarkedArray):
 class Stack(MarkedArray):
     """The planes of a file as one array, with named axes.
 
-    axes: a letter for each, from T (time), Z (depth), C (channels), Q (pages), Y, X and S (a pixel's samples).
+    axes: a letter for each, from T (time), Z (depth), C (channels), I (other pages), Y, X and S (a pixel's samples).
     spacing: the distance between samples, for each axis that has one: {"Z": 1.5, "Y": 0.2, "X": 0.2}.
     units: those of `spacing`, for each axis that has one.
     channel_names: one for each index of C, or None.
@@ -175,8 +182,8 @@ class Stack(MarkedArray):
     ) -> Stack:
         """A view of `samples` with that description."""
         array = np.asarray(samples)
-        if len(axes) != array.ndim or len(set(axes) & set("TZCQYXS")) != array.ndim:
-            raise ValueError(f"axes must be {array.ndim} different letters of TZCQYXS, not {axes!r}")
+        if len(axes) != array.ndim or len(set(axes) & set("TZCIYXS")) != array.ndim:
+            raise ValueError(f"axes must be {array.ndim} different letters of TZCIYXS, not {axes!r}")
         spacing, units = {axis: float(step) for axis, step in (spacing or {}).items()}, dict(units or {})
         if not spacing.keys() | units.keys() <= set(axes) or not all(0 < step < np.inf for step in spacing.values()):
             raise ValueError(f"spacing and units are for the axes {axes}, and each step is above 0")

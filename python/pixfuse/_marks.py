@@ -6,6 +6,7 @@ import itertools
 from typing import NamedTuple
 
 from ._axes import Lengths, Sources
+from ._shapes import Shape
 
 
 class Alpha(NamedTuple):
@@ -13,6 +14,19 @@ class Alpha(NamedTuple):
 
     axis: int
     channel: int
+
+
+class Meaning(NamedTuple):
+    """What a file said about its samples, as in <pixfuse/meaning.h>."""
+
+    bands: bool = False
+    classes: bool = False
+    white: float = 0
+    palette: bytes | None = None
+
+    def fitted(self, shape: Shape) -> Meaning:
+        """Only one channel, besides alpha, can have a palette."""
+        return self if shape.channels - (shape.alpha is not None) == 1 else self._replace(palette=None)
 
 
 class Description(NamedTuple):
@@ -57,7 +71,12 @@ class Marks(NamedTuple):
     alpha: Alpha | None = None
     alpha_lost_among: int = 0
     description: Description | None = None
+    meaning: Meaning | None = None
     srgb: bool = False
+
+    def revalued(self) -> Marks:
+        """Those that stay when the samples are computed with."""
+        return self._replace(meaning=self.meaning and Meaning(self.meaning.bands))
 
     def moved(self, old: Lengths, new: Lengths, sources: Sources) -> Marks:
         """Those of a result of the lengths `new`, from an array of the lengths `old`."""
@@ -77,6 +96,7 @@ class Marks(NamedTuple):
         return self._replace(
             alpha=alpha,
             alpha_lost_among=lost if len(new) >= 3 and lost in new else 0,
+            meaning=(self if sources else self.revalued()).meaning,
             description=self.description and self.description.moved(sources),
         )
 
@@ -88,10 +108,12 @@ def merged(several: list[Marks]) -> Marks:
     """Those of a result that was made of several arrays, whose marks have been moved to it."""
     alphas = {marks.alpha for marks in several} - {None}
     descriptions = [marks.description for marks in several if marks.description]
+    meanings = {marks.meaning for marks in several if marks.meaning}
     agree = descriptions and all(description == descriptions[0] for description in descriptions)
     return Marks(
         alphas.pop() if len(alphas) == 1 else None,
         max(marks.alpha_lost_among for marks in several),
         descriptions[0] if agree else None,
+        Meaning(any(each.bands for each in meanings)) if len(meanings) > 1 else next(iter(meanings), None),
         any(marks.srgb for marks in several),
     )

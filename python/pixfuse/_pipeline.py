@@ -16,6 +16,7 @@ from . import _named_files, _native, _operands, _planes, _syntax
 from ._devices import device_name
 from ._frameworks import THREADS_OWN_STREAM, Framework, describe, framework_of
 from ._marked import MarkedArray, alpha_of, marks_of
+from ._marks import NO_MARKS, Meaning
 from ._named_files import Files
 from ._operands import Images
 from ._plans import Plan, Shelf
@@ -137,7 +138,7 @@ class Pipeline:
         if not _OPTION_NAMES.issuperset(options):
             raise TypeError(f"unexpected keyword argument '{min(options.keys() - _OPTION_NAMES)}'")
         framework, layout, out = framework_of(image), options.get("layout"), options.get("out")
-        image, alpha, marks = framework.samples(image), options.get("alpha"), None
+        image, alpha, marks = framework.samples(image), options.get("alpha"), NO_MARKS
         if isinstance(image, MarkedArray):
             if by_planes(image, options):
                 planes = self._run(_planes.planes_of(image), {**options, "layout": "nhwc"}, values)
@@ -148,8 +149,8 @@ class Pipeline:
         gpu = found[2]
         stream, owner = framework.stream(gpu) if gpu >= 0 else (0, None)
         thread = threading.get_ident() if stream == THREADS_OWN_STREAM else 0
-        key = found, options.get("out_layout"), options.get("device"), stream, thread
-        plan = self._plans.get(key) or self._add_plan(key, found, options, owner)
+        key = found, options.get("out_layout"), options.get("device"), stream, thread, marks.meaning
+        plan = self._plans.get(key) or self._add_plan(key, found, options, owner, marks.meaning)
 
         if out is None:
             result = framework.empty(image, plan.lengths, plan.result.type, gpu)
@@ -168,17 +169,24 @@ class Pipeline:
                 values.update(arrange_values(_native.get_values(workspace), "n" in found[1]))
         finally:
             plan.idle_workspaces.append(workspace)
-        marks = plan.marks._replace(srgb=True) if marks and marks.srgb else plan.marks
+        marks = plan.marks._replace(srgb=True) if marks.srgb else plan.marks
         if out is None:
             return framework.finish(image, result, marks)
         if isinstance(out, MarkedArray):
             out._marks = marks
         return out
 
-    def _add_plan(self, key: Hashable, found: tuple[_native._Shape, str, int], options: Options, owner: object) -> Plan:
+    def _add_plan(
+        self,
+        key: Hashable,
+        found: tuple[_native._Shape, str, int],
+        options: Options,
+        owner: object,
+        meaning: Meaning | None,
+    ) -> Plan:
         shape, layout, gpu = Shape(*found[0]), found[1], found[2]
         device = device_name(options.get("device"), gpu)
-        plan = Plan(self._handle, shape, layout, options.get("out_layout"), device)
+        plan = Plan(self._handle, shape, layout, options.get("out_layout"), device, meaning)
         plan.stream_owner = owner
         copies = shape.bytes() + plan.result.bytes() if gpu < 0 and device != "cpu" else 0
         self._plans.keep(key, plan, plan.scratch_bytes + copies + sum(image.nbytes for image in self._images.values()))

@@ -15,7 +15,7 @@ _KEEP_SPACING = {"crop", "pad", "flip"}
 _SCALE_WHOLE_IMAGE = {"resize", "fit", "flip"}
 
 
-def _order(axes: str) -> list[int]:
+def order_of(axes: str) -> list[int]:
     """Of the axes, with those of a plane last."""
     if "Y" not in axes or "X" not in axes:
         raise ValueError(f"a stack of the axes {axes} has no planes of Y and X; give layout=")
@@ -24,7 +24,7 @@ def _order(axes: str) -> list[int]:
 
 def planes_of(stack: Any) -> Any:
     """An `nhwc` array, with the stack's other marks."""
-    ordered = stack.transpose(_order(stack.axes))
+    ordered = stack.transpose(order_of(stack.axes))
     ordered = mark(ordered, marks_of(ordered)._replace(description=None))
     ordered = ordered if "S" in stack.axes else ordered[..., None]
     return ordered.reshape(-1, *ordered.shape[-3:])
@@ -43,7 +43,7 @@ def _spacing_after(stack: Any, planes: NDArray[Any], text: str) -> dict[str, flo
 
 def restacked(stack: Any, planes: NDArray[Any], text: str) -> Any:
     """`planes` is what the pipeline `text` made of `planes_of(stack)`."""
-    order = _order(stack.axes)
+    order = order_of(stack.axes)
     array = planes.reshape(*(stack.shape[at] for at in order if stack.axes[at] not in "YXS"), *planes.shape[1:])
     axes = stack.axes if "S" in stack.axes else stack.axes + "S"
     array = array.transpose(np.argsort([*order, len(order)][: len(axes)]))

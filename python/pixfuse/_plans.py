@@ -7,8 +7,8 @@ import operator
 import weakref
 from collections.abc import Hashable
 
-from . import _native
-from ._marks import NO_MARKS, Alpha, Marks
+from . import _native, _readers
+from ._marks import NO_MARKS, Alpha, Marks, Meaning
 from ._shapes import Shape, result_layout
 
 MOST_PLANS = 256
@@ -28,15 +28,24 @@ class Plan:
     """A pipeline for one shape, device and stream."""
 
     def __init__(
-        self, pipeline: _native._Pipeline, source: Shape, layout: str, out_layout: str | None, device: str
+        self,
+        pipeline: _native._Pipeline,
+        source: Shape,
+        layout: str,
+        out_layout: str | None,
+        device: str,
+        meaning: Meaning | None = None,
     ) -> None:
         self.device = open_device(device)
-        self.handle, result, self.scratch_bytes, self.reach = _native.create_plan(self.device, pipeline, source)
+        planned = _native.create_plan(self.device, pipeline, source, meaning and meaning.fitted(source))
+        self.handle, result, result_meaning, self.scratch_bytes, self.reach = planned
         self.result = Shape(*result)
         self.layout = result_layout(layout, source, self.result, out_layout)
         self.lengths = self.result.lengths(self.layout)
         alpha, axis = self.result.alpha, self.layout.find("c") - len(self.layout)
         self.marks = NO_MARKS if alpha is None or "c" not in self.layout else Marks(Alpha(axis, alpha))
+        if meaning:
+            self.marks = self.marks._replace(meaning=Meaning(*result_meaning))
         # A run takes one out and puts it back. The stream then orders it before the next run that takes the same one.
         self.idle_workspaces: list[_native._Workspace] = []
         self.stream_owner: object = None
@@ -68,7 +77,8 @@ def _drop(number: int) -> None:
 
 
 def clear_cache() -> None:
-    """Frees the plans that are kept, and their scratch memory."""
+    """Frees the plans that are kept, and their scratch memory, and closes the file that `read` keeps open."""
+    _readers.close_kept()
     for number in _kept.copy():
         _drop(number)
 

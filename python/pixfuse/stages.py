@@ -93,7 +93,7 @@ def invert(image: Array, **options: Unpack[Options]) -> Array:
     return Stage("invert", options).run(image)
 
 
-def levels(image: Array, lo: float, hi: float, **options: Unpack[Options]) -> Array:
+def levels(image: Array, lo: float | str, hi: float | str, **options: Unpack[Options]) -> Array:
     """Stretch a range of values to black and white.
 
     max * (v - LO) / (HI - LO), with LO and HI in the image's own units. Integers saturate; f32 values outside the range
@@ -106,7 +106,7 @@ def levels(image: Array, lo: float, hi: float, **options: Unpack[Options]) -> Ar
     return Stage("levels", options).word("lo", lo).word("hi", hi).run(image)
 
 
-def clamp(image: Array, lo: float, hi: float, **options: Unpack[Options]) -> Array:
+def clamp(image: Array, lo: float | str, hi: float | str, **options: Unpack[Options]) -> Array:
     """Clip values to a range.
 
     Values below LO become LO and values above HI become HI, in the image's own units and rounded to its type. A NaN
@@ -179,7 +179,7 @@ def channel(image: Array, *i: int, **options: Unpack[Options]) -> Array:
     return Stage("channel", options).each(i).run(image)
 
 
-def flatten(image: Array, v: float | None = None, **options: Unpack[Options]) -> Array:
+def flatten(image: Array, v: float | str | None = None, **options: Unpack[Options]) -> Array:
     """Blend onto a plain background and drop alpha.
 
     colour * t + V * (1 - t), where t is alpha / max. An image without alpha passes through.
@@ -262,7 +262,7 @@ def otsu(image: Array, **options: Unpack[Options]) -> Array:
     return Stage("otsu", options).run(image)
 
 
-def threshold(image: Array, t: float, **options: Unpack[Options]) -> Array:
+def threshold(image: Array, t: float | str, **options: Unpack[Options]) -> Array:
     """White above a level, black elsewhere.
 
     255 where v > T and 0 elsewhere, as u8. Alpha is flattened on white first, and RGB goes through gray; any other
@@ -277,10 +277,10 @@ def threshold(image: Array, t: float, **options: Unpack[Options]) -> Array:
 def adaptive(
     image: Array,
     size: Size,
-    c: float | None = None,
+    c: float | str | None = None,
     *,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """White above the local mean, less a margin.
@@ -308,7 +308,7 @@ def sauvola(
     k: float | None = None,
     r: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """White above Sauvola's local level, for text.
@@ -344,7 +344,7 @@ def gaussian(
     *,
     radius: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Blur with a Gaussian.
@@ -374,7 +374,7 @@ def box(
     size: Size,
     *,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Blur with the window's mean.
@@ -396,13 +396,13 @@ def unsharp(
     *,
     amount: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Sharpen with an unsharp mask.
 
-    v + amount * (v - blur), where the blur is a Gaussian of that SIGMA and is not rounded. Alpha is copied, and does
-    not weight the blur.
+    v + amount * (v - blur), where the blur is a Gaussian of that SIGMA and is not rounded. Alpha is copied. It weights
+    the blur, and a transparent pixel keeps its colour.
 
     Args:
         sigma: the standard deviation, in pixels. A number from 0 to 10000, or two as (SX, SY).
@@ -430,7 +430,7 @@ def correlate(
     divide: float | None = None,
     offset: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Filter with your own weights.
@@ -472,7 +472,7 @@ def convolve(
     divide: float | None = None,
     offset: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Filter with your own weights, flipped.
@@ -509,7 +509,7 @@ def sobel(
     *,
     axis: Literal["both", "x", "y"] | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Find edges by Sobel's gradient.
@@ -531,7 +531,7 @@ def median(
     size: Size,
     *,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Remove specks with the window's median.
@@ -555,7 +555,7 @@ def erode(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Shrink what is bright.
@@ -589,7 +589,7 @@ def dilate(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Grow what is bright.
@@ -623,7 +623,7 @@ def open(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Remove bright details.
@@ -657,7 +657,7 @@ def close(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Remove dark details.
@@ -691,7 +691,7 @@ def tophat(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Keep only bright details.
@@ -725,7 +725,7 @@ def blackhat(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Keep only dark details, as bright ones.
@@ -1032,7 +1032,7 @@ def pad(
     amount: Size,
     *,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Add a margin on every side.
@@ -1130,7 +1130,7 @@ def lowpass(
     shape: Literal["gaussian", "butterworth", "ideal"] | None = None,
     order: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Keep the frequencies below a cut-off.
@@ -1166,7 +1166,7 @@ def highpass(
     shape: Literal["gaussian", "butterworth", "ideal"] | None = None,
     order: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
 ) -> Array:
@@ -1204,7 +1204,7 @@ def bandpass(
     shape: Literal["gaussian", "butterworth", "ideal"] | None = None,
     order: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
 ) -> Array:
@@ -1244,7 +1244,7 @@ def bandstop(
     shape: Literal["gaussian", "butterworth", "ideal"] | None = None,
     order: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
 ) -> Array:
@@ -1282,7 +1282,7 @@ def notch(
     radius: float,
     *,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | None = None,
+    fill: float | str | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Remove stripes of one frequency.

@@ -38,7 +38,7 @@ def test_alpha_passes_from_file_to_file(tmp_path):
 def test_pages_and_settings(tmp_path):
     first, second = noise((9, 7), "uint16"), noise((4, 5), "float32")
     Image.fromarray(first).save(tmp_path / "a.tif", save_all=True, append_images=[Image.fromarray(second)])
-    assert_same(pixfuse.read(tmp_path / "a.tif"), first)
+    assert_same(pixfuse.read(tmp_path / "a.tif", page=0), first)
     assert_same(pixfuse.read(tmp_path / "a.tif", page=1), second)
     (tmp_path / "a.pgm").write_bytes(b"P5 2 1 11\n\3\7")
     assert pixfuse.read(tmp_path / "a.pgm").tolist() == [[70, 162]]

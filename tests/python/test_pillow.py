@@ -15,7 +15,7 @@ COPY = pixfuse.Pipeline("")
     [
         *((mode, "a.png", {}) for mode in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")),
         *((mode, "a.png", {"transparency": 7}) for mode in ("L", "P")),
-        *((mode, "a.tif", {}) for mode in ("I;16B", "I", "F")),
+        *((mode, "a.tif", {}) for mode in ("I;16B", "I", "F", "CMYK", "LAB")),
     ],
 )
 def test_each_mode(tmp_path, mode, name, settings):

@@ -68,19 +68,22 @@ def apply(
     original = array.dask.get(f"original-{array.name}") if f"original-{array.name}" in array.dask.layers else None
     alpha_is_known = alpha is not ... or original is not None
     alpha = alpha_of(original, layout) if alpha is ... else alpha
+    meaning = marks_of(original).meaning
     meta = NUMPY.samples(np.empty((0,) * array.ndim, array.dtype))
     array = array.map_blocks(_plain_samples, alpha_is_known, dtype=meta.dtype, meta=meta)
     stand_in = np.broadcast_to(np.zeros((), array.dtype), array.shape)
     fields, axes, _ = describe((stand_in, layout, alpha), stand_in, "the array")
     shape = Shape(*fields)
-    result = plan_for(pipeline, shape).result
+    result = plan_for(pipeline, shape, meaning).result
     out_axes = result_layout(axes, shape, result, out_layout)
 
     batch = _to_nhwc(array, axes)
     if batch.numblocks[1:3] == (1, 1):
-        batch = _whole_images(pipeline, batch, result, alpha=shape.alpha, device=device)
+        batch = _whole_images(pipeline, batch, result, meaning=meaning, alpha=shape.alpha, device=device)
     else:
         splitter, stages = Splitter(pipeline, device), _syntax.parse(pipeline.text)
-        batch = da.stack([splitter.run(stages, Chunked(batch[n], shape.alpha)).array for n in range(shape.batch)])
+        batch = da.stack(
+            [splitter.run(stages, Chunked(batch[n], shape.alpha, meaning)).array for n in range(shape.batch)]
+        )
     lazy: da.Array = _from_nhwc(batch, out_axes)
     return lazy

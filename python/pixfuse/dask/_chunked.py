@@ -9,6 +9,8 @@ import numpy as np
 from dask.array.overlap import overlap, trim_internal
 from numpy.typing import NDArray
 
+from .._marked import mark
+from .._marks import Marks, Meaning
 from .._pipeline import Pipeline
 from .._plans import Plan
 from .._shapes import DTYPES, Shape
@@ -19,6 +21,7 @@ class Chunked(NamedTuple):
 
     array: Any
     alpha: int | None
+    meaning: Meaning | None = None
 
     @property
     def shape(self) -> Shape:
@@ -27,9 +30,9 @@ class Chunked(NamedTuple):
         return Shape(1, height, width, channels, DTYPES.index(self.array.dtype), self.alpha)
 
 
-def plan_for(pipeline: Pipeline, shape: Shape) -> Plan:
+def plan_for(pipeline: Pipeline, shape: Shape, meaning: Meaning | None = None) -> Plan:
     """It is never run, so the image may be of any size."""
-    return Plan(pipeline._handle, shape, "nhwc", None, "cpu")
+    return Plan(pipeline._handle, shape, "nhwc", None, "cpu", meaning)
 
 
 def map_chunks(function: Any, result: Shape, first: Any, *others: Any, **keywords: Any) -> Any:
@@ -39,9 +42,11 @@ def map_chunks(function: Any, result: Shape, first: Any, *others: Any, **keyword
     return da.map_blocks(function, first, *others, chunks=chunks, dtype=meta.dtype, meta=meta, **keywords)
 
 
-def run_chunk(chunk: NDArray[Any], pipeline: Pipeline, **options: Any) -> NDArray[Any]:
+def run_chunk(chunk: NDArray[Any], pipeline: Pipeline, meaning: Meaning | None, **options: Any) -> NDArray[Any]:
     """The result has no mark."""
-    result: NDArray[Any] = pipeline(chunk, layout="hwc" if chunk.ndim == 3 else "nhwc", **options)
+    result: NDArray[Any] = pipeline(
+        mark(chunk, Marks(meaning=meaning)), layout="hwc" if chunk.ndim == 3 else "nhwc", **options
+    )
     return result.view(np.ndarray)
 
 
@@ -64,14 +69,15 @@ def run_with_overlap(
 
     There is no margin at the image's own edges, where each stage's own border is right, unless all the stages wrap.
     """
-    result = plan_for(pipeline, image.shape).result
+    plan = plan_for(pipeline, image.shape, image.meaning)
     lengths = [_at_least(image.array.chunks[axis], reach[axis]) for axis in (0, 1)]
     depth = {axis: reach[axis] if len(lengths[axis]) > 1 else 0 for axis in (0, 1)} | {2: 0}
     boundary = {axis: "periodic" if wraps and margin else "none" for axis, margin in depth.items()}
     array = image.array.rechunk((*lengths, -1))
     if any(depth.values()):
         array = overlap(array, depth, boundary)
-    array = map_chunks(run_chunk, result, array, pipeline=pipeline, alpha=image.alpha, out_layout="hwc", device=device)
+    options = {"meaning": image.meaning, "alpha": image.alpha, "out_layout": "hwc", "device": device}
+    array = map_chunks(run_chunk, plan.result, array, pipeline=pipeline, **options)
     if any(depth.values()):
         array = trim_internal(array, depth, boundary)
-    return Chunked(array.rechunk((*image.array.chunks[:2], -1)), result.alpha)
+    return Chunked(array.rechunk((*image.array.chunks[:2], -1)), plan.result.alpha, plan.marks.meaning)

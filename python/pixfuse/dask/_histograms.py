@@ -70,9 +70,12 @@ def run(name: str, stage: Pipeline, image: Chunked, device: str | None) -> Chunk
     """`stage` is that one stage. Histograms are counted and applied on the CPU."""
     alpha, channels = image.alpha, image.shape.channels
     if name == "otsu":
-        steps = ["flatten"] * (alpha is not None) + ["gray"] * (channels - (alpha is not None) == 3)
+        is_rgb = channels - (alpha is not None) == 3 and not (image.meaning and image.meaning.bands)
+        steps = ["flatten"] * (alpha is not None) + ["gray"] * is_rgb
         gray = run_with_overlap(Pipeline("|".join(steps)), image, (0, 0), False, device) if steps else image
-        return Chunked(_without_alpha(stage, gray.array, True), None)
+        # Three bands together would be taken for RGB.
+        parts = [gray.array[..., :1], gray.array[..., 1:]] if gray.shape.channels == 3 else [gray.array]
+        return Chunked(_joined(*(_without_alpha(stage, part, True) for part in parts)), None)
     if alpha is None:
         return Chunked(_without_alpha(stage, image.array, False), None)
     if channels == 1:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._marked import with_alpha
+from .._marked import alpha_of, mark, marks_of, with_alpha
+from .._marks import Marks, Meaning
 from .._pipeline import Pipeline
 from .._shapes import Shape
 from .._syntax import FAMILIES, Argument, Stage, nested, spell
@@ -68,21 +69,22 @@ class Splitter:
                 run_edges |= edges
         return self._run_fused(run, _FAR in run_edges, image)
 
-    def _reach(self, stages: list[Stage], shape: Shape) -> tuple[int, int]:
+    def _reach(self, stages: list[Stage], shape: Shape, meaning: Meaning | None) -> tuple[int, int]:
         """Down and across. A mirror turns a lopsided window around, so each counts with its longer side."""
         down = across = 0
         for stage in stages:
-            plan = plan_for(self._pipeline([stage]), shape)
-            reaches = [plan.reach, *(self._reach(operand, shape) for operand in stage.operands())]
+            plan = plan_for(self._pipeline([stage]), shape, meaning)
+            reaches = [plan.reach, *(self._reach(operand, shape, meaning) for operand in stage.operands())]
             down += max(reach[0] for reach in reaches)
             across += max(reach[1] for reach in reaches)
-            shape = plan.result
+            shape, meaning = plan.result, plan.marks.meaning
         return down, across
 
     def _run_fused(self, stages: list[Stage], wraps: bool, image: Chunked) -> Chunked:
         if not stages:
             return image
-        return run_with_overlap(self._pipeline(stages), image, self._reach(stages, image.shape), wraps, self._device)
+        reach = self._reach(stages, image.shape, image.meaning)
+        return run_with_overlap(self._pipeline(stages), image, reach, wraps, self._device)
 
     def _run_alone(self, stage: Stage, image: Chunked) -> Chunked:
         if why := _WHOLE_IMAGE.get(FAMILIES[stage.name]):
@@ -90,15 +92,19 @@ class Splitter:
                 f"{stage.name}: it {why}, so it cannot be chunked; rechunk the array so that each image is whole"
             )
         if stage.name in _histograms.NAMES:
-            return _histograms.run(stage.name, self._pipeline([stage]), image, self._device)
+            pipeline = self._pipeline([stage])
+            meaning = plan_for(pipeline, image.shape, image.meaning).marks.meaning
+            return _histograms.run(stage.name, pipeline, image, self._device)._replace(meaning=meaning)
         return self._combine(stage, image)
 
     def _loaded(self, stages: list[Stage], image: Chunked) -> Chunked:
         """What starts from a file is in memory whole already, and may go through any stage."""
         pipeline, nothing = self._pipeline(stages), np.zeros((1, 1), np.uint8)
-        whole = pipeline(nothing, out_layout="hwc", device="cpu")
+        whole = pipeline(mark(nothing, Marks(meaning=Meaning())), out_layout="hwc", device="cpu")
         chunks = (*image.array.chunks[:2], -1) if whole.shape[:2] == image.array.shape[:2] else -1
-        return Chunked(da.from_array(whole.view(np.ndarray), chunks, name=False), getattr(whole, "alpha", None))
+        return Chunked(
+            da.from_array(whole.view(np.ndarray), chunks, name=False), alpha_of(whole, "hwc"), marks_of(whole).meaning
+        )
 
     def _combine(self, stage: Stage, image: Chunked) -> Chunked:
         """The operands become arrays of their own, and the stage joins their chunks."""
@@ -107,16 +113,17 @@ class Splitter:
             raise _native.PipelineError(f"{stage.name}: it cannot be chunked, as its operands are not the input's size")
         loads = ([Stage("load", [Argument("", f"operand{i}")])] for i in range(len(operands)))
         arguments = [Argument(key, value if isinstance(value, str) else next(loads)) for key, value in stage.arguments]
-        result = plan_for(self._pipeline([stage]), image.shape).result
+        plan = plan_for(self._pipeline([stage]), image.shape, image.meaning)
         array = map_chunks(
             _combine_chunks,
-            result,
+            plan.result,
             image.array,
             *(operand.array for operand in operands),
             text=spell([Stage(stage.name, arguments)]),
             alphas=[operand.alpha for operand in operands],
+            meaning=image.meaning,
             alpha=image.alpha,
             out_layout="hwc",
             device=self._device,
         )
-        return Chunked(array, result.alpha)
+        return Chunked(array, plan.result.alpha, plan.marks.meaning)

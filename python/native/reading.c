@@ -1,0 +1,159 @@
+/* Reading files, and what they say. Paths are bytes. */
+#include "files.h"
+#include "meanings.h"
+
+typedef struct open_file {
+    pxf_reader *reader;
+    Py_buffer content; /* of a file in memory */
+} open_file;
+
+static void close_file(void *object) {
+    open_file *file = object;
+    pxf_reader_close(file->reader);
+    PyBuffer_Release(&file->content);
+    PyMem_Free(file);
+}
+
+static const pxf_py_kind reader_kind = {"pixfuse.reader", close_file};
+
+int pxf_py_to_reader(PyObject *capsule, void *reader) {
+    const open_file *file = capsule == Py_None ? NULL : pxf_py_unwrap(&reader_kind, capsule);
+    *(pxf_reader **)reader = file ? file->reader : NULL;
+    return file || capsule == Py_None;
+}
+
+/* Takes either a path or the content. */
+static PyObject *open_either(const char *path, Py_buffer *content, const pxf_file_options *options) {
+    open_file *file = PyMem_Calloc(1, sizeof *file);
+    if (!file) {
+        PyBuffer_Release(content);
+        return PyErr_NoMemory();
+    }
+    file->content = *content;
+    pxf_error error;
+    pxf_status status;
+    PXF_WITHOUT_GIL(
+        status = path ? pxf_reader_open(path, options, &file->reader, &error)
+                      : pxf_reader_open_memory(content->buf, (size_t)content->len, options, &file->reader, &error));
+    if (status == PXF_OK && !PyErr_Occurred())
+        return pxf_py_wrap(&reader_kind, file, NULL, false);
+    close_file(file);
+    return pxf_py_raise(&error);
+}
+
+static PyObject *open_path(PyObject *module, PyObject *args) {
+    (void)module;
+    const char *path;
+    pxf_file_options *options;
+    Py_buffer none = {0};
+    return PyArg_ParseTuple(args, "yO&", &path, pxf_py_to_options, &options) ? open_either(path, &none, options) : NULL;
+}
+
+static PyObject *open_memory(PyObject *module, PyObject *args) {
+    (void)module;
+    pxf_file_options *options;
+    Py_buffer content;
+    return PyArg_ParseTuple(args, "y*O&", &content, pxf_py_to_options, &options) ? open_either(NULL, &content, options)
+                                                                                 : NULL;
+}
+
+static PyObject *start_page(PyObject *module, PyObject *args) {
+    (void)module;
+    pxf_reader *reader;
+    long long page;
+    if (!PyArg_ParseTuple(args, "O&L", pxf_py_to_reader, &reader, &page))
+        return NULL;
+    pxf_error error;
+    pxf_status status;
+    PXF_WITHOUT_GIL(status = pxf_reader_start_page(reader, page, &error));
+    return pxf_py_none_or_raise(status, &error);
+}
+
+static const pxf_file_info *info_of(PyObject *capsule) {
+    const open_file *file = pxf_py_unwrap(&reader_kind, capsule);
+    return file ? pxf_reader_get_info(file->reader) : NULL;
+}
+
+static PyObject *get_page(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const pxf_file_info *info = info_of(capsule);
+    return info ? Py_BuildValue("(NNLN)", pxf_py_shape_tuple(&info->shape), pxf_py_meaning_tuple(info->meaning),
+                                (long long)info->pages, pxf_py_text(info->warning))
+                : NULL;
+}
+
+static PyObject *get_axes(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const pxf_file_info *info = info_of(capsule);
+    return info ? pxf_py_axes_list(info->meaning) : NULL;
+}
+
+static PyObject *read_rows(PyObject *module, PyObject *args) {
+    (void)module;
+    pxf_reader *reader;
+    PyObject *target, *result = NULL;
+    pxf_py_array rows = {0};
+    if (PyArg_ParseTuple(args, "O&O", pxf_py_to_reader, &reader, &target) && pxf_py_acquire(target, true, &rows)) {
+        pxf_error error;
+        pxf_status status;
+        PXF_WITHOUT_GIL(status = pxf_reader_read(reader, &rows.image, &error));
+        result = pxf_py_none_or_raise(status, &error);
+    }
+    pxf_py_release(&rows);
+    return result;
+}
+
+static PyObject *item_of(const pxf_file_property *property, int64_t index) {
+    switch (property->kind) {
+    case PXF_PROPERTY_TEXT:
+        return pxf_py_text(property->texts[index]);
+    case PXF_PROPERTY_INTEGER:
+        return PyLong_FromDouble(property->numbers[index]);
+    case PXF_PROPERTY_BOOL:
+        return PyBool_FromLong(property->numbers[index] != 0);
+    default:
+        return PyFloat_FromDouble(property->numbers[index]);
+    }
+}
+
+static PyObject *value_of(const pxf_file_property *property) {
+    if (!property->is_list)
+        return property->count ? item_of(property, 0) : Py_NewRef(Py_None);
+    PyObject *list = PyList_New(0);
+    for (int64_t i = 0; list && i < property->count; i++)
+        pxf_py_append(&list, item_of(property, i));
+    return list;
+}
+
+static void add_property(void *context, const pxf_file_property *property) {
+    PyObject **list = (PyObject **)context;
+    if (*list)
+        pxf_py_append(list, Py_BuildValue("(sN)", property->name, value_of(property)));
+}
+
+static PyObject *list_properties(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const open_file *file = pxf_py_unwrap(&reader_kind, capsule);
+    PyObject *list = file ? PyList_New(0) : NULL;
+    pxf_error error;
+    if (!list || pxf_reader_describe(file->reader, add_property, (void *)&list, &error) == PXF_OK)
+        return list;
+    Py_XDECREF(list);
+    return pxf_py_raise(&error);
+}
+
+static PyObject *is_image(PyObject *module, PyObject *args) {
+    (void)module;
+    const char *path;
+    return PyArg_ParseTuple(args, "y", &path) ? PyBool_FromLong(pxf_file_is_image(path)) : NULL;
+}
+
+PyMethodDef pxf_py_reading_functions[] = {{"open_path", open_path, METH_VARARGS, NULL},
+                                          {"open_memory", open_memory, METH_VARARGS, NULL},
+                                          {"start_page", start_page, METH_VARARGS, NULL},
+                                          {"get_page", get_page, METH_O, NULL},
+                                          {"get_axes", get_axes, METH_O, NULL},
+                                          {"read_rows", read_rows, METH_VARARGS, NULL},
+                                          {"list_properties", list_properties, METH_O, NULL},
+                                          {"is_image", is_image, METH_VARARGS, NULL},
+                                          {0}};

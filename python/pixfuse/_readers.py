@@ -1,0 +1,154 @@
+"""Image files that are open for reading."""
+
+from __future__ import annotations
+
+import errno
+import os
+import time
+import warnings
+from collections.abc import Hashable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._marked import mark
+from ._marks import Alpha, Marks, Meaning
+from ._shapes import DTYPES, Shape
+
+# The limit on pixels where only headers are read.
+ANY_SIZE = (1 << 63) - 1
+# A file may change within one tick of its file system's clock and keep its times.
+_SETTLING_NS = 20_000_000
+
+
+class Readable(Protocol):
+    """A file object in binary mode."""
+
+    def read(self) -> bytes: ...
+
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Readable
+
+
+class DamageWarning(UserWarning):
+    """With `tolerant=True`, a file was damaged, and what there is of it was read."""
+
+
+class Settings(NamedTuple):
+    """As `read` takes them."""
+
+    raw: bool = False
+    srgb: bool = False
+    tolerant: bool = False
+    max_pixels: int | None = None
+
+
+def _open(source: Any, options: _native._Options) -> _native._Reader:
+    if isinstance(source, str | os.PathLike):
+        try:
+            return _native.open_path(os.fsencode(source), options)
+        except OSError as error:
+            if os.fsencode(source) == b"-" or os.path.exists(source):
+                raise
+            raise FileNotFoundError(errno.ENOENT, str(error)) from None
+    content = source.read() if hasattr(source, "read") else source
+    if isinstance(content, str):
+        raise TypeError("the file object gives text; open it with the mode 'rb'")
+    try:
+        return _native.open_memory(content, options)
+    except TypeError:
+        raise TypeError(f"a file is a path, its bytes or a file object, not a {type(source).__name__}") from None
+    except OSError as error:
+        if isinstance(source, bytes) and source and b"\0" not in source and b"\n" not in source:
+            raise OSError(f"{error}; bytes are a file's content, so pass a path through os.fsdecode") from None
+        raise
+
+
+class Reader:
+    """It serves one thread at a time."""
+
+    def __init__(self, source: Source, settings: Settings) -> None:
+        self.name = os.fsdecode(source) if isinstance(source, str | os.PathLike) else "the file"
+        self.handle = _open(source, _native.create_options(**settings._asdict()))
+        self.pages = _native.get_page(self.handle)[2]
+        self._srgb, self._warned = settings.srgb, False
+        # A pipe cannot go back, even to the top of its first page.
+        self._at_top_of: int | None = 0
+
+    def start(self, page: int) -> tuple[Shape, Marks]:
+        """Goes to the top of a page. The marks are those of an array with its channels last."""
+        if page != self._at_top_of:
+            self._at_top_of = None
+            _native.start_page(self.handle, page)
+            self._at_top_of = page
+        fields, meaning_fields, _, _ = _native.get_page(self.handle)
+        shape, meaning = Shape(*fields), Meaning(*meaning_fields)
+        meaning = meaning._replace(bands=meaning.bands and (shape.channels > 1 or meaning.palette is not None))
+        alpha = None if shape.alpha is None else Alpha(-1, shape.alpha)
+        return shape, Marks(alpha, meaning=None if meaning == Meaning() else meaning, srgb=self._srgb)
+
+    def fill(self, samples: NDArray[Any], alpha: int | None) -> None:
+        """With the page that has been started. Its caller is called by the user's function."""
+        self._at_top_of = None
+        _native.read_rows(self.handle, (samples, None, alpha))
+        warning = _native.get_page(self.handle)[3]
+        if warning and not self._warned:
+            self._warned = True
+            warnings.warn(warning, DamageWarning, stacklevel=4)
+
+    def read(self, page: int) -> NDArray[Any]:
+        """As `hw` or `hwc`."""
+        shape, marks = self.start(page)
+        samples = np.empty(shape.lengths("hw" if shape.channels == 1 else "hwc"), DTYPES[shape.type])
+        self.fill(samples, shape.alpha)
+        image: NDArray[Any] = mark(samples, marks)
+        return image
+
+    def read_all(self) -> NDArray[Any]:
+        """As `nhw` or `nhwc`, with the first page's marks."""
+        shape, marks = self.start(0)
+        lengths = shape._replace(batch=self.pages).lengths("nhw" if shape.channels == 1 else "nhwc")
+        samples = np.empty(lengths, DTYPES[shape.type])
+        for page, plane in enumerate(samples):
+            other, other_marks = self.start(page)
+            if other != shape:
+                raise ValueError(f"{self.name}: page {page} differs from the first in size or type; use pixfuse.pages")
+            if marks.meaning and other_marks.meaning != marks.meaning:
+                marks = marks._replace(meaning=marks.meaning._replace(palette=None))
+            self.fill(plane, shape.alpha)
+        stack: NDArray[Any] = mark(samples, marks)
+        return stack
+
+
+# The file of several pages that was last read by page, which stays open so that a loop does not list them each time.
+_kept: dict[Hashable, Reader] = {}
+
+
+def _identity(source: Source, settings: Settings) -> Hashable:
+    """What changes when the file does, or None if the reader must not be kept."""
+    if settings.tolerant or not isinstance(source, str | os.PathLike) or not os.path.isfile(source):
+        return None
+    status = os.stat(source)
+    if abs(time.time_ns() - status.st_ctime_ns) < _SETTLING_NS:
+        return None
+    return os.fspath(source), status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns, settings, os.getpid()
+
+
+def borrow(source: Source, settings: Settings) -> tuple[Reader, Hashable]:
+    """The kept reader if it serves, or a new one, and the key for `keep`."""
+    key = _identity(source, settings)
+    return _kept.pop(key, None) or Reader(source, settings), key
+
+
+def keep(reader: Reader, key: Hashable) -> None:
+    """In place of the one that was kept."""
+    if key:
+        _kept.clear()
+        _kept[key] = reader
+
+
+def close_kept() -> None:
+    """Lets go of the file."""
+    _kept.clear()

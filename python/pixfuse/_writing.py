@@ -1,0 +1,112 @@
+"""Writing image files."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Protocol, TypedDict, Unpack
+
+from . import _native, _planes
+from ._frameworks import describe, framework_of, samples_of
+from ._marked import alpha_of, marks_of
+from ._marks import Meaning
+from ._readers import ANY_SIZE, Reader, Settings, Source
+from ._shapes import Layout, Shape
+
+
+class Writable(Protocol):
+    """A file object in binary mode."""
+
+    def write(self, content: Any, /) -> object: ...
+
+
+class WriteOptions(TypedDict, total=False):
+    """What `write` and `encode` take by name.
+
+    layout: the array's axes. By default a Stack's own, or as for a Pipeline. The images of a batch become pages.
+    alpha: the channel that is alpha. By default the one that is marked, if any.
+    quality: from 1 to 100, for JPEG (default 90) and for WebP, which is lossless without it.
+    compression: for PNG and TIFF "none", "deflate" or "0" to "9"; for TIFF also "lzw", "packbits", "zstd", "jpeg" or
+        "g4"; for WebP "lossless" or "lossy".
+    predictor: makes a TIFF file smaller, but some programs cannot read it.
+    like: the file that the image came from, whose metadata is kept as far as it is still true.
+    srgb: whether `like` was read with srgb=True, so that its profile is not the image's. By default as is marked.
+    keep: the private data of `like` to write too: "gps", "device", "gps,device" or "all".
+    strip: write no metadata. Colour that has a profile in `like` becomes sRGB.
+    """
+
+    layout: Layout | None
+    alpha: int | None
+    quality: int | None
+    compression: str | None
+    predictor: bool
+    like: Source | None
+    srgb: bool
+    keep: str | None
+    strip: bool
+
+
+def _axes_of(stack: Any) -> tuple[_native._Axis, ...]:
+    """In the order of `planes_of`."""
+    axes = [(stack.axes[at], stack.shape[at]) for at in _planes.order_of(stack.axes) if stack.axes[at] != "S"]
+    return tuple(
+        (name, length, stack.spacing.get(name, 0), stack.units.get(name), stack.channel_names if name == "C" else None)
+        for name, length in axes
+    )
+
+
+def _write(path: bytes | None, image: Any, file_format: str | None, given: WriteOptions) -> Any:
+    """Gives the file's bytes if there is no path."""
+    if unknown := given.keys() - WriteOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+    chosen: dict[str, Any] = {
+        name: value for name, value in given.items() if name not in ("layout", "alpha", "like", "srgb")
+    }
+    options = _native.create_options(format=file_format, **chosen)
+    image, layout, alpha, like = samples_of(image), given.get("layout"), given.get("alpha"), given.get("like")
+    marks = marks_of(image)
+    axes: tuple[_native._Axis, ...] = ()
+    if marks.description and layout is None:
+        image, axes, layout = _planes.planes_of(image), _axes_of(image), "nhwc"
+    samples = framework_of(image).to_host(image)
+    if alpha is None and (marks.alpha or "alpha" not in given):
+        alpha = alpha_of(image, layout)
+    source = samples, layout, alpha
+    shape = Shape(*describe(source, samples, "the image")[0])
+    meaning = marks.meaning.fitted(shape) if marks.meaning else Meaning() if axes else None
+    origin = None if like is None else Reader(like, Settings(srgb=given.get("srgb", marks.srgb), max_pixels=ANY_SIZE))
+    return _native.write_file(path, source, meaning, axes, origin and origin.handle, options)
+
+
+def encode(image: object, format: str, **options: Unpack[WriteOptions]) -> bytes:
+    """The bytes of a file in that format, such as "png". The options are those of `write`."""
+    content: bytes = _write(None, image, format, options)
+    return content
+
+
+def write(
+    path: str | bytes | os.PathLike[str] | Writable,
+    image: object,
+    *,
+    format: str | None = None,
+    **options: Unpack[WriteOptions],
+) -> None:
+    """Writes an image or a Stack, from the host or a GPU. A failure leaves the old file.
+
+    Args:
+        path: a path, or a file object, which is written from its position and left open.
+        format: such as "png", where the name has no extension to say.
+        options: see `WriteOptions`.
+    """
+    if isinstance(path, str | bytes | os.PathLike):
+        _write(os.fsencode(path), image, format, options)
+        return
+    name = getattr(path, "name", None)
+    if isinstance(name, str | bytes):
+        format = _native.output_format(os.fsencode(name), _native.create_options(format=format))
+    if format is None:
+        raise ValueError("the file object has no name to take the format from; give format=")
+    rest = memoryview(encode(image, format, **options))
+    # An unbuffered file may take only a part, and says how much.
+    while rest:
+        taken = path.write(rest)
+        rest = rest[taken if isinstance(taken, int) else len(rest) :]
