@@ -48,8 +48,10 @@ PXF_API pxf_status pxf_file_options_set_pages(pxf_file_options *options, const c
 PXF_API pxf_status pxf_file_options_pick_pages(const pxf_file_options *options, int64_t pages, int64_t **numbers,
                                                int64_t *count, pxf_error *error);
 /* Makes a runner write each page to a file of its own. An output is then a pattern, in which {page} stands for the
- * page's number and {{ and }} for braces. */
+ * page's number, {page:03} for that with zeros up to 3 digits, and {{ and }} for braces. */
 PXF_API pxf_status pxf_file_options_set_split_pages(pxf_file_options *options, bool split, pxf_error *error);
+/* The path that such a pattern gives a page. Release `*path` with free(). */
+PXF_API pxf_status pxf_file_page_path(const char *pattern, int64_t page, char **path, pxf_error *error);
 
 /* Fails, saying why, unless files of that format can be read here, and written if pixfuse writes them. "icc" asks about
  * colour profiles, and "xml" about XMP, OME and GDAL's metadata. These two, TIFF, WebP, "gif", "heic" and "avif" may
@@ -134,6 +136,8 @@ PXF_API pxf_status pxf_file_encode(const pxf_image *image, const pxf_meaning *me
 /* Removes the temporary files of the writes under way, which then fail. For half a second, while a process
  * would end, no other write starts. Safe to call from a signal handler. */
 PXF_API void pxf_file_abandon_writes(void);
+/* Removes the temporary files that killed processes have left in a folder, and returns how many. */
+PXF_API int64_t pxf_file_remove_leftovers(const char *folder);
 
 /* Takes files through one pipeline, and keeps its plan while their shape repeats. It serves one thread at a time. */
 typedef struct pxf_runner pxf_runner;
@@ -144,9 +148,18 @@ typedef struct pxf_runner_report {
     const char *reason;            /* why that device, for people; the wording may change */
     pxf_shape output;              /* all 0 if there was no plan */
     double startup_ms, decode_ms, upload_ms, compute_ms, download_ms, encode_ms;
-    const pxf_reported_value *values; /* as from pxf_workspace_get_values; NULL if the pipeline did not run */
-    const char *warning;              /* the damage that a tolerant run has passed over, or NULL */
+    const pxf_reported_value *values;         /* as from pxf_workspace_get_values; NULL if the pipeline did not run */
+    const char *warning;                      /* the damage that a tolerant run has passed over, or NULL */
+    const struct pxf_split_page *split_pages; /* the first of those that are done, or NULL if pages are not split */
 } pxf_runner_report;
+
+/* A page that has a file of its own. Owned by the library, which may add fields at the end. */
+typedef struct pxf_split_page {
+    const struct pxf_split_page *next; /* or NULL */
+    int64_t page;
+    const char *path;
+    const pxf_runner_report *report; /* of this page alone; NULL if it was skipped */
+} pxf_split_page;
 
 /* `device` and `threads` are as for pxf_device_open, except that "auto" starts no GPU driver until the work would repay
  * it, and returns to the CPU if the GPU fails. The pipeline must outlive the runner. */
@@ -157,6 +170,8 @@ PXF_API void pxf_runner_destroy(pxf_runner *runner);
  * image that does not fit goes through in strips, with the same result; one that cannot fails and says what it needs.
  * 0, the default, stands for most of what the machine has free. */
 PXF_API pxf_status pxf_runner_set_memory(pxf_runner *runner, int64_t bytes, pxf_error *error);
+/* Where pages are split, makes the runner skip those whose files exist. */
+PXF_API pxf_status pxf_runner_set_skip_existing_pages(pxf_runner *runner, bool skip, pxf_error *error);
 /* Takes every page of `input` through the pipeline and writes `output`, which may be the same path, as pxf_file_write
  * does. Metadata is corrected for what the stages do. */
 PXF_API pxf_status pxf_runner_process(pxf_runner *runner, const char *input, const char *output,
