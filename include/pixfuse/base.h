@@ -36,7 +36,7 @@ typedef struct pxf_error {
     /* For PXF_ERROR_PIPELINE, the offending word's bytes within pxf_pipeline_text() or the text being parsed.
      * `length` is 0 where there is no word to point at. */
     int32_t offset, length;
-    char message[1012]; /* names the culprit and the cause; no final newline */
+    char message[1012]; /* names the culprit and the cause, in one line of printable UTF-8 */
 } pxf_error;
 
 typedef bool (*pxf_interrupt_check)(void *context);

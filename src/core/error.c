@@ -4,6 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/printable.h"
+
+/* Names and text from files go into messages, and may hold anything. */
+PXF_PRINTF(3, 0) static void format_printable(char *out, size_t size, const char *format, va_list values) {
+    char raw[sizeof((pxf_error *)NULL)->message];
+    vsnprintf(raw, sizeof raw, format, values);
+    pxf_copy_printable(out, size, raw);
+}
+
 void pxf_error_set(pxf_error *error, pxf_status status, const char *format, ...) {
     if (!error)
         return;
@@ -11,7 +20,7 @@ void pxf_error_set(pxf_error *error, pxf_status status, const char *format, ...)
     error->offset = error->length = 0;
     va_list values;
     va_start(values, format);
-    vsnprintf(error->message, sizeof error->message, format, values);
+    format_printable(error->message, sizeof error->message, format, values);
     va_end(values);
 }
 
@@ -23,10 +32,8 @@ void pxf_error_prefix(pxf_error *error, const char *format, ...) {
     va_list values;
     va_start(values, format);
     /* However long the context is, half of the room stays for the cause. */
-    vsnprintf(error->message, sizeof error->message / 2, format, values);
+    format_printable(error->message, sizeof error->message / 2, format, values);
     va_end(values);
     const size_t used = strlen(error->message);
-    const size_t kept = strnlen(cause, sizeof cause - 1 - used);
-    memcpy(error->message + used, cause, kept);
-    error->message[used + kept] = '\0';
+    pxf_copy_printable(error->message + used, sizeof error->message - used, cause);
 }

@@ -200,6 +200,13 @@ static void wrong_device_names_are_refused(void **state) {
 
 #define WITH_JOB(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+static void messages_are_printable(void **state) {
+    (void)state;
+    pxf_reader *reader;
+    ASSERT_FAILS(pxf_reader_open("\x1b[2J\n\xff\xc3\xa9.png", NULL, &reader, &error), PXF_ERROR_FILE,
+                 "\\x1b[2J\\n\\xff\xc3\xa9.png: ");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_JOB(device_calls_refuse_null),
@@ -211,6 +218,7 @@ int main(void) {
         WITH_JOB(images_must_have_the_plans_shapes),
         WITH_JOB(overlap_is_refused_down_to_one_byte),
         WITH_JOB(samples_must_be_aligned_and_within_reach),
+        cmocka_unit_test(messages_are_printable),
         cmocka_unit_test(wrong_device_names_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
