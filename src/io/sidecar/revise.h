@@ -1,0 +1,27 @@
+/* New texts for the sidecars of a file that is replaced. Messages give the cause only. */
+#ifndef PXF_IO_SIDECAR_REVISE_H
+#define PXF_IO_SIDECAR_REVISE_H
+
+#include "core/meaning.h"
+#include "core/text.h"
+
+/* How the new file stands to the old one. */
+typedef struct pxf_replacement {
+    bool moves;          /* it was made from the old one, and its pixels are elsewhere */
+    bool has_map;        /* which this leads to: */
+    pxf_picture_map map; /* from the new picture to the old one as it was stored */
+    /* It is another picture, and says by itself where it lies, or in which reference system. */
+    bool brings_place, brings_system;
+} pxf_replacement;
+
+/* Leaves `revised` without `chars` if the text is to stay, and makes it "" if nothing is left of it. */
+typedef pxf_status pxf_reviser(const char *text, const pxf_replacement *change, pxf_text *revised, pxf_error *error);
+
+pxf_reviser pxf_revise_aux_xml, pxf_revise_world_file;
+/* For the content of GDAL's <GeoTransform>. */
+pxf_reviser pxf_revise_geotransform;
+
+/* Refuses to move the pixels under georeferencing that cannot follow them. */
+pxf_status pxf_fail_misplaced(pxf_error *error);
+
+#endif

@@ -1,0 +1,141 @@
+#include "io/sidecar/sidecar.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/sidecar/revise.h"
+#include "io/upright.h"
+
+enum {
+    /* For the file's own name and that of a link to it: an .aux.xml, and three world files in either case. */
+    MOST_REVISED = 2 * 7
+};
+
+/* The sidecars whose new texts wait under temporary names. One of no size is to be removed. */
+typedef struct revision {
+    pxf_replacement change;
+    pxf_sink sinks[MOST_REVISED];
+    int count;
+} revision;
+
+static pxf_picture_map chain(const pxf_picture_map *a, const pxf_picture_map *b) {
+    return (pxf_picture_map){b->xx * a->xx + b->xy * a->yx,         b->xx * a->xy + b->xy * a->yy,
+                             b->xx * a->x0 + b->xy * a->y0 + b->x0, b->yx * a->xx + b->yy * a->yx,
+                             b->yx * a->xy + b->yy * a->yy,         b->yx * a->x0 + b->yy * a->y0 + b->y0};
+}
+
+static pxf_replacement replacement_of(const pxf_writer *writer, bool replaces_origin) {
+    const pxf_tags *tags = &writer->metadata.tags;
+    const bool has_geo_tags = strcmp(writer->format->name, "tiff") == 0;
+    if (!replaces_origin)
+        return (pxf_replacement){.brings_place = has_geo_tags && (pxf_tags_find(tags, PXF_TAG_TIE_POINTS) ||
+                                                                  pxf_tags_find(tags, PXF_TAG_TRANSFORMATION)),
+                                 .brings_system = has_geo_tags && pxf_tags_find(tags, PXF_TAG_GEO_KEYS)};
+    /* GDAL does not turn a picture upright. */
+    const pxf_picture_map turn = pxf_orientation_map(writer->origin->info.orientation, &writer->origin->found.stored);
+    const pxf_picture_map map = chain(&writer->changes.map, &turn);
+    const bool has_map = writer->changes.keeps & PXF_KEEPS_PLACES;
+    const bool stays = has_map && map.xx == 1 && map.yy == 1 && map.x0 == 0 && map.y0 == 0;
+    return (pxf_replacement){.moves = !stays, .has_map = has_map, .map = map};
+}
+
+static pxf_status read_and_revise(const char *path, pxf_reviser *revise, const pxf_replacement *change,
+                                  pxf_text *revised, pxf_error *error) {
+    pxf_source source;
+    pxf_bytes text = {0};
+    pxf_status status = pxf_source_open(&source, path, error);
+    if (status == PXF_OK) {
+        const size_t size = pxf_source_peek(&source, (size_t)source.size);
+        pxf_bytes_append(&text, source.buffer, size);
+        pxf_bytes_append_zeros(&text, 1);
+        status = source.failure ? pxf_source_fail(&source, error) : pxf_bytes_check(&text, "its text", error);
+    }
+    if (status == PXF_OK)
+        status = revise((const char *)text.data, change, revised, error);
+    pxf_bytes_free(&text);
+    pxf_source_close(&source);
+    return status;
+}
+
+/* Nothing is renamed yet, so a sidecar that is met under two names gets the same text twice. */
+static pxf_status prepare(revision *all, const char *path, pxf_reviser *revise, pxf_error *error) {
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode))
+        return PXF_OK;
+    pxf_text revised = {0};
+    pxf_status status = read_and_revise(path, revise, &all->change, &revised, error);
+    if (status == PXF_OK && revised.chars) {
+        pxf_sink *sink = &all->sinks[all->count++];
+        status = pxf_sink_open(sink, path, false, error);
+        if (status == PXF_OK)
+            status = pxf_sink_write(sink, revised.chars, revised.length, error);
+    }
+    pxf_text_free(&revised);
+    if (status != PXF_OK)
+        pxf_error_prefix(error, "%s: ", path);
+    return status;
+}
+
+/* Those of a.tif are a.tfw, a.tifw and a.wld. */
+static pxf_status prepare_world_files(revision *all, const char *image, pxf_error *error) {
+    const char *dot = strrchr(image, '.');
+    if (!dot || !dot[1] || strchr(dot, '/'))
+        return PXF_OK;
+    char endings[3][NAME_MAX + 1] = {{dot[1], dot[strlen(dot) - 1], 'w'}, "wld"}, path[PATH_MAX + NAME_MAX + 1];
+    snprintf(endings[2], sizeof endings[2], "%sw", dot + 1);
+    for (size_t i = 0; i < 2 * PXF_COUNT(endings); i++) {
+        const char from = i % 2 ? 'a' : 'A', to = i % 2 ? 'A' : 'a';
+        for (char *c = endings[i / 2]; *c; c++)
+            if (*c >= from && *c < from + 26)
+                *c = (char)(*c - from + to);
+        snprintf(path, sizeof path, "%.*s.%s", (int)(dot - image), image, endings[i / 2]);
+        PXF_TRY(prepare(all, path, pxf_revise_world_file, error));
+    }
+    return PXF_OK;
+}
+
+static pxf_status remove_overviews(const char *image, pxf_error *error) {
+    static const char *const endings[] = {"ovr", "OVR"};
+    for (size_t i = 0; i < PXF_COUNT(endings); i++) {
+        char path[PATH_MAX + NAME_MAX + 1];
+        snprintf(path, sizeof path, "%s.%s", image, endings[i]);
+        if (access(path, F_OK) == 0 && unlink(path) != 0 && errno != ENOENT)
+            return pxf_fail(error, PXF_ERROR_FILE, "cannot remove the old overviews in %s: %s", path, strerror(errno));
+    }
+    return PXF_OK;
+}
+
+static pxf_status commit_all(revision *all, pxf_writer *writer, pxf_error *error) {
+    const char *names[] = {writer->path, writer->sink.target};
+    const size_t name_count = strcmp(names[0], names[1]) ? 2 : 1;
+    for (size_t i = 0; i < name_count; i++) {
+        char path[PATH_MAX + NAME_MAX + 1];
+        snprintf(path, sizeof path, "%s.aux.xml", names[i]);
+        PXF_TRY(prepare(all, path, pxf_revise_aux_xml, error));
+        if (all->change.moves)
+            PXF_TRY(prepare_world_files(all, names[i], error));
+    }
+    PXF_TRY(pxf_sink_commit(&writer->sink, error));
+    for (pxf_sink *sink = all->sinks; sink < all->sinks + all->count; sink++)
+        if (sink->size)
+            PXF_TRY(pxf_sink_commit(sink, error));
+        else
+            unlink(sink->target);
+    for (size_t i = 0; i < name_count; i++)
+        PXF_TRY(remove_overviews(names[i], error));
+    return PXF_OK;
+}
+
+pxf_status pxf_commit_with_sidecars(pxf_writer *writer, bool replaces_origin, pxf_error *error) {
+    if (!writer->sink.target)
+        return pxf_sink_commit(&writer->sink, error);
+    revision all = {.change = replacement_of(writer, replaces_origin)};
+    const pxf_status status = commit_all(&all, writer, error);
+    for (int i = 0; i < all.count; i++)
+        pxf_sink_close(&all.sinks[i]);
+    return status;
+}
