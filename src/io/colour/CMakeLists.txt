@@ -1,1 +1,2 @@
-target_sources(pixfuse_objects PRIVATE colour.c)
+target_sources(pixfuse_objects PRIVATE colour.c icc.c lcms.c links.c transform.c)
+pixfuse_optional_codec(LCMS2 lcms2.h cmsCreateTransform)

@@ -4,16 +4,13 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "io/colour/transform.h"
 #include "io/writer.h"
 
 enum {
     ICC_HEADER_BYTES = 128,
     ICC_COLOUR_SPACE_AT = 16
 };
-
-pxf_status pxf_load_lcms(pxf_error *error) {
-    return pxf_fail(error, PXF_ERROR_FILE, "this pixfuse was built without Little CMS, which converting colour needs");
-}
 
 pxf_status pxf_colour_transform_for(const pxf_reader *reader, const pxf_file_options *options, const pxf_shape *shape,
                                     pxf_colour_transform **transform, pxf_error *error) {
@@ -22,12 +19,11 @@ pxf_status pxf_colour_transform_for(const pxf_reader *reader, const pxf_file_opt
     return options->srgb && reader->found.metadata.colour.icc.size ? pxf_load_lcms(error) : PXF_OK;
 }
 
-void pxf_colour_convert(const pxf_colour_transform *transform, const void *from, void *to, int64_t count) {
-    (void)transform, (void)from, (void)to, (void)count;
-}
-
-void pxf_colour_transform_destroy(pxf_colour_transform *transform) {
-    (void)transform;
+pxf_status pxf_colour_transform_from(pxf_reader *reader, const pxf_stored_colour *stored,
+                                     pxf_colour_transform **transform, pxf_error *error) {
+    PXF_TRY(pxf_transform_stored(stored, &reader->found.metadata.colour.icc, transform, error));
+    pxf_colour_note_converted(reader);
+    return PXF_OK;
 }
 
 void pxf_colour_note_converted(pxf_reader *reader) {

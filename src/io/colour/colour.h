@@ -18,6 +18,7 @@ typedef struct pxf_colour {
     uint8_t srgb_intent;
     uint32_t gamma;             /* gAMA, times 100,000; 0 if there is none */
     uint32_t chromaticities[8]; /* cHRM: x and y of white, red, green and blue, times 100,000 */
+    bool adobe_rgb;             /* EXIF says so, as cameras do that embed no profile */
 } pxf_colour;
 
 /* Fails, saying why, unless this build and this machine have Little CMS. */
@@ -30,7 +31,29 @@ typedef struct pxf_colour_transform pxf_colour_transform;
  * its profile, this gives the transform for rows of `shape`, and otherwise NULL. */
 pxf_status pxf_colour_transform_for(const pxf_reader *reader, const pxf_file_options *options, const pxf_shape *shape,
                                     pxf_colour_transform **transform, pxf_error *error);
-/* Converts `count` gapless pixels. `from` may be `to` if the pixels keep their size. */
+
+/* Colours that are never handed on as they are stored. */
+typedef enum pxf_colour_model {
+    PXF_CMYK,          /* 0 is no ink, as in TIFF */
+    PXF_CMYK_INVERTED, /* 0 is full ink, as in Adobe's JPEG */
+    PXF_CIELAB,        /* TIFF's photometric interpretations 8, 9 and 10. Floats are L*, a* and b* themselves */
+    PXF_ICCLAB,
+    PXF_ITULAB
+} pxf_colour_model;
+
+typedef struct pxf_stored_colour {
+    pxf_colour_model model;
+    pxf_type type;   /* of the samples before and after. Inks fill its range, which for floats is 0 to 1 */
+    int32_t extra;   /* so many samples, such as alpha, follow the colour in each pixel, and are copied */
+    double white[2]; /* x and y of Lab's white point; 0 for D50 */
+} pxf_stored_colour;
+
+/* For a decoder, once it has read the page's metadata with its profile. Gives the transform from such pixels to RGB and
+ * the extra samples, which the decoder applies and destroys. The page's metadata then says sRGB. */
+pxf_status pxf_colour_transform_from(pxf_reader *reader, const pxf_stored_colour *stored,
+                                     pxf_colour_transform **transform, pxf_error *error);
+
+/* Converts `count` gapless pixels. `from` may be `to`. Any number of threads may call it. */
 void pxf_colour_convert(const pxf_colour_transform *transform, const void *from, void *to, int64_t count);
 /* Accepts NULL. */
 void pxf_colour_transform_destroy(pxf_colour_transform *transform);
