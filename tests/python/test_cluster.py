@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from samples import assert_same, go_without, in_new_process, median, noise, optional_module
 
 import pixfuse
@@ -17,6 +19,7 @@ optional_module("dask")
 distributed = optional_module("distributed")
 da = optional_module("dask.array")
 jobs = optional_module("pixfuse.dask._jobs")
+program = optional_module("pixfuse.dask.__main__")
 worker = optional_module("pixfuse.dask._worker")
 
 COMMAND = [sys.executable, "-m", "pixfuse.dask", "--device", "cpu", "--json"]
@@ -150,6 +153,52 @@ def test_outputs_are_named_as_the_command_names_them(scans, inputs, out, file_fo
 def test_wrong_names_are_refused_before_any_work(scans, inputs, out, message):
     with pytest.raises(ValueError, match=message):
         jobs.list_jobs(inputs, out, None)
+
+
+def test_a_file_that_the_pipeline_reads_is_not_overwritten(scans):
+    before = Path("scans/00.png").read_bytes()
+    words = [*COMMAND, "add (load scans/00.png)", "scans/01.png", "-o", "scans/../scans/00.png"]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "which the pipeline reads" in done.stderr
+    assert Path("scans/00.png").read_bytes() == before
+
+
+def test_results_beside_their_inputs_are_passed_over_on_resuming(scans):
+    shutil.copy("scans/00.png", "scans/00.tif")
+    listed = jobs.list_jobs(["scans"], "scans/{name}.tif", None, skip_existing=True)
+    assert listed == [(f"scans/{n:02}.png", f"scans/{n:02}.tif") for n in range(1, 12)]
+    with pytest.raises(ValueError, match="would overwrite the input"):
+        jobs.list_jobs(["scans"], "scans", None, skip_existing=True)
+
+
+def test_file_options_reach_the_workers_and_names_are_escaped(client, scans):
+    pages = [Image.fromarray(noise((60, 80), seed=seed)) for seed in range(3)]
+    pages[0].save("pages.tif", save_all=True, append_images=pages[1:])
+    Path("a\x1b[2J\n.tif").write_text("no image")
+    words = ["", "pages.tif", "a\x1b[2J\n.tif", "-o", "out/", "--pages", "2", "--scheduler", client.scheduler.address]
+    done = subprocess.run([*COMMAND, *words], capture_output=True, text=True, timeout=PATIENCE_S)
+    assert done.returncode == 1
+    assert "[2J" in done.stderr
+    assert done.stderr.removesuffix("\n").isprintable()
+    assert_same(pixfuse.read("out/pages.tif"), noise((60, 80), seed=2))
+
+
+@pytest.mark.parametrize(
+    ("processors", "gibibytes", "asked", "share"),
+    [(4, 16, None, (4, 1, 1, 3 << 30)), (64, 1, None, (3, 1, 21, 256 << 20)), (8, 8, 2, (2, 1, 4, 3 << 30))],
+)
+def test_a_local_cluster_shares_out_what_the_process_may_use(monkeypatch, processors, gibibytes, asked, share):
+    monkeypatch.setattr(program._native, "host_resources", lambda: (processors, gibibytes << 30))
+    assert program.share_out(asked, "cpu", 100) == share
+
+
+def test_a_file_too_large_for_its_share_is_done_alone(client, scans):
+    setting = worker.Setting("too large", "median 5x3", "cpu", 1, {}, memory=1 << 20)
+    with pytest.raises(MemoryError):
+        worker.process(os.path.abspath("scans/00.png"), os.path.abspath("out/00.png"), setting)
+    assert program.spread(client, jobs.list_jobs(["scans/00.png"], "out/", None), setting, False)
+    assert_same(pixfuse.read("out/00.png"), median(noise((60, 80), seed=0)))
 
 
 def test_a_wrong_pipeline_is_a_usage_error(scans):

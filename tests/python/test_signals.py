@@ -111,12 +111,12 @@ def test_ctrl_c_ends_a_file_and_the_runner_goes_on(tmp_path):
         _native.process_file(runner, source, target, _native.create_options())
 
     for height in HEIGHTS:
-        pixfuse.write(source, noise((height, 2048)))
+        pixfuse.write(tmp_path / "in.pgm", noise((height, 2048)))
         if is_interrupted(process) and os.listdir(tmp_path) == ["in.pgm"]:
             break
         os.unlink(target)
     else:
         pytest.fail("every file went on to its end")
-    pixfuse.write(source, np.full((40, 40), 7, "uint8"))
+    pixfuse.write(tmp_path / "in.pgm", np.full((40, 40), 7, "uint8"))
     process()
-    assert_same(pixfuse.read(target), np.full((40, 40), 7, "uint8"))
+    assert_same(pixfuse.read(tmp_path / "out.pgm"), np.full((40, 40), 7, "uint8"))

@@ -23,7 +23,10 @@ from ._jobs import Job, list_jobs
 
 PROGRAM = "python -m pixfuse.dask"
 MOST_FILES_ON_A_GPU = 8
-FILE_OPTIONS = ("format", "quality", "compression", "max_pixels", "strip", "raw")
+FILE_OPTIONS = "format quality compression predictor max_pixels pages strip keep raw srgb tolerant"
+FREE_SHARE = 0.75
+# Python and Dask take about half of this.
+LEAST_WORKER_BYTES = 256 << 20
 
 
 def positive(word: str) -> int:
@@ -31,6 +34,16 @@ def positive(word: str) -> int:
     if int(word) < 1:
         raise ValueError(word)
     return int(word)
+
+
+def printable(message: str) -> str:
+    """Escapes control characters, so that a file's name cannot drive the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
+
+
+def say(message: str) -> None:
+    """On standard error."""
+    print(f"pixfuse: {printable(message)}", file=sys.stderr)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -50,9 +63,14 @@ def make_parser() -> argparse.ArgumentParser:
     add("--format", metavar="F", help="where OUT has no extension to say")
     add("--quality", metavar="Q", type=int, help="from 1 to 100")
     add("--compression", metavar="C", help="for PNG, TIFF and WebP")
+    add("--predictor", action="store_true", help="make a compressed TIFF smaller; not all programs read it")
+    add("--pages", metavar="LIST", help="the pages to take, counted from 0, as 0,2-4")
     add("--max-pixels", metavar="N", type=int, help="refuse larger files")
     add("--strip", action="store_true", help="write no metadata")
-    add("--raw", action="store_true", help="keep stored sample values unscaled")
+    add("--keep", metavar="WHAT", help="private data to write too: gps, device, gps,device or all")
+    add("--raw", action="store_true", help="keep stored sample values unscaled, and a palette's indices")
+    add("--srgb", action="store_true", help="convert tagged colour to sRGB before the stages")
+    add("--tolerant", action="store_true", help="write what there is of a damaged file, with a warning")
     add("--skip-existing", action="store_true", help="pass over files whose output is there")
     add("--json", action="store_true", help="print a line for each file")
     return parser
@@ -64,16 +82,18 @@ class Share(NamedTuple):
     workers: int = 1
     files_each: int = 1
     threads_for_a_file: int = 1
+    bytes_for_a_file: int = 0
 
 
 def share_out(workers: int | None, device: str, files: int) -> Share:
     """A GPU's worker takes several files at a time, since decoding them takes longer than filtering."""
-    processors = len(os.sched_getaffinity(0))
+    processors, free_bytes = _native.host_resources()
+    memory = int(free_bytes * FREE_SHARE)
     gpus = 0 if device == "cpu" else 1 if ":" in device else len(_worker.usable_gpus(devices(), device))
-    workers = min(workers or gpus or processors, files)
+    workers = min(workers or max(1, min(gpus or processors, memory // LEAST_WORKER_BYTES)), files)
     each = max(1, processors // workers)
     files_each = min(each, MOST_FILES_ON_A_GPU, files) if gpus else 1
-    return Share(workers, files_each, each // files_each)
+    return Share(workers, files_each, each // files_each, memory // (workers * files_each))
 
 
 @contextlib.contextmanager
@@ -96,7 +116,7 @@ def connect(scheduler: str | None, share: Share) -> Iterator[Any]:
 
 def report(job: Job, future: Any, as_json: bool) -> bool:
     """Whether the file was written."""
-    fields: dict[str, Any] = {"device": None, "width": None, "height": None, "values": {}}
+    fields: dict[str, Any] = {"device": None, "width": None, "height": None, "values": {}, "warning": None}
     problem = None
     try:
         fields = future.result()
@@ -106,7 +126,9 @@ def report(job: Job, future: Any, as_json: bool) -> bool:
         named = any(os.path.basename(path) in str(error) for path in job)
         problem = str(error) if named else f"{job.input}: {str(error) or type(error).__name__}"
     if problem:
-        print(f"pixfuse: {problem}", file=sys.stderr)
+        say(problem)
+    if fields["warning"]:
+        say(f"warning: {fields['warning']}")
     if as_json:
         print(json.dumps(job._asdict() | {"ok": not problem, "error": problem} | fields), flush=True)
     return not problem
@@ -115,14 +137,20 @@ def report(job: Job, future: Any, as_json: bool) -> bool:
 def spread(client: Any, jobs: list[Job], setting: _worker.Setting, as_json: bool) -> bool:
     """Whether every file was written. The scheduler gives a lost worker's files to the others."""
     if not client.nthreads():
-        print("pixfuse: waiting for a worker to join the cluster", file=sys.stderr)
+        say("waiting for a worker to join the cluster")
     sources, targets = ([os.path.join(os.getcwd(), path) for path in paths] for paths in zip(*jobs, strict=True))
     waiting = dict(zip(client.map(_worker.process, sources, targets, setting=setting, pure=False), jobs, strict=True))
-    all_written = True
+    all_written, too_large = True, []
     for future in as_completed(list(waiting)):
-        all_written &= report(waiting.pop(future), future, as_json)
+        if setting.memory and future.status == "error" and isinstance(future.exception(), MemoryError):
+            too_large.append(waiting.pop(future))
+        else:
+            all_written &= report(waiting.pop(future), future, as_json)
         # A result that is still wanted is computed again when its worker goes.
         future.release()
+    # What its share of the memory cannot hold is done alone.
+    for job in too_large:
+        all_written &= spread(client, [job], setting._replace(memory=0), as_json)
     return all_written
 
 
@@ -130,26 +158,26 @@ def main() -> int:
     """Returns 0 if all was done and 1 if a file or the cluster failed, and exits with 2 if the command is wrong."""
     parser = make_parser()
     given = parser.parse_intermixed_args()
-    file_options = {name: getattr(given, name) for name in FILE_OPTIONS}
+    file_options = {name: getattr(given, name) for name in FILE_OPTIONS.split()}
     device = given.device or os.environ.get("PIXFUSE_DEVICE") or "auto"
     try:
-        text = Pipeline(given.pipeline).text
+        pipeline = Pipeline(given.pipeline)
+        named = map(os.fsdecode, _native.pipeline_files(pipeline._handle))
         _native.create_options(**file_options)
-        jobs = list_jobs(given.inputs, given.output, given.format)
+        jobs = list_jobs(given.inputs, given.output, given.format, named, given.skip_existing)
     except (ValueError, OSError, OverflowError) as error:
-        parser.error(str(error))
-    jobs = [job for job in jobs if not (given.skip_existing and os.path.exists(job.output))]
+        parser.error(printable(str(error)))
     if not jobs:
         return 0
 
     share = Share() if given.scheduler else share_out(given.workers, device, len(jobs))
     threads = given.threads or share.threads_for_a_file
-    setting = _worker.Setting(uuid.uuid4().hex, text, device, threads, file_options)
+    setting = _worker.Setting(uuid.uuid4().hex, pipeline.text, device, threads, file_options, share.bytes_for_a_file)
     try:
         with connect(given.scheduler, share) as client:
             return 0 if spread(client, jobs, setting, given.json) else 1
     except (OSError, ValueError) as error:
-        print(f"pixfuse: {given.scheduler or 'the local cluster'}: {error}", file=sys.stderr)
+        say(f"{given.scheduler or 'the local cluster'}: {error}")
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

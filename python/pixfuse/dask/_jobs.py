@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,20 +40,39 @@ def _expand(pattern: str, path: str) -> str:
     return _PIECE.sub(piece, pattern)
 
 
-def _check_clashes(jobs: list[Job]) -> None:
-    inputs = {os.path.realpath(job.input): job for job in jobs}
+def _identity(path: str) -> Hashable:
+    """The same for every name of one file, also on a file system that ignores case."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def _without_earlier_results(jobs: list[Job]) -> list[Job]:
+    results = {_identity(job.output) for job in jobs if _identity(job.output) != _identity(job.input)}
+    return [job for job in jobs if _identity(job.input) not in results]
+
+
+def _check_clashes(jobs: list[Job], named: Iterable[str]) -> None:
+    originals = {_identity(path): f"{path}, which the pipeline reads" for path in named}
+    originals |= {_identity(job.input): f"the input {job.input}" for job in jobs}
     writers: dict[str, Job] = {}
     for job in jobs:
-        target = os.path.realpath(job.output)
         # Not even its own: a file is done again when its worker is lost, and would be filtered twice.
-        if target in inputs:
-            raise ValueError(f"the result of {job.input} would overwrite the input {inputs[target].input}")
+        if original := originals.get(_identity(job.output)):
+            raise ValueError(
+                f"the result of {job.input} would overwrite {original}; that takes 'pixfuse run --in-place'"
+            )
+        target = os.path.realpath(job.output)
         if writers.setdefault(target, job) is not job:
             raise ValueError(f"{writers[target].input} and {job.input} would both be written to {job.output}")
 
 
-def list_jobs(inputs: list[str], out: str, file_format: str | None) -> list[Job]:
-    """Raises a ValueError, before anything is written, if the names cannot be right."""
+def list_jobs(
+    inputs: list[str], out: str, file_format: str | None, named: Iterable[str] = (), skip_existing: bool = False
+) -> list[Job]:
+    """Raises a ValueError, before anything is written, if the names cannot be right. The pipeline reads `named`."""
     if "-" in (*inputs, out) or "" in (*inputs, out):
         raise ValueError("workers need files with names, and have no standard input or output")
     paths = [path for name in inputs for path in (_images_in(name) if os.path.isdir(name) else [name])]
@@ -70,5 +89,7 @@ def list_jobs(inputs: list[str], out: str, file_format: str | None) -> list[Job]
         return os.path.join(target, f"{os.path.splitext(name)[0]}.{file_format}" if file_format else name)
 
     jobs = [Job(path, output(path)) for path in paths]
-    _check_clashes(jobs)
-    return jobs
+    if skip_existing:
+        jobs = _without_earlier_results(jobs)
+    _check_clashes(jobs, named)
+    return [job for job in jobs if not (skip_existing and os.path.exists(job.output))]

@@ -23,6 +23,7 @@ class Setting(NamedTuple):
     device: str
     threads: int
     file_options: dict[str, Any]
+    memory: int  # the bytes for each file; 0 takes most of what is free
 
 
 def claim_seat(folder: str) -> int:
@@ -67,11 +68,11 @@ _thread = threading.local()
 
 
 def _runner(setting: Setting) -> _native._Runner:
-    if getattr(_thread, "command_id", None) != setting.command_id:
+    if getattr(_thread, "setting", None) != setting:
         _thread.runner = _native.create_runner(
-            Pipeline(setting.text)._handle, own_device(setting.device), setting.threads
+            Pipeline(setting.text)._handle, own_device(setting.device), setting.threads, setting.memory
         )
-        _thread.command_id = setting.command_id
+        _thread.setting = setting
     runner: _native._Runner = _thread.runner
     return runner
 
@@ -80,5 +81,11 @@ def process(source: str, target: str, setting: Setting) -> dict[str, Any]:
     """Both paths are whole. Gives the fields of the file's report."""
     runner, options = _runner(setting), _native.create_options(**setting.file_options)
     os.makedirs(os.path.dirname(target), exist_ok=True)
-    device, shape, values = _native.process_file(runner, os.fsencode(source), os.fsencode(target), options)
-    return {"device": device, "width": shape[2], "height": shape[1], "values": arrange_values(values, False)}
+    device, shape, values, warning = _native.process_file(runner, os.fsencode(source), os.fsencode(target), options)
+    return {
+        "device": device,
+        "width": shape[2],
+        "height": shape[1],
+        "values": arrange_values(values, False),
+        "warning": warning,
+    }
