@@ -6,24 +6,45 @@
 #include "core/memory.h"
 #include "io/writer.h"
 
-static pxf_changes presumed_changes(const pxf_reader *origin, const pxf_meaning *meaning, const pxf_shape *shape) {
-    const pxf_shape *was = origin ? &origin->info.shape : NULL;
+/* Whether the image is of u8, and has no sample but 0 and 255. Any other picture shows that within a few. */
+static bool is_black_and_white(const pxf_image *image) {
+    const pxf_shape *shape = &image->shape;
+    if (shape->type != PXF_U8)
+        return false;
+    for (int64_t n = 0; n < shape->batch; n++)
+        for (int64_t y = 0; y < shape->height; y++)
+            for (int32_t c = 0; c < shape->channels; c++) {
+                const uint8_t *row = (const uint8_t *)image->data + image->offset + n * image->stride_batch +
+                                     y * image->stride_y + c * image->stride_channel;
+                uint8_t gray = 0;
+                for (int64_t x = 0; x < shape->width; x++)
+                    gray |= (uint8_t)(row[x * image->stride_x] + 1) >> 1;
+                if (gray)
+                    return false;
+            }
+    return true;
+}
+
+static pxf_changes presumed_changes(const pxf_reader *origin, const pxf_meaning *meaning, const pxf_image *image) {
+    const pxf_shape *shape = &image->shape, *was = origin ? &origin->info.shape : NULL;
     const bool same_channels = was && shape->channels == was->channels, same_type = was && shape->type == was->type;
-    pxf_changes changes = pxf_no_changes(meaning ? meaning : same_channels && same_type ? origin->info.meaning : NULL);
-    changes.keeps = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | (same_type ? PXF_KEEPS_LEVELS : 0);
+    /* The samples decide, since they may have changed after the meaning was made. */
+    const bool black_and_white =
+        origin && (shape->channels == 1 || origin->info.meaning->bands) && is_black_and_white(image);
+    /* Such as `threshold` makes. It is no longer in the origin's units. */
+    const bool mask = black_and_white && !origin->info.meaning->bilevel && !origin->info.meaning->classes;
+    const bool presumed = !meaning && same_channels && same_type && !mask;
+    pxf_changes changes = pxf_no_changes(presumed ? origin->info.meaning : meaning);
+    changes.keeps = mask ? 0 : PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | (same_type ? PXF_KEEPS_LEVELS : 0);
     if (was && shape->width == was->width && shape->height == was->height)
         changes.keeps |= PXF_KEEPS_PLACES;
-    /* A mask, such as `threshold` makes, is no longer in the origin's units. */
-    if (meaning && meaning->bilevel && origin && !origin->info.meaning->bilevel)
-        changes.keeps &= PXF_KEEPS_PLACES;
     if (changes.meaning.classes)
         changes.keeps |= PXF_KEEPS_VALUES;
     for (int32_t c = 0; !same_channels && c < shape->channels; c++)
         changes.channels[c] = -1;
     if (!meaning && origin)
         changes.meaning.bands = origin->info.meaning->bands;
-    /* The samples may have changed since, and a bit a pixel would not hold them. */
-    changes.meaning.bilevel = false;
+    changes.meaning.bilevel = black_and_white && origin->info.meaning->bilevel;
     return changes;
 }
 
@@ -48,7 +69,7 @@ static pxf_status write_as_srgb(pxf_writer *writer, const pxf_image *page, const
 static pxf_status write_pages(pxf_writer *writer, const pxf_image *image, pxf_error *error) {
     pxf_image page = *image;
     page.shape.batch = 1;
-    const pxf_changes changes = presumed_changes(writer->origin, writer->given, &page.shape);
+    const pxf_changes changes = presumed_changes(writer->origin, writer->given, image);
     pxf_colour_transform *to_srgb = NULL;
     pxf_file_options options = writer->options;
     options.srgb = false;

@@ -29,4 +29,18 @@ static inline const char *file_of(const uint8_t *data, size_t size) {
     return path;
 }
 
+/* The pipeline that the bytes spell, or NULL. */
+static inline pxf_pipeline *pipeline_of(const uint8_t *data, size_t size) {
+    char *text = strndup((const char *)data, size);
+    require(text);
+    pxf_pipeline *pipeline = NULL;
+    pxf_error error;
+    /* These would open whatever files the fuzzer names. */
+    const bool opens_files = strchr(text, '@') || strcasestr(text, "load") || strcasestr(text, "fftmask");
+    if (!opens_files && pxf_pipeline_parse(text, &pipeline, &error) != PXF_OK)
+        require(error.offset >= 0 && error.length >= 0 && (size_t)error.offset + (size_t)error.length <= size);
+    free(text);
+    return pipeline;
+}
+
 #endif

@@ -5,8 +5,15 @@ import struct
 import sys
 from pathlib import Path
 
+import seed_files
+
 ROOT = Path(__file__).resolve().parents[2]
 NOISE = bytes(i * 89 % 251 for i in range(200))
+CHAINS = [
+    b"crop 1 1 5 4 | resize 9x7 | flip h | gamma 2 | pad 2 border=wrap | rotate 90",
+    b"convert f32 | stack (gaussian 1) (median 3 | invert) 0 | levels 10% 90% | convert u16",
+    b"rgb | fft | fftshift | ifftshift | ifft | open 3 shape=disk | otsu",
+]
 
 
 def pipelines():
@@ -54,6 +61,12 @@ def exif(order):
 
 SEEDS = {
     "pipeline": pipelines(),
+    "planner": [bytes((8, 6, n, n // 3, n // 2, n // 8)) + text for n, text in enumerate([*pipelines(), *CHAINS])],
+    "png": seed_files.pngs(),
+    "gif": seed_files.gifs(),
+    "jpeg": seed_files.jpegs(),
+    "tiff": seed_files.tiffs(),
+    "stack": seed_files.stacks(),
     "matrix": [b"1 2 1; 2 4 2", b"-1.5e3,\t.5\n# note\n+2, 1e-40\r\n", b"\xef\xbb\xbf1;2;3"],
     "pnm": [
         b"P1 2 2 0110",

@@ -1,7 +1,7 @@
 # The back ends parse nothing, and take minutes to compile with these options.
 target_compile_options(pixfuse_objects PUBLIC -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow
                                               -fno-sanitize-recover=all)
-foreach(part core ops io)
+foreach(part core ops plan io)
   add_subdirectory(src/${part})
 endforeach()
 
@@ -14,10 +14,10 @@ function(pixfuse_fuzzer name source)
   set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests/fuzz)
 endfunction()
 
-foreach(name pipeline matrix exif deflate)
+foreach(name pipeline planner matrix exif deflate)
   pixfuse_fuzzer(${name} ${name}.c)
 endforeach()
 # Their seeds tell these apart.
-foreach(name pnm pfm bmp)
+foreach(name pnm pfm bmp png gif jpeg tiff stack)
   pixfuse_fuzzer(${name} reader.c)
 endforeach()
