@@ -25,3 +25,23 @@ pxf_status pxf_stack_derive(pxf_writer *writer, pxf_error *error) {
     describe_plain(&writer->stack, writer->pages, &writer->shape);
     return PXF_OK;
 }
+
+int64_t pxf_stack_next_page(const pxf_writer *writer) {
+    return writer->page;
+}
+
+pxf_status pxf_stack_tag_file(pxf_writer *writer, pxf_tags *tags, pxf_error *error) {
+    (void)writer, (void)tags, (void)error;
+    return PXF_OK;
+}
+
+const char *const *pxf_stack_channel_names(const pxf_reader *reader, int64_t *count) {
+    (void)reader;
+    *count = 0;
+    return NULL;
+}
+
+bool pxf_stack_is_private(const pxf_stack *stack) {
+    (void)stack;
+    return false;
+}
