@@ -130,7 +130,8 @@ pxf_status pxf_file_write_with(const char *path, const pxf_image *image, const p
 
 pxf_status pxf_file_write(const char *path, const pxf_image *image, const pxf_reader *origin,
                           const pxf_file_options *options, pxf_error *error) {
-    if (image && image->shape.batch > 1)
+    PXF_TRY(pxf_image_check(image, "the image to write", error));
+    if (image->shape.batch > 1)
         return pxf_fail(error, PXF_ERROR_ARGUMENT,
                         "a file holds one image, not a batch; pxf_file_write_with writes pages");
     return pxf_file_write_with(path, image, NULL, origin, options, error);

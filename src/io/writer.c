@@ -9,6 +9,7 @@
 #include "core/image.h"
 #include "core/memory.h"
 #include "io/geo/geo.h"
+#include "io/sidecar/sidecar.h"
 
 enum {
     BAND_BYTES = 256 << 10
@@ -171,7 +172,7 @@ static pxf_status write_rows(pxf_writer *writer, const pxf_image *rows, pxf_erro
         return PXF_OK;
     if (writer->format->encoder->finish_page)
         PXF_TRY(writer->format->encoder->finish_page(writer, error));
-    return ++writer->page == writer->pages ? pxf_sink_commit(&writer->sink, error) : PXF_OK;
+    return ++writer->page == writer->pages ? pxf_commit_with_sidecars(writer, replaces_origin(writer), error) : PXF_OK;
 }
 
 pxf_status pxf_writer_write(pxf_writer *writer, const pxf_image *rows, pxf_error *error) {

@@ -17,7 +17,8 @@ XMP = (
 IPTC = b"\x1c\x01\x5a\0\3\x1b%G\x1c\x02\x50\0\3Ann\x1c\x02\x78\0\4note"
 PHOTOSHOP = b"8BIM\4\4\0\0" + struct.pack(">I", len(IPTC)) + IPTC + b"\0" * (len(IPTC) % 2)
 GDAL = (
-    '<GDALMetadata><Item name="SCALE" sample="0" role="scale">0.5</Item><Item name="STATISTICS_MEAN" sample="0">1</Item>'
+    '<GDALMetadata><Item name="SCALE" sample="0" role="scale">0.5</Item>'
+    '<Item name="STATISTICS_MEAN" sample="0">1</Item>'
     '<Item name="DESCRIPTION" sample="0" role="description">red</Item></GDALMetadata>'
 )
 

@@ -26,11 +26,25 @@ static pxf_changes changes_of(const char *source, pxf_shape shape, const pxf_mea
 
 static void classes_are_never_averaged(void **state) {
     (void)state;
-    static const char *const refused[] = {
-        "gaussian 1",     "box 3",         "unsharp 1",        "resize 20x20",     "fit 9",    "cover 80",
-        "sobel",          "adaptive 3",    "sauvola 3",        "correlate [1 1]",  "convolve [1 1]",
-        "lowpass 0.1",    "highpass 0.1",  "fft",              "spectrum",         "add (box 3)",
-        "cast f32|box 3", "flip x|box 3",  "resize 20 filter=area"};
+    static const char *const refused[] = {"gaussian 1",
+                                          "box 3",
+                                          "unsharp 1",
+                                          "resize 20x20",
+                                          "fit 9",
+                                          "cover 80",
+                                          "sobel",
+                                          "adaptive 3",
+                                          "sauvola 3",
+                                          "correlate [1 1]",
+                                          "convolve [1 1]",
+                                          "lowpass 0.1",
+                                          "highpass 0.1",
+                                          "fft",
+                                          "spectrum",
+                                          "add (box 3)",
+                                          "cast f32|box 3",
+                                          "flip x|box 3",
+                                          "resize 20 filter=area"};
     for (int i = 0; i < COUNT(refused); i++) {
         pxf_changes changes;
         pxf_error error = {0};
@@ -114,9 +128,11 @@ static void only_levels_take_a_share_of_white(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(classes_are_never_averaged),      cmocka_unit_test(a_palette_stays_while_it_holds),
-        cmocka_unit_test(channels_lead_back_to_the_input), cmocka_unit_test(only_the_right_stages_keep_levels),
-        cmocka_unit_test(signed_and_wide_samples_have_no_white), cmocka_unit_test(only_levels_take_a_share_of_white)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(classes_are_never_averaged),
+                                       cmocka_unit_test(a_palette_stays_while_it_holds),
+                                       cmocka_unit_test(channels_lead_back_to_the_input),
+                                       cmocka_unit_test(only_the_right_stages_keep_levels),
+                                       cmocka_unit_test(signed_and_wide_samples_have_no_white),
+                                       cmocka_unit_test(only_levels_take_a_share_of_white)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
