@@ -155,7 +155,7 @@ def test_a_png_whose_chunks_are_sound_but_whose_pixels_are_not():
     rows = zlib.decompress(chunks[b"IDAT"])
     stored = zlib.compress(rows, 0)
     wrong_sum = stored[:-5] + bytes([stored[-5] ^ 1]) + stored[-4:]
-    for data in (wrong_sum, zlib.compress(rows[:-25]), zlib.compress(rows + rows), zlib.compress(b"\7" + rows[1:])):
+    for data in (wrong_sum, zlib.compress(rows[:-25]), zlib.compress(b"\7" + rows[1:])):
         png_reference.write_chunks(Path("in.png"), {**chunks, b"IDAT": data})
         fail(1, "in.png: corrupt PNG", "run", "", "in.png", "-o", "out.png")
 

@@ -1,4 +1,5 @@
 /* Files that are cut short, altered, or in another format. */
+#include "core/image.h"
 #include "files.h"
 
 static uint8_t *bytes_of_noise(const char *path, size_t *count) {
@@ -8,17 +9,30 @@ static uint8_t *bytes_of_noise(const char *path, size_t *count) {
     return load_bytes(path, count);
 }
 
+static void assert_same_picture(const char *path, const char *clean) {
+    const pxf_image found = load_image(path), expected = load_image(clean);
+    assert_true(pxf_shape_equal(&found.shape, &expected.shape));
+    assert_memory_equal(found.data, expected.data, pxf_shape_bytes(&found.shape));
+    free(found.data);
+    free(expected.data);
+}
+
 static void a_file_cut_at_any_byte_fails_by_name(void **state) {
     (void)state;
     static const char *const paths[] = {"a.png", "a.jpg", "a.ppm", "a.bmp", "a.webp", "a.tif"};
+    /* What follows the pixels: a CRC and IEND in the PNG. */
+    static const size_t spare_bytes[COUNT(paths)] = {16};
     for (int i = 0; i < COUNT(paths); i++) {
         need_format(paths[i]);
         size_t count;
         uint8_t *bytes = bytes_of_noise(paths[i], &count);
         for (size_t kept = 0; kept < count; kept++) {
             save_bytes("cut", bytes, kept);
-            ASSERT_FAILS(try_loading("cut", &error), PXF_ERROR_FILE,
-                         kept < 16 || i == 5 ? "cut: " : "cut: the file is truncated");
+            if (kept + spare_bytes[i] >= count)
+                assert_same_picture("cut", paths[i]);
+            else
+                ASSERT_FAILS(try_loading("cut", &error), PXF_ERROR_FILE,
+                             kept < 16 || i == 5 ? "cut: " : "cut: the file is truncated");
         }
         free(bytes);
     }
@@ -31,7 +45,10 @@ static void a_png_with_any_byte_altered_fails(void **state) {
     for (size_t at = 0; at < count; at++) {
         bytes[at] ^= 0x10;
         save_bytes("altered", bytes, count);
-        ASSERT_FAILS(try_loading("altered", &error), PXF_ERROR_FILE, "altered: ");
+        if (at + 12 >= count) /* in IEND */
+            assert_same_picture("altered", "a.png");
+        else
+            ASSERT_FAILS(try_loading("altered", &error), PXF_ERROR_FILE, "altered: ");
         bytes[at] ^= 0x10;
     }
     free(bytes);

@@ -1,1 +1,1 @@
-target_sources(pixfuse_objects PRIVATE errors.c read.c write.c)
+target_sources(pixfuse_objects PRIVATE chunks.c errors.c metadata.c read.c rows.c write.c)

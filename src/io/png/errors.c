@@ -1,6 +1,7 @@
 #include "io/png/errors.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 
@@ -11,10 +12,11 @@ static void on_error(png_structp png, png_const_charp message) {
     png_longjmp(png, 1);
 }
 
-/* libpng warns about side chunks that it then does without, and would print that. */
+/* libpng only warns of what it finds after the last row. Data to spare does no harm, but a wrong Adler-32 does. */
 static void on_warning(png_structp png, png_const_charp message) {
-    (void)png;
-    (void)message;
+    const pxf_png *codec = png_get_error_ptr(png);
+    if (codec->among_pixels && !strstr(message, "Too much image data") && !strstr(message, "Extra compressed data"))
+        on_error(png, message);
 }
 
 static png_voidp allocate(png_structp png, png_alloc_size_t bytes) {
@@ -31,8 +33,6 @@ pxf_status pxf_png_create(pxf_png *codec, pxf_error *error) {
         return pxf_fail_memory(error, "libpng");
     /* libpng's own limit is a million pixels a side. */
     png_set_user_limits(codec->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    /* Profiles pass through as they are, the widespread sRGB ones that libpng frowns on included. */
-    png_set_option(codec->png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
     png_set_benign_errors(codec->png, 1);
     return PXF_OK;
 }

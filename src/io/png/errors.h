@@ -10,6 +10,7 @@ typedef struct pxf_png {
     png_structp png;
     png_infop info;
     bool out_of_memory;
+    bool among_pixels;
     pxf_error failure; /* the first one, whether libpng's or a callback's */
 } pxf_png;
 

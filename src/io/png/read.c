@@ -1,136 +1,169 @@
-/* Reading PNG: palettes become RGB, tRNS becomes alpha, and gray of under 8 bits is scaled to 8. */
+/* Reading PNG: palettes become RGB, tRNS becomes alpha, gray of under 8 bits is scaled to 8, and frames are pages. */
+#include <stdlib.h>
+
 #include "core/error.h"
 #include "core/image.h"
+#include "core/interrupt.h"
+#include "core/memory.h"
 #include "io/deflate/deflate.h"
-#include "io/png/errors.h"
-#include "io/reader.h"
+#include "io/png/rows.h"
 
-typedef struct png_decoder {
-    pxf_png codec; /* first, so that the state is also a pxf_png */
-    int raw_shift; /* undoes libpng's scaling of gray, which repeats the stored bits */
-} png_decoder;
-
-static void read_bytes(png_structp png, png_bytep bytes, size_t count) {
-    pxf_reader *reader = png_get_io_ptr(png);
-    if (pxf_source_read(&reader->source, bytes, count))
-        return;
-    pxf_source_fail(&reader->source, &((pxf_png *)reader->state)->failure);
-    png_longjmp(png, 1);
+static bool is_indexed(const pxf_png_file *file) {
+    return file->header[PXF_PNG_KIND] & PXF_PNG_INDEXED;
 }
 
-static void read_metadata(const pxf_png *codec, pxf_metadata *metadata) {
-    png_uint_32 x, y, length;
-    int unit, compression;
-    if (png_get_pHYs(codec->png, codec->info, &x, &y, &unit) && x && y) {
-        const double scale = unit == PNG_RESOLUTION_METER ? PXF_METRES_PER_INCH : 1;
-        metadata->resolution = (pxf_resolution){x * scale, y * scale, unit == PNG_RESOLUTION_METER};
-    }
-    png_charp name;
-    png_bytep bytes;
-    if (png_get_iCCP(codec->png, codec->info, &name, &compression, &bytes, &length))
-        pxf_bytes_append(&metadata->colour.icc, bytes, length);
-#ifdef PNG_READ_eXIf_SUPPORTED
-    if (png_get_eXIf_1(codec->png, codec->info, &length, &bytes))
-        pxf_exif_read(bytes, length, metadata);
-#endif
+static bool is_interlaced(const pxf_png_file *file) {
+    return file->header[PXF_PNG_INTERLACE];
 }
 
-static pxf_status admit(pxf_reader *reader, const pxf_png *codec, pxf_error *error) {
-    const int kind = png_get_color_type(codec->png, codec->info), depth = png_get_bit_depth(codec->png, codec->info);
-    pxf_shape shape =
-        pxf_shape_of(png_get_image_width(codec->png, codec->info), png_get_image_height(codec->png, codec->info),
-                     kind & PNG_COLOR_MASK_COLOR ? 3 : 1, depth == 16 ? PXF_U16 : PXF_U8);
-    if (kind & PNG_COLOR_MASK_ALPHA || png_get_valid(codec->png, codec->info, PNG_INFO_tRNS)) {
+static pxf_shape shape_of(const pxf_png_file *file, bool as_indices) {
+    const bool colour = file->header[PXF_PNG_KIND] & PXF_PNG_COLOUR && !as_indices;
+    pxf_shape shape = pxf_shape_of(file->still.area.width, file->still.area.height, colour ? 3 : 1,
+                                   file->header[PXF_PNG_DEPTH] == 16 ? PXF_U16 : PXF_U8);
+    if (file->still.has_alpha && !as_indices) {
         shape.has_alpha = true;
         shape.alpha = shape.channels++;
     }
-    const double bits = (double)shape.width * (double)shape.height * png_get_channels(codec->png, codec->info) * depth;
-    return pxf_reader_admit(reader, &shape, bits / 8 / PXF_MAX_DEFLATE_RATIO, error);
+    return shape;
 }
 
-static int raw_shift(const pxf_reader *reader, const pxf_png *codec) {
-    const int depth = png_get_bit_depth(codec->png, codec->info);
-    const bool gray = png_get_color_type(codec->png, codec->info) == PNG_COLOR_TYPE_GRAY;
-    return reader->options.raw && gray && depth < 8 ? 8 - depth : 0;
-}
-
-static pxf_status read_header(pxf_reader *reader, pxf_png *codec, pxf_error *error) {
-    png_set_read_fn(codec->png, reader, read_bytes);
-    png_set_crc_action(codec->png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
-    /* Text is of no use here, and may inflate to far more than the picture. */
-    png_set_keep_unknown_chunks(codec->png, PNG_HANDLE_CHUNK_NEVER, (png_const_bytep) "tEXt\0zTXt\0iTXt\0sPLT", 4);
-    png_read_info(codec->png, codec->info);
-    /* libpng goes on without a chunk that it has no memory for. */
-    if (codec->out_of_memory)
-        return pxf_png_fail(codec, error);
-    PXF_TRY(admit(reader, codec, error));
-    pxf_page *page = &reader->found;
-    read_metadata(codec, &page->metadata);
-    page->meaning.bilevel =
-        page->stored.channels == 1 && png_get_bit_depth(codec->png, codec->info) == 1 && !reader->options.raw;
-    page->decoder_bytes = 2 * (size_t)(page->stored.width * pxf_pixel_bytes(&page->stored));
-    ((png_decoder *)reader->state)->raw_shift = raw_shift(reader, codec);
-    png_set_expand(codec->png);
-    if (!PXF_HOST_IS_BIG_ENDIAN)
-        png_set_swap(codec->png);
-    page->at_once = png_set_interlace_handling(codec->png) > 1;
-    page->whole = page->at_once ? "it is interlaced" : NULL;
-    /* Among the pixels nothing is benign: libpng counts a wrong checksum of the inflated data as such. */
-    png_set_benign_errors(codec->png, 0);
-    return PXF_OK;
+static double least_bytes(const pxf_png_file *file) {
+    const unsigned kind = file->header[PXF_PNG_KIND];
+    const int samples = is_indexed(file) ? 1 : (kind & PXF_PNG_COLOUR ? 3 : 1) + (kind & PXF_PNG_ALPHA ? 1 : 0);
+    const double pixels = (double)file->still.area.width * (double)file->still.area.height;
+    return pixels * samples * file->header[PXF_PNG_DEPTH] / 8 / PXF_MAX_DEFLATE_RATIO;
 }
 
 static pxf_status open_png(pxf_reader *reader, pxf_error *error) {
-    pxf_png *codec = reader->state;
-    PXF_TRY(pxf_png_create(codec, error));
-    PXF_PNG_CATCH(codec, error);
-    return read_header(reader, codec, error);
+    pxf_png_file *file = reader->file_state;
+    pxf_page *page = &reader->found;
+    if (!file->still.at)
+        PXF_TRY(pxf_png_walk(reader, file, error));
+    const pxf_palette *palette = is_indexed(file) && reader->options.raw ? &file->palette : NULL;
+    const pxf_shape shape = shape_of(file, palette);
+    if (file->animation.count) {
+        PXF_TRY(pxf_animation_open_page(&file->animation, reader, shape, palette, least_bytes(file), error));
+        page->decoder_bytes += is_interlaced(file) ? pxf_shape_bytes(&file->animation.canvas_shape) : 0;
+    } else {
+        PXF_TRY(pxf_reader_admit(reader, &shape, least_bytes(file), error));
+        PXF_TRY(palette ? pxf_palette_give(palette, reader, error) : PXF_OK);
+        page->at_once = is_interlaced(file);
+        page->whole = page->at_once ? "it is interlaced" : NULL;
+    }
+    page->decoder_bytes += 2 * (size_t)(page->stored.width * pxf_pixel_bytes(&page->stored));
+    page->stored_bits = file->header[PXF_PNG_DEPTH];
+    page->stored_model = is_indexed(file) ? "palette" : NULL;
+    page->meaning.bilevel = page->stored.channels == 1 && page->stored_bits == 1 && !reader->options.raw;
+    return pxf_png_read_metadata(reader, file, error);
 }
 
-static pxf_status decode_row(const pxf_png *codec, void *row, pxf_error *error) {
-    PXF_PNG_CATCH(codec, error);
-    png_read_row(codec->png, row, NULL);
+/* Turns a row as libpng gives it into pixels of so many channels. */
+static pxf_status convert_row(pxf_reader *reader, int64_t width, int32_t channels, uint8_t *row, pxf_error *error) {
+    const pxf_png_file *file = reader->file_state;
+    const int depth = file->header[PXF_PNG_DEPTH];
+    if (is_indexed(file)) {
+        if (file->palette.size < 1 << depth)
+            PXF_TRY(pxf_palette_check(&file->palette, row, width, reader, error));
+        if (channels > 1)
+            pxf_palette_look_up(&file->palette, width, channels, row);
+    } else if (reader->options.raw && depth < 8) {
+        /* libpng has scaled gray by repeating its bits. */
+        for (int64_t x = 0; x < width; x++)
+            row[x * channels] >>= 8 - depth;
+    }
     return PXF_OK;
 }
 
-static void unscale(const pxf_reader *reader, uint8_t *row) {
-    const int shift = ((const png_decoder *)reader->state)->raw_shift;
-    for (int64_t x = 0; shift && x < reader->found.stored.width; x++)
-        row[x * reader->found.stored.channels] >>= shift;
+static pxf_status read_passes(pxf_png_rows *rows, const pxf_image *picture, pxf_error *error) {
+    for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++)
+        for (int64_t y = 0; y < picture->shape.height; y++) {
+            PXF_TRY(pxf_png_rows_read(rows, pxf_image_row(picture, 0, y), error));
+            PXF_TRY(pxf_check_interrupt(error));
+        }
+    return PXF_OK;
+}
+
+/* A tolerant reader gets what the passes before any damage hold. */
+static pxf_status read_interlaced(pxf_png_rows *rows, const pxf_image *picture, pxf_error *error) {
+    pxf_error damage;
+    if (read_passes(rows, picture, &damage) != PXF_OK)
+        PXF_TRY(pxf_reader_tolerate(rows->reader, &damage, error));
+    for (int64_t y = 0; y < picture->shape.height; y++)
+        PXF_TRY(convert_row(rows->reader, picture->shape.width, picture->shape.channels,
+                            (uint8_t *)pxf_image_row(picture, 0, y), error));
+    return PXF_OK;
+}
+
+/* `room` is the whole frame if that is interlaced, and otherwise a row. */
+static pxf_status paint_frame(pxf_png_rows *rows, const pxf_image *room, pxf_error *error) {
+    const bool interlaced = is_interlaced(rows->file);
+    if (interlaced)
+        PXF_TRY(read_interlaced(rows, room, error));
+    for (int64_t y = 0; y < rows->frame->area.height; y++) {
+        uint8_t *row = (uint8_t *)pxf_image_row(room, 0, interlaced ? y : 0);
+        if (!interlaced) {
+            PXF_TRY(pxf_png_rows_read(rows, row, error));
+            PXF_TRY(convert_row(rows->reader, room->shape.width, room->shape.channels, row, error));
+        }
+        PXF_TRY(pxf_animation_paint(&rows->file->animation, rows->frame, y, row, error));
+    }
+    return pxf_png_rows_finish(rows, error);
+}
+
+static pxf_status decode_frame(pxf_reader *reader, const pxf_frame *frame, pxf_error *error) {
+    const pxf_png_file *file = reader->file_state;
+    pxf_shape shape = file->animation.canvas_shape;
+    shape.width = frame->area.width;
+    shape.height = is_interlaced(file) ? frame->area.height : 1;
+    void *memory = calloc(1, pxf_shape_bytes(&shape));
+    if (!memory)
+        return pxf_fail_memory(error, "a frame");
+    const pxf_image room = pxf_image_wrap(&shape, memory);
+    pxf_png_rows *rows = reader->state;
+    pxf_status status = pxf_png_rows_open(rows, reader, frame, true, error);
+    if (status == PXF_OK)
+        status = paint_frame(rows, &room, error);
+    pxf_png_rows_close(rows);
+    free(memory);
+    return status;
 }
 
 static pxf_status read_png_row(pxf_reader *reader, int64_t y, void *row, pxf_error *error) {
-    (void)y;
-    PXF_TRY(decode_row(reader->state, row, error));
-    unscale(reader, row);
-    return PXF_OK;
+    pxf_png_file *file = reader->file_state;
+    if (file->animation.count)
+        return pxf_animation_read_row(&file->animation, reader, decode_frame, y, row, error);
+    if (!y)
+        PXF_TRY(pxf_png_rows_open(reader->state, reader, &file->still, false, error));
+    PXF_TRY(pxf_png_rows_read(reader->state, row, error));
+    return convert_row(reader, reader->found.stored.width, reader->found.stored.channels, row, error);
 }
 
-static pxf_status read_interlaced(pxf_reader *reader, const pxf_image *picture, pxf_error *error) {
-    for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++)
-        for (int64_t y = 0; y < picture->shape.height; y++)
-            PXF_TRY(decode_row(reader->state, pxf_image_row(picture, 0, y), error));
-    for (int64_t y = 0; y < picture->shape.height; y++)
-        unscale(reader, (uint8_t *)pxf_image_row(picture, 0, y));
-    return PXF_OK;
+static pxf_status read_png_picture(pxf_reader *reader, const pxf_image *picture, pxf_error *error) {
+    const pxf_png_file *file = reader->file_state;
+    PXF_TRY(pxf_png_rows_open(reader->state, reader, &file->still, false, error));
+    return read_interlaced(reader->state, picture, error);
 }
 
 static pxf_status finish_png(pxf_reader *reader, pxf_error *error) {
-    const pxf_png *codec = reader->state;
-    PXF_PNG_CATCH(codec, error);
-    png_set_benign_errors(codec->png, 1);
-    png_read_end(codec->png, NULL);
-    return PXF_OK;
+    const pxf_png_file *file = reader->file_state;
+    return file->animation.count ? PXF_OK : pxf_png_rows_finish(reader->state, error);
 }
 
 static void close_png(void *state) {
-    pxf_png *codec = state;
-    png_destroy_read_struct(&codec->png, &codec->info, NULL);
+    pxf_png_rows_close(state);
 }
 
-const pxf_decoder pxf_png_decoder = {.state_bytes = sizeof(png_decoder),
+static void close_png_file(void *file_state) {
+    pxf_png_file *file = file_state;
+    pxf_animation_free(&file->animation);
+    pxf_bytes_free(&file->metadata_chunks);
+}
+
+const pxf_decoder pxf_png_decoder = {.state_bytes = sizeof(pxf_png_rows),
+                                     .file_bytes = sizeof(pxf_png_file),
                                      .open = open_png,
                                      .read_row = read_png_row,
-                                     .read_picture = read_interlaced,
+                                     .read_picture = read_png_picture,
                                      .finish = finish_png,
-                                     .close = close_png};
+                                     .close = close_png,
+                                     .close_file = close_png_file};

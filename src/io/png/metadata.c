@@ -1,0 +1,142 @@
+/* Reading the chunks of a PNG that its pixels do not depend on. */
+#include <zlib.h>
+
+#include "core/error.h"
+#include "core/memory.h"
+#include "io/png/chunks.h"
+
+enum {
+    /* All that is read and inflated: for a page, and for all pages, since each takes it anew. */
+    PAGE_BYTES = 64 << 20,
+    FILE_BYTES = 1 << 30,
+    CHUNK_COST = 256, /* what reading a chunk counts as, besides its bytes */
+    INFLATE_STEP = 64 << 10,
+    MAX_KEYWORD = 79
+};
+
+typedef struct metadata_reading {
+    pxf_metadata *metadata;
+    int64_t bytes_left;
+    pxf_bytes data, inflated;
+} metadata_reading;
+
+static bool is_among(const pxf_png_chunk *chunk, const char *names) {
+    for (; *names; names += 4)
+        if (pxf_png_is(chunk, names))
+            return true;
+    return false;
+}
+
+/* Viewers ignore what is said about the colours after the pixels. */
+bool pxf_png_has_metadata(const pxf_png_chunk *chunk, bool after_pixels) {
+    return is_among(chunk, "tEXtzTXtiTXteXIfpHYs") || (!after_pixels && is_among(chunk, "iCCPsRGBgAMAcHRMcICP"));
+}
+
+/* Says whether the zlib stream is whole and within the limit. */
+static bool inflate_all(metadata_reading *reading, const uint8_t *from, const uint8_t *end, pxf_bytes *out) {
+    z_stream stream = {.next_in = (Bytef *)from, .avail_in = (uInt)(end - from)};
+    int result = inflateInit(&stream);
+    out->size = 0;
+    while (result == Z_OK && reading->bytes_left > 0 && (stream.next_out = pxf_bytes_extend(out, INFLATE_STEP))) {
+        stream.avail_out = INFLATE_STEP;
+        result = inflate(&stream, Z_NO_FLUSH);
+        out->size -= stream.avail_out;
+        reading->bytes_left -= INFLATE_STEP - stream.avail_out;
+    }
+    inflateEnd(&stream);
+    out->failed |= result == Z_MEM_ERROR;
+    return result == Z_STREAM_END;
+}
+
+/* What follows a field that ends with a zero byte, or NULL. */
+static const uint8_t *after_field(const uint8_t *from, const uint8_t *end) {
+    const uint8_t *zero = from ? memchr(from, 0, (size_t)(end - from)) : NULL;
+    return zero ? zero + 1 : NULL;
+}
+
+/* These chunks start with a keyword. */
+static void take_named(metadata_reading *reading, const pxf_png_chunk *chunk, const uint8_t *data) {
+    const uint8_t *end = data + chunk->size, *body = after_field(data, end);
+    if (!body || body == end || body - data > MAX_KEYWORD + 1)
+        return;
+    bool deflated = !pxf_png_is(chunk, "tEXt");
+    if (pxf_png_is(chunk, "iTXt")) {
+        /* A flag, the method, a language and a translated keyword come first. */
+        deflated = body[0];
+        body = end - body < 2 ? NULL : after_field(after_field(body + 2, end), end);
+    } else {
+        body += deflated;
+    }
+    const pxf_bytes *inflated = &reading->inflated;
+    if (!body || (deflated && !inflate_all(reading, body, end, &reading->inflated)))
+        return;
+    pxf_bytes *icc = &reading->metadata->colour.icc;
+    if (!pxf_png_is(chunk, "iCCP"))
+        pxf_metadata_read_text((const char *)data, deflated ? inflated->data : body,
+                               deflated ? inflated->size : (size_t)(end - body), reading->metadata);
+    else if (!icc->size)
+        pxf_bytes_append(icc, inflated->data, inflated->size);
+}
+
+static void take_resolution(const uint8_t *data, pxf_resolution *resolution) {
+    const uint32_t x = pxf_png_number(data), y = pxf_png_number(data + 4);
+    const bool per_metre = data[8] == 1;
+    const double scale = per_metre ? PXF_METRES_PER_INCH : 1;
+    if (x && y && (per_metre || !resolution->per_inch))
+        *resolution = (pxf_resolution){x * scale, y * scale, per_metre};
+}
+
+static void take_colour(const pxf_png_chunk *chunk, const uint8_t *data, pxf_colour *colour) {
+    if (pxf_png_is(chunk, "gAMA") && chunk->size == 4 && !colour->gamma) {
+        colour->gamma = pxf_png_number(data);
+    } else if (pxf_png_is(chunk, "sRGB") && chunk->size == 1 && !colour->has_srgb) {
+        colour->has_srgb = true;
+        colour->srgb_intent = data[0];
+    } else if (pxf_png_is(chunk, "cICP") && chunk->size == sizeof colour->cicp && !colour->has_cicp) {
+        colour->has_cicp = true;
+        memcpy(colour->cicp, data, sizeof colour->cicp);
+    } else if (pxf_png_is(chunk, "cHRM") && chunk->size == sizeof colour->chromaticities &&
+               !colour->has_chromaticities) {
+        colour->has_chromaticities = true;
+        for (size_t i = 0; i < PXF_COUNT(colour->chromaticities); i++)
+            colour->chromaticities[i] = pxf_png_number(data + 4 * i);
+    }
+}
+
+static void take_chunk(metadata_reading *reading, pxf_source *source, const pxf_png_chunk *chunk) {
+    const int64_t cost = CHUNK_COST + (int64_t)chunk->size;
+    if (cost > reading->bytes_left || (source->unread >= 0 && chunk->at + chunk->size > source->size))
+        return;
+    reading->bytes_left -= cost;
+    reading->data.size = 0;
+    pxf_bytes_append_zeros(&reading->data, chunk->size);
+    uint8_t *data = reading->data.data;
+    /* A profile has a checksum of its own. */
+    if (reading->data.failed || (!pxf_png_load(source, chunk, data) && !pxf_png_is(chunk, "iCCP")))
+        return;
+    if (is_among(chunk, "tEXtzTXtiTXtiCCP"))
+        take_named(reading, chunk, data);
+    else if (pxf_png_is(chunk, "eXIf"))
+        pxf_exif_read(data, chunk->size, reading->metadata);
+    else if (pxf_png_is(chunk, "pHYs") && chunk->size == 9)
+        take_resolution(data, &reading->metadata->resolution);
+    else
+        take_colour(chunk, data, &reading->metadata->colour);
+}
+
+pxf_status pxf_png_read_metadata(pxf_reader *reader, const pxf_png_file *file, pxf_error *error) {
+    metadata_reading reading = {.metadata = &reader->found.metadata,
+                                .bytes_left = pxf_min(PAGE_BYTES, FILE_BYTES / reader->page_count)};
+    const pxf_png_chunk *chunks = (const pxf_png_chunk *)file->metadata_chunks.data;
+    /* Text comes last, so that no amount of it costs the picture its colours or its orientation. */
+    for (int texts = 0; texts <= 1; texts++)
+        for (size_t i = 0; i < file->metadata_chunks.size / sizeof *chunks; i++)
+            if (is_among(&chunks[i], "tEXtzTXtiTXt") == texts)
+                take_chunk(&reading, &reader->source, &chunks[i]);
+    const bool failed = reading.data.failed || reading.inflated.failed;
+    pxf_bytes_free(&reading.data);
+    pxf_bytes_free(&reading.inflated);
+    if (reader->source.failure)
+        return pxf_source_fail(&reader->source, error);
+    return failed ? pxf_fail_memory(error, "the metadata") : PXF_OK;
+}
