@@ -10,7 +10,8 @@
 #include "../src/core/spelling.h"
 
 const option all_options[OPTION_COUNT] = {
-    [OPTION_OUTPUT] = {"output", 'o', "OUT", "a file, a folder, a pattern with {name} {ext} {dir}, or - with --format"},
+    [OPTION_OUTPUT] = {"output", 'o', "OUT",
+                       "a file, a folder, a pattern with {name} {ext} {dir} {page}, or - with --format"},
     [OPTION_FORMAT] = {"format", 0, "F", "png, jpg, tif, webp, bmp, pgm, ppm, pbm, pnm or pfm, where OUT does not say"},
     [OPTION_QUALITY] = {"quality", 0, "Q", "from 1 to 100, for JPEG (default 90) and WebP (default lossless)"},
     [OPTION_COMPRESSION] =
@@ -18,7 +19,7 @@ const option all_options[OPTION_COUNT] = {
          "PNG and TIFF: none, deflate or 0 to 9; TIFF: lzw, packbits, zstd, jpeg, g4; WebP: lossless, lossy"},
     [OPTION_PREDICTOR] = {"predictor", 0, NULL, "make a TIFF smaller by a predictor, which not all programs read"},
     [OPTION_STRIP] = {"strip", 0, NULL, "write no metadata; colour with a profile becomes sRGB"},
-    [OPTION_KEEP] = {"keep", 0, "K", "write private data too: gps, device or all, with commas between"},
+    [OPTION_KEEP] = {"keep", 0, "K", "write private data too: gps, device or all"},
     [OPTION_PAGES] = {"pages", 0, "P", "take these pages only, counted from 0, such as 0,2-4 or 10-"},
     [OPTION_RAW] = {"raw", 0, NULL, "read samples as stored: those of 12 bits unscaled, and a palette as indices"},
     [OPTION_SRGB] = {"srgb", 0, NULL, "convert colour with a profile to sRGB, before the stages"},
@@ -26,6 +27,7 @@ const option all_options[OPTION_COUNT] = {
     [OPTION_STAGES] = {"stages", 0, NULL, "show a panel after every stage"},
     [OPTION_RECURSIVE] = {"recursive", 'r', NULL, "take the folders within folders too, and mirror them in OUT"},
     [OPTION_SKIP_EXISTING] = {"skip-existing", 0, NULL, "leave out files whose output exists, to resume a batch"},
+    [OPTION_IN_PLACE] = {"in-place", 0, NULL, "let results replace the inputs, or files that the pipeline names"},
     [OPTION_SIZE] = {"size", 0, "WxH", "without a file, the image's size (default 4096x4096)"},
     [OPTION_TYPE] = {"type", 0, "T", "without a file, its samples: u8 (default), u16 or f32"},
     [OPTION_CHANNELS] = {"channels", 0, "N", "without a file, its channels (default 1)"},
@@ -105,7 +107,7 @@ static exit_status check_operands(const command *which, const arguments *given) 
 }
 
 exit_status parse_arguments(const command *which, char **words, arguments *given) {
-    *given = (arguments){.operands = words};
+    *given = (arguments){.which = which, .operands = words};
     bool options_ended = false;
     for (char **next = words; *next;) {
         if (options_ended || (*next)[0] != '-' || !(*next)[1]) {

@@ -19,6 +19,7 @@ typedef enum option_id {
     OPTION_STAGES,
     OPTION_RECURSIVE,
     OPTION_SKIP_EXISTING,
+    OPTION_IN_PLACE,
     OPTION_SIZE,
     OPTION_TYPE,
     OPTION_CHANNELS,
@@ -45,6 +46,7 @@ typedef struct option {
 extern const option all_options[OPTION_COUNT];
 
 typedef struct arguments {
+    const struct command *which;
     const char *values[OPTION_COUNT]; /* NULL if not given; "" for a switch that is */
     char **operands;
     int operand_count;

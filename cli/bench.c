@@ -39,7 +39,7 @@ static exit_status measure(const setup *ready, trial *run) {
     pxf_error error;
     if (pxf_device_open(ready->device, ready->threads, &run->device, &error) != PXF_OK)
         return report_device_error(ready, &error);
-    if (pxf_plan_create(run->device, ready->pipeline, &run->shape, &run->plan, &error) ||
+    if (pxf_plan_create_with(run->device, ready->pipeline, &run->shape, meaning_of(run->reader), &run->plan, &error) ||
         pxf_image_alloc(NULL, &run->shape, &run->image, &error) ||
         (run->reader && pxf_reader_read(run->reader, &run->image, &error)))
         return report_plan_error(ready, &error);
@@ -92,7 +92,7 @@ const command bench_command = {
     .summary = "time a pipeline on a file or on noise, beside a copy of the same bytes",
     .details = "Times PIPELINE on FILE, or on noise, with the image already on the device, and beside it a plain copy\n"
                "of as many bytes. Start-up does not count here, so auto takes the fastest device.",
-    .options = PIPELINE_OPTIONS | SHAPE_OPTIONS,
+    .options = PIPELINE_OPTIONS | READING_OPTIONS | SHAPE_OPTIONS,
     .least_operands = 1,
     .most_operands = 2,
     .run = start_bench};

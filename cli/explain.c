@@ -28,8 +28,11 @@ static void print_text(const pxf_shape *input, const pxf_plan *plan, const pxf_r
     fputs("\noutput   ", stdout);
     print_shape(&report->output);
     printf("\npasses   %" PRId64 "\n", pxf_plan_get(plan, PXF_PLAN_PASSES));
-    for (size_t i = 0; pxf_plan_describe_pass(plan, i); i++)
-        printf("  %-6zu %s\n", i + 1, pxf_plan_describe_pass(plan, i));
+    for (size_t i = 0; pxf_plan_describe_pass(plan, i); i++) {
+        printf("  %-6zu ", i + 1);
+        print_escaped(stdout, pxf_plan_describe_pass(plan, i));
+        putchar('\n');
+    }
     print_halo(input, plan);
     printf("\nmemory   %.2f MB input, %.2f MB output, %.2f MB scratch\n", (double)pxf_shape_bytes(input) / 1e6,
            (double)pxf_shape_bytes(&report->output) / 1e6, (double)pxf_plan_get(plan, PXF_PLAN_SCRATCH_BYTES) / 1e6);
@@ -65,22 +68,28 @@ static void print_json(const pxf_shape *input, const pxf_plan *plan, const pxf_r
     json_close(&out, '}');
 }
 
-static exit_status explain(const setup *ready) {
-    pxf_reader *reader;
-    pxf_shape shape;
-    TRY(open_subject(ready, &reader, &shape));
-    pxf_reader_close(reader);
+static exit_status explain_for(const setup *ready, const pxf_shape *shape, const pxf_meaning *meaning) {
     pxf_runner *runner;
     pxf_error error;
     if (pxf_runner_create(ready->pipeline, ready->device, ready->threads, &runner, &error) != PXF_OK)
         return report_device_error(ready, &error);
     const pxf_plan *plan;
     exit_status status = EXIT_DONE;
-    if (pxf_runner_plan(runner, &shape, &plan, &error) == PXF_OK)
-        (ready->given->values[OPTION_JSON] ? print_json : print_text)(&shape, plan, pxf_runner_get_report(runner));
+    if (pxf_runner_plan_with(runner, shape, meaning, &plan, &error) == PXF_OK)
+        (ready->given->values[OPTION_JSON] ? print_json : print_text)(shape, plan, pxf_runner_get_report(runner));
     else
         status = report_plan_error(ready, &error);
     pxf_runner_destroy(runner);
+    return status;
+}
+
+static exit_status explain(const setup *ready) {
+    pxf_reader *reader;
+    pxf_shape shape;
+    exit_status status = open_subject(ready, &reader, &shape);
+    if (status == EXIT_DONE)
+        status = explain_for(ready, &shape, meaning_of(reader));
+    pxf_reader_close(reader);
     return status;
 }
 
@@ -94,7 +103,7 @@ const command explain_command = {
     .summary = "show a pipeline's passes, halo and memory, and which device would run it and why",
     .details = "Shows how 'pixfuse run' would take FILE, or an image of the given size, through PIPELINE.\n"
                "Only the file's header is read.",
-    .options = PIPELINE_OPTIONS | SHAPE_OPTIONS,
+    .options = PIPELINE_OPTIONS | READING_OPTIONS | SHAPE_OPTIONS,
     .least_operands = 1,
     .most_operands = 2,
     .run = start_explain};

@@ -1,26 +1,10 @@
 /* pixfuse info: what the headers of files say. */
-#include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 #include "json.h"
 #include "setup.h"
-
-static void print_text(const char *path, const pxf_file_info *info) {
-    printf("%s: %s, ", path, info->format);
-    print_shape(&info->shape);
-    if (info->pages > 1)
-        printf(", the first of %" PRId64 " pages", info->pages);
-    if (info->dpi_x > 0 && info->dpi_x == info->dpi_y)
-        printf(", %.4g dpi", info->dpi_x);
-    else if (info->dpi_x > 0)
-        printf(", %.4gx%.4g dpi", info->dpi_x, info->dpi_y);
-    if (info->icc)
-        printf(", ICC profile of %zu bytes", info->icc_bytes);
-    if (info->orientation != 1)
-        printf(", turned upright from EXIF orientation %d", info->orientation);
-    putchar('\n');
-}
+#include "summary.h"
 
 static void print_json_value(json *out, const char *key, const pxf_file_property *property, int64_t index) {
     if (property->kind == PXF_PROPERTY_TEXT)
@@ -46,35 +30,58 @@ static void print_json_property(void *context, const pxf_file_property *property
 }
 
 /* `reader` is NULL if the file failed. */
-static void print_json(const char *path, const pxf_reader *reader, const pxf_error *error) {
+static void print_json(const arguments *given, const char *path, const pxf_reader *reader, const pxf_error *error) {
     json out = {0};
     json_open(&out, NULL, '{');
     json_string(&out, "input", path);
     json_bool(&out, "ok", reader);
     json_string(&out, "error", reader ? NULL : error->message);
+    if (reader && given->values[OPTION_PAGES])
+        json_integer(&out, "page", meaning_of(reader)->page);
     if (reader)
         pxf_reader_describe(reader, print_json_property, &out, NULL);
     json_close(&out, '}');
 }
 
-static exit_status describe_files(const arguments *given) {
-    pxf_file_options *options;
+/* Without --pages, only the first. */
+static pxf_status describe_pages(const arguments *given, const char *path, pxf_reader *reader,
+                                 const pxf_file_options *options, pxf_error *error) {
+    int64_t *pages = NULL, count = 1;
+    pxf_status status = given->values[OPTION_PAGES] ? pick_pages(path, reader, options, &pages, &count, error) : PXF_OK;
+    for (int64_t i = 0; status == PXF_OK && i < count; i++) {
+        status = pxf_reader_start_page(reader, pages ? pages[i] : 0, error);
+        if (status == PXF_OK && given->values[OPTION_JSON])
+            print_json(given, path, reader, NULL);
+        else if (status == PXF_OK)
+            print_summary(path, reader, pages != NULL);
+    }
+    free(pages);
+    return status;
+}
+
+static exit_status describe_file(const arguments *given, const char *path, const pxf_file_options *options) {
+    pxf_reader *reader;
     pxf_error error;
-    if (pxf_file_options_create(&options, &error) != PXF_OK)
-        return report_error(&error, NULL);
+    const bool failed =
+        pxf_reader_open(path, options, &reader, &error) || describe_pages(given, path, reader, options, &error);
+    if (!failed && pxf_reader_get_info(reader)->warning)
+        complain("warning: %s", pxf_reader_get_info(reader)->warning);
+    pxf_reader_close(reader);
+    if (failed && given->values[OPTION_JSON])
+        print_json(given, path, NULL, &error);
+    return failed ? report_error(&error, NULL) : EXIT_DONE;
+}
+
+static exit_status describe_files(const arguments *given) {
+    pxf_file_options *options = NULL;
+    exit_status status = make_file_options(given, 0, &options);
+    const bool is_ready = status == EXIT_DONE;
     /* Nothing is decoded, and the size of a file that is over the limit is just what one wants to know. */
     pxf_file_options_set_max_pixels(options, INT64_MAX, NULL);
-    exit_status status = EXIT_DONE;
-    for (int i = 0; i < given->operand_count; i++) {
-        const char *path = given->operands[i];
-        pxf_reader *reader;
-        if (pxf_reader_open(path, options, &reader, &error) != PXF_OK)
-            status = report_error(&error, NULL);
-        if (given->values[OPTION_JSON])
-            print_json(path, reader, &error);
-        else if (reader)
-            print_text(path, pxf_reader_get_info(reader));
-        pxf_reader_close(reader);
+    for (int i = 0; is_ready && i < given->operand_count; i++) {
+        const exit_status outcome = describe_file(given, given->operands[i], options);
+        if (outcome != EXIT_DONE)
+            status = outcome;
     }
     pxf_file_options_destroy(options);
     return status;
@@ -83,9 +90,9 @@ static exit_status describe_files(const arguments *given) {
 const command info_command = {
     .name = "info",
     .operands = " FILE...",
-    .summary = "show the format, size, channels and type of image files",
+    .summary = "show the size, type, axes, calibration, colour and private data of image files",
     .details = "Shows each file as a pipeline would get it. Only headers are read, so damage further on goes unseen.",
-    .options = TAKES(JSON),
+    .options = READING_OPTIONS | TAKES(TOLERANT) | TAKES(JSON),
     .least_operands = 1,
     .most_operands = INT_MAX,
     .run = describe_files};

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "../src/core/printable.h"
+
 static void start_value(json *out, const char *key) {
     if (out->needs_comma)
         fputs(", ", stdout);
@@ -29,25 +31,6 @@ void json_close(json *out, char bracket) {
     fflush(stdout);
 }
 
-/* The bytes in the UTF-8 character at `text` and its code, or 0 bytes if it is not a valid one. */
-static int decode_character(const unsigned char *text, uint32_t *code) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = *text;
-    if (*text < 0x80)
-        return 1;
-    if (*text < 0xC0 || *text >= 0xF8)
-        return 0;
-    const int length = 2 + (*text >= 0xE0) + (*text >= 0xF0);
-    *code &= 0x7FU >> length;
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        *code = *code << 6 | (text[i] & 0x3FU);
-    }
-    const bool surrogate = *code >= 0xD800 && *code <= 0xDFFF;
-    return *code < least[length] || *code > 0x10FFFF || surrogate ? 0 : length;
-}
-
 void json_string(json *out, const char *key, const char *value) {
     if (!value) {
         json_null(out, key);
@@ -57,9 +40,8 @@ void json_string(json *out, const char *key, const char *value) {
     putchar('"');
     while (*value) {
         uint32_t code;
-        const int length = decode_character((const unsigned char *)value, &code);
-        /* Besides the controls, some readers split lines at the last three. */
-        if (!length || code < ' ' || code == 0x85 || code == 0x2028 || code == 0x2029)
+        const int length = pxf_decode_character(value, &code);
+        if (!length || pxf_is_control(code))
             printf("\\u%04x", length ? code : 0xFFFD);
         else
             printf("%s%.*s", code == '"' || code == '\\' ? "\\" : "", length, value);

@@ -15,8 +15,14 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+static bool is_page_field(const char *text) {
+    return starts_with(text, "{page}") || (starts_with(text, "{page:") && strchr(text, '}'));
+}
+
 /* The length of the {word} at the start of `text`, or 0. Other braces are ordinary characters. */
 static size_t field_length(const char *text) {
+    if (is_page_field(text))
+        return strcspn(text, "}") + 1;
     const size_t letters = *text == '{' ? strspn(text + 1, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") : 0;
     return letters && text[1 + letters] == '}' ? letters + 2 : 0;
 }
@@ -45,28 +51,64 @@ static span next_piece(const char **pattern, const char *input) {
     return field ? field_value(text, input) : (span){text, 1};
 }
 
-static exit_status check_pattern(const char *pattern, bool *has_fields) {
+/* Which fields a pattern has. */
+typedef struct fields {
+    bool of_input, of_page;
+} fields;
+
+static exit_status check_pattern(const char *pattern, fields *found) {
     for (const char *rest = pattern; *rest;) {
         const char *piece = rest;
-        *has_fields = *has_fields || field_length(piece);
-        if (!next_piece(&rest, "").chars)
-            return usage_error("-o has the unknown field %.*s; there are {name}, {ext} and {dir}, and {{ is a brace",
-                               (int)(rest - piece), piece);
+        const bool known = next_piece(&rest, "").chars;
+        if (is_page_field(piece))
+            found->of_page = true;
+        else if (!known)
+            return usage_error(
+                "-o has the unknown field %.*s; there are {name}, {ext}, {dir} and {page}, and {{ is a brace",
+                (int)(rest - piece), piece);
+        else if (field_length(piece))
+            found->of_input = true;
     }
-    return EXIT_DONE;
+    char *path = NULL;
+    pxf_error error;
+    const bool sound = !found->of_page || pxf_file_page_path(pattern, 0, &path, &error) == PXF_OK;
+    free(path);
+    return sound ? EXIT_DONE : report_error(&error, NULL);
 }
 
-static char *expand(const char *pattern, const char *input) {
-    size_t length = 0;
-    for (const char *rest = pattern; *rest;)
-        length += next_piece(&rest, input).length;
-    char *path = calloc(length + 1, 1);
-    for (char *end = path; path && *pattern;) {
-        const span piece = next_piece(&pattern, input);
-        for (size_t i = 0; i < piece.length; i++)
-            *end++ = piece.chars[i];
+/* An output's name while it is put together. Where pages are split it is a pattern still, in which the library fills
+ * in the page, so all other braces are doubled. */
+typedef struct draft {
+    FILE *stream;
+    bool splits;
+} draft;
+
+static void add_text(const draft *name, span text) {
+    for (const char *c = text.chars; c < text.chars + text.length; c++) {
+        if (name->splits && (*c == '{' || *c == '}'))
+            fputc(*c, name->stream);
+        fputc(*c, name->stream);
     }
-    return path;
+}
+
+static void add_expanded(const draft *name, span pattern, const char *input) {
+    for (const char *rest = pattern.chars; rest < pattern.chars + pattern.length;) {
+        const char *start = rest;
+        const span piece = next_piece(&rest, input);
+        if (piece.chars)
+            add_text(name, piece);
+        else
+            fwrite(start, 1, (size_t)(rest - start), name->stream);
+    }
+}
+
+/* Closes a stream from open_memstream, and gives its text or NULL. */
+static char *finish(FILE *stream, char **text) {
+    const bool failed = ferror(stream);
+    if (fclose(stream) == 0 && !failed)
+        return *text;
+    free(*text);
+    return NULL;
 }
 
 /* The length of the folders that a pattern starts with, up to the one with its first field. */
@@ -81,60 +123,76 @@ static size_t fixed_length(const char *pattern) {
 char *output_folder(const char *out) {
     if (is_folder(out))
         return strdup(out);
-    char *fixed = strndup(out, fixed_length(out)), *folder = fixed ? expand(fixed, "") : NULL;
-    free(fixed);
-    return folder;
+    char *folder = NULL;
+    size_t size;
+    const draft name = {open_memstream(&folder, &size), false};
+    if (!name.stream)
+        return NULL;
+    add_expanded(&name, (span){out, fixed_length(out)}, "");
+    return finish(name.stream, &folder);
 }
+
+/* What -o is. */
+typedef struct naming {
+    const char *out, *format;
+    bool literal; /* an existing folder, whose braces are text */
+    bool has_fields, into_folder;
+} naming;
 
 /* The input's folders below the one that was given go after the pattern's fixed ones, unless {dir} places them. */
-static char *expand_mirrored(const char *pattern, const job *file) {
+static void add_mirrored(const draft *name, const char *pattern, const job *file) {
     const char *inner = file->input + file->inner_at;
-    if (base_name(inner) == inner || strstr(pattern, "{dir}"))
-        return expand(pattern, file->input);
-    char *folder = output_folder(pattern), *rest = expand(pattern + fixed_length(pattern), file->input), *path;
-    if (!folder || !rest || asprintf(&path, "%s%.*s%s", folder, (int)(base_name(inner) - inner), inner, rest) < 0)
-        path = NULL;
-    free(folder);
-    free(rest);
-    return path;
+    const size_t fixed = fixed_length(pattern);
+    add_expanded(name, (span){pattern, fixed}, file->input);
+    if (!strstr(pattern, "{dir}"))
+        add_text(name, (span){inner, (size_t)(base_name(inner) - inner)});
+    add_expanded(name, (span){pattern + fixed, strlen(pattern) - fixed}, file->input);
 }
 
-/* `name` in `folder`, which is released, with the extension of --format if that was given. */
-static char *name_in_folder(char *folder, const char *name, const char *format) {
-    const char *dot = extension_dot(name);
-    char *renamed, *path = NULL;
-    if (folder &&
-        asprintf(&renamed, "%.*s%s%s", (int)(dot - name), name, format ? "." : dot, format ? format : "") >= 0) {
-        path = join_path(folder, renamed);
-        free(renamed);
+/* In a folder, a file has its input's name, with the extension of --format if that was given. */
+static char *name_output(const naming *rule, const job *file, bool splits) {
+    char *path = NULL;
+    size_t size;
+    const draft name = {open_memstream(&path, &size), splits};
+    if (!name.stream)
+        return NULL;
+    const span out = {rule->out, strlen(rule->out)};
+    if (rule->literal)
+        add_text(&name, out);
+    else if (rule->has_fields)
+        add_mirrored(&name, rule->out, file);
+    else
+        add_expanded(&name, out, "");
+    if (rule->into_folder) {
+        const char *own = rule->has_fields ? base_name(file->input) : file->input + file->inner_at;
+        fputs(*base_name(rule->out) ? "/" : "", name.stream);
+        add_text(&name, (span){own, rule->format ? (size_t)(extension_dot(own) - own) : strlen(own)});
+        if (rule->format)
+            fprintf(name.stream, ".%s", rule->format);
     }
-    free(folder);
-    return path;
+    return finish(name.stream, &path);
 }
 
 exit_status name_outputs(const setup *ready, job_list *list) {
-    const char *out = ready->given->values[OPTION_OUTPUT], *format = ready->given->values[OPTION_FORMAT];
-    const bool literal = is_folder(out), several = list->from_folder || list->count > 1;
-    bool has_fields = false;
-    if (!literal)
-        TRY(check_pattern(out, &has_fields));
-    const bool bare_name = !has_fields && !*extension_dot(out) && !is_standard_stream(out);
-    const bool into_folder = literal || !*base_name(out) || (several && bare_name);
-    list->names_by_input = into_folder || has_fields;
+    const char *out = ready->given->values[OPTION_OUTPUT];
+    const bool several = list->from_folder || list->count > 1;
+    naming rule = {out, ready->given->values[OPTION_FORMAT], .literal = is_folder(out)};
+    fields found = {0};
+    if (!rule.literal)
+        TRY(check_pattern(out, &found));
+    rule.has_fields = found.of_input || found.of_page;
+    const bool bare_name = !rule.has_fields && !*extension_dot(out) && !is_standard_stream(out);
+    rule.into_folder = rule.literal || !*base_name(out) || (several && bare_name);
+    list->names_by_input = rule.into_folder || rule.has_fields;
+    list->splits = found.of_page;
     if (several && !list->names_by_input)
         return usage_error("-o %s is one file, but a folder or several inputs need a folder (end it with /) or a "
                            "pattern such as 'out/{name}.png'",
                            out);
     for (job *next = list->jobs; next < list->jobs + list->count; next++) {
-        if (list->names_by_input && is_standard_stream(next->input))
+        if ((rule.into_folder || found.of_input) && is_standard_stream(next->input))
             return usage_error("standard input has no name, so -o must name one file");
-        if (has_fields) {
-            char *expanded = expand_mirrored(out, next);
-            next->output = into_folder ? name_in_folder(expanded, base_name(next->input), format) : expanded;
-        } else {
-            char *expanded = literal ? strdup(out) : expand(out, "");
-            next->output = into_folder ? name_in_folder(expanded, next->input + next->inner_at, format) : expanded;
-        }
+        next->output = name_output(&rule, next, list->splits);
         if (!next->output)
             return out_of_memory();
     }

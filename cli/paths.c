@@ -21,6 +21,11 @@ bool is_file(const char *path) {
     return !is_standard_stream(path) && stat(path, &about) == 0 && S_ISREG(about.st_mode);
 }
 
+bool is_pipe(const char *path) {
+    struct stat about;
+    return is_standard_stream(path) || (stat(path, &about) == 0 && !S_ISREG(about.st_mode));
+}
+
 const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

@@ -9,6 +9,8 @@
 bool is_standard_stream(const char *path);
 bool is_folder(const char *path);
 bool is_file(const char *path);
+/* Standard input, or anything else that exists and may not bear reading twice. */
+bool is_pipe(const char *path);
 /* What follows the last slash. */
 const char *base_name(const char *path);
 /* The dot before the extension, or the end of the path if there is none. */

@@ -3,6 +3,7 @@
 #define PIXFUSE_CLI_REPORT_H
 
 #include <pixfuse/pixfuse.h>
+#include <stdio.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -20,7 +21,10 @@ typedef enum exit_status {
             return tried_;                 \
     } while (0)
 
-/* One line on standard error, after the program's name. */
+/* For names and for text from files: control characters and invalid UTF-8 are escaped. */
+void print_escaped(FILE *stream, const char *text);
+
+/* One line on standard error, escaped, after the program's name. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Macros, so that analysers see which status comes back. */

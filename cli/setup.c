@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "paths.h"
+
 enum {
     DEFAULT_SIDE = 4096,
     MAX_SIDE = 1 << 30,
@@ -45,7 +47,7 @@ static exit_status load_pipeline(const char *operand, const pxf_file_options *op
     return status;
 }
 
-static exit_status make_file_options(const arguments *given, int64_t memory, pxf_file_options **options) {
+exit_status make_file_options(const arguments *given, int64_t memory, pxf_file_options **options) {
     int64_t max_pixels = 0, quality = 0;
     TRY(option_count(given, OPTION_MAX_PIXELS, INT64_MAX, &max_pixels));
     TRY(option_count(given, OPTION_QUALITY, 100, &quality));
@@ -110,12 +112,30 @@ static exit_status parse_type(const char *text, pxf_type *type) {
 static exit_status shape_from_options(const arguments *given, pxf_shape *shape) {
     if (given->values[OPTION_MAX_PIXELS])
         return usage_error("--max-pixels limits files, and no file is given");
+    for (option_id id = OPTION_PAGES; id <= OPTION_TOLERANT; id++)
+        if (given->values[id])
+            return usage_error("--%s says how a file is read, and no file is given", all_options[id].name);
     int64_t channels = 1;
     TRY(option_count(given, OPTION_CHANNELS, MAX_CHANNELS, &channels));
     *shape = pxf_shape_of(DEFAULT_SIDE, DEFAULT_SIDE, (int32_t)channels, PXF_U8);
     if (given->values[OPTION_SIZE])
         TRY(parse_size(given->values[OPTION_SIZE], shape));
     return given->values[OPTION_TYPE] ? parse_type(given->values[OPTION_TYPE], &shape->type) : EXIT_DONE;
+}
+
+pxf_status pick_pages(const char *path, const pxf_reader *reader, const pxf_file_options *options, int64_t **numbers,
+                      int64_t *count, pxf_error *error) {
+    pxf_error cause;
+    if (pxf_file_options_pick_pages(options, pxf_reader_get_info(reader)->pages, numbers, count, &cause) == PXF_OK)
+        return PXF_OK;
+    *error = cause;
+    snprintf(error->message, sizeof error->message, "%.800s: %.200s",
+             is_standard_stream(path) ? "standard input" : path, cause.message);
+    return cause.status;
+}
+
+const pxf_meaning *meaning_of(const pxf_reader *reader) {
+    return reader ? pxf_reader_get_info(reader)->meaning : NULL;
 }
 
 exit_status open_subject(const setup *ready, pxf_reader **reader, pxf_shape *shape) {
@@ -127,7 +147,12 @@ exit_status open_subject(const setup *ready, pxf_reader **reader, pxf_shape *sha
         if (given->values[id])
             return usage_error("--%s stands in for a file; give one or the other", all_options[id].name);
     pxf_error error;
-    if (pxf_reader_open(given->operands[1], ready->file_options, reader, &error) != PXF_OK)
+    int64_t *pages = NULL, count;
+    const bool failed = pxf_reader_open(given->operands[1], ready->file_options, reader, &error) ||
+                        pick_pages(given->operands[1], *reader, ready->file_options, &pages, &count, &error) ||
+                        pxf_reader_start_page(*reader, pages[0], &error);
+    free(pages);
+    if (failed)
         return report_error(&error, NULL);
     *shape = pxf_reader_get_info(*reader)->shape;
     return EXIT_DONE;

@@ -6,6 +6,7 @@
 
 enum {
     PIPELINE_OPTIONS = TAKES(DEVICE) | TAKES(THREADS) | TAKES(MAX_PIXELS) | TAKES(JSON),
+    READING_OPTIONS = TAKES(PAGES) | TAKES(RAW) | TAKES(SRGB),
     SHAPE_OPTIONS = TAKES(SIZE) | TAKES(TYPE) | TAKES(CHANNELS)
 };
 
@@ -21,9 +22,18 @@ typedef struct setup {
 /* Makes the setup from the first operand and the options, calls `work`, and releases the setup. */
 exit_status with_setup(const arguments *given, exit_status (*work)(const setup *ready));
 
-/* The shape of the file that is the second operand, which is left open in `reader`, or else the shape that --size,
- * --type and --channels give, and `reader` is NULL. */
+/* The shape of the file that is the second operand, which is left open in `reader` at the first page that is taken,
+ * or else the shape that --size, --type and --channels give, and `reader` is NULL. Close it also if this fails. */
 exit_status open_subject(const setup *ready, pxf_reader **reader, pxf_shape *shape);
+
+/* NULL, that of a plain picture, for a `reader` of NULL. */
+const pxf_meaning *meaning_of(const pxf_reader *reader);
+
+/* Release the options also if this fails. */
+exit_status make_file_options(const arguments *given, int64_t memory, pxf_file_options **options);
+/* The pages that the options take of the file at `path`. Release `*numbers` with free(). */
+pxf_status pick_pages(const char *path, const pxf_reader *reader, const pxf_file_options *options, int64_t **numbers,
+                      int64_t *count, pxf_error *error);
 
 /* These report the library's error as report_error does, with what the setup adds to it. */
 exit_status report_device_error(const setup *ready, const pxf_error *error);

@@ -4,6 +4,7 @@
 set(choices_compression "none deflate lzw packbits zstd jpeg g4 lossless lossy")
 set(choices_device "auto cpu cuda opencl")
 set(choices_format "png jpg tif webp bmp pgm ppm pbm pnm pfm")
+set(choices_keep "gps device all")
 set(choices_type "u8 u16 f32")
 
 function(quote variable text)

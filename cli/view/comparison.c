@@ -5,24 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static pxf_status read_page(comparison *pair, pxf_reader *reader, int64_t page, pxf_error *error) {
-    pair->pages = pxf_reader_get_info(reader)->pages;
-    pair->page = page < 0 ? pair->pages - 1 : page;
-    if (pair->page)
-        CHECK(pxf_reader_start_page(reader, pair->page, error));
-    const pxf_shape *shape = &pxf_reader_get_info(reader)->shape;
-    pair->input = (picture){.title = "input", .place = {0, 0, (double)shape->width, (double)shape->height}};
-    CHECK(pxf_image_alloc(NULL, shape, &pair->input.image, error));
-    return pxf_reader_read(reader, &pair->input.image, error);
-}
+#include "../setup.h"
 
 pxf_status comparison_read(comparison *pair, const char *path, int64_t page, const pxf_file_options *options,
                            pxf_error *error) {
-    pxf_reader *reader;
-    CHECK(pxf_reader_open(path, options, &reader, error));
-    const pxf_status status = read_page(pair, reader, page, error);
-    pxf_reader_close(reader);
-    return status;
+    CHECK(pxf_reader_open(path, options, &pair->reader, error));
+    CHECK(pick_pages(path, pair->reader, options, &pair->taken, &pair->pages, error));
+    pair->page = page < 0 ? pair->pages - 1 : page;
+    if (pair->page >= pair->pages)
+        pair->page = 0; /* the file has changed */
+    CHECK(pxf_reader_start_page(pair->reader, pair->taken[pair->page], error));
+    const pxf_file_info *info = pxf_reader_get_info(pair->reader);
+    pair->input = (picture){.title = "input", .place = {0, 0, (double)info->shape.width, (double)info->shape.height}};
+    CHECK(hold_meaning(&pair->input.meaning, info->meaning, NULL, error));
+    CHECK(pxf_image_alloc(NULL, &info->shape, &pair->input.image, error));
+    return pxf_reader_read(pair->reader, &pair->input.image, error);
 }
 
 /* Replaces `*value` if the stage itself has a number of that name. */
@@ -56,7 +53,7 @@ static void name_after_stage(picture *which, const outline *parts, size_t stage)
 
 /* Takes the shape through one stage, and the pixels too if they are to be shown. */
 static pxf_status take_stage(comparison *pair, engine *devices, const outline *parts, size_t stage, pxf_shape *shape,
-                             pxf_error *error) {
+                             held_meaning *meaning, pxf_error *error) {
     char *text = strndup(parts->text + parts->stages[stage].offset, parts->stages[stage].length);
     if (!text)
         return fail_for_memory(error);
@@ -64,11 +61,10 @@ static pxf_status take_stage(comparison *pair, engine *devices, const outline *p
     pxf_status status = engine_parse(devices, text, &pipeline, error);
     free(text);
     if (status == PXF_OK)
-        status = pass_shape(devices->cpu, pipeline, shape, error);
+        status = pass_shape(devices->cpu, pipeline, shape, meaning, error);
     run_report unused = {0};
     if (status == PXF_OK && stage < pair->between_count)
-        status =
-            engine_run(devices, pipeline, &picture_at(pair, stage)->image, &pair->between[stage].image, &unused, error);
+        status = engine_run(devices, pipeline, picture_at(pair, stage), &pair->between[stage], &unused, error);
     pxf_pipeline_destroy(pipeline);
     return status;
 }
@@ -81,11 +77,12 @@ static bool needs_stages_apart(const comparison *pair, const outline *parts) {
     return moves || pair->between_count;
 }
 
-static pxf_status follow_stages(comparison *pair, engine *devices, const outline *parts, pxf_error *error) {
+static pxf_status follow_stages(comparison *pair, engine *devices, const outline *parts, held_meaning *meaning,
+                                pxf_error *error) {
     pxf_shape shape = pair->input.image.shape;
     for (size_t stage = 0; stage < parts->stage_count; stage++) {
         const pxf_shape before = shape;
-        CHECK(take_stage(pair, devices, parts, stage, &shape, error));
+        CHECK(take_stage(pair, devices, parts, stage, &shape, meaning, error));
         pair->result.place = place_after(parts, &parts->stages[stage], pair->result.place, &before, &shape);
         if (stage < pair->between_count)
             pair->between[stage].place = pair->result.place;
@@ -105,7 +102,7 @@ static void drop_between(comparison *pair) {
 
 pxf_status comparison_run(comparison *pair, engine *devices, const pxf_pipeline *pipeline, const outline *parts,
                           bool every_stage, pxf_error *error) {
-    CHECK(engine_run(devices, pipeline, &pair->input.image, &pair->result.image, &pair->report, error));
+    CHECK(engine_run(devices, pipeline, &pair->input, &pair->result, &pair->report, error));
     pair->result.place = pair->input.place;
     snprintf(pair->result.title, sizeof pair->result.title, "result");
     const size_t wanted = every_stage && parts->stage_count ? parts->stage_count - 1 : 0;
@@ -114,7 +111,10 @@ pxf_status comparison_run(comparison *pair, engine *devices, const pxf_pipeline 
     if (wanted && !pair->between && !(pair->between = calloc(wanted, sizeof *pair->between)))
         return fail_for_memory(error);
     pair->between_count = wanted;
-    const pxf_status status = needs_stages_apart(pair, parts) ? follow_stages(pair, devices, parts, error) : PXF_OK;
+    held_meaning meaning = {.of_samples = pair->input.meaning.of_samples};
+    const pxf_status status =
+        needs_stages_apart(pair, parts) ? follow_stages(pair, devices, parts, &meaning, error) : PXF_OK;
+    free(meaning.palette);
     if (status != PXF_OK) {
         error->length = 0;
         drop_between(pair);
@@ -126,6 +126,8 @@ void comparison_free(comparison *pair) {
     drop_between(pair);
     picture_free(&pair->input);
     picture_free(&pair->result);
+    pxf_reader_close(pair->reader);
+    free(pair->taken);
 }
 
 extent comparison_bounds(comparison *pair) {

@@ -11,7 +11,9 @@ typedef struct comparison {
     picture input, result;
     picture *between; /* after each stage but the last */
     size_t between_count;
-    int64_t page, pages;
+    pxf_reader *reader;  /* at the input's page */
+    int64_t *taken;      /* the numbers of the pages that --pages takes */
+    int64_t page, pages; /* the input's place among those, and how many they are */
     run_report report;
 } comparison;
 

@@ -1,5 +1,6 @@
 #include "engine.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -56,15 +57,18 @@ static pxf_status write_report(pxf_device *device, pxf_workspace *workspace, run
 }
 
 /* `report` may be NULL. */
-static pxf_status run_on(pxf_device *device, const pxf_pipeline *pipeline, const pxf_image *input, pxf_image *output,
+static pxf_status run_on(pxf_device *device, const pxf_pipeline *pipeline, const picture *input, picture *output,
                          run_report *report, pxf_error *error) {
+    const pxf_meaning *meaning = &input->meaning.of_samples;
     pxf_plan *plan;
-    CHECK(pxf_plan_create(device, pipeline, &input->shape, &plan, error));
+    CHECK(pxf_plan_create_with(device, pipeline, &input->image.shape, meaning, &plan, error));
     const pxf_shape shape = pxf_plan_output_shape(plan);
     pxf_workspace *workspace = NULL;
     pxf_status status = pxf_workspace_create(plan, &workspace, error);
     if (status == PXF_OK)
-        status = run_into(workspace, &shape, input, output, error);
+        status = run_into(workspace, &shape, &input->image, &output->image, error);
+    if (status == PXF_OK)
+        status = hold_meaning(&output->meaning, pxf_plan_output_meaning(plan), meaning, error);
     if (status == PXF_OK && report)
         status = write_report(device, workspace, report, error);
     pxf_workspace_destroy(workspace);
@@ -81,7 +85,7 @@ pxf_status engine_parse(const engine *devices, const char *text, pxf_pipeline **
     return pxf_pipeline_parse_with(text, devices->options, NULL, NULL, 0, pipeline, error);
 }
 
-pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const pxf_image *input, pxf_image *output,
+pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const picture *input, picture *output,
                       run_report *report, pxf_error *error) {
     if (devices->automatic && !devices->gpu_tried && report->ms > PATIENCE_MS) {
         devices->gpu_tried = true;
@@ -96,18 +100,26 @@ pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const pxf_i
     return run_on(devices->cpu, pipeline, input, output, report, error);
 }
 
-pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input, pxf_image *output, pxf_error *error) {
+pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input, const pxf_meaning *meaning,
+                    pxf_image *output, pxf_error *error) {
     pxf_pipeline *pipeline;
     CHECK(pxf_pipeline_parse(text, &pipeline, error));
-    const pxf_status status = run_on(device, pipeline, input, output, NULL, error);
+    picture from = {.image = *input}, to = {.image = *output};
+    if (meaning)
+        from.meaning.of_samples = *meaning;
+    const pxf_status status = run_on(device, pipeline, &from, &to, NULL, error);
+    *output = to.image;
+    free(to.meaning.palette);
     pxf_pipeline_destroy(pipeline);
     return status;
 }
 
-pxf_status pass_shape(pxf_device *device, const pxf_pipeline *pipeline, pxf_shape *shape, pxf_error *error) {
+pxf_status pass_shape(pxf_device *device, const pxf_pipeline *pipeline, pxf_shape *shape, held_meaning *meaning,
+                      pxf_error *error) {
     pxf_plan *plan;
-    CHECK(pxf_plan_create(device, pipeline, shape, &plan, error));
+    CHECK(pxf_plan_create_with(device, pipeline, shape, &meaning->of_samples, &plan, error));
     *shape = pxf_plan_output_shape(plan);
+    const pxf_status status = hold_meaning(meaning, pxf_plan_output_meaning(plan), &meaning->of_samples, error);
     pxf_plan_destroy(plan);
-    return PXF_OK;
+    return status;
 }

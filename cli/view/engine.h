@@ -2,7 +2,7 @@
 #ifndef PIXFUSE_CLI_VIEW_ENGINE_H
 #define PIXFUSE_CLI_VIEW_ENGINE_H
 
-#include "support.h"
+#include "picture.h"
 
 typedef struct run_report {
     const pxf_device_info *device;
@@ -25,12 +25,15 @@ void engine_close(engine *devices);
 pxf_status engine_parse(const engine *devices, const char *text, pxf_pipeline **pipeline, pxf_error *error);
 
 /* `output` is {0} or an earlier result, whose memory is used again if it can be. `report` describes the last run. */
-pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const pxf_image *input, pxf_image *output,
+pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const picture *input, picture *output,
                       run_report *report, pxf_error *error);
 
-pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input, pxf_image *output, pxf_error *error);
+/* `meaning` may be NULL. */
+pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input, const pxf_meaning *meaning,
+                    pxf_image *output, pxf_error *error);
 
-/* Replaces an input's shape by the result's, and fails as a run would if the pipeline does not suit it. */
-pxf_status pass_shape(pxf_device *device, const pxf_pipeline *pipeline, pxf_shape *shape, pxf_error *error);
+/* Replaces an input's shape and meaning by the result's, and fails as a run would if the pipeline does not suit it. */
+pxf_status pass_shape(pxf_device *device, const pxf_pipeline *pipeline, pxf_shape *shape, held_meaning *meaning,
+                      pxf_error *error);
 
 #endif

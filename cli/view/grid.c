@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "../../src/core/printable.h"
 #include "../paths.h"
 
 camera camera_for_all(const grid *cells, extent bounds) {
@@ -57,11 +58,13 @@ void draw_caption(const canvas *frame, const picture *which, box area) {
 
 void describe_input(const session *state, char *text, size_t size) {
     const char *path = session_path(state);
-    snprintf(text, size, "%s", is_standard_stream(path) ? "standard input" : base_name(path));
+    pxf_copy_printable(text, size, is_standard_stream(path) ? "standard input" : base_name(path));
     if (state->inputs->count > 1)
         append_text(text, size, " (%zu of %zu)", state->shown_input + 1, state->inputs->count);
-    if (state->pair.pages > 1)
-        append_text(text, size, ", page %" PRId64 " of %" PRId64, state->pair.page + 1, state->pair.pages);
+    /* Pages are numbered as --pages does, from 0. */
+    const int64_t pages = pxf_reader_get_info(state->pair.reader)->pages;
+    if (pages > 1)
+        append_text(text, size, ", page %" PRId64 " of 0-%" PRId64, state->pair.taken[state->pair.page], pages - 1);
 }
 
 void describe_run(const session *state, char *text, size_t size) {

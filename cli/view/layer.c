@@ -53,7 +53,7 @@ typedef struct painter {
     const pxf_image *image;
     display shown;
     int64_t first; /* the sample at the corner of what is in sight */
-    float black, gain;
+    float black, gain, opaque;
 } painter;
 
 static unsigned to_byte(float level) {
@@ -74,7 +74,7 @@ static colour colour_at(const painter *from, int64_t pixel, int x, int y) {
         return result;
     const float alpha = sample_at(from->image, pixel + from->shown.channels[from->shown.colours]);
     const colour square = (x / SQUARE_SIDE + y / SQUARE_SIDE) % 2 ? COLOUR_DARK_SQUARE : COLOUR_LIGHT_SQUARE;
-    return blend(square, result, to_byte(alpha * 255 / white_of(from->image->shape.type)));
+    return blend(square, result, to_byte(alpha * 255 / from->opaque));
 }
 
 static pxf_status paint(const canvas *layer, const painter *from, const axis *across, const axis *down,
@@ -113,16 +113,19 @@ static pxf_status reduce(const pxf_image *image, pxf_device *cpu, const axis *ac
     }
     append_text(text, sizeof text, "\nresize %" PRId64 "x%" PRId64 " filter=area", across->reduced_count,
                 down->reduced_count);
-    return run_text(cpu, text, &part, reduced, error);
+    return run_text(cpu, text, &part, NULL, reduced, error);
 }
 
 static pxf_status fill_layer(const picture *which, pxf_device *cpu, const camera *eye, pxf_error *error) {
     const canvas *layer = &which->layer;
     const axis across = place_columns(which, eye, layer->width), down = place_rows(which, eye, layer->height);
-    const range levels = which->shown.levels;
-    painter from = {.image = &which->image,
-                    .shown = which->shown,
-                    .first = (down.first * which->image.shape.width + across.first) * which->image.shape.channels,
+    const pxf_image *image = which->shown.by_palette ? &which->coloured : &which->image;
+    const display shown = which->shown.by_palette ? plain_display(&image->shape) : which->shown;
+    const range levels = shown.levels;
+    painter from = {.image = image,
+                    .shown = shown,
+                    .first = (down.first * image->shape.width + across.first) * image->shape.channels,
+                    .opaque = which->shown.by_palette ? white_of(image->shape.type) : own_white(which),
                     .black = (float)levels.black,
                     .gain = (float)(255 / (levels.white - levels.black))};
     canvas_fill(layer, canvas_box(layer), COLOUR_BACKGROUND);
@@ -131,7 +134,7 @@ static pxf_status fill_layer(const picture *which, pxf_device *cpu, const camera
     pxf_image reduced = {0};
     pxf_status status = PXF_OK;
     if (across.reduced_count < across.count || down.reduced_count < down.count) {
-        status = reduce(&which->image, cpu, &across, &down, &from.shown, &reduced, error);
+        status = reduce(image, cpu, &across, &down, &from.shown, &reduced, error);
         from.image = &reduced;
         from.first = 0;
     }
@@ -146,6 +149,8 @@ pxf_status draw_layer(picture *which, pxf_device *cpu, const camera *eye, int wi
     if (which->layer_is_current && which->layer.width == width && which->layer.height == height && last->x == eye->x &&
         last->y == eye->y && last->zoom == eye->zoom)
         return PXF_OK;
+    if (!which->layer_is_current && which->shown.by_palette)
+        CHECK(run_text(cpu, "rgb", &which->image, &which->meaning.of_samples, &which->coloured, error));
     which->layer_is_current = false;
     CHECK(canvas_resize(&which->layer, width, height, error));
     CHECK(fill_layer(which, cpu, eye, error));

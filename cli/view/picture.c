@@ -14,6 +14,8 @@ enum {
 
 void picture_free(picture *which) {
     pxf_image_free(NULL, &which->image);
+    pxf_image_free(NULL, &which->coloured);
+    free(which->meaning.palette);
     canvas_free(&which->layer);
     *which = (picture){0};
 }
@@ -38,6 +40,12 @@ static display pick_bands(const pxf_shape *shape, band_choice bands) {
     for (int32_t i = 0; i < shown.colours; i++)
         shown.channels[i] = first + i + (shape->has_alpha && first + i >= shape->alpha);
     shown.channels[shown.colours] = shape->has_alpha ? shape->alpha : 0;
+    return shown;
+}
+
+display plain_display(const pxf_shape *shape) {
+    display shown = pick_bands(shape, (band_choice){0});
+    shown.levels.white = white_of(shape->type);
     return shown;
 }
 
@@ -78,7 +86,7 @@ static bool suits(range levels, range samples) {
 
 static range choose_range(const picture *which, range_rule rule, const picture *input) {
     const pxf_type type = which->image.shape.type;
-    const range full = {0, white_of(type)};
+    const range full = {0, own_white(which)};
     if (rule == RANGE_FULL || (rule == RANGE_AUTOMATIC && type == PXF_U8))
         return full;
     const range samples = survey(which);
@@ -92,6 +100,7 @@ static range choose_range(const picture *which, range_rule rule, const picture *
 void choose_display(picture *which, band_choice bands, range_rule rule, const picture *input) {
     which->shown = pick_bands(&which->image.shape, bands);
     which->shown.levels = choose_range(which, rule, input);
+    which->shown.by_palette = which->meaning.of_samples.palette && !bands.single && rule == RANGE_AUTOMATIC;
     which->layer_is_current = false;
 }
 
@@ -99,9 +108,14 @@ void describe_picture(const picture *which, char *text, size_t size) {
     const pxf_shape *shape = &which->image.shape;
     const display *shown = &which->shown;
     snprintf(text, size, "%" PRId64 "x%" PRId64 " %s", shape->width, shape->height, pxf_type_name(shape->type));
+    if (shown->by_palette) {
+        append_text(text, size, ", by its palette");
+        return;
+    }
     if (shape->type != PXF_U8 || shown->levels.black != 0 || shown->levels.white != white_of(PXF_U8))
         append_text(text, size, ", shown %.5g to %.5g", shown->levels.black, shown->levels.white);
-    if (shown->colours + shown->transparent == shape->channels) {
+    const bool as_bands = shown->colours > 1 && which->meaning.of_samples.bands;
+    if (shown->colours + shown->transparent == shape->channels && !as_bands) {
         append_text(text, size, ", %s%s", shown->colours == 1 ? "gray" : "RGB", shown->transparent ? " and alpha" : "");
         return;
     }

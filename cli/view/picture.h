@@ -35,12 +35,15 @@ typedef struct display {
     int32_t channels[4]; /* one or three colours, and then alpha if it is shown */
     int32_t colours;
     bool transparent;
+    bool by_palette; /* its one channel is shown in the palette's colours */
     range levels;
 } display;
 
 /* Start from {0}. */
 typedef struct picture {
     pxf_image image; /* gapless */
+    held_meaning meaning;
+    pxf_image coloured; /* with its palette applied, once that has been shown */
     extent place;
     char title[64];
     display shown;
@@ -60,6 +63,12 @@ static inline float white_of(pxf_type type) {
     return type == PXF_U8 ? 255.0f : type == PXF_U16 ? 65535.0f : 1.0f;
 }
 
+/* As the type's, unless the samples have fewer bits. */
+static inline float own_white(const picture *which) {
+    const double white = which->meaning.of_samples.white;
+    return white > 0 ? (float)white : white_of(which->image.shape.type);
+}
+
 /* `index` counts samples from the start of a gapless image. */
 static inline float sample_at(const pxf_image *image, int64_t index) {
     if (image->shape.type == PXF_U8)
@@ -71,6 +80,9 @@ static inline float sample_at(const pxf_image *image, int64_t index) {
 
 /* The choice after (1) or before (-1) this one, among those that the shape allows. */
 band_choice next_bands(band_choice now, const pxf_shape *shape, int direction);
+
+/* Three colours or one, with any alpha, from 0 to the type's max. */
+display plain_display(const pxf_shape *shape);
 
 /* `input` is NULL, or the picture that this one was made from, whose range it shares if that suits it. */
 void choose_display(picture *which, band_choice bands, range_rule rule, const picture *input);

@@ -2,10 +2,11 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "../paths.h"
+#include "rereading.h"
 
 /* NULL unless the pipeline came from a file. */
 static const char *pipeline_file(const session *state) {
@@ -31,7 +32,10 @@ static pxf_status accept_edit(session *state, pxf_error *error) {
     pxf_pipeline *pipeline;
     CHECK(engine_parse(&state->devices, state->edited.text, &pipeline, error));
     pxf_shape shape = state->pair.input.image.shape;
-    pxf_status status = state->pair.input.image.data ? pass_shape(state->devices.cpu, pipeline, &shape, error) : PXF_OK;
+    held_meaning meaning = {.of_samples = state->pair.input.meaning.of_samples};
+    pxf_status status =
+        state->pair.input.image.data ? pass_shape(state->devices.cpu, pipeline, &shape, &meaning, error) : PXF_OK;
+    free(meaning.palette);
     if (status == PXF_OK)
         status = read_outline(&state->accepted, state->edited.text, NULL, error);
     pxf_pipeline_destroy(status == PXF_OK ? state->pipeline : pipeline);
@@ -101,6 +105,7 @@ static pxf_status run_accepted(session *state, comparison *pair, pxf_error *erro
 }
 
 static pxf_status load(session *state, comparison *pair, const char *path, int64_t page, pxf_error *error) {
+    rewind_input(path);
     CHECK(comparison_read(pair, path, page, state->ready->file_options, error));
     if (run_accepted(state, pair, error) == PXF_OK)
         return PXF_OK;
@@ -125,6 +130,11 @@ bool session_show(session *state, size_t input, int64_t page) {
     state->shown_input = input;
     state->needs_run = false;
     session_set_display(state, state->bands, state->rule);
+    const char *warning = pxf_reader_get_info(fresh.reader)->warning;
+    if (warning) {
+        append_text(state->notice, sizeof state->notice, "warning: %s", warning);
+        complain("warning: %s", warning);
+    }
     /* A refused number goes with the message that explained it. */
     edit_from(state, &state->accepted, &state->problem);
     return true;
@@ -136,7 +146,7 @@ void session_move(session *state, int direction) {
     /* A page that fails must not bar the way, so the move after any failure is to another file. */
     const bool within = page >= 0 && page < state->pair.pages && state->tried_input == state->shown_input &&
                         (count == 1 || state->problem.status == PXF_OK);
-    if (count == 1 && (state->pair.pages == 1 || is_standard_stream(session_path(state))))
+    if (count == 1 && (state->pair.pages == 1 || !can_read_again(session_path(state))))
         snprintf(state->notice, sizeof state->notice, "there is no other input");
     else if (within)
         session_show(state, state->shown_input, page);

@@ -1,5 +1,4 @@
 /* The comparison in a terminal: a character is two pixels, the upper half block in one colour on another. */
-#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "../../src/core/printable.h"
 #include "grid.h"
 #include "outlets.h"
 
@@ -24,12 +24,12 @@ static int terminal_side(const char *variable, int measured, int usual) {
     return measured ? MIN(measured, MOST_CELLS) : usual;
 }
 
-/* A file's name must not be able to steer the terminal. Fills `width` characters, or prints all if that is 0. */
-static void print_plain(const char *text, int width) {
-    const size_t bytes = width ? count_bytes(text, width) : SIZE_MAX;
-    for (size_t i = 0; i < bytes && text[i]; i++)
-        putchar(iscntrl((unsigned char)text[i]) ? '?' : text[i]);
-    printf("%*s", MAX(width - count_letters(text, bytes), 0), "");
+/* Fills `width` characters. */
+static void print_cell(const char *text, int width) {
+    char printable[MOST_LETTERS];
+    pxf_copy_printable(printable, sizeof printable, text);
+    const size_t bytes = count_bytes(printable, width);
+    printf("%.*s%*s", (int)bytes, printable, MAX(width - count_letters(printable, bytes), 0), "");
 }
 
 static void print_colour(int ground, colour paint) {
@@ -53,7 +53,7 @@ static void print_captions(comparison *pair, const grid *cells, size_t first, si
         for (size_t i = first; i < end; i++) {
             char details[MOST_LETTERS];
             describe_picture(picture_at(pair, i), details, sizeof details);
-            print_plain(line ? details : picture_at(pair, i)->title, cells->width);
+            print_cell(line ? details : picture_at(pair, i)->title, cells->width);
             putchar(i + 1 < end ? ' ' : '\n');
         }
 }
@@ -97,9 +97,9 @@ pxf_status draw_in_terminal(session *state, pxf_error *error) {
     describe_input(state, facts, sizeof facts);
     describe_run(state, run, sizeof run);
     append_text(facts, sizeof facts, ", %s", run);
-    print_plain(facts, 0);
+    print_escaped(stdout, facts);
     putchar('\n');
-    print_plain(state->accepted.text, 0);
+    print_escaped(stdout, state->accepted.text);
     putchar('\n');
     return PXF_OK;
 }

@@ -1,13 +1,13 @@
 /* pixfuse view: an input beside its result, in a window, a file or the terminal. */
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "../paths.h"
+#include "../../src/core/printable.h"
 #include "outlets.h"
+#include "rereading.h"
 
 static bool is_set(const char *variable) {
     const char *value = getenv(variable);
@@ -21,11 +21,13 @@ static void print_pipeline(const char *text) {
         return;
     }
     putchar('\'');
-    for (; *text; text++)
-        if (*text == '\'')
-            fputs("'\\''", stdout);
+    while (*text) {
+        const pxf_printed piece = pxf_take_printable(&text);
+        if (piece.is_escape)
+            printf("'$'%s''", piece.chars);
         else
-            putchar(*text);
+            fputs(*piece.chars == '\'' ? "'\\''" : piece.chars, stdout);
+    }
     puts("'");
 }
 
@@ -33,15 +35,37 @@ static exit_status report_problem(const session *state) {
     return report_error(&state->problem, state->accepted.text);
 }
 
-static exit_status save_sheet(session *state, const job *file) {
-    int folders_made = 0;
+static pxf_status write_sheet_of_page(session *state, const char *pattern, pxf_error *error) {
+    char *path;
+    CHECK(pxf_file_page_path(pattern, state->pair.taken[state->pair.page], &path, error));
+    const pxf_status status = write_sheet(state, path, error);
+    free(path);
+    return status;
+}
+
+/* Of the page on show, and where pages are split of those after it too. */
+static bool write_sheets(session *state, const job *file) {
+    if (!state->inputs->splits)
+        return write_sheet(state, file->output, &state->problem) == PXF_OK;
+    while (write_sheet_of_page(state, file->output, &state->problem) == PXF_OK) {
+        if (state->pair.page + 1 == state->pair.pages)
+            return true;
+        if (!session_show(state, state->shown_input, state->pair.page + 1))
+            break;
+    }
+    return false;
+}
+
+static exit_status save_sheets(session *state, job *file) {
+    if (state->inputs->names_by_input)
+        make_folders(file);
     exit_status status = EXIT_FAILED;
-    if (state->inputs->names_by_input && !make_parent_folders(file->output, &folders_made))
-        complain("%s: cannot make its folder: %s", file->output, strerror(errno));
+    if (file->without_folder)
+        complain("%s: cannot make its folder: %s", file->without_folder->path, strerror(file->folder_failure));
     else
-        status = write_sheet(state, file->output, &state->problem) == PXF_OK ? EXIT_DONE : report_problem(state);
+        status = write_sheets(state, file) ? EXIT_DONE : report_problem(state);
     if (status != EXIT_DONE)
-        remove_parent_folders(file->output, folders_made);
+        remove_folders(file);
     return status;
 }
 
@@ -54,7 +78,7 @@ static exit_status draw_each(session *state) {
         if (!session_show(state, i, 0))
             status = report_problem(state);
         else if (list->jobs[i].output)
-            status = save_sheet(state, &list->jobs[i]);
+            status = save_sheets(state, &list->jobs[i]);
         else
             status = draw_in_terminal(state, &state->problem) == PXF_OK ? EXIT_DONE : report_problem(state);
         done += status == EXIT_DONE;
@@ -90,23 +114,10 @@ static exit_status open_in_window(session *state) {
     return draw_in_terminal(state, &error) == PXF_OK ? EXIT_DONE : report_error(&error, NULL);
 }
 
-/* `run` may replace a file by its result, but nobody means to replace one by a sheet. */
-static exit_status protect_inputs(const job_list *list) {
-    for (const job *file = list->jobs; file < list->jobs + list->count; file++) {
-        struct stat input, output;
-        if (stat(file->input, &input) == 0 && stat(file->output, &output) == 0 && S_ISREG(input.st_mode) &&
-            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-            return usage_error("the sheet would overwrite the input %s", file->input);
-    }
-    return EXIT_DONE;
-}
-
 static exit_status find_files(const setup *ready, job_list *list) {
     const arguments *given = ready->given;
-    if (given->values[OPTION_OUTPUT]) {
-        TRY(plan_jobs(ready, list));
-        return protect_inputs(list);
-    }
+    if (given->values[OPTION_OUTPUT])
+        return plan_jobs(ready, list);
     if (given->values[OPTION_FORMAT])
         return usage_error("--format is the sheet's, and needs -o");
     return list_inputs(given, list);
@@ -114,6 +125,8 @@ static exit_status find_files(const setup *ready, job_list *list) {
 
 static exit_status view_files(const setup *ready, const job_list *list) {
     const bool windowed = !ready->given->values[OPTION_OUTPUT] && (is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"));
+    if (windowed || list->splits)
+        TRY(copy_standard_input(list));
     session state;
     exit_status status = session_open(&state, ready, list);
     if (status == EXIT_DONE)
@@ -143,8 +156,8 @@ const command view_command = {
         "Opens a window with INPUT and its result. The arrow keys pick a number in PIPELINE and step it, h shows\n"
         "the other keys, and q leaves and prints the pipeline. With @FILE, the view follows edits to the file.\n"
         "With -o the comparison is written as a picture, and without a display it is drawn in the terminal.",
-    .options =
-        TAKES(OUTPUT) | TAKES(FORMAT) | TAKES(RAW) | TAKES(STAGES) | TAKES(DEVICE) | TAKES(THREADS) | TAKES(MAX_PIXELS),
+    .options = TAKES(OUTPUT) | TAKES(FORMAT) | READING_OPTIONS | TAKES(TOLERANT) | TAKES(STAGES) | TAKES(DEVICE) |
+               TAKES(THREADS) | TAKES(MAX_PIXELS),
     .least_operands = 2,
     .most_operands = INT_MAX,
     .run = start_view};

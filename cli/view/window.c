@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "../../src/core/printable.h"
 #include "outlets.h"
 #include "screen.h"
 #include "sdl.h"
@@ -93,10 +94,11 @@ static pxf_status redraw(const sdl_calls *sdl, SDL_Window *window, screen *view,
         return fail_in_sdl(sdl->GetError(), error);
     /* This fails if the window has just been resized, and that event brings the next redraw. */
     sdl->UpdateWindowSurface(window);
-    char title[MOST_LETTERS];
+    char title[MOST_LETTERS], printable[MOST_LETTERS];
     describe_input(view->state, title, sizeof title);
     append_text(title, sizeof title, ": %s - pixfuse", view->state->accepted.text);
-    sdl->SetWindowTitle(window, title);
+    pxf_copy_printable(printable, sizeof printable, title);
+    sdl->SetWindowTitle(window, printable);
     return PXF_OK;
 }
 

@@ -1,12 +1,16 @@
 #include "io/temporary.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <pixfuse/file.h>
@@ -67,6 +71,8 @@ static void forget(pxf_temporary *temporary) {
     const int saved_errno = errno;
     if (temporary->slot >= 0)
         atomic_store(&listed[temporary->slot], NULL);
+    if (temporary->holder >= 0)
+        close(temporary->holder);
     wait_while_held();
     free(temporary->path);
     temporary->path = NULL;
@@ -85,6 +91,22 @@ static int open_listed(pxf_temporary *temporary, mode_t mode) {
     return descriptor;
 }
 
+/* Returns the descriptor, or closes it and returns -1. errno is then EEXIST if the file was taken for a leftover before
+ * it had its lock. Where the file system has no locks, none is taken for one. */
+static int lock(pxf_temporary *temporary, int descriptor) {
+    struct stat about;
+    const bool taken = flock(descriptor, LOCK_EX | LOCK_NB) == 0 ? stat(temporary->path, &about) != 0 && errno == ENOENT
+                                                                 : errno == EWOULDBLOCK;
+    temporary->holder = taken ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (temporary->holder >= 0)
+        return descriptor;
+    const int cause = taken ? EEXIST : errno;
+    close(descriptor);
+    unlink(temporary->path);
+    errno = cause;
+    return -1;
+}
+
 int pxf_temporary_create(pxf_temporary *temporary, const char *target, mode_t mode) {
     const char *slash = strrchr(target, '/');
     const int folder_length = slash ? (int)(slash + 1 - target) : 0;
@@ -96,7 +118,8 @@ int pxf_temporary_create(pxf_temporary *temporary, const char *target, mode_t mo
             errno = ENOMEM;
             break;
         }
-        const int descriptor = open_listed(temporary, mode);
+        temporary->holder = -1;
+        const int opened = open_listed(temporary, mode), descriptor = opened < 0 ? -1 : lock(temporary, opened);
         if (descriptor >= 0)
             return descriptor;
         forget(temporary);
@@ -118,4 +141,27 @@ void pxf_temporary_remove(pxf_temporary *temporary) {
         return;
     unlink(temporary->path);
     forget(temporary);
+}
+
+/* The lock is held until the name is gone, so a writer that has only just made the file finds out. */
+static bool remove_if_left(int folder, const char *name) {
+    const int descriptor = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    struct stat about;
+    const bool removed = fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) &&
+                         flock(descriptor, LOCK_SH | LOCK_NB) == 0 && unlinkat(folder, name, 0) == 0;
+    close(descriptor);
+    return removed;
+}
+
+int64_t pxf_file_remove_leftovers(const char *folder) {
+    DIR *listing = folder ? opendir(folder) : NULL;
+    if (!listing)
+        return 0;
+    int64_t count = 0;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        count += fnmatch(".pixfuse-*.tmp", entry->d_name, 0) == 0 && remove_if_left(dirfd(listing), entry->d_name);
+    closedir(listing);
+    return count;
 }

@@ -1,4 +1,5 @@
-/* Files that are being written under a temporary name, listed so that a signal handler can remove them. */
+/* Files that are being written under a temporary name, listed so that a signal handler can remove them. Each is
+ * locked for as long as its process lives, which tells it from one that a killed process has left. */
 #ifndef PXF_IO_TEMPORARY_H
 #define PXF_IO_TEMPORARY_H
 
@@ -9,6 +10,7 @@
 typedef struct pxf_temporary {
     char *path; /* NULL if there is no file */
     int slot;   /* in the list, or -1 */
+    int holder; /* a second descriptor, which keeps the lock from the closing of the first until the renaming */
 } pxf_temporary;
 
 /* Creates a hidden file in the folder of `target`. Returns its descriptor, or -1 with errno set. */

@@ -11,7 +11,7 @@ import pytest
 from installed import ROOT, TIMEOUT, ask, commands, find, need, options, output_of, stages
 
 SHELLS = ["bash", "zsh", "fish"]
-FILLER = "a also and default does file its not or samples say to where without"
+FILLER = "a also and data default does file its not or private samples say to too where without write"
 
 
 def test_the_man_page_has_all_the_help_and_every_stage(prefix):
@@ -136,7 +136,7 @@ def test_tab_knows_what_goes_where(complete):
 def test_the_values_on_offer_are_those_in_the_help(prefix):
     script = find(prefix, "completions/pixfuse").read_text()
     offered = dict(re.findall(r"(--\w+)\) values='([a-z].*)'", script))
-    assert offered.keys() >= {"--compression", "--device", "--format", "--type"}
+    assert offered.keys() >= {"--compression", "--device", "--format", "--keep", "--type"}
     said = "".join(ask(prefix, command, "--help") for command in commands(prefix))
     for option, values in offered.items():
         described = re.search(rf"^ +{option} \S+ +(.*)", said, re.MULTILINE)[1]

@@ -20,7 +20,8 @@ enum {
 typedef struct outcome {
     bool is_known, failed;
     pxf_runner_report report;
-    char *reason;
+    char *reason, *warning;
+    pxf_split split;
     pxf_reported_value *values;
     pxf_error *failure; /* NULL also if there was no memory for it */
 } outcome;
@@ -70,8 +71,15 @@ static void note_progress(void *context, const pxf_worker *worker, double share)
     pthread_mutex_unlock(&b->lock);
 }
 
-static outcome keep_outcome(const pxf_runner_report *report, const pxf_error *failure) {
-    outcome kept = {true, failure != NULL, *report, strdup(report->reason ? report->reason : ""), NULL, NULL};
+/* Takes over the worker's split pages. */
+static outcome keep_outcome(pxf_worker *worker, const pxf_error *failure) {
+    const pxf_runner_report *report = &worker->report;
+    outcome kept = {true, failure != NULL, *report, strdup(report->reason ? report->reason : ""),
+                    .split = worker->split};
+    worker->split = (pxf_split){0};
+    worker->report.split_pages = NULL;
+    kept.report.warning = kept.warning = report->warning ? strdup(report->warning) : NULL;
+    kept.failed |= report->warning && !kept.warning;
     kept.failed |= pxf_values_copy(failure ? NULL : report->values, &kept.values, NULL) != PXF_OK;
     kept.report.reason = kept.reason ? kept.reason : "";
     kept.report.values = kept.values;
@@ -90,12 +98,14 @@ static void tell_outcome(const batch *b, size_t file, outcome *known) {
         b->on_file(b->context, file, &known->report,
                    !known->failed ? NULL : (known->failure ? known->failure : &forgotten));
     free(known->reason);
+    free(known->warning);
+    pxf_split_free(&known->split);
     free(known->values);
     free(known->failure);
 }
 
-static void finish_file(batch *b, size_t file, const pxf_worker *worker, const pxf_error *failure) {
-    const outcome kept = keep_outcome(&worker->report, failure);
+static void finish_file(batch *b, size_t file, pxf_worker *worker, const pxf_error *failure) {
+    const outcome kept = keep_outcome(worker, failure);
     pthread_mutex_lock(&b->lock);
     b->outcomes[file] = kept;
     b->done++;
@@ -188,6 +198,7 @@ static pxf_status open_seats(batch *b, pxf_error *error) {
     while (b->seat_count < count) {
         pxf_worker *worker = &b->seats[b->seat_count].worker;
         *worker = (pxf_worker){.threads = (own->threads + b->seat_count++) / count,
+                               .skips_existing_pages = own->skips_existing_pages,
                                .allowance = own->allowance,
                                .on_progress = note_progress,
                                .context = b,

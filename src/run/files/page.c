@@ -59,9 +59,7 @@ static pxf_status write_rows(void *context, const pxf_image *rows, pxf_error *er
     pxf_charge(&worker->report.encode_ms, &mark);
     p->file_failed = status != PXF_OK;
     p->rows_written += rows->shape.height;
-    const double pages = (double)p->reader->page + (double)p->rows_written / (double)worker->report.output.height;
-    if (worker->on_progress)
-        worker->on_progress(worker->context, worker, pages / (double)p->reader->info.pages);
+    pxf_worker_tell_progress(worker, (double)p->rows_written / (double)worker->report.output.height);
     return status;
 }
 

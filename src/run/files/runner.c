@@ -50,6 +50,13 @@ pxf_status pxf_runner_set_memory(pxf_runner *runner, int64_t bytes, pxf_error *e
     return PXF_OK;
 }
 
+pxf_status pxf_runner_set_skip_existing_pages(pxf_runner *runner, bool skip, pxf_error *error) {
+    if (!runner)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the runner is NULL");
+    runner->worker.skips_existing_pages = skip;
+    return PXF_OK;
+}
+
 /* Once, since what the worker keeps between files would count twice. */
 void pxf_runner_measure_allowance(pxf_runner *runner) {
     pxf_worker *worker = &runner->worker;

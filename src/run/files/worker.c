@@ -1,6 +1,10 @@
 #include "run/files/worker.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "core/error.h"
 #include "core/memory.h"
@@ -20,10 +24,12 @@ void pxf_worker_rest(pxf_worker *worker) {
 void pxf_worker_close(pxf_worker *worker) {
     pxf_worker_rest(worker);
     pxf_placement_close(&worker->placement);
+    pxf_split_free(&worker->split);
     free(worker->strip_values);
 }
 
 static void start_report(pxf_worker *worker) {
+    pxf_split_free(&worker->split);
     worker->report = (pxf_runner_report){.startup_ms = worker->unreported_startup_ms};
     worker->unreported_startup_ms = 0;
 }
@@ -78,47 +84,124 @@ static pxf_status process_page(pxf_worker *worker, pxf_reader *reader, pxf_write
     return status;
 }
 
-typedef struct open_files {
+/* One input on its way to its output, or to those of its pages. */
+typedef struct errand {
+    const char *input, *output;
+    pxf_file_options options;
+    bool spares_input; /* tolerance was asked for, and is withheld */
     pxf_reader *reader;
     pxf_writer *writer;
-    int64_t *pages; /* that are taken */
-} open_files;
+    int64_t *pages;  /* that are taken */
+    char *page_path; /* where pages are split, that of the present one */
+} errand;
 
-static pxf_status process(pxf_worker *worker, const char *input, const char *output, const pxf_file_options *given,
-                          open_files *files, pxf_error *error) {
-    pxf_file_options options = pxf_file_options_or_defaults(given);
-    options.threads = worker->threads;
-    options.memory = (size_t)pxf_max(worker->allowance.bytes / CODEC_SHARE, 1);
-    pxf_options_prepare_for(output, &options);
+static bool lands_on(const char *output, const char *input) {
+    struct stat from, to;
+    return stat(output, &to) == 0 && S_ISREG(to.st_mode) &&
+           (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &from) : stat(input, &from)) == 0 &&
+           from.st_dev == to.st_dev && from.st_ino == to.st_ino;
+}
+
+static pxf_status name_page(errand *task, int64_t page, pxf_error *error) {
+    free(task->page_path);
+    task->page_path = NULL;
+    return pxf_file_page_path(task->output, page, &task->page_path, error);
+}
+
+static pxf_status open_input(pxf_worker *worker, errand *task, pxf_error *error) {
+    pxf_file_options *options = &task->options;
+    options->threads = worker->threads;
+    options->memory = (size_t)pxf_max(worker->allowance.bytes / CODEC_SHARE, 1);
+    if (options->split_pages)
+        PXF_TRY(name_page(task, 0, error));
+    const char *first_output = options->split_pages ? task->page_path : task->output;
+    pxf_options_prepare_for(first_output, options);
+    /* A better program may yet get more out of a damaged file. */
+    task->spares_input = options->tolerant && lands_on(first_output, task->input);
+    options->tolerant &= !task->spares_input;
     double mark = pxf_now_ms();
-    PXF_TRY(pxf_reader_open(input, &options, &files->reader, error));
+    PXF_TRY(pxf_reader_open(task->input, options, &task->reader, error));
     pxf_charge(&worker->report.decode_ms, &mark);
-    int64_t pages;
-    const pxf_status picked =
-        pxf_file_options_pick_pages(&options, files->reader->info.pages, &files->pages, &pages, error);
-    if (picked != PXF_OK) {
-        pxf_error_prefix(error, "%s: ", files->reader->name);
-        return picked;
-    }
-    const pxf_writing writing = {.path = output, .pages = pages, .origin = files->reader, .picked = files->pages};
-    PXF_TRY(pxf_writer_open(&writing, &options, &files->writer, error));
+    const pxf_status status =
+        pxf_file_options_pick_pages(options, task->reader->info.pages, &task->pages, &worker->pages_taken, error);
+    if (status != PXF_OK)
+        pxf_error_prefix(error, "%s: ", task->reader->name);
+    return status;
+}
+
+/* Takes the next `count` pages to one file. */
+static pxf_status write_pages(pxf_worker *worker, errand *task, const char *path, int64_t count, pxf_error *error) {
+    const int64_t *pages = task->pages + worker->pages_done;
+    const pxf_writing writing = {.path = path, .pages = count, .origin = task->reader, .picked = pages};
+    double mark = pxf_now_ms();
+    PXF_TRY(pxf_writer_open(&writing, &task->options, &task->writer, error));
     pxf_charge(&worker->report.encode_ms, &mark);
-    for (int64_t page = 0; page < pages; page++) {
+    for (int64_t i = 0; i < count; i++, worker->pages_done++) {
         mark = pxf_now_ms();
-        PXF_TRY(pxf_reader_start_page(files->reader, files->pages[page], error));
+        PXF_TRY(pxf_reader_start_page(task->reader, pages[i], error));
         pxf_charge(&worker->report.decode_ms, &mark);
-        PXF_TRY(process_page(worker, files->reader, files->writer, error));
+        PXF_TRY(process_page(worker, task->reader, task->writer, error));
     }
+    pxf_writer_close(task->writer);
+    task->writer = NULL;
+    return PXF_OK;
+}
+
+/* A reader keeps only its first warning. It is taken away, so that a later page's is heard too. */
+static const char *take_warning(pxf_worker *worker, pxf_reader *reader) {
+    if (!reader || !reader->info.warning)
+        return NULL;
+    if (worker->warning.status == PXF_OK)
+        worker->warning = reader->warning;
+    reader->warning.status = PXF_OK;
+    reader->info.warning = NULL;
+    return reader->warning.message;
+}
+
+static pxf_status split_off_page(pxf_worker *worker, errand *task, pxf_error *error) {
+    const int64_t page = task->pages[worker->pages_done];
+    PXF_TRY(name_page(task, page, error));
+    struct stat about;
+    if (worker->skips_existing_pages && stat(task->page_path, &about) == 0 && S_ISREG(about.st_mode)) {
+        pxf_worker_tell_progress(worker, 1);
+        worker->pages_done++;
+        return pxf_split_add(&worker->split, page, task->page_path, NULL, error);
+    }
+    if (task->reader->info.pages > 1 && lands_on(task->page_path, task->input))
+        return pxf_fail(error, PXF_ERROR_FILE, "%s: page %" PRId64 " would replace the file that holds all its pages",
+                        task->reader->name, page);
+    PXF_TRY(write_pages(worker, task, task->page_path, 1, error));
+    worker->report.warning = take_warning(worker, task->reader);
+    return pxf_split_add(&worker->split, page, task->page_path, &worker->report, error);
+}
+
+static pxf_status process(pxf_worker *worker, errand *task, pxf_error *error) {
+    PXF_TRY(open_input(worker, task, error));
+    worker->pages_done = 0;
+    if (!task->options.split_pages)
+        return write_pages(worker, task, task->output, worker->pages_taken, error);
+    while (worker->pages_done < worker->pages_taken)
+        PXF_TRY(split_off_page(worker, task, error));
     return PXF_OK;
 }
 
 pxf_status pxf_worker_process(pxf_worker *worker, const char *input, const char *output,
                               const pxf_file_options *options, pxf_error *error) {
     start_report(worker);
-    open_files files = {0};
-    const pxf_status status = process(worker, input, output, options, &files, error);
-    pxf_writer_close(files.writer);
-    pxf_reader_close(files.reader);
-    free(files.pages);
+    worker->warning.status = PXF_OK;
+    errand task = {input, output, .options = pxf_file_options_or_defaults(options)};
+    const pxf_status status = process(worker, &task, error);
+    if (status == PXF_ERROR_FILE && error && task.spares_input && (!task.reader || task.reader->failed)) {
+        const pxf_error cause = *error;
+        pxf_error_set(error, status, "%.900s; --tolerant never replaces a damaged file, so name another output",
+                      cause.message);
+    }
+    take_warning(worker, task.reader);
+    worker->report.warning = worker->warning.status == PXF_OK ? NULL : worker->warning.message;
+    worker->report.split_pages = pxf_split_first(&worker->split);
+    pxf_writer_close(task.writer);
+    pxf_reader_close(task.reader);
+    free(task.pages);
+    free(task.page_path);
     return status;
 }

@@ -7,6 +7,7 @@
 #include "io/writer.h"
 #include "run/files/host_buffer.h"
 #include "run/files/placement.h"
+#include "run/files/split.h"
 
 /* In bytes. */
 typedef struct pxf_allowance {
@@ -19,6 +20,7 @@ typedef struct pxf_worker {
     pxf_placement placement;
     int32_t threads;
     bool may_read_ahead; /* on one thread more */
+    bool skips_existing_pages;
     pxf_allowance allowance;
     /* Is told what share of the file is done, while that goes through in strips. May be NULL. */
     void (*on_progress)(void *context, const struct pxf_worker *worker, double share);
@@ -27,6 +29,9 @@ typedef struct pxf_worker {
     pxf_host_buffer input, output;
     pxf_reported_value *strip_values;
     double unreported_startup_ms;
+    int64_t pages_done, pages_taken; /* of the present file */
+    pxf_split split;
+    pxf_error warning; /* holds the report's */
     pxf_runner_report report;
 } pxf_worker;
 
@@ -41,6 +46,13 @@ void pxf_worker_close(pxf_worker *worker);
 /* For worker.c. Takes the reader's page to the writer's, by the chosen plan: in one piece if that fits, else in strips.
  */
 pxf_status pxf_worker_run_page(pxf_worker *worker, pxf_reader *reader, pxf_writer *writer, pxf_error *error);
+
+/* For when `share` of the present page is done. */
+static inline void pxf_worker_tell_progress(const pxf_worker *worker, double share) {
+    if (worker->on_progress)
+        worker->on_progress(worker->context, worker,
+                            ((double)worker->pages_done + share) / (double)worker->pages_taken);
+}
 
 /* Adds the time since `*mark` to `*total`, and moves the mark. */
 static inline void pxf_charge(double *total, double *mark) {
