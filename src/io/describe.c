@@ -74,7 +74,8 @@ static const pxf_axis *axis_named(const pxf_meaning *meaning, char name) {
     return &none;
 }
 
-static void describe_axes(const audience *to, const pxf_meaning *meaning, const pxf_geo_summary *geo) {
+static void describe_axes(const audience *to, const pxf_reader *reader, const pxf_geo_summary *geo) {
+    const pxf_meaning *meaning = &reader->found.meaning;
     char names[PXF_MAX_AXES + 1] = "";
     double lengths[PXF_MAX_AXES];
     for (int32_t i = 0; i < meaning->axis_count; i++) {
@@ -84,7 +85,7 @@ static void describe_axes(const audience *to, const pxf_meaning *meaning, const 
     tell_text(to, "axes", names);
     tell_numbers(to, "axis_lengths", PXF_PROPERTY_INTEGER, meaning->axis_count, lengths);
     const pxf_axis *x = axis_named(meaning, 'X'), *y = axis_named(meaning, 'Y'), *z = axis_named(meaning, 'Z');
-    const pxf_axis *time = axis_named(meaning, 'T'), *channels = axis_named(meaning, 'C');
+    const pxf_axis *time = axis_named(meaning, 'T');
     const bool on_ground = geo->pixel_size[0] > 0;
     tell_sizes(to, "pixel_size", 2, on_ground ? geo->pixel_size : (double[]){x->spacing, y->spacing});
     tell_text(to, "pixel_unit", on_ground ? geo->unit : x->unit);
@@ -92,7 +93,9 @@ static void describe_axes(const audience *to, const pxf_meaning *meaning, const 
     tell_text(to, "z_unit", z->unit);
     tell_sizes(to, "time_step", 1, &time->spacing);
     tell_text(to, "time_unit", time->unit);
-    tell_texts(to, "channel_names", channels->labels, channels->labels ? channels->length : 0, channels->labels);
+    int64_t count = 0;
+    const char *const *channels = pxf_stack_channel_names(reader, &count);
+    tell_texts(to, "channel_names", channels, channels ? count : 0, channels);
     tell_text(to, "reference_system", geo->reference_system);
 }
 
@@ -104,8 +107,11 @@ pxf_status pxf_reader_describe(const pxf_reader *reader, pxf_property_listener l
     const pxf_geo_summary geo = pxf_geo_summarise(&reader->found.metadata.tags);
     describe_picture(&to, &reader->info);
     describe_samples(&to, reader, &geo);
-    describe_axes(&to, &reader->found.meaning, &geo);
-    const char *names[PXF_MAX_PRIVATE_NAMES];
-    tell_texts(&to, "private", true, pxf_metadata_name_private(&reader->found.metadata, names), names);
+    describe_axes(&to, reader, &geo);
+    const char *names[PXF_MAX_PRIVATE_NAMES + 1];
+    int32_t count = pxf_metadata_name_private(&reader->found.metadata, names);
+    if (pxf_stack_is_private(&reader->stack))
+        names[count++] = "experimenter or instrument";
+    tell_texts(&to, "private", true, count, names);
     return PXF_OK;
 }

@@ -69,6 +69,7 @@ static const pxf_format formats[] = {
     /* Most camera raw files are TIFFs, which that decoder tells apart. */
     {.title = "camera raw", .signatures = {"????ftypcrx ", "FUJIFILMCCD-RAW", "IIRO", "IIRS"}},
     {.title = "camera raw", .signatures = {"MMOR", "IIU.", "II\x1A...HEAPCCDR", ".MRM"}},
+    {.title = "camera raw", .signatures = {"FOVb"}},
     {.title = "JPEG XL", .extensions = {"jxl"}, .signatures = {"\xFF\x0A", "...\x0CJXL "}},
 };
 /* clang-format on */

@@ -80,7 +80,7 @@ static pxf_status write_pages(pxf_writer *writer, const pxf_image *image, pxf_er
     if (status != PXF_OK)
         pxf_error_prefix(error, "%s: ", writer->name);
     for (int64_t n = 0; status == PXF_OK && n < image->shape.batch; n++) {
-        page.offset = image->offset + n * image->stride_batch;
+        page.offset = image->offset + pxf_stack_next_page(writer) * image->stride_batch;
         status = pxf_writer_start_page(writer, &page.shape, &changes, error);
         if (status == PXF_OK)
             status = to_srgb ? write_as_srgb(writer, &page, to_srgb, error) : pxf_writer_write(writer, &page, error);

@@ -73,8 +73,9 @@ static pxf_status prepare(pxf_writer *writer, pxf_error *error) {
                         "%s holds one page, and the input has %" PRId64
                         "; write a .tif, pick one with --pages, or split them with {page} in the output's name",
                         writer->format->title, writer->pages);
+    writer->replaces_origin = replaces_origin(writer);
     /* It is then the only copy of that data. */
-    if (replaces_origin(writer))
+    if (writer->replaces_origin)
         writer->options.keep = PXF_PRIVATE_ALL;
     writer->state = calloc(1, writer->format->encoder->state_bytes + 1);
     return writer->state ? PXF_OK : pxf_fail_memory(error, "the encoder");
@@ -172,7 +173,7 @@ static pxf_status write_rows(pxf_writer *writer, const pxf_image *rows, pxf_erro
         return PXF_OK;
     if (writer->format->encoder->finish_page)
         PXF_TRY(writer->format->encoder->finish_page(writer, error));
-    return ++writer->page == writer->pages ? pxf_commit_with_sidecars(writer, replaces_origin(writer), error) : PXF_OK;
+    return ++writer->page == writer->pages ? pxf_commit_with_sidecars(writer, writer->replaces_origin, error) : PXF_OK;
 }
 
 pxf_status pxf_writer_write(pxf_writer *writer, const pxf_image *rows, pxf_error *error) {

@@ -38,6 +38,7 @@ struct pxf_writer {
     pxf_bytes *memory;
     const pxf_reader *origin; /* these three are as in pxf_writing */
     const int64_t *picked;
+    bool replaces_origin; /* its path is that of the origin */
     const pxf_meaning *given;
     pxf_stack stack;
 

@@ -1,5 +1,5 @@
 target_sources(pixfuse_objects PRIVATE
-  argument.c effects.c emit.c factor.c graph.c lexer.c matrix.c number.c operand.c parse.c picture.c pipeline.c
+  argument.c effects.c emit.c factor.c graph.c lexer.c matrix.c operand.c parse.c picture.c pipeline.c
   table.c two_floats.c text_file.c window.c word.c
   families/arithmetic.c families/binarise.c families/channels.c families/frequency_filters.c
   families/histograms.c families/load.c

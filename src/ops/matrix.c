@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ops/number.h"
+#include "core/number.h"
 #include "ops/text_file.h"
 
 /* A value and the gap that comes before it. */

@@ -5,9 +5,9 @@
 
 #include <pixfuse/pipeline.h>
 
+#include "core/number.h"
 #include "ops/effects.h"
 #include "ops/matrix.h"
-#include "ops/number.h"
 #include "ops/picture.h"
 
 enum {

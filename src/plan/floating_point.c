@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "ops/number.h"
+#include "core/number.h"
 #include "plan/arithmetic.h"
 
 /* Each step rounds by at most `unit` of its partial sum, and each weight is off by its rounding to float, or by what

@@ -1,7 +1,7 @@
 /* The pipeline language: what it accepts, and where its errors point. */
 #include <locale.h>
 
-#include "ops/number.h"
+#include "core/number.h"
 #include "planning.h"
 
 static void spellings_give_the_same_stages(void **state) {

@@ -1,8 +1,8 @@
 /* Correcting the six numbers that place a picture on the ground. */
 #include <string.h>
 
+#include "core/number.h"
 #include "io/sidecar/revise.h"
-#include "ops/number.h"
 
 enum {
     NUMBERS = 6,

@@ -1,6 +1,6 @@
 /* Numbers as text, the same in every locale. */
-#ifndef PXF_OPS_NUMBER_H
-#define PXF_OPS_NUMBER_H
+#ifndef PXF_CORE_NUMBER_H
+#define PXF_CORE_NUMBER_H
 
 #include <pixfuse/base.h>
 

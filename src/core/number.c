@@ -1,4 +1,4 @@
-#include "ops/number.h"
+#include "core/number.h"
 
 #include <math.h>
 #include <stdio.h>
