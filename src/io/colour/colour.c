@@ -1,50 +1,108 @@
+/* When a page's colours are converted, and what they are called. */
 #include "io/colour/colour.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "core/error.h"
+#include "io/colour/tagging.h"
 #include "io/colour/transform.h"
-#include "io/writer.h"
+#include "io/reader.h"
 
-enum {
-    ICC_HEADER_BYTES = 128,
-    ICC_COLOUR_SPACE_AT = 16
-};
+/* Depth maps and other data are saved with such a chunk, and their numbers are what counts. */
+static bool is_gray_with_gamma_only(const pxf_colour *colour, const pxf_tagging *tagging) {
+    return tagging->by == PXF_BY_GAMMA && tagging->space.channels == 1 && !colour->has_chromaticities;
+}
+
+static pxf_status transform_by(const pxf_colour *colour, const pxf_tagging *tagging, const pxf_shape *shape,
+                               pxf_colour_transform **transform, pxf_error *error) {
+    if (tagging->by == PXF_BY_PROFILE)
+        return pxf_transform_tagged(&colour->icc, shape, transform, error);
+    pxf_bytes icc = {0};
+    pxf_status status = pxf_lcms_make_profile(&tagging->space, &icc, error);
+    if (status == PXF_OK)
+        status = pxf_transform_tagged(&icc, shape, transform, error);
+    pxf_bytes_free(&icc);
+    return status;
+}
 
 pxf_status pxf_colour_transform_for(const pxf_reader *reader, const pxf_file_options *options, const pxf_shape *shape,
                                     pxf_colour_transform **transform, pxf_error *error) {
-    (void)shape;
     *transform = NULL;
-    return options->srgb && reader->found.metadata.colour.icc.size ? pxf_load_lcms(error) : PXF_OK;
+    const bool drops = (options->strip || options->drops_profile) && !pxf_wanted_as_stored(reader, options);
+    if (!options->srgb && !drops)
+        return PXF_OK;
+    const pxf_colour *colour = &reader->found.metadata.colour;
+    const pxf_meaning *meaning = &reader->found.meaning;
+    const int32_t had = pxf_colour_channels(&reader->found.stored, meaning), has = pxf_colour_channels(shape, meaning);
+    const pxf_tagging tagging = pxf_tagging_of(colour, had);
+    if (tagging.is_srgb || !has || meaning->bilevel || (!options->srgb && is_gray_with_gamma_only(colour, &tagging)))
+        return PXF_OK;
+    if (tagging.obstacle)
+        return pxf_fail_tagging(&tagging, error);
+    if (meaning->palette) {
+        const pxf_shape entries = pxf_shape_of(meaning->palette_size, 1, PXF_PALETTE_ENTRY, PXF_U16);
+        return options->srgb ? transform_by(colour, &tagging, &entries, transform, error) : PXF_OK;
+    }
+    if (meaning->white != 0 && !options->srgb)
+        return PXF_OK;
+    if (meaning->white != 0)
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "its samples are read as stored, not on the scale that its colour profile describes; leave out "
+                        "--srgb%s",
+                        options->raw ? " or --raw" : "");
+    if (has == had)
+        return transform_by(colour, &tagging, shape, transform, error);
+    /* The caller of pxf_file_write has made gray of colour, or colour of gray. */
+    pxf_bytes icc = {0};
+    pxf_status status = pxf_colour_make_profile(colour, had, has, &icc, error);
+    if (status == PXF_OK && icc.size)
+        status = pxf_transform_tagged(&icc, shape, transform, error);
+    pxf_bytes_free(&icc);
+    return status;
+}
+
+static void forget_colour(pxf_metadata *metadata) {
+    pxf_bytes_free(&metadata->colour.icc);
+    metadata->colour = (pxf_colour){0};
+    pxf_metadata_note_srgb(metadata);
+}
+
+void pxf_colour_note_converted(pxf_reader *reader) {
+    forget_colour(&reader->found.metadata);
+    if (!reader->found.meaning.palette)
+        return;
+    pxf_colour_convert(reader->to_srgb, reader->palette, reader->palette, reader->found.meaning.palette_size);
+    pxf_colour_transform_destroy(reader->to_srgb);
+    reader->to_srgb = NULL;
 }
 
 pxf_status pxf_colour_transform_from(pxf_reader *reader, const pxf_stored_colour *stored,
                                      pxf_colour_transform **transform, pxf_error *error) {
-    PXF_TRY(pxf_transform_stored(stored, &reader->found.metadata.colour.icc, transform, error));
-    pxf_colour_note_converted(reader);
+    pxf_metadata *metadata = &reader->found.metadata;
+    PXF_TRY(pxf_metadata_check(metadata, error));
+    PXF_TRY(pxf_transform_stored(stored, &metadata->colour.icc, transform, error));
+    forget_colour(metadata);
     return PXF_OK;
 }
 
-void pxf_colour_note_converted(pxf_reader *reader) {
-    reader->found.metadata.colour.icc.size = 0;
-}
-
-static bool profile_suits(const pxf_bytes *icc, const pxf_shape *shape) {
-    const int colours = shape->channels - shape->has_alpha;
-    return icc->size >= ICC_HEADER_BYTES && (colours == 1 || colours == 3) &&
-           memcmp(icc->data + ICC_COLOUR_SPACE_AT, colours == 1 ? "GRAY" : "RGB ", 4) == 0;
-}
-
-pxf_status pxf_colour_derive(pxf_writer *writer, pxf_error *error) {
-    const pxf_bytes *icc = &writer->origin->found.metadata.colour.icc;
-    if (!writer->options.strip && writer->changes.keeps & PXF_KEEPS_COLOURS && profile_suits(icc, &writer->shape))
-        pxf_bytes_append(&writer->metadata.colour.icc, icc->data, icc->size);
-    return pxf_bytes_check(&writer->metadata.colour.icc, "the metadata", error);
-}
-
 pxf_colour_name pxf_colour_name_of(const pxf_reader *reader) {
+    const pxf_page *page = &reader->found;
+    const pxf_colour *colour = &page->metadata.colour;
+    const pxf_tagging tagging = pxf_tagging_of(colour, pxf_colour_channels(&page->stored, &page->meaning));
+    const char *model = page->stored_model ? page->stored_model : "";
+    const char *text = strcmp(model, "CMYK") == 0 || strcmp(model, "Lab") == 0 ? model
+                       : tagging.by == PXF_UNTAGGED                            ? ""
+                       : tagging.obstacle                                      ? tagging.obstacle
+                       : tagging.is_srgb                                       ? "sRGB"
+                       : tagging.by == PXF_BY_PROFILE                          ? "ICC profile"
+                                                                               : tagging.space.name;
     pxf_colour_name name;
-    snprintf(name.chars, sizeof name.chars, "%s", reader->found.stored_model ? reader->found.stored_model : "");
+    if (text == tagging.space.name && tagging.space.curve.d == 0)
+        snprintf(name.chars, sizeof name.chars, "%s, gamma %.3g", text, tagging.space.curve.gamma);
+    else
+        snprintf(name.chars, sizeof name.chars, "%s", text);
+    if (tagging.by == PXF_BY_PROFILE && !tagging.obstacle)
+        pxf_lcms_describe(&colour->icc, &name);
     return name;
 }

@@ -18,7 +18,6 @@ typedef struct pxf_colour {
     uint8_t srgb_intent;
     uint32_t gamma;             /* gAMA, times 100,000; 0 if there is none */
     uint32_t chromaticities[8]; /* cHRM: x and y of white, red, green and blue, times 100,000 */
-    bool adobe_rgb;             /* EXIF says so, as cameras do that embed no profile */
 } pxf_colour;
 
 /* Fails, saying why, unless this build and this machine have Little CMS. */
@@ -57,7 +56,8 @@ pxf_status pxf_colour_transform_from(pxf_reader *reader, const pxf_stored_colour
 void pxf_colour_convert(const pxf_colour_transform *transform, const void *from, void *to, int64_t count);
 /* Accepts NULL. */
 void pxf_colour_transform_destroy(pxf_colour_transform *transform);
-/* Makes a page's metadata say sRGB, once its pixels are to go through such a transform. */
+/* Makes a page's metadata say sRGB, once the reader has such a transform. For a page that is read as indices, this
+ * converts the palette and takes the transform away. */
 void pxf_colour_note_converted(pxf_reader *reader);
 
 /* Fills the empty colour of the writer's metadata from that of its origin, in the form that its format has a place for,

@@ -48,7 +48,7 @@ bool pxf_tone_curve_is_srgb(const pxf_tone_curve *curve) {
 }
 
 int32_t pxf_icc_channels(const pxf_bytes *icc) {
-    if (icc->size < TAGS_AT || memcmp(icc->data + MAGIC_AT, "acsp", 4) != 0)
+    if (icc->size < TAGS_AT)
         return 0;
     const uint8_t *space = icc->data + COLOUR_SPACE_AT;
     return memcmp(space, "GRAY", 4) == 0 ? 1 : memcmp(space, "RGB ", 4) == 0 ? 3 : memcmp(space, "CMYK", 4) == 0 ? 4 : 0;
@@ -57,7 +57,8 @@ int32_t pxf_icc_channels(const pxf_bytes *icc) {
 /* What follows the head of that tag if it is of that type, or of any for NULL. `*size` is 0 if there is none. */
 static const uint8_t *find_tag(const pxf_bytes *icc, const char *name, const char *type, size_t *size) {
     *size = 0;
-    const size_t count = pxf_icc_channels(icc) ? number_at(icc->data + TAG_COUNT_AT, 4) : 0;
+    const bool is_profile = icc->size >= TAGS_AT && memcmp(icc->data + MAGIC_AT, "acsp", 4) == 0;
+    const size_t count = is_profile ? number_at(icc->data + TAG_COUNT_AT, 4) : 0;
     for (size_t i = 0; i < count && i < MAX_TAGS && TAGS_AT + (i + 1) * TAG_ENTRY_BYTES <= icc->size; i++) {
         const uint8_t *entry = icc->data + TAGS_AT + i * TAG_ENTRY_BYTES;
         const uint64_t at = number_at(entry + 4, 4), bytes = number_at(entry + 8, 4);

@@ -25,7 +25,7 @@ typedef struct pxf_shaper {
     double primaries[3][3];   /* what full red, green and blue are in linear sRGB */
 } pxf_shaper;
 
-/* 1 for a profile of gray, 3 for RGB and 4 for CMYK. 0 for any other, and for what is no profile. */
+/* 1 for a profile of gray, 3 for RGB and 4 for CMYK. 0 for any other. */
 int32_t pxf_icc_channels(const pxf_bytes *icc);
 /* False for a profile that has lookup tables, or is damaged. */
 bool pxf_icc_read_shaper(const pxf_bytes *icc, pxf_shaper *shaper);

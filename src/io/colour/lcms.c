@@ -3,6 +3,7 @@
 #include "core/error.h"
 
 #ifdef PXF_LIBLCMS2
+#include <errno.h>
 #include <lcms2.h>
 #include <stdlib.h>
 #include <string.h>
@@ -132,16 +133,17 @@ pxf_status pxf_lcms_create(const pxf_bytes *icc, pxf_type type, void **transform
     cmsHPROFILE to = channels == 1 ? build_profile(&gray) : lcms.cmsCreate_sRGBProfile();
     if (!to)
         return pxf_fail_memory(error, "a colour profile");
-    /* Optimising resamples the transform on a coarse grid, which is several levels off near black. Inks have come from
-     * such a grid anyway. */
+    /* Optimising resamples the transform on a coarse grid. That suits 8 bits, and inks, which come from such a grid. */
     const cmsUInt32Number flags = channels == 1 || (channels == 3 && type != PXF_U8) ? cmsFLAGS_NOOPTIMIZE : 0;
+    errno = 0;
     cmsHPROFILE from = open_profile(icc);
     *transform = from ? lcms.cmsCreateTransform(from, pixel_format(channels, type), to,
                                                 pixel_format(channels == 1 ? 1 : 3, type), INTENT_PERCEPTUAL, flags)
                       : NULL;
+    const bool out_of_memory = !*transform && errno == ENOMEM;
     close_profile(from);
     close_profile(to);
-    return PXF_OK;
+    return out_of_memory ? pxf_fail_memory(error, "a colour transform") : PXF_OK;
 }
 
 void pxf_lcms_apply(void *transform, const void *from, void *to, int32_t count) {

@@ -13,6 +13,15 @@ typedef struct pxf_colour_space {
     double chromaticities[8]; /* x and y of white, red, green and blue */
 } pxf_colour_space;
 
+enum {
+    PXF_MAX_CURVE_TABLE = 32767 /* entries that Little CMS takes */
+};
+
+/* Whether x and y are those of a light that could be called white. */
+static inline bool pxf_is_white_point(const double xy[2]) {
+    return xy[0] > 0.1 && xy[1] > 0.1 && xy[0] + xy[1] < 0.95;
+}
+
 /* Appends the space's profile, which is always the same bytes. */
 pxf_status pxf_lcms_make_profile(const pxf_colour_space *space, pxf_bytes *icc, pxf_error *error);
 /* Leaves `name` as it is if the profile has no description, or there is no Little CMS. */

@@ -102,14 +102,15 @@ static void convert_lab(const pxf_colour_transform *transform, run_of_colours *r
     }
 }
 
-/* `icc` is NULL where no link is needed. */
+/* `icc` is NULL where no link is needed. A damaged one gives no transform. */
 static pxf_status create(const pxf_colour_transform *wanted, const pxf_bytes *icc, pxf_type link_type,
                          pxf_colour_transform **transform, pxf_error *error) {
     pxf_link *link = NULL;
+    *transform = NULL;
     if (icc)
         PXF_TRY(pxf_link_acquire(icc, link_type, &link, error));
     if (icc && !link)
-        return pxf_fail(error, PXF_ERROR_FILE, "its colour profile is damaged, so its colours cannot be converted");
+        return PXF_OK;
     *transform = malloc(sizeof **transform);
     if (!*transform) {
         pxf_link_release(link);
@@ -130,38 +131,39 @@ pxf_status pxf_transform_tagged(const pxf_bytes *icc, const pxf_shape *shape, px
 }
 
 static pxf_status create_for_lab(const pxf_stored_colour *stored, pxf_colour_transform **transform, pxf_error *error) {
-    const double x = stored->white[0], y = stored->white[1];
-    const bool given = x > 0.1 && y > 0.1 && x + y < 0.95;
+    static const double d50[] = {0.345703, 0.358539};
+    const double *white = pxf_is_white_point(stored->white) ? stored->white : d50;
     const pxf_colour_space xyz = {
-        "XYZ", 3, PXF_POWER_CURVE(1), {given ? x : 0.345703, given ? y : 0.358539, 1, 0, 0, 1, 0, 0}};
+        "XYZ", 3, PXF_POWER_CURVE(1), {white[0], white[1], 1, 0, 0, 1, 0, 0}};
     pxf_bytes icc = {0};
     pxf_status status = pxf_lcms_make_profile(&xyz, &icc, error);
     if (status == PXF_OK)
         status = create(&(pxf_colour_transform){*stored, 3, 3, convert_lab, NULL}, &icc, PXF_F32, transform, error);
     pxf_bytes_free(&icc);
-    return status;
+    return status == PXF_OK && !*transform ? pxf_fail_memory(error, "a colour transform") : status;
 }
 
 pxf_status pxf_transform_stored(const pxf_stored_colour *stored, const pxf_bytes *icc, pxf_colour_transform **transform,
                                 pxf_error *error) {
     if (stored->model != PXF_CMYK && stored->model != PXF_CMYK_INVERTED)
         return create_for_lab(stored, transform, error);
-    const bool tagged = pxf_icc_channels(icc) == 4;
-    const pxf_colour_transform wanted = {*stored, 4, 3, tagged ? convert_tagged_inks : convert_untagged_inks, NULL};
-    return create(&wanted, tagged ? icc : NULL, stored->type, transform, error);
+    *transform = NULL;
+    if (pxf_icc_channels(icc) == 4)
+        PXF_TRY(create(&(pxf_colour_transform){*stored, 4, 3, convert_tagged_inks, NULL}, icc, stored->type, transform, error));
+    const pxf_colour_transform untagged = {*stored, 4, 3, convert_untagged_inks, NULL};
+    return *transform ? PXF_OK : create(&untagged, NULL, stored->type, transform, error);
 }
 
-static void convert_run(const pxf_colour_transform *transform, const uint8_t *from, uint8_t *to, size_t count) {
-    const size_t size = pxf_type_size(transform->stored.type), extra = (size_t)transform->stored.extra * size;
-    const size_t in = transform->colours_in * size, out = transform->colours_out * size;
+/* The last three are bytes of a pixel: of its colours before and after, and of its other samples. */
+__attribute__((always_inline)) static inline void convert_run(const pxf_colour_transform *transform, const uint8_t *from, uint8_t *to, size_t count,
+                               size_t in, size_t out, size_t extra) {
     run_of_colours run;
     uint8_t *colours = (uint8_t *)&run;
     if (!extra)
         memcpy(colours, from, count * in);
     for (size_t x = 0; extra && x < count; x++) {
         memcpy(colours + x * in, from + x * (in + extra), in);
-        if (from != to || in != out)
-            memmove(to + x * (out + extra) + out, from + x * (in + extra) + in, extra);
+        memmove(to + x * (out + extra) + out, from + x * (in + extra) + in, extra);
     }
     if (transform->convert)
         transform->convert(transform, &run, (int32_t)count);
@@ -174,11 +176,18 @@ static void convert_run(const pxf_colour_transform *transform, const uint8_t *fr
 }
 
 void pxf_colour_convert(const pxf_colour_transform *transform, const void *from, void *to, int64_t count) {
-    const size_t size = pxf_type_size(transform->stored.type), extra = (size_t)transform->stored.extra;
-    for (int64_t x = 0; x < count; x += RUN)
-        convert_run(transform, (const uint8_t *)from + (size_t)x * (transform->colours_in + extra) * size,
-                    (uint8_t *)to + (size_t)x * (transform->colours_out + extra) * size,
-                    (size_t)pxf_min(RUN, count - x));
+    const size_t size = pxf_type_size(transform->stored.type), extra = (size_t)transform->stored.extra * size;
+    const size_t in = transform->colours_in * size, out = transform->colours_out * size;
+    for (int64_t x = 0; x < count; x += RUN) {
+        const uint8_t *source = (const uint8_t *)from + (size_t)x * (in + extra);
+        uint8_t *target = (uint8_t *)to + (size_t)x * (out + extra);
+        const size_t length = (size_t)pxf_min(RUN, count - x);
+        /* With constant sizes, the copies of 8-bit RGBA are no calls. */
+        if (in == 3 && extra == 1)
+            convert_run(transform, source, target, length, 3, 3, 1);
+        else
+            convert_run(transform, source, target, length, in, out, extra);
+    }
 }
 
 void pxf_colour_transform_destroy(pxf_colour_transform *transform) {

@@ -1,10 +1,10 @@
-/* Making the transforms of colour.h. Each of these fails if it needs the profile and that is damaged. */
+/* Making the transforms of colour.h. A damaged profile counts as none, as it does in viewers. */
 #ifndef PXF_IO_COLOUR_TRANSFORM_H
 #define PXF_IO_COLOUR_TRANSFORM_H
 
 #include "io/colour/colour.h"
 
-/* For pixels that start with the channels of a gray or RGB profile. */
+/* For pixels that start with the channels of a gray or RGB profile. The transform is NULL if that is damaged. */
 pxf_status pxf_transform_tagged(const pxf_bytes *icc, const pxf_shape *shape, pxf_colour_transform **transform,
                                 pxf_error *error);
 /* The profile is used if the pixels are inks and it is one of CMYK. */
