@@ -1,16 +1,17 @@
 /* Reading JPEG as gray or RGB. */
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "core/error.h"
+#include "core/interrupt.h"
+#include "io/jpeg/segments.h"
 #include "io/jpeg/split.h"
+#include "io/jpeg/strays.h"
 #include "io/reader.h"
 
+#include <jerror.h>
+
 enum {
-    EXIF_MARKER = JPEG_APP0 + 1,
-    ICC_MARKER = JPEG_APP0 + 2,
-    WHOLE_MARKER = 0xFFFF,
+    MAX_RECORDED_BYTES = 8 << 20,
     /* Encoders write about ten. Each one sweeps the whole picture, however few bytes it has. */
     MAX_SCANS = 500,
     /* Arithmetic coding can hold a blank picture of any size in a few bytes, and reads on past the end of its data
@@ -26,22 +27,34 @@ typedef struct jpeg_decoder {
     pxf_source *source;
     pxf_jpeg_split *split; /* or NULL */
     JSAMPROW inks;         /* one row of a CMYK file, in libjpeg's memory */
+    pxf_colour_transform *from_inks;
+    int64_t scan_start; /* where in a regular file the coded data starts */
+    bool records;       /* a pipe's coded data, while it is small, in case there are stray bytes to judge */
+    pxf_bytes coded;
 } jpeg_decoder;
 
 static void do_nothing(j_decompress_ptr codec) {
     (void)codec;
 }
 
-/* Hands libjpeg all the bytes that wait in the source's buffer. */
+/* Hands libjpeg all the bytes that wait in the source's buffer. At the file's end it gets the marker that should have
+ * come, and warns if it wanted more. Arithmetic decoding does not. */
 static boolean fill_input(j_decompress_ptr codec) {
+    static const JOCTET end_of_image[] = {0xFF, JPEG_EOI};
     jpeg_decoder *jpeg = (jpeg_decoder *)codec;
-    jpeg->input.bytes_in_buffer = pxf_source_peek(jpeg->source, 1);
-    if (!jpeg->input.bytes_in_buffer) {
-        pxf_source_fail(jpeg->source, &jpeg->errors.failure);
-        longjmp(jpeg->errors.escape, 1);
+    const size_t count = pxf_source_peek(jpeg->source, 1);
+    if (!count) {
+        const pxf_status status = pxf_source_fail(jpeg->source, &jpeg->errors.failure);
+        if (jpeg->source->failure || status != PXF_ERROR_FILE || jpeg->errors.input_ended || codec->arith_code)
+            longjmp(jpeg->errors.escape, 1);
+        jpeg->errors.input_ended = true;
     }
-    jpeg->input.next_input_byte = jpeg->source->buffer + jpeg->source->next;
+    jpeg->input.next_input_byte = count ? jpeg->source->buffer + jpeg->source->next : end_of_image;
+    jpeg->input.bytes_in_buffer = count ? count : sizeof end_of_image;
     jpeg->source->next = jpeg->source->end;
+    jpeg->records &= jpeg->coded.size + count <= MAX_RECORDED_BYTES;
+    if (jpeg->records)
+        pxf_bytes_append(&jpeg->coded, jpeg->input.next_input_byte, count);
     return TRUE;
 }
 
@@ -56,37 +69,14 @@ static void skip_input(j_decompress_ptr codec, long count) {
     input->bytes_in_buffer -= left;
 }
 
-static void limit_scans(j_common_ptr codec) {
+static void watch_progress(j_common_ptr codec) {
     jpeg_decoder *jpeg = (jpeg_decoder *)codec;
+    if (jpeg->codec.progressive_mode && pxf_check_interrupt(&jpeg->errors.failure) != PXF_OK)
+        longjmp(jpeg->errors.escape, 1);
     if (jpeg->codec.input_scan_number <= MAX_SCANS)
         return;
     pxf_error_set(&jpeg->errors.failure, PXF_ERROR_FILE, "the JPEG has more than %d scans", MAX_SCANS);
     longjmp(jpeg->errors.escape, 1);
-}
-
-static void read_metadata(jpeg_decoder *jpeg, pxf_metadata *metadata) {
-    struct jpeg_decompress_struct *codec = &jpeg->codec;
-    /* JFIF cannot leave the density out, so 1:1 without a unit stands for none. */
-    if (codec->X_density && codec->Y_density && (codec->density_unit || codec->X_density != codec->Y_density)) {
-        const double scale = codec->density_unit == 2 ? PXF_CM_PER_INCH : 1;
-        metadata->resolution =
-            (pxf_resolution){codec->X_density * scale, codec->Y_density * scale, codec->density_unit != 0};
-    }
-    static const char exif[] = "Exif\0";
-    for (jpeg_saved_marker_ptr marker = codec->marker_list; marker; marker = marker->next)
-        if (marker->marker == EXIF_MARKER && marker->data_length > sizeof exif &&
-            memcmp(marker->data, exif, sizeof exif) == 0) {
-            pxf_exif_read(marker->data, marker->data_length, metadata);
-            break;
-        }
-    /* A profile of inks says nothing about the RGB that they become. */
-    JOCTET *icc = NULL;
-    unsigned icc_bytes;
-    if (codec->out_color_space != JCS_CMYK && jpeg_read_icc_profile(codec, &icc, &icc_bytes)) {
-        metadata->colour.icc.size = 0;
-        pxf_bytes_append(&metadata->colour.icc, icc, icc_bytes);
-    }
-    free(icc);
 }
 
 static double block_count(const struct jpeg_decompress_struct *codec) {
@@ -110,27 +100,50 @@ static void estimate_memory(struct jpeg_decompress_struct *codec, pxf_page *page
     }
 }
 
+/* Inks are stored inverted, as Photoshop does it. Other programs assume so with or without Adobe's marker. */
+static pxf_status open_colour(pxf_reader *reader, jpeg_decoder *jpeg, pxf_error *error) {
+    if (jpeg->codec.jpeg_color_space == JCS_YCbCr)
+        reader->found.stored_model = "YCbCr";
+    if (jpeg->codec.out_color_space != JCS_CMYK)
+        return PXF_OK;
+    reader->found.stored_model = "CMYK";
+    const pxf_stored_colour inks = {.model = PXF_CMYK_INVERTED, .type = PXF_U8};
+    return pxf_colour_transform_from(reader, &inks, &jpeg->from_inks, error);
+}
+
 static pxf_status read_header(pxf_reader *reader, jpeg_decoder *jpeg, pxf_error *error) {
     struct jpeg_decompress_struct *codec = &jpeg->codec;
     jpeg_create_decompress(codec);
     jpeg->input =
         (struct jpeg_source_mgr){NULL, 0, do_nothing, fill_input, skip_input, jpeg_resync_to_restart, do_nothing};
-    jpeg->progress.progress_monitor = limit_scans;
+    jpeg->progress.progress_monitor = watch_progress;
     codec->src = &jpeg->input;
     codec->progress = &jpeg->progress;
-    jpeg_save_markers(codec, EXIF_MARKER, WHOLE_MARKER);
-    jpeg_save_markers(codec, ICC_MARKER, WHOLE_MARKER);
+    pxf_jpeg_save_segments(codec);
     jpeg_read_header(codec, TRUE);
     if (codec->out_color_space == JCS_UNKNOWN)
         return pxf_fail(error, PXF_ERROR_FILE, "the JPEG has %d components; gray, colour and CMYK can be read",
                         codec->num_components);
-    read_metadata(jpeg, &reader->found.metadata);
+    /* libjpeg-turbo 3 accepts the header of any. */
+    if (codec->data_precision != BITS_IN_JSAMPLE)
+        ERREXIT1(codec, JERR_BAD_PRECISION, codec->data_precision);
+    pxf_jpeg_read_segments(codec, &reader->found.metadata);
+    PXF_TRY(open_colour(reader, jpeg, error));
     estimate_memory(codec, &reader->found);
 
     /* What libjpeg has not used yet goes back, to count as the rest of the file. */
+    if (jpeg->errors.input_ended)
+        return pxf_jpeg_fail(&jpeg->errors, error);
     jpeg->source->next -= jpeg->input.bytes_in_buffer;
     jpeg->input.bytes_in_buffer = 0;
-    reader->found.helper_bytes = pxf_jpeg_split_bytes(codec, jpeg->source);
+    jpeg->records = jpeg->source->unread < 0;
+    jpeg->scan_start = jpeg->records ? 0 : pxf_source_place(jpeg->source);
+    if (jpeg->records)
+        reader->found.decoder_bytes += (size_t)fmin(block_count(codec) * DCTSIZE2, MAX_RECORDED_BYTES);
+    if (reader->options.tolerant)
+        jpeg->errors.tolerant = reader;
+    else
+        reader->found.helper_bytes = pxf_jpeg_split_bytes(codec, jpeg->source);
     const pxf_shape shape =
         pxf_shape_of(codec->image_width, codec->image_height, codec->num_components == 1 ? 1 : 3, PXF_U8);
     return pxf_reader_admit(reader, &shape, least_bytes(codec), error);
@@ -144,24 +157,34 @@ static pxf_status open_jpeg(pxf_reader *reader, pxf_error *error) {
     return read_header(reader, jpeg, error);
 }
 
-/* JPEG files hold inks inverted, as Photoshop wrote them: 255 is none. */
-static void inks_to_rgb(const uint8_t *inks, uint8_t *rgb, size_t width) {
-    for (size_t x = 0; x < width; x++)
-        for (size_t c = 0; c < 3; c++)
-            rgb[3 * x + c] = (uint8_t)((inks[4 * x + c] * inks[4 * x + 3] + 127) / 255);
+/* Of a file of several scans, once they are read. A component gets its table with its first. */
+static bool lacks_scans(const struct jpeg_decompress_struct *codec) {
+    for (int c = 0; c < codec->num_components; c++) {
+        if (!codec->comp_info[c].quant_table)
+            return true;
+        for (int k = 0; codec->progressive_mode && k < DCTSIZE2; k++)
+            if (codec->coef_bits[c][k])
+                return true;
+    }
+    return false;
 }
 
 /* Not before the first row, as this decodes the whole of a progressive file. */
-static pxf_status start_decoding(const pxf_reader *reader, jpeg_decoder *jpeg, pxf_error *error) {
+static pxf_status start_decoding(pxf_reader *reader, jpeg_decoder *jpeg, pxf_error *error) {
     struct jpeg_decompress_struct *codec = &jpeg->codec;
     PXF_JPEG_CATCH(&jpeg->errors, error);
     if (codec->out_color_space == JCS_CMYK)
         jpeg->inks = codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 4 * codec->image_width, 1)[0];
     if (reader->has_helper && reader->found.helper_bytes)
         jpeg->split = pxf_jpeg_split_start(codec, jpeg->source);
-    if (!jpeg->split)
-        jpeg_start_decompress(codec);
-    return PXF_OK;
+    if (jpeg->split)
+        return PXF_OK;
+    jpeg_start_decompress(codec);
+    if (!lacks_scans(codec))
+        return PXF_OK;
+    if (!jpeg->errors.input_ended)
+        pxf_error_set(&jpeg->errors.failure, PXF_ERROR_FILE, "corrupt JPEG: some of its scans are missing");
+    return pxf_reader_tolerate(reader, &jpeg->errors.failure, error);
 }
 
 static pxf_status decode_row(jpeg_decoder *jpeg, JSAMPROW row, pxf_error *error) {
@@ -177,21 +200,49 @@ static pxf_status read_jpeg_row(pxf_reader *reader, int64_t y, void *row, pxf_er
     JSAMPROW decoded = jpeg->inks ? jpeg->inks : row;
     PXF_TRY(jpeg->split ? pxf_jpeg_split_read_row(jpeg->split, decoded, error) : decode_row(jpeg, decoded, error));
     if (jpeg->inks)
-        inks_to_rgb(jpeg->inks, row, (size_t)reader->found.stored.width);
+        pxf_colour_convert(jpeg->from_inks, jpeg->inks, row, reader->found.stored.width);
     return PXF_OK;
 }
 
+static pxf_status read_to_end(jpeg_decoder *jpeg, pxf_error *error) {
+    PXF_JPEG_CATCH(&jpeg->errors, error);
+    while (!jpeg_input_complete(&jpeg->codec))
+        jpeg_consume_input(&jpeg->codec);
+    return PXF_OK;
+}
+
+static pxf_status judge_strays(jpeg_decoder *jpeg, const pxf_jpeg_scan *scan, pxf_error *error) {
+    pxf_source *source = jpeg->source;
+    const size_t size = jpeg->scan_start ? (size_t)(pxf_source_place(source) - jpeg->scan_start) : 0;
+    uint8_t *room = pxf_bytes_extend(&jpeg->coded, size);
+    PXF_TRY(pxf_bytes_check(&jpeg->coded, "the JPEG file", error));
+    if (size && !pxf_source_read_at(source, jpeg->scan_start, room, size))
+        return pxf_source_fail(source, error);
+    if (!size && !jpeg->records)
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "the JPEG has stray bytes, which may mean damage; to have them checked, give it as a file");
+    if (pxf_jpeg_strays_are_harmless(scan, &jpeg->coded, jpeg->errors.skipped))
+        return PXF_OK;
+    return pxf_fail(error, PXF_ERROR_FILE, "corrupt JPEG: its coded data does not end where its pixels do");
+}
+
+/* All rows have been decoded, so what follows matters only if it shows that they were decoded wrongly. */
 static pxf_status finish_jpeg(pxf_reader *reader, pxf_error *error) {
     jpeg_decoder *jpeg = reader->state;
-    PXF_JPEG_CATCH(&jpeg->errors, error);
-    jpeg_finish_decompress(&jpeg->codec);
-    return PXF_OK;
+    pxf_jpeg_scan scan;
+    pxf_jpeg_describe_scan(&jpeg->codec, &scan);
+    const pxf_status status = read_to_end(jpeg, error);
+    if (status != PXF_OK && (status != PXF_ERROR_FILE || jpeg->source->failure || !scan.blocks))
+        return status;
+    return status != PXF_OK || jpeg->errors.skipped ? judge_strays(jpeg, &scan, error) : PXF_OK;
 }
 
 static void close_jpeg(void *state) {
     jpeg_decoder *jpeg = state;
     pxf_jpeg_split_close(jpeg->split);
     jpeg_destroy_decompress(&jpeg->codec);
+    pxf_colour_transform_destroy(jpeg->from_inks);
+    pxf_bytes_free(&jpeg->coded);
 }
 
 const pxf_decoder pxf_jpeg_decoder = {.state_bytes = sizeof(jpeg_decoder),

@@ -4,13 +4,12 @@
 
 #include "core/error.h"
 #include "core/memory.h"
-#include "io/jpeg/errors.h"
+#include "io/jpeg/segments.h"
 #include "io/writer.h"
 
 enum {
     /* Above this quality, halving the colour's resolution would lose more than quantising does. */
     MAX_SUBSAMPLED_QUALITY = 95,
-    MAX_MARKER_BYTES = 65533,
     MAX_ICC_BYTES = 255 * 65519,
     UNIT_ROWS = 2 * DCTSIZE, /* a multiple of the height of any unit of blocks */
     OUTPUT_STEP = 32 << 10,
@@ -19,7 +18,14 @@ enum {
     RESTART_MARKERS = 8
 };
 
-static const char exif_prefix[] = "Exif\0";
+/* Only mozjpeg has this, and may stand in for libjpeg-turbo at run time. By default it fits scans and tables to each
+ * picture. Its "fastest" profile does as libjpeg-turbo. */
+#ifndef JPEG_C_PARAM_SUPPORTED
+void jpeg_c_set_int_param(j_compress_ptr codec, unsigned parameter, int value);
+#endif
+#pragma weak jpeg_c_set_int_param
+static const unsigned mozjpeg_profile = 0xE9918625;
+static const int mozjpeg_fastest = 0x2AEA5CB4;
 
 typedef struct band_codec {
     struct jpeg_compress_struct codec;
@@ -65,6 +71,8 @@ static void set_up(const pxf_writer *writer, const pxf_band *band, j_compress_pt
     codec->image_height = (JDIMENSION)band->height;
     codec->input_components = writer->shape.channels;
     codec->in_color_space = writer->shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    if (jpeg_c_set_int_param)
+        jpeg_c_set_int_param(codec, mozjpeg_profile, mozjpeg_fastest);
     jpeg_set_defaults(codec);
     jpeg_set_quality(codec, pxf_quality_of(&writer->options), TRUE);
     if (pxf_quality_of(&writer->options) > MAX_SUBSAMPLED_QUALITY)
@@ -74,10 +82,17 @@ static void set_up(const pxf_writer *writer, const pxf_band *band, j_compress_pt
     set_density(codec, &writer->metadata.resolution);
 }
 
+/* A segment is 0xFF, its marker, and its length from there on. */
+static size_t segment_size(const uint8_t *segment) {
+    return 2 + pxf_load_integer(segment + 2, 2, true);
+}
+
 static void write_metadata(const pxf_writer *writer, j_compress_ptr codec) {
-    const pxf_bytes *exif = writer->state, *icc = &writer->metadata.colour.icc;
-    if (exif->size)
-        jpeg_write_marker(codec, JPEG_APP0 + 1, exif->data, (unsigned)exif->size);
+    const pxf_bytes *segments = writer->state, *icc = &writer->metadata.colour.icc;
+    for (size_t at = 0; at < segments->size; at += segment_size(segments->data + at)) {
+        const uint8_t *segment = segments->data + at;
+        jpeg_write_marker(codec, segment[1], segment + 4, (unsigned)segment_size(segment) - 4);
+    }
     if (icc->size && icc->size <= MAX_ICC_BYTES)
         jpeg_write_icc_profile(codec, icc->data, (unsigned)icc->size);
 }
@@ -114,25 +129,24 @@ static pxf_status encode_jpeg(const pxf_writer *writer, pxf_band *band, pxf_erro
     return status;
 }
 
-/* A segment is 0xFF, its marker, and its length from there on. */
-static uint8_t *after_segment(uint8_t *segment) {
-    return segment + 2 + pxf_load_integer(segment + 2, 2, true);
-}
-
-static uint8_t *find_segment(uint8_t *picture, uint8_t marker) {
-    uint8_t *segment = picture + 2;
-    while (segment[1] != marker)
-        segment = after_segment(segment);
-    return segment;
+/* NULL if the header has none. */
+static uint8_t *find_segment(const pxf_bytes *picture, uint8_t marker) {
+    for (size_t at = 2; at + 4 <= picture->size && picture->data[at] == 0xFF; at += segment_size(picture->data + at))
+        if (picture->data[at + 1] == marker)
+            return picture->data + at;
+    return NULL;
 }
 
 /* The first band gives the header. The marker that ends each but the last becomes a restart marker. */
 static pxf_status put_jpeg(pxf_writer *writer, const pxf_band *band, pxf_error *error) {
     uint8_t *start = band->coded.data, *end = start + band->coded.size;
+    uint8_t *frame = find_segment(&band->coded, START_OF_FRAME), *scan = find_segment(&band->coded, START_OF_SCAN);
+    if (!frame || !scan)
+        return pxf_fail(error, PXF_ERROR_FILE, "this libjpeg does not write baseline JPEG; use libjpeg-turbo");
     if (band->first_row)
-        start = after_segment(find_segment(start, START_OF_SCAN));
+        start = scan + segment_size(scan);
     else
-        pxf_store_integer(find_segment(start, START_OF_FRAME) + 5, (uint64_t)writer->shape.height, 2, true);
+        pxf_store_integer(frame + 5, (uint64_t)writer->shape.height, 2, true);
     if (band->first_row + band->height < writer->shape.height)
         end[-1] = (uint8_t)(JPEG_RST0 + band->first_row / writer->band_rows % RESTART_MARKERS);
     return pxf_sink_write(&writer->sink, start, (size_t)(end - start), error);
@@ -142,13 +156,7 @@ static pxf_status start_jpeg(pxf_writer *writer, pxf_error *error) {
     /* A restart interval has at most 65535 units, which a band of one column would pass before it is full. */
     const int64_t most_rows = UINT16_MAX / pxf_divide_up(writer->shape.width, DCTSIZE) / 2 * UNIT_ROWS;
     writer->band_rows = pxf_min(pxf_round_up(2 * writer->band_rows, UNIT_ROWS), most_rows);
-    pxf_bytes block = {0}, *exif = writer->state;
-    pxf_exif_write(&writer->metadata, MAX_MARKER_BYTES - sizeof exif_prefix, &block);
-    pxf_bytes_append(exif, exif_prefix, block.size ? sizeof exif_prefix : 0);
-    pxf_bytes_append(exif, block.data, block.size);
-    exif->failed |= block.failed;
-    pxf_bytes_free(&block);
-    return pxf_bytes_check(exif, "the metadata", error);
+    return pxf_jpeg_make_segments(&writer->metadata, writer->state, error);
 }
 
 static void close_jpeg(void *state) {

@@ -5,20 +5,24 @@
 
 #include "core/error.h"
 #include "io/geo/geo.h"
-#include "io/options.h"
-
-enum {
-    UNCALIBRATED = 0xFFFF
-};
 
 pxf_status pxf_metadata_check(const pxf_metadata *metadata, pxf_error *error) {
-    return metadata->colour.icc.failed || metadata->tags.failed ? pxf_fail_memory(error, "the metadata") : PXF_OK;
+    if (metadata->colour.icc.failed || metadata->tags.failed || metadata->texts.failed || metadata->iptc.failed ||
+        metadata->xmp.failed || metadata->extended_xmp.failed || metadata->properties.namespaces.failed ||
+        metadata->properties.properties.failed || metadata->credit.failed)
+        return pxf_fail_memory(error, "the metadata");
+    return metadata->may_be_turned && !metadata->oriented ? pxf_load_expat(error) : PXF_OK;
 }
 
 void pxf_metadata_free(pxf_metadata *metadata) {
     pxf_bytes_free(&metadata->colour.icc);
     pxf_tags_free(&metadata->tags);
     pxf_bytes_free(&metadata->texts);
+    pxf_bytes_free(&metadata->iptc);
+    pxf_bytes_free(&metadata->xmp);
+    pxf_bytes_free(&metadata->extended_xmp);
+    pxf_xmp_free(&metadata->properties);
+    pxf_bytes_free(&metadata->credit);
 }
 
 void pxf_metadata_note_srgb(pxf_metadata *metadata) {
@@ -30,20 +34,19 @@ void pxf_metadata_note_srgb(pxf_metadata *metadata) {
 }
 
 void pxf_xmp_read(const uint8_t *packet, size_t length, pxf_metadata *metadata) {
-    (void)packet, (void)length, (void)metadata;
-}
-
-void pxf_metadata_read_text(const char *keyword, const uint8_t *text, size_t length, pxf_metadata *metadata) {
-    (void)keyword, (void)text, (void)length, (void)metadata;
-}
-
-pxf_status pxf_metadata_write_texts(const pxf_metadata *metadata, pxf_texts *out, pxf_error *error) {
-    pxf_bytes_append(out, metadata->texts.data, metadata->texts.size);
-    return pxf_bytes_check(out, "the metadata", error);
-}
-
-pxf_status pxf_metadata_tag_packets(pxf_metadata *metadata, pxf_error *error) {
-    return pxf_metadata_check(metadata, error);
+    if (metadata->xmp.size)
+        return;
+    /* The XML declaration, if there is one, has to come first. */
+    for (; length && *packet && *packet <= ' '; length--)
+        packet++;
+    pxf_bytes_append(&metadata->xmp, packet, length);
+    int32_t orientation = 0;
+    const pxf_status status =
+        metadata->oriented ? PXF_OK : pxf_xmp_find_orientation(&metadata->xmp, &orientation, NULL);
+    metadata->xmp.failed |= status == PXF_ERROR_MEMORY;
+    metadata->may_be_turned = status != PXF_OK;
+    if (orientation)
+        metadata->orientation = orientation;
 }
 
 /* From pixels a unit in the old picture to those in the new, which shows the same things at the same size. */
@@ -63,8 +66,11 @@ void pxf_metadata_move(pxf_metadata *metadata, const pxf_picture_map *map, const
         pxf_tags_set_long(tags, PXF_TAG_EXIF_WIDTH, shape->width);
         pxf_tags_set_long(tags, PXF_TAG_EXIF_HEIGHT, shape->height);
     }
+    metadata->width = shape->width;
+    metadata->height = shape->height;
     if (is_identity(map))
         return;
+    metadata->moved = true;
     move_density(map, &metadata->resolution.x, &metadata->resolution.y);
     double x = pxf_tags_number(tags, PXF_TAG_FOCAL_PLANE_X, 0), y = pxf_tags_number(tags, PXF_TAG_FOCAL_PLANE_Y, 0);
     move_density(map, &x, &y);
@@ -73,33 +79,4 @@ void pxf_metadata_move(pxf_metadata *metadata, const pxf_picture_map *map, const
     pxf_tags_remove(tags, PXF_TAG_SUBJECT_AREA);
     pxf_tags_remove(tags, PXF_TAG_SUBJECT_LOCATION);
     pxf_geotiff_move(tags, map);
-}
-
-void pxf_metadata_derive(const pxf_metadata *known, const pxf_changes *changes, const pxf_shape *shape, unsigned keep,
-                         pxf_metadata *kept) {
-    *kept = (pxf_metadata){.resolution = known->resolution, .orientation = 1, .big_endian = known->big_endian};
-    pxf_tags *tags = &kept->tags;
-    for (size_t i = 0; i < known->tags.count; i++) {
-        const pxf_tag *tag = &known->tags.list[i];
-        pxf_tag *copy = pxf_tags_set(tags, tag->name, tag->type, tag->count, tag->values);
-        if (copy)
-            copy->offset = tag->offset;
-    }
-    pxf_metadata_move(kept, changes->keeps & PXF_KEEPS_PLACES ? &changes->map : NULL, shape);
-
-    for (size_t i = tags->count; !(keep & PXF_PRIVATE_GPS) && i--;)
-        if (tags->list[i].name >> 16 == PXF_GPS_DIRECTORY >> 16)
-            pxf_tags_remove(tags, tags->list[i].name);
-    if (!(changes->keeps & PXF_KEEPS_COLOURS) && pxf_tags_find(tags, PXF_TAG_COLOUR_SPACE)) {
-        pxf_tags_set_short(tags, PXF_TAG_COLOUR_SPACE, UNCALIBRATED);
-        pxf_tags_remove(tags, PXF_TAG_INTEROP_INDEX);
-    }
-}
-
-int32_t pxf_metadata_name_private(const pxf_metadata *metadata, const char *names[PXF_MAX_PRIVATE_NAMES]) {
-    names[0] = "gps";
-    for (size_t i = 0; i < metadata->tags.count; i++)
-        if (metadata->tags.list[i].name >> 16 == PXF_GPS_DIRECTORY >> 16)
-            return 1;
-    return 0;
 }

@@ -5,10 +5,12 @@
 #include "core/meaning.h"
 #include "io/colour/colour.h"
 #include "io/metadata/tags.h"
-#include "io/metadata/texts.h"
+#include "io/metadata/xmp.h"
 
 #define PXF_CM_PER_INCH 2.54
 #define PXF_METRES_PER_INCH 0.0254
+#define PXF_XMP_KEYWORD "XML:com.adobe.xmp"              /* of its PNG chunk */
+#define PXF_XMP_SIGNATURE "http://ns.adobe.com/xap/1.0/" /* starts its JPEG segment */
 
 typedef struct pxf_resolution {
     double x, y;   /* 0 where unknown */
@@ -20,12 +22,24 @@ typedef struct pxf_metadata {
     int32_t orientation; /* as in EXIF, from 1 (upright) to 8 */
     bool oriented;       /* EXIF or the container has given it, so nothing that is read later does */
     pxf_colour colour;
-    pxf_tags tags;   /* descriptions, EXIF, GPS and GeoTIFF, without resolution, orientation and profile */
-    bool big_endian; /* the byte order that they came in, which opaque values such as a maker note are still in */
-    pxf_texts texts; /* by PNG's keywords. That of a JPEG's or a GIF's comment is "Comment" */
+    pxf_tags tags;         /* descriptions, EXIF, GPS and GeoTIFF, without resolution, orientation and profile */
+    bool big_endian;       /* the byte order that they came in, which opaque values such as a maker note are still in */
+    pxf_texts texts;       /* by PNG's keywords. That of a JPEG's or a GIF's comment is "Comment" */
+    pxf_bytes iptc;        /* its datasets */
+    int64_t width, height; /* of the picture that it was last corrected for */
+    bool moved;            /* since it was stored, so places that XMP or a maker note name are wrong */
+
+    /* Of an input only. Its XMP is not parsed until something in it is needed. */
+    pxf_bytes xmp, extended_xmp;
+    bool may_be_turned; /* by XMP, which could not be parsed */
+    bool has_preview;   /* besides any within the above */
+
+    /* Of an output only. */
+    pxf_xmp properties;
+    pxf_texts credit; /* author, copyright, caption and title, by their names in XMP */
 } pxf_metadata;
 
-/* Fails if memory ran out while it was filled. */
+/* Fails if memory ran out while it was filled, or if its orientation cannot be known without Expat. */
 pxf_status pxf_metadata_check(const pxf_metadata *metadata, pxf_error *error);
 void pxf_metadata_free(pxf_metadata *metadata);
 
@@ -38,7 +52,23 @@ void pxf_exif_read(const uint8_t *exif, size_t length, pxf_metadata *metadata);
 void pxf_xmp_read(const uint8_t *packet, size_t length, pxf_metadata *metadata);
 /* Takes the inflated text of a PNG chunk, which may be XMP or one of ImageMagick's raw profiles, or a "Comment". */
 void pxf_metadata_read_text(const char *keyword, const uint8_t *text, size_t length, pxf_metadata *metadata);
+/* The same for an iTXt chunk, which has a language. */
+void pxf_metadata_read_translation(const char *keyword, const char *language, const uint8_t *text, size_t length,
+                                   pxf_metadata *metadata);
+/* Whether a description is a program's record of the file's layout, and no caption. */
+bool pxf_describes_layout(const char *description);
 
+/* What a format has besides EXIF and XMP. */
+typedef enum pxf_text_places {
+    PXF_HAS_NO_TEXTS,
+    PXF_HAS_COMMENTS,
+    PXF_HAS_TEXTS
+} pxf_text_places;
+
+/* Appends an XMP packet of at most `limit` bytes to the empty `out`, or nothing if the tags and the format's own places
+ * say it all. Call it once the tags are final. */
+pxf_status pxf_xmp_write(const pxf_metadata *metadata, pxf_text_places places, size_t limit, pxf_bytes *out,
+                         pxf_error *error);
 /* Fills the empty `out` with the text chunks of a PNG, XMP among them. Free it even if this fails. */
 pxf_status pxf_metadata_write_texts(const pxf_metadata *metadata, pxf_texts *out, pxf_error *error);
 /* Adds XMP and IPTC to the metadata's tags, for a TIFF. Its description is final by then. */

@@ -10,7 +10,8 @@ bool pxf_texts_next(const pxf_texts *texts, pxf_named_text *item) {
     const char *start = (const char *)texts->data, *name = item->name ? item->text + strlen(item->text) + 1 : start;
     if (name == start + texts->size)
         return false;
-    *item = (pxf_named_text){name, name + strlen(name) + 1};
+    const char *language = name + strlen(name) + 1;
+    *item = (pxf_named_text){name, language, language + strlen(language) + 1};
     return true;
 }
 
@@ -21,9 +22,25 @@ const char *pxf_texts_find(const pxf_texts *texts, const char *name) {
     return NULL;
 }
 
-void pxf_texts_add(pxf_texts *texts, const char *name, const char *text) {
+void pxf_texts_copy(pxf_texts *texts, const char *name, const pxf_named_text *item) {
     pxf_bytes_append(texts, name, strlen(name) + 1);
-    pxf_bytes_append(texts, text, strlen(text) + 1);
+    pxf_bytes_append(texts, item->language, strlen(item->language) + 1);
+    pxf_bytes_append(texts, item->text, strlen(item->text) + 1);
+}
+
+void pxf_texts_add(pxf_texts *texts, const char *name, const char *text) {
+    pxf_texts_copy(texts, name, &(pxf_named_text){name, "", text});
+}
+
+pxf_text pxf_texts_join(const pxf_texts *texts, const char *name, const char *separator) {
+    pxf_text joined = {.failed = texts->failed};
+    for (pxf_named_text item = {0}; pxf_texts_next(texts, &item);)
+        if (strcmp(item.name, name) == 0 && !*item.language)
+            pxf_text_append(&joined, "%s%s", joined.length ? separator : "", item.text);
+    const char *first = joined.length ? NULL : pxf_texts_find(texts, name);
+    if (first)
+        pxf_text_append(&joined, "%s", first);
+    return joined;
 }
 
 bool pxf_is_ascii(const void *bytes, size_t size) {
@@ -55,6 +72,7 @@ static bool is_blank(uint8_t byte) {
 void pxf_texts_add_encoded(pxf_texts *texts, const char *name, const void *bytes, size_t size, const char *charset) {
     const size_t before = texts->size;
     pxf_bytes_append(texts, name, strlen(name) + 1);
+    pxf_bytes_append_zeros(texts, 1);
     const size_t start = texts->size;
     if (!charset && pxf_is_ascii(bytes, size))
         pxf_bytes_append(texts, bytes, size);

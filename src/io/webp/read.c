@@ -7,7 +7,7 @@
 #include "io/webp/webp.h"
 
 enum {
-    READ_STEP = 1 << 20
+    MAX_CHUNKS = 1024
 };
 
 struct pxf_libwebp pxf_libwebp;
@@ -27,40 +27,64 @@ static pxf_status check(VP8StatusCode code, pxf_error *error) {
                     code == VP8_STATUS_NOT_ENOUGH_DATA ? "its data ends early" : "libwebp cannot decode it");
 }
 
-/* In steps, so that memory follows what a pipe delivers and not what its header says. */
-static pxf_status read_file(pxf_source *source, pxf_bytes *file, pxf_error *error) {
-    const size_t size = PXF_CHUNK_HEADER_BYTES + pxf_load_integer(source->buffer + source->next + 4, 4, false);
-    if (!pxf_source_may_hold(source, size))
-        return pxf_source_fail(source, error);
-    while (file->size < size) {
-        const size_t count = (size_t)pxf_min((int64_t)(size - file->size), READ_STEP);
-        uint8_t *room = pxf_bytes_extend(file, count);
-        PXF_TRY(pxf_bytes_check(file, "the WebP file", error));
-        if (!pxf_source_read(source, room, count))
-            return pxf_source_fail(source, error);
+/* Appends what there is of so many bytes. In steps, so that memory follows what a pipe delivers and not what its header
+ * says. */
+static bool read_bytes(pxf_source *source, size_t count, pxf_bytes *file) {
+    for (size_t step; count && !file->failed; count -= step) {
+        step = (size_t)pxf_min((int64_t)pxf_source_peek(source, 1), (int64_t)count);
+        if (!step)
+            return false;
+        pxf_bytes_append(file, source->buffer + source->next, step);
+        source->next += step;
     }
-    return PXF_OK;
+    return !file->failed;
 }
 
-static void read_metadata(const pxf_bytes *file, pxf_metadata *metadata) {
-    for (size_t at = PXF_RIFF_HEADER_BYTES; at + PXF_CHUNK_HEADER_BYTES <= file->size;) {
-        const uint8_t *chunk = file->data + at;
-        const size_t size = pxf_load_integer(chunk + 4, 4, false);
-        if (size > file->size - at - PXF_CHUNK_HEADER_BYTES)
-            return;
-        if (memcmp(chunk, "ICCP", 4) == 0 && !metadata->colour.icc.size)
-            pxf_bytes_append(&metadata->colour.icc, chunk + PXF_CHUNK_HEADER_BYTES, size);
-        if (memcmp(chunk, "EXIF", 4) == 0) {
-            pxf_exif_read(chunk + PXF_CHUNK_HEADER_BYTES, size, metadata);
-            return;
-        }
-        at += PXF_CHUNK_HEADER_BYTES + size + size % 2;
+static bool is_named(const uint8_t *chunk, const char *name) {
+    return memcmp(chunk, name, 4) == 0;
+}
+
+static void read_metadata(const uint8_t *chunk, size_t size, pxf_metadata *metadata) {
+    if (is_named(chunk, "ICCP") && !metadata->colour.icc.size)
+        pxf_bytes_append(&metadata->colour.icc, chunk + PXF_CHUNK_HEADER_BYTES, size);
+    if (is_named(chunk, "EXIF"))
+        pxf_exif_read(chunk + PXF_CHUNK_HEADER_BYTES, size, metadata);
+    if (is_named(chunk, "XMP "))
+        pxf_xmp_read(chunk + PXF_CHUNK_HEADER_BYTES, size, metadata);
+}
+
+/* Makes the header say that the file ends with its pixels. A wrong size there, or damage after them, is then no
+ * hindrance to libwebp. */
+static pxf_status read_file(pxf_reader *reader, pxf_bytes *file, pxf_error *error) {
+    pxf_source *source = &reader->source;
+    const size_t claimed = PXF_CHUNK_HEADER_BYTES + pxf_load_integer(source->buffer + source->next + 4, 4, false);
+    size_t pixels_end = 0;
+    bool whole = read_bytes(source, PXF_RIFF_HEADER_BYTES, file);
+    for (int chunks = 0; whole && (!pixels_end || file->size < claimed) && chunks < MAX_CHUNKS; chunks++) {
+        const size_t at = file->size;
+        if (!read_bytes(source, PXF_CHUNK_HEADER_BYTES, file))
+            break;
+        const size_t size = pxf_load_integer(file->data + at + 4, 4, false);
+        if (is_named(file->data + at, "ANMF"))
+            return PXF_OK;
+        if (!pixels_end && (is_named(file->data + at, "VP8 ") || is_named(file->data + at, "VP8L")))
+            pixels_end = file->size + size;
+        whole = read_bytes(source, size, file);
+        if (whole)
+            read_metadata(file->data + at, size, &reader->found.metadata);
+        whole = whole && read_bytes(source, size % 2, file);
     }
+    PXF_TRY(pxf_bytes_check(file, "the WebP file", error));
+    if (source->failure || (!whole && !pixels_end) || (file->size < pixels_end && !reader->options.tolerant))
+        return pxf_source_fail(source, error);
+    if (pixels_end)
+        pxf_store_integer(file->data + 4, pixels_end - PXF_CHUNK_HEADER_BYTES, 4, false);
+    return PXF_OK;
 }
 
 static pxf_status open_webp(pxf_reader *reader, pxf_error *error) {
     pxf_bytes *file = reader->state;
-    PXF_TRY(read_file(&reader->source, file, error));
+    PXF_TRY(read_file(reader, file, error));
     WebPBitstreamFeatures features;
     PXF_TRY(
         check(pxf_libwebp.WebPGetFeaturesInternal(file->data, file->size, &features, WEBP_DECODER_ABI_VERSION), error));
@@ -71,7 +95,6 @@ static pxf_status open_webp(pxf_reader *reader, pxf_error *error) {
     shape.alpha = features.has_alpha ? 3 : 0;
     PXF_TRY(pxf_reader_admit(reader, &shape, 0, error));
     pxf_page *page = &reader->found;
-    read_metadata(file, &page->metadata);
     page->at_once = true;
     page->whole = "WebP is decoded whole";
     /* Lossless pictures, and the alpha of lossy ones, go through four bytes a pixel. */
@@ -91,7 +114,14 @@ static pxf_status read_webp(pxf_reader *reader, const pxf_image *picture, pxf_er
     config.output.u.RGBA =
         (WebPRGBABuffer){(uint8_t *)pxf_image_row(picture, 0, 0), (int)picture->stride_y,
                          (size_t)((shape->height - 1) * picture->stride_y + shape->width * shape->channels)};
-    return check(pxf_libwebp.WebPDecode(file->data, file->size, &config), error);
+    if (!reader->options.tolerant)
+        return check(pxf_libwebp.WebPDecode(file->data, file->size, &config), error);
+    /* Only the incremental decoder gives the rows that a short file has. */
+    WebPIDecoder *decoder = pxf_libwebp.WebPIDecode(NULL, 0, &config);
+    const VP8StatusCode code =
+        decoder ? pxf_libwebp.WebPIUpdate(decoder, file->data, file->size) : VP8_STATUS_OUT_OF_MEMORY;
+    pxf_libwebp.WebPIDelete(decoder);
+    return check(code == VP8_STATUS_SUSPENDED ? VP8_STATUS_NOT_ENOUGH_DATA : code, error);
 }
 
 static void close_webp(void *state) {

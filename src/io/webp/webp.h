@@ -12,6 +12,9 @@
     X(WebPDecode)                    \
     X(WebPEncode)                    \
     X(WebPGetFeaturesInternal)       \
+    X(WebPIDecode)                   \
+    X(WebPIDelete)                   \
+    X(WebPIUpdate)                   \
     X(WebPInitDecoderConfigInternal) \
     X(WebPPictureFree)               \
     X(WebPPictureInitInternal)
