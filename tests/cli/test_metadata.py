@@ -63,8 +63,8 @@ def tags_of(path):
 def test_exif_passes_through_each_format(extension, need_format):
     need_format(extension)
     save_photo(orientation=6)
-    succeed("run", "gamma 0.8", "in.jpg", "-o", f"out.{extension}")
-    succeed("run", "", f"out.{extension}", "-o", "back.jpg")
+    succeed("run", "gamma 0.8", "in.jpg", "-o", f"out.{extension}", "--keep=gps")
+    succeed("run", "", f"out.{extension}", "-o", "back.jpg", "--keep=gps")
     for path in (f"out.{extension}", "back.jpg"):
         tags, info = tags_of(path)
         assert (tags[MAKE], tags[DATE], tags[6], tags[COLOUR_SPACE]) == ("Cam", "2020:01:02 03:04:05", 12.5, 1)
@@ -75,9 +75,19 @@ def test_exif_passes_through_each_format(extension, need_format):
 
 def test_a_maker_note_stays_where_its_own_offsets_expect_it():
     save_photo()
-    succeed("run", "", "in.jpg", "-o", "out.jpg")
+    succeed("run", "", "in.jpg", "-o", "out.jpg", "--keep=device")
     tags, info = tags_of("out.jpg")
     assert tags[NOTE] == b"the maker" == info["exif"][406:415] and info["exif"][6:8] == b"MM"
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "orientation", "keep"),
+    [("", 1, "gps"), ("", 6, "all"), ("invert", 1, "all"), ("crop 0 0 8 8", 1, "all"), ("flip x", 1, "all")],
+)
+def test_a_maker_note_goes_unless_it_is_asked_for_and_true(pipeline, orientation, keep):
+    save_photo(orientation)
+    succeed("run", pipeline, "in.jpg", "-o", "out.jpg", "--keep", keep)
+    assert b"the maker" not in Path("out.jpg").read_bytes()
 
 
 def test_exif_too_long_for_jpeg_loses_its_longest_tag():

@@ -2,12 +2,14 @@
 #include <string.h>
 
 #include "core/image.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 #include "io/reader.h"
 #include "io/webp/webp.h"
 
 enum {
-    MAX_CHUNKS = 1024
+    MAX_CHUNKS = 1024,
+    DECODE_STEP = 1 << 20
 };
 
 struct pxf_libwebp pxf_libwebp;
@@ -103,6 +105,19 @@ static pxf_status open_webp(pxf_reader *reader, pxf_error *error) {
     return PXF_OK;
 }
 
+/* In steps, between which the call can be interrupted. This decoder also gives the rows that a short file has. */
+static pxf_status decode(const pxf_bytes *file, WebPDecoderConfig *config, pxf_error *error) {
+    WebPIDecoder *decoder = pxf_libwebp.WebPIDecode(NULL, 0, config);
+    VP8StatusCode code = decoder ? VP8_STATUS_SUSPENDED : VP8_STATUS_OUT_OF_MEMORY;
+    for (size_t given = 0; code == VP8_STATUS_SUSPENDED && given < file->size && !pxf_is_interrupted();) {
+        given = (size_t)pxf_min((int64_t)given + DECODE_STEP, (int64_t)file->size);
+        code = pxf_libwebp.WebPIUpdate(decoder, file->data, given);
+    }
+    pxf_libwebp.WebPIDelete(decoder);
+    PXF_TRY(pxf_check_interrupt(error));
+    return check(code == VP8_STATUS_SUSPENDED ? VP8_STATUS_NOT_ENOUGH_DATA : code, error);
+}
+
 static pxf_status read_webp(pxf_reader *reader, const pxf_image *picture, pxf_error *error) {
     const pxf_bytes *file = reader->state;
     const pxf_shape *shape = &picture->shape;
@@ -114,14 +129,7 @@ static pxf_status read_webp(pxf_reader *reader, const pxf_image *picture, pxf_er
     config.output.u.RGBA =
         (WebPRGBABuffer){(uint8_t *)pxf_image_row(picture, 0, 0), (int)picture->stride_y,
                          (size_t)((shape->height - 1) * picture->stride_y + shape->width * shape->channels)};
-    if (!reader->options.tolerant)
-        return check(pxf_libwebp.WebPDecode(file->data, file->size, &config), error);
-    /* Only the incremental decoder gives the rows that a short file has. */
-    WebPIDecoder *decoder = pxf_libwebp.WebPIDecode(NULL, 0, &config);
-    const VP8StatusCode code =
-        decoder ? pxf_libwebp.WebPIUpdate(decoder, file->data, file->size) : VP8_STATUS_OUT_OF_MEMORY;
-    pxf_libwebp.WebPIDelete(decoder);
-    return check(code == VP8_STATUS_SUSPENDED ? VP8_STATUS_NOT_ENOUGH_DATA : code, error);
+    return decode(file, &config, error);
 }
 
 static void close_webp(void *state) {

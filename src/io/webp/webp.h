@@ -9,7 +9,6 @@
 
 #define PXF_WEBP_FUNCTIONS(X)        \
     X(WebPConfigInitInternal)        \
-    X(WebPDecode)                    \
     X(WebPEncode)                    \
     X(WebPGetFeaturesInternal)       \
     X(WebPIDecode)                   \
