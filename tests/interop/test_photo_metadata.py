@@ -21,7 +21,7 @@ SECRETS = {
         "XMP-exif:GPSMapDatum": "secret-datum",
         "XMP-photoshop:City": "secret-city",
         "XMP-iptcExt:LocationShownSublocation": "secret-street",
-        "XMP-drone-dji:GPSStatus": "secret-drone",
+        "XMP-drone-dji:AbsoluteAltitude": "1234.5678",
         "IPTC:Sub-location": "secret-place",
     },
     "device": {

@@ -80,8 +80,10 @@ static pxf_status read_file(pxf_reader *reader, pxf_bytes *file, pxf_error *erro
     if (source->failure || (!whole && !pixels_end) || (file->size < pixels_end && !reader->options.tolerant))
         return pxf_source_fail(source, error);
     if (pixels_end)
-        pxf_store_integer(file->data + 4, pixels_end - PXF_CHUNK_HEADER_BYTES, 4, false);
-    return PXF_OK;
+        pxf_store_integer(file->data + 4, pixels_end + pixels_end % 2 - PXF_CHUNK_HEADER_BYTES, 4, false);
+    /* Some programs leave out the padding of the last chunk. */
+    pxf_bytes_append_zeros(file, file->size == pixels_end ? pixels_end % 2 : 0);
+    return pxf_bytes_check(file, "the WebP file", error);
 }
 
 static pxf_status open_webp(pxf_reader *reader, pxf_error *error) {
