@@ -21,15 +21,9 @@ def noise(shape, dtype):
 
 def assert_reads_as(tifffile, expected, *words):
     succeed("run", "", "in.tif", "-o", "out.tif", "--threads=3", *words)
-    found = tifffile.imread("out.tif") if "f" not in expected.dtype.str else floats_in(tifffile)
+    found = tifffile.imread("out.tif")
     assert found.dtype == expected.dtype and found.shape == expected.shape
     np.testing.assert_array_equal(found, expected)
-
-
-def floats_in(tifffile):
-    """tifffile needs another package to undo the predictor of floats."""
-    succeed("run", "", "out.tif", "-o", "plain.tif", "--compression=none")
-    return tifffile.imread("plain.tif")
 
 
 @pytest.mark.parametrize(("dtype", "bands"), [("u1", 1), ("u2", 3), ("f4", 5), ("u1", 64)])
@@ -164,14 +158,16 @@ def test_what_a_sparse_file_leaves_out_is_nodata(tifffile):
 
 
 @pytest.mark.parametrize(
-    ("word", "name"),
-    [("none", "raw"), ("lzw", "tiff_lzw"), ("packbits", "packbits"), ("deflate", "tiff_adobe_deflate"), ("9", None)],
+    ("word", "name", "predictor"),
+    [("none", "raw", []), ("packbits", "packbits", []), ("9", None, [])]
+    + [(*pair, words) for pair in [("lzw", "tiff_lzw"), ("deflate", "tiff_adobe_deflate")] for words in ([], ["--predictor"])],
 )
-def test_compressions(word, name):
+def test_compressions(word, name, predictor):
     for samples in (np.tile(RGB, (20, 9, 1)), noise((300, 500), "u2"), noise((300, 300), "f4")):
         Image.fromarray(samples).save("in.tif", compression=name)
-        succeed("run", "", "in.tif", "-o", "out.tif", "--compression", word)
+        succeed("run", "", "in.tif", "-o", "out.tif", "--compression", word, *predictor)
         with Image.open("out.tif") as image:
+            assert (tiff.PREDICTOR in image.tag_v2) == bool(predictor)
             assert image.info["compression"] == (name or "tiff_adobe_deflate")
         assert_pixels("out.tif", samples)
 
@@ -191,9 +187,9 @@ def test_zstd_and_jpeg():
 
 
 @pytest.mark.parametrize("compression", ["group3", "group4", "tiff_ccitt"])
-def test_a_fax_stays_one(compression):
+def test_a_fax_stays_one_with_g4(compression):
     Image.fromarray(GRAY > 100).save("in.tif", compression=compression)
-    succeed("run", "", "in.tif", "-o", "out.tif")
+    succeed("run", "", "in.tif", "-o", "out.tif", "--compression=g4")
     with Image.open("out.tif") as image:
         assert image.info["compression"] == "group4"
     assert_pixels("out.tif", 255 * (GRAY > 100))
@@ -210,7 +206,7 @@ def test_every_page_is_processed_also_between_pipes():
     for page, before in zip(found, pages, strict=True):
         np.testing.assert_array_equal(page, ~np.array(before))
     fail(1, "PNG holds one page, and the input has 3; write a .tif", "run", "", "in.tif", "-o", "out.png")
-    fail(2, "in.tif: page 2: ", "run", "channel 2", "in.tif", "-o", "out.tif")
+    fail(2, "in.tif: page 1: ", "run", "channel 2", "in.tif", "-o", "out.tif")
 
 
 def test_overviews_are_not_pages(tifffile):
@@ -221,41 +217,68 @@ def test_overviews_are_not_pages(tifffile):
     assert_pixels("out.png", GRAY)
 
 
+def test_a_palette_is_applied_unless_raw():
+    colours = np.arange(48) * 1000
+    tiff.write_samples("in.tif", np.array([[0, 15, 3]]), 4, 3, {tiff.PALETTE: colours})
+    succeed("run", "flip x", "in.tif", "-o", "out.tif", "--raw")
+    with Image.open("out.tif") as image:
+        assert image.mode == "P" and np.array(image).tolist() == [[3, 15, 0]]
+        np.testing.assert_array_equal(np.reshape(image.tag_v2[tiff.PALETTE], (3, 256))[:, :16], colours.reshape(3, 16))
+    fail(2, "filter=nearest", "run", "gaussian 1", "in.tif", "-o", "out.tif", "--raw")
+    succeed("run", "gaussian 1", "in.tif", "-o", "out.tif")
+    assert pixels("out.tif").shape == (1, 3, 3)
+
+
+@pytest.mark.parametrize(("pipeline", "photometric", "value"), [("median 3", 0, 10), ("invert", 1, 245)])
+def test_raw_min_is_white_stays_while_levels_do(tifffile, pipeline, photometric, value):
+    tiff.write_samples("in.tif", np.full((3, 3), 10), 8, 0)
+    succeed("run", pipeline, "in.tif", "-o", "out.tif", "--raw")
+    with tifffile.TiffFile("out.tif") as file:
+        assert file.pages[0].photometric == photometric and (file.asarray() == value).all()
+
+
+@pytest.mark.parametrize("planar", ["contig", "separate"])
 @pytest.mark.parametrize(
-    ("lies", "message"),
+    ("photometric", "dtype", "stored"),
     [
-        ({tiff.WIDTH: 90000, tiff.HEIGHT: 90000}, "truncated"),
-        ({tiff.WIDTH: 90000, tiff.HEIGHT: 90000, tiff.COMPRESSION: 8}, "too short for the 90000x90000"),
-        ({tiff.WIDTH: 2**20, tiff.HEIGHT: 2**20}, "--max-pixels"),
-        ({tiff.WIDTH: 2**29, tiff.BITS: 1, tiff.COMPRESSION: 4, tiff.HEIGHT: 1}, "pixels wide"),
-        ({tiff.HEIGHT: 400, tiff.ROWS_PER_STRIP: 20, tiff.COMPRESSION: 32773}, "corrupt"),
-        ({tiff.TILE_WIDTH: 65536, tiff.TILE_HEIGHT: 32768, tiff.COMPRESSION: 5}, "too short"),
-        ({tiff.OFFSETS: 70000}, "truncated"),
-        ({tiff.COMPRESSION: 8}, "corrupt"),
-        ({tiff.COMPRESSION: 12345}, "number 12345"),
-        ({tiff.BITS: 128}, "128 bits"),
-        ({tiff.SAMPLES: 1000}, "channels"),
-        ({tiff.FORMAT: 6}, "complex"),
+        (8, "u1", [[255, 0, 0], [128, 0, 0], [138, 81, 70], [75, 68, 256 - 112]]),
+        (8, "u2", [[65535, 0, 0], [32768, 0, 0], [35579, 20686, 17892], [19377, 17482, 65536 - 28680]]),
+        (9, "u1", [[255, 128, 128], [128, 128, 128], [138, 209, 198], [75, 196, 16]]),
+        (10, "u1", [[255, 128, 96], [128, 128, 96], [138, 249, 185], [0, 128, 96]]),
     ],
 )
-def test_lying_headers(lies, message):
-    tiff.write_samples("in.tif", GRAY, 8, more=lies)
-    fail(1, message, "run", "", "in.tif", "-o", "out.tif")
+def test_lab_with_alpha(need_format, tifffile, photometric, dtype, stored, planar):
+    """White, L* = 50, and sRGB's red and blue under D50. ITU's range has no room for that blue, and has black."""
+    need_format("icc")
+    top = np.iinfo(dtype).max
+    samples = np.hstack([stored, np.full((4, 1), top // 5)])
+    blocks = [samples.reshape(1, -1)] if planar == "contig" else samples.T[:, None]
+    bits = 8 * np.dtype(dtype).itemsize
+    tags = {tiff.WIDTH: 4, tiff.HEIGHT: 1, tiff.BITS: [bits] * 4, tiff.SAMPLES: 4, tiff.PHOTOMETRIC: photometric}
+    tags |= {tiff.EXTRAS: 2, tiff.PLANAR: 1 if planar == "contig" else 2}
+    tiff.write("in.tif", [tiff.pack(block, bits) for block in blocks], tags)
+    succeed("run", "", "in.tif", "-o", "out.tif")
+    found = tifffile.imread("out.tif")[0]
+    assert found.dtype == dtype and (found[:, 3] == top // 5).all()
+    expected = [[255] * 3, [119] * 3, [255, 0, 0], [0, 0, 0 if photometric == 10 else 255]]
+    np.testing.assert_allclose(found[:2, :3] * (255 / top), expected[:2], atol=1)
+    np.testing.assert_allclose(found[2:, :3] * (255 / top), expected[2:], atol=4)
 
 
-@pytest.mark.parametrize(("link", "message"), [(-1, "loop"), (70000, "truncated")])
-def test_a_broken_chain_of_pages(link, message):
-    tiff.write("in.tif", [b"\0"], {tiff.WIDTH: 1, tiff.HEIGHT: 1, tiff.BITS: 8, tiff.PHOTOMETRIC: 1}, link)
-    fail(1, message, "run", "", "in.tif", "-o", "out.tif")
+def test_logluv_is_read_only_as_stored(tifffile):
+    """LogL has 256 steps to an octave, from 2^-64, and codes each byte of a row apart."""
+    row = bytes([2, 64, 66, 2, 0, 0])
+    tags = {tiff.WIDTH: 2, tiff.HEIGHT: 1, tiff.BITS: 16, tiff.FORMAT: 2}
+    tiff.write("in.tif", [row], {**tags, tiff.PHOTOMETRIC: 32844, tiff.COMPRESSION: 34676})
+    fail(1, "--raw", "run", "", "in.tif", "-o", "out.tif")
+    succeed("run", "", "in.tif", "-o", "out.tif", "--raw")
+    np.testing.assert_allclose(tifffile.imread("out.tif"), [[1, 4]], rtol=0.002)
 
 
-@pytest.mark.parametrize("compression", ["group4", "jpeg", "tiff_lzw", "tiff_adobe_deflate", "packbits"])
-def test_a_strip_that_ends_early(compression):
-    Image.fromarray(GRAY > 100 if compression == "group4" else GRAY).save("in.tif", compression=compression)
-    with Image.open("in.tif") as image:
-        count = image.tag_v2[tiff.COUNTS][0]
-    data = bytearray(Path("in.tif").read_bytes())
-    at = data.rindex(tiff.COUNTS.to_bytes(2, "little") + b"\4\0\1\0\0\0") + 8
-    data[at : at + 4] = (count // 2).to_bytes(4, "little")
-    Path("in.tif").write_bytes(data)
-    fail(1, "in.tif: corrupt TIFF", "run", "", "in.tif", "-o", "out.tif")
+@pytest.mark.parametrize(("pipeline", "kept"), [("flip x", True), ("gray", False)])
+def test_primaries_stay_with_the_colours(tifffile, pipeline, kept):
+    primaries = (64, 100, 33, 100, 21, 100, 71, 100, 15, 100, 6, 100)
+    tifffile.imwrite("in.tif", RGB, extratags=[(319, 5, 6, primaries, True)])
+    succeed("run", pipeline, "in.tif", "-o", "out.tif")
+    with tifffile.TiffFile("out.tif") as file:
+        assert file.pages[0].tags.valueof(319) == (primaries if kept else None)

@@ -5,6 +5,12 @@
 #include "core/meaning.h"
 #include "io/metadata/tags.h"
 
+/* Whether a file has any of these tags, and so is a measurement. */
+bool pxf_geo_is_present(const pxf_tags *tags);
+/* Whether there is a value for "no data". `*value` is 0 if not. */
+bool pxf_geo_nodata(const pxf_tags *tags, double *value);
+void pxf_geo_set_nodata(pxf_tags *tags, int value);
+
 /* Corrects the place on the ground for a picture from which `map` leads to the one that the tags describe. Without a
  * map it is dropped. */
 void pxf_geotiff_move(pxf_tags *tags, const pxf_picture_map *map);

@@ -1,1 +1,3 @@
-pixfuse_optional_codec(TIFF tiffio.h TIFFClientOpenExt SOURCES convert.c handle.c layout.c pages.c read.c strips.c write.c)
+pixfuse_optional_codec(TIFF tiffio.h TIFFClientOpenExt SOURCES
+    coding.c convert.c directory.c handle.c integrity.c layout.c own_layout.c pages.c predictor.c read.c rounds.c
+    sample_tags.c samples.c strips.c write.c)

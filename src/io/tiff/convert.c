@@ -4,14 +4,14 @@
 
 #include "core/memory.h"
 #include "io/samples.h"
-#include "io/tiff/layout.h"
+#include "io/tiff/samples.h"
 
 enum {
     RUN = 64 /* pixels at a time */
 };
 
-/* Floats hold every level of u8 and u16 exactly. Inks take one more than their channels. */
-typedef float run_of_samples[PXF_MAX_CHANNELS + 1][RUN];
+/* Floats hold every level of u8 and u16 exactly. */
+typedef float run_of_samples[PXF_MAX_CHANNELS][RUN];
 
 /* libtiff has put these sizes into the machine's byte order. The others are a stream of bits. */
 static bool is_native(unsigned bits) {
@@ -70,7 +70,7 @@ static void to_values(const pxf_tiff_samples *samples, const uint64_t *stored, i
         for (int i = 0; i < count; i++)
             values[i] = inverted ? 1 - float_from(stored[i], bits) : float_from(stored[i], bits);
     } else if (samples->shape.type == PXF_F32) {
-        const float divisor = alpha ? full_value(samples, false) : 1;
+        const float divisor = alpha || samples->photometric == PHOTOMETRIC_SEPARATED ? full_value(samples, false) : 1;
         for (int i = 0; samples->format == SAMPLEFORMAT_INT && i < count; i++)
             values[i] = (float)((int64_t)((stored[i] ^ flip) << (64 - bits)) >> (64 - bits)) / divisor;
         for (int i = 0; samples->format != SAMPLEFORMAT_INT && i < count; i++)
@@ -86,17 +86,16 @@ static void to_values(const pxf_tiff_samples *samples, const uint64_t *stored, i
 
 static void load_run(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t x, int count,
                      run_of_samples run) {
-    const bool has_palette = samples->palette[0], inks = samples->photometric == PHOTOMETRIC_SEPARATED;
+    const bool has_palette = samples->palette[0];
     const size_t step = (size_t)(samples->count / samples->planes);
     for (int32_t s = 0; s < samples->count; s++) {
         uint64_t stored[RUN];
         const bool apart = samples->planes > 1;
         load_stored(planes[apart ? s : 0], (size_t)x * step + (size_t)(apart ? 0 : s), step, samples->bits, count,
                     stored);
-        /* Black waits behind the channels. */
-        const int32_t channel = has_palette ? s + 2 : !inks || s < 3 ? s : s == 3 ? samples->shape.channels : s - 1;
+        const int32_t channel = has_palette ? s + 2 : s;
         const bool alpha = samples->shape.has_alpha && channel == samples->shape.alpha;
-        const bool inverted = inks ? s < 4 : samples->photometric == PHOTOMETRIC_MINISWHITE && !alpha;
+        const bool inverted = samples->photometric == PHOTOMETRIC_MINISWHITE && !alpha;
         if (!has_palette || s)
             to_values(samples, stored, count, alpha, inverted, run[channel]);
         for (int c = 0; has_palette && !s && c < 3; c++)
@@ -110,12 +109,9 @@ static float nearest(const pxf_tiff_samples *samples, double value) {
     return (float)(type == PXF_F32 ? value : floor(fmin(value + 0.5, pxf_type_max(type))));
 }
 
-static void mix_colours(const pxf_tiff_samples *samples, int count, run_of_samples run) {
+static void undo_premultiplying(const pxf_tiff_samples *samples, int count, run_of_samples run) {
     const pxf_shape *shape = &samples->shape;
-    const double white = full_value(samples, false), opaque = full_value(samples, true);
-    for (int c = 0; samples->photometric == PHOTOMETRIC_SEPARATED && c < 3; c++)
-        for (int i = 0; i < count; i++)
-            run[c][i] = nearest(samples, (double)run[c][i] * run[shape->channels][i] / white);
+    const double opaque = full_value(samples, true);
     for (int c = 0; samples->premultiplied && c < shape->alpha; c++)
         for (int i = 0; i < count; i++) {
             const float alpha = run[shape->alpha][i];
@@ -136,7 +132,7 @@ static void store_run(const pxf_shape *shape, run_of_samples run, int count, voi
 }
 
 bool pxf_tiff_keeps_values(const pxf_tiff_samples *samples) {
-    return (samples->photometric == PHOTOMETRIC_MINISBLACK || samples->photometric == PHOTOMETRIC_RGB) &&
+    return samples->photometric != PHOTOMETRIC_MINISWHITE && samples->photometric != PHOTOMETRIC_PALETTE &&
            !samples->premultiplied && (samples->raw || samples->shape.type == PXF_F32 || samples->bits % 8 == 0);
 }
 
@@ -165,17 +161,19 @@ void pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *pla
         pxf_unpack_bits(planes[0], (size_t)count, clear, clear ^ white, pixels);
     } else {
         run_of_samples run;
-        memset(run, 0, (size_t)(samples->shape.channels + 1) * sizeof *run);
+        memset(run, 0, (size_t)samples->shape.channels * sizeof *run);
         for (int64_t x = 0; x < count; x += RUN) {
             const int length = (int)pxf_min(RUN, count - x);
             load_run(samples, planes, x, length, run);
-            mix_colours(samples, length, run);
+            undo_premultiplying(samples, length, run);
             store_run(&samples->shape, run, length, pixels + x * pixel_bytes);
         }
     }
 }
 
 void pxf_tiff_fill(const pxf_tiff_samples *samples, double value, uint8_t *block, size_t bytes) {
+    if (!bytes)
+        return;
     const size_t size = samples->bits < 64 ? samples->bits / 8 : sizeof value;
     const float single = (float)value;
     uint8_t sample[sizeof value] = {0};

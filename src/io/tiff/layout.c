@@ -28,89 +28,21 @@ static bool is_fax(unsigned compression) {
            compression == COMPRESSION_CCITTRLEW;
 }
 
-static pxf_status choose_type(pxf_tiff_samples *samples, pxf_error *error) {
-    const unsigned bits = samples->bits;
-    if (samples->format == SAMPLEFORMAT_VOID)
-        samples->format = SAMPLEFORMAT_UINT;
-    if (samples->format > SAMPLEFORMAT_IEEEFP)
-        return pxf_fail(error, PXF_ERROR_FILE, "TIFF files of complex numbers are not supported");
-    if (bits < 1 || bits > 64 ||
-        (samples->format == SAMPLEFORMAT_IEEEFP && bits != 16 && bits != 24 && bits != 32 && bits != 64))
-        return pxf_fail(error, PXF_ERROR_FILE, "TIFF files with such samples of %u bits are not supported", bits);
-    samples->shape.type = samples->format != SAMPLEFORMAT_UINT || bits > 16 ? PXF_F32 : bits > 8 ? PXF_U16 : PXF_U8;
-    return PXF_OK;
+static bool is_logarithmic(const pxf_tiff_layout *layout) {
+    return layout->compression == COMPRESSION_SGILOG || layout->compression == COMPRESSION_SGILOG24;
 }
 
-static pxf_status take_palette(const pxf_tiff *handle, pxf_tiff_samples *samples, pxf_error *error) {
-    const uint16_t **palette = samples->palette;
-    if (samples->shape.type == PXF_F32 ||
-        !pxf_libtiff.TIFFGetField(handle->tiff, TIFFTAG_COLORMAP, &palette[0], &palette[1], &palette[2]))
-        return pxf_fail(error, PXF_ERROR_FILE, "corrupt TIFF: it has no palette that suits its samples");
-    /* Some programs write 8 bits into the entries' 16. */
-    for (size_t i = 0; samples->shape.type == PXF_U8 && i < (size_t)1 << samples->bits; i++)
-        if ((palette[0][i] | palette[1][i] | palette[2][i]) > UINT8_MAX)
-            samples->palette_shift = 8;
-    return PXF_OK;
-}
-
-static bool is_extra_samples(int32_t name) {
-    return name == PXF_TAG_EXTRA_SAMPLES;
-}
-
-/* libtiff hides that the tag is missing, by which several programs mean RGBA. */
-static bool names_extra_samples(const pxf_tag_file *file, uint64_t directory, pxf_metadata *metadata) {
-    pxf_tags tags = {0};
-    pxf_tags_read(file, directory, is_extra_samples, &tags, &directory);
-    const bool named = tags.count;
-    metadata->tags.failed |= tags.failed;
-    pxf_tags_free(&tags);
-    return named;
-}
-
-static void find_alpha(const pxf_tiff *handle, pxf_tiff_samples *samples, int32_t stored_colours) {
-    uint16_t count = 0;
-    const uint16_t *kinds = NULL;
-    pxf_libtiff.TIFFGetField(handle->tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
-    for (int32_t i = count - 1; i >= 0; i--)
-        if (kinds[i] != EXTRASAMPLE_UNSPECIFIED && samples->count - count + i >= stored_colours) {
-            samples->shape.has_alpha = true;
-            samples->shape.alpha = samples->shape.channels - count + i;
-            samples->premultiplied = kinds[i] == EXTRASAMPLE_ASSOCALPHA;
-        }
-}
-
-static pxf_status choose_channels(const pxf_tiff *handle, pxf_tiff_samples *samples, pxf_error *error) {
-    int32_t stored = 1, made = 1;
-    if (samples->photometric == PHOTOMETRIC_RGB && samples->count >= 3) {
-        stored = made = 3;
-    } else if (samples->photometric == PHOTOMETRIC_PALETTE) {
-        made = 3;
-        PXF_TRY(take_palette(handle, samples, error));
-    } else if (samples->photometric == PHOTOMETRIC_SEPARATED && samples->count >= 4 &&
-               short_field(handle, TIFFTAG_INKSET) == INKSET_CMYK) {
-        stored = 4;
-        made = 3;
-    } else if (samples->photometric != PHOTOMETRIC_MINISWHITE) {
-        samples->photometric = PHOTOMETRIC_MINISBLACK;
-    }
-    samples->shape.channels = samples->count - stored + made;
-    find_alpha(handle, samples, stored);
-    return PXF_OK;
-}
-
-/* Whether the samples need a change of colour space that only libtiff's renderer makes. */
-static bool needs_rendering(const pxf_tiff_layout *layout) {
-    const pxf_tiff_samples *samples = &layout->samples;
-    if (samples->photometric == PHOTOMETRIC_YCBCR)
-        return samples->count >= 3 && (layout->compression != COMPRESSION_JPEG || samples->planes > 1);
-    return samples->photometric > PHOTOMETRIC_YCBCR && samples->photometric != PHOTOMETRIC_CFA &&
-           samples->photometric != 34892 /* a camera's linear raw */;
+bool pxf_tiff_is_unbroken(const pxf_tiff_layout *layout) {
+    return layout->compression == COMPRESSION_JBIG || layout->compression == COMPRESSION_LERC ||
+           layout->compression == COMPRESSION_WEBP;
 }
 
 void pxf_tiff_prepare(const pxf_tiff_layout *layout, const pxf_tiff *handle) {
     if (layout->compression == COMPRESSION_JPEG && !layout->rendered &&
         short_field(handle, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR)
         pxf_libtiff.TIFFSetField(handle->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    if (is_logarithmic(layout))
+        pxf_libtiff.TIFFSetField(handle->tiff, TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT);
 }
 
 static pxf_status read_blocks(const pxf_tiff *handle, pxf_tiff_layout *layout, pxf_error *error) {
@@ -163,61 +95,95 @@ static double least_bytes(const pxf_tiff_layout *layout, int64_t rows) {
     }
 }
 
-static pxf_status check_blocks(const pxf_tiff *handle, pxf_tiff_layout *layout, pxf_error *error) {
+static bool is_small(const pxf_tiff_layout *layout) {
+    return layout->block_row_bytes * (size_t)layout->block_height <= FREE_BLOCK_BYTES;
+}
+
+static pxf_status check_block(const pxf_tiff *handle, pxf_tiff_layout *layout, int64_t number, pxf_error *error) {
+    const uint64_t offset = pxf_libtiff.TIFFGetStrileOffset(handle->tiff, (uint32_t)number);
+    const uint64_t bytes = pxf_libtiff.TIFFGetStrileByteCount(handle->tiff, (uint32_t)number);
+    if (offset > handle->size || bytes > handle->size - offset)
+        return pxf_source_fail(handle->source, error);
+    layout->largest_block = bytes > layout->largest_block ? bytes : layout->largest_block;
+    const bool may_be_absent = !layout->rendered && is_small(layout);
+    const int64_t rows = pxf_tiff_block_rows(layout, number / layout->across % layout->down);
+    if (bytes ? (double)bytes >= least_bytes(layout, rows) : !offset && may_be_absent)
+        return PXF_OK;
+    return pxf_fail(error, PXF_ERROR_FILE,
+                    "the file is truncated or corrupt: its %s are too short for the %" PRId64 "x%" PRId64
+                    " pixels that its header claims",
+                    layout->tiled ? "tiles" : "strips", layout->samples.shape.width, layout->samples.shape.height);
+}
+
+static pxf_status check_blocks(pxf_reader *reader, const pxf_tiff *handle, pxf_tiff_layout *layout, pxf_error *error) {
     const int64_t count = layout->across * layout->down * layout->samples.planes;
-    const bool may_be_absent =
-        !layout->rendered && layout->block_row_bytes * (size_t)layout->block_height <= FREE_BLOCK_BYTES;
+    /* The limits on pixels do not bound a tile that is larger than its page. */
+    const bool bounded = is_small(layout) || (layout->block_width <= layout->samples.shape.width &&
+                                              layout->block_height <= layout->samples.shape.height);
     /* The old JPEG scheme keeps its data elsewhere. */
     for (int64_t i = 0; layout->compression != COMPRESSION_OJPEG && i < count; i++) {
-        const uint64_t offset = pxf_libtiff.TIFFGetStrileOffset(handle->tiff, (uint32_t)i);
-        const uint64_t bytes = pxf_libtiff.TIFFGetStrileByteCount(handle->tiff, (uint32_t)i);
-        if (offset > handle->size || bytes > handle->size - offset)
-            return pxf_source_fail(handle->source, error);
-        const int64_t rows = pxf_tiff_block_rows(layout, i / layout->across % layout->down);
-        if (bytes ? (double)bytes < least_bytes(layout, rows) : offset || !may_be_absent)
-            return pxf_fail(error, PXF_ERROR_FILE,
-                            "the file is truncated or corrupt: its %s are too short for the %" PRId64 "x%" PRId64
-                            " pixels that its header claims",
-                            layout->tiled ? "tiles" : "strips", layout->samples.shape.width,
-                            layout->samples.shape.height);
-        layout->largest_block = bytes > layout->largest_block ? bytes : layout->largest_block;
+        pxf_error damage;
+        if (check_block(handle, layout, i, &damage) != PXF_OK)
+            PXF_TRY(bounded ? pxf_reader_tolerate(reader, &damage, error)
+                            : pxf_fail(error, damage.status, "%s", damage.message));
     }
     return PXF_OK;
 }
 
-pxf_status pxf_tiff_examine(pxf_reader *reader, const pxf_tag_file *file, uint64_t directory, pxf_tiff *handle,
-                            pxf_tiff_layout *layout, pxf_error *error) {
+/* libtiff takes a page whose palette it cannot read for gray, and corrects what the old JPEG scheme says. */
+static unsigned find_photometric(const pxf_tiff *handle, unsigned compression) {
+    uint16_t photometric = is_fax(compression) ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;
+    pxf_libtiff.TIFFGetField(handle->tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+    const bool palette = pxf_tags_number(&handle->directory->tags, TIFFTAG_PHOTOMETRIC, 0) == PHOTOMETRIC_PALETTE;
+    return palette && photometric != PHOTOMETRIC_RGB ? PHOTOMETRIC_PALETTE : photometric;
+}
+
+static pxf_status read_samples(pxf_reader *reader, const pxf_tiff *handle, bool only_displays, pxf_tiff_layout *layout,
+                               pxf_error *error) {
     pxf_tiff_samples *samples = &layout->samples;
-    uint16_t photometric = PHOTOMETRIC_MINISBLACK;
+    const int32_t count = (int32_t)short_field(handle, TIFFTAG_SAMPLESPERPIXEL);
+    const int32_t planes = short_field(handle, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? count : 1;
+    const unsigned photometric = find_photometric(handle, layout->compression);
+    const bool ycbcr = photometric == PHOTOMETRIC_YCBCR && count >= 3;
+    layout->rendered = ycbcr && (layout->compression != COMPRESSION_JPEG || planes > 1);
+    pxf_tiff_prepare(layout, handle);
+    *samples = (pxf_tiff_samples){.shape = pxf_shape_of(long_field(handle, TIFFTAG_IMAGEWIDTH),
+                                                        long_field(handle, TIFFTAG_IMAGELENGTH), 3, PXF_U8),
+                                  .count = count,
+                                  .planes = planes,
+                                  .bits = short_field(handle, TIFFTAG_BITSPERSAMPLE),
+                                  .format = short_field(handle, TIFFTAG_SAMPLEFORMAT),
+                                  .stored_photometric = photometric,
+                                  .photometric = ycbcr ? PHOTOMETRIC_RGB : photometric};
+    reader->found.stored_model = ycbcr ? "YCbCr" : NULL;
+    if (is_logarithmic(layout) && !reader->options.raw)
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "it is HDR in LogLuv, which has no white; --raw gives its luminance or CIE XYZ as f32");
+    if (layout->rendered)
+        return PXF_OK;
+    return pxf_tiff_interpret(reader, &handle->directory->tags, only_displays, samples, error);
+}
+
+static pxf_tiff_predictor find_predictor(const pxf_tiff *handle, const pxf_tiff_samples *samples) {
+    const size_t size = samples->bits % 8 == 0 && (samples->bits <= 32 || samples->bits == 64) ? samples->bits / 8 : 1;
+    const double kind = pxf_tags_number(&handle->directory->tags, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
+    /* libtiff decodes no others. */
+    const bool known = size * 8 == samples->bits &&
+                       (kind == PREDICTOR_FLOATINGPOINT || (kind == PREDICTOR_HORIZONTAL && size != 3));
+    return (pxf_tiff_predictor){known ? (int)kind : PREDICTOR_NONE, size ? size : 1,
+                                (size_t)(samples->count / samples->planes)};
+}
+
+pxf_status pxf_tiff_examine(pxf_reader *reader, pxf_tiff *handle, bool only_displays, pxf_tiff_layout *layout,
+                            pxf_error *error) {
     layout->compression = short_field(handle, TIFFTAG_COMPRESSION);
     layout->reversed_bits = short_field(handle, TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;
-    if (!pxf_libtiff.TIFFGetField(handle->tiff, TIFFTAG_PHOTOMETRIC, &photometric) && is_fax(layout->compression))
-        photometric = PHOTOMETRIC_MINISWHITE;
+    layout->big_endian = pxf_libtiff.TIFFIsBigEndian(handle->tiff);
     if (!pxf_libtiff.TIFFIsCODECConfigured((uint16_t)layout->compression))
         return pxf_fail(error, PXF_ERROR_FILE, "this libtiff cannot decode the TIFF's compression, number %u",
                         layout->compression);
-    const int32_t count = (int32_t)short_field(handle, TIFFTAG_SAMPLESPERPIXEL);
-    *samples =
-        (pxf_tiff_samples){.shape = pxf_shape_of(long_field(handle, TIFFTAG_IMAGEWIDTH),
-                                                 long_field(handle, TIFFTAG_IMAGELENGTH), 3, PXF_U8),
-                           .count = count,
-                           .planes = short_field(handle, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? count : 1,
-                           .bits = short_field(handle, TIFFTAG_BITSPERSAMPLE),
-                           .format = short_field(handle, TIFFTAG_SAMPLEFORMAT),
-                           .photometric = photometric,
-                           .raw = reader->options.raw};
-    layout->rendered = needs_rendering(layout);
-    pxf_tiff_prepare(layout, handle);
-    if (!layout->rendered) {
-        PXF_TRY(choose_type(samples, error));
-        PXF_TRY(choose_channels(handle, samples, error));
-    }
-    if (photometric == PHOTOMETRIC_RGB && count == 4 &&
-        !names_extra_samples(file, directory, &reader->found.metadata)) {
-        samples->shape.has_alpha = true;
-        samples->shape.alpha = 3;
-    }
-    PXF_TRY(pxf_reader_admit(reader, &samples->shape, 0, error));
+    PXF_TRY(read_samples(reader, handle, only_displays, layout, error));
+    layout->predictor = find_predictor(handle, &layout->samples);
     PXF_TRY(read_blocks(handle, layout, error));
-    return check_blocks(handle, layout, error);
+    return check_blocks(reader, handle, layout, error);
 }

@@ -7,7 +7,6 @@
 #include "io/tiff/strips.h"
 
 enum {
-    HEADER_ROOM = 16,      /* for either kind */
     DIRECTORY_ROOM = 1024, /* a page's links and counts, besides its tags */
     USUAL_DIRECTORY = 4096 /* what a page has beyond this is not expected of the others */
 };
@@ -24,35 +23,6 @@ typedef struct tiff_encoder {
     size_t directory_bytes; /* at the most, of the pages so far */
 } tiff_encoder;
 
-/* Returns the values, or NULL. */
-static uint16_t *set_shorts(pxf_tags *tags, int32_t name, int count, int value) {
-    pxf_tag *tag = pxf_tags_set(tags, name, PXF_TAG_SHORT, (size_t)count, NULL);
-    for (int i = 0; tag && i < count; i++)
-        ((uint16_t *)tag->values)[i] = (uint16_t)value;
-    return tag ? tag->values : NULL;
-}
-
-static void tag_samples(const pxf_shape *shape, const pxf_strip_coding *coding, pxf_tags *tags) {
-    set_shorts(tags, TIFFTAG_BITSPERSAMPLE, shape->channels, coding->bits);
-    pxf_tags_set_short(tags, TIFFTAG_COMPRESSION, coding->compression);
-    pxf_tags_set_short(tags, TIFFTAG_PHOTOMETRIC, coding->photometric);
-    pxf_tags_set_short(tags, TIFFTAG_SAMPLESPERPIXEL, shape->channels);
-    pxf_tags_set_short(tags, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    if (coding->predictor != PREDICTOR_NONE)
-        pxf_tags_set_short(tags, TIFFTAG_PREDICTOR, coding->predictor);
-    if (shape->type == PXF_F32)
-        set_shorts(tags, TIFFTAG_SAMPLEFORMAT, shape->channels, SAMPLEFORMAT_IEEEFP);
-    const int colours = coding->photometric >= PHOTOMETRIC_RGB ? 3 : 1, extras = shape->channels - colours;
-    uint16_t *kinds = extras ? set_shorts(tags, TIFFTAG_EXTRASAMPLES, extras, EXTRASAMPLE_UNSPECIFIED) : NULL;
-    if (kinds && shape->has_alpha)
-        kinds[shape->alpha - colours] = EXTRASAMPLE_UNASSALPHA;
-    if (coding->photometric == PHOTOMETRIC_YCBCR) {
-        static const uint32_t full_range[] = {0, 1, 255, 1, 128, 1, 255, 1, 128, 1, 255, 1};
-        set_shorts(tags, TIFFTAG_YCBCRSUBSAMPLING, 2, 2);
-        pxf_tags_set(tags, TIFFTAG_REFERENCEBLACKWHITE, PXF_TAG_RATIONAL, PXF_COUNT(full_range) / 2, full_range);
-    }
-}
-
 static void tag_page(pxf_writer *writer, const pxf_strip_coding *coding) {
     pxf_metadata *metadata = &writer->metadata;
     pxf_tags *tags = &metadata->tags;
@@ -66,7 +36,15 @@ static void tag_page(pxf_writer *writer, const pxf_strip_coding *coding) {
     pxf_tags_set_long(tags, TIFFTAG_IMAGEWIDTH, writer->shape.width);
     pxf_tags_set_long(tags, TIFFTAG_IMAGELENGTH, writer->shape.height);
     pxf_tags_set_long(tags, TIFFTAG_ROWSPERSTRIP, writer->band_rows);
-    tag_samples(&writer->shape, coding, tags);
+    pxf_tiff_tag_samples(writer, coding, tags);
+}
+
+/* No fewer than they take in a file. */
+static size_t bytes_of(const pxf_tags *tags) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < tags->count; i++)
+        bytes += sizeof(pxf_tag) + tags->list[i].count * pxf_tag_type_size(tags->list[i].type);
+    return bytes;
 }
 
 static pxf_status start_tiff_page(pxf_writer *writer, pxf_error *error) {
@@ -76,7 +54,7 @@ static pxf_status start_tiff_page(pxf_writer *writer, pxf_error *error) {
         if (!tiff->pages)
             return pxf_fail_memory(error, "the list of pages");
         tiff->page_count = writer->pages;
-        PXF_TRY(pxf_sink_write(&writer->sink, (uint8_t[HEADER_ROOM]){0}, HEADER_ROOM, error));
+        PXF_TRY(pxf_sink_write(&writer->sink, (uint8_t[PXF_TIFF_HEADER_ROOM]){0}, PXF_TIFF_HEADER_ROOM, error));
     }
     PXF_TRY(pxf_tiff_choose_coding(writer, &tiff->coding, error));
     tag_page(writer, &tiff->coding);
@@ -85,10 +63,8 @@ static pxf_status start_tiff_page(pxf_writer *writer, pxf_error *error) {
     pxf_tags *tags = &tiff->pages[writer->page].tags;
     *tags = writer->metadata.tags;
     writer->metadata.tags = (pxf_tags){0};
-    size_t own_bytes =
-        DIRECTORY_ROOM + 2 * sizeof(uint64_t) * (size_t)pxf_divide_up(writer->shape.height, writer->band_rows);
-    for (size_t i = 0; i < tags->count; i++)
-        own_bytes += sizeof(pxf_tag) + tags->list[i].count * pxf_tag_type_size(tags->list[i].type);
+    const size_t strips = (size_t)pxf_divide_up(writer->shape.height, writer->band_rows);
+    const size_t own_bytes = DIRECTORY_ROOM + 2 * sizeof(uint64_t) * strips + bytes_of(tags);
     tiff->directory_bytes += own_bytes;
     /* The pages to come count already, so that a limit that is too low for them all shows at the first. */
     const int64_t to_come = (writer->pages - 1 - writer->page) * pxf_min((int64_t)own_bytes, USUAL_DIRECTORY);
@@ -138,10 +114,14 @@ static pxf_status finish_tiff_page(pxf_writer *writer, pxf_error *error) {
     tiff_encoder *tiff = writer->state;
     if (writer->page < writer->pages - 1)
         return PXF_OK;
+    pxf_tags *first_tags = &tiff->pages[0].tags;
+    tiff->directory_bytes -= bytes_of(first_tags);
+    PXF_TRY(pxf_stack_tag_file(writer, first_tags, error));
+    tiff->directory_bytes += bytes_of(first_tags);
     const uint64_t first = (uint64_t)pxf_round_up(writer->sink.size, 2);
     const pxf_tag_coding coding = {PXF_HOST_IS_BIG_ENDIAN,
                                    writer->options.big_tiff || first + tiff->directory_bytes > UINT32_MAX};
-    uint64_t strip = HEADER_ROOM;
+    uint64_t strip = PXF_TIFF_HEADER_ROOM;
     for (int64_t i = 0; i < tiff->page_count; i++) {
         tag_strips(&tiff->pages[i], coding, &strip);
         PXF_TRY(write_directory(writer, &tiff->pages[i], coding, i == tiff->page_count - 1, error));

@@ -1,0 +1,89 @@
+/* Choosing how a page is coded, so that by default ImageJ, GDAL, Pillow and tifffile all read the same values. */
+#include "core/image.h"
+#include "core/memory.h"
+#include "io/tiff/decoder.h"
+#include "io/tiff/strips.h"
+
+enum {
+    MAX_JPEG_SIDE = 65500
+};
+
+static pxf_status check_suits(const pxf_writer *writer, pxf_compression compression, pxf_error *error) {
+    static const pxf_format fax = {
+        .title = "TIFF with Group 4", .holds = PXF_HOLDS_GRAY | PXF_HOLDS_U8, .max_side = PXF_MAX_SIDE};
+    static const pxf_format jpeg = {
+        .title = "TIFF with JPEG", .holds = PXF_HOLDS_GRAY | PXF_HOLDS_RGB | PXF_HOLDS_U8, .max_side = MAX_JPEG_SIDE};
+    if (compression == PXF_COMPRESSION_GROUP4 && writer->shape.width > PXF_MAX_FAX_WIDTH)
+        return pxf_fail(error, PXF_ERROR_FILE, "a TIFF in Group 4 may be at most %d pixels wide; choose another compression",
+                        PXF_MAX_FAX_WIDTH);
+    if (compression != PXF_COMPRESSION_GROUP4 && compression != PXF_COMPRESSION_JPEG)
+        return PXF_OK;
+    return pxf_format_check_shape(compression == PXF_COMPRESSION_JPEG ? &jpeg : &fax, &writer->shape, error);
+}
+
+static bool is_rgb(const pxf_writer *writer) {
+    const pxf_shape *shape = &writer->shape;
+    const int colours = shape->channels - shape->has_alpha;
+    if (writer->changes.meaning.bands || colours < 3 || (shape->has_alpha && shape->alpha < 3))
+        return false;
+    /* Viewers show four bytes a pixel only as RGB and one more. */
+    if (colours == 3 || (colours == 4 && shape->type == PXF_U8))
+        return true;
+    const pxf_tiff_decoding *origin = pxf_tiff_decoding_of(writer->origin);
+    return origin && origin->layout.samples.photometric == PHOTOMETRIC_RGB && writer->changes.channels[0] == 0 &&
+           writer->changes.channels[1] == 1 && writer->changes.channels[2] == 2;
+}
+
+static int photometric_of(const pxf_writer *writer) {
+    if (writer->changes.meaning.palette)
+        return PHOTOMETRIC_PALETTE;
+    if (is_rgb(writer))
+        return PHOTOMETRIC_RGB;
+    const bool inverting = writer->origin && writer->origin->found.inverting && writer->changes.keeps & PXF_KEEPS_LEVELS;
+    return inverting && !writer->bilevel ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;
+}
+
+/* GDAL and tifffile give the bits as they are stored, so those of a 1-bit TIFF keep their sense. */
+static int photometric_of_bits(const pxf_writer *writer, pxf_compression compression) {
+    const pxf_tiff_decoding *origin = pxf_tiff_decoding_of(writer->origin);
+    const bool set_is_black = origin && origin->layout.samples.bits == 1
+                                  ? origin->layout.samples.stored_photometric == PHOTOMETRIC_MINISWHITE
+                                  : compression == PXF_COMPRESSION_GROUP4;
+    return set_is_black ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;
+}
+
+/* ImageJ opens these two without a word if they are compressed, and shows noise. */
+static pxf_compression usual_compression(const pxf_shape *shape, bool one_bit) {
+    return one_bit || (shape->channels == 4 && shape->type == PXF_U16) ? PXF_COMPRESSION_NONE : PXF_COMPRESSION_DEFLATE;
+}
+
+pxf_status pxf_tiff_choose_coding(pxf_writer *writer, pxf_strip_coding *coding, pxf_error *error) {
+    static const int numbers[PXF_COMPRESSION_COUNT] = {
+        [PXF_COMPRESSION_NONE] = COMPRESSION_NONE,       [PXF_COMPRESSION_DEFLATE] = COMPRESSION_ADOBE_DEFLATE,
+        [PXF_COMPRESSION_LZW] = COMPRESSION_LZW,         [PXF_COMPRESSION_PACKBITS] = COMPRESSION_PACKBITS,
+        [PXF_COMPRESSION_ZSTD] = COMPRESSION_ZSTD,       [PXF_COMPRESSION_JPEG] = COMPRESSION_JPEG,
+        [PXF_COMPRESSION_GROUP4] = COMPRESSION_CCITTFAX4};
+    const pxf_shape *shape = &writer->shape;
+    pxf_compression chosen = writer->options.compression;
+    const bool one_bit =
+        chosen == PXF_COMPRESSION_GROUP4 || (writer->bilevel && writer->origin && writer->origin->found.stored_bits == 1);
+    if (!chosen)
+        chosen = writer->options.predictor && !one_bit ? PXF_COMPRESSION_DEFLATE : usual_compression(shape, one_bit);
+    PXF_TRY(check_suits(writer, chosen, error));
+    *coding = (pxf_strip_coding){8 * (int)pxf_type_size(shape->type), numbers[chosen], photometric_of(writer), PREDICTOR_NONE};
+    if (!pxf_libtiff.TIFFIsCODECConfigured((uint16_t)coding->compression))
+        return pxf_fail(error, PXF_ERROR_FILE, "this libtiff was built without that compression");
+    if (chosen == PXF_COMPRESSION_JPEG) {
+        if (coding->photometric == PHOTOMETRIC_RGB)
+            coding->photometric = PHOTOMETRIC_YCBCR;
+        writer->band_rows = pxf_round_up(writer->band_rows, PXF_JPEG_UNIT_ROWS);
+    } else if (one_bit) {
+        coding->bits = 1;
+        coding->photometric = photometric_of_bits(writer, chosen);
+        const bool one_strip = chosen == PXF_COMPRESSION_GROUP4 && shape->width * shape->height <= PXF_FAX_STRIP_PIXELS;
+        writer->band_rows = one_strip ? shape->height : pxf_min(4 * writer->band_rows, shape->height);
+    } else if (writer->options.predictor && chosen != PXF_COMPRESSION_NONE && chosen != PXF_COMPRESSION_PACKBITS) {
+        coding->predictor = shape->type == PXF_F32 ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
+    }
+    return PXF_OK;
+}
