@@ -12,22 +12,44 @@ PALETTE = 3
 ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
 
 
-def read_chunks(path):
-    chunks: dict[bytes, bytes] = {}
-    data, at = path.read_bytes(), len(SIGNATURE)
+def list_chunks(data):
+    chunks, at = [], len(SIGNATURE)
     while at < len(data):
         length, name = struct.unpack_from(">I4s", data, at)
-        chunks[name] = chunks.get(name, b"") + data[at + 8 : at + 8 + length]
+        chunks.append((name, data[at + 8 : at + 8 + length]))
         at += length + 12
     return chunks
 
 
+def read_chunks(path):
+    chunks: dict[bytes, bytes] = {}
+    for name, data in list_chunks(path.read_bytes()):
+        chunks[name] = chunks.get(name, b"") + data
+    return chunks
+
+
+def chunk(name, data, crc_error=0):
+    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data) ^ crc_error)
+
+
+def join_chunks(chunks):
+    """Each is a name and its data, and maybe bits to flip in its CRC."""
+    return SIGNATURE + b"".join(chunk(*parts) for parts in chunks)
+
+
 def write_chunks(path, chunks):
-    parts = [
-        struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
-        for name, data in chunks.items()
-    ]
-    path.write_bytes(SIGNATURE + b"".join(parts))
+    path.write_bytes(join_chunks(chunks.items()))
+
+
+def header_of(width, height, depth, kind, interlaced=False):
+    return b"IHDR", struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, interlaced)
+
+
+def deflate_samples(samples, interlaced=False):
+    """The data of IDAT, for uint8 or uint16."""
+    stored = samples.astype(samples.dtype.newbyteorder(">"))
+    parts = [stored[y::dy, x::dx] for x, y, dx, dy in (ADAM7 if interlaced else [(0, 0, 1, 1)])]
+    return zlib.compress(b"".join(b"\0" + row.tobytes() for part in parts if part.size for row in part))
 
 
 def paeth(left, up, corner):

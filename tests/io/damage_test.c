@@ -20,8 +20,8 @@ static void assert_same_picture(const char *path, const char *clean) {
 static void a_file_cut_at_any_byte_fails_by_name(void **state) {
     (void)state;
     static const char *const paths[] = {"a.png", "a.jpg", "a.ppm", "a.bmp", "a.webp", "a.tif"};
-    /* What follows the pixels: a CRC and IEND in the PNG. */
-    static const size_t spare_bytes[COUNT(paths)] = {16};
+    /* What follows the pixels: a CRC and IEND in the PNG, and padding in the BMP. */
+    static const size_t spare_bytes[COUNT(paths)] = {16, 0, 0, 1};
     for (int i = 0; i < COUNT(paths); i++) {
         need_format(paths[i]);
         size_t count;
@@ -38,14 +38,16 @@ static void a_file_cut_at_any_byte_fails_by_name(void **state) {
     }
 }
 
-static void a_png_with_any_byte_altered_fails(void **state) {
+static void a_png_with_any_byte_altered_fails_or_is_the_same(void **state) {
     (void)state;
     size_t count;
     uint8_t *bytes = bytes_of_noise("a.png", &count);
     for (size_t at = 0; at < count; at++) {
         bytes[at] ^= 0x10;
         save_bytes("altered", bytes, count);
-        if (at + 12 >= count) /* in IEND */
+        /* IEND says nothing about the pixels, and an IDAT that claims too many bytes still has them all. */
+        const bool in_length = at >= 33 && at < 37;
+        if (at + 12 >= count || (in_length && try_loading("altered", NULL) == PXF_OK))
             assert_same_picture("altered", "a.png");
         else
             ASSERT_FAILS(try_loading("altered", &error), PXF_ERROR_FILE, "altered: ");
@@ -122,11 +124,9 @@ static void other_formats_are_named(void **state) {
         const char *words;
         bool is_image;
     } cases[] = {
-        {BYTES("\0\0\0\x1C"
-               "ftypavif"),
-         "AVIF files", true},
+        {BYTES("\xFF\x0A"), "JPEG XL files", true},
         {BYTES("BM\x3A\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"), "truncated", true},
-        {BYTES("GIF89a\1\0\1\0"), "GIF files", true},
+        {BYTES("P7\nWIDTH 1"), "PAM files", true},
         {BYTES("BMW parts, listed by number"), "not an image in a known format", false},
         {BYTES("P5"), "not an image in a known format", false},
         {BYTES(""), "empty", false},
@@ -143,7 +143,7 @@ static void other_formats_are_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_file_cut_at_any_byte_fails_by_name),
-        FILE_TEST(a_png_with_any_byte_altered_fails),
+        FILE_TEST(a_png_with_any_byte_altered_fails_or_is_the_same),
         FILE_TEST(a_jpeg_that_ends_early_but_tidily_fails),
         FILE_TEST(a_jpeg_header_that_claims_too_much_is_refused_on_opening),
         FILE_TEST(a_reader_that_has_failed_stays_failed),

@@ -1,1 +1,1 @@
-target_sources(pixfuse_objects PRIVATE read.c write.c)
+target_sources(pixfuse_objects PRIVATE metadata.c read.c write.c)

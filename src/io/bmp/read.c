@@ -7,6 +7,7 @@
 #include "core/image.h"
 #include "core/memory.h"
 #include "io/bmp/bmp.h"
+#include "io/palette/palette.h"
 #include "io/reader.h"
 #include "io/samples.h"
 
@@ -14,22 +15,23 @@ enum {
     OLDEST_INFO = 12, /* with sides of 16 bits and palette entries of 3 bytes */
     PLAIN_INFO = 40,
     OS2_INFO = 64,
-    MAX_PROFILE_BYTES = 16 << 20,
+    ALPHA_INFO = 56, /* the first with a mask for alpha */
     /* Runs may skip any part of a picture. Beyond so many pixels they are held to a byte for every 128. */
     FREE_RUN_PIXELS = 1 << 24
 };
 
 typedef struct bmp_decoder {
     uint8_t header[PXF_BMP_LONGEST_HEADER]; /* cleared where it is shorter */
-    unsigned bits, coding, colours;
+    unsigned bits, coding;
     bool top_down;
     uint32_t masks[4];
-    uint8_t palette[256][3];
+    pxf_palette palette;
+    bool as_indices;
     uint8_t *row; /* as it is stored */
 } bmp_decoder;
 
 static uint32_t field(const bmp_decoder *bmp, size_t at) {
-    return (uint32_t)pxf_load_integer(bmp->header + at, 4, false);
+    return pxf_bmp_field(bmp->header, at);
 }
 
 static pxf_status corrupt(const char *cause, pxf_error *error) {
@@ -75,24 +77,47 @@ static pxf_status read_header(pxf_source *source, bmp_decoder *bmp, pxf_shape *s
 static pxf_status read_palette(pxf_source *source, bmp_decoder *bmp, pxf_shape *shape, pxf_error *error) {
     const int64_t entry_bytes = field(bmp, PXF_BMP_INFO) == OLDEST_INFO ? 3 : 4, claimed = field(bmp, PXF_BMP_COLOURS);
     const int64_t room = (field(bmp, PXF_BMP_PIXELS_AT) - pxf_source_place(source)) / entry_bytes;
-    bmp->colours = (unsigned)pxf_min(pxf_min(claimed ? claimed : room, room), 1 << bmp->bits);
+    pxf_palette_reset(&bmp->palette, (int32_t)pxf_min(pxf_min(claimed ? claimed : room, room), 1 << bmp->bits));
     shape->channels = 1;
-    for (unsigned i = 0; i < bmp->colours; i++) {
+    for (int32_t i = 0; i < bmp->palette.size; i++) {
         uint8_t entry[4];
         if (!pxf_source_read(source, entry, (size_t)entry_bytes))
             return pxf_source_fail(source, error);
-        memcpy(bmp->palette[i], (uint8_t[]){entry[2], entry[1], entry[0]}, 3);
-        if (entry[0] != entry[1] || entry[1] != entry[2])
+        memcpy(bmp->palette.colours[i], (uint8_t[]){entry[2], entry[1], entry[0]}, 3);
+        if (!bmp->as_indices && (entry[0] != entry[1] || entry[1] != entry[2]))
             shape->channels = 3;
     }
-    return bmp->colours ? PXF_OK : corrupt("it has no palette", error);
+    return bmp->palette.size ? PXF_OK : corrupt("it has no palette", error);
+}
+
+/* That is how BMP stores gray, whose indices are levels and not classes. */
+static bool is_gray_ramp(const bmp_decoder *bmp) {
+    const uint32_t max = (1U << bmp->bits) - 1;
+    for (uint32_t i = 0; i <= max; i++)
+        for (int c = 0; c < 3; c++)
+            if (bmp->palette.colours[i][c] != pxf_rescale(i, max, UINT8_MAX))
+                return false;
+    return true;
 }
 
 static uint32_t mask_max(uint32_t mask) {
     return mask ? mask >> __builtin_ctz(mask) : 0;
 }
 
-static pxf_status take_masks(bmp_decoder *bmp, pxf_shape *shape, pxf_error *error) {
+/* The fourth byte of a plain pixel is padding, unless the header has a mask for it and some pixel uses it. */
+static bool has_plain_alpha(pxf_source *source, const bmp_decoder *bmp, const pxf_shape *shape) {
+    const uint32_t info = field(bmp, PXF_BMP_INFO);
+    if (has_masks(bmp) || bmp->bits != 32 || info < ALPHA_INFO || info == OS2_INFO ||
+        field(bmp, PXF_BMP_MASKS + 12) != PXF_BMP_ALPHA_MASK || !pxf_source_seek(source, field(bmp, PXF_BMP_PIXELS_AT)))
+        return false;
+    uint8_t pixel[4];
+    for (int64_t left = shape->width * shape->height; left > 0 && pxf_source_read(source, pixel, sizeof pixel); left--)
+        if (pixel[3])
+            return true;
+    return false;
+}
+
+static pxf_status take_masks(pxf_source *source, bmp_decoder *bmp, pxf_shape *shape, pxf_error *error) {
     const unsigned width = bmp->bits == 16 ? 5 : 8;
     for (unsigned c = 0; c < 4; c++) {
         const uint32_t usual = c < 3 ? ((1U << width) - 1) << (2 - c) * width : 0;
@@ -102,6 +127,8 @@ static pxf_status take_masks(bmp_decoder *bmp, pxf_shape *shape, pxf_error *erro
         if (max > UINT8_MAX)
             shape->type = PXF_U16;
     }
+    if (has_plain_alpha(source, bmp, shape))
+        bmp->masks[3] = PXF_BMP_ALPHA_MASK;
     if (bmp->masks[3]) {
         shape->has_alpha = true;
         shape->alpha = shape->channels++;
@@ -109,17 +136,26 @@ static pxf_status take_masks(bmp_decoder *bmp, pxf_shape *shape, pxf_error *erro
     return PXF_OK;
 }
 
-static void read_metadata(pxf_source *source, const bmp_decoder *bmp, pxf_metadata *metadata) {
-    const int32_t x = (int32_t)field(bmp, PXF_BMP_RESOLUTION), y = (int32_t)field(bmp, PXF_BMP_RESOLUTION + 4);
-    if (x > 0 && y > 0)
-        metadata->resolution = (pxf_resolution){x * PXF_METRES_PER_INCH, y * PXF_METRES_PER_INCH, true};
-    const int64_t at = PXF_BMP_INFO + (int64_t)field(bmp, PXF_BMP_PROFILE_AT), size = field(bmp, PXF_BMP_PROFILE_SIZE);
-    if (field(bmp, PXF_BMP_COLOUR_SPACE) != PXF_BMP_EMBEDDED_PROFILE || size > MAX_PROFILE_BYTES ||
-        at + size > source->size)
-        return;
-    uint8_t *icc = pxf_bytes_extend(&metadata->colour.icc, (size_t)size);
-    if (icc && !pxf_source_read_at(source, at, icc, (size_t)size))
-        metadata->colour.icc.size = 0;
+static pxf_status describe_samples(pxf_reader *reader, const bmp_decoder *bmp, pxf_error *error) {
+    pxf_page *page = &reader->found;
+    if (bmp->bits > 8) {
+        for (int c = 0; c < 3; c++)
+            page->stored_bits = (int32_t)pxf_max(page->stored_bits, __builtin_popcount(bmp->masks[c]));
+        return PXF_OK;
+    }
+    const int first = bmp->palette.colours[0][0], second = bmp->palette.colours[1][0];
+    page->meaning.bilevel = bmp->bits == 1 && !bmp->as_indices && page->stored.channels == 1 &&
+                            first % UINT8_MAX == 0 && second % UINT8_MAX == 0;
+    page->stored_bits = (int32_t)bmp->bits;
+    if (is_gray_ramp(bmp))
+        return PXF_OK;
+    page->stored_model = "palette";
+    return bmp->as_indices ? pxf_palette_give(&bmp->palette, reader, error) : PXF_OK;
+}
+
+/* Without its padding, which some programs leave out of the last. */
+static int64_t used_row_bytes(const bmp_decoder *bmp, int64_t width) {
+    return (width * bmp->bits + 7) / 8;
 }
 
 static pxf_status open_bmp(pxf_reader *reader, pxf_error *error) {
@@ -130,34 +166,38 @@ static pxf_status open_bmp(pxf_reader *reader, pxf_error *error) {
     PXF_TRY(read_header(source, bmp, &shape, error));
     if (field(bmp, PXF_BMP_PIXELS_AT) < pxf_source_place(source))
         return corrupt("its pixels start within its header", error);
-    PXF_TRY(bmp->bits <= 8 ? read_palette(source, bmp, &shape, error) : take_masks(bmp, &shape, error));
+    bmp->as_indices = reader->options.raw;
+    PXF_TRY(bmp->bits <= 8 ? read_palette(source, bmp, &shape, error) : take_masks(source, bmp, &shape, error));
     if (!pxf_source_seek(source, field(bmp, PXF_BMP_PIXELS_AT)))
         return pxf_source_fail(source, error);
     const double least = has_runs(bmp) ? fmax(0, (double)shape.width * (double)shape.height - FREE_RUN_PIXELS) / 128
-                                       : (double)pxf_bmp_row_bytes(shape.width, bmp->bits) * (double)shape.height;
+                                       : (double)used_row_bytes(bmp, shape.width) * (double)shape.height;
     PXF_TRY(pxf_reader_admit(reader, &shape, least, error));
-    read_metadata(source, bmp, &page->metadata);
-    const int first = bmp->palette[0][0], second = bmp->palette[1][0];
-    page->meaning.bilevel = bmp->bits == 1 && shape.channels == 1 && first % UINT8_MAX == 0 && second % UINT8_MAX == 0;
+    pxf_bmp_read_metadata(source, bmp->header, &page->metadata);
     page->at_once = has_runs(bmp);
     page->whole = page->at_once ? "it is coded in runs from the bottom up" : NULL;
     page->decoder_bytes = (size_t)pxf_bmp_row_bytes(shape.width, bmp->bits);
+    return describe_samples(reader, bmp, error);
+}
+
+/* Turns a row that starts with a byte for each index into its pixels. */
+static pxf_status look_up(pxf_reader *reader, uint8_t *row, pxf_error *error) {
+    const bmp_decoder *bmp = reader->state;
+    const pxf_shape *shape = &reader->found.stored;
+    PXF_TRY(pxf_palette_check(&bmp->palette, row, shape->width, reader, error));
+    if (!bmp->as_indices)
+        pxf_palette_look_up(&bmp->palette, shape->width, shape->channels, row);
     return PXF_OK;
 }
 
-/* Turns a row of indices into their colours, from the right so that it can be done in place. */
-static pxf_status look_up(const bmp_decoder *bmp, const uint8_t *indices, unsigned bits, const pxf_shape *shape,
-                          uint8_t *row, pxf_error *error) {
-    for (size_t x = (size_t)shape->width; x--;) {
-        const uint64_t index = bits == 8 ? indices[x] : pxf_packed_sample(indices, x, bits);
-        if (index >= bmp->colours)
-            return corrupt("a pixel is not in its palette", error);
-        if (shape->channels == 1)
-            row[x] = bmp->palette[index][0];
-        else
-            memcpy(row + 3 * x, bmp->palette[index], 3);
-    }
-    return PXF_OK;
+static void unpack_indices(const bmp_decoder *bmp, size_t width, uint8_t *row) {
+    if (bmp->bits == 8)
+        memcpy(row, bmp->row, width);
+    else if (bmp->bits == 1)
+        pxf_unpack_bits(bmp->row, width, 0, 1, row);
+    else
+        for (size_t x = 0; x < width; x++)
+            row[x] = (uint8_t)pxf_packed_sample(bmp->row, x, bmp->bits);
 }
 
 static void unmask(const bmp_decoder *bmp, const pxf_shape *shape, bool raw, void *row) {
@@ -187,10 +227,17 @@ static pxf_status read_bmp_row(pxf_reader *reader, int64_t y, void *row, pxf_err
     const int64_t bytes = pxf_bmp_row_bytes(shape->width, bmp->bits), place = bmp->top_down ? y : shape->height - 1 - y;
     if (!bmp->row)
         PXF_TRY(pxf_alloc_pixels((size_t)bytes, "a row", (void **)&bmp->row, error));
-    if (!pxf_source_read_at(&reader->source, field(bmp, PXF_BMP_PIXELS_AT) + place * bytes, bmp->row, (size_t)bytes))
-        return pxf_source_fail(&reader->source, error);
-    if (bmp->bits <= 8)
-        return look_up(bmp, bmp->row, bmp->bits, shape, row, error);
+    if (!pxf_source_read_at(&reader->source, field(bmp, PXF_BMP_PIXELS_AT) + place * bytes, bmp->row,
+                            (size_t)used_row_bytes(bmp, shape->width))) {
+        /* A truncated file usually lacks its top, so later rows may be there. */
+        pxf_error damage;
+        pxf_source_fail(&reader->source, &damage);
+        return pxf_reader_tolerate(reader, &damage, error);
+    }
+    if (bmp->bits <= 8) {
+        unpack_indices(bmp, (size_t)shape->width, row);
+        return look_up(reader, row, error);
+    }
     unmask(bmp, shape, reader->options.raw, row);
     return PXF_OK;
 }
@@ -204,8 +251,12 @@ static pxf_status read_runs(pxf_source *source, unsigned bits, int64_t width, ui
                             int64_t *rows_ahead, pxf_error *error) {
     for (*rows_ahead = 0; !*rows_ahead;) {
         uint8_t code[2], given[256 + 2];
-        if (!pxf_source_read(source, code, 2))
-            return pxf_source_fail(source, error);
+        /* A whole row needs no mark of its end if it is the file's last. */
+        if (!pxf_source_read(source, code, 2)) {
+            if (*x < width || source->failure)
+                return pxf_source_fail(source, error);
+            memset(code, 0, sizeof code);
+        }
         const bool repeats = code[0], moves = !repeats && code[1] == 2;
         const size_t count = repeats ? code[0] : code[1] > 2 ? code[1] : 0;
         if (!repeats && !pxf_source_read(source, given, moves ? 2 : (count * bits + 15) / 16 * 2))
@@ -232,9 +283,10 @@ static pxf_status read_bmp_runs(pxf_reader *reader, const pxf_image *picture, px
     for (int64_t y = 0, x = 0, rows_ahead = 0; y < shape->height; y++, rows_ahead--) {
         uint8_t *row = (uint8_t *)pxf_image_row(picture, 0, bmp->top_down ? y : shape->height - 1 - y);
         memset(row, 0, (size_t)shape->width);
-        if (!rows_ahead)
-            PXF_TRY(read_runs(&reader->source, bmp->bits, shape->width, row, &x, &rows_ahead, error));
-        PXF_TRY(look_up(bmp, row, 8, shape, row, error));
+        const pxf_status status =
+            rows_ahead ? PXF_OK : read_runs(&reader->source, bmp->bits, shape->width, row, &x, &rows_ahead, error);
+        PXF_TRY(look_up(reader, row, error));
+        PXF_TRY(status);
     }
     return PXF_OK;
 }

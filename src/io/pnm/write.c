@@ -3,10 +3,11 @@
 #include <stdio.h>
 
 #include "core/error.h"
+#include "io/pnm/header.h"
 #include "io/writer.h"
 
 static pxf_status write_header(pxf_writer *writer, const char *magic, const char *last_line, pxf_error *error) {
-    char header[64];
+    char header[96];
     const int length = snprintf(header, sizeof header, "%s\n%" PRId64 " %" PRId64 "\n%s", magic, writer->shape.width,
                                 writer->shape.height, last_line);
     return pxf_sink_write(&writer->sink, header, (size_t)length, error);
@@ -38,9 +39,13 @@ static pxf_status encode_bits(const pxf_writer *writer, pxf_band *band, pxf_erro
 
 const pxf_encoder pxf_pbm_encoder = {.start_page = start_bits, .encode = encode_bits};
 
+/* The scale is the samples' unit, so it stays while they keep their levels. */
 static pxf_status start_floats(pxf_writer *writer, pxf_error *error) {
-    return write_header(writer, writer->shape.channels == 1 ? "Pf" : "PF", PXF_HOST_IS_BIG_ENDIAN ? "1.0\n" : "-1.0\n",
-                        error);
+    const bool same_unit = writer->origin && writer->changes.keeps & PXF_KEEPS_LEVELS;
+    const char *scale = same_unit ? pxf_pfm_scale_of(writer->origin) : NULL;
+    char line[40];
+    snprintf(line, sizeof line, "%s%s\n", PXF_HOST_IS_BIG_ENDIAN ? "" : "-", scale ? scale : "1.0");
+    return write_header(writer, writer->shape.channels == 1 ? "Pf" : "PF", line, error);
 }
 
 static pxf_status encode_floats(const pxf_writer *writer, pxf_band *band, pxf_error *error) {
