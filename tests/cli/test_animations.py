@@ -249,7 +249,7 @@ def test_broken_and_boundless_gifs(data, message, with_gif):
 
 def test_tolerant_draws_what_there_is_of_a_gif(with_gif):
     ones = np.ones((3, 100), int)
-    Path("in.gif").write_bytes(gif((100, 3), gif_frame(ones), gif_frame(2 * ones))[:-50])
+    Path("in.gif").write_bytes(gif((100, 3), gif_frame(ones), gif_frame(2 * ones, clear=0))[:-50])
     assert_pixels(split("in.gif", "--tolerant")[1], PALETTE[ones * [[2], [2], [1]]])
 
 

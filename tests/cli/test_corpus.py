@@ -27,7 +27,7 @@ def test_every_kind_of_png(corpus):
 
 @pytest.mark.parametrize("folder", ["jpeg", "photos"])
 def test_jpegs_and_photos_come_out_upright(corpus, folder):
-    lines = json_lines(call("run", "", corpus / folder, "-o", "out/{name}.pnm", "--json"))
+    lines = json_lines(call("run", "", corpus / folder, "-o", "out/{name}.pnm", "--json", "--raw"))
     assert [Path(line["input"]) for line in lines] == files_in(corpus / folder)
     for line in lines:
         if not line["ok"]:

@@ -20,8 +20,8 @@ static void assert_same_picture(const char *path, const char *clean) {
 static void a_file_cut_at_any_byte_fails_by_name(void **state) {
     (void)state;
     static const char *const paths[] = {"a.png", "a.jpg", "a.ppm", "a.bmp", "a.webp", "a.tif"};
-    /* What follows the pixels: a CRC and IEND in the PNG, and padding in the BMP. */
-    static const size_t spare_bytes[COUNT(paths)] = {16, 0, 0, 1};
+    /* What follows the pixels: a CRC and IEND in the PNG, EOI in the JPEG, and padding in the BMP. */
+    static const size_t spare_bytes[COUNT(paths)] = {16, 2, 0, 1};
     for (int i = 0; i < COUNT(paths); i++) {
         need_format(paths[i]);
         size_t count;

@@ -4,6 +4,11 @@
 
 #include "io/palette/palette.h"
 
+enum {
+    /* Each page takes the file's metadata anew. Beyond so many bytes in all, it is passed over. */
+    PXF_FRAMES_METADATA_BYTES = 1 << 30
+};
+
 typedef struct pxf_area {
     int64_t left, top, width, height;
 } pxf_area;

@@ -40,10 +40,12 @@ static void read_metadata(const pxf_gif_file *file, pxf_metadata *metadata) {
     const int width = file->codec->AspectByte + 15;
     if (file->codec->AspectByte && width != 64)
         metadata->resolution = (pxf_resolution){64, width, false};
-    pxf_bytes_append(&metadata->colour.icc, file->icc.data, file->icc.size);
-    if (file->xmp.size)
+    const size_t most = (size_t)(PXF_FRAMES_METADATA_BYTES / file->animation.count);
+    if (file->icc.size <= most)
+        pxf_bytes_append(&metadata->colour.icc, file->icc.data, file->icc.size);
+    if (file->xmp.size && file->xmp.size <= most)
         pxf_xmp_read(file->xmp.data, file->xmp.size, metadata);
-    if (file->comment.size)
+    if (file->comment.size && file->comment.size <= most)
         pxf_metadata_read_text("Comment", file->comment.data, file->comment.size, metadata);
 }
 

@@ -6,10 +6,8 @@
 #include "io/png/chunks.h"
 
 enum {
-    /* All that is read and inflated: for a page, and for all pages, since each takes it anew. */
-    PAGE_BYTES = 64 << 20,
-    FILE_BYTES = 1 << 30,
-    CHUNK_COST = 256, /* what reading a chunk counts as, besides its bytes */
+    MAX_BYTES = 64 << 20, /* of all that is read and inflated */
+    CHUNK_COST = 256,     /* what reading a chunk counts as, besides its bytes */
     INFLATE_STEP = 64 << 10,
     MAX_KEYWORD = 79
 };
@@ -60,22 +58,26 @@ static void take_named(metadata_reading *reading, const pxf_png_chunk *chunk, co
     if (!body || body == end || body - data > MAX_KEYWORD + 1)
         return;
     bool deflated = !pxf_png_is(chunk, "tEXt");
+    const uint8_t *language = NULL;
     if (pxf_png_is(chunk, "iTXt")) {
         /* A flag, the method, a language and a translated keyword come first. */
         deflated = body[0];
-        body = end - body < 2 ? NULL : after_field(after_field(body + 2, end), end);
+        language = end - body < 2 ? NULL : body + 2;
+        body = after_field(after_field(language, end), end);
     } else {
         body += deflated;
     }
-    const pxf_bytes *inflated = &reading->inflated;
     if (!body || (deflated && !inflate_all(reading, body, end, &reading->inflated)))
         return;
-    pxf_bytes *icc = &reading->metadata->colour.icc;
-    if (!pxf_png_is(chunk, "iCCP"))
-        pxf_metadata_read_text((const char *)data, deflated ? inflated->data : body,
-                               deflated ? inflated->size : (size_t)(end - body), reading->metadata);
-    else if (!icc->size)
-        pxf_bytes_append(icc, inflated->data, inflated->size);
+    const size_t size = deflated ? reading->inflated.size : (size_t)(end - body);
+    body = deflated ? reading->inflated.data : body;
+    pxf_metadata *metadata = reading->metadata;
+    if (language)
+        pxf_metadata_read_translation((const char *)data, (const char *)language, body, size, metadata);
+    else if (!pxf_png_is(chunk, "iCCP"))
+        pxf_metadata_read_text((const char *)data, body, size, metadata);
+    else if (!metadata->colour.icc.size)
+        pxf_bytes_append(&metadata->colour.icc, body, size);
 }
 
 static void take_resolution(const uint8_t *data, pxf_resolution *resolution) {
@@ -126,7 +128,7 @@ static void take_chunk(metadata_reading *reading, pxf_source *source, const pxf_
 
 pxf_status pxf_png_read_metadata(pxf_reader *reader, const pxf_png_file *file, pxf_error *error) {
     metadata_reading reading = {.metadata = &reader->found.metadata,
-                                .bytes_left = pxf_min(PAGE_BYTES, FILE_BYTES / reader->page_count)};
+                                .bytes_left = pxf_min(MAX_BYTES, PXF_FRAMES_METADATA_BYTES / reader->page_count)};
     const pxf_png_chunk *chunks = (const pxf_png_chunk *)file->metadata_chunks.data;
     /* Text comes last, so that no amount of it costs the picture its colours or its orientation. */
     for (int texts = 0; texts <= 1; texts++)

@@ -72,11 +72,14 @@ static pxf_status write_colour(pxf_sink *sink, const pxf_colour *colour, pxf_err
 /* tEXt is for Latin-1. iTXt is for UTF-8, and is where programs look for XMP. */
 static pxf_status write_text(pxf_sink *sink, const pxf_named_text *text, pxf_error *error) {
     const size_t length = strlen(text->text);
-    const bool plain = pxf_is_ascii(text->text, length) && strcmp(text->name, "XML:com.adobe.xmp") != 0;
+    const bool plain =
+        !*text->language && pxf_is_ascii(text->text, length) && strcmp(text->name, "XML:com.adobe.xmp") != 0;
     pxf_bytes chunk = {0};
     pxf_bytes_append(&chunk, text->name, strlen(text->name));
-    /* The keyword's end; in iTXt also no compression, its method, no language and no translated keyword. */
-    pxf_bytes_append_zeros(&chunk, plain ? 1 : 5);
+    /* The keyword's end. In iTXt there follow no compression, its method, the language and no translated keyword. */
+    pxf_bytes_append_zeros(&chunk, plain ? 1 : 3);
+    pxf_bytes_append(&chunk, text->language, strlen(text->language));
+    pxf_bytes_append_zeros(&chunk, plain ? 0 : 2);
     pxf_bytes_append(&chunk, text->text, length);
     return take_chunk(sink, plain ? "tEXt" : "iTXt", &chunk, error);
 }
