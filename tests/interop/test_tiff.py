@@ -109,6 +109,26 @@ def test_one_bit_keeps_its_sense(tifffile, gdal, imagej, photometric):
     assert image.inverted == (photometric == "miniswhite")
 
 
+def test_pages_that_compress_to_their_own_size(tifffile, gdal, imagej):
+    """ImageJ would take them for uncompressed. Noise with more and more zeros passes that size."""
+    for length in range(150):
+        pages = noise((2, 16, 16), "u1")
+        pages[0].flat[:length] = 0
+        tifffile.imwrite(f"{length}.tif", pages, metadata=None)
+    succeed("run", "", *(f"{length}.tif" for length in range(150)), "-o", "out/{name}.tif")
+    met = 0
+    for length in range(150):
+        with tifffile.TiffFile(f"out/{length}.tif") as file:
+            if file.pages[0].databytecounts[0] not in (256, 257):
+                continue
+        met += 1
+        pages, path = tifffile.imread(f"{length}.tif"), f"out/{length}.tif"
+        for found in (imagej.read(path).pixels.squeeze(), tifffile.imread(path)):
+            np.testing.assert_array_equal(found, pages)
+        np.testing.assert_array_equal(by_gdal(gdal, path), pages[0])
+    assert met
+
+
 @pytest.mark.parametrize("compression", ["none", "lzw", "packbits", "9"])
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
 def test_other_compressions(tifffile, gdal, imagej, compression, dtype):

@@ -76,11 +76,23 @@ static pxf_status encode_tiff(const pxf_writer *writer, pxf_band *band, pxf_erro
     return pxf_tiff_encode_strip(writer, &((const tiff_encoder *)writer->state)->coding, band, error);
 }
 
+/* ImageJ takes pages for uncompressed if they lie as far apart as those would, and then shows the first in place of all. */
+static bool needs_padding(const pxf_writer *writer, const pxf_band *band) {
+    const int compression = ((const tiff_encoder *)writer->state)->coding.compression;
+    const int64_t coded = writer->sink.size - PXF_TIFF_HEADER_ROOM + (int64_t)band->coded.size;
+    return (compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_LZW || compression == COMPRESSION_PACKBITS) &&
+           !writer->page && writer->pages > 1 && band->first_row + band->height == writer->shape.height &&
+           coded == (int64_t)writer->row_bytes * writer->shape.height;
+}
+
 static pxf_status put_tiff(pxf_writer *writer, const pxf_band *band, pxf_error *error) {
     pxf_bytes *sizes = &((tiff_encoder *)writer->state)->pages[writer->page].strip_sizes;
-    pxf_bytes_append_integer(sizes, band->coded.size, sizeof(uint64_t), false);
+    const bool padded = needs_padding(writer, band);
+    pxf_bytes_append_integer(sizes, band->coded.size + padded, sizeof(uint64_t), false);
     PXF_TRY(pxf_bytes_check(sizes, "the list of strips", error));
-    return pxf_sink_write(&writer->sink, band->coded.data, band->coded.size, error);
+    PXF_TRY(pxf_sink_write(&writer->sink, band->coded.data, band->coded.size, error));
+    /* PackBits' code for nothing. The other two have ended before it. */
+    return padded ? pxf_sink_write(&writer->sink, "\x80", 1, error) : PXF_OK;
 }
 
 /* `offset` moves from the page's first strip to the next page's. */
