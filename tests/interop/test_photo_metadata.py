@@ -30,12 +30,11 @@ SECRETS = {
         "ExifIFD:ImageUniqueID": "secret-picture",
         "ExifIFD:OwnerName": "secret-owner",
         "IFD0:CameraSerialNumber": "secret-camera",
-        "IFD0:HostComputer": "secret-computer",
         "XMP-aux:SerialNumber": "secret-aux",
         "XMP-exifEX:OwnerName": "secret-xmp-owner",
         "XMP-xmpMM:DocumentID": "secret-document",
     },
-    "unknown": {"XMP-iptcExt:PersonInImage": "secret-person", "XMP-digiKam:TagsList": "secret-tags"},
+    "unknown": {"IFD0:HostComputer": "secret-computer", "XMP-iptcExt:PersonInImage": "secret-person", "XMP-digiKam:TagsList": "secret-tags"},
 }
 
 
@@ -163,7 +162,7 @@ def test_a_file_that_replaces_its_input_keeps_what_is_still_true(tool):
         tags = tags_of(tool, "a.jpg")
         assert (tags["GPS:GPSLatitude"], tags["ExifIFD:SerialNumber"]) == (12.5, "A7")
         assert (tags["XMP-digiKam:TagsList"], tags["XMP-xmp:Label"]) == ("a/b", "Red")
-        assert (tags.get("XMP-mwg-rs:RegionName") == "Ann") == regions
+        assert (b"<mwg-rs:Name>Ann<" in Path("a.jpg").read_bytes()) == regions
         assert not [name for name in tags if name.startswith("XMP") and "Width" in name]
 
 

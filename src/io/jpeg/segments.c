@@ -9,7 +9,8 @@
 
 enum {
     MAX_SEGMENT_BYTES = 65533,
-    GUID_BYTES = 32
+    /* Each part of extended XMP starts with its identifier, the whole's size and its own offset. */
+    PART_HEADER_BYTES = PXF_XMP_ID_BYTES + 8
 };
 
 /* A marker, and the bytes that its data starts with. */
@@ -75,8 +76,7 @@ void pxf_jpeg_read_segments(j_decompress_ptr codec, pxf_metadata *metadata) {
     segment = find(codec->marker_list, &xmp);
     if (segment)
         pxf_xmp_read(segment->data + xmp.length, segment->data_length - xmp.length, metadata);
-    /* Each part also gives the whole's size and its own offset. */
-    join(codec, &extended_xmp, extended_xmp.length + GUID_BYTES + 8, &metadata->extended_xmp);
+    join(codec, &extended_xmp, extended_xmp.length + PART_HEADER_BYTES, &metadata->extended_xmp);
     pxf_bytes resources = {0};
     join(codec, &photoshop, photoshop.length, &resources);
     pxf_photoshop_read(resources.data, resources.size, metadata);
@@ -114,12 +114,26 @@ static void take_segments(const segment_kind *kind, pxf_bytes *data, pxf_bytes *
     pxf_bytes_free(data);
 }
 
+static void append_extension(const pxf_bytes *extension, pxf_bytes *out) {
+    const size_t size = extension->size ? extension->size - PXF_XMP_ID_BYTES : 0;
+    const size_t step = MAX_SEGMENT_BYTES - extended_xmp.length - PART_HEADER_BYTES;
+    for (size_t at = 0; at < size; at += step) {
+        pxf_bytes part = {0};
+        pxf_bytes_append(&part, extension->data, PXF_XMP_ID_BYTES);
+        pxf_bytes_append_integer(&part, (uint64_t)size << 32 | at, 8, true);
+        pxf_bytes_append(&part, extension->data + PXF_XMP_ID_BYTES + at, size - at < step ? size - at : step);
+        take_segments(&extended_xmp, &part, out);
+    }
+}
+
 pxf_status pxf_jpeg_make_segments(pxf_metadata *metadata, pxf_bytes *out, pxf_error *error) {
-    pxf_bytes data = {0};
+    pxf_bytes data = {0}, extension = {0};
     pxf_exif_write(metadata, MAX_SEGMENT_BYTES - exif.length, &data);
     take_segments(&exif, &data, out);
-    const pxf_status status = pxf_xmp_write(metadata, PXF_HAS_COMMENTS, MAX_SEGMENT_BYTES - xmp.length, &data, error);
+    const pxf_status status = pxf_xmp_write(metadata, PXF_HAS_COMMENTS, MAX_SEGMENT_BYTES - xmp.length, &data, &extension, error);
     take_segments(&xmp, &data, out);
+    append_extension(&extension, out);
+    pxf_bytes_free(&extension);
     PXF_TRY(status);
     if (metadata->iptc.size)
         pxf_photoshop_write(&metadata->iptc, &data);

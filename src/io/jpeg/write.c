@@ -21,11 +21,18 @@ enum {
 /* Only mozjpeg has this, and may stand in for libjpeg-turbo at run time. By default it fits scans and tables to each
  * picture. Its "fastest" profile does as libjpeg-turbo. */
 #ifndef JPEG_C_PARAM_SUPPORTED
-void jpeg_c_set_int_param(j_compress_ptr codec, unsigned parameter, int value);
+__attribute__((weak)) void jpeg_c_set_int_param(j_compress_ptr codec, unsigned parameter, int value);
 #endif
-#pragma weak jpeg_c_set_int_param
-static const unsigned mozjpeg_profile = 0xE9918625;
-static const int mozjpeg_fastest = 0x2AEA5CB4;
+
+static void choose_baseline(j_compress_ptr codec) {
+    const unsigned profile = 0xE9918625;
+    const int fastest = 0x2AEA5CB4;
+#ifndef JPEG_C_PARAM_SUPPORTED
+    if (!jpeg_c_set_int_param)
+        return;
+#endif
+    jpeg_c_set_int_param(codec, profile, fastest);
+}
 
 typedef struct band_codec {
     struct jpeg_compress_struct codec;
@@ -71,8 +78,7 @@ static void set_up(const pxf_writer *writer, const pxf_band *band, j_compress_pt
     codec->image_height = (JDIMENSION)band->height;
     codec->input_components = writer->shape.channels;
     codec->in_color_space = writer->shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
-    if (jpeg_c_set_int_param)
-        jpeg_c_set_int_param(codec, mozjpeg_profile, mozjpeg_fastest);
+    choose_baseline(codec);
     jpeg_set_defaults(codec);
     jpeg_set_quality(codec, pxf_quality_of(&writer->options), TRUE);
     if (pxf_quality_of(&writer->options) > MAX_SUBSAMPLED_QUALITY)

@@ -82,7 +82,7 @@ static bool tags_hold_credit(const pxf_metadata *metadata, bool *failed) {
     return same && pxf_is_ascii(credit->data, credit->size);
 }
 
-pxf_status pxf_xmp_write(const pxf_metadata *metadata, pxf_text_places places, size_t limit, pxf_bytes *out,
+pxf_status pxf_xmp_write(const pxf_metadata *metadata, pxf_text_places places, size_t limit, pxf_bytes *out, pxf_bytes *extension,
                          pxf_error *error) {
     const pxf_xmp *own = &metadata->properties;
     if (own->needs_expat && pxf_load_expat(error) != PXF_OK) {
@@ -98,7 +98,7 @@ pxf_status pxf_xmp_write(const pxf_metadata *metadata, pxf_text_places places, s
     pxf_xmp_add_values(&xmp, &comments);
     if (xmp.properties.size || (places != PXF_HAS_TEXTS && !tags_hold_credit(metadata, &out->failed)))
         pxf_xmp_add_values(&xmp, &metadata->credit);
-    pxf_xmp_append_packet(&xmp, limit, out);
+    pxf_xmp_append_packet(&xmp, limit, out, extension);
     pxf_bytes_free(&comments);
     pxf_xmp_free(&xmp);
     return pxf_bytes_check(out, "the metadata", error);
@@ -114,7 +114,7 @@ pxf_status pxf_metadata_write_texts(const pxf_metadata *metadata, pxf_texts *out
         pxf_text_free(&text);
     }
     pxf_bytes packet = {0};
-    const pxf_status status = pxf_xmp_write(metadata, PXF_HAS_TEXTS, MAX_PACKET_BYTES, &packet, error);
+    const pxf_status status = pxf_xmp_write(metadata, PXF_HAS_TEXTS, MAX_PACKET_BYTES, &packet, NULL, error);
     pxf_bytes_append_zeros(&packet, packet.size > 0);
     out->failed |= packet.failed;
     if (packet.size && !packet.failed)
@@ -125,7 +125,7 @@ pxf_status pxf_metadata_write_texts(const pxf_metadata *metadata, pxf_texts *out
 
 pxf_status pxf_metadata_tag_packets(pxf_metadata *metadata, pxf_error *error) {
     pxf_bytes packet = {0};
-    const pxf_status status = pxf_xmp_write(metadata, PXF_HAS_NO_TEXTS, MAX_PACKET_BYTES, &packet, error);
+    const pxf_status status = pxf_xmp_write(metadata, PXF_HAS_NO_TEXTS, MAX_PACKET_BYTES, &packet, NULL, error);
     if (packet.size)
         pxf_tags_set(&metadata->tags, PXF_TAG_XMP, PXF_TAG_BYTE, packet.size, packet.data);
     if (metadata->iptc.size)

@@ -5,6 +5,10 @@
 #include "io/metadata/texts.h"
 #include "io/xml.h"
 
+enum {
+    PXF_XMP_ID_BYTES = 32
+};
+
 /* Start from {0}. */
 typedef struct pxf_xmp {
     pxf_texts namespaces; /* by prefix */
@@ -34,8 +38,9 @@ bool pxf_xmp_append_name(pxf_xmp *xmp, const char *uri, const char *name, pxf_te
 void pxf_xmp_add_element(pxf_xmp *xmp, const char *name, pxf_text *element);
 /* Makes a property of the values of each name that there is none of. */
 void pxf_xmp_add_values(pxf_xmp *xmp, const pxf_texts *values);
-/* Appends a packet of at most `limit` bytes to the empty `out`. The longest properties are left out of a longer one. */
-void pxf_xmp_append_packet(const pxf_xmp *xmp, size_t limit, pxf_bytes *out);
+/* Appends a packet of at most `limit` bytes to the empty `out`. The longest properties of a longer one go into the
+ * empty `extension`, after the identifier that links the two, or are left out if that is NULL. */
+void pxf_xmp_append_packet(const pxf_xmp *xmp, size_t limit, pxf_bytes *out, pxf_bytes *extension);
 void pxf_xmp_free(pxf_xmp *xmp);
 
 #endif

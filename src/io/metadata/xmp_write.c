@@ -1,6 +1,7 @@
 /* Making an XMP packet of properties. */
 #include <stdio.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "io/metadata/xmp.h"
 
@@ -124,8 +125,9 @@ static void append_values(const pxf_texts *values, const char *name, pxf_text *o
 
 void pxf_xmp_add_values(pxf_xmp *xmp, const pxf_texts *values) {
     xmp->properties.failed |= values->failed;
-    for (pxf_named_text item = {0}; !xmp->properties.failed && pxf_texts_next(values, &item);) {
-        if (pxf_texts_find(&xmp->properties, item.name))
+    const char *previous = "";
+    for (pxf_named_text item = {0}; !xmp->properties.failed && pxf_texts_next(values, &item); previous = item.name) {
+        if (strcmp(item.name, previous) == 0 || pxf_texts_find(&xmp->properties, item.name))
             continue;
         pxf_text element = {0};
         pxf_text_append(&element, "<");
@@ -137,28 +139,50 @@ void pxf_xmp_add_values(pxf_xmp *xmp, const pxf_texts *values) {
     }
 }
 
-static void write_packet(const pxf_xmp *xmp, size_t longest, pxf_text *out) {
-    pxf_text_append(out, "<?xpacket begin=\"\xEF\xBB\xBF\" id=\"W5M0MpCehiHzreSzNTczkc9d\"?>\n"
-                         "<x:xmpmeta xmlns:x=\"adobe:ns:meta/\">\n<rdf:RDF xmlns:rdf=\"" RDF "\">\n"
+/* Writes the properties of up to `longest` bytes and then `link`, or if that is NULL the longer ones. */
+static void write_document(const pxf_xmp *xmp, size_t longest, const char *link, pxf_text *out) {
+    pxf_text_append(out, "<x:xmpmeta xmlns:x=\"adobe:ns:meta/\">\n<rdf:RDF xmlns:rdf=\"" RDF "\">\n"
                          "<rdf:Description rdf:about=\"\"");
     for (pxf_named_text item = {0}; pxf_texts_next(&xmp->namespaces, &item);) {
         pxf_text_append(out, "\n xmlns:%s=\"", item.name);
         pxf_xml_append_escaped(out, item.text);
         pxf_text_append(out, "\"");
     }
+    if (link && *link)
+        pxf_text_append(out, "\n xmlns:xmpNote=\"" ADOBE "xmp/note/\" xmpNote:HasExtendedXMP=\"%s\"", link);
     pxf_text_append(out, ">\n");
     for (pxf_named_text item = {0}; pxf_texts_next(&xmp->properties, &item);)
-        if (strlen(item.text) <= longest)
+        if ((strlen(item.text) <= longest) == (link != NULL))
             pxf_text_append(out, "%s\n", item.text);
-    pxf_text_append(out, "</rdf:Description>\n</rdf:RDF>\n</x:xmpmeta>\n<?xpacket end=\"w\"?>");
+    pxf_text_append(out, "</rdf:Description>\n</rdf:RDF>\n</x:xmpmeta>\n");
 }
 
-void pxf_xmp_append_packet(const pxf_xmp *xmp, size_t limit, pxf_bytes *out) {
+/* Readers only match the identifier, which Adobe makes with MD5, against the packet's. */
+static void write_extension(const pxf_xmp *xmp, size_t longest, char id[PXF_XMP_ID_BYTES + 1], pxf_bytes *out) {
+    pxf_text document = {0};
+    write_document(xmp, longest, NULL, &document);
+    const Bytef *bytes = (const Bytef *)document.chars;
+    snprintf(id, PXF_XMP_ID_BYTES + 1, "%016zX%08X%08X", document.length,
+             (unsigned)crc32(0, bytes, (uInt)document.length), (unsigned)adler32(1, bytes, (uInt)document.length));
+    out->size = 0;
+    pxf_bytes_append(out, id, PXF_XMP_ID_BYTES);
+    pxf_bytes_append(out, document.chars, document.length);
+    out->failed |= document.failed;
+    pxf_text_free(&document);
+}
+
+void pxf_xmp_append_packet(const pxf_xmp *xmp, size_t limit, pxf_bytes *out, pxf_bytes *extension) {
     out->failed |= xmp->properties.failed || xmp->namespaces.failed;
-    for (size_t longest = limit; longest && xmp->properties.size && !out->size && !out->failed; longest /= 2) {
+    for (size_t longest = SIZE_MAX; longest && xmp->properties.size && !out->size && !out->failed;
+         longest = (longest < limit ? longest : limit) / 2) {
+        char id[PXF_XMP_ID_BYTES + 1] = "";
+        if (extension && longest < limit)
+            write_extension(xmp, longest, id, extension);
         pxf_text packet = {0};
-        write_packet(xmp, longest, &packet);
-        out->failed = packet.failed;
+        pxf_text_append(&packet, "<?xpacket begin=\"\xEF\xBB\xBF\" id=\"W5M0MpCehiHzreSzNTczkc9d\"?>\n");
+        write_document(xmp, longest, id, &packet);
+        pxf_text_append(&packet, "<?xpacket end=\"w\"?>");
+        out->failed = packet.failed || (extension && extension->failed);
         if (packet.length <= limit)
             pxf_bytes_append(out, packet.chars, packet.length);
         pxf_text_free(&packet);

@@ -38,7 +38,7 @@ static pxf_status start_webp(pxf_writer *writer, pxf_error *error) {
     pxf_exif_write(&writer->metadata, MAX_METADATA_BYTES, &webp->exif);
     PXF_TRY(pxf_bytes_check(&webp->exif, "the metadata", error));
     PXF_TRY(pxf_metadata_check(&writer->metadata, error));
-    PXF_TRY(pxf_xmp_write(&writer->metadata, PXF_HAS_NO_TEXTS, MAX_METADATA_BYTES, &webp->xmp, error));
+    PXF_TRY(pxf_xmp_write(&writer->metadata, PXF_HAS_NO_TEXTS, MAX_METADATA_BYTES, &webp->xmp, NULL, error));
     const size_t pixels = (size_t)(writer->shape.width * writer->shape.height);
     const bool costly = is_lossless(&writer->options) || writer->shape.has_alpha;
     writer->encoder_bytes = pixels * (costly ? LOSSLESS_PIXEL_BYTES : LOSSY_PIXEL_BYTES);
