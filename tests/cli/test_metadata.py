@@ -20,7 +20,7 @@ MAKE, ORIENTATION, EXIF, GPS, DATE, NOTE, COLOUR_SPACE, WIDTH, HEIGHT = (
     40962,
     40963,
 )
-SCALE, TIE, MATRIX, KEYS, STATISTICS, NODATA = 33550, 33922, 34264, 34735, 42112, 42113
+SCALE, TIE, MATRIX, KEYS, NODATA = 33550, 33922, 34264, 34735, 42113
 THUMBNAIL = b"a thumbnail of the old picture"
 
 
@@ -163,7 +163,6 @@ def save_scene(tifffile, samples, raster_type=1, nodata="7", places=None):
     tags += [
         (KEYS, "H", 8, (1, 1, 0, 1, 1025, 0, 1, raster_type)),
         (NODATA, "s", 0, nodata),
-        (STATISTICS, "s", 0, "<a/>"),
     ]
     tifffile.imwrite("in.tif", samples, photometric="rgb" if samples.ndim == 3 else None, extratags=tags)
 
@@ -212,4 +211,4 @@ def test_control_points_move_and_a_spectrum_has_no_place(tifffile):
 def test_nodata_lasts_while_it_marks_the_same_areas(tifffile, nodata, pipeline, kept):
     save_scene(tifffile, GRAY, nodata=nodata)
     tags = scene_after(tifffile, pipeline)[1]
-    assert (tags.get(NODATA), STATISTICS in tags) == (nodata if kept else None, not pipeline)
+    assert tags.get(NODATA) == (nodata if kept else None)

@@ -34,7 +34,11 @@ SECRETS = {
         "XMP-exifEX:OwnerName": "secret-xmp-owner",
         "XMP-xmpMM:DocumentID": "secret-document",
     },
-    "unknown": {"IFD0:HostComputer": "secret-computer", "XMP-iptcExt:PersonInImage": "secret-person", "XMP-digiKam:TagsList": "secret-tags"},
+    "unknown": {
+        "IFD0:HostComputer": "secret-computer",
+        "XMP-iptcExt:PersonInImage": "secret-person",
+        "XMP-digiKam:TagsList": "secret-tags",
+    },
 }
 
 
@@ -95,7 +99,7 @@ HOLDERS = {
 def test_credit_goes_from_anywhere_into_every_format(tool, holder, source):
     _, names, words = HOLDERS[holder]
     credit = [AUTHOR, RIGHTS, CAPTION, TITLE]
-    make(tool, f"in.{source}", *words, *(f"-{name}={text}" for name, text in zip(names, credit)))
+    make(tool, f"in.{source}", *words, *(f"-{name}={text}" for name, text in zip(names, credit, strict=True)))
     for target in FORMATS:
         succeed("run", "fit 16x16", f"in.{source}", "-o", f"out.{target}")
         tags = tags_of(tool, f"out.{target}")

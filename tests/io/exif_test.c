@@ -1,5 +1,5 @@
-/* The EXIF tags that are read, in whole and in damaged blocks. */
-#include "io/metadata/metadata.h"
+/* The EXIF tags and IPTC datasets that are read, in whole and in damaged blocks. */
+#include "io/metadata/iptc.h"
 #include "support/unit.h"
 
 /* Orientation 6, and 100 by 50 pixels a centimetre. */
@@ -52,11 +52,40 @@ static void no_byte_can_take_the_orientation_out_of_range(void **state) {
         }
 }
 
+/* A thumbnail with a name, then IPTC with an author in Latin-1 and a city. */
+static const uint8_t resources[] = "8BIM\x04\x0C\x02hi\0\0\0\0\x01x\0"
+                                   "8BIM\x04\x04\0\0\0\0\0\x11"
+                                   "\x1C\x02\x50\0\x03Zo\xEB\x1C\x02\x5A\0\x04Oslo";
+
+static bool credits_the_author(size_t length) {
+    uint8_t *copy = allocate(length);
+    memcpy(copy, resources, length);
+    pxf_metadata found = {0}, kept;
+    pxf_photoshop_read(copy, length, &found);
+    const pxf_changes changes = pxf_no_changes(NULL);
+    pxf_metadata_derive(&found, &changes, &(pxf_shape){0}, 0, &kept);
+    const char *author = pxf_texts_find(&kept.credit, "dc:creator");
+    const bool credited = author && strcmp(author, "Zo\xC3\xAB") == 0;
+    assert_int_equal(found.has_preview, length >= 15);
+    assert_int_equal(kept.iptc.size, credited ? 8 : 0);
+    pxf_metadata_free(&found);
+    pxf_metadata_free(&kept);
+    free(copy);
+    return credited;
+}
+
+static void only_whole_resources_are_read(void **state) {
+    (void)state;
+    for (size_t length = 1; length < sizeof resources; length++)
+        assert_int_equal(credits_the_author(length), length == sizeof resources - 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_byte_orders_are_read),
         cmocka_unit_test(what_is_cut_off_is_passed_over),
         cmocka_unit_test(no_byte_can_take_the_orientation_out_of_range),
+        cmocka_unit_test(only_whole_resources_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

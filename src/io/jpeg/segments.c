@@ -130,7 +130,8 @@ pxf_status pxf_jpeg_make_segments(pxf_metadata *metadata, pxf_bytes *out, pxf_er
     pxf_bytes data = {0}, extension = {0};
     pxf_exif_write(metadata, MAX_SEGMENT_BYTES - exif.length, &data);
     take_segments(&exif, &data, out);
-    const pxf_status status = pxf_xmp_write(metadata, PXF_HAS_COMMENTS, MAX_SEGMENT_BYTES - xmp.length, &data, &extension, error);
+    const pxf_status status =
+        pxf_xmp_write(metadata, PXF_HAS_COMMENTS, MAX_SEGMENT_BYTES - xmp.length, &data, &extension, error);
     take_segments(&xmp, &data, out);
     append_extension(&extension, out);
     pxf_bytes_free(&extension);

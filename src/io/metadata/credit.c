@@ -82,8 +82,8 @@ static bool tags_hold_credit(const pxf_metadata *metadata, bool *failed) {
     return same && pxf_is_ascii(credit->data, credit->size);
 }
 
-pxf_status pxf_xmp_write(const pxf_metadata *metadata, pxf_text_places places, size_t limit, pxf_bytes *out, pxf_bytes *extension,
-                         pxf_error *error) {
+pxf_status pxf_xmp_write(const pxf_metadata *metadata, pxf_text_places places, size_t limit, pxf_bytes *out,
+                         pxf_bytes *extension, pxf_error *error) {
     const pxf_xmp *own = &metadata->properties;
     if (own->needs_expat && pxf_load_expat(error) != PXF_OK) {
         pxf_error_prefix(error, "the input's XMP can only be dropped, by --strip: ");

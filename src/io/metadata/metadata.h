@@ -67,8 +67,8 @@ typedef enum pxf_text_places {
 
 /* Appends an XMP packet of at most `limit` bytes to the empty `out`, or nothing if the tags and the format's own places
  * say it all. Call it once the tags are final. `extension` is NULL, or takes what is too long, for a JPEG. */
-pxf_status pxf_xmp_write(const pxf_metadata *metadata, pxf_text_places places, size_t limit, pxf_bytes *out, pxf_bytes *extension,
-                         pxf_error *error);
+pxf_status pxf_xmp_write(const pxf_metadata *metadata, pxf_text_places places, size_t limit, pxf_bytes *out,
+                         pxf_bytes *extension, pxf_error *error);
 /* Fills the empty `out` with the text chunks of a PNG, XMP among them. Free it even if this fails. */
 pxf_status pxf_metadata_write_texts(const pxf_metadata *metadata, pxf_texts *out, pxf_error *error);
 /* Adds XMP and IPTC to the metadata's tags, for a TIFF. Its description is final by then. */

@@ -122,7 +122,7 @@ pxf_data_kind pxf_kind_of_tag(const pxf_tag *tag, bool big_endian, bool *failed)
         return number <= 2 ? PXF_DATA_PUBLIC : PXF_DATA_STORAGE;
     default: /* of the main directory only chosen tags are read */
         return number == PXF_TAG_CAMERA_SERIAL ? PXF_DATA_SERIAL
-               : number == PXF_TAG_COMPUTER ? PXF_DATA_UNKNOWN
+               : number == PXF_TAG_COMPUTER    ? PXF_DATA_UNKNOWN
                                                : PXF_DATA_PUBLIC;
     }
 }

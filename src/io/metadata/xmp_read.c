@@ -27,7 +27,7 @@ static pxf_status parse(const pxf_bytes *packet, pxf_xml **root, const pxf_xml *
     PXF_TRY(pxf_load_expat(error));
     PXF_TRY(pxf_xml_parse(packet->data, packet->size, root, error));
     const pxf_xml *rdf =
-        *root && strcmp(pxf_xml_local_name((*root)->name), "RDF") ? pxf_xml_child(*root, "RDF") : *root;
+        *root && strcmp(pxf_xml_local_name((*root)->name), "RDF") != 0 ? pxf_xml_child(*root, "RDF") : *root;
     *description = rdf && lookup_steps(*root, 0) <= max_lookup_steps ? pxf_xml_child(rdf, "Description") : NULL;
     return PXF_OK;
 }
@@ -115,9 +115,9 @@ static void copy_element(pxf_xmp_filter *filter, const pxf_xml *element, pxf_tex
 
 static void note_value(pxf_texts *values, const char *name, const char *language, const char *text) {
     if (text[strspn(text, " \t\r\n")] && !pxf_text_holds_picture(text))
-        pxf_texts_copy(
-            values, name,
-            &(pxf_named_text){.language = language && strcmp(language, "x-default") ? language : "", .text = text});
+        pxf_texts_copy(values, name,
+                       &(pxf_named_text){.language = language && strcmp(language, "x-default") != 0 ? language : "",
+                                         .text = text});
 }
 
 static void note_values(pxf_texts *values, const char *name, const pxf_xml *property) {
