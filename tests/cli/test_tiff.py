@@ -160,7 +160,11 @@ def test_what_a_sparse_file_leaves_out_is_nodata(tifffile):
 @pytest.mark.parametrize(
     ("word", "name", "predictor"),
     [("none", "raw", []), ("packbits", "packbits", []), ("9", None, [])]
-    + [(*pair, words) for pair in [("lzw", "tiff_lzw"), ("deflate", "tiff_adobe_deflate")] for words in ([], ["--predictor"])],
+    + [
+        (*pair, words)
+        for pair in [("lzw", "tiff_lzw"), ("deflate", "tiff_adobe_deflate")]
+        for words in ([], ["--predictor"])
+    ],
 )
 def test_compressions(word, name, predictor):
     for samples in (np.tile(RGB, (20, 9, 1)), noise((300, 500), "u2"), noise((300, 300), "f4")):
@@ -184,6 +188,13 @@ def test_zstd_and_jpeg():
     assert_pixels("out.tif", pixels("back.png"))
     fail(1, "'convert u8'", "run", "convert u16", "in.png", "-o", "out.tif", "--compression=jpeg")
     fail(1, "'threshold 127'", "run", "gray", "in.png", "-o", "out.tif", "--compression=g4")
+
+
+def test_bands_in_jpeg_stay_bands(tifffile):
+    tiff.write_samples("in.tif", np.full((8, 8, 3), [10, 200, 90]), 8)
+    succeed("run", "", "in.tif", "-o", "jpeg.tif", "--compression=jpeg")
+    succeed("run", "threshold 100", "jpeg.tif", "-o", "out.tif")
+    assert (tifffile.imread("out.tif") == [0, 255, 0]).all()
 
 
 @pytest.mark.parametrize("compression", ["group3", "group4", "tiff_ccitt"])

@@ -219,6 +219,18 @@ def test_tolerant_reading_of_a_truncated_file(tifffile, compression, rows):
     np.testing.assert_array_equal(found[:read], samples[:read])
 
 
+def test_tolerant_reading_goes_on_after_a_bad_line_of_a_fax():
+    page = np.tile(GRAY[:1] > 100, (60, 4))
+    Image.fromarray(page).save("in.tif", compression="group3")
+    data = bytearray(Path("in.tif").read_bytes())
+    start, length = blocks_of("in.tif")[0]
+    data[start + length // 4 + 6] ^= 0x55
+    Path("in.tif").write_bytes(data)
+    fail(1, "corrupt TIFF", "run", "", "in.tif", "-o", "out.png")
+    succeed("run", "", "in.tif", "-o", "out.png", "--tolerant")
+    assert (pixels("out.png") != 255 * page).any(axis=1).sum() == 1
+
+
 def test_a_blank_page_of_our_own_may_grow(monkeypatch):
     """Group 4 codes a blank row in one bit."""
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", None)

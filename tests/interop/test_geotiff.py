@@ -173,7 +173,12 @@ def test_a_negative_scale_in_y(gdal, tifffile, pipeline):
 
 @pytest.mark.parametrize("pipeline", MOVES)
 def test_rational_polynomials(gdal, pipeline):
-    polynomials = {"LINE_NUM": "0 0.1 -1 0", "LINE_DEN": "1 0.01 0 0", "SAMP_NUM": "0.05 1 0.2 0", "SAMP_DEN": "1 0 0 0"}
+    polynomials = {
+        "LINE_NUM": "0 0.1 -1 0",
+        "LINE_DEN": "1 0.01 0 0",
+        "SAMP_NUM": "0.05 1 0.2 0",
+        "SAMP_DEN": "1 0 0 0",
+    }
     model = {f"{name}_COEFF": terms + " 0" * 16 for name, terms in polynomials.items()}
     ranges = {"LINE": (12, 12), "SAMP": (16, 16), "LAT": (45, 0.1), "LONG": (9, 0.1), "HEIGHT": (0, 100)}
     for name, (offset, scale) in ranges.items():

@@ -23,8 +23,8 @@ static const char *unit_of(const pxf_tags *tags, bool geographic) {
     static const struct {
         int code;
         const char *name;
-    } units[] = {{9001, "m"},      {9002, "ft"},     {9003, "US survey foot"}, {9036, "km"},    {9101, "radian"},
-                 {9102, "degree"}, {9105, "grad"}, {9122, "degree"}};
+    } units[] = {{9001, "m"},      {9002, "ft"},     {9003, "US survey foot"}, {9036, "km"},
+                 {9101, "radian"}, {9102, "degree"}, {9105, "grad"},           {9122, "degree"}};
     const int code = pxf_geotiff_code(tags, geographic ? ANGULAR_UNIT_KEY : LINEAR_UNIT_KEY);
     for (size_t i = 0; i < PXF_COUNT(units); i++)
         if (units[i].code == code)

@@ -14,7 +14,8 @@ static pxf_status check_suits(const pxf_writer *writer, pxf_compression compress
     static const pxf_format jpeg = {
         .title = "TIFF with JPEG", .holds = PXF_HOLDS_GRAY | PXF_HOLDS_RGB | PXF_HOLDS_U8, .max_side = MAX_JPEG_SIDE};
     if (compression == PXF_COMPRESSION_GROUP4 && writer->shape.width > PXF_MAX_FAX_WIDTH)
-        return pxf_fail(error, PXF_ERROR_FILE, "a TIFF in Group 4 may be at most %d pixels wide; choose another compression",
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "a TIFF in Group 4 may be at most %d pixels wide; choose another compression",
                         PXF_MAX_FAX_WIDTH);
     if (compression != PXF_COMPRESSION_GROUP4 && compression != PXF_COMPRESSION_JPEG)
         return PXF_OK;
@@ -39,7 +40,8 @@ static int photometric_of(const pxf_writer *writer) {
         return PHOTOMETRIC_PALETTE;
     if (is_rgb(writer))
         return PHOTOMETRIC_RGB;
-    const bool inverting = writer->origin && writer->origin->found.inverting && writer->changes.keeps & PXF_KEEPS_LEVELS;
+    const bool inverting =
+        writer->origin && writer->origin->found.inverting && writer->changes.keeps & PXF_KEEPS_LEVELS;
     return inverting && !writer->bilevel ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;
 }
 
@@ -65,12 +67,13 @@ pxf_status pxf_tiff_choose_coding(pxf_writer *writer, pxf_strip_coding *coding, 
         [PXF_COMPRESSION_GROUP4] = COMPRESSION_CCITTFAX4};
     const pxf_shape *shape = &writer->shape;
     pxf_compression chosen = writer->options.compression;
-    const bool one_bit =
-        chosen == PXF_COMPRESSION_GROUP4 || (writer->bilevel && writer->origin && writer->origin->found.stored_bits == 1);
+    const bool one_bit = chosen == PXF_COMPRESSION_GROUP4 ||
+                         (writer->bilevel && writer->origin && writer->origin->found.stored_bits == 1);
     if (!chosen)
         chosen = writer->options.predictor && !one_bit ? PXF_COMPRESSION_DEFLATE : usual_compression(shape, one_bit);
     PXF_TRY(check_suits(writer, chosen, error));
-    *coding = (pxf_strip_coding){8 * (int)pxf_type_size(shape->type), numbers[chosen], photometric_of(writer), PREDICTOR_NONE};
+    *coding = (pxf_strip_coding){8 * (int)pxf_type_size(shape->type), numbers[chosen], photometric_of(writer),
+                                 PREDICTOR_NONE};
     if (!pxf_libtiff.TIFFIsCODECConfigured((uint16_t)coding->compression))
         return pxf_fail(error, PXF_ERROR_FILE, "this libtiff was built without that compression");
     if (chosen == PXF_COMPRESSION_JPEG) {

@@ -25,7 +25,7 @@ typedef struct pxf_tiff_decoding {
     pxf_tiff_method method;
     pxf_colour_transform *to_rgb; /* for CMYK and Lab */
     void *unconverted;            /* a row of those */
-    double nodata; /* what the blocks hold that a sparse file leaves out, and those that are lost */
+    double nodata;                /* what the blocks hold that a sparse file leaves out, and those that are lost */
 
     pxf_tiff first;
     pxf_tiff *others; /* the handles after the first, opened when they are needed */

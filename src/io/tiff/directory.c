@@ -23,17 +23,13 @@ static bool is_about_samples(int32_t name) {
 }
 
 static bool is_for_libtiff(int32_t name, const pxf_tags *tags) {
-    static const int32_t ranges[][2] = {{TIFFTAG_IMAGEWIDTH, TIFFTAG_BITSPERSAMPLE},
-                                        {TIFFTAG_PHOTOMETRIC, TIFFTAG_PHOTOMETRIC},
-                                        {TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPOFFSETS},
-                                        {TIFFTAG_SAMPLESPERPIXEL, TIFFTAG_STRIPBYTECOUNTS},
-                                        {TIFFTAG_GROUP3OPTIONS, TIFFTAG_GROUP4OPTIONS},
-                                        {TIFFTAG_COLORMAP, TIFFTAG_COLORMAP},
-                                        {TIFFTAG_TILEWIDTH, TIFFTAG_TILEBYTECOUNTS},
-                                        {TIFFTAG_JPEGTABLES, TIFFTAG_JPEGTABLES},
-                                        {TIFFTAG_JPEGPROC, TIFFTAG_REFERENCEBLACKWHITE},
-                                        {TIFFTAG_DATATYPE, TIFFTAG_TILEDEPTH},
-                                        {TIFFTAG_LERC_PARAMETERS, TIFFTAG_LERC_PARAMETERS}};
+    static const int32_t ranges[][2] = {
+        {TIFFTAG_IMAGEWIDTH, TIFFTAG_BITSPERSAMPLE},       {TIFFTAG_PHOTOMETRIC, TIFFTAG_PHOTOMETRIC},
+        {TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPOFFSETS},      {TIFFTAG_SAMPLESPERPIXEL, TIFFTAG_STRIPBYTECOUNTS},
+        {TIFFTAG_GROUP3OPTIONS, TIFFTAG_GROUP4OPTIONS},    {TIFFTAG_COLORMAP, TIFFTAG_COLORMAP},
+        {TIFFTAG_TILEWIDTH, TIFFTAG_TILEBYTECOUNTS},       {TIFFTAG_JPEGTABLES, TIFFTAG_JPEGTABLES},
+        {TIFFTAG_JPEGPROC, TIFFTAG_REFERENCEBLACKWHITE},   {TIFFTAG_DATATYPE, TIFFTAG_TILEDEPTH},
+        {TIFFTAG_LERC_PARAMETERS, TIFFTAG_LERC_PARAMETERS}};
     if (has_default(name))
         return pxf_tags_number(tags, name, 1) != 0;
     /* That codec keeps alpha apart. */

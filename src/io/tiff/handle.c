@@ -165,7 +165,8 @@ pxf_status pxf_tiff_open_page(pxf_tiff *handle, const pxf_source *source, const 
 }
 
 bool pxf_tiff_reaches_end(const pxf_tiff *handle, uint32_t strip) {
-    return pxf_libtiff.TIFFGetStrileOffset(handle->tiff, strip) + pxf_libtiff.TIFFGetStrileByteCount(handle->tiff, strip) ==
+    return pxf_libtiff.TIFFGetStrileOffset(handle->tiff, strip) +
+               pxf_libtiff.TIFFGetStrileByteCount(handle->tiff, strip) ==
            handle->size;
 }
 

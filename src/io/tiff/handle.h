@@ -47,8 +47,8 @@ typedef struct pxf_tiff {
     TIFF *tiff;
     const pxf_source *source; /* NULL when writing */
     const pxf_tiff_directory *directory;
-    uint8_t *mapped;          /* the whole file in memory, with the directory overlaid; or NULL to read it */
-    pxf_bytes *output;        /* what libtiff writes is appended here, or dropped while this is NULL */
+    uint8_t *mapped;   /* the whole file in memory, with the directory overlaid; or NULL to read it */
+    pxf_bytes *output; /* what libtiff writes is appended here, or dropped while this is NULL */
     uint64_t place, size;
     pxf_error failure; /* the first sign of damage since the last check */
     pxf_error damage;  /* for its user to keep */

@@ -60,7 +60,8 @@ typedef struct coded_block {
 /* Returns how many bytes there were. */
 static size_t read_coded(coded_block *coded, uint8_t *bytes, size_t most) {
     const size_t wanted = coded->left < most ? (size_t)coded->left : most;
-    const size_t count = (size_t)pxf_max(0, pxf_source_read_shared(coded->source, (int64_t)coded->place, bytes, wanted));
+    const size_t count =
+        (size_t)pxf_max(0, pxf_source_read_shared(coded->source, (int64_t)coded->place, bytes, wanted));
     if (coded->reversed_bits)
         pxf_libtiff.TIFFReverseBits(bytes, (tmsize_t)count);
     coded->place += count;

@@ -168,8 +168,8 @@ static pxf_tiff_predictor find_predictor(const pxf_tiff *handle, const pxf_tiff_
     const size_t size = samples->bits % 8 == 0 && (samples->bits <= 32 || samples->bits == 64) ? samples->bits / 8 : 1;
     const double kind = pxf_tags_number(&handle->directory->tags, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
     /* libtiff decodes no others. */
-    const bool known = size * 8 == samples->bits &&
-                       (kind == PREDICTOR_FLOATINGPOINT || (kind == PREDICTOR_HORIZONTAL && size != 3));
+    const bool known =
+        size * 8 == samples->bits && (kind == PREDICTOR_FLOATINGPOINT || (kind == PREDICTOR_HORIZONTAL && size != 3));
     return (pxf_tiff_predictor){known ? (int)kind : PREDICTOR_NONE, size ? size : 1,
                                 (size_t)(samples->count / samples->planes)};
 }

@@ -6,11 +6,11 @@
 #include "io/bytes.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the type is a declarator */
-#define DEFINE_SUBTRACT(name, type)                                                          \
+#define DEFINE_SUBTRACT(name, type)                                                                 \
     static void name(const type *restrict row, size_t count, size_t channels, type *restrict out) { \
-        memcpy(out, row, channels * sizeof *out);                                            \
-        for (size_t i = channels; i < count; i++)                                            \
-            out[i] = (type)(row[i] - row[i - channels]);                                     \
+        memcpy(out, row, channels * sizeof *out);                                                   \
+        for (size_t i = channels; i < count; i++)                                                   \
+            out[i] = (type)(row[i] - row[i - channels]);                                            \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

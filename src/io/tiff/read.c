@@ -44,8 +44,8 @@ static size_t plan_rows(pxf_tiff_decoding *tiff, const pxf_file_options *options
         return 0;
     }
     /* libtiff reverses bits in a copy of the strip, mapped or not. */
-    const bool held = layout->reversed_bits || layout->largest_block <= 2 * (size_t)PXF_TIFF_MAPPED_BYTES || !options->memory ||
-                      layout->largest_block <= options->memory / (size_t)tiff->handle_count;
+    const bool held = layout->reversed_bits || layout->largest_block <= 2 * (size_t)PXF_TIFF_MAPPED_BYTES ||
+                      !options->memory || layout->largest_block <= options->memory / (size_t)tiff->handle_count;
     tiff->method = held ? PXF_BY_ROWS : PXF_BY_MAPPED_ROWS;
     return held ? layout->largest_block : 2 * (size_t)PXF_TIFF_MAPPED_BYTES;
 }
@@ -58,7 +58,8 @@ static size_t unconverted_bytes(const pxf_tiff_decoding *tiff) {
 static void plan(pxf_tiff_decoding *tiff, const pxf_file_options *options, pxf_page *page) {
     const pxf_tiff_layout *layout = &tiff->layout;
     const int32_t planes = layout->samples.planes;
-    size_t handle_bytes = CODEC_BYTES + 2 * layout->block_row_bytes + 2 * sizeof(uint64_t) * (size_t)(layout->across * layout->down * planes);
+    size_t handle_bytes = CODEC_BYTES + 2 * layout->block_row_bytes +
+                          2 * sizeof(uint64_t) * (size_t)(layout->across * layout->down * planes);
     tiff->block_bytes = layout->block_row_bytes * (size_t)layout->block_height;
     const bool long_strips = !layout->tiled && tiff->block_bytes * (size_t)planes > MAX_STRIP_BYTES;
     if (layout->rendered) {
@@ -84,7 +85,8 @@ static void convert_band_tags(pxf_tiff_decoding *tiff, pxf_page *page) {
     pxf_tags *tags = &page->metadata.tags;
     const bool has_nodata = pxf_geo_nodata(tags, &tiff->nodata);
     if (has_nodata && page->meaning.bilevel)
-        pxf_geo_set_nodata(tags, (tiff->nodata == 0) == (samples->photometric == PHOTOMETRIC_MINISWHITE) ? UINT8_MAX : 0);
+        pxf_geo_set_nodata(tags,
+                           (tiff->nodata == 0) == (samples->photometric == PHOTOMETRIC_MINISWHITE) ? UINT8_MAX : 0);
     else if (samples->photometric > PHOTOMETRIC_RGB || (!pxf_tiff_keeps_values(samples) && tiff->nodata != 0))
         pxf_tags_remove(tags, PXF_TAG_NODATA);
     if (samples->photometric > PHOTOMETRIC_RGB)
@@ -121,7 +123,7 @@ static pxf_status open_directory(pxf_reader *reader, pxf_tiff_place *place, pxf_
 static pxf_status open_tiff(pxf_reader *reader, pxf_error *error) {
     pxf_tiff_decoding *tiff = reader->state;
     pxf_page *page = &reader->found;
-    pxf_tiff_place place;
+    pxf_tiff_place place = {0};
     pxf_error complaint;
     tiff->reader = reader;
     PXF_TRY(open_directory(reader, &place, error));

@@ -65,8 +65,8 @@ pxf_status pxf_tiff_start_rounds(pxf_tiff_decoding *tiff, pxf_error *error) {
 static pxf_status read_encoded(const pxf_tiff_layout *layout, pxf_tiff *handle, uint32_t number, uint8_t *block,
                                int64_t rows, pxf_error *error) {
     const tmsize_t bytes = rows * (tmsize_t)layout->block_row_bytes;
-    const tmsize_t decoded = (layout->tiled ? pxf_libtiff.TIFFReadEncodedTile : pxf_libtiff.TIFFReadEncodedStrip)(
-        handle->tiff, number, block, bytes);
+    const tmsize_t decoded = (layout->tiled ? pxf_libtiff.TIFFReadEncodedTile
+                                            : pxf_libtiff.TIFFReadEncodedStrip)(handle->tiff, number, block, bytes);
     return pxf_tiff_check(handle, decoded == bytes, error);
 }
 
@@ -83,8 +83,9 @@ static pxf_status read_block(const pxf_tiff_layout *layout, pxf_tiff *handle, ui
     return read_encoded(layout, handle, number, block, rows, error);
 }
 
-/* Reads a damaged strip again, up to the row where the damage shows, and returns how many rows those are. A checksum
- * does not say where that is, so such a strip is lost whole unless the file's end has cut it short. */
+/* Reads a damaged strip again for as long as its codec goes on, as that of a fax does after a bad line, and returns how
+ * many rows those are. A checksum does not say where the damage is, so such a strip is lost whole unless the file's end
+ * has cut it short. */
 static int64_t salvage_rows(const pxf_tiff_layout *layout, pxf_tiff *handle, uint32_t strip, uint8_t *block,
                             int64_t rows) {
     if (layout->tiled || pxf_tiff_is_unbroken(layout) ||
@@ -94,14 +95,13 @@ static int64_t salvage_rows(const pxf_tiff_layout *layout, pxf_tiff *handle, uin
     const uint16_t plane = (uint16_t)(strip / layout->down);
     /* libtiff starts a strip anew only to go back in it. */
     pxf_libtiff.TIFFReadScanline(handle->tiff, block, (uint32_t)top, plane);
+    int64_t y = 0;
+    while (y < rows && pxf_libtiff.TIFFReadScanline(handle->tiff, block + (size_t)y * layout->block_row_bytes,
+                                                    (uint32_t)(top + y), plane) > 0)
+        y++;
     pxf_tiff_check(handle, true, NULL);
-    for (int64_t y = 0; y < rows; y++) {
-        const int result = pxf_libtiff.TIFFReadScanline(handle->tiff, block + (size_t)y * layout->block_row_bytes,
-                                                        (uint32_t)(top + y), plane);
-        if (pxf_tiff_check(handle, result > 0, NULL) != PXF_OK)
-            return y;
-    }
-    return rows;
+    handle->skipped_bytes = 0;
+    return y;
 }
 
 /* A failure stays in the handle, as its `damage`. */

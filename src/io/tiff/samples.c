@@ -46,7 +46,8 @@ static void find_alpha(const pxf_tags *tags, pxf_tiff_samples *samples, int32_t 
  * programs write 8 into their 16. */
 static int find_palette(const pxf_tags *tags, const pxf_tiff_samples *samples, const uint16_t *colours[3]) {
     const pxf_tag *tag = pxf_tags_find(tags, TIFFTAG_COLORMAP);
-    if (!tag || tag->type != PXF_TAG_SHORT || samples->shape.type == PXF_F32 || tag->count != (size_t)3 << samples->bits)
+    if (!tag || tag->type != PXF_TAG_SHORT || samples->shape.type == PXF_F32 ||
+        tag->count != (size_t)3 << samples->bits)
         return 0;
     unsigned used = 0;
     for (size_t c = 0; c < 3; c++)
@@ -171,7 +172,9 @@ pxf_status pxf_tiff_transform_for(pxf_reader *reader, const pxf_tags *tags, cons
         const pxf_tag *white = pxf_tags_find(tags, TIFFTAG_WHITEPOINT);
         const double x = fraction_at(white, 0), y = fraction_at(white, 1);
         const bool has_white = x > 0 && y > 0 && x + y < 1;
-        stored = (pxf_stored_colour){labs[samples->photometric - PHOTOMETRIC_CIELAB], samples->shape.type, samples->count - 3,
+        stored = (pxf_stored_colour){labs[samples->photometric - PHOTOMETRIC_CIELAB],
+                                     samples->shape.type,
+                                     samples->count - 3,
                                      {has_white ? x : 0, has_white ? y : 0}};
     } else if (samples->photometric != PHOTOMETRIC_SEPARATED) {
         return PXF_OK;

@@ -7,7 +7,7 @@
 #include "io/tiff/handle.h"
 
 typedef struct pxf_tiff_samples {
-    pxf_shape shape; /* in which CMYK and Lab are not yet RGB */
+    pxf_shape shape;       /* in which CMYK and Lab are not yet RGB */
     int32_t count, planes; /* samples a pixel; 1, or as many planes */
     unsigned bits, format;
     unsigned stored_photometric;
@@ -18,8 +18,8 @@ typedef struct pxf_tiff_samples {
     int palette_shift;
 } pxf_tiff_samples;
 
-/* Given how the samples are stored, decides what they are read as, and tells the reader's page what they mean. A palette
- * that `only_displays` names no classes. */
+/* Given how the samples are stored, decides what they are read as, and tells the reader's page what they mean. A
+ * palette that `only_displays` names no classes. */
 pxf_status pxf_tiff_interpret(pxf_reader *reader, const pxf_tags *tags, bool only_displays, pxf_tiff_samples *samples,
                               pxf_error *error);
 /* Gives the transform that makes RGB of CMYK or Lab, and otherwise NULL. */

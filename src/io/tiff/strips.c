@@ -10,7 +10,8 @@ static pxf_status predict(const pxf_writer *writer, const pxf_strip_coding *codi
                           pxf_bytes *strip, pxf_error *error) {
     if (coding->bits == 1)
         return pxf_band_pack_bits(writer, band, coding->photometric == PHOTOMETRIC_MINISWHITE, 0, strip, error);
-    const pxf_tiff_predictor predictor = {coding->predictor, pxf_type_size(writer->shape.type), (size_t)writer->shape.channels};
+    const pxf_tiff_predictor predictor = {coding->predictor, pxf_type_size(writer->shape.type),
+                                          (size_t)writer->shape.channels};
     const size_t bytes = writer->row_bytes;
     const size_t spare = coding->predictor == PREDICTOR_FLOATINGPOINT ? bytes : 0;
     uint8_t *out = pxf_bytes_extend(strip, (size_t)band->height * bytes + spare);

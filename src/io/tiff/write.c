@@ -76,11 +76,13 @@ static pxf_status encode_tiff(const pxf_writer *writer, pxf_band *band, pxf_erro
     return pxf_tiff_encode_strip(writer, &((const tiff_encoder *)writer->state)->coding, band, error);
 }
 
-/* ImageJ takes pages for uncompressed if they lie as far apart as those would, and then shows the first in place of all. */
+/* ImageJ takes pages for uncompressed if they lie as far apart as those would, and then shows the first in place of
+ * all. */
 static bool needs_padding(const pxf_writer *writer, const pxf_band *band) {
     const int compression = ((const tiff_encoder *)writer->state)->coding.compression;
     const int64_t coded = writer->sink.size - PXF_TIFF_HEADER_ROOM + (int64_t)band->coded.size;
-    return (compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_LZW || compression == COMPRESSION_PACKBITS) &&
+    return (compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_LZW ||
+            compression == COMPRESSION_PACKBITS) &&
            !writer->page && writer->pages > 1 && band->first_row + band->height == writer->shape.height &&
            coded == (int64_t)writer->row_bytes * writer->shape.height;
 }
