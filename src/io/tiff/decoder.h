@@ -50,7 +50,7 @@ void pxf_tiff_end_rounds(pxf_tiff_decoding *tiff);
 
 /* The state of a reader, or NULL if that is NULL or reads another format. */
 static inline const pxf_tiff_decoding *pxf_tiff_decoding_of(const pxf_reader *reader) {
-    return reader && reader->format->decoder == &pxf_tiff_decoder ? reader->state : NULL;
+    return reader && reader->state && reader->format->decoder == &pxf_tiff_decoder ? reader->state : NULL;
 }
 
 #endif
