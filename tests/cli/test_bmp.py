@@ -15,9 +15,13 @@ P3 = [68000, 32000, 26500, 69000, 15000, 6000]
 
 def save_v5(data, alpha_mask=0, space=b"BGRs", endpoints=(0,) * 9, gamma=0.0, profile=b""):
     """A row of plain 32-bit pixels."""
-    header = struct.pack("<2sI4xIIiiHHI20x12xI", b"BM", 138 + len(data), 138, 124, len(data) // 4, 1, 1, 32, 0, alpha_mask)
+    header = struct.pack(
+        "<2sI4xIIiiHHI20x12xI", b"BM", 138 + len(data), 138, 124, len(data) // 4, 1, 1, 32, 0, alpha_mask
+    )
     colour = struct.pack("<4s9i3I", space, *(round(v * 2**30) for v in endpoints), *[round(gamma * 2**16)] * 3)
-    Path("in.bmp").write_bytes(header + colour + struct.pack("<4I", 4, 124 + len(data), len(profile), 0) + data + profile)
+    Path("in.bmp").write_bytes(
+        header + colour + struct.pack("<4I", 4, 124 + len(data), len(profile), 0) + data + profile
+    )
 
 
 @pytest.mark.parametrize(

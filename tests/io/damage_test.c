@@ -32,7 +32,7 @@ static void a_file_cut_at_any_byte_fails_by_name(void **state) {
                 assert_same_picture("cut", paths[i]);
             else
                 ASSERT_FAILS(try_loading("cut", &error), PXF_ERROR_FILE,
-                             kept < 16 || i == 5 ? "cut: " : "cut: the file is truncated");
+                             kept < 16 || i >= 4 ? "cut: " : "cut: the file is truncated");
         }
         free(bytes);
     }

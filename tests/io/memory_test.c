@@ -6,11 +6,14 @@
 #include "files.h"
 #include "io/reader.h"
 
-static pxf_status copy_file(const char *from, const char *to, const pxf_image *image, pxf_error *error) {
+static pxf_status copy_file(const char *from, const char *to, const pxf_image *image, bool raw, pxf_error *error) {
     pxf_file_options options = pxf_file_options_or_defaults(NULL);
     options.threads = 1;
+    options.raw = raw;
     pxf_reader *reader;
     pxf_status status = pxf_reader_open(from, &options, &reader, error);
+    if (status == PXF_OK)
+        status = pxf_reader_start_page(reader, reader->info.pages - 1, error);
     if (status == PXF_OK)
         status = pxf_reader_read(reader, image, error);
     if (status == PXF_OK)
@@ -35,11 +38,10 @@ static void save_with_metadata(const char *path, const pxf_image *image) {
     pxf_metadata_free(metadata);
 }
 
-static void assert_survives(const char *path, const pxf_image *image) {
-    save_with_metadata(path, image);
-    assert_int_equal(rename(path, "input"), 0);
+/* Copies the last page of the file "input". */
+static void assert_survives(const char *path, const pxf_image *image, bool raw) {
     allocator_watch(NO_FAILURE);
-    ASSERT_OK(copy_file("input", path, image, &error));
+    ASSERT_OK(copy_file("input", path, image, raw, &error));
     const int count = allocator_stop().attempted;
     size_t size, found_size;
     uint8_t *expected = load_bytes(path, &size);
@@ -47,7 +49,7 @@ static void assert_survives(const char *path, const pxf_image *image) {
         pxf_error error = {0};
         unlink(path);
         allocator_watch(failing);
-        const pxf_status status = copy_file("input", path, image, &error);
+        const pxf_status status = copy_file("input", path, image, raw, &error);
         allocator_stop();
         if (status != PXF_OK) {
             assert_failure(status, &error, PXF_ERROR_MEMORY, "memory");
@@ -71,11 +73,28 @@ static void each_allocation_may_fail(void **state) {
     const pxf_image image = pxf_image_wrap(&shape, samples);
     for (int i = 0; i < COUNT(paths); i++) {
         need_format(paths[i]);
-        assert_survives(paths[i], &image);
+        save_with_metadata(paths[i], &image);
+        assert_int_equal(rename(paths[i], "input"), 0);
+        assert_survives(paths[i], &image, false);
     }
 }
 
+static void also_among_pages_and_palettes(void **state) {
+    (void)state;
+    uint8_t sample;
+    const pxf_shape shape = pxf_shape_of(1, 1, 1, PXF_U8);
+    const pxf_image image = pxf_image_wrap(&shape, &sample);
+    save_bytes("input", BYTES("P2 1 1 9 1 P2 1 1 9 2"));
+    assert_survives("a.png", &image, false);
+    need_format("a.gif");
+    /* Two frames of one pixel, with a comment and a control block that restores the first. */
+    save_bytes("input", BYTES("GIF89a\1\0\1\0\x80\0\0abcdef!\xFE\2hi\0!\xF9\4\x0C\0\0\0\0"
+                              ",\0\0\0\0\1\0\1\0\0\2\2\x44\1\0,\0\0\0\0\1\0\1\0\0\2\2\x4C\1\0;"));
+    assert_survives("a.png", &image, true);
+    assert_int_equal(sample, 1);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {FILE_TEST(each_allocation_may_fail)};
+    const struct CMUnitTest tests[] = {FILE_TEST(each_allocation_may_fail), FILE_TEST(also_among_pages_and_palettes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

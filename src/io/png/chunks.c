@@ -119,7 +119,7 @@ static pxf_status end_frame(chunk_walk *walk, pxf_error *error) {
 
 static pxf_status start_frame(chunk_walk *walk, const pxf_png_chunk *chunk, pxf_error *error) {
     const pxf_png_file *file = walk->file;
-    uint8_t data[CONTROL_BYTES];
+    uint8_t data[CONTROL_BYTES] = {0};
     PXF_TRY(end_frame(walk, error));
     PXF_TRY(load_vital(walk, chunk, sizeof data, sizeof data, data, error));
     PXF_TRY(check_sequence(walk, chunk, data, error));
@@ -203,7 +203,7 @@ static pxf_status take_chunk(chunk_walk *walk, const pxf_png_chunk *chunk, pxf_e
     if (pxf_png_is(chunk, "fcTL") && walk->promised_frames)
         return start_frame(walk, chunk, error);
     if (pxf_png_is(chunk, "acTL") && !file->still.at) {
-        uint8_t data[ANIMATION_BYTES];
+        uint8_t data[ANIMATION_BYTES] = {0};
         PXF_TRY(load_vital(walk, chunk, sizeof data, sizeof data, data, error));
         walk->promised_frames = pxf_png_number(data);
         return PXF_OK;
