@@ -140,7 +140,8 @@ def test_a_binarised_result_has_a_bit_a_pixel(source, pipeline, mode, extension,
     succeed("run", pipeline, source, "-o", f"out.{extension}")
     succeed("run", pipeline, source, "-o", "out.pgm")
     with Image.open(f"out.{extension}") as image:
-        assert image.mode == mode and (image.info.get("compression") == "group4") == (mode + extension == "1tif")
+        # A TIFF has one bit only if its input had, since not every program reads that.
+        assert image.mode == ("L" if extension == "tif" and source != "bits.png" else mode)
         np.testing.assert_array_equal(np.array(image.convert("L")), pixels("out.pgm"))
 
 

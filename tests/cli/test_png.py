@@ -51,6 +51,30 @@ def test_colour_chunks_are_written_back_and_none_is_made_up(chunks):
     assert_pixels("out.png", RGB)
 
 
+NOTES = {
+    b"pCAL": b"height\0" + struct.pack(">iiBB", 0, 255, 0, 2) + b"m\x000\x00100",
+    b"sCAL": b"\x011e-6\x002e-6",
+    b"oFFs": struct.pack(">iiB", 5, 7, 0),
+    b"cLLI": struct.pack(">II", 10**7, 10**6),
+}
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "kept"),
+    [
+        ("", "pCAL sCAL oFFs cLLI"),
+        ("flip x", "pCAL sCAL cLLI"),
+        ("resize 9x9", "pCAL cLLI"),
+        ("invert", "sCAL oFFs"),
+    ],
+)
+def test_calibration_is_kept_while_it_is_true(pipeline, kept):
+    Path("in.png").write_bytes(join_chunks([HEADER, (b"cICP", bytes([9, 16, 0, 1])), *NOTES.items(), PIXELS, END]))
+    succeed("run", pipeline, "in.png", "-o", "out.png")
+    written = [chunk for chunk in list_chunks(Path("out.png").read_bytes()) if chunk[0] in NOTES]
+    assert written == [(name, NOTES[name]) for name in kept.encode().split()]
+
+
 @pytest.mark.parametrize("late", [False, True])
 @pytest.mark.parametrize(
     ("text", "author"),

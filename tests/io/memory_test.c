@@ -24,6 +24,7 @@ static pxf_status copy_file(const char *from, const char *to, const pxf_image *i
 
 static void save_with_metadata(const char *path, const pxf_image *image) {
     pxf_reader origin = {.source.descriptor = -1,
+                         .format = pxf_format_of_extension("png"),
                          .page_count = 1,
                          .info = {.shape = image->shape, .pages = 1},
                          .found.metadata.resolution = {300, 300, true}};

@@ -22,6 +22,10 @@ typedef struct chunk_walk {
     pxf_frame frame;          /* of the last fcTL. Its `at` is 0 until its data comes */
 } chunk_walk;
 
+uint32_t pxf_png_crc(const char *name, const void *data, size_t size) {
+    return (uint32_t)crc32_z(crc32_z(0, (const uint8_t *)name, 4), data, size);
+}
+
 pxf_png_chunk pxf_png_chunk_of(const uint8_t *head, int64_t offset) {
     pxf_png_chunk chunk = {.size = pxf_png_number(head), .at = offset + PXF_PNG_HEAD_BYTES};
     memcpy(chunk.name, head + 4, 4);
@@ -41,7 +45,7 @@ static bool look(pxf_source *source, int64_t offset, void *bytes, size_t count) 
 bool pxf_png_load(pxf_source *source, const pxf_png_chunk *chunk, uint8_t *data) {
     uint8_t crc[PXF_PNG_CRC_BYTES];
     return look(source, chunk->at, data, chunk->size) && look(source, chunk->at + chunk->size, crc, sizeof crc) &&
-           pxf_png_number(crc) == crc32_z(crc32_z(0, (const uint8_t *)chunk->name, 4), data, chunk->size);
+           pxf_png_number(crc) == pxf_png_crc(chunk->name, data, chunk->size);
 }
 
 static int64_t end_of(const pxf_png_chunk *chunk) {

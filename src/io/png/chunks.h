@@ -40,6 +40,7 @@ typedef struct pxf_png_file {
     pxf_frame still;                           /* the picture in IDAT */
     pxf_animation animation;                   /* it has no frames if that picture is all */
     pxf_bytes metadata_chunks;                 /* a pxf_png_chunk for each */
+    pxf_bytes notes; /* whole chunks that only PNG has a place for, such as pCAL, as they are stored */
 } pxf_png_file;
 
 static inline uint32_t pxf_png_number(const uint8_t *bytes) {
@@ -50,6 +51,7 @@ static inline bool pxf_png_is(const pxf_png_chunk *chunk, const char *name) {
     return memcmp(chunk->name, name, 4) == 0;
 }
 
+uint32_t pxf_png_crc(const char *name, const void *data, size_t size);
 /* From its head, which is at that offset. */
 pxf_png_chunk pxf_png_chunk_of(const uint8_t *head, int64_t offset);
 /* Fills the cleared `file`. A long pipe is copied to a temporary file for this; a short one stays in memory. */
@@ -60,6 +62,8 @@ bool pxf_png_load(pxf_source *source, const pxf_png_chunk *chunk, uint8_t *data)
 /* Whether pxf_png_read_metadata has a use for the chunk. */
 bool pxf_png_has_metadata(const pxf_png_chunk *chunk, bool after_pixels);
 /* Fills the metadata of the reader's page. Damaged chunks are passed over. */
-pxf_status pxf_png_read_metadata(pxf_reader *reader, const pxf_png_file *file, pxf_error *error);
+pxf_status pxf_png_read_metadata(pxf_reader *reader, pxf_png_file *file, pxf_error *error);
+/* Writes those of the origin's notes that still hold for the writer's picture. */
+pxf_status pxf_png_write_notes(pxf_writer *writer, pxf_error *error);
 
 #endif

@@ -1,9 +1,15 @@
-/* Reading the chunks of a PNG that its pixels do not depend on. */
+/* Reading the chunks of a PNG that its pixels do not depend on, and handing on those that only a PNG can hold. */
+#include <math.h>
 #include <zlib.h>
 
 #include "core/error.h"
 #include "core/memory.h"
 #include "io/png/chunks.h"
+#include "io/upright.h"
+#include "io/writer.h"
+
+#define TEXTS "tEXtzTXtiTXt"
+#define NOTES "pCALsCALoFFsmDCVcLLI"
 
 enum {
     MAX_BYTES = 64 << 20, /* of all that is read and inflated */
@@ -14,6 +20,7 @@ enum {
 
 typedef struct metadata_reading {
     pxf_metadata *metadata;
+    pxf_bytes *notes;
     int64_t bytes_left;
     pxf_bytes data, inflated;
 } metadata_reading;
@@ -27,7 +34,7 @@ static bool is_among(const pxf_png_chunk *chunk, const char *names) {
 
 /* Viewers ignore what is said about the colours after the pixels. */
 bool pxf_png_has_metadata(const pxf_png_chunk *chunk, bool after_pixels) {
-    return is_among(chunk, "tEXtzTXtiTXteXIfpHYs") || (!after_pixels && is_among(chunk, "iCCPsRGBgAMAcHRMcICP"));
+    return is_among(chunk, TEXTS "eXIfpHYs") || (!after_pixels && is_among(chunk, "iCCPsRGBgAMAcHRMcICP" NOTES));
 }
 
 /* Says whether the zlib stream is whole and within the limit. */
@@ -105,6 +112,13 @@ static void take_colour(const pxf_png_chunk *chunk, const uint8_t *data, pxf_col
     }
 }
 
+static void take_note(const pxf_png_chunk *chunk, const uint8_t *data, pxf_bytes *notes) {
+    pxf_bytes_append_integer(notes, chunk->size, 4, true);
+    pxf_bytes_append(notes, chunk->name, 4);
+    pxf_bytes_append(notes, data, chunk->size);
+    pxf_bytes_append_integer(notes, pxf_png_crc(chunk->name, data, chunk->size), 4, true);
+}
+
 static void take_chunk(metadata_reading *reading, pxf_source *source, const pxf_png_chunk *chunk) {
     const int64_t cost = CHUNK_COST + (int64_t)chunk->size;
     if (cost > reading->bytes_left || (source->unread >= 0 && chunk->at + chunk->size > source->size))
@@ -116,8 +130,10 @@ static void take_chunk(metadata_reading *reading, pxf_source *source, const pxf_
     /* A profile has a checksum of its own. */
     if (reading->data.failed || (!pxf_png_load(source, chunk, data) && !pxf_png_is(chunk, "iCCP")))
         return;
-    if (is_among(chunk, "tEXtzTXtiTXtiCCP"))
+    if (is_among(chunk, TEXTS "iCCP"))
         take_named(reading, chunk, data);
+    else if (is_among(chunk, NOTES))
+        take_note(chunk, data, reading->notes);
     else if (pxf_png_is(chunk, "eXIf"))
         pxf_exif_read(data, chunk->size, reading->metadata);
     else if (pxf_png_is(chunk, "pHYs") && chunk->size == 9)
@@ -126,19 +142,51 @@ static void take_chunk(metadata_reading *reading, pxf_source *source, const pxf_
         take_colour(chunk, data, &reading->metadata->colour);
 }
 
-pxf_status pxf_png_read_metadata(pxf_reader *reader, const pxf_png_file *file, pxf_error *error) {
+pxf_status pxf_png_read_metadata(pxf_reader *reader, pxf_png_file *file, pxf_error *error) {
+    file->notes.size = 0;
     metadata_reading reading = {.metadata = &reader->found.metadata,
+                                .notes = &file->notes,
                                 .bytes_left = pxf_min(MAX_BYTES, PXF_FRAMES_METADATA_BYTES / reader->page_count)};
     const pxf_png_chunk *chunks = (const pxf_png_chunk *)file->metadata_chunks.data;
     /* Text comes last, so that no amount of it costs the picture its colours or its orientation. */
     for (int texts = 0; texts <= 1; texts++)
         for (size_t i = 0; i < file->metadata_chunks.size / sizeof *chunks; i++)
-            if (is_among(&chunks[i], "tEXtzTXtiTXt") == texts)
+            if (is_among(&chunks[i], TEXTS) == texts)
                 take_chunk(&reading, &reader->source, &chunks[i]);
-    const bool failed = reading.data.failed || reading.inflated.failed;
+    const bool failed = reading.data.failed || reading.inflated.failed || file->notes.failed;
     pxf_bytes_free(&reading.data);
     pxf_bytes_free(&reading.inflated);
     if (reader->source.failure)
         return pxf_source_fail(&reader->source, error);
     return failed ? pxf_fail_memory(error, "the metadata") : PXF_OK;
+}
+
+static bool still_holds(const pxf_png_chunk *note, const pxf_writer *writer) {
+    const unsigned keeps = writer->changes.keeps;
+    const pxf_picture_map *map = &writer->changes.map;
+    const pxf_page *page = &writer->origin->found;
+    const bool placed = keeps & PXF_KEEPS_PLACES && page->metadata.orientation == PXF_UPRIGHT;
+    if (pxf_png_is(note, "oFFs")) /* the picture's place on a page */
+        return placed && map->xx == 1 && map->yy == 1 && map->x0 == 0 && map->y0 == 0;
+    if (pxf_png_is(note, "sCAL")) /* the size of a pixel on the subject */
+        return placed && fabs(map->xx) == 1 && fabs(map->yy) == 1;
+    if (pxf_png_is(note, "pCAL")) /* the physical values from black to white */
+        return keeps & PXF_KEEPS_LEVELS && !writer->origin->to_srgb && !writer->bilevel &&
+               page->stored_bits == 8 * (int32_t)pxf_type_size(writer->shape.type);
+    /* The display that HDR was mastered on, and its brightest light. */
+    return keeps & PXF_KEEPS_LEVELS && writer->metadata.colour.has_cicp && !writer->origin->to_srgb;
+}
+
+pxf_status pxf_png_write_notes(pxf_writer *writer, pxf_error *error) {
+    const pxf_reader *origin = writer->origin;
+    if (!origin || !origin->file_state || origin->format->decoder != &pxf_png_decoder || writer->options.strip)
+        return PXF_OK;
+    const pxf_bytes *notes = &((const pxf_png_file *)origin->file_state)->notes;
+    for (size_t at = 0, size; at < notes->size; at += size) {
+        const pxf_png_chunk note = pxf_png_chunk_of(notes->data + at, 0);
+        size = PXF_PNG_HEAD_BYTES + (size_t)note.size + PXF_PNG_CRC_BYTES;
+        if (still_holds(&note, writer))
+            PXF_TRY(pxf_sink_write(&writer->sink, notes->data + at, size, error));
+    }
+    return PXF_OK;
 }

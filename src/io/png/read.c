@@ -157,6 +157,7 @@ static void close_png_file(void *file_state) {
     pxf_png_file *file = file_state;
     pxf_animation_free(&file->animation);
     pxf_bytes_free(&file->metadata_chunks);
+    pxf_bytes_free(&file->notes);
 }
 
 const pxf_decoder pxf_png_decoder = {.state_bytes = sizeof(pxf_png_rows),

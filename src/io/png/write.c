@@ -33,7 +33,7 @@ static pxf_status write_chunk(pxf_sink *sink, const char *type, const void *data
     uint8_t head[8], tail[4];
     pxf_store_integer(head, size, 4, true);
     memcpy(head + 4, type, 4);
-    pxf_store_integer(tail, crc32_z(crc32_z(0, head + 4, 4), data, size), 4, true);
+    pxf_store_integer(tail, pxf_png_crc(type, data, size), 4, true);
     PXF_TRY(pxf_sink_write(sink, head, sizeof head, error));
     PXF_TRY(pxf_sink_write(sink, data, size, error));
     return pxf_sink_write(sink, tail, sizeof tail, error);
@@ -125,7 +125,8 @@ static pxf_status start_png(pxf_writer *writer, pxf_error *error) {
     png->checksum = 1;
     PXF_TRY(pxf_sink_write(&writer->sink, PXF_PNG_SIGNATURE, PXF_PNG_SIGNATURE_BYTES, error));
     PXF_TRY(write_chunk(&writer->sink, "IHDR", header, sizeof header, error));
-    return write_metadata(&writer->sink, &writer->metadata, error);
+    PXF_TRY(write_metadata(&writer->sink, &writer->metadata, error));
+    return pxf_png_write_notes(writer, error);
 }
 
 static inline uint8_t lesser(uint8_t a, uint8_t b) {
