@@ -43,8 +43,8 @@ static exit_status help(const char *topic) {
 }
 
 static void print_version(void) {
-    static const char *const formats[] = {"png", "jpeg", "tiff", "webp", "bmp", "pnm", "pfm",
-                                          "gif", "heic", "avif", "icc", "xml"};
+    static const char *const formats[] = {"png", "jpeg", "tiff", "webp", "bmp", "pnm",
+                                          "pfm", "gif",  "heic", "avif", "icc", "xml"};
     pxf_error problems[COUNT(formats)] = {0};
     printf("pixfuse %s\nformats:", pxf_version());
     for (size_t i = 0; i < COUNT(formats); i++)

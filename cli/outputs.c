@@ -98,7 +98,7 @@ static void add_expanded(const draft *name, span pattern, const char *input) {
         if (piece.chars)
             add_text(name, piece);
         else
-            fwrite(start, 1, (size_t)(rest - start), name->stream);
+            fprintf(name->stream, "%.*s", (int)(rest - start), start);
     }
 }
 

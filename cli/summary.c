@@ -39,6 +39,8 @@ static bool is_needless(const summary *so_far, const struct part *part, const px
     const pxf_meaning *meaning = so_far->info->meaning;
     if (strcmp(property->name, "stored_type") == 0)
         return strcmp(property->texts[0], pxf_type_name(so_far->info->shape.type)) == 0;
+    if (strcmp(property->name, "stored_as") == 0)
+        return strcmp(property->texts[0], "YCbCr") == 0 && strcmp(so_far->info->format, "tiff") != 0;
     if (strcmp(part->label, "axes") == 0)
         return meaning->axis_count == 2 || (meaning->axis_count == 3 && meaning->axes[0].name == 'I');
     if (strstr(property->name, "_unit"))

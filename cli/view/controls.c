@@ -108,7 +108,7 @@ static void change_bands(session *state, int direction) {
 }
 
 static void change_range(session *state) {
-    static const char *const names[RANGE_RULES] = {"automatic", "0 to the type's max", "stretched to each image"};
+    static const char *const names[RANGE_RULES] = {"automatic", "0 to white", "stretched to each image"};
     session_set_display(state, state->bands, (state->rule + 1) % RANGE_RULES);
     append_text(state->notice, sizeof state->notice, "display range: %s", names[state->rule]);
 }

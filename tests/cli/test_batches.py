@@ -25,7 +25,7 @@ def scans(scratch_folder):
         (["{ext}/{name}.png"], ["png/a.1.png", "ppm/b.png", "png/c.png"]),
         (["{dir}/new/"], ["scans/new/a.1.png", "scans/new/b.ppm", "scans/new/c.png"]),
         (["{{{name}}}{1}.{ext}"], ["{a.1}{1}.png", "{b}{1}.ppm", "{c}{1}.png"]),
-        (["scans"], ["scans/a.1.png", "scans/b.ppm", "scans/c.png"]),
+        (["scans", "--in-place"], ["scans/a.1.png", "scans/b.ppm", "scans/c.png"]),
     ],
 )
 def test_folders_and_patterns(words, names):
@@ -89,7 +89,7 @@ def test_an_input_without_an_extension_fails_alone():
         ("-o one.png is one file", ["rgb.png", "gray.png", "-o", "one.png"]),
         ("-o - is one file", ["scans", "-o", "-", "--format", "png"]),
         ("unknown field {nme}", ["scans", "-o", "{nme}.png"]),
-        ("GIF files are not supported", ["scans", "-o", "out/{name}.gif"]),
+        ("writing GIF files is not supported", ["scans", "-o", "out/{name}.gif"]),
         ("standard input has no name", ["-", "-o", "out/"]),
     ],
 )

@@ -92,7 +92,7 @@ def test_info_goes_on_after_a_bad_file():
         "alpha.png: png, 40x30, 2 channels with alpha, u8",
     ]
     turned, absent, alpha = json_lines(call("info", "turned.jpg", "absent.png", "alpha.png", "--json"))
-    assert turned == {
+    expected = {
         "input": "turned.jpg",
         "ok": True,
         "error": None,
@@ -106,6 +106,14 @@ def test_info_goes_on_after_a_bad_file():
         "orientation": 6,
         "icc_bytes": 0,
         "dpi": [300, 300],
+        "stored_type": "u8",
+        "measurement": False,
+        "axes": "YX",
+        "axis_lengths": [40, 30],
+        "private": [],
     }
+    assert {field: turned[field] for field in expected} == expected
+    manual = (ROOT / "docs/command.md").read_text(encoding="utf-8")
+    assert [field for field in turned if f"`{field}`" not in manual] == []
     assert not absent["ok"] and "cannot open it" in absent["error"]
     assert (alpha["alpha"], alpha["dpi"]) == (1, None)

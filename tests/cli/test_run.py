@@ -64,9 +64,11 @@ def test_json():
     assert line == {
         "input": "rgb.png",
         "output": "out.png",
+        "page": None,
         "ok": True,
         "skipped": False,
         "error": None,
+        "warning": None,
         "device": "cpu",
         "width": 40,
         "height": 30,

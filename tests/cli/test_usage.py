@@ -15,8 +15,8 @@ def test_version():
     parts = re.findall(r"#define PXF_VERSION_\w+ (\d+)", (ROOT / "include/pixfuse/base.h").read_text())
     version, formats, *absent = succeed("--version").stdout.decode().splitlines()
     assert version == f"pixfuse {'.'.join(parts)}"
-    named = formats.split()[1:] + [re.findall(r"^no (\w+): .*lib\1", line)[0] for line in absent]
-    assert sorted(named) == ["bmp", "jpeg", "pfm", "png", "pnm", "tiff", "webp"]
+    named = formats.split()[1:] + [re.findall(r"^no (\w+): \w+", line)[0] for line in absent]
+    assert sorted(named) == ["avif", "bmp", "gif", "heic", "icc", "jpeg", "pfm", "png", "pnm", "tiff", "webp", "xml"]
 
 
 def test_help_lists_the_commands():
@@ -64,7 +64,7 @@ def test_each_command_has_help_and_the_manual_has_its_options(command):
         ("cannot write the format 'gif'", [*RUN, "--format", "gif"]),
         ("the extension says PNG, but the format asked for is JPEG", [*RUN, "--format", "jpg"]),
         ("out.xyz: ", ["run", "", "absent.png", "-o", "out.xyz"]),
-        ("out.gif: GIF files are not supported", ["run", "", "rgb.png", "-o", "out.gif"]),
+        ("out.gif: writing GIF files is not supported", ["run", "", "rgb.png", "-o", "out.gif"]),
         ("needs --format", ["run", "", "rgb.png", "-o", "-"]),
         ("both write to standard output", ["run", "", "rgb.png", "-o", "-", "--format", "png", "--json"]),
         ("run needs -o", ["run", "", "rgb.png"]),
@@ -117,3 +117,17 @@ def test_an_error_in_a_pipeline_file_shows_its_line(start, line, word):
 def test_a_long_line_is_cut_around_the_word():
     line, word = underlined(fail(2, "", "explain", "invert | " * 50 + "oops" + " | invert" * 50))
     assert word == "oops" and len(line) < 160 and line.startswith("...") and line.endswith("...")
+
+
+@pytest.mark.parametrize(
+    ("message", "words"),
+    [
+        ("--predictor is for TIFF", ["out.png", "--predictor"]),
+        ("--predictor is for TIFF", ["out.tif", "--predictor", "--compression", "packbits"]),
+        ("--keep is for JPEG", ["out.bmp", "--keep", "gps"]),
+        ("--keep excludes --strip", ["out.jpg", "--keep", "all", "--strip"]),
+        ("owner", ["out.jpg", "--keep", "owner"]),
+    ],
+)
+def test_an_option_for_writing_that_cannot_take_effect(message, words):
+    fail(2, message, "run", "", "rgb.png", "-o", *words)

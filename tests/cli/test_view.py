@@ -139,7 +139,7 @@ def test_the_terminal_names_the_file_the_device_and_reported_values():
     two_levels = np.where(GRAY > 127, 200, 60).astype(np.uint8)
     Image.fromarray(two_levels).save("a\x1b[2Jb.png")
     *_, facts, pipeline = in_terminal("otsu", "a\x1b[2Jb.png").splitlines()
-    assert re.fullmatch(r"a\?\[2Jb.png, otsu 60, [\d.]+ ms on cpu \(.+\)", facts) and pipeline == "otsu"
+    assert re.fullmatch(r"a\\x1b\[2Jb.png, otsu 60, [\d.]+ ms on cpu \(.+\)", facts) and pipeline == "otsu"
     assert "standard input" in in_terminal("otsu", "-", input=Path("gray.png").read_bytes())
 
 

@@ -236,3 +236,23 @@ def test_without_a_usable_window_the_message_says_what_to_do(display):
     assert "-o sheet.png" in fail(1, "the display does not answer", "view", "", "in.png", env=invisible).stderr
     Path("libSDL2-2.0.so.0").touch()
     fail(1, "libsdl2-2.0-0", "view", "", "in.png", env={**display.settings, "LD_LIBRARY_PATH": str(Path.cwd())})
+
+
+def test_a_share_of_white_is_stepped(display):
+    with view(display, "threshold 50%", "gray.png") as process:
+        see(display, binarised(127.5))
+        display.press("shift+Up", "ctrl+Down")
+        see(display, binarised(0.599 * 255))
+        assert leave(display, process) == "threshold 59.9%\n"
+
+
+def test_a_saved_measurement_is_the_file_that_run_writes(display, tifffile, need_format):
+    need_format("xml")
+    tifffile.imwrite("cells.ome.tif", np.stack([GRAY, 255 - GRAY, GRAY // 2]), metadata={"axes": "ZYX"})
+    with view(display, "invert", "cells.ome.tif", "--pages", "2") as process:
+        see(display, as_rgb(255 - GRAY // 2))
+        display.press("s")
+        until(lambda: has_banner(display, NOTICE))
+        leave(display, process)
+    assert call("run", "invert", "cells.ome.tif", "--pages", "2", "-o", "run.ome.tif").returncode == 0
+    assert Path("cells-1.ome.tif").read_bytes() == Path("run.ome.tif").read_bytes()

@@ -98,6 +98,32 @@ static void the_longest_name_can_be_written(void **state) {
     ASSERT_OK(try_loading(name, &error));
 }
 
+static void only_an_unlocked_temporary_file_is_a_leftover(void **state) {
+    (void)state;
+    const pxf_image image = small_image();
+    save_bytes(".pixfuse-1-1.tmp", BYTES("old"));
+    pxf_writer *writer;
+    ASSERT_OK(pxf_writer_open(&(pxf_writing){.path = "a.png", .pages = 1}, NULL, &writer, &error));
+    ASSERT_OK(pxf_writer_start_page(writer, &image.shape, &(pxf_changes){0}, &error));
+    assert_int_equal(pxf_file_remove_leftovers("."), 1);
+    ASSERT_OK(pxf_writer_write(writer, &image, &error));
+    pxf_writer_close(writer);
+    assert_int_equal(count_files(), 1);
+    assert_int_equal(pxf_file_remove_leftovers("absent") + pxf_file_remove_leftovers(NULL), 0);
+}
+
+static void a_pattern_names_a_page(void **state) {
+    (void)state;
+    char *path;
+    ASSERT_OK(pxf_file_page_path("{{page}}{x}{{{page}}}-{page:04}-{page:01}.png", 12, &path, &error));
+    assert_string_equal(path, "{page}{x}{12}-0012-12.png");
+    free(path);
+    static const char *const wrong[] = {"", "a.png", "{{page}}", "{page:", "{page:0", "{page:3}", "{page}{page:03"};
+    for (size_t i = 0; i < PXF_COUNT(wrong); i++)
+        ASSERT_FAILS(pxf_file_page_path(wrong[i], 0, &path, &error), PXF_ERROR_ARGUMENT, "is written {page}");
+    ASSERT_FAILS(pxf_file_page_path("{page}", -1, &path, &error), PXF_ERROR_ARGUMENT, "needs a pattern, a page");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_failure_in_the_last_row_leaves_the_old_file),
@@ -106,6 +132,8 @@ int main(void) {
         FILE_TEST(a_new_file_follows_the_umask_and_a_replaced_one_keeps_its_mode),
         FILE_TEST(a_link_is_written_through),
         FILE_TEST(the_longest_name_can_be_written),
+        FILE_TEST(only_an_unlocked_temporary_file_is_a_leftover),
+        FILE_TEST(a_pattern_names_a_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,13 +28,17 @@ static pxf_picture_map chain(const pxf_picture_map *a, const pxf_picture_map *b)
                              b->yx * a->xy + b->yy * a->yy,         b->yx * a->x0 + b->yy * a->y0 + b->y0};
 }
 
+/* The encoder has taken the writer's own tags by now, so this goes by the origin's. */
+static bool brings(const pxf_writer *writer, int32_t geo_tag) {
+    return writer->origin && !writer->options.strip && writer->changes.keeps & PXF_KEEPS_PLACES &&
+           strcmp(writer->format->name, "tiff") == 0 && pxf_tags_find(&writer->origin->found.metadata.tags, geo_tag);
+}
+
 static pxf_replacement replacement_of(const pxf_writer *writer, bool replaces_origin) {
-    const pxf_tags *tags = &writer->metadata.tags;
-    const bool has_geo_tags = strcmp(writer->format->name, "tiff") == 0;
     if (!replaces_origin)
-        return (pxf_replacement){.brings_place = has_geo_tags && (pxf_tags_find(tags, PXF_TAG_TIE_POINTS) ||
-                                                                  pxf_tags_find(tags, PXF_TAG_TRANSFORMATION)),
-                                 .brings_system = has_geo_tags && pxf_tags_find(tags, PXF_TAG_GEO_KEYS)};
+        return (pxf_replacement){.brings_place =
+                                     brings(writer, PXF_TAG_TIE_POINTS) || brings(writer, PXF_TAG_TRANSFORMATION),
+                                 .brings_system = brings(writer, PXF_TAG_GEO_KEYS)};
     /* GDAL does not turn a picture upright. */
     const pxf_picture_map turn = pxf_orientation_map(writer->origin->info.orientation, &writer->origin->found.stored);
     const pxf_picture_map map = chain(&writer->changes.map, &turn);
@@ -98,6 +102,15 @@ static pxf_status prepare_world_files(revision *all, const char *image, pxf_erro
     return PXF_OK;
 }
 
+static pxf_status refuse_mask(const char *image, pxf_error *error) {
+    char path[PATH_MAX + NAME_MAX + 1];
+    snprintf(path, sizeof path, "%s.msk", image);
+    if (access(path, F_OK) != 0)
+        return PXF_OK;
+    return pxf_fail(error, PXF_ERROR_FILE, "the mask in %s would no longer lie on the image; write to another name",
+                    path);
+}
+
 static pxf_status remove_overviews(const char *image, pxf_error *error) {
     static const char *const endings[] = {"ovr", "OVR"};
     for (size_t i = 0; i < PXF_COUNT(endings); i++) {
@@ -116,8 +129,10 @@ static pxf_status commit_all(revision *all, pxf_writer *writer, pxf_error *error
         char path[PATH_MAX + NAME_MAX + 1];
         snprintf(path, sizeof path, "%s.aux.xml", names[i]);
         PXF_TRY(prepare(all, path, pxf_revise_aux_xml, error));
-        if (all->change.moves)
+        if (all->change.moves) {
+            PXF_TRY(refuse_mask(names[i], error));
             PXF_TRY(prepare_world_files(all, names[i], error));
+        }
     }
     PXF_TRY(pxf_sink_commit(&writer->sink, error));
     for (pxf_sink *sink = all->sinks; sink < all->sinks + all->count; sink++)

@@ -138,7 +138,7 @@ static pxf_status write_pages(pxf_worker *worker, errand *task, const char *path
     pxf_charge(&worker->report.encode_ms, &mark);
     for (int64_t i = 0; i < count; i++, worker->pages_done++) {
         mark = pxf_now_ms();
-        PXF_TRY(pxf_reader_start_page(task->reader, pages[i], error));
+        PXF_TRY(pxf_reader_start_page(task->reader, pages[pxf_stack_next_page(task->writer)], error));
         pxf_charge(&worker->report.decode_ms, &mark);
         PXF_TRY(process_page(worker, task->reader, task->writer, error));
     }
