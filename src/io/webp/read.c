@@ -64,7 +64,8 @@ static pxf_status read_file(pxf_reader *reader, pxf_bytes *file, pxf_error *erro
     bool whole = read_bytes(source, PXF_RIFF_HEADER_BYTES, file);
     for (int chunks = 0; whole && (!pixels_end || file->size < claimed) && chunks < MAX_CHUNKS; chunks++) {
         const size_t at = file->size;
-        if (!read_bytes(source, PXF_CHUNK_HEADER_BYTES, file))
+        whole = read_bytes(source, PXF_CHUNK_HEADER_BYTES, file);
+        if (!whole)
             break;
         const size_t size = pxf_load_integer(file->data + at + 4, 4, false);
         if (is_named(file->data + at, "ANMF"))
