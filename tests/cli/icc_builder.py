@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageCms
 from png_reference import deflate_samples, header_of, join_chunks, read_chunks
 
+NO_OPTIMIZE = 0x100
 D50 = (0.9642, 1.0, 0.8249)
 # Red, green and blue as XYZ, adapted to D50.
 SRGB = ((0.43607, 0.22249, 0.01392), (0.38515, 0.71687, 0.09708), (0.14307, 0.06061, 0.71410))
@@ -71,10 +72,10 @@ def gray_profile(curve):
     return profile(b"GRAY", "gray", {"kTRC": curve})
 
 
-def by_little_cms(image, icc):
-    """The image's colours in sRGB. Gray is exact only if Little CMS does not resample the transform."""
+def by_little_cms(image, icc, resample=True):
+    """The image's colours in sRGB. Resampling the transform, as is the default, is inexact near black."""
     image = image if isinstance(image, Image.Image) else Image.fromarray(image)
-    flags = 0x100 if image.mode == "L" else 0
+    flags = 0 if resample and image.mode != "L" else NO_OPTIMIZE
     srgb = ImageCms.createProfile("sRGB")
     return np.array(ImageCms.profileToProfile(image, io.BytesIO(icc), srgb, outputMode="RGB", flags=flags))
 

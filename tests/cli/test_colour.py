@@ -186,7 +186,7 @@ def test_gray_with_only_gamma_is_converted_only_on_request():
 def test_gray_from_colour_keeps_the_tone_curve(icc):
     write_png("in.png", np.dstack([GRAY] * 3), iCCP=icc)
     assert_pixels(run("out.png", stages="gray"), GRAY)
-    assert_near(shown("out.png"), shown("in.png"))
+    assert_near(shown("out.png"), by_little_cms(pixels("in.png"), icc, resample=False))
 
 
 @pytest.mark.parametrize(("stages", "output"), [("rgb", "out.png"), ("", "out.webp")])
@@ -240,8 +240,18 @@ def test_indices_keep_their_numbers_and_their_palette_is_converted():
         assert_near(np.array(image.convert("RGB")), by_little_cms(indexed.convert("RGB"), DISPLAY_P3), 1)
 
 
+def test_a_palette_of_grays_goes_by_its_rgb_profile():
+    indexed = Image.fromarray(GRAY).convert("P")
+    indexed.save("in.png", icc_profile=PROFILES["prophoto"])
+    expected = by_little_cms(indexed.convert("RGB"), PROFILES["prophoto"])
+    assert_near(pixels(run("out.ppm", stages="rgb")), expected)
+    assert_near(shown(run("out.png")), expected)
+    assert not profile_of(run("indices.jpg", "--raw"))
+
+
 def test_measurements_are_not_converted_when_their_profile_goes(tifffile):
-    tifffile.imwrite("in.tif", GRAY, imagej=True, extratags=[(34675, 7, len(GRAY_18), GRAY_18, True)])
+    place = [(33550, "d", 3, (1, 1, 0), True), (33922, "d", 6, (0, 0, 0, 5, 5, 0), True)]
+    tifffile.imwrite("in.tif", GRAY, extratags=[*place, (34675, 7, len(GRAY_18), GRAY_18, True)])
     assert_pixels(run("out.pgm", source="in.tif"), GRAY)
     assert_near(pixels(run("out.pgm", "--srgb", source="in.tif")), gray_in_srgb(GRAY, 1.8), 0.6)
 
@@ -267,6 +277,29 @@ def test_inks_go_by_their_profile_or_else_by_the_formula(need_format, swop, exte
             assert_near(found, by_little_cms(image, swop) if icc is swop else paper[..., :3] * paper[..., 3:] / 255)
         assert_near(found[0, 0], (0, 176, 240) if icc is swop else (0, 255, 255), 3)
         assert not colour_chunks("out.png")
+
+
+@pytest.mark.parametrize(("dtype", "white"), [("u1", 255), ("u2", 65535), ("f4", 1)])
+def test_inks_of_every_type_keep_their_alpha(tifffile, swop, dtype, white):
+    inks = np.random.default_rng(4).integers(0, 256, (2, 300, 5), dtype=np.uint8)
+    stored = (inks * (white / 255)).astype(dtype)
+    tag = (34675, 7, len(swop), swop, True)
+    tifffile.imwrite("in.tif", stored, photometric="separated", extrasamples=["unassalpha"], extratags=[tag])
+    found = tifffile.imread(run("out.tif", source="in.tif"))
+    expected = by_little_cms(Image.frombytes("CMYK", (300, 2), inks[..., :4].tobytes()), swop, dtype != "f4")
+    assert_near(found[..., :3] * (255 / white), expected)
+    np.testing.assert_array_equal(found[..., 3], stored[..., 4])
+
+
+def test_lab_is_relative_to_the_white_point_of_its_file(tifffile):
+    srgb_to_d65 = np.array([[0.4124, 0.2126, 0.0193], [0.3576, 0.7152, 0.1192], [0.1805, 0.0722, 0.9505]])
+    colours = np.array([[[255, 255, 255], [200, 80, 60], [60, 110, 200]]])
+    x, y, z = np.cbrt(to_light(colours[0] / 255) @ srgb_to_d65 / srgb_to_d65.sum(0)).T
+    # ITU-T T.42's default ranges.
+    lab = np.dstack([(116 * y - 16) / 100, 500 * (x - y) / 170, 200 * (y - z) / 200]) * 65535 + (0, 32768, 24576)
+    white_point = (318, 5, 2, (3127, 10000, 3290, 10000), True)
+    tifffile.imwrite("in.tif", np.rint(lab).astype("u2"), photometric="itulab", extratags=[white_point])
+    assert_near(tifffile.imread(run("out.tif", source="in.tif")) / 257, colours, 0.2)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2"])

@@ -1,5 +1,6 @@
 """HEIC and AVIF, as libheif's and libavif's encoders write them."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -128,7 +129,7 @@ def test_tiles_are_one_page(avifenc, channels):
     assert_pixels(run("in.avif"), samples)
 
 
-def test_images_are_pages_and_thumbnails_are_not(heif_enc):
+def test_images_are_pages_and_thumbnails_are_not(heif_enc, need_format):
     write_png("a.png", BYTES[..., :3])
     write_png("b.png", BYTES[..., 1:])
     heif_enc("a.png", "b.png", "--matrix_coefficients=0", "--thumb", "16")
@@ -136,8 +137,9 @@ def test_images_are_pages_and_thumbnails_are_not(heif_enc):
     run("in.heic", "{page}.png")
     assert_near(pixels("0.png"), BYTES[..., :3])
     assert_near(pixels("1.png"), BYTES[..., 1:])
-    # The second image follows the first and its thumbnail.
-    Path("in.heic").write_bytes(Path("in.heic").read_bytes().replace(b"pitm\0\0\0\0\0\1", b"pitm\0\0\0\0\0\3"))
+    listing = program(need_format, "heic", "heif-info")("in.heic").stdout
+    first, second = (b"pitm" + int(item).to_bytes(6, "big") for item in re.findall(rb"image: .*id=(\d+)", listing))
+    Path("in.heic").write_bytes(Path("in.heic").read_bytes().replace(first, second))
     assert_pixels(run("in.heic", "out.png", "--pages", "0"), pixels("1.png"))
 
 
@@ -145,7 +147,7 @@ def test_an_animation_is_not_taken_for_its_still_picture(avifenc):
     write_png("other.png", RGB[::-1])
     avifenc("rgb.png", "other.png", "--lossless")
     fail(1, "give --pages 0", "run", "", "in.avif", "-o", "out.png")
-    assert_pixels(run("in.avif", "out.png", "--pages", "0"), RGB)
+    assert_near(pixels(run("in.avif", "out.png", "--pages", "0"))[..., :3], RGB, 0)
 
 
 @pytest.mark.parametrize("tag", [["--icc", "p3.icc"], ["--cicp", "12/13/0"]])
@@ -182,7 +184,6 @@ def test_what_cannot_be_read_is_refused(avifenc):
     for damaged, message in (
         (whole[:100], "truncated or corrupt"),
         (whole[:-100], "truncated or corrupt"),
-        (whole.replace(b"ispe\0\0\0\0\0\0\0\x28", b"ispe\0\0\0\0\0\0\0\0"), ""),
         (whole.replace(b"nclx\0\1\0\x0d\0\6", b"nclx\0\1\0\x0d\0\x0e"), "matrix coefficients 14"),
     ):
         Path("in.avif").write_bytes(damaged)

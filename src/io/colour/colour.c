@@ -34,7 +34,7 @@ pxf_status pxf_colour_transform_for(const pxf_reader *reader, const pxf_file_opt
         return PXF_OK;
     const pxf_colour *colour = &reader->found.metadata.colour;
     const pxf_meaning *meaning = &reader->found.meaning;
-    const int32_t had = pxf_colour_channels(&reader->found.stored, meaning), has = pxf_colour_channels(shape, meaning);
+    const int32_t had = pxf_tagged_channels(&reader->found), has = pxf_colour_channels(shape, meaning);
     const pxf_tagging tagging = pxf_tagging_of(colour, had);
     if (tagging.is_srgb || !has || meaning->bilevel || (!options->srgb && is_gray_with_gamma_only(colour, &tagging)))
         return PXF_OK;
@@ -53,7 +53,7 @@ pxf_status pxf_colour_transform_for(const pxf_reader *reader, const pxf_file_opt
                         options->raw ? " or --raw" : "");
     if (has == had)
         return transform_by(colour, &tagging, shape, transform, error);
-    /* The caller of pxf_file_write has made gray of colour, or colour of gray. */
+    /* A palette of grays, or a caller of pxf_file_write, has made gray of colour or colour of gray. */
     pxf_bytes icc = {0};
     pxf_status status = pxf_colour_make_profile(colour, had, has, &icc, error);
     if (status == PXF_OK && icc.size)
@@ -89,7 +89,7 @@ pxf_status pxf_colour_transform_from(pxf_reader *reader, const pxf_stored_colour
 pxf_colour_name pxf_colour_name_of(const pxf_reader *reader) {
     const pxf_page *page = &reader->found;
     const pxf_colour *colour = &page->metadata.colour;
-    const pxf_tagging tagging = pxf_tagging_of(colour, pxf_colour_channels(&page->stored, &page->meaning));
+    const pxf_tagging tagging = pxf_tagging_of(colour, pxf_tagged_channels(page));
     const char *model = page->stored_model ? page->stored_model : "";
     const char *text = strcmp(model, "CMYK") == 0 || strcmp(model, "Lab") == 0 ? model
                        : tagging.by == PXF_UNTAGGED                            ? ""

@@ -88,15 +88,18 @@ static pxf_status derive_for_png(const pxf_reader *origin, int32_t had, int32_t 
 pxf_status pxf_colour_derive(pxf_writer *writer, pxf_error *error) {
     const pxf_reader *origin = writer->origin;
     const pxf_colour *known = &origin->found.metadata.colour;
-    const int32_t had = pxf_colour_channels(&origin->info.shape, &origin->found.meaning);
+    const int32_t had = pxf_tagged_channels(&origin->found);
     int32_t has = pxf_colour_channels(&writer->shape, &writer->changes.meaning);
     if (writer->options.strip || !(writer->format->holds & PXF_HOLDS_PROFILE) ||
         !(writer->changes.keeps & PXF_KEEPS_COLOURS) || !had || !has)
         return PXF_OK;
+    /* Indices without their palette are no colours. */
+    if (origin->found.meaning.palette && !writer->changes.meaning.palette && writer->changes.channels[0] == 0)
+        return PXF_OK;
     if (is_format(writer->format, "png"))
         return derive_for_png(origin, had, has, &writer->metadata.colour, error);
-    /* These store gray as equal red, green and blue, in the pixels or in a palette. */
-    if (is_format(writer->format, "webp") || is_format(writer->format, "bmp"))
+    /* It stores gray as equal red, green and blue. */
+    if (is_format(writer->format, "webp"))
         has = 3;
     const pxf_tagging tagging = pxf_tagging_of(known, had);
     if (tagging.obstacle && !(tagging.by == PXF_BY_PROFILE && has == had) &&

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "io/reader.h"
 
 /* Code points of ITU-T H.273. */
 enum {
@@ -137,6 +136,11 @@ int32_t pxf_colour_channels(const pxf_shape *shape, const pxf_meaning *meaning) 
         return 3;
     const int32_t count = shape->channels - shape->has_alpha, colours = count == 1 ? 1 : count >= 3 ? 3 : 0;
     return (shape->has_alpha && shape->alpha < colours) || (meaning->bands && count > 1) ? 0 : colours;
+}
+
+int32_t pxf_tagged_channels(const pxf_page *page) {
+    const bool from_palette = page->stored_model && strcmp(page->stored_model, "palette") == 0;
+    return from_palette && pxf_icc_channels(&page->metadata.colour.icc) == 3 ? 3 : pxf_colour_channels(&page->stored, &page->meaning);
 }
 
 bool pxf_wanted_as_stored(const pxf_reader *reader, const pxf_file_options *options) {

@@ -3,6 +3,7 @@
 #define PXF_IO_COLOUR_TAGGING_H
 
 #include "io/colour/lcms.h"
+#include "io/reader.h"
 
 typedef struct pxf_tagging {
     enum {
@@ -20,6 +21,8 @@ typedef struct pxf_tagging {
 
 /* 1 for gray and 3 for RGB, which come first in a pixel. 0 for channels that are neither. */
 int32_t pxf_colour_channels(const pxf_shape *shape, const pxf_meaning *meaning);
+/* Those that a page's tags describe. That is RGB for a palette, even if it is read as gray. */
+int32_t pxf_tagged_channels(const pxf_page *page);
 /* For an image with so many of those. A profile of another kind does not count. */
 pxf_tagging pxf_tagging_of(const pxf_colour *colour, int32_t channels);
 /* With sRGB's white and primaries. */
