@@ -213,7 +213,12 @@ def test_tags_go_when_the_channels_leave_their_space():
 
 @pytest.mark.parametrize(
     ("cicp", "cause"),
-    [(PQ_CICP, "HDR (PQ)"), (b"\x09\x12\0\1", "HDR (HLG)"), (b"\1\x0d\0\0", "narrow range"), (b"\1\x09\0\1", "unusual")],
+    [
+        (PQ_CICP, "HDR (PQ)"),
+        (b"\x09\x12\0\1", "HDR (HLG)"),
+        (b"\1\x0d\0\0", "narrow range"),
+        (b"\1\x09\0\1", "unusual"),
+    ],
 )
 def test_what_cannot_be_converted_is_kept_in_png_and_otherwise_refused(cicp, cause):
     write_png("in.png", RGB, cICP=cicp)
@@ -284,7 +289,9 @@ def test_inks_of_every_type_keep_their_alpha(tifffile, swop, dtype, white):
     inks = np.random.default_rng(4).integers(0, 256, (2, 300, 5), dtype=np.uint8)
     stored = (inks * (white / 255)).astype(dtype)
     tag = (34675, 7, len(swop), swop, True)
-    tifffile.imwrite("in.tif", stored, photometric="separated", extrasamples=["unassalpha"], extratags=[tag])
+    tifffile.imwrite(
+        "in.tif", stored, photometric="separated", planarconfig="contig", extrasamples=["unassalpha"], extratags=[tag]
+    )
     found = tifffile.imread(run("out.tif", source="in.tif"))
     expected = by_little_cms(Image.frombytes("CMYK", (300, 2), inks[..., :4].tobytes()), swop, dtype != "f4")
     assert_near(found[..., :3] * (255 / white), expected)

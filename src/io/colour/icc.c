@@ -51,7 +51,10 @@ int32_t pxf_icc_channels(const pxf_bytes *icc) {
     if (icc->size < TAGS_AT)
         return 0;
     const uint8_t *space = icc->data + COLOUR_SPACE_AT;
-    return memcmp(space, "GRAY", 4) == 0 ? 1 : memcmp(space, "RGB ", 4) == 0 ? 3 : memcmp(space, "CMYK", 4) == 0 ? 4 : 0;
+    return memcmp(space, "GRAY", 4) == 0   ? 1
+           : memcmp(space, "RGB ", 4) == 0 ? 3
+           : memcmp(space, "CMYK", 4) == 0 ? 4
+                                           : 0;
 }
 
 /* What follows the head of that tag if it is of that type, or of any for NULL. `*size` is 0 if there is none. */

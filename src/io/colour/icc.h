@@ -1,4 +1,5 @@
-/* What can be seen in an ICC profile without Little CMS, so that the usual ones cost nothing. Any bytes may be given. */
+/* What can be seen in an ICC profile without Little CMS, so that the usual ones cost nothing. Any bytes may be given.
+ */
 #ifndef PXF_IO_COLOUR_ICC_H
 #define PXF_IO_COLOUR_ICC_H
 

@@ -11,24 +11,24 @@
 #include "core/image.h"
 #include "io/codec_library.h"
 
-#define LCMS_FUNCTIONS(X)            \
-    X(cmsBuildParametricToneCurve)   \
-    X(cmsBuildTabulatedToneCurve16)  \
-    X(cmsCloseProfile)               \
-    X(cmsCreateGrayProfile)          \
-    X(cmsCreateRGBProfile)           \
-    X(cmsCreateTransform)            \
-    X(cmsCreate_sRGBProfile)         \
-    X(cmsD50_xyY)                    \
-    X(cmsDeleteTransform)            \
-    X(cmsDoTransform)                \
-    X(cmsFreeToneCurve)              \
-    X(cmsGetProfileInfo)             \
-    X(cmsMLUalloc)                   \
-    X(cmsMLUfree)                    \
-    X(cmsMLUsetASCII)                \
-    X(cmsOpenProfileFromMem)         \
-    X(cmsSaveProfileToMem)           \
+#define LCMS_FUNCTIONS(X)           \
+    X(cmsBuildParametricToneCurve)  \
+    X(cmsBuildTabulatedToneCurve16) \
+    X(cmsCloseProfile)              \
+    X(cmsCreateGrayProfile)         \
+    X(cmsCreateRGBProfile)          \
+    X(cmsCreateTransform)           \
+    X(cmsCreate_sRGBProfile)        \
+    X(cmsD50_xyY)                   \
+    X(cmsDeleteTransform)           \
+    X(cmsDoTransform)               \
+    X(cmsFreeToneCurve)             \
+    X(cmsGetProfileInfo)            \
+    X(cmsMLUalloc)                  \
+    X(cmsMLUfree)                   \
+    X(cmsMLUsetASCII)               \
+    X(cmsOpenProfileFromMem)        \
+    X(cmsSaveProfileToMem)          \
     X(cmsWriteTag)
 
 static struct { LCMS_FUNCTIONS(PXF_DECLARED_POINTER) } lcms;

@@ -64,7 +64,8 @@ static pxf_status fill(pxf_link *link, const pxf_bytes *icc, pxf_error *error) {
 
 static pxf_status find_or_create(const pxf_bytes *icc, pxf_type type, pxf_link **link, pxf_error *error) {
     for (size_t i = 0; i < KEPT_LINKS && kept[i]; i++)
-        if (kept[i]->type == type && kept[i]->icc_bytes == icc->size && memcmp(kept[i]->icc, icc->data, icc->size) == 0) {
+        if (kept[i]->type == type && kept[i]->icc_bytes == icc->size &&
+            memcmp(kept[i]->icc, icc->data, icc->size) == 0) {
             *link = kept[i];
             return PXF_OK;
         }

@@ -47,7 +47,8 @@ static void fill_u8(const pxf_shaper *shaper, pxf_colour_tables *tables) {
             const double light = light_at(&shaper->curves[c], sample / 255.0) * ONE;
             uint64_t fields = 0;
             for (int i = 0; i < 3; i++)
-                fields += (uint64_t)(llround(light * shaper->primaries[c][i]) + (c ? 0 : REACH * ONE)) << i * FIELD_BITS;
+                fields += (uint64_t)(llround(light * shaper->primaries[c][i]) + (c ? 0 : REACH * ONE))
+                          << i * FIELD_BITS;
             tables->u8.shares[c][sample] = fields;
         }
     size_t start = 0;
@@ -69,7 +70,8 @@ static void fill_u16(const pxf_shaper *shaper, pxf_colour_tables *tables) {
     const pxf_tone_curve *srgb = &pxf_srgb_curve;
     for (int i = 0; i < ONE + 2; i++) {
         const double light = fmin((double)i / ONE, 1);
-        const double share = light < srgb->c * srgb->d ? light / srgb->c : (pow(light, 1 / srgb->gamma) - srgb->b) / srgb->a;
+        const double share =
+            light < srgb->c * srgb->d ? light / srgb->c : (pow(light, 1 / srgb->gamma) - srgb->b) / srgb->a;
         tables->u16.levels[i] = (float)(share * UINT16_MAX + 0.5);
     }
 }
@@ -85,7 +87,8 @@ pxf_colour_tables *pxf_colour_tables_create(const pxf_shaper *shaper, pxf_type t
 
 static void apply_u8(const pxf_colour_tables *tables, const uint8_t *from, uint8_t *to, int32_t count) {
     for (int32_t x = 0; x < count; x++, from += 3, to += 3) {
-        const uint64_t sum = tables->u8.shares[0][from[0]] + tables->u8.shares[1][from[1]] + tables->u8.shares[2][from[2]];
+        const uint64_t sum =
+            tables->u8.shares[0][from[0]] + tables->u8.shares[1][from[1]] + tables->u8.shares[2][from[2]];
         for (int c = 0; c < 3; c++)
             to[c] = tables->u8.levels[sum >> c * FIELD_BITS & FIELD];
     }

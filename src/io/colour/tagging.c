@@ -140,7 +140,9 @@ int32_t pxf_colour_channels(const pxf_shape *shape, const pxf_meaning *meaning) 
 
 int32_t pxf_tagged_channels(const pxf_page *page) {
     const bool from_palette = page->stored_model && strcmp(page->stored_model, "palette") == 0;
-    return from_palette && pxf_icc_channels(&page->metadata.colour.icc) == 3 ? 3 : pxf_colour_channels(&page->stored, &page->meaning);
+    return from_palette && pxf_icc_channels(&page->metadata.colour.icc) == 3
+               ? 3
+               : pxf_colour_channels(&page->stored, &page->meaning);
 }
 
 bool pxf_wanted_as_stored(const pxf_reader *reader, const pxf_file_options *options) {
@@ -148,8 +150,9 @@ bool pxf_wanted_as_stored(const pxf_reader *reader, const pxf_file_options *opti
 }
 
 pxf_status pxf_fail_tagging(const pxf_tagging *tagging, pxf_error *error) {
-    return pxf_fail(error, PXF_ERROR_FILE,
-                    "the colours are %s, which pixfuse can keep but not convert; write a PNG without --srgb or --strip, "
-                    "or give --raw for the numbers without their meaning",
-                    tagging->obstacle);
+    return pxf_fail(
+        error, PXF_ERROR_FILE,
+        "the colours are %s, which pixfuse can keep but not convert; write a PNG without --srgb or --strip, "
+        "or give --raw for the numbers without their meaning",
+        tagging->obstacle);
 }

@@ -50,7 +50,8 @@ static void convert_untagged_inks(const pxf_colour_transform *transform, run_of_
             if (type == PXF_U8)
                 run->u8[to + c] = (uint8_t)((run->u8[ink + c] * run->u8[black] + UINT8_MAX / 2) / UINT8_MAX);
             else if (type == PXF_U16)
-                run->u16[to + c] = (uint16_t)(((uint32_t)run->u16[ink + c] * run->u16[black] + UINT16_MAX / 2) / UINT16_MAX);
+                run->u16[to + c] =
+                    (uint16_t)(((uint32_t)run->u16[ink + c] * run->u16[black] + UINT16_MAX / 2) / UINT16_MAX);
             else
                 run->f32[to + c] = run->f32[ink + c] * run->f32[black];
 }
@@ -133,8 +134,7 @@ pxf_status pxf_transform_tagged(const pxf_bytes *icc, const pxf_shape *shape, px
 static pxf_status create_for_lab(const pxf_stored_colour *stored, pxf_colour_transform **transform, pxf_error *error) {
     static const double d50[] = {0.345703, 0.358539};
     const double *white = pxf_is_white_point(stored->white) ? stored->white : d50;
-    const pxf_colour_space xyz = {
-        "XYZ", 3, PXF_POWER_CURVE(1), {white[0], white[1], 1, 0, 0, 1, 0, 0}};
+    const pxf_colour_space xyz = {"XYZ", 3, PXF_POWER_CURVE(1), {white[0], white[1], 1, 0, 0, 1, 0, 0}};
     pxf_bytes icc = {0};
     pxf_status status = pxf_lcms_make_profile(&xyz, &icc, error);
     if (status == PXF_OK)
@@ -149,14 +149,16 @@ pxf_status pxf_transform_stored(const pxf_stored_colour *stored, const pxf_bytes
         return create_for_lab(stored, transform, error);
     *transform = NULL;
     if (pxf_icc_channels(icc) == 4)
-        PXF_TRY(create(&(pxf_colour_transform){*stored, 4, 3, convert_tagged_inks, NULL}, icc, stored->type, transform, error));
+        PXF_TRY(create(&(pxf_colour_transform){*stored, 4, 3, convert_tagged_inks, NULL}, icc, stored->type, transform,
+                       error));
     const pxf_colour_transform untagged = {*stored, 4, 3, convert_untagged_inks, NULL};
     return *transform ? PXF_OK : create(&untagged, NULL, stored->type, transform, error);
 }
 
 /* The last three are bytes of a pixel: of its colours before and after, and of its other samples. */
-__attribute__((always_inline)) static inline void convert_run(const pxf_colour_transform *transform, const uint8_t *from, uint8_t *to, size_t count,
-                               size_t in, size_t out, size_t extra) {
+__attribute__((always_inline)) static inline void convert_run(const pxf_colour_transform *transform,
+                                                              const uint8_t *from, uint8_t *to, size_t count, size_t in,
+                                                              size_t out, size_t extra) {
     run_of_colours run;
     uint8_t *colours = (uint8_t *)&run;
     if (!extra)

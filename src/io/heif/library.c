@@ -26,8 +26,8 @@ static pxf_status load_decoder(enum heif_compression_format coding, const char *
     PXF_TRY(pxf_load_libheif(error));
     return pxf_libheif.heif_have_decoder_for_format(coding)
                ? PXF_OK
-               : pxf_fail(error, PXF_ERROR_FILE, "this machine's libheif has no decoder for %s files; install its %s plugin",
-                          format, plugin);
+               : pxf_fail(error, PXF_ERROR_FILE,
+                          "this machine's libheif has no decoder for %s files; install its %s plugin", format, plugin);
 }
 
 pxf_status pxf_load_libheic(pxf_error *error) {

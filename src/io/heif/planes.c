@@ -39,7 +39,8 @@ static pxf_status take_plane(const pxf_heif_planes *planes, enum heif_channel ch
     if (!plane->samples || bits < 8 || bits > PXF_HEIF_MAX_BITS ||
         pxf_libheif.heif_image_get_width(image, channel) != planes->shape.width ||
         pxf_libheif.heif_image_get_height(image, channel) != planes->shape.height)
-        return pxf_fail(error, PXF_ERROR_FILE, "the file is corrupt: its picture is not the one that its header describes");
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "the file is corrupt: its picture is not the one that its header describes");
     plane->max = (1U << bits) - 1;
     const bool narrow = channel == heif_channel_Y && has_narrow_range(image);
     if (!narrow && bits == 8 && planes->shape.type == PXF_U8)
@@ -47,9 +48,10 @@ static pxf_status take_plane(const pxf_heif_planes *planes, enum heif_channel ch
     plane->results = malloc((plane->max + 1) * sizeof *plane->results);
     if (!plane->results)
         return pxf_fail_memory(error, "the decoder");
-    const int64_t black = narrow ? 16 << (bits - 8) : 0, range = narrow ? 219 << (bits - 8) : (int64_t)plane->max;
+    const int64_t black = narrow ? 16 << (bits - 8) : 0, range = narrow ? 219 << (bits - 8) : pxf_max(plane->max, UINT8_MAX);
     for (int64_t i = 0; i <= plane->max; i++)
-        plane->results[i] = (uint16_t)pxf_rescale((uint32_t)pxf_min(pxf_max(i - black, 0), range), (uint32_t)range, white);
+        plane->results[i] =
+            (uint16_t)pxf_rescale((uint32_t)pxf_min(pxf_max(i - black, 0), range), (uint32_t)range, white);
     return PXF_OK;
 }
 
@@ -59,10 +61,10 @@ pxf_status pxf_heif_planes_decode(pxf_reader *reader, const struct heif_image_ha
     const pxf_shape *shape = &reader->found.stored;
     const int32_t colours = shape->channels - shape->has_alpha;
     const uint32_t max = (uint32_t)pxf_type_max(shape->type);
-    *planes = (pxf_heif_planes){
-        .shape = *shape,
-        .white = reader->options.raw ? (1U << reader->found.stored_bits) - 1 : max,
-        .premultiplied = shape->has_alpha && pxf_libheif.heif_image_handle_is_premultiplied_alpha(handle)};
+    *planes = (pxf_heif_planes){.shape = *shape,
+                                .white = reader->options.raw ? (1U << reader->found.stored_bits) - 1 : max,
+                                .premultiplied =
+                                    shape->has_alpha && pxf_libheif.heif_image_handle_is_premultiplied_alpha(handle)};
     PXF_TRY(pxf_heif_check(pxf_libheif.heif_decode_image(handle, &planes->image,
                                                          colours == 1 ? heif_colorspace_undefined : heif_colorspace_RGB,
                                                          colours == 1 ? heif_chroma_undefined : heif_chroma_444, NULL),
@@ -107,7 +109,8 @@ void pxf_heif_planes_row(const pxf_heif_planes *planes, int64_t y, void *row) {
         for (int64_t x = 0; !plane.results && x < shape.width; x++)
             ((uint8_t *)row)[x * shape.channels + c] = samples[x];
         for (int64_t x = 0; plane.results && x < shape.width; x++)
-            set_sample(shape.type, row, x * shape.channels + c, plane.results[pxf_min(sample_at(stored, samples, x), plane.max)]);
+            set_sample(shape.type, row, x * shape.channels + c,
+                       plane.results[pxf_min(sample_at(stored, samples, x), plane.max)]);
     }
     if (planes->premultiplied)
         divide_by_alpha(planes, row);

@@ -51,7 +51,8 @@ static pxf_status open_file(pxf_reader *reader, heif_file *file, pxf_error *erro
     file->context = pxf_libheif.heif_context_alloc();
     if (!file->context)
         return pxf_fail_memory(error, "libheif");
-    PXF_TRY(pxf_heif_check(pxf_libheif.heif_context_read_from_memory_without_copy(file->context, bytes, size, NULL), error));
+    PXF_TRY(pxf_heif_check(pxf_libheif.heif_context_read_from_memory_without_copy(file->context, bytes, size, NULL),
+                           error));
     return list_pages(reader, file, error);
 }
 
@@ -80,8 +81,9 @@ static pxf_status read_colour(const struct heif_image_handle *handle, pxf_page *
                          (matrix == heif_matrix_coefficients_YCgCo && (page->stored_bits > 8 || !full_range)) ||
                          (matrix == heif_matrix_coefficients_RGB_GBR && !full_range);
     if (misread && page->stored.channels >= 3)
-        return pxf_fail(error, PXF_ERROR_FILE, "its colours are coded with matrix coefficients %d%s, which cannot be read",
-                        (int)matrix, full_range ? "" : " in narrow range");
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "its colours are coded with matrix coefficients %d%s, which cannot be read", (int)matrix,
+                        full_range ? "" : " in narrow range");
     return PXF_OK;
 }
 
@@ -124,7 +126,8 @@ static pxf_status admit(pxf_reader *reader, const struct heif_image_handle *hand
     shape.has_alpha = alpha;
     shape.alpha = alpha ? shape.channels - 1 : 0;
     PXF_TRY(pxf_reader_admit(reader, &shape, 0, error));
-    pxf_libheif.heif_context_set_maximum_image_size_limit(file->context, (int)pxf_max(shape.width, shape.height) + TILE_SIDE);
+    pxf_libheif.heif_context_set_maximum_image_size_limit(file->context,
+                                                          (int)pxf_max(shape.width, shape.height) + TILE_SIDE);
     /* The codec's picture and libheif's copy of it, or that as RGB and its turned copy. */
     page->decoder_bytes = file->bytes.capacity + CODEC_BYTES + 3 * pxf_shape_bytes(&shape);
     page->whole = "HEIC and AVIF are decoded whole";
