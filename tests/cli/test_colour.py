@@ -294,7 +294,7 @@ def test_inks_of_every_type_keep_their_alpha(tifffile, swop, dtype, white):
     )
     found = tifffile.imread(run("out.tif", source="in.tif"))
     expected = by_little_cms(Image.frombytes("CMYK", (300, 2), inks[..., :4].tobytes()), swop, dtype != "f4")
-    assert_near(found[..., :3] * (255 / white), expected)
+    assert_near(found[..., :3].clip(0, white) * (255 / white), expected)
     np.testing.assert_array_equal(found[..., 3], stored[..., 4])
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import give_up
-from driver import RGB, assert_pixels, fail, json_lines, pixels, succeed
+from driver import RGB, assert_pixels, call, fail, json_lines, pixels, succeed
 from icc_builder import P3, assert_near, by_little_cms, colour_chunks, profile_of, rgb_profile, write_png
 from PIL import Image
 
@@ -112,7 +112,8 @@ def test_metadata_is_read_and_its_orientation_is_not_applied_again(avifenc, need
     Path("xmp").write_text(
         '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
         '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:rights><rdf:Alt>'
-        '<rdf:li xml:lang="x-default">Some rights</rdf:li></rdf:Alt></dc:rights></rdf:Description></rdf:RDF></x:xmpmeta>'
+        '<rdf:li xml:lang="x-default">Some rights</rdf:li></rdf:Alt></dc:rights></rdf:Description>'
+        "</rdf:RDF></x:xmpmeta>"
     )
     avifenc("rgb.png", "--lossless", "--irot", "3", "--exif", "exif", "--xmp", "xmp")
     assert_pixels(run("in.avif"), np.rot90(RGB, 3))
@@ -127,6 +128,21 @@ def test_tiles_are_one_page(avifenc, channels):
     write_png("in.png", samples)
     avifenc("in.png", "--grid", "2x1", *(["--yuv", "400"] if channels == 1 else ["--lossless"]))
     assert_pixels(run("in.avif"), samples)
+
+
+@pytest.mark.parametrize(
+    ("channels", "words", "turns"),
+    [(4, ["--irot", "1"], 1), (4, ["--irot", "2"], 2), (1, ["--yuv", "400", "--range", "limited", "--grid", "2x1"], 0)],
+)
+def test_what_some_versions_of_libheif_misread_is_right_or_refused(avifenc, channels, words, turns):
+    samples = np.hstack([BYTES, BYTES[::-1]])[..., :channels].squeeze()
+    write_png("in.png", samples)
+    avifenc("in.png", *words)
+    done = call("run", "", "in.avif", "-o", "out.png")
+    if done.returncode:
+        assert "libheif cannot" in done.stderr
+    else:
+        assert_near(pixels("out.png"), np.rot90(samples, turns), 2)
 
 
 def test_images_are_pages_and_thumbnails_are_not(heif_enc, need_format):

@@ -115,10 +115,20 @@ static bool is_alpha(span kind) {
     return false;
 }
 
+/* One number for how an image is turned and mirrored. */
+static uint64_t turn_of(const pxf_bytes *file, uint32_t item) {
+    span rotation = property_of(file, item, "irot"), mirror = property_of(file, item, "imir");
+    return (take_number(&rotation, 1) & 3) + 4 * (mirror.size ? 1 + (take_number(&mirror, 1) & 1) : 0);
+}
+
 pxf_heif_coding pxf_heif_coding_of(const pxf_bytes *file, uint32_t item) {
     pxf_heif_coding coding = {0};
     for (references all = references_of(file); next_reference(&all, "auxl");)
-        coding.has_alpha |= all.to == item && is_alpha(property_of(file, all.from, "auxC"));
+        if (all.to == item && is_alpha(property_of(file, all.from, "auxC"))) {
+            coding.has_alpha = true;
+            coding.alpha_astray = turn_of(file, all.from) != turn_of(file, item);
+            break;
+        }
     for (int step = 0; item && step < MAX_DERIVATIONS; step++, item = first_part_of(file, item)) {
         const span hevc = property_of(file, item, "hvcC"), av1 = property_of(file, item, "av1C");
         coding.hevc = hevc.size > HEVC_CHROMA_AT;

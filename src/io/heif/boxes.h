@@ -6,7 +6,8 @@
 
 typedef struct pxf_heif_coding {
     bool hevc, av1, gray;
-    bool has_alpha; /* some image says that it is this one's */
+    bool has_alpha;    /* some image says that it is this one's */
+    bool alpha_astray; /* and it is not turned and mirrored alike */
 } pxf_heif_coding;
 
 /* Of an image, or of the first that it is made from, such as a grid's first tile. */

@@ -21,17 +21,18 @@ static pxf_status check_warnings(pxf_reader *reader, struct heif_image *image, p
     return PXF_OK;
 }
 
-static bool has_narrow_range(const struct heif_image *image) {
+/* The container's word goes before the coded stream's. */
+static bool has_narrow_range(const struct heif_image_handle *handle, const struct heif_image *image) {
     struct heif_color_profile_nclx *nclx;
-    if (pxf_libheif.heif_image_get_nclx_color_profile(image, &nclx).code != heif_error_Ok)
+    if (pxf_libheif.heif_image_handle_get_nclx_color_profile(handle, &nclx).code != heif_error_Ok &&
+        pxf_libheif.heif_image_get_nclx_color_profile(image, &nclx).code != heif_error_Ok)
         return false;
     const bool narrow = !nclx->full_range_flag;
     pxf_libheif.heif_nclx_color_profile_free(nclx);
     return narrow;
 }
 
-/* libheif widens the range only when it makes RGB. */
-static pxf_status take_plane(const pxf_heif_planes *planes, enum heif_channel channel, uint32_t white,
+static pxf_status take_plane(const pxf_heif_planes *planes, enum heif_channel channel, bool narrow, uint32_t white,
                              pxf_heif_plane *plane, pxf_error *error) {
     const struct heif_image *image = planes->image;
     const int bits = pxf_libheif.heif_image_get_bits_per_pixel_range(image, channel);
@@ -42,13 +43,13 @@ static pxf_status take_plane(const pxf_heif_planes *planes, enum heif_channel ch
         return pxf_fail(error, PXF_ERROR_FILE,
                         "the file is corrupt: its picture is not the one that its header describes");
     plane->max = (1U << bits) - 1;
-    const bool narrow = channel == heif_channel_Y && has_narrow_range(image);
     if (!narrow && bits == 8 && planes->shape.type == PXF_U8)
         return PXF_OK;
     plane->results = malloc((plane->max + 1) * sizeof *plane->results);
     if (!plane->results)
         return pxf_fail_memory(error, "the decoder");
-    const int64_t black = narrow ? 16 << (bits - 8) : 0, range = narrow ? 219 << (bits - 8) : pxf_max(plane->max, UINT8_MAX);
+    const int64_t black = narrow ? 16 << (bits - 8) : 0,
+                  range = narrow ? 219 << (bits - 8) : pxf_max(plane->max, UINT8_MAX);
     for (int64_t i = 0; i <= plane->max; i++)
         plane->results[i] =
             (uint16_t)pxf_rescale((uint32_t)pxf_min(pxf_max(i - black, 0), range), (uint32_t)range, white);
@@ -70,11 +71,16 @@ pxf_status pxf_heif_planes_decode(pxf_reader *reader, const struct heif_image_ha
                                                          colours == 1 ? heif_chroma_undefined : heif_chroma_444, NULL),
                            error));
     PXF_TRY(check_warnings(reader, planes->image, error));
-    /* Gray that is put together from tiles may come as RGB. */
+    /* libheif leaves the range of gray as it is. Some versions make RGB of gray tiles, in a range that they do not
+     * tell. */
+    const bool narrow = colours == 1 && has_narrow_range(handle, planes->image);
     const bool luma = colours == 1 && pxf_libheif.heif_image_has_channel(planes->image, heif_channel_Y);
+    if (narrow && !luma)
+        return pxf_fail(error, PXF_ERROR_FILE, "this machine's libheif cannot read gray tiles of narrow range");
     for (int32_t c = 0; c < colours && c < 3; c++)
-        PXF_TRY(take_plane(planes, luma ? heif_channel_Y : rgb[c], planes->white, &planes->planes[c], error));
-    return shape->has_alpha ? take_plane(planes, heif_channel_Alpha, max, &planes->planes[colours], error) : PXF_OK;
+        PXF_TRY(take_plane(planes, luma ? heif_channel_Y : rgb[c], narrow, planes->white, &planes->planes[c], error));
+    return shape->has_alpha ? take_plane(planes, heif_channel_Alpha, false, max, &planes->planes[colours], error)
+                            : PXF_OK;
 }
 
 static uint32_t sample_at(pxf_type type, const void *row, int64_t i) {

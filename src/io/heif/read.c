@@ -153,9 +153,9 @@ static pxf_status open_heif(pxf_reader *reader, pxf_error *error) {
     if (page->stored_bits < 8 || page->stored_bits > PXF_HEIF_MAX_BITS)
         return pxf_fail(error, PXF_ERROR_FILE, "the file is corrupt: its samples have no valid depth");
     PXF_TRY(admit(reader, state->handle, coding.gray, error));
-    if (coding.has_alpha && !page->stored.has_alpha)
+    if (coding.alpha_astray || (coding.has_alpha && !page->stored.has_alpha))
         return pxf_fail(error, PXF_ERROR_FILE,
-                        "its alpha is not of its picture's size, which needs a newer libheif than this machine's");
+                        "its alpha has another size or orientation than its colours, so libheif cannot join them");
     /* EXIF's orientation only repeats the container's. */
     page->metadata.oriented = true;
     PXF_TRY(read_blocks(state->handle, "Exif", &page->metadata, error));
