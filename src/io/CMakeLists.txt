@@ -1,6 +1,6 @@
 option(PIXFUSE_TIFF "Read and write TIFF (needs libtiff 4.5)" ON)
 option(PIXFUSE_WEBP "Read and write WebP (needs libwebp)" ON)
-option(PIXFUSE_GIF "Read GIF (needs giflib 5)" ON)
+option(PIXFUSE_GIF "Read GIF (needs giflib 5.2)" ON)
 option(PIXFUSE_HEIF "Read HEIC and AVIF (needs libheif)" ON)
 option(PIXFUSE_LCMS2 "Convert colour by ICC profiles (needs Little CMS 2)" ON)
 option(PIXFUSE_EXPAT "Read XMP, OME-XML and GDAL's metadata (needs Expat)" ON)

@@ -53,8 +53,8 @@ static const pxf_format formats[] = {
      .holds = PXF_HOLDS_BANDS | U8_U16 | F32 | PXF_HOLDS_PAGES | PROFILE | PALETTE, ANY_SIZE,
      WITH(NONE) | WITH(DEFLATE) | WITH(LZW) | WITH(PACKBITS) | WITH(ZSTD) | WITH(JPEG) | WITH(GROUP4),
      .library = "libtiff"},
-    {"webp", "WebP", {"webp"}, {"RIFF????WEBP"}, WEBP_CODEC, .holds = RGBA | U8 | PROFILE, 16383,
-     WITH(LOSSLESS) | WITH(LOSSY), .library = "libwebp"},
+    {"webp", "WebP", {"webp"}, {"RIFF????WEBP"}, WEBP_CODEC, .holds = GRAY | PXF_HOLDS_GRAY_ALPHA | RGBA | U8 | PROFILE,
+     16383, WITH(LOSSLESS) | WITH(LOSSY), .library = "libwebp"},
     {"bmp", "BMP", {"bmp"}, {"BM?????????????."}, CODEC(bmp), .holds = GRAY | RGBA | U8 | PROFILE | PALETTE, ANY_SIZE},
     {"pbm", "PBM", {"pbm"}, {"P1_", "P4_"}, &pxf_pnm_decoder, &pxf_pbm_encoder, .holds = GRAY | U8, ANY_SIZE},
     {"pgm", "PGM", {"pgm"}, {"P2_", "P5_"}, CODEC(pnm), .holds = GRAY | U8_U16, ANY_SIZE},
@@ -63,8 +63,9 @@ static const pxf_format formats[] = {
     {"pfm", "PFM", {"pfm"}, {"PF_", "Pf_"}, CODEC(pfm), .holds = GRAY | RGB | F32, ANY_SIZE},
     {"gif", "GIF", {"gif"}, {"GIF87a", "GIF89a"}, GIF_CODEC, .library = "giflib"},
     {"avif", "AVIF", {"avif"}, {"????ftypavif", "????ftypavis"}, HEIF_CODEC(avif), .library = "libheif"},
-    {"heic", "HEIC", {"heic", "heif"}, {"????ftyphei", "????ftyphev", "????ftypmif1", "????ftypmsf1"}, HEIF_CODEC(heic),
-     .library = "libheif"},
+    {"heic", "HEIC", {"heic", "heif"}, {"????ftyphei", "????ftyphev"}, HEIF_CODEC(heic), .library = "libheif"},
+    /* These brands may hold either codec, which the decoder finds out. */
+    {"heic", "HEIF", {NULL}, {"????ftypmif1", "????ftypmsf1"}, HEIF_CODEC(heif), .library = "libheif"},
     {.title = "PAM", .extensions = {"pam"}, .signatures = {"P7_"}},
     /* Most camera raw files are TIFFs, which that decoder tells apart. */
     {.title = "camera raw", .signatures = {"????ftypcrx ", "FUJIFILMCCD-RAW", "IIRO", "IIRS"}},

@@ -69,6 +69,7 @@ extern const pxf_encoder pxf_png_encoder, pxf_jpeg_encoder, pxf_tiff_encoder, px
 pxf_status pxf_load_libtiff(pxf_error *error);
 pxf_status pxf_load_libwebp(pxf_error *error);
 pxf_status pxf_load_libgif(pxf_error *error);
+pxf_status pxf_load_libheif(pxf_error *error); /* with whichever decoders it has */
 pxf_status pxf_load_libheic(pxf_error *error); /* libheif, with a decoder for HEVC */
 pxf_status pxf_load_libavif(pxf_error *error); /* libheif, with a decoder for AV1 */
 

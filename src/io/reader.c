@@ -266,7 +266,8 @@ static pxf_status reopen(pxf_reader *reader, int64_t page, pxf_error *error) {
         return pxf_fail(error, PXF_ERROR_FILE, "a pipe cannot be read again");
     if (!pxf_source_seek(&reader->source, 0))
         return pxf_source_fail(&reader->source, error);
-    if (sniff(&reader->source) == reader->format) {
+    const pxf_format *found = sniff(&reader->source);
+    if (found && found->decoder == reader->format->decoder) {
         PXF_TRY(open_page(reader, error));
         if (!same || pxf_shape_equal(&before, &reader->info.shape))
             return PXF_OK;

@@ -131,7 +131,8 @@ static pxf_status derive_metadata(pxf_writer *writer, pxf_error *error) {
     if (writer->origin && !writer->options.strip) {
         pxf_metadata_derive(&writer->origin->found.metadata, &writer->changes, &writer->shape, writer->options.keep,
                             metadata);
-        PXF_TRY(pxf_geo_derive(&metadata->tags, &writer->changes, &writer->shape, error));
+        if (writer->format->holds & PXF_HOLDS_BANDS)
+            PXF_TRY(pxf_geo_derive(&metadata->tags, &writer->changes, &writer->shape, error));
     }
     if (writer->origin)
         PXF_TRY(pxf_colour_derive(writer, error));

@@ -46,7 +46,6 @@
 
 extern struct pxf_libheif { PXF_HEIF_FUNCTIONS(PXF_DECLARED_POINTER) } pxf_libheif;
 
-pxf_status pxf_load_libheif(pxf_error *error);
 /* Fails if libheif has. */
 pxf_status pxf_heif_check(struct heif_error result, pxf_error *error);
 
