@@ -109,6 +109,17 @@ def test_one_bit_keeps_its_sense(tifffile, gdal, imagej, photometric):
     assert image.inverted == (photometric == "miniswhite")
 
 
+@pytest.mark.parametrize(("dtype", "channels"), [("u1", 3), ("u1", 4), ("u2", 3)])
+def test_pages_of_colour_in_imagej(tifffile, imagej, dtype, channels):
+    pages = noise((3, 200, 500, channels), dtype)
+    tifffile.imwrite("in.tif", pages, photometric="rgb", metadata=None)
+    succeed("run", "", "in.tif", "-o", "out.tif")
+    found = imagej.read("out.tif").pixels.squeeze()
+    np.testing.assert_array_equal(
+        found if dtype == "u1" else np.moveaxis(found.reshape(3, 3, 200, 500), 1, 3), pages[..., :3]
+    )
+
+
 def test_pages_that_compress_to_their_own_size(tifffile, gdal, imagej):
     """ImageJ would take them for uncompressed. Noise with more and more zeros passes that size."""
     for length in range(150):
