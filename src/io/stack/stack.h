@@ -9,16 +9,40 @@
 
 typedef struct pxf_writer pxf_writer;
 
-/* Start from {0}. It owns the strings of its axes. */
+/* What the first page's description is. */
+typedef enum pxf_stack_style {
+    PXF_STACK_PLAIN,
+    PXF_STACK_SHAPED, /* tifffile's JSON */
+    PXF_STACK_IMAGEJ,
+    PXF_STACK_OME
+} pxf_stack_style;
+
+/* Start from {0}. The structures that it points to are in series.h. */
 typedef struct pxf_stack {
-    pxf_axis axes[PXF_MAX_AXES];
+    pxf_stack_style style;
+    struct pxf_stack_block *blocks; /* the memory of all that is below */
+    bool failed;                    /* it ran out */
+
+    /* Of a file that is read. */
+    pxf_axis axes[PXF_MAX_AXES]; /* for the present page's meaning */
     int32_t axis_count;
+    struct pxf_series *series; /* none in a plain file */
+    int64_t series_count;
+    struct pxf_plane *planes; /* for each page; NULL where the pages are the planes of one series */
+    bool series_alike;        /* they have the same axes, so that they are one more */
+    const struct pxf_imagej *imagej;
+    struct pxf_xml *ome;
+
+    /* Of a file that is written. */
+    struct pxf_grid *grid; /* the present page's; those of later pages follow it */
+    const int64_t *order;  /* the caller's page for each that is written, or NULL for the same */
+    pxf_bytes parts;       /* each is a pxf_part */
 } pxf_stack;
 
 void pxf_stack_free(pxf_stack *stack);
 
-/* After each page is opened and turned upright. Gives the reader's stack that page's Y and X, and one axis I for pages
- * that the file does not arrange. */
+/* After each page is opened and turned upright. Gives the reader's stack the axes for that page: those of the file that
+ * are longer than 1, or one axis I for pages that it does not arrange, and then Y and X. */
 pxf_status pxf_stack_describe_page(pxf_reader *reader, pxf_error *error);
 /* Before the encoder starts each page, and after the writer's metadata is derived. Fills the writer's stack from its
  * `given` axes, or else from its origin's, corrected for the pages that were picked and for the changes. */

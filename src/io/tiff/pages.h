@@ -14,8 +14,7 @@ typedef struct pxf_tiff_place {
 
 /* Lasts through all pages of a file. Start from {0}. */
 typedef struct pxf_tiff_pages {
-    pxf_bytes directories; /* each is a uint64_t */
-    uint64_t plane_bytes;  /* 0 unless the one directory stands for all pages */
+    pxf_bytes places; /* each is a pxf_tiff_place */
 } pxf_tiff_pages;
 
 /* Finds the reader's present page. The first call sets its `page_count` and its stack, and refuses camera raw. */
