@@ -201,6 +201,10 @@ static void set_resolution(pxf_writer *writer, pxf_part *part) {
         const pxf_axis y = pxf_axis_in(part->y, "cm"), x = pxf_axis_in(part->x, "cm");
         if (pxf_tag_spacing(&y, &x, &metadata->tags))
             metadata->resolution = (pxf_resolution){0};
+    } else if (part->x.spacing > 0 && metadata->resolution.per_inch && fmin(metadata->resolution.x, metadata->resolution.y) < PXF_CM_PER_INCH) {
+        /* Whole pixels a metre, which PNG and BMP count, would be over half a percent off. */
+        const double tallness = metadata->resolution.x / metadata->resolution.y;
+        metadata->resolution = tallness == 1 ? (pxf_resolution){0} : (pxf_resolution){tallness, 1, false};
     }
 }
 
@@ -228,6 +232,8 @@ pxf_status pxf_stack_derive(pxf_writer *writer, pxf_error *error) {
         stack->grid++;
     pxf_part page = describe_page(writer);
     set_resolution(writer, &page);
+    if (stack->style == PXF_STACK_IMAGEJ)
+        pxf_imagej_tag_page(writer, &page);
     add_page(stack, &page);
     return pxf_stack_check(stack, error);
 }

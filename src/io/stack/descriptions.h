@@ -61,6 +61,7 @@ const uint8_t *pxf_imagej_table(const pxf_imagej *imagej, int64_t channel);
 bool pxf_imagej_can_hold(const pxf_writer *writer);
 /* Whether the pages that are written have labels. */
 bool pxf_imagej_has_labels(const pxf_writer *writer);
+void pxf_imagej_tag_page(pxf_writer *writer, const pxf_part *page);
 void pxf_imagej_write(pxf_writer *writer, const pxf_part *part, pxf_tags *tags);
 
 /* Fills the stack's series, and its planes unless the chain contradicts the text. `*pages` is then how many planes those

@@ -10,8 +10,6 @@ enum {
     TAG_OLD_SUBFILE_TYPE = 255,
     TAG_WIDTH = 256,
     TAG_HEIGHT = 257,
-    TAG_BITS = 258,
-    TAG_COMPRESSION = 259,
     TAG_PHOTOMETRIC = 262,
     TAG_STRIP_OFFSETS = 273,
     TAG_SAMPLES = 277,
@@ -37,7 +35,7 @@ typedef struct chain_reading {
 } chain_reading;
 
 static bool tells_kind(int32_t name) {
-    return (name >= PXF_TAG_SUBFILE_TYPE && name <= TAG_HEIGHT) || name == TAG_COMPRESSION || name == TAG_PHOTOMETRIC ||
+    return (name >= PXF_TAG_SUBFILE_TYPE && name <= TAG_HEIGHT) || name == PXF_TAG_COMPRESSION || name == TAG_PHOTOMETRIC ||
            name == TAG_SAMPLES || name == TAG_SUBDIRECTORIES || name == TAG_DNG_VERSION;
 }
 
@@ -63,7 +61,7 @@ static bool holds_sensor_data(const pxf_tags *tags) {
     /* Sony's, Samsung's and Epson's, Nikon's, Kodak's and Pentax's. */
     static const int64_t compressions[] = {32767, 32769, 32770, 32772, 34713, 65000, 65535};
     for (size_t i = 0; i < PXF_COUNT(compressions); i++)
-        if (number_of(tags, TAG_COMPRESSION, 1) == compressions[i])
+        if (number_of(tags, PXF_TAG_COMPRESSION, 1) == compressions[i])
             return true;
     const int64_t photometric = number_of(tags, TAG_PHOTOMETRIC, 1);
     return photometric == 32803 /* a colour filter array */ || photometric == 34892 /* linear raw */;
@@ -219,14 +217,14 @@ void pxf_chain_keep_largest(pxf_chain *chain) {
 }
 
 static bool tells_storage(int32_t name) {
-    return name == TAG_BITS || name == TAG_COMPRESSION || name == TAG_STRIP_OFFSETS || name == TAG_STRIP_BYTES ||
+    return name == PXF_TAG_BITS || name == PXF_TAG_COMPRESSION || name == TAG_STRIP_OFFSETS || name == TAG_STRIP_BYTES ||
            name == TAG_TILE_WIDTH;
 }
 
 /* Where the pixels start, if they are uncompressed and in one piece; otherwise 0. */
 static uint64_t start_of_plane(const pxf_tags *tags) {
     const pxf_tag *offsets = pxf_tags_find(tags, TAG_STRIP_OFFSETS), *sizes = pxf_tags_find(tags, TAG_STRIP_BYTES);
-    if (!offsets || number_of(tags, TAG_COMPRESSION, 1) != 1 || pxf_tags_find(tags, TAG_TILE_WIDTH))
+    if (!offsets || number_of(tags, PXF_TAG_COMPRESSION, 1) != 1 || pxf_tags_find(tags, TAG_TILE_WIDTH))
         return 0;
     for (size_t i = 1; i < offsets->count; i++)
         if (!sizes || i > sizes->count || value_at(offsets, i) != value_at(offsets, i - 1) + value_at(sizes, i - 1))
@@ -241,7 +239,7 @@ pxf_status pxf_chain_measure_run(const pxf_tag_file *file, const pxf_chain *chai
     uint64_t end;
     pxf_tags_read(file, directory->offset, tells_storage, &tags, &end);
     const uint64_t start = start_of_plane(&tags);
-    const double row_bits = (double)(directory->width * directory->samples) * (double)number_of(&tags, TAG_BITS, 1);
+    const double row_bits = (double)(directory->width * directory->samples) * (double)number_of(&tags, PXF_TAG_BITS, 1);
     const double bytes = ceil(row_bits / 8) * (double)directory->height;
     const bool failed = tags.failed;
     pxf_tags_free(&tags);

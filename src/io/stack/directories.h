@@ -5,6 +5,8 @@
 #include "io/metadata/tags.h"
 
 enum {
+    PXF_TAG_BITS = 258,
+    PXF_TAG_COMPRESSION = 259,
     PXF_MAX_TIFF_PAGES = 1 << 20
 };
 

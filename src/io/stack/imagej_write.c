@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "io/metadata/texts.h"
 #include "io/stack/descriptions.h"
-#include "ops/number.h"
+#include "core/number.h"
 
 enum {
     TAG_BYTES = 1
@@ -27,6 +27,11 @@ static const pxf_imagej *old_description(const pxf_writer *writer) {
     return writer->stack.grid->series ? writer->origin->stack.imagej : NULL;
 }
 
+/* To ImageJ. */
+static bool is_one_channel(const pxf_shape *shape) {
+    return shape->channels == 1 || (shape->type == PXF_U8 && shape->channels == 3);
+}
+
 /* ImageJ opens their three samples as three channels. */
 static bool is_deep_colour(const pxf_shape *shape) {
     return shape->type == PXF_U16 && shape->channels == 3;
@@ -34,10 +39,9 @@ static bool is_deep_colour(const pxf_shape *shape) {
 
 bool pxf_imagej_can_hold(const pxf_writer *writer) {
     const pxf_axes *axes = &writer->stack.grid->axes;
-    const bool is_one_sample = writer->shape.channels == 1 || (writer->shape.type == PXF_U8 && writer->shape.channels == 3);
     if (pxf_axes_pages(axes, "I") > 1)
         return pxf_axes_get(axes, 'I').length == writer->pages;
-    return is_one_sample || pxf_axes_pages(axes, "C") == 1;
+    return is_one_channel(&writer->shape) || pxf_axes_pages(axes, "C") == 1;
 }
 
 bool pxf_imagej_has_labels(const pxf_writer *writer) {
@@ -183,7 +187,7 @@ static void put_dimensions(imagej_writing *writing) {
     const int64_t channels = deep_colour ? 3 : writing->channels;
     const int64_t slices = pxf_axes_pages(axes, "Z"), frames = pxf_axes_pages(axes, "T");
     pxf_text_append(&writing->text, "ImageJ=%s\n", version && *version ? version : "1.11a");
-    pxf_text_append(&writing->text, "images=%" PRId64 "\n", writing->writer->pages);
+    pxf_text_append(&writing->text, "images=%" PRId64 "\n", writing->part->pages);
     put_count(writing, "channels", channels);
     put_count(writing, "slices", slices);
     put_count(writing, "frames", frames);
@@ -313,24 +317,35 @@ static void tag_blocks(imagej_writing *writing, pxf_tags *tags) {
     pxf_bytes_free(&writing->blocks);
 }
 
-/* A single channel's table is the colour map, which has 256 colours whatever the samples' type. */
-static void tag_colour_map(const imagej_writing *writing, pxf_tags *tags) {
+static imagej_writing start_writing(pxf_writer *writer, const pxf_part *part) {
+    return (imagej_writing){.writer = writer,
+                            .part = part,
+                            .grid = part->grid,
+                            .old = old_description(writer),
+                            .channels = pxf_axes_pages(&part->grid->axes, "C"),
+                            .keeps_private = writer->options.keep & PXF_PRIVATE_DEVICE};
+}
+
+/* A single channel's table is the colour map, which has 256 colours whatever the samples' type. ImageJ opens pages of 8
+ * bits as a stack only if all or none have one. */
+void pxf_imagej_tag_page(pxf_writer *writer, const pxf_part *page) {
+    const imagej_writing writing = start_writing(writer, page);
     uint8_t table[PXF_TABLE_BYTES];
-    uint16_t map[PXF_TABLE_BYTES];
-    if (writing->channels > 1 || pxf_tags_find(tags, PXF_TAG_COLOUR_MAP) || !find_table(writing, 0, table))
+    if (writing.channels > 1 || writer->changes.meaning.palette || writer->bilevel ||
+        (writer->page && writer->shape.type != PXF_U8) || !find_table(&writing, 0, table))
         return;
-    for (int i = 0; i < PXF_TABLE_BYTES; i++)
+    uint16_t map[PXF_TABLE_BYTES];
+    bool is_gray = true;
+    for (int i = 0; i < PXF_TABLE_BYTES; i++) {
         map[i] = (uint16_t)(table[i] * 0x101);
-    pxf_tags_set(tags, PXF_TAG_COLOUR_MAP, PXF_TAG_SHORT, PXF_TABLE_BYTES, map);
+        is_gray &= table[i] == i % PXF_TABLE_LEVELS;
+    }
+    if (!is_gray)
+        pxf_tags_set(&writer->metadata.tags, PXF_TAG_COLOUR_MAP, PXF_TAG_SHORT, PXF_TABLE_BYTES, map);
 }
 
 void pxf_imagej_write(pxf_writer *writer, const pxf_part *part, pxf_tags *tags) {
-    imagej_writing writing = {.writer = writer,
-                              .part = part,
-                              .grid = part->grid,
-                              .old = old_description(writer),
-                              .channels = pxf_axes_pages(&part->grid->axes, "C"),
-                              .keeps_private = writer->options.keep & PXF_PRIVATE_DEVICE};
+    imagej_writing writing = start_writing(writer, part);
     put_dimensions(&writing);
     put_spacing(&writing);
     put_origins(&writing);
@@ -342,7 +357,9 @@ void pxf_imagej_write(pxf_writer *writer, const pxf_part *part, pxf_tags *tags) 
     if (writing.old)
         add_old_blocks(&writing);
     tag_blocks(&writing, tags);
-    tag_colour_map(&writing, tags);
-    /* Without this tag, ImageJ before 1.52p takes the planes to follow the first uncompressed, whatever they are. */
-    pxf_tags_set_short(tags, PXF_TAG_ORIENTATION, 1);
+    /* ImageJ takes the planes to follow the first as it would write them itself, before version 1.52p even if they are
+     * compressed. A tag that it never writes makes it go by the directories. */
+    if (pxf_tags_number(tags, PXF_TAG_COMPRESSION, 1) != 1 || pxf_tags_number(tags, PXF_TAG_BITS, 1) < 8 ||
+        !is_one_channel(&part->shape) || part->pages < writer->pages)
+        pxf_tags_set_short(tags, PXF_TAG_ORIENTATION, 1);
 }

@@ -7,14 +7,10 @@
 #include "core/error.h"
 #include "io/metadata/texts.h"
 #include "io/stack/descriptions.h"
-#include "ops/number.h"
+#include "core/number.h"
 
 #define SCHEMAS "http://www.openmicroscopy.org/Schemas/OME/"
 #define SCHEMA SCHEMAS "2016-06"
-
-enum {
-    TAG_BITS = 258
-};
 
 typedef struct ome_writing {
     pxf_writer *writer;
@@ -289,7 +285,7 @@ void pxf_ome_write(pxf_writer *writer, const pxf_part *parts, int64_t count, pxf
                            .old = images ? root : NULL,
                            .keeps_private = writer->options.keep & PXF_PRIVATE_DEVICE,
                            .has_units = true,
-                           .one_bit = pxf_tags_number(tags, TAG_BITS, 1) == 1};
+                           .one_bit = pxf_tags_number(tags, PXF_TAG_BITS, 1) == 1};
     if (images)
         compare_with_origin(&writing, parts, count);
     start_root(&writing);

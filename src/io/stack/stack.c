@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "io/stack/descriptions.h"
 #include "io/upright.h"
-#include "ops/number.h"
+#include "core/number.h"
 
 typedef struct pxf_stack_block {
     struct pxf_stack_block *next;
