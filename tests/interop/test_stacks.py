@@ -178,7 +178,8 @@ def test_one_channel_keeps_its_table_and_range(imagej, dtype):
 
 
 @pytest.mark.parametrize(
-    ("pipeline", "value", "unit"), [("median 3", 47, "HU"), ("mul 2", 100, "Gray Value"), ("cast f32", 100, "Gray Value")]
+    ("pipeline", "value", "unit"),
+    [("median 3", 47, "HU"), ("mul 2", 100, "Gray Value"), ("cast f32", 100, "Gray Value")],
 )
 def test_values_stay_calibrated_while_levels_do(imagej, pipeline, value, unit):
     imagej.write("in.tif", PLANES[0], line=(-3, 0.5, "HU"))
@@ -215,7 +216,8 @@ def test_stacks_of_rgb(tifffile, imagej, with_ome, dtype, compression):
 
 
 @pytest.mark.parametrize(
-    ("written", "symbol"), [(b"micron", "µm"), (rb"\u00B5m", "µm"), (b"\xb5m", "µm"), ("µm".encode(), "µm"), (b"ly", "ly")]
+    ("written", "symbol"),
+    [(b"micron", "µm"), (rb"\u00B5m", "µm"), (b"\xb5m", "µm"), ("µm".encode(), "µm"), (b"ly", "ly")],
 )
 def test_spellings_of_units(tifffile, imagej, written, symbol):
     description = b"ImageJ=1.53\nunit=" + written + b"\n"
@@ -289,7 +291,8 @@ def test_ome_says_which_directory_each_plane_is(tifffile, with_ome):
 @pytest.mark.parametrize(("root", "name"), [('UUID="urn:uuid:1"', "renamed.tif"), ("", "c1.tif")])
 def test_one_file_of_several_gives_its_own_planes(tifffile, with_ome, root, name):
     inside = '<Channel ID="Channel:0" Name="a"/><Channel ID="Channel:1" Name="b"/>' + "".join(
-        f'<TiffData FirstC="{c}" PlaneCount="3"><UUID FileName="c{c}.tif">urn:uuid:{c}</UUID></TiffData>' for c in (0, 1)
+        f'<TiffData FirstC="{c}" PlaneCount="3"><UUID FileName="c{c}.tif">urn:uuid:{c}</UUID></TiffData>'
+        for c in (0, 1)
     )
     describe(tifffile, PLANES[:3], ome_text(inside, root=root), name)
     run("", source=name, to="out.ome.tif")

@@ -69,7 +69,8 @@ static pxf_grid *find_grids(pxf_writer *writer) {
     const pxf_reader *origin = writer->options.strip ? NULL : writer->origin;
     const pxf_stack *from = origin && origin->stack.series_count ? &origin->stack : NULL;
     const pxf_axes given = has_given_axes(writer) ? given_axes(writer->given) : (pxf_axes){0};
-    pxf_grid *grid = from && writer->picked ? pxf_grids_find(&writer->stack, from, writer->picked, writer->pages) : NULL;
+    pxf_grid *grid =
+        from && writer->picked ? pxf_grids_find(&writer->stack, from, writer->picked, writer->pages) : NULL;
     if (grid && (!has_given_axes(writer) || (grid[1].pages && repeats_origin(&given, from, grid))))
         return grid;
     if (!grid || grid[1].pages || !pxf_axes_alike(&grid->axes, &given)) {
@@ -172,7 +173,7 @@ static pxf_part describe_page(const pxf_writer *writer) {
                      .shape = writer->shape,
                      .bilevel = writer->bilevel,
                      .white = writer->changes.meaning.white};
-    if (grid->series)
+    if (writer->origin && grid->series)
         compare_with_origin(writer, &part);
     if (grid->given) {
         part.y = grid->axes.y;
@@ -201,7 +202,8 @@ static void set_resolution(pxf_writer *writer, pxf_part *part) {
         const pxf_axis y = pxf_axis_in(part->y, "cm"), x = pxf_axis_in(part->x, "cm");
         if (pxf_tag_spacing(&y, &x, &metadata->tags))
             metadata->resolution = (pxf_resolution){0};
-    } else if (part->x.spacing > 0 && metadata->resolution.per_inch && fmin(metadata->resolution.x, metadata->resolution.y) < PXF_CM_PER_INCH) {
+    } else if (part->x.spacing > 0 && metadata->resolution.per_inch &&
+               fmin(metadata->resolution.x, metadata->resolution.y) < PXF_CM_PER_INCH) {
         /* Whole pixels a metre, which PNG and BMP count, would be over half a percent off. */
         const double tallness = metadata->resolution.x / metadata->resolution.y;
         metadata->resolution = tallness == 1 ? (pxf_resolution){0} : (pxf_resolution){tallness, 1, false};

@@ -64,8 +64,8 @@ bool pxf_imagej_has_labels(const pxf_writer *writer);
 void pxf_imagej_tag_page(pxf_writer *writer, const pxf_part *page);
 void pxf_imagej_write(pxf_writer *writer, const pxf_part *part, pxf_tags *tags);
 
-/* Fills the stack's series, and its planes unless the chain contradicts the text. `*pages` is then how many planes those
- * are, and `*complete` whether the chain has all that the text places in this file. */
+/* Fills the stack's series, and its planes unless the chain contradicts the text. `*pages` is then how many planes
+ * those are, and `*complete` whether the chain has all that the text places in this file. */
 pxf_status pxf_ome_read(pxf_stack *stack, const char *text, const char *path, const pxf_chain *chain, int64_t *pages,
                         bool *complete, pxf_error *error);
 void pxf_ome_write(pxf_writer *writer, const pxf_part *parts, int64_t count, pxf_tags *tags);

@@ -35,8 +35,8 @@ typedef struct chain_reading {
 } chain_reading;
 
 static bool tells_kind(int32_t name) {
-    return (name >= PXF_TAG_SUBFILE_TYPE && name <= TAG_HEIGHT) || name == PXF_TAG_COMPRESSION || name == TAG_PHOTOMETRIC ||
-           name == TAG_SAMPLES || name == TAG_SUBDIRECTORIES || name == TAG_DNG_VERSION;
+    return (name >= PXF_TAG_SUBFILE_TYPE && name <= TAG_HEIGHT) || name == PXF_TAG_COMPRESSION ||
+           name == TAG_PHOTOMETRIC || name == TAG_SAMPLES || name == TAG_SUBDIRECTORIES || name == TAG_DNG_VERSION;
 }
 
 static int64_t number_of(const pxf_tags *tags, int32_t name, double otherwise) {
@@ -76,7 +76,8 @@ static bool has_raw_header(const pxf_tag_file *file) {
            (memcmp(mark, "IIII", 4) == 0 && memcmp(mark + 5, "waR", 3) == 0) || memcmp(mark, "MMMMRaw", 7) == 0;
 }
 
-/* False unless a picture's directory is there, or an empty one. The file may end where the link to the next would be. */
+/* False unless a picture's directory is there, or an empty one. The file may end where the link to the next would be.
+ */
 static bool read_directory(chain_reading *reading, uint64_t offset, pxf_tags *tags, pxf_directory *directory,
                            uint64_t *next) {
     const pxf_tag_file *file = reading->file;
@@ -217,8 +218,8 @@ void pxf_chain_keep_largest(pxf_chain *chain) {
 }
 
 static bool tells_storage(int32_t name) {
-    return name == PXF_TAG_BITS || name == PXF_TAG_COMPRESSION || name == TAG_STRIP_OFFSETS || name == TAG_STRIP_BYTES ||
-           name == TAG_TILE_WIDTH;
+    return name == PXF_TAG_BITS || name == PXF_TAG_COMPRESSION || name == TAG_STRIP_OFFSETS ||
+           name == TAG_STRIP_BYTES || name == TAG_TILE_WIDTH;
 }
 
 /* Where the pixels start, if they are uncompressed and in one piece; otherwise 0. */

@@ -31,7 +31,8 @@ const uint8_t *pxf_imagej_table(const pxf_imagej *imagej, int64_t channel) {
 static const char *unescape(pxf_stack *stack, const char *value) {
     size_t size = strlen(value), count = 0;
     if (!strchr(value, '\\')) {
-        const char *checked = pxf_is_ascii(value, size) ? value : pxf_stack_recode(stack, "UTF-8", "UTF-8", value, &size);
+        const char *checked =
+            pxf_is_ascii(value, size) ? value : pxf_stack_recode(stack, "UTF-8", "UTF-8", value, &size);
         if (*checked || !*value)
             return checked;
     }
@@ -67,7 +68,8 @@ static pxf_imagej_setting *read_settings(pxf_stack *stack, const char *descripti
     if (!text || !settings)
         return NULL;
     memcpy(text, description, size);
-    for (char *line = strtok_r(text, "\r\n", &rest); line && next - settings < most; line = strtok_r(NULL, "\r\n", &rest)) {
+    for (char *line = strtok_r(text, "\r\n", &rest); line && next - settings < most;
+         line = strtok_r(NULL, "\r\n", &rest)) {
         char *sign = strchr(line, '=');
         if (!sign)
             continue;
@@ -80,7 +82,8 @@ static pxf_imagej_setting *read_settings(pxf_stack *stack, const char *descripti
     return settings;
 }
 
-static pxf_imagej_block read_block(pxf_stack *stack, uint32_t kind, const uint8_t *bytes, size_t size, bool big_endian) {
+static pxf_imagej_block read_block(pxf_stack *stack, uint32_t kind, const uint8_t *bytes, size_t size,
+                                   bool big_endian) {
     if (kind == PXF_IMAGEJ_INFO || kind == PXF_IMAGEJ_LABELS || kind == PXF_IMAGEJ_PROPERTIES) {
         const char *text = pxf_stack_recode(stack, big_endian ? "UTF-16BE" : "UTF-16LE", "UTF-8", bytes, &size);
         return (pxf_imagej_block){text, strlen(text)};
@@ -118,7 +121,8 @@ static pxf_imagej_blocks *blocks_of_kind(pxf_imagej *imagej, uint32_t kind) {
 /* The first block is the magic number and then pairs of a kind and how many blocks of it follow. Reading stops at
  * damage. */
 static void read_blocks(pxf_stack *stack, const pxf_tags *tags, bool big_endian, pxf_imagej *imagej) {
-    const pxf_tag *size_tag = pxf_tags_find(tags, PXF_TAG_IMAGEJ_SIZES), *tag = pxf_tags_find(tags, PXF_TAG_IMAGEJ_BLOCKS);
+    const pxf_tag *size_tag = pxf_tags_find(tags, PXF_TAG_IMAGEJ_SIZES),
+                  *tag = pxf_tags_find(tags, PXF_TAG_IMAGEJ_BLOCKS);
     if (!size_tag || !tag || size_tag->type != PXF_TAG_LONG || pxf_tag_type_size(tag->type) != 1 ||
         size_tag->count > 2 * (size_t)PXF_MAX_TIFF_PAGES)
         return;
@@ -209,7 +213,8 @@ static void name_channels(pxf_stack *stack, const pxf_imagej_blocks *labels, pxf
     else if (labels->count != pxf_axes_pages(axes, "TZC"))
         return;
     for (int64_t plane = 0; plane < labels->count; plane++) {
-        const pxf_imagej_block *label = &labels->list[plane], *first = &labels->list[plane / stride % axis->length * stride];
+        const pxf_imagej_block *label = &labels->list[plane],
+                               *first = &labels->list[plane / stride % axis->length * stride];
         if (label->size ? strcmp(label->bytes, first->bytes) != 0 : axis->length == 1)
             return;
     }

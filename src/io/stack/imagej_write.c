@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/number.h"
 #include "io/metadata/texts.h"
 #include "io/stack/descriptions.h"
-#include "core/number.h"
 
 enum {
     TAG_BYTES = 1
@@ -46,7 +46,8 @@ bool pxf_imagej_can_hold(const pxf_writer *writer) {
 
 bool pxf_imagej_has_labels(const pxf_writer *writer) {
     const pxf_imagej *old = old_description(writer);
-    return pxf_axes_get(&writer->stack.grid->axes, 'C').labels || (old && old->labels.count && writer->stack.grid->picked);
+    return pxf_axes_get(&writer->stack.grid->axes, 'C').labels ||
+           (old && old->labels.count && writer->stack.grid->picked);
 }
 
 static void put_number(imagej_writing *writing, const char *key, double number) {
@@ -246,11 +247,13 @@ static void add_labels(imagej_writing *writing) {
         return;
     const pxf_imagej_blocks old = writing->old ? writing->old->labels : (pxf_imagej_blocks){0};
     /* A list that is shorter than the stack stays so. */
-    const bool as_before = writing->grid->whole && old.count && !pxf_imagej_value(writing->old, "order") &&
-                           has_old_names(writing, names);
+    const bool as_before =
+        writing->grid->whole && old.count && !pxf_imagej_value(writing->old, "order") && has_old_names(writing, names);
     for (int64_t page = 0; page < writer->pages && (!as_before || page < old.count); page++) {
         const int64_t plane = names && !as_before ? -1 : pxf_stack_source_page(writer, page);
-        const char *label = plane < 0 ? names[page % writing->channels] : plane < old.count ? old.list[plane].bytes : "";
+        const char *label = plane < 0           ? names[page % writing->channels]
+                            : plane < old.count ? old.list[plane].bytes
+                                                : "";
         add_text(writing, PXF_IMAGEJ_LABELS, label);
     }
 }

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/number.h"
 #include "io/metadata/texts.h"
 #include "io/stack/descriptions.h"
-#include "core/number.h"
 
 #define SCHEMAS "http://www.openmicroscopy.org/Schemas/OME/"
 #define SCHEMA SCHEMAS "2016-06"
@@ -16,11 +16,11 @@ typedef struct ome_writing {
     pxf_writer *writer;
     const pxf_xml *old; /* the origin's root, or NULL */
     bool keeps_private;
-    bool has_units;          /* schemas before 2015 have only micrometres and seconds */
-    bool same_images;        /* they are the origin's, one for one */
-    bool same_planes;        /* and each has all of its planes */
-    bool same_pixels;        /* and of its pixels, in their places */
-    bool one_bit;            /* pages that are bilevel are stored so */
+    bool has_units;           /* schemas before 2015 have only micrometres and seconds */
+    bool same_images;         /* they are the origin's, one for one */
+    bool same_planes;         /* and each has all of its planes */
+    bool same_pixels;         /* and of its pixels, in their places */
+    bool one_bit;             /* pages that are bilevel are stored so */
     const char **annotations; /* the IDs of those that stay, in order */
     size_t annotation_count;
     pxf_text text;
@@ -57,7 +57,8 @@ static bool stays(const ome_writing *writing, const pxf_xml *element) {
         return writing->same_pixels;
     if (is_named(element, "ImageRef"))
         return writing->same_images;
-    return !is_named(element, "BinaryOnly HashSHA1") && (writing->keeps_private || !pxf_ome_element_is_private(element));
+    return !is_named(element, "BinaryOnly HashSHA1") &&
+           (writing->keeps_private || !pxf_ome_element_is_private(element));
 }
 
 static void list_annotations(ome_writing *writing) {
@@ -84,7 +85,8 @@ static void put_attribute(ome_writing *writing, const char *name, const char *va
 /* `element` may be NULL. */
 static void copy_attributes(ome_writing *writing, const pxf_xml *element, const char *left_out) {
     for (const char **pair = element ? element->attributes : NULL; pair && *pair; pair += 2)
-        if (!pxf_is_listed(pair[0], left_out) && (writing->keeps_private || !pxf_ome_attribute_is_private(element, pair[0])))
+        if (!pxf_is_listed(pair[0], left_out) &&
+            (writing->keeps_private || !pxf_ome_attribute_is_private(element, pair[0])))
             put_attribute(writing, pair[0], pair[1]);
 }
 
@@ -118,8 +120,9 @@ static void finish_element(ome_writing *writing, const char *name, const pxf_xml
 }
 
 static void put_spacing(ome_writing *writing, const char *name, pxf_axis axis) {
-    static const char lengths[] = "Ym Zm Em Pm Tm Gm Mm km hm dam m dm cm mm µm nm pm fm am zm ym Å thou li in ft yd mi "
-                                  "ua ly pc pt";
+    static const char lengths[] =
+        "Ym Zm Em Pm Tm Gm Mm km hm dam m dm cm mm µm nm pm fm am zm ym Å thou li in ft yd mi "
+        "ua ly pc pt";
     static const char times[] = "Ys Zs Es Ps Ts Gs Ms ks hs das s ds cs ms µs ns ps fs as zs ys min h d";
     const bool is_time = axis.name == 'T';
     if (!writing->has_units && !is_time)
@@ -150,7 +153,8 @@ static pxf_axes axes_of(const pxf_part *part) {
 }
 
 static void put_colour(ome_writing *writing, const pxf_part *part, int64_t own_channel) {
-    const uint8_t *table = part->same_levels ? pxf_imagej_table(writing->writer->origin->stack.imagej, own_channel) : NULL;
+    const uint8_t *table =
+        part->same_levels ? pxf_imagej_table(writing->writer->origin->stack.imagej, own_channel) : NULL;
     if (!table)
         return;
     int64_t rgba = 0;
@@ -166,8 +170,8 @@ static void put_channels(ome_writing *writing, const pxf_part *part, int64_t num
     for (int64_t c = 0; c < axis->length; c++) {
         const int64_t own = same_axis ? pxf_grid_channel(grid, c) : -1;
         const pxf_xml *old = own >= 0 && grid->series->channels ? grid->series->channels[own] : NULL;
-        pxf_text_append(&writing->text, "<Channel ID=\"Channel:%" PRId64 ":%" PRId64 "\" SamplesPerPixel=\"%d\"", number, c,
-                        part->shape.channels);
+        pxf_text_append(&writing->text, "<Channel ID=\"Channel:%" PRId64 ":%" PRId64 "\" SamplesPerPixel=\"%d\"",
+                        number, c, part->shape.channels);
         if (axis->labels && *axis->labels[c])
             put_attribute(writing, "Name", axis->labels[c]);
         copy_attributes(writing, old, axis->labels ? "ID SamplesPerPixel Name" : "ID SamplesPerPixel");
@@ -190,7 +194,8 @@ static void put_planes(ome_writing *writing, const pxf_part *part, const pxf_axe
             pxf_text_append(&writing->text, " The%c=\"%" PRId64 "\"", axes->pages[axis].name,
                             rest % axes->pages[axis].length);
         copy_attributes(writing, old,
-                        part->same_field ? "TheT TheZ TheC" : "TheT TheZ TheC PositionX PositionXUnit PositionY PositionYUnit");
+                        part->same_field ? "TheT TheZ TheC"
+                                         : "TheT TheZ TheC PositionX PositionXUnit PositionY PositionYUnit");
         finish_element(writing, "Plane", old);
     }
 }
@@ -198,7 +203,8 @@ static void put_planes(ome_writing *writing, const pxf_part *part, const pxf_axe
 static void put_pixels(ome_writing *writing, const pxf_part *part, int64_t number) {
     const pxf_shape *shape = &part->shape;
     const pxf_axes axes = axes_of(part);
-    const pxf_axis time = pxf_axes_get(&axes, 'T'), depth = pxf_axes_get(&axes, 'Z'), channels = pxf_axes_get(&axes, 'C');
+    const pxf_axis time = pxf_axes_get(&axes, 'T'), depth = pxf_axes_get(&axes, 'Z'),
+                   channels = pxf_axes_get(&axes, 'C');
     const char *type = part->bilevel && writing->one_bit ? "bit"
                        : shape->type == PXF_U8           ? "uint8"
                        : shape->type == PXF_U16          ? "uint16"
@@ -280,7 +286,8 @@ static void start_root(ome_writing *writing) {
 }
 
 void pxf_ome_write(pxf_writer *writer, const pxf_part *parts, int64_t count, pxf_tags *tags) {
-    const pxf_xml *root = parts->grid->series ? writer->origin->stack.ome : NULL, *images = pxf_xml_child(root, "Image");
+    const pxf_xml *root = parts->grid->series ? writer->origin->stack.ome : NULL,
+                  *images = pxf_xml_child(root, "Image");
     ome_writing writing = {.writer = writer,
                            .old = images ? root : NULL,
                            .keeps_private = writer->options.keep & PXF_PRIVATE_DEVICE,

@@ -8,8 +8,8 @@
 #include "io/stack/descriptions.h"
 
 bool pxf_stack_name_is_private(const char *name, size_t length) {
-    static const char *const words[] = {"serial", "user",     "owner",    "operator",  "experimenter", "mail",
-                                        "computer", "location", "directory", "gps",     "latitude",     "longitude"};
+    static const char *const words[] = {"serial",   "user",     "owner",     "operator", "experimenter", "mail",
+                                        "computer", "location", "directory", "gps",      "latitude",     "longitude"};
     char start[256];
     snprintf(start, sizeof start, "%.*s", (int)pxf_min((int64_t)length, sizeof start), name);
     for (size_t i = 0; i < PXF_COUNT(words); i++)

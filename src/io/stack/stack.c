@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/number.h"
 #include "io/stack/descriptions.h"
 #include "io/upright.h"
-#include "core/number.h"
 
 typedef struct pxf_stack_block {
     struct pxf_stack_block *next;

@@ -154,8 +154,10 @@ static pxf_status list_others(listing *list, pxf_error *error) {
     const pxf_tags *first = &list->first;
     const bool is_lsm = pxf_tags_find(first, TAG_ZEISS_LSM);
     /* Their offsets have 32 bits, and wrap round. */
-    if (list->file->size > UINT32_MAX && !list->file->coding.wide && (is_lsm || pxf_tags_find(first, TAG_HAMAMATSU_NDPI)))
-        return pxf_fail(error, PXF_ERROR_FILE, "%s files of more than 4 GiB are not supported; convert it with Bio-Formats",
+    if (list->file->size > UINT32_MAX && !list->file->coding.wide &&
+        (is_lsm || pxf_tags_find(first, TAG_HAMAMATSU_NDPI)))
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "%s files of more than 4 GiB are not supported; convert it with Bio-Formats",
                         is_lsm ? "Zeiss LSM" : "Hamamatsu NDPI");
     const pxf_tag *planes = pxf_tags_find(first, TAG_METAMORPH_PLANES);
     if (planes && planes->count > 1 && list->chain.pages == 1)
