@@ -144,7 +144,7 @@ def test_the_other_commands_take_pages():
     assert [(line["page"], line["height"], line["pages"]) for line in lines] == [(7, 13, 12), (2, 18, 12)]
     assert succeed("info", "book.tif", "--pages", "11").stdout.startswith(b"book.tif, page 11: tiff, 24x9,")
     assert json_lines(succeed("explain", "", "book.tif", "--pages", "4-", "--json"))[0]["input"]["height"] == 16
-    assert json_lines(succeed("bench", "", "book.tif", "--pages", "4", "--json"))[0]["height"] == 16
+    assert json_lines(succeed("bench", "", "book.tif", "--pages", "4", "--device", "cpu", "--json"))[0]["height"] == 16
     fail(1, "book.tif: its pages go from 0 to 11", "info", "book.tif", "--pages", "12")
     fail(2, "no file is given", "explain", "", "--pages", "1")
     succeed("view", "", "book.tif", "--pages", "0,9", "-o", "sheets/{page}.png")
