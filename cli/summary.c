@@ -78,9 +78,11 @@ void print_summary(const char *path, const pxf_reader *reader, bool names_page) 
     print_shape(&info->shape);
     if (info->pages > 1 && !names_page)
         printf(", the first of %" PRId64 " pages", info->pages);
-    if (info->dpi_x > 0 && info->dpi_x == info->dpi_y)
+    /* A calibrated file gets a line with its pixels' size instead. */
+    const bool tells_dpi = info->dpi_x > 0 && info->meaning->axes[info->meaning->axis_count - 1].spacing == 0;
+    if (tells_dpi && info->dpi_x == info->dpi_y)
         printf(", %.4g dpi", info->dpi_x);
-    else if (info->dpi_x > 0)
+    else if (tells_dpi)
         printf(", %.4gx%.4g dpi", info->dpi_x, info->dpi_y);
     if (info->icc)
         printf(", ICC profile of %zu bytes", info->icc_bytes);
