@@ -27,6 +27,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wv
                     $<$<BOOL:${PIXFUSE_WERROR}>:-Werror>)
 
 find_package(Threads REQUIRED)
+include_directories(${PROJECT_BINARY_DIR}/generated)
 
 # Each folder under src/ adds its own sources and dependencies to this target.
 add_library(pixfuse_objects OBJECT)
@@ -36,7 +37,7 @@ if(PIXFUSE_FUZZ)
   include(tests/fuzz/targets.cmake)
   return()
 endif()
-foreach(part core ops plan cpu gpu io run)
+foreach(part core lang ops primitives plan backends/cpu backends/gpu io run)
   add_subdirectory(src/${part})
 endforeach()
 

@@ -44,6 +44,19 @@ PXF_API pxf_status pxf_pipeline_set_matrix(pxf_pipeline *pipeline, const char *k
 PXF_API pxf_status pxf_pipeline_set_image(pxf_pipeline *pipeline, const char *key, const pxf_image *image,
                                           pxf_error *error);
 
+/* A name that the pipeline uses in place of a value: $name or ${name} for a number, or `load $name` for an image. Owned
+ * by the pipeline, and the library may add fields at the end: use it through the pointer only. */
+typedef struct pxf_parameter_info {
+    const char *name; /* without the $ */
+    bool is_image;
+} pxf_parameter_info;
+
+/* In the order of their first use. NULL past the last. It lasts until the pipeline is changed. */
+PXF_API const pxf_parameter_info *pxf_pipeline_parameter_at(const pxf_pipeline *pipeline, size_t index);
+/* Gives a number parameter the value that plans and runners use from now on, and that programs start from. Whether it
+ * suits its stages is found when the pipeline is planned. */
+PXF_API pxf_status pxf_pipeline_set_parameter(pxf_pipeline *pipeline, const char *name, double value, pxf_error *error);
+
 /* The two descriptions below are owned by the library, which may add fields at the end: use them through the
  * pointer only. They last as long as the library is loaded. */
 typedef struct pxf_op_info {

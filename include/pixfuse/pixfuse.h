@@ -6,6 +6,8 @@
  *     pxf_workspace_create the scratch memory of one run at a time
  *     pxf_run              as often as you like
  *
+ * Where sizes or numbers change from run to run, a pxf_program takes the place of the plan and the workspace.
+ *
  * This header brings in the whole library. Calls that can fail return a pxf_status and fill the caller's pxf_error;
  * the library never prints or exits. Every destroy, close and free function accepts NULL. */
 #ifndef PIXFUSE_PIXFUSE_H
@@ -19,5 +21,6 @@
 #include <pixfuse/parts.h>
 #include <pixfuse/pipeline.h>
 #include <pixfuse/plan.h>
+#include <pixfuse/program.h>
 
 #endif

@@ -50,8 +50,8 @@ PXF_API void pxf_workspace_destroy(pxf_workspace *workspace);
 /* Runs the workspace's plan. The images have the plan's input and output shapes and do not overlap; each is in host
  * memory or in the device's kind. If both are on a GPU the run is only enqueued on `stream` (see
  * pxf_device_synchronize); otherwise it is done on return. Only a workspace's first run allocates or compiles, except
- * that on a GPU the first run with host memory, and the first with gaps in that, add buffers, and the first between
- * two planar images may compile kernels and add scratch memory of its own. */
+ * that the first between planar images does so too, and that on a GPU the first with host memory, and the first with
+ * gaps in that, add buffers. */
 PXF_API pxf_status pxf_run(pxf_workspace *workspace, const pxf_image *input, const pxf_image *output, void *stream,
                            pxf_error *error);
 

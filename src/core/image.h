@@ -54,4 +54,10 @@ void pxf_image_scatter(const pxf_image *image, int64_t first, int64_t count, con
 /* Copies between two checked host images of one shape. */
 void pxf_image_copy_host(const pxf_image *from, const pxf_image *to);
 
+/* Shades of gray, such as a mask. */
+typedef struct pxf_picture {
+    float *gray; /* row by row: flattened on white, with white as 1, and finite */
+    int32_t width, height;
+} pxf_picture;
+
 #endif

@@ -22,11 +22,11 @@ int64_t pxf_meaning_pages(const pxf_meaning *meaning);
 
 /* The point (x, y) of one picture is (xx * x + xy * y + x0, yx * x + yy * y + y0) of another. Pixels' corners are at
  * whole numbers. It only scales, mirrors and turns by right angles, so xx and yy, or xy and yx, are 0. */
-typedef struct pxf_picture_map {
+typedef struct pxf_affine {
     double xx, xy, x0, yx, yy, y0;
-} pxf_picture_map;
+} pxf_affine;
 
-#define PXF_SAME_PLACES ((pxf_picture_map){.xx = 1, .yy = 1})
+#define PXF_IDENTITY ((pxf_affine){.xx = 1, .yy = 1})
 
 /* What still holds of a picture after a stage, or after all of them. */
 enum {
@@ -42,7 +42,7 @@ enum {
 /* How a picture came from another, such as a file's upright page. */
 typedef struct pxf_changes {
     unsigned keeps;
-    pxf_picture_map map; /* from the new picture to the old */
+    pxf_affine map;      /* from the new picture to the old */
     pxf_meaning meaning; /* of the new picture, without axes. It has a palette only if that still holds */
     /* For each channel of the new picture, the one of the old that it was made from, or -1 if it mixes several. */
     int8_t channels[PXF_MAX_CHANNELS];

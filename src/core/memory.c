@@ -1,6 +1,7 @@
 #include "core/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -62,4 +63,15 @@ int64_t pxf_available_bytes(void) {
     const int64_t all_kilobytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 1024;
     return pxf_min(pxf_read_field("/proc", "meminfo", "MemAvailable:", all_kilobytes) * 1024,
                    pxf_cgroup_free_bytes(""));
+}
+
+bool pxf_grow_array(void *array, size_t count, size_t new_count, size_t item_bytes) {
+    char *items;
+    memcpy((void *)&items, array, sizeof items);
+    items = realloc(items, new_count * item_bytes);
+    if (!items)
+        return false;
+    memset(items + count * item_bytes, 0, (new_count - count) * item_bytes);
+    memcpy(array, (const void *)&items, sizeof items);
+    return true;
 }

@@ -30,4 +30,8 @@ static inline int64_t pxf_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+/* Makes `*array`, of `count` items, longer, and clears the new ones. False, with the array as it was, if memory ran
+ * out. */
+bool pxf_grow_array(void *array, size_t count, size_t new_count, size_t item_bytes);
+
 #endif

@@ -114,7 +114,7 @@ static void describe_upright(pxf_reader *reader) {
         shape.width = reader->found.stored.height;
         shape.height = reader->found.stored.width;
     }
-    const pxf_picture_map map = pxf_orientation_map(metadata->orientation, &reader->found.stored);
+    const pxf_affine map = pxf_orientation_map(metadata->orientation, &reader->found.stored);
     pxf_metadata_move(metadata, &map, &shape);
     reader->info = (pxf_file_info){.format = reader->format->name,
                                    .shape = shape,

@@ -18,11 +18,11 @@ static bool mirrors_rows(int32_t orientation) {
     return orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
 }
 
-pxf_picture_map pxf_orientation_map(int32_t orientation, const pxf_shape *stored) {
+pxf_affine pxf_orientation_map(int32_t orientation, const pxf_shape *stored) {
     const double x = mirrors_columns(orientation) ? -1 : 1, y = mirrors_rows(orientation) ? -1 : 1;
     const double x0 = x < 0 ? (double)stored->width : 0, y0 = y < 0 ? (double)stored->height : 0;
-    return pxf_orientation_transposes(orientation) ? (pxf_picture_map){0, x, x0, y, 0, y0}
-                                                   : (pxf_picture_map){x, 0, x0, 0, y, y0};
+    return pxf_orientation_transposes(orientation) ? (pxf_affine){0, x, x0, y, 0, y0}
+                                                   : (pxf_affine){x, 0, x0, 0, y, y0};
 }
 
 /* The stored picture seen through the strides that turn it upright; the shape is left to the caller. */

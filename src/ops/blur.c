@@ -39,7 +39,7 @@ void pxf_unpremultiply(pxf_lowering *stage, pxf_type type) {
     stage->shape.type = type;
 }
 
-pxf_status pxf_lower_blur(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
+pxf_status pxf_lower_blur(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error) {
     const pxf_type type = stage->shape.type;
     if (!pxf_weights_colour(&stage->shape))
         return pxf_lower_filter(stage, filter, error);
@@ -51,8 +51,8 @@ pxf_status pxf_lower_blur(pxf_lowering *stage, pxf_filter *filter, pxf_error *er
     return PXF_OK;
 }
 
-static pxf_status mean_as_filter(const pxf_window *window, pxf_type type, pxf_filter *filter, pxf_error *error) {
-    *filter = (pxf_filter){
+static pxf_status mean_as_filter(const pxf_window *window, pxf_type type, pxf_linear_filter *filter, pxf_error *error) {
+    *filter = (pxf_linear_filter){
         .divide = pxf_window_area(window), .tolerance = pxf_window_tolerance(type), .border = window->border};
     memcpy(filter->fill, window->fill, sizeof filter->fill);
     PXF_TRY(pxf_filter_allocate(filter, window->width, window->height, error));
@@ -66,7 +66,7 @@ static pxf_status mean_as_filter(const pxf_window *window, pxf_type type, pxf_fi
 pxf_status pxf_lower_float_mean(pxf_lowering *stage, const pxf_window *window, pxf_error *error) {
     if (pxf_window_area(window) == 1)
         return PXF_OK;
-    pxf_filter filter;
+    pxf_linear_filter filter;
     PXF_TRY(mean_as_filter(window, PXF_F32, &filter, error));
     return pxf_lower_filter(stage, &filter, error);
 }
@@ -106,7 +106,7 @@ static pxf_status lower_product_means(pxf_lowering *stage, pxf_window *window, p
         stage->pixel[c] = pxf_emit_narrow(&stage->code, stage->pixel[c], PXF_U16);
     stage->shape.type = PXF_U16;
     const pxf_sums sums = {.window = *window, .statistic = PXF_FLOAT_MEAN};
-    PXF_TRY(pxf_lower_window(stage, (pxf_node){.kind = PXF_NODE_SUMS, .sums = sums}, error));
+    PXF_TRY(pxf_lower_window(stage, (pxf_node){.kind = PXF_KIND_SUMS, .spec.sums = sums}, error));
     if (type == PXF_U16)
         join_products(stage, channels);
     return PXF_OK;
@@ -123,13 +123,13 @@ pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, pxf_erro
     const pxf_type type = stage->shape.type;
     const bool filters = pxf_window_area(window) > 1;
     if (filters && !takes_running_sums(&stage->shape, window)) {
-        pxf_filter filter;
+        pxf_linear_filter filter;
         PXF_TRY(mean_as_filter(window, type, &filter, error));
         return pxf_lower_blur(stage, &filter, error);
     }
     pxf_sums sums = {.window = *window, .statistic = PXF_ROUNDED_MEAN};
     if (!pxf_weights_colour(&stage->shape))
-        return filters ? pxf_lower_window(stage, (pxf_node){.kind = PXF_NODE_SUMS, .sums = sums}, error) : PXF_OK;
+        return filters ? pxf_lower_window(stage, (pxf_node){.kind = PXF_KIND_SUMS, .spec.sums = sums}, error) : PXF_OK;
     pxf_premultiply(stage, sums.window.fill);
     if (filters)
         PXF_TRY(lower_product_means(stage, &sums.window, type, error));

@@ -1,14 +1,12 @@
 #include "ops/effects.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "ops/lowering.h"
 
 pxf_status pxf_resolve_levels(const pxf_lowering *stage, pxf_value *args, pxf_error *error) {
     const pxf_type type = stage->shape.type;
     const double declared = stage->lineage.changes.meaning.white, white = declared > 0 ? declared : pxf_type_max(type);
-    memcpy(args, stage->stage->args, sizeof stage->stage->args);
     for (size_t i = 0; i < PXF_MAX_ARGS; i++) {
         if (!args[i].is_percent)
             continue;

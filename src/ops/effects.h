@@ -30,7 +30,7 @@ typedef struct pxf_lineage {
 
 typedef struct pxf_lowering pxf_lowering;
 
-/* Before a stage is lowered. Copies its PXF_MAX_ARGS arguments, with each share of white as a level. */
+/* Before a stage is lowered. Turns each share of white among its PXF_MAX_ARGS arguments into a level. */
 struct pxf_value;
 pxf_status pxf_resolve_levels(const pxf_lowering *stage, struct pxf_value *args, pxf_error *error);
 /* After it. Completes the lineage from the stage's effects, or fails if they do not suit its input. */

@@ -1,7 +1,7 @@
 /* Splitting a separable matrix into its row and its column. */
 #include <math.h>
 
-#include "ops/matrix.h"
+#include "lang/matrix.h"
 
 /* Admits a matrix that was computed in float, or printed with seven digits. */
 static const double rounding_share = 1e-6;
@@ -16,7 +16,7 @@ static double common_divisor(double a, double b) {
     return fabs(a);
 }
 
-static int32_t find_largest(const pxf_matrix *matrix) {
+static int32_t find_largest(const pxf_number_matrix *matrix) {
     int32_t largest = 0;
     for (int32_t i = 1; i < matrix->rows * matrix->columns; i++)
         if (fabs(matrix->values[i]) > fabs(matrix->values[largest]))
@@ -35,7 +35,7 @@ static void reduce_row(const double *values, int32_t count, double *row) {
         row[x] = values[x] / odd_part;
 }
 
-bool pxf_matrix_factor(const pxf_matrix *matrix, double *row, double *column, double *residual) {
+bool pxf_matrix_factor(const pxf_number_matrix *matrix, double *row, double *column, double *residual) {
     const int32_t largest = find_largest(matrix), pivot = largest % matrix->columns;
     reduce_row(&matrix->values[largest - pivot], matrix->columns, row);
     double total = 0;

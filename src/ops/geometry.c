@@ -26,7 +26,7 @@ pxf_status pxf_lower_remap(pxf_lowering *stage, const pxf_remap *remap, int64_t 
                            pxf_error *error) {
     if (keeps_size(stage, width, height) && pxf_remap_is_crop(remap, &stage->shape))
         return PXF_OK;
-    return add_sized(stage, &(pxf_node){.kind = PXF_NODE_REMAP, .remap = *remap}, width, height, error);
+    return add_sized(stage, &(pxf_node){.kind = PXF_KIND_REMAP, .spec.remap = *remap}, width, height, error);
 }
 
 pxf_status pxf_lower_scaling(pxf_lowering *stage, pxf_scaling_filter filter, double tolerance, int64_t width,
@@ -40,7 +40,7 @@ pxf_status pxf_lower_scaling(pxf_lowering *stage, pxf_scaling_filter filter, dou
                         "%" PRId64 "x%" PRId64 " would become %" PRId64 "x%" PRId64
                         ", but only filter=nearest takes a side of more than %d",
                         from->width, from->height, width, height, PXF_MAX_SCALED_SIDE);
-    const pxf_scaling scaling = {
+    const pxf_resample_spec scaling = {
         filter, {.from = from->width, .to = width}, {.from = from->height, .to = height}, tolerance};
-    return add_sized(stage, &(pxf_node){.kind = PXF_NODE_RESAMPLE, .scaling = scaling}, width, height, error);
+    return add_sized(stage, &(pxf_node){.kind = PXF_KIND_RESAMPLE, .spec.resample = scaling}, width, height, error);
 }

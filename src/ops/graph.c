@@ -3,32 +3,51 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lang/pipeline.h"
 #include "ops/lowering.h"
-#include "ops/pipeline.h"
-
-void pxf_filter_release(pxf_filter *filter) {
-    free(filter->row.weights);
-    free(filter->column.weights);
-    free(filter->matrix);
-    filter->row.weights = filter->column.weights = filter->matrix = NULL;
-}
 
 static void release_node(pxf_node *node) {
-    pxf_program_release(&node->program);
-    pxf_filter_release(&node->filter);
+    if (!node->borrows_program)
+        pxf_point_release(&node->program);
+    if (pxf_node_filters(node) && pxf_primitive_of(node->kind)->release_spec)
+        pxf_primitive_of(node->kind)->release_spec(&node->spec);
+}
+
+static void truncate_graph(pxf_graph *graph, int32_t count) {
+    while (graph->node_count > count)
+        release_node(&graph->nodes[--graph->node_count]);
 }
 
 void pxf_graph_release(pxf_graph *graph) {
-    for (int32_t i = 0; i < graph->node_count; i++)
-        release_node(&graph->nodes[i]);
+    truncate_graph(graph, 0);
     free(graph->nodes);
     *graph = (pxf_graph){0};
+}
+
+static bool same_pixels(const pxf_shape *a, const pxf_shape *b) {
+    return a->type == b->type && a->channels == b->channels && a->has_alpha == b->has_alpha && a->alpha == b->alpha;
+}
+
+static bool same_node(const pxf_node *a, const pxf_node *b) {
+    return a->kind == b->kind && a->stage == b->stage && a->stage_input == b->stage_input &&
+           a->stage_start == b->stage_start && a->input_count == b->input_count &&
+           memcmp(a->inputs, b->inputs, sizeof a->inputs) == 0 && same_pixels(&a->shape, &b->shape) &&
+           a->contents == b->contents && a->given_image == b->given_image && a->rolls == b->rolls &&
+           (!a->rolls || (a->shape.width == b->shape.width && a->shape.height == b->shape.height)) &&
+           pxf_point_equal(&a->program, &b->program);
+}
+
+bool pxf_graph_same_structure(const pxf_graph *a, const pxf_graph *b) {
+    bool same = a->node_count == b->node_count;
+    for (int32_t i = 0; same && i < a->node_count; i++)
+        same = same_node(&a->nodes[i], &b->nodes[i]);
+    return same;
 }
 
 /* Takes what the node owns, even if it fails. */
 static pxf_status add_node(pxf_graph *graph, pxf_node *node, pxf_error *error) {
     if (graph->node_count == graph->capacity) {
-        const int32_t capacity = 2 * graph->capacity + 4;
+        const int32_t capacity = 2 * graph->capacity + 16;
         pxf_node *grown = realloc(graph->nodes, (size_t)capacity * sizeof *grown);
         if (!grown) {
             release_node(node);
@@ -62,7 +81,7 @@ static void place_node(const pxf_lowering *stage, pxf_node *node) {
 
 static pxf_status end_program(pxf_lowering *stage, bool ends_stage, pxf_error *error) {
     pxf_node node = {
-        .kind = PXF_NODE_POINT, .shape = stage->shape, .ends_stage = ends_stage, .lineage = stage->lineage};
+        .kind = PXF_KIND_POINT, .shape = stage->shape, .ends_stage = ends_stage, .lineage = stage->lineage};
     place_node(stage, &node);
     PXF_TRY(pxf_emit_finish(&stage->code, &node.program, error));
     node.program.output_count = stage->shape.channels;
@@ -90,13 +109,13 @@ pxf_status pxf_lower_node(pxf_lowering *stage, pxf_node *node, pxf_error *error)
     return PXF_OK;
 }
 
-pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
-    const pxf_node_kind kind = filter->matrix ? PXF_NODE_MATRIX : PXF_NODE_SEPARABLE;
-    return pxf_lower_node(stage, &(pxf_node){.kind = kind, .shape = stage->shape, .filter = *filter}, error);
+pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error) {
+    const pxf_kind kind = filter->matrix ? PXF_KIND_MATRIX : PXF_KIND_SEPARABLE;
+    return pxf_lower_node(stage, &(pxf_node){.kind = kind, .shape = stage->shape, .spec.linear = *filter}, error);
 }
 
-pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transform, pxf_error *error) {
-    pxf_node node = {.kind = PXF_NODE_FOURIER, .shape = stage->shape, .transform = *transform};
+pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_fourier_spec *transform, pxf_error *error) {
+    pxf_node node = {.kind = PXF_KIND_FOURIER, .shape = stage->shape, .spec.fourier = *transform};
     node.shape.type = PXF_F32;
     if (transform->mode == PXF_FOURIER_FORWARD)
         node.shape.channels *= 2;
@@ -108,23 +127,22 @@ pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transfo
 pxf_status pxf_lower_roll(pxf_lowering *stage, int64_t right, int64_t down, pxf_error *error) {
     PXF_TRY(end_program(stage, false, error));
     pxf_node *node = &stage->graph->nodes[stage->graph->node_count - 1];
-    node->kind = PXF_NODE_ROLL;
-    node->roll_x = (int32_t)right;
-    node->roll_y = (int32_t)down;
+    node->rolls = true;
+    node->spec.point = (pxf_point){(int32_t)right, (int32_t)down};
     read_last_node(stage);
     return PXF_OK;
 }
 
 static pxf_status drop_program(pxf_lowering *stage, pxf_error *error) {
-    pxf_program unused;
+    pxf_point_program unused;
     PXF_TRY(pxf_emit_finish(&stage->code, &unused, error));
-    pxf_program_release(&unused);
+    pxf_point_release(&unused);
     return PXF_OK;
 }
 
-pxf_status pxf_lower_constant(pxf_lowering *stage, const pxf_image *image, pxf_error *error) {
+pxf_status pxf_lower_image(pxf_lowering *stage, pxf_node node, pxf_error *error) {
     PXF_TRY(drop_program(stage, error));
-    pxf_node node = {.kind = PXF_NODE_CONSTANT, .shape = image->shape, .contents = image->data};
+    node.kind = PXF_KIND_IMAGE;
     node.shape.batch = stage->shape.batch;
     PXF_TRY(add_node(stage->graph, &node, error));
     read_last_node(stage);
@@ -132,7 +150,7 @@ pxf_status pxf_lower_constant(pxf_lowering *stage, const pxf_image *image, pxf_e
 }
 
 pxf_status pxf_lower_make_room(pxf_lowering *stage, int32_t node, pxf_error *error) {
-    const pxf_program *program = &stage->code.program;
+    const pxf_point_program *program = &stage->code.program;
     bool has_room = program->source_count < PXF_MAX_SOURCES;
     for (int32_t k = 0; k < program->source_count; k++)
         has_room |= program->sources[k] == node;
@@ -151,37 +169,121 @@ pxf_status pxf_check_result(const pxf_shape *shape, pxf_error *error) {
     return PXF_ERROR_PIPELINE;
 }
 
-static pxf_status apply_stage(pxf_lowering *lowering, const pxf_stage *stage, pxf_error *error) {
-    pxf_stage resolved = {.op = stage->op};
-    PXF_TRY(pxf_resolve_levels(lowering, resolved.args, error));
-    PXF_TRY(pxf_stage_check(&resolved, error));
-    lowering->effects = stage->op->effects;
-    PXF_TRY(stage->op->lower(lowering, resolved.args, error));
+static pxf_status lower_resolved(pxf_lowering *lowering, pxf_stage *resolved, pxf_error *error) {
+    for (size_t i = 0; i < PXF_MAX_ARGS; i++) {
+        if (resolved->args[i].has_parameters)
+            PXF_TRY(pxf_value_resolve(pxf_op_arg(resolved->op, i), lowering->graph->request->parameters,
+                                      &resolved->args[i], error));
+        resolved->args[i].has_parameters &= pxf_parameter_in(resolved->args[i].number) != PXF_NO_PARAMETER;
+    }
+    PXF_TRY(pxf_resolve_levels(lowering, resolved->args, error));
+    PXF_TRY(pxf_stage_check(resolved, error));
+    lowering->effects = resolved->op->effects;
+    PXF_TRY(resolved->op->lower(lowering, resolved->args, error));
     if (!lowering->shape.has_alpha)
         lowering->shape.alpha = 0;
     PXF_TRY(pxf_check_result(&lowering->shape, error));
-    return pxf_apply_effects(lowering, resolved.args, error);
+    return pxf_apply_effects(lowering, resolved->args, error);
+}
+
+/* Leaves a copy of the stage's input in the place of all that was lowered. */
+static pxf_status skip_stage(pxf_lowering *lowering, int32_t filter_count, pxf_error *error) {
+    PXF_TRY(drop_program(lowering, error));
+    truncate_graph(lowering->graph, lowering->start);
+    lowering->graph->filter_count = filter_count;
+    lowering->lineage = lowering->graph->nodes[lowering->input].lineage;
+    lowering->stage = NULL;
+    read_node(lowering, lowering->input);
+    return PXF_OK;
+}
+
+/* A stage that is skipped is lowered too, so that whether a pipeline is wrong does not depend on when=. */
+static pxf_status apply_stage(pxf_lowering *lowering, pxf_error *error) {
+    const pxf_stage *stage = lowering->stage;
+    const pxf_shape input = lowering->shape;
+    const int32_t filter_count = lowering->graph->filter_count;
+    pxf_stage resolved = *stage;
+    const pxf_status status = lower_resolved(lowering, &resolved, error);
+    for (size_t i = 0; i < PXF_MAX_ARGS; i++)
+        pxf_value_release_resolved(&stage->args[i], &resolved.args[i]);
+    const pxf_value *when = &resolved.args[PXF_WHEN];
+    if (status != PXF_OK || !when->given)
+        return status;
+    if (!pxf_shape_equal(&input, &lowering->shape))
+        return pxf_fail_at(error, when->span,
+                           "when= needs a stage that keeps shape and type, but this turns %s into %s",
+                           pxf_shape_describe(&input).chars, pxf_shape_describe(&lowering->shape).chars);
+    return when->number == 0 ? skip_stage(lowering, filter_count, error) : PXF_OK;
+}
+
+static bool is_same_for_any_binding(const pxf_stage *stage) {
+    bool is = stage->op->ignores_size;
+    for (size_t i = 0; i < PXF_MAX_ARGS; i++) {
+        is &= !stage->args[i].has_parameters;
+        for (int32_t k = 0; k < stage->args[i].operand_count; k++)
+            is &= !stage->args[i].operands[k].pipeline;
+    }
+    return is;
+}
+
+static bool same_lineage(const pxf_lineage *a, const pxf_lineage *b) {
+    return a->changes.keeps == b->changes.keeps && a->linearised == b->linearised && a->gray == b->gray &&
+           memcmp(a->changes.channels, b->changes.channels, sizeof a->changes.channels) == 0 &&
+           pxf_meaning_equal(&a->changes.meaning, &b->changes.meaning);
+}
+
+/* The one node that the stage made of such an input in the earlier graph, if it would do so again; or NULL. */
+static const pxf_node *find_earlier(const pxf_graph *graph, const pxf_stage *stage, const pxf_node *input) {
+    const pxf_graph *earlier = graph->request->earlier;
+    for (int32_t i = 0; earlier && i < earlier->node_count; i++) {
+        const pxf_node *node = &earlier->nodes[i], *was = &earlier->nodes[node->stage_input];
+        if (node->stage == stage && node->ends_stage && node->stage_start == i)
+            return is_same_for_any_binding(stage) && same_pixels(&was->shape, &input->shape) &&
+                           same_lineage(&was->lineage, &input->lineage)
+                       ? node
+                       : NULL;
+    }
+    return NULL;
+}
+
+static pxf_status borrow_node(pxf_graph *graph, pxf_node node, int32_t input, pxf_error *error) {
+    const pxf_shape *size = &graph->nodes[input].shape;
+    node.shape.width = size->width;
+    node.shape.height = size->height;
+    node.shape.batch = size->batch;
+    node.stage_input = node.inputs[0] = node.program.sources[0] = input;
+    node.stage_start = graph->node_count;
+    node.borrows_program = true;
+    return add_node(graph, &node, error);
+}
+
+static pxf_status lower_stage(pxf_graph *graph, const pxf_stage *stage, int32_t input, pxf_error *error) {
+    const pxf_node *earlier = stage ? find_earlier(graph, stage, &graph->nodes[input]) : NULL;
+    if (earlier)
+        return borrow_node(graph, *earlier, input, error);
+    pxf_lowering lowering = {.graph = graph,
+                             .input = input,
+                             .start = graph->node_count,
+                             .lineage = graph->nodes[input].lineage,
+                             .stage = stage};
+    read_node(&lowering, input);
+    pxf_status status = stage ? apply_stage(&lowering, error) : PXF_OK;
+    if (status == PXF_OK)
+        status = end_program(&lowering, true, error);
+    pxf_point_release(&lowering.code.program);
+    return status;
 }
 
 /* Moves `node` on to the stage's result. A `stage` of NULL adds the copy that an empty pipeline is. */
 static pxf_status add_stage(pxf_graph *graph, const pxf_stage *stage, int32_t *node, pxf_error *error) {
     for (int32_t i = *node + 1; stage && i < graph->node_count; i++) {
         const pxf_node *known = &graph->nodes[i];
-        if (known->ends_stage && known->stage_input == *node && pxf_stage_equal(known->stage, stage)) {
+        if (known->ends_stage && known->stage && known->stage_input == *node && pxf_stage_equal(known->stage, stage)) {
             *node = i;
             return PXF_OK;
         }
     }
-    pxf_lowering lowering = {.graph = graph,
-                             .input = *node,
-                             .start = graph->node_count,
-                             .lineage = graph->nodes[*node].lineage,
-                             .stage = stage};
-    read_node(&lowering, *node);
-    pxf_status status = stage ? apply_stage(&lowering, stage, error) : PXF_OK;
-    if (status == PXF_OK)
-        status = end_program(&lowering, true, error);
-    pxf_program_release(&lowering.code.program);
+    const pxf_status status = lower_stage(graph, stage, *node, error);
     if (status != PXF_OK && !graph->failed)
         graph->failed = stage;
     *node = graph->node_count - 1;
@@ -202,10 +304,11 @@ pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, i
     return add_stages(stage->graph, pipeline, node, error);
 }
 
-pxf_status pxf_graph_create(const pxf_pipeline *pipeline, const pxf_shape *input, const pxf_meaning *meaning,
-                            pxf_graph *graph, pxf_error *error) {
-    *graph = (pxf_graph){.input_meaning = meaning};
-    pxf_node first = {.kind = PXF_NODE_INPUT, .shape = *input, .lineage.changes = pxf_no_changes(meaning)};
+pxf_status pxf_graph_create(const pxf_request *request, pxf_graph *graph, pxf_error *error) {
+    const pxf_pipeline *pipeline = request->pipeline;
+    *graph = (pxf_graph){.request = request};
+    pxf_node first = {
+        .kind = PXF_KIND_IMAGE, .shape = *request->input, .lineage.changes = pxf_no_changes(request->meaning)};
     PXF_TRY(add_node(graph, &first, error));
     int32_t node = 0;
     const pxf_status status =

@@ -3,56 +3,11 @@
 #ifndef PXF_OPS_GRAPH_H
 #define PXF_OPS_GRAPH_H
 
-#include <pixfuse/index.h>
-#include <pixfuse/pipeline.h>
-
-#include "ops/histogram.h"
-#include "ops/pipeline.h"
-#include "ops/program.h"
-#include "ops/remap.h"
-#include "ops/scaling.h"
-#include "ops/transform.h"
-#include "ops/window_filters.h"
-
-typedef struct pxf_kernel {
-    double *weights;
-    int32_t count, anchor;
-} pxf_kernel;
-
-/* sum of column[j] * row[i] * v / divide + offset */
-typedef struct pxf_filter {
-    pxf_kernel row, column;
-    /* Or all the weights, row by row. The two kernels then give only the window's sides and anchor. */
-    double *matrix;
-    bool with_transpose; /* the result is the length of this sum and its transpose's. For 3x3 small whole weights */
-    double divide, offset;
-    double residual; /* the summed magnitudes of what column times row misses of the matrix that was asked for */
-    /* The error allowed before the result is rounded to its type, as a share of an integer type's max or of the
-     * largest f32 magnitude. */
-    double tolerance;
-    pxf_border border;
-    float fill[PXF_MAX_CHANNELS];
-} pxf_filter;
-
-typedef enum pxf_node_kind {
-    PXF_NODE_INPUT,
-    PXF_NODE_CONSTANT, /* one image, the same for all of the batch */
-    PXF_NODE_POINT,
-    PXF_NODE_ROLL, /* a point node whose result is moved, around the edges */
-    /* The rest are filters. Each reads one node, and has a row in plan/schedule.c. */
-    PXF_NODE_SEPARABLE,
-    PXF_NODE_HISTOGRAM,
-    PXF_NODE_MATRIX,
-    PXF_NODE_SUMS,
-    PXF_NODE_MEDIAN,
-    PXF_NODE_EXTREME,
-    PXF_NODE_RESAMPLE,
-    PXF_NODE_REMAP,
-    PXF_NODE_FOURIER
-} pxf_node_kind;
+#include "lang/pipeline.h"
+#include "primitives/primitive.h"
 
 typedef struct pxf_node {
-    pxf_node_kind kind;
+    pxf_kind kind;
     pxf_shape shape;
     const pxf_stage *stage; /* that made it, or NULL */
     int32_t stage_input;    /* the node that the stage starts from */
@@ -60,38 +15,54 @@ typedef struct pxf_node {
     bool ends_stage;     /* it is its stage's result, and a point node. Other nodes are read only within their stage */
     pxf_lineage lineage; /* of the input, and of a node that ends a stage */
     int32_t inputs[PXF_MAX_SOURCES], input_count; /* earlier nodes */
-    pxf_program program; /* POINT, ROLL: its sources are the inputs, and it is never per_sample */
-    pxf_filter filter;   /* SEPARABLE, MATRIX */
-    union {
-        pxf_window window; /* MEDIAN, and the start of the next two */
-        pxf_sums sums;
-        pxf_extreme extreme;
-        pxf_remap remap;     /* but for its window's shape and size */
-        pxf_scaling scaling; /* RESAMPLE */
-    };
-    pxf_histogram histogram; /* HISTOGRAM */
-    const void *contents;    /* CONSTANT: the pipeline's own, gapless */
-    pxf_transform transform; /* FOURIER */
-    int32_t roll_x, roll_y;  /* ROLL: to the right and down, and not negative */
+    pxf_spec spec;
+
+    /* A point node's. Its sources are the inputs, and it is never per_sample. */
+    pxf_point_program program;
+    bool borrows_program; /* from the request's earlier graph */
+    bool rolls;           /* its result is moved as its spec says, be that by 0 */
+
+    /* An image node is one that a run is given, by its number, or else the pipeline's own gapless `contents`, which
+     * stand for each image of the batch. */
+    int32_t given_image;
+    const void *contents;
 } pxf_node;
 
+/* The images that a run is given. Those of parameters follow. */
+enum {
+    PXF_INPUT_BUFFER = 0,
+    PXF_OUTPUT_BUFFER = 1,
+    PXF_FIRST_OPERAND_BUFFER = 2
+};
+
+/* Such a node reads one other. */
 static inline bool pxf_node_filters(const pxf_node *node) {
-    return node->kind > PXF_NODE_ROLL;
+    return node->kind != PXF_KIND_POINT && node->kind != PXF_KIND_IMAGE;
 }
+
+/* What a graph is made from. The pipeline, the palette and the earlier graph outlive it. */
+typedef struct pxf_request {
+    const pxf_pipeline *pipeline;
+    const pxf_parameters *parameters; /* with their values */
+    const pxf_shape *input;
+    const pxf_meaning *meaning; /* or NULL */
+    /* NULL, or a graph of the same pipeline and meaning. Point programs that would come out the same are borrowed. */
+    const struct pxf_graph *earlier;
+} pxf_request;
 
 /* The first node is the input, and the last is the result and a point node. */
 typedef struct pxf_graph {
     pxf_node *nodes;
     int32_t node_count, capacity, filter_count;
-    const pxf_meaning *input_meaning; /* or NULL */
-    bool depends_on_page;             /* another page of the same stack would give another graph */
-    const pxf_stage *failed;          /* the innermost stage that could not be lowered */
+    const pxf_request *request; /* valid while it is planned */
+    bool depends_on_page;       /* another page of the same stack would give another graph */
+    const pxf_stage *failed;    /* the innermost stage that could not be lowered */
 } pxf_graph;
 
 /* Release the graph whether or not this succeeds. */
-pxf_status pxf_graph_create(const pxf_pipeline *pipeline, const pxf_shape *input, const pxf_meaning *meaning,
-                            pxf_graph *graph, pxf_error *error);
+pxf_status pxf_graph_create(const pxf_request *request, pxf_graph *graph, pxf_error *error);
 void pxf_graph_release(pxf_graph *graph);
-void pxf_filter_release(pxf_filter *filter);
+/* Whether the two differ only in their sizes, their batch and their filters' specs, and so fuse alike. */
+bool pxf_graph_same_structure(const pxf_graph *a, const pxf_graph *b);
 
 #endif

@@ -4,9 +4,9 @@
 #ifndef PXF_OPS_LOWERING_H
 #define PXF_OPS_LOWERING_H
 
-#include "ops/emit.h"
 #include "ops/graph.h"
 #include "ops/op.h"
+#include "primitives/point/emit.h"
 
 struct pxf_lowering {
     pxf_emitter code;
@@ -27,14 +27,14 @@ struct pxf_lowering {
  * again. */
 pxf_status pxf_lower_node(pxf_lowering *stage, pxf_node *node, pxf_error *error);
 /* The same for a linear filter. */
-pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error);
+pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error);
 /* The same for the Fourier primitive, which leaves f32. The pixel has no alpha, and channels that suit the mode. */
-pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_transform *transform, pxf_error *error);
+pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_fourier_spec *transform, pxf_error *error);
 /* Moves the pixel by no more than the image's sides, around the edges. The stage's input cannot be read again. */
 pxf_status pxf_lower_roll(pxf_lowering *stage, int64_t right, int64_t down, pxf_error *error);
 
-/* Puts a gapless image, which outlives the graph, in the place of the pixel. */
-pxf_status pxf_lower_constant(pxf_lowering *stage, const pxf_image *image, pxf_error *error);
+/* Puts the image that `node` gives the shape and the source of in the place of the pixel. */
+pxf_status pxf_lower_image(pxf_lowering *stage, pxf_node node, pxf_error *error);
 
 /* Lowers a pipeline from the stage's input, and says which node is its result. What the graph has already is not made
  * again. Empties the pixel and its program, so it comes before anything is emitted. */

@@ -6,12 +6,13 @@
 #include <pixfuse/pipeline.h>
 
 #include "core/number.h"
+#include "lang/matrix.h"
+#include "lang/picture.h"
 #include "ops/effects.h"
-#include "ops/matrix.h"
-#include "ops/picture.h"
 
 enum {
-    PXF_MAX_ARGS = 8
+    PXF_MAX_ARGS = 9,
+    PXF_WHEN = PXF_MAX_ARGS - 1 /* the place of when=, which every stage takes and no row lists */
 };
 
 typedef enum pxf_arg_kind {
@@ -34,17 +35,18 @@ typedef struct pxf_arg {
     const char *const *choices; /* ends with NULL */
     bool stands_alone;          /* a first argument that is passed over if several values come by position */
     bool is_sample;             /* a level that an integer image must hold, so a share of white is rounded */
+    bool sets_channels;         /* of the result, so it cannot be a parameter */
     double fallback;            /* the number, or the index of the choice, where none is given */
 } pxf_arg;
 
 /* Bytes of a pipeline's text. Empty for what a call added. */
-typedef struct pxf_span {
+typedef struct pxf_text_span {
     int32_t offset, length;
-} pxf_span;
+} pxf_text_span;
 
 /* A number, or a pipeline that starts from its stage's input. */
 typedef struct pxf_operand {
-    pxf_span span;
+    pxf_text_span span;
     double number;
     pxf_pipeline *pipeline; /* NULL for a number. It has stages, but no text or path of its own */
 } pxf_operand;
@@ -52,11 +54,12 @@ typedef struct pxf_operand {
 /* An argument's value in one stage. */
 typedef struct pxf_value {
     bool given;
-    bool is_percent; /* the number is a share of white, until the stage is lowered */
-    pxf_span span;
-    double number;     /* a number, the index of a choice, or a pair's X */
-    double second;     /* a pair's Y */
-    pxf_matrix matrix; /* also the values of an argument that repeats, as a row */
+    bool is_percent;     /* the number is a share of white, until the stage is lowered */
+    bool has_parameters; /* among its own numbers, or as its image, whose parameter is in `number` */
+    pxf_text_span span;
+    double number;            /* a number, the index of a choice, or a pair's X */
+    double second;            /* a pair's Y */
+    pxf_number_matrix matrix; /* also the values of an argument that repeats, as a row */
     pxf_picture picture;
     pxf_image image;       /* gapless, with a file's pages as its batch */
     pxf_meaning *meaning;  /* of that file, or NULL */
@@ -70,7 +73,8 @@ typedef struct pxf_op {
     pxf_op_info info;
     pxf_arg args[PXF_MAX_ARGS]; /* up to the first without a name */
     bool starts;                /* it takes no input, so no stage may come before it */
-    unsigned effects;           /* see ops/effects.h */
+    bool ignores_size; /* unless it has a pipeline as an operand, it is one point program for any width and height */
+    unsigned effects;  /* see ops/effects.h */
     /* What holds between the arguments whatever the image, so that parsing can report it. May be NULL. */
     pxf_status (*check)(const pxf_value *args, pxf_error *error);
     pxf_status (*lower)(pxf_lowering *stage, const pxf_value *args, pxf_error *error);
@@ -96,10 +100,13 @@ extern const pxf_op_family pxf_resize_ops, pxf_move_ops;
 
 pxf_status pxf_op_lookup(pxf_word name, const pxf_op **op, pxf_error *error);
 pxf_status pxf_op_lookup_arg(const pxf_op *op, pxf_word key, size_t *index, pxf_error *error);
+/* Without when=. */
 size_t pxf_op_arg_count(const pxf_op *op);
+/* For any index below PXF_MAX_ARGS. Those that the row does not use have no name. */
+const pxf_arg *pxf_op_arg(const pxf_op *op, size_t index);
 
 /* Makes the error, which may be NULL, point at `span`. Returns `status`. */
-static inline pxf_status pxf_error_at(pxf_error *error, pxf_span span, pxf_status status) {
+static inline pxf_status pxf_error_at(pxf_error *error, pxf_text_span span, pxf_status status) {
     if (error && status != PXF_OK) {
         error->offset = span.offset;
         error->length = span.length;

@@ -5,7 +5,7 @@ static bool same_size(const pxf_shape *a, const pxf_shape *b) {
 }
 
 /* The first image among the operands gives the result its size. */
-static pxf_status take_size(pxf_lowering *stage, const pxf_shape *shape, pxf_span span, pxf_error *error) {
+static pxf_status take_size(pxf_lowering *stage, const pxf_shape *shape, pxf_text_span span, pxf_error *error) {
     if (stage->has_operand_size && !same_size(&stage->shape, shape))
         return pxf_fail_at(error, span, "the operands are %dx%d and %dx%d; they must have the same size",
                            (int)stage->shape.width, (int)stage->shape.height, (int)shape->width, (int)shape->height);
@@ -25,7 +25,7 @@ pxf_status pxf_lower_operand(pxf_lowering *stage, const pxf_operand *operand, px
         return PXF_OK;
     }
     branch->shape = stage->graph->nodes[branch->node].shape;
-    PXF_TRY(take_size(stage, &branch->shape, operand ? operand->span : (pxf_span){0}, error));
+    PXF_TRY(take_size(stage, &branch->shape, operand ? operand->span : (pxf_text_span){0}, error));
     return pxf_require_colour(&branch->shape, error);
 }
 

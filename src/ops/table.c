@@ -32,6 +32,12 @@ size_t pxf_op_arg_count(const pxf_op *op) {
     return count;
 }
 
+const pxf_arg *pxf_op_arg(const pxf_op *op, size_t index) {
+    static const pxf_arg when = {.info = {.name = "when", .default_text = "1", .help = "0 skips the stage"},
+                                 PXF_ANY_NUMBER};
+    return index == PXF_WHEN ? &when : &op->args[index];
+}
+
 pxf_status pxf_op_lookup(pxf_word name, const pxf_op **op, pxf_error *error) {
     size_t index;
     PXF_TRY(pxf_word_find(name, "stage", op_name_at, NULL, &index, error));
@@ -40,7 +46,8 @@ pxf_status pxf_op_lookup(pxf_word name, const pxf_op **op, pxf_error *error) {
 }
 
 pxf_status pxf_op_lookup_arg(const pxf_op *op, pxf_word key, size_t *index, pxf_error *error) {
-    return pxf_word_find(key, "argument", arg_name_at, op, index, error);
+    *index = PXF_WHEN;
+    return pxf_word_is(key, "when") ? PXF_OK : pxf_word_find(key, "argument", arg_name_at, op, index, error);
 }
 
 const pxf_op_info *pxf_op_at(size_t index) {

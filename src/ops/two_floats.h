@@ -2,7 +2,7 @@
 #ifndef PXF_OPS_TWO_FLOATS_H
 #define PXF_OPS_TWO_FLOATS_H
 
-#include "ops/emit.h"
+#include "primitives/point/emit.h"
 
 enum {
     PXF_NO_LOW = -1

@@ -19,7 +19,7 @@ pxf_status pxf_window_check(const pxf_value *border, pxf_error *error) {
     return PXF_OK;
 }
 
-static pxf_status check_side(double side, pxf_span span, pxf_error *error) {
+static pxf_status check_side(double side, pxf_text_span span, pxf_error *error) {
     if (fmod(side, 2) == 1)
         return PXF_OK;
     const int below = 2 * (int)((side - 1) / 2) + 1;
@@ -45,21 +45,21 @@ double pxf_window_tolerance(pxf_type type) {
     return type == PXF_F32 ? float_share : integer_levels / pxf_type_max(type);
 }
 
-pxf_status pxf_window_start(const pxf_value *border, pxf_type type, pxf_filter *filter, pxf_error *error) {
+pxf_status pxf_window_start(const pxf_value *border, pxf_type type, pxf_linear_filter *filter, pxf_error *error) {
     PXF_TRY(pxf_window_check_fill(border, type, error));
-    *filter =
-        (pxf_filter){.divide = 1, .tolerance = pxf_window_tolerance(type), .border = (pxf_border)border[0].number};
+    *filter = (pxf_linear_filter){
+        .divide = 1, .tolerance = pxf_window_tolerance(type), .border = (pxf_border)border[0].number};
     for (int32_t c = 0; c < PXF_MAX_CHANNELS; c++)
         filter->fill[c] = (float)border[1].number;
     return PXF_OK;
 }
 
-pxf_status pxf_filter_allocate(pxf_filter *filter, int32_t width, int32_t height, pxf_error *error) {
-    filter->row = (pxf_kernel){calloc((size_t)width, sizeof(double)), width, width / 2};
-    filter->column = (pxf_kernel){calloc((size_t)height, sizeof(double)), height, height / 2};
+pxf_status pxf_filter_allocate(pxf_linear_filter *filter, int32_t width, int32_t height, pxf_error *error) {
+    filter->row = (pxf_exact_taps){calloc((size_t)width, sizeof(double)), width, width / 2};
+    filter->column = (pxf_exact_taps){calloc((size_t)height, sizeof(double)), height, height / 2};
     if (filter->row.weights && filter->column.weights)
         return PXF_OK;
-    pxf_filter_release(filter);
+    pxf_linear_filter_release(filter);
     return pxf_fail_memory(error, "a filter's weights");
 }
 
@@ -78,10 +78,10 @@ pxf_status pxf_window_centred(const pxf_value *size, const pxf_value *border, px
 }
 
 pxf_status pxf_lower_window(pxf_lowering *stage, pxf_node node, pxf_error *error) {
-    node.shape = node.window.shape = stage->shape;
-    if (node.kind == PXF_NODE_SUMS) {
-        node.shape.type = pxf_sums_type(&node.sums);
-        node.sums.inverse = (float)(1.0 / pxf_window_area(&node.window));
+    node.shape = node.spec.window.shape = stage->shape;
+    if (node.kind == PXF_KIND_SUMS) {
+        node.shape.type = pxf_sums_type(&node.spec.sums);
+        node.spec.sums.inverse = (float)(1.0 / pxf_window_area(&node.spec.window));
     }
     return pxf_lower_node(stage, &node, error);
 }
@@ -94,9 +94,9 @@ bool pxf_keep_colour(pxf_lowering *stage) {
     return true;
 }
 
-pxf_status pxf_lower_colour_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
+pxf_status pxf_lower_colour_filter(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error) {
     if (!pxf_keep_colour(stage)) {
-        pxf_filter_release(filter);
+        pxf_linear_filter_release(filter);
         return PXF_OK;
     }
     PXF_TRY(pxf_lower_filter(stage, filter, error));

@@ -40,12 +40,12 @@ pxf_status pxf_window_check(const pxf_value *border, pxf_error *error);
 pxf_status pxf_window_check_size(const pxf_value *size, const pxf_value *border, pxf_error *error);
 pxf_status pxf_window_check_fill(const pxf_value *border, pxf_type type, pxf_error *error);
 
-/* The error allowed to a filter on this type, as pxf_filter has it. */
+/* The error allowed to a filter on this type, as pxf_linear_filter has it. */
 double pxf_window_tolerance(pxf_type type);
 /* Sets the border, the fill and the tolerance for an image of this type, with no weights, no divisor and no offset. */
-pxf_status pxf_window_start(const pxf_value *border, pxf_type type, pxf_filter *filter, pxf_error *error);
+pxf_status pxf_window_start(const pxf_value *border, pxf_type type, pxf_linear_filter *filter, pxf_error *error);
 /* Zeros, centred as for correlate. On failure the filter holds nothing. */
-pxf_status pxf_filter_allocate(pxf_filter *filter, int32_t width, int32_t height, pxf_error *error);
+pxf_status pxf_filter_allocate(pxf_linear_filter *filter, int32_t width, int32_t height, pxf_error *error);
 
 /* A centred window, but for its shape. */
 pxf_status pxf_window_centred(const pxf_value *size, const pxf_value *border, pxf_type type, pxf_window *window,
@@ -75,8 +75,8 @@ void pxf_unpremultiply(pxf_lowering *stage, pxf_type type);
 /* Like pxf_lower_filter, these take the filter's weights even if they fail. */
 
 /* Filters colour, and copies alpha from the stage's input. */
-pxf_status pxf_lower_colour_filter(pxf_lowering *stage, pxf_filter *filter, pxf_error *error);
+pxf_status pxf_lower_colour_filter(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error);
 /* Filters alpha, and colour weighted by it. The weights are those of a blur: none negative, and 1 in all. */
-pxf_status pxf_lower_blur(pxf_lowering *stage, pxf_filter *filter, pxf_error *error);
+pxf_status pxf_lower_blur(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/error.h"
-#include "plan/simplify.h"
+#include "primitives/point/simplify.h"
 
 enum {
     /* A pass ends once it has this many instructions, which keeps planning and compiling quick. */
@@ -37,7 +37,7 @@ static void add_source(const cutter *work, backlog *sum, int32_t node) {
 
 static backlog gather(const cutter *work, int32_t index) {
     const pxf_node *node = &work->graph->nodes[index];
-    backlog sum = {.instructions = node->program.instruction_count, .rolled = node->kind == PXF_NODE_ROLL};
+    backlog sum = {.instructions = node->program.instruction_count, .rolled = node->rolls};
     for (int32_t k = 0; k < node->input_count; k++) {
         const int32_t input = node->inputs[k];
         if (work->stored[input] || pxf_node_filters(&work->graph->nodes[input])) {
@@ -114,8 +114,7 @@ pxf_status pxf_choose_stored(const pxf_graph *graph, bool fuse, bool *stored, px
         return pxf_fail_memory(error, "a plan");
     const int32_t last = graph->node_count - 1;
     for (int32_t i = 0; i <= last; i++)
-        stored[i] =
-            i == 0 || i == last || graph->nodes[i].kind == PXF_NODE_CONSTANT || (!fuse && graph->nodes[i].ends_stage);
+        stored[i] = i == last || graph->nodes[i].kind == PXF_KIND_IMAGE || (!fuse && graph->nodes[i].ends_stage);
     for (int32_t i = 1; i <= last; i++) {
         work.pending[i] = gather(&work, i);
         int32_t cut = find_cut(&work, i);
@@ -141,7 +140,7 @@ static bool is_source(const merger *work, int32_t node) {
     return work->stored[node] || pxf_node_filters(&work->graph->nodes[node]);
 }
 
-static int32_t merge_read(merger *work, const pxf_program *program, const pxf_instruction *read) {
+static int32_t merge_read(merger *work, const pxf_point_program *program, const pxf_instruction *read) {
     const int32_t node = program->sources[read->source];
     if (is_source(work, node))
         return pxf_emit_read(&work->code, node, read->channel, read->type);
@@ -149,7 +148,7 @@ static int32_t merge_read(merger *work, const pxf_program *program, const pxf_in
 }
 
 static void merge_node(merger *work, int32_t node) {
-    const pxf_program *program = &work->graph->nodes[node].program;
+    const pxf_point_program *program = &work->graph->nodes[node].program;
     int32_t *renamed = work->renamed[node];
     for (int32_t i = 0; i < program->instruction_count; i++) {
         const pxf_instruction *instruction = &program->instructions[i];
@@ -182,7 +181,7 @@ static bool find_nodes(merger *work, int32_t last) {
     return allocated;
 }
 
-static pxf_status merge_nodes(merger *work, int32_t last, bool *merged, pxf_program *program, pxf_error *error) {
+static pxf_status merge_nodes(merger *work, int32_t last, bool *merged, pxf_point_program *program, pxf_error *error) {
     if (!find_nodes(work, last))
         return pxf_fail_memory(error, "a point program");
     for (int32_t i = 0; i <= last; i++) {
@@ -192,18 +191,18 @@ static pxf_status merge_nodes(merger *work, int32_t last, bool *merged, pxf_prog
         }
     }
     PXF_TRY(pxf_emit_finish(&work->code, program, error));
-    const pxf_program *result = &work->graph->nodes[last].program;
+    const pxf_point_program *result = &work->graph->nodes[last].program;
     program->output_count = result->output_count;
     for (int32_t c = 0; c < result->output_count; c++)
         program->outputs[c] = work->renamed[last][result->outputs[c]];
     int32_t channels[PXF_MAX_SOURCES] = {0};
     for (int32_t k = 0; k < program->source_count; k++)
         channels[k] = work->graph->nodes[program->sources[k]].shape.channels;
-    return pxf_program_simplify(program, channels, error);
+    return pxf_point_simplify(program, channels, error);
 }
 
 pxf_status pxf_merge_points(const pxf_graph *graph, const bool *stored, int32_t last, bool *merged,
-                            pxf_program *program, pxf_error *error) {
+                            pxf_point_program *program, pxf_error *error) {
     merger work = {.graph = graph, .stored = stored, .renamed = calloc((size_t)last + 1, sizeof(int32_t *))};
     if (!work.renamed)
         return pxf_fail_memory(error, "a point program");

@@ -13,6 +13,6 @@ pxf_status pxf_choose_stored(const pxf_graph *graph, bool fuse, bool *stored, px
  * nodes. Sets `merged` for each node that it takes in; the rolls among them are left to the caller. Release the program
  * whether or not this succeeds. */
 pxf_status pxf_merge_points(const pxf_graph *graph, const bool *stored, int32_t last, bool *merged,
-                            pxf_program *program, pxf_error *error);
+                            pxf_point_program *program, pxf_error *error);
 
 #endif

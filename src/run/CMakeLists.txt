@@ -1,3 +1,4 @@
-target_sources(pixfuse_objects PRIVATE benchmark.c device.c device_list.c device_memory.c parts.c plan.c planes.c values.c)
+target_sources(pixfuse_objects PRIVATE benchmark.c device.c device_list.c device_memory.c parts.c plan.c planes.c program.c
+               values.c)
 add_subdirectory(files)
 add_subdirectory(strips)

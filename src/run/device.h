@@ -2,7 +2,7 @@
 #ifndef PXF_RUN_DEVICE_H
 #define PXF_RUN_DEVICE_H
 
-#include "plan/backend.h"
+#include "backends/backend.h"
 
 /* The CPU first, then the GPU families in the order of preference. NULL past the end. */
 const pxf_device_family *pxf_family_at(size_t index);

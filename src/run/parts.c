@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "ops/graph.h"
-#include "run/strips/counter.h"
+#include "primitives/histogram/cpu/counter.h"
 
 _Static_assert(PXF_TALLY_RANGE_LENGTH == 2 * PXF_MAX_CHANNELS, "a range has two entries for each channel");
 
@@ -20,14 +20,15 @@ static pxf_status check_plain(const pxf_image *image, const char *role, pxf_erro
 
 static pxf_status find_histogram(const pxf_pipeline *stage, const pxf_shape *shape, pxf_histogram *histogram,
                                  pxf_shape *result, pxf_error *error) {
+    const pxf_request request = {stage, &stage->parameters, shape, NULL, NULL};
     pxf_graph graph;
-    const pxf_status status = pxf_graph_create(stage, shape, NULL, &graph, error);
+    const pxf_status status = pxf_graph_create(&request, &graph, error);
     bool found = false;
     for (int32_t i = 0; status == PXF_OK && stage->stage_count == 1 && i < graph.node_count; i++) {
         const pxf_node *node = &graph.nodes[i];
-        if (node->kind == PXF_NODE_HISTOGRAM && node->stage == stage->stages) {
-            found = pxf_shape_equal(&node->histogram.shape, shape);
-            *histogram = node->histogram;
+        if (node->kind == PXF_KIND_HISTOGRAM && node->stage == stage->stages) {
+            found = pxf_shape_equal(&node->spec.histogram.shape, shape);
+            *histogram = node->spec.histogram;
             *result = node->shape;
         }
     }
@@ -73,15 +74,15 @@ static void take_step(pxf_counter *counter, const pxf_histogram *histogram, pxf_
         totals[i] = counts[i];
 
     if (step == PXF_PART_MAP) {
-        pxf_counter_decide(counter);
-        pxf_counter_map(counter, part, result);
+        pxf_histogram_statistics.decide(counter);
+        pxf_histogram_statistics.map(counter, part, result);
     } else if (step == PXF_PART_COUNT) {
-        pxf_counter_count(counter, part);
+        pxf_histogram_statistics.gather(counter, part->shape.type == PXF_F32, part);
         totals = pxf_counter_totals(counter);
         for (int32_t i = 0; i < bins; i++)
             counts[i] = totals[i];
     } else if (part->shape.type == PXF_F32) {
-        pxf_counter_range(counter, part);
+        pxf_histogram_statistics.gather(counter, 0, part);
         for (int32_t c = 0; c < planes; c++) {
             tally[2 * c] = pxf_counter_range_of(counter, c)->greatest;
             tally[2 * c + 1] = pxf_counter_range_of(counter, c)->least;
@@ -105,8 +106,8 @@ pxf_status pxf_histogram_part(const pxf_pipeline *stage, pxf_part_step step, con
         PXF_TRY(check_result(part, result, &result_shape, error));
         PXF_TRY(check_counts(&histogram, tally + PXF_TALLY_RANGE_LENGTH, error));
     }
-    pxf_counter *counter = NULL;
-    const pxf_status status = pxf_counter_create(&histogram, &counter, error);
+    void *counter = NULL;
+    const pxf_status status = pxf_histogram_statistics.create(&(pxf_pass){.histogram = histogram}, &counter, error);
     if (status == PXF_OK)
         take_step(counter, &histogram, step, part, tally, result);
     free(counter);

@@ -5,39 +5,36 @@
 #include <string.h>
 
 #include "run/device.h"
-#include "run/planes.h"
 #include "run/values.h"
 
-struct pxf_workspace {
-    const pxf_plan *plan;
-    void *state;
-    pxf_planes planes;
-    bool has_result; /* its last run succeeded */
-    pxf_reported_value *values;
-    double phase_ms[PXF_PHASE_COUNT];
-};
-
-static bool fusion_wanted(void) {
+bool pxf_fusion_wanted(void) {
     const char *setting = getenv("PIXFUSE_FUSE");
     return !setting || strcmp(setting, "0") != 0;
 }
 
+static void forget_descriptions(pxf_plan *plan) {
+    for (int32_t i = 0; plan->descriptions && i < plan->schedule->pass_count; i++)
+        pxf_text_free(&plan->descriptions[i]);
+    free(plan->descriptions);
+    plan->descriptions = NULL;
+}
+
 static pxf_status describe_passes(pxf_plan *plan, pxf_error *error) {
     plan->descriptions = calloc((size_t)plan->schedule->pass_count, sizeof *plan->descriptions);
-    if (!plan->descriptions)
-        return pxf_fail_memory(error, "a plan");
-    for (int32_t i = 0; i < plan->schedule->pass_count; i++) {
-        pxf_text_append(&plan->descriptions[i], "%s; %s", plan->schedule->passes[i].description,
-                        plan->device->backend->describe_pass(plan->executable, i));
-        if (plan->descriptions[i].failed)
-            return pxf_fail_memory(error, "a plan");
+    for (int32_t i = 0; plan->descriptions && i < plan->schedule->pass_count; i++) {
+        pxf_text *text = &plan->descriptions[i];
+        pxf_pass_describe(&plan->schedule->passes[i], text);
+        pxf_text_append(text, "; ");
+        plan->device->backend->describe_pass(plan->executable, i, text);
+        if (text->failed)
+            forget_descriptions(plan);
     }
-    return PXF_OK;
+    return plan->descriptions ? PXF_OK : pxf_fail_memory(error, "a plan");
 }
 
 static pxf_status fill_plan(pxf_plan *plan, const pxf_pipeline *pipeline, const pxf_shape *input,
                             const pxf_meaning *meaning, pxf_error *error) {
-    PXF_TRY(pxf_schedule_create(pipeline, input, meaning, fusion_wanted(), &plan->schedule, error));
+    PXF_TRY(pxf_schedule_create(pipeline, input, meaning, pxf_fusion_wanted(), &plan->schedule, error));
     PXF_TRY(plan->device->backend->prepare(plan->device, plan->schedule, &plan->executable, error));
     return describe_passes(plan, error);
 }
@@ -68,16 +65,19 @@ pxf_status pxf_plan_create_with(pxf_device *device, const pxf_pipeline *pipeline
     return status;
 }
 
+void pxf_plan_unbind(pxf_plan *plan) {
+    forget_descriptions(plan);
+    if (plan->executable)
+        plan->device->backend->release(plan->executable);
+    *plan = (pxf_plan){.device = plan->device};
+}
+
 void pxf_plan_destroy(pxf_plan *plan) {
     if (!plan)
         return;
-    for (int32_t i = 0; plan->descriptions && i < plan->schedule->pass_count; i++)
-        pxf_text_free(&plan->descriptions[i]);
-    free(plan->descriptions);
-    if (plan->executable)
-        plan->device->backend->release(plan->executable);
-    if (plan->schedule)
-        pxf_schedule_destroy(plan->schedule);
+    pxf_schedule *schedule = plan->schedule;
+    pxf_plan_unbind(plan);
+    pxf_schedule_destroy(schedule);
     free(plan);
 }
 
@@ -96,13 +96,13 @@ int64_t pxf_plan_get(const pxf_plan *plan, pxf_plan_property property) {
     case PXF_PLAN_PASSES:
         return plan->schedule->pass_count;
     case PXF_PLAN_HALO_LEFT:
-        return plan->schedule->halo_left;
+        return plan->schedule->halo.left;
     case PXF_PLAN_HALO_RIGHT:
-        return plan->schedule->halo_right;
+        return plan->schedule->halo.right;
     case PXF_PLAN_HALO_TOP:
-        return plan->schedule->halo_top;
+        return plan->schedule->halo.top;
     case PXF_PLAN_HALO_BOTTOM:
-        return plan->schedule->halo_bottom;
+        return plan->schedule->halo.bottom;
     case PXF_PLAN_SCRATCH_BYTES:
         return plan->device->backend->scratch_bytes(plan->executable);
     }
@@ -110,7 +110,28 @@ int64_t pxf_plan_get(const pxf_plan *plan, pxf_plan_property property) {
 }
 
 const char *pxf_plan_describe_pass(const pxf_plan *plan, size_t pass) {
-    return plan && pass < (size_t)plan->schedule->pass_count ? plan->descriptions[pass].chars : NULL;
+    if (!plan || pass >= (size_t)plan->schedule->pass_count)
+        return NULL;
+    const bool described = plan->descriptions || describe_passes((pxf_plan *)plan, NULL) == PXF_OK;
+    return described ? plan->descriptions[pass].chars : plan->schedule->passes[pass].stages;
+}
+
+pxf_status pxf_workspace_attach(pxf_workspace *workspace, const pxf_plan *plan, pxf_error *error) {
+    const pxf_backend *backend = plan->device->backend;
+    free(workspace->values);
+    pxf_planes_forget(&workspace->planes, backend);
+    *workspace = (pxf_workspace){plan, plan->device, workspace->state, .planes = workspace->planes};
+    if (!workspace->state)
+        PXF_TRY(backend->create_state(plan->device, &workspace->state, error));
+    return backend->attach(workspace->state, plan->executable, error);
+}
+
+void pxf_workspace_clear(pxf_workspace *workspace) {
+    if (workspace->state) {
+        workspace->device->backend->destroy_state(workspace->state);
+        pxf_planes_release(&workspace->planes, workspace->device->backend);
+    }
+    free(workspace->values);
 }
 
 pxf_status pxf_workspace_create(const pxf_plan *plan, pxf_workspace **workspace, pxf_error *error) {
@@ -122,21 +143,17 @@ pxf_status pxf_workspace_create(const pxf_plan *plan, pxf_workspace **workspace,
     pxf_workspace *made = calloc(1, sizeof *made);
     if (!made)
         return pxf_fail_memory(error, "a workspace");
-    made->plan = plan;
-    const pxf_status status = plan->device->backend->create_state(plan->executable, &made->state, error);
+    const pxf_status status = pxf_workspace_attach(made, plan, error);
     if (status == PXF_OK)
         *workspace = made;
     else
-        free(made);
+        pxf_workspace_destroy(made);
     return status;
 }
 
 void pxf_workspace_destroy(pxf_workspace *workspace) {
-    if (!workspace)
-        return;
-    workspace->plan->device->backend->destroy_state(workspace->state);
-    pxf_planes_release(&workspace->planes, workspace->plan->device->backend);
-    free(workspace->values);
+    if (workspace)
+        pxf_workspace_clear(workspace);
     free(workspace);
 }
 
@@ -149,23 +166,33 @@ static pxf_status check_against_plan(const pxf_plan *plan, int32_t buffer, const
     return pxf_device_check_memory(plan->device, image, role, error);
 }
 
+pxf_status pxf_workspace_check(pxf_workspace *workspace, const pxf_image *input, const pxf_image *output,
+                               pxf_error *error) {
+    memset(workspace->phase_ms, 0, sizeof workspace->phase_ms);
+    workspace->has_result = false;
+    PXF_TRY(pxf_image_check_pair(input, output, error));
+    PXF_TRY(check_against_plan(workspace->plan, PXF_INPUT_BUFFER, input, "the input", error));
+    return check_against_plan(workspace->plan, PXF_OUTPUT_BUFFER, output, "the output", error);
+}
+
+pxf_status pxf_workspace_run(pxf_workspace *workspace, const pxf_image images[], void *stream, pxf_error *error) {
+    pxf_device *device = workspace->device;
+    bool as_planes;
+    PXF_TRY(pxf_planes_prepare(&workspace->planes, device, workspace->plan->schedule, images, &as_planes, error));
+    PXF_TRY(device->backend->run(as_planes ? workspace->planes.state : workspace->state,
+                                 as_planes ? workspace->planes.images : images, stream, workspace->phase_ms, error));
+    workspace->has_result = true;
+    return PXF_OK;
+}
+
 pxf_status pxf_run(pxf_workspace *workspace, const pxf_image *input, const pxf_image *output, void *stream,
                    pxf_error *error) {
     if (!workspace)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_run: `workspace` is NULL");
-    const pxf_plan *plan = workspace->plan;
-    memset(workspace->phase_ms, 0, sizeof workspace->phase_ms);
-    workspace->has_result = false;
-    PXF_TRY(pxf_image_check_pair(input, output, error));
-    PXF_TRY(check_against_plan(plan, PXF_INPUT_BUFFER, input, "the input", error));
-    PXF_TRY(check_against_plan(plan, PXF_OUTPUT_BUFFER, output, "the output", error));
-    /* The CPU takes planes one by one, and needs nothing more for that. */
-    if (pxf_device_get_info(plan->device)->memory != PXF_MEMORY_HOST && pxf_planes_suit(plan->schedule, input, output))
-        PXF_TRY(pxf_planes_run(&workspace->planes, plan, input, output, stream, workspace->phase_ms, error));
-    else
-        PXF_TRY(plan->device->backend->run(workspace->state, input, output, stream, workspace->phase_ms, error));
-    workspace->has_result = true;
-    return PXF_OK;
+    if (workspace->plan->schedule->operand_count)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_run: the pipeline takes images by name; call pxf_program_run");
+    PXF_TRY(pxf_workspace_check(workspace, input, output, error));
+    return pxf_workspace_run(workspace, (pxf_image[]){*input, *output}, stream, error);
 }
 
 pxf_status pxf_workspace_get_values(pxf_workspace *workspace, const pxf_reported_value **values, pxf_error *error) {

@@ -1,7 +1,9 @@
 #include "run/planes.h"
 
+#include <stdlib.h>
+
 #include "core/error.h"
-#include "plan/planes.h"
+#include "primitives/point/simplify.h"
 
 static bool is_planes(const pxf_image *image) {
     const pxf_shape *shape = &image->shape;
@@ -10,44 +12,82 @@ static bool is_planes(const pxf_image *image) {
                                   image->stride_batch / shape->channels == image->stride_channel));
 }
 
-bool pxf_planes_suit(const pxf_schedule *schedule, const pxf_image *input, const pxf_image *output) {
-    bool suits = is_planes(input) && is_planes(output);
-    for (int32_t i = 0; suits && i < schedule->buffer_count; i++)
-        suits = !schedule->buffers[i].contents;
-    for (int32_t i = 0; suits && i < schedule->pass_count; i++)
-        suits = schedule->passes[i].store.per_sample && pxf_filters_channels_alike(&schedule->passes[i]);
-    return suits;
-}
-
-static pxf_image split_image(pxf_image image) {
-    image.shape = pxf_shape_as_planes(image.shape, true);
-    image.stride_batch = image.stride_channel;
-    image.stride_channel = image.stride_x;
-    return image;
-}
-
-static pxf_status prepare(pxf_planes *planes, const pxf_plan *plan, pxf_error *error) {
-    PXF_TRY(pxf_schedule_as_planes(&planes->schedule, plan->schedule, true, error));
-    const pxf_backend *backend = plan->device->backend;
-    PXF_TRY(backend->prepare(plan->device, &planes->schedule, &planes->executable, error));
-    return backend->create_state(planes->executable, &planes->state, error);
-}
-
-pxf_status pxf_planes_run(pxf_planes *planes, const pxf_plan *plan, const pxf_image *input, const pxf_image *output,
-                          void *stream, double phase_ms[PXF_PHASE_COUNT], pxf_error *error) {
-    if (!planes->state) {
-        pxf_planes_release(planes, plan->device->backend);
-        PXF_TRY(prepare(planes, plan, error));
+static bool split_buffers(pxf_schedule *planes, const pxf_schedule *whole) {
+    bool can = true;
+    for (int32_t i = 0; i < whole->buffer_count; i++) {
+        const pxf_buffer *buffer = &whole->buffers[i];
+        can &= !buffer->contents && buffer->shape.channels == whole->buffers[PXF_INPUT_BUFFER].shape.channels;
+        planes->buffers[i] = (pxf_buffer){pxf_shape_as_planes(buffer->shape), .slot = buffer->slot};
     }
-    const pxf_image from = split_image(*input), to = split_image(*output);
-    return plan->device->backend->run(planes->state, &from, &to, stream, phase_ms, error);
+    return can;
+}
+
+static pxf_status split_passes(pxf_schedule *planes, const pxf_schedule *whole, bool *can, pxf_error *error) {
+    for (int32_t i = 0; *can && i < whole->pass_count; i++) {
+        const pxf_pass *all = &whole->passes[i];
+        pxf_pass *pass = &planes->passes[planes->pass_count++];
+        *pass = *all;
+        pass->filtered = pxf_shape_as_planes(all->filtered);
+        PXF_TRY(pxf_point_for_planes(&all->store, all->filtered.channels, &pass->store, error));
+        *can = pass->store.instruction_count && (all->kind == PXF_KIND_POINT || all->load.per_sample) &&
+               pxf_primitive_of(pass->kind)->split_channels(pass);
+    }
+    return PXF_OK;
+}
+
+static pxf_status decide(pxf_planes *planes, pxf_device *device, const pxf_schedule *whole, pxf_error *error) {
+    pxf_planes_forget(planes, device->backend);
+    planes->schedule = (pxf_schedule){.buffers = calloc((size_t)whole->buffer_count, sizeof(pxf_buffer)),
+                                      .buffer_count = whole->buffer_count,
+                                      .slot_count = whole->slot_count,
+                                      .operand_count = whole->operand_count,
+                                      .passes = calloc((size_t)whole->pass_count, sizeof(pxf_pass))};
+    planes->images = calloc((size_t)pxf_given_images(whole), sizeof(pxf_image));
+    if (!planes->schedule.buffers || !planes->schedule.passes || !planes->images)
+        return pxf_fail_memory(error, "a plan");
+    bool can = split_buffers(&planes->schedule, whole);
+    PXF_TRY(split_passes(&planes->schedule, whole, &can, error));
+    if (can) {
+        PXF_TRY(device->backend->prepare(device, &planes->schedule, &planes->executable, error));
+        if (!planes->state)
+            PXF_TRY(device->backend->create_state(device, &planes->state, error));
+        PXF_TRY(device->backend->attach(planes->state, planes->executable, error));
+    }
+    planes->is_decided = true;
+    return PXF_OK;
+}
+
+pxf_status pxf_planes_prepare(pxf_planes *planes, pxf_device *device, const pxf_schedule *whole,
+                              const pxf_image images[], bool *suits, pxf_error *error) {
+    *suits = true;
+    for (int32_t i = 0; i < pxf_given_images(whole); i++)
+        *suits &= is_planes(&images[i]);
+    if (*suits && !planes->is_decided)
+        PXF_TRY(decide(planes, device, whole, error));
+    *suits &= planes->executable != NULL;
+    for (int32_t i = 0; *suits && i < pxf_given_images(whole); i++) {
+        pxf_image *image = &planes->images[i];
+        *image = images[i];
+        image->shape = pxf_shape_as_planes(image->shape);
+        image->stride_batch = image->stride_channel;
+        image->stride_channel = image->stride_x;
+    }
+    return PXF_OK;
+}
+
+void pxf_planes_forget(pxf_planes *planes, const pxf_backend *backend) {
+    if (planes->executable)
+        backend->release(planes->executable);
+    for (int32_t i = 0; i < planes->schedule.pass_count; i++)
+        pxf_point_release(&planes->schedule.passes[i].store);
+    free(planes->schedule.buffers);
+    free(planes->schedule.passes);
+    free(planes->images);
+    *planes = (pxf_planes){.state = planes->state};
 }
 
 void pxf_planes_release(pxf_planes *planes, const pxf_backend *backend) {
     if (planes->state)
         backend->destroy_state(planes->state);
-    if (planes->executable)
-        backend->release(planes->executable);
-    pxf_schedule_of_planes_free(&planes->schedule);
-    *planes = (pxf_planes){0};
+    pxf_planes_forget(planes, backend);
 }

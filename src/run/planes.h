@@ -1,21 +1,23 @@
-/* Running planar images on a GPU as a batch of gray ones, which needs kernels and scratch memory of its own. */
+/* Running planar images as a batch of gray ones, which spares interleaving them. */
 #ifndef PXF_RUN_PLANES_H
 #define PXF_RUN_PLANES_H
 
-#include "run/plan.h"
+#include "backends/backend.h"
 
-/* A plan's schedule for one channel at a time. It borrows that schedule's programs and weights. Start from {0}. */
+/* A plan's schedule for one channel at a time. It borrows that schedule's weights. Start from {0}. */
 typedef struct pxf_planes {
+    bool is_decided; /* whether the schedule treats each channel alone and alike; it does if there is an executable */
     pxf_schedule schedule;
     void *executable, *state;
+    pxf_image *images;
 } pxf_planes;
 
-/* Whether both images are evenly spaced planes, and the schedule treats each channel alone and alike. */
-bool pxf_planes_suit(const pxf_schedule *schedule, const pxf_image *input, const pxf_image *output);
-
-/* As the back end's `run`, for images that suit. */
-pxf_status pxf_planes_run(pxf_planes *planes, const pxf_plan *plan, const pxf_image *input, const pxf_image *output,
-                          void *stream, double phase_ms[PXF_PHASE_COUNT], pxf_error *error);
+/* `*suits` says whether the schedule is such, and all the images that it is given are evenly spaced planes. If so,
+ * `state` is ready to run on `images`. */
+pxf_status pxf_planes_prepare(pxf_planes *planes, pxf_device *device, const pxf_schedule *whole,
+                              const pxf_image images[], bool *suits, pxf_error *error);
+/* Keeps only the state's memory, for another schedule. */
+void pxf_planes_forget(pxf_planes *planes, const pxf_backend *backend);
 void pxf_planes_release(pxf_planes *planes, const pxf_backend *backend);
 
 #endif

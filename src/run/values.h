@@ -2,7 +2,7 @@
 #ifndef PXF_RUN_VALUES_H
 #define PXF_RUN_VALUES_H
 
-#include "plan/backend.h"
+#include "backends/backend.h"
 
 /* As a back end's read_report. */
 typedef pxf_status pxf_report_reader(void *state, int32_t buffer, float *numbers, pxf_error *error);

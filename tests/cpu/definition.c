@@ -1,15 +1,15 @@
 #include "cpu/definition.h"
 
-#include "cpu/kernels/samples.h"
-#include "plan/simplify.h"
+#include "backends/cpu/kernels/samples.h"
+#include "primitives/point/simplify.h"
 #include "support/unit.h"
 
-static float read_sample(const pxf_program *program, const pxf_image *source, int64_t pixel, int channel) {
+static float read_sample(const pxf_point_program *program, const pxf_image *source, int64_t pixel, int channel) {
     return pxf_get_real(source->shape.type, source->data,
                         program->per_sample ? pixel : pixel * source->shape.channels + channel);
 }
 
-void define_program(const pxf_program *program, const pxf_image sources[], const pxf_image *target) {
+void define_program(const pxf_point_program *program, const pxf_image sources[], const pxf_image *target) {
     const pxf_shape *shape = &target->shape;
     const int64_t pixels = shape->width * shape->height * shape->batch * (program->per_sample ? shape->channels : 1);
     float *values = allocate((size_t)program->instruction_count * sizeof *values);

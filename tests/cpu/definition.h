@@ -5,7 +5,7 @@
 
 #include "plan/schedule.h"
 
-void define_program(const pxf_program *program, const pxf_image sources[], const pxf_image *target);
+void define_program(const pxf_point_program *program, const pxf_image sources[], const pxf_image *target);
 /* Goes on from `sum`. A double holds the sums of every arithmetic exactly. */
 double weighted_sum(pxf_arithmetic arithmetic, const void *weights, int count, const double values[], double sum);
 void define_separable(const pxf_separable *separable, const void *input, void *output);

@@ -1,19 +1,20 @@
 /* The vector kernels of separable filters against the plain ones, at every length up to several steps, between fences.
  */
+#include "backends/cpu/kernels/samples.h"
 #include "core/memory.h"
 #include "cpu/kernel_sets.h"
-#include "cpu/kernels/samples.h"
 
 enum {
     FILTER_TRIALS = 1500
 };
 
-static void weave_ring(pxf_filter *filter) {
+static void weave_ring(pxf_arranged_filter *filter) {
     filter->weave_bytes = (int64_t)pxf_pair_count(&filter->separable.column) * 2 * PXF_CACHE_LINE;
 }
 
 /* Filters `rows` of `line` pixels into two of `width`. Each kernel is of the set that its bit of `choice` picks. */
-static fenced run_filter(const pxf_filter *filter, const fenced *rows, int64_t line, int64_t width, int choice) {
+static fenced run_filter(const pxf_arranged_filter *filter, const fenced *rows, int64_t line, int64_t width,
+                         int choice) {
     const pxf_separable *separable = &filter->separable;
     const pxf_arithmetic arithmetic = separable->arithmetic;
     const int64_t channels = separable->window.shape.channels, pixel_bytes = pxf_pixel_bytes(&separable->window.shape);
@@ -61,7 +62,7 @@ static void filter_kernels_match(void **state) {
         const pxf_shape shape = pxf_shape_of(1 + trial % (LONGEST / 2), 2, channels, type);
         const int row_taps = rng_between(&random, 1, 26);
         pxf_separable separable = random_separable(&random, &shape, row_taps, rng_between(&random, 1, 26));
-        pxf_filter filter;
+        pxf_arranged_filter filter;
         ASSERT_OK(pxf_filter_init(&filter, &separable, &error));
         const int64_t even = pxf_round_up(shape.width, 2), line = even + row_taps / 2 * 2;
         weave_ring(&filter);
@@ -89,7 +90,7 @@ static void extreme_weights_do_not_overflow(void **state) {
                                      .column = {9, 4, true, flat},
                                      .row_shift = 10,
                                      .column_shift = 24};
-    pxf_filter filter;
+    pxf_arranged_filter filter;
     ASSERT_OK(pxf_filter_init(&filter, &separable, &error));
     weave_ring(&filter);
     fenced rows = fenced_create(72 * 10, true);

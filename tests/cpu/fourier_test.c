@@ -2,8 +2,8 @@
  * differ in their lanes, so they are compared through whole passes, which between them reach every kernel. */
 #include <math.h>
 
+#include "backends/cpu/kernels/samples.h"
 #include "cpu/harness.h"
-#include "cpu/kernels/samples.h"
 
 typedef struct limits {
     int trials, width, height, channels; /* the most of each */

@@ -1,8 +1,8 @@
 /* The vector kernels that touch a caller's image in a resample or a remap, against the plain ones, between fences. */
-#include "cpu/geometry/kernels.h"
-#include "cpu/instruction_set.h"
+#include "backends/cpu/instruction_set.h"
 #include "material.h"
-#include "plan/scaling_weights.h"
+#include "primitives/resample/cpu/kernels.h"
+#include "primitives/resample/scaling_weights.h"
 
 enum {
     TRIALS = 600,

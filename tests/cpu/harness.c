@@ -39,8 +39,9 @@ void run_schedule(pxf_device *device, const pxf_schedule *schedule, const pxf_im
     void *executable = NULL, *state = NULL;
     ASSERT_OK(device->backend->prepare(device, schedule, &executable, &error));
     assert_in_range(device->backend->scratch_bytes(executable), 1, 64 << 20);
-    ASSERT_OK(device->backend->create_state(executable, &state, &error));
-    ASSERT_OK(device->backend->run(state, input, output, NULL, (double[PXF_PHASE_COUNT]){0}, &error));
+    ASSERT_OK(device->backend->create_state(device, &state, &error));
+    ASSERT_OK(device->backend->attach(state, executable, &error));
+    ASSERT_OK(device->backend->run(state, (pxf_image[]){*input, *output}, NULL, (double[PXF_PHASE_COUNT]){0}, &error));
     device->backend->destroy_state(state);
     device->backend->release(executable);
 }

@@ -2,7 +2,7 @@
 #ifndef TESTS_CPU_HARNESS_H
 #define TESTS_CPU_HARNESS_H
 
-#include "cpu/device.h"
+#include "backends/cpu/device.h"
 #include "cpu/material.h"
 
 /* Any order of the axes, with gaps and reversals. In an input, an axis may repeat one sample. */

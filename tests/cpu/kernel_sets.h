@@ -2,7 +2,7 @@
 #ifndef TESTS_CPU_KERNEL_SETS_H
 #define TESTS_CPU_KERNEL_SETS_H
 
-#include "cpu/instruction_set.h"
+#include "backends/cpu/instruction_set.h"
 #include "cpu/material.h"
 
 enum {

@@ -1,9 +1,9 @@
 /* The vector kernels of point programs, layouts and histograms against the plain ones, at every length, between fences.
  */
+#include "backends/cpu/kernels/samples.h"
 #include "core/memory.h"
-#include "cpu/histogram/kernels.h"
 #include "cpu/kernel_sets.h"
-#include "cpu/kernels/samples.h"
+#include "primitives/histogram/cpu/kernels.h"
 
 typedef struct point_case {
     const char *name;

@@ -1,11 +1,11 @@
 #include "cpu/linear.h"
 
+#include "backends/cpu/kernels/numbers.h"
 #include "cpu/definition.h"
-#include "cpu/kernels/numbers.h"
-#include "ops/window_math.h"
+#include "primitives/window_math.h"
 
 /* Small FIXED weights lie on both sides of what the kernels for bytes can take. */
-static void *random_weights(rng *random, const pxf_matrix_filter *matrix, int twos, int64_t *magnitude) {
+static void *random_weights(rng *random, const pxf_matrix *matrix, int twos, int64_t *magnitude) {
     const int count = matrix->window.width * matrix->window.height;
     const int sizes[] = {2, 500 / count + 1, 129, INT16_MAX / (count / 64 + 1) >> twos};
     const int most = RNG_PICK(random, sizes), least = rng_one_in(random, 2) ? -most : 0;
@@ -25,9 +25,9 @@ static void *random_weights(rng *random, const pxf_matrix_filter *matrix, int tw
     return weights;
 }
 
-pxf_matrix_filter random_matrix(rng *random, const pxf_shape *shape, int width, int height) {
+pxf_matrix random_matrix(rng *random, const pxf_shape *shape, int width, int height) {
     const bool is_length = rng_one_in(random, 8), is_3x3 = is_length || rng_one_in(random, 8);
-    pxf_matrix_filter matrix = {.window = random_window(random, shape, is_3x3 ? 3 : width, is_3x3 ? 3 : height)};
+    pxf_matrix matrix = {.window = random_window(random, shape, is_3x3 ? 3 : width, is_3x3 ? 3 : height)};
     matrix.window.anchor_x = rng_between(random, 0, matrix.window.width - 1);
     matrix.window.anchor_y = rng_between(random, 0, matrix.window.height - 1);
     if (shape->type != PXF_U8 || rng_one_in(random, 4))
@@ -97,7 +97,7 @@ static void define_planes(plane_definition define, const pxf_window *window, con
     }
 }
 
-static float weigh(const pxf_matrix_filter *matrix, const void *weights, const plane *input, int64_t pixel) {
+static float weigh(const pxf_matrix *matrix, const void *weights, const plane *input, int64_t pixel) {
     const pxf_window *window = &matrix->window;
     const bool fixed = matrix->arithmetic == PXF_ARITHMETIC_FIXED;
     const double *corner = input->values + pixel / window->shape.width * input->width + pixel % window->shape.width;
@@ -110,7 +110,7 @@ static float weigh(const pxf_matrix_filter *matrix, const void *weights, const p
 }
 
 static void define_matrix_plane(const void *filter, const plane *input, void *output, int64_t first) {
-    const pxf_matrix_filter *matrix = filter;
+    const pxf_matrix *matrix = filter;
     const pxf_shape *shape = &matrix->window.shape;
     for (int64_t pixel = 0; pixel < shape->width * shape->height; pixel++) {
         float result = weigh(matrix, matrix->weights, input, pixel);
@@ -122,7 +122,7 @@ static void define_matrix_plane(const void *filter, const plane *input, void *ou
     }
 }
 
-void define_matrix(const pxf_matrix_filter *matrix, const void *input, void *output) {
+void define_matrix(const pxf_matrix *matrix, const void *input, void *output) {
     define_planes(define_matrix_plane, &matrix->window, input, output);
 }
 

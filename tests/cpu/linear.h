@@ -5,11 +5,11 @@
 #include "cpu/material.h"
 
 /* Free its weights. */
-pxf_matrix_filter random_matrix(rng *random, const pxf_shape *shape, int width, int height);
+pxf_matrix random_matrix(rng *random, const pxf_shape *shape, int width, int height);
 /* Even sides become the next odd ones. */
 pxf_sums random_sums(rng *random, const pxf_shape *shape, int width, int height);
 
-void define_matrix(const pxf_matrix_filter *matrix, const void *input, void *output);
+void define_matrix(const pxf_matrix *matrix, const void *input, void *output);
 void define_sums(const pxf_sums *sums, const void *input, void *output);
 
 #endif

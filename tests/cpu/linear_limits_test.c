@@ -1,6 +1,6 @@
 /* Matrices and window sums where the kernels change to wider arithmetic. Random samples seldom come so close. */
+#include "backends/cpu/kernels/samples.h"
 #include "cpu/harness.h"
-#include "cpu/kernels/samples.h"
 #include "cpu/programs.h"
 
 enum {
@@ -37,7 +37,7 @@ static void check_means(const char *cap, pxf_type type, int side) {
     const pxf_sums sums = {.window = {.width = side, .height = side, .anchor_x = side / 2, .anchor_y = side / 2},
                            .statistic = PXF_ROUNDED_MEAN,
                            .inverse = (float)(1.0 / area)};
-    const pxf_image output = run_filter(cap, (pxf_pass){.kind = PXF_PASS_SUMS, .sums = sums}, &input);
+    const pxf_image output = run_filter(cap, (pxf_pass){.kind = PXF_KIND_SUMS, .sums = sums}, &input);
     for (int i = 0; i < 2 * LEVELS * area; i++)
         if (pxf_get_integer(type, output.data, i) != max - i / area / 2 - i / area % 2)
             STOP("a box of %d is wrong on %s", side, pxf_shape_describe(&input.shape).chars);
@@ -62,12 +62,12 @@ static void pairs_of_weights_do_not_saturate(void **state) {
     memset(input.data, UINT8_MAX, pxf_shape_bytes(&input.shape));
     for (size_t k = 0; k < sizeof pairs / sizeof *pairs; k++) {
         int16_t weights[] = {pairs[k][0], pairs[k][1]};
-        const pxf_matrix_filter matrix = {.window = {.width = 1, .height = 2},
-                                          .arithmetic = PXF_ARITHMETIC_FIXED,
-                                          .weights = weights,
-                                          .shift = 1,
-                                          .bias = 200 - UINT8_MAX * (weights[0] + weights[1])};
-        const pxf_image output = run_filter(*state, (pxf_pass){.kind = PXF_PASS_MATRIX, .matrix = matrix}, &input);
+        const pxf_matrix matrix = {.window = {.width = 1, .height = 2},
+                                   .arithmetic = PXF_ARITHMETIC_FIXED,
+                                   .weights = weights,
+                                   .shift = 1,
+                                   .bias = 200 - UINT8_MAX * (weights[0] + weights[1])};
+        const pxf_image output = run_filter(*state, (pxf_pass){.kind = PXF_KIND_MATRIX, .matrix = matrix}, &input);
         for (size_t i = 0; i < pxf_shape_bytes(&input.shape); i++)
             assert_int_equal(((const uint8_t *)output.data)[i], 100);
         free(output.data);

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "backends/cpu/kernels/samples.h"
 #include "core/memory.h"
-#include "cpu/kernels/samples.h"
 
 fenced fenced_create(int64_t bytes, bool against_end) {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE), inside = (size_t)pxf_round_up(bytes, (int64_t)page);

@@ -1,6 +1,6 @@
 /* Proves the median networks by the 0-1 principle: steps of min and max that are right for all inputs of 0 and 1 are
  * right for all numbers. */
-#include "ops/sample_math.h"
+#include "primitives/point/sample_math.h"
 #include "support/unit.h"
 
 /* Each bit is a case of its own. */
@@ -16,7 +16,7 @@ static void sort3(median_value *a, median_value *b, median_value *c) {
     *c = any;
 }
 
-#include "plan/median_networks.h"
+#include "primitives/median/median_math.h"
 
 enum {
     MOST = 7

@@ -2,8 +2,8 @@
  * window at some places. The sizes stand on both sides of each change of method. */
 #include <stdio.h>
 
+#include "backends/cpu/kernels/samples.h"
 #include "cpu/harness.h"
-#include "cpu/kernels/samples.h"
 
 enum {
     SEED = 4,
@@ -58,7 +58,7 @@ static float defined_value(const pxf_pass *pass, const pxf_image *input, int64_t
     const pxf_window *window = &pass->window;
     size_t count = 0;
     for (int down = -window->anchor_y; down <= window->anchor_y; down++) {
-        const int reach = pass->kind == PXF_PASS_MEDIAN ? window->anchor_x : pass->extreme.reaches[abs(down)];
+        const int reach = pass->kind == PXF_KIND_MEDIAN ? window->anchor_x : pass->extreme.reaches[abs(down)];
         const int64_t row = pxf_border_index(y + down, input->shape.height, window->border);
         for (int across = -reach; across <= reach; across++) {
             const int64_t column = pxf_border_index(x + across, input->shape.width, window->border);
@@ -70,7 +70,7 @@ static float defined_value(const pxf_pass *pass, const pxf_image *input, int64_t
         }
     }
     qsort(values, count, sizeof *values, compare_values);
-    return values[pass->kind == PXF_PASS_MEDIAN ? count / 2 : (pass->extreme.greatest ? count - 1 : 0)];
+    return values[pass->kind == PXF_KIND_MEDIAN ? count / 2 : (pass->extreme.greatest ? count - 1 : 0)];
 }
 
 static void compare(rng *random, const char *text, const pxf_pass *pass, const pxf_image *input, const pxf_image *plain,
@@ -99,9 +99,9 @@ static void try_stage(rng *random, const char *stage, const int sides[2], const 
     ASSERT_OK(pxf_pipeline_parse(text, &pipeline, &error));
     ASSERT_OK(pxf_schedule_create(pipeline, shape, NULL, true, &schedule, &error));
     pxf_pass *pass = &schedule->passes[0];
-    assert_true(pass->kind == PXF_PASS_MEDIAN || pass->kind == PXF_PASS_EXTREME);
+    assert_true(pass->kind == PXF_KIND_MEDIAN || pass->kind == PXF_KIND_EXTREME);
     /* Shapes that no stage makes. */
-    if (pass->kind == PXF_PASS_EXTREME && rng_one_in(random, 2))
+    if (pass->kind == PXF_KIND_EXTREME && rng_one_in(random, 2))
         for (int16_t *reach = pass->extreme.reaches; reach < pass->extreme.reaches + pass->window.anchor_y; reach++)
             reach[1] = (int16_t)(rng_one_in(random, 3) ? rng_between(random, *reach / 2, *reach) : *reach);
 

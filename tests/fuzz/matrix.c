@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "fuzz.h"
-#include "ops/matrix.h"
+#include "lang/matrix.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    pxf_matrix matrix = {0};
+    pxf_number_matrix matrix = {0};
     pxf_error error;
     if (pxf_matrix_load(file_of(data, size), &matrix, &error) == PXF_OK)
         require(matrix.rows > 0 && matrix.columns > 0 && isfinite(matrix.values[matrix.rows * matrix.columns - 1]));

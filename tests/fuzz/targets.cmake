@@ -1,7 +1,7 @@
 # The back ends parse nothing, and take minutes to compile with these options.
 target_compile_options(pixfuse_objects PUBLIC -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow
                                               -fno-sanitize-recover=all)
-foreach(part core ops plan io)
+foreach(part core lang ops primitives plan io)
   add_subdirectory(src/${part})
 endforeach()
 

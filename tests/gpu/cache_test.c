@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "gpu/disk_cache.h"
+#include "backends/gpu/disk_cache.h"
 #include "gpu/invert.h"
 
 static char folder[64];

@@ -2,7 +2,7 @@
  */
 #include <dlfcn.h>
 
-#include "gpu/cuda/api.h"
+#include "backends/gpu/cuda/api.h"
 #include "support/unit.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* Compiles every kernel variant for CUDA, which needs no GPU. */
-#include "gpu/cuda/nvrtc.h"
+#include "backends/gpu/cuda/nvrtc.h"
 #include "gpu/variants.h"
 
 enum {

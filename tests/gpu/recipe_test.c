@@ -126,7 +126,7 @@ static void the_variants_reach_every_instruction_and_kernel(void **state) {
             for (int i = 0; i < p.recipe.launch_count; i++)
                 kernels |= (unsigned)(strstr(p.recipe.launches[i].text.chars, directive) != NULL) << k;
         }
-        if (pass->kind == PXF_PASS_SEPARABLE && p.recipe.launch_count > 1)
+        if (pass->kind == PXF_KIND_SEPARABLE && p.recipe.launch_count > 1)
             long_arithmetics |= 1U << pass->separable.arithmetic;
         planned_free(&p);
     }

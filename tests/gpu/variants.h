@@ -2,7 +2,7 @@
 #ifndef TESTS_GPU_VARIANTS_H
 #define TESTS_GPU_VARIANTS_H
 
-#include "gpu/recipe.h"
+#include "backends/gpu/recipe.h"
 #include "support/unit.h"
 
 typedef struct variant {

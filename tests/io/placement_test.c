@@ -26,20 +26,25 @@ static pxf_status prepare(pxf_device *device, const pxf_schedule *schedule, void
     return outcome(gpu.planning, error);
 }
 
-static const char *describe_pass(const void *executable, int32_t pass) {
+static void describe_pass(const void *executable, int32_t pass, pxf_text *text) {
     (void)executable, (void)pass;
-    return "pretended";
+    pxf_text_append(text, "pretended");
 }
 
-static pxf_status create_state(const void *executable, void **state, pxf_error *error) {
-    (void)executable, (void)error;
+static pxf_status create_state(pxf_device *device, void **state, pxf_error *error) {
+    (void)device, (void)error;
     *state = NULL;
     return PXF_OK;
 }
 
-static pxf_status run(void *state, const pxf_image *input, const pxf_image *output, void *stream,
-                      double phase_ms[PXF_PHASE_COUNT], pxf_error *error) {
-    (void)state, (void)input, (void)output, (void)stream;
+static pxf_status attach(void *state, const void *executable, pxf_error *error) {
+    (void)state, (void)executable, (void)error;
+    return PXF_OK;
+}
+
+static pxf_status run(void *state, const pxf_image images[], void *stream, double phase_ms[PXF_PHASE_COUNT],
+                      pxf_error *error) {
+    (void)state, (void)images, (void)stream;
     phase_ms[PXF_PHASE_UPLOAD] = 5;
     gpu.runs++;
     return outcome(gpu.running, error);
@@ -50,6 +55,7 @@ static pxf_status open_gpu(const char *name, int32_t threads, pxf_device **devic
                                         .prepare = prepare,
                                         .describe_pass = describe_pass,
                                         .create_state = create_state,
+                                        .attach = attach,
                                         .destroy_state = free,
                                         .run = run};
     assert_string_equal(name, "auto");

@@ -144,7 +144,7 @@ static void the_halo_is_the_whole_image(void **state) {
     static const char *const sources[] = {"fft", "fftshift", "gaussian 1 | lowpass 0.4 | gaussian 20"};
     for (int i = 0; i < COUNT(sources); i++) {
         pxf_schedule *schedule = fused(sources[i], gray_of(40, 30));
-        const int64_t halo[] = {schedule->halo_left, schedule->halo_right, schedule->halo_top, schedule->halo_bottom};
+        const int64_t halo[] = {schedule->halo.left, schedule->halo.right, schedule->halo.top, schedule->halo.bottom};
         assert_memory_equal(halo, ((int64_t[]){39, 39, 29, 29}), sizeof halo);
         pxf_schedule_destroy(schedule);
     }

@@ -36,7 +36,7 @@ static void chains_become_the_cheapest_instruction(void **state) {
 static void a_table_rounds_after_every_stage(void **state) {
     (void)state;
     pxf_schedule *schedule = fused("gamma 2.2 | levels 10 214 | invert | convert u16", shape_of(PXF_U8, 4, 3));
-    const pxf_program *store = &schedule->passes[0].store;
+    const pxf_point_program *store = &schedule->passes[0].store;
     assert_int_equal(store->table_count, 2); /* one for the three colours, one for alpha */
     const uint16_t *colour = store->tables[store->instructions[store->outputs[1]].table].entries;
     const uint16_t *alpha = store->tables[store->instructions[store->outputs[3]].table].entries;
@@ -60,7 +60,7 @@ static void a_threshold_is_rounded_down(void **state) {
                 {"threshold 0.1", PXF_F32, 0x1.999998p-4f}, {"threshold 1e99", PXF_F32, 0x1.fffffep127f}};
     for (int r = 0; r < COUNT(rows); r++) {
         pxf_schedule *schedule = fused(rows[r].source, shape_of(rows[r].type, 1, NO_ALPHA));
-        const pxf_program *store = &schedule->passes[0].store;
+        const pxf_point_program *store = &schedule->passes[0].store;
         assert_true(store->instructions[store->outputs[0]].number == rows[r].level);
         pxf_schedule_destroy(schedule);
     }
@@ -99,7 +99,7 @@ static void passes_take_turns_in_two_slots(void **state) {
         int32_t before = PXF_INPUT_BUFFER;
         for (int i = 0; i < schedule->pass_count; i++) {
             const pxf_pass *pass = &schedule->passes[i];
-            assert_int_equal((pass->kind == PXF_PASS_POINT ? &pass->store : &pass->load)->sources[0], before);
+            assert_int_equal((pass->kind == PXF_KIND_POINT ? &pass->store : &pass->load)->sources[0], before);
             assert_int_not_equal(schedule->buffers[pass->target].slot, schedule->buffers[before].slot);
             assert_int_equal(schedule->buffers[pass->target].shape.type, PXF_U8); /* never premultiplied */
             if (pass->target == PXF_OUTPUT_BUFFER)
@@ -107,7 +107,7 @@ static void passes_take_turns_in_two_slots(void **state) {
             before = pass->target;
         }
         assert_int_equal(before, PXF_OUTPUT_BUFFER);
-        const int64_t halo[] = {schedule->halo_left, schedule->halo_right, schedule->halo_top, schedule->halo_bottom};
+        const int64_t halo[] = {schedule->halo.left, schedule->halo.right, schedule->halo.top, schedule->halo.bottom};
         assert_memory_equal(halo, ((int64_t[]){3 + 6, 3 + 6 + 1, 3 + 2, 3 + 1}), sizeof halo);
         pxf_schedule_destroy(schedule);
     }
@@ -117,8 +117,11 @@ static void a_pass_names_its_stages_and_arithmetic(void **state) {
     (void)state;
     pxf_schedule *schedule =
         fused("gray|correlate [1 2 1] divide=4|threshold 190|gaussian 1", shape_of(PXF_U8, 3, NO_ALPHA));
-    assert_string_equal(schedule->passes[0].description, "gray | correlate [1 2 1] divide=4 | threshold 190: "
-                                                         "3x1 taps in 16-bit fixed point, worst error 0.5 levels");
+    pxf_text description = {0};
+    pxf_pass_describe(&schedule->passes[0], &description);
+    assert_string_equal(description.chars, "gray | correlate [1 2 1] divide=4 | threshold 190: "
+                                           "3x1 taps in 16-bit fixed point, worst error 0.5 levels");
+    pxf_text_free(&description);
     pxf_schedule_destroy(schedule);
 }
 

@@ -84,8 +84,8 @@ static void a_crop_leaves_only_its_own_taps(void **state) {
     const pxf_reach reaches[] = {pxf_resample_reach(&resample->row, 0, 30),
                                  pxf_resample_reach(&resample->column, 0, 5)};
     assert_memory_equal(reaches, ((pxf_reach[]){{40, 120}, {40, 10}}), sizeof reaches);
-    assert_int_equal(schedule->halo_right, 399);
-    assert_int_equal(schedule->halo_top, 99);
+    assert_int_equal(schedule->halo.right, 399);
+    assert_int_equal(schedule->halo.top, 99);
     pxf_schedule_destroy(schedule);
 }
 
@@ -110,7 +110,7 @@ static void the_placing_leads_back_to_the_input(void **state) {
     };
     for (int i = 0; i < COUNT(rows); i++) {
         pxf_schedule *schedule = fused(rows[i].pipeline, gray_of(40, 30));
-        const pxf_picture_map *map = &schedule->changes.map;
+        const pxf_affine *map = &schedule->changes.map;
         const double got[] = {map->xx, map->xy, map->x0, map->yx, map->yy, map->y0};
         assert_int_equal((schedule->changes.keeps & PXF_KEEPS_PLACES) != 0, rows[i].placing.known);
         for (int k = 0; rows[i].placing.known && k < 6; k++)

@@ -1,6 +1,6 @@
 /* Decisions from more samples than a test can hold, and the planning of histograms and of `load`. */
-#include "ops/histogram_math.h"
 #include "planning.h"
+#include "primitives/histogram/histogram_math.h"
 
 static pxf_index counts[65536];
 

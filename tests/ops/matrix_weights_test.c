@@ -20,11 +20,11 @@ static pxf_schedule *plan_matrix(const exact_matrix *exact, pxf_type type) {
     ASSERT_OK(pxf_pipeline_set_number(pipeline, "divide", exact->divide, &error));
     ASSERT_OK(pxf_pipeline_set_number(pipeline, "offset", exact->offset, &error));
     pxf_schedule *schedule = schedule_once(pipeline, shape_of(type, 1, NO_ALPHA), true);
-    assert_int_equal(schedule->passes[0].kind, PXF_PASS_MATRIX);
+    assert_int_equal(schedule->passes[0].kind, PXF_KIND_MATRIX);
     return schedule;
 }
 
-static double planned_weight(const pxf_matrix_filter *plan, int index) {
+static double planned_weight(const pxf_matrix *plan, int index) {
     if (plan->arithmetic == PXF_ARITHMETIC_FIXED)
         return ldexp(((const int16_t *)plan->weights)[index], -plan->shift);
     return plan->arithmetic == PXF_ARITHMETIC_FLOAT ? ((const float *)plan->weights)[index]
@@ -32,7 +32,7 @@ static double planned_weight(const pxf_matrix_filter *plan, int index) {
 }
 
 /* Kinds 0 and 1 drive the sum to its ends, 2 and 3 the error of the weights. */
-static void assert_accurate(const pxf_matrix_filter *plan, const exact_matrix *exact, int kind) {
+static void assert_accurate(const pxf_matrix *plan, const exact_matrix *exact, int kind) {
     const pxf_type type = plan->window.shape.type;
     const bool fixed = plan->arithmetic == PXF_ARITHMETIC_FIXED, single = plan->arithmetic == PXF_ARITHMETIC_FLOAT;
     double sum = fixed ? ldexp(plan->bias, -plan->shift) : plan->offset, magnitudes = fabs(sum);
@@ -111,7 +111,7 @@ static void whole_weights_stay_small(void **state) {
     };
     for (int r = 0; r < COUNT(rows); r++) {
         pxf_schedule *schedule = fused(rows[r].source, shape_of(PXF_U8, 1, NO_ALPHA));
-        const pxf_matrix_filter *plan = &schedule->passes[0].matrix;
+        const pxf_matrix *plan = &schedule->passes[0].matrix;
         assert_memory_equal(plan->weights, rows[r].weights, sizeof rows[r].weights);
         const int found[] = {plan->shift, plan->bias, plan->window.anchor_x, plan->window.anchor_y};
         assert_memory_equal(found, ((int[]){rows[r].shift, rows[r].bias, rows[r].anchor, rows[r].anchor}),
@@ -124,11 +124,11 @@ static void a_nearly_separable_matrix_splits_only_within_the_promise(void **stat
     (void)state;
     static const struct {
         const char *source;
-        pxf_pass_kind kind;
+        pxf_kind kind;
     } rows[] = {
-        {"correlate [1000 1000; -1000 -1000.001] divide=4000", PXF_PASS_SEPARABLE},
-        {"correlate [1000 1000; -1000 -1000.001]", PXF_PASS_MATRIX},
-        {"correlate [1 1; 1 1.001] divide=4000", PXF_PASS_MATRIX},
+        {"correlate [1000 1000; -1000 -1000.001] divide=4000", PXF_KIND_SEPARABLE},
+        {"correlate [1000 1000; -1000 -1000.001]", PXF_KIND_MATRIX},
+        {"correlate [1 1; 1 1.001] divide=4000", PXF_KIND_MATRIX},
     };
     for (int r = 0; r < COUNT(rows); r++) {
         pxf_schedule *schedule = fused(rows[r].source, shape_of(PXF_U16, 1, NO_ALPHA));

@@ -86,7 +86,7 @@ static void a_long_graph_is_not_copied_for_each_node(void **state) {
     const pxf_shape shape = pxf_shape_of(8, 8, 1, PXF_U8);
     pxf_graph graph;
     reallocated_bytes = 0;
-    ASSERT_OK(pxf_graph_create(pipeline, &shape, NULL, &graph, &error));
+    ASSERT_OK(pxf_graph_create(&(pxf_request){pipeline, &pipeline->parameters, .input = &shape}, &graph, &error));
     assert_true(reallocated_bytes < 20 * sizeof(pxf_node) * (size_t)graph.node_count);
     pxf_graph_release(&graph);
     pxf_pipeline_destroy(pipeline);

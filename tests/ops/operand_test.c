@@ -111,8 +111,8 @@ static void branches_fuse_and_share_their_filters(void **state) {
         int filters = 0;
         for (int i = 0; i < schedule->pass_count; i++) {
             const pxf_pass *pass = &schedule->passes[i];
-            filters += pass->kind != PXF_PASS_POINT;
-            assert_int_equal(pass->load.source_count, pass->kind != PXF_PASS_POINT);
+            filters += pass->kind != PXF_KIND_POINT;
+            assert_int_equal(pass->load.source_count, pass->kind != PXF_KIND_POINT);
         }
         if (schedule->pass_count != rows[r].passes || filters != rows[r].filters)
             STOP("%s has %d passes and %d filters", rows[r].source, schedule->pass_count, filters);
@@ -127,7 +127,7 @@ static void programs_hold_only_what_is_needed(void **state) {
     assert_passes("mul 2 | max (invert)", gray, "*{read table};");
     assert_passes("stack 7 () | channel 0", gray, "*{read table};");
     pxf_schedule *schedule = fused("invert | div (gaussian 0) scale=2", gray);
-    assert_non_null(strstr(schedule->passes[0].description, "invert | div (gaussian 0) scale=2: 1x1 taps"));
+    assert_non_null(strstr(schedule->passes[0].stages, "invert | div (gaussian 0) scale=2"));
     pxf_schedule_destroy(schedule);
 }
 
@@ -136,7 +136,7 @@ static void the_halo_is_the_furthest_branch(void **state) {
     const char *source = "gaussian 1 | sub (gaussian 3x0) (gaussian 1 | convolve column=[1 1 1 1]) | correlate [1 1]";
     for (int fuse = 0; fuse < 2; fuse++) {
         pxf_schedule *schedule = schedule_once(parse(source), shape_of(PXF_U8, 4, 3), fuse);
-        const int64_t halo[] = {schedule->halo_left, schedule->halo_right, schedule->halo_top, schedule->halo_bottom};
+        const int64_t halo[] = {schedule->halo.left, schedule->halo.right, schedule->halo.top, schedule->halo.bottom};
         assert_memory_equal(halo, ((int64_t[]){3 + 9 + 1, 3 + 9, 3 + 3 + 1, 3 + 3 + 2}), sizeof halo);
         pxf_schedule_destroy(schedule);
     }

@@ -44,10 +44,8 @@ static inline pxf_schedule *fused(const char *source, pxf_shape shape) {
 static inline void assert_stages(pxf_pipeline *pipeline, const char *expected) {
     pxf_schedule *schedule = schedule_once(pipeline, shape_of(PXF_U8, 3, NO_ALPHA), false);
     text stages = {0};
-    for (int i = 0; i < schedule->pass_count; i++) {
-        const char *description = schedule->passes[i].description;
-        text_append(&stages, "%.*s.", (int)strcspn(description, ":"), description);
-    }
+    for (int i = 0; i < schedule->pass_count; i++)
+        text_append(&stages, "%s.", schedule->passes[i].stages);
     assert_string_equal(stages.chars, expected);
     free(stages.chars);
     pxf_schedule_destroy(schedule);
@@ -88,7 +86,7 @@ static inline void assert_refused(const char *marked, pxf_shape shape, const cha
 
 /* A program is its opcodes in braces, after a * if it is per_sample. A separable filter is a >, a transform
  * a ~, and a roll +X+Y. */
-static inline void sketch_program(const pxf_program *program, text *sketch) {
+static inline void sketch_program(const pxf_point_program *program, text *sketch) {
     static const char *const names[] = {"read",  "constant", "table", "above", "gray", "widen",
                                         "round", "colour",   "add",   "sub",   "mul",  "divide",
                                         "fma",   "min",      "max",   "power", "gate"};
@@ -103,13 +101,13 @@ static inline void assert_passes(const char *source, pxf_shape shape, const char
     text sketch = {0};
     for (int i = 0; i < schedule->pass_count; i++) {
         const pxf_pass *pass = &schedule->passes[i];
-        if (pass->kind != PXF_PASS_POINT) {
+        if (pass->kind != PXF_KIND_POINT) {
             sketch_program(&pass->load, &sketch);
-            text_append(&sketch, pass->kind == PXF_PASS_FOURIER ? " ~ " : " > ");
+            text_append(&sketch, pass->kind == PXF_KIND_FOURIER ? " ~ " : " > ");
         }
         sketch_program(&pass->store, &sketch);
-        if (pass->roll_x != 0 || pass->roll_y != 0)
-            text_append(&sketch, "+%d+%d", pass->roll_x, pass->roll_y);
+        if (pass->kind == PXF_KIND_POINT && (pass->point.roll_x != 0 || pass->point.roll_y != 0))
+            text_append(&sketch, "+%d+%d", pass->point.roll_x, pass->point.roll_y);
         text_append(&sketch, ";");
     }
     assert_string_equal(sketch.chars, expected);

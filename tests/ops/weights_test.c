@@ -95,7 +95,7 @@ static pxf_arithmetic assert_accurate(const exact_filter *exact, pxf_type type, 
         const double expected = exact_sum(exact, &input), error = fabs(planned_sum(plan, exact, &input) - expected);
         const double levels = arithmetic == PXF_ARITHMETIC_FIXED ? 0.25 : 0.49;
         if (!(error <= (exactly ? 0 : (type == PXF_F32 ? 1e-5 * fmax(1, fabs(expected)) : levels))))
-            STOP("%s on %s is off by %g", schedule->passes[0].description, pxf_type_name(type), error);
+            STOP("%s on %s is off by %g", schedule->passes[0].stages, pxf_type_name(type), error);
     }
     pxf_schedule_destroy(schedule);
     return arithmetic;

@@ -3,25 +3,25 @@
 
 /* Each pass as its kind and window, then the halo. */
 static void assert_windows(const char *source, pxf_shape shape, const char *expected) {
-    static const char *const kinds[] = {[PXF_PASS_SEPARABLE] = "separable",
-                                        [PXF_PASS_MATRIX] = "matrix",
-                                        [PXF_PASS_SUMS] = "sums",
-                                        [PXF_PASS_MEDIAN] = "median"};
+    static const char *const kinds[] = {[PXF_KIND_SEPARABLE] = "separable",
+                                        [PXF_KIND_MATRIX] = "matrix",
+                                        [PXF_KIND_SUMS] = "sums",
+                                        [PXF_KIND_MEDIAN] = "median"};
     pxf_schedule *schedule = fused(source, shape);
     text sketch = {0};
     for (int i = 0; i < schedule->pass_count; i++) {
         const pxf_pass *pass = &schedule->passes[i];
-        if (pass->kind == PXF_PASS_POINT)
+        if (pass->kind == PXF_KIND_POINT)
             text_append(&sketch, "point, ");
-        else if (pass->kind == PXF_PASS_EXTREME)
+        else if (pass->kind == PXF_KIND_EXTREME)
             text_append(&sketch, "%s", pass->extreme.greatest ? "max" : "min");
         else
             text_append(&sketch, "%s", kinds[pass->kind]);
-        if (pass->kind != PXF_PASS_POINT)
+        if (pass->kind != PXF_KIND_POINT)
             text_append(&sketch, " %dx%d, ", pass->window.width, pass->window.height);
     }
-    assert_true(schedule->halo_left == schedule->halo_right && schedule->halo_top == schedule->halo_bottom);
-    text_append(&sketch, "halo %dx%d", (int)schedule->halo_left, (int)schedule->halo_top);
+    assert_true(schedule->halo.left == schedule->halo.right && schedule->halo.top == schedule->halo.bottom);
+    text_append(&sketch, "halo %dx%d", (int)schedule->halo.left, (int)schedule->halo.top);
     assert_string_equal(sketch.chars, expected);
     free(sketch.chars);
     pxf_schedule_destroy(schedule);

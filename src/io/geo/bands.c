@@ -19,7 +19,7 @@ static bool is_statistic(const pxf_xml *item) {
 }
 
 static bool holds_for_dataset(const pxf_xml *item, const pxf_changes *changes, const pxf_shape *shape) {
-    const pxf_picture_map *map = &changes->map;
+    const pxf_affine *map = &changes->map;
     /* These give places by pixel. */
     if (has_value(item, "domain", "RPC") || has_value(item, "domain", "GEOLOCATION") ||
         has_value(item, "domain", "TILING_SCHEME"))

@@ -13,7 +13,7 @@ void pxf_geo_set_nodata(pxf_tags *tags, int value);
 
 /* Corrects the place on the ground for a picture from which `map` leads to the one that the tags describe. Without a
  * map it is dropped. */
-void pxf_geotiff_move(pxf_tags *tags, const pxf_picture_map *map);
+void pxf_geotiff_move(pxf_tags *tags, const pxf_affine *map);
 /* Corrects a copy of a file's tags, which has been moved already, for what the changes do to its bands. */
 pxf_status pxf_geo_derive(pxf_tags *tags, const pxf_changes *changes, const pxf_shape *shape, pxf_error *error);
 

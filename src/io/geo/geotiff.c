@@ -88,7 +88,7 @@ static void set_matrix(pxf_tags *tags, const double m[16]) {
     }
 }
 
-static void move_control_points(const pxf_tags *tags, const pxf_picture_map *map) {
+static void move_control_points(const pxf_tags *tags, const pxf_affine *map) {
     double *points = numbers_of(tags, PXF_TAG_TIE_POINTS, TIE_POINT_NUMBERS);
     const size_t count = points ? pxf_tags_find(tags, PXF_TAG_TIE_POINTS)->count / TIE_POINT_NUMBERS : 0;
     const double determinant = map->xx * map->yy - map->xy * map->yx;
@@ -101,7 +101,7 @@ static void move_control_points(const pxf_tags *tags, const pxf_picture_map *map
 }
 
 /* They give the row and the column of a place, with whole numbers at the centres of pixels. */
-static void move_coefficients(pxf_tags *tags, const pxf_picture_map *map) {
+static void move_coefficients(pxf_tags *tags, const pxf_affine *map) {
     double *rpc = numbers_of(tags, PXF_TAG_RPC, RPC_NUMBERS), old[RPC_NUMBERS];
     if (!rpc) {
         pxf_tags_remove(tags, PXF_TAG_RPC);
@@ -119,7 +119,7 @@ static void move_coefficients(pxf_tags *tags, const pxf_picture_map *map) {
     }
 }
 
-void pxf_geotiff_move(pxf_tags *tags, const pxf_picture_map *map) {
+void pxf_geotiff_move(pxf_tags *tags, const pxf_affine *map) {
     if (!map) {
         pxf_tags_remove(tags, PXF_TAG_RPC);
         remove_places(tags);
@@ -128,7 +128,7 @@ void pxf_geotiff_move(pxf_tags *tags, const pxf_picture_map *map) {
         return;
     }
     move_coefficients(tags, map);
-    pxf_picture_map raster = *map;
+    pxf_affine raster = *map;
     /* Whole numbers are then the centres of pixels, and not their corners. */
     if (pxf_geotiff_code(tags, RASTER_TYPE_KEY) == PIXEL_IS_POINT) {
         raster.x0 += (map->xx + map->xy - 1) / 2;

@@ -50,17 +50,17 @@ void pxf_xmp_read(const uint8_t *packet, size_t length, pxf_metadata *metadata) 
 }
 
 /* From pixels a unit in the old picture to those in the new, which shows the same things at the same size. */
-static void move_density(const pxf_picture_map *map, double *x, double *y) {
+static void move_density(const pxf_affine *map, double *x, double *y) {
     const double old_x = *x, old_y = *y;
     *x = !map ? 0 : map->xx != 0 ? old_x / fabs(map->xx) : old_y / fabs(map->yx);
     *y = !map ? 0 : map->yy != 0 ? old_y / fabs(map->yy) : old_x / fabs(map->xy);
 }
 
-static bool is_identity(const pxf_picture_map *map) {
+static bool is_identity(const pxf_affine *map) {
     return map && map->xx == 1 && map->yy == 1 && map->x0 == 0 && map->y0 == 0;
 }
 
-void pxf_metadata_move(pxf_metadata *metadata, const pxf_picture_map *map, const pxf_shape *shape) {
+void pxf_metadata_move(pxf_metadata *metadata, const pxf_affine *map, const pxf_shape *shape) {
     pxf_tags *tags = &metadata->tags;
     if (pxf_tags_find(tags, PXF_TAG_EXIF_WIDTH) || pxf_tags_find(tags, PXF_TAG_EXIF_HEIGHT)) {
         pxf_tags_set_long(tags, PXF_TAG_EXIF_WIDTH, shape->width);

@@ -81,7 +81,7 @@ void pxf_metadata_tag_resolution(pxf_metadata *metadata);
 
 /* Corrects the resolution and the tags for a picture of this shape, from which `map` leads to the one that they
  * describe. Without a map they are dropped. */
-void pxf_metadata_move(pxf_metadata *metadata, const pxf_picture_map *map, const pxf_shape *shape);
+void pxf_metadata_move(pxf_metadata *metadata, const pxf_affine *map, const pxf_shape *shape);
 /* Makes EXIF say sRGB, if it names a colour space. */
 void pxf_metadata_note_srgb(pxf_metadata *metadata);
 /* Fills the empty `kept` with what of `known` holds for a picture of this shape, but for its colour and for what only a

@@ -163,7 +163,7 @@ pxf_status pxf_png_read_metadata(pxf_reader *reader, pxf_png_file *file, pxf_err
 
 static bool still_holds(const pxf_png_chunk *note, const pxf_writer *writer) {
     const unsigned keeps = writer->changes.keeps;
-    const pxf_picture_map *map = &writer->changes.map;
+    const pxf_affine *map = &writer->changes.map;
     const pxf_page *page = &writer->origin->found;
     const bool placed = keeps & PXF_KEEPS_PLACES && page->metadata.orientation == PXF_UPRIGHT;
     if (pxf_png_is(note, "oFFs")) /* the picture's place on a page */

@@ -7,9 +7,9 @@
 
 /* How the new file stands to the old one. */
 typedef struct pxf_replacement {
-    bool moves;          /* it was made from the old one, and its pixels are elsewhere */
-    bool has_map;        /* which this leads to: */
-    pxf_picture_map map; /* from the new picture to the old one as it was stored */
+    bool moves;     /* it was made from the old one, and its pixels are elsewhere */
+    bool has_map;   /* which this leads to: */
+    pxf_affine map; /* from the new picture to the old one as it was stored */
     /* It is another picture, and says by itself where it lies, or in which reference system. */
     bool brings_place, brings_system;
 } pxf_replacement;

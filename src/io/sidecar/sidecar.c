@@ -22,10 +22,10 @@ typedef struct revision {
     int count;
 } revision;
 
-static pxf_picture_map chain(const pxf_picture_map *a, const pxf_picture_map *b) {
-    return (pxf_picture_map){b->xx * a->xx + b->xy * a->yx,         b->xx * a->xy + b->xy * a->yy,
-                             b->xx * a->x0 + b->xy * a->y0 + b->x0, b->yx * a->xx + b->yy * a->yx,
-                             b->yx * a->xy + b->yy * a->yy,         b->yx * a->x0 + b->yy * a->y0 + b->y0};
+static pxf_affine chain(const pxf_affine *a, const pxf_affine *b) {
+    return (pxf_affine){b->xx * a->xx + b->xy * a->yx,         b->xx * a->xy + b->xy * a->yy,
+                        b->xx * a->x0 + b->xy * a->y0 + b->x0, b->yx * a->xx + b->yy * a->yx,
+                        b->yx * a->xy + b->yy * a->yy,         b->yx * a->x0 + b->yy * a->y0 + b->y0};
 }
 
 /* The encoder has taken the writer's own tags by now, so this goes by the origin's. */
@@ -40,8 +40,8 @@ static pxf_replacement replacement_of(const pxf_writer *writer, bool replaces_or
                                      brings(writer, PXF_TAG_TIE_POINTS) || brings(writer, PXF_TAG_TRANSFORMATION),
                                  .brings_system = brings(writer, PXF_TAG_GEO_KEYS)};
     /* GDAL does not turn a picture upright. */
-    const pxf_picture_map turn = pxf_orientation_map(writer->origin->info.orientation, &writer->origin->found.stored);
-    const pxf_picture_map map = chain(&writer->changes.map, &turn);
+    const pxf_affine turn = pxf_orientation_map(writer->origin->info.orientation, &writer->origin->found.stored);
+    const pxf_affine map = chain(&writer->changes.map, &turn);
     const bool has_map = writer->changes.keeps & PXF_KEEPS_PLACES;
     const bool stays = has_map && map.xx == 1 && map.yy == 1 && map.x0 == 0 && map.y0 == 0;
     return (pxf_replacement){.moves = !stays, .has_map = has_map, .map = map};

@@ -43,7 +43,7 @@ static pxf_status revise(const notation *form, const char *text, const pxf_repla
         return PXF_OK;
     if (!change->has_map || !read_numbers(text, numbers))
         return pxf_fail_misplaced(error);
-    const pxf_picture_map *map = &change->map;
+    const pxf_affine *map = &change->map;
     const double x = (map->xx + map->xy - 1) * form->origin + map->x0;
     const double y = (map->yx + map->yy - 1) * form->origin + map->y0;
     for (size_t i = 0; i < PXF_COUNT(form->axes); i++) {

@@ -132,8 +132,8 @@ static void plan(pxf_writer *writer) {
 }
 
 /* `outer` after `inner`. */
-static pxf_picture_map compose(const pxf_picture_map *outer, const pxf_picture_map *inner) {
-    return (pxf_picture_map){.xx = outer->xx * inner->xx + outer->xy * inner->yx,
+static pxf_affine compose(const pxf_affine *outer, const pxf_affine *inner) {
+    return (pxf_affine){.xx = outer->xx * inner->xx + outer->xy * inner->yx,
                              .xy = outer->xx * inner->xy + outer->xy * inner->yy,
                              .x0 = outer->xx * inner->x0 + outer->xy * inner->y0 + outer->x0,
                              .yx = outer->yx * inner->xx + outer->yy * inner->yx,
@@ -153,8 +153,8 @@ static void compare_with_origin(const pxf_writer *writer, pxf_part *part) {
                         (writer->shape.type != PXF_F32 || old->stored_kind == 'f');
     if (!(changes->keeps & PXF_KEEPS_PLACES))
         return;
-    const pxf_picture_map upright = pxf_orientation_map(old->metadata.orientation, &old->stored);
-    const pxf_picture_map map = compose(&upright, &changes->map);
+    const pxf_affine upright = pxf_orientation_map(old->metadata.orientation, &old->stored);
+    const pxf_affine map = compose(&upright, &changes->map);
     const pxf_axes *axes = &part->grid->axes;
     part->map = map;
     part->x = map.xx != 0 ? scaled(axes->x, map.xx) : scaled(axes->y, map.yx);

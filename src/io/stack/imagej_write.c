@@ -119,7 +119,7 @@ static void put_origin(imagej_writing *writing, const char *key, double place) {
 /* The origin is a place in pixels, and stays on the same point of the specimen. Where none was set, a picture that is
  * mirrored or turned starts again at its corner, since ImageJ cannot count backwards. */
 static void put_origins(imagej_writing *writing) {
-    const pxf_picture_map *map = &writing->part->map;
+    const pxf_affine *map = &writing->part->map;
     const double x = old_number(writing, "xorigin"), y = old_number(writing, "yorigin");
     const bool is_set = x != 0 || y != 0, is_upright = map->xx > 0 && map->yy > 0;
     if (map->xx != 0 && (is_set || (is_upright && writing->part->x.spacing > 0))) {

@@ -183,7 +183,7 @@ LOWERING(lower_absdiff, .opcode = PXF_OP_SUBTRACT, .magnitude = true)
                  [ARG_B] = {.info.name = "b", .info.help = "the second operand", PXF_OPERAND},                      \
                  [ARG_SCALE] = TERM("scale", 1, "what the result is multiplied by"),                                \
                  [ARG_OFFSET] = TERM("offset", 0, "added after scaling, in the image's own units")},                \
-        .effects = PXF_KEEPS_COLOURS, .check = check_formula, .lower = lower_##key                                  \
+        .ignores_size = true, .effects = PXF_KEEPS_COLOURS, .check = check_formula, .lower = lower_##key            \
     }
 
 static const pxf_op ops[] = {

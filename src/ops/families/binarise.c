@@ -80,7 +80,7 @@ static pxf_status lower_adaptive(pxf_lowering *stage, const pxf_value *args, pxf
         return PXF_OK;
     }
     sums.limit = sum_limit(margin, pxf_window_area(&sums.window), max);
-    return pxf_lower_window(stage, (pxf_node){.kind = PXF_NODE_SUMS, .sums = sums}, error);
+    return pxf_lower_window(stage, (pxf_node){.kind = PXF_KIND_SUMS, .spec.sums = sums}, error);
 }
 
 static pxf_status check_sauvola(const pxf_value *args, pxf_error *error) {
@@ -104,7 +104,7 @@ static pxf_status lower_sauvola(pxf_lowering *stage, const pxf_value *args, pxf_
     PXF_TRY(pxf_window_centred(&args[SAUVOLA_SIZE], &args[SAUVOLA_BORDER], stage->shape.type, &sums.window, error));
     PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
     if (pxf_window_area(&sums.window) > 1)
-        return pxf_lower_window(stage, (pxf_node){.kind = PXF_NODE_SUMS, .sums = sums}, error);
+        return pxf_lower_window(stage, (pxf_node){.kind = PXF_KIND_SUMS, .spec.sums = sums}, error);
     lower_lone_sauvola(stage, k);
     return PXF_OK;
 }
@@ -122,6 +122,7 @@ static const pxf_op ops[] = {
                .info.help = "the level, in the input's own units",
                .info.positional = true,
                PXF_ANY_LEVEL}},
+     .ignores_size = true,
      .effects = PXF_BINARISES,
      .lower = lower_threshold},
     {.info =

@@ -116,7 +116,7 @@ static pxf_status lower_rgb(pxf_lowering *stage, const pxf_value *args, pxf_erro
     return recolour(stage, 3, error);
 }
 
-static void follow_picks(pxf_lowering *stage, const pxf_matrix *picks) {
+static void follow_picks(pxf_lowering *stage, const pxf_number_matrix *picks) {
     const pxf_changes before = stage->lineage.changes;
     bool in_order = true, all_one = true;
     for (int32_t c = 0; c < picks->columns; c++) {
@@ -133,7 +133,7 @@ static void follow_picks(pxf_lowering *stage, const pxf_matrix *picks) {
 }
 
 static pxf_status lower_channel(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    const pxf_matrix *picks = &args[0].matrix;
+    const pxf_number_matrix *picks = &args[0].matrix;
     int32_t picked[PXF_MAX_CHANNELS] = {0}, alpha = -1;
     bool has_colour = false;
     for (int32_t c = 0; c < picks->columns; c++) {
@@ -243,6 +243,7 @@ static const pxf_op ops[] = {
               .details = "0.299 R + 0.587 G + 0.114 B. A gray image passes through, and any number of colour channels "
                          "other than 1 or 3 is an error. Alpha is kept, after the new channels.",
               .example = "gray"},
+     .ignores_size = true,
      .effects = PXF_PICKS,
      .lower = lower_gray},
     {.info = {.name = "rgb",
@@ -252,6 +253,7 @@ static const pxf_op ops[] = {
                          "any number of colour "
                          "channels other than 1 or 3 is an error. Alpha is kept, after the new channels.",
               .example = "rgb"},
+     .ignores_size = true,
      .effects = PXF_PICKS,
      .lower = lower_rgb},
     {.info = {.name = "channel",
@@ -266,7 +268,9 @@ static const pxf_op ops[] = {
                         .positional = true,
                         .repeats = true},
                .kind = PXF_ARG_WHOLE,
+               .sets_channels = true,
                .high = PXF_MAX_CHANNELS - 1}},
+     .ignores_size = true,
      .effects = PXF_PICKS & ~PXF_KEEPS_COLOURS,
      .lower = lower_channel},
     {.info = {.name = "flatten",
@@ -282,6 +286,7 @@ static const pxf_op ops[] = {
                         .is_level = true},
                .low = -FLT_MAX,
                .high = FLT_MAX}},
+     .ignores_size = true,
      .effects = PXF_MIXES,
      .lower = lower_flatten},
     {.info = {.name = "convert",
@@ -291,6 +296,7 @@ static const pxf_op ops[] = {
                          "'convert f32' to keep the precision between stages.",
               .example = "convert f32"},
      .args = {TYPE_ARG},
+     .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO,
      .lower = lower_convert},
     {.info = {.name = "cast",
@@ -300,6 +306,7 @@ static const pxf_op ops[] = {
                          "by convert, so what was opaque stays opaque.",
               .example = "cast f32"},
      .args = {TYPE_ARG},
+     .ignores_size = true,
      .effects = PXF_MIXES | PXF_KEEPS_VALUES,
      .lower = lower_cast},
 };

@@ -1,8 +1,8 @@
 /* Stages that are decided by the image's histogram. */
 #include <math.h>
 
-#include "ops/histogram_math.h"
 #include "ops/lowering.h"
+#include "primitives/histogram/histogram_math.h"
 
 enum {
     STRETCH_LO,
@@ -11,7 +11,7 @@ enum {
 
 static pxf_status lower_histogram(pxf_lowering *stage, pxf_histogram histogram, pxf_type result, pxf_error *error) {
     histogram.shape = stage->shape;
-    pxf_node node = {.kind = PXF_NODE_HISTOGRAM, .shape = stage->shape, .histogram = histogram};
+    pxf_node node = {.kind = PXF_KIND_HISTOGRAM, .shape = stage->shape, .spec.histogram = histogram};
     node.shape.type = result;
     return pxf_lower_node(stage, &node, error);
 }

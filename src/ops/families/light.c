@@ -150,6 +150,7 @@ static const pxf_op ops[] = {
               .details = "With s = v / max: s / 12.92 up to 0.04045, and ((s + 0.055) / 1.055)^2.4 above, as f32. A "
                          "negative value keeps its sign. Alpha's max becomes 1.",
               .example = "linear | gaussian 2 | srgb | convert u8"},
+     .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_USES_MAX,
      .lower = lower_linear},
     {.info = {.name = "srgb",
@@ -158,6 +159,7 @@ static const pxf_op ops[] = {
               .details = "With s = v / max: 12.92 * s up to 0.0031308, and 1.055 * s^(1/2.4) - 0.055 above, as f32. A "
                          "negative value keeps its sign. Alpha's max becomes 1.",
               .example = "srgb | convert u8"},
+     .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_USES_MAX,
      .lower = lower_srgb},
     {.info = {.name = "normalize",
@@ -168,6 +170,7 @@ static const pxf_op ops[] = {
      .args = {[NORMALIZE_MEAN] = NUMBERS("mean", "what is subtracted, as a share of max"),
               [NORMALIZE_STD] = NUMBERS("std", "what the difference is divided by; not 0")},
      .check = check_normalize,
+     .ignores_size = true,
      .effects = PXF_USES_MAX,
      .lower = lower_normalize},
 };

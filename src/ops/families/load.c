@@ -35,8 +35,24 @@ static int64_t matching_page(const pxf_meaning *input, const pxf_meaning *loaded
     return channel >= 0 ? channel : named;
 }
 
+static pxf_status lower_parameter(pxf_lowering *stage, const pxf_value *file, pxf_error *error) {
+    const pxf_parameter *parameter = &stage->graph->request->parameters->list[pxf_parameter_in(file->number)];
+    const pxf_shape *shape = &parameter->image.shape;
+    if (shape->batch != 1 && shape->batch != stage->shape.batch)
+        return pxf_fail_at(error, file->span,
+                           "$%s is a batch of %" PRId64 " and the input of %" PRId64
+                           "; it needs as many images, or one",
+                           parameter->info.name, shape->batch, stage->shape.batch);
+    return pxf_lower_image(
+        stage, (pxf_node){.shape = *shape, .given_image = PXF_FIRST_OPERAND_BUFFER + parameter->image_number}, error);
+}
+
 static pxf_status lower_load(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    const pxf_meaning *input = stage->graph->input_meaning;
+    stage->lineage = (pxf_lineage){pxf_no_changes(args[0].meaning), .linearised = 0};
+    memset(stage->lineage.changes.channels, -1, sizeof stage->lineage.changes.channels);
+    if (args[0].has_parameters)
+        return lower_parameter(stage, &args[0], error);
+    const pxf_meaning *input = stage->graph->request->meaning;
     pxf_image image = args[0].image;
     const int64_t page = image.shape.batch == 1 ? 0 : input ? matching_page(input, args[0].meaning) : -1;
     if (page < 0)
@@ -46,10 +62,8 @@ static pxf_status lower_load(pxf_lowering *stage, const pxf_value *args, pxf_err
                            "'pixfuse run \"\" FILE --pages 0' takes one out",
                            args[0].path, image.shape.batch, input ? pxf_meaning_pages(input) : 1);
     image.data = (char *)image.data + page * image.stride_batch;
-    stage->lineage = (pxf_lineage){pxf_no_changes(args[0].meaning), .linearised = 0};
-    memset(stage->lineage.changes.channels, -1, sizeof stage->lineage.changes.channels);
     stage->graph->depends_on_page |= image.shape.batch > 1;
-    return pxf_lower_constant(stage, &image, error);
+    return pxf_lower_image(stage, (pxf_node){.shape = image.shape, .contents = image.data}, error);
 }
 
 static const pxf_op ops[] = {
@@ -60,7 +74,8 @@ static const pxf_op ops[] = {
                   "The image in FILE, with its own type, channels and alpha. It must be the first stage of an "
                   "operand, or of the pipeline, whose input it then replaces. The file is read once, with the "
                   "pipeline, and serves every image of a batch. A file of several pages goes with an input of as "
-                  "many page by page, or with a hyperstack channel by channel.",
+                  "many page by page, or with a hyperstack channel by channel. From C and Python, $name stands for an "
+                  "image that comes with each run.",
               .example = "div (load flat.png) scale=30000"},
      .args = {{.info = {.name = "file",
                         .accepts = "an image file",

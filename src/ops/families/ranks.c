@@ -44,9 +44,9 @@ static pxf_status check_median(const pxf_value *args, pxf_error *error) {
 }
 
 static pxf_status lower_median(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    pxf_node node = {.kind = PXF_NODE_MEDIAN};
-    PXF_TRY(pxf_window_centred(&args[MEDIAN_SIZE], &args[MEDIAN_BORDER], stage->shape.type, &node.window, error));
-    if (pxf_window_area(&node.window) == 1 || !pxf_keep_colour(stage))
+    pxf_node node = {.kind = PXF_KIND_MEDIAN};
+    PXF_TRY(pxf_window_centred(&args[MEDIAN_SIZE], &args[MEDIAN_BORDER], stage->shape.type, &node.spec.window, error));
+    if (pxf_window_area(&node.spec.window) == 1 || !pxf_keep_colour(stage))
         return PXF_OK;
     PXF_TRY(pxf_lower_window(stage, node, error));
     return pxf_lower_input_alpha(stage, error);
@@ -70,14 +70,14 @@ static int32_t useful_reach(int64_t reach, int64_t side, pxf_border border) {
 
 static pxf_status lower_extreme(pxf_lowering *stage, const element *shape, int32_t half_width, int32_t half_height,
                                 bool greatest, pxf_error *error) {
-    pxf_node node = {.kind = PXF_NODE_EXTREME, .extreme = {.window = shape->window, .greatest = greatest}};
-    pxf_window *window = &node.extreme.window;
+    pxf_node node = {.kind = PXF_KIND_EXTREME, .spec.extreme = {.window = shape->window, .greatest = greatest}};
+    pxf_window *window = &node.spec.extreme.window;
     window->anchor_x = useful_reach(half_width, stage->shape.width, window->border);
     window->anchor_y = useful_reach(half_height, stage->shape.height, window->border);
     window->width = 2 * window->anchor_x + 1;
     window->height = 2 * window->anchor_y + 1;
     for (int32_t down = 0; down <= window->anchor_y; down++)
-        node.extreme.reaches[down] =
+        node.spec.extreme.reaches[down] =
             (int16_t)pxf_min(reach_in_row(shape->outline, half_width, half_height, down), window->anchor_x);
     return pxf_window_area(window) == 1 ? PXF_OK : pxf_lower_window(stage, node, error);
 }

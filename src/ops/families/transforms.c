@@ -5,7 +5,7 @@ static pxf_status transform_colour(pxf_lowering *stage, pxf_fourier_mode mode, p
     PXF_TRY(pxf_require_colour(&stage->shape, error));
     if (stage->shape.has_alpha)
         pxf_take_alpha(stage);
-    return pxf_lower_transform(stage, &(pxf_transform){.mode = mode, .border = PXF_BORDER_WRAP}, error);
+    return pxf_lower_transform(stage, &(pxf_fourier_spec){.mode = mode, .border = PXF_BORDER_WRAP}, error);
 }
 
 static pxf_status lower_fft(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {

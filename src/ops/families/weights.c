@@ -28,9 +28,9 @@ enum {
 static const char *const axis_names[] = {[BOTH_AXES] = "both", [X_AXIS] = "x", [Y_AXIS] = "y", NULL};
 
 /* For a filter that has its sides. On failure it holds nothing. */
-static pxf_status use_whole_matrix(const double *values, pxf_filter *filter, pxf_error *error) {
+static pxf_status use_whole_matrix(const double *values, pxf_linear_filter *filter, pxf_error *error) {
     const size_t bytes = (size_t)filter->row.count * (size_t)filter->column.count * sizeof *values;
-    pxf_filter_release(filter);
+    pxf_linear_filter_release(filter);
     filter->residual = 0;
     filter->matrix = malloc(bytes);
     if (!filter->matrix)
@@ -40,7 +40,7 @@ static pxf_status use_whole_matrix(const double *values, pxf_filter *filter, pxf
 }
 
 /* As a column times a row, where what those miss leaves half of the tolerance to their arithmetic. */
-static pxf_status take_matrix(const pxf_matrix *matrix, pxf_filter *filter, pxf_error *error) {
+static pxf_status take_matrix(const pxf_number_matrix *matrix, pxf_linear_filter *filter, pxf_error *error) {
     PXF_TRY(pxf_filter_allocate(filter, matrix->columns, matrix->rows, error));
     const bool separable = pxf_matrix_factor(matrix, filter->row.weights, filter->column.weights, &filter->residual);
     if (separable && filter->residual / fabs(filter->divide) <= filter->tolerance / 2)
@@ -52,12 +52,12 @@ static int32_t vector_length(const pxf_value *vector) {
     return vector->given ? vector->matrix.rows * vector->matrix.columns : 1;
 }
 
-static void copy_vector(const pxf_value *vector, pxf_kernel *kernel) {
+static void copy_vector(const pxf_value *vector, pxf_exact_taps *kernel) {
     for (int32_t i = 0; i < kernel->count; i++)
         kernel->weights[i] = vector->given ? vector->matrix.values[i] : 1;
 }
 
-static pxf_status read_weights(const pxf_value *args, pxf_filter *filter, pxf_error *error) {
+static pxf_status read_weights(const pxf_value *args, pxf_linear_filter *filter, pxf_error *error) {
     if (args[LINEAR_MATRIX].given)
         return take_matrix(&args[LINEAR_MATRIX].matrix, filter, error);
     PXF_TRY(pxf_filter_allocate(filter, vector_length(&args[LINEAR_ROW]), vector_length(&args[LINEAR_COLUMN]), error));
@@ -86,13 +86,13 @@ static void reverse(double *weights, int32_t count) {
     }
 }
 
-static void flip(pxf_kernel *kernel) {
+static void flip(pxf_exact_taps *kernel) {
     reverse(kernel->weights, kernel->count);
     kernel->anchor = kernel->count - 1 - kernel->anchor;
 }
 
 static pxf_status lower_linear(pxf_lowering *stage, const pxf_value *args, bool flipped, pxf_error *error) {
-    pxf_filter filter;
+    pxf_linear_filter filter;
     PXF_TRY(pxf_window_start(&args[LINEAR_BORDER], stage->shape.type, &filter, error));
     filter.divide = args[LINEAR_DIVIDE].number;
     filter.offset = args[LINEAR_OFFSET].number;
@@ -117,7 +117,7 @@ static pxf_status check_sobel(const pxf_value *args, pxf_error *error) {
     return pxf_window_check(&args[SOBEL_BORDER], error);
 }
 
-static pxf_status lower_derivative(pxf_lowering *stage, pxf_filter *filter, bool along_x, pxf_error *error) {
+static pxf_status lower_derivative(pxf_lowering *stage, pxf_linear_filter *filter, bool along_x, pxf_error *error) {
     static const double difference[] = {-1, 0, 1}, smoothing[] = {1, 2, 1};
     const pxf_shape input = stage->shape;
     stage->shape.type = PXF_F32;
@@ -132,7 +132,7 @@ static pxf_status lower_derivative(pxf_lowering *stage, pxf_filter *filter, bool
 
 static pxf_status lower_sobel(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     static const double along_x[] = {-1, 0, 1, -2, 0, 2, -1, 0, 1};
-    pxf_filter filter;
+    pxf_linear_filter filter;
     PXF_TRY(pxf_window_start(&args[SOBEL_BORDER], stage->shape.type, &filter, error));
     PXF_TRY(pxf_filter_allocate(&filter, 3, 3, error));
     if (args[SOBEL_AXIS].number != BOTH_AXES)

@@ -27,7 +27,7 @@ static int32_t gaussian_taps(double sigma, const pxf_value *radius) {
     return sigma == 0 ? 1 : 2 * (int32_t)(radius->given ? radius->number : ceil(3 * sigma)) + 1;
 }
 
-static void sample_gaussian(pxf_kernel *kernel, double sigma) {
+static void sample_gaussian(pxf_exact_taps *kernel, double sigma) {
     double *centre = kernel->weights + kernel->anchor, sum = 0;
     for (int32_t x = kernel->anchor; x > 0; x--) {
         centre[x] = centre[-x] = exp(-0.5 * (x / sigma) * (x / sigma));
@@ -42,7 +42,7 @@ static pxf_status check_gaussian(const pxf_value *args, pxf_error *error) {
     return pxf_window_check(&args[GAUSSIAN_BORDER], error);
 }
 
-static pxf_status gaussian_weights(const pxf_value *sigma, const pxf_value *radius, pxf_filter *filter,
+static pxf_status gaussian_weights(const pxf_value *sigma, const pxf_value *radius, pxf_linear_filter *filter,
                                    pxf_error *error) {
     PXF_TRY(
         pxf_filter_allocate(filter, gaussian_taps(sigma->number, radius), gaussian_taps(sigma->second, radius), error));
@@ -52,7 +52,7 @@ static pxf_status gaussian_weights(const pxf_value *sigma, const pxf_value *radi
 }
 
 static pxf_status lower_gaussian(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    pxf_filter filter;
+    pxf_linear_filter filter;
     PXF_TRY(pxf_window_start(&args[GAUSSIAN_BORDER], stage->shape.type, &filter, error));
     PXF_TRY(gaussian_weights(&args[GAUSSIAN_SIGMA], &args[GAUSSIAN_RADIUS], &filter, error));
     return pxf_lower_blur(stage, &filter, error);
@@ -71,7 +71,7 @@ static int32_t emit_opacity(pxf_emitter *code, int32_t alpha, pxf_type type) {
 
 /* Leaves the blurs of colour times opacity and of opacity. Their quotient has the error of both, and against a sum's
  * own size, that error is up to twice what it is against the largest sample. The fill is opaque. */
-static pxf_status blur_visible(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
+static pxf_status blur_visible(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error) {
     const pxf_shape shape = stage->shape;
     const int32_t opacity = emit_opacity(&stage->code, stage->pixel[shape.alpha], shape.type);
     for (int32_t c = 0; c < shape.channels; c++) {
@@ -84,7 +84,7 @@ static pxf_status blur_visible(pxf_lowering *stage, pxf_filter *filter, pxf_erro
     return pxf_lower_filter(stage, filter, error);
 }
 
-static pxf_status blur_unweighted(pxf_lowering *stage, pxf_filter *filter, pxf_error *error) {
+static pxf_status blur_unweighted(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error) {
     for (int32_t c = 0; c < stage->shape.channels; c++)
         stage->pixel[c] = pxf_emit_widen(&stage->code, stage->pixel[c], stage->shape.type);
     stage->shape.type = PXF_F32;
@@ -104,7 +104,7 @@ static pxf_status lower_unsharp(pxf_lowering *stage, const pxf_value *args, pxf_
     const pxf_shape shape = stage->shape;
     const double amount = args[UNSHARP_AMOUNT].number;
     const bool is_weighted = pxf_weights_colour(&shape);
-    pxf_filter filter;
+    pxf_linear_filter filter;
     PXF_TRY(pxf_window_start(&args[UNSHARP_BORDER], shape.type, &filter, error));
     PXF_TRY(gaussian_weights(&args[UNSHARP_SIGMA], &(pxf_value){0}, &filter, error));
     filter.tolerance = (filter.tolerance - 2 * FLT_EPSILON) / fmax(amount, 1) - FLT_EPSILON / 2;

@@ -2,7 +2,7 @@
 #ifndef PXF_RUN_FILES_HOST_BUFFER_H
 #define PXF_RUN_FILES_HOST_BUFFER_H
 
-#include "plan/backend.h"
+#include "backends/backend.h"
 
 /* Start from {0}. */
 typedef struct pxf_host_buffer {

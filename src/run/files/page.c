@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
-#include "ops/pipeline.h"
+#include "lang/pipeline.h"
 #include "run/device.h"
 #include "run/files/read_ahead.h"
 #include "run/files/tables.h"

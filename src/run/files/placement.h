@@ -5,7 +5,7 @@
 #include <pixfuse/plan.h>
 #include <pthread.h>
 
-#include "plan/backend.h"
+#include "backends/backend.h"
 
 /* A device with its plan for the present shape. Each part is made when it is first needed. */
 typedef struct pxf_site {

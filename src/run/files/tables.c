@@ -1,12 +1,6 @@
 #include "run/files/tables.h"
 
-#include "ops/pipeline.h"
-
-/* With the exact weights that it is made from: they are gone by now, but the limit covers planning too. */
-static int64_t axis_bytes(const pxf_resample_axis *axis) {
-    const size_t weight_bytes = pxf_arithmetic_size(axis->arithmetic) + sizeof(double);
-    return axis->positions * (int64_t)(2 * sizeof(pxf_reach) + (size_t)axis->pitch * weight_bytes);
-}
+#include "lang/pipeline.h"
 
 static int64_t mask_bytes(int64_t width, int64_t height) {
     return (width / 2 + 1) * height * (int64_t)sizeof(float);
@@ -16,12 +10,8 @@ int64_t pxf_held_bytes(const pxf_schedule *schedule) {
     int64_t bytes = 0;
     for (int32_t i = 0; i < schedule->buffer_count; i++)
         bytes += schedule->buffers[i].contents ? (int64_t)pxf_shape_bytes(&schedule->buffers[i].shape) : 0;
-    for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++) {
-        if (pass->kind == PXF_PASS_RESAMPLE)
-            bytes += axis_bytes(&pass->resample.column) + axis_bytes(&pass->resample.row);
-        else if (pass->kind == PXF_PASS_FOURIER && pass->fourier.response.mask)
-            bytes += mask_bytes(pass->fourier.width, pass->fourier.height);
-    }
+    for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++)
+        bytes += pxf_primitive_of(pass->kind)->cost(pass).table_bytes;
     return bytes;
 }
 

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "backends/gpu/disk_cache.h"
 #include "core/text.h"
-#include "gpu/disk_cache.h"
 
 /* NULL if the cache is off or memory has run out. */
 static char *find_note(const pxf_schedule *schedule, char folder[PATH_MAX]) {
@@ -14,8 +14,10 @@ static char *find_note(const pxf_schedule *schedule, char folder[PATH_MAX]) {
     pxf_text key = {0};
     pxf_text_append(&key, "pixfuse %s has compiled for %d of %s, alpha %d:", pxf_version(), input->channels,
                     pxf_type_name(input->type), input->has_alpha ? input->alpha : -1);
-    for (int32_t i = 0; i < schedule->pass_count; i++)
-        pxf_text_append(&key, "\n%s", schedule->passes[i].description);
+    for (int32_t i = 0; i < schedule->pass_count; i++) {
+        pxf_text_append(&key, "\n");
+        pxf_pass_describe(&schedule->passes[i], &key);
+    }
     if (!key.failed)
         return key.chars;
     pxf_text_free(&key);

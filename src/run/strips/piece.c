@@ -6,69 +6,55 @@
 #include "core/error.h"
 
 enum {
-    SIDE_BUFFER = PXF_FIRST_SCRATCH_BUFFER
+    SIDE_BUFFER = PXF_FIRST_OPERAND_BUFFER
 };
 
-void pxf_piece_release(pxf_piece *piece) {
-    if (piece->state)
-        piece->device->backend->destroy_state(piece->state);
+/* Keeps the state, with its memory. */
+static void forget_pass(pxf_piece *piece) {
     if (piece->executable)
         piece->device->backend->release(piece->executable);
-    free(piece->reaches);
+    free(piece->memory);
+    *piece = (pxf_piece){.device = piece->device, .state = piece->state};
+}
+
+void pxf_piece_release(pxf_piece *piece) {
+    forget_pass(piece);
+    if (piece->state)
+        piece->device->backend->destroy_state(piece->state);
     *piece = (pxf_piece){0};
 }
 
-static pxf_buffer buffer_of(const pxf_steps *steps, int32_t buffer, pxf_rows rows) {
+static pxf_buffer buffer_of(const pxf_steps *steps, int32_t buffer, pxf_extent rows) {
     pxf_buffer cut = {.shape = steps->buffers[buffer].shape, .slot = -1};
-    cut.shape.height = pxf_row_count(rows);
+    cut.shape.height = pxf_extent_length(rows);
     return cut;
-}
-
-static pxf_status cut_resample(pxf_piece *piece, pxf_step_rows rows, pxf_error *error) {
-    pxf_resample_axis *column = &piece->pass.resample.column;
-    column->positions = (int32_t)pxf_row_count(rows.written);
-    piece->reaches = calloc((size_t)column->positions, sizeof *piece->reaches);
-    if (!piece->reaches)
-        return pxf_fail_memory(error, "a plan");
-    for (int32_t i = 0; i < column->positions; i++) {
-        piece->reaches[i] = column->reaches[rows.written.first + i];
-        piece->reaches[i].first -= (int32_t)rows.read.first;
-    }
-    column->reaches = piece->reaches;
-    column->weights = (void *)pxf_resample_weights(column, rows.written.first);
-    return PXF_OK;
-}
-
-static pxf_status cut_pass(pxf_piece *piece, pxf_step_rows rows, pxf_error *error) {
-    pxf_pass *pass = &piece->pass;
-    pass->target = PXF_OUTPUT_BUFFER;
-    pass->store.sources[1] = SIDE_BUFFER;
-    (pass->kind == PXF_PASS_POINT ? &pass->store : &pass->load)->sources[0] = PXF_INPUT_BUFFER;
-    if (pass->kind == PXF_PASS_POINT || pass->kind == PXF_PASS_FOURIER)
-        return PXF_OK;
-    pass->window.shape.height = pxf_row_count(rows.read);
-    pass->filtered.height = pxf_row_count(rows.written);
-    if (pass->kind == PXF_PASS_REMAP) {
-        pass->remap.y.origin -= rows.read.first;
-        pass->remap.y.start += pass->remap.y.step * rows.written.first;
-    }
-    return pass->kind == PXF_PASS_RESAMPLE ? cut_resample(piece, rows, error) : PXF_OK;
 }
 
 pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_steps *steps, const pxf_step *step,
                              pxf_step_rows rows, pxf_error *error) {
-    const bool moves = step->pass.kind == PXF_PASS_RESAMPLE || step->pass.kind == PXF_PASS_REMAP;
-    if (piece->executable && !moves && piece->buffers[PXF_INPUT_BUFFER].shape.height == pxf_row_count(rows.read))
+    if (piece->executable && pxf_pass_needs(&step->pass).dependence == PXF_ON_WINDOW &&
+        piece->buffers[PXF_INPUT_BUFFER].shape.height == pxf_extent_length(rows.read))
         return PXF_OK;
-    pxf_piece_release(piece);
-    *piece = (pxf_piece){
-        .device = device,
-        .pass = step->pass,
-        .buffers = {buffer_of(steps, step->source, rows.read), buffer_of(steps, step->target, rows.written)},
-        .schedule = {.buffers = piece->buffers, .buffer_count = SIDE_BUFFER, .passes = &piece->pass, .pass_count = 1}};
-    if (step->side != PXF_NO_BUFFER)
-        piece->buffers[piece->schedule.buffer_count++] = buffer_of(steps, step->side, rows.written);
-    PXF_TRY(cut_pass(piece, rows, error));
+    forget_pass(piece);
+    const bool has_side = step->side != PXF_NO_BUFFER;
+    piece->device = device;
+    piece->buffers[PXF_INPUT_BUFFER] = buffer_of(steps, step->source, rows.read);
+    piece->buffers[PXF_OUTPUT_BUFFER] = buffer_of(steps, step->target, rows.written);
+    piece->buffers[SIDE_BUFFER] = buffer_of(steps, has_side ? step->side : step->target, rows.written);
+    piece->schedule = (pxf_schedule){.buffers = piece->buffers,
+                                     .buffer_count = SIDE_BUFFER + has_side,
+                                     .operand_count = has_side,
+                                     .passes = &piece->pass,
+                                     .pass_count = 1};
+    pxf_pass *pass = &piece->pass;
+    *pass = step->pass;
+    pass->target = PXF_OUTPUT_BUFFER;
+    pass->store.sources[1] = SIDE_BUFFER;
+    (pass->kind == PXF_KIND_POINT ? &pass->store : &pass->load)->sources[0] = PXF_INPUT_BUFFER;
+    pass->filtered.height = pxf_extent_length(rows.written);
+    const pxf_regions regions = {{{0, pass->filtered.width}, rows.written},
+                                 {{0, steps->buffers[step->source].shape.width}, rows.read}};
+    PXF_TRY(pxf_primitive_of(pass->kind)->cut(pass, regions, &piece->memory, error));
     return device->backend->prepare(device, &piece->schedule, &piece->executable, error);
 }
 
@@ -76,12 +62,14 @@ pxf_status pxf_piece_run(pxf_piece *piece, const pxf_image *source, const pxf_im
                          double phase_ms[PXF_PHASE_COUNT], pxf_error *error) {
     const pxf_backend *backend = piece->device->backend;
     if (!piece->state)
-        PXF_TRY(backend->create_state(piece->executable, &piece->state, error));
-    if (piece->schedule.buffer_count > SIDE_BUFFER)
-        backend->lend(piece->state, SIDE_BUFFER, side);
+        PXF_TRY(backend->create_state(piece->device, &piece->state, error));
+    if (!piece->is_attached)
+        PXF_TRY(backend->attach(piece->state, piece->executable, error));
+    piece->is_attached = true;
+    const pxf_image images[] = {*source, *target, piece->schedule.operand_count ? *side : *source};
     const double start = pxf_now_ms();
     double own_ms[PXF_PHASE_COUNT] = {0};
-    PXF_TRY(backend->run(piece->state, source, target, NULL, own_ms, error));
+    PXF_TRY(backend->run(piece->state, images, NULL, own_ms, error));
     PXF_TRY(backend->synchronize(piece->device, NULL, error));
     phase_ms[PXF_PHASE_STARTUP] += own_ms[PXF_PHASE_STARTUP];
     phase_ms[PXF_PHASE_COMPUTE] += pxf_now_ms() - start - own_ms[PXF_PHASE_STARTUP];

@@ -2,17 +2,18 @@
 #ifndef PXF_RUN_STRIPS_PIECE_H
 #define PXF_RUN_STRIPS_PIECE_H
 
-#include "plan/backend.h"
+#include "backends/backend.h"
 #include "run/strips/steps.h"
 
 /* Start from {0}. It must not move while it is prepared. */
 typedef struct pxf_piece {
     pxf_device *device;
     pxf_pass pass;
-    pxf_buffer buffers[PXF_FIRST_SCRATCH_BUFFER + 1];
+    pxf_buffer buffers[PXF_FIRST_OPERAND_BUFFER + 1];
     pxf_schedule schedule;
-    pxf_reach *reaches;
+    void *memory; /* that the cut pass refers to */
     void *executable, *state;
+    bool is_attached; /* the state, to that executable */
 } pxf_piece;
 
 /* Keeps what it has if these rows need nothing else. Release the piece even if this fails. */

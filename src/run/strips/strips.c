@@ -13,20 +13,16 @@ typedef enum job_kind {
     KEEP_ALL, /* of a buffer */
     KEEP_TOP,
     KEEP_BOTTOM,
-    FIND_RANGE,
-    COUNT,
+    GATHER, /* statistics */
     WRITE,
     RUN_WHOLE /* a step, between buffers that are kept. The only job that is no sweep */
 } job_kind;
 
-enum {
-    MAX_JOBS_PER_STEP = 3
-};
-
 typedef struct job {
     job_kind kind;
     int32_t step;
-    pxf_sweep sweep; /* for RUN_WHOLE, all of the target */
+    pxf_sweep sweep;   /* for RUN_WHOLE, all of the target */
+    int32_t gathering; /* which of the statistics' sweeps it is */
 } job;
 
 struct pxf_strips {
@@ -51,16 +47,21 @@ static void forget_kept(pxf_sweeper *sweeper) {
         sweeper->buffers[i].is_kept = false;
 }
 
-static void add_job(pxf_strips *strips, job_kind kind, int32_t step, int32_t buffer, pxf_rows rows) {
-    const job task = {kind, step, {buffer, rows, 0}};
+static job *add_job(pxf_strips *strips, job_kind kind, int32_t step, int32_t buffer, pxf_extent rows) {
+    const job task = {kind, step, {buffer, rows, 0}, 0};
     strips->jobs[strips->job_count++] = task;
     strips->sweeper.buffers[buffer].is_kept |= keeps_buffer(&task);
+    return &strips->jobs[strips->job_count - 1];
+}
+
+static int32_t gatherings(const pxf_pass *pass) {
+    return pxf_statistics_of(pass) ? pxf_statistics_of(pass)->sweeps(pass) : 0;
 }
 
 static void add_jobs_before(pxf_strips *strips, int32_t index) {
     const pxf_steps *plan = &strips->sweeper.plan;
     const pxf_step *step = &plan->steps[index];
-    const pxf_rows all = pxf_all_rows(plan, step->source);
+    const pxf_extent all = pxf_all_rows(plan, step->source);
     const int64_t wrapped = pxf_step_wrapped_rows(step);
     if (pxf_step_is_whole(step)) {
         const int32_t sources[] = {step->source, step->side};
@@ -68,21 +69,22 @@ static void add_jobs_before(pxf_strips *strips, int32_t index) {
             if (sources[k] != PXF_NO_BUFFER && !strips->sweeper.buffers[sources[k]].is_kept)
                 add_job(strips, KEEP_ALL, index, sources[k], pxf_all_rows(plan, sources[k]));
         add_job(strips, RUN_WHOLE, index, step->target, pxf_all_rows(plan, step->target));
-    } else if (step->pass.kind == PXF_PASS_HISTOGRAM) {
-        if (step->pass.histogram.shape.type == PXF_F32)
-            add_job(strips, FIND_RANGE, index, step->source, all);
-        add_job(strips, COUNT, index, step->source, all);
+    } else if (gatherings(&step->pass)) {
+        for (int32_t i = 0; i < gatherings(&step->pass); i++)
+            add_job(strips, GATHER, index, step->source, all)->gathering = i;
     } else if (wrapped) {
-        add_job(strips, KEEP_TOP, index, step->source, (pxf_rows){0, wrapped});
-        add_job(strips, KEEP_BOTTOM, index, step->source, (pxf_rows){all.end - wrapped, all.end});
+        add_job(strips, KEEP_TOP, index, step->source, (pxf_extent){0, wrapped});
+        add_job(strips, KEEP_BOTTOM, index, step->source, (pxf_extent){all.end - wrapped, all.end});
     }
 }
 
 /* What the job leaves in memory to the end. */
 static int64_t lasting_bytes(const pxf_steps *plan, const job *task) {
-    if (task->kind == COUNT)
-        return pxf_counter_bytes(&plan->steps[task->step].pass.histogram);
-    return stays_on_device(task) ? pxf_row_count(task->sweep.rows) * pxf_buffer_row_bytes(plan, task->sweep.buffer) : 0;
+    const pxf_pass *pass = &plan->steps[task->step].pass;
+    if (task->kind == GATHER)
+        return task->gathering ? 0 : pxf_statistics_of(pass)->bytes(pass);
+    return stays_on_device(task) ? pxf_extent_length(task->sweep.rows) * pxf_buffer_row_bytes(plan, task->sweep.buffer)
+                                 : 0;
 }
 
 static pxf_status prepare_whole(pxf_sweeper *sweeper, const job *task, pxf_piece *piece, pxf_error *error) {
@@ -110,7 +112,7 @@ static pxf_status find_needs(pxf_strips *strips, int64_t limit_bytes, pxf_error 
         lasting += bytes;
         if (keeps_buffer(task) && bytes > largest_kept) {
             largest_kept = bytes;
-            strips->needs.whole = sweeper->plan.steps[task->step].pass.description;
+            strips->needs.whole = sweeper->plan.steps[task->step].pass.stages;
         }
     }
     forget_kept(sweeper);
@@ -129,12 +131,15 @@ static pxf_status plan_jobs(pxf_strips *strips, int64_t limit_bytes, pxf_error *
     PXF_TRY(pxf_steps_create(strips->schedule, &sweeper->plan, error));
     sweeper->buffers = calloc((size_t)sweeper->plan.buffer_count, sizeof *sweeper->buffers);
     sweeper->steps = calloc((size_t)sweeper->plan.step_count, sizeof *sweeper->steps);
-    strips->jobs = calloc((size_t)sweeper->plan.step_count * MAX_JOBS_PER_STEP + 1, sizeof *strips->jobs);
+    size_t most_jobs = 1;
+    for (int32_t i = 0; i < sweeper->plan.step_count; i++)
+        most_jobs += (size_t)pxf_max(PXF_MAX_SOURCES + 1, gatherings(&sweeper->plan.steps[i].pass));
+    strips->jobs = calloc(most_jobs, sizeof *strips->jobs);
     if (!sweeper->buffers || !sweeper->steps || !strips->jobs)
         return pxf_fail_memory(error, "a plan");
     for (int32_t i = 0; i < sweeper->plan.step_count; i++) {
         add_jobs_before(strips, i);
-        strips->needs.reads_again |= pxf_step_goes_back(&sweeper->plan.steps[i]);
+        strips->needs.reads_again |= pxf_pass_needs(&sweeper->plan.steps[i].pass).row_order != PXF_ROWS_FORWARD;
     }
     strips->needs.reads_again |= strips->job_count > 0;
     add_job(strips, WRITE, 0, PXF_OUTPUT_BUFFER, pxf_all_rows(&sweeper->plan, PXF_OUTPUT_BUFFER));
@@ -165,7 +170,7 @@ void pxf_strips_destroy(pxf_strips *strips) {
     for (int32_t i = 0; sweeper->steps && i < sweeper->plan.step_count; i++) {
         pxf_sweeper_free(sweeper, &sweeper->steps[i].top);
         pxf_sweeper_free(sweeper, &sweeper->steps[i].bottom);
-        free(sweeper->steps[i].counter);
+        free(sweeper->steps[i].statistics);
     }
     free(sweeper->buffers);
     free(sweeper->steps);
@@ -185,16 +190,15 @@ static pxf_image *destination(pxf_sweeper *sweeper, const job *task) {
     return task->kind == KEEP_TOP ? &sweeper->steps[task->step].top : &sweeper->steps[task->step].bottom;
 }
 
-static pxf_status take_strip(void *context, pxf_rows rows, const pxf_image *strip, pxf_error *error) {
+static pxf_status take_strip(void *context, pxf_extent rows, const pxf_image *strip, pxf_error *error) {
     pxf_sweeper *sweeper = &((pxf_strips *)context)->sweeper;
     const job *task = ((pxf_strips *)context)->running;
     if (task->kind == WRITE)
         return sweeper->ends->write(sweeper->ends->context, strip, error);
     const double start = pxf_now_ms();
-    if (task->kind == FIND_RANGE) {
-        pxf_counter_range(sweeper->steps[task->step].counter, strip);
-    } else if (task->kind == COUNT) {
-        pxf_counter_count(sweeper->steps[task->step].counter, strip);
+    if (task->kind == GATHER) {
+        pxf_statistics_of(&sweeper->plan.steps[task->step].pass)
+            ->gather(sweeper->steps[task->step].statistics, task->gathering, strip);
     } else {
         const pxf_image to = pxf_image_rows(*destination(sweeper, task), task->sweep.rows.first, rows);
         PXF_TRY(sweeper->device->backend->copy(sweeper->device, strip, &to, error));
@@ -217,20 +221,21 @@ static pxf_status run_whole(pxf_sweeper *sweeper, const job *task, pxf_error *er
 
 static pxf_status run_job(pxf_strips *strips, const job *task, pxf_error *error) {
     pxf_sweeper *sweeper = &strips->sweeper;
-    pxf_counter **counter = &sweeper->steps[task->step].counter;
+    const pxf_pass *pass = &sweeper->plan.steps[task->step].pass;
+    void **statistics = &sweeper->steps[task->step].statistics;
     if (stays_on_device(task))
-        PXF_TRY(pxf_sweeper_allocate(sweeper, task->sweep.buffer, pxf_row_count(task->sweep.rows),
+        PXF_TRY(pxf_sweeper_allocate(sweeper, task->sweep.buffer, pxf_extent_length(task->sweep.rows),
                                      destination(sweeper, task), error));
-    else if (task->kind != WRITE && !*counter)
-        PXF_TRY(pxf_counter_create(&sweeper->plan.steps[task->step].pass.histogram, counter, error));
+    else if (task->kind == GATHER && !task->gathering)
+        PXF_TRY(pxf_statistics_of(pass)->create(pass, statistics, error));
     strips->running = task;
     if (task->kind == RUN_WHOLE)
         PXF_TRY(run_whole(sweeper, task, error));
     else
         PXF_TRY(pxf_sweep_run(sweeper, &task->sweep, &(pxf_strip_taker){take_strip, strips, !stays_on_device(task)},
                               error));
-    if (task->kind == COUNT)
-        pxf_counter_decide(*counter);
+    if (task->kind == GATHER && task->gathering == gatherings(pass) - 1)
+        pxf_statistics_of(pass)->decide(*statistics);
     sweeper->buffers[task->sweep.buffer].is_kept |= keeps_buffer(task);
     return PXF_OK;
 }
@@ -249,7 +254,7 @@ static pxf_status read_report(void *context, int32_t buffer, float *numbers, pxf
     const pxf_sweeper *sweeper = context;
     for (int32_t i = 0; i < sweeper->plan.step_count; i++)
         if (sweeper->plan.steps[i].pass.report == buffer)
-            pxf_counter_levels(sweeper->steps[i].counter, numbers);
+            pxf_statistics_of(&sweeper->plan.steps[i].pass)->report(sweeper->steps[i].statistics, numbers);
     return PXF_OK;
 }
 

@@ -1,12 +1,12 @@
 /* Running a plan on an image that is never in memory whole, with the same bytes as in one piece.
  *
  * The result is made a strip of rows at a time, each from the rows of the input that it depends on. What depends on far
- * rows is prepared by earlier sweeps through the input: a histogram is counted, the ends of an image that wraps are put
- * aside, and an image that a step needs whole is collected. */
+ * rows is prepared by earlier sweeps through the input: statistics are gathered, the ends of an image that wraps are
+ * put aside, and an image that a step needs whole is collected. */
 #ifndef PXF_RUN_STRIPS_STRIPS_H
 #define PXF_RUN_STRIPS_STRIPS_H
 
-#include "plan/backend.h"
+#include "backends/backend.h"
 
 /* Serves one run. */
 typedef struct pxf_strips pxf_strips;
@@ -15,7 +15,7 @@ typedef struct pxf_strips_needs {
     int64_t bytes; /* at most, on the device and on the host each. Above the limit if no strips are small enough */
 
     bool reads_again;  /* `restart` may be called */
-    const char *whole; /* the description of the pass with the most whole images to hold, or NULL */
+    const char *whole; /* the stages of the pass with the most whole images to hold, or NULL */
 } pxf_strips_needs;
 
 /* Rows pass in order, as gapless host images. */

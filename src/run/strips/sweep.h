@@ -2,14 +2,14 @@
 #ifndef PXF_RUN_STRIPS_SWEEP_H
 #define PXF_RUN_STRIPS_SWEEP_H
 
-#include "run/strips/counter.h"
+#include "backends/cpu/statistics.h"
 #include "run/strips/piece.h"
 #include "run/strips/strips.h"
 
 /* The rows of a buffer that the present strip involves. */
 typedef struct pxf_band_rows {
-    pxf_rows needed; /* to be right; inside the image */
-    pxf_rows extent; /* to have memory */
+    pxf_extent needed; /* to be right; inside the image */
+    pxf_extent extent; /* to have memory */
 } pxf_band_rows;
 
 typedef struct pxf_strip_buffer {
@@ -23,7 +23,7 @@ typedef struct pxf_strip_buffer {
 typedef struct pxf_strip_step {
     pxf_step_rows rows; /* in the present strip; empty if it does not run */
     pxf_piece piece;
-    pxf_counter *counter;
+    void *statistics;      /* the state of those that it depends on */
     pxf_image top, bottom; /* of a source that wraps, on the device */
 } pxf_strip_step;
 
@@ -42,12 +42,12 @@ typedef struct pxf_sweeper {
 
 typedef struct pxf_sweep {
     int32_t buffer;
-    pxf_rows rows;
+    pxf_extent rows;
     int64_t strip_rows;
 } pxf_sweep;
 
 /* Sets the rows of every buffer and step for one strip. */
-void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_rows strip);
+void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip);
 /* Sets every buffer's capacity, and finds the bytes of the bands and of the steps' scratch memory. */
 pxf_status pxf_sweep_measure(pxf_sweeper *sweeper, const pxf_sweep *sweep, int64_t *bytes, pxf_error *error);
 /* Sets `strip_rows`: enough for speed, within `limit_bytes` if that can be done. */
@@ -55,7 +55,7 @@ pxf_status pxf_sweep_fit(pxf_sweeper *sweeper, pxf_sweep *sweep, int64_t limit_b
 
 /* Is given each strip, in host memory if `on_host` and else in the device's. */
 typedef struct pxf_strip_taker {
-    pxf_status (*take)(void *context, pxf_rows rows, const pxf_image *strip, pxf_error *error);
+    pxf_status (*take)(void *context, pxf_extent rows, const pxf_image *strip, pxf_error *error);
     void *context;
     bool on_host;
 } pxf_strip_taker;
@@ -71,8 +71,8 @@ static inline int64_t pxf_buffer_row_bytes(const pxf_steps *plan, int32_t buffer
     return plan->buffers[buffer].shape.width * pxf_pixel_bytes(&plan->buffers[buffer].shape);
 }
 
-static inline pxf_rows pxf_all_rows(const pxf_steps *plan, int32_t buffer) {
-    return (pxf_rows){0, plan->buffers[buffer].shape.height};
+static inline pxf_extent pxf_all_rows(const pxf_steps *plan, int32_t buffer) {
+    return (pxf_extent){0, plan->buffers[buffer].shape.height};
 }
 
 #endif

@@ -8,17 +8,18 @@ enum {
     AMPLE_WINDOWS = 8
 };
 
-static void include(pxf_rows *rows, pxf_rows more) {
-    *rows = pxf_row_count(*rows) ? (pxf_rows){pxf_min(rows->first, more.first), pxf_max(rows->end, more.end)} : more;
+static void include(pxf_extent *rows, pxf_extent more) {
+    *rows =
+        pxf_extent_length(*rows) ? (pxf_extent){pxf_min(rows->first, more.first), pxf_max(rows->end, more.end)} : more;
 }
 
-static void ask_for(pxf_sweeper *sweeper, int32_t buffer, pxf_rows needed, pxf_rows extent) {
+static void ask_for(pxf_sweeper *sweeper, int32_t buffer, pxf_extent needed, pxf_extent extent) {
     const int64_t height = sweeper->plan.buffers[buffer].shape.height;
-    include(&sweeper->buffers[buffer].rows.needed, (pxf_rows){pxf_max(needed.first, 0), pxf_min(needed.end, height)});
+    include(&sweeper->buffers[buffer].rows.needed, (pxf_extent){pxf_max(needed.first, 0), pxf_min(needed.end, height)});
     include(&sweeper->buffers[buffer].rows.extent, extent);
 }
 
-void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_rows strip) {
+void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip) {
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
         sweeper->buffers[i].rows = (pxf_band_rows){0};
     ask_for(sweeper, buffer, strip, strip);
@@ -26,7 +27,7 @@ void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_rows strip) {
         const pxf_step *step = &sweeper->plan.steps[i];
         pxf_strip_buffer *target = &sweeper->buffers[step->target];
         sweeper->steps[i].rows = (pxf_step_rows){0};
-        if (!pxf_row_count(target->rows.needed) || target->is_kept)
+        if (!pxf_extent_length(target->rows.needed) || target->is_kept)
             continue;
         const pxf_step_rows rows = sweeper->steps[i].rows = pxf_step_rows_for(step, target->rows.needed);
         include(&target->rows.extent, rows.written);
@@ -39,7 +40,7 @@ void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_rows strip) {
 static pxf_status add_scratch(pxf_sweeper *sweeper, int64_t *bytes, pxf_error *error) {
     for (int32_t i = 0; i < sweeper->plan.step_count; i++) {
         const pxf_step *step = &sweeper->plan.steps[i];
-        if (!pxf_row_count(sweeper->steps[i].rows.written) || step->pass.kind == PXF_PASS_HISTOGRAM)
+        if (!pxf_extent_length(sweeper->steps[i].rows.written) || pxf_statistics_of(&step->pass))
             continue;
         pxf_piece piece = {0};
         const pxf_status status =
@@ -55,15 +56,15 @@ pxf_status pxf_sweep_measure(pxf_sweeper *sweeper, const pxf_sweep *sweep, int64
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
         sweeper->buffers[i].capacity = 0;
     *bytes = 0;
-    pxf_rows fullest = {0};
+    pxf_extent fullest = {0};
     int64_t most_rows = 0;
-    for (pxf_rows strip = {.end = sweep->rows.first}; strip.end < sweep->rows.end;) {
-        strip = (pxf_rows){strip.end, pxf_min(strip.end + sweep->strip_rows, sweep->rows.end)};
+    for (pxf_extent strip = {.end = sweep->rows.first}; strip.end < sweep->rows.end;) {
+        strip = (pxf_extent){strip.end, pxf_min(strip.end + sweep->strip_rows, sweep->rows.end)};
         pxf_sweep_trace(sweeper, sweep->buffer, strip);
         int64_t all_rows = 0;
         for (int32_t i = 0; i < sweeper->plan.buffer_count; i++) {
             pxf_strip_buffer *buffer = &sweeper->buffers[i];
-            const int64_t rows = pxf_row_count(buffer->rows.extent), more = pxf_max(rows - buffer->capacity, 0);
+            const int64_t rows = pxf_extent_length(buffer->rows.extent), more = pxf_max(rows - buffer->capacity, 0);
             buffer->capacity += more;
             *bytes += more * pxf_buffer_row_bytes(&sweeper->plan, i);
             all_rows += rows;
@@ -82,7 +83,7 @@ pxf_status pxf_sweep_fit(pxf_sweeper *sweeper, pxf_sweep *sweep, int64_t limit_b
     sweep->strip_rows = 1;
     PXF_TRY(pxf_sweep_measure(sweeper, sweep, bytes, error));
     const int64_t wanted = pxf_min(limit_bytes, pxf_max(AMPLE_BYTES, AMPLE_WINDOWS * *bytes));
-    for (pxf_sweep taller = *sweep; taller.strip_rows < pxf_row_count(sweep->rows); *sweep = taller) {
+    for (pxf_sweep taller = *sweep; taller.strip_rows < pxf_extent_length(sweep->rows); *sweep = taller) {
         int64_t taller_bytes;
         taller.strip_rows *= 2;
         PXF_TRY(pxf_sweep_measure(sweeper, &taller, &taller_bytes, error));

@@ -36,11 +36,11 @@ static pxf_status copy(const pxf_sweeper *sweeper, pxf_image from, pxf_image to,
     return PXF_OK;
 }
 
-static pxf_image band_rows(const pxf_strip_buffer *buffer, pxf_rows rows) {
+static pxf_image band_rows(const pxf_strip_buffer *buffer, pxf_extent rows) {
     return pxf_image_rows(buffer->band, buffer->rows.extent.first, rows);
 }
 
-static pxf_status twin_rows(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_rows rows, pxf_image *image,
+static pxf_status twin_rows(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_extent rows, pxf_image *image,
                             pxf_error *error) {
     if (!buffer->twin.data) {
         void *memory = buffer->band.data;
@@ -52,7 +52,7 @@ static pxf_status twin_rows(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer
     return PXF_OK;
 }
 
-static pxf_status fetch(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_rows rows, pxf_image *image,
+static pxf_status fetch(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_extent rows, pxf_image *image,
                         pxf_error *error) {
     PXF_TRY(twin_rows(sweeper, buffer, rows, image, error));
     return copy(sweeper, band_rows(buffer, rows), *image, error);
@@ -62,7 +62,7 @@ static pxf_status fetch(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, px
 static pxf_status skip_rows(pxf_sweeper *sweeper, int64_t end, const pxf_image *room, pxf_error *error) {
     while (sweeper->next_row < end) {
         const pxf_image rows =
-            pxf_image_rows(*room, 0, (pxf_rows){0, pxf_min(end - sweeper->next_row, room->shape.height)});
+            pxf_image_rows(*room, 0, (pxf_extent){0, pxf_min(end - sweeper->next_row, room->shape.height)});
         PXF_TRY(sweeper->ends->read(sweeper->ends->context, &rows, error));
         sweeper->next_row += rows.shape.height;
     }
@@ -74,10 +74,10 @@ static pxf_status skip_rows(pxf_sweeper *sweeper, int64_t end, const pxf_image *
 static pxf_status read_input(pxf_sweeper *sweeper, pxf_error *error) {
     pxf_strip_buffer *input = &sweeper->buffers[PXF_INPUT_BUFFER];
     const pxf_band_rows held = sweeper->input_held;
-    const pxf_rows needed = input->rows.needed;
+    const pxf_extent needed = input->rows.needed;
     pxf_image wanted;
     PXF_TRY(twin_rows(sweeper, input, needed, &wanted, error));
-    pxf_rows reused = {needed.first, needed.first};
+    pxf_extent reused = {needed.first, needed.first};
     if (needed.first >= held.needed.first && needed.first < held.needed.end) {
         reused.end = pxf_min(needed.end, held.needed.end);
         const pxf_image old = pxf_image_rows(input->twin, held.extent.first, reused);
@@ -88,7 +88,7 @@ static pxf_status read_input(pxf_sweeper *sweeper, pxf_error *error) {
             PXF_TRY(sweeper->ends->restart(sweeper->ends->context, error));
             sweeper->next_row = 0;
         }
-        const pxf_image missing = pxf_image_rows(wanted, needed.first, (pxf_rows){reused.end, needed.end});
+        const pxf_image missing = pxf_image_rows(wanted, needed.first, (pxf_extent){reused.end, needed.end});
         PXF_TRY(skip_rows(sweeper, reused.end, &missing, error));
         PXF_TRY(skip_rows(sweeper, needed.end, &missing, error));
     }
@@ -100,49 +100,49 @@ static pxf_status read_input(pxf_sweeper *sweeper, pxf_error *error) {
 static pxf_status fill_band(pxf_sweeper *sweeper, int32_t index, pxf_error *error) {
     const pxf_strip_buffer *buffer = &sweeper->buffers[index];
     const pxf_buffer *planned = &sweeper->plan.buffers[index];
-    if (!pxf_row_count(buffer->rows.needed))
+    if (!pxf_extent_length(buffer->rows.needed))
         return PXF_OK;
     if (!buffer->is_kept && !planned->contents)
         return index == PXF_INPUT_BUFFER ? read_input(sweeper, error) : PXF_OK;
-    const pxf_image whole = buffer->is_kept ? buffer->kept : pxf_image_wrap(&planned->shape, planned->contents);
+    const pxf_image whole = buffer->is_kept ? buffer->kept : pxf_image_wrap(&planned->shape, (void *)planned->contents);
     return copy(sweeper, pxf_image_rows(whole, 0, buffer->rows.needed), band_rows(buffer, buffer->rows.needed), error);
 }
 
 /* Fills `rows`, which lie beyond one end of the image, from those put aside of its other end, from row `top` on. */
-static pxf_status wrap_rows(const pxf_sweeper *sweeper, int32_t source, pxf_rows rows, const pxf_image *other_end,
+static pxf_status wrap_rows(const pxf_sweeper *sweeper, int32_t source, pxf_extent rows, const pxf_image *other_end,
                             int64_t top, pxf_error *error) {
     const int64_t height = sweeper->plan.buffers[source].shape.height;
     for (int64_t y = rows.first, count = 0; y < rows.end; y += count) {
         const int64_t from = pxf_index_wrap(y, height);
         count = pxf_min(rows.end - y, height - from);
-        PXF_TRY(copy(sweeper, pxf_image_rows(*other_end, top, (pxf_rows){from, from + count}),
-                     band_rows(&sweeper->buffers[source], (pxf_rows){y, y + count}), error));
+        PXF_TRY(copy(sweeper, pxf_image_rows(*other_end, top, (pxf_extent){from, from + count}),
+                     band_rows(&sweeper->buffers[source], (pxf_extent){y, y + count}), error));
     }
     return PXF_OK;
 }
 
-static pxf_status map_histogram(pxf_sweeper *sweeper, const pxf_step *step, const pxf_strip_step *state,
-                                pxf_error *error) {
+static pxf_status map_on_host(pxf_sweeper *sweeper, const pxf_step *step, const pxf_strip_step *state,
+                              pxf_error *error) {
     pxf_strip_buffer *target = &sweeper->buffers[step->target];
     pxf_image from, to;
     PXF_TRY(fetch(sweeper, &sweeper->buffers[step->source], state->rows.read, &from, error));
     PXF_TRY(twin_rows(sweeper, target, state->rows.written, &to, error));
     const double start = pxf_now_ms();
-    pxf_counter_map(state->counter, &from, &to);
+    pxf_statistics_of(&step->pass)->map(state->statistics, &from, &to);
     sweeper->phase_ms[PXF_PHASE_COMPUTE] += pxf_now_ms() - start;
     return copy(sweeper, to, band_rows(target, state->rows.written), error);
 }
 
 static pxf_status run_step(pxf_sweeper *sweeper, const pxf_step *step, pxf_strip_step *state, pxf_error *error) {
     const pxf_step_rows rows = state->rows;
-    if (!pxf_row_count(rows.written))
+    if (!pxf_extent_length(rows.written))
         return PXF_OK;
-    if (step->pass.kind == PXF_PASS_HISTOGRAM)
-        return map_histogram(sweeper, step, state, error);
+    if (pxf_statistics_of(&step->pass))
+        return map_on_host(sweeper, step, state, error);
     const int64_t height = sweeper->plan.buffers[step->source].shape.height;
-    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_rows){rows.read.first, 0}, &state->bottom,
+    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){rows.read.first, 0}, &state->bottom,
                       height - state->bottom.shape.height, error));
-    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_rows){height, rows.read.end}, &state->top, 0, error));
+    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){height, rows.read.end}, &state->top, 0, error));
     const pxf_image source = band_rows(&sweeper->buffers[step->source], rows.read);
     const pxf_image target = band_rows(&sweeper->buffers[step->target], rows.written);
     const pxf_image side =
@@ -166,7 +166,7 @@ static pxf_status read_to_end(pxf_sweeper *sweeper, pxf_error *error) {
     return status;
 }
 
-static pxf_status make_strip(pxf_sweeper *sweeper, int32_t buffer, pxf_rows strip, const pxf_strip_taker *taker,
+static pxf_status make_strip(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip, const pxf_strip_taker *taker,
                              pxf_error *error) {
     pxf_sweep_trace(sweeper, buffer, strip);
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
@@ -190,7 +190,7 @@ static pxf_status make_strips(pxf_sweeper *sweeper, const pxf_sweep *sweep, cons
         if (sweeper->buffers[i].capacity)
             PXF_TRY(pxf_sweeper_allocate(sweeper, i, sweeper->buffers[i].capacity, &sweeper->buffers[i].band, error));
     for (int64_t y = sweep->rows.first; y < sweep->rows.end; y += sweep->strip_rows)
-        PXF_TRY(make_strip(sweeper, sweep->buffer, (pxf_rows){y, pxf_min(y + sweep->strip_rows, sweep->rows.end)},
+        PXF_TRY(make_strip(sweeper, sweep->buffer, (pxf_extent){y, pxf_min(y + sweep->strip_rows, sweep->rows.end)},
                            taker, error));
     return sweeper->device->backend->synchronize(sweeper->device, NULL, error);
 }

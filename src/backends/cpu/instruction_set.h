@@ -1,0 +1,16 @@
+/* Choosing the kernels for this processor. */
+#ifndef PXF_BACKENDS_CPU_INSTRUCTION_SET_H
+#define PXF_BACKENDS_CPU_INSTRUCTION_SET_H
+
+#include "backends/cpu/kernels/kernels.h"
+
+/* Fills `kernels` from the best instruction set that the processor has and `cap` allows, and gives its name. `cap` is
+ * the value of PIXFUSE_CPU: NULL or empty for no cap. */
+pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char **name, pxf_error *error);
+
+/* A build has those of its architecture. Each may only be called if the processor has the set. */
+void pxf_avx2_install(pxf_kernels *kernels);
+void pxf_avx512_install(pxf_kernels *kernels);
+void pxf_neon_install(pxf_kernels *kernels);
+
+#endif

@@ -1,0 +1,22 @@
+/* The instruction set that a vector.c is being compiled for. Each of those files includes this first.
+ * OF_SET(name) is what it exports, and NARROWER(name) the table that takes runs too short for its vectors. */
+#ifndef PXF_BACKENDS_CPU_SIMD_SET_H
+#define PXF_BACKENDS_CPU_SIMD_SET_H
+
+#if defined(PXF_SET_AVX2)
+#include "backends/cpu/simd/avx2.h"
+#define OF_SET(name) pxf_avx2_##name
+#define NARROWER(name) pxf_plain_##name
+#elif defined(PXF_SET_AVX512)
+#include "backends/cpu/simd/avx512.h"
+#define OF_SET(name) pxf_avx512_##name
+#define NARROWER(name) pxf_avx2_##name
+extern const struct pxf_geometry_kernels pxf_avx2_geometry_kernels;
+extern const struct pxf_rank_kernels pxf_avx2_rank_kernels;
+#elif defined(PXF_SET_NEON)
+#include "backends/cpu/simd/neon.h"
+#define OF_SET(name) pxf_neon_##name
+#define NARROWER(name) pxf_plain_##name
+#endif
+
+#endif

@@ -1,0 +1,91 @@
+#include "backends/gpu/enqueue.h"
+
+#include "core/memory.h"
+
+static pxf_image image_of(const pxf_gpu_state *s, int32_t buffer) {
+    if (s->recipe->buffers[buffer].slot < 0)
+        return s->images[buffer];
+    pxf_image image = s->recipe->buffers[buffer].layout;
+    image.data = s->slots[s->recipe->buffers[buffer].slot].memory;
+    return image;
+}
+
+/* Some images of the batch. A count of 0 stands for all, whatever a buffer's own batch. */
+typedef struct turn {
+    int64_t first, count;
+} turn;
+
+static pxf_image cut(pxf_image image, turn images, const pxf_launch_part *part, int64_t x, int64_t y) {
+    if (images.count) {
+        image.shape.batch = images.count;
+        image.offset += images.first * image.stride_batch;
+    }
+    if (part->width) {
+        image.shape.width = part->width;
+        image.shape.height = part->height;
+        image.offset += x * image.stride_x + y * image.stride_y;
+    }
+    return image;
+}
+
+static pxf_kernel_view view_of(const pxf_image *image) {
+    return (pxf_kernel_view){image->offset, image->stride_x, image->stride_y, image->stride_channel,
+                             image->stride_batch};
+}
+
+static pxf_status bind_launch(const pxf_gpu_state *s, int32_t index, turn images, pxf_error *error) {
+    const pxf_launch *launch = &s->recipe->launches[index];
+    const pxf_launch_part *part = &launch->part;
+    const pxf_image source = cut(image_of(s, launch->source), images, part, part->from_x, part->from_y);
+    const pxf_image side = cut(image_of(s, launch->side), images, part, part->from_x, part->from_y);
+    const pxf_image target = cut(image_of(s, launch->target), images, part, part->to_x, part->to_y);
+    pxf_bound_launch *bound = &s->launches[index];
+    pxf_kernel_arguments *a = &bound->arguments;
+    *a = launch->arguments;
+    a->source = view_of(&source);
+    a->side = view_of(&side);
+    a->target = view_of(&target);
+    a->source_packed = pxf_image_rows_packed(&source);
+    a->target_packed = pxf_image_rows_packed(&target);
+    a->batch = source.shape.batch;
+    if (launch->bind)
+        launch->bind(launch, &(pxf_launch_images){&source, &side, &target}, a);
+    const int64_t blocks = (int64_t)a->blocks_across * a->blocks_down * a->batch;
+    if (blocks > INT32_MAX)
+        return pxf_fail(error, PXF_ERROR_DEVICE, "the batch is too large for one launch; run it in parts");
+    bound->launch = launch;
+    bound->blocks = (uint32_t)blocks;
+    bound->buffers[PXF_SOURCE_PARAMETER] = source.data;
+    bound->buffers[PXF_SIDE_PARAMETER] = side.data;
+    bound->buffers[PXF_TARGET_PARAMETER] = target.data;
+    bound->buffers[PXF_WORK_PARAMETER] = image_of(s, launch->work).data;
+    return PXF_OK;
+}
+
+/* A chain has each launch once. */
+static bool is_chain(const pxf_gpu_state *s, int64_t batch) {
+    for (int32_t i = 0; i < s->recipe->launch_count; i++)
+        if (s->recipe->launches[i].turns.images && s->recipe->launches[i].turns.images < batch)
+            return false;
+    return s->gpu->driver->launch_chain && !s->skips_chain && s->recipe->launch_count > 1;
+}
+
+pxf_status pxf_gpu_enqueue(pxf_gpu_state *s, void *stream, pxf_error *error) {
+    pxf_gpu *gpu = s->gpu;
+    const int64_t batch = s->images[PXF_INPUT_BUFFER].shape.batch;
+    const int32_t count = s->recipe->launch_count;
+    const bool chained = is_chain(s, batch);
+    s->skips_chain = false;
+    for (int32_t i = 0, end = 0; i < count; i = end) {
+        const pxf_launch_turns turns = s->recipe->launches[i].turns;
+        end = i + (turns.launches ? turns.launches : 1);
+        for (int64_t first = 0; first < batch; first += turns.images ? turns.images : batch) {
+            for (int32_t k = i; k < end; k++) {
+                PXF_TRY(bind_launch(s, k, (turn){first, pxf_min(turns.images, batch - first)}, error));
+                if (!chained)
+                    PXF_TRY(gpu->driver->launch(gpu, &s->launches[k], stream, error));
+            }
+        }
+    }
+    return chained ? gpu->driver->launch_chain(gpu, &s->chain, s->launches, count, stream, error) : PXF_OK;
+}

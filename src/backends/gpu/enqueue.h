@@ -1,0 +1,33 @@
+/* Binding a recipe's launches to the images of one run, and handing them to the driver. */
+#ifndef PXF_BACKENDS_GPU_ENQUEUE_H
+#define PXF_BACKENDS_GPU_ENQUEUE_H
+
+#include "backends/gpu/gpu.h"
+
+/* Device memory that only grows. */
+typedef struct pxf_gpu_block {
+    void *memory;
+    size_t bytes;
+    const void *contents; /* the constant that it holds, or NULL */
+} pxf_gpu_block;
+
+/* A workspace. Its memory is made by the first run that needs it. */
+typedef struct pxf_gpu_state {
+    pxf_gpu *gpu;
+    const pxf_recipe *recipe;
+    int32_t ready_launches; /* have their kernels and constants; the rest of each is bound by each run */
+    int32_t launch_room, buffer_room;
+    pxf_bound_launch *launches;
+    pxf_gpu_block *constants; /* of each launch */
+    pxf_gpu_block *slots;
+    pxf_gpu_block *mirrors; /* the device's copies of those of a run's images that are in host memory */
+    pxf_image *images;      /* those of the present run, on the device */
+    void *staging;          /* for transfers */
+    void *chain;            /* the driver's */
+    bool skips_chain;       /* in the next run, which may be the recipe's only one */
+    bool may_be_running;    /* a run has returned without waiting for its kernels */
+} pxf_gpu_state;
+
+pxf_status pxf_gpu_enqueue(pxf_gpu_state *s, void *stream, pxf_error *error);
+
+#endif

@@ -1,0 +1,101 @@
+/* What a launch passes by value. The host and the kernels compile this same text. */
+#ifndef PXF_BACKENDS_GPU_KERNELS_ARGUMENTS_H
+#define PXF_BACKENDS_GPU_KERNELS_ARGUMENTS_H
+
+#ifndef PXF_KERNEL
+#include "primitives/fourier/gpu/kernels/transform_plan.h"
+#endif
+
+enum {
+    /* How many rows a fused separable filter takes in at a time, and how many neighbours a thread of it computes. */
+    PXF_STEP = 16,
+    /* The lines that a block of the long filter works on. */
+    PXF_LONG_LINES = 32,
+    /* As many as fit in the 1024 bytes of parameters that every OpenCL device allows. */
+    PXF_ARGUMENT_WEIGHTS = 192
+};
+
+enum {
+    /* The rows that a thread of a kernel for large windows fetches at once. */
+    PXF_BAND = 8
+};
+
+/* A window of any size, and the tiles into which each channel of its result is cut. */
+typedef struct pxf_large_window {
+    int width, height, anchor_x, anchor_y;
+    int tile_width, tile_height;
+    unsigned tiles_across, tiles_down;
+    union {
+        struct {
+            pxf_index tile_count, block_bytes; /* in the whole batch; of work memory */
+            int bin_pitch, entries_at, most_entries;
+        } median;
+        struct {
+            unsigned flip; /* all ones for a minimum, which is the maximum of the complements */
+            int steps;
+        } extreme;
+        struct {
+            int chunk_width, chunk_height;
+        } matrix;
+        struct {
+            float base, slope;
+        } sums;
+    } of;
+} pxf_large_window;
+
+enum {
+    /* The rows of a resample's result that a block makes: a band. */
+    PXF_RESAMPLE_ROWS = 4
+};
+
+typedef struct pxf_resample_plan {
+    /* Where the tables are in the constants. Each band has a reach and weights, and so has each column of the result.
+     */
+    pxf_index bands_at, column_weights_at, band_bytes, reaches_at, row_weights_at;
+    pxf_index middle_pitch; /* of a band's middles in device memory, which start at `first_input` */
+    int first_input, tile_width;
+    int source_items, source_height;
+} pxf_resample_plan;
+
+/* In bytes. */
+typedef struct pxf_kernel_view {
+    pxf_index offset, stride_x, stride_y, stride_channel, stride_batch;
+} pxf_kernel_view;
+
+typedef struct pxf_kernel_arguments {
+    pxf_kernel_view source, side, target;
+    pxf_index width, batch;
+    int height, channels;
+    unsigned blocks_across, blocks_down; /* in one image; the grid is these times the batch, in one dimension */
+    int source_packed, target_packed;    /* whether groups may be read and written as vectors */
+    int lane_shift;                      /* point, histogram: 2^lane_shift threads share a row */
+    int strip_rows;                      /* fused filter: the rows that a block writes */
+    int reach_right, reach_up, reach_down;
+    int taps, anchor; /* long filter */
+    int border;
+    int row_shift, column_shift;
+    pxf_index start; /* the bits of what a column's sum starts from: the bias, or the offset as a float or a double */
+    /* As parameters these are operands that cost no load or register. */
+    union {
+        unsigned weights[PXF_ARGUMENT_WEIGHTS]; /* of a fused filter */
+        pxf_transform_plan plan;
+        pxf_resample_plan resample;
+        pxf_large_window large;
+        struct {
+            pxf_index limit;
+            float inverse, base, slope;
+            int whole_bands, head_rows; /* see band_sums.cl */
+        } sums;
+        struct {
+            unsigned base;        /* 256 */
+            unsigned minus_count; /* of a box's samples, in 16 bits */
+            float inverse;        /* of that count, rounded up */
+        } tensor;
+    } own;
+} pxf_kernel_arguments;
+
+#ifndef PXF_KERNEL
+_Static_assert(sizeof(pxf_kernel_arguments) + 5 * sizeof(void *) <= 1024, "too many parameters for OpenCL");
+#endif
+
+#endif

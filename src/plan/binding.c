@@ -1,0 +1,150 @@
+#include "plan/binding.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+
+void pxf_release_filter(pxf_pass *pass) {
+    if (!pxf_primitive_of(pass->kind)->release)
+        return;
+    pxf_primitive_of(pass->kind)->release(pass);
+    memset(&pass->window, 0, offsetof(pxf_pass, filtered) - offsetof(pxf_pass, window));
+}
+
+static pxf_status create_filter(const pxf_graph *graph, const pxf_node *node, pxf_pass *pass, pxf_error *error) {
+    pass->filtered = node->shape;
+    const pxf_status status =
+        pxf_primitive_of(node->kind)->create(&node->spec, &graph->nodes[node->inputs[0]].shape, pass, error);
+    return pxf_pipeline_blame(graph->request->pipeline, node->stage, status, error);
+}
+
+static bool has_pass(const pxf_schedule *schedule, int32_t node) {
+    for (int32_t i = 0; i < schedule->pass_count; i++)
+        if (schedule->passes[i].node == node)
+            return true;
+    return false;
+}
+
+pxf_status pxf_bind_filters(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {
+    for (pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++) {
+        pxf_release_filter(pass);
+        if (pass->node)
+            PXF_TRY(create_filter(graph, &graph->nodes[pass->node], pass, error));
+        else
+            pass->filtered = graph->nodes[schedule->buffers[pass->target].node].shape;
+    }
+    /* A filter that is an error unfused must be one too where fusion finds that its result is never used. */
+    for (int32_t i = 0; i < graph->node_count; i++) {
+        if (!pxf_node_filters(&graph->nodes[i]) || has_pass(schedule, i))
+            continue;
+        pxf_pass unused = {.kind = graph->nodes[i].kind};
+        const pxf_status status = create_filter(graph, &graph->nodes[i], &unused, error);
+        pxf_release_filter(&unused);
+        PXF_TRY(status);
+    }
+    return PXF_OK;
+}
+
+/* Where an image lies in the input. One that comes from other images alone has no source, and takes the place of
+ * whatever it is joined to. */
+typedef struct place {
+    bool has_source;
+    bool is_known; /* not after a transform or a shift, nor where branches that moved differently are joined */
+    pxf_affine to_input;
+} place;
+
+static pxf_affine followed_by(pxf_affine a, pxf_affine b) {
+    return (pxf_affine){b.xx * a.xx + b.xy * a.yx, b.xx * a.xy + b.xy * a.yy, b.x0 + (b.xx * a.x0 + b.xy * a.y0),
+                        b.yx * a.xx + b.yy * a.yx, b.yx * a.xy + b.yy * a.yy, b.y0 + (b.yx * a.x0 + b.yy * a.y0)};
+}
+
+static place joined(place a, place b) {
+    const pxf_affine *p = &a.to_input, *q = &b.to_input;
+    if (!a.has_source || !b.has_source)
+        return a.has_source ? a : b;
+    a.is_known &= b.is_known && p->xx == q->xx && p->xy == q->xy && p->x0 == q->x0 && p->yx == q->yx &&
+                  p->yy == q->yy && p->y0 == q->y0;
+    return a;
+}
+
+static place place_of_target(const pxf_pass *pass, const place *places) {
+    const bool filters = pass->kind != PXF_KIND_POINT;
+    const place side = pass->store.source_count > 1 ? places[pass->store.sources[1]] : (place){0};
+    place result = filters ? places[pxf_pass_source(pass)] : joined(places[pxf_pass_source(pass)], side);
+    pxf_affine own;
+    result.is_known &= pxf_primitive_of(pass->kind)->coordinates(pass, &own);
+    result.to_input = followed_by(own, result.to_input);
+    return filters ? joined(result, side) : result;
+}
+
+static pxf_status find_changes(pxf_schedule *schedule, const pxf_lineage *lineage, pxf_error *error) {
+    place *places = calloc((size_t)schedule->buffer_count, sizeof *places);
+    free(schedule->meaning);
+    schedule->meaning = pxf_meaning_copy(&lineage->changes.meaning);
+    if (!places || !schedule->meaning) {
+        free(places);
+        return pxf_fail_memory(error, "a plan");
+    }
+    places[PXF_INPUT_BUFFER] = (place){true, true, PXF_IDENTITY};
+    for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++)
+        places[pass->target] = place_of_target(pass, places);
+    schedule->changes = lineage->changes;
+    schedule->changes.meaning = *schedule->meaning;
+    schedule->changes.map = places[PXF_OUTPUT_BUFFER].to_input;
+    schedule->changes.keeps &=
+        ~(places[PXF_OUTPUT_BUFFER].is_known ? 0U : PXF_KEEPS_PLACES) & ~(lineage->linearised ? PXF_KEEPS_COLOURS : 0U);
+    free(places);
+    return PXF_OK;
+}
+
+/* Where branches meet again, the one that reaches furthest counts. */
+static void widen_halo(pxf_halo *known, pxf_halo after, pxf_halo own) {
+    *known = (pxf_halo){pxf_max(known->left, after.left + own.left), pxf_max(known->right, after.right + own.right),
+                        pxf_max(known->top, after.top + own.top), pxf_max(known->bottom, after.bottom + own.bottom)};
+}
+
+static pxf_status find_halo(pxf_schedule *schedule, pxf_error *error) {
+    pxf_halo *halos = calloc((size_t)schedule->buffer_count, sizeof *halos);
+    if (!halos)
+        return pxf_fail_memory(error, "a plan");
+    bool has_windows = true;
+    for (int32_t i = schedule->pass_count - 1; i >= 0; i--) {
+        const pxf_pass *pass = &schedule->passes[i];
+        const pxf_needs needs = pxf_pass_needs(pass);
+        has_windows &= needs.dependence == PXF_ON_WINDOW;
+        widen_halo(&halos[pxf_pass_source(pass)], halos[pass->target], needs.halo);
+        if (pass->store.source_count > 1)
+            widen_halo(&halos[pass->store.sources[1]], halos[pass->target], (pxf_halo){0});
+    }
+    const pxf_shape *input = &schedule->buffers[PXF_INPUT_BUFFER].shape;
+    const int64_t across = input->width - 1, down = input->height - 1;
+    schedule->halo = has_windows ? halos[PXF_INPUT_BUFFER] : (pxf_halo){across, across, down, down};
+    free(halos);
+    return PXF_OK;
+}
+
+pxf_status pxf_bind_buffers(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {
+    const pxf_parameters *parameters = graph->request->parameters;
+    const int64_t batch = graph->request->input->batch;
+    for (int32_t i = 0; i < schedule->buffer_count; i++)
+        schedule->buffers[i].shape = graph->nodes[schedule->buffers[i].node].shape;
+    for (int32_t i = 0; i < parameters->count; i++)
+        if (parameters->list[i].info.is_image)
+            schedule->buffers[PXF_FIRST_OPERAND_BUFFER + parameters->list[i].image_number].shape =
+                parameters->list[i].image.shape;
+    for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++)
+        if (pass->report)
+            schedule->buffers[pass->report].shape = pxf_shape_of(pxf_pass_needs(pass).reported_numbers, 1, 1, PXF_F32);
+    for (int32_t i = 0; i < schedule->buffer_count; i++)
+        schedule->buffers[i].shape.batch = batch;
+    schedule->depends_on_page = graph->depends_on_page;
+    PXF_TRY(find_halo(schedule, error));
+    return find_changes(schedule, &graph->nodes[graph->node_count - 1].lineage, error);
+}
+
+pxf_status pxf_schedule_bind(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {
+    PXF_TRY(pxf_bind_filters(schedule, graph, error));
+    return pxf_bind_buffers(schedule, graph, error);
+}

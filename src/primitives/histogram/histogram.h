@@ -1,0 +1,42 @@
+/* The histogram primitive: each sample goes through a curve that is decided from the histogram of its own image.
+ *
+ * It has four steps, whose formulas are in primitives/histogram/histogram_math.h:
+ *
+ *     range    f32 only: the least and the greatest finite sample
+ *     count    how many samples lie in each bin. An integer is its own bin, and non-finite samples are skipped
+ *     decide   from the range and the counts alone
+ *     map      each sample, from the decision alone
+ *
+ * The ranges of an image's parts merge and their counts add up, in any order. All decisions are exact, so every back
+ * end gives the same bytes however it cuts the image. */
+#ifndef PXF_PRIMITIVES_HISTOGRAM_HISTOGRAM_H
+#define PXF_PRIMITIVES_HISTOGRAM_HISTOGRAM_H
+
+#include "core/image.h"
+
+typedef enum pxf_histogram_mode {
+    PXF_HISTOGRAM_OTSU,    /* u8: 255 above the level of pxf_best_split, else 0. A histogram for each channel */
+    PXF_HISTOGRAM_STRETCH, /* the input's type: pxf_stretch_integer or pxf_share. One histogram for all channels */
+    PXF_HISTOGRAM_EQUALIZE /* the input's type: the table of pxf_equalize_bins. One histogram for all channels */
+} pxf_histogram_mode;
+
+/* In one histogram. Up to here the sum of their bins fits 63 bits. */
+#define PXF_MAX_COUNTED_SAMPLES (INT64_C(1) << 46)
+
+typedef struct pxf_histogram {
+    pxf_histogram_mode mode;
+    pxf_shape shape;   /* of the input, which has no alpha */
+    int32_t low, high; /* STRETCH: the percentiles, as shares of PXF_ALL_SAMPLES */
+} pxf_histogram, pxf_histogram_spec;
+
+static inline int32_t pxf_histogram_bins(const pxf_histogram *histogram) {
+    const pxf_type type = histogram->shape.type;
+    return type == PXF_U8 || (type == PXF_F32 && histogram->mode == PXF_HISTOGRAM_OTSU) ? 256 : 65536;
+}
+
+/* How many histograms each image has. */
+static inline int32_t pxf_histogram_planes(const pxf_histogram *histogram) {
+    return histogram->mode == PXF_HISTOGRAM_OTSU ? histogram->shape.channels : 1;
+}
+
+#endif

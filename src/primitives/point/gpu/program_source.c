@@ -1,0 +1,263 @@
+#include "primitives/point/gpu/program_source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "primitives/point/sample_math.h"
+
+enum {
+    /* Larger groups take more registers than their vectors are worth. */
+    MAX_GROUP_BYTES = 64
+};
+
+int32_t pxf_group_items(int32_t in, int32_t out, int32_t on_device) {
+    int32_t group = 1;
+    while (group * in % 4 || group * out % 4)
+        group *= 2;
+    while (group * on_device % 16 && 2 * group * pxf_max(in, out) <= MAX_GROUP_BYTES)
+        group *= 2;
+    return group;
+}
+
+pxf_item_program pxf_item_program_of(const pxf_point_program *program, pxf_point_role role, const pxf_shape *source) {
+    pxf_item_program item = {.program = program,
+                             .role = role,
+                             .in_count = program->per_sample ? 1 : source->channels,
+                             .in_size = (int32_t)pxf_type_size(source->type),
+                             .out_count = program->output_count,
+                             .out_size = (int32_t)pxf_type_size(pxf_point_type(program))};
+    const int32_t in = item.in_count * item.in_size, out = item.out_count * item.out_size;
+    /* Writes matter most: part of a sector that is read stays in the cache, but each part written is a transaction. */
+    item.group = pxf_group_items(in, out, role == PXF_ROLE_LOAD ? in : out);
+    return item;
+}
+
+typedef struct table_place {
+    size_t offset; /* in the constants */
+    bool local;
+} table_place;
+
+typedef struct generator {
+    pxf_kernel_builder *builder;
+    table_place *tables; /* of all the programs, in order */
+    int32_t first_table, next_number;
+} generator;
+
+static bool has_number(const pxf_instruction *instruction) {
+    return instruction->opcode == PXF_OP_CONSTANT || instruction->opcode == PXF_OP_ABOVE ||
+           instruction->opcode == PXF_OP_POWER;
+}
+
+static bool compares_integers(const pxf_point_program *program, const pxf_instruction *instruction) {
+    return instruction->opcode == PXF_OP_ABOVE && program->instructions[instruction->operands[0]].type != PXF_F32;
+}
+
+/* Writes the programs' numbers if `numbers` is not NULL, and counts them. */
+static size_t list_numbers(const pxf_item_program *programs, int count, uint32_t *numbers) {
+    size_t listed = 0;
+    for (int p = 0; p < count; p++) {
+        const pxf_point_program *program = programs[p].program;
+        for (int32_t i = 0; i < program->instruction_count; i++) {
+            const pxf_instruction *instruction = &program->instructions[i];
+            if (has_number(instruction) && numbers)
+                numbers[listed] = compares_integers(program, instruction) ? (uint32_t)(int32_t)instruction->number
+                                                                          : pxf_bits(instruction->number);
+            listed += has_number(instruction);
+        }
+    }
+    return listed;
+}
+
+/* The tables that go to local memory come first, right after the numbers. Then the others follow. */
+static void place_tables(generator *g, const pxf_item_program *programs, int count, bool local) {
+    table_place *place = g->tables;
+    for (int p = 0; p < count; p++) {
+        for (int32_t t = 0; t < programs[p].program->table_count; t++, place++) {
+            const pxf_table *table = &programs[p].program->tables[t];
+            const size_t bytes = pxf_table_bytes(table);
+            if (local ? g->builder->constant_bytes + bytes > PXF_MAX_LOCAL_CONSTANT_BYTES : place->local)
+                continue;
+            void *room = pxf_kernel_reserve(g->builder, bytes, &place->offset);
+            if (room)
+                memcpy(room, table->entries, bytes);
+            place->local = local;
+        }
+    }
+}
+
+/* READ and TABLE, which give a sample's bits. */
+static void write_fetch(const generator *g, const pxf_instruction *instruction, pxf_text *text) {
+    const size_t size = pxf_type_size(instruction->type);
+    if (instruction->opcode == PXF_OP_TABLE) {
+        const table_place *place = &g->tables[g->first_table + instruction->table];
+        pxf_text_append(text, "read_sample_%s + %zu + %zu * v%d, %zu)",
+                        place->local ? "local((LOCAL const u8 *)data->local_constants" : "global(data->constants",
+                        place->offset, size, instruction->operands[0], size);
+    } else {
+        pxf_text_append(text, "unpack_sample(%s + %d, %zu)",
+                        instruction->source == 0 ? "words, first" : "side, side_first", instruction->channel, size);
+    }
+}
+
+static void write_number(int32_t number, pxf_text *text) {
+    const bool local = (size_t)number < PXF_MAX_LOCAL_CONSTANT_BYTES / sizeof(uint32_t);
+    pxf_text_append(text, local ? "data->local_constants[%d]" : "((GLOBAL const u32 *)data->constants)[%d]", number);
+}
+
+/* The first of the three adjacent bytes of the main source that `instruction` is the gray of, or -1. */
+static int32_t gray_bytes_from(const pxf_point_program *program, const pxf_instruction *instruction) {
+    if (instruction->opcode != PXF_OP_GRAY || instruction->type != PXF_U8)
+        return -1;
+    const int32_t first = program->instructions[instruction->operands[0]].channel;
+    for (int i = 0; i < 3; i++) {
+        const pxf_instruction *operand = &program->instructions[instruction->operands[i]];
+        if (operand->opcode != PXF_OP_READ || operand->source != 0 || operand->channel != first + i)
+            return -1;
+    }
+    return first;
+}
+
+/* The expression of each instruction, in which a, b and c are its operands and n is the word of its number. */
+static const char *pattern_of(const pxf_point_program *program, const pxf_instruction *instruction) {
+    static const char *const patterns[] = {
+        [PXF_OP_CONSTANT] = "pxf_from_bits($n)",
+        [PXF_OP_ABOVE] = "$a > pxf_from_bits($n) ? 255 : 0",
+        [PXF_OP_GRAY] = "pxf_gray($a, $b, $c)",
+        [PXF_OP_WIDEN] = "(float)$a",
+        [PXF_OP_ROUND] = "pxf_round($a, 65535.0f)",
+        [PXF_OP_ADD] = "$a + $b",
+        [PXF_OP_SUBTRACT] = "$a - $b",
+        [PXF_OP_MULTIPLY] = "pxf_multiply($a, $b)",
+        [PXF_OP_DIVIDE] = "$a / $b",
+        [PXF_OP_FMA] = "pxf_fma($a, $b, $c)",
+        [PXF_OP_MINIMUM] = "pxf_minimum($a, $b)",
+        [PXF_OP_MAXIMUM] = "pxf_maximum($a, $b)",
+        [PXF_OP_POWER] = "pxf_power($a, pxf_from_bits($n))",
+        [PXF_OP_GATE] = "$b != 0.0f ? $a : 0.0f",
+    };
+    static const char *const colours[] = {[PXF_U8] = "pxf_colour_of($a, $b, 255.0f)",
+                                          [PXF_U16] = "pxf_colour_of($a, $b, 65535.0f)",
+                                          [PXF_F32] = "$b != 0.0f ? $a / $b : 0.0f"};
+    if (instruction->opcode == PXF_OP_COLOUR)
+        return colours[instruction->type];
+    if (compares_integers(program, instruction))
+        return "(int)$a > (int)$n ? 255 : 0";
+    if (instruction->opcode == PXF_OP_ROUND && instruction->type == PXF_U8)
+        return "pxf_round($a, 255.0f)";
+    return patterns[instruction->opcode];
+}
+
+static void write_instruction(generator *g, const pxf_point_program *program, int32_t index) {
+    pxf_text *text = &g->builder->programs;
+    const pxf_instruction *instruction = &program->instructions[index];
+    const bool is_float = instruction->type == PXF_F32;
+    pxf_text_append(text, "    const %s v%d = ", is_float ? "float" : "u32", index);
+    if (instruction->opcode == PXF_OP_READ || instruction->opcode == PXF_OP_TABLE) {
+        pxf_text_append(text, "%s(", is_float ? "pxf_from_bits" : "");
+        write_fetch(g, instruction, text);
+        pxf_text_append(text, ");\n");
+        return;
+    }
+    if (gray_bytes_from(program, instruction) >= 0) {
+        pxf_text_append(text, "gray_of_bytes(words, first + %d);\n", gray_bytes_from(program, instruction));
+        return;
+    }
+    const char *pattern = pattern_of(program, instruction);
+    for (const char *slot; (slot = strchr(pattern, '$')); pattern = slot + 2) {
+        pxf_text_append(text, "%.*s", (int)(slot - pattern), pattern);
+        if (slot[1] == 'n')
+            write_number(g->next_number++, text);
+        else
+            pxf_text_append(text, "v%d", instruction->operands[slot[1] - 'a']);
+    }
+    pxf_text_append(text, "%s;\n", pattern);
+}
+
+static bool thresholds_bytes(const pxf_point_program *program) {
+    const pxf_instruction *last = &program->instructions[program->outputs[0]];
+    return program->per_sample && program->instruction_count == 2 && program->instructions[0].type == PXF_U8 &&
+           last->opcode == PXF_OP_ABOVE && last->number >= 0;
+}
+
+static void write_side_macros(const pxf_point_program *program, const char *name, pxf_text *text) {
+    int32_t count = 0;
+    size_t size = 1;
+    uint64_t mask = 0;
+    for (int32_t i = 0; i < program->instruction_count; i++) {
+        const pxf_instruction *read = &program->instructions[i];
+        if (read->opcode != PXF_OP_READ || read->source == 0)
+            continue;
+        count = (int32_t)pxf_max(count, read->channel + 1);
+        size = pxf_type_size(read->type);
+        mask |= UINT64_C(1) << read->channel;
+    }
+    pxf_text_append(text,
+                    "#define %s_SIDE_COUNT %d\n#define %s_SIDE_SIZE %zu\n#define %s_SIDE_MASK ((i64)0x%" PRIx64 ")\n",
+                    name, count, name, size, name, mask);
+}
+
+static void write_macros(const generator *g, const pxf_item_program *item) {
+    const pxf_point_program *program = item->program;
+    const char *name = item->role == PXF_ROLE_LOAD ? "LOAD" : "STORE";
+    pxf_text *text = &g->builder->macros;
+    /* A filter's results have the canonical NaN already, and what it takes in need not. */
+    const bool copies =
+        pxf_point_is_copy(program) && (pxf_point_type(program) != PXF_F32 || item->role != PXF_ROLE_POINT);
+    const struct {
+        const char *name;
+        int32_t value;
+    } macros[] = {{"IN_COUNT", item->in_count},   {"IN_SIZE", item->in_size},
+                  {"OUT_COUNT", item->out_count}, {"OUT_SIZE", item->out_size},
+                  {"GROUP", item->group},         {"WORDWISE", copies || thresholds_bytes(program)}};
+    for (size_t i = 0; i < PXF_COUNT(macros); i++)
+        pxf_text_append(text, "#define %s_%s %d\n", name, macros[i].name, macros[i].value);
+    write_side_macros(program, name, text);
+    pxf_text_append(text, "#define %s_WORD(data, word) %s(word", name, thresholds_bytes(program) ? "bytes_above" : "");
+    if (thresholds_bytes(program)) {
+        pxf_text_append(text, ", ");
+        write_number(g->next_number, text);
+    }
+    pxf_text_append(text, ")\n");
+}
+
+static void write_program(generator *g, const pxf_item_program *item) {
+    const pxf_point_program *program = item->program;
+    const bool is_float = pxf_point_type(program) == PXF_F32;
+    pxf_text *text = &g->builder->programs;
+    write_macros(g, item);
+    pxf_text_append(text,
+                    "PXF_INLINE void %s_run(const program_data *data, const u32 *words, int first, "
+                    "const u32 *side, int side_first, u32 *out) {\n",
+                    item->role == PXF_ROLE_LOAD ? "load" : "store");
+    for (int32_t i = 0; i < program->instruction_count; i++)
+        write_instruction(g, program, i);
+    for (int32_t c = 0; c < program->output_count; c++)
+        pxf_text_append(text, is_float ? "    out[%d] = pxf_bits(pxf_canonical(v%d));\n" : "    out[%d] = v%d;\n", c,
+                        program->outputs[c]);
+    pxf_text_append(text, "}\nDEFINE_ITEM(%s)\n", item->role == PXF_ROLE_LOAD ? "load, LOAD" : "store, STORE");
+    g->first_table += program->table_count;
+}
+
+void pxf_kernel_add_programs(pxf_kernel_builder *builder, const pxf_item_program *programs, int count) {
+    builder->has_programs = true;
+    size_t table_count = 0, offset;
+    for (int p = 0; p < count; p++)
+        table_count += (size_t)programs[p].program->table_count;
+    generator g = {.builder = builder, .tables = calloc(table_count + 1, sizeof *g.tables)};
+    if (!g.tables) {
+        builder->failed = true;
+        return;
+    }
+    const size_t number_count = list_numbers(programs, count, NULL);
+    if (number_count)
+        list_numbers(programs, count, pxf_kernel_reserve(builder, number_count * sizeof(uint32_t), &offset));
+    place_tables(&g, programs, count, true);
+    pxf_kernel_define(builder, "LOCAL_CONSTANT_BYTES",
+                      pxf_min((int64_t)builder->constant_bytes, PXF_MAX_LOCAL_CONSTANT_BYTES));
+    place_tables(&g, programs, count, false);
+    for (int p = 0; p < count; p++)
+        write_program(&g, &programs[p]);
+    free(g.tables);
+}

@@ -1,0 +1,33 @@
+#include "primitives/primitive.h"
+
+#define ENTRY(KIND, name) [PXF_KIND_##KIND] = &pxf_##name##_primitive,
+
+const pxf_primitive *pxf_primitive_of(pxf_kind kind) {
+    static const pxf_primitive *const primitives[] = {PXF_PRIMITIVES(ENTRY)};
+    return primitives[kind];
+}
+
+void pxf_pass_describe(const pxf_pass *pass, pxf_text *text) {
+    pxf_text_append(text, "%s%s", pass->stages, pass->kind == PXF_KIND_POINT ? "" : ": ");
+    pxf_primitive_of(pass->kind)->describe(pass, text);
+}
+
+pxf_regions pxf_same_regions(const pxf_pass *pass, pxf_area wanted) {
+    const bool whole = pxf_pass_needs(pass).dependence == PXF_ON_WHOLE_IMAGE;
+    const pxf_area area = whole ? pxf_whole_area(&pass->filtered) : wanted;
+    return (pxf_regions){area, area};
+}
+
+bool pxf_same_coordinates(const pxf_pass *pass, pxf_affine *transform) {
+    (void)pass;
+    *transform = PXF_IDENTITY;
+    return true;
+}
+
+pxf_status pxf_cut_nothing(pxf_pass *pass, pxf_regions regions, void **memory, pxf_error *error) {
+    (void)pass;
+    (void)regions;
+    (void)memory;
+    (void)error;
+    return PXF_OK;
+}

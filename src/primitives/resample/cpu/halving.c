@@ -1,0 +1,77 @@
+#include "primitives/resample/cpu/halving.h"
+
+#include "backends/cpu/kernels/numbers.h"
+#include "core/error.h"
+#include "primitives/resample/cpu/kernels.h"
+
+enum {
+    /* Of results. Long runs suit the processor's prefetching. */
+    STRIP_BYTES = 16 << 10,
+    LOWEST_BAND = 8,
+    INPUTS = 4 /* of a result */
+};
+
+typedef struct halving_pass {
+    pxf_window_pass tiles;
+    int64_t lines_offset[2], results_offset;
+} halving_pass;
+
+static double weight_of(const pxf_resample_axis *axis, int64_t k) {
+    if (axis->arithmetic == PXF_ARITHMETIC_FIXED)
+        return ((const int16_t *)axis->weights)[k];
+    return pxf_get_number(axis->arithmetic == PXF_ARITHMETIC_DOUBLE, axis->weights, k);
+}
+
+/* Whether each position takes the next two inputs, both by this weight. */
+static bool takes_pairs(const pxf_resample_axis *axis, double weight) {
+    bool takes = axis->pitch == 2;
+    for (int64_t i = 0; takes && i < axis->positions; i++)
+        takes = axis->reaches[i].first == axis->reaches[0].first + 2 * i && weight_of(axis, 2 * i) == weight &&
+                weight_of(axis, 2 * i + 1) == weight;
+    return takes;
+}
+
+bool pxf_resample_halves(const pxf_resample *resample) {
+    const pxf_shape *shape = &resample->window.shape;
+    const double weight = weight_of(&resample->column, 0);
+    int twos = 0;
+    const bool is_float = weight == 0.5 && resample->column.arithmetic == PXF_ARITHMETIC_FLOAT &&
+                          resample->row.arithmetic == PXF_ARITHMETIC_FLOAT;
+    return (shape->type == PXF_F32 ? is_float : frexp(weight, &twos) == 0.5) &&
+           shape->channels <= PXF_MOST_HALVED_CHANNELS && takes_pairs(&resample->column, weight) &&
+           takes_pairs(&resample->row, 1 / weight / INPUTS);
+}
+
+static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
+    halving_pass *self = (halving_pass *)base;
+    const int64_t pixel_bytes = pxf_pixel_bytes(&setting->pass->filtered);
+    const pxf_tiling tiling = {
+        .widest = STRIP_BYTES / pixel_bytes, .lowest = LOWEST_BAND, .work_of_pixel = (double)(INPUTS * pixel_bytes)};
+    PXF_TRY(pxf_window_pass_init(&self->tiles, setting, &tiling, error));
+    for (int row = 0; row < 2; row++)
+        self->lines_offset[row] = pxf_reserve_scratch(&self->tiles, 2 * self->tiles.result_bytes);
+    self->results_offset = pxf_reserve_scratch(&self->tiles, self->tiles.result_bytes);
+    return PXF_OK;
+}
+
+static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
+    (void)shared;
+    const halving_pass *self = (const halving_pass *)base;
+    const pxf_resample *resample = &self->tiles.pass->resample;
+    const pxf_tile tile = pxf_tile_of_task(&self->tiles, images, task, scratch);
+    pxf_load_site site = tile.site;
+    for (int64_t y = tile.top; y < tile.bottom; y++) {
+        const char *lines[2];
+        for (int row = 0; row < 2; row++) {
+            site.buffer = scratch + self->lines_offset[row];
+            lines[row] = pxf_load(&self->tiles.loader, &site, resample->column.reaches[y].first + row,
+                                  resample->row.reaches[tile.x].first, 2 * tile.width);
+        }
+        char *results = pxf_tile_results(&tile, y, scratch + self->results_offset);
+        self->tiles.kernels->geometry->halve(&resample->window.shape, results, lines, tile.width);
+        pxf_tile_store(&tile, y, results);
+    }
+}
+
+const pxf_pass_runner pxf_halving_runner = {"means of 2x2", sizeof(halving_pass), prepare, pxf_window_pass_release,
+                                            .run_task = run_task};

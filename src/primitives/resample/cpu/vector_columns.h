@@ -1,0 +1,88 @@
+/* The columns of a resample, on vectors. A step makes SUMS vectors of sums, which stay in registers over all taps. */
+#ifndef PXF_PRIMITIVES_RESAMPLE_CPU_VECTOR_COLUMNS_H
+#define PXF_PRIMITIVES_RESAMPLE_CPU_VECTOR_COLUMNS_H
+
+#include "backends/cpu/kernels/vector_numbers.h"
+#include "primitives/resample/cpu/kernels.h"
+
+/* `bytes` from `offset` on, in each upcoming row. */
+PXF_INLINE void prefetch_upcoming(const pxf_column_job *job, int64_t offset, int64_t bytes) {
+    for (int64_t row = 0; row < job->upcoming_rows; row++) {
+        UNROLL
+        for (int64_t line = 0; line < bytes; line += PXF_CACHE_LINE)
+            __builtin_prefetch(job->upcoming + row * job->upcoming_step + offset + line, 0, 2);
+    }
+}
+
+/* Each sample is put beside the one below it, so that one multiplication takes two taps. */
+PXF_INLINE void fixed_step(const pxf_column_job *job, float *middles, int64_t first) {
+    prefetch_upcoming(job, first, 2 * VECTOR_BYTES);
+    i32v sums[2][4] = {0};
+    for (int64_t k = 0; k < job->taps; k += 2) {
+        const i16v weights = (i16v)load_splat((const int16_t *)job->weights + k);
+        UNROLL
+        for (int v = 0; v < 2; v++) {
+            const u8v upper = load_once(job->inputs[k] + first + v * VECTOR_BYTES);
+            const u8v lower = load_once(job->inputs[k + 1] + first + v * VECTOR_BYTES);
+            UNROLL
+            for (int quarter = 0; quarter < 4; quarter++) {
+                const u8v pairs = interleave(1, quarter % 2, interleave(1, quarter / 2, upper, lower), (u8v){0});
+                sums[v][quarter] = (i32v)add_dot_pairs((u32v)sums[v][quarter], (i16v)pairs, weights);
+            }
+        }
+    }
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        store_blocks((char *)(middles + first + i / 4 * VECTOR_BYTES) + i % 4 * BLOCK_BYTES, 4 * BLOCK_BYTES,
+                     (u8v)to_f32(sums[i / 4][i % 4]));
+}
+
+enum {
+    /* Enough independent sums to hide the latency of a multiply-add. */
+    COLUMN_SUMS = 2 * SUMS
+};
+
+PXF_INLINE int64_t real_step_samples(bool wide) {
+    return COLUMN_SUMS * VECTOR_BYTES / number_bytes(wide);
+}
+
+PXF_INLINE void real_step(bool wide, pxf_type type, const pxf_column_job *job, float *middles, int64_t first) {
+    prefetch_upcoming(job, first * pxf_sample_bytes(type), real_step_samples(wide) * pxf_sample_bytes(type));
+    f32v sums[COLUMN_SUMS] = {0};
+    for (int64_t k = 0; k < job->taps; k++) {
+        const f32v weight = splat_weight(wide, job->weights, k);
+        f32v values[COLUMN_SUMS];
+        UNROLL
+        for (int v = 0; v < COLUMN_SUMS; v++) {
+            const f32v reals = load_reals(type, job->inputs[k], first + (wide ? v / 2 : v) * LANES);
+            values[v] = !wide ? reals : (f32v)(v % 2 ? high_to_f64(reals) : low_to_f64(reals));
+        }
+        add_weighted(wide, sums, weight, values);
+        add_weighted(wide, sums + SUMS, weight, values + SUMS);
+    }
+    store_sums(wide, PXF_F32, middles + first, sums);
+    store_sums(wide, PXF_F32, middles + first + real_step_samples(wide) / 2, sums + SUMS);
+}
+
+PXF_INLINE void real_columns(bool wide, const pxf_column_job *job, float *middles) {
+    if (job->type == PXF_U8)
+        SWEEP(job->count, real_step_samples(wide), real_step(wide, PXF_U8, job, middles, i));
+    else if (job->type == PXF_U16)
+        SWEEP(job->count, real_step_samples(wide), real_step(wide, PXF_U16, job, middles, i));
+    else
+        SWEEP(job->count, real_step_samples(wide), real_step(wide, PXF_F32, job, middles, i));
+}
+
+static void columns(const pxf_column_job *given, float *middles) {
+    const pxf_column_job job = *given; /* which stores cannot alias */
+    if (job.count < 2 * VECTOR_BYTES)
+        NARROWER(geometry_kernels).columns(given, middles);
+    else if (job.arithmetic == PXF_ARITHMETIC_FIXED)
+        SWEEP(job.count, 2 * VECTOR_BYTES, fixed_step(&job, middles, i));
+    else if (job.arithmetic == PXF_ARITHMETIC_FLOAT)
+        real_columns(false, &job, middles);
+    else
+        real_columns(true, &job, middles);
+}
+
+#endif
