@@ -298,6 +298,7 @@ def test_one_file_of_several_gives_its_own_planes(tifffile, with_ome, root, name
     run("", source=name, to="out.ome.tif")
     assert_stack(tifffile, "out.ome.tif", "ZYX", PLANES[:3])
     assert [channel.get("Name") for channel in ome_of(tifffile).iter(f"{OME}Channel")] == ["b"]
+    fail(1, "one file of an OME dataset", "run", "", name, "-o", name)
 
 
 def test_significant_bits_are_white(tifffile, with_ome):
@@ -310,10 +311,10 @@ def test_significant_bits_are_white(tifffile, with_ome):
 
 def test_ome_keeps_what_is_true_and_not_private(tifffile, with_ome):
     text = ome_text(
-        '<Channel ID="Channel:0" EmissionWavelength="461"/><Channel ID="Channel:1" EmissionWavelength="509"/><TiffData/>'
-        '<Plane TheZ="2" TheC="1" TheT="0" ExposureTime="0.07" PositionX="314"/>',
-        before='<Experimenter ID="Experimenter:0" LastName="Curie" Email="mc@example.org"/><Instrument ID="Instrument:0">'
-        '<Objective ID="Objective:0" LensNA="1.4" SerialNumber="SN-55"/></Instrument>',
+        '<Channel ID="Channel:0" EmissionWavelength="461"/><Channel ID="Channel:1" EmissionWavelength="509"/>'
+        '<TiffData/><Plane TheZ="2" TheC="1" TheT="0" ExposureTime="0.07" PositionX="314"/>',
+        before='<Experimenter ID="Experimenter:0" LastName="Curie" Email="mc@example.org"/>'
+        '<Instrument ID="Instrument:0"><Objective ID="Objective:0" LensNA="1.4" SerialNumber="SN-55"/></Instrument>',
         within='<ExperimenterRef ID="Experimenter:0"/><Description>A &amp; B</Description>',
         after='<ROIRef ID="ROI:0"/><AnnotationRef ID="Annotation:0"/><AnnotationRef ID="Annotation:1"/></Image>'
         '<StructuredAnnotations><XMLAnnotation ID="Annotation:0"><Value><Log>Pierre</Log></Value></XMLAnnotation>'
@@ -450,6 +451,15 @@ def test_a_slide_gives_its_scan_alone(tifffile):
     describe(tifffile, [RGB, RGB[::8, ::8], RGB[::2, ::2], RGB[:9, :9]], "Aperio Image Library v12\n40x30|MPP = 0.25")
     run("", to="out.png")
     assert_pixels("out.png", RGB)
+
+
+def test_zeiss_puts_a_thumbnail_after_each_plane(tifffile):
+    with tifffile.TiffWriter("in.tif") as file:
+        for plane in PLANES:
+            file.write(plane, extratags=[(34412, "B", 8, bytes(8))], metadata=None)
+            file.write(RGB[:4, :4], subfiletype=1, metadata=None)
+    run("")
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), PLANES)
 
 
 def test_metamorph_has_one_directory_for_all_planes(tifffile):

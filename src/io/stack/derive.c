@@ -227,6 +227,10 @@ pxf_status pxf_stack_derive(pxf_writer *writer, pxf_error *error) {
     const bool has_series = writer->origin && writer->origin->stack.series_count;
     if (!has_series && !has_given_axes(writer) && !is_named_ome(writer->path))
         return PXF_OK;
+    if (has_series && writer->origin->stack.in_dataset && writer->replaces_origin && !writer->options.strip)
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "it is one file of an OME dataset, which replacing it would break up; write to another name, "
+                        "or give --strip");
     if (!writer->page)
         plan(writer);
     PXF_TRY(pxf_stack_check(stack, error));

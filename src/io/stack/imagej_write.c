@@ -250,11 +250,12 @@ static void add_labels(imagej_writing *writing) {
     const bool as_before =
         writing->grid->whole && old.count && !pxf_imagej_value(writing->old, "order") && has_old_names(writing, names);
     for (int64_t page = 0; page < writer->pages && (!as_before || page < old.count); page++) {
-        const int64_t plane = names && !as_before ? -1 : pxf_stack_source_page(writer, page);
-        const char *label = plane < 0           ? names[page % writing->channels]
-                            : plane < old.count ? old.list[plane].bytes
-                                                : "";
-        add_text(writing, PXF_IMAGEJ_LABELS, label);
+        if (names && !as_before) {
+            add_text(writing, PXF_IMAGEJ_LABELS, names[page % writing->channels]);
+        } else {
+            const int64_t plane = pxf_stack_source_page(writer, page);
+            add_text(writing, PXF_IMAGEJ_LABELS, old.list && plane < old.count ? old.list[plane].bytes : "");
+        }
     }
 }
 

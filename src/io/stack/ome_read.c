@@ -156,6 +156,8 @@ static void read_planes(ome_reading *reading) {
             const char *id = pxf_xml_text(pxf_xml_child(data, "UUID"));
             if (!id || (reading->own_id && strcmp(id, reading->own_id) == 0))
                 place_planes(reading, number, data);
+            else
+                stack->in_dataset = true;
         }
     }
     qsort(stack->planes, (size_t)reading->pages, sizeof *stack->planes, compare_planes);
@@ -199,6 +201,7 @@ pxf_status pxf_ome_read(pxf_stack *stack, const char *text, const char *path, co
     PXF_TRY(pxf_load_expat(error));
     PXF_TRY(pxf_xml_parse(text, strlen(text), &stack->ome, error));
     stack->style = PXF_STACK_OME;
+    stack->in_dataset = pxf_xml_child(stack->ome, "BinaryOnly");
     for (const pxf_xml *image = pxf_xml_child(stack->ome, "Image"); image; image = pxf_xml_next(image))
         stack->series_count++;
     if (stack->series_count > PXF_MAX_TIFF_PAGES / 8)

@@ -166,10 +166,11 @@ static void put_colour(ome_writing *writing, const pxf_part *part, int64_t own_c
 
 static void put_channels(ome_writing *writing, const pxf_part *part, int64_t number, const pxf_axis *axis) {
     const pxf_grid *grid = part->grid;
+    const pxf_xml **elements = grid->series ? grid->series->channels : NULL;
     const bool same_axis = axis->length == pxf_axes_pages(&grid->axes, "C");
     for (int64_t c = 0; c < axis->length; c++) {
         const int64_t own = same_axis ? pxf_grid_channel(grid, c) : -1;
-        const pxf_xml *old = own >= 0 && grid->series->channels ? grid->series->channels[own] : NULL;
+        const pxf_xml *old = own >= 0 && elements ? elements[own] : NULL;
         pxf_text_append(&writing->text, "<Channel ID=\"Channel:%" PRId64 ":%" PRId64 "\" SamplesPerPixel=\"%d\"",
                         number, c, part->shape.channels);
         if (axis->labels && *axis->labels[c])
@@ -262,8 +263,8 @@ static void compare_with_origin(ome_writing *writing, const pxf_part *parts, int
     writing->same_planes = writing->same_pixels = true;
     for (int64_t i = 0; i < count; i++) {
         const pxf_grid *grid = parts[i].grid;
-        writing->same_images = writing->same_images && grid->series == &origin->series[i] && grid->series->image;
-        writing->same_planes &= grid->whole;
+        writing->same_images = writing->same_images && grid->series == &origin->series[i] && origin->series[i].image;
+        writing->same_planes &= grid->whole && pxf_axes_find(&grid->axes, 'I') < 0;
         writing->same_pixels &= parts[i].same_pixels;
     }
     writing->same_pixels &= writing->same_planes && writing->same_images;
@@ -286,8 +287,8 @@ static void start_root(ome_writing *writing) {
 }
 
 void pxf_ome_write(pxf_writer *writer, const pxf_part *parts, int64_t count, pxf_tags *tags) {
-    const pxf_xml *root = parts->grid->series ? writer->origin->stack.ome : NULL,
-                  *images = pxf_xml_child(root, "Image");
+    const pxf_xml *root = parts->grid->series ? writer->origin->stack.ome : NULL;
+    const pxf_xml *images = root ? pxf_xml_child(root, "Image") : NULL;
     ome_writing writing = {.writer = writer,
                            .old = images ? root : NULL,
                            .keeps_private = writer->options.keep & PXF_PRIVATE_DEVICE,

@@ -32,6 +32,7 @@ typedef struct pxf_stack {
     bool series_alike;        /* they have the same axes, so that they are one more */
     const struct pxf_imagej *imagej;
     struct pxf_xml *ome;
+    bool in_dataset; /* other files have some of the planes, or the description */
 
     /* Of a file that is written. */
     struct pxf_grid *grid; /* the present page's; those of later pages follow it */
