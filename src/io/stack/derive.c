@@ -134,11 +134,11 @@ static void plan(pxf_writer *writer) {
 /* `outer` after `inner`. */
 static pxf_affine compose(const pxf_affine *outer, const pxf_affine *inner) {
     return (pxf_affine){.xx = outer->xx * inner->xx + outer->xy * inner->yx,
-                             .xy = outer->xx * inner->xy + outer->xy * inner->yy,
-                             .x0 = outer->xx * inner->x0 + outer->xy * inner->y0 + outer->x0,
-                             .yx = outer->yx * inner->xx + outer->yy * inner->yx,
-                             .yy = outer->yx * inner->xy + outer->yy * inner->yy,
-                             .y0 = outer->yx * inner->x0 + outer->yy * inner->y0 + outer->y0};
+                        .xy = outer->xx * inner->xy + outer->xy * inner->yy,
+                        .x0 = outer->xx * inner->x0 + outer->xy * inner->y0 + outer->x0,
+                        .yx = outer->yx * inner->xx + outer->yy * inner->yx,
+                        .yy = outer->yx * inner->xy + outer->yy * inner->yy,
+                        .y0 = outer->yx * inner->x0 + outer->yy * inner->y0 + outer->y0};
 }
 
 static pxf_axis scaled(pxf_axis axis, double factor) {
