@@ -95,7 +95,29 @@ static void also_among_pages_and_palettes(void **state) {
     assert_int_equal(sample, 1);
 }
 
+static void also_in_stacks(void **state) {
+    (void)state;
+    static const char *const paths[] = {"a.tif", "a.ome.tif"}, *const names[] = {"DAPI", "GFP"};
+    static const pxf_axis axes[] = {
+        {'C', 2, 0, NULL, names}, {'Z', 3, 1.5, "Å", NULL}, {'Y', 1, 0.2, "Å", NULL}, {'X', 1, 0.2, "Å", NULL}};
+    static uint8_t samples[6];
+    need_format("a.tif");
+    need_format("a.xml");
+    pxf_shape shape = pxf_shape_of(1, 1, 1, PXF_U8);
+    const pxf_image page = pxf_image_wrap(&shape, samples);
+    shape.batch = 6;
+    const pxf_image stack = pxf_image_wrap(&shape, samples);
+    for (int from = 0; from < COUNT(paths); from++) {
+        const pxf_meaning meaning = {.axes = axes, .axis_count = COUNT(axes)};
+        ASSERT_OK(pxf_file_write_with(paths[from], &stack, &meaning, NULL, NULL, &error));
+        assert_int_equal(rename(paths[from], "input"), 0);
+        for (int to = 0; to < COUNT(paths); to++)
+            assert_survives(paths[to], &page, false);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {FILE_TEST(each_allocation_may_fail), FILE_TEST(also_among_pages_and_palettes)};
+    const struct CMUnitTest tests[] = {FILE_TEST(also_in_stacks), FILE_TEST(each_allocation_may_fail),
+                                       FILE_TEST(also_among_pages_and_palettes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

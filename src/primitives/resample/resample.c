@@ -10,7 +10,9 @@
 
 enum {
     /* No position's weights have magnitudes that sum to 4, so with this scale a sum of u8 stays within 32 bits. */
-    MAX_SHIFT = 21
+    MAX_SHIFT = 21,
+    /* Up to here, errors of errors stay within the 1% that a rough error allows them. */
+    MOST_ROUGH_TAPS = 10000
 };
 
 /* All of an axis, whatever part of it the result keeps: merging a crop must not change the arithmetic. */
@@ -28,64 +30,87 @@ static pxf_exact_taps kernel_at(const exact_axis *axis, int64_t position) {
 static pxf_status tabulate(pxf_scaling_filter filter, const pxf_scaling_axis *wanted, exact_axis *axis,
                            pxf_error *error) {
     PXF_TRY(pxf_scaling_weights(filter, wanted->from, wanted->to, &axis->table, error));
-    double largest = 0;
+    const double *weights = axis->table.weights;
+    double largest = 0, gain = 0;
     for (int64_t p = 0; p < wanted->to; p++) {
-        const pxf_exact_taps kernel = kernel_at(axis, p);
-        axis->gain = fmax(axis->gain, pxf_taps_gain(&kernel));
-        for (int32_t k = 0; k < kernel.count; k++)
-            largest = fmax(largest, fabs(kernel.weights[k]));
+        double sum = 0, own = 0;
+        for (int32_t k = 0; k < axis->table.pitch; k++, weights++) {
+            sum += fabs(*weights);
+            own = fabs(*weights) > own ? fabs(*weights) : own;
+        }
+        gain = sum > gain ? sum : gain;
+        largest = own > largest ? own : largest;
     }
+    axis->gain = gain;
     axis->shift = MAX_SHIFT;
-    while (ldexp(largest, axis->shift) > INT16_MAX - 1)
+    while (largest * (1 << axis->shift) > INT16_MAX - 1)
         axis->shift--;
     return PXF_OK;
 }
 
-/* Rounds the running sum rather than each weight, so that they add up to exactly 2^shift. Gives the worst error on
- * samples from 0 to 1. `weights` may be NULL. */
-static double quantise(const pxf_exact_taps *kernel, int shift, int16_t *weights) {
-    const double scale = ldexp(1, shift);
-    double exact_sum = 0, sum = 0;
+/* Rounds the running sum rather than each weight, so that they add up to exactly `scale`. */
+typedef struct quantiser {
+    double scale, exact_sum;
+    int32_t sum;
+} quantiser;
+
+static int16_t quantise(quantiser *state, double weight) {
+    state->exact_sum += weight * state->scale;
+    const double raised = state->exact_sum + 0.5;
+    const int32_t before = state->sum;
+    state->sum = (int32_t)raised - (raised < (int32_t)raised); /* floor(), which is a call on plain x86-64 */
+    return (int16_t)(state->sum - before);
+}
+
+/* On samples from 0 to 1. */
+static double quantising_error(const pxf_exact_taps *kernel, int shift) {
+    quantiser state = {.scale = 1 << shift};
     pxf_interval error = {0, 0};
-    for (int32_t k = 0; k < kernel->count; k++) {
-        exact_sum += kernel->weights[k] * scale;
-        const double weight = floor(exact_sum + 0.5) - sum;
-        sum += weight;
-        pxf_interval_add(&error, weight / scale - kernel->weights[k], (pxf_interval){0, 1});
-        if (weights)
-            weights[k] = (int16_t)weight;
-    }
+    for (int32_t k = 0; k < kernel->count; k++)
+        pxf_interval_add(&error, quantise(&state, kernel->weights[k]) / state.scale - kernel->weights[k],
+                         (pxf_interval){0, 1});
     return pxf_interval_reach(error);
 }
 
-/* The worst error of the axis's float, for inputs within `value`. */
-static double axis_error(const exact_axis *axis, pxf_arithmetic arithmetic, pxf_interval value) {
-    double worst = 0;
-    for (int64_t p = 0; p < axis->table.positions; p++) {
+/* The worst error of the axis's float, for inputs within `value`. A rough one, which is no smaller, takes every
+ * rounding at its worst and looks at no weight. */
+static double axis_error(const exact_axis *axis, pxf_arithmetic arithmetic, pxf_interval value, bool is_rough) {
+    const double float_unit = FLT_EPSILON / 2 * axis->gain * pxf_interval_reach(value), taps = axis->table.pitch;
+    const bool is_fixed = arithmetic == PXF_ARITHMETIC_FIXED;
+    double worst = !is_rough ? 0 : is_fixed ? taps / 2 / (1 << axis->shift) : 1.01 * (taps + 2) * float_unit;
+    for (int64_t p = 0; !is_rough && p < axis->table.positions; p++) {
         const pxf_exact_taps kernel = kernel_at(axis, p);
-        worst = fmax(worst, arithmetic == PXF_ARITHMETIC_FIXED ? quantise(&kernel, axis->shift, NULL)
-                                                               : pxf_chain_error(&kernel, value, 0, arithmetic));
+        worst = fmax(worst, is_fixed ? quantising_error(&kernel, axis->shift)
+                                     : pxf_chain_error(&kernel, value, 0, arithmetic));
     }
-    return worst + (arithmetic == PXF_ARITHMETIC_FLOAT ? 0 : FLT_EPSILON / 2 * axis->gain * pxf_interval_reach(value));
+    return worst + (arithmetic == PXF_ARITHMETIC_FLOAT ? 0 : float_unit);
 }
 
-/* Takes the cheapest pair that keeps the promise, and gives its error. Double in both always does. */
-static double choose(const exact_axis *column, const exact_axis *row, double tolerance, pxf_resample *resample) {
-    const pxf_type type = resample->window.shape.type;
-    const pxf_interval sample = pxf_sample_interval(type);
-    const double overshoot = (column->gain - 1) / 2 * (sample.high - sample.low);
-    for (pxf_arithmetic first = type == PXF_U8 ? PXF_ARITHMETIC_FIXED : PXF_ARITHMETIC_FLOAT;; first++) {
-        const double allowed =
-            first == PXF_ARITHMETIC_FIXED ? PXF_FIXED_POINT_LEVELS / pxf_type_max(PXF_U8) : tolerance;
-        const double column_error = axis_error(column, first, sample), slack = overshoot + column_error;
-        for (pxf_arithmetic second = PXF_ARITHMETIC_FLOAT; second <= PXF_ARITHMETIC_DOUBLE; second++) {
-            const double bound = column_error * row->gain +
-                                 axis_error(row, second, (pxf_interval){sample.low - slack, sample.high + slack});
-            resample->column.arithmetic = first;
-            resample->row.arithmetic = second;
-            if (bound <= allowed || (first == PXF_ARITHMETIC_DOUBLE && second == PXF_ARITHMETIC_DOUBLE))
-                return bound;
-        }
+/* Whether the arithmetic of the pass's two axes keeps the promise. Sets its error. */
+static bool keeps_promise(const exact_axis *column, const exact_axis *row, double tolerance, bool is_rough,
+                          pxf_pass *pass) {
+    const pxf_arithmetic first = pass->resample.column.arithmetic, second = pass->resample.row.arithmetic;
+    const pxf_interval sample = pxf_sample_interval(pass->window.shape.type);
+    const double column_error = axis_error(column, first, sample, is_rough);
+    const double slack = (column->gain - 1) / 2 * (sample.high - sample.low) + column_error;
+    pass->error_bound = column_error * row->gain +
+                        axis_error(row, second, (pxf_interval){sample.low - slack, sample.high + slack}, is_rough);
+    return pass->error_bound <=
+           (first == PXF_ARITHMETIC_FIXED ? PXF_FIXED_POINT_LEVELS / pxf_type_max(PXF_U8) : tolerance);
+}
+
+/* Takes the cheapest pair that keeps the promise. For most sizes the rough error shows that the first does, and double
+ * in both always does. */
+static void choose(const exact_axis *column, const exact_axis *row, double tolerance, pxf_pass *pass) {
+    pxf_arithmetic *first = &pass->resample.column.arithmetic, *second = &pass->resample.row.arithmetic;
+    *first = pass->window.shape.type == PXF_U8 ? PXF_ARITHMETIC_FIXED : PXF_ARITHMETIC_FLOAT;
+    *second = PXF_ARITHMETIC_FLOAT;
+    if (column->table.pitch + row->table.pitch <= MOST_ROUGH_TAPS && keeps_promise(column, row, tolerance, true, pass))
+        return;
+    while (!keeps_promise(column, row, tolerance, false, pass) &&
+           (*first != PXF_ARITHMETIC_DOUBLE || *second != PXF_ARITHMETIC_DOUBLE)) {
+        *first += *second == PXF_ARITHMETIC_DOUBLE;
+        *second = *second == PXF_ARITHMETIC_DOUBLE ? PXF_ARITHMETIC_FLOAT : PXF_ARITHMETIC_DOUBLE;
     }
 }
 
@@ -96,22 +121,28 @@ static pxf_status keep(const exact_axis *axis, const pxf_scaling_axis *wanted, i
     kept->scale = (double)wanted->from / (double)wanted->to;
     kept->shift = (double)wanted->origin + kept->scale * (double)wanted->skipped;
     kept->pitch = axis->table.pitch;
-    PXF_TRY(pxf_resample_axis_allocate(kept, error));
-    for (int64_t p = 0; p < positions; p++) {
-        const pxf_exact_taps kernel = kernel_at(axis, wanted->skipped + p);
-        kept->reaches[p] = axis->table.reaches[wanted->skipped + p];
-        kept->reaches[p].first += (int32_t)wanted->origin;
-        if (kept->arithmetic == PXF_ARITHMETIC_FIXED) {
-            quantise(&kernel, axis->shift, (int16_t *)kept->weights + p * kept->pitch);
-            continue;
+    const int64_t count = positions * kept->pitch;
+    kept->reaches = malloc((size_t)positions * sizeof *kept->reaches);
+    kept->weights = malloc((size_t)count * pxf_arithmetic_size(kept->arithmetic));
+    if (!kept->reaches || !kept->weights)
+        return pxf_fail_memory(error, "the weights of a resize");
+    const pxf_reach *reaches = axis->table.reaches + wanted->skipped;
+    for (int64_t p = 0; p < positions; p++)
+        kept->reaches[p] = (pxf_reach){reaches[p].first + (int32_t)wanted->origin, reaches[p].count};
+    /* Adding 0 turns -0 into +0. */
+    const double *exact = kernel_at(axis, wanted->skipped).weights;
+    if (kept->arithmetic == PXF_ARITHMETIC_FIXED) {
+        for (int64_t first = 0; first < count; first += kept->pitch) {
+            quantiser state = {.scale = 1 << axis->shift};
+            for (int64_t i = first; i < first + kept->pitch; i++)
+                ((int16_t *)kept->weights)[i] = quantise(&state, exact[i]);
         }
-        for (int32_t k = 0; k < kernel.count; k++) {
-            const double weight = kernel.weights[k] * scale + 0.0; /* turns -0 into +0 */
-            if (kept->arithmetic == PXF_ARITHMETIC_FLOAT)
-                ((float *)kept->weights)[p * kept->pitch + k] = (float)weight + 0.0f;
-            else
-                ((double *)kept->weights)[p * kept->pitch + k] = weight;
-        }
+    } else if (kept->arithmetic == PXF_ARITHMETIC_FLOAT) {
+        for (int64_t i = 0; i < count; i++)
+            ((float *)kept->weights)[i] = (float)(exact[i] * scale) + 0.0f;
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            ((double *)kept->weights)[i] = exact[i] * scale + 0.0;
     }
     return PXF_OK;
 }
@@ -121,7 +152,7 @@ static pxf_status fill(const pxf_resample_spec *spec, exact_axis *column, exact_
     pxf_resample *resample = &pass->resample;
     PXF_TRY(tabulate(spec->filter, &spec->y, column, error));
     PXF_TRY(tabulate(spec->filter, &spec->x, row, error));
-    pass->error_bound = choose(column, row, spec->tolerance, resample);
+    choose(column, row, spec->tolerance, pass);
     const double unscale = resample->column.arithmetic == PXF_ARITHMETIC_FIXED ? ldexp(1, -column->shift) : 1;
     PXF_TRY(keep(column, &spec->y, pass->filtered.height, 1, &resample->column, error));
     return keep(row, &spec->x, pass->filtered.width, unscale, &resample->row, error);
@@ -190,9 +221,9 @@ static bool coordinates(const pxf_pass *pass, pxf_affine *transform) {
     return true;
 }
 
-/* With the exact weights that it is made from. */
+/* With the exact weights that it is made from, and their curve, which has up to half as many. */
 static int64_t axis_bytes(const pxf_resample_axis *axis) {
-    const size_t weight_bytes = pxf_arithmetic_size(axis->arithmetic) + sizeof(double);
+    const size_t weight_bytes = pxf_arithmetic_size(axis->arithmetic) + sizeof(double) * 3 / 2;
     return axis->positions * (int64_t)(2 * sizeof(pxf_reach) + (size_t)axis->pitch * weight_bytes);
 }
 

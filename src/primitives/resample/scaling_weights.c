@@ -1,4 +1,5 @@
-/* Distances are whole numbers here, in units of 1 / (2 * to) of an input pixel, so the ends of a reach are exact. */
+/* Distances are whole numbers here, so the ends of a reach are exact. With the ratio from : to in its lowest terms,
+ * they are in units of 1 / (2 * to) of an input pixel. */
 #include "primitives/resample/scaling_weights.h"
 
 #include <math.h>
@@ -12,6 +13,13 @@ typedef struct ratio {
     int64_t from, to;
 } ratio;
 
+static ratio lowest_terms(pxf_scaling_filter filter, int64_t from, int64_t to) {
+    int64_t divisor = from;
+    for (int64_t rest = to, next; rest; divisor = rest, rest = next)
+        next = divisor % rest;
+    return (ratio){filter, from / divisor, to / divisor};
+}
+
 /* The distance at which weights end. */
 static int64_t support_of(const ratio *r) {
     static const int64_t lobes[] = {[PXF_SCALING_LANCZOS] = 3, [PXF_SCALING_CUBIC] = 2, [PXF_SCALING_LINEAR] = 1};
@@ -20,11 +28,35 @@ static int64_t support_of(const ratio *r) {
     return 2 * lobes[r->filter] * pxf_max(r->from, r->to);
 }
 
-static pxf_reach reach_of(const ratio *r, int64_t position) {
-    const int64_t centre = (2 * position + 1) * r->from, support = support_of(r);
-    const int64_t first = pxf_max(centre - support + r->to, 0) / (2 * r->to);
-    const int64_t end = pxf_min((centre + support + r->to - 1) / (2 * r->to), r->from);
-    return (pxf_reach){(int32_t)first, (int32_t)(end - first)};
+/* A quotient, rounded down, whose dividend grows by equal steps. That needs no further division. */
+typedef struct quotient {
+    int64_t value, rest;
+} quotient;
+
+static quotient divide(int64_t dividend, int64_t divisor) {
+    const int64_t rest = pxf_index_wrap(dividend, divisor);
+    return (quotient){(dividend - rest) / divisor, rest};
+}
+
+static void advance(quotient *q, quotient step, int64_t divisor) {
+    const bool carries = q->rest + step.rest >= divisor;
+    *q = (quotient){q->value + step.value + carries, q->rest + step.rest - carries * divisor};
+}
+
+/* Fills the table's reaches and its pitch. */
+static void find_reaches(const ratio *r, int64_t inputs, pxf_resample_axis *table) {
+    const int64_t unit = 2 * r->to, support = support_of(r);
+    const quotient step = divide(2 * r->from, unit);
+    quotient low = divide(r->from - support + r->to, unit), high = divide(r->from + support + r->to - 1, unit);
+    int64_t widest = 0;
+    for (int32_t p = 0; p < table->positions; p++) {
+        const int64_t first = pxf_max(low.value, 0), count = pxf_min(high.value, inputs) - first;
+        table->reaches[p] = (pxf_reach){(int32_t)first, (int32_t)count};
+        widest = pxf_max(widest, count);
+        advance(&low, step, unit);
+        advance(&high, step, unit);
+    }
+    table->pitch = (int32_t)pxf_round_up(widest, 2);
 }
 
 static double lanczos(double t) {
@@ -48,34 +80,44 @@ static double weight_at(const ratio *r, int64_t distance) {
     return r->filter == PXF_SCALING_CUBIC ? cubic(t) : lanczos(t);
 }
 
-static void weigh(const ratio *r, int64_t position, pxf_reach reach, double *weights) {
-    double sum = 0;
-    for (int32_t k = 0; k < reach.count; k++) {
-        weights[k] = weight_at(r, llabs((2 * (int64_t)(reach.first + k) + 1) * r->to - (2 * position + 1) * r->from));
-        sum += weights[k];
+/* Every position takes `pitch` steps, since loops of changing lengths are mispredicted. `curve` has the weight of each
+ * distance at half of it, and a 0 at `beyond`. */
+static void fill_weights(const ratio *r, const double *curve, int64_t beyond, pxf_resample_axis *table) {
+    const int32_t pitch = table->pitch;
+    double *weights = table->weights;
+    for (int64_t p = 0; p < table->positions; p++, weights += pitch) {
+        const pxf_reach reach = table->reaches[p];
+        const int64_t first = (2 * (int64_t)reach.first + 1) * r->to - (2 * p + 1) * r->from;
+        double sum = 0;
+        for (int32_t k = 0; k < pitch; k++) {
+            weights[k] = curve[pxf_max(pxf_min(llabs(first + 2 * r->to * k) / 2, beyond), beyond * (k >= reach.count))];
+            sum += weights[k];
+        }
+        for (int32_t k = 0; k < pitch; k += 2) {
+            weights[k] /= sum;
+            weights[k + 1] /= sum;
+        }
     }
-    for (int32_t k = 0; k < reach.count; k++)
-        weights[k] /= sum;
 }
 
 pxf_status pxf_scaling_weights(pxf_scaling_filter filter, int64_t from, int64_t to, pxf_resample_axis *table,
                                pxf_error *error) {
-    const ratio r = {filter, from, to};
-    *table = (pxf_resample_axis){.arithmetic = PXF_ARITHMETIC_DOUBLE, .positions = (int32_t)to, .pitch = 2};
-    for (int64_t p = 0; p < to; p++)
-        table->pitch = (int32_t)pxf_max(table->pitch, pxf_round_up(reach_of(&r, p).count, 2));
-    PXF_TRY(pxf_resample_axis_allocate(table, error));
-    for (int64_t p = 0; p < to; p++) {
-        table->reaches[p] = reach_of(&r, p);
-        weigh(&r, p, table->reaches[p], (double *)table->weights + p * table->pitch);
-    }
+    const ratio r = lowest_terms(filter, from, to);
+    *table = (pxf_resample_axis){PXF_ARITHMETIC_DOUBLE, (int32_t)to, .reaches = malloc((size_t)to * sizeof(pxf_reach))};
+    if (!table->reaches)
+        return pxf_fail_memory(error, "the weights of a resize");
+    find_reaches(&r, from, table);
+    /* All distances are odd, or all even, and each is met on both sides and at many positions. */
+    const int64_t least = (r.from + r.to) % 2, count = (support_of(&r) - least + 1) / 2;
+    table->weights = malloc((size_t)(to * table->pitch + count + 1) * sizeof(double));
+    if (!table->weights)
+        return pxf_fail_memory(error, "the weights of a resize");
+    double *curve = (double *)table->weights + to * table->pitch;
+    for (int64_t i = 0; i < count; i++)
+        curve[i] = weight_at(&r, least + 2 * i);
+    curve[count] = 0;
+    fill_weights(&r, curve, count, table);
     return PXF_OK;
-}
-
-pxf_status pxf_resample_axis_allocate(pxf_resample_axis *table, pxf_error *error) {
-    table->reaches = calloc((size_t)table->positions, sizeof *table->reaches);
-    table->weights = calloc((size_t)table->positions, (size_t)table->pitch * pxf_arithmetic_size(table->arithmetic));
-    return table->reaches && table->weights ? PXF_OK : pxf_fail_memory(error, "the weights of a resize");
 }
 
 void pxf_resample_axis_release(pxf_resample_axis *table) {

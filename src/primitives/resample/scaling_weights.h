@@ -2,16 +2,13 @@
 #ifndef PXF_PRIMITIVES_RESAMPLE_SCALING_WEIGHTS_H
 #define PXF_PRIMITIVES_RESAMPLE_SCALING_WEIGHTS_H
 
-#include "plan/schedule.h"
-#include "primitives/resample/scaling.h"
+#include "primitives/resample/resample.h"
 
 /* Tabulates all `to` positions in DOUBLE, with inputs counted from 0. Each position's weights sum to 1. Release the
  * table whether or not this succeeds. */
 pxf_status pxf_scaling_weights(pxf_scaling_filter filter, int64_t from, int64_t to, pxf_resample_axis *table,
                                pxf_error *error);
 
-/* Cleared, for a table that has its arithmetic, positions and pitch. */
-pxf_status pxf_resample_axis_allocate(pxf_resample_axis *table, pxf_error *error);
 void pxf_resample_axis_release(pxf_resample_axis *table);
 
 #endif
