@@ -12,6 +12,7 @@
 const option all_options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", 'o', "OUT",
                        "a file, a folder, a pattern with {name} {ext} {dir} {page}, or - with --format"},
+    [OPTION_SET] = {"set", 0, "NAME=V", "give the pipeline's $NAME the number V; once for each parameter"},
     [OPTION_FORMAT] = {"format", 0, "F", "png, jpg, tif, webp, bmp, pgm, ppm, pbm, pnm or pfm, where OUT does not say"},
     [OPTION_QUALITY] = {"quality", 0, "Q", "from 1 to 100, for JPEG (default 90) and WebP (default lossless)"},
     [OPTION_COMPRESSION] =
@@ -93,6 +94,10 @@ static exit_status take_option(const command *which, char ***next, arguments *gi
         return usage_error("--%s needs a value: %s", known->name, known->help);
     if (id == OPTION_OUTPUT && given->values[id])
         return usage_error("-o is given twice; a run has one output, folder or pattern");
+    if (id == OPTION_SET && given->setting_count == MOST_SETTINGS)
+        return usage_error("--set is given more than %d times", MOST_SETTINGS);
+    if (id == OPTION_SET)
+        given->settings[given->setting_count++] = value;
     given->values[id] = value ? value : "";
     return EXIT_DONE;
 }

@@ -6,6 +6,7 @@
 
 typedef enum option_id {
     OPTION_OUTPUT,
+    OPTION_SET,
     OPTION_FORMAT,
     OPTION_QUALITY,
     OPTION_COMPRESSION,
@@ -45,11 +46,17 @@ typedef struct option {
 
 extern const option all_options[OPTION_COUNT];
 
+enum {
+    MOST_SETTINGS = 1000
+};
+
 typedef struct arguments {
     const struct command *which;
     const char *values[OPTION_COUNT]; /* NULL if not given; "" for a switch that is */
     char **operands;
     int operand_count;
+    const char *settings[MOST_SETTINGS]; /* the value of each --set */
+    int setting_count;
 } arguments;
 
 typedef struct command {

@@ -5,7 +5,7 @@
 #include "arguments.h"
 
 enum {
-    PIPELINE_OPTIONS = TAKES(DEVICE) | TAKES(THREADS) | TAKES(MAX_PIXELS) | TAKES(JSON),
+    PIPELINE_OPTIONS = TAKES(SET) | TAKES(DEVICE) | TAKES(THREADS) | TAKES(MAX_PIXELS) | TAKES(JSON),
     READING_OPTIONS = TAKES(PAGES) | TAKES(RAW) | TAKES(SRGB),
     SHAPE_OPTIONS = TAKES(SIZE) | TAKES(TYPE) | TAKES(CHANNELS)
 };
@@ -21,6 +21,9 @@ typedef struct setup {
 
 /* Makes the setup from the first operand and the options, calls `work`, and releases the setup. */
 exit_status with_setup(const arguments *given, exit_status (*work)(const setup *ready));
+
+/* Gives each parameter of `pipeline` its value from --set, and fails if there is none. Other names are ignored. */
+pxf_status set_parameters(const arguments *given, pxf_pipeline *pipeline, pxf_error *error);
 
 /* The shape of the file that is the second operand, which is left open in `reader` at the first page that is taken,
  * or else the shape that --size, --type and --channels give, and `reader` is NULL. Close it also if this fails. */

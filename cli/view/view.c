@@ -156,7 +156,7 @@ const command view_command = {
         "Opens a window with INPUT and its result. The arrow keys pick a number in PIPELINE and step it, h shows\n"
         "the other keys, and q leaves and prints the pipeline. With @FILE, the view follows edits to the file.\n"
         "With -o the comparison is written as a picture, and without a display it is drawn in the terminal.",
-    .options = TAKES(OUTPUT) | TAKES(FORMAT) | READING_OPTIONS | TAKES(TOLERANT) | TAKES(STAGES) | TAKES(DEVICE) |
+    .options = TAKES(OUTPUT) | TAKES(SET) | TAKES(FORMAT) | READING_OPTIONS | TAKES(TOLERANT) | TAKES(STAGES) | TAKES(DEVICE) |
                TAKES(THREADS) | TAKES(MAX_PIXELS),
     .least_operands = 2,
     .most_operands = INT_MAX,
