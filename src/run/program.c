@@ -105,11 +105,12 @@ pxf_status pxf_program_set_image(pxf_program *program, const char *name, const p
 /* Graphs refer to their input's palette, so the program has a copy, and starts afresh when that changes. */
 static pxf_status keep_meaning(pxf_program *program, pxf_meaning *meaning, pxf_error *error) {
     if (!program->meaning || !pxf_meaning_equal(program->meaning, meaning)) {
+        pxf_meaning *copy = pxf_meaning_copy(meaning);
+        if (!copy)
+            return pxf_fail_memory(error, "a program");
         keep_variants(program, 0);
         free(program->meaning);
-        program->meaning = pxf_meaning_copy(meaning);
-        if (!program->meaning)
-            return pxf_fail_memory(error, "a program");
+        program->meaning = copy;
     }
     meaning->palette = program->meaning->palette;
     return PXF_OK;

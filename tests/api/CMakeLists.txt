@@ -1,6 +1,7 @@
 pixfuse_test(api_arguments_test SOURCES arguments_test.c job.c)
 pixfuse_test(api_use_test SOURCES use_test.c job.c)
 pixfuse_test(api_parts_test SOURCES parts_test.c)
+pixfuse_test(api_program_test SOURCES program_test.c job.c)
 pixfuse_test(api_interrupt_test SOURCES interrupt_test.c job.c)
 pixfuse_test(api_devices_test SOURCES devices_test.c job.c)
 pixfuse_test(api_cuda_test SOURCES cuda_test.c job.c)

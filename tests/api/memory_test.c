@@ -43,6 +43,41 @@ static pxf_status run_once(const scenario *s, const pxf_plan *plan, pxf_workspac
     return ran;
 }
 
+/* Two variants, and the first again at another size. Planar images take a schedule of their own. */
+static pxf_status bind_and_run(pxf_program *program, void *result, pxf_error *error) {
+    static uint8_t samples[3 * WIDTH * HEIGHT];
+    pxf_status status = PXF_OK;
+    for (int64_t round = 0; status == PXF_OK && round < 3; round++) {
+        const int64_t side = 20 + round;
+        const pxf_image input = {.data = samples,
+                                 .shape = pxf_shape_of(side, side, 3, PXF_U8),
+                                 .stride_x = 1,
+                                 .stride_y = side,
+                                 .stride_channel = side * side};
+        pxf_image output = input;
+        output.data = result;
+        for (size_t i = 0; i < pxf_shape_bytes(&input.shape); i++)
+            samples[i] = (uint8_t)(i % 61);
+        status = pxf_program_set_number(program, "n", (double)(round != 1), error);
+        if (status == PXF_OK)
+            status = pxf_program_set_image(program, "other", &input, error);
+        if (status == PXF_OK)
+            status = pxf_program_bind(program, &input.shape, NULL, NULL, error);
+        if (status == PXF_OK)
+            status = pxf_program_run(program, &input, &output, NULL, error);
+    }
+    return status;
+}
+
+static pxf_status life_of_a_program(const pxf_pipeline *pipeline, pxf_device *device, void *result, pxf_error *error) {
+    pxf_program *program;
+    pxf_status status = pxf_program_create(device, pipeline, &program, error);
+    if (status == PXF_OK && (status = bind_and_run(program, result, error)) != PXF_OK)
+        assert_int_equal(bind_and_run(program, result, NULL), PXF_OK);
+    pxf_program_destroy(program);
+    return status;
+}
+
 static pxf_status whole_life(const scenario *s, void *result, pxf_error *error) {
     pxf_device *device = NULL;
     pxf_pipeline *pipeline = NULL;
@@ -54,10 +89,11 @@ static pxf_status whole_life(const scenario *s, void *result, pxf_error *error) 
     if (status == PXF_OK)
         status = add_stage_by_calls(pipeline, error);
     if (status == PXF_OK)
-        status = pxf_plan_create(device, pipeline, &s->shape, &plan, error);
-    if (status == PXF_OK)
+        status = pxf_pipeline_parameter_at(pipeline, 0) ? life_of_a_program(pipeline, device, result, error)
+                                                        : pxf_plan_create(device, pipeline, &s->shape, &plan, error);
+    if (status == PXF_OK && plan)
         status = pxf_workspace_create(plan, &workspace, error);
-    if (status == PXF_OK) {
+    if (status == PXF_OK && plan) {
         status = run_once(s, plan, workspace, result, error);
         /* Only one allocation fails, so a workspace that is still sound works the second time. */
         if (status != PXF_OK)
@@ -127,7 +163,10 @@ int main(void) {
     static scenario filter = {"gamma 2 | bandpass 0.1 0.2 | gray", {64, 48, 1, 4, PXF_U8, true, 3}, true};
     static scenario primes = {"notch 0.1 0.2 0.05 border=wrap | fftshift", {67, 41, 1, 1, .type = PXF_U16}, false};
     static scenario transforms = {"fft | ifft | spectrum", {40, 23, 2, 1, .type = PXF_U8}, false};
+    static scenario program = {.pipeline =
+                                   "gamma 2 | correlate [1 $n] when=$n | add $n (load $other) | sub (load $other)"};
     const struct CMUnitTest tests[] = {
+        {"each_allocation_may_fail_in_a_program", each_allocation_may_fail, .initial_state = &program},
         {"each_allocation_may_fail_in_the_chain", each_allocation_may_fail, .initial_state = &chain},
         {"each_allocation_may_fail_with_alpha", each_allocation_may_fail, .initial_state = &alpha},
         {"each_allocation_may_fail_on_floats", each_allocation_may_fail, .initial_state = &floats},
