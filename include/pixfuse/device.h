@@ -16,7 +16,7 @@ typedef struct pxf_device_info {
     const char *name;      /* what pxf_device_open takes: "cpu", "cuda:0", "opencl:1" */
     const char *model;     /* "NVIDIA H100 80GB HBM3" */
     const char *detail;    /* the instruction set, the compute capability or the OpenCL platform */
-    const char *problem;   /* NULL, or why it cannot be used and how to mend that */
+    const char *problem;   /* NULL, or why it cannot be used and how to fix that */
     bool is_gpu;           /* false for the CPU and for OpenCL drivers that run on it */
     int32_t compute_units; /* threads on the CPU, multiprocessors on a GPU */
     int64_t memory_bytes;

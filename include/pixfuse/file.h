@@ -15,8 +15,9 @@ PXF_API void pxf_file_options_destroy(pxf_file_options *options);
 /* Files with more pixels are refused. The default is 2^33. Until this is set, so is a file of more than 2^28 pixels
  * that would grow over 10,000-fold. */
 PXF_API pxf_status pxf_file_options_set_max_pixels(pxf_file_options *options, int64_t pixels, pxf_error *error);
-/* Fewer threads decode or encode a file where theirs would take more bytes, and a pipeline's load or fftmask refuses a
- * file that would take the process beyond so many. 0, the default, is no limit. A runner goes by its own. */
+/* Limits the memory of reading and writing. Fewer threads decode or encode a file if more would pass the limit, and a
+ * pipeline's load or fftmask refuses a file that would take the process past it. 0, the default, is no limit. A runner
+ * ignores this, and uses the limit of pxf_runner_set_memory. */
 PXF_API pxf_status pxf_file_options_set_memory(pxf_file_options *options, int64_t bytes, pxf_error *error);
 /* The format to write where the path's extension names none: "png", "jpeg", "jpg", "tiff", "tif", "webp", "bmp", "pgm",
  * "ppm", "pbm", "pnm" or "pfm". */
@@ -115,7 +116,7 @@ PXF_API pxf_status pxf_reader_read(pxf_reader *reader, const pxf_image *rows, px
 PXF_API pxf_status pxf_reader_start_page(pxf_reader *reader, int64_t page, pxf_error *error);
 PXF_API void pxf_reader_close(pxf_reader *reader);
 
-/* Whether a file's content or extension is that of an image format, be it one that pixfuse cannot read. */
+/* Whether a file's content or extension is that of an image format, even of one that pixfuse cannot read. */
 PXF_API bool pxf_file_is_image(const char *path);
 
 /* Names the format that `path` would be written in, as pxf_file_info does, or "pnm". */
@@ -133,8 +134,8 @@ PXF_API pxf_status pxf_file_write_with(const char *path, const pxf_image *image,
 /* The same into memory, in the options' format. Release `*bytes` with free(). */
 PXF_API pxf_status pxf_file_encode(const pxf_image *image, const pxf_meaning *meaning, const pxf_reader *origin,
                                    const pxf_file_options *options, void **bytes, size_t *size, pxf_error *error);
-/* Removes the temporary files of the writes under way, which then fail. For half a second, while a process
- * would end, no other write starts. Safe to call from a signal handler. */
+/* For a process that is about to end. Removes the temporary files of the writes under way, which then fail, and lets no
+ * new write start for half a second. Safe to call from a signal handler. */
 PXF_API void pxf_file_abandon_writes(void);
 /* Removes the temporary files that killed processes have left in a folder, and returns how many. */
 PXF_API int64_t pxf_file_remove_leftovers(const char *folder);
@@ -161,8 +162,8 @@ typedef struct pxf_split_page {
     const pxf_runner_report *report; /* of this page alone; NULL if it was skipped */
 } pxf_split_page;
 
-/* `device` and `threads` are as for pxf_device_open, except that "auto" starts no GPU driver until the work would repay
- * it, and returns to the CPU if the GPU fails. The pipeline must outlive the runner. */
+/* `device` and `threads` are as for pxf_device_open, except that "auto" starts no GPU driver until that would save
+ * time, and returns to the CPU if the GPU fails. The pipeline must outlive the runner. */
 PXF_API pxf_status pxf_runner_create(const pxf_pipeline *pipeline, const char *device, int32_t threads,
                                      pxf_runner **runner, pxf_error *error);
 PXF_API void pxf_runner_destroy(pxf_runner *runner);
@@ -176,9 +177,9 @@ PXF_API pxf_status pxf_runner_set_skip_existing_pages(pxf_runner *runner, bool s
  * does. Metadata is corrected for what the stages do. */
 PXF_API pxf_status pxf_runner_process(pxf_runner *runner, const char *input, const char *output,
                                       const pxf_file_options *options, pxf_error *error);
-/* What a batch tells its caller. Calls come from any of its threads, one at a time. The first is for each file, in
- * their order, with a `failure` of NULL if all went well; its arguments last until it returns. The second gives how
- * many files are done, and counts a part of one that goes through in strips. */
+/* The callbacks of pxf_runner_process_all. They may be called from any of its threads, but never two at once. The file
+ * listener is called once for each file, in their order, with a `failure` of NULL if all went well; its arguments last
+ * until it returns. The progress listener gets how many files are done, with a fraction for one that goes in strips. */
 typedef void (*pxf_file_listener)(void *context, size_t file, const pxf_runner_report *report,
                                   const pxf_error *failure);
 typedef void (*pxf_progress_listener)(void *context, double files_done);

@@ -26,10 +26,10 @@ typedef struct outcome {
     pxf_error *failure; /* NULL also if there was no memory for it */
 } outcome;
 
-typedef struct seat {
+typedef struct worker_slot {
     pxf_worker worker;
     double share_done; /* of its file */
-} seat;
+} worker_slot;
 
 typedef struct batch {
     pxf_runner *runner;
@@ -39,8 +39,8 @@ typedef struct batch {
     pxf_file_listener on_file;
     pxf_progress_listener on_progress;
     void *context;
-    seat *seats;
-    int32_t seat_count;
+    worker_slot *slots;
+    int32_t slot_count;
 
     pthread_mutex_t lock; /* for the rest, and the listeners */
     pthread_cond_t changed;
@@ -53,14 +53,15 @@ typedef struct batch {
 
 static void tell_progress(const batch *b) {
     double files = (double)b->done + b->own_share_done;
-    for (int32_t i = 0; i < b->seat_count; i++)
-        files += b->seats[i].share_done;
+    for (int32_t i = 0; i < b->slot_count; i++)
+        files += b->slots[i].share_done;
     if (b->on_progress)
         b->on_progress(b->context, files);
 }
 
 static double *share_done_of(batch *b, const pxf_worker *worker) {
-    return worker == &b->runner->worker ? &b->own_share_done : &b->seats[(const seat *)worker - b->seats].share_done;
+    return worker == &b->runner->worker ? &b->own_share_done
+                                        : &b->slots[(const worker_slot *)worker - b->slots].share_done;
 }
 
 static void note_progress(void *context, const pxf_worker *worker, double share) {
@@ -136,22 +137,22 @@ static void stop_work(batch *b) {
 }
 
 /* Its plans go too, as they hold copies of the pipeline's pictures. */
-static void give_way(pxf_worker *worker) {
-    pxf_worker_rest(worker);
-    pxf_placement_drop_plans(&worker->placement);
+static void release_memory(pxf_worker *worker) {
+    pxf_worker_free_memory(worker);
+    pxf_device_choice_drop_plans(&worker->choice);
 }
 
 static void process_alone(batch *b, size_t file) {
     pxf_worker *worker = &b->runner->worker;
     start_work(b, true);
-    for (int32_t i = 0; i < b->seat_count; i++)
-        give_way(&b->seats[i].worker);
+    for (int32_t i = 0; i < b->slot_count; i++)
+        release_memory(&b->slots[i].worker);
     pxf_error failure;
-    worker->placement.images_ahead = b->seat_count ? 0 : (int64_t)(b->count - 1 - file);
+    worker->choice.images_ahead = b->slot_count ? 0 : (int64_t)(b->count - 1 - file);
     const pxf_status status = pxf_worker_process(worker, b->inputs[file], b->outputs[file], b->options, &failure);
     finish_file(b, file, worker, status == PXF_OK ? NULL : &failure);
-    if (b->seat_count)
-        give_way(worker);
+    if (b->slot_count)
+        release_memory(worker);
     stop_work(b);
 }
 
@@ -165,7 +166,7 @@ static bool is_pipe(const char *path) {
 static bool process_beside_others(batch *b, size_t file, pxf_worker *worker) {
     start_work(b, false);
     pxf_error failure;
-    worker->placement.images_ahead = (int64_t)(b->count - 1 - file) / b->seat_count;
+    worker->choice.images_ahead = (int64_t)(b->count - 1 - file) / b->slot_count;
     const pxf_status status = pxf_worker_process(worker, b->inputs[file], b->outputs[file], b->options, &failure);
     if (status != PXF_ERROR_MEMORY)
         finish_file(b, file, worker, status == PXF_OK ? NULL : &failure);
@@ -178,43 +179,42 @@ static bool process_beside_others(batch *b, size_t file, pxf_worker *worker) {
 static void process_file(void *context, int64_t task, int32_t number) {
     batch *b = context;
     const size_t file = (size_t)task;
-    if (!b->seat_count || is_pipe(b->inputs[file]) || is_pipe(b->outputs[file]) ||
-        !process_beside_others(b, file, &b->seats[number].worker))
+    if (!b->slot_count || is_pipe(b->inputs[file]) || is_pipe(b->outputs[file]) ||
+        !process_beside_others(b, file, &b->slots[number].worker))
         process_alone(b, file);
 }
 
 /* None if there would be only one. */
-static pxf_status open_seats(batch *b, pxf_error *error) {
+static pxf_status open_workers(batch *b, pxf_error *error) {
     pxf_worker *own = &b->runner->worker;
-    const int64_t least_share = LEAST_SHARE_BYTES + pxf_picture_bytes(own->placement.pipeline);
-    const int32_t count =
-        (int32_t)pxf_min(pxf_min(own->threads, (int64_t)b->count), own->allowance.bytes / least_share);
+    const int64_t least_share = LEAST_SHARE_BYTES + pxf_picture_bytes(own->choice.pipeline);
+    const int32_t count = (int32_t)pxf_min(pxf_min(own->threads, (int64_t)b->count), own->budget.bytes / least_share);
     if (count < 2)
         return PXF_OK;
-    b->seats = calloc((size_t)count, sizeof *b->seats);
-    if (!b->seats)
+    b->slots = calloc((size_t)count, sizeof *b->slots);
+    if (!b->slots)
         return pxf_fail_memory(error, "a batch");
-    give_way(own);
-    while (b->seat_count < count) {
-        pxf_worker *worker = &b->seats[b->seat_count].worker;
-        *worker = (pxf_worker){.threads = (own->threads + b->seat_count++) / count,
+    release_memory(own);
+    while (b->slot_count < count) {
+        pxf_worker *worker = &b->slots[b->slot_count].worker;
+        *worker = (pxf_worker){.threads = (own->threads + b->slot_count++) / count,
                                .skips_existing_pages = own->skips_existing_pages,
-                               .allowance = own->allowance,
+                               .budget = own->budget,
                                .on_progress = note_progress,
                                .context = b,
                                .unreported_startup_ms = own->unreported_startup_ms};
-        worker->allowance.bytes /= count;
+        worker->budget.bytes /= count;
         own->unreported_startup_ms = 0;
-        PXF_TRY(pxf_placement_open_beside(&worker->placement, &own->placement, worker->threads, count, error));
+        PXF_TRY(pxf_device_choice_open_for_worker(&worker->choice, &own->choice, worker->threads, count, error));
     }
     return PXF_OK;
 }
 
 static pxf_status run_batch(batch *b, pxf_error *error) {
     pxf_pool *pool;
-    pxf_runner_measure_allowance(b->runner);
-    PXF_TRY(open_seats(b, error));
-    PXF_TRY(pxf_pool_create((int32_t)pxf_max(b->seat_count, 1), &pool, error));
+    pxf_runner_measure_budget(b->runner);
+    PXF_TRY(open_workers(b, error));
+    PXF_TRY(pxf_pool_create((int32_t)pxf_max(b->slot_count, 1), &pool, error));
     b->runner->worker.on_progress = note_progress;
     b->runner->worker.context = b;
     pxf_pool_run(pool, (int64_t)b->count, process_file, b);
@@ -244,9 +244,9 @@ pxf_status pxf_runner_process_all(pxf_runner *runner, size_t count, const char *
                .changed = PTHREAD_COND_INITIALIZER,
                .outcomes = calloc(count + 1, sizeof(outcome))};
     const pxf_status status = b.outcomes ? run_batch(&b, error) : pxf_fail_memory(error, "a batch");
-    for (int32_t i = 0; i < b.seat_count; i++)
-        pxf_worker_close(&b.seats[i].worker);
-    free(b.seats);
+    for (int32_t i = 0; i < b.slot_count; i++)
+        pxf_worker_close(&b.slots[i].worker);
+    free(b.slots);
     free(b.outcomes);
     return status;
 }

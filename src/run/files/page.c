@@ -36,7 +36,7 @@ static pxf_status read_rows(void *context, const pxf_image *rows, pxf_error *err
     double mark = pxf_now_ms();
     const pxf_status status =
         p->ahead ? pxf_read_ahead_take(p->ahead, rows, error) : pxf_reader_read(p->reader, rows, error);
-    pxf_charge(&p->worker->report.decode_ms, &mark);
+    pxf_add_elapsed(&p->worker->report.decode_ms, &mark);
     p->file_failed = status != PXF_OK;
     return status;
 }
@@ -56,7 +56,7 @@ static pxf_status write_rows(void *context, const pxf_image *rows, pxf_error *er
     pxf_worker *worker = p->worker;
     double mark = pxf_now_ms();
     const pxf_status status = pxf_writer_write(p->writer, rows, error);
-    pxf_charge(&worker->report.encode_ms, &mark);
+    pxf_add_elapsed(&worker->report.encode_ms, &mark);
     p->file_failed = status != PXF_OK;
     p->rows_written += rows->shape.height;
     pxf_worker_tell_progress(worker, (double)p->rows_written / (double)worker->report.output.height);
@@ -81,30 +81,30 @@ static int64_t offer_helper(page *p, int64_t spare_bytes) {
  * batch. */
 static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
     pxf_worker *worker = p->worker;
-    pxf_placement *placement = &worker->placement;
+    pxf_device_choice *choice = &worker->choice;
     const pxf_shape *from = &p->reader->info.shape, *to = &worker->report.output;
     const int64_t excess = pxf_max((int64_t)worker->input.capacity - (int64_t)pxf_shape_bytes(from), 0) +
                            pxf_max((int64_t)worker->output.capacity - (int64_t)pxf_shape_bytes(to), 0);
     if (excess > offer_helper(p, spare_bytes))
-        pxf_worker_rest(worker);
-    pxf_device *pins = placement->images_ahead > 0 ? placement->chosen->device : NULL;
+        pxf_worker_free_memory(worker);
+    pxf_device *pins = choice->images_ahead > 0 ? choice->chosen->device : NULL;
     pxf_image input, output;
     double mark = pxf_now_ms(), phase_ms[PXF_PHASE_COUNT] = {0};
     PXF_TRY(pxf_host_buffer_fit(&worker->input, from, pins, "the input image", &input, error));
     PXF_TRY(pxf_host_buffer_fit(&worker->output, to, pins, "the output image", &output, error));
-    pxf_charge(&worker->report.startup_ms, &mark);
+    pxf_add_elapsed(&worker->report.startup_ms, &mark);
     PXF_TRY(read_rows(p, &input, error));
-    const pxf_status status = pxf_placement_run(placement, &input, &output, phase_ms, error);
+    const pxf_status status = pxf_device_choice_run(choice, &input, &output, phase_ms, error);
     report_phases(&worker->report, phase_ms);
     PXF_TRY(status);
-    PXF_TRY(pxf_workspace_get_values(placement->chosen->workspace, &worker->report.values, error));
+    PXF_TRY(pxf_workspace_get_values(choice->chosen->workspace, &worker->report.values, error));
     return write_rows(p, &output, error);
 }
 
 /* The empty pipeline on the CPU would only copy. On f32 it also makes all NaNs alike. */
-static bool only_converts(const pxf_placement *placement) {
-    return !placement->pipeline->stage_count && placement->shape.type != PXF_F32 &&
-           pxf_device_get_info(placement->chosen->device)->memory == PXF_MEMORY_HOST;
+static bool only_converts(const pxf_device_choice *choice) {
+    return !choice->pipeline->stage_count && choice->shape.type != PXF_F32 &&
+           pxf_device_get_info(choice->chosen->device)->memory == PXF_MEMORY_HOST;
 }
 
 static pxf_status convert(page *p, pxf_error *error) {
@@ -119,7 +119,7 @@ static pxf_status convert(page *p, pxf_error *error) {
 
 static pxf_status run_strips(page *p, pxf_strips *strips, int64_t spare_bytes, pxf_error *error) {
     pxf_worker *worker = p->worker;
-    pxf_worker_rest(worker);
+    pxf_worker_free_memory(worker);
     if (pxf_strips_get_needs(strips)->reads_again)
         PXF_TRY(pxf_source_make_seekable(&p->reader->source, error));
     spare_bytes = offer_helper(p, spare_bytes);
@@ -130,7 +130,7 @@ static pxf_status run_strips(page *p, pxf_strips *strips, int64_t spare_bytes, p
         p->ahead = pxf_read_ahead_start(p->reader);
     double phase_ms[PXF_PHASE_COUNT] = {0};
     const pxf_status status =
-        only_converts(&worker->placement)
+        only_converts(&worker->choice)
             ? convert(p, error)
             : pxf_strips_run(strips, &(pxf_strips_ends){p, read_rows, restart, write_rows}, phase_ms, error);
     pxf_read_ahead_stop(p->ahead);
@@ -146,7 +146,7 @@ static pxf_status run_strips(page *p, pxf_strips *strips, int64_t spare_bytes, p
 /* Names whichever of the decoder, the encoder and the pipeline takes the most. */
 static pxf_status refuse(page *p, int64_t bytes, const pxf_strips_needs *needs, pxf_error *error) {
     p->refused = true;
-    const pxf_allowance *allowance = &p->worker->allowance;
+    const pxf_memory_budget *budget = &p->worker->budget;
     const char *why, *joint = "";
     const int64_t decoder = (int64_t)pxf_reader_memory(p->reader, true, &why),
                   encoder = (int64_t)p->writer->encoder_bytes;
@@ -159,10 +159,10 @@ static pxf_status refuse(page *p, int64_t bytes, const pxf_strips_needs *needs, 
         joint = needs->whole ? " needs the whole image" : "";
     }
     return pxf_fail(error, PXF_ERROR_MEMORY, "it needs %" PRId64 "M of memory, but %s %" PRId64 "M: %.*s%s",
-                    pxf_divide_up(bytes + allowance->aside, MEBIBYTE) + SPARE_MEBIBYTES,
-                    allowance->chosen ? "the limit is" : "the machine can spare only",
-                    (allowance->bytes + allowance->aside) / MEBIBYTE, (int)pxf_min((int64_t)strcspn(why, ":"), 200),
-                    why, joint);
+                    pxf_divide_up(bytes + budget->aside, MEBIBYTE) + SPARE_MEBIBYTES,
+                    budget->chosen ? "the limit is" : "the machine can spare only",
+                    (budget->bytes + budget->aside) / MEBIBYTE, (int)pxf_min((int64_t)strcspn(why, ":"), 200), why,
+                    joint);
 }
 
 /* On the CPU, strips stay in the cache and touch no fresh memory. */
@@ -174,23 +174,23 @@ static bool strips_are_quicker(const page *p, const pxf_strips_needs *needs, int
 
 static pxf_status run_page(page *p, pxf_error *error) {
     pxf_worker *worker = p->worker;
-    const pxf_site *site = worker->placement.chosen;
-    const pxf_device_info *device = pxf_device_get_info(site->device);
-    const int64_t allowed = worker->allowance.bytes;
-    const int64_t lasting = (int64_t)pxf_writer_memory(p->writer) + pxf_held_bytes(site->plan->schedule);
+    const pxf_candidate *candidate = worker->choice.chosen;
+    const pxf_device_info *device = pxf_device_get_info(candidate->device);
+    const int64_t allowed = worker->budget.bytes;
+    const int64_t lasting = (int64_t)pxf_writer_memory(p->writer) + pxf_held_bytes(candidate->plan->schedule);
     const int64_t images =
         (int64_t)(pxf_shape_bytes(&p->reader->info.shape) + pxf_shape_bytes(&worker->report.output)) +
-        pxf_plan_get(site->plan, PXF_PLAN_SCRATCH_BYTES);
+        pxf_plan_get(candidate->plan, PXF_PLAN_SCRATCH_BYTES);
     const int64_t whole = images + lasting + (int64_t)pxf_reader_memory(p->reader, false, NULL);
     /* A workspace that is left from the last image has its memory already. */
-    const bool fits = whole <= allowed && (site->workspace || images <= pxf_device_room(site->device));
+    const bool fits = whole <= allowed && (candidate->workspace || images <= pxf_device_room(candidate->device));
     if (fits && (device->memory != PXF_MEMORY_HOST || images < SMALL_MEBIBYTES * (int64_t)MEBIBYTE))
         return run_whole(p, allowed - whole, error);
 
     const int64_t besides = lasting + (int64_t)pxf_reader_memory(p->reader, true, NULL);
-    const int64_t room = pxf_min(allowed - besides, pxf_device_room(site->device));
+    const int64_t room = pxf_min(allowed - besides, pxf_device_room(candidate->device));
     pxf_strips *strips;
-    PXF_TRY(pxf_strips_create(site->device, site->plan->schedule, room, &strips, error));
+    PXF_TRY(pxf_strips_create(candidate->device, candidate->plan->schedule, room, &strips, error));
     const pxf_strips_needs *needs = pxf_strips_get_needs(strips);
     const bool strips_fit = needs->bytes + besides <= allowed;
     pxf_status status;
@@ -216,7 +216,7 @@ pxf_status pxf_worker_run_page(pxf_worker *worker, pxf_reader *reader, pxf_write
             status = run_page(&p, &failure);
     }
     if (status != PXF_OK && !p.file_failed && !p.rows_written &&
-        pxf_placement_give_up_gpu(&worker->placement, &failure)) {
+        pxf_device_choice_give_up_gpu(&worker->choice, &failure)) {
         status = restart(&p, &failure);
         if (status == PXF_OK)
             status = run_page(&p, &failure);

@@ -26,7 +26,7 @@ pxf_status pxf_runner_create(const pxf_pipeline *pipeline, const char *device, i
     pxf_worker *worker = &(*runner)->worker;
     worker->threads = (int32_t)pxf_min(threads > 0 ? threads : INT32_MAX, pxf_usable_processors());
     worker->may_read_ahead = worker->threads > 1 && (threads <= 0 || threads > worker->threads);
-    const pxf_status status = pxf_placement_open(&worker->placement, pipeline, device, threads, error);
+    const pxf_status status = pxf_device_choice_open(&worker->choice, pipeline, device, threads, error);
     worker->unreported_startup_ms = pxf_now_ms() - start;
     if (status != PXF_OK) {
         pxf_runner_destroy(*runner);
@@ -46,7 +46,7 @@ pxf_status pxf_runner_set_memory(pxf_runner *runner, int64_t bytes, pxf_error *e
         return pxf_fail(error, PXF_ERROR_ARGUMENT,
                         "pxf_runner_set_memory needs a runner, and bytes that are not negative");
     runner->memory = bytes;
-    runner->worker.allowance = (pxf_allowance){0};
+    runner->worker.budget = (pxf_memory_budget){0};
     return PXF_OK;
 }
 
@@ -58,16 +58,16 @@ pxf_status pxf_runner_set_skip_existing_pages(pxf_runner *runner, bool skip, pxf
 }
 
 /* Once, since what the worker keeps between files would count twice. */
-void pxf_runner_measure_allowance(pxf_runner *runner) {
+void pxf_runner_measure_budget(pxf_runner *runner) {
     pxf_worker *worker = &runner->worker;
-    if (worker->allowance.bytes || worker->allowance.chosen)
+    if (worker->budget.bytes || worker->budget.chosen)
         return;
-    pxf_worker_rest(worker);
-    const bool on_cpu = pxf_device_get_info(worker->placement.home.device)->memory == PXF_MEMORY_HOST;
+    pxf_worker_free_memory(worker);
+    const bool on_cpu = pxf_device_get_info(worker->choice.fallback.device)->memory == PXF_MEMORY_HOST;
     const int64_t aside =
         runner->memory && on_cpu ? pxf_resident_bytes() + PROCESS_BYTES + worker->threads * (int64_t)THREAD_BYTES : 0;
     const int64_t limit = runner->memory ? runner->memory : pxf_available_bytes() / 100 * FREE_PERCENT;
-    worker->allowance = (pxf_allowance){limit - aside, aside, runner->memory > 0};
+    worker->budget = (pxf_memory_budget){limit - aside, aside, runner->memory > 0};
 }
 
 const pxf_runner_report *pxf_runner_get_report(const pxf_runner *runner) {
@@ -84,7 +84,7 @@ pxf_status pxf_runner_plan_with(pxf_runner *runner, const pxf_shape *input, cons
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_runner_plan needs a runner and a place for the plan");
     *plan = NULL;
     PXF_TRY(pxf_worker_plan(&runner->worker, input, meaning, error));
-    *plan = runner->worker.placement.chosen->plan;
+    *plan = runner->worker.choice.chosen->plan;
     return PXF_OK;
 }
 
@@ -92,6 +92,6 @@ pxf_status pxf_runner_process(pxf_runner *runner, const char *input, const char 
                               const pxf_file_options *options, pxf_error *error) {
     if (!runner || !input || !output)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_runner_process needs a runner and two paths");
-    pxf_runner_measure_allowance(runner);
+    pxf_runner_measure_budget(runner);
     return pxf_worker_process(&runner->worker, input, output, options, error);
 }

@@ -9,6 +9,6 @@ struct pxf_runner {
 };
 
 /* Sets the worker's, from the limit and what the process holds. */
-void pxf_runner_measure_allowance(pxf_runner *runner);
+void pxf_runner_measure_budget(pxf_runner *runner);
 
 #endif

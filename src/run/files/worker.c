@@ -11,19 +11,19 @@
 #include "run/plan.h"
 
 enum {
-    /* A decoder and an encoder each use no more threads than fit in this part of the allowance. */
+    /* A decoder and an encoder each use no more threads than fit in this part of the budget. */
     CODEC_SHARE = 5
 };
 
-void pxf_worker_rest(pxf_worker *worker) {
+void pxf_worker_free_memory(pxf_worker *worker) {
     pxf_host_buffer_free(&worker->input);
     pxf_host_buffer_free(&worker->output);
-    pxf_placement_rest(&worker->placement);
+    pxf_device_choice_free_scratch(&worker->choice);
 }
 
 void pxf_worker_close(pxf_worker *worker) {
-    pxf_worker_rest(worker);
-    pxf_placement_close(&worker->placement);
+    pxf_worker_free_memory(worker);
+    pxf_device_choice_close(&worker->choice);
     pxf_split_free(&worker->split);
     free(worker->strip_values);
 }
@@ -35,17 +35,17 @@ static void start_report(pxf_worker *worker) {
 }
 
 static void report_choice(pxf_worker *worker) {
-    const pxf_site *site = worker->placement.chosen;
-    worker->report.device = pxf_device_get_info(site->device);
-    worker->report.reason = worker->placement.reason;
-    worker->report.output = pxf_plan_output_shape(site->plan);
+    const pxf_candidate *candidate = worker->choice.chosen;
+    worker->report.device = pxf_device_get_info(candidate->device);
+    worker->report.reason = worker->choice.reason;
+    worker->report.output = pxf_plan_output_shape(candidate->plan);
 }
 
 static pxf_status plan_for(pxf_worker *worker, const pxf_shape *input, const pxf_meaning *meaning, pxf_error *error) {
     double mark = pxf_now_ms();
     worker->report.values = NULL;
-    const pxf_status status = pxf_placement_plan(&worker->placement, input, meaning, error);
-    pxf_charge(&worker->report.startup_ms, &mark);
+    const pxf_status status = pxf_device_choice_plan(&worker->choice, input, meaning, error);
+    pxf_add_elapsed(&worker->report.startup_ms, &mark);
     if (status == PXF_OK)
         report_choice(worker);
     return status;
@@ -70,17 +70,17 @@ static pxf_status check_pixels(const pxf_plan *plan, int64_t most, pxf_error *er
 
 static pxf_status process_page(pxf_worker *worker, pxf_reader *reader, pxf_writer *writer, pxf_error *error) {
     PXF_TRY(pxf_reader_blame(reader, plan_for(worker, &reader->info.shape, reader->info.meaning, error), error));
-    const pxf_plan *plan = worker->placement.chosen->plan;
+    const pxf_plan *plan = worker->choice.chosen->plan;
     PXF_TRY(pxf_reader_blame(reader, check_pixels(plan, reader->options.max_pixels, error), error));
 
     /* An output that cannot be written is found out before the work, not after it. */
     double mark = pxf_now_ms();
     PXF_TRY(pxf_writer_start_page(writer, &worker->report.output, &plan->schedule->changes, error));
-    pxf_charge(&worker->report.encode_ms, &mark);
+    pxf_add_elapsed(&worker->report.encode_ms, &mark);
     const pxf_status status = pxf_worker_run_page(worker, reader, writer, error);
     report_choice(worker);
     if (status == PXF_OK)
-        pxf_placement_note_done(&worker->placement);
+        pxf_device_choice_note_done(&worker->choice);
     return status;
 }
 
@@ -111,7 +111,7 @@ static pxf_status name_page(errand *task, int64_t page, pxf_error *error) {
 static pxf_status open_input(pxf_worker *worker, errand *task, pxf_error *error) {
     pxf_file_options *options = &task->options;
     options->threads = worker->threads;
-    options->memory = (size_t)pxf_max(worker->allowance.bytes / CODEC_SHARE, 1);
+    options->memory = (size_t)pxf_max(worker->budget.bytes / CODEC_SHARE, 1);
     if (options->split_pages)
         PXF_TRY(name_page(task, 0, error));
     const char *first_output = options->split_pages ? task->page_path : task->output;
@@ -121,7 +121,7 @@ static pxf_status open_input(pxf_worker *worker, errand *task, pxf_error *error)
     options->tolerant &= !task->spares_input;
     double mark = pxf_now_ms();
     PXF_TRY(pxf_reader_open(task->input, options, &task->reader, error));
-    pxf_charge(&worker->report.decode_ms, &mark);
+    pxf_add_elapsed(&worker->report.decode_ms, &mark);
     const pxf_status status =
         pxf_file_options_pick_pages(options, task->reader->info.pages, &task->pages, &worker->pages_taken, error);
     if (status != PXF_OK)
@@ -135,11 +135,11 @@ static pxf_status write_pages(pxf_worker *worker, errand *task, const char *path
     const pxf_writing writing = {.path = path, .pages = count, .origin = task->reader, .picked = pages};
     double mark = pxf_now_ms();
     PXF_TRY(pxf_writer_open(&writing, &task->options, &task->writer, error));
-    pxf_charge(&worker->report.encode_ms, &mark);
+    pxf_add_elapsed(&worker->report.encode_ms, &mark);
     for (int64_t i = 0; i < count; i++, worker->pages_done++) {
         mark = pxf_now_ms();
         PXF_TRY(pxf_reader_start_page(task->reader, pages[pxf_stack_next_page(task->writer)], error));
-        pxf_charge(&worker->report.decode_ms, &mark);
+        pxf_add_elapsed(&worker->report.decode_ms, &mark);
         PXF_TRY(process_page(worker, task->reader, task->writer, error));
     }
     pxf_writer_close(task->writer);

@@ -5,23 +5,23 @@
 #include "core/clock.h"
 #include "io/reader.h"
 #include "io/writer.h"
+#include "run/files/device_choice.h"
 #include "run/files/host_buffer.h"
-#include "run/files/placement.h"
 #include "run/files/split.h"
 
 /* In bytes. */
-typedef struct pxf_allowance {
+typedef struct pxf_memory_budget {
     int64_t bytes; /* that a worker may allocate */
     int64_t aside; /* of the whole limit, for the rest of the process */
     bool chosen;   /* the limit was set, and is not what happens to be free */
-} pxf_allowance;
+} pxf_memory_budget;
 
 typedef struct pxf_worker {
-    pxf_placement placement;
+    pxf_device_choice choice;
     int32_t threads;
     bool may_read_ahead; /* on one thread more */
     bool skips_existing_pages;
-    pxf_allowance allowance;
+    pxf_memory_budget budget;
     /* Is told what share of the file is done, while that goes through in strips. May be NULL. */
     void (*on_progress)(void *context, const struct pxf_worker *worker, double share);
     void *context;
@@ -40,7 +40,7 @@ pxf_status pxf_worker_process(pxf_worker *worker, const char *input, const char 
                               const pxf_file_options *options, pxf_error *error);
 pxf_status pxf_worker_plan(pxf_worker *worker, const pxf_shape *input, const pxf_meaning *meaning, pxf_error *error);
 /* Frees its images and scratch memory. */
-void pxf_worker_rest(pxf_worker *worker);
+void pxf_worker_free_memory(pxf_worker *worker);
 void pxf_worker_close(pxf_worker *worker);
 
 /* For worker.c. Takes the reader's page to the writer's, by the chosen plan: in one piece if that fits, else in strips.
@@ -55,7 +55,7 @@ static inline void pxf_worker_tell_progress(const pxf_worker *worker, double sha
 }
 
 /* Adds the time since `*mark` to `*total`, and moves the mark. */
-static inline void pxf_charge(double *total, double *mark) {
+static inline void pxf_add_elapsed(double *total, double *mark) {
     const double now = pxf_now_ms();
     *total += now - *mark;
     *mark = now;

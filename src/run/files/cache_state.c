@@ -1,4 +1,4 @@
-#include "run/files/warmth.h"
+#include "run/files/cache_state.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static char *find_note(const pxf_schedule *schedule, char folder[PATH_MAX]) {
     return NULL;
 }
 
-bool pxf_schedule_is_warm(const pxf_schedule *schedule) {
+bool pxf_kernels_are_cached(const pxf_schedule *schedule) {
     char folder[PATH_MAX], *key = find_note(schedule, folder);
     pxf_binary note = {0};
     const bool found = key && pxf_cache_read(folder, key, &note);
@@ -33,9 +33,9 @@ bool pxf_schedule_is_warm(const pxf_schedule *schedule) {
     return found;
 }
 
-void pxf_schedule_note_warm(const pxf_schedule *schedule) {
+void pxf_note_kernels_cached(const pxf_schedule *schedule) {
     char folder[PATH_MAX], mark = 1;
-    char *key = pxf_schedule_is_warm(schedule) ? NULL : find_note(schedule, folder);
+    char *key = pxf_kernels_are_cached(schedule) ? NULL : find_note(schedule, folder);
     if (key)
         pxf_cache_write(folder, key, &(pxf_binary){&mark, sizeof mark}, PXF_CACHE_LIMIT_BYTES);
     free(key);

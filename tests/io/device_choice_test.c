@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "core/error.h"
-#include "run/files/placement.h"
+#include "run/files/device_choice.h"
 #include "support/unit.h"
 
 static struct {
@@ -70,26 +70,26 @@ static pxf_status open_gpu(const char *name, int32_t threads, pxf_device **devic
 }
 
 static pxf_pipeline *pipeline;
-static pxf_placement placement;
+static pxf_device_choice choice;
 
 static void start(const char *text, const char *device) {
     memset(&gpu, 0, sizeof gpu);
     ASSERT_OK(pxf_pipeline_parse(text, &pipeline, &error));
-    ASSERT_OK(pxf_placement_open(&placement, pipeline, device, 1, &error));
-    placement.open_fastest = open_gpu;
+    ASSERT_OK(pxf_device_choice_open(&choice, pipeline, device, 1, &error));
+    choice.open_fastest = open_gpu;
 }
 
 static int finish(void **state) {
     (void)state;
-    pxf_placement_close(&placement);
+    pxf_device_choice_close(&choice);
     pxf_pipeline_destroy(pipeline);
     return 0;
 }
 
 static const char *device_for(int64_t side) {
     const pxf_shape shape = pxf_shape_of(side, side, 1, PXF_U8);
-    ASSERT_OK(pxf_placement_plan(&placement, &shape, NULL, &error));
-    return pxf_device_get_info(placement.chosen->device)->name;
+    ASSERT_OK(pxf_device_choice_plan(&choice, &shape, NULL, &error));
+    return pxf_device_get_info(choice.chosen->device)->name;
 }
 
 enum {
@@ -103,9 +103,9 @@ static int run_small(double phase_ms[PXF_PHASE_COUNT]) {
     memset(from, 200, sizeof from);
     memset(to, 0, sizeof to);
     device_for(SMALL);
-    const pxf_image input = pxf_image_wrap(&placement.shape, from), output = pxf_image_wrap(&placement.shape, to);
-    ASSERT_OK(pxf_placement_run(&placement, &input, &output, phase_ms, &error));
-    pxf_placement_note_done(&placement);
+    const pxf_image input = pxf_image_wrap(&choice.shape, from), output = pxf_image_wrap(&choice.shape, to);
+    ASSERT_OK(pxf_device_choice_run(&choice, &input, &output, phase_ms, &error));
+    pxf_device_choice_note_done(&choice);
     return to[SMALL];
 }
 
@@ -139,8 +139,8 @@ static void savings_add_up_over_a_batch(void **state) {
     (void)state;
     start("gaussian 8", "auto");
     assert_int_equal(run_small((double[PXF_PHASE_COUNT]){0}), 200);
-    assert_true(placement.savings_forgone_ms > 0);
-    placement.savings_forgone_ms = 2000;
+    assert_true(choice.savings_forgone_ms > 0);
+    choice.savings_forgone_ms = 2000;
     double phase_ms[PXF_PHASE_COUNT] = {0};
     assert_int_equal(run_small(phase_ms), 0);
     assert_float_equal(phase_ms[PXF_PHASE_UPLOAD], 5, 0);
@@ -149,11 +149,11 @@ static void savings_add_up_over_a_batch(void **state) {
 static void each_new_size_of_a_transform_must_repay_its_kernels(void **state) {
     (void)state;
     start("lowpass 0.05 border=wrap", "auto");
-    placement.images_ahead = 1000;
+    choice.images_ahead = 1000;
     assert_string_equal(device_for(4096), "cuda:0");
     assert_string_equal(device_for(4096), "cuda:0");
     assert_string_equal(device_for(4000), "cpu");
-    placement.savings_forgone_ms = 1500;
+    choice.savings_forgone_ms = 1500;
     assert_string_equal(device_for(3840), "cuda:0");
     assert_string_equal(device_for(3600), "cpu");
 }
@@ -170,7 +170,7 @@ static void kernels_in_the_cache_need_less_work_to_repay_a_gpu(void **state) {
     start("median 15", "auto");
     assert_string_equal(device_for(7000), "cpu");
     assert_string_equal(device_for(HUGE_SIDE), "cuda:0");
-    pxf_placement_note_done(&placement);
+    pxf_device_choice_note_done(&choice);
     finish(state);
     start("median 17", "auto");
     assert_string_equal(device_for(7000), "cpu");
@@ -184,10 +184,10 @@ static void kernels_in_the_cache_need_less_work_to_repay_a_gpu(void **state) {
 static void each_workers_buffers_count_against_a_gpu(void **state) {
     (void)state;
     start("gaussian 20", "auto");
-    placement.images_ahead = 30;
-    placement.workers = 64;
+    choice.images_ahead = 30;
+    choice.workers = 64;
     assert_string_equal(device_for(4000), "cpu");
-    placement.workers = 2;
+    choice.workers = 2;
     assert_string_equal(device_for(4000), "cuda:0");
 }
 
@@ -197,7 +197,7 @@ static void a_missing_gpu_is_looked_for_once(void **state) {
     gpu.absent = true;
     assert_string_equal(device_for(HUGE_SIDE), "cpu");
     assert_string_equal(device_for(HUGE_SIDE + 1), "cpu");
-    assert_string_equal(placement.reason, "there is no usable GPU");
+    assert_string_equal(choice.reason, "there is no usable GPU");
     assert_int_equal(gpu.opened, 1);
 }
 
@@ -206,7 +206,7 @@ static void a_gpu_that_lacks_memory_is_tried_again_for_another_shape(void **stat
     start("gaussian 8", "auto");
     gpu.planning = PXF_ERROR_MEMORY;
     assert_string_equal(device_for(HUGE_SIDE), "cpu");
-    assert_string_equal(placement.reason, "the GPU failed: a pretended fault");
+    assert_string_equal(choice.reason, "the GPU failed: a pretended fault");
     gpu.planning = PXF_OK;
     assert_string_equal(device_for(HUGE_SIDE), "cpu");
     assert_string_equal(device_for(HUGE_SIDE / 2), "cuda:0");
@@ -220,7 +220,7 @@ static void a_gpu_that_fails_in_a_run_hands_it_to_the_cpu(void **state) {
     double phase_ms[PXF_PHASE_COUNT] = {0};
     assert_int_equal(run_small(phase_ms), 200);
     assert_int_equal(gpu.runs, 1);
-    assert_ptr_equal(placement.chosen, &placement.home);
+    assert_ptr_equal(choice.chosen, &choice.fallback);
     assert_float_equal(phase_ms[PXF_PHASE_UPLOAD], 0, 0);
     assert_string_equal(device_for(HUGE_SIDE), "cpu");
 }
@@ -239,11 +239,11 @@ static void a_transform_that_the_gpu_cannot_take_goes_to_the_cpu(void **state) {
             finish(state);
         start("lowpass 0.05", "auto");
         assert_string_equal(device_for(HUGE_SIDE), "cuda:0");
-        placement.savings_forgone_ms = 2000;
+        choice.savings_forgone_ms = 2000;
         *(i < 2 ? &gpu.planning : &gpu.running) = faults[i % 2];
         assert_int_equal(run_small((double[PXF_PHASE_COUNT]){0}), 200);
         assert_int_equal(gpu.runs, i >= 2);
-        assert_string_equal(placement.reason, "the GPU failed: a pretended fault");
+        assert_string_equal(choice.reason, "the GPU failed: a pretended fault");
     }
 }
 
