@@ -38,7 +38,7 @@ def read(
     reader, key = (Reader(path, settings), None) if page is None else _readers.borrow(path, settings)
     if page is None and reader.pages > 1:
         raise ValueError(
-            f"{reader.name} has {reader.pages} pages; give page=, or use pixfuse.pages(path) or pixfuse.read_stack(path)"
+            f"{reader.name} has {reader.pages} pages; give page=, or use pixfuse.pages(path) or read_stack(path)"
         )
     image = reader.read(page or 0)
     if (page or 0) + 1 < reader.pages:

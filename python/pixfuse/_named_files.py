@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 
 from . import _syntax
@@ -33,6 +32,8 @@ def naming_copies(text: str, files: Files) -> Iterator[str]:
     if not files:
         yield text
         return
+    import tempfile  # Here, as it takes longer to import than all of pixfuse.
+
     with tempfile.TemporaryDirectory(prefix="pixfuse-") as folder:
         copies = {}
         for number, (word, content) in enumerate(files.items()):

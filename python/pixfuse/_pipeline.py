@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import os
 import pickle
 import threading
@@ -116,6 +115,8 @@ class Pipeline:
 
     @functools.cached_property
     def _digest(self) -> str:
+        import hashlib  # Here, as it loads OpenSSL.
+
         return hashlib.sha256(pickle.dumps(self)).hexdigest()
 
     def __dask_tokenize__(self) -> str:

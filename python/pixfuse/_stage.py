@@ -174,21 +174,24 @@ class Stage:
             if self._arrays[name].shape[2] == shape.channels:
                 self._arrays[name] = with_alpha(self._arrays[name], shape.alpha)
 
-    def _run_by_planes(self, stack: Array) -> Array:
+    def _run_by_planes(self, stack: Any) -> Any:
         """A second stack is taken apart like the first."""
         second: Any = self._second_image
         if by_planes(second, self._options):
-            self._second_image = _planes.planes_of(second)
+            if second.axes == stack.axes and second.shape == stack.shape:
+                self._second_image = _planes.planes_of(second)
+            elif second.axes.strip("YXS"):
+                raise ValueError(f"{self._name}: the operand must be one plane, or a stack of the same axes and size")
         self._options = {**self._options, "layout": "nhwc"}
-        result: Array = _planes.restacked(stack, self.run(_planes.planes_of(stack)), self._text)
-        return result
+        return _planes.restacked(stack, self.run(_planes.planes_of(stack)), self._text)
 
     def run(self, image: Array) -> Array:
         """As a pipeline of its own."""
         if self._second_image is not None or self._operand_names:
             image = samples_of(image)
             if by_planes(image, self._options):
-                return self._run_by_planes(image)
+                stack: Array = self._run_by_planes(image)
+                return stack
         if self._second_image is not None:
             image = self._take_second_image(image)
         if self._operand_names and "alpha" in self._options:

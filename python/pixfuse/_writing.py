@@ -73,8 +73,9 @@ def _write(path: bytes | None, image: Any, file_format: str | None, given: Write
     source = samples, layout, alpha
     shape = Shape(*describe(source, samples, "the image")[0])
     meaning = marks.meaning.fitted(shape) if marks.meaning else Meaning() if axes else None
-    origin = None if like is None else Reader(like, Settings(srgb=given.get("srgb", marks.srgb), max_pixels=ANY_SIZE))
-    return _native.write_file(path, source, meaning, axes, origin and origin.handle, options)
+    settings = Settings(srgb=given.get("srgb", marks.srgb), tolerant=True, max_pixels=ANY_SIZE)
+    origin = None if like is None else Reader(like, settings).handle
+    return _native.write_file(path, source, meaning, axes, origin, options)
 
 
 def encode(image: object, format: str, **options: Unpack[WriteOptions]) -> bytes:

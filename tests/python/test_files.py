@@ -1,6 +1,7 @@
 """read and write, and what the wheel holds."""
 
 import importlib.metadata
+import io
 import json
 import shutil
 import subprocess
@@ -66,6 +67,55 @@ def test_failures_name_the_file_and_leave_it(tmp_path):
     path.write_bytes(before[:2000])
     with pytest.raises(OSError, match=r"a\.png"):
         pixfuse.read(path)
+
+
+@pytest.mark.parametrize("format", ["png", "tif", "webp", "bmp", "ppm"])
+def test_bytes_and_file_objects(tmp_path, format):
+    image, file = noise((9, 7, 3)), io.BytesIO()
+    content = pixfuse.encode(image, format)
+    assert_same(np.asarray(Image.open(io.BytesIO(content))), image)
+    file.write(b"before")
+    pixfuse.write(file, image, format=format)
+    assert file.getvalue() == b"before" + content
+    file.seek(6)
+    for source in (content, bytearray(content), memoryview(content), file):
+        assert_same(pixfuse.read(source), image)
+    with open(tmp_path / f"a.{format}", "wb", buffering=0) as named:
+        pixfuse.write(named, image)
+    assert (tmp_path / f"a.{format}").read_bytes() == content
+
+
+def test_bytes_never_name_a_file_to_read(tmp_path):
+    path = bytes(tmp_path / "a.png")
+    pixfuse.write(path, noise((4, 4)))
+    with pytest.raises(OSError, match=r"os\.fsdecode"):
+        pixfuse.read(path)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: pixfuse.read(b""), OSError, "empty"),
+        (lambda: pixfuse.read(7), TypeError, "a path, its bytes or a file object"),
+        (lambda: pixfuse.read(io.StringIO("P2")), TypeError, "'rb'"),
+        (lambda: pixfuse.write(io.BytesIO(), noise((4, 4))), ValueError, "format="),
+        (lambda: pixfuse.encode(noise((4, 4)), "doc"), ValueError, "doc"),
+        (lambda: pixfuse.encode(noise((4, 4)), "png", qualty=3), TypeError, "qualty"),
+        (lambda: pixfuse.encode(noise((4, 4)), "png", keep="name"), ValueError, "gps"),
+    ],
+)
+def test_wrong_calls(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_tolerant_gives_what_there_is_and_warns():
+    content = pixfuse.encode(noise((64, 64)), "pgm")[:2000]
+    with pytest.raises(OSError):
+        pixfuse.read(content)
+    with pytest.warns(pixfuse.DamageWarning) as warned:
+        assert_same(pixfuse.read(content, tolerant=True)[:20], noise((64, 64))[:20])
+    assert [warning.filename for warning in warned] == [__file__]
 
 
 def test_the_wheel_is_small_typed_and_for_the_stable_abi():
