@@ -110,7 +110,9 @@ def shown(content):
     """The first sample in sRGB, as a viewer shows it."""
     with Image.open(io.BytesIO(content)) as image:
         if profile := image.info.get("icc_profile"):
-            return ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB")).getpixel((0, 0))[0]
+            return ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB")).getpixel(
+                (0, 0)
+            )[0]
         return image.getpixel((0, 0))[0]
 
 
