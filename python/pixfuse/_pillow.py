@@ -30,9 +30,9 @@ def to_array(image: Any) -> NDArray[Any]:
 
     from ._files import read
 
-    # Loading turns a TIFF image upright, and removes its tag.
     image.load()
-    if image.getexif().get(_ORIENTATION, 1) != 1:
+    # Loading turns a TIFF image upright.
+    if image.format != "TIFF" and image.getexif().get(_ORIENTATION, 1) != 1:
         image = ImageOps.exif_transpose(image)
     if image.mode in ("CMYK", "LAB"):
         # The library converts these while it reads them, by the profile.

@@ -26,6 +26,11 @@ def test_tensors_as_operands_and_in_files(tmp_path):
     assert_same(pixfuse.read(tmp_path / "a.png"), np.maximum(image, other))
 
 
+def test_bool_is_black_and_white():
+    mask = noise((8, 9)) > 99
+    assert_same(pixfuse.invert(torch.from_numpy(mask)).numpy(), ~mask * np.uint8(255))
+
+
 def test_gradients_are_never_silently_wrong():
     weights = torch.ones(4, 4, requires_grad=True)
     with pytest.raises(ValueError, match="detach"):
