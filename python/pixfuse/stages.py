@@ -921,7 +921,8 @@ def load(image: Array, file: Picture, **options: Unpack[Options]) -> Array:
 
     The image in FILE, with its own type, channels and alpha. It must be the first stage of an operand, or of the
     pipeline, whose input it then replaces. The file is read once, with the pipeline, and serves every image of a batch.
-    A file of several pages goes with an input of as many page by page, or with a hyperstack channel by channel.
+    A file of several pages goes with an input of as many page by page, or with a hyperstack channel by channel. From C
+    and Python, $name stands for an image that comes with each run.
 
     Args:
         file: the image; a pipeline in a file finds it beside itself. A file or an array.
