@@ -56,7 +56,7 @@ typedef struct arguments {
     char **operands;
     int operand_count;
     const char *settings[MOST_SETTINGS]; /* the value of each --set */
-    int setting_count;
+    size_t setting_count;
 } arguments;
 
 typedef struct command {

@@ -6,10 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "../src/core/error.h"
-#include "../src/core/number.h"
-#include "paths.h"
-
 enum {
     DEFAULT_SIDE = 4096,
     MAX_SIDE = 1 << 30,
@@ -49,47 +45,8 @@ static exit_status load_pipeline(const char *operand, const pxf_file_options *op
     return status;
 }
 
-/* What follows "name=" in the last --set of that name, or NULL. */
-static const char *find_setting(const arguments *given, const char *name) {
-    const size_t length = strlen(name);
-    for (int i = given->setting_count; i-- > 0;)
-        if (strncmp(given->settings[i], name, length) == 0 && given->settings[i][length] == '=')
-            return given->settings[i] + length + 1;
-    return NULL;
-}
-
 pxf_status set_parameters(const arguments *given, pxf_pipeline *pipeline, pxf_error *error) {
-    const pxf_parameter_info *parameter;
-    for (size_t i = 0; (parameter = pxf_pipeline_parameter_at(pipeline, i)); i++) {
-        const char *name = parameter->name, *text = find_setting(given, name);
-        double value;
-        if (parameter->is_image)
-            return pxf_fail(error, PXF_ERROR_PIPELINE,
-                            "$%s is an image, and --set gives only numbers; write the file's name in its place", name);
-        if (!text)
-            return pxf_fail(error, PXF_ERROR_PIPELINE, "$%s has no value; give it one with --set %s=NUMBER", name,
-                            name);
-        if (!pxf_number_parse(text, strlen(text), &value))
-            return pxf_fail(error, PXF_ERROR_ARGUMENT, "--set %s takes a number, not '%s'", name, text);
-        PXF_TRY(pxf_pipeline_set_parameter(pipeline, name, value, error));
-    }
-    return PXF_OK;
-}
-
-/* Refuses a --set that names no parameter, by the library's message, which lists those that there are. */
-static exit_status check_setting(const char *setting, pxf_pipeline *pipeline) {
-    const size_t length = strcspn(setting, "=");
-    if (!length || !setting[length])
-        return usage_error("--set takes NAME=NUMBER, not '%s'", setting);
-    const pxf_parameter_info *known;
-    for (size_t i = 0; (known = pxf_pipeline_parameter_at(pipeline, i)); i++)
-        if (strncmp(known->name, setting, length) == 0 && !known->name[length])
-            return EXIT_DONE;
-    char name[256];
-    pxf_error error;
-    snprintf(name, sizeof name, "%.*s", (int)length, setting);
-    pxf_pipeline_set_parameter(pipeline, name, 0, &error);
-    return usage_error("--set %s: %s", setting, error.message);
+    return pxf_jobs_set_parameters(pipeline, given->settings, given->setting_count, true, error);
 }
 
 exit_status make_file_options(const arguments *given, int64_t memory, pxf_file_options **options) {
@@ -127,10 +84,10 @@ static exit_status fill_setup(setup *ready) {
     TRY(option_bytes(ready->given, OPTION_MEMORY, &ready->memory));
     TRY(make_file_options(ready->given, ready->memory, &ready->file_options));
     TRY(load_pipeline(ready->given->operands[0], ready->file_options, &ready->pipeline));
-    for (int i = 0; i < ready->given->setting_count; i++)
-        TRY(check_setting(ready->given->settings[i], ready->pipeline));
     pxf_error error;
-    return set_parameters(ready->given, ready->pipeline, &error) == PXF_OK ? EXIT_DONE : report_error(&error, NULL);
+    if (pxf_jobs_set_parameters(ready->pipeline, ready->given->settings, ready->given->setting_count, false, &error))
+        return report_error(&error, NULL);
+    return EXIT_DONE;
 }
 
 exit_status with_setup(const arguments *given, exit_status (*work)(const setup *ready)) {

@@ -2,6 +2,7 @@
 #ifndef PIXFUSE_CLI_SETUP_H
 #define PIXFUSE_CLI_SETUP_H
 
+#include "../src/run/jobs/paths.h"
 #include "arguments.h"
 
 enum {
@@ -24,6 +25,9 @@ exit_status with_setup(const arguments *given, exit_status (*work)(const setup *
 
 /* Gives each parameter of `pipeline` its value from --set, and fails if there is none. Other names are ignored. */
 pxf_status set_parameters(const arguments *given, pxf_pipeline *pipeline, pxf_error *error);
+
+/* Lists the operands after the first, and names their outputs if -o is given. Destroy `*jobs` also if this fails. */
+exit_status list_jobs(const setup *ready, pxf_jobs **jobs);
 
 /* The shape of the file that is the second operand, which is left open in `reader` at the first page that is taken,
  * or else the shape that --size, --type and --channels give, and `reader` is NULL. Close it also if this fails. */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "../paths.h"
+#include "../setup.h"
 
 #define WORD_ENDS " \t\r\n|#()"
 #define DIGITS "0123456789"

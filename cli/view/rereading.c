@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../paths.h"
+#include "../setup.h"
 
 static bool is_copied;
 
@@ -18,9 +18,9 @@ static bool copy_into(FILE *copy) {
     return !ferror(stdin) && fflush(copy) == 0 && dup2(fileno(copy), STDIN_FILENO) >= 0;
 }
 
-exit_status copy_standard_input(const job_list *inputs) {
-    for (const job *file = inputs->jobs; !is_copied && file < inputs->jobs + inputs->count; file++) {
-        if (!is_standard_stream(file->input))
+exit_status copy_standard_input(const pxf_jobs *inputs) {
+    for (size_t i = 0; !is_copied && i < inputs->count; i++) {
+        if (!is_standard_stream(pxf_jobs_at(inputs, i)->input))
             continue;
         FILE *copy = tmpfile();
         is_copied = copy && copy_into(copy);

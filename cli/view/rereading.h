@@ -2,10 +2,10 @@
 #ifndef PIXFUSE_CLI_VIEW_REREADING_H
 #define PIXFUSE_CLI_VIEW_REREADING_H
 
-#include "../jobs.h"
+#include "../setup.h"
 
 /* If standard input is among the inputs, puts a temporary copy in its place. */
-exit_status copy_standard_input(const job_list *inputs);
+exit_status copy_standard_input(const pxf_jobs *inputs);
 bool can_read_again(const char *path);
 /* Before each reading. */
 void rewind_input(const char *path);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "../paths.h"
+#include "../setup.h"
 #include "rereading.h"
 #include "session.h"
 

@@ -62,7 +62,7 @@ static pxf_status start_from(session *state, const pxf_pipeline *given, pxf_erro
     return return_to_original(state, error);
 }
 
-exit_status session_open(session *state, const setup *ready, const job_list *inputs) {
+exit_status session_open(session *state, const setup *ready, const pxf_jobs *inputs) {
     *state = (session){.ready = ready, .inputs = inputs, .every_stage = ready->given->values[OPTION_STAGES]};
     pxf_error error;
     if (engine_open(&state->devices, ready->device, ready->threads, ready->file_options, &error) != PXF_OK)
@@ -120,7 +120,7 @@ bool session_show(session *state, size_t input, int64_t page) {
     pxf_error error;
     begin_change(state);
     state->tried_input = input;
-    if (load(state, &fresh, state->inputs->jobs[input].input, page, &error) != PXF_OK) {
+    if (load(state, &fresh, pxf_jobs_at(state->inputs, input)->input, page, &error) != PXF_OK) {
         state->problem = error;
         comparison_free(&fresh);
         return false;

@@ -4,12 +4,12 @@
 
 #include <sys/stat.h>
 
-#include "../jobs.h"
+#include "../setup.h"
 #include "comparison.h"
 
 typedef struct session {
     const setup *ready;
-    const job_list *inputs;
+    const pxf_jobs *inputs;
     size_t shown_input, tried_input; /* they differ after one that could not be shown */
     engine devices;
 
@@ -30,7 +30,7 @@ typedef struct session {
 } session;
 
 /* Close the session also if this fails. It shows nothing before session_show. */
-exit_status session_open(session *state, const setup *ready, const job_list *inputs);
+exit_status session_open(session *state, const setup *ready, const pxf_jobs *inputs);
 void session_close(session *state);
 
 /* The calls below leave a failure in `problem`, and the last good picture in place. */
@@ -50,7 +50,7 @@ void session_set_display(session *state, band_choice bands, range_rule rule);
 void session_save(session *state);
 
 static inline const char *session_path(const session *state) {
-    return state->inputs->jobs[state->shown_input].input;
+    return pxf_jobs_at(state->inputs, state->shown_input)->input;
 }
 
 #endif

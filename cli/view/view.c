@@ -44,8 +44,8 @@ static pxf_status write_sheet_of_page(session *state, const char *pattern, pxf_e
 }
 
 /* Of the page on show, and where pages are split of those after it too. */
-static bool write_sheets(session *state, const job *file) {
-    if (!state->inputs->splits)
+static bool write_sheets(session *state, const pxf_job *file) {
+    if (!state->inputs->splits_pages)
         return write_sheet(state, file->output, &state->problem) == PXF_OK;
     while (write_sheet_of_page(state, file->output, &state->problem) == PXF_OK) {
         if (state->pair.page + 1 == state->pair.pages)
@@ -56,29 +56,22 @@ static bool write_sheets(session *state, const job *file) {
     return false;
 }
 
-static exit_status save_sheets(session *state, job *file) {
-    if (state->inputs->names_by_input)
-        make_folders(file);
-    exit_status status = EXIT_FAILED;
-    if (file->without_folder)
-        complain("%s: cannot make its folder: %s", file->without_folder->path, strerror(file->folder_failure));
-    else
-        status = write_sheets(state, file) ? EXIT_DONE : report_problem(state);
-    if (status != EXIT_DONE)
-        remove_folders(file);
-    return status;
+static exit_status save_sheets(session *state, pxf_jobs *list, size_t index) {
+    if (pxf_jobs_make_folders(list, index, &state->problem) == PXF_OK && write_sheets(state, pxf_jobs_at(list, index)))
+        return EXIT_DONE;
+    pxf_jobs_remove_folders(list, index);
+    return report_problem(state);
 }
 
 /* A sheet for each input that has an output, and the terminal for the others. */
-static exit_status draw_each(session *state) {
-    const job_list *list = state->inputs;
+static exit_status draw_each(session *state, pxf_jobs *list) {
     size_t done = 0, unfit = 0;
     for (size_t i = 0; i < list->count; i++) {
         exit_status status;
         if (!session_show(state, i, 0))
             status = report_problem(state);
-        else if (list->jobs[i].output)
-            status = save_sheets(state, &list->jobs[i]);
+        else if (pxf_jobs_at(list, i)->output)
+            status = save_sheets(state, list, i);
         else
             status = draw_in_terminal(state, &state->problem) == PXF_OK ? EXIT_DONE : report_problem(state);
         done += status == EXIT_DONE;
@@ -114,33 +107,26 @@ static exit_status open_in_window(session *state) {
     return draw_in_terminal(state, &error) == PXF_OK ? EXIT_DONE : report_error(&error, NULL);
 }
 
-static exit_status find_files(const setup *ready, job_list *list) {
-    const arguments *given = ready->given;
-    if (given->values[OPTION_OUTPUT])
-        return plan_jobs(ready, list);
-    if (given->values[OPTION_FORMAT])
-        return usage_error("--format is the sheet's, and needs -o");
-    return list_inputs(given, list);
-}
-
-static exit_status view_files(const setup *ready, const job_list *list) {
+static exit_status view_files(const setup *ready, pxf_jobs *list) {
     const bool windowed = !ready->given->values[OPTION_OUTPUT] && (is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"));
-    if (windowed || list->splits)
+    if (windowed || list->splits_pages)
         TRY(copy_standard_input(list));
     session state;
     exit_status status = session_open(&state, ready, list);
     if (status == EXIT_DONE)
-        status = windowed ? open_in_window(&state) : draw_each(&state);
+        status = windowed ? open_in_window(&state) : draw_each(&state, list);
     session_close(&state);
     return status;
 }
 
 static exit_status view(const setup *ready) {
-    job_list list = {0};
-    exit_status status = find_files(ready, &list);
+    if (ready->given->values[OPTION_FORMAT] && !ready->given->values[OPTION_OUTPUT])
+        return usage_error("--format is the sheet's, and needs -o");
+    pxf_jobs *list;
+    exit_status status = list_jobs(ready, &list);
     if (status == EXIT_DONE)
-        status = list.count ? view_files(ready, &list) : EXIT_FAILED;
-    free_jobs(&list);
+        status = list->count ? view_files(ready, list) : EXIT_FAILED;
+    pxf_jobs_destroy(list);
     return status;
 }
 
@@ -156,8 +142,8 @@ const command view_command = {
         "Opens a window with INPUT and its result. The arrow keys pick a number in PIPELINE and step it, h shows\n"
         "the other keys, and q leaves and prints the pipeline. With @FILE, the view follows edits to the file.\n"
         "With -o the comparison is written as a picture, and without a display it is drawn in the terminal.",
-    .options = TAKES(OUTPUT) | TAKES(SET) | TAKES(FORMAT) | READING_OPTIONS | TAKES(TOLERANT) | TAKES(STAGES) | TAKES(DEVICE) |
-               TAKES(THREADS) | TAKES(MAX_PIXELS),
+    .options = TAKES(OUTPUT) | TAKES(SET) | TAKES(FORMAT) | READING_OPTIONS | TAKES(TOLERANT) | TAKES(STAGES) |
+               TAKES(DEVICE) | TAKES(THREADS) | TAKES(MAX_PIXELS),
     .least_operands = 2,
     .most_operands = INT_MAX,
     .run = start_view};

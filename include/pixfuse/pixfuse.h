@@ -17,6 +17,7 @@
 #include <pixfuse/device.h>
 #include <pixfuse/file.h>
 #include <pixfuse/image.h>
+#include <pixfuse/jobs.h>
 #include <pixfuse/meaning.h>
 #include <pixfuse/parts.h>
 #include <pixfuse/pipeline.h>

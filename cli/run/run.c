@@ -5,14 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jobs.h"
 #include "progress.h"
 #include "results.h"
 
 typedef struct tally {
     const setup *ready;
-    bool splits;
-    job *next, *end; /* that have not been told of */
+    pxf_jobs *list;
+    size_t next; /* the first job that has not been reported */
     size_t failed, unfit;
     size_t outputs, skipped;
     progress line;
@@ -28,25 +27,24 @@ static void tell(tally *t, const result *file) {
 }
 
 static void tell_skipped(tally *t) {
-    for (; t->next < t->end && t->next->is_skipped; t->next++)
-        tell(t, &(result){t->next->input, t->next->output, .page = -1});
+    for (const pxf_job *file; (file = pxf_jobs_at(t->list, t->next)) && file->is_skipped; t->next++)
+        tell(t, &(result){file->input, file->output, .page = -1});
 }
 
 static void tell_file(void *context, size_t number, const pxf_runner_report *report, const pxf_error *failure) {
     (void)number;
     tally *t = context;
-    const job *file = t->next++;
-    pxf_error no_folder = {.status = PXF_ERROR_FILE};
-    if (failure && file->without_folder) {
-        snprintf(no_folder.message, sizeof no_folder.message, "%.800s: cannot make its folder: %s",
-                 file->without_folder->path, strerror(file->folder_failure));
+    const pxf_job *file = pxf_jobs_at(t->list, t->next);
+    /* If the folder could not be made, trying again gives the cause, which says more than the failed write. */
+    pxf_error no_folder;
+    if (failure && pxf_jobs_make_folders(t->list, t->next, &no_folder) != PXF_OK)
         failure = &no_folder;
-    }
+    t->next++;
     t->failed += failure != NULL;
     t->unfit += failure && failure->status == PXF_ERROR_PIPELINE;
     for (const pxf_split_page *part = report->split_pages; part; part = part->next)
         tell(t, &(result){file->input, part->path, part->page, part->report, NULL});
-    if (failure || !t->splits)
+    if (failure || !t->list->splits_pages)
         tell(t, &(result){file->input, file->output, -1, report, failure});
     tell_skipped(t);
 }
@@ -56,28 +54,29 @@ static void tell_progress(void *context, double files_done) {
 }
 
 /* Folders are made beforehand and the empty ones removed afterwards, when no other file can be about to use them. */
-static exit_status process_all(const setup *ready, pxf_runner *runner, const job_list *list, const char **paths) {
+static exit_status process_all(const setup *ready, pxf_runner *runner, pxf_jobs *list, const char **paths) {
     size_t count = 0;
-    for (job *file = list->jobs; file < list->jobs + list->count; file++) {
+    for (size_t i = 0; i < list->count; i++) {
+        const pxf_job *file = pxf_jobs_at(list, i);
         if (file->is_skipped)
             continue;
-        if (list->names_by_input)
-            make_folders(file);
+        pxf_jobs_make_folders(list, i, NULL);
         paths[count] = file->input;
         paths[list->count + count++] = file->output;
     }
-    tally t = {ready, list->splits, list->jobs, list->jobs + list->count, .line = start_progress(count)};
+    tally t = {ready, list, .line = start_progress(count)};
     tell_skipped(&t);
     pxf_error error;
     const pxf_status status = pxf_runner_process_all(runner, count, paths, paths + list->count, ready->file_options,
                                                      tell_file, tell_progress, &t, &error);
     hide_progress(&t.line);
     for (size_t i = list->count; (t.failed || status != PXF_OK) && i-- > 0;)
-        remove_folders(&list->jobs[i]);
+        pxf_jobs_remove_folders(list, i);
     if (status != PXF_OK)
         return report_error(&error, NULL);
     if (t.skipped)
-        complain("skipped %zu of %zu %s, whose outputs exist", t.skipped, t.outputs, list->splits ? "pages" : "files");
+        complain("skipped %zu of %zu %s, whose outputs exist", t.skipped, t.outputs,
+                 list->splits_pages ? "pages" : "files");
     if (t.failed && list->count > 1)
         complain("%zu of %zu files failed", t.failed, list->count);
     /* A pipeline that suits some of the files is not wrong; the others have failed. */
@@ -93,20 +92,21 @@ static void return_freed_memory(void) {
 #endif
 }
 
-static exit_status run_jobs(const setup *ready, const job_list *list) {
+static exit_status run_jobs(const setup *ready, pxf_jobs *list) {
     pxf_runner *runner;
     pxf_error error;
     if (pxf_runner_create(ready->pipeline, ready->device, ready->threads, &runner, &error) != PXF_OK) {
         const exit_status status = report_device_error(ready, &error);
         for (size_t i = 0; status == EXIT_FAILED && ready->given->values[OPTION_JSON] && i < list->count; i++)
-            print_result_as_json(&(result){list->jobs[i].input, list->jobs[i].output, -1, NULL, &error});
+            print_result_as_json(
+                &(result){pxf_jobs_at(list, i)->input, pxf_jobs_at(list, i)->output, -1, NULL, &error});
         return status;
     }
     if (ready->memory)
         return_freed_memory();
     pxf_runner_set_memory(runner, ready->memory, NULL);
     pxf_runner_set_skip_existing_pages(runner, ready->given->values[OPTION_SKIP_EXISTING], NULL);
-    pxf_file_options_set_split_pages(ready->file_options, list->splits, NULL);
+    pxf_file_options_set_split_pages(ready->file_options, list->splits_pages, NULL);
     const char **paths = (const char **)calloc(2 * list->count + 1, sizeof *paths);
     const exit_status status = paths ? process_all(ready, runner, list, paths) : out_of_memory();
     free((void *)paths);
@@ -115,13 +115,18 @@ static exit_status run_jobs(const setup *ready, const job_list *list) {
 }
 
 static exit_status run(const setup *ready) {
-    job_list list = {0};
-    exit_status status = plan_jobs(ready, &list);
-    if (status == EXIT_DONE && (ready->given->values[OPTION_SKIP_EXISTING] || ready->given->values[OPTION_IN_PLACE]))
-        status = remove_leftovers(&list);
+    const char *const *values = ready->given->values;
+    if (!values[OPTION_OUTPUT])
+        return usage_error("run needs -o to say where the result goes");
+    pxf_jobs *list;
+    pxf_error error;
+    exit_status status = list_jobs(ready, &list);
+    if (status == EXIT_DONE && (values[OPTION_SKIP_EXISTING] || values[OPTION_IN_PLACE]) &&
+        pxf_jobs_remove_leftovers(list, &error) != PXF_OK)
+        status = report_error(&error, NULL);
     if (status == EXIT_DONE)
-        status = run_jobs(ready, &list);
-    free_jobs(&list);
+        status = run_jobs(ready, list);
+    pxf_jobs_destroy(list);
     return status;
 }
 

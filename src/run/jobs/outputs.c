@@ -3,13 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jobs.h"
-#include "paths.h"
+#include "run/jobs/jobs.h"
 
-typedef struct span {
+typedef struct slice {
     const char *chars;
     size_t length;
-} span;
+} slice;
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -32,23 +31,23 @@ static bool is_escape(const char *text) {
 }
 
 /* The part of `input` that the field at the start of `text` stands for; its `chars` are NULL for an unknown field. */
-static span field_value(const char *text, const char *input) {
+static slice field_value(const char *text, const char *input) {
     const char *name = base_name(input), *dot = extension_dot(input), *extension = dot + (*dot == '.');
     if (starts_with(text, "{name}"))
-        return (span){name, (size_t)(dot - name)};
+        return (slice){name, (size_t)(dot - name)};
     if (starts_with(text, "{ext}"))
-        return (span){extension, strlen(extension)};
+        return (slice){extension, strlen(extension)};
     if (starts_with(text, "{dir}"))
-        return name == input ? (span){".", 1} : (span){input, (size_t)(name - input) - (name > input + 1)};
-    return (span){NULL, 0};
+        return name == input ? (slice){".", 1} : (slice){input, (size_t)(name - input) - (name > input + 1)};
+    return (slice){NULL, 0};
 }
 
 /* Takes the next character, escape or field off the pattern, and gives what it becomes. */
-static span next_piece(const char **pattern, const char *input) {
+static slice next_piece(const char **pattern, const char *input) {
     const char *text = *pattern;
     const size_t field = field_length(text);
     *pattern += field ? field : 1 + (size_t)is_escape(text);
-    return field ? field_value(text, input) : (span){text, 1};
+    return field ? field_value(text, input) : (slice){text, 1};
 }
 
 /* Which fields a pattern has. */
@@ -56,24 +55,23 @@ typedef struct fields {
     bool of_input, of_page;
 } fields;
 
-static exit_status check_pattern(const char *pattern, fields *found) {
+static pxf_status check_pattern(const char *pattern, fields *found, pxf_error *error) {
     for (const char *rest = pattern; *rest;) {
         const char *piece = rest;
         const bool known = next_piece(&rest, "").chars;
         if (is_page_field(piece))
             found->of_page = true;
         else if (!known)
-            return usage_error(
-                "-o has the unknown field %.*s; there are {name}, {ext}, {dir} and {page}, and {{ is a brace",
+            return pxf_jobs_refuse(
+                error, "-o has the unknown field %.*s; there are {name}, {ext}, {dir} and {page}, and {{ is a brace",
                 (int)(rest - piece), piece);
         else if (field_length(piece))
             found->of_input = true;
     }
     char *path = NULL;
-    pxf_error error;
-    const bool sound = !found->of_page || pxf_file_page_path(pattern, 0, &path, &error) == PXF_OK;
+    const pxf_status status = found->of_page ? pxf_file_page_path(pattern, 0, &path, error) : PXF_OK;
     free(path);
-    return sound ? EXIT_DONE : report_error(&error, NULL);
+    return status;
 }
 
 /* An output's name while it is put together. Where pages are split it is a pattern still, in which the library fills
@@ -83,7 +81,7 @@ typedef struct draft {
     bool splits;
 } draft;
 
-static void add_text(const draft *name, span text) {
+static void add_text(const draft *name, slice text) {
     for (const char *c = text.chars; c < text.chars + text.length; c++) {
         if (name->splits && (*c == '{' || *c == '}'))
             fputc(*c, name->stream);
@@ -91,10 +89,10 @@ static void add_text(const draft *name, span text) {
     }
 }
 
-static void add_expanded(const draft *name, span pattern, const char *input) {
+static void add_expanded(const draft *name, slice pattern, const char *input) {
     for (const char *rest = pattern.chars; rest < pattern.chars + pattern.length;) {
         const char *start = rest;
-        const span piece = next_piece(&rest, input);
+        const slice piece = next_piece(&rest, input);
         if (piece.chars)
             add_text(name, piece);
         else
@@ -120,7 +118,7 @@ static size_t fixed_length(const char *pattern) {
     return length;
 }
 
-char *output_folder(const char *out) {
+char *pxf_jobs_output_folder(const char *out) {
     if (is_folder(out))
         return strdup(out);
     char *folder = NULL;
@@ -128,7 +126,7 @@ char *output_folder(const char *out) {
     const draft name = {open_memstream(&folder, &size), false};
     if (!name.stream)
         return NULL;
-    add_expanded(&name, (span){out, fixed_length(out)}, "");
+    add_expanded(&name, (slice){out, fixed_length(out)}, "");
     return finish(name.stream, &folder);
 }
 
@@ -141,12 +139,12 @@ typedef struct naming {
 
 /* The input's folders below the one that was given go after the pattern's fixed ones, unless {dir} places them. */
 static void add_mirrored(const draft *name, const char *pattern, const job *file) {
-    const char *inner = file->input + file->inner_at;
+    const char *inner = file->info.input + file->inner_at;
     const size_t fixed = fixed_length(pattern);
-    add_expanded(name, (span){pattern, fixed}, file->input);
+    add_expanded(name, (slice){pattern, fixed}, file->info.input);
     if (!strstr(pattern, "{dir}"))
-        add_text(name, (span){inner, (size_t)(base_name(inner) - inner)});
-    add_expanded(name, (span){pattern + fixed, strlen(pattern) - fixed}, file->input);
+        add_text(name, (slice){inner, (size_t)(base_name(inner) - inner)});
+    add_expanded(name, (slice){pattern + fixed, strlen(pattern) - fixed}, file->info.input);
 }
 
 /* In a folder, a file has its input's name, with the extension of --format if that was given. */
@@ -156,7 +154,7 @@ static char *name_output(const naming *rule, const job *file, bool splits) {
     const draft name = {open_memstream(&path, &size), splits};
     if (!name.stream)
         return NULL;
-    const span out = {rule->out, strlen(rule->out)};
+    const slice out = {rule->out, strlen(rule->out)};
     if (rule->literal)
         add_text(&name, out);
     else if (rule->has_fields)
@@ -164,37 +162,39 @@ static char *name_output(const naming *rule, const job *file, bool splits) {
     else
         add_expanded(&name, out, "");
     if (rule->into_folder) {
-        const char *own = rule->has_fields ? base_name(file->input) : file->input + file->inner_at;
+        const char *own = rule->has_fields ? base_name(file->info.input) : file->info.input + file->inner_at;
         fputs(*base_name(rule->out) ? "/" : "", name.stream);
-        add_text(&name, (span){own, rule->format ? (size_t)(extension_dot(own) - own) : strlen(own)});
+        add_text(&name, (slice){own, rule->format ? (size_t)(extension_dot(own) - own) : strlen(own)});
         if (rule->format)
             fprintf(name.stream, ".%s", rule->format);
     }
     return finish(name.stream, &path);
 }
 
-exit_status name_outputs(const setup *ready, job_list *list) {
-    const char *out = ready->given->values[OPTION_OUTPUT];
-    const bool several = list->from_folder || list->count > 1;
-    naming rule = {out, ready->given->values[OPTION_FORMAT], .literal = is_folder(out)};
+pxf_status pxf_jobs_name_outputs(job_list *list, pxf_error *error) {
+    const char *out = list->output;
+    const bool several = list->from_folder || list->info.count > 1;
+    naming rule = {out, list->extension, .literal = is_folder(out)};
     fields found = {0};
     if (!rule.literal)
-        TRY(check_pattern(out, &found));
+        PXF_TRY(check_pattern(out, &found, error));
     rule.has_fields = found.of_input || found.of_page;
     const bool bare_name = !rule.has_fields && !*extension_dot(out) && !is_standard_stream(out);
     rule.into_folder = rule.literal || !*base_name(out) || (several && bare_name);
-    list->names_by_input = rule.into_folder || rule.has_fields;
-    list->splits = found.of_page;
-    if (several && !list->names_by_input)
-        return usage_error("-o %s is one file, but a folder or several inputs need a folder (end it with /) or a "
-                           "pattern such as 'out/{name}.png'",
-                           out);
-    for (job *next = list->jobs; next < list->jobs + list->count; next++) {
-        if ((rule.into_folder || found.of_input) && is_standard_stream(next->input))
-            return usage_error("standard input has no name, so -o must name one file");
-        next->output = name_output(&rule, next, list->splits);
-        if (!next->output)
-            return out_of_memory();
+    list->info.names_by_input = rule.into_folder || rule.has_fields;
+    list->info.splits_pages = found.of_page;
+    if (several && !list->info.names_by_input)
+        return pxf_jobs_refuse(error,
+                               "-o %s is one file, but a folder or several inputs need a folder (end it with /) or a "
+                               "pattern such as 'out/{name}.png'",
+                               out);
+    for (size_t i = 0; i < list->info.count; i++) {
+        job *next = &list->jobs[i];
+        if ((rule.into_folder || found.of_input) && is_standard_stream(next->info.input))
+            return pxf_jobs_refuse(error, "standard input has no name, so -o must name one file");
+        next->info.output = name_output(&rule, next, list->info.splits_pages);
+        if (!next->info.output)
+            return pxf_jobs_fail_memory(error);
     }
-    return EXIT_DONE;
+    return PXF_OK;
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "json.h"
+#include "../json.h"
 
 /* A file is one image. */
 static void write_value(json *out, const pxf_reported_value *value) {

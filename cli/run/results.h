@@ -2,7 +2,7 @@
 #ifndef PIXFUSE_CLI_RESULTS_H
 #define PIXFUSE_CLI_RESULTS_H
 
-#include "setup.h"
+#include "../setup.h"
 
 typedef struct result {
     const char *input, *output;

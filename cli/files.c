@@ -1,12 +1,9 @@
-/* The checks on a run's files that come before any work. */
-#include "jobs.h"
-
-#include <stdlib.h>
+/* The files of run and view, and the check that the options suit their outputs. */
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "paths.h"
+#include "setup.h"
 
 static bool takes_quality(const char *format, const char *compression) {
     if (strcmp(format, "webp") == 0)
@@ -27,11 +24,12 @@ static bool takes_predictor(const char *format, const char *compression) {
     return strcmp(format, "tiff") == 0;
 }
 
-static exit_status check_formats(const setup *ready, const job_list *list) {
+static exit_status check_formats(const setup *ready, const pxf_jobs *list) {
     const char *const *values = ready->given->values;
     const char *out = values[OPTION_OUTPUT], *compression = values[OPTION_COMPRESSION];
     bool any_lossy = false, any_compressed = false, any_predicted = false, any_with_metadata = false;
-    for (const job *next = list->jobs; next < list->jobs + list->count; next++) {
+    for (size_t i = 0; i < list->count; i++) {
+        const pxf_job *next = pxf_jobs_at(list, i);
         const char *format, *dot = extension_dot(next->output);
         pxf_error error;
         if (pxf_file_output_format(next->output, ready->file_options, &format, &error) == PXF_OK) {
@@ -70,40 +68,27 @@ static exit_status check_standard_output(const arguments *given) {
     return EXIT_DONE;
 }
 
-exit_status plan_jobs(const setup *ready, job_list *list) {
+static void print_notice(void *context, const char *message) {
+    (void)context;
+    complain("%s", message);
+}
+
+exit_status list_jobs(const setup *ready, pxf_jobs **jobs) {
     const arguments *given = ready->given;
-    if (!given->values[OPTION_OUTPUT])
-        return usage_error("run needs -o to say where the result goes");
-    const bool resumes = given->values[OPTION_SKIP_EXISTING], in_place = given->values[OPTION_IN_PLACE];
-    if (in_place && resumes)
-        return usage_error("--in-place excludes --skip-existing: a file that was replaced looks like one that was not");
-    if (given->values[OPTION_KEEP] && given->values[OPTION_STRIP])
+    const char *const *values = given->values;
+    *jobs = NULL;
+    if (values[OPTION_KEEP] && values[OPTION_STRIP])
         return usage_error("--keep excludes --strip, which writes no metadata at all");
-    TRY(check_standard_output(given));
-    TRY(list_inputs(given, list));
-    TRY(name_outputs(ready, list));
-    TRY(check_formats(ready, list));
-    TRY(list_targets(ready, list));
-    if (resumes)
-        TRY(drop_earlier_results(list));
-    TRY(refuse_clashes(list));
-    if (!in_place)
-        TRY(protect_originals(ready, list));
-    for (job *next = list->jobs; resumes && !list->splits && next < list->jobs + list->count; next++)
-        next->is_skipped = is_file(next->output);
-    return EXIT_DONE;
-}
-
-void free_job(job *file) {
-    for (size_t i = 0; i < file->target_count; i++)
-        free(file->targets[i].path);
-    free(file->targets);
-    free(file->input);
-    free(file->output);
-}
-
-void free_jobs(job_list *list) {
-    for (size_t i = 0; i < list->count; i++)
-        free_job(&list->jobs[i]);
-    free(list->jobs);
+    if (values[OPTION_OUTPUT])
+        TRY(check_standard_output(given));
+    const unsigned flags = (values[OPTION_RECURSIVE] ? PXF_JOBS_RECURSIVE : 0) |
+                           (values[OPTION_SKIP_EXISTING] ? PXF_JOBS_SKIP_EXISTING : 0) |
+                           (values[OPTION_IN_PLACE] ? PXF_JOBS_IN_PLACE : 0) |
+                           (command_takes(given->which, OPTION_IN_PLACE) ? 0 : PXF_JOBS_NEVER_IN_PLACE);
+    pxf_error error;
+    if (pxf_jobs_create((const char *const *)given->operands + 1, (size_t)given->operand_count - 1,
+                        values[OPTION_OUTPUT], values[OPTION_FORMAT], flags, ready->pipeline, ready->file_options,
+                        print_notice, NULL, jobs, &error))
+        return report_error(&error, NULL);
+    return values[OPTION_OUTPUT] ? check_formats(ready, *jobs) : EXIT_DONE;
 }
