@@ -9,44 +9,6 @@
 
 #include "../src/core/spelling.h"
 
-const option all_options[OPTION_COUNT] = {
-    [OPTION_OUTPUT] = {"output", 'o', "OUT",
-                       "a file, a folder, a pattern with {name} {ext} {dir} {page}, or - with --format"},
-    [OPTION_SET] = {"set", 0, "NAME=V", "give the pipeline's $NAME the number V; once for each parameter"},
-    [OPTION_FORMAT] = {"format", 0, "F", "png, jpg, tif, webp, bmp, pgm, ppm, pbm, pnm or pfm, where OUT does not say"},
-    [OPTION_QUALITY] = {"quality", 0, "Q", "from 1 to 100, for JPEG (default 90) and WebP (default lossless)"},
-    [OPTION_COMPRESSION] =
-        {"compression", 0, "C",
-         "PNG and TIFF: none, deflate or 0 to 9; TIFF: lzw, packbits, zstd, jpeg, g4; WebP: lossless, lossy"},
-    [OPTION_PREDICTOR] = {"predictor", 0, NULL, "make a TIFF smaller by a predictor, which not all programs read"},
-    [OPTION_STRIP] = {"strip", 0, NULL, "write no metadata; colour with a profile becomes sRGB"},
-    [OPTION_KEEP] = {"keep", 0, "K", "write private data too: gps, device or all"},
-    [OPTION_PAGES] = {"pages", 0, "P", "take these pages only, counted from 0, such as 0,2-4 or 10-"},
-    [OPTION_RAW] = {"raw", 0, NULL, "read samples as stored: those of 12 bits unscaled, and a palette as indices"},
-    [OPTION_SRGB] = {"srgb", 0, NULL, "convert colour with a profile to sRGB, before the stages"},
-    [OPTION_TOLERANT] = {"tolerant", 0, NULL, "read what there is of a damaged file, with a warning"},
-    [OPTION_STAGES] = {"stages", 0, NULL, "show a panel after every stage"},
-    [OPTION_RECURSIVE] = {"recursive", 'r', NULL, "take the folders within folders too, and mirror them in OUT"},
-    [OPTION_SKIP_EXISTING] = {"skip-existing", 0, NULL, "leave out files whose output exists, to resume a batch"},
-    [OPTION_IN_PLACE] = {"in-place", 0, NULL, "let results replace the inputs, or files that the pipeline names"},
-    [OPTION_SIZE] = {"size", 0, "WxH", "without a file, the image's size (default 4096x4096)"},
-    [OPTION_TYPE] = {"type", 0, "T", "without a file, its samples: u8 (default), u16 or f32"},
-    [OPTION_CHANNELS] = {"channels", 0, "N", "without a file, its channels (default 1)"},
-    [OPTION_DEVICE] = {"device", 0, "D", "auto (default), cpu, cuda, cuda:N, opencl or opencl:N; also PIXFUSE_DEVICE"},
-    [OPTION_THREADS] = {"threads", 0, "N", "use at most N threads on the CPU"},
-    [OPTION_MAX_PIXELS] = {"max-pixels", 0, "N", "refuse files and results of more than N pixels (default 2^33)"},
-    [OPTION_MEMORY] = {"memory", 0, "SIZE",
-                       "use at most SIZE of memory, as 256M or 2G; larger images go through in strips"},
-    [OPTION_TIME] = {"time", 0, NULL, "print the device and the time of each part to standard error"},
-    [OPTION_JSON] = {"json", 0, NULL, "print JSON to standard output"},
-    [OPTION_MARKDOWN] = {"markdown", 0, NULL, "print the reference page of all operations"},
-    [OPTION_HELP] = {"help", 'h', NULL, "print this help"},
-};
-
-bool command_takes(const command *which, option_id id) {
-    return id == OPTION_HELP || (which->options >> id & 1);
-}
-
 /* `length` covers the dashes and the name, without any value. */
 static bool is_option(const char *word, size_t length, const option *candidate) {
     if (word[1] != '-')

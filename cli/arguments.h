@@ -1,57 +1,16 @@
-/* The commands, their options, and the command line sorted into them. */
+/* The command line, sorted into options and operands. */
 #ifndef PIXFUSE_CLI_ARGUMENTS_H
 #define PIXFUSE_CLI_ARGUMENTS_H
 
+#include "commands.h"
 #include "report.h"
-
-typedef enum option_id {
-    OPTION_OUTPUT,
-    OPTION_SET,
-    OPTION_FORMAT,
-    OPTION_QUALITY,
-    OPTION_COMPRESSION,
-    OPTION_PREDICTOR,
-    OPTION_STRIP,
-    OPTION_KEEP,
-    OPTION_PAGES,
-    OPTION_RAW,
-    OPTION_SRGB,
-    OPTION_TOLERANT,
-    OPTION_STAGES,
-    OPTION_RECURSIVE,
-    OPTION_SKIP_EXISTING,
-    OPTION_IN_PLACE,
-    OPTION_SIZE,
-    OPTION_TYPE,
-    OPTION_CHANNELS,
-    OPTION_DEVICE,
-    OPTION_THREADS,
-    OPTION_MEMORY,
-    OPTION_MAX_PIXELS,
-    OPTION_TIME,
-    OPTION_JSON,
-    OPTION_MARKDOWN,
-    OPTION_HELP,
-    OPTION_COUNT
-} option_id;
-
-#define TAKES(option) (1U << OPTION_##option)
-
-typedef struct option {
-    const char *name;  /* without the dashes */
-    char letter;       /* 0 if it has no short form */
-    const char *value; /* what the help calls its value; NULL for a switch */
-    const char *help;
-} option;
-
-extern const option all_options[OPTION_COUNT];
 
 enum {
     MOST_SETTINGS = 1000
 };
 
 typedef struct arguments {
-    const struct command *which;
+    const command *which;
     const char *values[OPTION_COUNT]; /* NULL if not given; "" for a switch that is */
     char **operands;
     int operand_count;
@@ -59,19 +18,9 @@ typedef struct arguments {
     size_t setting_count;
 } arguments;
 
-typedef struct command {
-    const char *name;
-    const char *operands; /* for the usage line */
-    const char *summary, *details;
-    unsigned options; /* besides --help */
-    int least_operands, most_operands;
-    exit_status (*run)(const arguments *given);
-} command;
-
-extern const command run_command, explain_command, bench_command, devices_command, ops_command, info_command;
-extern const command view_command;
-
-bool command_takes(const command *which, option_id id);
+/* What each command does. */
+typedef exit_status command_function(const arguments *given);
+command_function run_command, view_command, explain_command, bench_command, devices_command, ops_command, info_command;
 
 /* `words` are those after the command's name, ending with NULL. The operands are moved to their front. */
 exit_status parse_arguments(const command *which, char **words, arguments *given);

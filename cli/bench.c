@@ -82,17 +82,6 @@ static exit_status bench(const setup *ready) {
     return status;
 }
 
-static exit_status start_bench(const arguments *given) {
+exit_status bench_command(const arguments *given) {
     return with_setup(given, bench);
 }
-
-const command bench_command = {
-    .name = "bench",
-    .operands = " PIPELINE [FILE]",
-    .summary = "time a pipeline on a file or on noise, beside a copy of the same bytes",
-    .details = "Times PIPELINE on FILE, or on noise, with the image already on the device, and beside it a plain copy\n"
-               "of as many bytes. Start-up does not count here, so auto takes the fastest device.",
-    .options = PIPELINE_OPTIONS | READING_OPTIONS | SHAPE_OPTIONS,
-    .least_operands = 1,
-    .most_operands = 2,
-    .run = start_bench};

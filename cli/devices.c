@@ -33,7 +33,7 @@ static void print_json(const pxf_device_list *list) {
     json_close(&out, ']');
 }
 
-static exit_status list_devices(const arguments *given) {
+exit_status devices_command(const arguments *given) {
     pxf_device_list *list;
     pxf_error error;
     if (pxf_device_list_create(&list, &error) != PXF_OK)
@@ -42,11 +42,3 @@ static exit_status list_devices(const arguments *given) {
     pxf_device_list_destroy(list);
     return EXIT_DONE;
 }
-
-const command devices_command = {
-    .name = "devices",
-    .operands = "",
-    .summary = "list the CPU and the CUDA and OpenCL devices",
-    .details = "Lists the devices by the names that --device takes, and says why if one cannot be used.",
-    .options = TAKES(JSON),
-    .run = list_devices};

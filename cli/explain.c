@@ -93,17 +93,6 @@ static exit_status explain(const setup *ready) {
     return status;
 }
 
-static exit_status start_explain(const arguments *given) {
+exit_status explain_command(const arguments *given) {
     return with_setup(given, explain);
 }
-
-const command explain_command = {
-    .name = "explain",
-    .operands = " PIPELINE [FILE]",
-    .summary = "show a pipeline's passes, halo and memory, and which device would run it and why",
-    .details = "Shows how 'pixfuse run' would take FILE, or an image of the given size, through PIPELINE.\n"
-               "Only the file's header is read.",
-    .options = PIPELINE_OPTIONS | READING_OPTIONS | SHAPE_OPTIONS,
-    .least_operands = 1,
-    .most_operands = 2,
-    .run = start_explain};

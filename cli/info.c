@@ -1,5 +1,4 @@
 /* pixfuse info: what the headers of files say. */
-#include <limits.h>
 #include <stdlib.h>
 
 #include "json.h"
@@ -72,7 +71,7 @@ static exit_status describe_file(const arguments *given, const char *path, const
     return failed ? report_error(&error, NULL) : EXIT_DONE;
 }
 
-static exit_status describe_files(const arguments *given) {
+exit_status info_command(const arguments *given) {
     pxf_file_options *options = NULL;
     exit_status status = make_file_options(given, 0, &options);
     const bool is_ready = status == EXIT_DONE;
@@ -86,13 +85,3 @@ static exit_status describe_files(const arguments *given) {
     pxf_file_options_destroy(options);
     return status;
 }
-
-const command info_command = {
-    .name = "info",
-    .operands = " FILE...",
-    .summary = "show the size, type, axes, calibration, colour and private data of image files",
-    .details = "Shows each file as a pipeline would get it. Only headers are read, so damage further on goes unseen.",
-    .options = READING_OPTIONS | TAKES(TOLERANT) | TAKES(JSON),
-    .least_operands = 1,
-    .most_operands = INT_MAX,
-    .run = describe_files};

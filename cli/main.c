@@ -3,20 +3,23 @@
 #include <string.h>
 
 #include "../src/core/spelling.h"
+#include "arguments.h"
 #include "help.h"
 #include "signals.h"
 
-static const command *const commands[] = {&run_command,     &view_command, &explain_command, &bench_command,
-                                          &devices_command, &ops_command,  &info_command};
+static command_function *const functions[COMMAND_COUNT] = {
+    [COMMAND_RUN] = run_command,     [COMMAND_VIEW] = view_command,       [COMMAND_EXPLAIN] = explain_command,
+    [COMMAND_BENCH] = bench_command, [COMMAND_DEVICES] = devices_command, [COMMAND_OPS] = ops_command,
+    [COMMAND_INFO] = info_command};
 
 static exit_status find_command(const char *name, const command **found) {
     const char *bare = name + strspn(name, "-");
     pxf_suggestion best = {.typed = bare, .length = strlen(bare)};
-    for (size_t i = 0; i < COUNT(commands); i++) {
-        *found = commands[i];
-        if (strcmp(name, commands[i]->name) == 0)
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        *found = &all_commands[i];
+        if (strcmp(name, all_commands[i].name) == 0)
             return EXIT_DONE;
-        pxf_consider(&best, commands[i]->name);
+        pxf_consider(&best, all_commands[i].name);
     }
     static const char *const switches[] = {"--help", "--version"};
     const char *dashes = "";
@@ -33,7 +36,7 @@ static exit_status find_command(const char *name, const command **found) {
 
 static exit_status help(const char *topic) {
     if (!topic) {
-        print_overview(stdout, commands, COUNT(commands));
+        print_overview(stdout);
         return EXIT_DONE;
     }
     const command *which;
@@ -69,12 +72,12 @@ static exit_status dispatch(char **words) {
     arguments given;
     TRY(find_command(words[0], &which));
     TRY(parse_arguments(which, words + 1, &given));
-    return given.values[OPTION_HELP] ? help(which->name) : which->run(&given);
+    return given.values[OPTION_HELP] ? help(which->name) : functions[which - all_commands](&given);
 }
 
 int main(int argc, char **argv) {
     if (argc < 2) {
-        print_overview(stderr, commands, COUNT(commands));
+        print_overview(stderr);
         return EXIT_USAGE;
     }
     prepare_process();

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arguments.h"
+#include "help.h"
 #include "json.h"
 
 enum {
@@ -13,18 +14,6 @@ enum {
 
 static bool starts_family(size_t index) {
     return index == 0 || strcmp(pxf_op_at(index)->family, pxf_op_at(index - 1)->family) != 0;
-}
-
-/* "gaussian SIGMA [radius=...]" */
-static void print_synopsis(const pxf_op_info *op) {
-    fputs(op->name, stdout);
-    const pxf_arg_info *arg;
-    for (size_t i = 0; (arg = pxf_op_arg_at(op, i)); i++) {
-        fputs(arg->default_text ? " [" : " ", stdout);
-        for (const char *c = arg->name; *c; c++)
-            putchar(arg->positional ? toupper((unsigned char)*c) : *c);
-        printf("%s%s%s", arg->positional ? "" : "=", arg->repeats ? "..." : "", arg->default_text ? "]" : "");
-    }
 }
 
 /* Breaks a paragraph at spaces. */
@@ -143,7 +132,7 @@ static void print_page(void) {
     }
 }
 
-static exit_status list_ops(const arguments *given) {
+exit_status ops_command(const arguments *given) {
     const bool as_json = given->values[OPTION_JSON];
     if (given->values[OPTION_MARKDOWN]) {
         if (as_json || given->operand_count)
@@ -163,11 +152,3 @@ static exit_status list_ops(const arguments *given) {
     }
     return EXIT_DONE;
 }
-
-const command ops_command = {.name = "ops",
-                             .operands = " [NAME]",
-                             .summary = "list the operations, or describe one",
-                             .details = "Lists the stages that pipelines are made of, or gives the definition of one.",
-                             .options = TAKES(JSON) | TAKES(MARKDOWN),
-                             .most_operands = 1,
-                             .run = list_ops};

@@ -5,12 +5,6 @@
 #include "../src/run/jobs/paths.h"
 #include "arguments.h"
 
-enum {
-    PIPELINE_OPTIONS = TAKES(SET) | TAKES(DEVICE) | TAKES(THREADS) | TAKES(MAX_PIXELS) | TAKES(JSON),
-    READING_OPTIONS = TAKES(PAGES) | TAKES(RAW) | TAKES(SRGB),
-    SHAPE_OPTIONS = TAKES(SIZE) | TAKES(TYPE) | TAKES(CHANNELS)
-};
-
 typedef struct setup {
     const arguments *given;
     pxf_pipeline *pipeline;

@@ -42,19 +42,19 @@ install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN *.py EXCLUDE PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
-  message(WARNING "No man page or shell completion: they come from running pixfuse. Set CMAKE_CROSSCOMPILING_EMULATOR")
+  message(WARNING "No man page or shell completion: a program writes them. Set CMAKE_CROSSCOMPILING_EMULATOR")
   return()
 endif()
-file(GLOB manual_sources CONFIGURE_DEPENDS cli/manual/*)
-string(JOIN "|" run_pixfuse ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:pixfuse_command>)
-add_custom_command(
-  OUTPUT ${staging}/pixfuse.1 ${staging}/pixfuse.bash ${staging}/pixfuse.zsh ${staging}/pixfuse.fish
-  COMMAND ${CMAKE_COMMAND} -DPIXFUSE=${run_pixfuse} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${staging}
-          -P ${PROJECT_SOURCE_DIR}/cli/manual/generate.cmake
-  DEPENDS pixfuse_command ${manual_sources} docs/command.md
-  COMMENT "Writing the man page and shell completion"
-  VERBATIM)
-add_custom_target(pixfuse_manual ALL DEPENDS ${staging}/pixfuse.1)
+add_executable(pixfuse_fill_template cli/manual/fill_template.c cli/commands.c cli/help.c)
+target_link_libraries(pixfuse_fill_template PRIVATE pixfuse_static)
+string(TIMESTAMP date %Y-%m-%d UTC) # SOURCE_DATE_EPOCH, where that is set
+foreach(name pixfuse.1 pixfuse.bash pixfuse.zsh pixfuse.fish)
+  set(template ${PROJECT_SOURCE_DIR}/cli/manual/${name}.in)
+  add_custom_command(OUTPUT ${staging}/${name} COMMAND pixfuse_fill_template ${template} ${staging}/${name} ${date}
+                     DEPENDS pixfuse_fill_template ${template} VERBATIM)
+  list(APPEND manual_files ${staging}/${name})
+endforeach()
+add_custom_target(pixfuse_manual ALL DEPENDS ${manual_files})
 install(FILES ${staging}/pixfuse.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${staging}/pixfuse.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME pixfuse)
 install(FILES ${staging}/pixfuse.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _pixfuse)

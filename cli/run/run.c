@@ -1,5 +1,4 @@
 /* pixfuse run: files through a pipeline. */
-#include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -130,20 +129,6 @@ static exit_status run(const setup *ready) {
     return status;
 }
 
-static exit_status start_run(const arguments *given) {
+exit_status run_command(const arguments *given) {
     return with_setup(given, run);
 }
-
-const command run_command = {
-    .name = "run",
-    .operands = " PIPELINE INPUT... -o OUT",
-    .summary = "take image files through a pipeline",
-    .details = "Takes each INPUT through PIPELINE and writes the result in the format of OUT's extension.\n"
-               "PIPELINE is stages such as 'gray | gaussian 2' (see 'pixfuse ops'), @FILE, or '' to convert formats.\n"
-               "INPUT is a file ('pixfuse --version' lists the formats), a folder of them, or - for standard input.",
-    .options = PIPELINE_OPTIONS | TAKES(OUTPUT) | TAKES(FORMAT) | TAKES(QUALITY) | TAKES(COMPRESSION) | TAKES(STRIP) |
-               TAKES(PREDICTOR) | TAKES(KEEP) | TAKES(PAGES) | TAKES(RAW) | TAKES(SRGB) | TAKES(TOLERANT) |
-               TAKES(RECURSIVE) | TAKES(SKIP_EXISTING) | TAKES(IN_PLACE) | TAKES(MEMORY) | TAKES(TIME),
-    .least_operands = 2,
-    .most_operands = INT_MAX,
-    .run = start_run};

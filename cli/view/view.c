@@ -1,5 +1,4 @@
 /* pixfuse view: an input beside its result, in a window, a file or the terminal. */
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,20 +129,6 @@ static exit_status view(const setup *ready) {
     return status;
 }
 
-static exit_status start_view(const arguments *given) {
+exit_status view_command(const arguments *given) {
     return with_setup(given, view);
 }
-
-const command view_command = {
-    .name = "view",
-    .operands = " PIPELINE INPUT...",
-    .summary = "show an input beside its result, and tune the pipeline's numbers by eye",
-    .details =
-        "Opens a window with INPUT and its result. The arrow keys pick a number in PIPELINE and step it, h shows\n"
-        "the other keys, and q leaves and prints the pipeline. With @FILE, the view follows edits to the file.\n"
-        "With -o the comparison is written as a picture, and without a display it is drawn in the terminal.",
-    .options = TAKES(OUTPUT) | TAKES(SET) | TAKES(FORMAT) | READING_OPTIONS | TAKES(TOLERANT) | TAKES(STAGES) |
-               TAKES(DEVICE) | TAKES(THREADS) | TAKES(MAX_PIXELS),
-    .least_operands = 2,
-    .most_operands = INT_MAX,
-    .run = start_view};

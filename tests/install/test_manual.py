@@ -28,7 +28,7 @@ def test_the_man_page_has_all_the_help_and_every_stage(prefix):
     for variable in re.findall(r"^\| `(PIXFUSE_\w+)", (ROOT / "docs" / "command.md").read_text(), re.MULTILINE):
         assert variable in text
     assert "EXIT STATUS 0 all done 1 " in text
-    assert not re.search(r"`|\]\(|\| ?-{3}|\*\*", text), "Markdown from docs/command.md was not converted"
+    assert not re.search(r"@\w+@", text), "a field of the template was not filled in"
 
 
 def type_into(shell, setup, lines):
@@ -117,6 +117,7 @@ def test_tab_knows_what_goes_where(complete):
             "run 'sub (gaus": "run 'sub (gaussian'",
             "run @ste": "run @steps.txt",
             "run --device cuda:0 --time gaus": "run --device cuda:0 --time gaussian",
+            "run --set s=2 --set t=3 gaus": "run --set s=2 --set t=3 gaussian",
             "run --threads=2 gaus": "run --threads=2 gaussian",
             "run invert pho": "run invert photo.png",
             "run '' pho": "run '' photo.png",
@@ -141,4 +142,4 @@ def test_the_values_on_offer_are_those_in_the_help(prefix):
     for option, values in offered.items():
         described = re.search(rf"^ +{option} \S+ +(.*)", said, re.MULTILINE)[1]
         named = set(re.findall(r"\b[a-z]\w*", described)) - set(FILLER.split())
-        assert set(values.split()) == named, f"update choices_{option[2:]} in cli/manual/completion.cmake"
+        assert set(values.split()) == named, f"the help and the choices of {option} differ in cli/commands.c"
