@@ -37,7 +37,7 @@ typedef struct job {
     void *context;
     pxf_watch *watch; /* the caller's */
     share *shares;
-    int32_t share_count, seats, seats_taken;
+    int32_t share_count, slots, slots_taken;
     atomic_bool is_all_taken;
     atomic_uint helpers; /* the pool's threads that are at work on it */
     struct job *next;
@@ -48,7 +48,7 @@ typedef struct job {
 typedef struct crew {
     unsigned generation;
     struct crew *inherited;
-    pthread_mutex_t lock; /* guards all that follows, and each job's seats and list link */
+    pthread_mutex_t lock; /* guards all that follows, and each job's slots and list link */
     pthread_cond_t posted, finished;
     job *jobs;
     atomic_uint posts;
@@ -74,11 +74,11 @@ static void watch_forks(void) {
 }
 
 /* A thread's `number` picks the share that it starts with, which is thus the same from one job to the next. */
-static void take_tasks(job *work, int32_t seat, int32_t number) {
+static void take_tasks(job *work, int32_t slot, int32_t number) {
     for (int32_t k = 0; k < work->share_count && !work->is_all_taken; k++) {
         share *run = &work->shares[(number + k) % work->share_count];
         for (int64_t task = 0; run->next < run->end && (task = run->next++) < run->end;)
-            work->task(work->context, task, seat);
+            work->task(work->context, task, slot);
     }
     work->is_all_taken = true;
 }
@@ -92,7 +92,7 @@ static void poll_until(const atomic_uint *value, bool equal, unsigned other) {
 
 static job *find_open_job(const crew *team) {
     job *work = team->jobs;
-    while (work && (work->seats_taken == work->seats || work->is_all_taken))
+    while (work && (work->slots_taken == work->slots || work->is_all_taken))
         work = work->next;
     return work;
 }
@@ -108,11 +108,11 @@ static void await_post(crew *team) {
 }
 
 static void help_with(crew *team, job *work, int32_t number) {
-    const int32_t seat = work->seats_taken++;
+    const int32_t slot = work->slots_taken++;
     work->helpers++;
     pthread_mutex_unlock(&team->lock);
     pxf_watch_join(work->watch);
-    take_tasks(work, seat, number);
+    take_tasks(work, slot, number);
     pxf_watch_join(NULL);
     pthread_mutex_lock(&team->lock);
     if (--work->helpers == 0)
@@ -172,16 +172,16 @@ static crew *current_crew(pxf_pool *pool) {
 
 static void post(crew *team, job *work) {
     pthread_mutex_lock(&team->lock);
-    if (team->started < work->seats - 1)
-        start_threads(team, work->seats - 1);
+    if (team->started < work->slots - 1)
+        start_threads(team, work->slots - 1);
     work->next = team->jobs;
     team->jobs = work;
     team->posts++;
-    const bool wants_all = work->seats > team->started;
+    const bool wants_all = work->slots > team->started;
     pthread_mutex_unlock(&team->lock);
     if (wants_all)
         pthread_cond_broadcast(&team->posted);
-    for (int32_t seat = 1; !wants_all && seat < work->seats; seat++)
+    for (int32_t slot = 1; !wants_all && slot < work->slots; slot++)
         pthread_cond_signal(&team->posted);
 }
 
@@ -199,14 +199,14 @@ static void retire(crew *team, job *work) {
 
 static void run_job(pxf_pool *pool, int64_t count, int32_t most_shares, pxf_task task, void *context) {
     share shares[MOST_SHARES];
-    job work = {.task = task, .context = context, .watch = pxf_watch_current(), .shares = shares, .seats_taken = 1};
-    work.seats = (int32_t)pxf_min(count, pool->threads);
-    work.share_count = (int32_t)pxf_min(work.seats, most_shares);
+    job work = {.task = task, .context = context, .watch = pxf_watch_current(), .shares = shares, .slots_taken = 1};
+    work.slots = (int32_t)pxf_min(count, pool->threads);
+    work.share_count = (int32_t)pxf_min(work.slots, most_shares);
     for (int32_t k = 0; k < work.share_count; k++) {
         atomic_init(&shares[k].next, count * k / work.share_count);
         shares[k].end = count * (k + 1) / work.share_count;
     }
-    crew *team = work.seats > 1 ? current_crew(pool) : NULL;
+    crew *team = work.slots > 1 ? current_crew(pool) : NULL;
     if (team)
         post(team, &work);
     take_tasks(&work, 0, 0);

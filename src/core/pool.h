@@ -11,8 +11,8 @@
 
 typedef struct pxf_pool pxf_pool;
 
-/* No two threads of a job have the same `seat`, so it can pick a thread's scratch memory. */
-typedef void (*pxf_task)(void *context, int64_t task, int32_t seat);
+/* No two threads of a job have the same `slot`, so it can pick a thread's scratch memory. */
+typedef void (*pxf_task)(void *context, int64_t task, int32_t slot);
 
 /* `threads`, from 1, includes the caller of a job. */
 pxf_status pxf_pool_create(int32_t threads, pxf_pool **pool, pxf_error *error);
