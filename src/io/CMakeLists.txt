@@ -8,9 +8,8 @@ option(PIXFUSE_EXPAT "Read XMP, OME-XML and GDAL's metadata (needs Expat)" ON)
 find_package(PNG 1.6 REQUIRED)
 find_package(JPEG REQUIRED)
 
-target_sources(pixfuse_objects PRIVATE
-    bands.c bytes.c capacity.c codec_library.c describe.c format.c options.c page_ranges.c reader.c reader_rows.c relay.c
-    samples.c sink.c source.c spool.c temporary.c upright.c write_image.c writer.c xml.c xml_parse.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c stream/*.c)
+target_sources(pixfuse_objects PRIVATE ${sources})
 # The codecs are imported targets, which other folders cannot see; their files and folders serve everywhere.
 target_include_directories(pixfuse_objects SYSTEM PRIVATE ${PNG_INCLUDE_DIRS} ${JPEG_INCLUDE_DIRS})
 target_link_libraries(pixfuse_objects PUBLIC ${PNG_LIBRARIES} ${JPEG_LIBRARIES})

@@ -4,7 +4,7 @@
 
 #include <pixfuse/file.h>
 
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 typedef struct pxf_writer pxf_writer;
 

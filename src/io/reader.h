@@ -4,8 +4,8 @@
 
 #include "io/metadata/metadata.h"
 #include "io/options.h"
-#include "io/source.h"
 #include "io/stack/stack.h"
+#include "io/stream/source.h"
 
 /* What a decoder finds in a page's header. */
 typedef struct pxf_page {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 #define LOW_BITS UINT64_C(0x0101010101010101)
 /* Multiplying by this moves bit 0 of each of eight bytes into the top byte, or a byte's bits to bit 7 of each. */

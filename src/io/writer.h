@@ -4,7 +4,7 @@
 
 #include "core/pool.h"
 #include "io/reader.h"
-#include "io/sink.h"
+#include "io/stream/sink.h"
 
 /* The bands that are encoded at the same time, and the rows that wait until there are enough. */
 typedef struct pxf_band_queue {

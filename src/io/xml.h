@@ -3,7 +3,7 @@
 #define PXF_IO_XML_H
 
 #include "core/text.h"
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 /* All strings are UTF-8. Comments and processing instructions are left out. */
 typedef struct pxf_xml {

@@ -3,7 +3,7 @@
 #define PXF_IO_BMP_H
 
 #include "io/metadata/metadata.h"
-#include "io/source.h"
+#include "io/stream/source.h"
 
 /* Where its fields are, from the start of the file. */
 enum {

@@ -5,7 +5,7 @@
 #include <pixfuse/file.h>
 
 #include "core/meaning.h"
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 typedef struct pxf_writer pxf_writer;
 

@@ -3,7 +3,7 @@
 #ifndef PXF_IO_COLOUR_ICC_H
 #define PXF_IO_COLOUR_ICC_H
 
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 /* From samples to light, both from 0 to 1. Without a table it is (a * x + b)^gamma + e from d on, and c * x + f below.
  */

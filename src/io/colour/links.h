@@ -4,7 +4,7 @@
 
 #include <pixfuse/image.h>
 
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 typedef struct pxf_link pxf_link;
 

@@ -2,7 +2,7 @@
 #ifndef PXF_IO_DEFLATE_H
 #define PXF_IO_DEFLATE_H
 
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 enum {
     /* A level beside zlib's 0 to 9, for filtered pictures: several times as fast as its level 1, and smaller.

@@ -2,7 +2,7 @@
 #ifndef PXF_IO_HEIF_BOXES_H
 #define PXF_IO_HEIF_BOXES_H
 
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 typedef struct pxf_heif_coding {
     bool hevc, av1, gray;

@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
-#include "io/relay.h"
+#include "io/stream/relay.h"
 
 enum {
     PIECE_BYTES = 256 << 10,

@@ -4,7 +4,7 @@
 #define PXF_IO_JPEG_SPLIT_H
 
 #include "io/jpeg/errors.h"
-#include "io/source.h"
+#include "io/stream/source.h"
 
 typedef struct pxf_jpeg_split pxf_jpeg_split;
 

@@ -3,8 +3,8 @@
 #ifndef PXF_IO_JPEG_STRAYS_H
 #define PXF_IO_JPEG_STRAYS_H
 
-#include "io/bytes.h"
 #include "io/jpeg/errors.h"
+#include "io/stream/bytes.h"
 
 /* How a sequential Huffman scan is coded. */
 typedef struct pxf_jpeg_scan {

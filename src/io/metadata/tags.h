@@ -2,8 +2,8 @@
 #ifndef PXF_IO_TAGS_H
 #define PXF_IO_TAGS_H
 
-#include "io/bytes.h"
-#include "io/source.h"
+#include "io/stream/bytes.h"
+#include "io/stream/source.h"
 
 /* A tag's name here is its directory times 65536 plus its number. */
 enum {

@@ -3,7 +3,7 @@
 #define PXF_IO_TEXTS_H
 
 #include "core/text.h"
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 /* A name, a language, the text in UTF-8, the next name and so on, each ended by a zero byte. Names may repeat. */
 typedef pxf_bytes pxf_texts;

@@ -4,8 +4,8 @@
 
 #include <tiffio.h>
 
-#include "io/bytes.h"
 #include "io/codec_library.h"
+#include "io/stream/bytes.h"
 #include "io/tiff/directory.h"
 
 #define PXF_TIFF_FUNCTIONS(X)               \

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <tiff.h>
 
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the type is a declarator */
 #define DEFINE_SUBTRACT(name, type)                                                                 \

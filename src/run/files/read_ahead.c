@@ -7,7 +7,7 @@
 #include "core/image.h"
 #include "core/interrupt.h"
 #include "core/memory.h"
-#include "io/relay.h"
+#include "io/stream/relay.h"
 
 enum {
     PIECE_BYTES = 512 << 10

@@ -1,7 +1,7 @@
 /* Files that are being written under a temporary name, listed so that a signal handler can remove them. Each is
  * locked for as long as its process lives, which tells it from one that a killed process has left. */
-#ifndef PXF_IO_TEMPORARY_H
-#define PXF_IO_TEMPORARY_H
+#ifndef PXF_IO_STREAM_TEMPORARY_H
+#define PXF_IO_STREAM_TEMPORARY_H
 
 #include <sys/types.h>
 

@@ -1,4 +1,4 @@
-#include "io/spool.h"
+#include "io/stream/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "io/relay.h"
+#include "io/stream/relay.h"
 
 #include <pthread.h>
 #include <stdlib.h>

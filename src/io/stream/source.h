@@ -1,9 +1,9 @@
 /* Buffered bytes from a file, a pipe or memory, with look-ahead. Messages give the cause only; the caller adds the
  * name. */
-#ifndef PXF_IO_SOURCE_H
-#define PXF_IO_SOURCE_H
+#ifndef PXF_IO_STREAM_SOURCE_H
+#define PXF_IO_STREAM_SOURCE_H
 
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 typedef struct pxf_source {
     int descriptor;        /* -1 for a file in memory, which is otherwise like a regular one */

@@ -1,4 +1,4 @@
-#include "io/temporary.h"
+#include "io/stream/temporary.h"
 
 #include <dirent.h>
 #include <errno.h>

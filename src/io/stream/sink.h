@@ -1,10 +1,10 @@
 /* Buffered bytes to a file that appears whole or not at all, to a stream, or to memory. Messages give the cause
  * only. */
-#ifndef PXF_IO_SINK_H
-#define PXF_IO_SINK_H
+#ifndef PXF_IO_STREAM_SINK_H
+#define PXF_IO_STREAM_SINK_H
 
-#include "io/bytes.h"
-#include "io/temporary.h"
+#include "io/stream/bytes.h"
+#include "io/stream/temporary.h"
 
 typedef struct pxf_sink {
     int descriptor;

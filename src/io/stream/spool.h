@@ -1,6 +1,6 @@
 /* Files without a name, which stand in for a pipe where bytes are needed out of order. */
-#ifndef PXF_IO_SPOOL_H
-#define PXF_IO_SPOOL_H
+#ifndef PXF_IO_STREAM_SPOOL_H
+#define PXF_IO_STREAM_SPOOL_H
 
 #include <pixfuse/base.h>
 

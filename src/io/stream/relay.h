@@ -1,6 +1,6 @@
 /* A thread that fills numbered pieces ahead of their use, in a ring of a few. */
-#ifndef PXF_IO_RELAY_H
-#define PXF_IO_RELAY_H
+#ifndef PXF_IO_STREAM_RELAY_H
+#define PXF_IO_STREAM_RELAY_H
 
 #include <pixfuse/base.h>
 

@@ -1,4 +1,4 @@
-#include "io/bytes.h"
+#include "io/stream/bytes.h"
 
 #include <stdlib.h>
 #include <string.h>

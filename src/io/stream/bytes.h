@@ -1,6 +1,6 @@
 /* A growing run of bytes, and integers of either byte order. */
-#ifndef PXF_IO_BYTES_H
-#define PXF_IO_BYTES_H
+#ifndef PXF_IO_STREAM_BYTES_H
+#define PXF_IO_STREAM_BYTES_H
 
 #include <pixfuse/base.h>
 

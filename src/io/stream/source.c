@@ -1,4 +1,4 @@
-#include "io/source.h"
+#include "io/stream/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "core/memory.h"
-#include "io/spool.h"
+#include "io/stream/spool.h"
 
 enum {
     BUFFER_BYTES = 64 << 10,

@@ -1,4 +1,4 @@
-#include "io/sink.h"
+#include "io/stream/sink.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "io/spool.h"
+#include "io/stream/spool.h"
 
 enum {
     BUFFER_BYTES = 64 << 10,
