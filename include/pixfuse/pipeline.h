@@ -65,19 +65,46 @@ typedef struct pxf_op_info {
     const char *summary; /* one line */
     const char *details; /* the definition, in a paragraph */
     const char *example; /* a pipeline that uses it */
+    bool starts;         /* it ignores its input and starts from another image, so no stage may come before it */
 } pxf_op_info;
+
+/* A parameter may stand for a PXF_ARG_IMAGE, and for any number unless the argument has `sets_channels`. */
+typedef enum pxf_arg_kind {
+    PXF_ARG_NUMBER = 0,
+    PXF_ARG_PAIR = 1, /* XxY, or one number for both */
+    PXF_ARG_CHOICE = 2,
+    PXF_ARG_VECTOR = 3,  /* a matrix of one row or one column */
+    PXF_ARG_NUMBERS = 4, /* such a vector, or one number */
+    PXF_ARG_MATRIX = 5,
+    PXF_ARG_PICTURE = 6, /* an image that is kept as shades of gray */
+    PXF_ARG_IMAGE = 7,   /* one that is kept as it is */
+    PXF_ARG_OPERAND = 8  /* a number, or a pipeline in parentheses */
+} pxf_arg_kind;
 
 typedef struct pxf_arg_info {
     const char *name;         /* the key in key=value, in lower case */
-    const char *accepts;      /* "a number above 0, up to 100" */
+    const char *accepts;      /* for people: "a number above 0, up to 100" */
     const char *default_text; /* NULL if the argument is required */
     const char *help;
     bool positional; /* may be given without its key, in the table's order */
-    bool repeats;    /* takes all the remaining positional values */
+    bool repeats;    /* takes all the remaining positional values, up to 64 */
     bool is_level;   /* may also be a share of white, as "50%" */
+
+    pxf_arg_kind kind;
+    double low, high; /* the range of each number, both included */
+    /* Unless it is 0, each number is `low` plus a multiple of this: 1 for whole numbers, and 2 for odd ones. */
+    double step;
+    double default_number;      /* if has_default_number; or the index of the default choice */
+    const char *const *choices; /* ends with NULL */
+    const char *needs_choice;   /* it may be given only if the argument before it has this choice; or NULL */
+    bool has_default_number;    /* false also where the default depends on the image or on other arguments */
+    bool is_cyclic;             /* an angle, whose step after `high` is `low` */
+    bool is_sample;             /* a level that an integer image must hold, so a share of white is rounded */
+    bool sets_channels;         /* it decides the result's channels */
+    bool stands_alone;          /* a first argument that is passed over if several values come by position */
 } pxf_arg_info;
 
-/* NULL past the end. */
+/* NULL past the end. The arguments leave out when=, which every stage takes. */
 PXF_API const pxf_op_info *pxf_op_at(size_t index);
 PXF_API const pxf_arg_info *pxf_op_arg_at(const pxf_op_info *op, size_t index);
 /* An unknown name is a PXF_ERROR_PIPELINE that suggests the nearest one. */

@@ -23,5 +23,6 @@
 #include <pixfuse/pipeline.h>
 #include <pixfuse/plan.h>
 #include <pixfuse/program.h>
+#include <pixfuse/tree.h>
 
 #endif

@@ -1,5 +1,4 @@
 /* Stages as text, for people. */
-#include "lang/argument.h"
 #include "lang/pipeline.h"
 
 enum {
@@ -49,7 +48,7 @@ static void describe_operand(const writer *to, const pxf_operand *operand) {
     pxf_text_append(to->text, ")");
 }
 
-static void describe_numbers(const writer *to, const pxf_arg *arg, const pxf_value *value) {
+static void describe_numbers(const writer *to, const pxf_arg_info *arg, const pxf_value *value) {
     const bool is_pair = arg->kind == PXF_ARG_PAIR && !pxf_same_number(value->number, value->second);
     describe_number(to, value->number, is_pair);
     pxf_text_append(to->text, "%s", is_pair ? "x" : value->is_percent ? "%" : "");
@@ -57,7 +56,7 @@ static void describe_numbers(const writer *to, const pxf_arg *arg, const pxf_val
         describe_number(to, value->second, true);
 }
 
-static void describe_value(const writer *to, const pxf_arg *arg, const pxf_value *value) {
+static void describe_value(const writer *to, const pxf_arg_info *arg, const pxf_value *value) {
     if (arg->kind == PXF_ARG_CHOICE) {
         pxf_text_append(to->text, "%s", arg->choices[(size_t)value->number]);
     } else if (pxf_arg_takes_matrix(arg)) {
@@ -71,7 +70,7 @@ static void describe_value(const writer *to, const pxf_arg *arg, const pxf_value
             pxf_text_append(to->text, "%s", i > 0 ? " " : "");
             describe_operand(to, &value->operands[i]);
         }
-    } else if (arg->info.repeats) {
+    } else if (arg->repeats) {
         describe_values(to, &value->matrix);
     } else {
         describe_numbers(to, arg, value);
@@ -81,12 +80,12 @@ static void describe_value(const writer *to, const pxf_arg *arg, const pxf_value
 void pxf_stage_describe(const pxf_stage *stage, const pxf_parameters *parameters, pxf_text *text) {
     pxf_text_append(text, "%s", stage->op->info.name);
     for (size_t i = 0; i < PXF_MAX_ARGS; i++) {
-        const pxf_arg *arg = pxf_op_arg(stage->op, i);
+        const pxf_arg_info *arg = pxf_op_arg(stage->op, i);
         if (!stage->args[i].given)
             continue;
         pxf_text_append(text, " ");
-        if (!arg->info.positional)
-            pxf_text_append(text, "%s=", arg->info.name);
+        if (!arg->positional)
+            pxf_text_append(text, "%s=", arg->name);
         describe_value(&(writer){text, parameters}, arg, &stage->args[i]);
     }
 }

@@ -127,12 +127,16 @@ static const char *hint_for(pxf_word word) {
     return memchr(word.chars, ',', word.length) ? "; write decimals with a point" : "";
 }
 
+static pxf_word without_quotes(pxf_word word) {
+    const bool quoted = word.length >= 2 && word.chars[0] == '"' && word.chars[word.length - 1] == '"';
+    return quoted ? (pxf_word){word.chars + 1, word.length - 2} : word;
+}
+
 static pxf_status append_value(pxf_parameters *parameters, pxf_number_matrix *matrix, size_t count, pxf_word word,
                                pxf_error *error) {
-    if (word.length >= 2 && word.chars[0] == '"' && word.chars[word.length - 1] == '"')
-        word = (pxf_word){word.chars + 1, word.length - 2};
+    word = without_quotes(word);
     double number;
-    if (parameters && word.length > 0 && pxf_parameter_length(word) == word.length)
+    if (parameters && pxf_is_parameter(word))
         PXF_TRY(pxf_parameters_use(parameters, word, false, &number, error));
     else if (!pxf_number_parse(word.chars, word.length, &number))
         return pxf_fail(error, PXF_ERROR_PIPELINE, "%s is not a number%s", pxf_word_quote(word).chars, hint_for(word));
@@ -211,6 +215,15 @@ pxf_status pxf_matrix_parse(pxf_word text, pxf_parameters *parameters, pxf_numbe
     const pxf_status status = read_matrix(&cells, matrix, error);
     *culprit = cells.culprit;
     return status;
+}
+
+pxf_word pxf_matrix_next_value(pxf_word text, const char **rest) {
+    reader cells = open_text(text);
+    cells.at = *rest ? *rest : cells.at;
+    cell value;
+    next_cell(&cells, &value);
+    *rest = cells.at;
+    return without_quotes(value.word);
 }
 
 pxf_status pxf_matrix_load(const char *path, pxf_number_matrix *matrix, pxf_error *error) {

@@ -20,6 +20,8 @@ pxf_status pxf_matrix_check_size(size_t rows, size_t columns, pxf_error *error);
  * wrong. */
 pxf_status pxf_matrix_parse(pxf_word text, pxf_parameters *parameters, pxf_number_matrix *matrix, pxf_word *culprit,
                             pxf_error *error);
+/* Gives the words of such a text's values one by one, and then empty ones. `*rest` starts as NULL. */
+pxf_word pxf_matrix_next_value(pxf_word text, const char **rest);
 pxf_status pxf_matrix_load(const char *path, pxf_number_matrix *matrix, pxf_error *error);
 
 /* Finds the `row` and `column` whose product is the matrix, exactly so if it has whole numbers. `residual` is the sum

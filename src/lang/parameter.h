@@ -31,7 +31,12 @@ int32_t pxf_parameter_in(double number);
 
 /* The length of the $name or ${name} that `word` starts with, or 0. */
 size_t pxf_parameter_length(pxf_word word);
-/* Takes a word that is all one such, adds the parameter if it is new, and gives the NaN that stands for it. */
+
+static inline bool pxf_is_parameter(pxf_word word) {
+    return word.length > 0 && pxf_parameter_length(word) == word.length;
+}
+
+/* Takes a word that is a parameter, adds the parameter if it is new, and gives the NaN that stands for it. */
 pxf_status pxf_parameters_use(pxf_parameters *parameters, pxf_word word, bool is_image, double *reference,
                               pxf_error *error);
 /* Forgets all but the first `count`. */

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lang/argument.h"
 #include "lang/lexer.h"
 #include "lang/pipeline.h"
 #include "lang/text_file.h"
@@ -46,7 +45,7 @@ static pxf_status find_keyed(const parser *text, size_t *index) {
     const pxf_op *op = text->stage->op;
     PXF_TRY(pxf_error_at(text->error, span, pxf_op_lookup_arg(op, text->token.key, index, text->error)));
     if (text->stage->args[*index].given)
-        return pxf_fail_at(text->error, span, "%s is given twice", pxf_op_arg(op, *index)->info.name);
+        return pxf_fail_at(text->error, span, "%s is given twice", pxf_op_arg(op, *index)->name);
     return PXF_OK;
 }
 
@@ -70,22 +69,21 @@ static pxf_status find_positional(const parser *text, size_t *index) {
         return pxf_fail_at(text->error, span_of(text, word), "%s is a stage, not an argument; put a | before it%s",
                            pxf_word_quote(word).chars, takes_operands(op) ? ", or put the operand in parentheses" : "");
     for (*index = op->args[0].stands_alone && !is_alone(text); *index < pxf_op_arg_count(op); ++*index) {
-        const pxf_arg_info *arg = &op->args[*index].info;
+        const pxf_arg_info *arg = &op->args[*index];
         if (arg->positional && (arg->repeats || !text->stage->args[*index].given))
             return PXF_OK;
     }
-    const bool has_named = *index > 0 && !op->args[*index - 1].info.positional;
+    const bool has_named = *index > 0 && !op->args[*index - 1].positional;
     return pxf_fail_at(text->error, span_of(text, word), "%s is one argument too many%s", pxf_word_quote(word).chars,
                        has_named ? "; the others are given as key=value" : "");
 }
 
 /* From the opening parenthesis to the closing one. */
-static pxf_status parse_operand(parser *text, const pxf_arg *arg, pxf_value *value) {
+static pxf_status parse_operand(parser *text, const pxf_arg_info *arg, pxf_value *value) {
     const pxf_word open = text->token.value;
     const pxf_text_span at = span_of(text, open);
     if (arg->kind != PXF_ARG_OPERAND)
-        return pxf_fail_at(text->error, at, "%s must be %s, not a pipeline in parentheses", arg->info.name,
-                           arg->info.accepts);
+        return pxf_fail_at(text->error, at, "%s must be %s, not a pipeline in parentheses", arg->name, arg->accepts);
     if (text->depth == PXF_MAX_NESTING)
         return pxf_fail_at(text->error, at, "parentheses may nest at most %d deep", PXF_MAX_NESTING);
     pxf_operand *operand;
@@ -103,14 +101,14 @@ static pxf_status parse_operand(parser *text, const pxf_arg *arg, pxf_value *val
 }
 
 /* NULL unless the word stands for one of the caller's images. */
-static const pxf_image *find_image(const surroundings *given, const pxf_arg *arg, pxf_word word) {
+static const pxf_image *find_image(const surroundings *given, const pxf_arg_info *arg, pxf_word word) {
     for (size_t i = 0; pxf_arg_takes_image(arg) && i < given->count; i++)
         if (strlen(given->names[i]) == word.length && memcmp(given->names[i], word.chars, word.length) == 0)
             return &given->images[i];
     return NULL;
 }
 
-static pxf_status parse_value(parser *text, const pxf_arg *arg, pxf_word word, pxf_value *value) {
+static pxf_status parse_value(parser *text, const pxf_arg_info *arg, pxf_word word, pxf_value *value) {
     value->span = span_of(text, text->token.whole);
     if (text->token.kind == PXF_TOKEN_OPEN)
         return parse_operand(text, arg, value);
@@ -134,12 +132,16 @@ static pxf_status parse_arguments(parser *text) {
         const bool keyed = text->token.key.length > 0;
         size_t index;
         PXF_TRY(keyed ? find_keyed(text, &index) : find_positional(text, &index));
+        if (keyed)
+            args[index].key = span_of(text, text->token.key);
         first_is_keyed |= keyed && index == 0;
         PXF_TRY(parse_value(text, pxf_op_arg(op, index), text->token.value, &args[index]));
+        if (text->start)
+            text->stage->extent.length = (int32_t)(text->rest - text->start) - text->stage->extent.offset;
         PXF_TRY(advance(text));
     }
     /* Of [A] B, one alone is B. */
-    if (takes_operands(op) && op->args[0].info.default_text && !first_is_keyed && !args[1].given) {
+    if (takes_operands(op) && op->args[0].default_text && !first_is_keyed && !args[1].given) {
         args[1] = args[0];
         args[0] = (pxf_value){0};
     }
@@ -157,7 +159,7 @@ static pxf_status parse_stage(parser *text, pxf_pipeline *pipeline) {
     PXF_TRY(pxf_error_at(text->error, name, pxf_pipeline_append(pipeline, text->token.whole, text->error)));
     pxf_stage *outer = text->stage;
     text->stage = &pipeline->stages[pipeline->stage_count - 1];
-    text->stage->span = name;
+    text->stage->span = text->stage->extent = name;
     PXF_TRY(advance(text));
     PXF_TRY(parse_arguments(text));
     PXF_TRY(pxf_stage_check(text->stage, text->error));
@@ -191,7 +193,7 @@ static pxf_status parse_stages(parser *text, pxf_pipeline *pipeline) {
     return PXF_OK;
 }
 
-pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, const pxf_scope *scope, pxf_value *value,
+pxf_status pxf_setting_parse(const pxf_arg_info *arg, const char *text, const pxf_scope *scope, pxf_value *value,
                              pxf_error *error) {
     parser reader = {.given.scope = *scope, .rest = text, .error = error};
     for (;;) {
@@ -199,8 +201,8 @@ pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, const pxf_sco
         if (reader.token.kind == PXF_TOKEN_END && value->given)
             return PXF_OK;
         const bool keyed_operand = reader.token.kind == PXF_TOKEN_OPEN && reader.token.key.length > 0;
-        if (!at_value(&reader) || keyed_operand || (value->given && !arg->info.repeats))
-            return pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be %s, not %s", arg->info.name, arg->info.accepts,
+        if (!at_value(&reader) || keyed_operand || (value->given && !arg->repeats))
+            return pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be %s, not %s", arg->name, arg->accepts,
                             pxf_word_quote(pxf_word_of(text)).chars);
         PXF_TRY(parse_value(&reader, arg, reader.token.whole, value));
     }

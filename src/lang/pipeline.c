@@ -2,8 +2,8 @@
 #include "lang/pipeline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "lang/argument.h"
 #include "lang/text_file.h"
 
 const char *pxf_pipeline_text(const pxf_pipeline *pipeline) {
@@ -49,7 +49,7 @@ pxf_status pxf_pipeline_append(pxf_pipeline *pipeline, pxf_word name, pxf_error 
     PXF_TRY(pxf_op_lookup(name, &stage.op, error));
     if (pipeline->stage_count == PXF_MAX_STAGES)
         return pxf_fail_stage_count(error);
-    if (stage.op->starts && pipeline->stage_count > 0)
+    if (stage.op->info.starts && pipeline->stage_count > 0)
         return pxf_fail(error, PXF_ERROR_PIPELINE,
                         "%s would discard what comes before it; start an operand with it, as in '%s'",
                         stage.op->info.name, stage.op->info.example);
@@ -57,7 +57,7 @@ pxf_status pxf_pipeline_append(pxf_pipeline *pipeline, pxf_word name, pxf_error 
     if (!grown)
         return pxf_fail_memory(error, "a pipeline");
     for (size_t i = 0; i < PXF_MAX_ARGS; i++)
-        stage.args[i].number = stage.args[i].second = stage.op->args[i].fallback;
+        stage.args[i].number = stage.args[i].second = stage.op->args[i].default_number;
     pipeline->stages = grown;
     pipeline->stages[pipeline->stage_count++] = stage;
     return PXF_OK;
@@ -65,10 +65,14 @@ pxf_status pxf_pipeline_append(pxf_pipeline *pipeline, pxf_word name, pxf_error 
 
 pxf_status pxf_stage_check(const pxf_stage *stage, pxf_error *error) {
     for (size_t i = 0; i < pxf_op_arg_count(stage->op); i++) {
-        const pxf_arg_info *arg = &stage->op->args[i].info;
+        const pxf_arg_info *arg = &stage->op->args[i];
         if (!arg->default_text && !stage->args[i].given)
             return pxf_fail(error, PXF_ERROR_PIPELINE, "%s is missing: %s, as in '%s'", arg->name, arg->accepts,
                             stage->op->info.example);
+        if (arg->needs_choice && stage->args[i].given &&
+            strcmp(arg[-1].choices[(size_t)stage->args[i - 1].number], arg->needs_choice) != 0)
+            return pxf_fail_at(error, stage->args[i].span, "%s has no effect without %s=%s", arg->name, arg[-1].name,
+                               arg->needs_choice);
     }
     return stage->op->check && !pxf_stage_has_parameters(stage) ? stage->op->check(stage->args, error) : PXF_OK;
 }
@@ -117,7 +121,7 @@ typedef struct setting {
     size_t rows, columns;
 } setting;
 
-static pxf_status read_setting(const pxf_arg *arg, setting given, pxf_value *value, pxf_error *error) {
+static pxf_status read_setting(const pxf_arg_info *arg, setting given, pxf_value *value, pxf_error *error) {
     if (given.text)
         return pxf_setting_parse(arg, given.text, &given.scope, value, error);
     if (given.image)
@@ -128,7 +132,7 @@ static pxf_status read_setting(const pxf_arg *arg, setting given, pxf_value *val
 static pxf_status replace_value(pxf_stage *stage, const char *key, setting given, pxf_error *error) {
     size_t index;
     PXF_TRY(pxf_op_lookup_arg(stage->op, pxf_word_of(key), &index, error));
-    const pxf_arg *arg = pxf_op_arg(stage->op, index);
+    const pxf_arg_info *arg = pxf_op_arg(stage->op, index);
     pxf_value value = {0};
     const pxf_status status = read_setting(arg, given, &value, error);
     pxf_value_release(status == PXF_OK ? &stage->args[index] : &value);

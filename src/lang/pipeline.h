@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "io/options.h"
-#include "lang/argument.h"
+#include "ops/op.h"
 
 enum {
     PXF_MAX_STAGES = 1000,
@@ -14,7 +14,8 @@ enum {
 
 typedef struct pxf_stage {
     const pxf_op *op;
-    pxf_text_span span; /* of its name */
+    pxf_text_span span;   /* of its name */
+    pxf_text_span extent; /* from there to the end of its last argument */
     pxf_value args[PXF_MAX_ARGS];
 } pxf_stage;
 
@@ -34,7 +35,7 @@ static inline pxf_status pxf_fail_stage_count(pxf_error *error) {
 pxf_status pxf_pipeline_append(pxf_pipeline *pipeline, pxf_word name, pxf_error *error);
 
 /* Reads all of `text` as what follows key=. Release `value` whether or not this succeeds. */
-pxf_status pxf_setting_parse(const pxf_arg *arg, const char *text, const pxf_scope *scope, pxf_value *value,
+pxf_status pxf_setting_parse(const pxf_arg_info *arg, const char *text, const pxf_scope *scope, pxf_value *value,
                              pxf_error *error);
 
 /* Checks that the required arguments are there and, unless some are parameters still, that they agree with each other.

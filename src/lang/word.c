@@ -36,8 +36,8 @@ static pxf_status fail_with_list(pxf_word word, const char *noun, pxf_name_at na
         const size_t used = strlen(names);
         snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", name_at(list, i));
     }
-    return pxf_fail(error, PXF_ERROR_PIPELINE, "unknown %s %s; %s%s", noun, pxf_word_quote(word).chars,
-                    names[0] ? "choose from " : "there are none", names);
+    return pxf_fail(error, PXF_ERROR_PIPELINE, "unknown %s %s; choose from %s", noun, pxf_word_quote(word).chars,
+                    names);
 }
 
 pxf_status pxf_word_find(pxf_word word, const char *noun, pxf_name_at name_at, const void *list, size_t *index,

@@ -16,7 +16,7 @@ pxf_status pxf_resolve_levels(const pxf_lowering *stage, pxf_value *args, pxf_er
                                "the image's own units",
                                pxf_number_format(args[i].number).chars);
         const double level = args[i].number * white / 100;
-        const pxf_arg *arg = &stage->stage->op->args[i];
+        const pxf_arg_info *arg = &stage->stage->op->args[i];
         args[i].number = fmin(fmax(arg->is_sample && type != PXF_F32 ? round(level) : level, arg->low), arg->high);
         args[i].second = args[i].number;
         args[i].is_percent = false;
@@ -27,7 +27,7 @@ pxf_status pxf_resolve_levels(const pxf_lowering *stage, pxf_value *args, pxf_er
 /* The only level that such a stage takes is its fill. */
 static bool fills_with_gray(const pxf_op *op, const pxf_value *args) {
     for (size_t i = 0; i < PXF_MAX_ARGS; i++)
-        if (op->args[i].info.is_level && args[i].number != 0 && args[i].number != UINT8_MAX)
+        if (op->args[i].is_level && args[i].number != 0 && args[i].number != UINT8_MAX)
             return true;
     return false;
 }
@@ -66,7 +66,7 @@ pxf_status pxf_apply_effects(pxf_lowering *stage, const pxf_value *args, pxf_err
                         "their palette, or resize with filter=nearest");
     changes->keeps &= effects | PXF_KEEPS_PLACES;
     /* The image that such a stage starts from has its own meaning. */
-    if (op->starts)
+    if (op->info.starts)
         return PXF_OK;
     if (!stage->has_channel_origins)
         follow_channels(input, stage);

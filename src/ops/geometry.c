@@ -1,14 +1,6 @@
 #include "ops/geometry.h"
 
 #include <inttypes.h>
-#include <math.h>
-
-pxf_status pxf_check_whole_pair(const pxf_value *pair, pxf_error *error) {
-    const double broken = pair->number != floor(pair->number) ? pair->number : pair->second;
-    if (broken != floor(broken))
-        return pxf_fail_at(error, pair->span, "%s is not a whole number of pixels", pxf_number_format(broken).chars);
-    return PXF_OK;
-}
 
 static pxf_status add_sized(pxf_lowering *stage, pxf_node *node, int64_t width, int64_t height, pxf_error *error) {
     node->shape = stage->shape;

@@ -4,8 +4,6 @@
 
 #include "ops/lowering.h"
 
-pxf_status pxf_check_whole_pair(const pxf_value *pair, pxf_error *error);
-
 /* As pxf_lower_node, for a result of this size. They fail if that is beyond the limits, and add no node that would
  * change nothing. */
 pxf_status pxf_lower_remap(pxf_lowering *stage, const pxf_remap *remap, int64_t width, int64_t height,

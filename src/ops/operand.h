@@ -6,9 +6,9 @@
 
 #include "ops/lowering.h"
 
-/* The fields of a pxf_arg that takes an operand. */
-#define PXF_OPERAND                                                                                         \
-    .info.accepts = "a number up to 3.4e38 in size, or a pipeline in parentheses", .info.positional = true, \
+/* The fields of an argument that takes an operand. */
+#define PXF_OPERAND                                                                               \
+    .accepts = "a number up to 3.4e38 in size, or a pipeline in parentheses", .positional = true, \
     .kind = PXF_ARG_OPERAND, .low = -FLT_MAX, .high = FLT_MAX
 
 /* An operand, lowered. */

@@ -21,21 +21,22 @@ static const char *op_name_at(const void *unused, size_t index) {
     return op ? op->info.name : NULL;
 }
 
-static const char *arg_name_at(const void *op, size_t index) {
-    return index < PXF_MAX_ARGS ? ((const pxf_op *)op)->args[index].info.name : NULL;
-}
-
 size_t pxf_op_arg_count(const pxf_op *op) {
     size_t count = 0;
-    while (arg_name_at(op, count))
+    while (op->args[count].name)
         count++;
     return count;
 }
 
-const pxf_arg *pxf_op_arg(const pxf_op *op, size_t index) {
-    static const pxf_arg when = {.info = {.name = "when", .default_text = "1", .help = "0 skips the stage"},
-                                 PXF_ANY_NUMBER};
+const pxf_arg_info *pxf_op_arg(const pxf_op *op, size_t index) {
+    static const pxf_arg_info when = {.name = "when", PXF_ANY_NUMBER, PXF_DEFAULT(1), .help = "0 skips the stage"};
     return index == PXF_WHEN ? &when : &op->args[index];
+}
+
+/* The row's own keys, and then when=. */
+static const char *key_at(const void *op, size_t index) {
+    const size_t count = pxf_op_arg_count(op);
+    return index > count ? NULL : pxf_op_arg(op, index < count ? index : PXF_WHEN)->name;
 }
 
 pxf_status pxf_op_lookup(pxf_word name, const pxf_op **op, pxf_error *error) {
@@ -46,8 +47,9 @@ pxf_status pxf_op_lookup(pxf_word name, const pxf_op **op, pxf_error *error) {
 }
 
 pxf_status pxf_op_lookup_arg(const pxf_op *op, pxf_word key, size_t *index, pxf_error *error) {
-    *index = PXF_WHEN;
-    return pxf_word_is(key, "when") ? PXF_OK : pxf_word_find(key, "argument", arg_name_at, op, index, error);
+    PXF_TRY(pxf_word_find(key, "argument", key_at, op, index, error));
+    *index = *index < pxf_op_arg_count(op) ? *index : PXF_WHEN;
+    return PXF_OK;
 }
 
 const pxf_op_info *pxf_op_at(size_t index) {
@@ -57,7 +59,7 @@ const pxf_op_info *pxf_op_at(size_t index) {
 
 const pxf_arg_info *pxf_op_arg_at(const pxf_op_info *op, size_t index) {
     const pxf_op *row = (const pxf_op *)op;
-    return row && arg_name_at(row, index) ? &row->args[index].info : NULL;
+    return row && index < pxf_op_arg_count(row) ? &row->args[index] : NULL;
 }
 
 pxf_status pxf_op_find(const char *name, const pxf_op_info **op, pxf_error *error) {

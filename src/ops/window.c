@@ -13,26 +13,6 @@ const char *const pxf_border_names[] = {
  * roundings to float that come on top. */
 static const double integer_levels = 0.49, float_share = 9.5e-6;
 
-pxf_status pxf_window_check(const pxf_value *border, pxf_error *error) {
-    if (border[1].given && (pxf_border)border[0].number != PXF_BORDER_CONSTANT)
-        return pxf_fail_at(error, border[1].span, "fill has no effect without border=constant");
-    return PXF_OK;
-}
-
-static pxf_status check_side(double side, pxf_text_span span, pxf_error *error) {
-    if (fmod(side, 2) == 1)
-        return PXF_OK;
-    const int below = 2 * (int)((side - 1) / 2) + 1;
-    return pxf_fail_at(error, span, "size must be odd, so that the window has a centre, not %s; try %d or %d",
-                       pxf_number_format(side).chars, below, below + 2);
-}
-
-pxf_status pxf_window_check_size(const pxf_value *size, const pxf_value *border, pxf_error *error) {
-    PXF_TRY(check_side(size->number, size->span, error));
-    PXF_TRY(check_side(size->second, size->span, error));
-    return pxf_window_check(border, error);
-}
-
 pxf_status pxf_window_check_fill(const pxf_value *border, pxf_type type, pxf_error *error) {
     const double fill = border[1].number, max = pxf_type_max(type);
     if (type != PXF_F32 && (fill < 0 || fill > max || fill != floor(fill)))

@@ -9,35 +9,27 @@
 extern const char *const pxf_border_names[];
 
 /* Two arguments, which the calls below take as `border[0]` and `border[1]`. */
-#define PXF_BORDER_ARGS                                                                                 \
-    {.info = {.name = "border",                                                                         \
-              .accepts = "mirror, reflect, nearest, wrap or constant",                                  \
-              .default_text = "mirror",                                                                 \
-              .help = "how the image goes on past its edges"},                                          \
-     .kind = PXF_ARG_CHOICE,                                                                            \
-     .choices = pxf_border_names,                                                                       \
-     .fallback = PXF_BORDER_MIRROR},                                                                    \
-    {                                                                                                   \
-        .info = {.name = "fill",                                                                        \
-                 .accepts = "a number that the image's type can hold, or a share of white such as 50%", \
-                 .default_text = "0",                                                                   \
-                 .help = "the value outside the image, with border=constant",                           \
-                 .is_level = true},                                                                     \
-        .is_sample = true, .low = -FLT_MAX, .high = FLT_MAX                                             \
+#define PXF_BORDER_ARGS                                                                                            \
+    {.name = "border",                                                                                             \
+     .accepts = "mirror, reflect, nearest, wrap or constant",                                                      \
+     .default_text = "mirror",                                                                                     \
+     .help = "how the image goes on past its edges",                                                               \
+     .kind = PXF_ARG_CHOICE,                                                                                       \
+     .choices = pxf_border_names,                                                                                  \
+     .default_number = PXF_BORDER_MIRROR},                                                                         \
+    {                                                                                                              \
+        .name = "fill", PXF_LEVEL_OF_TYPE, PXF_DEFAULT(0),                                                         \
+        .help = "the value outside the image, with border=constant", .is_sample = true, .needs_choice = "constant" \
     }
 
 /* The first argument of a stage whose window is centred. */
-#define PXF_SIZE_ARG                                                      \
-    {                                                                     \
-        .info = {.name = "size",                                          \
-                 .accepts = "an odd number from 1 to 511, or two as WxH", \
-                 .help = "the window's width and height, in pixels",      \
-                 .positional = true},                                     \
-        .kind = PXF_ARG_PAIR, .low = 1, .high = PXF_MAX_WINDOW            \
+#define PXF_SIZE_ARG                                                                                            \
+    {                                                                                                           \
+        .name = "size", .accepts = "an odd number from 1 to 511, or two as WxH",                                \
+        .help = "the window's width and height, in pixels", .positional = true, .kind = PXF_ARG_PAIR, .low = 1, \
+        .high = PXF_MAX_WINDOW, .step = 2                                                                       \
     }
 
-pxf_status pxf_window_check(const pxf_value *border, pxf_error *error);
-pxf_status pxf_window_check_size(const pxf_value *size, const pxf_value *border, pxf_error *error);
 pxf_status pxf_window_check_fill(const pxf_value *border, pxf_type type, pxf_error *error);
 
 /* The error allowed to a filter on this type, as pxf_linear_filter has it. */

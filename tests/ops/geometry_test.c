@@ -7,7 +7,7 @@ static void mistakes_are_pointed_at(void **state) {
     (void)state;
     static const char *const rows[][2] = {
         {"resize <0x4>", "from 1 to 2^30, not 0"},
-        {"fit <2x3.5>", "3.5 is not a whole number"},
+        {"fit <2x3.5>", "whole numbers from 1 to 2^30, not 3.5"},
         {"resize 4 filter=<cubik>", "cubic"},
         {"resize <20000000x1>", "only filter=nearest takes a side of more than 16777216"},
         {"cover <1x16000000>", "40x30 would become 21333333x16000000"},

@@ -37,7 +37,7 @@ static void wrong_text_is_pointed_at(void **state) {
         {"gaussian 2 <boder>=wrap", "gaussian: unknown argument 'boder'; did you mean 'border'?"},
         {"gaussian 2 border=<warp>", "did you mean 'wrap'?"},
         {"convert <float>", "choose from u8, u16, f32"},
-        {"gray <x>=1", "there are none"},
+        {"gray <x>=1", "choose from when"},
         {"gray | <gamma>", "g is missing"},
         {"gamma <0>", "above 0, up to 100, not 0"},
         {"gamma <100.5>", "not 100.5"},

@@ -34,7 +34,7 @@ static void a_bad_window_is_pointed_at(void **state) {
     static const char *const rows[][2] = {
         {"<4>", "must be odd, so that the window has a centre, not 4; try 3 or 5"},
         {"<5x510>", "not 510; try 509 or 511"},
-        {"<size=1.5>", "not 1.5; try 1 or 3"},
+        {"size=<1.5>", "not 1.5; try 1 or 3"},
         {"<513>", "from 1 to 511"},
         {"<0>", "from 1 to 511"},
         {"<3x>", "two as WxH"},

@@ -161,10 +161,10 @@ LOWERING(lower_min, .opcode = PXF_OP_MINIMUM)
 LOWERING(lower_max, .opcode = PXF_OP_MAXIMUM)
 LOWERING(lower_absdiff, .opcode = PXF_OP_SUBTRACT, .magnitude = true)
 
-#define TERM(key, usual, about)                                                                                       \
-    {                                                                                                                 \
-        .info = {.name = (key), .accepts = "a number up to 3.4e38 in size", .default_text = #usual, .help = (about)}, \
-        .low = -FLT_MAX, .high = FLT_MAX, .fallback = (usual)                                                         \
+#define TERM(key, usual, about)                                                                         \
+    {                                                                                                   \
+        .name = (key), .accepts = "a number up to 3.4e38 in size", PXF_DEFAULT(usual), .help = (about), \
+        .low = -FLT_MAX, .high = FLT_MAX                                                                \
     }
 
 #define OPERATION(key, about, result, remark, use)                                                                  \
@@ -176,11 +176,8 @@ LOWERING(lower_absdiff, .opcode = PXF_OP_SUBTRACT, .magnitude = true)
                                    "One channel stands for all, and operands of different types keep their values " \
                                    "and give the wider type. Alpha is copied from the input.",                      \
                  .example = (use)},                                                                                 \
-        .args = {[ARG_A] = {.info.name = "a",                                                                       \
-                            .info.default_text = "the input",                                                       \
-                            .info.help = "the first operand",                                                       \
-                            PXF_OPERAND},                                                                           \
-                 [ARG_B] = {.info.name = "b", .info.help = "the second operand", PXF_OPERAND},                      \
+        .args = {[ARG_A] = {.name = "a", .default_text = "the input", .help = "the first operand", PXF_OPERAND},    \
+                 [ARG_B] = {.name = "b", .help = "the second operand", PXF_OPERAND},                                \
                  [ARG_SCALE] = TERM("scale", 1, "what the result is multiplied by"),                                \
                  [ARG_OFFSET] = TERM("offset", 0, "added after scaling, in the image's own units")},                \
         .ignores_size = true, .effects = PXF_KEEPS_COLOURS, .check = check_formula, .lower = lower_##key            \

@@ -43,10 +43,6 @@ static pxf_status lower_threshold(pxf_lowering *stage, const pxf_value *args, px
     return PXF_OK;
 }
 
-static pxf_status check_adaptive(const pxf_value *args, pxf_error *error) {
-    return pxf_window_check_size(&args[ADAPTIVE_SIZE], &args[ADAPTIVE_BORDER], error);
-}
-
 /* The floor of -count * margin. A margin that is the double nearest to some k / count stands for that fraction, so 0.2
  * is a fifth and not a little more. */
 static int64_t sum_limit(double margin, int32_t count, double max) {
@@ -83,10 +79,6 @@ static pxf_status lower_adaptive(pxf_lowering *stage, const pxf_value *args, pxf
     return pxf_lower_window(stage, (pxf_node){.kind = PXF_KIND_SUMS, .spec.sums = sums}, error);
 }
 
-static pxf_status check_sauvola(const pxf_value *args, pxf_error *error) {
-    return pxf_window_check_size(&args[SAUVOLA_SIZE], &args[SAUVOLA_BORDER], error);
-}
-
 /* One pixel has no deviation, so v > v * (1 - k), which is k * v > 0. */
 static void lower_lone_sauvola(pxf_lowering *stage, double k) {
     const float sign = (float)((k > 0) - (k < 0));
@@ -118,10 +110,7 @@ static const pxf_op ops[] = {
               "255 where v > T and 0 elsewhere, as u8. Alpha is flattened on white first, and RGB goes "
               "through gray; any other channels, and the bands of a measurement, are taken one by one. A NaN gives 0.",
           .example = "threshold 127"},
-     .args = {{.info.name = "t",
-               .info.help = "the level, in the input's own units",
-               .info.positional = true,
-               PXF_ANY_LEVEL}},
+     .args = {{.name = "t", .help = "the level, in the input's own units", .positional = true, PXF_ANY_LEVEL}},
      .ignores_size = true,
      .effects = PXF_BINARISES,
      .lower = lower_threshold},
@@ -134,13 +123,12 @@ static const pxf_op ops[] = {
               "the time hardly depends on SIZE. Alpha and RGB are treated as by threshold, before the border applies.",
           .example = "adaptive 31 10"},
      .args = {[ADAPTIVE_SIZE] = PXF_SIZE_ARG,
-              [ADAPTIVE_C] = {.info.name = "c",
-                              .info.default_text = "5*max/255",
-                              .info.help = "how far below the mean a sample is still white, in the input's own units",
-                              .info.positional = true,
+              [ADAPTIVE_C] = {.name = "c",
+                              .default_text = "5*max/255",
+                              .help = "how far below the mean a sample is still white, in the input's own units",
+                              .positional = true,
                               PXF_ANY_LEVEL},
               [ADAPTIVE_BORDER] = PXF_BORDER_ARGS},
-     .check = check_adaptive,
      .effects = PXF_BINARISES | PXF_AVERAGES,
      .lower = lower_adaptive},
     {.info = {.name = "sauvola",
@@ -151,22 +139,15 @@ static const pxf_op ops[] = {
                          "are treated as by threshold, before the border applies.",
               .example = "sauvola 31"},
      .args = {[SAUVOLA_SIZE] = PXF_SIZE_ARG,
-              [SAUVOLA_K] = {.info = {.name = "k",
-                                      .accepts = "a number from -10 to 10",
-                                      .default_text = "0.2",
-                                      .help =
-                                          "how far the level drops below the mean where the image is flat, as a share"},
-                             .low = -10,
-                             .high = 10,
-                             .fallback = 0.2},
-              [SAUVOLA_R] = {.info = {.name = "r",
-                                      .accepts = "a number from 1e-30 to 1e30",
-                                      .default_text = "max/2",
-                                      .help = "the deviation at which the level is the mean, in the input's own units"},
-                             .low = 1e-30,
-                             .high = 1e30},
+              [SAUVOLA_K] = {.name = "k",
+                             PXF_RANGE(-10, 10),
+                             PXF_DEFAULT(0.2),
+                             .help = "how far the level drops below the mean where the image is flat, as a share"},
+              [SAUVOLA_R] = {.name = "r",
+                             PXF_RANGE(1e-30, 1e30),
+                             .default_text = "max/2",
+                             .help = "the deviation at which the level is the mean, in the input's own units"},
               [SAUVOLA_BORDER] = PXF_BORDER_ARGS},
-     .check = check_sauvola,
      .effects = PXF_BINARISES | PXF_AVERAGES,
      .lower = lower_sauvola},
 };

@@ -230,10 +230,10 @@ static pxf_status lower_cast(pxf_lowering *stage, const pxf_value *args, pxf_err
 
 static const char *const type_names[] = {[PXF_U8] = "u8", [PXF_U16] = "u16", [PXF_F32] = "f32", NULL};
 
-#define TYPE_ARG                                                                                                \
-    {                                                                                                           \
-        .info = {.name = "type", .accepts = "u8, u16 or f32", .help = "the result's type", .positional = true}, \
-        .kind = PXF_ARG_CHOICE, .choices = type_names                                                           \
+#define TYPE_ARG                                                                                      \
+    {                                                                                                 \
+        .name = "type", .accepts = "u8, u16 or f32", .help = "the result's type", .positional = true, \
+        .kind = PXF_ARG_CHOICE, .choices = type_names                                                 \
     }
 
 static const pxf_op ops[] = {
@@ -262,14 +262,12 @@ static const pxf_op ops[] = {
               .details = "The result has the listed channels, in that order. Alpha stays alpha if it is picked along "
                          "with a colour channel; picked alone it becomes a gray image.",
               .example = "channel 2 1 0"},
-     .args = {{.info = {.name = "i",
-                        .accepts = "a whole number from 0 to 63",
-                        .help = "a channel of the input, counted from 0",
-                        .positional = true,
-                        .repeats = true},
-               .kind = PXF_ARG_WHOLE,
-               .sets_channels = true,
-               .high = PXF_MAX_CHANNELS - 1}},
+     .args = {{.name = "i",
+               PXF_WHOLE_RANGE(0, 63),
+               .help = "a channel of the input, counted from 0",
+               .positional = true,
+               .repeats = true,
+               .sets_channels = true}},
      .ignores_size = true,
      .effects = PXF_PICKS & ~PXF_KEEPS_COLOURS,
      .lower = lower_channel},
@@ -278,14 +276,11 @@ static const pxf_op ops[] = {
               .summary = "Blend onto a plain background and drop alpha",
               .details = "colour * t + V * (1 - t), where t is alpha / max. An image without alpha passes through.",
               .example = "flatten 0"},
-     .args = {{.info = {.name = "v",
-                        .accepts = "a number that the image's type can hold, or a share of white such as 50%",
-                        .default_text = "max",
-                        .help = "the background, in the image's own units",
-                        .positional = true,
-                        .is_level = true},
-               .low = -FLT_MAX,
-               .high = FLT_MAX}},
+     .args = {{.name = "v",
+               PXF_LEVEL_OF_TYPE,
+               .default_text = "max",
+               .help = "the background, in the image's own units",
+               .positional = true}},
      .ignores_size = true,
      .effects = PXF_MIXES,
      .lower = lower_flatten},

@@ -62,21 +62,11 @@ static pxf_status filter_radially(pxf_lowering *stage, const pxf_value *args, px
     return filter_padded(stage, &gain, &tail[TAIL_BORDER], tail[TAIL_OFFSET].number, error);
 }
 
-static pxf_status check_tail(const pxf_value *tail, pxf_error *error) {
-    if (tail[TAIL_ORDER].given && (pxf_response_shape)tail[TAIL_SHAPE].number != PXF_RESPONSE_BUTTERWORTH)
-        return pxf_fail_at(error, tail[TAIL_ORDER].span, "order has no effect without shape=butterworth");
-    return pxf_window_check(&tail[TAIL_BORDER], error);
-}
-
-static pxf_status check_pass(const pxf_value *args, pxf_error *error) {
-    return check_tail(args + 1, error);
-}
-
 static pxf_status check_band(const pxf_value *args, pxf_error *error) {
     if (args[0].number >= args[1].number)
         return pxf_fail_at(error, args[1].span, "hi (%s) must be above lo (%s); give the lower cut-off first",
                            pxf_number_format(args[1].number).chars, pxf_number_format(args[0].number).chars);
-    return check_tail(args + 2, error);
+    return PXF_OK;
 }
 
 static pxf_status lower_lowpass(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
@@ -93,10 +83,6 @@ static pxf_status lower_bandpass(pxf_lowering *stage, const pxf_value *args, pxf
 
 static pxf_status lower_bandstop(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     return filter_radially(stage, args, (pxf_gain){.term_count = 2, .mix = {1, 1, -1}}, error);
-}
-
-static pxf_status check_notch(const pxf_value *args, pxf_error *error) {
-    return pxf_window_check(&args[NOTCH_BORDER], error);
 }
 
 static pxf_status lower_notch(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
@@ -121,49 +107,35 @@ static pxf_status lower_fftmask(pxf_lowering *stage, const pxf_value *args, pxf_
 }
 
 /* The corner of the spectrum is at sqrt(0.5). */
-#define CUTOFF(key, about)                                                      \
-    {                                                                           \
-        .info = {.name = (key),                                                 \
-                 .accepts = "a number of cycles a pixel above 0, up to 0.7072", \
-                 .help = (about),                                               \
-                 .positional = true},                                           \
-        .low = DBL_TRUE_MIN, .high = 0.7072                                     \
+#define CUTOFF(key, about)                                                                             \
+    {                                                                                                  \
+        .name = (key), .accepts = "a number of cycles a pixel above 0, up to 0.7072", .help = (about), \
+        .positional = true, .low = DBL_TRUE_MIN, .high = 0.7072                                        \
     }
 
-#define FREQUENCY(key, about)                                              \
-    {                                                                      \
-        .info = {.name = (key),                                            \
-                 .accepts = "a number of cycles a pixel from -0.5 to 0.5", \
-                 .help = (about),                                          \
-                 .positional = true},                                      \
-        .low = -0.5, .high = 0.5                                           \
+#define FREQUENCY(key, about)                                                                                         \
+    {                                                                                                                 \
+        .name = (key), .accepts = "a number of cycles a pixel from -0.5 to 0.5", .help = (about), .positional = true, \
+        .low = -0.5, .high = 0.5                                                                                      \
     }
 
-#define SHAPE_ARG                                                                        \
-    {                                                                                    \
-        .info = {.name = "shape",                                                        \
-                 .accepts = "gaussian, butterworth or ideal",                            \
-                 .default_text = "gaussian",                                             \
-                 .help = "how the gain falls off at a cut-off"},                         \
-        .kind = PXF_ARG_CHOICE, .choices = shape_names, .fallback = PXF_RESPONSE_PRODUCT \
+#define SHAPE_ARG                                                                                      \
+    {                                                                                                  \
+        .name = "shape", .accepts = "gaussian, butterworth or ideal", .default_text = "gaussian",      \
+        .help = "how the gain falls off at a cut-off", .kind = PXF_ARG_CHOICE, .choices = shape_names, \
+        .default_number = PXF_RESPONSE_PRODUCT                                                         \
     }
 
-#define ORDER_ARG                                                         \
-    {                                                                     \
-        .info = {.name = "order",                                         \
-                 .accepts = "a number above 0, up to 50",                 \
-                 .default_text = "2",                                     \
-                 .help = "how steeply it falls, with shape=butterworth"}, \
-        .low = DBL_TRUE_MIN, .high = 50, .fallback = 2                    \
+#define ORDER_ARG                                                                                                    \
+    {                                                                                                                \
+        .name = "order", PXF_ABOVE_ZERO(50), PXF_DEFAULT(2), .help = "how steeply it falls, with shape=butterworth", \
+        .needs_choice = "butterworth"                                                                                \
     }
 
-#define OFFSET_ARG                                                         \
-    {                                                                      \
-        .info = {.name = "offset",                                         \
-                 .accepts = "a number that f32 can hold",                  \
-                 .default_text = "0",                                      \
-                 .help = "added to the result, in the image's own units"}, \
-        .low = -FLT_MAX, .high = FLT_MAX                                   \
+#define OFFSET_ARG                                                                                \
+    {                                                                                             \
+        .name = "offset", .accepts = "a number that f32 can hold", PXF_DEFAULT(0),                \
+        .help = "added to the result, in the image's own units", .low = -FLT_MAX, .high = FLT_MAX \
     }
 
 #define BAND_ARGS                                                                                                    \
@@ -183,7 +155,6 @@ static const pxf_op ops[] = {
                   "right and the bottom up to a product of 2, 3 and 5. Alpha is copied.",
               .example = "lowpass 0.05"},
      .args = {CUTOFF("c", "the cut-off: 0.05 is a period of 20 pixels"), SHAPE_ARG, ORDER_ARG, PXF_BORDER_ARGS},
-     .check = check_pass,
      .effects = PXF_BLURS,
      .lower = lower_lowpass},
     {.info = {.name = "highpass",
@@ -194,7 +165,6 @@ static const pxf_op ops[] = {
               .example = "highpass 0.01 offset=128"},
      .args = {CUTOFF("c", "the cut-off: 0.01 is a period of 100 pixels"), SHAPE_ARG, ORDER_ARG, PXF_BORDER_ARGS,
               OFFSET_ARG},
-     .check = check_pass,
      .effects = PXF_FILTERS,
      .lower = lower_highpass},
     {.info = {.name = "bandpass",
@@ -225,14 +195,13 @@ static const pxf_op ops[] = {
               .example = "notch 0.125 0 0.01"},
      .args = {[NOTCH_FX] = FREQUENCY("fx", "the stripes' frequency from left to right"),
               [NOTCH_FY] = FREQUENCY("fy", "their frequency from top to bottom"),
-              [NOTCH_RADIUS] = {.info = {.name = "radius",
-                                         .accepts = "a number of cycles a pixel above 0",
-                                         .help = "the Gaussians' standard deviation",
-                                         .positional = true},
+              [NOTCH_RADIUS] = {.name = "radius",
+                                .accepts = "a number of cycles a pixel above 0",
+                                .help = "the Gaussians' standard deviation",
+                                .positional = true,
                                 .low = DBL_TRUE_MIN,
                                 .high = PXF_MAX_NUMBER},
               [NOTCH_BORDER] = PXF_BORDER_ARGS},
-     .check = check_notch,
      .effects = PXF_FILTERS,
      .lower = lower_notch},
     {.info = {.name = "fftmask",
@@ -242,10 +211,10 @@ static const pxf_op ops[] = {
                          "black removes it. It is flattened on white, made gray, and averaged with its mirror image "
                          "through the centre, so paint both spots of a pair. The border is wrap. Alpha is copied.",
               .example = "fftmask mask.png"},
-     .args = {{.info = {.name = "file",
-                        .accepts = "the name of an image file",
-                        .help = "the mask; put a name that has spaces in quotes",
-                        .positional = true},
+     .args = {{.name = "file",
+               .accepts = "the name of an image file",
+               .help = "the mask; put a name that has spaces in quotes",
+               .positional = true,
                .kind = PXF_ARG_PICTURE}},
      .effects = PXF_FILTERS,
      .lower = lower_fftmask},

@@ -58,15 +58,8 @@ static pxf_status lower_equalize(pxf_lowering *stage, const pxf_value *args, pxf
     return map_colour(stage, (pxf_histogram){.mode = PXF_HISTOGRAM_EQUALIZE}, error);
 }
 
-#define PERCENTILE(key, percent, about)               \
-    {                                                 \
-        .info = {.name = (key),                       \
-                 .accepts = "a number from 0 to 100", \
-                 .default_text = #percent,            \
-                 .help = (about),                     \
-                 .positional = true},                 \
-        .high = 100, .fallback = (percent)            \
-    }
+#define PERCENTILE(key, percent, about) \
+    { .name = (key), PXF_RANGE(0, 100), PXF_DEFAULT(percent), .help = (about), .positional = true }
 
 static const pxf_op ops[] = {
     {.info = {.name = "stretch",

@@ -134,13 +134,10 @@ static pxf_status lower_normalize(pxf_lowering *stage, const pxf_value *args, px
     return map_to_floats(stage, args, (mapping){normalize_exact, normalize_code}, error);
 }
 
-#define NUMBERS(key, about)                                                        \
-    {                                                                              \
-        .info = {.name = (key),                                                    \
-                 .accepts = "a number, or a row with one for each colour channel", \
-                 .help = (about),                                                  \
-                 .positional = true},                                              \
-        .kind = PXF_ARG_NUMBERS                                                    \
+#define NUMBERS(key, about)                                                                               \
+    {                                                                                                     \
+        .name = (key), .accepts = "a number, or a row with one for each colour channel", .help = (about), \
+        .positional = true, .kind = PXF_ARG_NUMBERS, PXF_UNBOUNDED                                        \
     }
 
 static const pxf_op ops[] = {

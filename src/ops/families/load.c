@@ -76,13 +76,13 @@ static const pxf_op ops[] = {
                   "pipeline, and serves every image of a batch. A file of several pages goes with an input of as "
                   "many page by page, or with a hyperstack channel by channel. From C and Python, $name stands for an "
                   "image that comes with each run.",
-              .example = "div (load flat.png) scale=30000"},
-     .args = {{.info = {.name = "file",
-                        .accepts = "an image file",
-                        .help = "the image; a pipeline in a file finds it beside itself",
-                        .positional = true},
+              .example = "div (load flat.png) scale=30000",
+              .starts = true},
+     .args = {{.name = "file",
+               .accepts = "an image file",
+               .help = "the image; a pipeline in a file finds it beside itself",
+               .positional = true,
                .kind = PXF_ARG_IMAGE}},
-     .starts = true,
      .effects = 0,
      .lower = lower_load},
 };

@@ -1,6 +1,5 @@
 /* Stages that move pixels without changing them. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "ops/geometry.h"
 #include "ops/window.h"
@@ -24,7 +23,7 @@ static pxf_status check_crop(const pxf_value *args, pxf_error *error) {
             return pxf_fail_at(error, args[i].span,
                                "give one size, as in 'crop 224x224', or all of x, y, width and height, as in "
                                "'crop 10 20 300 200'");
-    return pxf_check_whole_pair(&args[CROP_SIZE], error);
+    return PXF_OK;
 }
 
 /* `start` and `size` are the words to blame. `extent` is "wide" or "high". */
@@ -54,11 +53,6 @@ static pxf_status lower_crop(pxf_lowering *stage, const pxf_value *args, pxf_err
     return pxf_lower_remap(stage, &remap, width, height, error);
 }
 
-static pxf_status check_pad(const pxf_value *args, pxf_error *error) {
-    PXF_TRY(pxf_check_whole_pair(&args[PAD_AMOUNT], error));
-    return pxf_window_check(&args[PAD_BORDER], error);
-}
-
 static pxf_status lower_pad(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     const pxf_shape shape = stage->shape;
     const int64_t across = (int64_t)args[PAD_AMOUNT].number, down = (int64_t)args[PAD_AMOUNT].second;
@@ -85,12 +79,6 @@ static pxf_status lower_flip(pxf_lowering *stage, const pxf_value *args, pxf_err
     return turn(stage, false, args[0].number == 0, args[0].number == 1, error);
 }
 
-static pxf_status check_rotate(const pxf_value *args, pxf_error *error) {
-    if (fmod(args[0].number, 90) != 0)
-        return pxf_fail_at(error, args[0].span, "degrees must be 90, 180 or 270, not %d", (int)args[0].number);
-    return PXF_OK;
-}
-
 static pxf_status lower_rotate(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     return turn(stage, args[0].number != 180, args[0].number != 270, args[0].number != 90, error);
 }
@@ -100,14 +88,10 @@ static pxf_status lower_transpose(pxf_lowering *stage, const pxf_value *args, px
     return turn(stage, true, false, false, error);
 }
 
-#define CROP_NUMBER(key, least, about)                                \
-    {                                                                 \
-        .info = {.name = (key),                                       \
-                 .accepts = "a whole number from " #least " to 2^30", \
-                 .default_text = "none, with a size",                 \
-                 .help = (about),                                     \
-                 .positional = true},                                 \
-        .kind = PXF_ARG_WHOLE, .low = (least), .high = PXF_MAX_SIDE   \
+#define CROP_NUMBER(key, least, about)                                                                           \
+    {                                                                                                            \
+        .name = (key), .accepts = "a whole number from " #least " to 2^30", .default_text = "none, with a size", \
+        .help = (about), .positional = true, .low = (least), .high = PXF_MAX_SIDE, .step = 1                     \
     }
 
 static const char *const axis_names[] = {"x", "y", NULL};
@@ -120,14 +104,15 @@ static const pxf_op ops[] = {
                   "'crop X Y WIDTH HEIGHT' keeps the rectangle whose top left pixel is (X, Y). 'crop SIZE' keeps "
                   "the centre, with its origin rounded down. The rectangle must lie inside the image.",
               .example = "crop 16x12"},
-     .args = {[CROP_SIZE] = {.info = {.name = "size",
-                                      .accepts = "N or WxH, whole numbers from 1 to 2^30",
-                                      .default_text = "none, with the other four",
-                                      .help = "of a rectangle in the centre",
-                                      .positional = true},
+     .args = {[CROP_SIZE] = {.name = "size",
+                             .accepts = "N or WxH, whole numbers from 1 to 2^30",
+                             .default_text = "none, with the other four",
+                             .help = "of a rectangle in the centre",
+                             .positional = true,
                              .kind = PXF_ARG_PAIR,
                              .low = 1,
                              .high = PXF_MAX_SIDE,
+                             .step = 1,
                              .stands_alone = true},
               [CROP_X] = CROP_NUMBER("x", 0, "the first column"),
               [CROP_Y] = CROP_NUMBER("y", 0, "the first row"),
@@ -142,14 +127,14 @@ static const pxf_op ops[] = {
               .details = "The margin follows the border rule, and may be wider than the image. The fill is for every "
                          "channel, alpha included.",
               .example = "pad 8 border=constant"},
-     .args = {[PAD_AMOUNT] = {.info = {.name = "amount",
-                                       .accepts = "N or XxY, whole numbers from 0 to 2^30",
-                                       .help = "pixels on each side: X to the left and right, Y above and below",
-                                       .positional = true},
+     .args = {[PAD_AMOUNT] = {.name = "amount",
+                              .accepts = "N or XxY, whole numbers from 0 to 2^30",
+                              .help = "pixels on each side: X to the left and right, Y above and below",
+                              .positional = true,
                               .kind = PXF_ARG_PAIR,
-                              .high = PXF_MAX_SIDE},
+                              .high = PXF_MAX_SIDE,
+                              .step = 1},
               PXF_BORDER_ARGS},
-     .check = check_pad,
      .effects = PXF_PICKS,
      .lower = lower_pad},
     {.info = {.name = "flip",
@@ -157,7 +142,10 @@ static const pxf_op ops[] = {
               .summary = "Mirror the image",
               .details = "'flip x' swaps left and right, and 'flip y' top and bottom.",
               .example = "flip x"},
-     .args = {{.info = {.name = "axis", .accepts = "x or y", .help = "the axis that is reversed", .positional = true},
+     .args = {{.name = "axis",
+               .accepts = "x or y",
+               .help = "the axis that is reversed",
+               .positional = true,
                .kind = PXF_ARG_CHOICE,
                .choices = axis_names}},
      .effects = PXF_PICKS,
@@ -167,11 +155,14 @@ static const pxf_op ops[] = {
               .summary = "Turn by quarters",
               .details = "Turns clockwise. 90 and 270 swap the width and the height.",
               .example = "rotate 90"},
-     .args = {{.info = {.name = "degrees", .accepts = "90, 180 or 270", .help = "the angle", .positional = true},
-               .kind = PXF_ARG_WHOLE,
+     .args = {{.name = "degrees",
+               .accepts = "90, 180 or 270",
+               .help = "the angle",
+               .positional = true,
                .low = 90,
-               .high = 270}},
-     .check = check_rotate,
+               .high = 270,
+               .step = 90,
+               .is_cyclic = true}},
      .effects = PXF_PICKS,
      .lower = lower_rotate},
     {.info = {.name = "transpose",

@@ -39,10 +39,6 @@ typedef struct morphology {
     bool subtracts; /* the darker of the input and that result from the brighter */
 } morphology;
 
-static pxf_status check_median(const pxf_value *args, pxf_error *error) {
-    return pxf_window_check_size(&args[MEDIAN_SIZE], &args[MEDIAN_BORDER], error);
-}
-
 static pxf_status lower_median(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     pxf_node node = {.kind = PXF_KIND_MEDIAN};
     PXF_TRY(pxf_window_centred(&args[MEDIAN_SIZE], &args[MEDIAN_BORDER], stage->shape.type, &node.spec.window, error));
@@ -117,10 +113,6 @@ static void subtract(pxf_lowering *stage, bool from_result) {
     }
 }
 
-static pxf_status check_morphology(const pxf_value *args, pxf_error *error) {
-    return pxf_window_check_size(&args[MORPHOLOGY_SIZE], &args[MORPHOLOGY_BORDER], error);
-}
-
 static pxf_status lower_morphology(pxf_lowering *stage, const pxf_value *args, morphology steps, pxf_error *error) {
     element shape = {.outline = (outline)args[MORPHOLOGY_SHAPE].number,
                      .iterations = (int32_t)args[MORPHOLOGY_ITERATIONS].number};
@@ -150,31 +142,27 @@ LOWERING(lower_close, .dilates_first = true, .goes_back = true)
 LOWERING(lower_tophat, .goes_back = true, .subtracts = true)
 LOWERING(lower_blackhat, .dilates_first = true, .goes_back = true, .subtracts = true)
 
-#define MORPHOLOGY(key, about, result, use)                                                                           \
-    {                                                                                                                 \
-        .info = {.name = #key,                                                                                        \
-                 .family = "windows",                                                                                 \
-                 .summary = (about),                                                                                  \
-                 .details = result " A NaN under the shape gives a NaN, and -0 is below +0. Alpha is copied.",        \
-                 .example = (use)},                                                                                   \
-        .args = {[MORPHOLOGY_SIZE] = PXF_SIZE_ARG,                                                                    \
-                 [MORPHOLOGY_SHAPE] = {.info = {.name = "shape",                                                      \
-                                                .accepts = "rect, disk or cross",                                     \
-                                                .default_text = "rect",                                               \
-                                                .help = "the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse " \
-                                                        "for WxH), or the middle row and column"},                    \
-                                       .kind = PXF_ARG_CHOICE,                                                        \
-                                       .choices = outline_names},                                                     \
-                 [MORPHOLOGY_ITERATIONS] = {.info = {.name = "iterations",                                            \
-                                                     .accepts = "a whole number from 1 to 100",                       \
-                                                     .default_text = "1",                                             \
-                                                     .help = "how many times each erosion or dilation is done"},      \
-                                            .kind = PXF_ARG_WHOLE,                                                    \
-                                            .low = 1,                                                                 \
-                                            .high = 100,                                                              \
-                                            .fallback = 1},                                                           \
-                 [MORPHOLOGY_BORDER] = PXF_BORDER_ARGS},                                                              \
-        .effects = PXF_PICKS, .check = check_morphology, .lower = lower_##key                                         \
+#define MORPHOLOGY(key, about, result, use)                                                                    \
+    {                                                                                                          \
+        .info = {.name = #key,                                                                                 \
+                 .family = "windows",                                                                          \
+                 .summary = (about),                                                                           \
+                 .details = result " A NaN under the shape gives a NaN, and -0 is below +0. Alpha is copied.", \
+                 .example = (use)},                                                                            \
+        .args = {[MORPHOLOGY_SIZE] = PXF_SIZE_ARG,                                                             \
+                 [MORPHOLOGY_SHAPE] = {.name = "shape",                                                        \
+                                       .accepts = "rect, disk or cross",                                       \
+                                       .default_text = "rect",                                                 \
+                                       .help = "the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse "   \
+                                               "for WxH), or the middle row and column",                       \
+                                       .kind = PXF_ARG_CHOICE,                                                 \
+                                       .choices = outline_names},                                              \
+                 [MORPHOLOGY_ITERATIONS] = {.name = "iterations",                                              \
+                                            PXF_WHOLE_RANGE(1, 100),                                           \
+                                            PXF_DEFAULT(1),                                                    \
+                                            .help = "how many times each erosion or dilation is done"},        \
+                 [MORPHOLOGY_BORDER] = PXF_BORDER_ARGS},                                                       \
+        .effects = PXF_PICKS, .lower = lower_##key                                                             \
     }
 
 static const pxf_op ops[] = {
@@ -185,7 +173,6 @@ static const pxf_op ops[] = {
                          "below +0. Alpha is copied.",
               .example = "median 3"},
      .args = {[MEDIAN_SIZE] = PXF_SIZE_ARG, [MEDIAN_BORDER] = PXF_BORDER_ARGS},
-     .check = check_median,
      .effects = PXF_PICKS,
      .lower = lower_median},
     MORPHOLOGY(erode, "Shrink what is bright", "The least sample under the shape.", "erode 3"),

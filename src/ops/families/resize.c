@@ -92,10 +92,6 @@ static pxf_status lower_to(pxf_lowering *stage, const pxf_value *args, int64_t w
     return status == PXF_ERROR_PIPELINE ? pxf_error_at(error, args[ARG_SIZE].span, status) : status;
 }
 
-static pxf_status check_size(const pxf_value *args, pxf_error *error) {
-    return pxf_check_whole_pair(&args[ARG_SIZE], error);
-}
-
 static pxf_status lower_resize(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     return lower_to(stage, args, (int64_t)args[ARG_SIZE].number, (int64_t)args[ARG_SIZE].second, error);
 }
@@ -127,20 +123,18 @@ static const char *const filter_names[] = {
     [PXF_SCALING_LANCZOS] = "lanczos", [PXF_SCALING_CUBIC] = "cubic",     [PXF_SCALING_LINEAR] = "linear",
     [PXF_SCALING_AREA] = "area",       [PXF_SCALING_NEAREST] = "nearest", NULL};
 
-#define RESIZE_ARGS(about)                                                 \
-    {.info = {.name = "size",                                              \
-              .accepts = "N or WxH, whole numbers from 1 to 2^30",         \
-              .help = (about),                                             \
-              .positional = true},                                         \
-     .kind = PXF_ARG_PAIR,                                                 \
-     .low = 1,                                                             \
-     .high = PXF_MAX_SIDE},                                                \
-    {                                                                      \
-        .info = {.name = "filter",                                         \
-                 .accepts = "lanczos, cubic, linear, area or nearest",     \
-                 .default_text = "lanczos",                                \
-                 .help = "how the pixels around a position are weighted"}, \
-        .kind = PXF_ARG_CHOICE, .choices = filter_names                    \
+#define RESIZE_ARGS(about)                                                                                       \
+    {.name = "size",                                                                                             \
+     .accepts = "N or WxH, whole numbers from 1 to 2^30",                                                        \
+     .help = (about),                                                                                            \
+     .positional = true,                                                                                         \
+     .kind = PXF_ARG_PAIR,                                                                                       \
+     .low = 1,                                                                                                   \
+     .high = PXF_MAX_SIDE,                                                                                       \
+     .step = 1},                                                                                                 \
+    {                                                                                                            \
+        .name = "filter", .accepts = "lanczos, cubic, linear, area or nearest", .default_text = "lanczos",       \
+        .help = "how the pixels around a position are weighted", .kind = PXF_ARG_CHOICE, .choices = filter_names \
     }
 
 static const pxf_op ops[] = {
@@ -155,7 +149,6 @@ static const pxf_op ops[] = {
                   "out 0. Sides go up to 2^24, except with nearest.",
               .example = "resize 640x480 filter=cubic"},
      .args = {RESIZE_ARGS("the result's width and height")},
-     .check = check_size,
      .effects = PXF_BLURS,
      .lower = lower_resize},
     {.info = {.name = "fit",
@@ -165,7 +158,6 @@ static const pxf_op ops[] = {
                          "image that fits already keeps its size.",
               .example = "fit 400x400"},
      .args = {RESIZE_ARGS("the greatest width and height")},
-     .check = check_size,
      .effects = PXF_BLURS,
      .lower = lower_fit},
     {.info = {.name = "cover",
@@ -175,7 +167,6 @@ static const pxf_op ops[] = {
                          "cut off; a crop that follows costs nothing, and saves computing what it drops.",
               .example = "cover 256x256 filter=linear | crop 224x224"},
      .args = {RESIZE_ARGS("the least width and height")},
-     .check = check_size,
      .effects = PXF_BLURS,
      .lower = lower_cover},
 };

@@ -137,7 +137,7 @@ static pxf_status lower_clamp(pxf_lowering *stage, const pxf_value *args, pxf_er
 }
 
 #define BOUND(key, about) \
-    { .info.name = (key), .info.help = (about), .info.positional = true, PXF_ANY_LEVEL }
+    { .name = (key), .help = (about), .positional = true, PXF_ANY_LEVEL }
 
 static const pxf_op ops[] = {
     {.info = {.name = "gamma",
@@ -146,12 +146,7 @@ static const pxf_op ops[] = {
               .details = "max * (v / max)^G, so a G below 1 brightens. This is scikit-image's convention; "
                          "ImageMagick's is 1/G. A negative f32 value keeps its sign. Alpha is copied.",
               .example = "gamma 0.4"},
-     .args = {[GAMMA_G] = {.info = {.name = "g",
-                                    .accepts = "a number above 0, up to 100",
-                                    .help = "the exponent",
-                                    .positional = true},
-                           .low = DBL_TRUE_MIN,
-                           .high = 100}},
+     .args = {[GAMMA_G] = {.name = "g", PXF_ABOVE_ZERO(100), .help = "the exponent", .positional = true}},
      .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_USES_MAX,
      .lower = lower_gamma},

@@ -75,7 +75,7 @@ static pxf_status check_linear(const pxf_value *args, pxf_error *error) {
         return pxf_fail_at(error, vector->span, "give either a matrix or row= and column=, not both");
     if (args[LINEAR_DIVIDE].number == 0)
         return pxf_fail_at(error, args[LINEAR_DIVIDE].span, "divide must not be 0");
-    return pxf_window_check(&args[LINEAR_BORDER], error);
+    return PXF_OK;
 }
 
 static void reverse(double *weights, int32_t count) {
@@ -113,10 +113,6 @@ static pxf_status lower_convolve(pxf_lowering *stage, const pxf_value *args, pxf
     return lower_linear(stage, args, true, error);
 }
 
-static pxf_status check_sobel(const pxf_value *args, pxf_error *error) {
-    return pxf_window_check(&args[SOBEL_BORDER], error);
-}
-
 static pxf_status lower_derivative(pxf_lowering *stage, pxf_linear_filter *filter, bool along_x, pxf_error *error) {
     static const double difference[] = {-1, 0, 1}, smoothing[] = {1, 2, 1};
     const pxf_shape input = stage->shape;
@@ -142,35 +138,32 @@ static pxf_status lower_sobel(pxf_lowering *stage, const pxf_value *args, pxf_er
     return pxf_lower_colour_filter(stage, &filter, error);
 }
 
-#define VECTOR(key, about)                                        \
-    {                                                             \
-        .info = {.name = (key),                                   \
-                 .accepts = "a vector such as [1 2 1], or @file", \
-                 .default_text = "[1]",                           \
-                 .help = (about)},                                \
-        .kind = PXF_ARG_VECTOR                                    \
+#define VECTOR(key, about)                                                                                      \
+    {                                                                                                           \
+        .name = (key), .accepts = "a vector such as [1 2 1], or @file", .default_text = "[1]", .help = (about), \
+        .kind = PXF_ARG_VECTOR, PXF_UNBOUNDED                                                                   \
     }
 
-#define LINEAR_ARGS                                                                          \
-    {                                                                                        \
-        [LINEAR_MATRIX] = {.info = {.name = "matrix",                                        \
-                                    .accepts = "a matrix such as [1 2 1; 2 4 2], or @file",  \
-                                    .default_text = "column times row",                      \
-                                    .help = "all the weights, in place of row= and column=", \
-                                    .positional = true},                                     \
-                           .kind = PXF_ARG_MATRIX},                                          \
-        [LINEAR_ROW] = VECTOR("row", "the weights from left to right"),                      \
-        [LINEAR_COLUMN] = VECTOR("column", "the weights from top to bottom"),                \
-        [LINEAR_DIVIDE] = {.info.name = "divide",                                            \
-                           .info.default_text = "1",                                         \
-                           .info.help = "what the sum is divided by; not 0",                 \
-                           PXF_ANY_NUMBER,                                                   \
-                           .fallback = 1},                                                   \
-        [LINEAR_OFFSET] = {.info.name = "offset",                                            \
-                           .info.default_text = "0",                                         \
-                           .info.help = "added after dividing, in the image's own units",    \
-                           PXF_ANY_NUMBER},                                                  \
-        [LINEAR_BORDER] = PXF_BORDER_ARGS                                                    \
+#define LINEAR_ARGS                                                                  \
+    {                                                                                \
+        [LINEAR_MATRIX] = {.name = "matrix",                                         \
+                           .accepts = "a matrix such as [1 2 1; 2 4 2], or @file",   \
+                           .default_text = "column times row",                       \
+                           .help = "all the weights, in place of row= and column=",  \
+                           .positional = true,                                       \
+                           .kind = PXF_ARG_MATRIX,                                   \
+                           PXF_UNBOUNDED},                                           \
+        [LINEAR_ROW] = VECTOR("row", "the weights from left to right"),              \
+        [LINEAR_COLUMN] = VECTOR("column", "the weights from top to bottom"),        \
+        [LINEAR_DIVIDE] = {.name = "divide",                                         \
+                           PXF_DEFAULT(1),                                           \
+                           .help = "what the sum is divided by; not 0",              \
+                           PXF_ANY_NUMBER},                                          \
+        [LINEAR_OFFSET] = {.name = "offset",                                         \
+                           PXF_DEFAULT(0),                                           \
+                           .help = "added after dividing, in the image's own units", \
+                           PXF_ANY_NUMBER},                                          \
+        [LINEAR_BORDER] = PXF_BORDER_ARGS                                            \
     }
 
 static const pxf_op ops[] = {
@@ -202,14 +195,13 @@ static const pxf_op ops[] = {
                          "signed derivative as f32, in the input's own units: positive where the image brightens to "
                          "the right, or downwards. Alpha is copied.",
               .example = "sobel"},
-     .args = {[SOBEL_AXIS] = {.info = {.name = "axis",
-                                       .accepts = "both, x or y",
-                                       .default_text = "both",
-                                       .help = "the direction of the derivative"},
+     .args = {[SOBEL_AXIS] = {.name = "axis",
+                              .accepts = "both, x or y",
+                              .default_text = "both",
+                              .help = "the direction of the derivative",
                               .kind = PXF_ARG_CHOICE,
                               .choices = axis_names},
               [SOBEL_BORDER] = PXF_BORDER_ARGS},
-     .check = check_sobel,
      .effects = PXF_FILTERS,
      .lower = lower_sobel},
 };

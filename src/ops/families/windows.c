@@ -38,10 +38,6 @@ static void sample_gaussian(pxf_exact_taps *kernel, double sigma) {
         kernel->weights[i] /= sum + 1;
 }
 
-static pxf_status check_gaussian(const pxf_value *args, pxf_error *error) {
-    return pxf_window_check(&args[GAUSSIAN_BORDER], error);
-}
-
 static pxf_status gaussian_weights(const pxf_value *sigma, const pxf_value *radius, pxf_linear_filter *filter,
                                    pxf_error *error) {
     PXF_TRY(
@@ -56,10 +52,6 @@ static pxf_status lower_gaussian(pxf_lowering *stage, const pxf_value *args, pxf
     PXF_TRY(pxf_window_start(&args[GAUSSIAN_BORDER], stage->shape.type, &filter, error));
     PXF_TRY(gaussian_weights(&args[GAUSSIAN_SIGMA], &args[GAUSSIAN_RADIUS], &filter, error));
     return pxf_lower_blur(stage, &filter, error);
-}
-
-static pxf_status check_unsharp(const pxf_value *args, pxf_error *error) {
-    return pxf_window_check(&args[UNSHARP_BORDER], error);
 }
 
 /* From 0 to 1, and exactly 1 where the pixel is opaque. */
@@ -127,23 +119,16 @@ static pxf_status lower_unsharp(pxf_lowering *stage, const pxf_value *args, pxf_
     return PXF_OK;
 }
 
-static pxf_status check_box(const pxf_value *args, pxf_error *error) {
-    return pxf_window_check_size(&args[BOX_SIZE], &args[BOX_BORDER], error);
-}
-
 static pxf_status lower_box(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     pxf_window window;
     PXF_TRY(pxf_window_centred(&args[BOX_SIZE], &args[BOX_BORDER], stage->shape.type, &window, error));
     return pxf_lower_box(stage, &window, error);
 }
 
-#define SIGMA_ARG                                                        \
-    {                                                                    \
-        .info = {.name = "sigma",                                        \
-                 .accepts = "a number from 0 to 10000, or two as SXxSY", \
-                 .help = "the standard deviation, in pixels",            \
-                 .positional = true},                                    \
-        .kind = PXF_ARG_PAIR, .high = 10000                              \
+#define SIGMA_ARG                                                                                            \
+    {                                                                                                        \
+        .name = "sigma", .accepts = "a number from 0 to 10000, or two as SXxSY",                             \
+        .help = "the standard deviation, in pixels", .positional = true, .kind = PXF_ARG_PAIR, .high = 10000 \
     }
 
 static const pxf_op ops[] = {
@@ -154,14 +139,11 @@ static const pxf_op ops[] = {
                          "0 leaves its axis alone. Alpha is blurred too, and colour is weighted by it.",
               .example = "gaussian 2"},
      .args = {[GAUSSIAN_SIGMA] = SIGMA_ARG,
-              [GAUSSIAN_RADIUS] = {.info = {.name = "radius",
-                                            .accepts = "a whole number from 0 to 32767",
-                                            .default_text = "ceil(3*sigma)",
-                                            .help = "how many pixels the window reaches to each side"},
-                                   .kind = PXF_ARG_WHOLE,
-                                   .high = 32767},
+              [GAUSSIAN_RADIUS] = {.name = "radius",
+                                   PXF_WHOLE_RANGE(0, 32767),
+                                   .default_text = "ceil(3*sigma)",
+                                   .help = "how many pixels the window reaches to each side"},
               [GAUSSIAN_BORDER] = PXF_BORDER_ARGS},
-     .check = check_gaussian,
      .effects = PXF_BLURS,
      .lower = lower_gaussian},
     {.info = {.name = "box",
@@ -171,7 +153,6 @@ static const pxf_op ops[] = {
                   "On integers the time hardly depends on SIZE. Alpha is blurred too, and colour is weighted by it.",
               .example = "box 9"},
      .args = {[BOX_SIZE] = PXF_SIZE_ARG, [BOX_BORDER] = PXF_BORDER_ARGS},
-     .check = check_box,
      .effects = PXF_BLURS,
      .lower = lower_box},
     {.info = {.name = "unsharp",
@@ -182,14 +163,9 @@ static const pxf_op ops[] = {
                   "is copied. It weights the blur, and a transparent pixel keeps its colour.",
               .example = "unsharp 0.7 amount=1.5"},
      .args = {[UNSHARP_SIGMA] = SIGMA_ARG,
-              [UNSHARP_AMOUNT] = {.info = {.name = "amount",
-                                           .accepts = "a number from 0 to 100",
-                                           .default_text = "1",
-                                           .help = "how much of the detail is added"},
-                                  .high = 100,
-                                  .fallback = 1},
+              [UNSHARP_AMOUNT] =
+                  {.name = "amount", PXF_RANGE(0, 100), PXF_DEFAULT(1), .help = "how much of the detail is added"},
               [UNSHARP_BORDER] = PXF_BORDER_ARGS},
-     .check = check_unsharp,
      .effects = PXF_BLURS,
      .lower = lower_unsharp},
 };

@@ -1,4 +1,4 @@
-#include "lang/argument.h"
+#include "lang/value.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,31 +7,39 @@
 #include "core/image.h"
 #include "lang/pipeline.h"
 
-bool pxf_arg_takes_image(const pxf_arg *arg) {
+bool pxf_arg_takes_image(const pxf_arg_info *arg) {
     return arg->kind == PXF_ARG_PICTURE || arg->kind == PXF_ARG_IMAGE;
 }
 
-bool pxf_arg_takes_matrix(const pxf_arg *arg) {
+bool pxf_arg_takes_matrix(const pxf_arg_info *arg) {
     return arg->kind == PXF_ARG_VECTOR || arg->kind == PXF_ARG_NUMBERS || arg->kind == PXF_ARG_MATRIX;
 }
 
-static pxf_status refuse(const pxf_arg *arg, const char *given, pxf_error *error) {
-    return pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be %s, not %s", arg->info.name, arg->info.accepts, given);
+static pxf_status refuse(const pxf_arg_info *arg, const char *given, pxf_error *error) {
+    return pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be %s, not %s", arg->name, arg->accepts, given);
 }
 
-static pxf_status check_number(const pxf_arg *arg, double number, pxf_error *error) {
-    if (number >= arg->low && number <= arg->high && (arg->kind != PXF_ARG_WHOLE || number == floor(number)))
-        return PXF_OK;
-    return refuse(arg, pxf_number_format(number).chars, error);
+static pxf_status refuse_parameter(const pxf_arg_info *arg, const char *rest, pxf_error *error) {
+    return pxf_fail(error, PXF_ERROR_PIPELINE, "%s cannot be a parameter%s", arg->name, rest);
 }
 
-static pxf_status check_room(const pxf_arg *arg, int32_t count, pxf_error *error) {
+static pxf_status check_number(const pxf_arg_info *arg, double number, pxf_error *error) {
+    const bool in_range = number >= arg->low && number <= arg->high;
+    const double excess = in_range && arg->step > 0 ? fmod(number - arg->low, arg->step) : 0;
+    if (excess != 0 && arg->step == 2)
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "%s must be odd, so that the window has a centre, not %s; try %d or %d", arg->name,
+                        pxf_number_format(number).chars, (int)(number - excess), (int)(number - excess) + 2);
+    return in_range && excess == 0 ? PXF_OK : refuse(arg, pxf_number_format(number).chars, error);
+}
+
+static pxf_status check_room(const pxf_arg_info *arg, int32_t count, pxf_error *error) {
     if (count == PXF_MAX_CHANNELS)
-        return pxf_fail(error, PXF_ERROR_PIPELINE, "%s takes at most %d values", arg->info.name, PXF_MAX_CHANNELS);
+        return pxf_fail(error, PXF_ERROR_PIPELINE, "%s takes at most %d values", arg->name, PXF_MAX_CHANNELS);
     return PXF_OK;
 }
 
-pxf_status pxf_value_add_operand(const pxf_arg *arg, pxf_value *value, pxf_operand **operand, pxf_error *error) {
+pxf_status pxf_value_add_operand(const pxf_arg_info *arg, pxf_value *value, pxf_operand **operand, pxf_error *error) {
     value->given = true;
     PXF_TRY(check_room(arg, value->operand_count, error));
     pxf_operand *grown = realloc(value->operands, ((size_t)value->operand_count + 1) * sizeof *grown);
@@ -43,14 +51,14 @@ pxf_status pxf_value_add_operand(const pxf_arg *arg, pxf_value *value, pxf_opera
     return PXF_OK;
 }
 
-static pxf_status append_operand(const pxf_arg *arg, double number, pxf_value *value, pxf_error *error) {
+static pxf_status append_operand(const pxf_arg_info *arg, double number, pxf_value *value, pxf_error *error) {
     pxf_operand *operand;
     PXF_TRY(pxf_value_add_operand(arg, value, &operand, error));
     operand->number = number;
     return PXF_OK;
 }
 
-static pxf_status append_number(const pxf_arg *arg, double number, pxf_number_matrix *list, pxf_error *error) {
+static pxf_status append_number(const pxf_arg_info *arg, double number, pxf_number_matrix *list, pxf_error *error) {
     PXF_TRY(check_room(arg, list->columns, error));
     if (!list->values)
         list->values = malloc(PXF_MAX_CHANNELS * sizeof *list->values);
@@ -61,16 +69,16 @@ static pxf_status append_number(const pxf_arg *arg, double number, pxf_number_ma
     return PXF_OK;
 }
 
-static pxf_status set_numbers(const pxf_arg *arg, const double *numbers, size_t count, pxf_value *value,
+static pxf_status set_numbers(const pxf_arg_info *arg, const double *numbers, size_t count, pxf_value *value,
                               pxf_error *error) {
-    if (!arg->info.repeats && count > (arg->kind == PXF_ARG_PAIR ? 2U : 1U))
+    if (!arg->repeats && count > (arg->kind == PXF_ARG_PAIR ? 2U : 1U))
         return refuse(arg, "a matrix", error);
     for (size_t i = 0; i < count; i++) {
         if (!value->has_parameters || pxf_parameter_in(numbers[i]) == PXF_NO_PARAMETER)
             PXF_TRY(check_number(arg, numbers[i], error));
-        if (arg->kind == PXF_ARG_OPERAND || arg->info.repeats)
+        if (arg->kind == PXF_ARG_OPERAND || arg->repeats)
             PXF_TRY(append_operand(arg, numbers[i], value, error));
-        if (arg->kind != PXF_ARG_OPERAND && arg->info.repeats)
+        if (arg->kind != PXF_ARG_OPERAND && arg->repeats)
             PXF_TRY(append_number(arg, numbers[i], &value->matrix, error));
     }
     value->number = numbers[0];
@@ -78,28 +86,28 @@ static pxf_status set_numbers(const pxf_arg *arg, const double *numbers, size_t 
     return PXF_OK;
 }
 
-static pxf_status check_orientation(const pxf_arg *arg, const pxf_number_matrix *matrix, pxf_error *error) {
+static pxf_status check_orientation(const pxf_arg_info *arg, const pxf_number_matrix *matrix, pxf_error *error) {
     if (arg->kind != PXF_ARG_MATRIX && matrix->rows > 1 && matrix->columns > 1)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be one row or one column, not %d rows of %d values",
-                        arg->info.name, matrix->rows, matrix->columns);
+                        arg->name, matrix->rows, matrix->columns);
     return PXF_OK;
 }
 
-static pxf_status set_matrix(const pxf_arg *arg, const double *numbers, size_t rows, size_t columns,
+static pxf_status set_matrix(const pxf_arg_info *arg, const double *numbers, size_t rows, size_t columns,
                              pxf_number_matrix *matrix, pxf_error *error) {
     *matrix = (pxf_number_matrix){malloc(rows * columns * sizeof *numbers), (int32_t)rows, (int32_t)columns};
     if (!matrix->values)
         return pxf_fail_memory(error, "a matrix");
     for (size_t i = 0; i < rows * columns; i++) {
         if (!(fabs(numbers[i]) <= PXF_MAX_NUMBER))
-            return pxf_fail(error, PXF_ERROR_PIPELINE, "%s cannot hold %s, its value at index %zu", arg->info.name,
+            return pxf_fail(error, PXF_ERROR_PIPELINE, "%s cannot hold %s, its value at index %zu", arg->name,
                             pxf_number_format(numbers[i]).chars, i);
         matrix->values[i] = numbers[i];
     }
     return check_orientation(arg, matrix, error);
 }
 
-pxf_status pxf_value_set(const pxf_arg *arg, const double *numbers, size_t rows, size_t columns, pxf_value *value,
+pxf_status pxf_value_set(const pxf_arg_info *arg, const double *numbers, size_t rows, size_t columns, pxf_value *value,
                          pxf_error *error) {
     PXF_TRY(pxf_matrix_check_size(rows, columns, error));
     value->given = true;
@@ -111,7 +119,7 @@ pxf_status pxf_value_set(const pxf_arg *arg, const double *numbers, size_t rows,
 }
 
 /* An image stands for (load FILE). */
-static pxf_status append_loaded(const pxf_arg *arg, const pxf_image *image, pxf_value *value, pxf_error *error) {
+static pxf_status append_loaded(const pxf_arg_info *arg, const pxf_image *image, pxf_value *value, pxf_error *error) {
     pxf_operand *operand;
     PXF_TRY(pxf_value_add_operand(arg, value, &operand, error));
     operand->pipeline = calloc(1, sizeof *operand->pipeline);
@@ -123,7 +131,7 @@ static pxf_status append_loaded(const pxf_arg *arg, const pxf_image *image, pxf_
     return pxf_image_duplicate(image, &file->image, error);
 }
 
-pxf_status pxf_value_set_image(const pxf_arg *arg, const pxf_image *image, pxf_value *value, pxf_error *error) {
+pxf_status pxf_value_set_image(const pxf_arg_info *arg, const pxf_image *image, pxf_value *value, pxf_error *error) {
     value->given = true;
     if (arg->kind == PXF_ARG_OPERAND)
         return append_loaded(arg, image, value, error);
@@ -134,47 +142,59 @@ pxf_status pxf_value_set_image(const pxf_arg *arg, const pxf_image *image, pxf_v
     return pxf_picture_copy(image, &value->picture, error);
 }
 
-static pxf_status parse_number(const pxf_arg *arg, pxf_word word, pxf_word whole, const pxf_scope *scope,
+static pxf_status parse_number(const pxf_arg_info *arg, pxf_word word, pxf_word whole, const pxf_scope *scope,
                                pxf_value *value, double *number, pxf_error *error) {
-    if (word.length == 0 || pxf_parameter_length(word) != word.length)
+    if (!pxf_is_parameter(word))
         return pxf_number_parse(word.chars, word.length, number) ? PXF_OK
                                                                  : refuse(arg, pxf_word_quote(whole).chars, error);
     if (arg->sets_channels)
-        return pxf_fail(error, PXF_ERROR_PIPELINE, "%s cannot be a parameter, since it decides the result's channels",
-                        arg->info.name);
+        return refuse_parameter(arg, ", since it decides the result's channels", error);
     value->has_parameters = true;
     return pxf_parameters_use(scope->parameters, word, false, number, error);
 }
 
-static pxf_status parse_numbers(const pxf_arg *arg, pxf_word word, const pxf_scope *scope, pxf_value *value,
+static bool is_percent(const pxf_arg_info *arg, pxf_word word) {
+    return arg->is_level && word.length > 1 && word.chars[word.length - 1] == '%';
+}
+
+size_t pxf_split_numbers(const pxf_arg_info *arg, pxf_word word, pxf_word parts[2]) {
+    const size_t name = pxf_parameter_length(word);
+    const char *cross = arg->kind == PXF_ARG_PAIR ? memchr(word.chars + name, 'x', word.length - name) : NULL;
+    parts[0] = (pxf_word){word.chars, cross ? (size_t)(cross - word.chars) : word.length - is_percent(arg, word)};
+    if (cross)
+        parts[1] = (pxf_word){cross + 1, word.length - parts[0].length - 1};
+    return cross ? 2 : 1;
+}
+
+static pxf_status parse_numbers(const pxf_arg_info *arg, pxf_word word, const pxf_scope *scope, pxf_value *value,
                                 pxf_error *error) {
-    value->is_percent = arg->info.is_level && word.length > 1 && word.chars[word.length - 1] == '%';
+    value->is_percent = is_percent(arg, word);
     const size_t name = pxf_parameter_length(word);
     if (arg->kind == PXF_ARG_PAIR && name && word.chars[name - 1] == 'x' && name < word.length)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "a name before an x needs braces, as in ${w}x${h}");
-    const char *cross = arg->kind == PXF_ARG_PAIR ? memchr(word.chars + name, 'x', word.length - name) : NULL;
-    const pxf_word first = {word.chars, cross ? (size_t)(cross - word.chars) : word.length - value->is_percent};
+    pxf_word parts[2];
     double numbers[2];
-    PXF_TRY(parse_number(arg, first, word, scope, value, &numbers[0], error));
-    if (cross)
-        PXF_TRY(parse_number(arg, (pxf_word){cross + 1, word.length - first.length - 1}, word, scope, value,
-                             &numbers[1], error));
-    return set_numbers(arg, numbers, cross ? 2 : 1, value, error);
+    const size_t count = pxf_split_numbers(arg, word, parts);
+    for (size_t i = 0; i < count; i++)
+        PXF_TRY(parse_number(arg, parts[i], word, scope, value, &numbers[i], error));
+    return set_numbers(arg, numbers, count, value, error);
 }
 
 static const char *choice_at(const void *arg, size_t index) {
-    return ((const pxf_arg *)arg)->choices[index];
+    return ((const pxf_arg_info *)arg)->choices[index];
 }
 
-static pxf_status parse_choice(const pxf_arg *arg, pxf_word word, pxf_value *value, pxf_error *error) {
+static pxf_status parse_choice(const pxf_arg_info *arg, pxf_word word, pxf_value *value, pxf_error *error) {
+    if (pxf_is_parameter(word))
+        return refuse_parameter(arg, ", since it is no number", error);
     size_t index;
-    PXF_TRY(pxf_word_find(word, arg->info.name, choice_at, arg, &index, error));
+    PXF_TRY(pxf_word_find(word, arg->name, choice_at, arg, &index, error));
     value->number = (double)index;
     return PXF_OK;
 }
 
 /* `name` may start with an @, and be in quotes after that. */
-static pxf_status load_file(const pxf_arg *arg, pxf_word name, const pxf_scope *scope, pxf_value *value,
+static pxf_status load_file(const pxf_arg_info *arg, pxf_word name, const pxf_scope *scope, pxf_value *value,
                             pxf_error *error) {
     const bool marked = name.chars[0] == '@';
     name = (pxf_word){name.chars + marked, name.length - marked};
@@ -200,7 +220,7 @@ static pxf_status load_file(const pxf_arg *arg, pxf_word name, const pxf_scope *
     return status;
 }
 
-static pxf_status parse_matrix(const pxf_arg *arg, pxf_word *word, const pxf_scope *scope, pxf_value *value,
+static pxf_status parse_matrix(const pxf_arg_info *arg, pxf_word *word, const pxf_scope *scope, pxf_value *value,
                                pxf_error *error) {
     const pxf_word whole = *word;
     double number = 0;
@@ -220,7 +240,7 @@ static pxf_status parse_matrix(const pxf_arg *arg, pxf_word *word, const pxf_sco
     return check_orientation(arg, &value->matrix, error);
 }
 
-pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const pxf_scope *scope, pxf_value *value,
+pxf_status pxf_value_parse(const pxf_arg_info *arg, pxf_word *word, const pxf_scope *scope, pxf_value *value,
                            pxf_error *error) {
     value->given = true;
     if (arg->kind == PXF_ARG_CHOICE)
@@ -229,13 +249,15 @@ pxf_status pxf_value_parse(const pxf_arg *arg, pxf_word *word, const pxf_scope *
         return parse_matrix(arg, word, scope, value, error);
     if (!pxf_arg_takes_image(arg))
         return parse_numbers(arg, *word, scope, value, error);
-    if (arg->kind != PXF_ARG_IMAGE || pxf_parameter_length(*word) != word->length)
+    if (!pxf_is_parameter(*word))
         return load_file(arg, *word, scope, value, error);
+    if (arg->kind == PXF_ARG_PICTURE)
+        return refuse_parameter(arg, "; put a file's name that starts with $ in quotes", error);
     value->has_parameters = true;
     return pxf_parameters_use(scope->parameters, *word, true, &value->number, error);
 }
 
-static pxf_status resolve_number(const pxf_arg *arg, const pxf_parameters *parameters, double *number,
+static pxf_status resolve_number(const pxf_arg_info *arg, const pxf_parameters *parameters, double *number,
                                  pxf_error *error) {
     const int32_t index = pxf_parameter_in(*number);
     if (index == PXF_NO_PARAMETER)
@@ -247,7 +269,7 @@ static pxf_status resolve_number(const pxf_arg *arg, const pxf_parameters *param
     if (parameter->info.is_image)
         return PXF_OK;
     *number = parameter->number;
-    const pxf_status status = pxf_arg_takes_matrix(arg) ? PXF_OK : check_number(arg, *number, error);
+    const pxf_status status = check_number(arg, *number, error);
     if (status != PXF_OK)
         pxf_error_prefix(error, "$%s: ", parameter->info.name);
     return status;
@@ -258,7 +280,8 @@ static void *copy_of(const void *from, size_t bytes) {
     return copy ? memcpy(copy, from, bytes) : NULL;
 }
 
-pxf_status pxf_value_resolve(const pxf_arg *arg, const pxf_parameters *parameters, pxf_value *copy, pxf_error *error) {
+pxf_status pxf_value_resolve(const pxf_arg_info *arg, const pxf_parameters *parameters, pxf_value *copy,
+                             pxf_error *error) {
     const int32_t count = copy->matrix.rows * copy->matrix.columns;
     copy->matrix.values = copy_of(copy->matrix.values, (size_t)count * sizeof(double));
     copy->operands = copy_of(copy->operands, (size_t)copy->operand_count * sizeof(pxf_operand));
