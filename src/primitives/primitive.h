@@ -3,6 +3,8 @@
 #ifndef PXF_PRIMITIVES_PRIMITIVE_H
 #define PXF_PRIMITIVES_PRIMITIVE_H
 
+#include <pixfuse/parts.h>
+
 #include "core/meaning.h"
 #include "core/text.h"
 #include "primitives/pass.h"
@@ -32,14 +34,6 @@ typedef struct pxf_regions {
     pxf_area read;    /* of the source */
 } pxf_regions;
 
-/* What a pixel of the result depends on. */
-typedef enum pxf_dependence {
-    PXF_ON_WINDOW,       /* the pixels within `halo` of its own place. Parts of one size then make equal passes */
-    PXF_ON_OTHER_PLACES, /* a few pixels, wherever `regions` says */
-    PXF_ON_STATISTICS,   /* its own pixel, and what earlier sweeps have gathered from the whole image */
-    PXF_ON_WHOLE_IMAGE
-} pxf_dependence;
-
 /* Which rows of the source are needed as the result goes from top to bottom. */
 typedef enum pxf_row_order {
     PXF_ROWS_FORWARD,
@@ -52,7 +46,7 @@ typedef struct pxf_halo {
 } pxf_halo;
 
 typedef struct pxf_needs {
-    pxf_dependence dependence;
+    pxf_dependence dependence; /* with PXF_ON_WINDOW, parts of one size make equal passes */
     pxf_row_order row_order;
     pxf_halo halo;
     bool wraps;               /* beyond one edge, the halo goes on at the opposite one */

@@ -6,6 +6,7 @@ pixfuse_test(api_interrupt_test SOURCES interrupt_test.c job.c)
 pixfuse_test(api_devices_test SOURCES devices_test.c job.c)
 pixfuse_test(api_cuda_test SOURCES cuda_test.c job.c)
 pixfuse_opencl_test(api_opencl_test SOURCES opencl_test.c job.c)
+pixfuse_test(api_regions_test SOURCES regions_test.c job.c)
 
 pixfuse_test(api_memory_test SOURCES memory_test.c allocator.c job.c)
 foreach(wrapped malloc calloc realloc aligned_alloc posix_memalign strdup strndup free)

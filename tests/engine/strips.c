@@ -3,8 +3,7 @@
 
 #include "core/error.h"
 #include "run/plan.h"
-#include "run/strips/steps.h"
-#include "run/strips/strips.h"
+#include "run/strips/sweep.h"
 #include "strips.h"
 #include "support/unit.h"
 

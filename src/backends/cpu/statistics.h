@@ -14,6 +14,13 @@ typedef struct pxf_statistics {
     void (*decide)(void *state); /* after the last sweep */
     void (*map)(void *state, const pxf_image *part, const pxf_image *result);
     void (*report)(const void *state, float *numbers);
+
+    /* A tally is what a state has gathered, in a form that can go to another state or machine. It starts as zeros. */
+    size_t (*tally_length)(const pxf_pass *pass);
+    void (*load)(void *state, const int64_t *tally); /* into a new state */
+    void (*save)(void *state, int64_t *tally);
+    void (*merge)(const pxf_pass *pass, int64_t *tally, const int64_t *other);
+    pxf_status (*check_tally)(const pxf_pass *pass, const int64_t *tally, pxf_error *error); /* before deciding */
 } pxf_statistics;
 
 /* NULL unless the pass's dependence is PXF_ON_STATISTICS. */

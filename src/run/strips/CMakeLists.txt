@@ -1,1 +1,1 @@
-target_sources(pixfuse_objects PRIVATE piece.c steps.c strips.c sweep_plan.c sweep_run.c)
+target_sources(pixfuse_objects PRIVATE strips.c sweep_plan.c sweep_run.c)

@@ -1,4 +1,4 @@
-/* The jobs that a schedule becomes, in order. */
+/* Turns a schedule into a list of jobs, which run in order. The last one writes the result. */
 #include "run/strips/strips.h"
 
 #include <stdlib.h>
@@ -10,8 +10,8 @@
 #include "run/values.h"
 
 typedef enum job_kind {
-    KEEP_ALL, /* of a buffer */
-    KEEP_TOP,
+    KEEP_ALL, /* computes a whole buffer and keeps it */
+    KEEP_TOP, /* the same for the rows that border=wrap needs at the other edge */
     KEEP_BOTTOM,
     GATHER, /* statistics */
     WRITE,
@@ -21,8 +21,8 @@ typedef enum job_kind {
 typedef struct job {
     job_kind kind;
     int32_t step;
-    pxf_sweep sweep;   /* for RUN_WHOLE, all of the target */
-    int32_t gathering; /* which of the statistics' sweeps it is */
+    pxf_sweep sweep;      /* for RUN_WHOLE, all of the target */
+    int32_t gather_sweep; /* which of the statistics' sweeps it is */
 } job;
 
 struct pxf_strips {
@@ -54,43 +54,57 @@ static job *add_job(pxf_strips *strips, job_kind kind, int32_t step, int32_t buf
     return &strips->jobs[strips->job_count - 1];
 }
 
-static int32_t gatherings(const pxf_pass *pass) {
+static int32_t statistics_sweeps(const pxf_pass *pass) {
     return pxf_statistics_of(pass) ? pxf_statistics_of(pass)->sweeps(pass) : 0;
 }
 
+/* Whether the step can run only on whole images. A file would have to be read again for every strip of one that takes
+ * its rows in any order. */
+static bool runs_whole(const pxf_step *step) {
+    const pxf_needs needs = pxf_pass_needs(&step->pass);
+    return needs.dependence == PXF_ON_WHOLE_IMAGE || needs.row_order == PXF_ROWS_IN_ANY_ORDER;
+}
+
+/* How many rows from each end of its source a step needs at the other end. */
+static int64_t wrapped_rows(const pxf_step *step) {
+    const pxf_needs needs = pxf_pass_needs(&step->pass);
+    return needs.wraps ? pxf_min(pxf_max(needs.halo.top, needs.halo.bottom), step->pass.filtered.height) : 0;
+}
+
 static void add_jobs_before(pxf_strips *strips, int32_t index) {
-    const pxf_steps *plan = &strips->sweeper.plan;
+    const pxf_step_list *plan = &strips->sweeper.plan;
     const pxf_step *step = &plan->steps[index];
     const pxf_extent all = pxf_all_rows(plan, step->source);
-    const int64_t wrapped = pxf_step_wrapped_rows(step);
-    if (pxf_step_is_whole(step)) {
+    const int64_t wrapped = wrapped_rows(step);
+    if (runs_whole(step)) {
         const int32_t sources[] = {step->source, step->side};
         for (size_t k = 0; k < PXF_COUNT(sources); k++)
             if (sources[k] != PXF_NO_BUFFER && !strips->sweeper.buffers[sources[k]].is_kept)
                 add_job(strips, KEEP_ALL, index, sources[k], pxf_all_rows(plan, sources[k]));
         add_job(strips, RUN_WHOLE, index, step->target, pxf_all_rows(plan, step->target));
-    } else if (gatherings(&step->pass)) {
-        for (int32_t i = 0; i < gatherings(&step->pass); i++)
-            add_job(strips, GATHER, index, step->source, all)->gathering = i;
+    } else if (statistics_sweeps(&step->pass)) {
+        for (int32_t i = 0; i < statistics_sweeps(&step->pass); i++)
+            add_job(strips, GATHER, index, step->source, all)->gather_sweep = i;
     } else if (wrapped) {
         add_job(strips, KEEP_TOP, index, step->source, (pxf_extent){0, wrapped});
         add_job(strips, KEEP_BOTTOM, index, step->source, (pxf_extent){all.end - wrapped, all.end});
     }
 }
 
-/* What the job leaves in memory to the end. */
-static int64_t lasting_bytes(const pxf_steps *plan, const job *task) {
+/* The memory that the job keeps until the run ends. */
+static int64_t retained_bytes(const pxf_step_list *plan, const job *task) {
     const pxf_pass *pass = &plan->steps[task->step].pass;
     if (task->kind == GATHER)
-        return task->gathering ? 0 : pxf_statistics_of(pass)->bytes(pass);
+        return task->gather_sweep ? 0 : pxf_statistics_of(pass)->bytes(pass);
     return stays_on_device(task) ? pxf_extent_length(task->sweep.rows) * pxf_buffer_row_bytes(plan, task->sweep.buffer)
                                  : 0;
 }
 
 static pxf_status prepare_whole(pxf_sweeper *sweeper, const job *task, pxf_piece *piece, pxf_error *error) {
     const pxf_step *step = &sweeper->plan.steps[task->step];
-    const pxf_step_rows rows = {task->sweep.rows, pxf_all_rows(&sweeper->plan, step->source)};
-    return pxf_piece_prepare(piece, sweeper->device, &sweeper->plan, step, rows, error);
+    const pxf_regions all = {pxf_whole_area(&step->pass.filtered),
+                             pxf_whole_area(&sweeper->plan.buffers[step->source].shape)};
+    return pxf_piece_prepare(piece, sweeper->device, &sweeper->plan, step, all, error);
 }
 
 /* The bytes that the job takes while it runs. */
@@ -106,10 +120,10 @@ static pxf_status fit_job(pxf_sweeper *sweeper, job *task, int64_t limit_bytes, 
 
 static pxf_status find_needs(pxf_strips *strips, int64_t limit_bytes, pxf_error *error) {
     pxf_sweeper *sweeper = &strips->sweeper;
-    int64_t lasting = pxf_buffer_row_bytes(&sweeper->plan, PXF_INPUT_BUFFER), largest_kept = 0;
+    int64_t retained = pxf_buffer_row_bytes(&sweeper->plan, PXF_INPUT_BUFFER), largest_kept = 0;
     for (const job *task = strips->jobs; task < strips->jobs + strips->job_count; task++) {
-        const int64_t bytes = lasting_bytes(&sweeper->plan, task);
-        lasting += bytes;
+        const int64_t bytes = retained_bytes(&sweeper->plan, task);
+        retained += bytes;
         if (keeps_buffer(task) && bytes > largest_kept) {
             largest_kept = bytes;
             strips->needs.whole = sweeper->plan.steps[task->step].pass.stages;
@@ -118,8 +132,8 @@ static pxf_status find_needs(pxf_strips *strips, int64_t limit_bytes, pxf_error 
     forget_kept(sweeper);
     for (job *task = strips->jobs; task < strips->jobs + strips->job_count; task++) {
         int64_t bytes;
-        PXF_TRY(fit_job(sweeper, task, limit_bytes - lasting, &bytes, error));
-        strips->needs.bytes = pxf_max(strips->needs.bytes, lasting + bytes);
+        PXF_TRY(fit_job(sweeper, task, limit_bytes - retained, &bytes, error));
+        strips->needs.bytes = pxf_max(strips->needs.bytes, retained + bytes);
         sweeper->buffers[task->sweep.buffer].is_kept |= keeps_buffer(task);
     }
     forget_kept(sweeper);
@@ -128,12 +142,12 @@ static pxf_status find_needs(pxf_strips *strips, int64_t limit_bytes, pxf_error 
 
 static pxf_status plan_jobs(pxf_strips *strips, int64_t limit_bytes, pxf_error *error) {
     pxf_sweeper *sweeper = &strips->sweeper;
-    PXF_TRY(pxf_steps_create(strips->schedule, &sweeper->plan, error));
+    PXF_TRY(pxf_step_list_create(strips->schedule, &sweeper->plan, error));
     sweeper->buffers = calloc((size_t)sweeper->plan.buffer_count, sizeof *sweeper->buffers);
     sweeper->steps = calloc((size_t)sweeper->plan.step_count, sizeof *sweeper->steps);
     size_t most_jobs = 1;
     for (int32_t i = 0; i < sweeper->plan.step_count; i++)
-        most_jobs += (size_t)pxf_max(PXF_MAX_SOURCES + 1, gatherings(&sweeper->plan.steps[i].pass));
+        most_jobs += (size_t)pxf_max(PXF_MAX_SOURCES + 1, statistics_sweeps(&sweeper->plan.steps[i].pass));
     strips->jobs = calloc(most_jobs, sizeof *strips->jobs);
     if (!sweeper->buffers || !sweeper->steps || !strips->jobs)
         return pxf_fail_memory(error, "a plan");
@@ -174,7 +188,7 @@ void pxf_strips_destroy(pxf_strips *strips) {
     }
     free(sweeper->buffers);
     free(sweeper->steps);
-    pxf_steps_release(&sweeper->plan);
+    pxf_step_list_release(&sweeper->plan);
     free(strips->jobs);
     free(strips);
 }
@@ -190,7 +204,7 @@ static pxf_image *destination(pxf_sweeper *sweeper, const job *task) {
     return task->kind == KEEP_TOP ? &sweeper->steps[task->step].top : &sweeper->steps[task->step].bottom;
 }
 
-static pxf_status take_strip(void *context, pxf_extent rows, const pxf_image *strip, pxf_error *error) {
+static pxf_status consume_strip(void *context, pxf_extent rows, const pxf_image *strip, pxf_error *error) {
     pxf_sweeper *sweeper = &((pxf_strips *)context)->sweeper;
     const job *task = ((pxf_strips *)context)->running;
     if (task->kind == WRITE)
@@ -198,7 +212,7 @@ static pxf_status take_strip(void *context, pxf_extent rows, const pxf_image *st
     const double start = pxf_now_ms();
     if (task->kind == GATHER) {
         pxf_statistics_of(&sweeper->plan.steps[task->step].pass)
-            ->gather(sweeper->steps[task->step].statistics, task->gathering, strip);
+            ->gather(sweeper->steps[task->step].statistics, task->gather_sweep, strip);
     } else {
         const pxf_image to = pxf_image_rows(*destination(sweeper, task), task->sweep.rows.first, rows);
         PXF_TRY(sweeper->device->backend->copy(sweeper->device, strip, &to, error));
@@ -226,15 +240,15 @@ static pxf_status run_job(pxf_strips *strips, const job *task, pxf_error *error)
     if (stays_on_device(task))
         PXF_TRY(pxf_sweeper_allocate(sweeper, task->sweep.buffer, pxf_extent_length(task->sweep.rows),
                                      destination(sweeper, task), error));
-    else if (task->kind == GATHER && !task->gathering)
+    else if (task->kind == GATHER && !task->gather_sweep)
         PXF_TRY(pxf_statistics_of(pass)->create(pass, statistics, error));
     strips->running = task;
     if (task->kind == RUN_WHOLE)
         PXF_TRY(run_whole(sweeper, task, error));
     else
-        PXF_TRY(pxf_sweep_run(sweeper, &task->sweep, &(pxf_strip_taker){take_strip, strips, !stays_on_device(task)},
+        PXF_TRY(pxf_sweep_run(sweeper, &task->sweep, &(pxf_strip_sink){consume_strip, strips, !stays_on_device(task)},
                               error));
-    if (task->kind == GATHER && task->gathering == gatherings(pass) - 1)
+    if (task->kind == GATHER && task->gather_sweep == statistics_sweeps(pass) - 1)
         pxf_statistics_of(pass)->decide(*statistics);
     sweeper->buffers[task->sweep.buffer].is_kept |= keeps_buffer(task);
     return PXF_OK;

@@ -1,8 +1,8 @@
 /* Running a plan on an image that is never in memory whole, with the same bytes as in one piece.
  *
  * The result is made a strip of rows at a time, each from the rows of the input that it depends on. What depends on far
- * rows is prepared by earlier sweeps through the input: statistics are gathered, the ends of an image that wraps are
- * put aside, and an image that a step needs whole is collected. */
+ * rows is prepared by earlier sweeps through the input: statistics are gathered, the first and last rows of an image
+ * that wraps are saved, and an image that a step needs whole is collected. */
 #ifndef PXF_RUN_STRIPS_STRIPS_H
 #define PXF_RUN_STRIPS_STRIPS_H
 
@@ -12,13 +12,12 @@
 typedef struct pxf_strips pxf_strips;
 
 typedef struct pxf_strips_needs {
-    int64_t bytes; /* at most, on the device and on the host each. Above the limit if no strips are small enough */
-
+    int64_t bytes;     /* at most, on the device and on the host each. Above the limit if no strips are small enough */
     bool reads_again;  /* `restart` may be called */
     const char *whole; /* the stages of the pass with the most whole images to hold, or NULL */
 } pxf_strips_needs;
 
-/* Rows pass in order, as gapless host images. */
+/* Where the input comes from and the result goes. Rows pass in order, as gapless host images. */
 typedef struct pxf_strips_ends {
     void *context;
     pxf_status (*read)(void *context, const pxf_image *rows, pxf_error *error);

@@ -3,40 +3,48 @@
 #define PXF_RUN_STRIPS_SWEEP_H
 
 #include "backends/cpu/statistics.h"
-#include "run/strips/piece.h"
+#include "run/regions/piece.h"
 #include "run/strips/strips.h"
 
+/* Some rows of a gapless image whose own first row is number `top`. */
+static inline pxf_image pxf_image_rows(pxf_image image, int64_t top, pxf_extent rows) {
+    image.offset += (rows.first - top) * image.stride_y;
+    image.shape.height = pxf_extent_length(rows);
+    image.stride_batch = image.shape.height * image.stride_y;
+    return image;
+}
+
 /* The rows of a buffer that the present strip involves. */
-typedef struct pxf_band_rows {
-    pxf_extent needed; /* to be right; inside the image */
-    pxf_extent extent; /* to have memory */
-} pxf_band_rows;
+typedef struct pxf_strip_rows {
+    pxf_extent needed; /* those whose values must be right, all inside the image */
+    pxf_extent extent; /* those that need memory, with the margins that windows write or wrap */
+} pxf_strip_rows;
 
 typedef struct pxf_strip_buffer {
-    pxf_band_rows rows;
-    int64_t capacity;     /* in rows, during a sweep */
-    pxf_image band, twin; /* on the device, and on the host; on the CPU they are one */
+    pxf_strip_rows rows;
+    int64_t capacity;             /* in rows, during a sweep */
+    pxf_image on_device, on_host; /* memory for those rows; on the CPU both are the same */
     bool is_kept;
     pxf_image kept; /* all of it, on the device */
 } pxf_strip_buffer;
 
 typedef struct pxf_strip_step {
-    pxf_step_rows rows; /* in the present strip; empty if it does not run */
+    pxf_regions regions; /* in the present strip, with all columns; empty if it does not run */
     pxf_piece piece;
-    void *statistics;      /* the state of those that it depends on */
-    pxf_image top, bottom; /* of a source that wraps, on the device */
+    void *statistics;      /* the state of its pxf_statistics, if it has any */
+    pxf_image top, bottom; /* the first and last rows of a source that wraps, on the device */
 } pxf_strip_step;
 
 /* What all sweeps share. */
 typedef struct pxf_sweeper {
     pxf_device *device;
-    pxf_steps plan;
+    pxf_step_list plan;
     pxf_strip_buffer *buffers;
     pxf_strip_step *steps;
     const pxf_strips_ends *ends;
     double *phase_ms;
-    int64_t next_row;         /* of the input */
-    pxf_band_rows input_held; /* by its twin, from the last strip */
+    int64_t next_row;              /* of the input */
+    pxf_strip_rows previous_input; /* the rows that the last strip left in the input's host memory */
     bool has_read_all;
 } pxf_sweeper;
 
@@ -48,30 +56,30 @@ typedef struct pxf_sweep {
 
 /* Sets the rows of every buffer and step for one strip. */
 void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip);
-/* Sets every buffer's capacity, and finds the bytes of the bands and of the steps' scratch memory. */
+/* Sets every buffer's capacity, and finds the bytes of that memory and of the steps' scratch memory. */
 pxf_status pxf_sweep_measure(pxf_sweeper *sweeper, const pxf_sweep *sweep, int64_t *bytes, pxf_error *error);
 /* Sets `strip_rows`: enough for speed, within `limit_bytes` if that can be done. */
 pxf_status pxf_sweep_fit(pxf_sweeper *sweeper, pxf_sweep *sweep, int64_t limit_bytes, int64_t *bytes, pxf_error *error);
 
-/* Is given each strip, in host memory if `on_host` and else in the device's. */
-typedef struct pxf_strip_taker {
-    pxf_status (*take)(void *context, pxf_extent rows, const pxf_image *strip, pxf_error *error);
+/* Receives each strip, in host memory if `wants_host` and else in the device's. */
+typedef struct pxf_strip_sink {
+    pxf_status (*consume)(void *context, pxf_extent rows, const pxf_image *strip, pxf_error *error);
     void *context;
-    bool on_host;
-} pxf_strip_taker;
+    bool wants_host;
+} pxf_strip_sink;
 
-pxf_status pxf_sweep_run(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_taker *taker, pxf_error *error);
+pxf_status pxf_sweep_run(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_sink *sink, pxf_error *error);
 
-/* Gapless, in the device's memory. The second accepts an image that has none. */
+/* Gapless, in the device's memory. Freeing accepts an image without memory. */
 pxf_status pxf_sweeper_allocate(const pxf_sweeper *sweeper, int32_t buffer, int64_t rows, pxf_image *image,
                                 pxf_error *error);
 void pxf_sweeper_free(const pxf_sweeper *sweeper, pxf_image *image);
 
-static inline int64_t pxf_buffer_row_bytes(const pxf_steps *plan, int32_t buffer) {
+static inline int64_t pxf_buffer_row_bytes(const pxf_step_list *plan, int32_t buffer) {
     return plan->buffers[buffer].shape.width * pxf_pixel_bytes(&plan->buffers[buffer].shape);
 }
 
-static inline pxf_extent pxf_all_rows(const pxf_steps *plan, int32_t buffer) {
+static inline pxf_extent pxf_all_rows(const pxf_step_list *plan, int32_t buffer) {
     return (pxf_extent){0, plan->buffers[buffer].shape.height};
 }
 

@@ -3,9 +3,9 @@
 #include "run/strips/sweep.h"
 
 enum {
-    /* Taller strips are no faster once they take this much, and so many times what their windows alone would. */
-    AMPLE_BYTES = 8 << 20,
-    AMPLE_WINDOWS = 8
+    /* Taller strips are no faster once they take this much memory, and this many times that of a one-row strip. */
+    ENOUGH_BYTES = 8 << 20,
+    ENOUGH_MULTIPLE = 8
 };
 
 static void include(pxf_extent *rows, pxf_extent more) {
@@ -13,7 +13,7 @@ static void include(pxf_extent *rows, pxf_extent more) {
         pxf_extent_length(*rows) ? (pxf_extent){pxf_min(rows->first, more.first), pxf_max(rows->end, more.end)} : more;
 }
 
-static void ask_for(pxf_sweeper *sweeper, int32_t buffer, pxf_extent needed, pxf_extent extent) {
+static void require_rows(pxf_sweeper *sweeper, int32_t buffer, pxf_extent needed, pxf_extent extent) {
     const int64_t height = sweeper->plan.buffers[buffer].shape.height;
     include(&sweeper->buffers[buffer].rows.needed, (pxf_extent){pxf_max(needed.first, 0), pxf_min(needed.end, height)});
     include(&sweeper->buffers[buffer].rows.extent, extent);
@@ -21,30 +21,34 @@ static void ask_for(pxf_sweeper *sweeper, int32_t buffer, pxf_extent needed, pxf
 
 void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip) {
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
-        sweeper->buffers[i].rows = (pxf_band_rows){0};
-    ask_for(sweeper, buffer, strip, strip);
+        sweeper->buffers[i].rows = (pxf_strip_rows){0};
+    require_rows(sweeper, buffer, strip, strip);
     for (int32_t i = sweeper->plan.step_count - 1; i >= 0; i--) {
         const pxf_step *step = &sweeper->plan.steps[i];
         pxf_strip_buffer *target = &sweeper->buffers[step->target];
-        sweeper->steps[i].rows = (pxf_step_rows){0};
+        sweeper->steps[i].regions = (pxf_regions){0};
         if (!pxf_extent_length(target->rows.needed) || target->is_kept)
             continue;
-        const pxf_step_rows rows = sweeper->steps[i].rows = pxf_step_rows_for(step, target->rows.needed);
-        include(&target->rows.extent, rows.written);
-        ask_for(sweeper, step->source, rows.read, rows.read);
+        const pxf_area wanted = {{0, step->pass.filtered.width}, target->rows.needed};
+        pxf_regions regions = pxf_primitive_of(step->pass.kind)->regions(&step->pass, wanted);
+        /* Strips hold whole rows, even where a crop reads less. */
+        regions.read.x = pxf_whole_area(&sweeper->plan.buffers[step->source].shape).x;
+        sweeper->steps[i].regions = regions;
+        include(&target->rows.extent, regions.written.y);
+        require_rows(sweeper, step->source, regions.read.y, regions.read.y);
         if (step->side != PXF_NO_BUFFER)
-            ask_for(sweeper, step->side, target->rows.needed, rows.written);
+            require_rows(sweeper, step->side, target->rows.needed, regions.written.y);
     }
 }
 
 static pxf_status add_scratch(pxf_sweeper *sweeper, int64_t *bytes, pxf_error *error) {
     for (int32_t i = 0; i < sweeper->plan.step_count; i++) {
         const pxf_step *step = &sweeper->plan.steps[i];
-        if (!pxf_extent_length(sweeper->steps[i].rows.written) || pxf_statistics_of(&step->pass))
+        if (!pxf_extent_length(sweeper->steps[i].regions.written.y) || pxf_statistics_of(&step->pass))
             continue;
         pxf_piece piece = {0};
         const pxf_status status =
-            pxf_piece_prepare(&piece, sweeper->device, &sweeper->plan, step, sweeper->steps[i].rows, error);
+            pxf_piece_prepare(&piece, sweeper->device, &sweeper->plan, step, sweeper->steps[i].regions, error);
         *bytes += status == PXF_OK ? pxf_piece_scratch_bytes(&piece) : 0;
         pxf_piece_release(&piece);
         PXF_TRY(status);
@@ -82,7 +86,7 @@ pxf_status pxf_sweep_fit(pxf_sweeper *sweeper, pxf_sweep *sweep, int64_t limit_b
                          pxf_error *error) {
     sweep->strip_rows = 1;
     PXF_TRY(pxf_sweep_measure(sweeper, sweep, bytes, error));
-    const int64_t wanted = pxf_min(limit_bytes, pxf_max(AMPLE_BYTES, AMPLE_WINDOWS * *bytes));
+    const int64_t wanted = pxf_min(limit_bytes, pxf_max(ENOUGH_BYTES, ENOUGH_MULTIPLE * *bytes));
     for (pxf_sweep taller = *sweep; taller.strip_rows < pxf_extent_length(sweep->rows); *sweep = taller) {
         int64_t taller_bytes;
         taller.strip_rows *= 2;

@@ -36,33 +36,33 @@ static pxf_status copy(const pxf_sweeper *sweeper, pxf_image from, pxf_image to,
     return PXF_OK;
 }
 
-static pxf_image band_rows(const pxf_strip_buffer *buffer, pxf_extent rows) {
-    return pxf_image_rows(buffer->band, buffer->rows.extent.first, rows);
+static pxf_image device_rows(const pxf_strip_buffer *buffer, pxf_extent rows) {
+    return pxf_image_rows(buffer->on_device, buffer->rows.extent.first, rows);
 }
 
-static pxf_status twin_rows(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_extent rows, pxf_image *image,
+static pxf_status host_rows(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_extent rows, pxf_image *image,
                             pxf_error *error) {
-    if (!buffer->twin.data) {
-        void *memory = buffer->band.data;
+    if (!buffer->on_host.data) {
+        void *memory = buffer->on_device.data;
         if (!is_cpu(sweeper))
-            PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&buffer->band.shape), "a strip", &memory, error));
-        buffer->twin = pxf_image_wrap(&buffer->band.shape, memory);
+            PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&buffer->on_device.shape), "a strip", &memory, error));
+        buffer->on_host = pxf_image_wrap(&buffer->on_device.shape, memory);
     }
-    *image = pxf_image_rows(buffer->twin, buffer->rows.extent.first, rows);
+    *image = pxf_image_rows(buffer->on_host, buffer->rows.extent.first, rows);
     return PXF_OK;
 }
 
-static pxf_status fetch(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_extent rows, pxf_image *image,
-                        pxf_error *error) {
-    PXF_TRY(twin_rows(sweeper, buffer, rows, image, error));
-    return copy(sweeper, band_rows(buffer, rows), *image, error);
+static pxf_status download(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_extent rows, pxf_image *image,
+                           pxf_error *error) {
+    PXF_TRY(host_rows(sweeper, buffer, rows, image, error));
+    return copy(sweeper, device_rows(buffer, rows), *image, error);
 }
 
-/* Reads the input's rows up to `end` and drops them. `room` is overwritten. */
-static pxf_status skip_rows(pxf_sweeper *sweeper, int64_t end, const pxf_image *room, pxf_error *error) {
+/* Reads the input's rows up to `end` and drops them. `scratch` is overwritten. */
+static pxf_status skip_rows(pxf_sweeper *sweeper, int64_t end, const pxf_image *scratch, pxf_error *error) {
     while (sweeper->next_row < end) {
         const pxf_image rows =
-            pxf_image_rows(*room, 0, (pxf_extent){0, pxf_min(end - sweeper->next_row, room->shape.height)});
+            pxf_image_rows(*scratch, 0, (pxf_extent){0, pxf_min(end - sweeper->next_row, scratch->shape.height)});
         PXF_TRY(sweeper->ends->read(sweeper->ends->context, &rows, error));
         sweeper->next_row += rows.shape.height;
     }
@@ -73,14 +73,14 @@ static pxf_status skip_rows(pxf_sweeper *sweeper, int64_t end, const pxf_image *
 /* The rows that the last strip had too are moved, not read again. */
 static pxf_status read_input(pxf_sweeper *sweeper, pxf_error *error) {
     pxf_strip_buffer *input = &sweeper->buffers[PXF_INPUT_BUFFER];
-    const pxf_band_rows held = sweeper->input_held;
+    const pxf_strip_rows previous = sweeper->previous_input;
     const pxf_extent needed = input->rows.needed;
     pxf_image wanted;
-    PXF_TRY(twin_rows(sweeper, input, needed, &wanted, error));
+    PXF_TRY(host_rows(sweeper, input, needed, &wanted, error));
     pxf_extent reused = {needed.first, needed.first};
-    if (needed.first >= held.needed.first && needed.first < held.needed.end) {
-        reused.end = pxf_min(needed.end, held.needed.end);
-        const pxf_image old = pxf_image_rows(input->twin, held.extent.first, reused);
+    if (needed.first >= previous.needed.first && needed.first < previous.needed.end) {
+        reused.end = pxf_min(needed.end, previous.needed.end);
+        const pxf_image old = pxf_image_rows(input->on_host, previous.extent.first, reused);
         memmove(pxf_image_row(&wanted, 0, 0), pxf_image_row(&old, 0, 0), pxf_shape_bytes(&old.shape));
     }
     if (reused.end < needed.end) {
@@ -92,12 +92,12 @@ static pxf_status read_input(pxf_sweeper *sweeper, pxf_error *error) {
         PXF_TRY(skip_rows(sweeper, reused.end, &missing, error));
         PXF_TRY(skip_rows(sweeper, needed.end, &missing, error));
     }
-    sweeper->input_held = input->rows;
-    return copy(sweeper, wanted, band_rows(input, needed), error);
+    sweeper->previous_input = input->rows;
+    return copy(sweeper, wanted, device_rows(input, needed), error);
 }
 
-/* Of the buffers that no step makes. */
-static pxf_status fill_band(pxf_sweeper *sweeper, int32_t index, pxf_error *error) {
+/* Fills the rows of a buffer that no step computes in this sweep: the input, a constant, or one that is kept. */
+static pxf_status fill_rows(pxf_sweeper *sweeper, int32_t index, pxf_error *error) {
     const pxf_strip_buffer *buffer = &sweeper->buffers[index];
     const pxf_buffer *planned = &sweeper->plan.buffers[index];
     if (!pxf_extent_length(buffer->rows.needed))
@@ -105,10 +105,11 @@ static pxf_status fill_band(pxf_sweeper *sweeper, int32_t index, pxf_error *erro
     if (!buffer->is_kept && !planned->contents)
         return index == PXF_INPUT_BUFFER ? read_input(sweeper, error) : PXF_OK;
     const pxf_image whole = buffer->is_kept ? buffer->kept : pxf_image_wrap(&planned->shape, (void *)planned->contents);
-    return copy(sweeper, pxf_image_rows(whole, 0, buffer->rows.needed), band_rows(buffer, buffer->rows.needed), error);
+    return copy(sweeper, pxf_image_rows(whole, 0, buffer->rows.needed), device_rows(buffer, buffer->rows.needed),
+                error);
 }
 
-/* Fills `rows`, which lie beyond one end of the image, from those put aside of its other end, from row `top` on. */
+/* Fills `rows`, which lie beyond one end of the image, from the saved rows of its other end, which start at `top`. */
 static pxf_status wrap_rows(const pxf_sweeper *sweeper, int32_t source, pxf_extent rows, const pxf_image *other_end,
                             int64_t top, pxf_error *error) {
     const int64_t height = sweeper->plan.buffers[source].shape.height;
@@ -116,7 +117,7 @@ static pxf_status wrap_rows(const pxf_sweeper *sweeper, int32_t source, pxf_exte
         const int64_t from = pxf_index_wrap(y, height);
         count = pxf_min(rows.end - y, height - from);
         PXF_TRY(copy(sweeper, pxf_image_rows(*other_end, top, (pxf_extent){from, from + count}),
-                     band_rows(&sweeper->buffers[source], (pxf_extent){y, y + count}), error));
+                     device_rows(&sweeper->buffers[source], (pxf_extent){y, y + count}), error));
     }
     return PXF_OK;
 }
@@ -125,29 +126,29 @@ static pxf_status map_on_host(pxf_sweeper *sweeper, const pxf_step *step, const 
                               pxf_error *error) {
     pxf_strip_buffer *target = &sweeper->buffers[step->target];
     pxf_image from, to;
-    PXF_TRY(fetch(sweeper, &sweeper->buffers[step->source], state->rows.read, &from, error));
-    PXF_TRY(twin_rows(sweeper, target, state->rows.written, &to, error));
+    PXF_TRY(download(sweeper, &sweeper->buffers[step->source], state->regions.read.y, &from, error));
+    PXF_TRY(host_rows(sweeper, target, state->regions.written.y, &to, error));
     const double start = pxf_now_ms();
     pxf_statistics_of(&step->pass)->map(state->statistics, &from, &to);
     sweeper->phase_ms[PXF_PHASE_COMPUTE] += pxf_now_ms() - start;
-    return copy(sweeper, to, band_rows(target, state->rows.written), error);
+    return copy(sweeper, to, device_rows(target, state->regions.written.y), error);
 }
 
 static pxf_status run_step(pxf_sweeper *sweeper, const pxf_step *step, pxf_strip_step *state, pxf_error *error) {
-    const pxf_step_rows rows = state->rows;
-    if (!pxf_extent_length(rows.written))
+    const pxf_regions regions = state->regions;
+    if (!pxf_extent_length(regions.written.y))
         return PXF_OK;
     if (pxf_statistics_of(&step->pass))
         return map_on_host(sweeper, step, state, error);
     const int64_t height = sweeper->plan.buffers[step->source].shape.height;
-    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){rows.read.first, 0}, &state->bottom,
+    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){regions.read.y.first, 0}, &state->bottom,
                       height - state->bottom.shape.height, error));
-    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){height, rows.read.end}, &state->top, 0, error));
-    const pxf_image source = band_rows(&sweeper->buffers[step->source], rows.read);
-    const pxf_image target = band_rows(&sweeper->buffers[step->target], rows.written);
+    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){height, regions.read.y.end}, &state->top, 0, error));
+    const pxf_image source = device_rows(&sweeper->buffers[step->source], regions.read.y);
+    const pxf_image target = device_rows(&sweeper->buffers[step->target], regions.written.y);
     const pxf_image side =
-        step->side == PXF_NO_BUFFER ? source : band_rows(&sweeper->buffers[step->side], rows.written);
-    PXF_TRY(pxf_piece_prepare(&state->piece, sweeper->device, &sweeper->plan, step, rows, error));
+        step->side == PXF_NO_BUFFER ? source : device_rows(&sweeper->buffers[step->side], regions.written.y);
+    PXF_TRY(pxf_piece_prepare(&state->piece, sweeper->device, &sweeper->plan, step, regions, error));
     return pxf_piece_run(&state->piece, &source, &side, &target, sweeper->phase_ms, error);
 }
 
@@ -160,52 +161,53 @@ static pxf_status read_to_end(pxf_sweeper *sweeper, pxf_error *error) {
     row.height = 1;
     void *memory;
     PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&row), "a row", &memory, error));
-    const pxf_image room = pxf_image_wrap(&row, memory);
-    const pxf_status status = skip_rows(sweeper, height, &room, error);
+    const pxf_image scratch = pxf_image_wrap(&row, memory);
+    const pxf_status status = skip_rows(sweeper, height, &scratch, error);
     free(memory);
     return status;
 }
 
-static pxf_status make_strip(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip, const pxf_strip_taker *taker,
+static pxf_status make_strip(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip, const pxf_strip_sink *sink,
                              pxf_error *error) {
     pxf_sweep_trace(sweeper, buffer, strip);
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
-        PXF_TRY(fill_band(sweeper, i, error));
+        PXF_TRY(fill_rows(sweeper, i, error));
     for (int32_t i = 0; i < sweeper->plan.step_count; i++)
         PXF_TRY(run_step(sweeper, &sweeper->plan.steps[i], &sweeper->steps[i], error));
-    pxf_image made = band_rows(&sweeper->buffers[buffer], strip);
-    if (taker->on_host)
-        PXF_TRY(fetch(sweeper, &sweeper->buffers[buffer], strip, &made, error));
+    pxf_image made = device_rows(&sweeper->buffers[buffer], strip);
+    if (sink->wants_host)
+        PXF_TRY(download(sweeper, &sweeper->buffers[buffer], strip, &made, error));
     if (buffer == PXF_OUTPUT_BUFFER && strip.end == pxf_all_rows(&sweeper->plan, buffer).end)
         PXF_TRY(read_to_end(sweeper, error));
     PXF_TRY(pxf_check_interrupt(error));
-    return taker->take(taker->context, strip, &made, error);
+    return sink->consume(sink->context, strip, &made, error);
 }
 
-static pxf_status make_strips(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_taker *taker,
+static pxf_status make_strips(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_sink *sink,
                               pxf_error *error) {
     int64_t bytes;
     PXF_TRY(pxf_sweep_measure(sweeper, sweep, &bytes, error));
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
         if (sweeper->buffers[i].capacity)
-            PXF_TRY(pxf_sweeper_allocate(sweeper, i, sweeper->buffers[i].capacity, &sweeper->buffers[i].band, error));
+            PXF_TRY(
+                pxf_sweeper_allocate(sweeper, i, sweeper->buffers[i].capacity, &sweeper->buffers[i].on_device, error));
     for (int64_t y = sweep->rows.first; y < sweep->rows.end; y += sweep->strip_rows)
         PXF_TRY(make_strip(sweeper, sweep->buffer, (pxf_extent){y, pxf_min(y + sweep->strip_rows, sweep->rows.end)},
-                           taker, error));
+                           sink, error));
     return sweeper->device->backend->synchronize(sweeper->device, NULL, error);
 }
 
-pxf_status pxf_sweep_run(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_taker *taker, pxf_error *error) {
-    const pxf_status status = make_strips(sweeper, sweep, taker, error);
+pxf_status pxf_sweep_run(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_sink *sink, pxf_error *error) {
+    const pxf_status status = make_strips(sweeper, sweep, sink, error);
     for (int32_t i = 0; i < sweeper->plan.step_count; i++)
         pxf_piece_release(&sweeper->steps[i].piece);
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++) {
         pxf_strip_buffer *buffer = &sweeper->buffers[i];
         if (!is_cpu(sweeper))
-            free(buffer->twin.data);
-        buffer->twin = (pxf_image){0};
-        pxf_sweeper_free(sweeper, &buffer->band);
+            free(buffer->on_host.data);
+        buffer->on_host = (pxf_image){0};
+        pxf_sweeper_free(sweeper, &buffer->on_device);
     }
-    sweeper->input_held = (pxf_band_rows){0};
+    sweeper->previous_input = (pxf_strip_rows){0};
     return status;
 }

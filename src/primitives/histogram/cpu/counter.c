@@ -1,5 +1,7 @@
 #include "primitives/histogram/cpu/counter.h"
 
+#include <pixfuse/parts.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +17,7 @@ enum {
     MOST_RECENT_SAMPLES = 1 << 30
 };
 
-struct pxf_counter {
+typedef struct pxf_counter {
     pxf_histogram histogram;
     pxf_kernels kernels;
     int32_t planes, bins;
@@ -24,7 +26,7 @@ struct pxf_counter {
     float split[CHUNK_SAMPLES], mapped[CHUNK_SAMPLES]; /* room for a chunk's planes, of any type */
     /* The bins of each plane; then the recent counts of each; then the one table that any curve can need. */
     pxf_index totals[];
-};
+} pxf_counter;
 
 static int64_t recent_counts(const pxf_histogram *histogram) {
     return (int64_t)pxf_histogram_bins(histogram) * pxf_histogram_copies(pxf_histogram_bins(histogram));
@@ -147,19 +149,61 @@ static void map(void *state, const pxf_image *part, const pxf_image *result) {
     }
 }
 
-pxf_range *pxf_counter_range_of(pxf_counter *counter, int32_t plane) {
-    return &counter->curves[plane].decision.range;
-}
-
-pxf_index *pxf_counter_totals(pxf_counter *counter) {
-    add_up_recent(counter);
-    return counter->totals;
-}
-
 static void report(const void *state, float *levels) {
     const pxf_counter *counter = state;
     for (int32_t c = 0; c < counter->planes; c++)
         levels[c] = counter->curves[c].decision.level;
 }
 
-const pxf_statistics pxf_histogram_statistics = {sweeps, state_bytes, create, gather, decide, map, report};
+/* A tally has two entries for the range of each possible plane, and then the counts. */
+_Static_assert(PXF_TALLY_RANGE_LENGTH == 2 * PXF_MAX_CHANNELS, "a range has two entries for each channel");
+
+static size_t tally_length(const pxf_pass *pass) {
+    return PXF_TALLY_RANGE_LENGTH +
+           (size_t)pxf_histogram_planes(&pass->histogram) * (size_t)pxf_histogram_bins(&pass->histogram);
+}
+
+static void load(void *state, const int64_t *tally) {
+    pxf_counter *counter = state;
+    for (int64_t c = 0; c < counter->planes; c++)
+        counter->curves[c].decision.range = (pxf_range){(unsigned)tally[2 * c], (unsigned)tally[2 * c + 1]};
+    memcpy(counter->totals, tally + PXF_TALLY_RANGE_LENGTH,
+           sizeof *tally * (size_t)counter->planes * (size_t)counter->bins);
+}
+
+static void save(void *state, int64_t *tally) {
+    pxf_counter *counter = state;
+    add_up_recent(counter);
+    for (int64_t c = 0; c < counter->planes; c++) {
+        tally[2 * c] = counter->curves[c].decision.range.greatest;
+        tally[2 * c + 1] = counter->curves[c].decision.range.least;
+    }
+    memcpy(tally + PXF_TALLY_RANGE_LENGTH, counter->totals,
+           sizeof *tally * (size_t)counter->planes * (size_t)counter->bins);
+}
+
+static void merge(const pxf_pass *pass, int64_t *tally, const int64_t *other) {
+    for (size_t i = 0, length = tally_length(pass); i < length; i++)
+        tally[i] = i < PXF_TALLY_RANGE_LENGTH ? pxf_max(tally[i], other[i])
+                                              : (int64_t)((uint64_t)tally[i] + (uint64_t)other[i]);
+}
+
+/* Deciding divides by a histogram's total, and multiplies it by a bin. */
+static pxf_status check_tally(const pxf_pass *pass, const int64_t *tally, pxf_error *error) {
+    const pxf_histogram *histogram = &pass->histogram;
+    const int64_t *counts = tally + PXF_TALLY_RANGE_LENGTH;
+    for (int32_t plane = 0; plane < pxf_histogram_planes(histogram); plane++) {
+        int64_t total = 0;
+        for (int32_t bin = 0; bin < pxf_histogram_bins(histogram); bin++, counts++) {
+            if (*counts < 0 || *counts > PXF_MAX_COUNTED_SAMPLES - total)
+                return pxf_fail(error, PXF_ERROR_ARGUMENT, "the tally has a negative count, or over 2^46 samples");
+            total += *counts;
+        }
+        if (total == 0 && histogram->shape.type != PXF_F32)
+            return pxf_fail(error, PXF_ERROR_ARGUMENT, "the tally is empty; count every part first");
+    }
+    return PXF_OK;
+}
+
+const pxf_statistics pxf_histogram_statistics = {sweeps, state_bytes,  create, gather, decide, map,
+                                                 report, tally_length, load,   save,   merge,  check_tally};

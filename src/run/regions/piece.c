@@ -1,4 +1,4 @@
-#include "run/strips/piece.h"
+#include "run/regions/piece.h"
 
 #include <stdlib.h>
 
@@ -24,23 +24,22 @@ void pxf_piece_release(pxf_piece *piece) {
     *piece = (pxf_piece){0};
 }
 
-static pxf_buffer buffer_of(const pxf_steps *steps, int32_t buffer, pxf_extent rows) {
-    pxf_buffer cut = {.shape = steps->buffers[buffer].shape, .slot = -1};
-    cut.shape.height = pxf_extent_length(rows);
-    return cut;
+static pxf_buffer buffer_of(const pxf_step_list *steps, int32_t buffer, pxf_area area) {
+    return (pxf_buffer){.shape = pxf_shape_of_area(steps->buffers[buffer].shape, area), .slot = -1};
 }
 
-pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_steps *steps, const pxf_step *step,
-                             pxf_step_rows rows, pxf_error *error) {
+pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_step_list *steps, const pxf_step *step,
+                             pxf_regions regions, pxf_error *error) {
+    const pxf_buffer source = buffer_of(steps, step->source, regions.read);
     if (piece->executable && pxf_pass_needs(&step->pass).dependence == PXF_ON_WINDOW &&
-        piece->buffers[PXF_INPUT_BUFFER].shape.height == pxf_extent_length(rows.read))
+        pxf_shape_equal(&piece->buffers[PXF_INPUT_BUFFER].shape, &source.shape))
         return PXF_OK;
     forget_pass(piece);
     const bool has_side = step->side != PXF_NO_BUFFER;
     piece->device = device;
-    piece->buffers[PXF_INPUT_BUFFER] = buffer_of(steps, step->source, rows.read);
-    piece->buffers[PXF_OUTPUT_BUFFER] = buffer_of(steps, step->target, rows.written);
-    piece->buffers[SIDE_BUFFER] = buffer_of(steps, has_side ? step->side : step->target, rows.written);
+    piece->buffers[PXF_INPUT_BUFFER] = source;
+    piece->buffers[PXF_OUTPUT_BUFFER] = buffer_of(steps, step->target, regions.written);
+    piece->buffers[SIDE_BUFFER] = buffer_of(steps, has_side ? step->side : step->target, regions.written);
     piece->schedule = (pxf_schedule){.buffers = piece->buffers,
                                      .buffer_count = SIDE_BUFFER + has_side,
                                      .operand_count = has_side,
@@ -51,9 +50,7 @@ pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_ste
     pass->target = PXF_OUTPUT_BUFFER;
     pass->store.sources[1] = SIDE_BUFFER;
     (pass->kind == PXF_KIND_POINT ? &pass->store : &pass->load)->sources[0] = PXF_INPUT_BUFFER;
-    pass->filtered.height = pxf_extent_length(rows.written);
-    const pxf_regions regions = {{{0, pass->filtered.width}, rows.written},
-                                 {{0, steps->buffers[step->source].shape.width}, rows.read}};
+    pass->filtered = pxf_shape_of_area(pass->filtered, regions.written);
     PXF_TRY(pxf_primitive_of(pass->kind)->cut(pass, regions, &piece->memory, error));
     return device->backend->prepare(device, &piece->schedule, &piece->executable, error);
 }

@@ -1,9 +1,9 @@
-/* A piece is a step on some rows, as a schedule of its own on a device. */
-#ifndef PXF_RUN_STRIPS_PIECE_H
-#define PXF_RUN_STRIPS_PIECE_H
+/* A piece is a step on one region, as a schedule of its own on a device. */
+#ifndef PXF_RUN_REGIONS_PIECE_H
+#define PXF_RUN_REGIONS_PIECE_H
 
 #include "backends/backend.h"
-#include "run/strips/steps.h"
+#include "run/regions/steps.h"
 
 /* Start from {0}. It must not move while it is prepared. */
 typedef struct pxf_piece {
@@ -16,10 +16,11 @@ typedef struct pxf_piece {
     bool is_attached; /* the state, to that executable */
 } pxf_piece;
 
-/* Keeps what it has if these rows need nothing else. Release the piece even if this fails. */
-pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_steps *steps, const pxf_step *step,
-                             pxf_step_rows rows, pxf_error *error);
-/* The images are those rows, in the device's own memory. `side` is ignored if the step has none. Done on return. */
+/* Reuses the prepared pass if it suits these regions too. Release the piece even if this fails. */
+pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_step_list *steps, const pxf_step *step,
+                             pxf_regions regions, pxf_error *error);
+/* The images are those regions, in host memory or the device's. `side` is ignored if the step has none. Done on return.
+ */
 pxf_status pxf_piece_run(pxf_piece *piece, const pxf_image *source, const pxf_image *side, const pxf_image *target,
                          double phase_ms[PXF_PHASE_COUNT], pxf_error *error);
 void pxf_piece_release(pxf_piece *piece);
