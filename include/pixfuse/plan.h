@@ -26,6 +26,10 @@ PXF_API void pxf_plan_destroy(pxf_plan *plan);
 PXF_API pxf_shape pxf_plan_output_shape(const pxf_plan *plan);
 /* It lasts as long as the plan, and has no axes. */
 PXF_API const pxf_meaning *pxf_plan_output_meaning(const pxf_plan *plan);
+/* The affine transform from the result to the input. The result's point (x, y) shows the input's
+ * (m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5]), with the corners of pixels at whole numbers. False if there
+ * is none, as after fft. */
+PXF_API bool pxf_plan_output_transform(const pxf_plan *plan, double m[6]);
 
 typedef enum pxf_plan_property {
     PXF_PLAN_PASSES = 0, /* how many fused passes the pipeline became */

@@ -85,6 +85,14 @@ const pxf_meaning *pxf_plan_output_meaning(const pxf_plan *plan) {
     return plan ? plan->schedule->meaning : NULL;
 }
 
+bool pxf_plan_output_transform(const pxf_plan *plan, double m[6]) {
+    if (!plan || !m || !(plan->schedule->changes.keeps & PXF_KEEPS_PLACES))
+        return false;
+    const pxf_affine *map = &plan->schedule->changes.map;
+    memcpy(m, (double[]){map->xx, map->xy, map->x0, map->yx, map->yy, map->y0}, 6 * sizeof *m);
+    return true;
+}
+
 pxf_shape pxf_plan_output_shape(const pxf_plan *plan) {
     return plan ? plan->schedule->buffers[PXF_OUTPUT_BUFFER].shape : (pxf_shape){0};
 }

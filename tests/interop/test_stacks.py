@@ -126,6 +126,13 @@ def test_imagej_opens_what_we_make_of_its_own(imagej, dtype, compression):
     assert after == before
 
 
+@pytest.mark.parametrize("pipeline", ["mul 2", "cast f32 | div (gaussian 2)", "otsu"])
+def test_channels_keep_their_colours_whatever_the_levels(imagej, pipeline):
+    imagej.write("in.tif", TZCYX, colours=["00ffff 5 200", "ff8000 0 99"])
+    run(pipeline)
+    assert imagej.read("out.tif").colours == ["00ffff", "ff8000"]
+
+
 @pytest.mark.parametrize(
     ("pipeline", "spacing", "origin"),
     [

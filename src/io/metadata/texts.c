@@ -1,6 +1,5 @@
 #include "io/metadata/texts.h"
 
-#include <iconv.h>
 #include <string.h>
 #include <strings.h>
 
@@ -50,21 +49,6 @@ bool pxf_is_ascii(const void *bytes, size_t size) {
     return !size;
 }
 
-/* Appends the bytes as UTF-8. False, with nothing appended, if they are not of that character set. */
-static bool convert(const void *bytes, size_t size, const char *charset, pxf_bytes *out) {
-    const size_t start = out->size;
-    size_t room = 3 * size;
-    char *from = (char *)bytes, *to = (char *)pxf_bytes_extend(out, room);
-    iconv_t converter = iconv_open("UTF-8", charset);
-    const bool opened = (intptr_t)converter != -1;
-    const bool converted = to && opened && iconv(converter, &from, &size, &to, &room) != (size_t)-1;
-    if (opened)
-        iconv_close(converter);
-    out->failed |= !opened;
-    out->size = converted ? out->size - room : start;
-    return converted;
-}
-
 static bool is_blank(uint8_t byte) {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
@@ -76,8 +60,8 @@ void pxf_texts_add_encoded(pxf_texts *texts, const char *name, const void *bytes
     const size_t start = texts->size;
     if (!charset && pxf_is_ascii(bytes, size))
         pxf_bytes_append(texts, bytes, size);
-    else if (!convert(bytes, size, charset ? charset : "UTF-8", texts) && !charset)
-        convert(bytes, size, "CP1252", texts);
+    else if (!pxf_bytes_append_recoded(texts, bytes, size, charset ? charset : "UTF-8", "UTF-8") && !charset)
+        pxf_bytes_append_recoded(texts, bytes, size, "CP1252", "UTF-8");
     while (texts->size > start && (!texts->data[texts->size - 1] || is_blank(texts->data[texts->size - 1])))
         texts->size--;
     bool is_text = texts->size > start;

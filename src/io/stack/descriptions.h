@@ -59,6 +59,9 @@ const char *pxf_imagej_value(const pxf_imagej *imagej, const char *key);
 const uint8_t *pxf_imagej_table(const pxf_imagej *imagej, int64_t channel);
 /* Whether ImageJ has a place for all axes of the writer's only grid, with pages of its present shape. */
 bool pxf_imagej_can_hold(const pxf_writer *writer);
+/* The channel's lookup table if that still holds, or NULL. Among several channels a plain colour says which is which,
+ * whatever the levels. */
+const uint8_t *pxf_imagej_kept_table(const pxf_imagej *imagej, const pxf_part *part, int64_t own_channel);
 /* Whether the pages that are written have labels. */
 bool pxf_imagej_has_labels(const pxf_writer *writer);
 void pxf_imagej_tag_page(pxf_writer *writer, const pxf_part *page);

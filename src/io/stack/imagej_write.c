@@ -1,6 +1,7 @@
 /* Writing ImageJ's description and the blocks in its own tag. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -145,12 +146,28 @@ static const double *range_of(const imagej_writing *writing, int64_t channel) {
     return (const double *)ranges->bytes + 2 * own;
 }
 
+/* Whether the table rises straight from black to one colour. */
+static bool is_plain_colour(const uint8_t table[PXF_TABLE_BYTES]) {
+    for (int i = 0; i < PXF_TABLE_BYTES; i++) {
+        const int level = i % PXF_TABLE_LEVELS, top = table[i - level + PXF_TABLE_LEVELS - 1];
+        if (abs(table[i] - level * top / (PXF_TABLE_LEVELS - 1)) > 1)
+            return false;
+    }
+    return true;
+}
+
+const uint8_t *pxf_imagej_kept_table(const pxf_imagej *imagej, const pxf_part *part, int64_t own_channel) {
+    const uint8_t *table = pxf_imagej_table(imagej, own_channel);
+    return part->same_levels || (table && pxf_axes_pages(&part->grid->axes, "C") > 1 && is_plain_colour(table)) ? table
+                                                                                                                : NULL;
+}
+
 /* False if the channel has none. OME has a colour, to which the table rises from black. */
 static bool find_table(const imagej_writing *writing, int64_t channel, uint8_t table[PXF_TABLE_BYTES]) {
     const int64_t own = pxf_grid_channel(writing->grid, channel);
-    if (own < 0 || !writing->part->same_levels || writing->part->shape.channels > 1)
+    if (own < 0 || (!writing->part->same_levels && writing->channels == 1) || writing->part->shape.channels > 1)
         return false;
-    const uint8_t *old = pxf_imagej_table(writing->old, own);
+    const uint8_t *old = pxf_imagej_kept_table(writing->old, writing->part, own);
     if (old)
         memcpy(table, old, PXF_TABLE_BYTES);
     const pxf_xml **elements = writing->grid->series->channels;

@@ -153,8 +153,7 @@ static pxf_axes axes_of(const pxf_part *part) {
 }
 
 static void put_colour(ome_writing *writing, const pxf_part *part, int64_t own_channel) {
-    const uint8_t *table =
-        part->same_levels ? pxf_imagej_table(writing->writer->origin->stack.imagej, own_channel) : NULL;
+    const uint8_t *table = pxf_imagej_kept_table(writing->writer->origin->stack.imagej, part, own_channel);
     if (!table)
         return;
     int64_t rgba = 0;

@@ -1,5 +1,4 @@
 /* A stack's memory, and the axes that a reader gives its pages. */
-#include <iconv.h>
 #include <math.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -36,20 +35,14 @@ void *pxf_stack_allocate(pxf_stack *stack, int64_t count, size_t size) {
 }
 
 const char *pxf_stack_recode(pxf_stack *stack, const char *from, const char *to, const void *text, size_t *bytes) {
-    size_t left = *bytes, room = 2 * left;
-    *bytes = 0;
-    char *copy = left ? pxf_stack_allocate(stack, (int64_t)room + 1, 1) : NULL, *in = (char *)text, *out = copy;
-    if (!copy)
-        return "";
-    iconv_t converter = iconv_open(to, from);
-    if ((intptr_t)converter == -1) {
-        stack->failed = true;
-        return "";
-    }
-    if (iconv(converter, &in, &left, &out, &room) != (size_t)-1)
-        *bytes = (size_t)(out - copy);
-    iconv_close(converter);
-    return *bytes ? copy : "";
+    pxf_bytes recoded = {0};
+    const bool is_text = *bytes && pxf_bytes_append_recoded(&recoded, text, *bytes, from, to);
+    char *copy = is_text ? pxf_stack_allocate(stack, (int64_t)recoded.size + 1, 1) : NULL;
+    stack->failed |= recoded.failed;
+    *bytes = copy ? recoded.size : 0;
+    const char *result = copy ? memcpy(copy, recoded.data, recoded.size) : "";
+    pxf_bytes_free(&recoded);
+    return result;
 }
 
 pxf_status pxf_stack_check(const pxf_stack *stack, pxf_error *error) {

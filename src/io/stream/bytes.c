@@ -1,5 +1,6 @@
 #include "io/stream/bytes.h"
 
+#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,4 +62,18 @@ void pxf_reorder(void *items, size_t count, size_t size, bool big_endian) {
     }
     for (size_t i = 0; size > 2 && i < count; i++, item += size)
         pxf_store_integer(item, pxf_load_integer(item, size, true), size, false);
+}
+
+bool pxf_bytes_append_recoded(pxf_bytes *out, const void *bytes, size_t size, const char *charset, const char *wanted) {
+    const size_t start = out->size;
+    size_t room = 3 * size;
+    char *from = (char *)bytes, *to = (char *)pxf_bytes_extend(out, room);
+    iconv_t converter = iconv_open(wanted, charset);
+    const bool opened = (intptr_t)converter != -1;
+    const bool converted = to && opened && iconv(converter, &from, &size, &to, &room) != (size_t)-1;
+    if (opened)
+        iconv_close(converter);
+    out->failed |= !opened;
+    out->size = converted ? out->size - room : start;
+    return converted;
 }

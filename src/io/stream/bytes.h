@@ -20,6 +20,8 @@ void pxf_bytes_append_zeros(pxf_bytes *bytes, size_t count);
 void pxf_bytes_append_integer(pxf_bytes *bytes, uint64_t value, size_t size, bool big_endian);
 /* Fails if any append has. */
 pxf_status pxf_bytes_check(const pxf_bytes *bytes, const char *what, pxf_error *error);
+/* Appends text in the `wanted` character set. False, with nothing appended, if it is not of `charset`. */
+bool pxf_bytes_append_recoded(pxf_bytes *out, const void *bytes, size_t size, const char *charset, const char *wanted);
 void pxf_bytes_free(pxf_bytes *bytes);
 
 static inline uint64_t pxf_load_integer(const uint8_t *bytes, size_t size, bool big_endian) {
