@@ -1,3 +1,6 @@
+option(PIXFUSE_FULL_TESTS "Run every case of the engine test, not a sample" OFF)
+string(REGEX MATCH "-fsanitize" sanitized "${CMAKE_C_FLAGS}")
+
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 enable_language(CXX)

@@ -1,22 +1,33 @@
-pixfuse_test_program(engine_test LIBRARIES reference SOURCES
-  backends.c buffer.c cases.c compare.c content.c main.c options.c strips.c trial.c weights.c
-  group_operands.c group_random.c group_sizes.c group_stages.c group_threads.c group_values.c
-  group_windows.c window_values.c
-  group_histograms.c group_loads.c
-  group_geometry.c
-  allowance.c transform_trial.c group_fft.c group_filters.c group_magnitudes.c group_masks.c group_spectrum.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c groups/*.c)
+pixfuse_test_program(engine_test LIBRARIES reference SOURCES ${sources})
 
-foreach(group backends values weights stages taps sample random operands sizes huge threads
-              matrix sums median extreme
-              histograms loads
-              resample remap
-              fft shifts spectrum filters masks magnitudes)
-  add_test(NAME engine_${group} COMMAND engine_test --group ${group})
-  set_tests_properties(engine_${group} PROPERTIES TIMEOUT 3600)
-endforeach()
-# Long ones start first. The others find the kernels of `sample` in the cache.
-set_tests_properties(engine_sample PROPERTIES COST 300)
-set_tests_properties(engine_random engine_stages engine_taps engine_fft PROPERTIES COST 100)
+# engine_groups(N SANITIZED_N SLOW_N COST GROUP...): unless the tests are to be exhaustive, these groups run one in N of
+# their cases, and OpenCL on a CPU one in SLOW_N of its share (see sampling.h). That share is the same under the
+# sanitizers, so that they find its kernels in PoCL's cache. CTest starts the tests with the highest COST first.
+function(engine_groups one_in sanitized_one_in slow_one_in cost)
+  if(sanitized)
+    set(one_in ${sanitized_one_in})
+  endif()
+  if(NOT PIXFUSE_FULL_TESTS)
+    set(sample --one-in ${one_in} --slow-one-in ${slow_one_in})
+  endif()
+  foreach(group ${ARGN})
+    add_test(NAME engine_${group} COMMAND engine_test --group ${group} ${sample})
+    set_tests_properties(engine_${group} PROPERTIES TIMEOUT 3600 COST ${cost})
+  endforeach()
+endfunction()
+
+# `sample` has one case for each kind of kernel, and the other groups find those kernels in PoCL's cache.
+engine_groups(1 1 1 300 sample)
+engine_groups(1 1 1 0 backends loads threads shifts spectrum masks magnitudes)
+engine_groups(1 1 3 0 values weights)
+# Here OpenCL's share is already one case for each kind of kernel.
+engine_groups(1 7 1 20 matrix sums median extreme remap)
+engine_groups(2 7 1 20 resample)
+engine_groups(1 7 3 50 stages histograms fft)
+engine_groups(3 13 3 50 operands random filters sizes)
+engine_groups(5 19 3 50 taps)
+engine_groups(3 7 1 0 huge)
 set_tests_properties(engine_huge PROPERTIES RUN_SERIAL ON)
 
 # The spread that `./dev neon` runs. Primes fall on every type and format.
@@ -35,7 +46,9 @@ endif()
 
 # Oclgrind is reached as an installable driver: the library opens the loader itself, which a preload would not catch.
 find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr /usr/local PATH_SUFFIXES lib/oclgrind lib)
-if(OCLGRIND_DRIVER)
+if(sanitized)
+  pixfuse_absent_test(engine_oclgrind sanitized-oclgrind "Oclgrind runs in a build without sanitizers")
+elseif(OCLGRIND_DRIVER)
   # It does not claim IEEE 754 floats, so the library runs only integer kernels on it.
   add_test(NAME engine_oclgrind
            COMMAND engine_test --backend opencl --group sample --match ": u8 " --shapes 5 --max-samples 22000)
@@ -44,7 +57,7 @@ if(OCLGRIND_DRIVER)
     ENVIRONMENT "OCL_ICD_VENDORS=${OCLGRIND_DRIVER};OCLGRIND_DATA_RACES=1;OCLGRIND_CHECK_API=1;OCLGRIND_MAX_ERRORS=20"
     PASS_REGULAR_EXPRESSION " [1-9][0-9]* runs, 0 wrong \\(Oclgrind"
     FAIL_REGULAR_EXPRESSION "\tKernel: ;\tFunction: ;OCLGRIND FATAL;FAILED"
-    COST 100
+    COST 250
     TIMEOUT 3600)
 else()
   pixfuse_absent_test(engine_oclgrind oclgrind "CMake did not find Oclgrind")

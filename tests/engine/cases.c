@@ -4,6 +4,7 @@
 
 #include "content.h"
 #include "options.h"
+#include "sampling.h"
 #include "support/unit.h"
 #include "trial.h"
 
@@ -21,6 +22,7 @@ static int64_t candidates; /* the cases that passed every option but --shard */
 void cases_add_group(const char *group, void (*list)(void)) {
     current_group = group;
     next_number = 0;
+    sampling_start_group();
     if (!settings.groups || is_listed(settings.groups, group))
         list();
 }
@@ -42,7 +44,7 @@ static char *name_case(const test_case *test) {
 }
 
 static bool is_selected(const test_case *test) {
-    /* A case that only the sampling keeps from every back end is left out. With no back end at all it is a skip. */
+    /* A case that no selected back end takes is left out. With no back end at all it is a skip. */
     bool runs = backend_count == 0;
     for (int b = 0; b < backend_count; b++)
         runs |= case_runs_on(test, &backends[b]);
@@ -62,7 +64,7 @@ void case_add(test_case model, const char *format, ...) {
     model.group = current_group;
     model.number = next_number++;
     model.name = name_case(&model);
-    if (is_selected(&model)) {
+    if (is_selected(&model) && sampling_takes(&model)) {
         cases[case_count++] = model;
     } else {
         free(model.pipeline);

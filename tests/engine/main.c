@@ -3,6 +3,7 @@
 
 #include "cases.h"
 #include "options.h"
+#include "sampling.h"
 #include "support/unit.h"
 
 static void family_is_present(void **state) {
@@ -79,6 +80,7 @@ int main(int argc, char **argv) {
     backends_open();
     list_cases();
     const int failures = run_selection();
+    sampling_report();
     cases_free();
     backends_close();
     return failures != 0;

@@ -4,16 +4,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-options settings = {.seed = 1, .count = 120, .only_case = -1, .shards = 1, .shapes = 9, .max_samples = INT64_MAX};
+options settings = {.seed = 1,
+                    .count = 120,
+                    .only_case = -1,
+                    .shards = 1,
+                    .shapes = 9,
+                    .max_samples = INT64_MAX,
+                    .one_in = 1,
+                    .slow_one_in = 1};
 
 static const char usage[] =
     "usage: engine_test [OPTION]...\n"
     "  --backend A,B      those whose names start so: cpu, cpu/avx2, cuda, cuda:0/plain, opencl:1\n"
-    "  --group A,B        backends, values, weights, stages, taps, sample, random, operands, sizes, huge,\n"
-    "                     threads, fft, shifts, spectrum, filters, masks, magnitudes\n"
+    "  --group A,B        the cases of those groups; each name that --list prints starts with its group\n"
     "  --match TEXT       the cases with TEXT in their names\n"
     "  --case N           case N of each group\n"
     "  --shard I/N        every Nth case, starting from the Ith (0 is the first)\n"
+    "  --one-in N         a sample: the first case of each kind in each group, and one in N of the others\n"
+    "  --slow-one-in N    the same for the cases that OpenCL on a CPU takes\n"
     "  --seed N           other pipelines, shapes, layouts and samples (1)\n"
     "  --count N          how many random pipelines (120)\n"
     "  --shapes N         how many shapes for each pipeline; the first two are the large ones (9)\n"
@@ -46,6 +54,10 @@ static bool read_option(int letter, const char *value) {
     case 'i':
         slash = read_number(value, '/', 0, &settings.shard);
         return slash && read_number(slash + 1, '\0', settings.shard + 1, &settings.shards);
+    case 'o':
+        return read_number(value, '\0', 1, &settings.one_in);
+    case 'w':
+        return read_number(value, '\0', 1, &settings.slow_one_in);
     case 's':
         return read_number(value, '\0', 0, &settings.seed);
     case 'n':
@@ -70,6 +82,8 @@ bool options_read(int argc, char **argv) {
         {"match", required_argument, NULL, 'm'},
         {"case", required_argument, NULL, 'c'},
         {"shard", required_argument, NULL, 'i'},
+        {"one-in", required_argument, NULL, 'o'},
+        {"slow-one-in", required_argument, NULL, 'w'},
         {"seed", required_argument, NULL, 's'},
         {"count", required_argument, NULL, 'n'},
         {"shapes", required_argument, NULL, 'p'},

@@ -8,6 +8,7 @@
 typedef struct options {
     const char *backends, *groups, *match; /* NULL for all */
     int64_t seed, count, only_case, shard, shards, shapes, max_samples;
+    int64_t one_in, slow_one_in; /* see sampling.h */
     bool full, list;
 } options;
 

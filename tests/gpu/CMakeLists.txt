@@ -1,6 +1,9 @@
-pixfuse_test(gpu_nvrtc_test SOURCES nvrtc_test.c variants.c)
-# The longest tests start first, so that no core is idle at the end.
-set_tests_properties(gpu_nvrtc_test PROPERTIES COST 200)
+if(sanitized)
+  pixfuse_absent_test(gpu_nvrtc_test sanitized-nvrtc "NVRTC runs in a build without sanitizers")
+else()
+  pixfuse_test(gpu_nvrtc_test SOURCES nvrtc_test.c variants.c)
+  set_tests_properties(gpu_nvrtc_test PROPERTIES COST 200)
+endif()
 pixfuse_test(gpu_recipe_test SOURCES recipe_test.c variants.c)
 pixfuse_test(gpu_chain_test SOURCES chain_test.c)
 set_tests_properties(gpu_chain_test PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")

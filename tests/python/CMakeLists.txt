@@ -2,8 +2,8 @@ set(PIXFUSE_TESTED_PYTHON "" CACHE FILEPATH "An interpreter with pytest, SciPy a
 
 if(PIXFUSE_TESTED_PYTHON)
   add_test(NAME python COMMAND ${PIXFUSE_TESTED_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(python PROPERTIES LABELS pytest)
-elseif(CMAKE_C_FLAGS MATCHES "-fsanitize")
+  set_tests_properties(python PROPERTIES LABELS pytest COST 150)
+elseif(sanitized)
   pixfuse_absent_test(python sanitized-python "the wheel is tested in a build without sanitizers")
 else()
   pixfuse_absent_test(python python "PIXFUSE_TESTED_PYTHON names no interpreter that has the wheel")

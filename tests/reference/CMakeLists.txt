@@ -4,7 +4,7 @@ add_library(reference STATIC arguments.c dft.c frequency.c gain.c geometry.c joi
   local_level.c matrix.c plane.c rank.c separable.c windows.c)
 target_link_libraries(reference PUBLIC m)
 # The sanitizers are there for the library, and would slow these loops several times.
-target_compile_options(reference PRIVATE -fno-sanitize=all)
+target_compile_options(reference PRIVATE -O3 -fno-sanitize=all)
 
 pixfuse_test(reference_test SOURCES reference_test.c LIBRARIES reference)
 pixfuse_test(reference_frequency_test SOURCES frequency_test.c LIBRARIES reference)

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 CMOCKA_CASE = re.compile(r"^\[ RUN      \] (.*)\n((?s:.*?))\[ +(OK|FAILED|SKIPPED|ERROR) +\] \1$", re.MULTILINE)
 CMOCKA_OUTCOMES = {"OK": "passed", "FAILED": "failed", "ERROR": "failed", "SKIPPED": "skipped"}
+LEFT_OUT = re.compile(r"^this sample leaves out (\d+) cases, and (\d+) on OpenCL", re.MULTILINE)
 PYTEST_TOTALS = re.compile(r"^[= ]*(\d+ \w+(?:, \d+ \w+)*) in [\d.]+s", re.MULTILINE)
 PYTEST_OUTCOMES = {"passed": "passed", "failed": "failed", "error": "failed", "errors": "failed", "skipped": "skipped"}
 
@@ -43,11 +44,16 @@ def entry_cases(entry: ElementTree.Element) -> list[tuple[str, str]]:
 
 def main(path: Path) -> int:
     totals: Counter[str] = Counter()
+    left_out: Counter[str] = Counter()
     for entry in ElementTree.parse(path).iter("testcase") if path.exists() else ():
+        for anywhere, on_opencl in LEFT_OUT.findall(entry.findtext("system-out", "")):
+            left_out.update(anywhere=int(anywhere), on_opencl=int(on_opencl))
         for outcome, description in entry_cases(entry):
             totals[outcome] += 1
             if outcome != "passed":
                 print(f"{outcome}: {entry.get('name')}: {description}")
+    if left_out:
+        print(f"left to './dev test --full': {left_out['anywhere']} engine cases, {left_out['on_opencl']} on PoCL")
     print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")
     return 1 if totals["failed"] or not totals else 0
 

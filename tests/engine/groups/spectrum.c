@@ -1,9 +1,9 @@
 /* The stages that centre a spectrum: fftshift and ifftshift ("shifts"), and spectrum. */
-#include "compare.h"
-#include "content.h"
+#include "engine/compare.h"
+#include "engine/content.h"
+#include "engine/transform_trial.h"
+#include "engine/trial.h"
 #include "support/unit.h"
-#include "transform_trial.h"
-#include "trial.h"
 
 #define NONE REF_NO_ALPHA
 

@@ -1,10 +1,10 @@
 /* Several threads on one device at once. */
 #include <pthread.h>
 
-#include "compare.h"
-#include "content.h"
+#include "engine/compare.h"
+#include "engine/content.h"
+#include "engine/trial.h"
 #include "support/unit.h"
-#include "trial.h"
 
 enum {
     THREADS = 4,

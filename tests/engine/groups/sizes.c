@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "compare.h"
-#include "content.h"
-#include "options.h"
+#include "engine/compare.h"
+#include "engine/content.h"
+#include "engine/options.h"
+#include "engine/trial.h"
 #include "support/unit.h"
-#include "trial.h"
 
 /* The huge image repeats a tile. Under border=wrap its result repeats the tile's result, which is cheap to check. The
  * sides are prime, so that an index which is off by a power of two lands on other values. */

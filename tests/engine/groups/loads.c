@@ -1,11 +1,11 @@
 /* `load`. Its picture is given from memory, and the result is held to that of the same stage on one image that has the
  * input's channels and the picture's side by side. */
-#include "compare.h"
-#include "content.h"
-#include "options.h"
+#include "engine/compare.h"
+#include "engine/content.h"
+#include "engine/options.h"
+#include "engine/transform_trial.h"
+#include "engine/trial.h"
 #include "support/unit.h"
-#include "transform_trial.h"
-#include "trial.h"
 
 #define NONE REF_NO_ALPHA
 

@@ -1,6 +1,6 @@
 /* Pipelines of several stages, which is where fusing can go wrong. */
-#include "options.h"
-#include "trial.h"
+#include "engine/options.h"
+#include "engine/trial.h"
 #include "weights.h"
 
 enum {

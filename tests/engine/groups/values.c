@@ -1,10 +1,10 @@
 /* Results known to the last bit, worked out from the manual ("values") or got wrong elsewhere ("weights"). */
 #include <math.h>
 
-#include "compare.h"
-#include "content.h"
+#include "engine/compare.h"
+#include "engine/content.h"
+#include "engine/trial.h"
 #include "support/text.h"
-#include "trial.h"
 
 #define NONE REF_NO_ALPHA
 

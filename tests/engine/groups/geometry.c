@@ -1,8 +1,8 @@
 /* Changes of scale ("resample"), and stages that only move pixels ("remap"). */
-#include "compare.h"
-#include "content.h"
+#include "engine/compare.h"
+#include "engine/content.h"
+#include "engine/trial.h"
 #include "support/unit.h"
-#include "trial.h"
 
 #define NONE REF_NO_ALPHA
 

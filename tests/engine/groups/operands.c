@@ -1,7 +1,7 @@
 /* The stages with operands, over types and channels, and the ways that their branches are cut into passes. Also the
  * stages that give wider values: linear, srgb, normalize and unsharp. */
+#include "engine/trial.h"
 #include "support/unit.h"
-#include "trial.h"
 
 enum {
     NONE = REF_NO_ALPHA

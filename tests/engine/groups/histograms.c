@@ -1,11 +1,11 @@
 /* `otsu`, `stretch` and `equalize`, and the levels that are reported. */
 #include <inttypes.h>
 
-#include "compare.h"
-#include "content.h"
-#include "options.h"
+#include "engine/compare.h"
+#include "engine/content.h"
+#include "engine/options.h"
+#include "engine/trial.h"
 #include "support/unit.h"
-#include "trial.h"
 
 #define NONE REF_NO_ALPHA
 

@@ -1,6 +1,6 @@
 /* Each stage alone: over the formats ("stages"), and the filters over their lengths ("taps"). "sample" is a case for
  * each kind of kernel, few enough to run under a simulator or a GPU's sanitizer. */
-#include "trial.h"
+#include "engine/trial.h"
 #include "weights.h"
 
 enum {

@@ -1,9 +1,9 @@
 /* Transforms of f32 samples that are tiny, huge or not finite. */
 #include <math.h>
 
-#include "content.h"
+#include "engine/content.h"
+#include "engine/transform_trial.h"
 #include "support/unit.h"
-#include "transform_trial.h"
 
 /* One of each kind: a product of 2, 3 and 5, primes, and a single row. */
 static const extent sizes[] = {{24, 20, 3}, {23, 19, 3}, {64, 1, 3}};

@@ -1,10 +1,10 @@
 /* fft and ifft: at every short length, at long ones, in every format, and there and back. */
-#include "compare.h"
-#include "content.h"
-#include "options.h"
+#include "engine/compare.h"
+#include "engine/content.h"
+#include "engine/options.h"
+#include "engine/transform_trial.h"
+#include "engine/trial.h"
 #include "support/unit.h"
-#include "transform_trial.h"
-#include "trial.h"
 
 #define NONE REF_NO_ALPHA
 

@@ -1,6 +1,6 @@
 /* A group for each window primitive: "matrix", "sums", "median" and "extreme". The sizes lie on both sides of those at
  * which a back end changes its method. */
-#include "trial.h"
+#include "engine/trial.h"
 #include "weights.h"
 #include "window_values.h"
 

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "compare.h"
-#include "content.h"
-#include "options.h"
+#include "engine/compare.h"
+#include "engine/content.h"
+#include "engine/options.h"
+#include "engine/transform_trial.h"
 #include "support/text.h"
-#include "transform_trial.h"
 
 #define NONE REF_NO_ALPHA
 

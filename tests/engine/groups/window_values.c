@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "compare.h"
-#include "content.h"
+#include "engine/compare.h"
+#include "engine/content.h"
+#include "engine/trial.h"
 #include "support/text.h"
-#include "trial.h"
 
 enum {
     WIDTH = 300,
