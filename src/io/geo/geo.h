@@ -10,6 +10,8 @@ bool pxf_geo_is_present(const pxf_tags *tags);
 /* Whether there is a value for "no data". `*value` is 0 if not. */
 bool pxf_geo_nodata(const pxf_tags *tags, double *value);
 void pxf_geo_set_nodata(pxf_tags *tags, int value);
+/* Whether areas of the "no data" value written in `text` still hold it in a result of that shape. */
+bool pxf_geo_keeps_nodata(const char *text, unsigned keeps, const pxf_shape *shape);
 
 /* Corrects the place on the ground for a picture from which `map` leads to the one that the tags describe. Without a
  * map it is dropped. */

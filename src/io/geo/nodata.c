@@ -6,14 +6,18 @@
 
 #include "io/geo/parts.h"
 
-bool pxf_geo_nodata(const pxf_tags *tags, double *value) {
-    const pxf_tag *tag = pxf_tags_find(tags, PXF_TAG_NODATA);
+static bool read_value(const char *text, double *value) {
     /* The program's own locale may have a decimal comma. */
-    const locale_t plain = tag ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
-    *value = plain ? strtod_l(tag->values, NULL, plain) : 0;
+    const locale_t plain = text ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
+    *value = plain ? strtod_l(text, NULL, plain) : 0;
     if (plain)
         freelocale(plain);
     return plain;
+}
+
+bool pxf_geo_nodata(const pxf_tags *tags, double *value) {
+    const pxf_tag *tag = pxf_tags_find(tags, PXF_TAG_NODATA);
+    return read_value(tag ? tag->values : NULL, value);
 }
 
 void pxf_geo_set_nodata(pxf_tags *tags, int value) {
@@ -21,12 +25,16 @@ void pxf_geo_set_nodata(pxf_tags *tags, int value) {
     pxf_tags_set(tags, PXF_TAG_NODATA, PXF_TAG_TEXT, (size_t)snprintf(text, sizeof text, "%d", value) + 1, text);
 }
 
-void pxf_geo_derive_nodata(pxf_tags *tags, unsigned keeps, const pxf_shape *shape) {
+bool pxf_geo_keeps_nodata(const char *text, unsigned keeps, const pxf_shape *shape) {
     double value;
-    if (!pxf_geo_nodata(tags, &value))
-        return;
-    const bool holds = isnan(value) ? shape->type == PXF_F32 && keeps & PXF_KEEPS_PLACES
-                                    : keeps & (value == 0 ? PXF_KEEPS_ZERO : PXF_KEEPS_LEVELS);
-    if (!holds)
+    if (!read_value(text, &value))
+        return true;
+    return isnan(value) ? shape->type == PXF_F32 && keeps & PXF_KEEPS_PLACES
+                        : keeps & (value == 0 ? PXF_KEEPS_ZERO : PXF_KEEPS_LEVELS);
+}
+
+void pxf_geo_derive_nodata(pxf_tags *tags, unsigned keeps, const pxf_shape *shape) {
+    const pxf_tag *tag = pxf_tags_find(tags, PXF_TAG_NODATA);
+    if (tag && !pxf_geo_keeps_nodata(tag->values, keeps, shape))
         pxf_tags_remove(tags, PXF_TAG_NODATA);
 }

@@ -1,6 +1,9 @@
 /* GDAL's .aux.xml, which holds what programs have worked out from an image beside what users have said about it. */
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "io/geo/geo.h"
 #include "io/sidecar/revise.h"
 #include "io/xml.h"
 
@@ -21,8 +24,40 @@ static bool is_tied_to_pixels(const pxf_xml *element) {
            pxf_xml_child(pxf_xml_child(element, "GeodataXform"), "SourceGCPs");
 }
 
+static int32_t old_band(const pxf_replacement *change, int32_t band) {
+    return change->channels ? change->channels[band] : band;
+}
+
+static bool are_bands_in_place(const pxf_replacement *change) {
+    for (int32_t band = 0; band < change->shape.channels; band++)
+        if (old_band(change, band) != band)
+            return false;
+    return true;
+}
+
+/* It says what sample values mean, and that is not true of the new ones. */
+static bool misreads_samples(const pxf_xml *element, const pxf_replacement *change) {
+    const char *key = pxf_xml_attribute(element, "key"), *text = pxf_xml_text(element);
+    const bool levels = change->keeps & PXF_KEEPS_LEVELS, values = levels && change->keeps & PXF_KEEPS_VALUES;
+    if (is_named(element, "NoDataValue"))
+        return !pxf_geo_keeps_nodata(text, change->keeps, &change->shape);
+    if (key && strcmp(key, "NODATA_VALUES") == 0) {
+        int32_t count = 1; /* it has a value for each band */
+        for (const char *space = text; (space = strchr(space, ' ')); space++)
+            count++;
+        return !levels || count != change->shape.channels || !are_bands_in_place(change);
+    }
+    if (is_named(element, "Scale") || is_named(element, "Offset") || is_named(element, "UnitType"))
+        return !levels;
+    if (is_named(element, "ColorInterp") && strcmp(text, "Palette") != 0)
+        return !(change->keeps & PXF_KEEPS_COLOURS) || !are_bands_in_place(change);
+    return !values && (is_named(element, "ColorTable") || is_named(element, "ColorInterp") ||
+                       is_named(element, "CategoryNames") || is_named(element, "GDALRasterAttributeTable"));
+}
+
 static bool is_stale(const pxf_xml *element, const pxf_replacement *change) {
-    return is_statistic(element) || (change->brings_system && is_named(element, "SRS")) ||
+    return is_statistic(element) || misreads_samples(element, change) ||
+           (change->brings_system && is_named(element, "SRS")) ||
            (change->brings_place && (is_named(element, "GeoTransform") || is_tied_to_pixels(element)));
 }
 
@@ -58,22 +93,53 @@ static pxf_status move(pxf_xml *element, const pxf_replacement *change, bool *ch
     return status == PXF_OK ? pxf_bytes_check(&element->text, "its georeferencing", error) : status;
 }
 
+/* Appends a band's element once for each new band that was made from it. Returns whether it has moved or gone. */
+static bool append_band(pxf_text *out, pxf_xml *element, const char **number, const pxf_replacement *change) {
+    const char *before = *number;
+    const long old = strtol(before, NULL, 10) - 1;
+    bool stays = false, moves = false;
+    for (int32_t band = 0; old >= 0 && band < change->shape.channels; band++) {
+        if (old_band(change, band) != old)
+            continue;
+        char text[16];
+        snprintf(text, sizeof text, "%d", band + 1);
+        *number = text;
+        pxf_xml_append_element(out, element);
+        *number = before;
+        stays |= band == old;
+        moves |= band != old;
+    }
+    return moves || !stays;
+}
+
 static pxf_status revise(pxf_xml *root, const pxf_replacement *change, pxf_text *revised, pxf_error *error) {
     bool changed = prune(root, change);
     for (pxf_xml *element = root->child; change->moves && element; element = element->next)
         PXF_TRY(move(element, change, &changed, error));
-    if (!changed)
-        return PXF_OK;
-    if (root->child)
-        pxf_xml_append_element(revised, root);
-    pxf_text_append(revised, "%s", root->child ? "\n" : "");
-    return revised->failed ? pxf_fail_memory(error, "its new text") : PXF_OK;
+    pxf_text content = {0};
+    for (pxf_xml *element = root->child; element; element = element->next) {
+        const char **pair = element->attributes;
+        while (*pair && strcmp(*pair, "band") != 0)
+            pair += 2;
+        if (*pair)
+            changed |= append_band(&content, element, pair + 1, change);
+        else
+            pxf_xml_append_element(&content, element);
+    }
+    if (changed && content.length)
+        pxf_text_append(revised, "<%s>%s</%s>\n", root->name, content.chars, root->name);
+    else if (changed)
+        pxf_text_append(revised, "%s", "");
+    const bool failed = content.failed || revised->failed;
+    pxf_text_free(&content);
+    return failed ? pxf_fail_memory(error, "its new text") : PXF_OK;
 }
 
 pxf_status pxf_revise_aux_xml(const char *text, const pxf_replacement *change, pxf_text *revised, pxf_error *error) {
     /* Expat is needed only where something may be stale. */
+    const bool describes_samples = strstr(text, "<PAMRasterBand") || strstr(text, "NODATA_VALUES");
     if (!change->moves && !change->brings_place && !change->brings_system && !strstr(text, "STATISTICS_") &&
-        !strstr(text, "<Histograms"))
+        !strstr(text, "<Histograms") && (change->keeps & PXF_KEEPS_SAMPLES || !describes_samples))
         return PXF_OK;
     PXF_TRY(pxf_load_expat(error));
     pxf_xml *root;

@@ -12,6 +12,9 @@ typedef struct pxf_replacement {
     pxf_affine map; /* from the new picture to the old one as it was stored */
     /* It is another picture, and says by itself where it lies, or in which reference system. */
     bool brings_place, brings_system;
+    unsigned keeps;         /* what still holds of the old file's samples; nothing, for another picture */
+    pxf_shape shape;        /* of the new picture */
+    const int8_t *channels; /* as in pxf_changes; NULL for another picture */
 } pxf_replacement;
 
 /* Leaves `revised` without `chars` if the text is to stay, and makes it "" if nothing is left of it. */

@@ -34,17 +34,34 @@ static bool brings(const pxf_writer *writer, int32_t geo_tag) {
            strcmp(writer->format->name, "tiff") == 0 && pxf_tags_find(&writer->origin->found.metadata.tags, geo_tag);
 }
 
+/* The changes start from the samples as they were read, and a sidecar describes them as they were stored. */
+static unsigned kept_by_reading(const pxf_reader *origin) {
+    const pxf_page *page = &origin->found;
+    const bool is_converted = page->stored_model && strcmp(page->stored_model, "YCbCr") != 0 && !page->meaning.palette;
+    const bool is_scaled = page->stored.type != PXF_F32 && !page->meaning.palette && !page->measurement &&
+                           !origin->options.raw && page->stored_bits != 8 * (int32_t)pxf_type_size(page->stored.type);
+    return is_converted || origin->to_srgb ? PXF_KEEPS_PLACES
+           : is_scaled                     ? PXF_KEEPS_PLACES | PXF_KEEPS_ZERO
+                                           : PXF_KEEPS_ALL;
+}
+
 static pxf_replacement replacement_of(const pxf_writer *writer, bool replaces_origin) {
     if (!replaces_origin)
         return (pxf_replacement){.brings_place =
                                      brings(writer, PXF_TAG_TIE_POINTS) || brings(writer, PXF_TAG_TRANSFORMATION),
-                                 .brings_system = brings(writer, PXF_TAG_GEO_KEYS)};
+                                 .brings_system = brings(writer, PXF_TAG_GEO_KEYS),
+                                 .shape = writer->shape};
     /* GDAL does not turn a picture upright. */
     const pxf_affine turn = pxf_orientation_map(writer->origin->info.orientation, &writer->origin->found.stored);
     const pxf_affine map = chain(&writer->changes.map, &turn);
     const bool has_map = writer->changes.keeps & PXF_KEEPS_PLACES;
     const bool stays = has_map && map.xx == 1 && map.yy == 1 && map.x0 == 0 && map.y0 == 0;
-    return (pxf_replacement){.moves = !stays, .has_map = has_map, .map = map};
+    return (pxf_replacement){.moves = !stays,
+                             .has_map = has_map,
+                             .map = map,
+                             .keeps = writer->changes.keeps & kept_by_reading(writer->origin),
+                             .shape = writer->shape,
+                             .channels = writer->changes.channels};
 }
 
 static pxf_status read_and_revise(const char *path, pxf_reviser *revise, const pxf_replacement *change,

@@ -159,6 +159,51 @@ def test_the_only_copy_of_georeferencing_stays(gdal):
     assert after["bands"][0]["maximum"] == pixels("map.png").max() < before["bands"][0]["maximum"]
 
 
+def bands_after(gdal, pipeline, sidecar, source="map.png"):
+    Path("map.png.aux.xml").write_text(f"<PAMDataset>{sidecar}</PAMDataset>")
+    succeed("run", pipeline, source, "-o", "map.png")
+    return json.loads(gdal("gdalinfo", "-json", "map.png"))["bands"]
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "source", "nodata", "kept"),
+    [
+        ("", "map.png", 9, "noDataValue scale offset unit colorTable categories"),
+        ("flip x", "map.png", 9, "noDataValue scale offset unit colorTable categories"),
+        ("gaussian 1", "map.png", 9, "noDataValue scale offset unit"),
+        ("gamma 2", "map.png", 0, "noDataValue"),
+        ("gamma 2", "map.png", 9, ""),
+        ("invert", "map.png", 0, ""),
+        ("", "gray.png", 9, ""),
+    ],
+)
+def test_a_sidecar_says_only_what_is_still_true_of_the_values(gdal, pipeline, source, nodata, kept):
+    shutil.copy("gray.png", "map.png")
+    sidecar = f"""<PAMRasterBand band="1"><Description>height</Description><NoDataValue>{nodata}</NoDataValue>
+        <Scale>2</Scale><Offset>5</Offset><UnitType>m</UnitType><CategoryNames><Category>sea</Category></CategoryNames>
+        <ColorInterp>Palette</ColorInterp><ColorTable><Entry c1="1" c2="2" c3="3" c4="255"/></ColorTable>
+        </PAMRasterBand>"""
+    (band,) = bands_after(gdal, pipeline, sidecar, source)
+    assert band["description"] == "height"
+    # GDAL's PNG driver does not show a sidecar's colour table, though others do.
+    if "<ColorTable>" in Path("map.png.aux.xml").read_text():
+        band["colorTable"] = True
+    assert band.keys() & {"noDataValue", "scale", "offset", "unit", "colorTable", "categories"} == set(kept.split())
+
+
+def test_a_sidecars_bands_follow_their_channels(gdal):
+    sidecar = "".join(f'<PAMRasterBand band="{n}"><Scale>{n + 1}</Scale></PAMRasterBand>' for n in (1, 2, 3))
+    for pipeline, scales in (("channel 2", [4]), ("channel 1 | rgb", [3, 3, 3]), ("gray", [None])):
+        shutil.copy("rgb.png", "map.png")
+        assert [band.get("scale") for band in bands_after(gdal, pipeline, sidecar)] == scales
+
+
+def test_what_a_sidecar_says_of_indices_goes_when_they_become_colours(gdal):
+    Image.fromarray(RGB).quantize(200).save("map.png")
+    bands = bands_after(gdal, "", '<PAMRasterBand band="1"><NoDataValue>3</NoDataValue></PAMRasterBand>')
+    assert [band.get("noDataValue") for band in bands] == [None] * 3
+
+
 @pytest.mark.parametrize("sidecar", ["map.png.aux.xml", "map.wld"])
 def test_georeferencing_in_a_sidecar_follows_the_pixels(gdal, sidecar):
     gdal("gdal_translate", *PLACED, "-co", "WORLDFILE=YES", "gray.png", "map.png")
