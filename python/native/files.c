@@ -101,9 +101,9 @@ static PyObject *create_runner(PyObject *module, PyObject *args) {
     (void)module;
     PyObject *capsule;
     const char *device;
-    int threads;
+    int threads, skip_existing_pages = 0;
     long long memory = 0;
-    if (!PyArg_ParseTuple(args, "Osi|L", &capsule, &device, &threads, &memory))
+    if (!PyArg_ParseTuple(args, "Osi|Lp", &capsule, &device, &threads, &memory, &skip_existing_pages))
         return NULL;
     const bool uses_driver = strcmp(device, "cpu") != 0;
     const pxf_pipeline *pipeline = pxf_py_unwrap(&pxf_py_pipeline_kind, capsule);
@@ -115,7 +115,8 @@ static PyObject *create_runner(PyObject *module, PyObject *args) {
     PXF_WITHOUT_GIL(status = pxf_runner_create(pipeline, device, threads, &runner, &error));
     if (status != PXF_OK)
         return pxf_py_raise(&error);
-    if (pxf_runner_set_memory(runner, memory, &error) != PXF_OK) {
+    if (pxf_runner_set_memory(runner, memory, &error) ||
+        pxf_runner_set_skip_existing_pages(runner, skip_existing_pages, &error)) {
         pxf_runner_destroy(runner);
         return pxf_py_raise(&error);
     }
@@ -138,7 +139,7 @@ static PyObject *process_file(PyObject *module, PyObject *args) {
     if (status != PXF_OK)
         return pxf_py_raise(&error);
     const pxf_runner_report *report = pxf_runner_get_report(runner);
-    return Py_BuildValue("(sNNN)", report->device->name, pxf_py_shape_tuple(&report->output),
+    return Py_BuildValue("(zNNN)", report->device ? report->device->name : NULL, pxf_py_shape_tuple(&report->output),
                          pxf_py_values_list(report->values), pxf_py_text(report->warning));
 }
 

@@ -21,7 +21,7 @@
 bool pxf_py_handle_signals(void *thread_state);
 
 /* Each ends with an empty row. */
-extern PyMethodDef pxf_py_array_functions[], pxf_py_device_functions[], pxf_py_file_functions[],
+extern PyMethodDef pxf_py_array_functions[], pxf_py_device_functions[], pxf_py_file_functions[], pxf_py_job_functions[],
     pxf_py_part_functions[], pxf_py_pipeline_functions[], pxf_py_plan_functions[], pxf_py_reading_functions[];
 
 extern PyObject *pxf_py_device_error;

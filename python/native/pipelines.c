@@ -64,16 +64,6 @@ static PyObject *load(PyObject *module, PyObject *args) {
     return capsule ? Py_BuildValue("(Ny)", capsule, pxf_pipeline_text(pipeline)) : NULL;
 }
 
-static PyObject *pipeline_files(PyObject *module, PyObject *capsule) {
-    (void)module;
-    const pxf_pipeline *pipeline = pxf_py_unwrap(&pxf_py_pipeline_kind, capsule);
-    PyObject *list = pipeline ? PyList_New(0) : NULL;
-    const char *path;
-    for (size_t i = 0; list && (path = pxf_pipeline_file_at(pipeline, i)); i++)
-        pxf_py_append(&list, PyBytes_FromString(path));
-    return list;
-}
-
 static PyObject *list_arguments(const pxf_op_info *op) {
     PyObject *list = PyList_New(0);
     const pxf_arg_info *arg;
@@ -96,6 +86,5 @@ static PyObject *list_operations(PyObject *module, PyObject *unused) {
 
 PyMethodDef pxf_py_pipeline_functions[] = {{"parse", parse, METH_VARARGS, NULL},
                                            {"load", load, METH_VARARGS, NULL},
-                                           {"pipeline_files", pipeline_files, METH_O, NULL},
                                            {"list_operations", list_operations, METH_NOARGS, NULL},
                                            {0}};

@@ -142,12 +142,6 @@ static PyObject *list_properties(PyObject *module, PyObject *capsule) {
     return pxf_py_raise(&error);
 }
 
-static PyObject *is_image(PyObject *module, PyObject *args) {
-    (void)module;
-    const char *path;
-    return PyArg_ParseTuple(args, "y", &path) ? PyBool_FromLong(pxf_file_is_image(path)) : NULL;
-}
-
 PyMethodDef pxf_py_reading_functions[] = {{"open_path", open_path, METH_VARARGS, NULL},
                                           {"open_memory", open_memory, METH_VARARGS, NULL},
                                           {"start_page", start_page, METH_VARARGS, NULL},
@@ -155,5 +149,4 @@ PyMethodDef pxf_py_reading_functions[] = {{"open_path", open_path, METH_VARARGS,
                                           {"get_axes", get_axes, METH_O, NULL},
                                           {"read_rows", read_rows, METH_VARARGS, NULL},
                                           {"list_properties", list_properties, METH_O, NULL},
-                                          {"is_image", is_image, METH_VARARGS, NULL},
                                           {0}};

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -18,7 +19,6 @@ import pixfuse
 optional_module("dask")
 distributed = optional_module("distributed")
 da = optional_module("dask.array")
-jobs = optional_module("pixfuse.dask._jobs")
 program = optional_module("pixfuse.dask.__main__")
 worker = optional_module("pixfuse.dask._worker")
 
@@ -49,6 +49,26 @@ def client():
         distributed.Client(cluster) as client,
     ):
         yield client
+
+
+@pytest.fixture
+def run(client, monkeypatch, capsys):
+    """A call that runs the program in this process, and gives its exit status, its reports and its messages."""
+
+    def call(*words):
+        monkeypatch.setattr(sys, "argv", [*COMMAND[2:], *words, "--scheduler", client.scheduler.address])
+        try:
+            status = program.main()
+        except SystemExit as stop:
+            status = stop.code
+        printed = capsys.readouterr()
+        return status, [json.loads(line) for line in printed.out.splitlines()], printed.err
+
+    return call
+
+
+def setting_for(text, memory=0):
+    return worker.Setting(text, pickle.dumps(pixfuse.Pipeline(text)), "cpu", 1, {}, memory)
 
 
 def wait_for(find):
@@ -122,37 +142,62 @@ def test_a_local_cluster_goes_on_past_a_bad_file_and_resumes(scans):
 
 
 @pytest.mark.parametrize(
-    ("inputs", "out", "file_format"),
+    ("words", "status", "message"),
     [
-        (["scans"], "out", None),
-        (["scans/"], "out/", "bmp"),
-        (["scans/01.png"], "one.tif", None),
-        (["scans/01.png"], ".", None),
-        (["scans/01.png", "scans/02.png"], "{dir}/{{new}}/{name}-x.{ext}", None),
+        ("invert scans -o one.png", 2, "is one file"),
+        ("invert scans -o scans", 2, "would overwrite the input"),
+        ("invert scans -o out/{ext}.png", 2, "would both be written"),
+        ("invert scans -o out/{nmae}.png", 2, "unknown field"),
+        ("invert scans -o scans --in-place --skip-existing", 2, "excludes"),
+        ("invert . -o out/", 1, "holds no image files"),
+        ("invert - -o out.png", 2, "standard input"),
+        ("@steps scans -o out/", 2, "--set g=NUMBER"),
+        ("@steps scans -o out/ --set g=x", 2, "--set g takes a number"),
+        ("@steps scans -o out/ --set g=1 --set h=1", 2, "--set h=1: the pipeline has no parameter"),
     ],
 )
-def test_outputs_are_named_as_the_command_names_them(scans, inputs, out, file_format):
-    listed = jobs.list_jobs(inputs, out, file_format)
-    words = [Path(pixfuse.__file__).with_name("pixfuse"), "run", "", *inputs, "-o", out, "--json"]
-    lines = subprocess.check_output(words + ["--format", file_format] * bool(file_format), text=True).splitlines()
-    assert listed == sorted((line["input"], line["output"]) for line in map(json.loads, lines))
+def test_wrong_names_and_values_are_refused_before_any_work(run, scans, words, status, message):
+    Path("steps").write_text("gamma $g")
+    found, reports, said = run(*words.split())
+    assert (found, reports) == (status, []) and message in said
+    assert sorted(os.listdir()) == ["scans", "steps"]
 
 
-@pytest.mark.parametrize(
-    ("inputs", "out", "message"),
-    [
-        (["scans"], "one.png", "is one file"),
-        (["scans"], "scans", "would overwrite the input"),
-        (["scans/01.png"], "scans/../scans/01.png", "would overwrite the input"),
-        (["scans"], "out/{ext}.png", "would both be written"),
-        (["scans"], "out/{nmae}.png", "unknown field"),
-        (["."], "out/", "holds no image files"),
-        (["-"], "out.png", "standard input"),
-    ],
-)
-def test_wrong_names_are_refused_before_any_work(scans, inputs, out, message):
-    with pytest.raises(ValueError, match=message):
-        jobs.list_jobs(inputs, out, None)
+def test_parameters_reach_the_workers(run, scans):
+    settings = ["--set", "w=5", "--set", "h=3", "--set", "dark=0"]
+    assert run("median ${w}x${h} | invert when=$dark", "scans/00.png", "-o", "out/", *settings)[0] == 0
+    assert_same(pixfuse.read("out/00.png"), median(noise((60, 80), seed=0)))
+
+
+def test_pages_go_to_files_of_their_own_and_resume(run, tmp_path, monkeypatch):
+    (tmp_path / "{a}").mkdir()
+    monkeypatch.chdir(tmp_path / "{a}")
+    pages = [Image.fromarray(noise((60, 80), seed=seed)) for seed in range(3)]
+    pages[0].save("book.tif", save_all=True, append_images=pages[1:])
+    words = ["invert", "book.tif", "-o", "out/{page:02}/{name}.png", "--skip-existing"]
+    assert run(*words)[0] == 0
+    Path("out/00/book.png").write_text("done before")
+    Path("out/01/book.png").unlink()
+    assert run(*words)[0] == run(*words)[0] == 0
+    assert Path("out/00/book.png").read_text() == "done before"
+    for page in (1, 2):
+        assert_same(pixfuse.read(f"out/{page:02}/book.png"), 255 - noise((60, 80), seed=page))
+
+
+def test_in_place_uses_the_pipelines_files_as_they_were(run, scans):
+    assert run("min (load scans/00.png) | invert", "scans", "-o", "scans", "--in-place")[0] == 0
+    for seed in range(12):
+        expected = 255 - noise((60, 80), seed=seed).clip(max=noise((60, 80), seed=0))
+        assert_same(pixfuse.read(f"scans/{seed:02}.png"), expected)
+
+
+def test_a_file_that_a_lost_worker_replaced_is_not_filtered_twice(scans):
+    path = os.path.abspath("scans/00.png")
+    os.utime(path, (0, 0))
+    task = (path, path, worker.version_if_replaced(path, path), setting_for("invert"))
+    assert worker.process(*task)["warning"] is None
+    assert "not filtered again" in worker.process(*task)["warning"]
+    assert_same(pixfuse.read(path), 255 - noise((60, 80), seed=0))
 
 
 def test_a_file_that_the_pipeline_reads_is_not_overwritten(scans):
@@ -164,12 +209,11 @@ def test_a_file_that_the_pipeline_reads_is_not_overwritten(scans):
     assert Path("scans/00.png").read_bytes() == before
 
 
-def test_results_beside_their_inputs_are_passed_over_on_resuming(scans):
+def test_results_beside_their_inputs_are_passed_over_on_resuming(run, scans):
     shutil.copy("scans/00.png", "scans/00.tif")
-    listed = jobs.list_jobs(["scans"], "scans/{name}.tif", None, skip_existing=True)
-    assert listed == [(f"scans/{n:02}.png", f"scans/{n:02}.tif") for n in range(1, 12)]
-    with pytest.raises(ValueError, match="would overwrite the input"):
-        jobs.list_jobs(["scans"], "scans", None, skip_existing=True)
+    status, reports, said = run("", "scans", "-o", "scans/{name}.tif", "--skip-existing")
+    assert status == 0 and "passed over 1 file" in said
+    assert sorted(line["output"] for line in reports) == [f"scans/{n:02}.tif" for n in range(1, 12)]
 
 
 def test_file_options_reach_the_workers_and_names_are_escaped(client, scans):
@@ -194,11 +238,11 @@ def test_a_local_cluster_shares_out_what_the_process_may_use(monkeypatch, proces
 
 
 def test_a_file_too_large_for_its_share_is_done_alone(client, scans):
-    setting = worker.Setting("too large", "median 5x3", "cpu", 1, {}, memory=1 << 20)
+    setting = setting_for("median 5x3", memory=1 << 20)
     with pytest.raises(MemoryError):
-        worker.process(os.path.abspath("scans/00.png"), os.path.abspath("out/00.png"), setting)
-    assert program.spread(client, jobs.list_jobs(["scans/00.png"], "out/", None), setting, False)
-    assert_same(pixfuse.read("out/00.png"), median(noise((60, 80), seed=0)))
+        worker.process(os.path.abspath("scans/00.png"), os.path.abspath("out.png"), None, setting)
+    assert program.spread(client, [program.Job("scans/00.png", "out.png")], setting, False)
+    assert_same(pixfuse.read("out.png"), median(noise((60, 80), seed=0)))
 
 
 def test_a_wrong_pipeline_is_a_usage_error(scans):
@@ -218,17 +262,17 @@ def test_workers_use_a_gpu_unasked(scans):
         assert_same(pixfuse.read(line["output"]), median(pixfuse.read(line["input"])))
 
 
-def test_workers_take_the_gpus_in_turn(tmp_path, monkeypatch):
-    assert worker.claim_seat(tmp_path) == 0
-    assert in_new_process(f"from pixfuse.dask._worker import *; print(claim_seat('{tmp_path}'))") == "1\n"
-    assert worker.claim_seat(tmp_path) == 1
+def test_workers_take_the_gpus_round_robin(tmp_path, monkeypatch):
+    assert worker.claim_slot(tmp_path) == 0
+    assert in_new_process(f"from pixfuse.dask._worker import *; print(claim_slot('{tmp_path}'))") == "1\n"
+    assert worker.claim_slot(tmp_path) == 1
 
     names = ("cpu", "cuda:0", "cuda:1", "cuda:2", "opencl:0")
     found = [
         pixfuse.Device(name, "", "", name != "cpu", 1, 1, "too old" * (name == "cuda:1") or None) for name in names
     ]
     monkeypatch.setattr(worker, "devices", lambda: found)
-    monkeypatch.setattr(worker, "_seat", iter(range(9)).__next__)
+    monkeypatch.setattr(worker, "_slot", iter(range(9)).__next__)
     chosen = [worker.own_device(wanted) for wanted in ("auto", "auto", "cuda", "opencl", "cuda:1", "cpu")]
     assert chosen == ["cuda:0", "cuda:2", "cuda:0", "opencl:0", "cuda:1", "cpu"]
     del found[1:]

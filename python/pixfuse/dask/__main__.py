@@ -7,6 +7,7 @@ import contextlib
 import json
 import logging
 import os
+import pickle
 import signal
 import sys
 import uuid
@@ -19,7 +20,6 @@ from .. import _native
 from .._devices import devices
 from .._pipeline import Pipeline
 from . import _worker
-from ._jobs import Job, list_jobs
 
 PROGRAM = "python -m pixfuse.dask"
 MOST_FILES_ON_A_GPU = 8
@@ -27,6 +27,13 @@ FILE_OPTIONS = "format quality compression predictor max_pixels pages strip keep
 FREE_SHARE = 0.75
 # Python and Dask take about half of this.
 LEAST_WORKER_BYTES = 256 << 20
+
+
+class Job(NamedTuple):
+    """One file."""
+
+    input: str
+    output: str
 
 
 def positive(word: str) -> int:
@@ -52,7 +59,10 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("pipeline", metavar="PIPELINE", help="its text, or @FILE")
     add("inputs", metavar="INPUT", nargs="+", help="a file or a folder")
-    add("-o", "--output", metavar="OUT", required=True, help="a file, a folder, or a pattern with {name} {ext} {dir}")
+    add(
+        "-o", "--output", metavar="OUT", required=True, help="a file, a folder, or a pattern: {name} {ext} {dir} {page}"
+    )
+    add("--set", metavar="NAME=V", type=os.fsencode, action="append", default=[], help="the number for $NAME")
     where = parser.add_mutually_exclusive_group().add_argument
     where("--scheduler", metavar="ADDRESS", help="of a running cluster; without it one is started on this machine")
     where(
@@ -72,6 +82,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--srgb", action="store_true", help="convert tagged colour to sRGB before the stages")
     add("--tolerant", action="store_true", help="write what there is of a damaged file, with a warning")
     add("--skip-existing", action="store_true", help="pass over files whose output is there")
+    add("--in-place", action="store_true", help="let results replace the inputs, or files that the pipeline names")
     add("--json", action="store_true", help="print a line for each file")
     return parser
 
@@ -116,7 +127,7 @@ def connect(scheduler: str | None, share: Share) -> Iterator[Any]:
 
 def report(job: Job, future: Any, as_json: bool) -> bool:
     """Whether the file was written."""
-    fields: dict[str, Any] = {"device": None, "width": None, "height": None, "values": {}, "warning": None}
+    fields = _worker.NO_REPORT
     problem = None
     try:
         fields = future.result()
@@ -138,8 +149,14 @@ def spread(client: Any, jobs: list[Job], setting: _worker.Setting, as_json: bool
     """Whether every file was written. The scheduler gives a lost worker's files to the others."""
     if not client.nthreads():
         say("waiting for a worker to join the cluster")
-    sources, targets = ([os.path.join(os.getcwd(), path) for path in paths] for paths in zip(*jobs, strict=True))
-    waiting = dict(zip(client.map(_worker.process, sources, targets, setting=setting, pure=False), jobs, strict=True))
+    here = os.getcwd()
+    # Where pages are split, an output is a pattern, whose literal braces are doubled.
+    base = here.replace("{", "{{").replace("}", "}}") if setting.file_options.get("split_pages") else here
+    sources, targets = [os.path.join(here, job.input) for job in jobs], [os.path.join(base, job.output) for job in jobs]
+    versions = map(_worker.version_if_replaced, sources, targets)
+    futures = client.map(_worker.process, sources, targets, list(versions), setting=setting, pure=False)
+    waiting = dict(zip(futures, jobs, strict=True))
+    del futures
     all_written, too_large = True, []
     for future in as_completed(list(waiting)):
         if setting.memory and future.status == "error" and isinstance(future.exception(), MemoryError):
@@ -160,22 +177,39 @@ def main() -> int:
     given = parser.parse_intermixed_args()
     file_options = {name: getattr(given, name) for name in FILE_OPTIONS.split()}
     device = given.device or os.environ.get("PIXFUSE_DEVICE") or "auto"
+    if "-" in (*given.inputs, given.output):
+        parser.error("workers need files with names, and have no standard input or output")
     try:
         pipeline = Pipeline(given.pipeline)
-        named = map(os.fsdecode, _native.pipeline_files(pipeline._handle))
-        _native.create_options(**file_options)
-        jobs = list_jobs(given.inputs, given.output, given.format, named, given.skip_existing)
+        _native.apply_settings(pipeline._handle, tuple(given.set))
+        inputs, output = tuple(map(os.fsencode, given.inputs)), os.fsencode(given.output)
+        options = _native.create_options(**file_options)
+        pairs, notices, file_options["split_pages"], folder_failed = _native.prepare_jobs(
+            inputs, output, given.format, pipeline._handle, options, given.skip_existing, given.in_place
+        )
     except (ValueError, OSError, OverflowError) as error:
         parser.error(printable(str(error)))
+    for notice in notices:
+        say(notice)
+    jobs = [Job(*map(os.fsdecode, pair)) for pair in pairs]
     if not jobs:
-        return 0
+        return int(folder_failed)
 
     share = Share() if given.scheduler else share_out(given.workers, device, len(jobs))
     threads = given.threads or share.threads_for_a_file
-    setting = _worker.Setting(uuid.uuid4().hex, pipeline.text, device, threads, file_options, share.bytes_for_a_file)
+    setting = _worker.Setting(
+        uuid.uuid4().hex,
+        pickle.dumps(pipeline),
+        device,
+        threads,
+        file_options,
+        share.bytes_for_a_file,
+        tuple(given.set),
+        given.skip_existing,
+    )
     try:
         with connect(given.scheduler, share) as client:
-            return 0 if spread(client, jobs, setting, given.json) else 1
+            return 0 if spread(client, jobs, setting, given.json) and not folder_failed else 1
     except (OSError, ValueError) as error:
         say(f"{given.scheduler or 'the local cluster'}: {error}")
         return 1

@@ -2,41 +2,47 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import functools
 import itertools
 import os
+import pickle
 import tempfile
 import threading
 from typing import Any, NamedTuple
 
 from .. import _native
 from .._devices import Device, devices
-from .._pipeline import Pipeline, arrange_values
+from .._pipeline import arrange_values
+
+NO_REPORT: dict[str, Any] = {"device": None, "width": None, "height": None, "values": {}, "warning": None}
 
 
 class Setting(NamedTuple):
     """What all the files of one command share."""
 
     command_id: str
-    text: str
+    pipeline: bytes  # pickled, with the contents of its files, which --in-place may replace meanwhile
     device: str
     threads: int
     file_options: dict[str, Any]
     memory: int  # the bytes for each file; 0 takes most of what is free
+    parameters: tuple[bytes, ...] = ()  # the values of --set
+    skip_existing: bool = False
 
 
-def claim_seat(folder: str) -> int:
+def claim_slot(folder: str) -> int:
     """The least number that no other living process has claimed in that folder. It is held until this one ends."""
-    for seat in itertools.count():
-        path = os.path.join(folder, f"pixfuse-{os.getuid()}-seat-{seat}")
+    for slot in itertools.count():
+        path = os.path.join(folder, f"pixfuse-{os.getuid()}-slot-{slot}")
         lock = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             break
         except BlockingIOError:
             os.close(lock)
-    return seat
+    return slot
 
 
 def usable_gpus(found: list[Device], kind: str) -> list[str]:
@@ -48,20 +54,20 @@ def usable_gpus(found: list[Device], kind: str) -> list[str]:
 
 
 @functools.cache
-def _seat() -> int:
-    return claim_seat(tempfile.gettempdir())
+def _slot() -> int:
+    return claim_slot(tempfile.gettempdir())
 
 
 _choosing = threading.Lock()
 
 
 def own_device(wanted: str) -> str:
-    """The workers of one machine take its GPUs in turn. A name with a number is taken as it is."""
+    """The workers of one machine are spread over its GPUs, round robin. A name with a number is taken as it is."""
     gpus = usable_gpus(devices(), wanted) if wanted in ("auto", "cuda", "opencl") else []
     if not gpus:
         return "cpu" if wanted == "auto" else wanted
     with _choosing:
-        return gpus[_seat() % len(gpus)]
+        return gpus[_slot() % len(gpus)]
 
 
 _thread = threading.local()
@@ -69,19 +75,40 @@ _thread = threading.local()
 
 def _runner(setting: Setting) -> _native._Runner:
     if getattr(_thread, "setting", None) != setting:
-        _thread.runner = _native.create_runner(
-            Pipeline(setting.text)._handle, own_device(setting.device), setting.threads, setting.memory
-        )
+        handle = pickle.loads(setting.pipeline)._handle
+        _native.apply_settings(handle, setting.parameters)
+        device = own_device(setting.device)
+        _thread.runner = _native.create_runner(handle, device, setting.threads, setting.memory, setting.skip_existing)
         _thread.setting = setting
     runner: _native._Runner = _thread.runner
     return runner
 
 
-def process(source: str, target: str, setting: Setting) -> dict[str, Any]:
-    """Both paths are whole. Gives the fields of the file's report."""
+def _version(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns
+
+
+def version_if_replaced(source: str, target: str) -> tuple[int, int] | None:
+    """The size and time of an input that is its own output."""
+    with contextlib.suppress(OSError):
+        if os.path.samefile(source, target):
+            return _version(target)
+    return None
+
+
+def process(source: str, target: str, version: tuple[int, int] | None, setting: Setting) -> dict[str, Any]:
+    """Both paths are absolute, and `version` is from version_if_replaced. Gives the fields of the file's report."""
     runner, options = _runner(setting), _native.create_options(**setting.file_options)
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    device, shape, values, warning = _native.process_file(runner, os.fsencode(source), os.fsencode(target), options)
+    with contextlib.ExitStack() as stack:
+        # A lost worker's files are given to another, which must not filter one that has been replaced already. The lock
+        # waits for a worker that only seems lost.
+        if version:
+            with contextlib.suppress(OSError):
+                fcntl.flock(stack.enter_context(open(target, "r+b")), fcntl.LOCK_EX)
+            if _version(target) != tuple(version):
+                return NO_REPORT | {"warning": f"{target}: already replaced in this run, so it was not filtered again"}
+        device, shape, values, warning = _native.process_file(runner, os.fsencode(source), os.fsencode(target), options)
     return {
         "device": device,
         "width": shape[2],
