@@ -126,6 +126,16 @@ def test_imagej_opens_what_we_make_of_its_own(imagej, dtype, compression):
     assert after == before
 
 
+@pytest.mark.parametrize(("pipeline", "output"), [("cast f32", "out.tif"), ("median 3", "out.ome.tif")])
+def test_a_calibration_of_values_is_applied_or_refused(tifffile, pipeline, output):
+    stored = np.array([[32668, 33298]] * 2, np.uint16)
+    tifffile.imwrite("in.tif", stored, imagej=True, metadata={"cf": 0, "c0": -32768.0, "c1": 1.0})
+    advice = "cast f32 | mul 1 offset=-32768"
+    fail(1, advice, "run", pipeline, "in.tif", "-o", output)
+    succeed("run", advice, "in.tif", "-o", output)
+    np.testing.assert_array_equal(tifffile.imread(output), [[-100, 530]] * 2)
+
+
 @pytest.mark.parametrize("pipeline", ["mul 2", "cast f32 | div (gaussian 2)", "otsu"])
 def test_channels_keep_their_colours_whatever_the_levels(imagej, pipeline):
     imagej.write("in.tif", TZCYX, colours=["00ffff 5 200", "ff8000 0 99"])
@@ -186,7 +196,7 @@ def test_one_channel_keeps_its_table_and_range(imagej, dtype):
 
 @pytest.mark.parametrize(
     ("pipeline", "value", "unit"),
-    [("median 3", 47, "HU"), ("mul 2", 100, "Gray Value"), ("cast f32", 100, "Gray Value")],
+    [("median 3", 47, "HU"), ("mul 2", 100, "Gray Value")],
 )
 def test_values_stay_calibrated_while_levels_do(imagej, pipeline, value, unit):
     imagej.write("in.tif", PLANES[0], line=(-3, 0.5, "HU"))

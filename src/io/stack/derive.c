@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/image.h"
+#include "core/number.h"
 #include "io/stack/descriptions.h"
 #include "io/upright.h"
 
@@ -222,6 +223,27 @@ static void add_page(pxf_stack *stack, const pxf_part *page) {
         pxf_bytes_append(&stack->parts, page, sizeof *page);
 }
 
+/* ImageJ keeps signed 16-bit samples, such as CT numbers, as unsigned ones with a function that it applies when it
+ * measures. Neither OME nor another type has that function, so the same samples would mean other values there. */
+static pxf_status check_value_calibration(const pxf_writer *writer, const pxf_part *page, pxf_error *error) {
+    const pxf_imagej *old = writer->origin ? writer->origin->stack.imagej : NULL;
+    const double function = pxf_stack_number(pxf_imagej_value(old, "cf"), -1);
+    const double offset = pxf_stack_number(pxf_imagej_value(old, "c0"), 0);
+    const double scale = pxf_stack_number(pxf_imagej_value(old, "c1"), 1);
+    const bool is_lost =
+        writer->stack.style == PXF_STACK_OME || (writer->stack.style == PXF_STACK_IMAGEJ && !page->same_levels);
+    if (function < 0 || (function == 0 && offset == 0 && scale == 1) || !is_lost || writer->options.strip ||
+        !(writer->changes.keeps & PXF_KEEPS_LEVELS))
+        return PXF_OK;
+    if (function != 0)
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "ImageJ's calibration of the values needs a plain .tif of the same type; --strip drops it");
+    return pxf_fail(error, PXF_ERROR_FILE,
+                    "ImageJ's calibration of the values needs a plain .tif of the same type; apply it with "
+                    "'cast f32 | mul %s offset=%s', or drop it with --strip",
+                    pxf_number_format(scale).chars, pxf_number_format(offset).chars);
+}
+
 pxf_status pxf_stack_derive(pxf_writer *writer, pxf_error *error) {
     pxf_stack *stack = &writer->stack;
     const bool has_series = writer->origin && writer->origin->stack.series_count;
@@ -237,6 +259,7 @@ pxf_status pxf_stack_derive(pxf_writer *writer, pxf_error *error) {
     if (writer->page == stack->grid->first_page + stack->grid->pages)
         stack->grid++;
     pxf_part page = describe_page(writer);
+    PXF_TRY(check_value_calibration(writer, &page, error));
     set_resolution(writer, &page);
     if (stack->style == PXF_STACK_IMAGEJ)
         pxf_imagej_tag_page(writer, &page);
