@@ -11,10 +11,9 @@ import functools
 import re
 from pathlib import Path
 
-import chart
-import tables
-from results import Results
-from rows import Row
+from bench.harness import chart, tables
+from bench.harness.results import Results
+from bench.harness.rows import Row
 
 PAGES, CHART = ("README.md", "docs/performance.md", "docs/python.md"), "docs/images/speed.svg"
 BLOCK = re.compile(r"(<!-- results: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -140,9 +139,5 @@ def main() -> int:
     for name in stale:
         if not is_check:
             (root / name).write_text(wanted[name], encoding="utf-8")
-        print(f"{name} disagrees with bench/results; run bench/publish.py" if is_check else f"wrote {name}")
+        print(f"{name} disagrees with bench/results; run python3 -m bench publish" if is_check else f"wrote {name}")
     return int(is_check and bool(stale))
-
-
-if __name__ == "__main__":
-    raise SystemExit(main())

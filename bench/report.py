@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-import tables
-from results import Results
+from bench.harness import tables
+from bench.harness.results import Results
 
 
 def main() -> int:
@@ -27,7 +27,3 @@ def main() -> int:
                 print(f"{title}: {count - len(short)} of {count}. The rest:\n\n{tables.lay_out(short)}\n")
         status |= any(row.falls_short() for row in results.rows)
     return status
-
-
-if __name__ == "__main__":
-    raise SystemExit(main())

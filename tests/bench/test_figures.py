@@ -6,11 +6,13 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-import draws
 import pytest
-import tables
-from results import Results
-from rows import Limit, Row, Target
+
+from bench.harness import draws, tables
+from bench.harness.images import Format
+from bench.harness.results import Results
+from bench.harness.rows import Limit, Row, Target
+from bench.suites import compare
 
 ROOT = Path(__file__).resolve().parents[2]
 WITH_H100_ROWS = ["README.md", "docs/performance.md", "docs/images/speed.svg"]
@@ -18,8 +20,8 @@ PUBLISHED = [*WITH_H100_ROWS, "docs/python.md"]
 
 
 def publish(root, *words):
-    command = [sys.executable, "-B", root / "bench" / "publish.py", *words]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    command = [sys.executable, "-B", "-m", "bench", "publish", *words]
+    return subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
 
 
 @pytest.fixture
@@ -78,6 +80,26 @@ def test_the_ranking_starts_furthest_from_the_goal():
     count, short = tables.ranking([*rows, Row("u16", "with no goal")])
     assert count == 3
     assert [(line["pipeline"], line["of the goal's speed"]) for line in short] == [("`far`", "20%"), ("`near`", "90%")]
+
+
+@pytest.mark.parametrize(("device", "name"), [("cuda:0", "h100"), ("opencl:0", "h100"), ("cpu", "epyc")])
+def test_compare_has_every_published_resident_row(device, name):
+    offered = {(pair.pipeline, str(pair.form)) for pair in compare.offered(device)}
+    published = Results.load(ROOT / "bench" / "results" / f"{name}.json").rows
+    rows = [row for row in published if (row.table == "OpenCL") == device.startswith("opencl")]
+    wanted = {(row.pipeline.replace("N", column), row.image) for row in rows for column in row.ms}
+    assert len(wanted) > 20 and wanted <= offered
+
+
+def test_compare_times_a_differing_row_again_and_lists_the_worst_first():
+    def pair(name, old, new):
+        return compare.Pair(name, Format(8, 8), "noise", {"old": old, "new": new})
+
+    same, slower, quicker = pair("same", [1], [1.02]), pair("slower", [1] * 5, [1.1] * 5), pair("quicker", [1], [0.9])
+    assert [each.is_settled(1) for each in (same, slower, quicker, pair("once", [1], [1.1]))] == [1, 1, 0, 0]
+    lines = tables.markdown([each.row() for each in (quicker, same, slower)]).splitlines()
+    assert [line.split(" | ")[4] for line in lines[2:5]] == ["**1.100**", "1.020", "0.900"]
+    assert lines[-1] == "Rows: 3, of which 1 fail or miss new/old ≤ 1.03."
 
 
 def test_a_draw_differs_from_its_neighbour_in_the_one_thing_that_it_names():

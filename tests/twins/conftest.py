@@ -1,7 +1,6 @@
 """Each test runs on each type, with a gray and a colour picture: photos from the corpus, and then noise."""
 
 import os
-import sys
 import zlib
 from functools import cache
 from pathlib import Path
@@ -11,8 +10,6 @@ import pytest
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
-# The benchmarks' binding is the way into the library.
-sys.path.append(str(ROOT / "bench"))
 
 GRAY_PHOTOS = ["camera.png", "cell.png", "coins.png", "moon.png", "page.png", "text.png"]
 COLOUR_PHOTOS = ["astronaut.png", "coffee.png", "hubble_deep_field.jpg", "retina.jpg", "rocket.jpg"]

@@ -1,7 +1,7 @@
 """The frequency stages, against SciPy and scikit-image. Those have no padding, so the filters wrap."""
 
 import numpy as np
-from judge import assert_near, assert_same, each_channel, twins
+from comparing import assert_near, assert_same, each_channel, twins
 from scipy import fft, ndimage
 from skimage import filters
 

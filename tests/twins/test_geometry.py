@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from judge import assert_near, assert_same, each_channel, twins
+from comparing import assert_near, assert_same, each_channel, twins
 from PIL import Image
 
 FILTERS = {"lanczos": Image.Resampling.LANCZOS, "cubic": Image.Resampling.BICUBIC, "linear": Image.Resampling.BILINEAR}
@@ -58,7 +58,7 @@ def test_sizes_that_keep_the_aspect(pictures, pipeline, twin):
         ),
         "flip x": lambda image: image.transpose(Image.Transpose.FLIP_LEFT_RIGHT),
         "flip y": lambda image: image.transpose(Image.Transpose.FLIP_TOP_BOTTOM),
-        # Pillow turns the other way.
+        # Pillow rotates the other way.
         "rotate 90": lambda image: image.transpose(Image.Transpose.ROTATE_270),
         "rotate 180": lambda image: image.transpose(Image.Transpose.ROTATE_180),
         "rotate 270": lambda image: image.transpose(Image.Transpose.ROTATE_90),

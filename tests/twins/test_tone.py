@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from judge import assert_binarised, assert_near, assert_same, each_channel, twins, white
+from comparing import assert_binarised, assert_near, assert_same, each_channel, twins, white
 from PIL import Image
 from skimage import color, exposure, filters, util
 

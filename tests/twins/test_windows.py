@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from judge import assert_binarised, assert_near, assert_same, each_channel, run, twins, white
+from comparing import assert_binarised, assert_near, assert_same, each_channel, run, twins, white
 from scipy import ndimage
 from skimage import filters, morphology
 

@@ -1,0 +1,1 @@
+"""What the suites share: inputs, checks, timing, results files and tables."""
