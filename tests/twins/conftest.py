@@ -48,6 +48,7 @@ def pictures(request, dtype):
     else:
         corpus = ROOT / os.environ.get("PIXFUSE_CORPUS", "../shared/corpus")
         if not corpus.is_dir():
-            pytest.skip(f"there is no corpus at {corpus}; set PIXFUSE_CORPUS")
+            is_required = "corpus" in os.environ.get("PIXFUSE_REQUIRE", "").split(",")
+            (pytest.fail if is_required else pytest.skip)(f"there is no corpus at {corpus}; set PIXFUSE_CORPUS")
         chosen = [middle_of(corpus / "photos" / random.choice(names)) for names in (GRAY_PHOTOS, COLOUR_PHOTOS)]
     return [as_type(picture, dtype, random) for picture in chosen]
