@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NewType
 
 _Device = NewType("_Device", object)
@@ -7,6 +7,7 @@ _Pipeline = NewType("_Pipeline", object)
 _Plan = NewType("_Plan", object)
 _Reader = NewType("_Reader", object)
 _Runner = NewType("_Runner", object)
+_Steps = NewType("_Steps", object)
 _Workspace = NewType("_Workspace", object)
 
 # A buffer or a DLPack capsule, its layout and its alpha.
@@ -14,6 +15,8 @@ _Array = tuple[object, str | None, int | None]
 _Shape = tuple[int, int, int, int, int, int | None]
 _Meaning = tuple[bool, bool, float, bytes | None]
 _Axis = tuple[str, int, float, str | None, Sequence[str] | None]
+_Region = tuple[int, int, int, int]
+_StepImage = tuple[int, _Shape, memoryview | None]
 _Values = list[tuple[str, int, list[float]]]
 _Argument = tuple[str, str, str | None, str, bool, bool]
 
@@ -38,7 +41,22 @@ def create_plan(
 def create_workspace(plan: _Plan, /) -> _Workspace: ...
 def run(workspace: _Workspace, source: _Array, target: _Array, stream: int, /) -> None: ...
 def get_values(workspace: _Workspace, /) -> _Values: ...
-def histogram_part(stage: _Pipeline, step: int, part: _Array, tally: object, result: _Array = ..., /) -> None: ...
+def image_parameters(pipeline: _Pipeline, /) -> list[str]: ...
+def create_steps(
+    device: _Device,
+    pipeline: _Pipeline,
+    shape: _Shape,
+    meaning: _Meaning | None,
+    values: Mapping[str, float | _Shape],
+    /,
+) -> _Steps: ...
+def list_steps(steps: _Steps, /) -> list[tuple[str, int, int, int, _StepImage, _StepImage | None, _StepImage]]: ...
+def step_regions(steps: _Steps, step: int, wanted: _Region, /) -> tuple[_Region, _Region]: ...
+def run_step(
+    steps: _Steps, step: int, wanted: _Region, source: _Array, side: _Array | None, tally: object, target: _Array, /
+) -> None: ...
+def gather_step(steps: _Steps, step: int, sweep: int, part: _Array, tally: object, /) -> None: ...
+def merge_tallies(steps: _Steps, step: int, tally: object, other: object, /) -> None: ...
 def create_options(
     *,
     format: str | None = None,

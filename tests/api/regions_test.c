@@ -42,6 +42,8 @@ static pxf_region all_of(const pxf_shape *shape) {
 }
 
 static int64_t wrapped(int64_t position, int64_t length) {
+    if (length < 1)
+        STOP("a step reads an image that no step has made");
     return (position % length + length) % length;
 }
 
@@ -118,9 +120,11 @@ static void check_pipeline(pxf_device *device, const char *stages, int regions, 
     const int width = rng_between(random, 1, 90), height = rng_between(random, 1, 60);
     const int32_t channels = rng_one_in(random, 2) ? 1 : 3;
     const pxf_shape shape = pxf_shape_of(width, height, channels, rng_one_in(random, 3) ? PXF_U16 : PXF_U8);
-    pxf_image images[MOST_IMAGES] = {new_image(shape, all_of(&shape))};
+    uint8_t *samples = allocate(pxf_shape_bytes(&shape));
+    pxf_image images[MOST_IMAGES] = {0};
+    images[0] = pxf_image_wrap(&shape, samples);
     for (size_t i = 0; i < pxf_shape_bytes(&shape); i++)
-        ((uint8_t *)images[0].data)[i] = (uint8_t)rng_next(random);
+        samples[i] = (uint8_t)rng_next(random);
     pxf_pipeline *pipeline;
     pxf_plan *plan;
     pxf_workspace *workspace;

@@ -27,6 +27,7 @@ WINDOWS = (
     "correlate [1 0 2 3; 4 1 1 2] divide=14",
     "convolve [1 3] divide=4",
 )
+MOVES = ("flip x", "rotate 270", "resize 47x19", "cover 25x25", "pad 9 border=wrap", "max (flip y)")
 POINTS = ("gamma 0.6", "invert", "stretch 5 90", "equalize", "convert f32", "convert u16")
 ENDS = ("", "", "", "| otsu", "| adaptive 7 border=wrap", "| sauvola 5x11")
 
@@ -90,6 +91,8 @@ def test_more_histograms_than_are_merged_at_once():
         "min (load flat | resize 9x9 | lowpass 0.2 | resize 30x20)",
         "max (min (load flat) | dilate 5)",
         "load flat | flip x",
+        "min (load flat | lowpass 0.2)",
+        "min (load flat | equalize)",
         "Box 5 BORDER=Wrap | MAX (Load flat) | Equalize",
         "",
     ],
@@ -114,7 +117,10 @@ def test_random_pipelines(seed):
         joined = f"absdiff ({stage(False)} | {stage(False)})" if nests else window
         return draw.choice([window, window, joined, draw.choice(POINTS)])
 
-    text = " | ".join(stage(True) for _ in range(3)) + draw.choice(ENDS)
+    stages = [stage(True) for _ in range(3)]
+    if seed % 2:
+        stages.insert(draw.randint(0, 3), draw.choice(MOVES))
+    text = " | ".join(stages) + draw.choice(ENDS)
     channels, alpha = draw.choice([(1, None), (3, None), (4, 3)])
     image = noise((draw.randint(1, 60), draw.randint(1, 60), channels), draw.choice(TYPES), seed)
     print(text)
@@ -134,6 +140,92 @@ def test_layouts(shape, layout, out_layout):
     check("gray | box 3 | otsu", noise(shape), [max(2, n // 2) for n in shape], layout=layout, out_layout=out_layout)
 
 
+@pytest.mark.parametrize("chunks", [(3, 4), ((1, 17, 5), (28, 0, 1)), (6, -1)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "crop 3 5 17 11",
+        *(f"pad 31 border={border}" for border in BORDERS),
+        "flip x | median 3 | flip y",
+        "gaussian 1 border=wrap | rotate 90 | box 3",
+        "transpose",
+        "resize 7x5",
+        "resize 41x40 filter=nearest",
+        "fit 40x40 filter=cubic | equalize",
+        "cover 12x20 filter=area",
+        "median 3 | absdiff (flip x | gaussian 1) (resize 9x9 | resize 29x23)",
+        "resize 3x3 | lowpass 0.2",
+    ],
+)
+def test_geometry(text, chunks):
+    image = noise((23, 29, 4))
+    check(text, image, (*chunks, 4), alpha=None if "lowpass" in text else 3)
+
+
+def numbered(side, count, read):
+    """Chunks that note in `read` when they are computed."""
+
+    def chunk(block_id):
+        read.append(block_id)
+        return np.full((side, side), 7, np.uint8)
+
+    return da.map_blocks(chunk, chunks=((side,) * count,) * 2, dtype=np.uint8, meta=np.empty((0, 0), np.uint8))
+
+
+@pytest.mark.parametrize("text", ["pad 5 border=wrap", "box 5 border=wrap", "max (rotate 180)", "resize 900x900"])
+def test_a_chunk_reads_only_what_it_needs(text):
+    read = []
+    lazy = pixfuse.dask.apply(text, numbered(30, 10, read))
+    assert all(20 <= length <= 45 for lengths in lazy.chunks for length in lengths)
+    assert (lazy.blocks[0, 0].compute() == 7).all()
+    assert len(read) <= 9
+
+
+def test_no_task_that_shrinks_takes_the_whole_array(monkeypatch):
+    sizes, run_step = [], pixfuse._native.run_step
+
+    def noting(steps, index, wanted, source, *others):
+        sizes.append(max(source[0].shape))
+        run_step(steps, index, wanted, source, *others)
+
+    monkeypatch.setattr(pixfuse._native, "run_step", noting)
+    lazy = check("resize 30x30 filter=area", noise((300, 300)), 30)
+    assert lazy.numblocks == (1, 1)
+    assert max(sizes) <= 60
+
+
+def test_planning_allocates_no_image():
+    lazy = pixfuse.dask.apply("gaussian 2 | median 3 | rotate 90 | resize 100000x100000", numbered(10**6, 2, []))
+    assert lazy.shape == (100000, 100000)
+
+
+@pytest.mark.parametrize("chunks", [-1, (2, 7, 9, 3)])
+@pytest.mark.parametrize("mirror", [0, 1])
+def test_parameters(chunks, mirror):
+    image, flat, other = noise((2, 20, 30, 3)), noise((20, 30, 3), seed=2), noise((2, 20, 30, 3), seed=3)
+    text = "gaussian $s | min (load $flat | equalize) | max (load $other) | flip x when=$mirror | resize ${w}x9"
+    params = {"other": da.from_array(other, 11), "s": 1.5, "flat": flat, "mirror": mirror, "w": np.int64(12)}
+    result = pixfuse.dask.apply(text, da.from_array(image, chunks), params=params).compute()
+    plain = f"gaussian 1.5 | min (load flat | equalize) | max (load other) {'| flip x' * mirror} | resize 12x9"
+    for n in range(2):
+        assert_same(result[n], Pipeline(plain, flat=flat, other=other[n])(image[n]))
+    with pytest.raises(ValueError, match="typo"):
+        pixfuse.dask.apply(text, da.from_array(image, chunks), params={**params, "typo": 1})
+
+
+def test_workers_in_other_processes():
+    image, pipeline = noise((20, 30)), Pipeline("min (load flat) | equalize | rotate 90", flat=noise((20, 30), seed=2))
+    lazy = pixfuse.dask.apply(pipeline, da.from_array(image, 15))
+    assert_same(lazy.compute(scheduler="processes", num_workers=1), pipeline(image))
+
+
+def test_a_worker_that_would_plan_other_steps_says_so(monkeypatch):
+    lazy = pixfuse.dask.apply("invert | box 3 | gamma 2", da.from_array(noise((20, 30)), 10))
+    monkeypatch.setenv("PIXFUSE_FUSE", "0")
+    with pytest.raises(RuntimeError, match="PIXFUSE_FUSE"):
+        lazy.compute()
+
+
 def test_whole_images_take_any_stage():
     lazy = check("cover 8x6 | equalize | rotate 90", noise((5, 20, 30, 3)), (2, 20, 30, 1), out_layout="nchw")
     assert lazy.chunks[0] == (2, 2, 1)
@@ -141,13 +233,7 @@ def test_whole_images_take_any_stage():
 
 def test_nothing_is_computed_until_asked_and_then_only_the_neighbours():
     read = []
-
-    def chunk(block_id):
-        read.append(block_id)
-        return np.full((1000, 1000), 7, np.uint8)
-
-    array = da.map_blocks(chunk, chunks=((1000,) * 20,) * 2, dtype=np.uint8, meta=np.empty((0, 0), np.uint8))
-    lazy = pixfuse.dask.apply("gaussian 2 | invert", array)
+    lazy = pixfuse.dask.apply("gaussian 2 | invert", numbered(1000, 20, read))
     assert not read
     assert (lazy[:10, :10].compute() == 248).all()
     assert set(read) == {(0, 0), (0, 1), (1, 0), (1, 1)}
@@ -156,10 +242,10 @@ def test_nothing_is_computed_until_asked_and_then_only_the_neighbours():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("gray | lowpass 0.1", "lowpass: it needs the whole image at once, so it cannot be chunked"),
-        ("sub (fftshift)", "fftshift: .* cannot be chunked"),
-        ("resize 5x5", "resize: .* cannot be chunked"),
-        ("max (flip x)", "flip: .* cannot be chunked"),
+        ("gray | lowpass 0.1", "lowpass 0.1.*: it needs the whole image at once, so it cannot be chunked"),
+        ("sub (fftshift)", "fftshift.*: .* cannot be chunked"),
+        ("resize 40x40 | lowpass 0.1", "lowpass .* cannot be chunked"),
+        ("gaussian $sigma", "sigma"),
         ("channel 5", "channel"),
     ],
 )

@@ -109,9 +109,11 @@ pxf_status pxf_step_regions(const pxf_steps *steps, size_t step, const pxf_regio
     return PXF_OK;
 }
 
-/* The image has passed pxf_image_check, and is to be that area of one of the step's. */
+/* The image is to be that area of one of the step's. */
 static pxf_status check_part(const pxf_steps *steps, size_t step, const pxf_step_image *whole, pxf_area area,
                              const pxf_image *image, const char *role, pxf_error *error) {
+    if (!image)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "%s is NULL", role);
     const pxf_shape shape = pxf_shape_of_area(whole->shape, area);
     if (!pxf_shape_equal(&image->shape, &shape))
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the shape of %s is %s, but the step needs %s", role,
@@ -149,9 +151,8 @@ pxf_status pxf_step_run(const pxf_steps *steps, size_t step, const pxf_region *w
     PXF_TRY(check_part(steps, step, &info->source, regions.read, source, "the source", error));
     PXF_TRY(check_part(steps, step, &info->target, regions.written, target, "the result", error));
     if (info->side.number != PXF_NO_BUFFER) {
-        PXF_TRY(pxf_image_check(side, "the side image", error));
-        PXF_TRY(pxf_image_check_pair(side, target, error));
         PXF_TRY(check_part(steps, step, &info->side, regions.written, side, "the side image", error));
+        PXF_TRY(pxf_image_check_pair(side, target, error));
     }
     if (info->sweeps)
         return map_part(&steps->list.steps[step].pass, tally, source, target, error);
