@@ -133,13 +133,13 @@ static bool shift_is_exact(const axis *along) {
     return exact;
 }
 
-/* The row is scaled by the largest power of two that its middles leave room for. With a gain above 1/2, one sign's
- * weights sum to over 1/4, so that is at most 2^8. */
+/* The row is scaled by the largest power of two that its intermediate values leave room for. With a gain above 1/2, one
+ * sign's weights sum to over 1/4, so that is at most 2^8. */
 static bool fit_row(axis *row, int32_t most_shift) {
     const double reach = pxf_interval_reach(pxf_taps_interval(row->exact, sample));
     for (row->scale = 8; row->scale >= 0; row->scale--)
-        if (ldexp(reach, row->scale) <= PXF_MAX_MIDDLE && fit_largest_shift(row, most_shift) &&
-            pxf_interval_reach(result_range(row)) <= PXF_MAX_MIDDLE)
+        if (ldexp(reach, row->scale) <= PXF_MAX_INTERMEDIATE && fit_largest_shift(row, most_shift) &&
+            pxf_interval_reach(result_range(row)) <= PXF_MAX_INTERMEDIATE)
             return true;
     return false;
 }
@@ -166,8 +166,8 @@ static double fit(const pxf_linear_filter *filter, pxf_separable *separable, sho
     separable->column_shift = column.shift;
     separable->bias = (int32_t)column.bias;
 
-    const double middle_error = weight_error(&row) + (shift_is_exact(&row) ? 0 : 0.5);
-    return middle_error * ldexp(pxf_taps_gain(&filter->column), column.scale) + weight_error(&column) +
+    const double intermediate_error = weight_error(&row) + (shift_is_exact(&row) ? 0 : 0.5);
+    return intermediate_error * ldexp(pxf_taps_gain(&filter->column), column.scale) + weight_error(&column) +
            offset_error(&column) + filter->residual * sample.high;
 }
 

@@ -38,7 +38,7 @@ double weighted_sum(pxf_arithmetic arithmetic, const void *weights, int count, c
 }
 
 /* One channel of one image: `first` is the number of its first sample. The row after the last is a row of the fill. */
-static void filter_rows(const pxf_separable *separable, const void *input, int64_t first, double *middles) {
+static void filter_rows(const pxf_separable *separable, const void *input, int64_t first, double *intermediates) {
     const pxf_shape *shape = &separable->window.shape;
     const bool fixed = separable->arithmetic == PXF_ARITHMETIC_FIXED;
     const int64_t length = shape->width + separable->row.count;
@@ -53,13 +53,13 @@ static void filter_rows(const pxf_separable *separable, const void *input, int64
         for (int64_t x = 0; x < shape->width; x++) {
             const double sum = weighted_sum(separable->arithmetic, separable->row.weights, separable->row.count,
                                             line + x, fixed ? 1 << separable->row_shift >> 1 : 0);
-            middles[y * shape->width + x] = fixed ? floor(ldexp(sum, -separable->row_shift)) : sum;
+            intermediates[y * shape->width + x] = fixed ? floor(ldexp(sum, -separable->row_shift)) : sum;
         }
     }
     free(line);
 }
 
-static void filter_columns(const pxf_separable *separable, const double *middles, int64_t first, void *output) {
+static void filter_columns(const pxf_separable *separable, const double *intermediates, int64_t first, void *output) {
     const pxf_shape *shape = &separable->window.shape;
     const bool fixed = separable->arithmetic == PXF_ARITHMETIC_FIXED;
     const int64_t length = shape->height + separable->column.count;
@@ -67,7 +67,7 @@ static void filter_columns(const pxf_separable *separable, const double *middles
     for (int64_t x = 0; x < shape->width; x++) {
         for (int64_t i = 0; i < length; i++) {
             const int64_t y = pxf_border_index(i - separable->column.anchor, shape->height, separable->window.border);
-            line[i] = middles[(y < 0 ? shape->height : y) * shape->width + x];
+            line[i] = intermediates[(y < 0 ? shape->height : y) * shape->width + x];
         }
         for (int64_t y = 0; y < shape->height; y++) {
             const double sum = weighted_sum(separable->arithmetic, separable->column.weights, separable->column.count,
@@ -81,12 +81,12 @@ static void filter_columns(const pxf_separable *separable, const double *middles
 
 void define_separable(const pxf_separable *separable, const void *input, void *output) {
     const pxf_shape *shape = &separable->window.shape;
-    double *middles = allocate((size_t)(shape->width * (shape->height + 1)) * sizeof *middles);
+    double *intermediates = allocate((size_t)(shape->width * (shape->height + 1)) * sizeof *intermediates);
     for (int64_t n = 0; n < shape->batch; n++)
         for (int c = 0; c < shape->channels; c++) {
             const int64_t first = n * shape->width * shape->height * shape->channels + c;
-            filter_rows(separable, input, first, middles);
-            filter_columns(separable, middles, first, output);
+            filter_rows(separable, input, first, intermediates);
+            filter_columns(separable, intermediates, first, output);
         }
-    free(middles);
+    free(intermediates);
 }

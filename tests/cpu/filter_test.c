@@ -3,6 +3,7 @@
 #include "backends/cpu/kernels/samples.h"
 #include "core/memory.h"
 #include "cpu/kernel_sets.h"
+#include "primitives/separable/cpu/kernels.h"
 
 enum {
     FILTER_TRIALS = 1500
@@ -33,18 +34,22 @@ static fenced run_filter(const pxf_arranged_filter *filter, const fenced *rows, 
             if (filter->takes_samples)
                 memcpy(lines[row].data, samples, (size_t)(line * pixel_bytes));
             else
-                sets[choice & 1].filter[arithmetic].widen(filter, lines[row].data, samples, line * channels);
+                pxf_separable_kernels_of(&sets[choice & 1])
+                    ->filter[arithmetic]
+                    .widen(filter, lines[row].data, samples, line * channels);
         }
-        sets[choice >> 1 & 1].filter[arithmetic].rows(filter, window[e], (const void *[]){lines[0].data, lines[1].data},
-                                                      even * channels, &nothing);
+        pxf_separable_kernels_of(&sets[choice >> 1 & 1])
+            ->filter[arithmetic]
+            .rows(filter, window[e], (const void *[]){lines[0].data, lines[1].data}, even * channels, &nothing);
     }
     fenced results = fenced_create(2 * width * pixel_bytes, true), pairs = fenced_create(2 * even * pixel_bytes, true);
     void *natural[2] = {results.data + width * pixel_bytes, results.data};
     void *unordered[2] = {pairs.data + even * pixel_bytes, pairs.data};
-    sets[choice >> 2 & 1].filter[arithmetic].columns(filter, paired ? unordered : natural, window,
-                                                     (paired ? even : width) * channels, &nothing);
+    pxf_separable_kernels_of(&sets[choice >> 2 & 1])
+        ->filter[arithmetic]
+        .columns(filter, paired ? unordered : natural, window, (paired ? even : width) * channels, &nothing);
     for (int row = 0; paired && row < 2; row++)
-        sets[choice >> 3].unpair(filter, natural[row], unordered[row], width * channels);
+        pxf_separable_kernels_of(&sets[choice >> 3])->unpair(filter, natural[row], unordered[row], width * channels);
     free(window);
     fenced_destroy(&pairs);
     fenced_destroy(&lines[0]);
@@ -80,7 +85,7 @@ static void filter_kernels_match(void **state) {
     }
 }
 
-/* A white image, and weights at the limits of schedule.h, where folding them would leave 16 or 32 bits. */
+/* A white image, and weights at the limits of separable.h, where folding them would leave 16 or 32 bits. */
 static void extreme_weights_do_not_overflow(void **state) {
     choose_sets(state);
     static int16_t peak[9] = {0, 0, 0, 16384, 32767, 16384, 0, 0, 0};

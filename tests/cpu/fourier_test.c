@@ -108,7 +108,7 @@ static void run_trial(const limits *most, pxf_device *const devices[2], int tria
 static void vectors_match_plain_c(void **state) {
     const limits *most = *state;
     pxf_device *const devices[2] = {open_cpu("scalar", 1), open_cpu("", 5)};
-    const bool has_vectors = ((pxf_cpu_device *)devices[1])->kernels.fourier != pxf_plain_kernels()->fourier;
+    const bool has_vectors = ((pxf_cpu_device *)devices[1])->kernels.set != PXF_SCALAR;
     for (int trial = 0; has_vectors && trial < most->trials; trial++)
         run_trial(most, devices, trial);
     for (int d = 0; d < 2; d++)

@@ -1,6 +1,6 @@
 /* The vector kernels that touch a caller's image in a resample or a remap, against the plain ones, between fences. */
-#include "backends/cpu/instruction_set.h"
-#include "material.h"
+#include "cpu/kernel_sets.h"
+#include "primitives/remap/cpu/kernels.h"
 #include "primitives/resample/cpu/kernels.h"
 #include "primitives/resample/scaling_weights.h"
 
@@ -9,21 +9,12 @@ enum {
     MOST_TAPS = 7
 };
 
-/* The plain kernels, then those under test. */
-static const pxf_geometry_kernels *sets[2];
-
 static rng start(void **state) {
-    pxf_kernels kernels;
-    const char *name = NULL;
-    ASSERT_OK(pxf_choose_kernels(*state, &kernels, &name, &error));
-    if (strcmp(name, *state) != 0)
-        skip_absent(*state, "this processor or build lacks it");
-    sets[0] = &pxf_plain_geometry_kernels;
-    sets[1] = kernels.geometry;
+    choose_sets(state);
     return rng_stream(1, 0);
 }
 
-static void expect_equal(fenced results[2], fenced *input, int trial) {
+static void finish_trial(fenced results[2], fenced *input, int trial) {
     if (!fenced_equal(&results[0], &results[1]))
         STOP("the kernels differ in trial %d", trial);
     fenced_destroy(&results[0]);
@@ -43,12 +34,13 @@ static void moves_match(void **state) {
         for (int set = 0; set < 2; set++) {
             results[set] = fenced_create(bytes, against_end);
             if (reverses)
-                sets[set]->reverse(results[set].data, input.data, size, are_floats, length);
+                pxf_remap_kernels_of(&sets[set])->reverse(results[set].data, input.data, size, are_floats, length);
             else
-                sets[set]->transpose(&(pxf_transposition){results[set].data, input.data, lines * size, length * size,
-                                                          size, lines, length});
+                pxf_remap_kernels_of(&sets[set])
+                    ->transpose(&(pxf_transposition){results[set].data, input.data, lines * size, length * size, size,
+                                                     lines, length});
         }
-        expect_equal(results, &input, trial);
+        finish_trial(results, &input, trial);
     }
 }
 
@@ -61,10 +53,10 @@ static void halving_matches(void **state) {
         fill_samples(&random, shape.type, true, input.data, 4 * shape.width * shape.channels);
         for (int set = 0; set < 2; set++) {
             results[set] = fenced_create(bytes, true);
-            sets[set]->halve(&shape, results[set].data, (const char *[]){input.data, input.data + 2 * bytes},
-                             shape.width);
+            pxf_resample_kernels_of(&sets[set])
+                ->halve(&shape, results[set].data, (const char *[]){input.data, input.data + 2 * bytes}, shape.width);
         }
-        expect_equal(results, &input, trial);
+        finish_trial(results, &input, trial);
     }
 }
 
@@ -91,24 +83,24 @@ static void columns_match(void **state) {
         const pxf_column_job job = {arithmetic, type, inputs, weights[arithmetic], taps, .count = count};
         for (int set = 0; set < 2; set++) {
             results[set] = fenced_create(count * (int64_t)sizeof(float), true);
-            sets[set]->columns(&job, (float *)results[set].data);
+            pxf_resample_kernels_of(&sets[set])->columns(&job, (float *)results[set].data);
         }
-        expect_equal(results, &input, trial);
+        finish_trial(results, &input, trial);
     }
 }
 
-static void run_rows(const pxf_geometry_kernels *kernels, pxf_row_job job, fenced *results) {
+static void run_rows(const pxf_resample_kernels *kernels, pxf_row_job job, fenced *results) {
     const int64_t samples = job.width * job.channels, bytes = samples * pxf_sample_bytes(job.type);
-    fenced middles = fenced_create(job.rows * job.middle_pitch * (int64_t)sizeof(float), false);
+    fenced intermediates = fenced_create(job.rows * job.intermediate_pitch * (int64_t)sizeof(float), false);
     fenced sums = fenced_create(job.rows * samples * (int64_t)sizeof(float), true);
-    job.turned_middles = (float *)middles.data;
-    job.turned_results = (float *)sums.data;
+    job.transposed_intermediates = (float *)intermediates.data;
+    job.transposed_results = (float *)sums.data;
     *results = fenced_create(job.rows * bytes, true);
     void *rows[PXF_HIGHEST_BAND];
     for (int row = 0; row < job.rows; row++)
         rows[row] = results->data + row * bytes;
     kernels->rows(&job, rows);
-    fenced_destroy(&middles);
+    fenced_destroy(&intermediates);
     fenced_destroy(&sums);
 }
 
@@ -122,16 +114,16 @@ static void rows_match(void **state) {
             axis.arithmetic = PXF_ARITHMETIC_FLOAT;
             fill_samples(&random, PXF_F32, false, axis.weights, (int64_t)to * axis.pitch);
         }
-        pxf_row_job job = {&axis, (pxf_type)(trial % 3), rng_between(&random, 1, 7), sets[1]->band_rows,
-                           .x = rng_between(&random, 0, to - 1)};
+        pxf_row_job job = {&axis, (pxf_type)(trial % 3), rng_between(&random, 1, 7),
+                           pxf_resample_kernels_of(&sets[1])->band_rows, .x = rng_between(&random, 0, to - 1)};
         job.width = to - job.x;
-        job.middle_pitch = (int64_t)from * job.channels + PXF_FILTER_SLACK / (int64_t)sizeof(float);
-        fenced input = fenced_create(job.rows * job.middle_pitch * (int64_t)sizeof(float), true), results[2];
-        fill_samples(&random, PXF_F32, true, input.data, job.rows * job.middle_pitch);
-        job.middles = (const float *)input.data;
+        job.intermediate_pitch = (int64_t)from * job.channels + PXF_FILTER_SLACK / (int64_t)sizeof(float);
+        fenced input = fenced_create(job.rows * job.intermediate_pitch * (int64_t)sizeof(float), true), results[2];
+        fill_samples(&random, PXF_F32, true, input.data, job.rows * job.intermediate_pitch);
+        job.intermediates = (const float *)input.data;
         for (int set = 0; set < 2; set++)
-            run_rows(sets[set], job, &results[set]);
-        expect_equal(results, &input, trial);
+            run_rows(pxf_resample_kernels_of(&sets[set]), job, &results[set]);
+        finish_trial(results, &input, trial);
         pxf_resample_axis_release(&axis);
     }
 }

@@ -214,7 +214,7 @@ static void histogram_kernels_match(void **state) {
         pxf_range ranges[2];
         uint32_t strays[2];
         for (int set = 0; set < 2; set++) {
-            const pxf_histogram_kernels *kernels = sets[set].histogram;
+            const pxf_histogram_kernels *kernels = pxf_histogram_kernels_of(&sets[set]);
             ranges[set] = kernels->widen_range((pxf_range){0, 0}, values, count);
             const pxf_scale scale = pxf_scale_of(ranges[set]);
             found[set] = fenced_create(2 * count, true);

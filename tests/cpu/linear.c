@@ -97,7 +97,7 @@ static void define_planes(plane_definition define, const pxf_window *window, con
     }
 }
 
-static float weigh(const pxf_matrix *matrix, const void *weights, const plane *input, int64_t pixel) {
+static float matrix_sum(const pxf_matrix *matrix, const void *weights, const plane *input, int64_t pixel) {
     const pxf_window *window = &matrix->window;
     const bool fixed = matrix->arithmetic == PXF_ARITHMETIC_FIXED;
     const double *corner = input->values + pixel / window->shape.width * input->width + pixel % window->shape.width;
@@ -113,9 +113,9 @@ static void define_matrix_plane(const void *filter, const plane *input, void *ou
     const pxf_matrix *matrix = filter;
     const pxf_shape *shape = &matrix->window.shape;
     for (int64_t pixel = 0; pixel < shape->width * shape->height; pixel++) {
-        float result = weigh(matrix, matrix->weights, input, pixel);
+        float result = matrix_sum(matrix, matrix->weights, input, pixel);
         if (matrix->second) {
-            const float second = weigh(matrix, matrix->second, input, pixel);
+            const float second = matrix_sum(matrix, matrix->second, input, pixel);
             result = shape->type == PXF_F32 ? pxf_length(result, second) : pxf_plain_length(result, second);
         }
         pxf_put_real(shape->type, output, first + pixel * shape->channels, result);

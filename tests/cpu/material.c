@@ -97,7 +97,7 @@ pxf_separable random_separable(rng *random, const pxf_shape *shape, int row_taps
     int64_t row_magnitude, column_magnitude;
     separable.row = random_taps(random, separable.arithmetic, row_taps, &row_magnitude);
     separable.column = random_taps(random, separable.arithmetic, column_taps, &column_magnitude);
-    while ((255 * row_magnitude >> separable.row_shift) >= PXF_MAX_MIDDLE)
+    while ((255 * row_magnitude >> separable.row_shift) >= PXF_MAX_INTERMEDIATE)
         separable.row_shift++;
     separable.row_shift += rng_one_in(random, 8) ? rng_between(random, 1, 10) : 0;
     /* Results overshoot a little, so that some saturate. */

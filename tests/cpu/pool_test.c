@@ -18,20 +18,20 @@ enum {
 
 typedef struct tally {
     int64_t count;
-    atomic_int runs[MOST_TASKS], sitting[THREADS];
-    atomic_bool seat_misused;
+    atomic_int runs[MOST_TASKS], users[THREADS];
+    atomic_bool slot_misused;
 } tally;
 
-static void count_task(void *context, int64_t task, int32_t seat) {
+static void count_task(void *context, int64_t task, int32_t slot) {
     tally *job = context;
-    if (seat < 0 || seat >= THREADS || seat >= job->count || job->sitting[seat]++) {
-        job->seat_misused = true;
+    if (slot < 0 || slot >= THREADS || slot >= job->count || job->users[slot]++) {
+        job->slot_misused = true;
         return;
     }
     job->runs[task]++;
     if (task % 64 == 0)
         sched_yield();
-    job->sitting[seat]--;
+    job->users[slot]--;
 }
 
 /* Once in each way of running a job. Not an assertion, since other threads and processes call it. */
@@ -42,12 +42,12 @@ static bool runs_each_task_once(pxf_pool *pool, int64_t count) {
     for (int task = 0; task < MOST_TASKS; task++)
         if (job.runs[task] != 2 * (task < count))
             return false;
-    return !job.seat_misused;
+    return !job.slot_misused;
 }
 
-static void meet(void *barrier, int64_t task, int32_t seat) {
+static void meet(void *barrier, int64_t task, int32_t slot) {
     (void)task;
-    (void)seat;
+    (void)slot;
     pthread_barrier_wait(barrier);
 }
 
@@ -97,8 +97,8 @@ static void every_task_runs_once(void **state) {
         assert_true(runs_each_task_once(*state, count));
 }
 
-static void wait_for_the_rest(void *done, int64_t task, int32_t seat) {
-    (void)seat;
+static void wait_for_the_rest(void *done, int64_t task, int32_t slot) {
+    (void)slot;
     while (task == 0 && *(atomic_int *)done < MOST_TASKS - 1)
         sched_yield();
     ++*(atomic_int *)done;

@@ -54,7 +54,7 @@ static double planned_sum(const pxf_separable *plan, const exact_filter *exact, 
         const double weight = weight_at(&plan->column, plan->arithmetic, y, exact->height);
         sum = accumulate(plan->arithmetic, weight, middle, sum);
         magnitudes += fabs(weight * middle);
-        assert_true(!fixed || (fabs(middle) <= PXF_MAX_MIDDLE && magnitudes <= INT32_MAX));
+        assert_true(!fixed || (fabs(middle) <= PXF_MAX_INTERMEDIATE && magnitudes <= INT32_MAX));
     }
     return fixed ? ldexp(sum - (1 << plan->column_shift >> 1), -plan->column_shift) : sum;
 }

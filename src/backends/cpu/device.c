@@ -41,8 +41,8 @@ typedef struct copy_job {
     int64_t bytes;
 } copy_job;
 
-static void copy_share(void *context, int64_t task, int32_t seat) {
-    (void)seat;
+static void copy_share(void *context, int64_t task, int32_t slot) {
+    (void)slot;
     const copy_job *job = context;
     const int64_t first = task * COPY_TASK_BYTES;
     const pxf_operands operands = {.values = {job->from + first}, .streams = job->bytes >= PXF_LARGE_IMAGE_BYTES};

@@ -5,12 +5,10 @@
 
 #include "backends/cpu/device.h"
 #include "backends/cpu/pass.h"
-#include "backends/cpu/window/small_window_pass.h"
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "core/memory.h"
-#include "primitives/resample/cpu/halving.h"
 
 enum {
     /* Keeps one thread's prefetches out of the next one's scratch memory. */
@@ -24,37 +22,35 @@ static const pxf_pass_runner *const runners[] = {PXF_PRIMITIVES(RUNNER)};
 typedef struct cpu_executable {
     pxf_cpu_device *device;
     const pxf_schedule *schedule;
-    int64_t seats_bytes, shared_bytes; /* the most that any sweep needs */
+    int64_t thread_scratch_bytes, shared_bytes; /* the most that any sweep needs */
     int32_t pass_count;
     pxf_cpu_pass *passes[];
 } cpu_executable;
 
 /* Memory that only grows. */
-typedef struct block {
+typedef struct growing_block {
     void *data;
     int64_t bytes;
-} block;
+} growing_block;
 
 typedef struct cpu_state {
     const cpu_executable *executable;
     const pxf_cpu_pass *running;
-    bool has_memory; /* for that executable */
-    block seats;     /* each thread's scratch memory */
-    block shared;    /* what the threads of a pass share */
-    int32_t room;    /* in the next two */
-    block *slots;
+    bool has_memory;              /* for that executable */
+    growing_block thread_scratch; /* each thread's scratch memory */
+    growing_block shared;         /* what the threads of a pass share */
+    int32_t room;                 /* in the next two */
+    growing_block *slots;
     pxf_image *images; /* one for each buffer */
 } cpu_state;
 
-static int64_t seat_bytes(const pxf_cpu_pass *sweep) {
+static int64_t scratch_pitch(const pxf_cpu_pass *sweep) {
     return pxf_round_up(sweep->scratch_bytes, PAGE_BYTES);
 }
 
 static const pxf_pass_runner *runner_of(const pxf_pass *pass) {
-    if (pxf_has_small_window(pass))
-        return &pxf_small_window_runner;
-    const bool halves = pass->kind == PXF_KIND_RESAMPLE && pxf_resample_halves(&pass->resample);
-    return halves ? &pxf_halving_runner : runners[pass->kind];
+    const pxf_pass_runner *general = runners[pass->kind], *special = general->special_case;
+    return special && special->accepts(pass) ? special : general;
 }
 
 const pxf_statistics *pxf_statistics_of(const pxf_pass *pass) {
@@ -73,7 +69,8 @@ static pxf_status prepare_pass(cpu_executable *self, int32_t index, pxf_error *e
     self->pass_count++;
     PXF_TRY(runner->prepare(pass, &setting, error));
     for (const pxf_cpu_pass *sweep = pass; sweep; sweep = sweep->next)
-        self->seats_bytes = pxf_max(self->seats_bytes, pxf_min(sweep->task_count, setting.threads) * seat_bytes(sweep));
+        self->thread_scratch_bytes =
+            pxf_max(self->thread_scratch_bytes, pxf_min(sweep->task_count, setting.threads) * scratch_pitch(sweep));
     self->shared_bytes = pxf_max(self->shared_bytes, pass->shared_bytes);
     return PXF_OK;
 }
@@ -121,7 +118,7 @@ static int64_t slot_bytes(const pxf_schedule *schedule, int32_t slot) {
 int64_t pxf_cpu_scratch_bytes(const void *executable) {
     const cpu_executable *self = executable;
     int64_t bytes = 0;
-    if (__builtin_add_overflow(self->seats_bytes, self->shared_bytes, &bytes))
+    if (__builtin_add_overflow(self->thread_scratch_bytes, self->shared_bytes, &bytes))
         return INT64_MAX;
     for (int32_t slot = 0; slot < self->schedule->slot_count; slot++)
         if (__builtin_add_overflow(bytes, slot_bytes(self->schedule, slot), &bytes))
@@ -143,7 +140,7 @@ pxf_status pxf_cpu_attach(void *state, const void *executable, pxf_error *error)
     const int32_t count = self->executable->schedule->buffer_count;
     if (count <= self->room)
         return PXF_OK;
-    if (!pxf_grow_array(&self->slots, (size_t)self->room, (size_t)count, sizeof(block)) ||
+    if (!pxf_grow_array(&self->slots, (size_t)self->room, (size_t)count, sizeof(growing_block)) ||
         !pxf_grow_array(&self->images, (size_t)self->room, (size_t)count, sizeof(pxf_image)))
         return pxf_fail_memory(error, "a workspace");
     self->room = count;
@@ -157,24 +154,24 @@ void pxf_cpu_destroy_state(void *state) {
     free(self->slots);
     free(self->images);
     free(self->shared.data);
-    free(self->seats.data);
+    free(self->thread_scratch.data);
     free(self);
 }
 
 /* The first task of a Fourier transform writes all over the spectrum, and would take every page fault with no chance of
  * an interrupt. */
-static void touch_shared(void *context, int64_t task, int32_t seat) {
-    (void)seat;
+static void touch_shared(void *context, int64_t task, int32_t slot) {
+    (void)slot;
     const cpu_state *self = context;
     for (int64_t at = 0; at < TOUCHED_BYTES && !pxf_is_interrupted(); at += PAGE_BYTES)
         ((char *)self->shared.data)[task * TOUCHED_BYTES + at] = 0;
 }
 
-static pxf_status grow(block *memory, int64_t bytes, const char *purpose, pxf_error *error) {
+static pxf_status grow(growing_block *memory, int64_t bytes, const char *purpose, pxf_error *error) {
     if (bytes <= memory->bytes)
         return PXF_OK;
     free(memory->data);
-    *memory = (block){0};
+    *memory = (growing_block){0};
     PXF_TRY(pxf_alloc_pixels((size_t)bytes, purpose, &memory->data, error));
     memory->bytes = bytes;
     return PXF_OK;
@@ -189,17 +186,17 @@ static pxf_status allocate_scratch(cpu_state *self, pxf_error *error) {
         pxf_pool_run(executable->device->pool, executable->shared_bytes / TOUCHED_BYTES, touch_shared, self);
         PXF_TRY(pxf_check_interrupt(error));
     }
-    if (executable->seats_bytes > self->seats.bytes) {
-        PXF_TRY(grow(&self->seats, executable->seats_bytes, "the rows that threads work on", error));
+    if (executable->thread_scratch_bytes > self->thread_scratch.bytes) {
+        PXF_TRY(grow(&self->thread_scratch, executable->thread_scratch_bytes, "the rows that threads work on", error));
         /* Filter kernels compute on the slack after their rows, where stray subnormals would slow them down. */
-        memset(self->seats.data, 0, (size_t)self->seats.bytes);
+        memset(self->thread_scratch.data, 0, (size_t)self->thread_scratch.bytes);
     }
     self->has_memory = true;
     return PXF_OK;
 }
 
 /* The thread may have been set to round another way, to flush subnormals or to trap. */
-static void run_task(void *context, int64_t task, int32_t seat) {
+static void run_task(void *context, int64_t task, int32_t slot) {
     const cpu_state *self = context;
     if (pxf_is_interrupted())
         return;
@@ -207,7 +204,8 @@ static void run_task(void *context, int64_t task, int32_t seat) {
     fegetenv(&theirs);
     fesetenv(FE_DFL_ENV);
     self->running->runner->run_task(self->running, self->images, task,
-                                    (char *)self->seats.data + seat * seat_bytes(self->running), self->shared.data);
+                                    (char *)self->thread_scratch.data + slot * scratch_pitch(self->running),
+                                    self->shared.data);
     self->executable->device->kernels.finish_streaming();
     fesetenv(&theirs);
 }

@@ -4,35 +4,14 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "primitives/fourier/cpu/kernels.h"
-#include "primitives/histogram/cpu/kernels.h"
-#include "primitives/matrix/cpu/kernels.h"
-#include "primitives/median/cpu/kernels.h"
-#include "primitives/resample/cpu/kernels.h"
 
-/* From the narrowest vectors to the widest. A cap allows its own set and those before it. */
-enum {
-    SCALAR,
-    NEON,
-    AVX2,
-    AVX512,
-    SET_COUNT
-};
-
-static const char *const set_names[SET_COUNT] = {"scalar", "neon", "avx2", "avx512"};
+static const char *const set_names[] = {"scalar", "neon", "avx2", "avx512"};
 
 static pxf_kernels plain_kernels;
 
 static void fill_plain_kernels(void) {
     pxf_install_plain_point(&plain_kernels);
     pxf_install_plain_layout(&plain_kernels);
-    pxf_install_plain_fixed(&plain_kernels);
-    pxf_install_plain_real(&plain_kernels);
-    plain_kernels.fourier = &pxf_plain_fourier_kernels;
-    plain_kernels.linear = &pxf_plain_linear_kernels;
-    plain_kernels.rank = &pxf_plain_rank_kernels;
-    plain_kernels.histogram = &pxf_plain_histogram_kernels;
-    plain_kernels.geometry = &pxf_plain_geometry_kernels;
 }
 
 const pxf_kernels *pxf_plain_kernels(void) {
@@ -59,35 +38,36 @@ static void widen_to_avx512(pxf_kernels *kernels) {
 }
 #endif
 
-/* Gives the set that it installed. */
-static int install_best(int highest, pxf_kernels *kernels) {
+/* Installs the best set up to `highest`, and returns it. */
+static pxf_instruction_set install_best(int highest, pxf_kernels *kernels) {
 #if defined(__x86_64__)
-    if (highest < AVX2 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
-        return SCALAR;
+    if (highest < PXF_AVX2 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return PXF_SCALAR;
     pxf_avx2_install(kernels);
-    if (highest < AVX512 || !has_avx512())
-        return AVX2;
+    if (highest < PXF_AVX512 || !has_avx512())
+        return PXF_AVX2;
     widen_to_avx512(kernels);
-    return AVX512;
+    return PXF_AVX512;
 #elif defined(__AARCH64EL__)
-    if (highest < NEON)
-        return SCALAR;
+    if (highest < PXF_NEON)
+        return PXF_SCALAR;
     pxf_neon_install(kernels);
-    return NEON;
+    return PXF_NEON;
 #else
     (void)highest;
     (void)kernels;
-    return SCALAR;
+    return PXF_SCALAR;
 #endif
 }
 
 pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char **name, pxf_error *error) {
-    int highest = SET_COUNT - 1;
+    int highest = PXF_AVX512;
     while (cap && *cap && strcmp(cap, set_names[highest]) != 0)
-        if (--highest < SCALAR)
+        if (--highest < PXF_SCALAR)
             return pxf_fail(error, PXF_ERROR_ARGUMENT, "PIXFUSE_CPU is '%s', but must be scalar, avx2, avx512 or neon",
                             cap);
     *kernels = *pxf_plain_kernels();
-    *name = set_names[install_best(highest, kernels)];
+    kernels->set = install_best(highest, kernels);
+    *name = set_names[kernels->set];
     return PXF_OK;
 }

@@ -22,7 +22,9 @@ typedef struct pxf_pass_setting {
     int32_t threads;
 } pxf_pass_setting;
 
-typedef struct pxf_pass_runner {
+typedef struct pxf_pass_runner pxf_pass_runner;
+
+struct pxf_pass_runner {
     const char *method; /* for people */
     size_t size;        /* of its own struct, which starts with a pxf_cpu_pass */
     /* `pass` arrives cleared, and is released even if this fails. */
@@ -31,7 +33,10 @@ typedef struct pxf_pass_runner {
     /* `images` has one for each of the schedule's buffers. The memory is aligned to the widest vector. */
     void (*run_task)(const pxf_cpu_pass *pass, const pxf_image images[], int64_t task, char *scratch, void *shared);
     const pxf_statistics *statistics; /* of a primitive that depends on them */
-} pxf_pass_runner;
+    /* Optional: another runner, which takes over the passes that its own `accepts` is true of. */
+    const pxf_pass_runner *special_case;
+    bool (*accepts)(const pxf_pass *pass);
+};
 
 struct pxf_cpu_pass {
     const pxf_pass_runner *runner;

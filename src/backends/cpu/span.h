@@ -1,4 +1,4 @@
-/* A span is a run of pixels in memory, in any layout. Kernels take only packed ones: interleaved and gapless. */
+/* A run of pixels in memory, in any layout. Kernels take only packed ones: interleaved and gapless. */
 #ifndef PXF_BACKENDS_CPU_SPAN_H
 #define PXF_BACKENDS_CPU_SPAN_H
 

@@ -4,6 +4,14 @@ file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h kernels/*.cl ${primitives}/
      ${primitives}/*/*_math.h ${PROJECT_SOURCE_DIR}/include/pixfuse/index.h)
 list(JOIN kernel_files "|" joined_files)
 
+# Each file is the string pxf_text_of_NAME, so no two may have the same name.
+foreach(file ${kernel_files})
+  get_filename_component(name ${file} NAME)
+  string(MAKE_C_IDENTIFIER ${name} name)
+  string(APPEND declarations "extern const char pxf_text_of_${name}[];\n")
+endforeach()
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/generated/kernel_texts.h CONTENT "${declarations}")
+
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/kernel_texts.c)
 add_custom_command(
   OUTPUT ${embedded}

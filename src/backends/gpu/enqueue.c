@@ -11,11 +11,11 @@ static pxf_image image_of(const pxf_gpu_state *s, int32_t buffer) {
 }
 
 /* Some images of the batch. A count of 0 stands for all, whatever a buffer's own batch. */
-typedef struct turn {
+typedef struct image_range {
     int64_t first, count;
-} turn;
+} image_range;
 
-static pxf_image cut(pxf_image image, turn images, const pxf_launch_part *part, int64_t x, int64_t y) {
+static pxf_image cut(pxf_image image, image_range images, const pxf_launch_part *part, int64_t x, int64_t y) {
     if (images.count) {
         image.shape.batch = images.count;
         image.offset += images.first * image.stride_batch;
@@ -33,14 +33,14 @@ static pxf_kernel_view view_of(const pxf_image *image) {
                              image->stride_batch};
 }
 
-static pxf_status bind_launch(const pxf_gpu_state *s, int32_t index, turn images, pxf_error *error) {
+static pxf_status set_up_launch(const pxf_gpu_state *s, int32_t index, image_range images, pxf_error *error) {
     const pxf_launch *launch = &s->recipe->launches[index];
     const pxf_launch_part *part = &launch->part;
     const pxf_image source = cut(image_of(s, launch->source), images, part, part->from_x, part->from_y);
     const pxf_image side = cut(image_of(s, launch->side), images, part, part->from_x, part->from_y);
     const pxf_image target = cut(image_of(s, launch->target), images, part, part->to_x, part->to_y);
-    pxf_bound_launch *bound = &s->launches[index];
-    pxf_kernel_arguments *a = &bound->arguments;
+    pxf_ready_launch *ready = &s->launches[index];
+    pxf_kernel_arguments *a = &ready->arguments;
     *a = launch->arguments;
     a->source = view_of(&source);
     a->side = view_of(&side);
@@ -48,24 +48,24 @@ static pxf_status bind_launch(const pxf_gpu_state *s, int32_t index, turn images
     a->source_packed = pxf_image_rows_packed(&source);
     a->target_packed = pxf_image_rows_packed(&target);
     a->batch = source.shape.batch;
-    if (launch->bind)
-        launch->bind(launch, &(pxf_launch_images){&source, &side, &target}, a);
+    if (launch->adjust)
+        launch->adjust(launch, &(pxf_launch_images){&source, &side, &target}, a);
     const int64_t blocks = (int64_t)a->blocks_across * a->blocks_down * a->batch;
     if (blocks > INT32_MAX)
         return pxf_fail(error, PXF_ERROR_DEVICE, "the batch is too large for one launch; run it in parts");
-    bound->launch = launch;
-    bound->blocks = (uint32_t)blocks;
-    bound->buffers[PXF_SOURCE_PARAMETER] = source.data;
-    bound->buffers[PXF_SIDE_PARAMETER] = side.data;
-    bound->buffers[PXF_TARGET_PARAMETER] = target.data;
-    bound->buffers[PXF_WORK_PARAMETER] = image_of(s, launch->work).data;
+    ready->launch = launch;
+    ready->blocks = (uint32_t)blocks;
+    ready->buffers[PXF_SOURCE_PARAMETER] = source.data;
+    ready->buffers[PXF_SIDE_PARAMETER] = side.data;
+    ready->buffers[PXF_TARGET_PARAMETER] = target.data;
+    ready->buffers[PXF_WORK_PARAMETER] = image_of(s, launch->work).data;
     return PXF_OK;
 }
 
 /* A chain has each launch once. */
 static bool is_chain(const pxf_gpu_state *s, int64_t batch) {
     for (int32_t i = 0; i < s->recipe->launch_count; i++)
-        if (s->recipe->launches[i].turns.images && s->recipe->launches[i].turns.images < batch)
+        if (s->recipe->launches[i].sub_batches.images && s->recipe->launches[i].sub_batches.images < batch)
             return false;
     return s->gpu->driver->launch_chain && !s->skips_chain && s->recipe->launch_count > 1;
 }
@@ -77,11 +77,11 @@ pxf_status pxf_gpu_enqueue(pxf_gpu_state *s, void *stream, pxf_error *error) {
     const bool chained = is_chain(s, batch);
     s->skips_chain = false;
     for (int32_t i = 0, end = 0; i < count; i = end) {
-        const pxf_launch_turns turns = s->recipe->launches[i].turns;
-        end = i + (turns.launches ? turns.launches : 1);
-        for (int64_t first = 0; first < batch; first += turns.images ? turns.images : batch) {
+        const pxf_sub_batches sub_batches = s->recipe->launches[i].sub_batches;
+        end = i + (sub_batches.launches ? sub_batches.launches : 1);
+        for (int64_t first = 0; first < batch; first += sub_batches.images ? sub_batches.images : batch) {
             for (int32_t k = i; k < end; k++) {
-                PXF_TRY(bind_launch(s, k, (turn){first, pxf_min(turns.images, batch - first)}, error));
+                PXF_TRY(set_up_launch(s, k, (image_range){first, pxf_min(sub_batches.images, batch - first)}, error));
                 if (!chained)
                     PXF_TRY(gpu->driver->launch(gpu, &s->launches[k], stream, error));
             }

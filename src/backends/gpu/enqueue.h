@@ -1,4 +1,4 @@
-/* Binding a recipe's launches to the images of one run, and handing them to the driver. */
+/* Giving a recipe's launches the images of one run, and handing them to the driver. */
 #ifndef PXF_BACKENDS_GPU_ENQUEUE_H
 #define PXF_BACKENDS_GPU_ENQUEUE_H
 
@@ -15,9 +15,9 @@ typedef struct pxf_gpu_block {
 typedef struct pxf_gpu_state {
     pxf_gpu *gpu;
     const pxf_recipe *recipe;
-    int32_t ready_launches; /* have their kernels and constants; the rest of each is bound by each run */
+    int32_t ready_launches; /* have their kernels and constants; the rest of each is set by each run */
     int32_t launch_room, buffer_room;
-    pxf_bound_launch *launches;
+    pxf_ready_launch *launches;
     pxf_gpu_block *constants; /* of each launch */
     pxf_gpu_block *slots;
     pxf_gpu_block *mirrors; /* the device's copies of those of a run's images that are in host memory */

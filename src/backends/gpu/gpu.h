@@ -19,13 +19,13 @@ enum {
     PXF_BUFFER_PARAMETERS
 };
 
-typedef struct pxf_bound_launch {
+typedef struct pxf_ready_launch {
     const pxf_launch *launch;
     void *kernel;
     uint32_t blocks;
     void *buffers[PXF_BUFFER_PARAMETERS];
     pxf_kernel_arguments arguments;
-} pxf_bound_launch;
+} pxf_ready_launch;
 
 typedef struct pxf_binary {
     void *bytes; /* from malloc */
@@ -41,10 +41,10 @@ typedef struct pxf_gpu_driver {
     bool (*save)(void *kernel, pxf_binary *binary);
     pxf_status (*load)(pxf_gpu *gpu, const pxf_binary *binary, void **kernel, pxf_error *error);
     void (*unload)(pxf_gpu *gpu, void *kernel);
-    pxf_status (*launch)(pxf_gpu *gpu, pxf_bound_launch *bound, void *stream, pxf_error *error);
+    pxf_status (*launch)(pxf_gpu *gpu, pxf_ready_launch *ready, void *stream, pxf_error *error);
     /* Optional. Enqueues several launches for about the cost of one. The first call makes `*chain`, and later ones
      * must give the same kernels. */
-    pxf_status (*launch_chain)(pxf_gpu *gpu, void **chain, pxf_bound_launch *bound, int32_t count, void *stream,
+    pxf_status (*launch_chain)(pxf_gpu *gpu, void **chain, pxf_ready_launch *ready, int32_t count, void *stream,
                                pxf_error *error);
     void (*destroy_chain)(pxf_gpu *gpu, void *chain);
 

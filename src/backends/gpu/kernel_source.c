@@ -7,9 +7,6 @@
 #include "core/memory.h"
 #include "primitives/point/sample_math.h"
 
-extern const char pxf_text_of_arguments_h[], pxf_text_of_dialect_h[], pxf_text_of_index_h[], pxf_text_of_program_h[],
-    pxf_text_of_sample_math_h[], pxf_text_of_samples_h[], pxf_text_of_transform_plan_h[];
-
 void pxf_kernel_define(pxf_kernel_builder *builder, const char *name, int64_t value) {
     pxf_text_append(&builder->macros, "#define %s %" PRId64 "\n", name, value);
 }
@@ -53,13 +50,6 @@ void pxf_kernel_add_arithmetic(pxf_kernel_builder *builder, pxf_arithmetic arith
         arguments->start = pxf_bits((float)offset);
     else
         arguments->start = bias;
-}
-
-void pxf_kernel_add_separable(pxf_kernel_builder *builder, const pxf_separable *filter,
-                              pxf_kernel_arguments *arguments) {
-    pxf_kernel_add_arithmetic(builder, filter->arithmetic, filter->bias, filter->offset, arguments);
-    arguments->row_shift = filter->row_shift;
-    arguments->column_shift = filter->column_shift;
 }
 
 static void assemble(const pxf_kernel_builder *builder, const char *const *files, pxf_text *text) {

@@ -2,12 +2,8 @@
 #ifndef PXF_BACKENDS_GPU_KERNEL_SOURCE_H
 #define PXF_BACKENDS_GPU_KERNEL_SOURCE_H
 
-#include "backends/gpu/recipe.h"
-
-/* The files in kernels/, embedded by the build. */
-extern const char pxf_text_of_filter_math_h[], pxf_text_of_long_filter_cl[], pxf_text_of_point_cl[],
-    pxf_text_of_strip_cl[], pxf_text_of_strip_load_h[], pxf_text_of_strip_store_h[], pxf_text_of_tile_filter_h[],
-    pxf_text_of_window_math_h[];
+#include "backends/gpu/recipe_parts.h"
+#include "kernel_texts.h"
 
 /* Start from {0}. Running out of memory is remembered, and reported by pxf_kernel_finish. */
 typedef struct pxf_kernel_builder {
@@ -26,11 +22,9 @@ void *pxf_kernel_constants(pxf_kernel_builder *builder, const char *macro, size_
 
 /* SAMPLE_SIZE, the border rule and the fill values at FILL_AT. */
 void pxf_kernel_add_window(pxf_kernel_builder *builder, const pxf_window *window, pxf_kernel_arguments *arguments);
-/* What filter_math.h needs besides: the first for any weighted sum but its shifts, the second for a separable one. */
+/* What filter_math.h needs besides for a weighted sum, but for its shifts. */
 void pxf_kernel_add_arithmetic(pxf_kernel_builder *builder, pxf_arithmetic arithmetic, int32_t bias, double offset,
                                pxf_kernel_arguments *arguments);
-void pxf_kernel_add_separable(pxf_kernel_builder *builder, const pxf_separable *filter,
-                              pxf_kernel_arguments *arguments);
 
 /* Hands the source and the constants to `launch` and frees the rest. `files` ends with NULL. `resident_blocks` is
  * how many blocks a multiprocessor should hold, which caps the registers. */

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "backends/gpu/launch.h"
 #include "backends/gpu/recipe_parts.h"
 #include "core/memory.h"
 

@@ -34,11 +34,11 @@ typedef struct pxf_launch_part {
     int64_t width, height, from_x, from_y, to_x, to_y;
 } pxf_launch_part;
 
-/* So many launches take the batch in turns of so many images. Each turn uses its `work` from the start. */
-typedef struct pxf_launch_turns {
+/* So many launches run once for each sub-batch of so many images. Each sub-batch uses `work` from the start. */
+typedef struct pxf_sub_batches {
     int32_t launches;
     int64_t images;
-} pxf_launch_turns;
+} pxf_sub_batches;
 
 struct pxf_launch {
     pxf_text text; /* the kernel's whole source */
@@ -47,14 +47,14 @@ struct pxf_launch {
     int32_t source, side, target; /* buffers; `side` repeats `source` where there is no second one */
     int32_t work;                 /* a buffer that the kernel both reads and writes, or `target` */
     pxf_launch_part part;
-    pxf_launch_turns turns; /* set in the first of them, or cleared */
+    pxf_sub_batches sub_batches; /* set in the first of them, or cleared */
     char *constants;
     size_t constant_bytes;
 
-    /* `bind`, if there is one, is given a copy of `arguments` with the images' views filled in, and adds whatever else
-     * depends on their layout. */
+    /* `adjust`, if there is one, is given a copy of `arguments` with the images' views filled in, and adds whatever
+     * else depends on their layout. */
     pxf_kernel_arguments arguments;
-    void (*bind)(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *arguments);
+    void (*adjust)(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *arguments);
     int32_t items_per_thread; /* of a point kernel */
 };
 

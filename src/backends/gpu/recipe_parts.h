@@ -27,6 +27,9 @@ int32_t pxf_recipe_add_memory(pxf_recipe *recipe, const pxf_shape *shape, int64_
 
 /* A cleared launch, whose `work` is its target. */
 pxf_launch *pxf_recipe_add_launch(pxf_recipe *recipe, int32_t source, int32_t side, int32_t target);
+/* Fills a cleared launch, but for its buffers. `source` is the shape of the program's first source. */
+pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_point_program *program,
+                            const pxf_shape *source, pxf_error *error);
 /* Runs a program by itself, with `source` in place of its first. */
 pxf_status pxf_recipe_add_point(pxf_recipe *recipe, const pxf_point_program *program, int32_t source, int32_t target,
                                 pxf_error *error);

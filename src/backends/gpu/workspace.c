@@ -94,15 +94,15 @@ static pxf_status grow(pxf_gpu_state *s, pxf_gpu_block *block, size_t bytes, con
 static pxf_status ready_launches(pxf_gpu_state *s, void *stream, pxf_error *error) {
     for (; s->ready_launches < s->recipe->launch_count; s->ready_launches++) {
         const pxf_launch *launch = &s->recipe->launches[s->ready_launches];
-        pxf_bound_launch *bound = &s->launches[s->ready_launches];
+        pxf_ready_launch *ready = &s->launches[s->ready_launches];
         pxf_gpu_block *block = &s->constants[s->ready_launches];
-        PXF_TRY(pxf_gpu_get_kernel(s->gpu, launch->text.chars, &bound->kernel, error));
+        PXF_TRY(pxf_gpu_get_kernel(s->gpu, launch->text.chars, &ready->kernel, error));
         if (!block->memory || launch->constant_bytes > block->bytes)
             PXF_TRY(grow(s, block, launch->constant_bytes, launch->constants, error));
         else if (launch->constants)
             PXF_TRY(s->gpu->driver->upload(s->gpu, launch->constants, block->memory, 0, launch->constant_bytes, stream,
                                            error));
-        bound->buffers[PXF_CONSTANTS_PARAMETER] = block->memory;
+        ready->buffers[PXF_CONSTANTS_PARAMETER] = block->memory;
     }
     return PXF_OK;
 }

@@ -49,13 +49,13 @@ static void transform(const double complex *in, int64_t stride, int64_t length, 
     for (int q = 0; q < radix; q++)
         transform(in + q * stride, stride * radix, part, roots, out + q * part);
     for (int64_t k = 0; k < part; k++) {
-        double complex turned[5];
+        double complex rotated[5];
         for (int q = 0; q < radix; q++)
-            turned[q] = out[q * part + k] * roots[q * k * stride];
+            rotated[q] = out[q * part + k] * roots[q * k * stride];
         for (int j = 0; j < radix; j++) {
             double complex sum = 0;
             for (int q = 0; q < radix; q++)
-                sum += turned[q] * roots[q * j % radix * part * stride];
+                sum += rotated[q] * roots[q * j % radix * part * stride];
             out[j * part + k] = sum;
         }
     }
@@ -68,9 +68,9 @@ pxf_status pxf_bluestein_tables(int64_t length, int64_t padded, pxf_complex *chi
         return pxf_fail_memory(error, "a Fourier transform's tables");
     double complex *roots = kernel + padded, *spectrum = roots + padded;
     for (int64_t k = 0; k < length; k++) {
-        const double complex turn = root_of_unity(k * k, 2 * length);
-        chirp[k] = narrow(turn);
-        kernel[k] = kernel[(padded - k) % padded] = conj(turn);
+        const double complex rotation = root_of_unity(k * k, 2 * length);
+        chirp[k] = narrow(rotation);
+        kernel[k] = kernel[(padded - k) % padded] = conj(rotation);
     }
     for (int64_t k = 0; k < padded; k++)
         roots[k] = root_of_unity(k, padded);

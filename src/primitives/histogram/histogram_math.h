@@ -107,19 +107,19 @@ PXF_INLINE pxf_tally pxf_tally_bins(PXF_GLOBAL const pxf_index *counts, int firs
 
 /* The samples up to `bin` and those beyond. Its merit, which Otsu's method maximises, is the product of the two counts
  * and the square of the gap between the two means. That lies from `least` to `most`. */
-typedef struct pxf_split {
+typedef struct pxf_otsu_split {
     pxf_tally below;
     float least, most;
     int bin;
-} pxf_split;
+} pxf_otsu_split;
 
 /* The slack is several times what all the roundings here come to, on any device. */
-PXF_INLINE pxf_split pxf_split_at(int bin, pxf_tally below, pxf_tally all) {
+PXF_INLINE pxf_otsu_split pxf_split_at(int bin, pxf_tally below, pxf_tally all) {
     const float lower = (float)below.count, upper = (float)(all.count - below.count);
     const float upper_mean = (float)(all.moment - below.moment) / upper, slack = upper_mean * 0x1p-19f;
     const float gap = upper_mean - (float)below.moment / lower, weight = lower * upper;
-    const pxf_split split = {below, weight * (gap - slack) * (gap - slack), weight * (gap + slack) * (gap + slack),
-                             bin};
+    const pxf_otsu_split split = {below, weight * (gap - slack) * (gap - slack), weight * (gap + slack) * (gap + slack),
+                                  bin};
     return split;
 }
 
@@ -168,7 +168,7 @@ PXF_INLINE void pxf_cross_merit(pxf_tally below, pxf_tally other, pxf_tally all,
 }
 
 /* The one of greater merit, exactly, and `lower` on a tie. Either may be pxf_no_split. */
-PXF_INLINE pxf_split pxf_better_split(pxf_split lower, pxf_split higher, pxf_tally all) {
+PXF_INLINE pxf_otsu_split pxf_better_split(pxf_otsu_split lower, pxf_otsu_split higher, pxf_tally all) {
     if (higher.most <= lower.least)
         return lower;
     if (higher.least > lower.most)
@@ -179,15 +179,15 @@ PXF_INLINE pxf_split pxf_better_split(pxf_split lower, pxf_split higher, pxf_tal
     return pxf_subtract_digits(of_lower, of_higher, 11) ? higher : lower;
 }
 
-PXF_INLINE pxf_split pxf_no_split(void) {
-    const pxf_split none = {{0, 0}, 0.0f, 0.0f, PXF_NO_BIN};
+PXF_INLINE pxf_otsu_split pxf_no_split(void) {
+    const pxf_otsu_split none = {{0, 0}, 0.0f, 0.0f, PXF_NO_BIN};
     return none;
 }
 
 /* A split at an empty bin ties with a lower one. */
-PXF_INLINE pxf_split pxf_best_split(PXF_GLOBAL const pxf_index *counts, int first, int end, pxf_tally below,
-                                    pxf_tally all) {
-    pxf_split best = pxf_no_split();
+PXF_INLINE pxf_otsu_split pxf_best_split(PXF_GLOBAL const pxf_index *counts, int first, int end, pxf_tally below,
+                                         pxf_tally all) {
+    pxf_otsu_split best = pxf_no_split();
     for (int bin = first; bin < end; bin++) {
         below = pxf_tally_bin(below, bin, counts[bin]);
         if (counts[bin] && below.count < all.count)

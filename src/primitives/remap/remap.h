@@ -23,7 +23,7 @@ static inline bool pxf_remap_is_run(const pxf_remap_axis *axis, int64_t count) {
     return axis->divisor == 1 && axis->start >= 0 && axis->start < axis->length && last >= 0 && last < axis->length;
 }
 
-/* Whether the remap only crops, flips and turns. */
+/* Whether the remap only crops, flips and rotates. */
 static inline bool pxf_remap_is_rigid(const pxf_remap *remap, const pxf_shape *result) {
     return pxf_remap_is_run(&remap->x, result->width) && pxf_remap_is_run(&remap->y, result->height);
 }

@@ -1,5 +1,5 @@
-/* The resample primitive: weighted sums down the columns, which give *middles*, and then along the rows of those. Each
- * position of the result has taps of its own, all inside the image.
+/* The resample primitive: weighted sums down the columns, which give *intermediate values*, and then along the rows of
+ * those. Each position of the result has taps of its own, all inside the image.
  *
  * Columns come first because a vector of neighbouring samples shares their weights, whatever the ratio and the
  * channels, and because in shrinking the first direction has most of the work. A result depends only on its own taps,

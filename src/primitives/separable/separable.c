@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Moves a power of two from the row to the column, along with the divisor. The row's gain then lies above 1/2 and at
- * most 1, so a middle is of the size of the samples, however the weights were written. */
+ * most 1, so an intermediate value is of the size of the samples, however the weights were written. */
 static void balance(const pxf_linear_filter *given, pxf_linear_filter *balanced) {
     const double row_gain = pxf_taps_gain(&given->row);
     int row_exponent, divide_exponent;
@@ -25,9 +25,10 @@ static double floating_error(const pxf_linear_filter *filter, pxf_type type, pxf
     const double column_gain = pxf_taps_gain(&filter->column);
     const double start = pxf_offset_size(filter, type, column_gain * pxf_taps_gain(&filter->row));
     const double row_error = pxf_chain_error(&filter->row, sample, 0, arithmetic);
-    pxf_interval middle = pxf_taps_interval(&filter->row, sample);
-    middle = (pxf_interval){middle.low - row_error, middle.high + row_error};
-    return row_error * column_gain + pxf_chain_error(&filter->column, middle, start, arithmetic) + filter->residual;
+    pxf_interval intermediate = pxf_taps_interval(&filter->row, sample);
+    intermediate = (pxf_interval){intermediate.low - row_error, intermediate.high + row_error};
+    return row_error * column_gain + pxf_chain_error(&filter->column, intermediate, start, arithmetic) +
+           filter->residual;
 }
 
 static pxf_status choose_floating(const pxf_linear_filter *filter, pxf_separable *separable, double *bound,

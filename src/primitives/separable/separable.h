@@ -8,8 +8,8 @@
 typedef pxf_linear_filter pxf_separable_spec;
 
 enum {
-    PXF_MAX_MIDDLE = 16383,
-    /* With no greater shift, four times a middle can be had as two whole bytes of its sum. */
+    PXF_MAX_INTERMEDIATE = 16383,
+    /* With no greater shift, four times an intermediate value can be had as two whole bytes of its sum. */
     PXF_BLUR_ROW_SHIFT = 10
 };
 

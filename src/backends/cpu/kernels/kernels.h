@@ -1,5 +1,5 @@
-/* The table of row kernels. Plain C fills it, and an instruction set overrides the entries that it can speed up.
- * Entries of one table may be mixed with another's: all give the same bytes in the same layout. */
+/* The row kernels that every pass uses: those of point programs, and those between pixels and planes. Plain C fills the
+ * table, and an instruction set overrides it. Entries of different sets may be mixed, as all give the same bytes. */
 #ifndef PXF_BACKENDS_CPU_KERNELS_KERNELS_H
 #define PXF_BACKENDS_CPU_KERNELS_KERNELS_H
 
@@ -18,9 +18,7 @@ enum {
     /* From this size on, an image would push itself and its source out of the caches before it is read again. */
     PXF_LARGE_IMAGE_BYTES = 12 << 20,
     /* Lines and ring entries are followed by this many bytes, which filter kernels may read and overwrite. */
-    PXF_FILTER_SLACK = 4 * PXF_WIDEST_VECTOR,
-    /* Beyond this, widening bytes for each tap costs more than writing a line. */
-    PXF_MOST_BYTE_PAIRS = 7
+    PXF_FILTER_SLACK = 4 * PXF_WIDEST_VECTOR
 };
 
 /* Rows of `bytes` that are an odd count of cache lines apart spread over the cache's sets. */
@@ -44,57 +42,6 @@ typedef void (*pxf_point_kernel)(void *result, const pxf_operands *operands, int
 typedef void (*pxf_split_kernel)(void *const planes[], const void *pixels, int32_t channels, int64_t count);
 typedef void (*pxf_merge_kernel)(void *pixels, const void *const planes[], int32_t channels, int64_t count);
 
-/* A separable filter as its kernels take it. They work on two rows at a time:
- *
- *     widen     a row of samples, border included, becomes a line
- *     rows      two lines become an entry of the ring, which has two halves
- *     columns   a window of column.count / 2 + 1 entries becomes two rows of results
- *
- * The halves of all the ring's entries are woven together, a cache line of each in turn, so that `columns` reads memory
- * from one end to the other.
- *
- * In FLOAT and DOUBLE, a line holds such numbers in their natural order, and each half is one row of middles.
- *
- * FIXED is arranged around the instruction that multiplies two neighbouring 16-bit values by two weights and adds the
- * products. A line is in paired order: each sample of an even pixel is followed by that of the next pixel. In an
- * entry, each middle of the upper row is followed by the one below it; even pixels are in the first half and odd ones
- * in the second. One load thus serves two taps of two results in either direction, and nothing is shuffled between
- * taps. Results come out in paired order, which for one channel is the natural one. */
-typedef struct pxf_tap_pair {
-    int16_t even[2]; /* taps 2k and 2k + 1, or 0 beyond the ends: what pair k weighs in the first of two results */
-    int16_t odd[2];  /* taps 2k - 1 and 2k: what it weighs in the second */
-} pxf_tap_pair;
-
-/* One direction of a FIXED filter: result = (bias + the weighted sum) >> shift. */
-typedef struct pxf_fixed_taps {
-    int32_t pair_count, bias, shift;
-    pxf_tap_pair *pairs;
-    /* The weights of the two results' sum, in `even`, and of their difference, in `odd`. With symmetric taps, pairs
-     * that mirror each other then share one multiplication for each. NULL if that would overflow or not pay. */
-    pxf_tap_pair *folded;
-} pxf_fixed_taps;
-
-typedef struct pxf_arranged_filter {
-    pxf_separable separable;
-    int64_t weave_bytes; /* from one cache line of a half to its next */
-    /* `widen` is left out and lines are the samples themselves: f32 in FLOAT, and one channel with few taps in FIXED.
-     * Nothing after them is read if `count` is a multiple of the widest vector. */
-    bool takes_samples;
-    /* The rest is for FIXED. */
-    pxf_fixed_taps row, column;
-    /* Byte shuffles for as many whole pairs of pixels as fit: to paired 16-bit order, and from paired order. */
-    uint8_t pairing[PXF_WIDEST_VECTOR], unpairing[PXF_WIDEST_VECTOR];
-} pxf_arranged_filter;
-
-static inline int32_t pxf_pair_count(const pxf_taps *taps) {
-    return taps->count / 2 + 1;
-}
-
-/* Where the byte `at` of a half lies, from the half's start. */
-static inline int64_t pxf_woven(int64_t weave_bytes, uint64_t at) {
-    return (int64_t)(at / PXF_CACHE_LINE) * weave_bytes + (int64_t)(at % PXF_CACHE_LINE);
-}
-
 /* A row of the window, from 0, where each half of an entry is one. */
 static inline const char *pxf_window_row(char *const window[], int64_t half_bytes, int64_t row) {
     return window[row >> 1] + (row & 1) * half_bytes;
@@ -107,28 +54,21 @@ typedef struct pxf_upcoming {
     int64_t apart, bytes;
 } pxf_upcoming;
 
-/* `count` is in samples. It covers an even number of pixels, save in `unpair` and in `columns` where that gives the
- * natural order. Exactly `count` samples are read by `widen`, and written by `columns` and `unpair`. */
-typedef struct pxf_filter_kernels {
-    void (*widen)(const pxf_arranged_filter *filter, void *line, const void *samples, int64_t count);
-    void (*rows)(const pxf_arranged_filter *filter, char *entry, const void *const lines[2], int64_t count,
-                 const pxf_upcoming *upcoming);
-    void (*columns)(const pxf_arranged_filter *filter, void *const results[2], char *const window[], int64_t count,
-                    const pxf_upcoming *upcoming);
-} pxf_filter_kernels;
+/* What a kernel should prefetch: the first of the rows to come, or if there is none, memory that is in the cache. */
+static inline uintptr_t pxf_address_or(pxf_upcoming rows, const void *cached) {
+    return (uintptr_t)(rows.bytes ? rows.first : cached);
+}
 
-typedef struct pxf_fourier_kernels pxf_fourier_kernels;
-typedef struct pxf_linear_kernels pxf_linear_kernels;
-typedef struct pxf_rank_kernels pxf_rank_kernels;
-typedef struct pxf_histogram_kernels pxf_histogram_kernels;
-typedef struct pxf_geometry_kernels pxf_geometry_kernels;
+/* From the narrowest vectors to the widest. */
+typedef enum pxf_instruction_set {
+    PXF_SCALAR,
+    PXF_NEON,
+    PXF_AVX2,
+    PXF_AVX512
+} pxf_instruction_set;
 
 typedef struct pxf_kernels {
-    const pxf_fourier_kernels *fourier; /* a table of its own, with its own rules */
-    const pxf_linear_kernels *linear;
-    const pxf_rank_kernels *rank;
-    const pxf_histogram_kernels *histogram;
-    const pxf_geometry_kernels *geometry;
+    pxf_instruction_set set;
 
     pxf_point_kernel copy[PXF_TYPE_COUNT];
     pxf_point_kernel table[PXF_INTEGER_TYPE_COUNT][PXF_TYPE_COUNT]; /* by the index's type, then the entries' */
@@ -155,21 +95,30 @@ typedef struct pxf_kernels {
 
     pxf_split_kernel split[PXF_TYPE_COUNT];
     pxf_merge_kernel merge[PXF_TYPE_COUNT];
-
-    pxf_filter_kernels filter[PXF_ARITHMETIC_COUNT];
-    void (*unpair)(const pxf_arranged_filter *filter, uint8_t *samples, const uint8_t *paired, int64_t count);
 } pxf_kernels;
 
-/* Also where vector kernels turn for runs shorter than a vector. */
+/* Vector kernels fall back on these for runs shorter than a vector. */
 const pxf_kernels *pxf_plain_kernels(void);
 
 void pxf_install_plain_point(pxf_kernels *kernels);
 void pxf_install_plain_layout(pxf_kernels *kernels);
-void pxf_install_plain_fixed(pxf_kernels *kernels);
-void pxf_install_plain_real(pxf_kernels *kernels);
 
-/* The filter refers to the weights of `separable`. `weave_bytes` is left to the caller. */
-pxf_status pxf_filter_init(pxf_arranged_filter *filter, const pxf_separable *separable, pxf_error *error);
-void pxf_filter_free(pxf_arranged_filter *filter);
+#if defined(__x86_64__)
+#define PXF_OF_SET(set, name) \
+    ((set) == PXF_AVX512 ? &pxf_avx512_##name : (set) == PXF_AVX2 ? &pxf_avx2_##name : &pxf_plain_##name)
+#elif defined(__AARCH64EL__)
+#define PXF_OF_SET(set, name) ((set) == PXF_NEON ? &pxf_neon_##name : &pxf_plain_##name)
+#else
+#define PXF_OF_SET(set, name) ((void)(set), &pxf_plain_##name)
+#endif
+
+/* For a primitive with kernels of its own, in a struct pxf_NAME_kernels. Declares the table that its plain.c defines,
+ * those that its vector.c defines, and pxf_NAME_kernels_of(), which picks the one for a device. */
+#define PXF_DECLARE_KERNELS(name)                                                                   \
+    extern const pxf_##name##_kernels pxf_plain_##name##_kernels, pxf_neon_##name##_kernels,        \
+        pxf_avx2_##name##_kernels, pxf_avx512_##name##_kernels;                                     \
+    static inline const pxf_##name##_kernels *pxf_##name##_kernels_of(const pxf_kernels *kernels) { \
+        return PXF_OF_SET(kernels->set, name##_kernels);                                            \
+    }
 
 #endif

@@ -78,28 +78,6 @@
         merge(size, pixels, planes, channels, count);                                                     \
     }
 
-#define PXF_REAL_FILTER_KERNEL_LIST(X)                     \
-    X(filter[PXF_ARITHMETIC_FLOAT].widen, widen_float)     \
-    X(filter[PXF_ARITHMETIC_FLOAT].rows, rows_float)       \
-    X(filter[PXF_ARITHMETIC_FLOAT].columns, columns_float) \
-    X(filter[PXF_ARITHMETIC_DOUBLE].widen, widen_double)   \
-    X(filter[PXF_ARITHMETIC_DOUBLE].rows, rows_double)     \
-    X(filter[PXF_ARITHMETIC_DOUBLE].columns, columns_double)
-
-/* Defines one precision's filter kernels from inline `widen`, `rows` and `columns`, which take `wide` first. */
-#define PXF_REAL_FILTER_KERNELS(name, wide)                                                                            \
-    static void widen_##name(const pxf_arranged_filter *filter, void *line, const void *samples, int64_t count) {      \
-        widen(wide, filter, line, samples, count);                                                                     \
-    }                                                                                                                  \
-    static void rows_##name(const pxf_arranged_filter *filter, char *entry, const void *const lines[2], int64_t count, \
-                            const pxf_upcoming *upcoming) {                                                            \
-        rows(wide, filter, entry, lines, count, upcoming);                                                             \
-    }                                                                                                                  \
-    static void columns_##name(const pxf_arranged_filter *filter, void *const results[2], char *const window[],        \
-                               int64_t count, const pxf_upcoming *upcoming) {                                          \
-        columns(wide, filter, results, window, count, upcoming);                                                       \
-    }
-
 #define PXF_INSTALL(member, function) kernels->member = (function);
 
 #endif

@@ -45,4 +45,9 @@ PXF_INLINE void pxf_copy_spaced(char *to, int64_t to_step, const char *from, int
         memcpy(to + i * to_step, from + i * from_step, (size_t)size);
 }
 
+PXF_INLINE void pxf_prefetch_bytes(const char *first, int64_t count) {
+    for (int64_t offset = -(int64_t)((uintptr_t)first % PXF_CACHE_LINE); offset < count; offset += PXF_CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)first + offset), 0, 2);
+}
+
 #endif

@@ -66,8 +66,8 @@ PXF_INLINE void store_four(pxf_type type, char *samples, const i32v values[4]) {
     store(samples + VECTOR_BYTES, order_halves((u8v)pack_u16(values[2], values[3])));
 }
 
-/* Rounds to u8, and in each block puts lane j of vector k at byte 4 j + k. Packing first leaves less to turn. */
-PXF_INLINE u8v turn_to_bytes(const f32v values[4]) {
+/* Rounds to u8, and in each block puts lane j of vector k at byte 4 j + k. Packing first leaves less to transpose. */
+PXF_INLINE u8v transpose_to_bytes(const f32v values[4]) {
     const u8v place = block_places();
     i32v whole[4];
     UNROLL

@@ -11,8 +11,6 @@
 #include "backends/cpu/simd/avx512.h"
 #define OF_SET(name) pxf_avx512_##name
 #define NARROWER(name) pxf_avx2_##name
-extern const struct pxf_geometry_kernels pxf_avx2_geometry_kernels;
-extern const struct pxf_rank_kernels pxf_avx2_rank_kernels;
 #elif defined(PXF_SET_NEON)
 #include "backends/cpu/simd/neon.h"
 #define OF_SET(name) pxf_neon_##name

@@ -1,60 +1,21 @@
 #include "backends/cpu/window/small_window_pass.h"
 
-#include "backends/cpu/window/window_pass.h"
 #include "core/error.h"
-#include "primitives/matrix/cpu/kernels.h"
-#include "primitives/median/cpu/kernels.h"
 
 enum {
     ROWS = PXF_MOST_GROUP_ROWS
 };
 
-typedef struct small_pass {
-    pxf_window_pass window;
-    pxf_group_kernel kernel;
-    bool is_cross, takes_keys;
-    /* Offsets are into a thread's scratch memory. Rows of results wait there for the store program. */
-    int64_t lines_offset, lines_pitch, results_offset, results_pitch;
-} small_pass;
-
-bool pxf_has_small_window(const pxf_pass *pass) {
-    if (pass->kind != PXF_KIND_MEDIAN && pass->kind != PXF_KIND_EXTREME && pass->kind != PXF_KIND_SUMS)
-        return false;
-    const pxf_window *window = &pass->window;
-    if (pxf_max(window->width, window->height) > PXF_LARGEST_SMALL_SIDE)
-        return false;
-    /* At 7, making the keys of floats or summing afresh for each column of the window costs more than it saves. */
-    const int32_t most = pass->kind == PXF_KIND_SUMS || window->shape.type == PXF_F32 ? 5 : PXF_LARGEST_SMALL_SIDE;
-    const bool is_square =
-        window->width == window->height && window->width > 1 && window->width <= most && window->width % 2;
-    if (pass->kind == PXF_KIND_EXTREME)
-        return is_square && (window->width == 3 || pxf_extreme_is_rectangle(&pass->extreme));
-    return pass->kind == PXF_KIND_MEDIAN ||
-           (is_square && pass->sums.statistic == PXF_ROUNDED_MEAN && window->shape.type == PXF_U8);
-}
-
-static void choose_kernel(small_pass *self, const pxf_pass *pass, const pxf_kernels *kernels) {
-    const pxf_type type = pass->window.shape.type;
-    if (pass->kind == PXF_KIND_MEDIAN) {
-        self->kernel = kernels->rank->networks[type];
-        self->takes_keys = type == PXF_F32;
-    } else if (pass->kind == PXF_KIND_EXTREME) {
-        self->kernel = kernels->rank->small_extremes[type][pass->extreme.greatest];
-        self->is_cross = !pxf_extreme_is_rectangle(&pass->extreme);
-    } else {
-        self->kernel = kernels->linear->small_box;
-    }
-}
-
-static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
-    small_pass *self = (small_pass *)base;
+pxf_status pxf_prepare_small_window(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_small_method method,
+                                    pxf_error *error) {
+    pxf_small_window_pass *self = (pxf_small_window_pass *)base;
     const pxf_window *window = &setting->pass->window;
     const int64_t pixel_bytes = pxf_pixel_bytes(&window->shape), lines = ROWS + window->height - 1;
     const pxf_tiling tiling = {.widest = PXF_TILE_CACHE_BYTES / (lines + 2 * ROWS) / pixel_bytes,
                                .lowest = 4 * ROWS,
                                .work_of_pixel = (double)(pixel_bytes * window->width * window->height) / 4};
     PXF_TRY(pxf_window_pass_init(&self->window, setting, &tiling, error));
-    choose_kernel(self, setting->pass, setting->kernels);
+    self->method = method;
     self->lines_pitch =
         pxf_spread_pitch(self->window.line_bytes + (PXF_LINE_PIECES - 1) * (window->width - 1) * pixel_bytes);
     self->lines_offset = pxf_reserve_scratch(&self->window, lines * self->lines_pitch);
@@ -64,27 +25,28 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
 }
 
 /* Some columns of a tile. */
-typedef struct piece {
+typedef struct tile_piece {
     int64_t first, width;
     char *lines; /* where its part of the first slot is */
     pxf_row_group job;
-} piece;
+} tile_piece;
 
-static const char *load_line(const small_pass *self, const pxf_tile *tile, const piece *part, int64_t y) {
+static const char *load_line(const pxf_small_window_pass *self, const pxf_tile *tile, const tile_piece *part,
+                             int64_t y) {
     const pxf_window *window = &self->window.pass->window;
     const int64_t slot = (y - tile->top + window->anchor_y) % (ROWS + window->height - 1);
     const int64_t pixels = part->width + window->width - 1;
     char *buffer = part->lines + slot * self->lines_pitch;
     const char *line = pxf_tile_pixels(tile, y, part->first, pixels, buffer);
-    if (!self->takes_keys)
+    if (!self->method.takes_keys)
         return line;
-    self->window.kernels->rank->to_keys(buffer, line, pixels * window->shape.channels, PXF_HIGHEST_KEY);
+    pxf_key_kernels_of(self->window.kernels)->to_keys(buffer, line, pixels * window->shape.channels, PXF_HIGHEST_KEY);
     return buffer;
 }
 
 /* `whole` has the rows of results, and what to fetch, for the tile's full width. */
-static void run_piece(const small_pass *self, const pxf_tile *tile, piece *part, const pxf_row_group *whole,
-                      int64_t y) {
+static void run_piece(const pxf_small_window_pass *self, const pxf_tile *tile, tile_piece *part,
+                      const pxf_row_group *whole, int64_t y) {
     pxf_row_group *job = &part->job;
     const int32_t shared = job->height - 1;
     const int64_t offset = part->first * job->pixel_bytes;
@@ -97,10 +59,10 @@ static void run_piece(const small_pass *self, const pxf_tile *tile, piece *part,
         job->next_lines[r] = whole->next_lines[r] + (uintptr_t)offset;
         job->next_results[r] = whole->next_results[r] + (uintptr_t)offset;
     }
-    self->kernel(job);
+    self->method.kernel(job);
 }
 
-static int cut_pieces(const small_pass *self, const pxf_tile *tile, piece pieces[PXF_LINE_PIECES]) {
+static int cut_pieces(const pxf_small_window_pass *self, const pxf_tile *tile, tile_piece pieces[PXF_LINE_PIECES]) {
     const pxf_window *window = &self->window.pass->window;
     const int64_t pixel_bytes = self->window.loader.pixel_bytes, reach = window->width - 1;
     /* Kernels walk along many rows at once. Where those would meet in the same sets of the cache, they are copied. */
@@ -110,18 +72,18 @@ static int cut_pieces(const small_pass *self, const pxf_tile *tile, piece pieces
     for (int k = 0; k < PXF_LINE_PIECES; k++) {
         const int64_t first = cuts.at[k], width = cuts.at[k + 1] - first;
         if (width)
-            pieces[count++] = (piece){first,
-                                      width,
-                                      tile->scratch + self->lines_offset + (first + k * reach) * pixel_bytes,
-                                      {window->width, window->height, .pixel_bytes = pixel_bytes,
-                                       .bytes = width * pixel_bytes, .is_cross = self->is_cross}};
+            pieces[count++] = (tile_piece){first,
+                                           width,
+                                           tile->scratch + self->lines_offset + (first + k * reach) * pixel_bytes,
+                                           {window->width, window->height, .pixel_bytes = pixel_bytes,
+                                            .bytes = width * pixel_bytes, .is_cross = self->method.is_cross}};
     }
     return count;
 }
 
-static void run_tile(const small_pass *self, const pxf_tile *tile) {
+static void run_tile(const pxf_small_window_pass *self, const pxf_tile *tile) {
     const pxf_window *window = &self->window.pass->window;
-    piece pieces[PXF_LINE_PIECES];
+    tile_piece pieces[PXF_LINE_PIECES];
     const int piece_count = cut_pieces(self, tile, pieces);
     pxf_row_group job;
     for (int64_t y = tile->top; y < tile->bottom; y += ROWS) {
@@ -137,20 +99,19 @@ static void run_tile(const small_pass *self, const pxf_tile *tile) {
         for (int k = 0; k < piece_count; k++)
             run_piece(self, tile, &pieces[k], &job, y);
         for (int32_t r = 0; r < job.rows; r++) {
-            if (self->takes_keys)
-                self->window.kernels->rank->from_keys(job.results[r], tile->width * window->shape.channels);
+            if (self->method.takes_keys)
+                pxf_key_kernels_of(self->window.kernels)
+                    ->from_keys(job.results[r], tile->width * window->shape.channels);
             if (!tile->is_direct)
                 pxf_tile_store(tile, y + r, job.results[r]);
         }
     }
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
+void pxf_run_small_window_tile(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch,
+                               void *shared) {
     (void)shared;
-    const small_pass *self = (const small_pass *)base;
+    const pxf_small_window_pass *self = (const pxf_small_window_pass *)base;
     const pxf_tile tile = pxf_tile_of_task(&self->window, images, task, scratch);
     run_tile(self, &tile);
 }
-
-const pxf_pass_runner pxf_small_window_runner = {"windows in registers", sizeof(small_pass), prepare,
-                                                 pxf_window_pass_release, .run_task = run_task};

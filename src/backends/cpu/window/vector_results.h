@@ -4,20 +4,19 @@
 
 #include "backends/cpu/kernels/vector_numbers.h"
 #include "backends/cpu/kernels/vector_prefetch.h"
-#include "primitives/matrix/cpu/kernels.h"
 
 /* A kernel writes whole steps of results. A last one that would pass the row's end goes here, and is copied in part. */
-typedef struct outlet {
+typedef struct row_writer {
     char *row;
     int64_t bytes, step_bytes;
     char *tail; /* holds a step */
-} outlet;
+} row_writer;
 
-PXF_INLINE char *step_results(const outlet *to, int64_t at) {
+PXF_INLINE char *step_results(const row_writer *to, int64_t at) {
     return at + to->step_bytes <= to->bytes ? to->row + at : to->tail;
 }
 
-PXF_INLINE void close_outlet(const outlet *to) {
+PXF_INLINE void flush_row(const row_writer *to) {
     const int64_t rest = to->bytes % to->step_bytes;
     if (rest)
         memcpy(to->row + to->bytes - rest, to->tail, (size_t)rest);

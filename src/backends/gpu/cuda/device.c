@@ -91,13 +91,13 @@ static bool save(void *opaque, pxf_binary *binary) {
     return binary->bytes != NULL;
 }
 
-static pxf_status enqueue(pxf_gpu *gpu, pxf_bound_launch *bound, void *stream, pxf_error *error) {
-    return pxf_cuda_check(WITH_CONTEXT(gpu, pxf_cuda_launch(bound, stream)), "launching a kernel", error);
+static pxf_status enqueue(pxf_gpu *gpu, pxf_ready_launch *ready, void *stream, pxf_error *error) {
+    return pxf_cuda_check(WITH_CONTEXT(gpu, pxf_cuda_launch(ready, stream)), "launching a kernel", error);
 }
 
-static pxf_status enqueue_chain(pxf_gpu *gpu, void **chain, pxf_bound_launch *bound, int32_t count, void *stream,
+static pxf_status enqueue_chain(pxf_gpu *gpu, void **chain, pxf_ready_launch *ready, int32_t count, void *stream,
                                 pxf_error *error) {
-    const int result = WITH_CONTEXT(gpu, pxf_cuda_launch_chain(chain, bound, count, stream));
+    const int result = WITH_CONTEXT(gpu, pxf_cuda_launch_chain(chain, ready, count, stream));
     return pxf_cuda_check(result, "launching kernels", error);
 }
 

@@ -9,9 +9,9 @@ typedef struct pxf_cuda_kernel {
     pxf_binary binary; /* from compiling, until it is saved */
 } pxf_cuda_kernel;
 
-int pxf_cuda_launch(pxf_bound_launch *bound, void *stream);
+int pxf_cuda_launch(pxf_ready_launch *ready, void *stream);
 /* As `launch_chain` and `destroy_chain` in pxf_gpu_driver. */
-int pxf_cuda_launch_chain(void **opaque, pxf_bound_launch *bound, int32_t count, void *stream);
+int pxf_cuda_launch_chain(void **opaque, pxf_ready_launch *ready, int32_t count, void *stream);
 int pxf_cuda_destroy_chain(void *opaque);
 
 #endif

@@ -52,7 +52,7 @@ typedef struct pxf_resample_plan {
     /* Where the tables are in the constants. Each band has a reach and weights, and so has each column of the result.
      */
     pxf_index bands_at, column_weights_at, band_bytes, reaches_at, row_weights_at;
-    pxf_index middle_pitch; /* of a band's middles in device memory, which start at `first_input` */
+    pxf_index intermediate_pitch; /* of a band's intermediate values in device memory, which start at `first_input` */
     int first_input, tile_width;
     int source_items, source_height;
 } pxf_resample_plan;

@@ -1,4 +1,4 @@
-/* The arithmetic of a separable filter, as plan/schedule.h defines it. One of FIXED, FLOAT and DOUBLE is 1. */
+/* The arithmetic of weighted sums, as primitives/weights.h defines it. One of FIXED, FLOAT and DOUBLE is 1. */
 
 #if FIXED
 typedef int filter_sum;
@@ -27,7 +27,7 @@ PXF_INLINE filter_sum column_start(const pxf_kernel_arguments *a) {
 #endif
 }
 
-PXF_INLINE filter_sum to_middle(const pxf_kernel_arguments *a, filter_sum sum) {
+PXF_INLINE filter_sum to_intermediate(const pxf_kernel_arguments *a, filter_sum sum) {
     return FIXED ? (filter_sum)((int)sum >> a->row_shift) : sum;
 }
 

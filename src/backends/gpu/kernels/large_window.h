@@ -53,7 +53,7 @@ PXF_INLINE void find_band(const pxf_kernel_arguments *a, i64 first, i64 length, 
     if (first >= 0 && first + PXF_BAND <= length)
         return;
     NO_UNROLL
-    for (int turn = 0; turn < PXF_BAND; turn++) {
+    for (int nth = 0; nth < PXF_BAND; nth++) {
         const int inside = (int)pxf_border_index(band[0], length, (pxf_border)a->border);
         UNROLL
         for (int i = 0; i < PXF_BAND; i++)

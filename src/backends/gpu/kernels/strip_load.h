@@ -1,4 +1,4 @@
-/* A fused filter's way in: a step's rows of the source, through the load program and the border rule, into `staged`.
+/* A fused filter's input: a step's rows of the source, through the load program and the border rule, into `staged`.
  *
  * A staged row holds STAGED_SAMPLES samples, from STAGED_LEFT before the strip's first, and ROW_LANES threads share
  * it. Groups that lie inside the image are fetched as vectors, a step ahead of their use. The rest goes one item at a
@@ -6,11 +6,11 @@
 
 DEFINE_PROGRAM(load, LOAD)
 
-/* The block's last MOVERS load and store. In strip.cl those are all its threads. */
-#define OWN_MOVER ((u32)THREAD - (THREADS - MOVERS))
-#define ROW_LANES (MOVERS / (STREAMS * STEP_ROWS))
-#define OWN_ROW ((int)(OWN_MOVER / ROW_LANES))
-#define OWN_LANE ((int)(OWN_MOVER % ROW_LANES))
+/* The block's last COPIERS load and store. In strip.cl those are all its threads. */
+#define OWN_COPIER ((u32)THREAD - (THREADS - COPIERS))
+#define ROW_LANES (COPIERS / (STREAMS * STEP_ROWS))
+#define OWN_ROW ((int)(OWN_COPIER / ROW_LANES))
+#define OWN_LANE ((int)(OWN_COPIER % ROW_LANES))
 #define LOAD_ITEMS_PER_PIXEL (CHANNELS / LOAD_OUT_COUNT)
 #define LEFT_PIXELS ((STAGED_LEFT + CHANNELS - 1) / CHANNELS)
 #define RIGHT_PIXELS ((STAGED_SAMPLES - STAGED_LEFT - STRIP_SAMPLES) / CHANNELS)
@@ -21,8 +21,8 @@ DEFINE_PROGRAM(load, LOAD)
  * a narrow load as over a wide one, so for a long group it pays to have half as many and choose the words afterwards.
  */
 #define PIECE_WORDS (IN_WORDS(LOAD) % 4 == 0 && IN_WORDS(LOAD) > 4 ? 2 : 1)
-/* The movers of strip_split.cl copy whole vectors instead. */
-#define PIECE_BYTES (MOVERS < THREADS ? 16 : 4 * PIECE_WORDS)
+/* The copiers of strip_split.cl copy whole vectors instead. */
+#define PIECE_BYTES (COPIERS < THREADS ? 16 : 4 * PIECE_WORDS)
 
 enum {
     FILL = -1,

@@ -1,5 +1,5 @@
 /* strip.cl with the work split between warps, for bytes that need no load program, on CUDA from compute capability 8.0.
- * Half of a block's threads only filter. Meanwhile the others, the MOVERS, bring the next steps in and take the last
+ * Half of a block's threads only filter. Meanwhile the others, the COPIERS, bring the next steps in and take the last
  * one out. Neither waits out the other's latencies or needs the other's registers, and a step has one barrier.
  *
  * Rows are copied asynchronously, in aligned vectors, into a ring of RAW_STEPS. If they are aligned themselves the
@@ -27,7 +27,7 @@ PXF_INLINE void copy_vector(u8 *to, const u8 *from) {
                  : "memory");
 }
 
-/* What movers need of strip_source at each step. */
+/* What copiers need of strip_source at each step. */
 typedef struct copier {
     const u8 *first_row;
     int first_group, end_group;
@@ -120,7 +120,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
 
     const int steps = (s.height + LAG_ROWS + STEP_ROWS - 1) / STEP_ROWS;
     const bool direct = memory->from.is_aligned;
-    if (THREAD >= MOVERS) {
+    if (THREAD >= COPIERS) {
         move_rows(a, &s, memory, &data, source, side, target, direct, steps);
         return;
     }

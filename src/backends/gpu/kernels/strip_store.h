@@ -1,11 +1,11 @@
-/* A fused filter's way out: STEP_ROWS rows of `results`, through the store program, into the target. In each row the
+/* A fused filter's output: STEP_ROWS rows of `results`, through the store program, into the target. In each row the
  * groups start where the target is aligned, so that an odd width still writes whole vectors. */
 
 DEFINE_PROGRAM(store, STORE)
 
-#define RESULT_LANES (MOVERS / STEP_ROWS)
-#define RESULT_ROW ((int)(OWN_MOVER / RESULT_LANES))
-#define RESULT_LANE ((int)(OWN_MOVER % RESULT_LANES))
+#define RESULT_LANES (COPIERS / STEP_ROWS)
+#define RESULT_ROW ((int)(OWN_COPIER / RESULT_LANES))
+#define RESULT_LANE ((int)(OWN_COPIER % RESULT_LANES))
 #define STORE_ITEMS_PER_PIXEL (CHANNELS / STORE_IN_COUNT)
 #define STORE_ROUNDS ((STRIP_SAMPLES / STORE_IN_COUNT / STORE_GROUP + RESULT_LANES - 1) / RESULT_LANES)
 

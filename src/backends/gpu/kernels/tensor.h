@@ -77,7 +77,7 @@ PXF_INLINE const uint4 *prepare_slabs(u8 *memory, const u8 *constants) {
         return fragments + THREAD % 32;
     /* As many threads filter as move. */
     UNROLL_SOME
-    for (int i = THREAD; i < FRAGMENTS; i += MOVERS)
+    for (int i = THREAD; i < FRAGMENTS; i += COPIERS)
         ((uint4 *)memory)[i] = fragments[i];
     return (const uint4 *)memory + THREAD % 32;
 }

@@ -1,4 +1,4 @@
-/* The way out of the geometry kernels. A block leaves a rectangle of packed pixels in local memory, and its threads
+/* The output of the geometry kernels. A block leaves a rectangle of packed pixels in local memory, and its threads
  * take them through the store program to the target. Groups are aligned to the target; what is left at a row's ends,
  * and every item of an image whose rows are not packed, goes one item at a time. */
 

@@ -114,14 +114,14 @@ static void unload(pxf_gpu *gpu, void *opaque) {
     free(kernel);
 }
 
-static pxf_status enqueue(pxf_gpu *gpu, pxf_bound_launch *bound, void *stream, pxf_error *error) {
-    opencl_kernel *kernel = bound->kernel;
-    const size_t local = (size_t)bound->launch->threads, global = local * bound->blocks;
+static pxf_status enqueue(pxf_gpu *gpu, pxf_ready_launch *ready, void *stream, pxf_error *error) {
+    opencl_kernel *kernel = ready->kernel;
+    const size_t local = (size_t)ready->launch->threads, global = local * ready->blocks;
     pthread_mutex_lock(&kernel->lock);
     int32_t result =
-        pxf_cl.clSetKernelArg(kernel->kernel, PXF_BUFFER_PARAMETERS, sizeof bound->arguments, &bound->arguments);
+        pxf_cl.clSetKernelArg(kernel->kernel, PXF_BUFFER_PARAMETERS, sizeof ready->arguments, &ready->arguments);
     for (uint32_t i = 0; i < PXF_BUFFER_PARAMETERS && result == 0; i++)
-        result = pxf_cl.clSetKernelArg(kernel->kernel, i, sizeof(void *), &bound->buffers[i]);
+        result = pxf_cl.clSetKernelArg(kernel->kernel, i, sizeof(void *), &ready->buffers[i]);
     if (result == 0)
         result = pxf_cl.clEnqueueNDRangeKernel(queue_of(gpu, stream), kernel->kernel, 1, NULL, &global, &local, 0, NULL,
                                                NULL);

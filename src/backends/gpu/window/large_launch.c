@@ -1,6 +1,7 @@
 #include "backends/gpu/window/large_launch.h"
 
-#include "backends/gpu/recipe_parts.h"
+#include <string.h>
+
 #include "core/memory.h"
 
 pxf_status pxf_add_between_programs(pxf_recipe *recipe, const pxf_pass *pass, pxf_filter_adder *add_filter,
@@ -45,4 +46,27 @@ pxf_image pxf_large_planes(const pxf_shape *shape, int64_t sample_bytes, int64_t
                        .stride_y = row_bytes,
                        .stride_channel = plane_bytes,
                        .stride_batch = plane_bytes * shape->channels};
+}
+
+static void transpose(pxf_kernel_view *view) {
+    const pxf_index stride_x = view->stride_x;
+    view->stride_x = view->stride_y;
+    view->stride_y = stride_x;
+}
+
+void pxf_adjust_transposed(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+    (void)launch, (void)images;
+    transpose(&a->source);
+    transpose(&a->target);
+}
+
+void pxf_kernel_add_taps(pxf_kernel_builder *builder, const char *macro, const void *weights, size_t count,
+                         pxf_arithmetic arithmetic) {
+    const size_t bytes = count * (arithmetic == PXF_ARITHMETIC_DOUBLE ? 8 : 4);
+    void *taps = pxf_kernel_constants(builder, macro, bytes);
+    if (taps && arithmetic != PXF_ARITHMETIC_FIXED)
+        memcpy(taps, weights, bytes);
+    else if (taps)
+        for (size_t k = 0; k < count; k++)
+            ((int32_t *)taps)[k] = ((const int16_t *)weights)[k];
 }

@@ -1,10 +1,8 @@
-/* What the launches for windows of any size share; kernels/large_window.h is the other half. */
+/* What the launches for windows of any size share; kernels/large_window.h is the device code. */
 #ifndef PXF_BACKENDS_GPU_WINDOW_LARGE_LAUNCH_H
 #define PXF_BACKENDS_GPU_WINDOW_LARGE_LAUNCH_H
 
 #include "backends/gpu/kernel_source.h"
-
-extern const char pxf_text_of_large_window_h[], pxf_text_of_taps_h[];
 
 /* Adds the launches of a pass's filter alone, between two buffers. It may use PXF_WORK_SLOT. */
 typedef pxf_status pxf_filter_adder(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to,
@@ -27,7 +25,7 @@ pxf_image pxf_large_planes(const pxf_shape *shape, int64_t sample_bytes, int64_t
 void pxf_kernel_add_taps(pxf_kernel_builder *builder, const char *macro, const void *weights, size_t count,
                          pxf_arithmetic arithmetic);
 
-/* A launch's `bind` that swaps the rows and the columns of its source and its target. */
-void pxf_bind_transposed(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *arguments);
+/* A launch's `adjust` that swaps the rows and the columns of its source and its target. */
+void pxf_adjust_transposed(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *arguments);
 
 #endif

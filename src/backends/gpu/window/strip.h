@@ -1,4 +1,4 @@
-/* The host's half of kernels/strip.cl, and of the filters that run in it. */
+/* Host code for kernels/strip.cl, and of the filters that run in it. */
 #ifndef PXF_BACKENDS_GPU_WINDOW_STRIP_H
 #define PXF_BACKENDS_GPU_WINDOW_STRIP_H
 
@@ -18,9 +18,11 @@ typedef struct pxf_strip {
     int32_t read;        /* how far along a staged row it reads */
     int32_t pitch_unit;  /* the pitch is an odd multiple of this, so that rows start in different banks */
     int32_t filter_bytes, filter_registers;
-    bool is_split;       /* runs in kernels/strip_split.cl, with as many threads again */
-    bool can_catch_up;   /* on the steps before its first results, from another launch */
-    int32_t own_samples; /* of a row, for each thread */
+    bool is_split;         /* runs in kernels/strip_split.cl, with as many threads again */
+    bool can_catch_up;     /* on the steps before its first results, from another launch */
+    bool is_light;         /* a row takes so little work that catching up over many bands shows */
+    bool is_box, compares; /* on tensor cores: the weights are all 1; a result compares its sum with the centre */
+    int32_t own_samples;   /* of a row, for each thread */
     int32_t first_tap, row_steps, window_steps, tiles_per_warp,
         at_once; /* on tensor cores: the last counts tiles or rows */
 
@@ -39,11 +41,9 @@ typedef struct pxf_strip_filter {
     void (*add)(pxf_kernel_builder *builder, const pxf_strip *strip, pxf_kernel_arguments *arguments);
     const char *files[5];
     const char *kernel; /* in place of strip.cl, or NULL */
+    /* If it can catch up: adds the launch that it does so from, and sets `*work` to the buffer which that writes. */
+    pxf_status (*add_catch_up)(pxf_recipe *recipe, const pxf_strip *strip, int32_t *work, pxf_error *error);
 } pxf_strip_filter;
-
-extern const pxf_strip_filter pxf_tensor_filter, pxf_tensor_box, pxf_tensor_matrix, pxf_tile_filter;
-extern const pxf_strip_filter pxf_matrix_walk, pxf_median_walk, pxf_extreme_walk, pxf_rectangle_walk, pxf_sliced_median;
-extern const pxf_strip_filter pxf_running_sums, pxf_wide_extreme, pxf_tall_extreme;
 
 /* Whether the pass can run as one kernel with this filter, and that kernel. `source` is the load program's. */
 bool pxf_strip_fits(const pxf_strip_filter *filter, const pxf_gpu_traits *traits, const pxf_pass *pass,
@@ -51,9 +51,25 @@ bool pxf_strip_fits(const pxf_strip_filter *filter, const pxf_gpu_traits *traits
 pxf_status pxf_strip_launch(pxf_launch *launch, const pxf_strip_filter *filter, const pxf_strip *strip,
                             pxf_error *error);
 
-/* The launch that a strip of running sums catches up from, if its first step is not 0, and what that writes. */
-pxf_status pxf_band_sums_launch(pxf_launch *launch, const pxf_strip *strip, pxf_error *error);
-int64_t pxf_band_sums_bytes(const pxf_strip *strip);
+/* `filters` are in order of preference, and end with NULL. Returns the first that fits, or NULL. */
+const pxf_strip_filter *pxf_find_filter(const pxf_recipe *recipe, const pxf_strip_filter *const *filters,
+                                        const pxf_pass *pass, const pxf_shape *source, pxf_strip *strip);
+bool pxf_can_fuse(const pxf_recipe *recipe, const pxf_strip_filter *const *filters, const pxf_pass *pass);
+pxf_status pxf_add_fused(pxf_recipe *recipe, const pxf_strip_filter *const *filters, const pxf_pass *pass,
+                         const char **method, pxf_error *error);
+/* Runs `add` on a plane for each channel: for a pass with too many channels, or programs too wide, for a block to hold
+ * its rows. */
+pxf_status pxf_add_by_planes(pxf_recipe *recipe, const pxf_pass *pass, pxf_pass_adder *add, pxf_error *error);
+/* The program that reads a buffer as it is. */
+pxf_point_program pxf_copy_of(const pxf_shape *shape, int32_t buffer);
+
+/* For a filter in kernels/walk.h. A thread takes as many words of a row, up to `most_words`, as leave it few registers.
+ * It keeps `kept` registers for each word, and works in `working` more. */
+bool pxf_size_walk(pxf_strip *strip, int attempt, int32_t most_words, int32_t kept, int32_t working);
+void pxf_add_walk(pxf_kernel_builder *builder, const pxf_strip *strip, int32_t rows_at_once);
+/* For a filter in kernels/runs.h. */
+bool pxf_size_runs(pxf_strip *strip, int attempt, int32_t longest_run, int32_t most_rows, int32_t least_rows);
+void pxf_add_runs(pxf_kernel_builder *builder, const pxf_strip *strip);
 
 static inline int64_t pxf_strips_across(const pxf_strip *strip) {
     return pxf_divide_up(strip->pass->window.shape.width * strip->pass->window.shape.channels, strip->strip_samples);
@@ -66,6 +82,15 @@ static inline int32_t pxf_strip_sample_size(const pxf_strip *strip) {
 /* From a window's first sample in a row to its last. */
 static inline int32_t pxf_strip_span(const pxf_strip *strip) {
     return (strip->pass->window.width - 1) * strip->pass->window.shape.channels;
+}
+
+static inline int32_t pxf_usual_walk_words(const pxf_strip *strip) {
+    return pxf_strip_sample_size(strip) == 1 ? 2 : 4;
+}
+
+/* How many values of kernels/lanes.h a word of samples gives. */
+static inline int32_t pxf_lane_values(const pxf_strip *strip) {
+    return pxf_strip_sample_size(strip) == 1 ? 2 : 1;
 }
 
 static inline int32_t pxf_round_up_32(int32_t value, int32_t multiple) {

@@ -2,8 +2,6 @@
 #include "backends/gpu/window/strip.h"
 #include "core/memory.h"
 
-extern const char pxf_text_of_strip_split_cl[];
-
 enum {
     MAX_STRIP_ROWS = 1024,
     FEW_LAG_ROWS = 4,
@@ -76,9 +74,7 @@ static int32_t rows_that_fill_waves(const pxf_strip *g) {
 static int32_t blocks_wanted(const pxf_strip *g) {
     if (!g->can_catch_up)
         return g->lag_rows > 3 * PXF_STEP ? 4 : 16;
-    /* Plain sums of bytes take so little for each row that catching up over many bands shows. */
-    const bool is_light = pxf_strip_sample_size(g) == 1 && g->pass->sums.statistic != PXF_ABOVE_SPREAD;
-    return is_light && g->lag_rows > 4 * g->max_rows ? 2 : 8;
+    return g->is_light && g->lag_rows > 4 * g->max_rows ? 2 : 8;
 }
 
 /* A small image gets shorter strips, since a device needs many blocks to stay full. */
@@ -185,7 +181,7 @@ static void define_sizes(pxf_kernel_builder *builder, const pxf_strip *g) {
     pxf_kernel_define(builder, "WINDOW_START", g->window_start);
     pxf_kernel_define(builder, "STAGED_SAMPLES", g->staged_samples);
     pxf_kernel_define(builder, "STAGED_PITCH", g->staged_pitch);
-    pxf_kernel_define(builder, "MOVERS", g->threads);
+    pxf_kernel_define(builder, "COPIERS", g->threads);
     pxf_kernel_define(builder, "RAW_STEPS", RAW_STEPS);
     pxf_kernel_define(builder, "SPARE_ROWS", spare_rows(g));
     pxf_kernel_define(builder, "RESULT_PITCH", g->result_pitch);

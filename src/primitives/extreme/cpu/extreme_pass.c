@@ -3,10 +3,10 @@
  * A row of results grows from the shape's widest rows. Their extreme down the columns is widened along the row by as
  * much as they reach beyond the next rows, those are joined to it, and so on. Widening by n takes log n sweeps. A tall
  * rectangle's columns come from van Herk's method, whose cost does not depend on the height. */
-#include "backends/cpu/window/window_pass.h"
+#include "backends/cpu/window/small_window_pass.h"
 #include "core/error.h"
 #include "core/memory.h"
-#include "primitives/median/cpu/kernels.h"
+#include "primitives/extreme/cpu/kernels.h"
 
 enum {
     /* Each sweep along a row widens it by about this factor. */
@@ -26,7 +26,7 @@ enum {
 
 typedef struct extreme_pass {
     pxf_window_pass window;
-    const pxf_extreme_kernels *kernels;
+    const pxf_extreme_row_kernels *kernels;
     bool by_blocks; /* van Herk's method */
     bool is_thick;
     int64_t pitch; /* of all rows in scratch memory */
@@ -42,11 +42,16 @@ enum {
     ROW_COUNT
 };
 
+static const pxf_extreme_row_kernels *kernels_for(const pxf_pass_setting *setting) {
+    const pxf_extreme *extreme = &setting->pass->extreme;
+    return &pxf_extreme_kernels_of(setting->kernels)->of[extreme->window.shape.type][extreme->greatest];
+}
+
 static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
     extreme_pass *self = (extreme_pass *)base;
     const pxf_extreme *extreme = &setting->pass->extreme;
     const pxf_window *window = &extreme->window;
-    self->kernels = &setting->kernels->rank->extreme[window->shape.type][extreme->greatest];
+    self->kernels = kernels_for(setting);
     const int64_t height = window->height, pixel_bytes = pxf_pixel_bytes(&window->shape);
     self->by_blocks = height > MOST_JOINED_ROWS && pxf_extreme_is_rectangle(extreme);
     self->is_thick = height > MOST_THIN_ROWS && !self->by_blocks;
@@ -66,7 +71,7 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
 }
 
 /* A tile's lines are a margin, what is loaded, and another margin. */
-typedef struct sweep {
+typedef struct extreme_sweep {
     const extreme_pass *owner;
     const pxf_tile *tile;
     const pxf_extreme *extreme;
@@ -74,25 +79,26 @@ typedef struct sweep {
     int64_t pixel_bytes, margin_bytes, loaded_bytes, line_bytes;
     int64_t height;
     char *ring, *rows[ROW_COUNT];
-} sweep;
+} extreme_sweep;
 
-static const char *load_keys(const sweep *self, int64_t y, char *buffer) {
+static const char *load_keys(const extreme_sweep *self, int64_t y, char *buffer) {
     const pxf_window_pass *window = &self->owner->window;
     pxf_load_site site = self->tile->site;
     site.buffer = buffer;
     const char *line = pxf_load(&window->loader, &site, y, self->first, self->pixels);
     if (window->loader.shape.type != PXF_F32)
         return line;
-    window->kernels->rank->to_keys(buffer, line, self->loaded_bytes / 4, self->extreme->greatest ? PXF_HIGHEST_KEY : 0);
+    pxf_key_kernels_of(window->kernels)
+        ->to_keys(buffer, line, self->loaded_bytes / 4, self->extreme->greatest ? PXF_HIGHEST_KEY : 0);
     return buffer;
 }
 
 /* Where the loaded part of a line is in a row of scratch memory, which is aligned there. */
-static char *ring_row(const sweep *self, int64_t slot) {
+static char *ring_row(const extreme_sweep *self, int64_t slot) {
     return self->ring + slot * self->owner->pitch + self->margin_bytes;
 }
 
-static void fill_margins(const sweep *self, char *line) {
+static void fill_margins(const extreme_sweep *self, char *line) {
     const int neutral = self->extreme->greatest ? 0 : 0xFF;
     const int64_t end = self->margin_bytes + self->loaded_bytes;
     memset(line, neutral, (size_t)self->margin_bytes);
@@ -107,7 +113,7 @@ typedef struct growth {
     uintptr_t ahead;
 } growth;
 
-static void flush(const sweep *self, growth *row) {
+static void flush(const extreme_sweep *self, growth *row) {
     if (row->count == 1)
         return;
     char *widened = self->rows[WIDENED];
@@ -119,7 +125,7 @@ static void flush(const sweep *self, growth *row) {
 }
 
 /* The last sweep is left pending, so that further rows can go into it. */
-static void widen(const sweep *self, growth *row, int64_t by) {
+static void widen(const extreme_sweep *self, growth *row, int64_t by) {
     for (int64_t covered = 1; covered <= by;) {
         flush(self, row);
         const int64_t left = by + 1 - covered, gain = left <= TAPS * covered ? left : (TAPS - 1) * covered;
@@ -130,25 +136,25 @@ static void widen(const sweep *self, growth *row, int64_t by) {
     }
 }
 
-static void start_growth(const sweep *self, growth *row, const char *line, uintptr_t ahead) {
+static void start_growth(const extreme_sweep *self, growth *row, const char *line, uintptr_t ahead) {
     row->sources[0] = line;
     row->count = 1;
     row->pixels = self->line_bytes / self->pixel_bytes;
     row->ahead = ahead;
 }
 
-static void finish_row(const sweep *self, const growth *row, int64_t y) {
+static void finish_row(const extreme_sweep *self, const growth *row, int64_t y) {
     const pxf_tile *tile = self->tile;
     char *results = pxf_tile_results(tile, y, self->rows[RESULTS]);
     const int64_t bytes = tile->width * self->pixel_bytes;
     self->owner->kernels->join(results, row->sources, row->count, bytes,
                                pxf_address_or(pxf_upcoming_results(tile, y + 1), results));
     if (self->extreme->window.shape.type == PXF_F32)
-        self->owner->window.kernels->rank->from_keys(results, bytes / 4);
+        pxf_key_kernels_of(self->owner->window.kernels)->from_keys(results, bytes / 4);
     pxf_tile_store(tile, y, results);
 }
 
-static void close_block(const sweep *self) {
+static void close_block(const extreme_sweep *self) {
     const int64_t bytes = pxf_round_up(self->loaded_bytes, PXF_WIDEST_VECTOR);
     for (int64_t slot = self->height - 2; slot > 0; slot--) {
         const char *pair[] = {ring_row(self, slot), ring_row(self, slot + 1)};
@@ -158,7 +164,7 @@ static void close_block(const sweep *self) {
 
 /* Blocks are `height` lines. The ring has the current block's lines so far, and after them, for each later line of the
  * block before, the extreme from there to that block's end. */
-static void run_by_blocks(const sweep *self) {
+static void run_by_blocks(const extreme_sweep *self) {
     const pxf_tile *tile = self->tile;
     const int64_t reach = self->extreme->window.anchor_y, last = self->height - 1;
     char *running = self->rows[RUNNING] + self->margin_bytes;
@@ -185,7 +191,7 @@ static void run_by_blocks(const sweep *self) {
     }
 }
 
-static void keep_line(const sweep *self, int64_t y, int64_t slot) {
+static void keep_line(const extreme_sweep *self, int64_t y, int64_t slot) {
     char *kept = ring_row(self, slot);
     const char *line = load_keys(self, y, kept);
     if (line != kept)
@@ -193,7 +199,7 @@ static void keep_line(const sweep *self, int64_t y, int64_t slot) {
 }
 
 /* Two taps do, however far apart, if the widenings still to come add up to enough to close the gap between them. */
-static void widen_before(const sweep *self, growth *row, int64_t by, int64_t to_come) {
+static void widen_before(const extreme_sweep *self, growth *row, int64_t by, int64_t to_come) {
     if (by == 0 || by > to_come + 1) {
         widen(self, row, by);
         return;
@@ -203,12 +209,12 @@ static void widen_before(const sweep *self, growth *row, int64_t by, int64_t to_
     row->pixels -= by;
 }
 
-static char *ring_line(const sweep *self, int64_t slot) {
+static char *ring_line(const extreme_sweep *self, int64_t slot) {
     return self->ring + slot * self->owner->pitch;
 }
 
 /* The ring has the window's lines, that of row y in slot `centre`. `line` is that row alone. */
-static void grow_row(const sweep *self, int64_t y, int64_t centre, const char *line) {
+static void grow_row(const extreme_sweep *self, int64_t y, int64_t centre, const char *line) {
     const int32_t reach_x = self->extreme->window.anchor_x, reach_y = self->extreme->window.anchor_y;
     const int16_t *reaches = self->extreme->reaches;
     const int32_t spread = self->owner->is_thick ? THICKNESS / 2 : 0;
@@ -230,7 +236,7 @@ static void grow_row(const sweep *self, int64_t y, int64_t centre, const char *l
 }
 
 /* The last lines themselves are in the slots after the ring, and then the centre's. */
-static void keep_thick_line(const sweep *self, int64_t y, int64_t number) {
+static void keep_thick_line(const extreme_sweep *self, int64_t y, int64_t number) {
     keep_line(self, y, self->height + number % THICKNESS);
     if (number < THICKNESS - 1)
         return;
@@ -241,7 +247,7 @@ static void keep_thick_line(const sweep *self, int64_t y, int64_t number) {
     self->owner->kernels->join(thick, lines, THICKNESS, self->line_bytes, (uintptr_t)thick);
 }
 
-static void run_by_rows(const sweep *self) {
+static void run_by_rows(const extreme_sweep *self) {
     const int64_t reach = self->extreme->window.anchor_y, top = self->tile->top, own_slot = self->height + THICKNESS;
     for (int64_t slot = 0; slot <= own_slot; slot++)
         fill_margins(self, ring_line(self, slot));
@@ -272,16 +278,16 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
     const int64_t first = is_folded ? pxf_max(left, 0) : left,
                   end = is_folded ? pxf_min(right, window->shape.width) : right;
     const int64_t pixel_bytes = self->window.loader.pixel_bytes;
-    sweep lines = {.owner = self,
-                   .tile = &tile,
-                   .extreme = &self->window.pass->extreme,
-                   .first = first,
-                   .pixels = end - first,
-                   .pixel_bytes = pixel_bytes,
-                   .margin_bytes = (first - left) * pixel_bytes,
-                   .loaded_bytes = (end - first) * pixel_bytes,
-                   .line_bytes = (right - left) * pixel_bytes,
-                   .height = window->height};
+    extreme_sweep lines = {.owner = self,
+                           .tile = &tile,
+                           .extreme = &self->window.pass->extreme,
+                           .first = first,
+                           .pixels = end - first,
+                           .pixel_bytes = pixel_bytes,
+                           .margin_bytes = (first - left) * pixel_bytes,
+                           .loaded_bytes = (end - first) * pixel_bytes,
+                           .line_bytes = (right - left) * pixel_bytes,
+                           .height = window->height};
     const int64_t skew = pxf_round_up(lines.margin_bytes, PXF_WIDEST_VECTOR) - lines.margin_bytes;
     lines.ring = scratch + self->ring_offset + skew;
     for (int i = 0; i < ROW_COUNT; i++)
@@ -292,5 +298,22 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
         run_by_rows(&lines);
 }
 
-const pxf_pass_runner pxf_extreme_runner = {"extreme", sizeof(extreme_pass), prepare, pxf_window_pass_release,
-                                            .run_task = run_task};
+/* At 7, making the keys of floats afresh for each column of the window costs more than it saves. */
+static bool is_small(const pxf_pass *pass) {
+    return pxf_is_small_square(&pass->window, pass->window.shape.type == PXF_F32 ? 5 : PXF_LARGEST_SMALL_SIDE) &&
+           (pass->window.width == 3 || pxf_extreme_is_rectangle(&pass->extreme));
+}
+
+static pxf_status prepare_small(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
+    const pxf_small_method method = {kernels_for(setting)->small,
+                                     .is_cross = !pxf_extreme_is_rectangle(&setting->pass->extreme)};
+    return pxf_prepare_small_window(base, setting, method, error);
+}
+
+static const pxf_pass_runner small_runner = PXF_SMALL_WINDOW_RUNNER(is_small, prepare_small);
+const pxf_pass_runner pxf_extreme_runner = {"extreme",
+                                            sizeof(extreme_pass),
+                                            prepare,
+                                            pxf_window_pass_release,
+                                            .run_task = run_task,
+                                            .special_case = &small_runner};

@@ -1,9 +1,7 @@
-/* The host's half of kernels/extend_rows.cl and kernels/large_extreme.cl. */
-#include "backends/gpu/window/large_launch.h"
-#include "backends/gpu/window/large_windows.h"
-#include "core/memory.h"
+/* Host code for kernels/extend_rows.cl and kernels/large_extreme.cl. */
+#include "primitives/extreme/gpu/large_extreme.h"
 
-extern const char pxf_text_of_extend_rows_cl[], pxf_text_of_extreme_patch_h[], pxf_text_of_large_extreme_cl[];
+#include "core/memory.h"
 
 enum {
     THREADS = PXF_MIN_THREADS,
@@ -62,7 +60,7 @@ static pxf_launch *start_launch(pxf_recipe *recipe, pxf_kernel_builder *builder,
     pxf_launch *launch = pxf_recipe_add_launch(recipe, from, from, to);
     pxf_large_describe(launch, builder, &extreme->window);
     launch->arguments.own.large.of.extreme.flip = extreme->greatest ? 0 : UINT32_MAX;
-    launch->bind = sideways ? pxf_bind_transposed : NULL;
+    launch->adjust = sideways ? pxf_adjust_transposed : NULL;
     return launch;
 }
 
@@ -114,7 +112,7 @@ static pxf_status add_extreme(pxf_recipe *recipe, const pxf_pass *pass, int32_t 
     const int64_t columns = pxf_round_up(shape->width + extreme.window.width - 1, ROW_PARTS);
     pxf_image layout = pxf_large_planes(shape, size, columns * size);
     if (sideways) {
-        /* Binding swaps them back. */
+        /* pxf_adjust_transposed swaps them back. */
         layout.stride_x = layout.stride_y;
         layout.stride_y = size;
     }

@@ -32,7 +32,7 @@ static void visit(const journey *trip, int32_t level, int64_t first, int64_t cou
     else if (trip->gains)
         kernels->amplify(trip->gains, trip->line, first, count);
     else if (trip->response)
-        kernels->turn(trip->direction, block, block, trip->response + first, count);
+        kernels->twiddle(trip->direction, block, block, trip->response + first, count);
     for (int32_t s = end - 1; trip->goes[PXF_BACKWARD] && s >= level; s--)
         kernels->butterflies[PXF_BACKWARD](&axis->stages[s], block, count);
 }
@@ -44,11 +44,11 @@ void pxf_axis_transform(const pxf_fft_axis *axis, pxf_direction direction, float
         return;
     }
     const journey trip = {axis, spare, {true, true}, .response = axis->response, .direction = direction};
-    axis->kernels->turn(direction, spare, line, axis->chirp, axis->length);
+    axis->kernels->twiddle(direction, spare, line, axis->chirp, axis->length);
     memset(spare + axis->length * pxf_item_floats(axis), 0,
            (size_t)((axis->staged_length - axis->length) * pxf_item_floats(axis)) * sizeof(float));
     visit(&trip, 0, 0, axis->staged_length);
-    axis->kernels->turn(direction, line, spare, axis->chirp, axis->length);
+    axis->kernels->twiddle(direction, line, spare, axis->chirp, axis->length);
 }
 
 void pxf_axis_filter(const pxf_fft_axis *axis, const pxf_strip_gains *gains, float *line, float *spare) {

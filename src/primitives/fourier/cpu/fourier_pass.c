@@ -102,7 +102,7 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     const pxf_fourier *fourier = &setting->pass->fourier;
     self->pass = setting->pass;
     self->fourier = fourier;
-    self->kernels = choose_kernels(fourier, setting->kernels->fourier);
+    self->kernels = choose_kernels(fourier, pxf_fourier_kernels_of(setting->kernels));
     PXF_TRY(pxf_axis_init(&self->across, fourier->width, self->kernels, error));
     PXF_TRY(pxf_axis_init(&self->down, fourier->height, self->kernels, error));
 

@@ -44,12 +44,12 @@ typedef struct pxf_crossing {
     int64_t rows;         /* those of the band that exist */
 } pxf_crossing;
 
-struct pxf_fourier_kernels {
+typedef struct pxf_fourier_kernels {
     int32_t lanes;
     /* `count` items, in whole blocks. */
     void (*butterflies[2])(const pxf_butterflies *stage, float *items, int64_t count);
     /* Multiplies each item by its factor, or going backward by the conjugate. `to` may be `from`. */
-    void (*turn)(pxf_direction direction, float *to, const float *from, const pxf_complex factors[], int64_t count);
+    void (*twiddle)(pxf_direction direction, float *to, const float *from, const pxf_complex factors[], int64_t count);
     void (*amplify)(const pxf_strip_gains *gains, float *strip, int64_t first, int64_t count);
     /* Puts log2(1 + |z|) in place of each real part, and gives the largest that is finite, or 0. */
     float (*brighten)(float *strip, int64_t count);
@@ -63,8 +63,8 @@ struct pxf_fourier_kernels {
     /* Between the line and frequencies 0 to width / 2 of each row. Spare lanes of the last strip repeat the last. */
     void (*untangle)(const pxf_crossing *crossing, float scale);
     void (*tangle)(const pxf_crossing *crossing);
-};
+} pxf_fourier_kernels;
 
-extern const pxf_fourier_kernels pxf_plain_fourier_kernels;
+PXF_DECLARE_KERNELS(fourier)
 
 #endif

@@ -8,7 +8,7 @@
 
 #define PXF_FOURIER_KERNELS                                                                                   \
     {                                                                                                         \
-        LANES, {butterflies_forward, butterflies_backward}, turn, amplify, brighten,                          \
+        LANES, {butterflies_forward, butterflies_backward}, twiddle, amplify, brighten,                       \
             {[PXF_U8] = gather_u8, [PXF_U16] = gather_u16, [PXF_F32] = gather_f32}, scatter, untangle, tangle \
     }
 

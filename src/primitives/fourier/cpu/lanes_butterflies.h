@@ -110,13 +110,13 @@ PXF_INLINE void transform_odd(int radix, item x[]) {
 }
 
 /* Twiddles follow the forward butterfly and precede the backward one. */
-PXF_INLINE void butterfly(pxf_direction direction, int radix, item *at, int64_t span, bool turns,
+PXF_INLINE void butterfly(pxf_direction direction, int radix, item *at, int64_t span, bool has_twiddles,
                           const pxf_complex twiddles[]) {
     item x[LARGEST_RADIX];
     UNROLL
     for (int q = 0; q < radix; q++) {
         x[q] = facing(direction, at[q * span]);
-        if (turns && q > 0 && direction == PXF_BACKWARD)
+        if (has_twiddles && q > 0 && direction == PXF_BACKWARD)
             x[q] = times(x[q], twiddles[q - 1]);
     }
     if (radix == 2)
@@ -130,7 +130,7 @@ PXF_INLINE void butterfly(pxf_direction direction, int radix, item *at, int64_t 
     UNROLL
     for (int q = 0; q < radix; q++) {
         const item result =
-            facing(direction, turns && q > 0 && direction == PXF_FORWARD ? times(x[q], twiddles[q - 1]) : x[q]);
+            facing(direction, has_twiddles && q > 0 && direction == PXF_FORWARD ? times(x[q], twiddles[q - 1]) : x[q]);
         at[q * span].re = result.re;
         at[q * span].im = result.im;
     }
@@ -173,7 +173,7 @@ static void butterflies_backward(const pxf_butterflies *stage, float *items, int
     run_stage(PXF_BACKWARD, stage, (item *)items, count);
 }
 
-static void turn(pxf_direction direction, float *to, const float *from, const pxf_complex factors[], int64_t count) {
+static void twiddle(pxf_direction direction, float *to, const float *from, const pxf_complex factors[], int64_t count) {
     for (int64_t i = 0; i < count; i++)
         ((item *)to)[i] = facing(direction, times(facing(direction, ((const item *)from)[i]), factors[i]));
 }

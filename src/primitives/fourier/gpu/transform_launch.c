@@ -1,4 +1,4 @@
-/* The host's half of kernels/transform.cl and kernels/unfold.cl. */
+/* Host code for kernels/transform.cl and kernels/unfold.cl. */
 #include "primitives/fourier/gpu/transform_launch.h"
 
 #include "core/memory.h"
@@ -6,10 +6,6 @@
 #include "primitives/fourier/gpu/transform_steps.h"
 #include "primitives/fourier/gpu/transform_tables.h"
 #include "primitives/point/gpu/program_source.h"
-
-extern const char pxf_text_of_butterflies_h[], pxf_text_of_response_math_h[], pxf_text_of_transform_cl[],
-    pxf_text_of_transform_columns_h[], pxf_text_of_transform_h[], pxf_text_of_transform_image_h[],
-    pxf_text_of_transform_line_h[], pxf_text_of_transform_rows_h[], pxf_text_of_unfold_cl[];
 
 enum {
     UNFOLD_ROWS = 4, /* a sector of a column */
@@ -113,7 +109,7 @@ pxf_sweeps pxf_sweeps_of(const pxf_gpu_traits *traits, const pxf_pass *pass) {
 }
 
 /* The lines of all images are numbered as one. */
-static void bind_lines(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+static void adjust_lines(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
     (void)launch, (void)images;
     a->batch = 1;
 }
@@ -156,7 +152,7 @@ pxf_status pxf_transform_launch(pxf_launch *launch, const pxf_sweeps *sweeps, px
     const pxf_line_blocks *blocks = &sweeps->blocks[kind];
     const pxf_line_job job = job_of(sweeps->fourier->mode, kind);
     pxf_kernel_arguments *a = &launch->arguments;
-    launch->bind = bind_lines;
+    launch->adjust = adjust_lines;
     launch->sized_local_bytes =
         sweeps->traits->sized_local_bytes ? blocks->near_places * (int32_t)sizeof(pxf_complex) : 0;
     a->width = sweeps->fourier->input.width;

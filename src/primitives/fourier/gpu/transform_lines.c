@@ -168,12 +168,12 @@ int32_t pxf_line_frequency(const pxf_line_plan *line, int32_t place) {
     return line->padded == line->length ? pxf_line_digit_reversed(line, place) : place;
 }
 
-int32_t pxf_line_place_in_turn(const pxf_line_plan *line, int32_t turn) {
+int32_t pxf_line_place_of_visit(const pxf_line_plan *line, int32_t visit) {
     if (!line->unrolled)
-        return turn;
+        return visit;
     const int32_t radix = line->radices[line->stage_count - 1], butterflies = line->piece / radix;
-    const int32_t within = turn % line->piece;
-    return turn - within + within % butterflies * radix + within / butterflies;
+    const int32_t within = visit % line->piece;
+    return visit - within + within % butterflies * radix + within / butterflies;
 }
 
 static pxf_line_blocks interpreted_blocks(const pxf_gpu_traits *traits, const pxf_line_plan *line, int64_t most_lines) {

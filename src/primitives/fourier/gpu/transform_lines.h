@@ -32,7 +32,7 @@ int32_t pxf_line_digit_reversed(const pxf_line_plan *line, int32_t place);
 int32_t pxf_line_frequency(const pxf_line_plan *line, int32_t place);
 /* The places in the order of an unrolled last stage: the first of each butterfly of a piece, then the second of each,
  * and so on. In other kernels, the places' own order. */
-int32_t pxf_line_place_in_turn(const pxf_line_plan *line, int32_t turn);
+int32_t pxf_line_place_of_visit(const pxf_line_plan *line, int32_t visit);
 
 typedef struct pxf_line_blocks {
     int32_t lines, threads; /* of one block */

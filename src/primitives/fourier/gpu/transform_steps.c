@@ -65,8 +65,8 @@ static void add_stage(step_list *list, int32_t stage, int32_t first, int flags) 
 /* The first near stage has a long stride, so it can read or write a far line itself. The last cannot, and copies. */
 static void add_piece(step_list *list, int32_t first, bool forward, const pxf_transform_step *between, bool backward) {
     const pxf_line_plan *line = list->line;
-    const bool far = pxf_line_is_far(line), turns = line->unrolled && between;
-    const int32_t last = line->stage_count - 1 - turns;
+    const bool far = pxf_line_is_far(line), fuses_innermost = line->unrolled && between;
+    const int32_t last = line->stage_count - 1 - fuses_innermost;
     pxf_transform_step copy = {
         .kind = PXF_DO_BUTTERFLIES, .first = first, .count = line->piece, .radix = 1, .stride = 1};
     copy.flags = forward ? PXF_TO_FAR : PXF_FROM_FAR;
@@ -74,7 +74,7 @@ static void add_piece(step_list *list, int32_t first, bool forward, const pxf_tr
         add_step(list, copy);
     for (int32_t stage = line->far_stages; forward && stage <= last; stage++)
         add_stage(list, stage, first, PXF_TWIDDLE_AFTER | (far && stage == line->far_stages ? PXF_FROM_FAR : 0));
-    if (turns) {
+    if (fuses_innermost) {
         add_stage(list, last + 1, first, PXF_THERE_AND_BACK | PXF_TWIDDLE_AFTER | PXF_TWIDDLE_BEFORE);
     } else if (between) {
         pxf_transform_step step = *between;

@@ -20,8 +20,8 @@ static int32_t *borrow_numbers(pxf_kernel_builder *builder, int32_t count) {
  * other's banks or, along a far line, in each other's sectors. */
 static int32_t *list_columns(pxf_kernel_builder *builder, const pxf_line_plan *row) {
     int32_t *frequencies = borrow_numbers(builder, row->length / 2 + 1);
-    for (int32_t turn = 0, column = 0; frequencies && turn < row->length; turn++) {
-        const int32_t place = pxf_line_is_far(row) ? turn : pxf_line_place_in_turn(row, turn);
+    for (int32_t visit = 0, column = 0; frequencies && visit < row->length; visit++) {
+        const int32_t place = pxf_line_is_far(row) ? visit : pxf_line_place_of_visit(row, visit);
         const int32_t frequency = pxf_line_frequency(row, place);
         if (frequency <= row->length / 2)
             frequencies[column++] = frequency;
@@ -72,14 +72,14 @@ static void add_response(pxf_kernel_builder *builder, const pxf_sweeps *sweeps, 
             *table++ = response->across[term][columns[i]];
 
     int32_t *frequencies = borrow_numbers(builder, height);
-    for (int32_t turn = 0; frequencies && turn < height; turn++)
-        frequencies[turn] = pxf_line_frequency(&sweeps->column, pxf_line_place_in_turn(&sweeps->column, turn));
+    for (int32_t visit = 0; frequencies && visit < height; visit++)
+        frequencies[visit] = pxf_line_frequency(&sweeps->column, pxf_line_place_of_visit(&sweeps->column, visit));
     const int64_t count = response->term_count ? response->term_count : column_count;
     table = add_table(builder, count * height, sizeof *table, &plan->down_at);
     for (int64_t i = 0; frequencies && table && i < count; i++) {
         const float *down = response->term_count ? response->down[i] : response->mask + (int64_t)columns[i] * height;
-        for (int32_t turn = 0; turn < height; turn++)
-            *table++ = down[frequencies[turn]];
+        for (int32_t visit = 0; visit < height; visit++)
+            *table++ = down[frequencies[visit]];
     }
     free(frequencies);
 }

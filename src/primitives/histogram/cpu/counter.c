@@ -59,12 +59,12 @@ static uint32_t *recent_of(pxf_counter *counter, int32_t plane) {
 }
 
 /* `count` samples of each plane, from number `first` of that plane. */
-typedef struct chunk {
+typedef struct counter_chunk {
     int64_t first, count;
     void *planes[PXF_MAX_CHANNELS];
-} chunk;
+} counter_chunk;
 
-static char *chunk_start(const pxf_counter *counter, const pxf_image *image, const chunk *at) {
+static char *chunk_start(const pxf_counter *counter, const pxf_image *image, const counter_chunk *at) {
     return pxf_image_row(image, 0, 0) + at->first * counter->planes * (int64_t)pxf_type_size(image->shape.type);
 }
 
@@ -74,7 +74,7 @@ static void place_planes(const pxf_counter *counter, float *room, void *only, vo
 }
 
 /* `at` starts from {0}. An interrupt ends the part early. */
-static bool next_chunk(pxf_counter *counter, const pxf_image *part, chunk *at) {
+static bool next_chunk(pxf_counter *counter, const pxf_image *part, counter_chunk *at) {
     const pxf_shape *shape = &part->shape;
     at->first += at->count;
     at->count = pxf_min(shape->width * shape->height * shape->channels / counter->planes - at->first,
@@ -86,10 +86,11 @@ static bool next_chunk(pxf_counter *counter, const pxf_image *part, chunk *at) {
 }
 
 static void widen_range(pxf_counter *counter, const pxf_image *part) {
-    for (chunk at = {0}; next_chunk(counter, part, &at);)
+    for (counter_chunk at = {0}; next_chunk(counter, part, &at);)
         for (int32_t c = 0; c < counter->planes; c++)
             counter->curves[c].decision.range =
-                counter->kernels.histogram->widen_range(counter->curves[c].decision.range, at.planes[c], at.count);
+                pxf_histogram_kernels_of(&counter->kernels)
+                    ->widen_range(counter->curves[c].decision.range, at.planes[c], at.count);
 }
 
 static void add_up_recent(pxf_counter *counter) {
@@ -105,7 +106,7 @@ static void add_up_recent(pxf_counter *counter) {
 }
 
 static void count(pxf_counter *counter, const pxf_image *part) {
-    for (chunk at = {0}; next_chunk(counter, part, &at);) {
+    for (counter_chunk at = {0}; next_chunk(counter, part, &at);) {
         for (int32_t c = 0; c < counter->planes; c++)
             pxf_count_samples(&counter->histogram, &counter->kernels, counter->curves[c].decision.range,
                               recent_of(counter, c), at.planes[c], at.count);
@@ -137,7 +138,7 @@ static void decide(void *state) {
 static void map(void *state, const pxf_image *part, const pxf_image *result) {
     pxf_counter *counter = state;
     const pxf_kernels *kernels = &counter->kernels;
-    for (chunk at = {0}; next_chunk(counter, part, &at);) {
+    for (counter_chunk at = {0}; next_chunk(counter, part, &at);) {
         void *planes[PXF_MAX_CHANNELS];
         place_planes(counter, counter->mapped, chunk_start(counter, result, &at), planes);
         for (int32_t c = 0; c < counter->planes; c++)

@@ -6,13 +6,13 @@
 #include "backends/cpu/kernels/kernels.h"
 #include "primitives/histogram/histogram_math.h"
 
-struct pxf_histogram_kernels {
+typedef struct pxf_histogram_kernels {
     pxf_range (*widen_range)(pxf_range range, const float *samples, int64_t count);
     /* Returns how many samples are not finite, and puts those in bin 0. */
     uint32_t (*find_bins)(uint16_t *found, const float *samples, int64_t count, const pxf_scale *scale, int32_t bins);
     void (*find_shares)(float *shares, const float *samples, int64_t count, const pxf_scale *scale);
-};
+} pxf_histogram_kernels;
 
-extern const pxf_histogram_kernels pxf_plain_histogram_kernels;
+PXF_DECLARE_KERNELS(histogram)
 
 #endif

@@ -3,11 +3,11 @@
 #include "primitives/histogram/cpu/histogram_pass.h"
 
 /* Pixels that follow each other at one step in every image of the pass. */
-typedef struct chunk {
+typedef struct piece_chunk {
     int64_t x, y, pixels;
     void *planes[PXF_MAX_CHANNELS]; /* the samples of each histogram, after the load program */
     int64_t plane_samples;
-} chunk;
+} piece_chunk;
 
 static char *buffer_of(const pxf_histogram_site *site, pxf_chunk_buffer buffer) {
     return site->scratch + buffer * site->pass->buffer_bytes;
@@ -35,7 +35,7 @@ static pxf_range merged_range(const pxf_histogram_site *site, int32_t plane) {
     return merged;
 }
 
-static pxf_pixel_run span_of(const pxf_histogram_site *site, int32_t buffer, const chunk *at) {
+static pxf_pixel_run span_of(const pxf_histogram_site *site, int32_t buffer, const piece_chunk *at) {
     return pxf_image_pixel_run(&site->images[buffer], site->image, at->y, at->x);
 }
 
@@ -48,7 +48,7 @@ static void place_planes(const pxf_histogram_site *site, pxf_chunk_buffer buffer
         planes[c] = buffer_of(site, buffer) + c * site->pass->chunk_pixels * (int64_t)sizeof(float);
 }
 
-static void load_chunk(const pxf_histogram_site *site, chunk *at) {
+static void load_chunk(const pxf_histogram_site *site, piece_chunk *at) {
     const pxf_histogram_pass *self = site->pass;
     const pxf_shape *shape = &self->pass->histogram.shape;
     pxf_pixel_run loaded = span_of(site, self->pass->load.sources[0], at);
@@ -65,7 +65,7 @@ static void load_chunk(const pxf_histogram_site *site, chunk *at) {
     self->kernels->split[shape->type](at->planes, loaded.data, self->planes, at->pixels);
 }
 
-static void map_chunk(const pxf_histogram_site *site, const chunk *at) {
+static void map_chunk(const pxf_histogram_site *site, const piece_chunk *at) {
     const pxf_histogram_pass *self = site->pass;
     const pxf_pass *pass = self->pass;
     const pxf_pixel_run target = span_of(site, pass->target, at);
@@ -105,8 +105,8 @@ static int64_t even_run(const pxf_histogram_site *site) {
 /* Samples that pass through no buffer need no chunks. */
 static int64_t longest_chunk(const pxf_histogram_site *site) {
     const pxf_histogram_pass *self = site->pass;
-    const pxf_pixel_run source = span_of(site, self->pass->load.sources[0], &(chunk){0});
-    const pxf_pixel_run target = span_of(site, self->pass->target, &(chunk){0});
+    const pxf_pixel_run source = span_of(site, self->pass->load.sources[0], &(piece_chunk){0});
+    const pxf_pixel_run target = span_of(site, self->pass->target, &(piece_chunk){0});
     const bool direct = passes_through(&self->pass->load, &source) && passes_through(&self->pass->store, &target);
     return direct && self->planes == 1 ? INT64_MAX : self->chunk_pixels;
 }
@@ -122,14 +122,14 @@ static void sweep_piece(const pxf_histogram_site *site, pxf_histogram_step step,
         ranges[c] = merged_range(site, c);
         memset(counts_of(site, c, piece), 0, (size_t)pxf_piece_counters(self) * sizeof(uint32_t));
     }
-    chunk at;
+    piece_chunk at;
     for (int64_t first = piece * share; first < end; first += at.pixels) {
         at.x = first % width;
         at.y = first / width;
         at.pixels = pxf_min(pxf_min(end - first, longest), run - first % run);
         load_chunk(site, &at);
         for (int32_t c = 0; step == PXF_STEP_RANGE && c < self->planes; c++)
-            ranges[c] = self->kernels->histogram->widen_range(ranges[c], at.planes[c], at.plane_samples);
+            ranges[c] = pxf_histogram_kernels_of(self->kernels)->widen_range(ranges[c], at.planes[c], at.plane_samples);
         for (int32_t c = 0; step == PXF_STEP_COUNT && c < self->planes; c++)
             pxf_count_samples(histogram, self->kernels, ranges[c], counts_of(site, c, piece), at.planes[c],
                               at.plane_samples);

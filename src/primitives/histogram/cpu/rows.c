@@ -47,7 +47,7 @@ static void count_floats(const pxf_kernels *kernels, pxf_scale scale, int32_t bi
     uint16_t found[BINNED_AT_ONCE];
     for (int64_t first = 0; first < count; first += BINNED_AT_ONCE) {
         const int64_t length = pxf_min(BINNED_AT_ONCE, count - first);
-        counts[0] -= kernels->histogram->find_bins(found, samples + first, length, &scale, bins);
+        counts[0] -= pxf_histogram_kernels_of(kernels)->find_bins(found, samples + first, length, &scale, bins);
         count_words(bins, counts, found, length);
     }
 }
@@ -65,7 +65,7 @@ void pxf_count_samples(const pxf_histogram *histogram, const pxf_kernels *kernel
 static void stretch_floats(const pxf_kernels *kernels, const pxf_curve *curve, float *result, const float *samples,
                            int64_t count) {
     const pxf_scale scale = pxf_stretch_scale(curve->decision);
-    kernels->histogram->find_shares(result, samples, count, &scale);
+    pxf_histogram_kernels_of(kernels)->find_shares(result, samples, count, &scale);
 }
 
 static void equalize_floats(const pxf_kernels *kernels, const pxf_curve *curve, float *result, const float *samples,
@@ -75,7 +75,7 @@ static void equalize_floats(const pxf_kernels *kernels, const pxf_curve *curve, 
     const pxf_operands operands = {{found}, {-1}, .table = curve->table};
     for (int64_t first = 0; first < count; first += BINNED_AT_ONCE) {
         const int64_t length = pxf_min(BINNED_AT_ONCE, count - first);
-        if (kernels->histogram->find_bins(found, samples + first, length, &scale, 65536) == 0)
+        if (pxf_histogram_kernels_of(kernels)->find_bins(found, samples + first, length, &scale, 65536) == 0)
             kernels->table[PXF_U16][PXF_F32](result + first, &operands, length);
         else
             for (int64_t i = 0; i < length; i++)
@@ -102,7 +102,7 @@ void pxf_decide_curve(const pxf_histogram *histogram, const pxf_index *counts, i
     const pxf_type type = histogram->shape.type;
     const pxf_tally none = {0, 0}, all = pxf_tally_bins(counts, first, end);
     if (histogram->mode == PXF_HISTOGRAM_OTSU) {
-        const pxf_split best = pxf_best_split(counts, first, end, none, all);
+        const pxf_otsu_split best = pxf_best_split(counts, first, end, none, all);
         decision->level = pxf_otsu_level(best.bin, decision->range, type == PXF_F32);
     } else if (histogram->mode == PXF_HISTOGRAM_EQUALIZE) {
         pxf_equalize_bins(counts, first, end, none, all, (int)pxf_sample_bytes(type), table);

@@ -1,14 +1,11 @@
-/* The launches of a histogram pass: the host's half of kernels/histogram_*. */
+/* The launches of a histogram pass: host code for kernels/histogram_*. */
 #include "backends/gpu/recipe_parts.h"
 #include "core/memory.h"
 #include "primitives/histogram/gpu/kernels/histogram_record.h"
 #include "primitives/point/gpu/program_source.h"
 
-extern const char pxf_text_of_histogram_decide_cl[], pxf_text_of_histogram_math_h[], pxf_text_of_histogram_record_h[],
-    pxf_text_of_histogram_steps_h[], pxf_text_of_histogram_sweep_cl[];
-
 enum {
-    /* A larger batch goes through the pass in turns. */
+    /* A larger batch goes through the pass in sub-batches. */
     MOST_RECORD_BYTES = 64 << 20,
     BANKS = 32,
     /* Up to here several blocks share a multiprocessor. */
@@ -31,7 +28,7 @@ typedef struct histogram_pass {
     pxf_recipe *recipe;
     const pxf_pass *pass;
     int32_t bins, planes, records;
-    int64_t turn_images;
+    int64_t sub_batch_images;
 } histogram_pass;
 
 /* How a sweep's blocks are laid out. */
@@ -76,7 +73,7 @@ static bool rows_follow(const pxf_image *image) {
 
 /* A sweep that only reads has its source as its side and its target. On entry blocks_down is the most that an image
  * should have, or 0 if that goes by its tiles. */
-static void bind_sweep(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+static void adjust_sweep(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
     if (a->source_packed && a->target_packed) {
         a->source.stride_x = pxf_pixel_bytes(&images->source->shape) / a->channels;
         a->target.stride_x = pxf_pixel_bytes(&images->target->shape) / a->channels;
@@ -122,9 +119,9 @@ static sweep_blocks lay_out_blocks(const histogram_pass *self, sweep_step step) 
 /* One image fills the device once. Several would leave the last wave part empty, so they make more waves. */
 static int64_t blocks_to_gather(const histogram_pass *self, const sweep_blocks *blocks) {
     const pxf_shape *shape = &self->pass->histogram.shape;
-    const int64_t samples = shape->width * shape->height * shape->channels, waves = self->turn_images > 1 ? 4 : 1;
+    const int64_t samples = shape->width * shape->height * shape->channels, waves = self->sub_batch_images > 1 ? 4 : 1;
     const int64_t at_once = (int64_t)self->recipe->traits.compute_units * blocks->resident;
-    const int64_t wanted = pxf_min(waves * at_once / (blocks->windows * self->turn_images),
+    const int64_t wanted = pxf_min(waves * at_once / (blocks->windows * self->sub_batch_images),
                                    samples / ((int64_t)SAMPLES_PER_NOTE * blocks->note_words));
     return pxf_max(wanted, pxf_divide_up(samples, MOST_BLOCK_SAMPLES));
 }
@@ -176,7 +173,7 @@ static pxf_status add_sweep(const histogram_pass *self, sweep_step step, pxf_err
     pxf_launch *launch = pxf_recipe_add_launch(self->recipe, source, maps ? pxf_side_of(&pass->store, source) : source,
                                                maps ? pass->target : source);
     launch->work = self->records;
-    launch->bind = bind_sweep;
+    launch->adjust = adjust_sweep;
     launch->sized_local_bytes = self->recipe->traits.sized_local_bytes ? blocks.note_words * 4 : 0;
     launch->arguments.blocks_across = (unsigned)blocks.windows;
     launch->arguments.blocks_down = maps ? 0 : (unsigned)blocks_to_gather(self, &blocks);
@@ -194,8 +191,8 @@ pxf_status pxf_add_histogram_pass(pxf_recipe *recipe, const pxf_pass *pass, cons
     histogram_pass self = {recipe, pass, pxf_histogram_bins(&pass->histogram),
                            .planes = pxf_histogram_planes(&pass->histogram)};
     const int64_t image_bytes = (int64_t)self.planes * pxf_record_bytes(self.bins);
-    self.turn_images = pxf_min(pass->filtered.batch, pxf_max(MOST_RECORD_BYTES / image_bytes, 1));
-    self.records = pxf_recipe_add_memory(recipe, &pass->filtered, self.turn_images * image_bytes, PXF_WORK_SLOT);
+    self.sub_batch_images = pxf_min(pass->filtered.batch, pxf_max(MOST_RECORD_BYTES / image_bytes, 1));
+    self.records = pxf_recipe_add_memory(recipe, &pass->filtered, self.sub_batch_images * image_bytes, PXF_WORK_SLOT);
     const int32_t first = recipe->launch_count;
     PXF_TRY(add_record_step(&self, PXF_RECORD_CLEAR, pxf_leaves_at(self.bins) / 16, error));
     if (pass->histogram.shape.type == PXF_F32)
@@ -203,6 +200,6 @@ pxf_status pxf_add_histogram_pass(pxf_recipe *recipe, const pxf_pass *pass, cons
     PXF_TRY(add_sweep(&self, COUNTS, error));
     PXF_TRY(add_decision(&self, error));
     PXF_TRY(add_sweep(&self, MAPS, error));
-    recipe->launches[first].turns = (pxf_launch_turns){recipe->launch_count - first, self.turn_images};
+    recipe->launches[first].sub_batches = (pxf_sub_batches){recipe->launch_count - first, self.sub_batch_images};
     return PXF_OK;
 }

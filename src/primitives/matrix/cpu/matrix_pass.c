@@ -1,11 +1,11 @@
-/* A matrix pass. Lines go into a ring in the form that the arithmetic wants, and are weighed from there. */
+/* A matrix pass. Lines go into a ring in the form that the arithmetic wants, and the weights are applied there. */
 #include "backends/cpu/window/ring.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "primitives/matrix/cpu/kernels.h"
 
 enum {
-    /* Each band loads the rows of its halo again, which is cheap beside weighing them. */
+    /* Each band loads the rows of its halo again, which is cheap beside filtering them. */
     LOWEST_BAND = 32,
     /* A byte of the ring takes about as long over this many taps as a sample does in a simple kernel. */
     TAPS_PER_WORK = 8
@@ -13,7 +13,7 @@ enum {
 
 typedef struct matrix_pass {
     pxf_window_pass tiles;
-    const pxf_matrix_kernels *kernels;
+    const pxf_matrix_row_kernels *kernels;
     pxf_arranged_matrix matrix;
     pxf_ring ring;
     int64_t lines_offset[2], results_offset[2];
@@ -43,7 +43,7 @@ static void finish(const pxf_tile *tile, int64_t y, char *const entries[]) {
         results[row] = pxf_tile_results(tile, y + row, tile->scratch + self->results_offset[row]);
     const pxf_upcoming upcoming[2] = {pxf_upcoming_lines(tile, y - window->anchor_y + 2 * self->ring.window),
                                       pxf_upcoming_results(tile, y + 2)};
-    self->kernels->weigh(&self->matrix, results, entries, tile->width * window->shape.channels, upcoming);
+    self->kernels->apply(&self->matrix, results, entries, tile->width * window->shape.channels, upcoming);
     for (int row = 0; row < 2; row++)
         pxf_tile_store(tile, y + row, results[row]);
 }
@@ -59,7 +59,7 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     matrix_pass *self = (matrix_pass *)base;
     const pxf_matrix *filter = &setting->pass->matrix;
     const pxf_window *window = &filter->window;
-    const pxf_linear_kernels *kernels = setting->kernels->linear;
+    const pxf_matrix_kernels *kernels = pxf_matrix_kernels_of(setting->kernels);
     self->kernels = filter->arithmetic == PXF_ARITHMETIC_FIXED ? &kernels->fixed : &kernels->real;
     PXF_TRY(pxf_matrix_init(&self->matrix, filter, error));
     self->ring = pxf_plan_ring(window);

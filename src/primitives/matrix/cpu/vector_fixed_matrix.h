@@ -3,6 +3,7 @@
 #define PXF_PRIMITIVES_MATRIX_CPU_VECTOR_FIXED_MATRIX_H
 
 #include "backends/cpu/window/vector_results.h"
+#include "primitives/matrix/cpu/kernels.h"
 
 enum {
     /* Those of a 3x3 matrix are so few that a loop over them takes a good part of the time. */
@@ -94,7 +95,7 @@ PXF_INLINE void store_fixed(bool in_bytes, char *to, const i32v values[SUMS]) {
         store(to + v / 2 * VECTOR_BYTES, order_halves(pack_u8((i16v)values[v], (i16v)values[v + 1])));
 }
 
-PXF_INLINE void weigh_fixed_as(bool in_bytes, bool is_length, int ready_count, const pxf_arranged_matrix *matrix,
+PXF_INLINE void apply_fixed_as(bool in_bytes, bool is_length, int ready_count, const pxf_arranged_matrix *matrix,
                                void *const results[2], char *const window[], int64_t count,
                                const pxf_upcoming upcoming[2]) {
     const int64_t pair_bytes = in_bytes ? 2 : 4, step = SUMS * VECTOR_BYTES / pair_bytes;
@@ -104,7 +105,7 @@ PXF_INLINE void weigh_fixed_as(bool in_bytes, bool is_length, int ready_count, c
     for (int k = 0; k < ready_count; k++)
         ready[k] = make_ready(&first.steps[k], window[first.steps[k].entry]);
     char tails[2][SUMS * VECTOR_BYTES];
-    const outlet rows[2] = {{results[0], count, step, tails[0]}, {results[1], count, step, tails[1]}};
+    const row_writer rows[2] = {{results[0], count, step, tails[0]}, {results[1], count, step, tails[1]}};
     prefetcher ahead[2] = {start_prefetching(&upcoming[0], count, step), start_prefetching(&upcoming[1], count, step)};
     for (int64_t i = 0; i < count; i += step) {
         i32v values[2][SUMS], others[2][SUMS];
@@ -121,22 +122,22 @@ PXF_INLINE void weigh_fixed_as(bool in_bytes, bool is_length, int ready_count, c
             store_fixed(in_bytes, step_results(&rows[row], i), values[row]);
         }
     }
-    close_outlet(&rows[0]);
-    close_outlet(&rows[1]);
+    flush_row(&rows[0]);
+    flush_row(&rows[1]);
 }
 
-static void weigh_fixed(const pxf_arranged_matrix *matrix, void *const results[2], char *const window[], int64_t count,
+static void apply_fixed(const pxf_arranged_matrix *matrix, void *const results[2], char *const window[], int64_t count,
                         const pxf_upcoming upcoming[2]) {
     if (matrix->in_bytes && matrix->filter.second)
-        weigh_fixed_as(true, true, 0, matrix, results, window, count, upcoming);
+        apply_fixed_as(true, true, 0, matrix, results, window, count, upcoming);
     else if (matrix->in_bytes)
-        weigh_fixed_as(true, false, 0, matrix, results, window, count, upcoming);
+        apply_fixed_as(true, false, 0, matrix, results, window, count, upcoming);
     else if (matrix->filter.second)
-        weigh_fixed_as(false, true, 0, matrix, results, window, count, upcoming);
+        apply_fixed_as(false, true, 0, matrix, results, window, count, upcoming);
     else if (matrix->sums[0].step_count == FEW_STEPS)
-        weigh_fixed_as(false, false, FEW_STEPS, matrix, results, window, count, upcoming);
+        apply_fixed_as(false, false, FEW_STEPS, matrix, results, window, count, upcoming);
     else
-        weigh_fixed_as(false, false, 0, matrix, results, window, count, upcoming);
+        apply_fixed_as(false, false, 0, matrix, results, window, count, upcoming);
 }
 
 #endif

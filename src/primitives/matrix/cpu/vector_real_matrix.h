@@ -3,6 +3,7 @@
 #define PXF_PRIMITIVES_MATRIX_CPU_VECTOR_REAL_MATRIX_H
 
 #include "backends/cpu/window/vector_results.h"
+#include "primitives/matrix/cpu/kernels.h"
 
 static void enter_real(const pxf_arranged_matrix *matrix, char *entry, const char *const lines[2], int64_t first,
                        int64_t count) {
@@ -23,7 +24,7 @@ typedef struct real_taps {
 } real_taps;
 
 /* Row y of the window has the weights of row y in the upper result and those of row y - 1 in the lower. */
-PXF_INLINE void weigh_row(bool wide, bool upper, bool lower, const real_taps *taps, const void *weights, int64_t y,
+PXF_INLINE void apply_row(bool wide, bool upper, bool lower, const real_taps *taps, const void *weights, int64_t y,
                           int64_t at, f32v sums[2][SUMS]) {
     const char *from = pxf_window_row(taps->window, taps->half_bytes, y) + at;
     for (int64_t x = 0; x < taps->width; x++) {
@@ -40,10 +41,10 @@ PXF_INLINE void sum_real(bool wide, const real_taps *taps, const void *weights, 
     UNROLL
     for (int v = 0; v < SUMS; v++)
         sums[0][v] = sums[1][v] = taps->offset;
-    weigh_row(wide, true, false, taps, weights, 0, at, sums);
+    apply_row(wide, true, false, taps, weights, 0, at, sums);
     for (int64_t y = 1; y < taps->height; y++)
-        weigh_row(wide, true, true, taps, weights, y, at, sums);
-    weigh_row(wide, false, true, taps, weights, taps->height, at, sums);
+        apply_row(wide, true, true, taps, weights, y, at, sums);
+    apply_row(wide, false, true, taps, weights, taps->height, at, sums);
 }
 
 /* pxf_length. */
@@ -65,7 +66,7 @@ PXF_INLINE void store_typed(bool wide, pxf_type type, char *to, const f32v sums[
 }
 
 /* `side` is that of a square window, or 0 for any. Rows of three taps are too short for a loop. */
-PXF_INLINE void weigh_real_as(bool wide, int side, bool is_length, const pxf_arranged_matrix *matrix,
+PXF_INLINE void apply_real_as(bool wide, int side, bool is_length, const pxf_arranged_matrix *matrix,
                               void *const results[2], char *const window[], int64_t count,
                               const pxf_upcoming upcoming[2]) {
     const pxf_matrix *filter = &matrix->filter;
@@ -78,8 +79,8 @@ PXF_INLINE void weigh_real_as(bool wide, int side, bool is_length, const pxf_arr
                             matrix->half_bytes,
                             splat_number(wide, filter->offset)};
     char tails[2][SUMS * VECTOR_BYTES];
-    const outlet upper = {results[0], count * size, step * size, tails[0]};
-    const outlet lower = {results[1], count * size, step * size, tails[1]};
+    const row_writer upper = {results[0], count * size, step * size, tails[0]};
+    const row_writer lower = {results[1], count * size, step * size, tails[1]};
     prefetcher lines = start_prefetching(&upcoming[0], count, step),
                next = start_prefetching(&upcoming[1], count, step);
     for (int64_t i = 0; i < count; i += step) {
@@ -98,21 +99,21 @@ PXF_INLINE void weigh_real_as(bool wide, int side, bool is_length, const pxf_arr
         store_typed(wide, type, step_results(&upper, i * size), sums[0]);
         store_typed(wide, type, step_results(&lower, i * size), sums[1]);
     }
-    close_outlet(&upper);
-    close_outlet(&lower);
+    flush_row(&upper);
+    flush_row(&lower);
 }
 
-static void weigh_real(const pxf_arranged_matrix *matrix, void *const results[2], char *const window[], int64_t count,
+static void apply_real(const pxf_arranged_matrix *matrix, void *const results[2], char *const window[], int64_t count,
                        const pxf_upcoming upcoming[2]) {
     const pxf_matrix *filter = &matrix->filter;
     if (filter->arithmetic == PXF_ARITHMETIC_DOUBLE)
-        weigh_real_as(true, 0, false, matrix, results, window, count, upcoming);
+        apply_real_as(true, 0, false, matrix, results, window, count, upcoming);
     else if (filter->second)
-        weigh_real_as(false, 3, true, matrix, results, window, count, upcoming);
+        apply_real_as(false, 3, true, matrix, results, window, count, upcoming);
     else if (filter->window.width == 3 && filter->window.height == 3)
-        weigh_real_as(false, 3, false, matrix, results, window, count, upcoming);
+        apply_real_as(false, 3, false, matrix, results, window, count, upcoming);
     else
-        weigh_real_as(false, 0, false, matrix, results, window, count, upcoming);
+        apply_real_as(false, 0, false, matrix, results, window, count, upcoming);
 }
 
 #endif

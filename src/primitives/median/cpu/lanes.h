@@ -1,26 +1,9 @@
-/* The kernels that treat each lane alike, and the table of all. The includer defines the type `lanes`, which holds one
- * key or a vector of them, its operations, and the kernels for large medians. */
+/* The selection networks for each type, and the table of all kernels. The includer defines those for large medians. */
 #ifndef PXF_PRIMITIVES_MEDIAN_CPU_LANES_H
 #define PXF_PRIMITIVES_MEDIAN_CPU_LANES_H
 
+#include "backends/cpu/window/lanes_keys.h"
 #include "primitives/median/cpu/kernels.h"
-
-PXF_INLINE int64_t next_offset(pxf_type type, int64_t offset, int64_t bytes) {
-    return pxf_next_offset(offset, lanes_bytes(type), bytes);
-}
-
-/* Plain C would prefetch for every sample. */
-PXF_INLINE void fetch_soon(uintptr_t row, int64_t offset) {
-    if (lanes_bytes(PXF_U8) > 1)
-        pxf_fetch_soon(row, offset);
-}
-
-PXF_INLINE void fetch_next(pxf_type type, const pxf_row_group *job, int y, int64_t i) {
-    if (lanes_bytes(PXF_U8) > 1)
-        pxf_fetch_next_group(job, y, i, lanes_bytes(type));
-}
-
-#include "primitives/extreme/cpu/lanes_extreme.h"
 
 PXF_INLINE bool has_nans(pxf_type type) {
     return type == PXF_F32;
@@ -52,14 +35,11 @@ PXF_INLINE void sort_three(pxf_type type, lanes *a, lanes *b, lanes *c) {
 #define TYPED(name) name##_f32
 #include "primitives/median/cpu/lanes_median.h" /* NOLINT(readability-duplicate-include) */
 
-#define PXF_RANK_KERNELS                                                                                             \
-    {                                                                                                                \
-        .to_keys = to_keys, .from_keys = from_keys,                                                                  \
-        .extreme =                                                                                                   \
-            {[PXF_U8] = EXTREME_KERNELS(u8), [PXF_U16] = EXTREME_KERNELS(u16), [PXF_F32] = EXTREME_KERNELS(f32)},    \
-        .networks = {[PXF_U8] = networks_u8, [PXF_U16] = networks_u16, [PXF_F32] = networks_f32},                    \
-        .small_extremes = {SMALL_EXTREMES(u8), SMALL_EXTREMES(u16), SMALL_EXTREMES(f32)}, .start = start_histograms, \
-        .slide = slide_histograms, .find = find_levels, .place = place_buckets, .pick = pick_ranks                   \
-    }
+const pxf_median_kernels OF_SET(median_kernels) = {{networks_u8, networks_u16, networks_f32},
+                                                   start_histograms,
+                                                   slide_histograms,
+                                                   find_levels,
+                                                   place_buckets,
+                                                   pick_ranks};
 
 #endif

@@ -10,7 +10,7 @@
 #define median_of_rows TYPED(median_of_rows)
 #include "primitives/median/median_math.h"
 
-/* Lowest and highest keys by turns. Neither is taken for a NaN. */
+/* Lowest and highest keys alternate. Neither is taken for a NaN. */
 PXF_INLINE lanes TYPED(padding)(int place) {
     return splat_lanes(KEY_TYPE, place % 2 ? 0 : PXF_HIGHEST_KEY - has_nans(KEY_TYPE));
 }
@@ -116,7 +116,7 @@ PXF_INLINE void TYPED(networks_of)(int side, const pxf_row_group *job) {
 static void TYPED(networks)(const pxf_row_group *job) {
     const int64_t side = pxf_max(job->width, job->height);
     if (job->bytes < lanes_bytes(KEY_TYPE))
-        NARROWER(rank_kernels).networks[KEY_TYPE](job);
+        NARROWER(median_kernels).networks[KEY_TYPE](job);
     else if (side <= 3)
         TYPED(networks_of)(3, job);
     else if (side == 5)

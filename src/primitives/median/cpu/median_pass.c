@@ -2,7 +2,7 @@
  * buckets of a block's sorted samples, so that no data makes one of them long, and the median is then picked from its
  * bucket.
  */
-#include "backends/cpu/window/window_pass.h"
+#include "backends/cpu/window/small_window_pass.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "primitives/median/cpu/kernels.h"
@@ -88,7 +88,7 @@ static pxf_status prepare(pxf_cpu_pass *pass, const pxf_pass_setting *setting, p
 typedef struct plane {
     const median_pass *owner;
     const pxf_tile *block;
-    const pxf_rank_kernels *kernels;
+    const pxf_median_kernels *kernels;
     pxf_type type;
     int32_t channel, channels;
     pxf_key_block samples; /* u8 has only the sides and the levels */
@@ -130,7 +130,7 @@ static void load_row(const plane *self, int32_t row) {
         return;
     }
     copy_samples(keys, 1, line, step, 4, width);
-    self->kernels->to_keys(keys, keys, width, PXF_HIGHEST_KEY);
+    pxf_key_kernels_of(self->owner->window.kernels)->to_keys(keys, keys, width, PXF_HIGHEST_KEY);
 }
 
 /* Notes for each column the last row with a NaN, up to the bottom of the windows of `row`. Windows with one get it. */
@@ -167,7 +167,7 @@ static void put_ranked(const plane *self, int32_t row, const uint8_t found[], ui
         medians[x] = keys[order[medians[x]]];
     if (self->has_nans)
         spread_nans(self, row, medians);
-    self->kernels->from_keys(medians, count);
+    pxf_key_kernels_of(self->owner->window.kernels)->from_keys(medians, count);
     copy_samples(results, step, medians, 1, 4, count);
 }
 
@@ -204,7 +204,7 @@ static void run_block(const median_pass *self, const pxf_tile *block) {
     plane part = {
         .owner = self,
         .block = block,
-        .kernels = self->window.kernels->rank,
+        .kernels = pxf_median_kernels_of(self->window.kernels),
         .type = window->shape.type,
         .channels = window->shape.channels,
         .samples = {.width = (int32_t)block->width + window->width - 1,
@@ -245,5 +245,18 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
         }
 }
 
-const pxf_pass_runner pxf_median_runner = {"histograms", sizeof(median_pass), prepare, pxf_window_pass_release,
-                                           .run_task = run_task};
+static bool is_small(const pxf_pass *pass) {
+    return pxf_max(pass->window.width, pass->window.height) <= PXF_LARGEST_SMALL_SIDE;
+}
+
+static pxf_status prepare_small(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
+    const pxf_type type = setting->pass->window.shape.type;
+    const pxf_small_method method = {pxf_median_kernels_of(setting->kernels)->networks[type],
+                                     .takes_keys = type == PXF_F32};
+    return pxf_prepare_small_window(base, setting, method, error);
+}
+
+static const pxf_pass_runner small_runner = PXF_SMALL_WINDOW_RUNNER(is_small, prepare_small);
+const pxf_pass_runner pxf_median_runner = {
+    "histograms",         sizeof(median_pass),          prepare, pxf_window_pass_release,
+    .run_task = run_task, .special_case = &small_runner};

@@ -11,12 +11,12 @@ enum {
     COARSE = BINS /* the set of bins that counts each of the others */
 };
 
-typedef struct column {
+typedef struct column_histogram {
     uint16_t sets[COARSE + 1][BINS];
-} column;
+} column_histogram;
 
 static void count_row(const pxf_histograms *histograms, const uint8_t *row, int change) {
-    column *columns = histograms->memory;
+    column_histogram *columns = histograms->memory;
     for (int32_t x = 0; x < histograms->count + histograms->width - 1; x++) {
         columns[x].sets[COARSE][row[x] / BINS] += change;
         columns[x].sets[row[x] / BINS][row[x] % BINS] += change;
@@ -24,7 +24,7 @@ static void count_row(const pxf_histograms *histograms, const uint8_t *row, int 
 }
 
 static void start_histograms(const pxf_histograms *histograms, const uint8_t *rows, int64_t pitch) {
-    memset(histograms->memory, 0, (size_t)(histograms->count + histograms->width - 1) * sizeof(column));
+    memset(histograms->memory, 0, (size_t)(histograms->count + histograms->width - 1) * sizeof(column_histogram));
     for (int32_t y = 0; y < histograms->height; y++)
         count_row(histograms, rows + y * pitch, 1);
 }
@@ -42,7 +42,7 @@ typedef struct window_bins {
 
 /* Moves the sums to the window at x, finds the bin that has the sample of `rank`, and gives its rank there. */
 static int search_set(const pxf_histograms *histograms, int set, window_bins *sums, int32_t x, uint32_t *rank) {
-    const column *columns = histograms->memory;
+    const column_histogram *columns = histograms->memory;
     if (x - sums->first > sums->end - x)
         *sums = (window_bins){.first = x, .end = x};
     for (; sums->first < x; sums->first++)

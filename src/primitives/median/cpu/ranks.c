@@ -90,7 +90,7 @@ static uint32_t sort_block(const pxf_key_block *block) {
     return greatest;
 }
 
-uint32_t pxf_rank_block(const pxf_rank_kernels *kernels, const pxf_key_block *block, pxf_buckets *buckets) {
+uint32_t pxf_rank_block(const pxf_median_kernels *kernels, const pxf_key_block *block, pxf_buckets *buckets) {
     const uint32_t greatest = sort_block(block), *order = block->orders[0];
     const int32_t count = block->width * block->height, size = pxf_bucket_size(count);
     *buckets = (pxf_buckets){.order = order,

@@ -17,6 +17,6 @@ int32_t pxf_bucket_size(int32_t samples);
 int32_t pxf_tally_count(int32_t samples);
 
 /* Fills the levels and `buckets`, which uses both orders, and gives the greatest key. */
-uint32_t pxf_rank_block(const pxf_rank_kernels *kernels, const pxf_key_block *block, pxf_buckets *buckets);
+uint32_t pxf_rank_block(const pxf_median_kernels *kernels, const pxf_key_block *block, pxf_buckets *buckets);
 
 #endif

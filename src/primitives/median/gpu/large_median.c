@@ -1,9 +1,7 @@
-/* The host's half of kernels/large_median.cl. */
-#include "backends/gpu/window/large_launch.h"
-#include "backends/gpu/window/large_windows.h"
-#include "core/memory.h"
+/* Host code for kernels/large_median.cl. */
+#include "primitives/median/gpu/large_median.h"
 
-extern const char pxf_text_of_histogram_walk_h[], pxf_text_of_large_median_cl[], pxf_text_of_sorted_tile_h[];
+#include "core/memory.h"
 
 enum {
     WARP = 32,
@@ -69,12 +67,12 @@ static void lay_out_work(pxf_large_window *large, const pxf_shape *shape) {
 }
 
 /* The blocks go through the whole batch. */
-static void bind(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+static void adjust(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
     (void)launch, (void)images;
     a->batch = 1;
 }
 
-static pxf_status add_median(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to, pxf_error *error) {
+pxf_status pxf_add_large_median(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to, pxf_error *error) {
     const pxf_gpu_traits *traits = &recipe->traits;
     const pxf_window *window = &pass->window;
     const block_plan plan = plan_blocks(traits, window);
@@ -91,7 +89,7 @@ static pxf_status add_median(pxf_recipe *recipe, const pxf_pass *pass, int32_t f
     launch->work = pxf_recipe_add_memory(recipe, &window->shape, blocks * large->of.median.block_bytes, PXF_WORK_SLOT);
     launch->arguments.blocks_across = (unsigned)blocks;
     launch->arguments.blocks_down = 1;
-    launch->bind = bind;
+    launch->adjust = adjust;
     if (traits->sized_local_bytes)
         launch->sized_local_bytes = plan.counter_words * plan.threads * (int32_t)sizeof(uint32_t);
 
@@ -101,10 +99,4 @@ static pxf_status add_median(pxf_recipe *recipe, const pxf_pass *pass, int32_t f
         pxf_text_of_histogram_walk_h, window->shape.type == PXF_U8 ? "" : pxf_text_of_sorted_tile_h,
         pxf_text_of_large_median_cl,  NULL};
     return pxf_kernel_finish(&builder, traits, plan.threads, plan.per_unit, files, launch, error);
-}
-
-pxf_status pxf_add_large_median(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
-    *method = pass->window.shape.type == PXF_U8 ? "a running histogram for each column"
-                                                : "sorted tiles, and a running histogram for each column";
-    return pxf_add_between_programs(recipe, pass, add_median, error);
 }

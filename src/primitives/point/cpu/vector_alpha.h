@@ -135,7 +135,7 @@ PXF_INLINE void unpremultiply(pxf_type type, char *result, const float *pixels, 
     divide_by_alpha(type, PXF_RGBA - 1, values, values[PXF_RGBA - 1]);
     result += PXF_RGBA * i * pxf_sample_bytes(type);
     if (type == PXF_U8) {
-        store(result, order_quarters(turn_to_bytes(values)));
+        store(result, order_quarters(transpose_to_bytes(values)));
     } else {
         transpose_floats(values);
         store_sums(false, type, result, values);

@@ -92,7 +92,7 @@ PXF_INLINE i32v gray_of_planes(pxf_type type, const pxf_operands *in, int64_t i)
 
 /* 299 R + 587 G + 114 B = 23 (13 R + 9 G) + 19 (6 B + 20 G), for the four pixels in each block. `skip` bytes before
  * them are loaded too, so that the last load need not pass the last pixel. */
-PXF_INLINE i32v weigh_pixels(const char *pixels, int channels, int skip) {
+PXF_INLINE i32v weighted_colours(const char *pixels, int channels, int skip) {
     const u8v place = block_places(), part = place % 4;
     const u8v order = place / 4 * (uint8_t)channels + part - ((u8v)(part == 3) & 2) + (uint8_t)skip;
     const i8v inner = (i8v)load_splat((const int8_t[]){13, 9, 6, 20});
@@ -107,7 +107,7 @@ PXF_INLINE u8v gray_of_pixels(const char *pixels, int channels) {
     UNROLL
     for (int k = 0; k < 4; k++)
         eighths[k] =
-            (weigh_pixels(pixels + k * LANES * channels, channels, k == 3 && channels == 3 ? 4 : 0) + 500) >> 3;
+            (weighted_colours(pixels + k * LANES * channels, channels, k == 3 && channels == 3 ? 4 : 0) + 500) >> 3;
     const u16v reciprocal = 33555 + (u16v){0};
     const u16v low = multiply_high((u16v)pack_i16(eighths[0], eighths[1]), reciprocal) >> 6;
     const u16v high = multiply_high((u16v)pack_i16(eighths[2], eighths[3]), reciprocal) >> 6;

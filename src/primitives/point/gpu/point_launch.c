@@ -1,5 +1,4 @@
-/* The host's half of kernels/point.cl. */
-#include "backends/gpu/launch.h"
+/* Host code for kernels/point.cl. */
 #include "backends/gpu/recipe_parts.h"
 #include "core/memory.h"
 #include "primitives/point/gpu/program_source.h"
@@ -17,7 +16,7 @@ static void join_items(const pxf_launch *launch, const pxf_launch_images *images
     }
 }
 
-static void bind(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+static void adjust(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
     if (a->source_packed && a->target_packed)
         join_items(launch, images, a);
     while (2 << a->lane_shift <= launch->threads && (int64_t)launch->items_per_thread << a->lane_shift < a->width)
@@ -35,7 +34,7 @@ pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, co
     const int32_t group_bytes = item.group * item.in_count * item.in_size;
     const int32_t groups = (int32_t)pxf_max(1, pxf_min(4, 64 / group_bytes));
 
-    launch->bind = bind;
+    launch->adjust = adjust;
     launch->items_per_thread = groups * item.group;
     launch->arguments.channels = source->channels / item.in_count;
     launch->arguments.width = source->width;

@@ -1,4 +1,4 @@
-/* Point programs as kernel text; kernels/program.h is the other half. */
+/* Point programs as kernel text; kernels/program.h is the device code. */
 #ifndef PXF_PRIMITIVES_POINT_GPU_PROGRAM_SOURCE_H
 #define PXF_PRIMITIVES_POINT_GPU_PROGRAM_SOURCE_H
 

@@ -2,7 +2,7 @@
 #include "backends/cpu/window/window_pass.h"
 #include "core/error.h"
 #include "core/memory.h"
-#include "primitives/resample/cpu/kernels.h"
+#include "primitives/remap/cpu/kernels.h"
 
 enum {
     STRIP_BYTES = 32 << 10,
@@ -41,7 +41,7 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     return PXF_OK;
 }
 
-typedef struct mover {
+typedef struct remap_task {
     const remap_pass *self;
     const pxf_remap *remap;
     pxf_tile tile;
@@ -52,9 +52,9 @@ typedef struct mover {
     int64_t run_start, run_end;
     bool fills, is_direct, streams;
     const char *fill; /* a row of it */
-} mover;
+} remap_task;
 
-static void place_columns(mover *at) {
+static void place_columns(remap_task *at) {
     const pxf_remap_axis *axis = &at->remap->x;
     at->run_start = at->run_end = 0;
     for (int64_t i = 0; i < at->tile.width; i++) {
@@ -76,7 +76,7 @@ PXF_INLINE void pick_sized(char *to, int64_t to_step, const char *from, const in
 }
 
 /* Columns `first` to `end`, in any layout. */
-static void pick(const mover *at, const char *line, int64_t first, int64_t end, char *row) {
+static void pick(const remap_task *at, const char *line, int64_t first, int64_t end, char *row) {
     const int64_t pixel = at->self->source_bytes, sample = pxf_sample_bytes(at->source.type);
     const bool whole = at->source.channels == 1 || at->source.channel_step == sample;
     for (int32_t c = 0; c < (whole ? 1 : at->source.channels); c++) {
@@ -88,13 +88,13 @@ static void pick(const mover *at, const char *line, int64_t first, int64_t end, 
 }
 
 /* Of packed pixels. Floats get canonical NaNs. */
-static void copy_pixels(const mover *at, char *to, const char *from, int64_t count) {
+static void copy_pixels(const remap_task *at, char *to, const char *from, int64_t count) {
     const pxf_operands operands = {.values = {from}, .masks = {-1}, .streams = at->streams};
     at->self->tiles.kernels->copy[at->source.type](to, &operands, count * at->source.channels);
 }
 
 /* The same for a row that may be the target's. */
-static void pick_finally(const mover *at, const char *line, int64_t first, int64_t end, char *row) {
+static void pick_finally(const remap_task *at, const char *line, int64_t first, int64_t end, char *row) {
     if (first == end)
         return;
     const bool has_nans = at->is_direct && at->source.type == PXF_F32;
@@ -105,7 +105,7 @@ static void pick_finally(const mover *at, const char *line, int64_t first, int64
 }
 
 /* Gives the row's source pixels, in `row` or where they lie. */
-static pxf_pixel_run move_row(const mover *at, int64_t source_line, char *row) {
+static pxf_pixel_run move_row(const remap_task *at, int64_t source_line, char *row) {
     const char *line = at->source.data + source_line * at->step_y;
     const int64_t pixel = at->self->source_bytes, count = at->run_end - at->run_start, width = at->tile.width;
     const bool forwards = at->remap->x.step > 0, along_rows = !at->remap->transposes;
@@ -118,8 +118,9 @@ static pxf_pixel_run move_row(const mover *at, int64_t source_line, char *row) {
         if (forwards)
             copy_pixels(at, row + at->run_start * pixel, line + at->places[at->run_start], count);
         else
-            at->self->tiles.kernels->geometry->reverse(row + at->run_start * pixel, line + at->places[at->run_end - 1],
-                                                       pixel, at->source.type == PXF_F32, count);
+            pxf_remap_kernels_of(at->self->tiles.kernels)
+                ->reverse(row + at->run_start * pixel, line + at->places[at->run_end - 1], pixel,
+                          at->source.type == PXF_F32, count);
         pick_finally(at, line, at->run_end, width, row);
     } else {
         pick_finally(at, line, 0, width, row);
@@ -128,7 +129,7 @@ static pxf_pixel_run move_row(const mover *at, int64_t source_line, char *row) {
 }
 
 /* From the source's pixels to the target. */
-static void finish_row(const mover *at, int64_t y, pxf_pixel_run moved) {
+static void finish_row(const remap_task *at, int64_t y, pxf_pixel_run moved) {
     const pxf_tile *tile = &at->tile;
     const pxf_loader *loader = &at->self->tiles.loader;
     const bool has_fill = at->fills && at->run_end - at->run_start < tile->width;
@@ -147,7 +148,7 @@ static void finish_row(const mover *at, int64_t y, pxf_pixel_run moved) {
 }
 
 /* A short row is over before the processor has noticed that it is read backwards. */
-PXF_INLINE void prefetch_reversed(const mover *at, int64_t y) {
+PXF_INLINE void prefetch_reversed(const remap_task *at, int64_t y) {
     const int64_t bytes = (at->run_end - at->run_start) * at->self->source_bytes;
     if (at->remap->x.step > 0 || at->remap->transposes || bytes == 0 || bytes > SHORT_ROW_BYTES ||
         y >= at->tile.bottom || !at->self->tiles.prefetches)
@@ -156,7 +157,7 @@ PXF_INLINE void prefetch_reversed(const mover *at, int64_t y) {
     pxf_prefetch_bytes(at->source.data + line * at->step_y + at->places[at->run_end - 1], bytes);
 }
 
-static void move_rows(const mover *at) {
+static void move_rows(const remap_task *at) {
     char *spare = at->tile.scratch + at->self->offsets.moved;
     for (int64_t y = at->tile.top; y < at->tile.bottom; y++) {
         const int64_t line = pxf_remap_source(&at->remap->y, y, at->remap->window.border);
@@ -171,7 +172,7 @@ static void move_rows(const mover *at) {
 /* A block's pieces are too short for the processor to see them coming. Before `row` of the block at `top` is stored,
  * this asks for a row of the target further down, and for a share of the next block's source. It is inlined
  * because GCC drops calls of a function that only prefetches. */
-PXF_INLINE void prefetch_ahead(const mover *at, int64_t top, int64_t row) {
+PXF_INLINE void prefetch_ahead(const remap_task *at, int64_t top, int64_t row) {
     const pxf_tile *tile = &at->tile;
     const int64_t block = at->self->block_rows, next = top + block, rows = pxf_min(block, tile->bottom - next);
     if (top + row + TARGET_LEAD < tile->bottom) {
@@ -191,7 +192,7 @@ PXF_INLINE void prefetch_ahead(const mover *at, int64_t top, int64_t row) {
 
 /* For a packed source and no border. Whole rows of a block go to the target, which suits memory better than the few
  * bytes at a time that a transposition gives. A target that stays in cache takes them as they come. */
-static void transpose_blocks(const mover *at) {
+static void transpose_blocks(const remap_task *at) {
     const remap_pass *self = at->self;
     const pxf_remap_axis *axis = &at->remap->y;
     const pxf_image *target = &at->tile.images[self->tiles.pass->target];
@@ -203,14 +204,14 @@ static void transpose_blocks(const mover *at) {
         char *block = is_direct ? pxf_tile_results(&at->tile, top, NULL) : at->tile.scratch + self->offsets.moved;
         const int64_t rows = pxf_min(self->block_rows, at->tile.bottom - top), first = axis->step > 0 ? 0 : rows - 1;
         const int64_t column = pxf_remap_source(axis, top + first, PXF_BORDER_NEAREST);
-        self->tiles.kernels->geometry->transpose(
-            &(pxf_transposition){.to = block + first * pitch,
-                                 .from = at->source.data + column * at->step_y + at->places[0],
-                                 .to_step = axis->step * pitch,
-                                 .from_step = at->remap->x.step * at->step_x,
-                                 .pixel_bytes = self->source_bytes,
-                                 .lines = at->tile.width,
-                                 .length = rows});
+        pxf_remap_kernels_of(self->tiles.kernels)
+            ->transpose(&(pxf_transposition){.to = block + first * pitch,
+                                             .from = at->source.data + column * at->step_y + at->places[0],
+                                             .to_step = axis->step * pitch,
+                                             .from_step = at->remap->x.step * at->step_x,
+                                             .pixel_bytes = self->source_bytes,
+                                             .lines = at->tile.width,
+                                             .length = rows});
         for (int64_t row = 0; !is_direct && row < rows; row++) {
             if (self->tiles.prefetches)
                 prefetch_ahead(at, top, row);
@@ -224,7 +225,7 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
     (void)shared;
     const remap_pass *self = (const remap_pass *)base;
     const pxf_pass *pass = self->tiles.pass;
-    mover at = {self, &pass->remap, .tile = pxf_tile_of_task(&self->tiles, images, task, scratch)};
+    remap_task at = {self, &pass->remap, .tile = pxf_tile_of_task(&self->tiles, images, task, scratch)};
     const pxf_image *source = at.tile.site.image;
     at.source = pxf_image_pixel_run(source, at.tile.site.n, 0, 0);
     at.step_x = pass->remap.transposes ? source->stride_y : source->stride_x;

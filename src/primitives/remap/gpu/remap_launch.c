@@ -1,10 +1,7 @@
-/* The host's half of kernels/remap.cl. */
-#include "backends/gpu/launch.h"
+/* Host code for kernels/remap.cl. */
 #include "backends/gpu/recipe_parts.h"
 #include "core/memory.h"
 #include "primitives/point/gpu/program_source.h"
-
-extern const char pxf_text_of_remap_math_h[], pxf_text_of_remap_cl[], pxf_text_of_tile_store_h[];
 
 enum {
     THREADS = PXF_MIN_THREADS,
@@ -19,7 +16,7 @@ typedef struct tile_size {
     int64_t along, lines;
 } tile_size;
 
-/* A turned tile is nearly square, since it is read along one side and written along the other. */
+/* A transposed tile is nearly square, since it is read along one side and written along the other. */
 static tile_size choose_tile(bool transposes, int64_t pixel_bytes) {
     tile_size tile = transposes ? (tile_size){THREADS / 2, THREADS} : (tile_size){THREADS, THREADS / 2};
     while (tile.along * tile.lines * pixel_bytes > TILE_BYTES) {

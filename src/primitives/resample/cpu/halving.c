@@ -1,6 +1,6 @@
-#include "primitives/resample/cpu/halving.h"
-
+/* The resample whose every result is the mean of 2x2 samples. On integers it is exact in any arithmetic. */
 #include "backends/cpu/kernels/numbers.h"
+#include "backends/cpu/window/window_pass.h"
 #include "core/error.h"
 #include "primitives/resample/cpu/kernels.h"
 
@@ -31,7 +31,8 @@ static bool takes_pairs(const pxf_resample_axis *axis, double weight) {
     return takes;
 }
 
-bool pxf_resample_halves(const pxf_resample *resample) {
+static bool halves(const pxf_pass *pass) {
+    const pxf_resample *resample = &pass->resample;
     const pxf_shape *shape = &resample->window.shape;
     const double weight = weight_of(&resample->column, 0);
     int twos = 0;
@@ -68,10 +69,10 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
                                   resample->row.reaches[tile.x].first, 2 * tile.width);
         }
         char *results = pxf_tile_results(&tile, y, scratch + self->results_offset);
-        self->tiles.kernels->geometry->halve(&resample->window.shape, results, lines, tile.width);
+        pxf_resample_kernels_of(self->tiles.kernels)->halve(&resample->window.shape, results, lines, tile.width);
         pxf_tile_store(&tile, y, results);
     }
 }
 
-const pxf_pass_runner pxf_halving_runner = {"means of 2x2", sizeof(halving_pass), prepare, pxf_window_pass_release,
-                                            .run_task = run_task};
+const pxf_pass_runner pxf_halving_runner = {"means of 2x2",          sizeof(halving_pass), prepare,
+                                            pxf_window_pass_release, .run_task = run_task, .accepts = halves};

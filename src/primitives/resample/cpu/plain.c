@@ -1,4 +1,4 @@
-/* The geometry kernels in plain C. */
+/* The resample kernels in plain C. */
 #include "primitives/resample/cpu/kernels.h"
 
 /* Of the samples number `index` in each of `inputs`, or, without those, of every `step`th sample from `run` on. */
@@ -21,9 +21,9 @@ PXF_INLINE float weighted_sum(pxf_arithmetic arithmetic, const void *weights, in
     return arithmetic == PXF_ARITHMETIC_FLOAT ? float_sum : (float)double_sum;
 }
 
-static void columns(const pxf_column_job *job, float *middles) {
+static void columns(const pxf_column_job *job, float *intermediates) {
     for (int64_t i = 0; i < job->count; i++)
-        middles[i] = weighted_sum(job->arithmetic, job->weights, job->taps, job->type, job->inputs, NULL, i);
+        intermediates[i] = weighted_sum(job->arithmetic, job->weights, job->taps, job->type, job->inputs, NULL, i);
 }
 
 static void rows(const pxf_row_job *job, void *const results[]) {
@@ -31,8 +31,8 @@ static void rows(const pxf_row_job *job, void *const results[]) {
     for (int row = 0; row < job->rows; row++)
         for (int64_t x = 0; x < job->width; x++) {
             const void *weights = pxf_resample_weights(job->axis, job->x + x);
-            const float *pixel =
-                job->middles + row * job->middle_pitch + (int64_t)(reaches[x].first - reaches[0].first) * job->channels;
+            const float *pixel = job->intermediates + row * job->intermediate_pitch +
+                                 (int64_t)(reaches[x].first - reaches[0].first) * job->channels;
             for (int32_t c = 0; c < job->channels; c++)
                 pxf_put_real(job->type, results[row], x * job->channels + c,
                              weighted_sum(job->axis->arithmetic, weights, reaches[x].count, PXF_F32, NULL, pixel + c,
@@ -60,19 +60,4 @@ static void halve(const pxf_shape *format, char *to, const char *const lines[2],
             halve_sample(format->type, to, x * channels + c, lines, 2 * x * channels + c, (2 * x + 1) * channels + c);
 }
 
-static void reverse(char *to, const char *from, int64_t pixel_bytes, bool are_floats, int64_t count) {
-    PXF_WITH_PIXEL_SIZE(size, pixel_bytes, pxf_copy_spaced(to, size, from + (count - 1) * size, -size, size, count))
-    for (int64_t i = 0; are_floats && i < count * pixel_bytes / (int64_t)sizeof(float); i++)
-        pxf_put_real(PXF_F32, to, i, pxf_get_real(PXF_F32, to, i));
-}
-
-PXF_INLINE void transpose_sized(pxf_transposition job, int64_t size) {
-    for (int64_t j = 0; j < job.length; j++)
-        pxf_copy_spaced(job.to + j * job.to_step, size, job.from + j * size, job.from_step, size, job.lines);
-}
-
-static void transpose(const pxf_transposition *job) {
-    PXF_WITH_PIXEL_SIZE(size, job->pixel_bytes, transpose_sized(*job, size))
-}
-
-const pxf_geometry_kernels pxf_plain_geometry_kernels = {1, columns, rows, halve, reverse, transpose};
+const pxf_resample_kernels pxf_plain_resample_kernels = {1, columns, rows, halve};

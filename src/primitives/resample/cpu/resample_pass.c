@@ -1,11 +1,12 @@
-/* A resample pass. A tile goes down in bands: first each row's middles, then all their rows at once. */
+/* A resample pass. A tile goes down in bands: first each row's intermediate values, then all their rows at once. */
 #include "backends/cpu/window/window_pass.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "primitives/resample/cpu/kernels.h"
 
 enum {
-    /* Samples in a strip's middles, so that a band of them stays in the second-level cache beside the inputs. */
+    /* Samples in a strip's intermediate values, so that a band of them stays in the second-level cache beside the
+     * inputs. */
     STRIP_SAMPLES = 4096,
     /* A strip takes the inputs at its sides again, so it should be this many reaches wide. A band likewise. */
     REACHES_PER_TILE = 8,
@@ -21,9 +22,9 @@ typedef struct resample_pass {
      * stays in cache. A ring that would be too large holds one piece, and each band loads all its rows again. */
     int64_t piece_pixels, ring_pitch;
     bool ring_is_whole;
-    int64_t middle_pitch; /* floats */
+    int64_t intermediate_pitch; /* floats */
     struct {
-        int64_t ring, inputs, middles, turned_middles, turned_results, results;
+        int64_t ring, inputs, intermediates, transposed_intermediates, transposed_results, results;
     } offsets;
 } resample_pass;
 
@@ -36,18 +37,18 @@ static pxf_tiling tiling_of(const pxf_pass *pass, int64_t band_rows) {
     const pxf_resample_axis *row = &pass->resample.row, *column = &pass->resample.column;
     const pxf_shape *shape = &pass->filtered;
     const int64_t inputs = pxf_max(STRIP_SAMPLES / shape->channels, (int64_t)REACHES_PER_TILE * row->pitch);
-    const double middles = (double)pxf_resample_reach(row, 0, row->positions).count / row->positions;
-    return (pxf_tiling){.widest = pxf_min(results_from(row, inputs), STRIP_SAMPLES / shape->channels),
-                        .lowest =
-                            pxf_max(results_from(column, (int64_t)REACHES_PER_TILE * column->pitch), 2 * band_rows),
-                        .work_of_pixel = shape->channels * (middles * (2 + column->pitch / 2.0) + row->pitch + 4)};
+    const double intermediates = (double)pxf_resample_reach(row, 0, row->positions).count / row->positions;
+    return (pxf_tiling){
+        .widest = pxf_min(results_from(row, inputs), STRIP_SAMPLES / shape->channels),
+        .lowest = pxf_max(results_from(column, (int64_t)REACHES_PER_TILE * column->pitch), 2 * band_rows),
+        .work_of_pixel = shape->channels * (intermediates * (2 + column->pitch / 2.0) + row->pitch + 4)};
 }
 
 static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
     resample_pass *self = (resample_pass *)base;
     pxf_window_pass *tiles = &self->tiles;
     const pxf_resample *resample = &setting->pass->resample;
-    self->band_rows = setting->kernels->geometry->band_rows;
+    self->band_rows = pxf_resample_kernels_of(setting->kernels)->band_rows;
     const pxf_tiling tiling = tiling_of(setting->pass, self->band_rows);
     PXF_TRY(pxf_window_pass_init(tiles, setting, &tiling, error));
 
@@ -58,28 +59,28 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     self->piece_pixels = pxf_round_up(pxf_divide_up(reach, pieces), PXF_CACHE_LINE);
     self->ring_is_whole = pieces == 1 || taps * reach * pixel_bytes <= MOST_RING_BYTES;
     self->ring_pitch = pxf_spread_pitch((self->ring_is_whole ? reach : self->piece_pixels) * pixel_bytes);
-    const int64_t middle_bytes = pxf_spread_pitch(reach * channels * float_bytes + PXF_FILTER_SLACK);
-    self->middle_pitch = middle_bytes / float_bytes;
+    const int64_t intermediate_bytes = pxf_spread_pitch(reach * channels * float_bytes + PXF_FILTER_SLACK);
+    self->intermediate_pitch = intermediate_bytes / float_bytes;
     self->offsets.ring = pxf_reserve_scratch(tiles, taps * self->ring_pitch);
     self->offsets.inputs = pxf_reserve_scratch(tiles, (taps + 1) * (int64_t)sizeof(char *));
-    self->offsets.middles = pxf_reserve_scratch(tiles, self->band_rows * middle_bytes);
-    self->offsets.turned_middles = pxf_reserve_scratch(tiles, self->band_rows * middle_bytes);
-    self->offsets.turned_results =
+    self->offsets.intermediates = pxf_reserve_scratch(tiles, self->band_rows * intermediate_bytes);
+    self->offsets.transposed_intermediates = pxf_reserve_scratch(tiles, self->band_rows * intermediate_bytes);
+    self->offsets.transposed_results =
         pxf_reserve_scratch(tiles, self->band_rows * tiles->strip_width * channels * float_bytes);
     self->offsets.results = pxf_reserve_scratch(tiles, self->band_rows * tiles->result_bytes);
     return PXF_OK;
 }
 
-typedef struct sweep {
+typedef struct resample_sweep {
     const resample_pass *self;
     const pxf_resample *resample;
     pxf_tile tile;
     bool reads_in_place;
     char *ring;       /* the present piece's part */
     int64_t ring_end; /* the row after its last */
-} sweep;
+} resample_sweep;
 
-static void load_row(const sweep *at, const pxf_load_site *site, int64_t y, int64_t x, int64_t count) {
+static void load_row(const resample_sweep *at, const pxf_load_site *site, int64_t y, int64_t x, int64_t count) {
     if (y + LOAD_LEAD < site->image->shape.height) {
         const pxf_pixel_run ahead = pxf_image_pixel_run(site->image, site->n, y + LOAD_LEAD, x);
         if (pxf_pixel_run_is_packed(&ahead))
@@ -89,7 +90,7 @@ static void load_row(const sweep *at, const pxf_load_site *site, int64_t y, int6
 }
 
 /* The rows of a reach, at `count` pixels from x. */
-static void list_inputs(sweep *at, pxf_reach rows, int64_t x, int64_t count, const char **inputs) {
+static void list_inputs(resample_sweep *at, pxf_reach rows, int64_t x, int64_t count, const char **inputs) {
     const resample_pass *self = at->self;
     const int64_t slots = at->resample->column.pitch;
     pxf_load_site site = at->tile.site;
@@ -105,7 +106,7 @@ static void list_inputs(sweep *at, pxf_reach rows, int64_t x, int64_t count, con
 }
 
 /* The input rows that the next result row adds to those of row y. */
-static void find_upcoming(const sweep *at, int64_t y, int64_t x, pxf_column_job *job) {
+static void find_upcoming(const resample_sweep *at, int64_t y, int64_t x, pxf_column_job *job) {
     const pxf_resample_axis *axis = &at->resample->column;
     if (y + 1 == at->tile.bottom || !at->reads_in_place)
         return;
@@ -116,7 +117,7 @@ static void find_upcoming(const sweep *at, int64_t y, int64_t x, pxf_column_job 
         job->upcoming = pxf_image_pixel_run(at->tile.site.image, at->tile.site.n, end, x).data;
 }
 
-static void filter_columns(sweep *at, int64_t y, int64_t x, int64_t count, float *middles) {
+static void filter_columns(resample_sweep *at, int64_t y, int64_t x, int64_t count, float *intermediates) {
     const pxf_resample_axis *axis = &at->resample->column;
     const pxf_shape *shape = &at->resample->window.shape;
     const char **inputs = (const char **)(at->tile.scratch + at->self->offsets.inputs);
@@ -128,17 +129,17 @@ static void filter_columns(sweep *at, int64_t y, int64_t x, int64_t count, float
                           axis->reaches[y].count,
                           .count = count * shape->channels};
     find_upcoming(at, y, x, &job);
-    at->self->tiles.kernels->geometry->columns(&job, middles);
+    pxf_resample_kernels_of(at->self->tiles.kernels)->columns(&job, intermediates);
 }
 
-static void run_band(sweep *at, int64_t top) {
+static void run_band(resample_sweep *at, int64_t top) {
     const resample_pass *self = at->self;
     const pxf_tile *tile = &at->tile;
     const pxf_shape *shape = &at->resample->window.shape;
     const pxf_reach reach = pxf_resample_reach(&at->resample->row, tile->x, tile->width);
     const int64_t piece = at->reads_in_place ? reach.count : self->piece_pixels;
     const int64_t loaded = at->ring_end;
-    float *middles = (float *)(tile->scratch + self->offsets.middles);
+    float *intermediates = (float *)(tile->scratch + self->offsets.intermediates);
     for (int64_t done = 0; done < reach.count; done += piece) {
         if (pxf_tile_is_interrupted(tile))
             return;
@@ -147,7 +148,7 @@ static void run_band(sweep *at, int64_t top) {
         at->ring_end = self->ring_is_whole ? loaded : 0;
         for (int64_t row = 0; row < pxf_min(self->band_rows, tile->bottom - top); row++)
             filter_columns(at, top + row, reach.first + done, pxf_min(piece, reach.count - done),
-                           middles + row * self->middle_pitch + done * shape->channels);
+                           intermediates + row * self->intermediate_pitch + done * shape->channels);
     }
 
     void *results[PXF_HIGHEST_BAND];
@@ -160,11 +161,12 @@ static void run_band(sweep *at, int64_t top) {
                              .rows = self->band_rows,
                              .x = tile->x,
                              .width = tile->width,
-                             .middles = middles,
-                             .middle_pitch = self->middle_pitch,
-                             .turned_middles = (float *)(tile->scratch + self->offsets.turned_middles),
-                             .turned_results = (float *)(tile->scratch + self->offsets.turned_results)};
-    self->tiles.kernels->geometry->rows(&job, results);
+                             .intermediates = intermediates,
+                             .intermediate_pitch = self->intermediate_pitch,
+                             .transposed_intermediates =
+                                 (float *)(tile->scratch + self->offsets.transposed_intermediates),
+                             .transposed_results = (float *)(tile->scratch + self->offsets.transposed_results)};
+    pxf_resample_kernels_of(self->tiles.kernels)->rows(&job, results);
     for (int row = 0; row < self->band_rows; row++)
         pxf_tile_store(tile, top + row, results[row]);
 }
@@ -172,12 +174,15 @@ static void run_band(sweep *at, int64_t top) {
 static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
     (void)shared;
     const resample_pass *self = (const resample_pass *)base;
-    sweep at = {self, &self->tiles.pass->resample, .tile = pxf_tile_of_task(&self->tiles, images, task, scratch)};
+    resample_sweep at = {self, &self->tiles.pass->resample,
+                         .tile = pxf_tile_of_task(&self->tiles, images, task, scratch)};
     const pxf_pixel_run source = pxf_image_pixel_run(at.tile.site.image, 0, 0, 0);
     at.reads_in_place = self->tiles.loader.is_copy && pxf_pixel_run_is_packed(&source);
     for (int64_t top = at.tile.top; top < at.tile.bottom; top += self->band_rows)
         run_band(&at, top);
 }
 
-const pxf_pass_runner pxf_resample_runner = {"columns, then bands of rows", sizeof(resample_pass), prepare,
-                                             pxf_window_pass_release, .run_task = run_task};
+extern const pxf_pass_runner pxf_halving_runner;
+const pxf_pass_runner pxf_resample_runner = {
+    "columns, then bands of rows", sizeof(resample_pass), prepare,
+    pxf_window_pass_release,       .run_task = run_task,  .special_case = &pxf_halving_runner};

@@ -15,7 +15,7 @@ PXF_INLINE void prefetch_upcoming(const pxf_column_job *job, int64_t offset, int
 }
 
 /* Each sample is put beside the one below it, so that one multiplication takes two taps. */
-PXF_INLINE void fixed_step(const pxf_column_job *job, float *middles, int64_t first) {
+PXF_INLINE void fixed_step(const pxf_column_job *job, float *intermediates, int64_t first) {
     prefetch_upcoming(job, first, 2 * VECTOR_BYTES);
     i32v sums[2][4] = {0};
     for (int64_t k = 0; k < job->taps; k += 2) {
@@ -33,7 +33,7 @@ PXF_INLINE void fixed_step(const pxf_column_job *job, float *middles, int64_t fi
     }
     UNROLL
     for (int i = 0; i < 8; i++)
-        store_blocks((char *)(middles + first + i / 4 * VECTOR_BYTES) + i % 4 * BLOCK_BYTES, 4 * BLOCK_BYTES,
+        store_blocks((char *)(intermediates + first + i / 4 * VECTOR_BYTES) + i % 4 * BLOCK_BYTES, 4 * BLOCK_BYTES,
                      (u8v)to_f32(sums[i / 4][i % 4]));
 }
 
@@ -46,7 +46,7 @@ PXF_INLINE int64_t real_step_samples(bool wide) {
     return COLUMN_SUMS * VECTOR_BYTES / number_bytes(wide);
 }
 
-PXF_INLINE void real_step(bool wide, pxf_type type, const pxf_column_job *job, float *middles, int64_t first) {
+PXF_INLINE void real_step(bool wide, pxf_type type, const pxf_column_job *job, float *intermediates, int64_t first) {
     prefetch_upcoming(job, first * pxf_sample_bytes(type), real_step_samples(wide) * pxf_sample_bytes(type));
     f32v sums[COLUMN_SUMS] = {0};
     for (int64_t k = 0; k < job->taps; k++) {
@@ -60,29 +60,29 @@ PXF_INLINE void real_step(bool wide, pxf_type type, const pxf_column_job *job, f
         add_weighted(wide, sums, weight, values);
         add_weighted(wide, sums + SUMS, weight, values + SUMS);
     }
-    store_sums(wide, PXF_F32, middles + first, sums);
-    store_sums(wide, PXF_F32, middles + first + real_step_samples(wide) / 2, sums + SUMS);
+    store_sums(wide, PXF_F32, intermediates + first, sums);
+    store_sums(wide, PXF_F32, intermediates + first + real_step_samples(wide) / 2, sums + SUMS);
 }
 
-PXF_INLINE void real_columns(bool wide, const pxf_column_job *job, float *middles) {
+PXF_INLINE void real_columns(bool wide, const pxf_column_job *job, float *intermediates) {
     if (job->type == PXF_U8)
-        SWEEP(job->count, real_step_samples(wide), real_step(wide, PXF_U8, job, middles, i));
+        SWEEP(job->count, real_step_samples(wide), real_step(wide, PXF_U8, job, intermediates, i));
     else if (job->type == PXF_U16)
-        SWEEP(job->count, real_step_samples(wide), real_step(wide, PXF_U16, job, middles, i));
+        SWEEP(job->count, real_step_samples(wide), real_step(wide, PXF_U16, job, intermediates, i));
     else
-        SWEEP(job->count, real_step_samples(wide), real_step(wide, PXF_F32, job, middles, i));
+        SWEEP(job->count, real_step_samples(wide), real_step(wide, PXF_F32, job, intermediates, i));
 }
 
-static void columns(const pxf_column_job *given, float *middles) {
+static void columns(const pxf_column_job *given, float *intermediates) {
     const pxf_column_job job = *given; /* which stores cannot alias */
     if (job.count < 2 * VECTOR_BYTES)
-        NARROWER(geometry_kernels).columns(given, middles);
+        NARROWER(resample_kernels).columns(given, intermediates);
     else if (job.arithmetic == PXF_ARITHMETIC_FIXED)
-        SWEEP(job.count, 2 * VECTOR_BYTES, fixed_step(&job, middles, i));
+        SWEEP(job.count, 2 * VECTOR_BYTES, fixed_step(&job, intermediates, i));
     else if (job.arithmetic == PXF_ARITHMETIC_FLOAT)
-        real_columns(false, &job, middles);
+        real_columns(false, &job, intermediates);
     else
-        real_columns(true, &job, middles);
+        real_columns(true, &job, intermediates);
 }
 
 #endif

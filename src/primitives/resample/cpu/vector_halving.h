@@ -104,7 +104,7 @@ static void halve(const pxf_shape *format, char *to, const char *const lines[2],
         if (format->channels == channels)
             done = halve_pixels(format->type, channels, to, lines, count * pixel_bytes);
     const char *const rest[2] = {lines[0] + 2 * done, lines[1] + 2 * done};
-    pxf_plain_geometry_kernels.halve(format, to + done, rest, count - done / pixel_bytes);
+    pxf_plain_resample_kernels.halve(format, to + done, rest, count - done / pixel_bytes);
 }
 
 #endif

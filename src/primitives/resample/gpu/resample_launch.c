@@ -1,13 +1,10 @@
-/* The host's half of kernels/resample.cl. */
+/* Host code for kernels/resample.cl. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/gpu/recipe_parts.h"
 #include "core/memory.h"
 #include "primitives/point/gpu/program_source.h"
-
-extern const char pxf_text_of_resample_cl[], pxf_text_of_resample_columns_h[], pxf_text_of_resample_intermediate_h[],
-    pxf_text_of_tile_store_h[];
 
 enum {
     THREADS = PXF_MIN_THREADS,
@@ -16,7 +13,7 @@ enum {
     MOST_GROUP_SAMPLES = 16,
     GROUP_BYTES = 8,
     /* With these and the programs' constants, a block stays within PXF_MIN_LOCAL_BYTES. */
-    LOCAL_MIDDLES = THREADS * GROUP_SAMPLES,
+    LOCAL_INTERMEDIATES = THREADS * GROUP_SAMPLES,
     RESULT_ROW_BYTES = 2048,
     /* How many inputs of a column, and weights of a row, a thread fetches together. */
     CHUNK_ROWS = 8,
@@ -31,12 +28,12 @@ typedef enum directions {
 } directions;
 
 /* What the launches of one pass share. */
-typedef struct setting {
+typedef struct resample_setting {
     const pxf_gpu_traits *traits;
     const pxf_pass *pass;
     pxf_item_program load, store;
     pxf_reach inputs; /* of all the columns */
-} setting;
+} resample_setting;
 
 static int32_t group_samples(const pxf_item_program *load) {
     return load->group * load->out_count;
@@ -53,24 +50,24 @@ static pxf_item_program load_program(const pxf_point_program *program, const pxf
 }
 
 /* Rounded up to whole groups. */
-static int64_t middles_of(const setting *s, int64_t pixels) {
+static int64_t intermediates_of(const resample_setting *s, int64_t pixels) {
     return pxf_round_up(pixels * s->pass->filtered.channels, group_samples(&s->load));
 }
 
 /* Tiles of about one width, which start on vectors where that costs little. 0 if they would be so narrow that most of
- * their middles are computed twice. */
-static int64_t fused_tile_width(const setting *s) {
+ * their intermediate values are computed twice. */
+static int64_t fused_tile_width(const resample_setting *s) {
     const pxf_resample_axis *row = &s->pass->resample.row;
-    if (2 * middles_of(s, row->pitch) > LOCAL_MIDDLES)
+    if (2 * intermediates_of(s, row->pitch) > LOCAL_INTERMEDIATES)
         return 0;
-    const int64_t inputs = LOCAL_MIDDLES / s->pass->filtered.channels;
+    const int64_t inputs = LOCAL_INTERMEDIATES / s->pass->filtered.channels;
     int64_t width = pxf_min(RESULT_ROW_BYTES / pxf_pixel_bytes(&s->pass->filtered),
                             pxf_max(inputs * row->positions / s->inputs.count, 1));
     for (;; width--) {
         const int64_t grain = width >= 64 ? 16 : (width >= 16 ? 4 : 1);
         width = width / grain * grain;
         width = pxf_round_up(pxf_divide_up(row->positions, pxf_divide_up(row->positions, width)), grain);
-        if (middles_of(s, pxf_resample_widest_reach(row, width)) <= LOCAL_MIDDLES)
+        if (intermediates_of(s, pxf_resample_widest_reach(row, width)) <= LOCAL_INTERMEDIATES)
             return width;
     }
 }
@@ -101,7 +98,7 @@ static pxf_reach band_reach(const pxf_resample_axis *axis, int64_t band) {
     return pxf_resample_reach(axis, top, pxf_min(PXF_RESAMPLE_ROWS, axis->positions - top));
 }
 
-static void add_columns(pxf_kernel_builder *builder, const setting *s, pxf_resample_plan *plan) {
+static void add_columns(pxf_kernel_builder *builder, const resample_setting *s, pxf_resample_plan *plan) {
     const pxf_resample_axis *axis = &s->pass->resample.column;
     const int64_t bands = pxf_divide_up(axis->positions, PXF_RESAMPLE_ROWS);
     const int64_t rows = pxf_round_up(pxf_resample_widest_reach(axis, PXF_RESAMPLE_ROWS), CHUNK_ROWS);
@@ -121,7 +118,7 @@ static void add_columns(pxf_kernel_builder *builder, const setting *s, pxf_resam
                       group_bytes <= GROUP_BYTES ? CHUNK_ROWS : (group_bytes <= 2 * GROUP_BYTES ? CHUNK_ROWS / 2 : 2));
     pxf_kernel_define(builder, "COLUMNS_FIXED", axis->arithmetic == PXF_ARITHMETIC_FIXED);
     pxf_kernel_define(builder, "COLUMNS_DOUBLE", axis->arithmetic == PXF_ARITHMETIC_DOUBLE);
-    pxf_kernel_define(builder, "LOCAL_MIDDLES", LOCAL_MIDDLES);
+    pxf_kernel_define(builder, "LOCAL_INTERMEDIATES", LOCAL_INTERMEDIATES);
 }
 
 static void add_rows(pxf_kernel_builder *builder, const pxf_resample_axis *axis, pxf_resample_plan *plan) {
@@ -140,29 +137,31 @@ static void add_rows(pxf_kernel_builder *builder, const pxf_resample_axis *axis,
     pxf_kernel_define(builder, "RESULT_PITCH", RESULT_ROW_BYTES + 4);
 }
 
-static void bind(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+static void adjust(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
     (void)launch;
     const int64_t stride = llabs(images->source->stride_y);
     a->source_packed &= stride >= LEAST_STRIDE && stride <= INT32_MAX / (2 * CHUNK_ROWS);
 }
 
 /* A block mostly waits, so the more the better, until packed rows spill registers too. */
-static int32_t resident_blocks(const setting *s) {
+static int32_t resident_blocks(const resample_setting *s) {
     if (group_samples(&s->load) > GROUP_SAMPLES || s->pass->resample.column.arithmetic == PXF_ARITHMETIC_DOUBLE)
         return 3;
     return pxf_point_is_copy(s->load.program) && s->pass->resample.row.arithmetic != PXF_ARITHMETIC_DOUBLE ? 7 : 5;
 }
 
-static pxf_status fill_launch(pxf_launch *launch, const setting *s, int does, int64_t tile_width, pxf_error *error) {
+static pxf_status fill_launch(pxf_launch *launch, const resample_setting *s, int does, int64_t tile_width,
+                              pxf_error *error) {
     const pxf_shape *result = &s->pass->filtered;
     pxf_kernel_arguments *a = &launch->arguments;
-    launch->bind = bind;
+    launch->adjust = adjust;
     a->width = does & ROWS ? result->width : s->inputs.count;
     a->height = (int)result->height;
     a->blocks_across = (unsigned)pxf_divide_up(a->width, tile_width);
     a->blocks_down = (unsigned)pxf_divide_up(a->height, PXF_RESAMPLE_ROWS);
-    a->own.resample = (pxf_resample_plan){
-        .middle_pitch = middles_of(s, s->inputs.count), .first_input = s->inputs.first, .tile_width = (int)tile_width};
+    a->own.resample = (pxf_resample_plan){.intermediate_pitch = intermediates_of(s, s->inputs.count),
+                                          .first_input = s->inputs.first,
+                                          .tile_width = (int)tile_width};
 
     pxf_kernel_builder builder = {0};
     pxf_kernel_add_programs(&builder, (pxf_item_program[]){s->load, s->store}, 2);
@@ -182,22 +181,23 @@ static pxf_status fill_launch(pxf_launch *launch, const setting *s, int does, in
     return pxf_kernel_finish(&builder, s->traits, THREADS, resident_blocks(s), files, launch, error);
 }
 
-static pxf_status add_two_launches(pxf_recipe *recipe, const setting *s, int32_t source, pxf_error *error) {
+static pxf_status add_two_launches(pxf_recipe *recipe, const resample_setting *s, int32_t source, pxf_error *error) {
     const pxf_shape *result = &s->pass->filtered;
     const int64_t bands = pxf_divide_up(result->height, PXF_RESAMPLE_ROWS) * result->batch;
-    const int64_t bytes = bands * middles_of(s, s->inputs.count) * PXF_RESAMPLE_ROWS * (int64_t)sizeof(float);
-    const int32_t middles = pxf_recipe_add_memory(recipe, result, bytes, PXF_WORK_SLOT);
+    const int64_t bytes = bands * intermediates_of(s, s->inputs.count) * PXF_RESAMPLE_ROWS * (int64_t)sizeof(float);
+    const int32_t intermediates = pxf_recipe_add_memory(recipe, result, bytes, PXF_WORK_SLOT);
     const int64_t piece = pxf_max(THREADS * s->load.out_count / result->channels, 1) * s->load.group;
-    PXF_TRY(fill_launch(pxf_recipe_add_launch(recipe, source, source, middles), s, COLUMNS, piece, error));
-    pxf_launch *rows = pxf_recipe_add_launch(recipe, middles, pxf_side_of(&s->pass->store, source), s->pass->target);
+    PXF_TRY(fill_launch(pxf_recipe_add_launch(recipe, source, source, intermediates), s, COLUMNS, piece, error));
+    pxf_launch *rows =
+        pxf_recipe_add_launch(recipe, intermediates, pxf_side_of(&s->pass->store, source), s->pass->target);
     return fill_launch(rows, s, ROWS, THREADS / result->channels, error);
 }
 
 pxf_status pxf_add_resample_pass(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
     int32_t source = pass->load.sources[0];
-    setting s = {&recipe->traits, pass, load_program(&pass->load, pxf_recipe_shape(recipe, source)),
-                 pxf_item_program_of(&pass->store, PXF_ROLE_STORE, &pass->filtered),
-                 pxf_resample_reach(&pass->resample.row, 0, pass->resample.row.positions)};
+    resample_setting s = {&recipe->traits, pass, load_program(&pass->load, pxf_recipe_shape(recipe, source)),
+                          pxf_item_program_of(&pass->store, PXF_ROLE_STORE, &pass->filtered),
+                          pxf_resample_reach(&pass->resample.row, 0, pass->resample.row.positions)};
     if (group_samples(&s.load) > MOST_GROUP_SAMPLES ||
         s.load.group * s.load.in_count * s.load.in_size > LEAST_STRIDE / 2) {
         const int32_t loaded = pxf_recipe_add_buffer(recipe, pxf_scratch_layout(&pass->window.shape), PXF_IMAGE_SLOT);

@@ -1,8 +1,8 @@
 /* Arranging a separable filter's weights for its kernels. */
 #include <stdlib.h>
 
-#include "backends/cpu/kernels/kernels.h"
 #include "core/error.h"
+#include "primitives/separable/cpu/kernels.h"
 
 enum {
     /* Below this, taking the sum and the difference apart again costs more than folding saves. */
@@ -64,15 +64,15 @@ static void make_shuffles(pxf_arranged_filter *filter) {
     }
 }
 
-/* What to add to every middle so that the columns need no bias, or 0. The rows add that with their own. */
-static int32_t lift_of_middles(const pxf_separable *separable, int64_t largest_middle) {
+/* What to add to every intermediate value so that the columns need no bias, or 0. The rows add that with their own. */
+static int32_t lift_of_intermediates(const pxf_separable *separable, int64_t largest_intermediate) {
     int64_t gain = 0;
     for (int32_t k = 0; k < separable->column.count; k++)
         gain += tap(&separable->column, k);
     if (gain <= 0 || separable->bias <= 0 || separable->bias % gain != 0)
         return 0;
-    const int64_t lift = separable->bias / gain, largest = largest_middle + lift;
-    const bool fits = largest <= PXF_MAX_MIDDLE && (largest + 1) << separable->row_shift <= INT32_MAX / 2 &&
+    const int64_t lift = separable->bias / gain, largest = largest_intermediate + lift;
+    const bool fits = largest <= PXF_MAX_INTERMEDIATE && (largest + 1) << separable->row_shift <= INT32_MAX / 2 &&
                       largest_sum(&separable->column, 0, largest) <= INT32_MAX;
     return fits ? (int32_t)lift : 0;
 }
@@ -89,13 +89,14 @@ pxf_status pxf_filter_init(pxf_arranged_filter *filter, const pxf_separable *sep
         return PXF_OK;
     make_shuffles(filter);
     const int32_t half = 1 << separable->row_shift >> 1;
-    /* Rounding down takes no negative middle further from 0 than it leaves the positive one. */
-    const int64_t largest_middle = largest_sum(&separable->row, half, UINT8_MAX) >> separable->row_shift;
-    const int32_t lift = separable->column.count < FEWEST_FOLDED_TAPS ? lift_of_middles(separable, largest_middle) : 0;
+    /* Rounding down takes no negative intermediate value further from 0 than it leaves the positive one. */
+    const int64_t largest_intermediate = largest_sum(&separable->row, half, UINT8_MAX) >> separable->row_shift;
+    const int32_t lift =
+        separable->column.count < FEWEST_FOLDED_TAPS ? lift_of_intermediates(separable, largest_intermediate) : 0;
     if (!arrange(&filter->row, &separable->row, half + (lift << separable->row_shift), separable->row_shift,
                  UINT8_MAX) ||
         !arrange(&filter->column, &separable->column, lift ? 0 : separable->bias, separable->column_shift,
-                 largest_middle + lift))
+                 largest_intermediate + lift))
         return pxf_fail_memory(error, "a filter's weights");
     return PXF_OK;
 }

@@ -4,6 +4,7 @@
 #define PXF_PRIMITIVES_SEPARABLE_CPU_SEPARABLE_PASS_H
 
 #include "backends/cpu/window/ring.h"
+#include "primitives/separable/cpu/kernels.h"
 
 typedef struct pxf_separable_pass {
     pxf_window_pass tiles;
@@ -16,7 +17,7 @@ typedef struct pxf_separable_pass {
 } pxf_separable_pass;
 
 /* What a pixel takes in a line, and in a row of the ring. */
-static inline int64_t pxf_middle_bytes(const pxf_separable *separable) {
+static inline int64_t pxf_intermediate_bytes(const pxf_separable *separable) {
     return (int64_t)pxf_arithmetic_size(separable->arithmetic) * separable->window.shape.channels;
 }
 

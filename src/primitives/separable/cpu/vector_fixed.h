@@ -3,6 +3,7 @@
 #define PXF_PRIMITIVES_SEPARABLE_CPU_VECTOR_FIXED_H
 
 #include "backends/cpu/kernels/vector_prefetch.h"
+#include "primitives/separable/cpu/kernels.h"
 
 enum {
     /* A step takes two vectors from each of two places: the two lines, or the two halves of entries. */
@@ -93,7 +94,7 @@ PXF_INLINE void add_pair(window_form form, const pair_window *window, int64_t k,
     }
 }
 
-PXF_INLINE void weigh_vectors(window_form form, const pair_window *window, int64_t at, pair_sums sums[], int first,
+PXF_INLINE void apply_vectors(window_form form, const pair_window *window, int64_t at, pair_sums sums[], int first,
                               int vectors) {
     const bool folds = form.folds;
     const int64_t pairs = form.count ? form.count : window->count, count = folds ? pairs / 2 : pairs;
@@ -118,19 +119,19 @@ PXF_INLINE void weigh_vectors(window_form form, const pair_window *window, int64
 }
 
 /* A step's sums. Two vectors at a time leave registers for the weights; all at once share their loads. */
-PXF_INLINE void weigh(window_form form, const pair_window *window, int64_t at, pair_sums sums[STEP_VECTORS]) {
+PXF_INLINE void apply(window_form form, const pair_window *window, int64_t at, pair_sums sums[STEP_VECTORS]) {
     const int vectors = form.count ? 2 : STEP_VECTORS;
     UNROLL
     for (int first = 0; first < STEP_VECTORS; first += vectors)
-        weigh_vectors(form, window, at, sums, first, vectors);
+        apply_vectors(form, window, at, sums, first, vectors);
 }
 
 PXF_INLINE i32v shifted(const pair_window *window, u32v sum) {
     return shift_right((i32v)sum, window->shift);
 }
 
-/* The unrolled forms are only for shifts that let one more take the lower middle straight to its place. */
-PXF_INLINE u8v pair_middles(window_form form, const pair_window *window, u32v upper, u32v lower) {
+/* The unrolled forms are only for shifts that let one more take the lower intermediate value straight to its place. */
+PXF_INLINE u8v pair_intermediates(window_form form, const pair_window *window, u32v upper, u32v lower) {
     const u32v placed = form.count ? lower << (u32v)(16 - window->shift) : (u32v)shifted(window, lower) << 16;
     return (u8v)blend_even_odd((i16v)shifted(window, upper), (i16v)placed);
 }
@@ -148,12 +149,12 @@ PXF_INLINE void sweep_rows(window_form form, const pxf_arranged_filter *filter, 
     for (int64_t i = 0; i < count; i += VECTOR_BYTES) {
         prefetch_share(&ahead);
         pair_sums sums[STEP_VECTORS];
-        weigh(form, &window, size * i, sums);
+        apply(form, &window, size * i, sums);
         char *to = entry + pxf_woven(weave_bytes, 2 * i);
         UNROLL
         for (int k = 0; k < STEP_VECTORS; k++)
             store(to + k / 2 * PXF_CACHE_LINE + pxf_woven(weave_bytes, k % 2 * VECTOR_BYTES),
-                  pair_middles(form, &window, sums[k % 2].of[k / 2], sums[2 + k % 2].of[k / 2]));
+                  pair_intermediates(form, &window, sums[k % 2].of[k / 2], sums[2 + k % 2].of[k / 2]));
     }
 }
 
@@ -178,7 +179,7 @@ PXF_INLINE void sweep_columns(window_form form, const pxf_arranged_filter *filte
     for (int64_t i = 0; i < count; i += VECTOR_BYTES) {
         prefetch_share(&ahead);
         pair_sums sums[STEP_VECTORS];
-        weigh(form, &window, pxf_woven(weave_bytes, 2 * i), sums);
+        apply(form, &window, pxf_woven(weave_bytes, 2 * i), sums);
         const u8v upper = saturate_row(&window, sums, 0), lower = saturate_row(&window, sums, 1);
         if (i + VECTOR_BYTES > count) {
             memcpy(rows[0] + i, (const u8v[]){upper}, (size_t)(count - i));

@@ -3,6 +3,7 @@
 #define PXF_PRIMITIVES_SEPARABLE_CPU_VECTOR_PAIRING_H
 
 #include "backends/cpu/kernels/vector_sweep.h"
+#include "primitives/separable/cpu/kernels.h"
 
 /* LANES channels of one pair of pixels, from channel c. */
 PXF_INLINE void pair_channels(int16_t *paired, const uint8_t *pixels, int64_t channels, int64_t c) {
@@ -35,7 +36,7 @@ static void widen_fixed(const pxf_arranged_filter *filter, void *line, const voi
             SWEEP(channels, LANES, pair_channels(to + done, from + done, channels, i));
     }
     if (done < count)
-        pxf_plain_kernels()->filter[PXF_ARITHMETIC_FIXED].widen(filter, to + done, from + done, count - done);
+        pxf_plain_separable_kernels.filter[PXF_ARITHMETIC_FIXED].widen(filter, to + done, from + done, count - done);
 }
 
 static void unpair(const pxf_arranged_filter *filter, uint8_t *samples, const uint8_t *paired, int64_t count) {
@@ -52,7 +53,7 @@ static void unpair(const pxf_arranged_filter *filter, uint8_t *samples, const ui
             SWEEP(channels, LANES, unpair_channels(samples + done, paired + done, channels, i));
     }
     if (done < count)
-        pxf_plain_kernels()->unpair(filter, samples + done, paired + done, count - done);
+        pxf_plain_separable_kernels.unpair(filter, samples + done, paired + done, count - done);
 }
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef PXF_PRIMITIVES_SEPARABLE_CPU_VECTOR_REAL_H
 #define PXF_PRIMITIVES_SEPARABLE_CPU_VECTOR_REAL_H
 
-#include "backends/cpu/kernels/lists.h"
 #include "backends/cpu/kernels/vector_numbers.h"
 #include "backends/cpu/kernels/vector_prefetch.h"
+#include "primitives/separable/cpu/kernels.h"
 
 PXF_INLINE void widen(bool wide, const pxf_arranged_filter *filter, void *line, const void *samples, int64_t count) {
     widen_samples(wide, filter->separable.window.shape.type, line, samples, count);
@@ -36,7 +36,7 @@ PXF_INLINE void rows(bool wide, const pxf_arranged_filter *filter, char *entry, 
     }
 }
 
-PXF_INLINE void load_middles(f32v values[SUMS], const char *from, int64_t weave_bytes) {
+PXF_INLINE void load_intermediates(f32v values[SUMS], const char *from, int64_t weave_bytes) {
     UNROLL
     for (int v = 0; v < SUMS; v++)
         values[v] = (f32v)load_once(from + pxf_woven(weave_bytes, v * VECTOR_BYTES));
@@ -47,7 +47,7 @@ PXF_INLINE void load_middles(f32v values[SUMS], const char *from, int64_t weave_
 PXF_INLINE void add_row(bool wide, const pxf_arranged_filter *filter, const char *row, int64_t k, f32v *weight,
                         f32v sums[2][SUMS]) {
     f32v values[SUMS];
-    load_middles(values, row, filter->weave_bytes);
+    load_intermediates(values, row, filter->weave_bytes);
     add_weighted(wide, sums[1], *weight, values);
     *weight = splat_weight(wide, filter->separable.column.weights, k);
     add_weighted(wide, sums[0], *weight, values);
@@ -59,7 +59,7 @@ PXF_INLINE void sum_columns(bool wide, const pxf_arranged_filter *filter, char *
     const pxf_taps *taps = &filter->separable.column;
     const int64_t weave_bytes = filter->weave_bytes, first = pxf_woven(weave_bytes, at);
     f32v values[SUMS], weight = splat_weight(wide, taps->weights, 0);
-    load_middles(values, window[0] + first, weave_bytes);
+    load_intermediates(values, window[0] + first, weave_bytes);
     add_weighted(wide, sums[0], weight, values);
     char *const *entry = window;
     int64_t k = 1;
@@ -69,7 +69,7 @@ PXF_INLINE void sum_columns(bool wide, const pxf_arranged_filter *filter, char *
     }
     if (k < taps->count)
         add_row(wide, filter, entry[0] + first + PXF_CACHE_LINE, k, &weight, sums);
-    load_middles(values, pxf_window_row(window, PXF_CACHE_LINE, taps->count) + first, weave_bytes);
+    load_intermediates(values, pxf_window_row(window, PXF_CACHE_LINE, taps->count) + first, weave_bytes);
     add_weighted(wide, sums[1], weight, values);
 }
 

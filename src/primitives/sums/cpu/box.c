@@ -1,7 +1,7 @@
 /* Choosing the arithmetic of running sums. */
 #include "backends/cpu/kernels/samples.h"
 #include "core/memory.h"
-#include "primitives/matrix/cpu/kernels.h"
+#include "primitives/sums/cpu/kernels.h"
 
 /* The multiplier is 2^(16 + shift) / area, rounded up. Its excess must never add up to the next quotient. */
 static bool divides_in_16_bits(pxf_box *box) {

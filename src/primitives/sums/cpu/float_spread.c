@@ -33,9 +33,9 @@ static void enter(const pxf_tile *tile, int64_t y, char *entry) {
     const pxf_float_spread_pass *self = (const pxf_float_spread_pass *)tile->owner;
     const pxf_window *window = &self->tiles.pass->window;
     for (int row = 0; row < 2; row++)
-        self->tiles.kernels->linear->sum_floats(
-            window, entry + row * self->ring.half_bytes, pxf_tile_line(tile, y + row, tile->site.buffer),
-            tile->scratch + self->spare_offset, tile->width * window->shape.channels);
+        pxf_sums_kernels_of(self->tiles.kernels)
+            ->sum_floats(window, entry + row * self->ring.half_bytes, pxf_tile_line(tile, y + row, tile->site.buffer),
+                         tile->scratch + self->spare_offset, tile->width * window->shape.channels);
 }
 
 static void finish(const pxf_tile *tile, int64_t y, char *const window[]) {
@@ -50,7 +50,7 @@ static void finish(const pxf_tile *tile, int64_t y, char *const window[]) {
                                             tile->scratch + self->centres_offset[row]);
         rows.results[row] = pxf_tile_results(tile, y + row, tile->scratch + self->results_offset[row]);
     }
-    self->tiles.kernels->linear->compare_floats(sums, &rows);
+    pxf_sums_kernels_of(self->tiles.kernels)->compare_floats(sums, &rows);
     for (int row = 0; row < 2; row++)
         pxf_tile_store(tile, y + row, rows.results[row]);
 }

@@ -86,7 +86,8 @@ static void take_line(const pxf_tile *tile, int64_t line) {
                        tile->scratch + self->spare_offset, line_samples(tile),
                        one_row(pxf_upcoming_lines(tile, row_of_line(tile, line + 1)))};
     for (int k = 0; k < self->box.running_count; k++) {
-        self->tiles.kernels->linear->slide(&self->box.running[k], tile->scratch + self->totals_offset[k], &slide);
+        pxf_sums_kernels_of(self->tiles.kernels)
+            ->slide(&self->box.running[k], tile->scratch + self->totals_offset[k], &slide);
         slide.upcoming = (pxf_upcoming){0};
     }
 }
@@ -101,7 +102,7 @@ static void give_row(const pxf_tile *tile, int64_t y) {
     if (sums->statistic == PXF_ABOVE_MEAN || sums->statistic == PXF_ABOVE_SPREAD)
         row.centres = earlier_line(tile, y - tile->top + sums->window.anchor_y) +
                       sums->window.anchor_x * self->tiles.loader.pixel_bytes;
-    self->tiles.kernels->linear->evaluate(&self->box, &row);
+    pxf_sums_kernels_of(self->tiles.kernels)->evaluate(&self->box, &row);
     pxf_tile_store(tile, y, row.results);
 }
 
@@ -114,8 +115,8 @@ void pxf_run_running_sums(const pxf_tile *tile) {
     for (int64_t line = 0; line < height; line++)
         take_line(tile, line);
     for (int k = 0; k < self->box.running_count; k++)
-        self->tiles.kernels->linear->settle(&self->box.running[k], tile->scratch + self->totals_offset[k],
-                                            line_samples(tile));
+        pxf_sums_kernels_of(self->tiles.kernels)
+            ->settle(&self->box.running[k], tile->scratch + self->totals_offset[k], line_samples(tile));
     give_row(tile, tile->top);
     for (int64_t y = tile->top + 1; y < tile->bottom; y++) {
         take_line(tile, y - tile->top + height - 1);

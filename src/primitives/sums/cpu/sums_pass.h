@@ -3,7 +3,7 @@
 #define PXF_PRIMITIVES_SUMS_CPU_SUMS_PASS_H
 
 #include "backends/cpu/window/ring.h"
-#include "primitives/matrix/cpu/kernels.h"
+#include "primitives/sums/cpu/kernels.h"
 
 typedef struct pxf_running_pass {
     pxf_window_pass tiles;

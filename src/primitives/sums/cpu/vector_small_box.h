@@ -2,7 +2,7 @@
 #ifndef PXF_PRIMITIVES_SUMS_CPU_VECTOR_SMALL_BOX_H
 #define PXF_PRIMITIVES_SUMS_CPU_VECTOR_SMALL_BOX_H
 
-#include "primitives/matrix/cpu/kernels.h"
+#include "primitives/sums/cpu/kernels.h"
 
 /* Sums of whole 16-bit lanes, which wrap around, and of their high bytes. Those of the low bytes follow from the two.
  */
@@ -49,7 +49,7 @@ PXF_INLINE void walk_box(int side, const pxf_row_group *group) {
 
 static void small_box(const pxf_row_group *group) {
     if (group->bytes < VECTOR_BYTES)
-        pxf_plain_linear_kernels.small_box(group);
+        pxf_plain_sums_kernels.small_box(group);
     else if (group->width == 3)
         walk_box(3, group);
     else

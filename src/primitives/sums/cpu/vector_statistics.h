@@ -1,8 +1,9 @@
-/* From the totals of vector_totals.h to results, bit for bit as window_filters.h and window_math.h have them. */
+/* From the totals of vector_totals.h to results, bit for bit as sums.h and window_math.h have them. */
 #ifndef PXF_PRIMITIVES_SUMS_CPU_VECTOR_STATISTICS_H
 #define PXF_PRIMITIVES_SUMS_CPU_VECTOR_STATISTICS_H
 
 #include "backends/cpu/window/vector_results.h"
+#include "primitives/sums/cpu/kernels.h"
 
 /* A copy of what the loops need, which results cannot alias. */
 typedef struct box_view {
@@ -25,17 +26,17 @@ enum {
     COARSE_UNIT = 1 << COARSE_SHIFT
 };
 
-typedef struct window_sum {
+typedef struct vector_window_sum {
     u32v low;     /* modulo 2^32 */
     f32v rounded; /* all of it */
     f32v coarse;  /* 35 bits: sooner had, in COARSE_UNITs, and up to one too small for each piece */
-} window_sum;
+} vector_window_sum;
 
-PXF_INLINE window_sum sum_at(const box_view *box, int64_t i) {
+PXF_INLINE vector_window_sum sum_at(const box_view *box, int64_t i) {
     const u32v first = (u32v)totals_at(box, false, 4, i, 0), last = (u32v)totals_at(box, false, 4, i, box->span);
     const u32v low = last - first;
     if (box->magnitude != PXF_SUM_OF_35_BITS)
-        return (window_sum){low, to_f32((i32v)low), splat(0)};
+        return (vector_window_sum){low, to_f32((i32v)low), splat(0)};
     /* The pieces' high bits add up to a coarse sum. It and the rest are exact as floats, so only their sum rounds. */
     u32v before = (u32v)totals_at(box, false, 4, i, box->piece), coarse = (before - first) >> COARSE_SHIFT;
     for (int64_t cut = 2 * box->piece; __builtin_expect(cut < box->span, false); cut += box->piece) {
@@ -45,15 +46,15 @@ PXF_INLINE window_sum sum_at(const box_view *box, int64_t i) {
     }
     coarse += (last - before) >> COARSE_SHIFT;
     const f32v units = to_f32((i32v)coarse), rest = to_f32((i32v)(low - (coarse << COARSE_SHIFT)));
-    return (window_sum){low, fma_f32(units, splat(COARSE_UNIT), rest), units};
+    return (vector_window_sum){low, fma_f32(units, splat(COARSE_UNIT), rest), units};
 }
 
-PXF_INLINE i32v nearly_rounded_mean(const box_view *box, window_sum sum) {
+PXF_INLINE i32v nearly_rounded_mean(const box_view *box, vector_window_sum sum) {
     return truncate_f32(fma_f32(sum.rounded, box->inverse, splat(0.5f)));
 }
 
 /* The remainder rounds a quotient the right way even if that was up to a half off before it was truncated. */
-PXF_INLINE i32v rounded_mean(const box_view *box, window_sum sum) {
+PXF_INLINE i32v rounded_mean(const box_view *box, vector_window_sum sum) {
     if (box->magnitude == PXF_SUM_OF_22_BITS)
         return nearly_rounded_mean(box, sum);
     const i32v quotient =
@@ -63,7 +64,7 @@ PXF_INLINE i32v rounded_mean(const box_view *box, window_sum sum) {
 }
 
 /* A comparison of 35 bits is decided by floats unless it is close, and then by its low bits. */
-PXF_INLINE i32v above_mean(const box_view *box, window_sum sum, i32v centres) {
+PXF_INLINE i32v above_mean(const box_view *box, vector_window_sum sum, i32v centres) {
     const u32v excess = (u32v)centres * box->area - sum.low;
     if (box->magnitude != PXF_SUM_OF_35_BITS)
         return (i32v)excess > (int32_t)box->limit;
@@ -87,7 +88,7 @@ PXF_INLINE f64v spread_of_u16(const box_view *box, int64_t i, f64v pivot, f64v e
 }
 
 /* The sum of squared distances from the pivot. */
-PXF_INLINE f32v spread_at(const box_view *box, int64_t i, window_sum sum, i32v pivot, i32v excess) {
+PXF_INLINE f32v spread_at(const box_view *box, int64_t i, vector_window_sum sum, i32v pivot, i32v excess) {
     if (box->type == PXF_U16) {
         const f32v pivots = to_f32(pivot), excesses = to_f32(excess);
         return join_to_f32(spread_of_u16(box, i, low_to_f64(pivots), low_to_f64(excesses)),
@@ -100,7 +101,7 @@ PXF_INLINE f32v spread_at(const box_view *box, int64_t i, window_sum sum, i32v p
     return fma_f32(to_f32((i32v)(spread >> 16)), splat(1 << 16), to_f32((i32v)(spread & 0xFFFF)));
 }
 
-PXF_INLINE i32v above_spread(const box_view *box, int64_t i, window_sum sum, i32v centres) {
+PXF_INLINE i32v above_spread(const box_view *box, int64_t i, vector_window_sum sum, i32v centres) {
     const i32v pivot = nearly_rounded_mean(box, sum), excess = (i32v)(sum.low - (u32v)pivot * box->area);
     const f32v shift = to_f32(excess) * box->inverse;
     const f32v variance = fma_f32(-shift, shift, spread_at(box, i, sum, pivot, excess) * box->inverse);
@@ -110,7 +111,7 @@ PXF_INLINE i32v above_spread(const box_view *box, int64_t i, window_sum sum, i32
 
 /* The bits of a float mean, or an integer, or a mask. */
 PXF_INLINE i32v statistic_at(pxf_statistic statistic, const box_view *box, int64_t i) {
-    const window_sum sum = sum_at(box, i);
+    const vector_window_sum sum = sum_at(box, i);
     if (statistic == PXF_ROUNDED_MEAN)
         return rounded_mean(box, sum);
     if (statistic == PXF_FLOAT_MEAN)
@@ -159,7 +160,7 @@ PXF_INLINE void evaluate_as(pxf_statistic statistic, pxf_type type, pxf_magnitud
     const int32_t shift = box->shift;
     const int64_t size = statistic == PXF_ROUNDED_MEAN ? pxf_sample_bytes(type) : (statistic == PXF_FLOAT_MEAN ? 4 : 1);
     char tail[4 * VECTOR_BYTES];
-    const outlet results = {row->results, count * size, VECTOR_BYTES * size, tail};
+    const row_writer results = {row->results, count * size, VECTOR_BYTES * size, tail};
     prefetcher ahead = start_prefetching(&row->upcoming, count, VECTOR_BYTES);
     for (int64_t i = 0; i < count; i += VECTOR_BYTES) {
         char *to = step_results(&results, i * size);
@@ -170,7 +171,7 @@ PXF_INLINE void evaluate_as(pxf_statistic statistic, pxf_type type, pxf_magnitud
         else
             store_statistics(statistic, &view, size, to, i);
     }
-    close_outlet(&results);
+    flush_row(&results);
 }
 
 /* A sum may be treated as larger than it is. Only u8 gains enough to have code for 22 bits. */

@@ -4,6 +4,7 @@
 #define PXF_PRIMITIVES_SUMS_CPU_VECTOR_TOTALS_H
 
 #include "backends/cpu/window/vector_results.h"
+#include "primitives/sums/cpu/kernels.h"
 
 enum {
     VECTORS_PER_SLIDE = 4,

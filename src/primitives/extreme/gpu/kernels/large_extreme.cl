@@ -6,20 +6,20 @@
  * does them for a few rows, and loses at each end what it widens by. */
 
 /* Where a block is in its list of steps. Two sets of ends take turns, so one barrier serves a step. */
-typedef struct progress {
+typedef struct step_cursor {
     LOCAL const u32 *list;
     u32 step, next_step, heeded; /* the bits of a step that count for this thread */
     LOCAL uint4 *memory;
     int ends_at;
-} progress;
+} step_cursor;
 
-PXF_INLINE LOCAL uint4 *own_ends(const progress *p) {
+PXF_INLINE LOCAL uint4 *own_ends(const step_cursor *p) {
     return (LOCAL uint4 *)((LOCAL u8 *)p->memory + p->ends_at);
 }
 
 /* Each branch ends by taking in, which puts the widened values back in their registers at no cost. Each
  * loads the next pair too: before the branches, NVIDIA's assembler would start the loads and then wait for them. */
-PXF_INLINE void widen_and_take_in(const progress *p, patch result, outer_rows *outer, const column *c, uint2 pair) {
+PXF_INLINE void widen_and_take_in(const step_cursor *p, patch result, outer_rows *outer, const column *c, uint2 pair) {
     if (p->step & BY_TWO) {
         load_pair(outer, c, pair);
         widen(result, own_ends(p), 2);
@@ -34,7 +34,7 @@ PXF_INLINE void widen_and_take_in(const progress *p, patch result, outer_rows *o
     }
 }
 
-PXF_INLINE void start_step(progress *p, patch result) {
+PXF_INLINE void start_step(step_cursor *p, patch result) {
     p->ends_at ^= ENDS_BYTES;
     p->step = p->next_step & p->heeded;
     p->next_step = *++p->list;
@@ -46,7 +46,7 @@ PXF_INLINE void start_step(progress *p, patch result) {
 }
 
 /* Does the steps that only widen, and starts the next that takes in. */
-PXF_INLINE void advance(progress *p, patch result) {
+PXF_INLINE void advance(step_cursor *p, patch result) {
     start_step(p, result);
     NO_UNROLL
     while (p->step & ONLY_WIDENS) {
@@ -162,7 +162,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     outer_rows outer;
     load_centre(result, &outer, &tables, &c);
 
-    progress p = {tables.steps, 0, tables.steps[0], works ? ~0U : ONLY_WIDENS, memory + THREAD, 0};
+    step_cursor p = {tables.steps, 0, tables.steps[0], works ? ~0U : ONLY_WIDENS, memory + THREAD, 0};
     advance(&p, result);
     NO_UNROLL
     for (int done = 0; done < w->anchor_y; done += PAIRS_AT_ONCE) {

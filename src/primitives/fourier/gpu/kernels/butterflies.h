@@ -44,31 +44,31 @@ PXF_INLINE void butterfly2(complex_number *v, int step) {
 }
 
 PXF_INLINE void butterfly3(complex_number *v, int step) {
-    const complex_number sum = plus(v[step], v[2 * step]), turned = times_minus_i(minus(v[step], v[2 * step]));
+    const complex_number sum = plus(v[step], v[2 * step]), rotated = times_minus_i(minus(v[step], v[2 * step]));
     const complex_number middle = plus_scaled(v[0], sum, -0.5f);
     v[0] = plus(v[0], sum);
-    v[step] = plus_scaled(middle, turned, 0.866025404f);
-    v[2 * step] = plus_scaled(middle, turned, -0.866025404f);
+    v[step] = plus_scaled(middle, rotated, 0.866025404f);
+    v[2 * step] = plus_scaled(middle, rotated, -0.866025404f);
 }
 
 PXF_INLINE void butterfly4(complex_number *v, int step) {
     const complex_number even_sum = plus(v[0], v[2 * step]), even_difference = minus(v[0], v[2 * step]);
-    const complex_number odd_sum = plus(v[step], v[3 * step]), turned = times_minus_i(minus(v[step], v[3 * step]));
+    const complex_number odd_sum = plus(v[step], v[3 * step]), rotated = times_minus_i(minus(v[step], v[3 * step]));
     v[0] = plus(even_sum, odd_sum);
-    v[step] = plus(even_difference, turned);
+    v[step] = plus(even_difference, rotated);
     v[2 * step] = minus(even_sum, odd_sum);
-    v[3 * step] = minus(even_difference, turned);
+    v[3 * step] = minus(even_difference, rotated);
 }
 
 PXF_INLINE void butterfly5(complex_number *v, int step) {
     const float cos1 = 0.309016994f, cos2 = -0.809016994f, sin1 = 0.951056516f, sin2 = 0.587785252f;
     const complex_number outer = plus(v[step], v[4 * step]), inner = plus(v[2 * step], v[3 * step]);
-    const complex_number outer_turned = times_minus_i(minus(v[step], v[4 * step]));
-    const complex_number inner_turned = times_minus_i(minus(v[2 * step], v[3 * step]));
+    const complex_number outer_rotated = times_minus_i(minus(v[step], v[4 * step]));
+    const complex_number inner_rotated = times_minus_i(minus(v[2 * step], v[3 * step]));
     const complex_number even1 = plus_scaled(plus_scaled(v[0], outer, cos1), inner, cos2);
     const complex_number even2 = plus_scaled(plus_scaled(v[0], outer, cos2), inner, cos1);
-    const complex_number odd1 = plus_scaled(scaled(outer_turned, sin1), inner_turned, sin2);
-    const complex_number odd2 = plus_scaled(scaled(outer_turned, sin2), inner_turned, -sin1);
+    const complex_number odd1 = plus_scaled(scaled(outer_rotated, sin1), inner_rotated, sin2);
+    const complex_number odd2 = plus_scaled(scaled(outer_rotated, sin2), inner_rotated, -sin1);
     v[0] = plus(v[0], plus(outer, inner));
     v[step] = plus(even1, odd1);
     v[2 * step] = plus(even2, odd2);
@@ -112,7 +112,7 @@ PXF_INLINE void small_butterfly(complex_number *v, int step, int radix) {
 }
 
 /* a * exp(-2 pi i * sixteenths / 16) */
-PXF_INLINE complex_number turned_by(complex_number a, int sixteenths) {
+PXF_INLINE complex_number rotated_by(complex_number a, int sixteenths) {
     const int part = sixteenths % 4;
     const float cosine = part == 1 ? 0.923879533f : (part == 2 ? 0.707106781f : 0.382683432f);
     const float sine = part == 3 ? 0.923879533f : (part == 2 ? 0.707106781f : 0.382683432f);
@@ -138,7 +138,7 @@ PXF_INLINE void butterfly(complex_number *v, int radix) {
         small_butterfly(grid + column, across, down);
     UNROLL
     for (int i = 0; i < (coprime ? 0 : radix); i++)
-        grid[i] = turned_by(grid[i], i / across * (i % across) * (16 / radix));
+        grid[i] = rotated_by(grid[i], i / across * (i % across) * (16 / radix));
     UNROLL
     for (int row = 0; row < down; row++)
         small_butterfly(grid + row * across, 1, across);

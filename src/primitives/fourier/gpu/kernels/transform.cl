@@ -83,8 +83,8 @@ PXF_INLINE void interpret_steps(const transform *t, int own_line, LOCAL pxf_tran
     BARRIER();
     int next = 0;
     NO_UNROLL
-    for (int turn = 0; first_line < plan->line_count; turn ^= 1) {
-        const pxf_transform_step step = steps[turn];
+    for (int current = 0; first_line < plan->line_count; current ^= 1) {
+        const pxf_transform_step step = steps[current];
         next = next + 1 == plan->step_count ? 0 : next + 1;
         const u32 next_word = THREAD < words ? step_words[next * words] : 0;
         if (line.exists && step.kind == PXF_DO_BUTTERFLIES)
@@ -92,7 +92,7 @@ PXF_INLINE void interpret_steps(const transform *t, int own_line, LOCAL pxf_tran
         else if (line.exists)
             run_other_step(t, &step, &line);
         if (THREAD < words)
-            ((LOCAL u32 *)(steps + (turn ^ 1)))[THREAD] = next_word;
+            ((LOCAL u32 *)(steps + (current ^ 1)))[THREAD] = next_word;
         if (next == 0)
             first_line = FAR ? first_line + t->a->blocks_across : plan->line_count;
         if (FAR && next == 0)

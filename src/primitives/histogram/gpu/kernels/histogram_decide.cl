@@ -41,7 +41,7 @@ PXF_INLINE void decide_leaf(GLOBAL u8 *record, const pxf_record_work *w, int lea
     const pxf_tally below =
         add_tallies(tally_branches(record, leaf / PXF_BRANCH_LEAVES), leaves + leaf - elders, elders);
     if (w->step == PXF_RECORD_SPLIT) {
-        ((GLOBAL pxf_split *)curve)[leaf] = pxf_best_split(counts, first, end, below, all);
+        ((GLOBAL pxf_otsu_split *)curve)[leaf] = pxf_best_split(counts, first, end, below, all);
     } else if (w->step == PXF_RECORD_EQUALIZE) {
         pxf_equalize_bins(counts, first, end, below, all, w->sample_size, curve);
     } else {
@@ -53,9 +53,9 @@ PXF_INLINE void decide_leaf(GLOBAL u8 *record, const pxf_record_work *w, int lea
 /* Leaves the best of a thread's splits in the first one's place, and returns its bin. */
 PXF_INLINE int choose_split(GLOBAL u8 *record, const pxf_record_work *w, int thread) {
     const int leaves = w->bins / PXF_LEAF_BINS / w->threads;
-    GLOBAL pxf_split *splits = (GLOBAL pxf_split *)(record + pxf_curve_at(w->bins)) + thread * leaves;
+    GLOBAL pxf_otsu_split *splits = (GLOBAL pxf_otsu_split *)(record + pxf_curve_at(w->bins)) + thread * leaves;
     const pxf_tally all = tally_all(record, w->bins);
-    pxf_split best = splits[0];
+    pxf_otsu_split best = splits[0];
     NO_UNROLL
     for (int i = 1; i < PXF_RIVAL_SPLITS; i++)
         best = pxf_better_split(best, splits[i * (leaves / PXF_RIVAL_SPLITS)], all);

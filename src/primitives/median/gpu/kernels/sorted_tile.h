@@ -14,7 +14,7 @@
 
 typedef struct __attribute__((aligned(8))) entry {
     u32 key, place;
-} entry;
+} sort_entry;
 
 /* The local memory that the histograms take over afterwards. */
 typedef struct sort_tables {
@@ -23,13 +23,13 @@ typedef struct sort_tables {
 } sort_tables;
 
 typedef struct sorted_tile {
-    GLOBAL entry *entries[2]; /* the sorted places end up in the first */
+    GLOBAL sort_entry *entries[2]; /* the sorted places end up in the first */
     GLOBAL u8 *bins;
     int bin_pitch, count, bucket_size;
 } sorted_tile;
 
 PXF_INLINE void enter_sample(const sorted_tile *s, LOCAL sort_tables *tables, int index, int x, int y, u32 sample) {
-    entry e;
+    sort_entry e;
     e.key = SAMPLE_SIZE == 4 ? pxf_key_of(sample, NAN_KEY) : sample;
     e.place = (u32)(y << 16 | x);
     s->entries[0][index] = e;
@@ -48,7 +48,7 @@ PXF_INLINE void accumulate_counts(LOCAL u32 *counts) {
     }
 }
 
-PXF_INLINE void put_entry(const sorted_tile *s, int digit, u32 position, entry e) {
+PXF_INLINE void put_entry(const sorted_tile *s, int digit, u32 position, sort_entry e) {
     if (digit < SAMPLE_SIZE - 1) {
         (digit % 2 ? s->entries[0] : s->entries[1])[position] = e;
         return;
@@ -59,7 +59,7 @@ PXF_INLINE void put_entry(const sorted_tile *s, int digit, u32 position, entry e
 }
 
 /* Each thread moves one entry, if `present`, and those with equal digits keep the order of their threads. */
-PXF_INLINE void sort_round(const sorted_tile *s, LOCAL sort_tables *tables, int digit, entry e, bool present) {
+PXF_INLINE void sort_round(const sorted_tile *s, LOCAL sort_tables *tables, int digit, sort_entry e, bool present) {
     const u32 value = e.key >> 8 * digit & 255, own_bit = 1U << THREAD % 32;
     if (present)
         add_atomically(&tables->holders[THREAD / 32][value], own_bit);
@@ -83,7 +83,7 @@ PXF_INLINE void sort_round(const sorted_tile *s, LOCAL sort_tables *tables, int 
     BARRIER();
 }
 
-PXF_INLINE void load_entries(const sorted_tile *s, int digit, int first, entry *loaded) {
+PXF_INLINE void load_entries(const sorted_tile *s, int digit, int first, sort_entry *loaded) {
     UNROLL
     for (int i = 0; i < ROUNDS_AHEAD; i++)
         loaded[i] = (digit % 2 ? s->entries[1] : s->entries[0])[min(first + i * THREADS + THREAD, s->count - 1)];
@@ -95,12 +95,12 @@ PXF_INLINE void sort_tile(const sorted_tile *s, LOCAL sort_tables *tables) {
         accumulate_counts(tables->starts[THREAD]);
     NO_UNROLL
     for (int digit = 0; digit < SAMPLE_SIZE; digit++) {
-        entry loaded[ROUNDS_AHEAD];
+        sort_entry loaded[ROUNDS_AHEAD];
         load_entries(s, digit, 0, loaded);
         int first = 0;
         NO_UNROLL
         do {
-            entry own[ROUNDS_AHEAD];
+            sort_entry own[ROUNDS_AHEAD];
             UNROLL
             for (int i = 0; i < ROUNDS_AHEAD; i++)
                 own[i] = loaded[i];

@@ -1,5 +1,5 @@
 /* A remap pass. A block gathers one tile into local memory, with neighbouring threads on neighbouring pixels of a
- * source row, so that both the source and the target are met in runs whichever way the tile is turned.
+ * source row, so that both the source and the target are met in runs whichever way the tile is rotated.
  *
  * A tile has ALONG pixels of each of LINES source rows, and a thread has loads from BATCH of those rows in flight. */
 

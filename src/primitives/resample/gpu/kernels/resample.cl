@@ -13,16 +13,16 @@ PXF_INLINE u32 to_sample(float sum) {
     return (u32)pxf_round(sum, SAMPLE_SIZE == 1 ? 255.0f : 65535.0f);
 }
 
-PXF_INLINE void add_tap(row_sum weight, float4 middle, row_sum sums[PXF_RESAMPLE_ROWS]) {
-    sums[0] = fma(weight, (row_sum)middle.x, sums[0]);
-    sums[1] = fma(weight, (row_sum)middle.y, sums[1]);
-    sums[2] = fma(weight, (row_sum)middle.z, sums[2]);
-    sums[3] = fma(weight, (row_sum)middle.w, sums[3]);
+PXF_INLINE void add_tap(row_sum weight, float4 intermediate, row_sum sums[PXF_RESAMPLE_ROWS]) {
+    sums[0] = fma(weight, (row_sum)intermediate.x, sums[0]);
+    sums[1] = fma(weight, (row_sum)intermediate.y, sums[1]);
+    sums[2] = fma(weight, (row_sum)intermediate.z, sums[2]);
+    sums[3] = fma(weight, (row_sum)intermediate.w, sums[3]);
 }
 
 /* Up to TAPS_AT_ONCE, whose weights are all fetched before the first is needed. */
 PXF_INLINE void add_taps(const pxf_kernel_arguments *a, GLOBAL const row_sum *weights,
-                         MIDDLE_SPACE const float4 *middles, u32 first, u32 count,
+                         INTERMEDIATE_SPACE const float4 *intermediates, u32 first, u32 count,
                          row_sum sums[TOGETHER][PXF_RESAMPLE_ROWS]) {
     row_sum fetched[TAPS_AT_ONCE];
     UNROLL
@@ -33,14 +33,14 @@ PXF_INLINE void add_taps(const pxf_kernel_arguments *a, GLOBAL const row_sum *we
         UNROLL
         for (u32 c = 0; c < TOGETHER; c++)
             if (k < count)
-                add_tap(fetched[k], middles[middle_place(first + k * CHANNELS + c)], sums[c]);
+                add_tap(fetched[k], intermediates[intermediate_place(first + k * CHANNELS + c)], sums[c]);
     }
 }
 
-/* A thread takes TOGETHER neighbouring samples in every row: one, or a pixel. `middles` start at the input `first`.
- * Weights are listed tap by tap. */
+/* A thread takes TOGETHER neighbouring samples in every row: one, or a pixel. `intermediates` start at the input
+ * `first`. Weights are listed tap by tap. */
 PXF_INLINE void filter_rows(const pxf_kernel_arguments *a, GLOBAL const u8 *constants, const tile *t,
-                            MIDDLE_SPACE const float4 *middles, int first, LOCAL u8 *results) {
+                            INTERMEDIATE_SPACE const float4 *intermediates, int first, LOCAL u8 *results) {
     const pxf_resample_plan *plan = &a->own.resample;
     NO_UNROLL
     for (u32 i = THREAD * TOGETHER; i < (u32)t->width * CHANNELS; i += THREADS * TOGETHER) {
@@ -52,9 +52,9 @@ PXF_INLINE void filter_rows(const pxf_kernel_arguments *a, GLOBAL const u8 *cons
         u32 tap = 0;
         NO_UNROLL
         for (; tap + TAPS_AT_ONCE <= reach.y; tap += TAPS_AT_ONCE, weights += TAPS_AT_ONCE * a->width)
-            add_taps(a, weights, middles, start + tap * CHANNELS, TAPS_AT_ONCE, sums);
+            add_taps(a, weights, intermediates, start + tap * CHANNELS, TAPS_AT_ONCE, sums);
         if (tap < reach.y)
-            add_taps(a, weights, middles, start + tap * CHANNELS, reach.y - tap, sums);
+            add_taps(a, weights, intermediates, start + tap * CHANNELS, reach.y - tap, sums);
         UNROLL
         for (int k = 0; k < TOGETHER * PXF_RESAMPLE_ROWS; k++)
             write_sample_local(results + k / TOGETHER * RESULT_PITCH + (i + k % TOGETHER) * SAMPLE_SIZE, SAMPLE_SIZE,
@@ -63,16 +63,16 @@ PXF_INLINE void filter_rows(const pxf_kernel_arguments *a, GLOBAL const u8 *cons
 }
 #endif
 
-/* The band's middles among those of the whole batch, from the first input that any result reaches. */
-PXF_INLINE i64 middles_offset(const pxf_kernel_arguments *a) {
-    return BLOCK / a->blocks_across * a->own.resample.middle_pitch;
+/* The band's intermediate values among those of the whole batch, from the first input that any result reaches. */
+PXF_INLINE i64 intermediates_offset(const pxf_kernel_arguments *a) {
+    return BLOCK / a->blocks_across * a->own.resample.intermediate_pitch;
 }
 
 #if COLUMNS && ROWS
-/* A tile starts a few pixels early, at a whole group, if there is room for their middles. */
+/* A tile starts a few pixels early, at a whole group, if there is room for their intermediate values. */
 PXF_INLINE int aligned_start(int first, int end) {
     const int aligned = first & -LOAD_GROUP;
-    return (end - aligned) * CHANNELS <= LOCAL_MIDDLES / GROUP_SAMPLES * GROUP_SAMPLES ? aligned : first;
+    return (end - aligned) * CHANNELS <= LOCAL_INTERMEDIATES / GROUP_SAMPLES * GROUP_SAMPLES ? aligned : first;
 }
 #endif
 
@@ -85,7 +85,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED u32 results[PXF_RESAMPLE_ROWS * RESULT_PITCH / 4];
 #endif
 #if COLUMNS && ROWS
-    SHARED float4 middles[middle_place(LOCAL_MIDDLES)];
+    SHARED float4 intermediates[intermediate_place(LOCAL_INTERMEDIATES)];
 #endif
     const tile t = tile_of_block(a, plan->tile_width, PXF_RESAMPLE_ROWS);
 #if COLUMNS
@@ -98,14 +98,14 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
 #endif
     prepare_programs(&data, local_constants, constants, &a->side);
 #if COLUMNS && ROWS
-    filter_columns(a, &data, &b, first, end - first, middles);
+    filter_columns(a, &data, &b, first, end - first, intermediates);
     BARRIER();
-    filter_rows(a, constants, &t, middles, first, (LOCAL u8 *)results);
+    filter_rows(a, constants, &t, intermediates, first, (LOCAL u8 *)results);
 #elif COLUMNS
     filter_columns(a, &data, &b, plan->first_input + t.x, t.width,
-                   (GLOBAL float4 *)target + middles_offset(a) + t.x * CHANNELS);
+                   (GLOBAL float4 *)target + intermediates_offset(a) + t.x * CHANNELS);
 #else
-    filter_rows(a, constants, &t, (GLOBAL const float4 *)source + middles_offset(a), plan->first_input,
+    filter_rows(a, constants, &t, (GLOBAL const float4 *)source + intermediates_offset(a), plan->first_input,
                 (LOCAL u8 *)results);
 #endif
 #if ROWS

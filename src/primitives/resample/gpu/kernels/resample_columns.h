@@ -168,9 +168,9 @@ PXF_INLINE void add_gathered(const pxf_kernel_arguments *a, const program_data *
     }
 }
 
-/* The middles of `count` pixels from x on, and up to the end of a group. */
+/* The intermediate values of `count` pixels from x on, and up to the end of a group. */
 PXF_INLINE void filter_columns(const pxf_kernel_arguments *a, const program_data *data, const band *b, int x, int count,
-                               MIDDLE_SPACE float4 *middles) {
+                               INTERMEDIATE_SPACE float4 *intermediates) {
     NO_UNROLL
     for (int item = THREAD * LOAD_GROUP; item < count * LOAD_ITEMS; item += THREADS * LOAD_GROUP) {
         column_sum sums[PXF_RESAMPLE_ROWS][GROUP_SAMPLES] = {{0}};
@@ -181,9 +181,9 @@ PXF_INLINE void filter_columns(const pxf_kernel_arguments *a, const program_data
             add_gathered(a, data, b, first, sums);
         UNROLL
         for (int i = 0; i < GROUP_SAMPLES; i++)
-            middles[middle_place(item * LOAD_OUT_COUNT + i)] =
+            intermediates[intermediate_place(item * LOAD_OUT_COUNT + i)] =
                 MAKE_FLOAT4((float)sums[0][i], (float)sums[1][i], (float)sums[2][i], (float)sums[3][i]);
-#if ROWS && GROUP_SAMPLES * THREADS >= LOCAL_MIDDLES
+#if ROWS && GROUP_SAMPLES * THREADS >= LOCAL_INTERMEDIATES
         /* One round is enough. Told so, the compiler keeps nothing in registers for another. */
         break;
 #endif

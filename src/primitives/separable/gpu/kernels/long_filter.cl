@@ -4,8 +4,8 @@
  * strides. A block takes PXF_LONG_LINES lines by BLOCK_POSITIONS positions and goes through the taps CHUNK_TAPS at a
  * time, with the samples in local memory; a thread sums PXF_STEP neighbours of one line.
  *
- * The middles have one row more than the image: the filtered row of fill values. The row launch makes it from the
- * lines past the last, and the column launch reads it wherever the border calls for fill. */
+ * The intermediate values have one row more than the image: the filtered row of fill values. The row launch makes it
+ * from the lines past the last, and the column launch reads it wherever the border calls for fill. */
 
 #define BLOCK_POSITIONS (THREADS / PXF_LONG_LINES * PXF_STEP)
 #define TILE_POSITIONS (BLOCK_POSITIONS + CHUNK_TAPS)
@@ -97,7 +97,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         GLOBAL u8 *to = target + target_lines[line] + (first_position + position) * a->target.stride_x;
         const filter_sum sum = tile[line * TILE_PITCH + position];
         if (ALONG_ROWS)
-            *(GLOBAL stored_sum *)to = (stored_sum)to_middle(a, sum);
+            *(GLOBAL stored_sum *)to = (stored_sum)to_intermediate(a, sum);
         else
             write_sample_global(to, SAMPLE_SIZE, to_sample(a, sum));
     }

@@ -1,10 +1,10 @@
 /* One step of a fused filter on ordinary cores, in FIXED or FLOAT arithmetic.
  *
  * Along the rows a thread computes PXF_STEP neighbours from samples that it holds in registers. The threads then swap
- * roles through local memory: each takes one column, whose last middles it keeps from step to step. */
+ * roles through local memory: each takes one column, whose last intermediate values it keeps from step to step. */
 
-#define MIDDLE_PITCH (4 * THREADS + 16)
-#define FILTER_LOCAL_BYTES (PXF_STEP * MIDDLE_PITCH)
+#define INTERMEDIATE_PITCH (4 * THREADS + 16)
+#define FILTER_LOCAL_BYTES (PXF_STEP * INTERMEDIATE_PITCH)
 #define WINDOW_ROWS (COLUMN_TAPS - 1 + PXF_STEP)
 
 /* A thread reads whole vectors: its first tap is sample FIRST_TAP of the vector at FIRST_VECTOR_AT. */
@@ -34,7 +34,7 @@ PXF_INLINE void prepare_filter(filter_state *filter, const pxf_kernel_arguments 
 #define to_word pxf_bits
 #endif
 
-PXF_INLINE void filter_row(const pxf_kernel_arguments *a, LOCAL const u8 *staged, LOCAL u8 *middles) {
+PXF_INLINE void filter_row(const pxf_kernel_arguments *a, LOCAL const u8 *staged, LOCAL u8 *intermediates) {
     /* Neighbouring threads take neighbouring rows, whose pitch spreads them over the banks. */
     const int row = THREAD % PXF_STEP, x = THREAD / PXF_STEP * PXF_STEP;
     u32 words[SPAN_WORDS];
@@ -60,8 +60,8 @@ PXF_INLINE void filter_row(const pxf_kernel_arguments *a, LOCAL const u8 *staged
     u32 out[PXF_STEP];
     UNROLL
     for (int i = 0; i < PXF_STEP; i++)
-        out[i] = to_word(to_middle(a, sums[i]));
-    write_words_local(middles + row * MIDDLE_PITCH + 4 * x, out, PXF_STEP);
+        out[i] = to_word(to_intermediate(a, sums[i]));
+    write_words_local(intermediates + row * INTERMEDIATE_PITCH + 4 * x, out, PXF_STEP);
 }
 
 PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_arguments *a, LOCAL u8 *results) {
@@ -80,15 +80,16 @@ PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_argum
 }
 
 PXF_INLINE void filter_step(filter_state *filter, const pxf_kernel_arguments *a, LOCAL const u8 *staged,
-                            LOCAL u8 *middles, LOCAL u8 *results, int step) {
-    filter_row(a, staged, middles);
+                            LOCAL u8 *intermediates, LOCAL u8 *results, int step) {
+    filter_row(a, staged, intermediates);
     BARRIER();
     UNROLL
     for (int i = 0; i < COLUMN_TAPS - 1; i++)
         filter->window[i] = filter->window[i + PXF_STEP];
     UNROLL
     for (int row = 0; row < PXF_STEP; row++)
-        filter->window[COLUMN_TAPS - 1 + row] = from_word(((LOCAL const u32 *)(middles + row * MIDDLE_PITCH))[THREAD]);
+        filter->window[COLUMN_TAPS - 1 + row] =
+            from_word(((LOCAL const u32 *)(intermediates + row * INTERMEDIATE_PITCH))[THREAD]);
     if (step >= LAG_ROWS / PXF_STEP)
         filter_column(filter, a, results);
 }

@@ -1,4 +1,4 @@
-/* A fused filter for the statistics of primitives/window.h, on integers. A thread keeps the sums of its run's columns:
+/* A fused filter for the statistics of sums.h, on integers. A thread keeps the sums of its run's columns:
  * it adds the rows that enter them, the first stream, and takes off those that leave, the second. A third holds the
  * windows' centres, where the statistic compares them. */
 

@@ -1,26 +1,13 @@
-/* Keys of floats, and the least or greatest of several rows. Part of lanes.h. */
-#ifndef PXF_PRIMITIVES_EXTREME_CPU_LANES_EXTREME_H
-#define PXF_PRIMITIVES_EXTREME_CPU_LANES_EXTREME_H
+/* The least or greatest of several rows, for plain C and for vectors. */
+#ifndef PXF_PRIMITIVES_EXTREME_CPU_LANES_H
+#define PXF_PRIMITIVES_EXTREME_CPU_LANES_H
+
+#include "backends/cpu/window/lanes_keys.h"
+#include "primitives/extreme/cpu/kernels.h"
 
 enum {
     JOINED_AT_ONCE = 8
 };
-
-static void to_keys(void *to, const void *from, int64_t count, uint32_t nan_key) {
-    const int64_t bytes = count * 4, whole = bytes - bytes % lanes_bytes(PXF_F32);
-    for (int64_t i = 0; i < whole; i += lanes_bytes(PXF_F32))
-        store_lanes(PXF_F32, (char *)to + i, keys_of(load_lanes(PXF_F32, (const char *)from + i), nan_key));
-    if (whole < bytes)
-        NARROWER(rank_kernels).to_keys((char *)to + whole, (const char *)from + whole, (bytes - whole) / 4, nan_key);
-}
-
-static void from_keys(void *keys, int64_t count) {
-    const int64_t bytes = count * 4, whole = bytes - bytes % lanes_bytes(PXF_F32);
-    for (int64_t i = 0; i < whole; i += lanes_bytes(PXF_F32))
-        store_lanes(PXF_F32, (char *)keys + i, bits_of(load_lanes(PXF_F32, (char *)keys + i)));
-    if (whole < bytes)
-        NARROWER(rank_kernels).from_keys((char *)keys + whole, (bytes - whole) / 4);
-}
 
 PXF_INLINE lanes extreme_of(pxf_type type, bool greatest, lanes a, lanes b) {
     return greatest ? greatest_of(type, a, b) : least_of(type, a, b);
@@ -47,7 +34,7 @@ PXF_INLINE void join_some(pxf_type type, bool greatest, char *to, const char *co
 PXF_INLINE void join(pxf_type type, bool greatest, char *to, const char *const sources[], int32_t count, int64_t bytes,
                      uintptr_t ahead) {
     if (bytes < lanes_bytes(type)) {
-        NARROWER(rank_kernels).extreme[type][greatest].join(to, sources, count, bytes, ahead);
+        NARROWER(extreme_kernels).of[type][greatest].join(to, sources, count, bytes, ahead);
         return;
     }
     const int64_t stride = JOINED_AT_ONCE * lanes_bytes(type);
@@ -84,7 +71,7 @@ PXF_INLINE void step_at(pxf_type type, bool greatest, const pxf_extreme_step *ro
 PXF_INLINE void take_step(pxf_type type, bool greatest, const pxf_extreme_step *step, int64_t bytes, uintptr_t ahead) {
     const int64_t size = lanes_bytes(type);
     if (bytes < size) {
-        NARROWER(rank_kernels).extreme[type][greatest].step(step, bytes, ahead);
+        NARROWER(extreme_kernels).of[type][greatest].step(step, bytes, ahead);
         return;
     }
     const pxf_extreme_step rows = *step;
@@ -99,13 +86,13 @@ PXF_INLINE void take_step(pxf_type type, bool greatest, const pxf_extreme_step *
         step_at(type, greatest, &rows, pxf_min(i, bytes - size));
 }
 
-/* Keys have NaNs at both ends. This turns them round, so that all lie at the end that wins. */
-PXF_INLINE uint32_t turn_of_keys(bool greatest) {
+/* Keys have NaNs at both ends. This rotates them, so that all lie at the end that wins. */
+PXF_INLINE uint32_t key_rotation(bool greatest) {
     return greatest ? -PXF_NAN_KEYS : PXF_NAN_KEYS;
 }
 
 PXF_INLINE lanes load_key(pxf_type type, bool greatest, const char *from) {
-    return type == PXF_F32 ? add_to_keys(keys_with_nans(load_lanes_once(type, from)), turn_of_keys(greatest))
+    return type == PXF_F32 ? add_to_keys(keys_with_nans(load_lanes_once(type, from)), key_rotation(greatest))
                            : load_lanes(type, from);
 }
 
@@ -135,14 +122,14 @@ PXF_INLINE void walk_square(pxf_type type, bool greatest, int side, bool is_cros
                     found = extreme_of(type, greatest, found, (is_cross ? centres : rows)[(y - k) % side]);
             fetch_next(type, job, y - side + 1, i);
             store_lanes(type, job->results[y - side + 1] + i,
-                        type == PXF_F32 ? bits_of(add_to_keys(found, -turn_of_keys(greatest))) : found);
+                        type == PXF_F32 ? bits_of(add_to_keys(found, -key_rotation(greatest))) : found);
         }
     }
 }
 
 PXF_INLINE void small_extremes(pxf_type type, bool greatest, const pxf_row_group *job) {
     if (job->bytes < lanes_bytes(type))
-        NARROWER(rank_kernels).small_extremes[type][greatest](job);
+        NARROWER(extreme_kernels).of[type][greatest].small(job);
     else if (job->is_cross)
         walk_square(type, greatest, 3, true, job);
     else if (job->width == 3)
@@ -171,11 +158,10 @@ DEFINE_EXTREME(greatest_u8, PXF_U8, true)
 DEFINE_EXTREME(greatest_u16, PXF_U16, true)
 DEFINE_EXTREME(greatest_f32, PXF_F32, true)
 
-#define KERNELS_OF_EXTREME(name) \
-    { join_##name, step_##name }
-#define EXTREME_KERNELS(type) \
-    { KERNELS_OF_EXTREME(least_##type), KERNELS_OF_EXTREME(greatest_##type) }
-#define SMALL_EXTREMES(type) \
-    { small_least_##type, small_greatest_##type }
+#define KERNELS(name) \
+    { join_##name, step_##name, small_##name }
+const pxf_extreme_kernels OF_SET(extreme_kernels) = {{{KERNELS(least_u8), KERNELS(greatest_u8)},
+                                                      {KERNELS(least_u16), KERNELS(greatest_u16)},
+                                                      {KERNELS(least_f32), KERNELS(greatest_f32)}}};
 
 #endif

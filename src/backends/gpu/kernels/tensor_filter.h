@@ -4,9 +4,9 @@
  * which the row product gives are, once packed, those which the column product takes, and so that a thread ends with
  * four adjacent samples of two rows. Nothing moves between threads. The column's slabs follow the row's.
  *
- * A BLUR has no negative weight and cannot saturate. Its weights are scaled so that middles and results are whole bytes
- * of their sums, which saves the shifts. A BOX has weights of 1, which need no high byte. It ends with a division, or
- * if ABOVE_MEAN with a comparison. */
+ * A BLUR has no negative weight and cannot saturate. Its weights are scaled so that intermediate values and results are
+ * whole bytes of their sums, which saves the shifts. A BOX has weights of 1, which need no high byte. It ends with a
+ * division, or if ABOVE_MEAN with a comparison. */
 
 /* A window's centre came in so many steps before its result goes out, or one fewer. */
 #define CENTRE_STEPS (HEIGHT / 2 / PXF_STEP + 1)
@@ -46,11 +46,11 @@ PXF_INLINE void add_row_products(u32 sums[HALVES][4], const uint4 *fragments, co
     }
 }
 
-/* The low bytes of two middles, and then their high bytes. */
-PXF_INLINE u32 pack_middles(const pxf_kernel_arguments *a, const u32 *sums) {
+/* The low bytes of two intermediate values, and then their high bytes. */
+PXF_INLINE u32 pack_intermediates(const pxf_kernel_arguments *a, const u32 *sums) {
     if (BLUR || BOX)
         return permute(sums[0], sums[1], BLUR ? 0x6251 : 0x5140);
-    return permute((u32)to_middle(a, (int)sums[0]), (u32)to_middle(a, (int)sums[1]), 0x5140);
+    return permute((u32)to_intermediate(a, (int)sums[0]), (u32)to_intermediate(a, (int)sums[1]), 0x5140);
 }
 
 /* Here and below, `staged` and `results` start at the column of half number `first`. */
@@ -67,8 +67,9 @@ PXF_INLINE void filter_rows(filter_state *filter, const pxf_kernel_arguments *a,
     }
     add_row_products(sums, filter->fragments, samples, LOW);
     EACH_HALF {
-        const u32 upper = pack_middles(a, sums[i & ~1] + i % 2 * 2), lower = pack_middles(a, sums[i | 1] + i % 2 * 2);
-        /* A blur's middles are four times what they should be, and have two bits too many. */
+        const u32 upper = pack_intermediates(a, sums[i & ~1] + i % 2 * 2),
+                  lower = pack_intermediates(a, sums[i | 1] + i % 2 * 2);
+        /* A blur's intermediate values are four times what they should be, and have two bits too many. */
         push(filter->window[first + i][LOW], WINDOW_STEPS, permute(upper, lower, 0x5410) & (BLUR ? 0xFCFCFCFCU : ~0U));
         push(filter->window[first + i][HIGH], WINDOW_STEPS, permute(upper, lower, 0x7632));
     }

@@ -1,10 +1,9 @@
 /* Reversing and transposing small pixels on vectors. A block holds as many whole pixels as fit. Where they do not fill
  * it, its loads and stores run into the pixels that follow, so a few at the end are left to narrower code. */
-#ifndef PXF_PRIMITIVES_REMAP_CPU_VECTOR_MOVES_H
-#define PXF_PRIMITIVES_REMAP_CPU_VECTOR_MOVES_H
+#include "backends/cpu/simd/set.h"
 
 #include "backends/cpu/kernels/vector_math.h"
-#include "primitives/resample/cpu/kernels.h"
+#include "primitives/remap/cpu/kernels.h"
 
 /* The vector's worth of `to` from pixel `done` on. */
 PXF_INLINE void reverse_step(uint8_t size, bool are_floats, char *to, const char *end, int64_t done) {
@@ -38,9 +37,9 @@ static void reverse(char *to, const char *from, int64_t pixel_bytes, bool are_fl
                                        ? reverse_blocks((uint8_t)size, true, to, from, count)
                                        : reverse_blocks((uint8_t)size, false, to, from, count))
     if (!done)
-        NARROWER(geometry_kernels).reverse(to, from, pixel_bytes, are_floats, count);
+        NARROWER(remap_kernels).reverse(to, from, pixel_bytes, are_floats, count);
     else if (done < count)
-        pxf_plain_geometry_kernels.reverse(to + done * pixel_bytes, from, pixel_bytes, are_floats, count - done);
+        pxf_plain_remap_kernels.reverse(to + done * pixel_bytes, from, pixel_bytes, are_floats, count - done);
 }
 
 /* `side` pixels of BLOCKS * `side` lines. Each is widened to a power of two on the way. */
@@ -74,7 +73,7 @@ PXF_INLINE void transpose_rest(pxf_transposition job, int64_t line, int64_t line
     job.to += pixel * job.to_step + line * job.pixel_bytes;
     job.lines = line_end - line;
     job.length -= pixel;
-    NARROWER(geometry_kernels).transpose(&job);
+    NARROWER(remap_kernels).transpose(&job);
 }
 
 PXF_INLINE void transpose_sized(uint8_t size, int side, pxf_transposition job) {
@@ -98,7 +97,7 @@ static void transpose_pixels(const pxf_transposition *job) {
     else if (job->pixel_bytes == 4)
         transpose_sized(4, BLOCK_BYTES / 4, *job);
     else
-        NARROWER(geometry_kernels).transpose(job);
+        NARROWER(remap_kernels).transpose(job);
 }
 
-#endif
+const pxf_remap_kernels OF_SET(remap_kernels) = {reverse, transpose_pixels};

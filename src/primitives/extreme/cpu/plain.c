@@ -1,0 +1,2 @@
+/* The kernels of extremes in plain C. */
+#include "primitives/extreme/cpu/lanes.h"
