@@ -22,7 +22,7 @@ def scratch_folder(tmp_path, monkeypatch):
 def corpus():
     folder = ROOT / os.environ.get("PIXFUSE_CORPUS", "../shared/corpus")
     if not folder.is_dir():
-        pytest.skip(f"there is no corpus at {folder}; set PIXFUSE_CORPUS")
+        give_up("corpus", f"there is no corpus at {folder}; set PIXFUSE_CORPUS")
     return folder
 
 

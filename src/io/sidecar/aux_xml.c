@@ -47,12 +47,14 @@ static bool misreads_samples(const pxf_xml *element, const pxf_replacement *chan
             count++;
         return !levels || count != change->shape.channels || !are_bands_in_place(change);
     }
-    if (is_named(element, "Scale") || is_named(element, "Offset") || is_named(element, "UnitType"))
-        return !levels;
+    if (!element->parent || !is_named(element->parent, "PAMRasterBand"))
+        return false;
     if (is_named(element, "ColorInterp") && strcmp(text, "Palette") != 0)
         return !(change->keeps & PXF_KEEPS_COLOURS) || !are_bands_in_place(change);
-    return !values && (is_named(element, "ColorTable") || is_named(element, "ColorInterp") ||
-                       is_named(element, "CategoryNames") || is_named(element, "GDALRasterAttributeTable"));
+    const bool of_classes = is_named(element, "ColorTable") || is_named(element, "ColorInterp") ||
+                            is_named(element, "CategoryNames") || is_named(element, "GDALRasterAttributeTable");
+    /* The rest are such as the band's name, unit, scale and offset. */
+    return of_classes ? !values : !levels;
 }
 
 static bool is_stale(const pxf_xml *element, const pxf_replacement *change) {

@@ -7,8 +7,8 @@
 
 /* How the new file stands to the old one. */
 typedef struct pxf_replacement {
-    bool moves;     /* it was made from the old one, and its pixels are elsewhere */
-    bool has_map;   /* which this leads to: */
+    bool moves;     /* its pixels are not where the old one's were */
+    bool has_map;   /* it was made from the old one, and `map` holds */
     pxf_affine map; /* from the new picture to the old one as it was stored */
     /* It is another picture, and says by itself where it lies, or in which reference system. */
     bool brings_place, brings_system;

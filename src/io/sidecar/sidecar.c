@@ -18,6 +18,7 @@ enum {
 /* The sidecars whose new texts wait under temporary names. One of no size is to be removed. */
 typedef struct revision {
     pxf_replacement change;
+    const char *other_picture; /* the file that is replaced, if the new one is not made from it and may not fit */
     pxf_sink sinks[MOST_REVISED];
     int count;
 } revision;
@@ -51,9 +52,9 @@ static pxf_replacement replacement_of(const pxf_writer *writer, bool replaces_or
                                      brings(writer, PXF_TAG_TIE_POINTS) || brings(writer, PXF_TAG_TRANSFORMATION),
                                  .brings_system = brings(writer, PXF_TAG_GEO_KEYS),
                                  .shape = writer->shape};
-    /* GDAL does not turn a picture upright. */
-    const pxf_affine turn = pxf_orientation_map(writer->origin->info.orientation, &writer->origin->found.stored);
-    const pxf_affine map = chain(&writer->changes.map, &turn);
+    /* GDAL ignores the EXIF orientation. */
+    const pxf_affine rotation = pxf_orientation_map(writer->origin->info.orientation, &writer->origin->found.stored);
+    const pxf_affine map = chain(&writer->changes.map, &rotation);
     const bool has_map = writer->changes.keeps & PXF_KEEPS_PLACES;
     const bool stays = has_map && map.xx == 1 && map.yy == 1 && map.x0 == 0 && map.y0 == 0;
     return (pxf_replacement){.moves = !stays,
@@ -82,11 +83,23 @@ static pxf_status read_and_revise(const char *path, pxf_reviser *revise, const p
     return status;
 }
 
+/* The old file's georeferencing and mask may suit another picture of its size, as when a job is run again, but none of
+ * another size. The old file is opened only once a sidecar has been found. */
+static void compare_sizes(revision *all) {
+    pxf_reader *old = NULL;
+    if (all->other_picture && pxf_reader_open(all->other_picture, NULL, &old, NULL) == PXF_OK)
+        all->change.moves =
+            old->found.stored.width != all->change.shape.width || old->found.stored.height != all->change.shape.height;
+    all->other_picture = NULL;
+    pxf_reader_close(old);
+}
+
 /* Nothing is renamed yet, so a sidecar that is met under two names gets the same text twice. */
 static pxf_status prepare(revision *all, const char *path, pxf_reviser *revise, pxf_error *error) {
     struct stat about;
     if (stat(path, &about) != 0 || !S_ISREG(about.st_mode))
         return PXF_OK;
+    compare_sizes(all);
     pxf_text revised = {0};
     pxf_status status = read_and_revise(path, revise, &all->change, &revised, error);
     if (status == PXF_OK && revised.chars) {
@@ -119,10 +132,13 @@ static pxf_status prepare_world_files(revision *all, const char *image, pxf_erro
     return PXF_OK;
 }
 
-static pxf_status refuse_mask(const char *image, pxf_error *error) {
+static pxf_status refuse_mask(revision *all, const char *image, pxf_error *error) {
     char path[PATH_MAX + NAME_MAX + 1];
     snprintf(path, sizeof path, "%s.msk", image);
     if (access(path, F_OK) != 0)
+        return PXF_OK;
+    compare_sizes(all);
+    if (!all->change.moves)
         return PXF_OK;
     return pxf_fail(error, PXF_ERROR_FILE, "the mask in %s would no longer lie on the image; write to another name",
                     path);
@@ -146,10 +162,12 @@ static pxf_status commit_all(revision *all, pxf_writer *writer, pxf_error *error
         char path[PATH_MAX + NAME_MAX + 1];
         snprintf(path, sizeof path, "%s.aux.xml", names[i]);
         PXF_TRY(prepare(all, path, pxf_revise_aux_xml, error));
-        if (all->change.moves) {
-            PXF_TRY(refuse_mask(names[i], error));
+        if (!all->change.moves && !all->other_picture)
+            continue;
+        PXF_TRY(refuse_mask(all, names[i], error));
+        /* A GeoTIFF's own place overrules a world file. */
+        if (!all->change.brings_place)
             PXF_TRY(prepare_world_files(all, names[i], error));
-        }
     }
     PXF_TRY(pxf_sink_commit(&writer->sink, error));
     for (pxf_sink *sink = all->sinks; sink < all->sinks + all->count; sink++)
@@ -166,6 +184,8 @@ pxf_status pxf_commit_with_sidecars(pxf_writer *writer, bool replaces_origin, px
     if (!writer->sink.target)
         return pxf_sink_commit(&writer->sink, error);
     revision all = {.change = replacement_of(writer, replaces_origin)};
+    if (!replaces_origin && writer->pages == 1 && access(writer->sink.target, F_OK) == 0)
+        all.other_picture = writer->sink.target;
     const pxf_status status = commit_all(&all, writer, error);
     for (int i = 0; i < all.count; i++)
         pxf_sink_close(&all.sinks[i]);

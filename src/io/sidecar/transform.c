@@ -21,7 +21,7 @@ typedef struct notation {
 
 pxf_status pxf_fail_misplaced(pxf_error *error) {
     return pxf_fail(error, PXF_ERROR_FILE,
-                    "its georeferencing cannot be corrected for what was done to the image; write to another name");
+                    "its georeferencing cannot be corrected to fit the new image; write to another name");
 }
 
 static bool read_numbers(const char *text, double numbers[NUMBERS]) {
@@ -58,7 +58,7 @@ static pxf_status revise(const notation *form, const char *text, const pxf_repla
     return revised->failed ? pxf_fail_memory(error, "its georeferencing") : PXF_OK;
 }
 
-/* It gives the middle of the first pixel. */
+/* It gives the centre of the first pixel. */
 pxf_status pxf_revise_world_file(const char *text, const pxf_replacement *change, pxf_text *revised, pxf_error *error) {
     return revise(&(notation){{{0, 2, 4}, {1, 3, 5}}, 0.5, "\n", "\n"}, text, change, revised, error);
 }

@@ -23,14 +23,20 @@ static int compare_claims(const void *left, const void *right) {
     return (a->by > b->by) - (a->by < b->by);
 }
 
+static pxf_status refuse_sharing(const char *a, const char *b, const char *output, pxf_error *error) {
+    const char *way_out = strcmp(base_name(a), base_name(b)) ? "; '{name}.{ext}' in -o keeps them apart"
+                          : strcmp(a, b)                     ? "; '{dir}/{name}' in -o keeps them apart"
+                                                             : "";
+    return pxf_jobs_refuse(error, "%s and %s would both be written to %s%s", a, b, output, way_out);
+}
+
 static pxf_status find_clash(const claim *claims, size_t count, pxf_error *error) {
     const claim *first = claims;
     for (const claim *next = claims + 1; next < claims + count; next++) {
         if (strcmp(first->file, next->file) != 0)
             first = next;
         else if (next->writes)
-            return pxf_jobs_refuse(error, "%s and %s would both be written to %s", first->by->info.input,
-                                   next->by->info.input, next->writes);
+            return refuse_sharing(first->by->info.input, next->by->info.input, next->writes, error);
         else if (first->writes && first->by != next->by)
             return pxf_jobs_refuse(error, "the result of %s would overwrite the input %s", first->by->info.input,
                                    next->by->info.input);

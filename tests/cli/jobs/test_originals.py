@@ -184,10 +184,10 @@ def test_a_sidecar_says_only_what_is_still_true_of_the_values(gdal, pipeline, so
         <ColorInterp>Palette</ColorInterp><ColorTable><Entry c1="1" c2="2" c3="3" c4="255"/></ColorTable>
         </PAMRasterBand>"""
     (band,) = bands_after(gdal, pipeline, sidecar, source)
-    assert band["description"] == "height"
     # GDAL's PNG driver does not show a sidecar's colour table, though others do.
-    if "<ColorTable>" in Path("map.png.aux.xml").read_text():
+    if Path("map.png.aux.xml").exists() and "<ColorTable>" in Path("map.png.aux.xml").read_text():
         band["colorTable"] = True
+    assert (band.get("description") == "height") == ("scale" in kept)
     assert band.keys() & {"noDataValue", "scale", "offset", "unit", "colorTable", "categories"} == set(kept.split())
 
 
@@ -229,6 +229,27 @@ def test_control_points_in_a_sidecar_allow_only_stages_that_move_nothing(gdal):
     fail(1, "write to another name", "run", "flip x", "map.png", "-o", "map.png")
     succeed("run", "invert", "map.png", "-o", "map.png")
     assert len(json.loads(gdal("gdalinfo", "-json", "map.png"))["gcps"]["gcpList"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("sidecar", "text"),
+    [
+        ("map.pgw", "10\n0\n0\n-10\n1005\n5195\n"),
+        ("map.png.aux.xml", "<PAMDataset><GeoTransform>1000,10,0,5200,0,-10</GeoTransform></PAMDataset>"),
+    ],
+)
+def test_another_picture_inherits_a_place_only_at_the_same_size(gdal, sidecar, text):
+    shutil.copy("gray.png", "map.png")
+    Path(sidecar).write_text(text)
+    fail(1, f"{sidecar}: its georeferencing cannot be corrected", "run", "crop 1 1 9 9", "gray.png", "-o", "map.png")
+    succeed("run", "invert", "gray.png", "-o", "map.png")
+    assert json.loads(gdal("gdalinfo", "-json", "map.png"))["geoTransform"] == [1000, 10, 0, 5200, 0, -10]
+
+
+def test_a_clash_of_outputs_names_the_way_out():
+    Image.fromarray(RGB).save("scans/a.bmp")
+    fail(2, "out/a.png; '{name}.{ext}' in -o keeps them apart", "run", "", "scans", "-o", "out/{name}.png")
+    succeed("run", "", "scans", "-o", "out/{name}.{ext}.png")
 
 
 def test_an_old_files_sidecar_does_not_override_the_place_of_a_new_geotiff(gdal):
