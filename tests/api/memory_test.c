@@ -91,6 +91,10 @@ static pxf_status whole_life(const scenario *s, void *result, pxf_error *error) 
     if (status == PXF_OK)
         status = pxf_pipeline_parameter_at(pipeline, 0) ? life_of_a_program(pipeline, device, result, error)
                                                         : pxf_plan_create(device, pipeline, &s->shape, &plan, error);
+    pxf_steps *steps = NULL;
+    if (status == PXF_OK && plan && s->shape.batch == 1)
+        status = pxf_steps_create(plan, &steps, error);
+    pxf_steps_destroy(steps);
     if (status == PXF_OK && plan)
         status = pxf_workspace_create(plan, &workspace, error);
     if (status == PXF_OK && plan) {
