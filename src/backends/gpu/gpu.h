@@ -60,6 +60,17 @@ typedef struct pxf_gpu_driver {
                          pxf_error *error);
     pxf_status (*download)(pxf_gpu *gpu, void *host, void *memory, int64_t offset, size_t bytes, void *stream,
                            pxf_error *error);
+    /* These two only enqueue. `host` lies in pinned memory, and is left alone until the copy is done. */
+    pxf_status (*start_upload)(pxf_gpu *gpu, const void *host, void *memory, int64_t offset, size_t bytes, void *stream,
+                               pxf_error *error);
+    pxf_status (*start_download)(pxf_gpu *gpu, void *host, void *memory, int64_t offset, size_t bytes, void *stream,
+                                 pxf_error *error);
+    /* Makes `*event`, which is NULL at first, stand for the work that `stream` has been given so far. */
+    pxf_status (*record_event)(pxf_gpu *gpu, void **event, void *stream, pxf_error *error);
+    /* The first makes the host wait for that work, and the second the later work of `stream`. */
+    pxf_status (*wait_for_event)(pxf_gpu *gpu, void *event, pxf_error *error);
+    pxf_status (*follow_event)(pxf_gpu *gpu, void *event, void *stream, pxf_error *error);
+    void (*destroy_event)(pxf_gpu *gpu, void *event);
     /* Enqueues a copy between gapless images on the NULL stream. */
     pxf_status (*copy)(pxf_gpu *gpu, const pxf_image *from, const pxf_image *to, pxf_error *error);
     pxf_status (*synchronize)(pxf_gpu *gpu, void *stream, pxf_error *error);

@@ -9,6 +9,7 @@ enum {
     CUDA_ERROR_OUT_OF_MEMORY = 2,
     CUDA_ERROR_INVALID_CONTEXT = 201,
     CU_STREAM_NON_BLOCKING = 1,
+    CU_EVENT_DISABLE_TIMING = 2,
     CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
     CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
@@ -66,6 +67,11 @@ typedef struct pxf_cuda_kernel_node {
     X(int, cuMemcpyHtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
     X(int, cuMemcpyDtoHAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
     X(int, cuMemcpyDtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
+    X(int, cuEventCreate, (void **event, unsigned flags)) \
+    X(int, cuEventRecord, (void *event, void *stream)) \
+    X(int, cuEventSynchronize, (void *event)) \
+    X(int, cuEventDestroy_v2, (void *event)) \
+    X(int, cuStreamWaitEvent, (void *stream, void *event, unsigned flags)) \
     X(int, cuStreamCreate, (void **stream, unsigned flags)) \
     X(int, cuStreamIsCapturing, (void *stream, int *status)) \
     X(int, cuStreamSynchronize, (void *stream)) \

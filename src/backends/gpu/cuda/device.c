@@ -114,18 +114,46 @@ static void finish(pxf_gpu *gpu) {
     IN_CONTEXT(gpu, cuCtxSynchronize());
 }
 
+static pxf_status start_upload(pxf_gpu *gpu, const void *host, void *memory, int64_t offset, size_t bytes, void *stream,
+                               pxf_error *error) {
+    const int result = IN_CONTEXT(gpu, cuMemcpyHtoDAsync_v2((char *)memory + offset, host, bytes, stream));
+    return pxf_cuda_check(result, "uploading", error);
+}
+
+static pxf_status start_download(pxf_gpu *gpu, void *host, void *memory, int64_t offset, size_t bytes, void *stream,
+                                 pxf_error *error) {
+    const int result = IN_CONTEXT(gpu, cuMemcpyDtoHAsync_v2(host, (char *)memory + offset, bytes, stream));
+    return pxf_cuda_check(result, "downloading", error);
+}
+
 static pxf_status upload(pxf_gpu *gpu, const void *host, void *memory, int64_t offset, size_t bytes, void *stream,
                          pxf_error *error) {
-    const int result = IN_CONTEXT(gpu, cuMemcpyHtoDAsync_v2((char *)memory + offset, host, bytes, stream));
-    PXF_TRY(pxf_cuda_check(result, "uploading", error));
+    PXF_TRY(start_upload(gpu, host, memory, offset, bytes, stream, error));
     return synchronize(gpu, stream, error);
 }
 
 static pxf_status download(pxf_gpu *gpu, void *host, void *memory, int64_t offset, size_t bytes, void *stream,
                            pxf_error *error) {
-    const int result = IN_CONTEXT(gpu, cuMemcpyDtoHAsync_v2(host, (char *)memory + offset, bytes, stream));
-    PXF_TRY(pxf_cuda_check(result, "downloading", error));
+    PXF_TRY(start_download(gpu, host, memory, offset, bytes, stream, error));
     return synchronize(gpu, stream, error);
+}
+
+static pxf_status record_event(pxf_gpu *gpu, void **event, void *stream, pxf_error *error) {
+    const int result = *event ? 0 : IN_CONTEXT(gpu, cuEventCreate(event, CU_EVENT_DISABLE_TIMING));
+    return pxf_cuda_check(result ? result : IN_CONTEXT(gpu, cuEventRecord(*event, stream)), "recording an event",
+                          error);
+}
+
+static pxf_status wait_for_event(pxf_gpu *gpu, void *event, pxf_error *error) {
+    return pxf_cuda_check(IN_CONTEXT(gpu, cuEventSynchronize(event)), "running", error);
+}
+
+static pxf_status follow_event(pxf_gpu *gpu, void *event, void *stream, pxf_error *error) {
+    return pxf_cuda_check(IN_CONTEXT(gpu, cuStreamWaitEvent(stream, event, 0)), "ordering two streams", error);
+}
+
+static void destroy_event(pxf_gpu *gpu, void *event) {
+    IN_CONTEXT(gpu, cuEventDestroy_v2(event));
 }
 
 static pxf_status copy(pxf_gpu *gpu, const pxf_image *from, const pxf_image *to, pxf_error *error) {
@@ -269,6 +297,12 @@ static pxf_status open_cuda(int32_t index, int32_t threads, pxf_device **device,
         .check_image = check_image,
         .upload = upload,
         .download = download,
+        .start_upload = start_upload,
+        .start_download = start_download,
+        .record_event = record_event,
+        .wait_for_event = wait_for_event,
+        .follow_event = follow_event,
+        .destroy_event = destroy_event,
         .copy = copy,
         .synchronize = synchronize,
         .finish = finish,

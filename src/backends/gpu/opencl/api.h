@@ -90,6 +90,11 @@ enum {
     X(void *, clEnqueueMapBuffer, (void *queue, void *buffer, uint32_t blocking, uint64_t flags, size_t offset, \
                                    size_t size, PXF_CL_EVENTS, int32_t *result)) \
     X(int32_t, clEnqueueUnmapMemObject, (void *queue, void *buffer, void *mapped, PXF_CL_EVENTS)) \
+    X(int32_t, clEnqueueMarkerWithWaitList, (void *queue, PXF_CL_EVENTS)) \
+    X(int32_t, clEnqueueBarrierWithWaitList, (void *queue, PXF_CL_EVENTS)) \
+    X(int32_t, clWaitForEvents, (uint32_t count, void *const *events)) \
+    X(int32_t, clReleaseEvent, (void *event)) \
+    X(int32_t, clFlush, (void *queue)) \
     X(int32_t, clFinish, (void *queue)) \
     X(int32_t, clRetainContext, (void *context)) \
     X(int32_t, clRetainCommandQueue, (void *queue)) \

@@ -193,6 +193,45 @@ static pxf_status download(pxf_gpu *gpu, void *host, void *memory, int64_t offse
     return pxf_opencl_check(result, "downloading", error);
 }
 
+static pxf_status start_upload(pxf_gpu *gpu, const void *host, void *memory, int64_t offset, size_t bytes, void *stream,
+                               pxf_error *error) {
+    const int32_t result =
+        pxf_cl.clEnqueueWriteBuffer(queue_of(gpu, stream), memory, false, (size_t)offset, bytes, host, 0, NULL, NULL);
+    return pxf_opencl_check(result, "uploading", error);
+}
+
+static pxf_status start_download(pxf_gpu *gpu, void *host, void *memory, int64_t offset, size_t bytes, void *stream,
+                                 pxf_error *error) {
+    const int32_t result =
+        pxf_cl.clEnqueueReadBuffer(queue_of(gpu, stream), memory, false, (size_t)offset, bytes, host, 0, NULL, NULL);
+    return pxf_opencl_check(result, "downloading", error);
+}
+
+static void destroy_event(pxf_gpu *gpu, void *event) {
+    (void)gpu;
+    pxf_cl.clReleaseEvent(event);
+}
+
+/* Without the flush, a driver may hold the work back, and another queue would wait for it for ever. */
+static pxf_status record_event(pxf_gpu *gpu, void **event, void *stream, pxf_error *error) {
+    void *queue = queue_of(gpu, stream), *made = NULL;
+    PXF_TRY(pxf_opencl_check(pxf_cl.clEnqueueMarkerWithWaitList(queue, 0, NULL, &made), "recording an event", error));
+    if (*event)
+        destroy_event(gpu, *event);
+    *event = made;
+    return pxf_opencl_check(pxf_cl.clFlush(queue), "running", error);
+}
+
+static pxf_status wait_for_event(pxf_gpu *gpu, void *event, pxf_error *error) {
+    (void)gpu;
+    return pxf_opencl_check(pxf_cl.clWaitForEvents(1, &event), "running", error);
+}
+
+static pxf_status follow_event(pxf_gpu *gpu, void *event, void *stream, pxf_error *error) {
+    const int32_t result = pxf_cl.clEnqueueBarrierWithWaitList(queue_of(gpu, stream), 1, &event, NULL);
+    return pxf_opencl_check(result, "ordering two queues", error);
+}
+
 static pxf_status copy(pxf_gpu *gpu, const pxf_image *from, const pxf_image *to, pxf_error *error) {
     const int32_t result = pxf_cl.clEnqueueCopyBuffer(queue_of(gpu, NULL), from->data, to->data, (size_t)from->offset,
                                                       (size_t)to->offset, pxf_shape_bytes(&from->shape), 0, NULL, NULL);
@@ -247,6 +286,12 @@ static pxf_status open_queue(void *id, void *context, void *queue, pxf_device **
         .check_image = check_image,
         .upload = upload,
         .download = download,
+        .start_upload = start_upload,
+        .start_download = start_download,
+        .record_event = record_event,
+        .wait_for_event = wait_for_event,
+        .follow_event = follow_event,
+        .destroy_event = destroy_event,
         .copy = copy,
         .synchronize = synchronize,
         .create_stream = create_stream,
