@@ -20,6 +20,10 @@ int32_t pxf_parameter_in(double number) {
     return isnan(number) ? (int32_t)(number_bits){number}.bits : PXF_NO_PARAMETER;
 }
 
+double pxf_parameter_reference(int32_t index) {
+    return (number_bits){.bits = QUIET_NAN | (uint64_t)index}.number;
+}
+
 static bool is_in_name(char letter, bool is_first) {
     return letter == '_' || (isascii(letter) && (is_first ? isalpha(letter) : isalnum(letter)));
 }
@@ -65,21 +69,30 @@ pxf_status pxf_parameters_use(pxf_parameters *parameters, pxf_word word, bool is
     const pxf_parameter *known = find(parameters, name);
     if (known && known->info.is_image != is_image)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "$%s cannot be both a number and an image", known->info.name);
-    const int64_t index = known ? known - parameters->list : parameters->count;
-    *reference = (number_bits){.bits = QUIET_NAN | (uint64_t)index}.number;
+    *reference = pxf_parameter_reference(known ? (int32_t)(known - parameters->list) : parameters->count);
     return known ? PXF_OK : add(parameters, name, is_image, error);
 }
 
-void pxf_parameters_truncate(pxf_parameters *parameters, int32_t count) {
-    while (parameters->count > count) {
-        const pxf_parameter_info *last = &parameters->list[--parameters->count].info;
-        parameters->image_count -= last->is_image;
-        free((void *)last->name);
+void pxf_parameters_compact(pxf_parameters *parameters, int32_t *places) {
+    const int32_t count = parameters->count;
+    parameters->count = parameters->image_count = 0;
+    for (int32_t i = 0; i < count; i++) {
+        pxf_parameter parameter = parameters->list[i];
+        if (!places[i]) {
+            free((void *)parameter.info.name);
+            continue;
+        }
+        parameter.image_number = parameters->image_count;
+        parameters->image_count += parameter.info.is_image;
+        places[i] = parameters->count;
+        parameters->list[parameters->count++] = parameter;
     }
-    if (count == 0) {
-        free(parameters->list);
-        parameters->list = NULL;
-    }
+}
+
+void pxf_parameters_free(pxf_parameters *parameters) {
+    for (int32_t i = 0; i < parameters->count; i++)
+        free((void *)parameters->list[i].info.name);
+    free(parameters->list);
 }
 
 static pxf_status fail_unknown(const pxf_parameters *parameters, const char *name, pxf_error *error) {

@@ -39,8 +39,11 @@ static inline bool pxf_is_parameter(pxf_word word) {
 /* Takes a word that is a parameter, adds the parameter if it is new, and gives the NaN that stands for it. */
 pxf_status pxf_parameters_use(pxf_parameters *parameters, pxf_word word, bool is_image, double *reference,
                               pxf_error *error);
-/* Forgets all but the first `count`. */
-void pxf_parameters_truncate(pxf_parameters *parameters, int32_t count);
+/* The NaN that stands for the parameter at `index`. */
+double pxf_parameter_reference(int32_t index);
+/* Forgets each parameter whose entry in `places` is 0, and replaces the other entries by the new indices. */
+void pxf_parameters_compact(pxf_parameters *parameters, int32_t *places);
+void pxf_parameters_free(pxf_parameters *parameters);
 
 /* Fails, naming the others, unless there is one of that name and kind. */
 pxf_status pxf_parameters_find(const pxf_parameters *parameters, const char *name, bool is_image,

@@ -37,7 +37,7 @@ void pxf_pipeline_destroy(pxf_pipeline *pipeline) {
     for (int32_t i = 0; i < pipeline->stage_count; i++)
         for (size_t arg = 0; arg < PXF_MAX_ARGS; arg++)
             pxf_value_release(&pipeline->stages[i].args[arg]);
-    pxf_parameters_truncate(&pipeline->parameters, 0);
+    pxf_parameters_free(&pipeline->parameters);
     free(pipeline->stages);
     free(pipeline->text);
     free(pipeline->path);
@@ -141,6 +141,37 @@ static pxf_status replace_value(pxf_stage *stage, const char *key, setting given
     return status;
 }
 
+/* Marks a parameter as used in `places`, or gives it the index that it has there. */
+static void follow_reference(double *number, int32_t *places, bool renumbers) {
+    const int32_t index = pxf_parameter_in(*number);
+    if (index != PXF_NO_PARAMETER && renumbers)
+        *number = pxf_parameter_reference(places[index]);
+    else if (index != PXF_NO_PARAMETER)
+        places[index] = 1;
+}
+
+static void follow_references(pxf_pipeline *pipeline, int32_t *places, bool renumbers) {
+    for (int32_t i = 0; pipeline && i < pipeline->stage_count * PXF_MAX_ARGS; i++) {
+        pxf_value *value = &pipeline->stages[i / PXF_MAX_ARGS].args[i % PXF_MAX_ARGS];
+        follow_reference(&value->number, places, renumbers);
+        follow_reference(&value->second, places, renumbers);
+        for (int32_t k = 0; value->has_parameters && k < value->matrix.rows * value->matrix.columns; k++)
+            follow_reference(&value->matrix.values[k], places, renumbers);
+        for (int32_t k = 0; k < value->operand_count; k++) {
+            follow_reference(&value->operands[k].number, places, renumbers);
+            follow_references(value->operands[k].pipeline, places, renumbers);
+        }
+    }
+}
+
+/* A value that was refused or replaced may have been the only use of a parameter. */
+static void drop_unused_parameters(pxf_pipeline *pipeline) {
+    int32_t places[PXF_MAX_PARAMETERS] = {0};
+    follow_references(pipeline, places, false);
+    pxf_parameters_compact(&pipeline->parameters, places);
+    follow_references(pipeline, places, true);
+}
+
 static pxf_status set_argument(pxf_pipeline *pipeline, const char *key, setting given, pxf_error *error) {
     if (!pipeline || !key || (!given.text && !given.image && !given.numbers))
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the pipeline, the key or the value of an argument is NULL");
@@ -149,12 +180,11 @@ static pxf_status set_argument(pxf_pipeline *pipeline, const char *key, setting 
                         key);
     pxf_stage *stage = &pipeline->stages[pipeline->stage_count - 1];
     given.scope = (pxf_scope){NULL, &pipeline->options, &pipeline->parameters};
-    const int32_t parameter_count = pipeline->parameters.count;
     const pxf_status status = replace_value(stage, key, given, error);
-    if (status != PXF_OK) {
-        pxf_parameters_truncate(&pipeline->parameters, parameter_count);
+    if (pipeline->parameters.count > 0)
+        drop_unused_parameters(pipeline);
+    if (status != PXF_OK)
         pxf_error_prefix(error, "%s: ", stage->op->info.name);
-    }
     return status;
 }
 

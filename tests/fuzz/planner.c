@@ -15,6 +15,27 @@ static void check(const pxf_schedule *schedule) {
     require(pxf_meaning_check(schedule->meaning, &schedule->buffers[PXF_OUTPUT_BUFFER].shape, NULL) == PXF_OK);
 }
 
+/* A parameter's name picks its value, so changing the text changes the values too. */
+static void set_parameters(pxf_pipeline *pipeline) {
+    static const double values[] = {1, 3, 2, 5, 0, 1, 3, 0.5, 90, -1, 1e-300, 1e300};
+    const pxf_parameter_info *parameter;
+    for (size_t i = 0; (parameter = pxf_pipeline_parameter_at(pipeline, i)); i++) {
+        const size_t pick =
+            parameter->name[1] ? (uint8_t)parameter->name[1] % PXF_COUNT(values) : (uint8_t)parameter->name[0] % 2;
+        require((pxf_pipeline_set_parameter(pipeline, parameter->name, values[pick], NULL) == PXF_OK) !=
+                parameter->is_image);
+    }
+}
+
+/* Each node with a span lies within its parent's. */
+static bool check_node(void *parent, const pxf_tree_node *node) {
+    const pxf_text_span *outer = parent;
+    pxf_text_span span = node->span;
+    require(span.length == 0 ||
+            (span.offset >= outer->offset && span.offset + span.length <= outer->offset + outer->length));
+    return pxf_tree_visit_children(node, check_node, &span);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const uint16_t palette[2 * PXF_PALETTE_ENTRY] = {0, 0, 65535, 65535, 65535, 0, 0, 0};
     if (size < HEAD)
@@ -31,6 +52,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (pxf_meaning_check(&meaning, &shape, NULL) != PXF_OK)
         return 0;
     pxf_pipeline *pipeline = pipeline_of(data + HEAD, size - HEAD);
+    set_parameters(pipeline);
+    pxf_tree_visit_stages(pipeline, check_node, &(pxf_text_span){0, (int32_t)(size - HEAD)});
     pxf_schedule *schedule;
     if (pipeline && pxf_schedule_create(pipeline, &shape, &meaning, !(data[4] & 4), &schedule, NULL) == PXF_OK) {
         check(schedule);

@@ -10,15 +10,21 @@ import seed_files
 ROOT = Path(__file__).resolve().parents[2]
 NOISE = bytes(i * 89 % 251 for i in range(200))
 CHAINS = [
-    b"crop 1 1 5 4 | resize 9x7 | flip h | gamma 2 | pad 2 border=wrap | rotate 90",
+    b"crop 1 1 5 4 | resize 9x7 | flip x | gamma 2 | pad 2 border=wrap | rotate 90",
     b"convert f32 | stack (gaussian 1) (median 3 | invert) 0 | levels 10% 90% | convert u16",
     b"rgb | fft | fftshift | ifftshift | ifft | open 3 shape=disk | otsu",
+]
+WITH_PARAMETERS = [
+    "crop $x $y $w $h | resize ${w}x${h} | flip x when=$on | threshold $t%",
+    "correlate [$a 1; 2 $b] divide=$a | stack $a (median $k when=$b) | normalize $a [$b]",
+    "gaussian ${s}x2 radius=$r | div (load $flat) scale=$s | rotate $turn",
 ]
 
 
 def pipelines():
     examples = re.findall(r'\.example =\s*"([^"]+)"', "".join(p.read_text() for p in (ROOT / "src/ops").rglob("*.c")))
-    return [text.encode() for text in [*examples, "gray | div (sub (channel 0) 2) (box 3 border=wrap) # note\ninvert"]]
+    nested = "gray | div (sub (channel 0) 2) (box 3 border=wrap) # note\ninvert"
+    return [text.encode() for text in [*examples, nested, *WITH_PARAMETERS]]
 
 
 def bmp(bits, coding, pixels, info=40, height=2):

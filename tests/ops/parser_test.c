@@ -1,4 +1,5 @@
 /* The pipeline language: what it accepts, and where its errors point. */
+#include <float.h>
 #include <locale.h>
 
 #include "core/number.h"
@@ -134,6 +135,57 @@ static void the_stages_are_limited(void **state) {
     free(source.chars);
 }
 
+static void assert_says_if(const pxf_arg_info *arg, const char *words, bool holds) {
+    if ((strstr(arg->accepts, words) != NULL) != holds)
+        STOP("%s accepts \"%s\", which should %ssay \"%s\"", arg->name, arg->accepts, holds ? "" : "not ", words);
+}
+
+static void assert_lists_choices(const pxf_arg_info *arg) {
+    size_t length = strlen(" or ") - 2 * strlen(", ");
+    for (size_t i = 0; arg->choices[i]; i++) {
+        assert_says_if(arg, arg->choices[i], true);
+        length += strlen(arg->choices[i]) + strlen(", ");
+    }
+    assert_int_equal(strlen(arg->accepts), length);
+    if (arg->default_text)
+        assert_string_equal(arg->choices[(size_t)arg->default_number], arg->default_text);
+}
+
+static void assert_states_range(const pxf_arg_info *arg) {
+    const bool is_bounded = arg->high < FLT_MAX && arg->low < arg->high;
+    const char *high = arg->high == 1 << 30 ? "2^30" : arg->high == 1e30 ? "1e30" : NULL;
+    const pxf_number_text low = pxf_number_format(arg->low), plain_high = pxf_number_format(arg->high);
+    text range = {0};
+    if (arg->step > 2)
+        text_append(&range, "%g, %g or ", arg->low, arg->low + arg->step);
+    else if (arg->low == DBL_TRUE_MIN)
+        text_append(&range, "above 0%s", is_bounded ? ", up to " : "");
+    else
+        text_append(&range, "from %s%s", is_bounded ? low.chars : "", is_bounded ? " to " : "");
+    if (is_bounded)
+        text_append(&range, "%s", high ? high : plain_high.chars);
+    assert_says_if(arg, range.chars, is_bounded || arg->low == DBL_TRUE_MIN);
+    free(range.chars);
+}
+
+static void assert_words_agree_with_fields(const pxf_arg_info *arg) {
+    assert_true(arg->accepts && arg->help);
+    assert_says_if(arg, "odd", arg->step == 2);
+    assert_says_if(arg, "whole", arg->step == 1);
+    assert_says_if(arg, "50%", arg->is_level);
+    assert_says_if(arg, "parentheses", arg->kind == PXF_ARG_OPERAND);
+    assert_says_if(arg, "@file", arg->kind == PXF_ARG_VECTOR || arg->kind == PXF_ARG_MATRIX);
+    assert_says_if(arg, "image file", arg->kind == PXF_ARG_PICTURE || arg->kind == PXF_ARG_IMAGE);
+    assert_int_equal(strstr(arg->accepts, "WxH") || strstr(arg->accepts, "Xx"), arg->kind == PXF_ARG_PAIR);
+    (arg->kind == PXF_ARG_CHOICE ? assert_lists_choices : assert_states_range)(arg);
+    double number;
+    const char *usual = arg->default_text ? arg->default_text : "";
+    assert_int_equal(pxf_number_parse(usual, strlen(usual), &number), arg->has_default_number);
+    assert_true(!arg->has_default_number || number == arg->default_number);
+    assert_true(!arg->needs_choice ||
+                (strstr(arg->help, arg->needs_choice) && strstr(arg[-1].accepts, arg->needs_choice)));
+}
+
 static void every_operation_is_described_and_its_example_plans(void **state) {
     (void)state;
     scratch_file mask;
@@ -145,7 +197,7 @@ static void every_operation_is_described_and_its_example_plans(void **state) {
         assert_true(op->family && op->summary && op->details);
         assert_non_null(strstr(op->example, op->name));
         for (size_t i = 0; pxf_op_arg_at(op, i); i++)
-            assert_true(pxf_op_arg_at(op, i)->accepts && pxf_op_arg_at(op, i)->help);
+            assert_words_agree_with_fields(pxf_op_arg_at(op, i));
         /* The picture stands in for any that the example names. */
         const char *extension = strstr(op->example, ".png"), *name = extension;
         while (name && name[-1] != ' ')
