@@ -2,15 +2,15 @@
 #ifndef PIXFUSE_CLI_VIEW_COMPARISON_H
 #define PIXFUSE_CLI_VIEW_COMPARISON_H
 
+#include "draw/picture.h"
 #include "engine.h"
 #include "outline.h"
-#include "picture.h"
 
 /* Start from {0}. */
 typedef struct comparison {
     picture input, result;
-    picture *between; /* after each stage but the last */
-    size_t between_count;
+    picture *intermediates; /* after each stage but the last */
+    size_t intermediate_count;
     pxf_reader *reader;  /* at the input's page */
     int64_t *taken;      /* the numbers of the pages that --pages takes */
     int64_t page, pages; /* the input's place among those, and how many they are */
@@ -26,11 +26,13 @@ pxf_status comparison_run(comparison *pair, engine *devices, const pxf_pipeline 
 void comparison_free(comparison *pair);
 
 static inline size_t picture_count(const comparison *pair) {
-    return pair->between_count + 2;
+    return pair->intermediate_count + 2;
 }
 
 static inline picture *picture_at(comparison *pair, size_t index) {
-    return index == 0 ? &pair->input : index <= pair->between_count ? &pair->between[index - 1] : &pair->result;
+    return index == 0                          ? &pair->input
+           : index <= pair->intermediate_count ? &pair->intermediates[index - 1]
+                                               : &pair->result;
 }
 
 /* What holds all the pictures. */

@@ -1,11 +1,12 @@
 #include "engine.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     /* On a GPU a changed number may cost a compilation, so "auto" keeps to the CPU while that is faster than this. */
-    PATIENCE_MS = 500
+    SLOW_RUN_MS = 500
 };
 
 pxf_status engine_open(engine *devices, const char *device, int32_t threads, const pxf_file_options *options,
@@ -56,6 +57,27 @@ static pxf_status write_report(pxf_device *device, pxf_workspace *workspace, run
     return PXF_OK;
 }
 
+/* So that a scale such as 7/3 gives back whole pixels exactly. */
+static double snap(double position) {
+    return round(position * 1024) / 1024;
+}
+
+/* A result that is neither mirrored nor rotated lies over the part of the input that it shows. Any other keeps the size
+ * of its pixels, and is centred. `input` may be `output`. */
+static void place_result(const pxf_plan *plan, const picture *input, picture *output) {
+    const pxf_shape before = input->image.shape, after = pxf_plan_output_shape(plan);
+    const extent place = input->place;
+    double m[6];
+    output->is_upright = pxf_plan_output_transform(plan, m) && m[0] > 0 && m[4] > 0;
+    extent shown = {floor((double)(before.width - after.width) / 2), floor((double)(before.height - after.height) / 2),
+                    (double)after.width, (double)after.height};
+    if (output->is_upright)
+        shown = (extent){snap(m[2]), snap(m[5]), snap(m[0] * shown.width), snap(m[4] * shown.height)};
+    const double across = place.width / (double)before.width, down = place.height / (double)before.height;
+    output->place =
+        (extent){place.x + shown.x * across, place.y + shown.y * down, shown.width * across, shown.height * down};
+}
+
 /* `report` may be NULL. */
 static pxf_status run_on(pxf_device *device, const pxf_pipeline *pipeline, const picture *input, picture *output,
                          run_report *report, pxf_error *error) {
@@ -68,7 +90,9 @@ static pxf_status run_on(pxf_device *device, const pxf_pipeline *pipeline, const
     if (status == PXF_OK)
         status = run_into(workspace, &shape, &input->image, &output->image, error);
     if (status == PXF_OK)
-        status = hold_meaning(&output->meaning, pxf_plan_output_meaning(plan), meaning, error);
+        status = copy_meaning(&output->meaning, pxf_plan_output_meaning(plan), meaning, error);
+    if (status == PXF_OK)
+        place_result(plan, input, output);
     if (status == PXF_OK && report)
         status = write_report(device, workspace, report, error);
     pxf_workspace_destroy(workspace);
@@ -87,7 +111,7 @@ pxf_status engine_parse(const engine *devices, const char *text, pxf_pipeline **
 
 pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const picture *input, picture *output,
                       run_report *report, pxf_error *error) {
-    if (devices->automatic && !devices->gpu_tried && report->ms > PATIENCE_MS) {
+    if (devices->automatic && !devices->gpu_tried && report->ms > SLOW_RUN_MS) {
         devices->gpu_tried = true;
         if (pxf_device_open("auto", 1, &devices->other, NULL) == PXF_OK && !pxf_device_get_info(devices->other)->is_gpu)
             close_other(devices);
@@ -114,12 +138,13 @@ pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input
     return status;
 }
 
-pxf_status pass_shape(pxf_device *device, const pxf_pipeline *pipeline, pxf_shape *shape, held_meaning *meaning,
-                      pxf_error *error) {
+pxf_status plan_shape(pxf_device *device, const pxf_pipeline *pipeline, picture *planned, pxf_error *error) {
+    const pxf_meaning *meaning = &planned->meaning.of_samples;
     pxf_plan *plan;
-    CHECK(pxf_plan_create_with(device, pipeline, shape, &meaning->of_samples, &plan, error));
-    *shape = pxf_plan_output_shape(plan);
-    const pxf_status status = hold_meaning(meaning, pxf_plan_output_meaning(plan), &meaning->of_samples, error);
+    CHECK(pxf_plan_create_with(device, pipeline, &planned->image.shape, meaning, &plan, error));
+    place_result(plan, planned, planned);
+    planned->image.shape = pxf_plan_output_shape(plan);
+    const pxf_status status = copy_meaning(&planned->meaning, pxf_plan_output_meaning(plan), meaning, error);
     pxf_plan_destroy(plan);
     return status;
 }

@@ -1,8 +1,8 @@
-/* Running pipelines that change all the time. */
+/* Running a pipeline that is planned anew after each edit. */
 #ifndef PIXFUSE_CLI_VIEW_ENGINE_H
 #define PIXFUSE_CLI_VIEW_ENGINE_H
 
-#include "picture.h"
+#include "draw/picture.h"
 
 typedef struct run_report {
     const pxf_device_info *device;
@@ -32,8 +32,13 @@ pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const pictu
 pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input, const pxf_meaning *meaning,
                     pxf_image *output, pxf_error *error);
 
-/* Replaces an input's shape and meaning by the result's, and fails as a run would if the pipeline does not suit it. */
-pxf_status pass_shape(pxf_device *device, const pxf_pipeline *pipeline, pxf_shape *shape, held_meaning *meaning,
-                      pxf_error *error);
+static inline picture without_pixels(const picture *which) {
+    return (picture){
+        .image.shape = which->image.shape, .meaning.of_samples = which->meaning.of_samples, .place = which->place};
+}
+
+/* Gives such a picture the shape, meaning and place of its result, and fails as a run would if the pipeline does not
+ * suit it. */
+pxf_status plan_shape(pxf_device *device, const pxf_pipeline *pipeline, picture *planned, pxf_error *error);
 
 #endif

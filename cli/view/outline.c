@@ -1,178 +1,129 @@
 #include "outline.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "../setup.h"
-
-#define WORD_ENDS " \t\r\n|#()"
-#define DIGITS "0123456789"
-
-typedef struct scanner {
-    const char *at;
-    const char *folder;
-    int folder_length;
+/* Writes the children of one node. */
+typedef struct writer {
+    const pxf_pipeline *pipeline;
     FILE *line;
     outline *result;
-} scanner;
+    const pxf_tree_node *parent; /* NULL for the pipeline's own stages */
+    int32_t count;               /* of the children so far */
+} writer;
 
-static void read_stages(scanner *text, bool outermost);
+static bool write_node(void *context, const pxf_tree_node *node);
 
-static size_t written(const scanner *text) {
-    return (size_t)ftell(text->line);
+static const char *source_of(const writer *to, pxf_text_span span) {
+    return pxf_pipeline_text(to->pipeline) + span.offset;
 }
 
-static void copy(scanner *text, size_t length) {
-    fprintf(text->line, "%.*s", (int)length, text->at);
-    text->at += length;
+static void copy(const writer *to, pxf_text_span span) {
+    fwrite(source_of(to, span), 1, (size_t)span.length, to->line);
 }
 
-/* Passes over those characters, and comments. */
-static const char *skip(const char *at, const char *characters) {
-    for (at += strspn(at, characters); *at == '#'; at += strspn(at, characters))
-        at += strcspn(at, "\r\n");
-    return at;
+static void write_children(const writer *to, const pxf_tree_node *node, const char *open, const char *close) {
+    fputs(open, to->line);
+    pxf_tree_visit_children(node, write_node, &(writer){to->pipeline, to->line, to->result, node, 0});
+    fputs(close, to->line);
 }
 
-static bool ends_stage(char character) {
-    return character == '\0' || strchr("|)\r\n", character);
+static const char *separator_before(const writer *to, const pxf_tree_node *node) {
+    if (node->kind == PXF_TREE_STAGE)
+        return to->count ? " | " : "";
+    if (node->kind != PXF_TREE_NUMBER)
+        return " ";
+    if (to->count == 0)
+        return "";
+    return to->parent->columns == 0 ? "x" : to->count % to->parent->columns ? " " : "; ";
 }
 
-/* 0 unless the word at `at` is key=value. */
-static size_t key_length(const char *at) {
-    const size_t length = strcspn(at, WORD_ENDS "=[@\"'");
-    return at[length] == '=' ? length : 0;
+/* As it was typed, since its decimals set its step. A parameter or a typographic minus could not be stepped. */
+static void write_number(const writer *to, const pxf_tree_node *node) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.15g", node->number);
+    if (!node->parameter && isascii(*source_of(to, node->span)))
+        copy(to, node->span);
+    else
+        fprintf(to->line, "%.*g", strtod(digits, NULL) == node->number ? 15 : 17, node->number);
 }
 
-/* 0 unless a number starts at `at`. */
-static size_t number_length(const char *at) {
-    const char *end = at + (*at == '-' || *at == '+');
-    const size_t mantissa = strspn(end, DIGITS ".");
-    if (!mantissa)
-        return 0;
-    end += mantissa;
-    if (*end == 'e' || *end == 'E')
-        end += 2 + strspn(end + 2, DIGITS);
-    return (size_t)(end - at);
+static void write_path(const writer *to, const pxf_tree_node *node) {
+    const char *word = source_of(to, node->value), *path = node->path, *quote = "";
+    const bool has_at = *word == '@';
+    if (strchr("\"'", word[has_at]) || strpbrk(path, " \t|#()=[@\"'"))
+        quote = strchr(path, '"') || (word[has_at] == '\'' && !strchr(path, '\'')) ? "'" : "\"";
+    fprintf(to->line, "%s%s%s%s", has_at ? "@" : "", quote, path, quote);
 }
 
-static bool copy_number(scanner *text, const pxf_op_info *op, const pxf_arg_info *arg) {
-    const size_t length = number_length(text->at);
-    if (length)
-        text->result->numbers[text->result->number_count++] = (excerpt){written(text), length, op, arg};
-    copy(text, length);
-    return length > 0;
+static void write_argument(const writer *to, const pxf_tree_node *node) {
+    copy(to, (pxf_text_span){node->span.offset, node->value.offset - node->span.offset});
+    const char first = *source_of(to, node->value);
+    if (node->path)
+        write_path(to, node);
+    else if (first == '(' || first == '[')
+        write_children(to, node, first == '(' ? "(" : "[", first == '(' ? ")" : "]");
+    else if (node->kind == PXF_TREE_NUMBERS)
+        write_children(to, node, "", "");
+    else
+        copy(to, node->value);
 }
 
-static void read_matrix(scanner *text, const pxf_op_info *op, const pxf_arg_info *arg) {
-    copy(text, 1);
-    for (bool first = true;; first = false) {
-        const char *gap = text->at;
-        text->at = skip(gap, " \t\r\n,;\"'");
-        if (*text->at == ']')
-            break;
-        if (!first)
-            fputs(strcspn(gap, ";\r\n") < (size_t)(text->at - gap) ? "; " : " ", text->line);
-        if (!copy_number(text, op, arg))
-            copy(text, 1);
-    }
-    copy(text, 1);
-}
-
-static void read_file_name(scanner *text) {
-    copy(text, *text->at == '@');
-    const char quote[] = {*text->at, '\0'};
-    const bool quoted = *quote == '"' || *quote == '\'';
-    const char *name = text->at + quoted;
-    const size_t length = strcspn(name, quoted ? quote : WORD_ENDS);
-    const int folder_length = *name == '/' ? 0 : text->folder_length;
-    const char *mark = quoted ? quote : "";
-    if (strcspn(text->folder, WORD_ENDS "=[@\"'") < (size_t)folder_length)
-        mark = memchr(text->folder, '"', (size_t)folder_length) || memchr(name, '"', length) ? "'" : "\"";
-    fprintf(text->line, "%s%.*s%.*s%s", mark, folder_length, text->folder, (int)length, name, mark);
-    text->at = name + length + quoted;
-}
-
-static void read_value(scanner *text, const pxf_op_info *op, const pxf_arg_info *arg) {
-    if (*text->at == '(') {
-        copy(text, 1);
-        read_stages(text, false);
-        copy(text, 1);
-    } else if (*text->at == '@' || strcmp(arg->name, "file") == 0) {
-        read_file_name(text);
-    } else if (*text->at == '[') {
-        read_matrix(text, op, arg);
+static bool write_node(void *context, const pxf_tree_node *node) {
+    writer *to = context;
+    fputs(separator_before(to, node), to->line);
+    to->count++;
+    outline_span written = {(size_t)ftell(to->line), .op = node->op, .arg = node->arg};
+    if (node->kind == PXF_TREE_STAGE) {
+        copy(to, node->name);
+        write_children(to, node, "", "");
     } else {
-        while (copy_number(text, op, arg) && (*text->at == 'x' || *text->at == 'X'))
-            copy(text, 1);
-        copy(text, strcspn(text->at, WORD_ENDS));
+        (node->kind == PXF_TREE_NUMBER ? write_number : write_argument)(to, node);
     }
+    written.length = (size_t)ftell(to->line) - written.offset;
+    while (node->parameter && pxf_pipeline_parameter_at(to->pipeline, written.parameter++) != node->parameter)
+        continue;
+    if (node->kind == PXF_TREE_NUMBER)
+        to->result->numbers[to->result->number_count++] = written;
+    else if (!to->parent)
+        to->result->stages[to->result->stage_count++] = written;
+    fputs(node->is_percent ? "%" : "", to->line);
+    return true;
 }
 
-/* A number alone is the B of `[A] B`, and the first of several is not the size of `crop`. */
-static bool passes_over_first(const char *at, const pxf_op_info *op, unsigned given) {
-    const char *next = skip(at + strcspn(at, WORD_ENDS), " \t");
-    const bool alone = !(given & 2) && (ends_stage(*next) || key_length(next));
-    if (strcmp(op->name, "crop") == 0)
-        return !alone;
-    return alone && *at != '(' && strcmp(op->family, "arithmetic") == 0 && pxf_op_arg_at(op, 0)->default_text;
+static pxf_status replace(outline *old, outline *fresh, bool is_whole, pxf_error *error) {
+    outline_free(is_whole ? old : fresh);
+    if (!is_whole)
+        return fail_for_memory(error);
+    *old = *fresh;
+    return PXF_OK;
 }
 
-/* Which argument the word at `at` sets. `given` has a bit for each that has been set. */
-static size_t find_argument(const char *at, const pxf_op_info *op, unsigned given) {
-    const size_t key = key_length(at);
-    size_t index = !key && passes_over_first(at, op, given);
-    for (const pxf_arg_info *arg; (arg = pxf_op_arg_at(op, index)); index++)
-        if (key ? strlen(arg->name) == key && strncasecmp(arg->name, at, key) == 0
-                : arg->positional && (arg->repeats || !(given >> index & 1)))
-            return index;
-    return 0;
-}
-
-static excerpt read_stage(scanner *text) {
-    excerpt stage = {.offset = written(text)};
-    char name[32];
-    const size_t length = strcspn(text->at, WORD_ENDS);
-    snprintf(name, sizeof name, "%.*s", (int)length, text->at);
-    pxf_op_find(name, &stage.op, NULL);
-    copy(text, length);
-    for (unsigned given = 0; !ends_stage(*(text->at = skip(text->at, " \t")));) {
-        const size_t index = find_argument(text->at, stage.op, given), key = key_length(text->at);
-        given |= 1U << index;
-        fputc(' ', text->line);
-        copy(text, key + (key > 0));
-        read_value(text, stage.op, pxf_op_arg_at(stage.op, index));
-    }
-    stage.length = written(text) - stage.offset;
-    return stage;
-}
-
-static void read_stages(scanner *text, bool outermost) {
-    for (const char *bar = ""; !ends_stage(*(text->at = skip(text->at, " \t\r\n|"))); bar = " | ") {
-        fputs(bar, text->line);
-        const excerpt stage = read_stage(text);
-        if (outermost)
-            text->result->stages[text->result->stage_count++] = stage;
-    }
-}
-
-bool outline_read(const char *text, const char *path, outline *result) {
-    const size_t most = strlen(text) / 2 + 1;
+pxf_status outline_read(const pxf_pipeline *pipeline, outline *result, pxf_error *error) {
+    const size_t most = strlen(pxf_pipeline_text(pipeline)) / 2 + 1;
     size_t length;
-    *result = (outline){.stages = calloc(most, sizeof(excerpt)), .numbers = calloc(most, sizeof(excerpt))};
-    FILE *line = result->stages && result->numbers ? open_memstream(&result->text, &length) : NULL;
-    bool whole = false;
+    outline fresh = {.stages = calloc(most, sizeof(outline_span)), .numbers = calloc(most, sizeof(outline_span))};
+    FILE *line = fresh.stages && fresh.numbers ? open_memstream(&fresh.text, &length) : NULL;
+    bool is_whole = false;
     if (line) {
-        scanner reader = {text, path ? path : "", path ? (int)(base_name(path) - path) : 0, line, result};
-        read_stages(&reader, true);
-        whole = !ferror(line);
-        whole &= fclose(line) == 0 && result->text;
+        pxf_tree_visit_stages(pipeline, write_node, &(writer){pipeline, line, .result = &fresh});
+        is_whole = !ferror(line);
+        is_whole &= fclose(line) == 0 && fresh.text;
     }
-    if (!whole)
-        outline_free(result);
-    return whole;
+    return replace(result, &fresh, is_whole, error);
+}
+
+static outline_span *copy_spans(const outline_span *spans, size_t count) {
+    outline_span *copied = malloc((count + 1) * sizeof *copied);
+    return copied && count ? memcpy(copied, spans, count * sizeof *copied) : copied;
+}
+
+pxf_status outline_copy(const outline *from, outline *result, pxf_error *error) {
+    outline fresh = {strdup(from->text), copy_spans(from->stages, from->stage_count),
+                     copy_spans(from->numbers, from->number_count), from->stage_count, from->number_count};
+    return replace(result, &fresh, fresh.text && fresh.stages && fresh.numbers, error);
 }
 
 void outline_free(outline *which) {

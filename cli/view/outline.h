@@ -2,25 +2,28 @@
 #ifndef PIXFUSE_CLI_VIEW_OUTLINE_H
 #define PIXFUSE_CLI_VIEW_OUTLINE_H
 
-#include <pixfuse/pixfuse.h>
+#include "support.h"
 
 /* Some bytes of the outline's text. */
-typedef struct excerpt {
+typedef struct outline_span {
     size_t offset, length;
     const pxf_op_info *op;
     const pxf_arg_info *arg; /* that a number belongs to; NULL for a stage */
-} excerpt;
+    size_t parameter;        /* counted from 1, if the number is a parameter's value; else 0 */
+} outline_span;
 
+/* Start from {0}. A call replaces its `result`, or leaves it as it was if it fails. */
 typedef struct outline {
     char *text;
-    excerpt *stages;  /* without those inside operands */
-    excerpt *numbers; /* all, be they in pairs, matrices or operands */
+    outline_span *stages;  /* without those inside operands */
+    outline_span *numbers; /* all, be they in pairs, matrices or operands */
     size_t stage_count, number_count;
 } outline;
 
-/* `text` is one that the library has parsed, or such a text with other numbers. Comments and line breaks go. If it
- * came from the file `path` (else NULL), the files that it names get that folder in front. False without memory. */
-bool outline_read(const char *text, const char *path, outline *result);
+/* The line needs nothing else to run: it has no comments, parameters are replaced by their values, and files have the
+ * paths that they were opened by. */
+pxf_status outline_read(const pxf_pipeline *pipeline, outline *result, pxf_error *error);
+pxf_status outline_copy(const outline *from, outline *result, pxf_error *error);
 void outline_free(outline *which);
 
 typedef enum step_size {
@@ -29,7 +32,7 @@ typedef enum step_size {
     STEP_COARSE
 } step_size;
 
-/* The outline with one number a step up (1) or down (-1). False without memory. */
-bool outline_step(const outline *from, size_t number, int direction, step_size size, outline *result);
+/* Moves a number a step up (1) or down (-1), and with it the other uses of its parameter. */
+pxf_status outline_step(outline *line, size_t number, int direction, step_size size, pxf_error *error);
 
 #endif

@@ -14,30 +14,16 @@ static const char *pipeline_file(const session *state) {
     return *operand == '@' ? operand + 1 : NULL;
 }
 
-static void replace_outline(outline *old, outline *fresh) {
-    outline_free(old);
-    *old = *fresh;
-}
-
-static pxf_status read_outline(outline *old, const char *text, const char *path, pxf_error *error) {
-    outline fresh;
-    if (!outline_read(text, path, &fresh))
-        return fail_for_memory(error);
-    replace_outline(old, &fresh);
-    return PXF_OK;
-}
-
 /* Makes the edited text the one to run, if it suits the image. */
 static pxf_status accept_edit(session *state, pxf_error *error) {
     pxf_pipeline *pipeline;
     CHECK(engine_parse(&state->devices, state->edited.text, &pipeline, error));
-    pxf_shape shape = state->pair.input.image.shape;
-    held_meaning meaning = {.of_samples = state->pair.input.meaning.of_samples};
+    picture planned = without_pixels(&state->pair.input);
     pxf_status status =
-        state->pair.input.image.data ? pass_shape(state->devices.cpu, pipeline, &shape, &meaning, error) : PXF_OK;
-    free(meaning.palette);
+        state->pair.input.image.data ? plan_shape(state->devices.cpu, pipeline, &planned, error) : PXF_OK;
+    picture_free(&planned);
     if (status == PXF_OK)
-        status = read_outline(&state->accepted, state->edited.text, NULL, error);
+        status = outline_copy(&state->edited, &state->accepted, error);
     pxf_pipeline_destroy(status == PXF_OK ? state->pipeline : pipeline);
     CHECK(status);
     state->pipeline = pipeline;
@@ -46,7 +32,7 @@ static pxf_status accept_edit(session *state, pxf_error *error) {
 }
 
 static pxf_status edit_from(session *state, const outline *source, pxf_error *error) {
-    CHECK(read_outline(&state->edited, source->text, NULL, error));
+    CHECK(outline_copy(source, &state->edited, error));
     if (state->selected >= state->edited.number_count)
         state->selected = 0;
     return PXF_OK;
@@ -58,7 +44,7 @@ static pxf_status return_to_original(session *state, pxf_error *error) {
 }
 
 static pxf_status start_from(session *state, const pxf_pipeline *given, pxf_error *error) {
-    CHECK(read_outline(&state->original, pxf_pipeline_text(given), pipeline_file(state), error));
+    CHECK(outline_read(given, &state->original, error));
     return return_to_original(state, error);
 }
 
@@ -158,13 +144,8 @@ void session_step(session *state, int direction, step_size size) {
     if (state->selected >= state->edited.number_count)
         return;
     pxf_error *error = begin_change(state);
-    outline stepped;
-    if (!outline_step(&state->edited, state->selected, direction, size, &stepped)) {
-        fail_for_memory(error);
-        return;
-    }
-    replace_outline(&state->edited, &stepped);
-    accept_edit(state, error);
+    if (outline_step(&state->edited, state->selected, direction, size, error) == PXF_OK)
+        accept_edit(state, error);
 }
 
 void session_reset(session *state) {
@@ -194,7 +175,8 @@ bool session_follow_file(session *state) {
     state->file_version = now;
     pxf_error *error = begin_change(state);
     pxf_pipeline *loaded;
-    if (pxf_pipeline_load(path, state->ready->file_options, &loaded, error) == PXF_OK)
+    if (pxf_pipeline_load(path, state->ready->file_options, &loaded, error) == PXF_OK &&
+        set_parameters(state->ready->given, loaded, error) == PXF_OK)
         start_from(state, loaded, error);
     pxf_pipeline_destroy(loaded);
     return true;

@@ -2,15 +2,15 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "grid.h"
-#include "outlets.h"
+#include "draw/grid.h"
+#include "outputs.h"
 
 enum {
-    LEAST_PANEL_WIDTH = 440, /* for the caption */
+    MIN_PANEL_WIDTH = 440, /* for the caption */
     SMALL_SIDE = 400,
-    MOST_WIDTH = 3200,
-    MOST_HEIGHT = 2000,
-    MOST_PIPELINE_LINES = 8
+    MAX_WIDTH = 3200,
+    MAX_HEIGHT = 2000,
+    MAX_PIPELINE_LINES = 8
 };
 
 /* Pixel for pixel where that fits, and small images enlarged by a whole factor. */
@@ -18,7 +18,7 @@ static camera lay_out(grid *cells, size_t count, extent bounds) {
     arrange_grid(cells, count, bounds);
     camera eye = camera_for_all(cells, bounds);
     eye.zoom = fmin(eye.zoom, fmax(floor(SMALL_SIDE / fmax(bounds.width, bounds.height)), 1));
-    cells->width = MAX((int)round(bounds.width * eye.zoom), MIN(cells->width, LEAST_PANEL_WIDTH));
+    cells->width = MAX((int)round(bounds.width * eye.zoom), MIN(cells->width, MIN_PANEL_WIDTH));
     cells->height = MAX((int)round(bounds.height * eye.zoom), 1);
     cells->area.width = cells->columns * (cells->width + cells->gap) - cells->gap;
     cells->area.height = cells->rows * (cells->above + cells->height);
@@ -27,11 +27,11 @@ static camera lay_out(grid *cells, size_t count, extent bounds) {
 
 static pxf_status compose(canvas *sheet, session *state, pxf_error *error) {
     comparison *pair = &state->pair;
-    grid cells = {.area = {0, 0, MOST_WIDTH, MOST_HEIGHT}, .above = CAPTION_HEIGHT + LINE_HEIGHT, .gap = PANEL_GAP};
+    grid cells = {.area = {0, 0, MAX_WIDTH, MAX_HEIGHT}, .above = CAPTION_HEIGHT + LINE_HEIGHT, .gap = PANEL_GAP};
     const camera eye = lay_out(&cells, picture_count(pair), comparison_bounds(pair));
     box title = {MARGIN, MARGIN, cells.area.width - 2 * MARGIN, 0};
-    title.height = MIN(paragraph_height(state->accepted.text, title.width), MOST_PIPELINE_LINES * LINE_HEIGHT);
-    char facts[MOST_LETTERS], run[MOST_LETTERS];
+    title.height = MIN(paragraph_height(state->accepted.text, title.width), MAX_PIPELINE_LINES * LINE_HEIGHT);
+    char facts[MAX_LETTERS], run[MAX_LETTERS];
     describe_input(state, facts, sizeof facts);
     describe_run(state, run, sizeof run);
     append_text(facts, sizeof facts, " at %.3g%%, %s", 100 * eye.zoom, run);

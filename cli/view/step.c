@@ -7,7 +7,7 @@
 #include "outline.h"
 
 enum {
-    MOST_DECIMALS = 12
+    MAX_DECIMALS = 12
 };
 
 /* A number as it is written. An exponent stays as it is. */
@@ -36,14 +36,14 @@ static int usual_exponent(const mantissa *number, int direction) {
 }
 
 static void take_step(mantissa *number, const pxf_arg_info *arg, int direction, step_size size) {
-    if (strcmp(arg->name, "degrees") == 0) {
-        number->value = 90 * (fmod(number->value / 90 + direction + 2, 3) + 1);
-    } else if (strstr(arg->accepts, "odd")) {
-        number->value += direction * (size == STEP_COARSE ? 10 : 2);
+    if (arg->is_cyclic) {
+        const double round_trip = arg->high - arg->low + arg->step;
+        number->value = arg->low + fmod(number->value - arg->low + direction * arg->step + round_trip, round_trip);
+    } else if (arg->step > 0) {
+        number->value += direction * (size == STEP_COARSE ? arg->step * ceil(10 / arg->step) : arg->step);
     } else {
-        const bool whole = strstr(arg->accepts, "whole");
-        const int usual = whole ? 0 : usual_exponent(number, direction);
-        const int finest = whole ? 0 : -(int)fmax(MOST_DECIMALS, number->decimals);
+        const int usual = usual_exponent(number, direction);
+        const int finest = -(int)fmax(MAX_DECIMALS, number->decimals);
         const int exponent = (int)fmax(finest, usual + (int)size - STEP_NORMAL);
         number->value += direction * pow(10, exponent);
         number->decimals = (int)fmax(number->decimals, -exponent);
@@ -53,16 +53,37 @@ static void take_step(mantissa *number, const pxf_arg_info *arg, int direction, 
         number->value = 0;
 }
 
-bool outline_step(const outline *from, size_t number, int direction, step_size size, outline *result) {
-    const excerpt *place = &from->numbers[number];
-    const char *start = from->text + place->offset;
-    mantissa stepped = read_mantissa(start);
-    take_step(&stepped, place->arg, direction, size);
+/* Follows a change in the length of the number at `offset`. */
+static void shift_spans(outline_span *spans, size_t count, size_t offset, size_t removed, size_t added) {
+    for (outline_span *span = spans; span < spans + count; span++) {
+        if (span->offset > offset)
+            span->offset = span->offset - removed + added;
+        else if (offset < span->offset + span->length)
+            span->length = span->length - removed + added;
+    }
+}
+
+static bool replace_mantissa(outline *line, size_t offset, const mantissa *stepped) {
+    const size_t removed = read_mantissa(line->text + offset).length, kept = strlen(line->text) - removed;
     char *text;
-    if (asprintf(&text, "%.*s%.*f%s", (int)place->offset, from->text, stepped.decimals, stepped.value,
-                 start + stepped.length) < 0)
+    const int length = asprintf(&text, "%.*s%.*f%s", (int)offset, line->text, stepped->decimals, stepped->value,
+                                line->text + offset + removed);
+    if (length < 0)
         return false;
-    const bool read = outline_read(text, NULL, result);
-    free(text);
-    return read;
+    free(line->text);
+    line->text = text;
+    shift_spans(line->stages, line->stage_count, offset, removed, (size_t)length - kept);
+    shift_spans(line->numbers, line->number_count, offset, removed, (size_t)length - kept);
+    return true;
+}
+
+pxf_status outline_step(outline *line, size_t number, int direction, step_size size, pxf_error *error) {
+    const outline_span *picked = &line->numbers[number];
+    mantissa stepped = read_mantissa(line->text + picked->offset);
+    take_step(&stepped, picked->arg, direction, size);
+    for (const outline_span *use = line->numbers; use < line->numbers + line->number_count; use++)
+        if ((use == picked || (use->parameter && use->parameter == picked->parameter)) &&
+            !replace_mantissa(line, use->offset, &stepped))
+            return fail_for_memory(error);
+    return PXF_OK;
 }

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-pxf_status hold_meaning(held_meaning *held, const pxf_meaning *meaning, const pxf_meaning *input, pxf_error *error) {
-    held_meaning fresh = {.of_samples = *meaning};
+pxf_status copy_meaning(owned_meaning *owned, const pxf_meaning *meaning, const pxf_meaning *input, pxf_error *error) {
+    owned_meaning fresh = {.of_samples = *meaning};
     if (meaning->palette) {
         const size_t bytes = (size_t)meaning->palette_size * 4 * sizeof *fresh.palette;
         fresh.palette = malloc(bytes);
@@ -19,8 +19,8 @@ pxf_status hold_meaning(held_meaning *held, const pxf_meaning *meaning, const px
         fresh.of_samples.axis_count = input->axis_count;
         fresh.of_samples.page = input->page;
     }
-    free(held->palette);
-    *held = fresh;
+    free(owned->palette);
+    *owned = fresh;
     return PXF_OK;
 }
 

@@ -18,13 +18,13 @@ static inline pxf_status fail_for_memory(pxf_error *error) {
 }
 
 /* A meaning that outlasts the plan which it came from. Its axes are the input's. Start from {0}. */
-typedef struct held_meaning {
+typedef struct owned_meaning {
     pxf_meaning of_samples;
     uint16_t *palette;
-} held_meaning;
+} owned_meaning;
 
-/* Takes the axes and the page from `input`, which may be NULL. Either meaning may be the one that is held. */
-pxf_status hold_meaning(held_meaning *held, const pxf_meaning *meaning, const pxf_meaning *input, pxf_error *error);
+/* Takes the axes and the page from `input`, which may be NULL. Either meaning may be the one in `owned`. */
+pxf_status copy_meaning(owned_meaning *owned, const pxf_meaning *meaning, const pxf_meaning *input, pxf_error *error);
 
 /* Adds to a text, as far as there is room. */
 void append_text(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));

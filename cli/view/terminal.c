@@ -7,26 +7,26 @@
 #include <unistd.h>
 
 #include "../../src/core/printable.h"
-#include "grid.h"
-#include "outlets.h"
+#include "draw/grid.h"
+#include "outputs.h"
 
 enum {
     CAPTION_LINES = 2,
     OTHER_LINES = 3, /* the pipeline, the facts and the shell's prompt */
-    MOST_CELLS = 2000
+    MAX_CELLS = 2000
 };
 
 static int terminal_side(const char *variable, int measured, int usual) {
     const char *text = getenv(variable), *end;
     int64_t side;
-    if (text && (end = scan_count(text, MOST_CELLS, &side)) && !*end)
+    if (text && (end = scan_count(text, MAX_CELLS, &side)) && !*end)
         return (int)side;
-    return measured ? MIN(measured, MOST_CELLS) : usual;
+    return measured ? MIN(measured, MAX_CELLS) : usual;
 }
 
 /* Fills `width` characters. */
 static void print_cell(const char *text, int width) {
-    char printable[MOST_LETTERS];
+    char printable[MAX_LETTERS];
     pxf_copy_printable(printable, sizeof printable, text);
     const size_t bytes = count_bytes(printable, width);
     printf("%.*s%*s", (int)bytes, printable, MAX(width - count_letters(printable, bytes), 0), "");
@@ -51,7 +51,7 @@ static void print_line(const canvas *frame, int y) {
 static void print_captions(comparison *pair, const grid *cells, size_t first, size_t end) {
     for (int line = 0; line < CAPTION_LINES; line++)
         for (size_t i = first; i < end; i++) {
-            char details[MOST_LETTERS];
+            char details[MAX_LETTERS];
             describe_picture(picture_at(pair, i), details, sizeof details);
             print_cell(line ? details : picture_at(pair, i)->title, cells->width);
             putchar(i + 1 < end ? ' ' : '\n');
@@ -93,7 +93,7 @@ pxf_status draw_in_terminal(session *state, pxf_error *error) {
         status = print_row(&strip, state, &cells, &eye, first, error);
     canvas_free(&strip);
     CHECK(status);
-    char facts[MOST_LETTERS], run[MOST_LETTERS];
+    char facts[MAX_LETTERS], run[MAX_LETTERS];
     describe_input(state, facts, sizeof facts);
     describe_run(state, run, sizeof run);
     append_text(facts, sizeof facts, ", %s", run);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "../../src/core/printable.h"
-#include "outlets.h"
+#include "outputs.h"
 #include "rereading.h"
 
 static bool is_set(const char *variable) {

@@ -53,7 +53,7 @@ typedef struct pxf_parameter_info {
 
 /* In the order of their first use. NULL past the last. It lasts until the pipeline is changed. */
 PXF_API const pxf_parameter_info *pxf_pipeline_parameter_at(const pxf_pipeline *pipeline, size_t index);
-/* Gives a number parameter the value that plans and runners use from now on, and that programs start from. Whether it
+/* Gives a number parameter its value for the plans, runners and programs that are made from now on. Whether it
  * suits its stages is found when the pipeline is planned. */
 PXF_API pxf_status pxf_pipeline_set_parameter(pxf_pipeline *pipeline, const char *name, double value, pxf_error *error);
 

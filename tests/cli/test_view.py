@@ -62,6 +62,9 @@ def test_stages_adds_a_panel_after_every_stage_but_not_those_of_operands():
             enlarged(255 - PHOTO[1::3, 1::3][6:16, 5:25], 3),
             (15, 18),
         ),
+        ("flip x | crop 30 20 100 50 | invert", 255 - PHOTO[:, ::-1][20:70, 30:130], (30, 20)),
+        ("crop 30 20 100 50 | transpose | invert", 255 - PHOTO[20:70, 30:130].swapaxes(0, 1), (55, -5)),
+        ("sub 255 (crop 30 20 100 50)", 255 - PHOTO[20:70, 30:130], (30, 20)),
         ("pad 7 border=wrap | invert", np.pad(255 - PHOTO, ((7, 7), (7, 7), (0, 0)), "wrap"), (-7, -7)),
     ],
 )
@@ -159,6 +162,14 @@ def test_a_pipeline_file_becomes_one_line_that_run_takes_from_here():
     succeed("run", line, "rgb.png", "-o", "line.png")
     succeed("run", "@my work/p.txt", "rgb.png", "-o", "file.png")
     np.testing.assert_array_equal(pixels("line.png"), pixels("file.png"))
+
+
+def test_the_printed_pipeline_has_the_values_of_parameters():
+    text = "crop ${w}x${w} | correlate [$k \u22121] when=$on | sub b=(gamma $k) | threshold $w%"
+    settings = ["--set", "w=20", "--set", "k=0.30000000000000004", "--set", "on=0"]
+    assert in_terminal(text, "rgb.png", "--stages", *settings).splitlines()[-1] == (
+        "crop 20x20 | correlate [0.30000000000000004 -1] when=0 | sub b=(gamma 0.30000000000000004) | threshold 20%"
+    )
 
 
 def test_every_stage_s_example_is_shown_and_printed_as_it_was_given():

@@ -246,6 +246,18 @@ def test_a_share_of_white_is_stepped(display):
         assert leave(display, process) == "threshold 59.9%\n"
 
 
+def test_the_uses_of_a_parameter_step_together_and_follow_the_file(display):
+    Path("p.txt").write_text("threshold $t")
+    with view(display, "@p.txt", "gray.png", "--set", "t=99") as process:
+        see(display, binarised(99))
+        Path("p.txt").write_text("threshold $t | max $t")
+        see(display, np.maximum(binarised(99), 99))
+        display.press("Up", "t")
+        see(display, binarised(100))
+        see(display, np.maximum(binarised(100), 100))
+        assert leave(display, process) == "threshold 100 | max 100\n"
+
+
 def test_a_saved_measurement_is_the_file_that_run_writes(display, tifffile, need_format):
     need_format("xml")
     tifffile.imwrite("cells.ome.tif", np.stack([GRAY, 255 - GRAY, GRAY // 2]), metadata={"axes": "ZYX"})

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "engine.h"
+#include "../engine.h"
 #include "picture.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef PIXFUSE_CLI_VIEW_SCREEN_H
 #define PIXFUSE_CLI_VIEW_SCREEN_H
 
-#include "grid.h"
+#include "../draw/grid.h"
 
 enum {
     TOP_BAR_HEIGHT = 2 * LINE_HEIGHT + 2 * MARGIN,
@@ -20,7 +20,7 @@ typedef struct screen {
     int width, height;
     grid cells;
     camera eye;
-    bool roaming; /* zoomed or panned, rather than fitted to the panels */
+    bool user_moved; /* zoomed or panned, rather than fitted to the panels */
     bool divided, shows_keys, closing;
     double divider; /* as a share of the width */
     int pointer_x, pointer_y;
@@ -37,7 +37,7 @@ typedef enum special_key {
     KEY_ESCAPE
 } special_key;
 
-/* Fits the grid, and the camera unless it is roaming, to the size and the pictures. */
+/* Fits the grid, and the camera unless the user has moved it, to the size and the pictures. */
 void screen_arrange(screen *view);
 void screen_press(screen *view, int key, bool shift, bool control);
 /* (-1, -1) is outside the window. */

@@ -5,7 +5,7 @@
 #define SDL_MAIN_HANDLED
 #include <SDL.h>
 
-#include "support.h"
+#include "../support.h"
 
 #define SDL_CALLS(CALL)           \
     CALL(ConvertPixels);          \

@@ -30,8 +30,8 @@ static void draw_pipeline(const screen *view, const canvas *frame) {
         draw_text(frame, below, "this pipeline has no numbers to step", COLOUR_FAINT);
         return;
     }
-    const excerpt *number = &edited->numbers[state->selected];
-    char text[MOST_LETTERS];
+    const outline_span *number = &edited->numbers[state->selected];
+    char text[MAX_LETTERS];
     snprintf(text, sizeof text, "%.*s", (int)number->length, edited->text + number->offset);
     const box word = {pipeline_x(view, number->offset), MARGIN, text_width(text), LINE_HEIGHT};
     canvas_fill(frame, word, COLOUR_ACCENT);
@@ -43,7 +43,7 @@ static void draw_pipeline(const screen *view, const canvas *frame) {
 static void draw_status(const screen *view, const canvas *frame) {
     static const char hint[] = "h shows the keys";
     const int y = view->height - BOTTOM_BAR_HEIGHT + PANEL_GAP, hint_x = view->width - MARGIN - text_width(hint);
-    char input[MOST_LETTERS], run[MOST_LETTERS];
+    char input[MAX_LETTERS], run[MAX_LETTERS];
     describe_input(view->state, input, sizeof input);
     append_text(input, sizeof input, " at %.*f%%", view->eye.zoom < 0.1 ? 1 : 0, 100 * view->eye.zoom);
     describe_run(view->state, run, sizeof run);
@@ -58,7 +58,7 @@ static void draw_labels(const screen *view, const canvas *frame, const picture *
     int x, y;
     if (!pointer_in_panel(view, &x, &y))
         return;
-    char values[MOST_LETTERS];
+    char values[MAX_LETTERS];
     describe_pixel(which, &view->eye, panel, x, y, values, sizeof values);
     draw_text(frame, (box){column.x + MARGIN, panel.y + panel.height + 3, column.width - 2 * MARGIN, 0}, values,
               COLOUR_ACCENT);

@@ -3,14 +3,14 @@
 #ifndef PIXFUSE_CLI_VIEW_GRID_H
 #define PIXFUSE_CLI_VIEW_GRID_H
 
+#include "../session.h"
 #include "font.h"
-#include "session.h"
 
 enum {
     MARGIN = 8,
     PANEL_GAP = 4,
     CAPTION_HEIGHT = LINE_HEIGHT + 4,
-    MOST_LETTERS = 1024
+    MAX_LETTERS = 1024
 };
 
 typedef struct grid {

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "../../src/core/printable.h"
-#include "../setup.h"
+#include "../../../src/core/printable.h"
+#include "../../setup.h"
 
 camera camera_for_all(const grid *cells, extent bounds) {
     return (camera){bounds.x + bounds.width / 2, bounds.y + bounds.height / 2,
@@ -44,7 +44,7 @@ pxf_status draw_picture(const canvas *frame, const session *state, picture *whic
 }
 
 void draw_caption(const canvas *frame, const picture *which, box area) {
-    char details[MOST_LETTERS];
+    char details[MAX_LETTERS];
     describe_picture(which, details, sizeof details);
     canvas_fill(frame, area, COLOUR_BAR);
     box line = {area.x + MARGIN, area.y + 2, area.width - 2 * MARGIN, LINE_HEIGHT};

@@ -3,16 +3,16 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../../src/core/printable.h"
-#include "outlets.h"
+#include "../../../src/core/printable.h"
+#include "../outputs.h"
 #include "screen.h"
 #include "sdl.h"
 
 enum {
     FIRST_WIDTH = 1280,
     FIRST_HEIGHT = 800,
-    LEAST_WIDTH = 400,
-    LEAST_HEIGHT = 300,
+    MIN_WIDTH = 400,
+    MIN_HEIGHT = 300,
     POLL_MS = 4,
     WATCH_MS = 100 /* between looks at a pipeline's file */
 };
@@ -94,7 +94,7 @@ static pxf_status redraw(const sdl_calls *sdl, SDL_Window *window, screen *view,
         return fail_in_sdl(sdl->GetError(), error);
     /* This fails if the window has just been resized, and that event brings the next redraw. */
     sdl->UpdateWindowSurface(window);
-    char title[MOST_LETTERS], printable[MOST_LETTERS];
+    char title[MAX_LETTERS], printable[MAX_LETTERS];
     describe_input(view->state, title, sizeof title);
     append_text(title, sizeof title, ": %s - pixfuse", view->state->accepted.text);
     pxf_copy_printable(printable, sizeof printable, title);
@@ -153,7 +153,7 @@ static pxf_status open_window(const sdl_calls *sdl, session *state, pxf_error *e
                                            MIN(FIRST_WIDTH, room.w), MIN(FIRST_HEIGHT, room.h), SDL_WINDOW_RESIZABLE);
     if (!window)
         return fail_in_sdl(sdl->GetError(), error);
-    sdl->SetWindowMinimumSize(window, LEAST_WIDTH, LEAST_HEIGHT);
+    sdl->SetWindowMinimumSize(window, MIN_WIDTH, MIN_HEIGHT);
     sdl->StopTextInput();
     const pxf_status status = converse(sdl, window, state, error);
     sdl->DestroyWindow(window);

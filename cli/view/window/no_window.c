@@ -1,5 +1,5 @@
 /* In place of window.c where the build found no SDL2. */
-#include "outlets.h"
+#include "../outputs.h"
 
 pxf_status show_window(session *state, pxf_error *error) {
     (void)state;

@@ -42,9 +42,10 @@ typedef struct display {
 /* Start from {0}. */
 typedef struct picture {
     pxf_image image; /* gapless */
-    held_meaning meaning;
+    owned_meaning meaning;
     pxf_image coloured; /* with its palette applied, once that has been shown */
     extent place;
+    bool is_upright; /* it was only cut, padded or scaled on its way from the picture before it */
     char title[64];
     display shown;
     /* What a panel last showed of it, which spares most redraws the work. */

@@ -7,7 +7,7 @@
 
 enum {
     GRIP = 8, /* how far from the divider it can be taken hold of */
-    MOST_ZOOM = 128,
+    MAX_ZOOM = 128,
     NARROW_PANEL = 560
 };
 
@@ -30,7 +30,7 @@ void screen_arrange(screen *view) {
         view->cells.above += LINE_HEIGHT;
         view->cells.height = MAX(view->cells.height - LINE_HEIGHT, 1);
     }
-    if (!view->roaming) {
+    if (!view->user_moved) {
         view->eye = camera_for_all(&view->cells, bounds);
         /* Pixels of uneven sizes would look like a pattern in the image. */
         if (view->eye.zoom > 1)
@@ -67,7 +67,7 @@ bool pointer_in_panel(const screen *view, int *x, int *y) {
 /* What is under the pointer stays there. */
 static void zoom_to(screen *view, double zoom) {
     const double fitting = camera_for_all(&view->cells, comparison_bounds(&view->state->pair)).zoom;
-    zoom = clamp(zoom, fmin(fitting / 4, 1), fmax(fitting, MOST_ZOOM));
+    zoom = clamp(zoom, fmin(fitting / 4, 1), fmax(fitting, MAX_ZOOM));
     int x, y;
     if (pointer_in_panel(view, &x, &y)) {
         const double shrinkage = 1 / view->eye.zoom - 1 / zoom;
@@ -75,7 +75,7 @@ static void zoom_to(screen *view, double zoom) {
         view->eye.y += (y - view->cells.height / 2.0) * shrinkage;
     }
     view->eye.zoom = zoom;
-    view->roaming = true;
+    view->user_moved = true;
 }
 
 /* By half octaves, so that 100% and 200% are on the way. */
@@ -149,7 +149,7 @@ void screen_press(screen *view, int key, bool shift, bool control) {
     } else if (key == '1') {
         zoom_to(view, 1);
     } else if (key == '0') {
-        view->roaming = false;
+        view->user_moved = false;
     } else {
         press_pipeline_key(state, key, shift, control);
     }
@@ -161,7 +161,7 @@ void screen_point(screen *view, int x, int y) {
     } else if (view->held == DRAGGING_PICTURE) {
         view->eye.x -= (x - view->pointer_x) / view->eye.zoom;
         view->eye.y -= (y - view->pointer_y) / view->eye.zoom;
-        view->roaming = true;
+        view->user_moved = true;
     }
     view->pointer_x = x;
     view->pointer_y = y;

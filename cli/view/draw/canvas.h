@@ -2,7 +2,7 @@
 #ifndef PIXFUSE_CLI_VIEW_CANVAS_H
 #define PIXFUSE_CLI_VIEW_CANVAS_H
 
-#include "support.h"
+#include "../support.h"
 
 typedef uint32_t colour; /* 0xRRGGBB */
 

@@ -1,6 +1,6 @@
 /* The three places that a comparison can go to. */
-#ifndef PIXFUSE_CLI_VIEW_OUTLETS_H
-#define PIXFUSE_CLI_VIEW_OUTLETS_H
+#ifndef PIXFUSE_CLI_VIEW_OUTPUTS_H
+#define PIXFUSE_CLI_VIEW_OUTPUTS_H
 
 #include "session.h"
 
