@@ -1,5 +1,6 @@
 /* pixfuse ops: the table of operations as text, as JSON, and as the reference page. */
 #include <ctype.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,6 +12,9 @@ enum {
     TEXT_WIDTH = 100,
     PAGE_WIDTH = 120
 };
+
+static const char about_when[] =
+    "Every stage also takes when=N, which skips it if N is 0. The stage must keep the image's shape and type.";
 
 static bool starts_family(size_t index) {
     return index == 0 || strcmp(pxf_op_at(index)->family, pxf_op_at(index - 1)->family) != 0;
@@ -39,7 +43,8 @@ static void print_list(void) {
             printf("%s\n", op->family);
         printf("  %-11s %s\n", op->name, op->summary);
     }
-    puts("\n'pixfuse ops NAME' gives an operation's definition and arguments.");
+    printf("\n'pixfuse ops NAME' gives an operation's definition and arguments.\n");
+    print_wrapped(about_when, 0, TEXT_WIDTH);
 }
 
 static void print_text(const pxf_op_info *op) {
@@ -57,6 +62,35 @@ static void print_text(const pxf_op_info *op) {
     printf("\nexample: %s\n", op->example);
 }
 
+static void print_json_argument(json *out, const pxf_arg_info *arg) {
+    static const char *const kinds[] = {
+        [PXF_ARG_NUMBER] = "number",   [PXF_ARG_PAIR] = "pair",       [PXF_ARG_CHOICE] = "choice",
+        [PXF_ARG_VECTOR] = "vector",   [PXF_ARG_NUMBERS] = "numbers", [PXF_ARG_MATRIX] = "matrix",
+        [PXF_ARG_PICTURE] = "picture", [PXF_ARG_IMAGE] = "image",     [PXF_ARG_OPERAND] = "operand"};
+    const bool has_numbers = arg->low < arg->high;
+    json_open(out, NULL, '{');
+    json_string(out, "name", arg->name);
+    json_string(out, "accepts", arg->accepts);
+    json_string(out, "default", arg->default_text);
+    json_string(out, "help", arg->help);
+    json_bool(out, "positional", arg->positional);
+    json_bool(out, "repeats", arg->repeats);
+    json_bool(out, "is_level", arg->is_level);
+    json_string(out, "kind", kinds[arg->kind]);
+    json_sample(out, "low", has_numbers ? arg->low : NAN);
+    json_sample(out, "high", has_numbers ? arg->high : NAN);
+    json_sample(out, "step", arg->step > 0 ? arg->step : NAN);
+    json_sample(out, "default_number", arg->has_default_number ? arg->default_number : NAN);
+    json_open(out, "choices", '[');
+    for (size_t i = 0; arg->choices && arg->choices[i]; i++)
+        json_string(out, NULL, arg->choices[i]);
+    json_close(out, ']');
+    json_string(out, "needs_choice", arg->needs_choice);
+    json_bool(out, "stands_alone", arg->stands_alone);
+    json_bool(out, "takes_parameter", has_numbers ? !arg->sets_channels : arg->kind == PXF_ARG_IMAGE);
+    json_close(out, '}');
+}
+
 static void print_json(json *out, const pxf_op_info *op) {
     json_open(out, NULL, '{');
     json_string(out, "name", op->name);
@@ -64,19 +98,10 @@ static void print_json(json *out, const pxf_op_info *op) {
     json_string(out, "summary", op->summary);
     json_string(out, "details", op->details);
     json_string(out, "example", op->example);
+    json_bool(out, "starts", op->starts);
     json_open(out, "arguments", '[');
-    const pxf_arg_info *arg;
-    for (size_t i = 0; (arg = pxf_op_arg_at(op, i)); i++) {
-        json_open(out, NULL, '{');
-        json_string(out, "name", arg->name);
-        json_string(out, "accepts", arg->accepts);
-        json_string(out, "default", arg->default_text);
-        json_string(out, "help", arg->help);
-        json_bool(out, "positional", arg->positional);
-        json_bool(out, "repeats", arg->repeats);
-        json_bool(out, "is_level", arg->is_level);
-        json_close(out, '}');
-    }
+    for (size_t i = 0; pxf_op_arg_at(op, i); i++)
+        print_json_argument(out, pxf_op_arg_at(op, i));
     json_close(out, ']');
     json_close(out, '}');
 }
@@ -117,8 +142,8 @@ static void print_page(void) {
          "# Operations\n\n"
          "The stages that a [pipeline](pipelines.md) is made of. \"max\" is the value of white: 255, 65535 or 1.\n"
          "Arguments in capitals go by position or by name, those shown as `key=` by name only, and those in\n"
-         "brackets may be left out. `pixfuse ops NAME` prints the same.\n\n"
-         "| operation | family | what it does |\n|---|---|---|");
+         "brackets may be left out. `pixfuse ops NAME` prints the same.\n");
+    printf("%s\n\n| operation | family | what it does |\n|---|---|---|\n", about_when);
     const pxf_op_info *op;
     for (size_t i = 0; (op = pxf_op_at(i)); i++) {
         printf("| [`%s`](#%s) | %s |", op->name, op->name, op->family);

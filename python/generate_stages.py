@@ -20,19 +20,20 @@ from ._pipeline import Array, Options
 from ._stage import Matrix, Operand, Pair, Picture, Size, Stage
 '''
 
-# What the table says that an argument accepts, its annotation, the method of Stage that takes it, and how Python's
-# values differ from the text's. The first row that matches counts.
-KINDS = (
-    ("pipeline in parentheses", "Operand", "operand", "A number, a pipeline or its text, or an array"),
-    ("image file", "Picture", "picture", "A file or an array"),
-    ("^a matrix", "Matrix", "matrix", "Rows of numbers, an array, or '@file'"),
-    ("^a vector", "Matrix", "matrix", "A row of numbers, an array, or '@file'"),
-    ("or a row", "float | Matrix", "matrix", ""),
-    ("(odd|whole).*[A-Z]x[A-Z]|[A-Z]x[A-Z].*whole", "Size", "pair", ""),
-    ("[A-Z]x[A-Z]", "Pair", "pair", ""),
-    ("^a whole number", "int", "word", ""),
-    ("^a number", "float", "word", ""),
-)
+# For each kind of argument: its annotation, the method of Stage that takes it, and its values in Python's terms where
+# those differ from the text's.
+KINDS = {
+    "number": ("float", "word", ""),
+    "pair": ("Pair", "pair", ""),
+    "vector": ("Matrix", "matrix", "A row of numbers, an array, or '@file'"),
+    "numbers": ("float | Matrix", "matrix", ""),
+    "matrix": ("Matrix", "matrix", "Rows of numbers, an array, or '@file'"),
+    "picture": ("Picture", "picture", "A file or an array"),
+    "image": ("Picture", "picture", "A file or an array"),
+    "operand": ("Operand", "operand", "A number, a pipeline or its text, or an array"),
+}
+WHOLE = {"float": "int", "Pair": "Size"}
+MOST_LITERALS = 4
 
 
 class Parameter(NamedTuple):
@@ -43,24 +44,22 @@ class Parameter(NamedTuple):
     documentation: str
 
 
-def kind_of(accepts: str) -> tuple[str, str, str]:
+def kind_of(argument: dict[str, Any]) -> tuple[str, str, str]:
     """The annotation, the method and the values."""
-    if re.fullmatch(r"(\w+, )*\w+ or \w+", accepts):
-        choices = [word if word.isdigit() else f'"{word}"' for word in re.split(", | or ", accepts)]
-        return f"Literal[{', '.join(choices)}]", "word", accepts
-    for pattern, annotation, method, values in KINDS:
-        if re.search(pattern, accepts):
-            pairs = re.sub(r"\b([A-Z]+)x([A-Z]+)\b", r"(\1, \2)", accepts)
-            return annotation, method, values or pairs[0].upper() + pairs[1:]
-    raise ValueError(f"no Python type is known for an argument that accepts {accepts!r}")
+    accepts, step = argument["accepts"], argument["step"]
+    numbers = range(argument["low"], argument["high"] + 1, step) if step else range(0)
+    if choices := argument["choices"] or (len(numbers) <= MOST_LITERALS and list(numbers)):
+        return f"Literal{json.dumps(choices)}", "word", accepts
+    annotation, method, values = KINDS[argument["kind"]]
+    annotation = "float | str" if argument["is_level"] else WHOLE[annotation] if step else annotation
+    pairs = re.sub(r"\b([A-Z]+)x([A-Z]+)\b", r"(\1, \2)", accepts)
+    return annotation, method, values or pairs[0].upper() + pairs[1:]
 
 
 def parameter(argument: dict[str, Any]) -> Parameter:
     """From its row in the table."""
     name, default = argument["name"], argument["default"]
-    annotation, method, values = kind_of(argument["accepts"])
-    if argument["is_level"] and annotation == "float":
-        annotation = "float | str"
+    annotation, method, values = kind_of(argument)
     documentation = f"{name}: {argument['help']}. {values}." + (f" Default: {default}." if default else "")
     if argument["repeats"]:
         call = f".{'operands' if method == 'operand' else 'each'}({name})"
@@ -71,7 +70,7 @@ def parameter(argument: dict[str, Any]) -> Parameter:
 
 def parameters(arguments: list[dict[str, Any]]) -> tuple[list[Parameter], list[Parameter]]:
     """Those by position, and those by name only."""
-    if any("none, with" in (argument["default"] or "") for argument in arguments):
+    if any(argument["stands_alone"] for argument in arguments):
         about = "*values: the arguments below by position, as in the text of a pipeline."
         return [Parameter("*values: Size", ".each(values)", about)], [parameter(argument) for argument in arguments]
     # Python has no optional parameter before a required one.
