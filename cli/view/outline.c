@@ -21,7 +21,7 @@ static const char *source_of(const writer *to, pxf_text_span span) {
 }
 
 static void copy(const writer *to, pxf_text_span span) {
-    fwrite(source_of(to, span), 1, (size_t)span.length, to->line);
+    fprintf(to->line, "%.*s", span.length, source_of(to, span));
 }
 
 static void write_children(const writer *to, const pxf_tree_node *node, const char *open, const char *close) {
