@@ -7,6 +7,7 @@
  *     pxf_run              as often as you like
  *
  * Where sizes or numbers change from run to run, a pxf_program takes the place of the plan and the workspace.
+ * A pxf_batch runs many such images at once.
  *
  * This header brings in the whole library. Calls that can fail return a pxf_status and fill the caller's pxf_error;
  * the library never prints or exits. Every destroy, close and free function accepts NULL. */
@@ -14,6 +15,7 @@
 #define PIXFUSE_PIXFUSE_H
 
 #include <pixfuse/base.h>
+#include <pixfuse/batch.h>
 #include <pixfuse/device.h>
 #include <pixfuse/file.h>
 #include <pixfuse/image.h>
