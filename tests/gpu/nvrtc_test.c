@@ -3,7 +3,8 @@
 #include "gpu/variants.h"
 
 enum {
-    NEWEST_DRIVER = 99
+    NEWEST_DRIVER = 99,
+    MOST_KERNELS = 1000
 };
 
 static pxf_nvrtc_target target_or_skip(int architecture) {
@@ -19,22 +20,39 @@ static pxf_nvrtc_target target_or_skip(int architecture) {
     abort();
 }
 
+static bool is_among(const char *text, char *const texts[], int count) {
+    for (int i = 0; i < count; i++)
+        if (strcmp(text, texts[i]) == 0)
+            return true;
+    return false;
+}
+
 static void compile_all(int architecture) {
     const pxf_nvrtc_target target = target_or_skip(architecture);
     const pxf_gpu_traits traits = traits_of_architecture(architecture);
+    char *texts[MOST_KERNELS];
+    int count = 0;
     for (const variant *v = variants; v < variants + variant_count; v++) {
         planned p;
         ASSERT_OK(plan_variant(&p, v, &traits, &error));
         for (int i = 0; i < p.recipe.launch_count; i++) {
+            const char *text = p.recipe.launches[i].text.chars;
+            if (is_among(text, texts, count))
+                continue;
+            assert_true(count < MOST_KERNELS);
+            texts[count] = strdup(text);
+            assert_non_null(texts[count++]);
             pxf_binary binary;
             pxf_error error;
-            if (pxf_nvrtc_compile(&target, p.recipe.launches[i].text.chars, &binary, &error) != PXF_OK)
+            if (pxf_nvrtc_compile(&target, text, &binary, &error) != PXF_OK)
                 STOP("'%s' on %d x %s: %s", v->pipeline, v->channels, pxf_type_name(v->type), error.message);
             assert_memory_equal(binary.bytes, "\177ELF", 4);
             free(binary.bytes);
         }
         planned_free(&p);
     }
+    while (count > 0)
+        free(texts[--count]);
 }
 
 static void every_variant_compiles_with_tensor_cores(void **state) {

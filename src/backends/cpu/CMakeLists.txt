@@ -1,11 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c ${PROJECT_SOURCE_DIR}/src/primitives/*/cpu/*.c)
 set(vector_sources ${sources})
 list(FILTER sources EXCLUDE REGEX "/vector\\.c$")
-list(FILTER vector_sources INCLUDE REGEX "/vector\\.c$")
+list(FILTER vector_sources INCLUDE REGEX "/(vector|lanes)\\.c$")
 target_sources(pixfuse_objects PRIVATE ${sources})
 
-# pixfuse_instruction_set(NAME OPTION...): compiles each vector.c once more. Nothing else gets the options, and
-# instruction_set.c asks the processor before it uses the result.
+# pixfuse_instruction_set(NAME OPTION...): compiles each vector.c, and each lanes.c once more. Nothing else gets the
+# options, and instruction_set.c asks the processor before it uses the result.
 function(pixfuse_instruction_set name)
   add_library(pixfuse_${name} OBJECT ${vector_sources})
   target_include_directories(pixfuse_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)

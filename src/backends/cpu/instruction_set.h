@@ -8,9 +8,4 @@
  * the value of PIXFUSE_CPU: NULL or empty for no cap. */
 pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char **name, pxf_error *error);
 
-/* A build has those of its architecture. Each may only be called if the processor has the set. */
-void pxf_avx2_install(pxf_kernels *kernels);
-void pxf_avx512_install(pxf_kernels *kernels);
-void pxf_neon_install(pxf_kernels *kernels);
-
 #endif

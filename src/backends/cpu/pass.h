@@ -13,6 +13,7 @@ enum {
 };
 
 typedef struct pxf_cpu_pass pxf_cpu_pass;
+typedef struct pxf_tile pxf_tile;
 
 /* What a pass is prepared from. The first three outlive it. */
 typedef struct pxf_pass_setting {
@@ -32,7 +33,8 @@ struct pxf_pass_runner {
     void (*release)(pxf_cpu_pass *pass);
     /* `images` has one for each of the schedule's buffers. The memory is aligned to the widest vector. */
     void (*run_task)(const pxf_cpu_pass *pass, const pxf_image images[], int64_t task, char *scratch, void *shared);
-    const pxf_statistics *statistics; /* of a primitive that depends on them */
+    void (*run_tile)(const pxf_tile *tile); /* of a PXF_WINDOW_RUNNER */
+    const pxf_statistics *statistics;       /* of a primitive that depends on them */
     /* Optional: another runner, which takes over the passes that its own `accepts` is true of. */
     const pxf_pass_runner *special_case;
     bool (*accepts)(const pxf_pass *pass);

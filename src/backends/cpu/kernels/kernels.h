@@ -1,5 +1,5 @@
-/* The row kernels that every pass uses: those of point programs, and those between pixels and planes. Plain C fills the
- * table, and an instruction set overrides it. Entries of different sets may be mixed, as all give the same bytes. */
+/* The row kernels that every pass uses: those of point programs, and those between pixels and planes. Each instruction
+ * set has a table of them. Entries of different sets may be mixed, as all give the same bytes. */
 #ifndef PXF_BACKENDS_CPU_KERNELS_KERNELS_H
 #define PXF_BACKENDS_CPU_KERNELS_KERNELS_H
 
@@ -97,11 +97,8 @@ typedef struct pxf_kernels {
     pxf_merge_kernel merge[PXF_TYPE_COUNT];
 } pxf_kernels;
 
-/* Vector kernels fall back on these for runs shorter than a vector. */
-const pxf_kernels *pxf_plain_kernels(void);
-
-void pxf_install_plain_point(pxf_kernels *kernels);
-void pxf_install_plain_layout(pxf_kernels *kernels);
+/* A build has those of its architecture. Vector kernels fall back on the plain ones for runs shorter than a vector. */
+extern const pxf_kernels pxf_plain_kernels, pxf_neon_kernels, pxf_avx2_kernels, pxf_avx512_kernels;
 
 #if defined(__x86_64__)
 #define PXF_OF_SET(set, name) \
@@ -113,7 +110,8 @@ void pxf_install_plain_layout(pxf_kernels *kernels);
 #endif
 
 /* For a primitive with kernels of its own, in a struct pxf_NAME_kernels. Declares the table that its plain.c defines,
- * those that its vector.c defines, and pxf_NAME_kernels_of(), which picks the one for a device. */
+ * those that its vector.c defines (or a lanes.c, all of them), and pxf_NAME_kernels_of(), which picks the one for a
+ * device. */
 #define PXF_DECLARE_KERNELS(name)                                                                   \
     extern const pxf_##name##_kernels pxf_plain_##name##_kernels, pxf_neon_##name##_kernels,        \
         pxf_avx2_##name##_kernels, pxf_avx512_##name##_kernels;                                     \

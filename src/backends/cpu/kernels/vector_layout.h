@@ -137,7 +137,7 @@ PXF_INLINE void split_many(uint8_t size, void *const planes[], const char *pixel
     void *rest[PXF_MAX_CHANNELS];
     for (int32_t c = 0; c < channels; c++)
         rest[c] = planes[c] ? (char *)planes[c] + grouped * size : NULL;
-    pxf_plain_kernels()->split[type_of_size(size)](rest, pixels + grouped * channels * size, channels, count - grouped);
+    pxf_plain_kernels.split[type_of_size(size)](rest, pixels + grouped * channels * size, channels, count - grouped);
 }
 
 /* The last channels go first, since they run on into the next pixel's first. */
@@ -150,7 +150,7 @@ PXF_INLINE void merge_many(uint8_t size, char *pixels, const void *const planes[
     const void *rest[PXF_MAX_CHANNELS];
     for (int32_t c = 0; c < channels; c++)
         rest[c] = (const char *)planes[c] + grouped * size;
-    pxf_plain_kernels()->merge[type_of_size(size)](pixels + grouped * channels * size, rest, channels, count - grouped);
+    pxf_plain_kernels.merge[type_of_size(size)](pixels + grouped * channels * size, rest, channels, count - grouped);
 }
 
 PXF_INLINE void split(uint8_t size, void *const planes[], const char *pixels, int32_t channels, int64_t count) {

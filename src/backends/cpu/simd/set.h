@@ -1,4 +1,4 @@
-/* The instruction set that a vector.c is being compiled for. Each of those files includes this first.
+/* The instruction set that a vector.c or a lanes.c is being compiled for. Each of those files includes this first.
  * OF_SET(name) is what it exports, and NARROWER(name) the table that takes runs too short for its vectors. */
 #ifndef PXF_BACKENDS_CPU_SIMD_SET_H
 #define PXF_BACKENDS_CPU_SIMD_SET_H
@@ -15,6 +15,9 @@
 #include "backends/cpu/simd/neon.h"
 #define OF_SET(name) pxf_neon_##name
 #define NARROWER(name) pxf_plain_##name
+#else
+#define OF_SET(name) pxf_plain_##name
+#define NARROWER OF_SET
 #endif
 
 #endif

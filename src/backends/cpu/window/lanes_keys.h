@@ -1,5 +1,4 @@
-/* The type `lanes` and its operations, over which kernels that order keys are written once. It is a vector of keys in a
- * vector.c, and a single key in a plain.c. */
+/* For a lanes.c that orders keys: the type `lanes`, which is a vector of keys or in plain C one, and its operations. */
 #ifndef PXF_BACKENDS_CPU_WINDOW_LANES_KEYS_H
 #define PXF_BACKENDS_CPU_WINDOW_LANES_KEYS_H
 
@@ -11,25 +10,10 @@
 
 typedef u8v lanes;
 
-PXF_INLINE int64_t lanes_bytes(pxf_type type) {
-    (void)type;
-    return VECTOR_BYTES;
-}
-
-PXF_INLINE lanes load_lanes(pxf_type type, const char *from) {
-    (void)type;
-    return load(from);
-}
-
-PXF_INLINE lanes load_lanes_once(pxf_type type, const char *from) {
-    (void)type;
-    return load_once(from);
-}
-
-PXF_INLINE void store_lanes(pxf_type type, char *to, lanes keys) {
-    (void)type;
-    store(to, keys);
-}
+#define lanes_bytes(type) ((void)(type), (int64_t)VECTOR_BYTES)
+#define load_lanes(type, from) load(from)
+#define load_lanes_once(type, from) load_once(from)
+#define store_lanes(type, to, keys) store(to, keys)
 
 PXF_INLINE lanes splat_lanes(pxf_type type, uint32_t key) {
     if (type == PXF_U8)
@@ -70,15 +54,13 @@ PXF_INLINE lanes bits_of(lanes keys) {
     return (lanes)select_f32(where_nan((lanes)values), splat(pxf_canonical(NAN)), values);
 }
 
-PXF_INLINE lanes unless_nan(lanes median, lanes top) {
-    return median | (lanes)((u32v)top == PXF_HIGHEST_KEY);
+PXF_INLINE lanes unless_nan(lanes value, lanes top) {
+    return value | (lanes)((u32v)top == PXF_HIGHEST_KEY);
 }
 #else
 typedef uint32_t lanes;
 
 #define UNROLL _Pragma("GCC unroll 64")
-#define OF_SET(name) pxf_plain_##name
-#define NARROWER OF_SET
 #define lanes_bytes pxf_sample_bytes
 #define load_lanes_once load_lanes
 #define sorted_higher greatest_of
@@ -123,8 +105,8 @@ PXF_INLINE lanes add_to_keys(lanes key, uint32_t number) {
     return key + number;
 }
 
-PXF_INLINE lanes unless_nan(lanes median, lanes top) {
-    return top == PXF_HIGHEST_KEY ? top : median;
+PXF_INLINE lanes unless_nan(lanes value, lanes top) {
+    return top == PXF_HIGHEST_KEY ? top : value;
 }
 #endif
 

@@ -81,7 +81,8 @@ static int cut_pieces(const pxf_small_window_pass *self, const pxf_tile *tile, t
     return count;
 }
 
-static void run_tile(const pxf_small_window_pass *self, const pxf_tile *tile) {
+void pxf_run_small_window_tile(const pxf_tile *tile) {
+    const pxf_small_window_pass *self = (const pxf_small_window_pass *)tile->owner;
     const pxf_window *window = &self->window.pass->window;
     tile_piece pieces[PXF_LINE_PIECES];
     const int piece_count = cut_pieces(self, tile, pieces);
@@ -106,12 +107,4 @@ static void run_tile(const pxf_small_window_pass *self, const pxf_tile *tile) {
                 pxf_tile_store(tile, y + r, job.results[r]);
         }
     }
-}
-
-void pxf_run_small_window_tile(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch,
-                               void *shared) {
-    (void)shared;
-    const pxf_small_window_pass *self = (const pxf_small_window_pass *)base;
-    const pxf_tile tile = pxf_tile_of_task(&self->window, images, task, scratch);
-    run_tile(self, &tile);
 }

@@ -24,14 +24,14 @@ static inline bool pxf_is_small_square(const pxf_window *window, int32_t largest
 
 pxf_status pxf_prepare_small_window(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_small_method method,
                                     pxf_error *error);
-void pxf_run_small_window_tile(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch,
-                               void *shared);
+void pxf_run_small_window_tile(const pxf_tile *tile);
 
 /* `prepare` calls pxf_prepare_small_window. */
-#define PXF_SMALL_WINDOW_RUNNER(accepts_, prepare)                                               \
-    {                                                                                            \
-        "windows in registers", sizeof(pxf_small_window_pass), prepare, pxf_window_pass_release, \
-            pxf_run_small_window_tile, .accepts = (accepts_)                                     \
+#define PXF_SMALL_WINDOW_RUNNER(accepts_, prepare)                                                         \
+    {                                                                                                      \
+        PXF_WINDOW_RUNNER("windows in registers", pxf_small_window_pass, prepare, pxf_window_pass_release, \
+                          pxf_run_small_window_tile),                                                      \
+            .accepts = (accepts_)                                                                          \
     }
 
 #endif

@@ -96,7 +96,10 @@ static pxf_pixel_run span_of(const pxf_tile *tile, int32_t buffer, int64_t y) {
     return pxf_image_pixel_run(&tile->images[buffer], tile->site.n, y, tile->x);
 }
 
-pxf_tile pxf_tile_of_task(const pxf_window_pass *self, const pxf_image images[], int64_t task, char *scratch) {
+void pxf_run_window_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch,
+                         void *shared) {
+    (void)shared;
+    const pxf_window_pass *self = (const pxf_window_pass *)base;
     const pxf_pass *pass = self->pass;
     pxf_tile tile = {.owner = self,
                      .images = images,
@@ -109,7 +112,7 @@ pxf_tile pxf_tile_of_task(const pxf_window_pass *self, const pxf_image images[],
     tile.bottom = pxf_min(tile.top + self->band_height, pass->filtered.height);
     const pxf_pixel_run target = span_of(&tile, pass->target, tile.top);
     tile.is_direct = pxf_point_is_copy(&pass->store) && pxf_pixel_run_is_packed(&target);
-    return tile;
+    base->runner->run_tile(&tile);
 }
 
 static int64_t line_pixels(const pxf_tile *tile) {

@@ -45,16 +45,19 @@ void pxf_window_pass_release(pxf_cpu_pass *base);
 /* Gives the offset of that much more of a thread's scratch memory, aligned to the widest vector. */
 int64_t pxf_reserve_scratch(pxf_window_pass *self, int64_t bytes);
 
-typedef struct pxf_tile {
+struct pxf_tile {
     const pxf_window_pass *owner;
     const pxf_image *images;
     char *scratch;
     pxf_load_site site; /* its buffer holds a line, and PXF_FILTER_SLACK bytes */
     int64_t x, width, top, bottom;
     bool is_direct; /* results need no store program, and go straight to the target */
-} pxf_tile;
+};
 
-pxf_tile pxf_tile_of_task(const pxf_window_pass *self, const pxf_image images[], int64_t task, char *scratch);
+void pxf_run_window_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared);
+/* The fields of a runner that calls `run_tile_` for each tile. `type` is its struct. */
+#define PXF_WINDOW_RUNNER(method, type, prepare, release, run_tile_) \
+    method, sizeof(type), prepare, release, pxf_run_window_task, .run_tile = (run_tile_)
 
 /* For runners with large windows, whose tiles cannot be short. The rest of the tile is then left undone. */
 static inline bool pxf_tile_is_interrupted(const pxf_tile *tile) {

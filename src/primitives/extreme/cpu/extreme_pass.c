@@ -266,20 +266,18 @@ static void run_by_rows(const extreme_sweep *self) {
     }
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
-    (void)shared;
-    const extreme_pass *self = (const extreme_pass *)base;
-    const pxf_tile tile = pxf_tile_of_task(&self->window, images, task, scratch);
+static void run_tile(const pxf_tile *tile) {
+    const extreme_pass *self = (const extreme_pass *)tile->owner;
     const pxf_window *window = &self->window.pass->window;
     /* Under a border that folds the image over, a window's samples beyond an edge repeat others that it has. Then the
      * margins are filled once, with keys that change nothing. */
     const bool is_folded = window->border != PXF_BORDER_WRAP && window->border != PXF_BORDER_CONSTANT;
-    const int64_t left = tile.x - window->anchor_x, right = tile.x + tile.width + window->anchor_x;
+    const int64_t left = tile->x - window->anchor_x, right = tile->x + tile->width + window->anchor_x;
     const int64_t first = is_folded ? pxf_max(left, 0) : left,
                   end = is_folded ? pxf_min(right, window->shape.width) : right;
     const int64_t pixel_bytes = self->window.loader.pixel_bytes;
     extreme_sweep lines = {.owner = self,
-                           .tile = &tile,
+                           .tile = tile,
                            .extreme = &self->window.pass->extreme,
                            .first = first,
                            .pixels = end - first,
@@ -289,9 +287,9 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
                            .line_bytes = (right - left) * pixel_bytes,
                            .height = window->height};
     const int64_t skew = pxf_round_up(lines.margin_bytes, PXF_WIDEST_VECTOR) - lines.margin_bytes;
-    lines.ring = scratch + self->ring_offset + skew;
+    lines.ring = tile->scratch + self->ring_offset + skew;
     for (int i = 0; i < ROW_COUNT; i++)
-        lines.rows[i] = scratch + self->rows_offset + i * self->pitch + (i < WIDENED ? skew : 0);
+        lines.rows[i] = tile->scratch + self->rows_offset + i * self->pitch + (i < WIDENED ? skew : 0);
     if (self->by_blocks)
         run_by_blocks(&lines);
     else
@@ -311,9 +309,6 @@ static pxf_status prepare_small(pxf_cpu_pass *base, const pxf_pass_setting *sett
 }
 
 static const pxf_pass_runner small_runner = PXF_SMALL_WINDOW_RUNNER(is_small, prepare_small);
-const pxf_pass_runner pxf_extreme_runner = {"extreme",
-                                            sizeof(extreme_pass),
-                                            prepare,
-                                            pxf_window_pass_release,
-                                            .run_task = run_task,
-                                            .special_case = &small_runner};
+const pxf_pass_runner pxf_extreme_runner = {
+    PXF_WINDOW_RUNNER("extreme", extreme_pass, prepare, pxf_window_pass_release, run_tile),
+    .special_case = &small_runner};

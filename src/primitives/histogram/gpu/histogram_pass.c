@@ -72,7 +72,7 @@ static bool rows_follow(const pxf_image *image) {
 }
 
 /* A sweep that only reads has its source as its side and its target. On entry blocks_down is the most that an image
- * should have, or 0 if that goes by its tiles. */
+ * should have, or 0 if its tiles decide that. */
 static void adjust_sweep(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
     if (a->source_packed && a->target_packed) {
         a->source.stride_x = pxf_pixel_bytes(&images->source->shape) / a->channels;

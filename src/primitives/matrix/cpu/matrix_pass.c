@@ -48,11 +48,9 @@ static void finish(const pxf_tile *tile, int64_t y, char *const entries[]) {
         pxf_tile_store(tile, y + row, results[row]);
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
-    (void)shared;
-    const matrix_pass *self = (const matrix_pass *)base;
-    const pxf_tile tile = pxf_tile_of_task(&self->tiles, images, task, scratch);
-    pxf_sweep_ring(&self->ring, &tile, (pxf_ring_steps){enter, finish});
+static void run_tile(const pxf_tile *tile) {
+    const matrix_pass *self = (const matrix_pass *)tile->owner;
+    pxf_sweep_ring(&self->ring, tile, (pxf_ring_steps){enter, finish});
 }
 
 static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
@@ -85,5 +83,5 @@ static void release(pxf_cpu_pass *base) {
     pxf_matrix_free(&((matrix_pass *)base)->matrix);
 }
 
-const pxf_pass_runner pxf_matrix_runner = {"matrix over a ring", sizeof(matrix_pass), prepare, release,
-                                           .run_task = run_task};
+const pxf_pass_runner pxf_matrix_runner = {
+    PXF_WINDOW_RUNNER("matrix over a ring", matrix_pass, prepare, release, run_tile)};

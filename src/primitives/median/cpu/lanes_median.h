@@ -1,4 +1,4 @@
-/* Medians by selection networks, for the keys of KEY_TYPE, under names made by TYPED. Part of lanes.h. */
+/* Medians by selection networks, for the keys of KEY_TYPE, under names made by TYPED. Part of lanes.c. */
 #define median_sort2 TYPED(median_sort2)
 #define median_sort_row_3 TYPED(median_sort_row_3)
 #define median_sort_row_5 TYPED(median_sort_row_5)

@@ -230,17 +230,15 @@ static int64_t even_share(int64_t whole, int64_t most) {
     return pxf_divide_up(whole, pxf_divide_up(whole, most));
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
-    (void)shared;
-    const median_pass *self = (const median_pass *)base;
-    const pxf_tile tile = pxf_tile_of_task(&self->window, images, task, scratch);
-    const int64_t width = even_share(tile.width, self->block_width);
-    const int64_t height = even_share(tile.bottom - tile.top, self->block_height);
-    pxf_tile block = tile;
-    for (block.top = tile.top; block.top < tile.bottom; block.top += height)
-        for (block.x = tile.x; block.x < tile.x + tile.width; block.x += width) {
-            block.width = pxf_min(width, tile.x + tile.width - block.x);
-            block.bottom = pxf_min(block.top + height, tile.bottom);
+static void run_tile(const pxf_tile *tile) {
+    const median_pass *self = (const median_pass *)tile->owner;
+    const int64_t width = even_share(tile->width, self->block_width);
+    const int64_t height = even_share(tile->bottom - tile->top, self->block_height);
+    pxf_tile block = *tile;
+    for (block.top = tile->top; block.top < tile->bottom; block.top += height)
+        for (block.x = tile->x; block.x < tile->x + tile->width; block.x += width) {
+            block.width = pxf_min(width, tile->x + tile->width - block.x);
+            block.bottom = pxf_min(block.top + height, tile->bottom);
             run_block(self, &block);
         }
 }
@@ -258,5 +256,5 @@ static pxf_status prepare_small(pxf_cpu_pass *base, const pxf_pass_setting *sett
 
 static const pxf_pass_runner small_runner = PXF_SMALL_WINDOW_RUNNER(is_small, prepare_small);
 const pxf_pass_runner pxf_median_runner = {
-    "histograms",         sizeof(median_pass),          prepare, pxf_window_pass_release,
-    .run_task = run_task, .special_case = &small_runner};
+    PXF_WINDOW_RUNNER("histograms", median_pass, prepare, pxf_window_pass_release, run_tile),
+    .special_case = &small_runner};

@@ -1,4 +1,4 @@
-/* The kernels of large medians in plain C. Part of plain.c. */
+/* The kernels of large medians in plain C. */
 #ifndef PXF_PRIMITIVES_MEDIAN_CPU_PLAIN_HISTOGRAMS_H
 #define PXF_PRIMITIVES_MEDIAN_CPU_PLAIN_HISTOGRAMS_H
 

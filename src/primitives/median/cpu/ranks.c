@@ -21,7 +21,7 @@ int32_t pxf_tally_count(int32_t samples) {
     return 1 << widest_digit(samples);
 }
 
-/* The part of the keys that one pass of the radix sort goes by. */
+/* The part of the keys that one pass of the radix sort orders by. */
 typedef struct digit {
     uint32_t least, shift, mask;
 } digit;

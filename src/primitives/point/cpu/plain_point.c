@@ -1,4 +1,4 @@
-/* The point program's instructions in plain C. */
+/* The point program's instructions, and the moves between pixels and planes, in plain C. */
 #include "backends/cpu/kernels/lists.h"
 #include "backends/cpu/kernels/samples.h"
 #include "core/memory.h"
@@ -76,10 +76,25 @@ PXF_INLINE int32_t flattened(int32_t colour, int32_t alpha, int32_t background) 
     return (colour * alpha + background * (UINT8_MAX - alpha) + UINT8_MAX / 2) / UINT8_MAX;
 }
 
-static void finish_streaming(void) {
+PXF_INLINE void split(int64_t size, void *const planes[], const char *pixels, int32_t channels, int64_t count) {
+    for (int32_t c = 0; c < channels; c++)
+        if (planes[c])
+            pxf_copy_spaced(planes[c], size, pixels + c * size, channels * size, size, count);
+}
+
+PXF_INLINE void merge(int64_t size, char *pixels, const void *const planes[], int32_t channels, int64_t count) {
+    for (int32_t c = 0; c < channels; c++)
+        pxf_copy_spaced(pixels + c * size, channels * size, planes[c], size, size, count);
 }
 
 /* clang-format off */
+PXF_LAYOUT_KERNELS(u8, 1)
+PXF_LAYOUT_KERNELS(u16, 2)
+PXF_LAYOUT_KERNELS(f32, 4)
+
+static void finish_streaming(void) {
+}
+
 REAL_KERNEL(copy_f32, REAL(0))
 INTEGER_KERNEL(table_u8_u8, PXF_U8, pxf_get_integer(PXF_U8, in.table, INTEGER(PXF_U8, 0)))
 INTEGER_KERNEL(table_u8_u16, PXF_U16, pxf_get_integer(PXF_U16, in.table, INTEGER(PXF_U8, 0)))
@@ -134,7 +149,5 @@ REAL_KERNEL(maximum, pxf_maximum(REAL(0), REAL(1)))
 REAL_KERNEL(power, pxf_power(REAL(0), in.number))
 REAL_KERNEL(gate, REAL(1) != 0.0f ? REAL(0) : 0.0f)
 
-void pxf_install_plain_point(pxf_kernels *kernels) {
-    /* clang-format on */
-    PXF_POINT_KERNEL_LIST(PXF_INSTALL)
-}
+const pxf_kernels pxf_plain_kernels = PXF_COMMON_KERNELS;
+/* clang-format on */

@@ -90,9 +90,9 @@ PXF_INLINE void sweep_colours(pxf_type type, bool restores, char *result, const 
     in.values[0] = (const char *)in.values[0] + swept * size * (restores ? PXF_RGB : PXF_RGBA);
     if (restores) {
         in.values[1] = (const char *)in.values[1] + swept * size * PXF_RGBA;
-        pxf_plain_kernels()->restore_alpha[type](result + swept * size * PXF_RGBA, &in, count - swept);
+        pxf_plain_kernels.restore_alpha[type](result + swept * size * PXF_RGBA, &in, count - swept);
     } else {
-        pxf_plain_kernels()->drop_alpha[type](result + swept * size * PXF_RGB, &in, count - swept);
+        pxf_plain_kernels.drop_alpha[type](result + swept * size * PXF_RGB, &in, count - swept);
     }
 }
 

@@ -11,7 +11,7 @@
     static void name(void *restrict result, const pxf_operands *operands, int64_t count) { \
         const pxf_operands own = *operands, *in = &own;                                    \
         if (count < (int64_t)(step))                                                       \
-            pxf_plain_kernels()->member(result, operands, count);                          \
+            pxf_plain_kernels.member(result, operands, count);                             \
         else                                                                               \
             SWEEP(count, step, statement);                                                 \
     }
@@ -24,7 +24,7 @@
     }                                                                                           \
     static void name(void *result, const pxf_operands *operands, int64_t count) {               \
         if (count < VECTOR_BYTES / (result_size))                                               \
-            pxf_plain_kernels()->member(result, operands, count);                               \
+            pxf_plain_kernels.member(result, operands, count);                                  \
         else                                                                                    \
             sweep_vectors(name##_at, NULL, operand_size, result_size, result, operands, count); \
     }
@@ -59,7 +59,7 @@ PXF_INLINE u8v entries_at(const pxf_operands *in, const void *table, int64_t i) 
 
 static void table_u8_u8(void *restrict result, const pxf_operands *operands, int64_t count) {
     if (count < VECTOR_BYTES) {
-        pxf_plain_kernels()->table[PXF_U8][PXF_U8](result, operands, count);
+        pxf_plain_kernels.table[PXF_U8][PXF_U8](result, operands, count);
         return;
     }
     const byte_table table = load_byte_table(operands->table);

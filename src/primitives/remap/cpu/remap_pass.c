@@ -221,22 +221,21 @@ static void transpose_blocks(const remap_task *at) {
     }
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
-    (void)shared;
-    const remap_pass *self = (const remap_pass *)base;
+static void run_tile(const pxf_tile *tile) {
+    const remap_pass *self = (const remap_pass *)tile->owner;
     const pxf_pass *pass = self->tiles.pass;
-    remap_task at = {self, &pass->remap, .tile = pxf_tile_of_task(&self->tiles, images, task, scratch)};
+    remap_task at = {self, &pass->remap, .tile = *tile};
     const pxf_image *source = at.tile.site.image;
     at.source = pxf_image_pixel_run(source, at.tile.site.n, 0, 0);
     at.step_x = pass->remap.transposes ? source->stride_y : source->stride_x;
     at.step_y = pass->remap.transposes ? source->stride_x : source->stride_y;
-    at.places = (int64_t *)(scratch + self->offsets.places);
+    at.places = (int64_t *)(tile->scratch + self->offsets.places);
     at.fills = pass->remap.window.border == PXF_BORDER_CONSTANT;
     at.is_direct = at.tile.is_direct && self->tiles.loader.is_copy;
     at.streams = at.is_direct && pxf_shape_bytes(&pass->filtered) >= PXF_LARGE_IMAGE_BYTES;
     if (at.fills) {
         pxf_load_site site = at.tile.site;
-        site.buffer = scratch + self->offsets.fill;
+        site.buffer = tile->scratch + self->offsets.fill;
         at.fill = pxf_load(&self->tiles.loader, &site, -1, 0, at.tile.width);
     }
     place_columns(&at);
@@ -247,5 +246,5 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
         move_rows(&at);
 }
 
-const pxf_pass_runner pxf_remap_runner = {"moves", sizeof(remap_pass), prepare, pxf_window_pass_release,
-                                          .run_task = run_task};
+const pxf_pass_runner pxf_remap_runner = {
+    PXF_WINDOW_RUNNER("moves", remap_pass, prepare, pxf_window_pass_release, run_tile)};

@@ -55,24 +55,22 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     return PXF_OK;
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
-    (void)shared;
-    const halving_pass *self = (const halving_pass *)base;
+static void run_tile(const pxf_tile *tile) {
+    const halving_pass *self = (const halving_pass *)tile->owner;
     const pxf_resample *resample = &self->tiles.pass->resample;
-    const pxf_tile tile = pxf_tile_of_task(&self->tiles, images, task, scratch);
-    pxf_load_site site = tile.site;
-    for (int64_t y = tile.top; y < tile.bottom; y++) {
+    pxf_load_site site = tile->site;
+    for (int64_t y = tile->top; y < tile->bottom; y++) {
         const char *lines[2];
         for (int row = 0; row < 2; row++) {
-            site.buffer = scratch + self->lines_offset[row];
+            site.buffer = tile->scratch + self->lines_offset[row];
             lines[row] = pxf_load(&self->tiles.loader, &site, resample->column.reaches[y].first + row,
-                                  resample->row.reaches[tile.x].first, 2 * tile.width);
+                                  resample->row.reaches[tile->x].first, 2 * tile->width);
         }
-        char *results = pxf_tile_results(&tile, y, scratch + self->results_offset);
-        pxf_resample_kernels_of(self->tiles.kernels)->halve(&resample->window.shape, results, lines, tile.width);
-        pxf_tile_store(&tile, y, results);
+        char *results = pxf_tile_results(tile, y, tile->scratch + self->results_offset);
+        pxf_resample_kernels_of(self->tiles.kernels)->halve(&resample->window.shape, results, lines, tile->width);
+        pxf_tile_store(tile, y, results);
     }
 }
 
-const pxf_pass_runner pxf_halving_runner = {"means of 2x2",          sizeof(halving_pass), prepare,
-                                            pxf_window_pass_release, .run_task = run_task, .accepts = halves};
+const pxf_pass_runner pxf_halving_runner = {
+    PXF_WINDOW_RUNNER("means of 2x2", halving_pass, prepare, pxf_window_pass_release, run_tile), .accepts = halves};

@@ -171,18 +171,16 @@ static void run_band(resample_sweep *at, int64_t top) {
         pxf_tile_store(tile, top + row, results[row]);
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
-    (void)shared;
-    const resample_pass *self = (const resample_pass *)base;
-    resample_sweep at = {self, &self->tiles.pass->resample,
-                         .tile = pxf_tile_of_task(&self->tiles, images, task, scratch)};
+static void run_tile(const pxf_tile *tile) {
+    const resample_pass *self = (const resample_pass *)tile->owner;
+    resample_sweep at = {self, &self->tiles.pass->resample, .tile = *tile};
     const pxf_pixel_run source = pxf_image_pixel_run(at.tile.site.image, 0, 0, 0);
     at.reads_in_place = self->tiles.loader.is_copy && pxf_pixel_run_is_packed(&source);
     for (int64_t top = at.tile.top; top < at.tile.bottom; top += self->band_rows)
         run_band(&at, top);
 }
 
-extern const pxf_pass_runner pxf_halving_runner;
+extern const pxf_pass_runner pxf_halving_runner; /* in halving.c */
 const pxf_pass_runner pxf_resample_runner = {
-    "columns, then bands of rows", sizeof(resample_pass), prepare,
-    pxf_window_pass_release,       .run_task = run_task,  .special_case = &pxf_halving_runner};
+    PXF_WINDOW_RUNNER("columns, then bands of rows", resample_pass, prepare, pxf_window_pass_release, run_tile),
+    .special_case = &pxf_halving_runner};

@@ -50,5 +50,5 @@ static void release(pxf_cpu_pass *base) {
     pxf_filter_free(&((pxf_separable_pass *)base)->filter);
 }
 
-const pxf_pass_runner pxf_separable_runner = {"rows through a ring", sizeof(pxf_separable_pass), prepare, release,
-                                              .run_task = pxf_run_separable_tile};
+const pxf_pass_runner pxf_separable_runner = {
+    PXF_WINDOW_RUNNER("rows through a ring", pxf_separable_pass, prepare, release, pxf_run_separable_tile)};

@@ -26,7 +26,6 @@ static inline int64_t pxf_line_pixels(const pxf_separable *separable, int64_t wi
     return width + width % 2 + 2 * (int64_t)(pxf_pair_count(&separable->row) - 1);
 }
 
-void pxf_run_separable_tile(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch,
-                            void *shared);
+void pxf_run_separable_tile(const pxf_tile *tile);
 
 #endif

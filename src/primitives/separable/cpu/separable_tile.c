@@ -71,14 +71,12 @@ static void filter_columns(const pxf_tile *area, int64_t y, char *const window[]
     }
 }
 
-void pxf_run_separable_tile(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch,
-                            void *shared) {
-    (void)shared;
-    const pxf_separable_pass *self = (const pxf_separable_pass *)base;
+void pxf_run_separable_tile(const pxf_tile *tile) {
+    const pxf_separable_pass *self = (const pxf_separable_pass *)tile->owner;
     const pxf_separable *separable = &self->filter.separable;
     separable_tile at = {.self = self,
                          .kernels = &pxf_separable_kernels_of(self->tiles.kernels)->filter[separable->arithmetic],
-                         .area = pxf_tile_of_task(&self->tiles, images, task, scratch)};
+                         .area = *tile};
     at.paired_samples = pxf_round_up(at.area.width, 2) * separable->window.shape.channels;
     const bool takes_samples = self->filter.takes_samples;
     at.cuts = takes_samples ? pxf_cut_results(&at.area, pxf_round_up(at.area.width, 2), pxf_line_pixels(separable, 0))

@@ -15,13 +15,11 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     return pxf_prepare_running_sums(&self->running, setting, error);
 }
 
-static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t task, char *scratch, void *shared) {
-    (void)shared;
-    const pxf_tile tile = pxf_tile_of_task((const pxf_window_pass *)base, images, task, scratch);
-    if (tile.owner->pass->window.shape.type == PXF_F32)
-        pxf_run_float_spread(&tile);
+static void run_tile(const pxf_tile *tile) {
+    if (tile->owner->pass->window.shape.type == PXF_F32)
+        pxf_run_float_spread(tile);
     else
-        pxf_run_running_sums(&tile);
+        pxf_run_running_sums(tile);
 }
 
 /* At 7, summing afresh for each column of the window costs more than it saves. */
@@ -36,5 +34,6 @@ static pxf_status prepare_small(pxf_cpu_pass *base, const pxf_pass_setting *sett
 }
 
 static const pxf_pass_runner small_runner = PXF_SMALL_WINDOW_RUNNER(is_small, prepare_small);
-const pxf_pass_runner pxf_sums_runner = {"window sums",           sizeof(sums_pass),    prepare,
-                                         pxf_window_pass_release, .run_task = run_task, .special_case = &small_runner};
+const pxf_pass_runner pxf_sums_runner = {
+    PXF_WINDOW_RUNNER("window sums", sums_pass, prepare, pxf_window_pass_release, run_tile),
+    .special_case = &small_runner};

@@ -1,6 +1,5 @@
 /* The least or greatest of several rows, for plain C and for vectors. */
-#ifndef PXF_PRIMITIVES_EXTREME_CPU_LANES_H
-#define PXF_PRIMITIVES_EXTREME_CPU_LANES_H
+#include "backends/cpu/simd/set.h"
 
 #include "backends/cpu/window/lanes_keys.h"
 #include "primitives/extreme/cpu/kernels.h"
@@ -163,5 +162,3 @@ DEFINE_EXTREME(greatest_f32, PXF_F32, true)
 const pxf_extreme_kernels OF_SET(extreme_kernels) = {{{KERNELS(least_u8), KERNELS(greatest_u8)},
                                                       {KERNELS(least_u16), KERNELS(greatest_u16)},
                                                       {KERNELS(least_f32), KERNELS(greatest_f32)}}};
-
-#endif

@@ -1,6 +1,5 @@
 /* From floats to keys and back, for plain C and for vectors. */
-#ifndef PXF_BACKENDS_CPU_WINDOW_LANES_KEY_KERNELS_H
-#define PXF_BACKENDS_CPU_WINDOW_LANES_KEY_KERNELS_H
+#include "backends/cpu/simd/set.h"
 
 #include "backends/cpu/window/lanes_keys.h"
 
@@ -21,5 +20,3 @@ static void from_keys(void *keys, int64_t count) {
 }
 
 const pxf_key_kernels OF_SET(key_kernels) = {to_keys, from_keys};
-
-#endif

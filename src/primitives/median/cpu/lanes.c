@@ -1,9 +1,13 @@
-/* The selection networks for each type, and the table of all kernels. The includer defines those for large medians. */
-#ifndef PXF_PRIMITIVES_MEDIAN_CPU_LANES_H
-#define PXF_PRIMITIVES_MEDIAN_CPU_LANES_H
+/* The selection networks for each type, and the table of all kernels. */
+#include "backends/cpu/simd/set.h"
 
 #include "backends/cpu/window/lanes_keys.h"
-#include "primitives/median/cpu/kernels.h"
+#ifdef VECTOR_BYTES
+#include "primitives/median/cpu/vector_buckets.h"
+#include "primitives/median/cpu/vector_histograms.h"
+#else
+#include "primitives/median/cpu/plain_histograms.h"
+#endif
 
 PXF_INLINE bool has_nans(pxf_type type) {
     return type == PXF_F32;
@@ -41,5 +45,3 @@ const pxf_median_kernels OF_SET(median_kernels) = {{networks_u8, networks_u16, n
                                                    find_levels,
                                                    place_buckets,
                                                    pick_ranks};
-
-#endif

@@ -1,2 +1,0 @@
-/* The key kernels in plain C. */
-#include "backends/cpu/window/lanes_key_kernels.h"
