@@ -49,8 +49,10 @@ bool sampling_takes(test_case *test) {
         test->on_slow = false;
         left_out_on_slow++;
     }
+    const char *name = strchr(test->pipeline, '|') ? "chain" : test->pipeline;
     /* Where each back end has cases of its own, each must get one. */
-    const char *name = test->only ? test->only->name : test->pipeline;
+    if (test->only)
+        name = test->only->name;
     snprintf(next.name, sizeof next.name, "%.*s", (int)strcspn(name, " "), name);
     const bool is_taken = takes(&of_all, &next, settings.one_in);
     left_out += !is_taken;

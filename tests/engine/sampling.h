@@ -1,8 +1,8 @@
 /* Which cases a quick run takes (--one-in and --slow-one-in).
  *
- * A case's kind is its test function and its first stage. The first case of each kind in each group always runs, so a
- * sample loses only further formats and arguments. OpenCL on a CPU, where each case costs a compilation, gets the first
- * case of each test function. Of the other cases one in N runs. */
+ * A case's kind is its test function and its stage; chains of several stages are one kind. The first case of each kind
+ * in each group always runs, so a sample loses only further formats, arguments and chains. OpenCL on a CPU, where each
+ * case costs a compilation, gets the first case of each test function. Of the other cases one in N runs. */
 #ifndef TESTS_ENGINE_SAMPLING_H
 #define TESTS_ENGINE_SAMPLING_H
 
