@@ -159,11 +159,17 @@ static void tidy_strides(pxf_image *image) {
 }
 
 bool pxf_py_acquire(PyObject *triple, bool writable, pxf_py_array *array) {
-    PyObject *exporter, *alpha;
-    const char *layout;
+    /* Every call comes here three times, so it does without PyArg_ParseTuple. */
+    PyObject *alpha = PyTuple_GetItem(triple, 2);
+    if (!alpha)
+        return false;
+    PyObject *exporter = PyTuple_GetItem(triple, 0), *name = PyTuple_GetItem(triple, 1);
+    if (name != Py_None && !PyUnicode_Check(name))
+        return fail(PyExc_TypeError, "the layout must be a string");
+    const char *layout = name == Py_None ? NULL : PyUnicode_AsUTF8AndSize(name, NULL);
     axes found = {0};
     array->gpu = -1;
-    if (!PyArg_ParseTuple(triple, "OzO;the layout must be a string", &exporter, &layout, &alpha) ||
+    if ((name != Py_None && !layout) ||
         !(PyCapsule_CheckExact(exporter) ? read_capsule : read_buffer)(exporter, writable, array, &found) ||
         !choose_layout(layout, found.rank, &array->layout))
         return false;
@@ -207,4 +213,21 @@ static PyObject *describe(PyObject *module, PyObject *triple) {
     return found;
 }
 
-PyMethodDef pxf_py_array_functions[] = {{"describe", describe, METH_O, NULL}, {0}};
+/* The addresses of an array's first byte, and of the one after its last. */
+static PyObject *extent(PyObject *module, PyObject *triple) {
+    (void)module;
+    pxf_py_array array = {0};
+    const bool acquired = pxf_py_acquire(triple, false, &array);
+    const pxf_image *image = &array.image;
+    const int64_t spans[] = {times(image->stride_batch, image->shape.batch - 1),
+                             times(image->stride_y, image->shape.height - 1),
+                             times(image->stride_x, image->shape.width - 1),
+                             times(image->stride_channel, image->shape.channels - 1)};
+    unsigned long long low = (uintptr_t)image->data, high = low + pxf_type_size(image->shape.type);
+    for (int i = 0; i < MAX_RANK; i++)
+        *(spans[i] < 0 ? &low : &high) += (unsigned long long)spans[i];
+    pxf_py_release(&array);
+    return acquired ? Py_BuildValue("(KK)", low, high) : NULL;
+}
+
+PyMethodDef pxf_py_array_functions[] = {{"describe", describe, METH_O, NULL}, {"extent", extent, METH_O, NULL}, {0}};

@@ -38,7 +38,7 @@ static handle *handle_of(PyObject *capsule) {
 
 static void destroy_handle(PyObject *capsule) {
     handle *self = handle_of(capsule);
-    /* Destroying a workspace waits for the runs that are still on the GPU. */
+    /* Destroying a program waits for the runs that are still on the GPU. */
     if (!self->uses_driver)
         self->kind->destroy(self->object);
     else if (!drivers_inherited)
@@ -55,7 +55,7 @@ PyObject *pxf_py_wrap(const pxf_py_kind *kind, void *object, PyObject *parent, b
         kind->destroy(object);
         return PyErr_NoMemory();
     }
-    *self = (handle){kind, object, Py_XNewRef(parent), uses_driver || (parent && handle_of(parent)->uses_driver)};
+    *self = (handle){kind, object, Py_XNewRef(parent), uses_driver || (parent && PyCapsule_CheckExact(parent) && handle_of(parent)->uses_driver)};
     return capsule;
 }
 

@@ -1,5 +1,5 @@
 /* What the files of the extension share. It uses Python's stable ABI and pixfuse's public headers, and holds no policy:
- * the Python modules beside it choose devices, allocate results and keep plans. */
+ * the Python modules beside it choose devices, allocate results and keep programs. */
 #ifndef PXF_PYTHON_MODULE_H
 #define PXF_PYTHON_MODULE_H
 
@@ -22,7 +22,7 @@ bool pxf_py_handle_signals(void *thread_state);
 
 /* Each ends with an empty row. */
 extern PyMethodDef pxf_py_array_functions[], pxf_py_device_functions[], pxf_py_file_functions[], pxf_py_job_functions[],
-    pxf_py_part_functions[], pxf_py_pipeline_functions[], pxf_py_plan_functions[], pxf_py_reading_functions[];
+    pxf_py_part_functions[], pxf_py_pipeline_functions[], pxf_py_program_functions[], pxf_py_reading_functions[];
 
 extern PyObject *pxf_py_device_error;
 
@@ -39,8 +39,8 @@ typedef struct pxf_py_kind {
 
 extern const pxf_py_kind pxf_py_device_kind, pxf_py_pipeline_kind;
 
-/* A capsule that owns `object`, even if this fails, and keeps the capsule `parent`, which may be NULL, alive. It is
- * taken to use a GPU driver if its parent does. */
+/* A capsule that owns `object`, even if this fails, and keeps `parent`, which may be NULL, alive. If that is a capsule
+ * which uses a GPU driver, this one does too. */
 PyObject *pxf_py_wrap(const pxf_py_kind *kind, void *object, PyObject *parent, bool uses_driver);
 /* NULL, with an exception, for another kind, or for a GPU's object in a fork's child. */
 void *pxf_py_unwrap(const pxf_py_kind *kind, PyObject *capsule);

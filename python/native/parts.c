@@ -90,17 +90,6 @@ static PyObject *create_steps(PyObject *module, PyObject *args) {
     return NULL;
 }
 
-static PyObject *image_parameters(PyObject *module, PyObject *capsule) {
-    (void)module;
-    const pxf_pipeline *pipeline = pxf_py_unwrap(&pxf_py_pipeline_kind, capsule);
-    PyObject *list = pipeline ? PyList_New(0) : NULL;
-    const pxf_parameter_info *parameter;
-    for (size_t i = 0; list && (parameter = pxf_pipeline_parameter_at(pipeline, i)); i++)
-        if (parameter->is_image)
-            pxf_py_append(&list, PyUnicode_FromString(parameter->name));
-    return list;
-}
-
 /* (number, shape, a view of its contents or None), or None. */
 static PyObject *image_tuple(const pxf_step_image *image) {
     if (image->number < 0)
@@ -211,7 +200,6 @@ static PyObject *merge_tallies(PyObject *module, PyObject *args) {
 }
 
 PyMethodDef pxf_py_part_functions[] = {{"create_steps", create_steps, METH_VARARGS, NULL},
-                                       {"image_parameters", image_parameters, METH_O, NULL},
                                        {"list_steps", list_steps, METH_O, NULL},
                                        {"step_regions", step_regions, METH_VARARGS, NULL},
                                        {"run_step", run_step, METH_VARARGS, NULL},

@@ -1,4 +1,4 @@
-/* Parsing pipelines, and the table of operations. */
+/* Parsing pipelines, and what their trees and the table of operations say. */
 #include "module.h"
 
 static void destroy_pipeline(void *pipeline) {
@@ -64,27 +64,52 @@ static PyObject *load(PyObject *module, PyObject *args) {
     return capsule ? Py_BuildValue("(Ny)", capsule, pxf_pipeline_text(pipeline)) : NULL;
 }
 
-static PyObject *list_arguments(const pxf_op_info *op) {
-    PyObject *list = PyList_New(0);
-    const pxf_arg_info *arg;
-    for (size_t i = 0; list && (arg = pxf_op_arg_at(op, i)); i++)
-        pxf_py_append(&list, Py_BuildValue("(sszsNN)", arg->name, arg->accepts, arg->default_text, arg->help,
-                                           PyBool_FromLong(arg->positional), PyBool_FromLong(arg->repeats)));
+static PyObject *list_parameters(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const pxf_pipeline *pipeline = pxf_py_unwrap(&pxf_py_pipeline_kind, capsule);
+    PyObject *list = pipeline ? PyList_New(0) : NULL;
+    const pxf_parameter_info *parameter;
+    for (size_t i = 0; list && (parameter = pxf_pipeline_parameter_at(pipeline, i)); i++)
+        pxf_py_append(&list, Py_BuildValue("(sN)", parameter->name, PyBool_FromLong(parameter->is_image)));
     return list;
 }
 
-static PyObject *list_operations(PyObject *module, PyObject *unused) {
+static bool add_references(void *context, const pxf_tree_node *node) {
+    PyObject **list = (PyObject **)context;
+    if (node->parameter || (!node->path && node->kind != PXF_TREE_IMAGE))
+        return node->kind == PXF_TREE_NUMBERS || pxf_tree_visit_children(node, add_references, context);
+    const pxf_text_span word = node->value;
+    pxf_py_append(list, Py_BuildValue("(iiy)", word.offset, word.offset + word.length, node->path));
+    return *list != NULL;
+}
+
+/* The start, the end, and the path or None, of each word that names a file or an array. */
+static PyObject *list_references(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const pxf_pipeline *pipeline = pxf_py_unwrap(&pxf_py_pipeline_kind, capsule);
+    PyObject *list = pipeline ? PyList_New(0) : NULL;
+    if (list)
+        pxf_tree_visit_stages(pipeline, add_references, (void *)&list);
+    return list;
+}
+
+/* The stage and the name of each argument that no parameter may stand for. One that repeats has no name. */
+static PyObject *list_fixed_arguments(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
     PyObject *list = PyList_New(0);
     const pxf_op_info *op;
-    for (size_t i = 0; list && (op = pxf_op_at(i)); i++)
-        pxf_py_append(&list,
-                      Py_BuildValue("(ssssN)", op->name, op->family, op->summary, op->details, list_arguments(op)));
+    const pxf_arg_info *arg;
+    for (size_t i = 0; (op = pxf_op_at(i)); i++)
+        for (size_t j = 0; list && (arg = pxf_op_arg_at(op, j)); j++)
+            if (arg->kind == PXF_ARG_CHOICE || arg->kind == PXF_ARG_PICTURE || arg->sets_channels)
+                pxf_py_append(&list, Py_BuildValue("(ss)", op->name, arg->repeats ? "" : arg->name));
     return list;
 }
 
 PyMethodDef pxf_py_pipeline_functions[] = {{"parse", parse, METH_VARARGS, NULL},
                                            {"load", load, METH_VARARGS, NULL},
-                                           {"list_operations", list_operations, METH_NOARGS, NULL},
+                                           {"list_parameters", list_parameters, METH_O, NULL},
+{"list_references", list_references, METH_O, NULL},
+{"list_fixed_arguments", list_fixed_arguments, METH_NOARGS, NULL},
                                            {0}};

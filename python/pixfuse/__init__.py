@@ -21,8 +21,8 @@ from ._native import DeviceError as DeviceError
 from ._native import PipelineError as PipelineError
 from ._pipeline import Options as Options
 from ._pipeline import Pipeline as Pipeline
-from ._plans import clear_cache as clear_cache
-from ._plans import set_threads as set_threads
+from ._programs import clear_cache as clear_cache
+from ._programs import set_threads as set_threads
 from ._readers import DamageWarning as DamageWarning
 from ._writing import WriteOptions as WriteOptions
 from ._writing import encode as encode

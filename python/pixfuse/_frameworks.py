@@ -14,8 +14,8 @@ from ._marked import mark
 from ._marks import NO_MARKS, Marks
 from ._shapes import DTYPES, MOST_PLAIN_CHANNELS, TYPE_NAMES, Shape, check_default_layout
 
-# CUDA's handles, which DLPack shares.
-LEGACY_STREAM, THREADS_OWN_STREAM = 1, 2
+# CUDA's handle, which DLPack shares.
+LEGACY_STREAM = 1
 
 
 class Framework:
@@ -54,14 +54,6 @@ class Framework:
     def to_host(self, array: Any) -> NDArray[Any]:
         """The same samples, copied if they are on a GPU."""
         return np.asarray(array)
-
-    def can_join(self, array: Any) -> bool:
-        """Whether it can be indexed and concatenated."""
-        return hasattr(array, "dtype")
-
-    def concatenate(self, arrays: list[Any], axis: int) -> Any:
-        """On their device and the current stream."""
-        return np.concatenate(arrays, axis)
 
 
 class Buffer(Framework):
@@ -124,9 +116,6 @@ class Torch(Framework):
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.cpu().numpy())
 
-    def concatenate(self, arrays: list[Any], axis: int) -> Any:
-        return self._torch.cat(arrays, axis)
-
 
 class CuPy(Framework):
     """CuPy."""
@@ -159,10 +148,6 @@ class CuPy(Framework):
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.get())
 
-    def concatenate(self, arrays: list[Any], axis: int) -> Any:
-        with arrays[0].device:
-            return self._cupy.concatenate(arrays, axis)
-
 
 def _is_on_cuda(array: Any) -> bool:
     return array.__dlpack_device__()[0] in (2, 13)
@@ -185,7 +170,7 @@ class DLPack(Framework):
     needs_waiting = True
 
     def samples(self, array: Any, true: int = 255) -> Any:
-        if not self.can_join(array):
+        if not hasattr(array, "dtype") or not hasattr(array, "__array_namespace__"):
             return array
         space = array.__array_namespace__()
         return space.astype(array, space.uint8) * true if array.dtype == space.bool else array
@@ -223,12 +208,6 @@ class DLPack(Framework):
 
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
-
-    def can_join(self, array: Any) -> bool:
-        return hasattr(array, "dtype") and hasattr(array, "__array_namespace__")
-
-    def concatenate(self, arrays: list[Any], axis: int) -> Any:
-        return arrays[0].__array_namespace__().concat(arrays, axis=axis)
 
 
 NUMPY, BUFFER, PILLOW, DLPACK = Framework(), Buffer(), Pillow(), DLPack()

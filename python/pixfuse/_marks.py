@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ._axes import Lengths, Sources
@@ -65,14 +66,43 @@ def _step(picks: range | list[int] | None) -> int:
     return abs(steps.pop()) if len(steps) == 1 else 0
 
 
+class Transform(NamedTuple):
+    """The affine transform from an image's point (x, y) to the point of an earlier image that it shows. NaN if unknown."""
+
+    xx: float = 1
+    xy: float = 0
+    x: float = 0
+    yx: float = 0
+    yy: float = 1
+    y: float = 0
+
+    def after(self, step: Sequence[float]) -> Transform:
+        """That of the image which a pipeline with the transform `step` makes of this one."""
+        a, b, c, d, e, f = self
+        g, h, i, j, k, m = step
+        return Transform(a * g + b * j, a * h + b * k, a * i + b * m + c, d * g + e * j, d * h + e * k, d * i + e * m + f)
+
+    def is_identity(self) -> bool:
+        """But for rounding."""
+        return all(abs(own - plain) < 1e-9 for own, plain in zip(self, Transform(), strict=True))
+
+
 class Marks(NamedTuple):
-    """`alpha_lost_among` is a number of channels, of which one was alpha before an operation that was not followed."""
+    """All that an array carries besides its samples.
+
+    alpha_lost_among: a number of channels, of which one was alpha before an operation that was not followed.
+    srgb: whether it was converted to sRGB as it was read.
+    profile: its file's ICC profile, if the samples are still in that colour space and it is not sRGB.
+    transform: to the pixels of its file, if that is georeferenced.
+    """
 
     alpha: Alpha | None = None
     alpha_lost_among: int = 0
     description: Description | None = None
     meaning: Meaning | None = None
     srgb: bool = False
+    profile: bytes | None = None
+    transform: Transform | None = None
 
     def revalued(self) -> Marks:
         """Those that stay when the samples are computed with."""
@@ -116,4 +146,6 @@ def merged(several: list[Marks]) -> Marks:
         descriptions[0] if agree else None,
         Meaning(any(each.bands for each in meanings)) if len(meanings) > 1 else next(iter(meanings), None),
         any(marks.srgb for marks in several),
+        next((marks.profile for marks in several if marks.profile), None),
+        next((marks.transform for marks in several if marks.transform), None),
     )

@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import os
 import pickle
-import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Mapping
+from threading import get_ident
 from typing import Any, TypedDict, TypeVar, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
-from . import _named_files, _native, _operands, _planes, _syntax
-from ._devices import device_name
-from ._frameworks import THREADS_OWN_STREAM, Framework, describe, framework_of
+from . import _native, _planes, _references
+from ._frameworks import Framework, describe, framework_of
 from ._marked import MarkedArray, alpha_of, marks_of
-from ._marks import NO_MARKS, Meaning
-from ._named_files import Files
-from ._operands import Images
-from ._plans import Plan, Shelf
+from ._marks import NO_MARKS
+from ._parameters import Parameters, Params, export_operand, host_image
+from ._programs import Cache, Program
+from ._references import FENCE, Files
 from ._shapes import TYPE_NAMES, Layout, Shape
 
 Array = TypeVar("Array")
 Values = dict[str, Any]
+Images = Mapping[str, NDArray[Any]]
+# Given the program and the arguments of `_native.run`, in place of that call.
+Runner = Callable[[Program, tuple[Any, ...]], None]
 
 
 class Options(TypedDict, total=False):
@@ -34,6 +38,7 @@ class Options(TypedDict, total=False):
     alpha: the channel that is alpha, or None. By default the one that `read` marked, if any.
     device: cpu, cuda, cuda:N, opencl or opencl:N. By default where the array is, or on the host PIXFUSE_DEVICE.
     out: an array to fill and return, of the result's shape and type, which does not overlap the input.
+    params: the value of each $name: a number, or an array for `load $name`.
     """
 
     layout: Layout | None
@@ -41,6 +46,7 @@ class Options(TypedDict, total=False):
     alpha: int | None
     device: str | None
     out: Any
+    params: Params | None
 
 
 _OPTION_NAMES = frozenset(Options.__annotations__)
@@ -58,60 +64,48 @@ class Pipeline:
         if not isinstance(text, str):
             raise TypeError(f"a pipeline is made from a string, not from a {type(text).__name__}")
         layout = str(images.pop("layout")) if isinstance(images.get("layout"), str) else None
-        self._images: Images = {name: _operands.host_image(image, layout).copy() for name, image in images.items()}
-        self._files: Files = {}
-        self._plans = Shelf()
-        folder = ""
-        if text.startswith("@"):
-            folder = os.path.dirname(text[1:])
-            self._handle, loaded = _native.load(os.fsencode(text[1:]))
-            text = loaded.decode(errors="surrogateescape")
-            if images:
-                raise ValueError("a pipeline from a file takes no arrays; pass its text")
+        copies = {name: host_image(image, layout).copy() for name, image in images.items()}
+        if not text.startswith("@"):
+            encoded = text.encode(errors="surrogateescape")
+            handle = _parse(text, copies)
+        elif images:
+            raise ValueError("a pipeline from a file takes no arrays; pass its text")
         else:
-            self._handle = _operands.parse(text, self._images)
-        self._text = self._anchor(text, folder)
+            handle, encoded = _native.load(os.fsencode(text[1:]))
+        template, files = _references.make_template(handle, encoded)
+        if unused := images.keys() - _references.words_in(template):
+            raise TypeError(f"the array {min(unused)} is not used; name it after load or fftmask")
+        self._set_up(handle, template, copies, files)
+
+    def _set_up(self, handle: _native._Pipeline, template: str, images: Images, files: Files) -> None:
+        self._handle, self._template, self._images, self._files = handle, template, images, files
+        self._parameters = Parameters(handle)
+        self._programs = Cache(handle, sum(image.nbytes for image in images.values()))
 
     @classmethod
-    def _of_parts(cls, text: str, images: Images, files: Files) -> Pipeline:
-        """From the text, the arrays and the files of other pipelines. The text may leave some of them unused."""
-        self, words = cls.__new__(cls), _syntax.files_in(text)
-        self._images = {word: images[word] for word in words if word in images}
-        self._files = {word: files[word] for word in words if word in files}
-        self._text, self._plans = text, Shelf()
-        with _named_files.naming_copies(text, self._files) as copying:
-            self._handle = _operands.parse(copying, self._images)
+    def _of_parts(cls, template: str, images: Images, files: Files) -> Pipeline:
+        """From a template, and the arrays and the contents of files that it names."""
+        self = cls.__new__(cls)
+        with _references.naming_copies(template, files) as copying:
+            self._set_up(_parse(copying.replace(FENCE, ""), images), template, images, files)
         return self
-
-    def _anchor(self, text: str, folder: str) -> str:
-        """Gives the text with whole paths, and keeps what the files hold."""
-        unused = set(self._images)
-
-        def whole_path(word: str) -> str:
-            unused.discard(word)
-            if word in self._images:
-                return word
-            path = os.path.join(folder, _syntax.unquote(word))
-            word = _named_files.word_for(path if path[0] == "/" else f"{os.getcwd()}/{path}", word)
-            self._files = {**self._files, **_named_files.contents(word)}
-            return word
-
-        text = _syntax.replace_files(text, whole_path)
-        if unused:
-            raise TypeError(f"the array {min(unused)} is not used; name it after load or fftmask")
-        return text
 
     @property
     def text(self) -> str:
         """The text, in which files have their whole paths."""
-        return self._text
+        return self._template.replace(FENCE, "")
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names that `params=` must give, without the $, in the order of their first use."""
+        return self._parameters.names
 
     def __repr__(self) -> str:
         arrays = "".join(f", {name}=<{image.dtype} {image.shape}>" for name, image in self._images.items())
-        return f"Pipeline({self._text!r}{arrays})"
+        return f"Pipeline({self.text!r}{arrays})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of_parts, (self._text, self._images, self._files)
+        return self._of_parts, (self._template, self._images, self._files)
 
     @functools.cached_property
     def _digest(self) -> str:
@@ -124,7 +118,7 @@ class Pipeline:
 
     def __call__(self, image: Array, **options: Unpack[Options]) -> Array:
         """Runs on an array, and gives one of the same kind. On a GPU the work is enqueued on the current stream."""
-        result: Array = self._run(image, options, None)
+        result: Array = self._run(image, options, options.get("params"))
         return result
 
     def with_values(self, image: Array, **options: Unpack[Options]) -> tuple[Array, Values]:
@@ -133,80 +127,108 @@ class Pipeline:
         A value is a list over the channels if the stage's result has several, and a list over the images of a batch.
         """
         values: Values = {}
-        return self._run(image, options, values), values
 
-    def _run(self, image: Any, options: Options, values: Values | None) -> Any:
-        if not _OPTION_NAMES.issuperset(options):
+        def run(program: Program, arguments: tuple[Any, ...]) -> None:
+            _native.run(*arguments)
+            if not program.on_cpu:
+                _native.synchronize(program.device, arguments[-1])
+            values.update(arrange_values(_native.get_values(program.handle), "n" in program.key[1][1]))
+
+        return self._run(image, options, options.get("params"), run), values
+
+    def prepare(self, image: Any, *, stream: int | None = None, **options: Unpack[Options]) -> Callable[[], None]:
+        """A call on these very arrays, checked and bound once, which then costs only the C call. It needs `out`.
+
+        It has scratch memory of its own, and serves one thread at a time. `stream` is the handle of a CUDA stream, by
+        default the one that a call would use now.
+        """
+        if options.get("out") is None:
+            raise TypeError("prepare needs out=")
+        calls: list[Callable[[], None]] = []
+
+        def keep(_: Program, arguments: tuple[Any, ...]) -> None:
+            calls.append(functools.partial(_native.run, *arguments[:-1], arguments[-1] if stream is None else stream))
+
+        copy.copy(self)._run(image, options, options.get("params"), keep)
+        return calls[0]
+
+    def _run(self, image: Any, options: Options, params: Any, run: Runner | None = None) -> Any:
+        if options and not _OPTION_NAMES.issuperset(options):
             raise TypeError(f"unexpected keyword argument '{min(options.keys() - _OPTION_NAMES)}'")
+        parameters = self._parameters
+        numbers = parameters.pack_numbers(params) if parameters.names or params is not None else b""
         framework, layout, out = framework_of(image), options.get("layout"), options.get("out")
         image, alpha, marks = framework.samples(image), options.get("alpha"), NO_MARKS
         if isinstance(image, MarkedArray):
-            if by_planes(image, options):
-                planes = self._run(_planes.planes_of(image), {**options, "layout": "nhwc"}, values)
-                return _planes.restacked(image, planes, self._text)
+            if _by_planes(image, options):
+                return self._run_by_planes(image, options, params, run)
             alpha, marks = alpha if "alpha" in options else alpha_of(image, layout), marks_of(image)
         source = framework.export(image), layout, alpha
         found = describe(source, image, "the image")
         gpu = found[2]
         stream, owner = framework.stream(gpu) if gpu >= 0 else (0, None)
-        thread = threading.get_ident() if stream == THREADS_OWN_STREAM else 0
-        key = found, options.get("out_layout"), options.get("device"), stream, thread, marks.meaning
-        plan = self._plans.get(key) or self._add_plan(key, found, options, owner, marks.meaning)
-
-        if out is None:
-            result = framework.empty(image, plan.lengths, plan.result.type, gpu)
-            memory = result if type(result) is np.ndarray else framework.export(result)
-        else:
-            memory = _export_out(out, plan, framework, gpu)
+        operands: tuple[_native._Array, ...] = ()
+        shapes = None
+        if parameters.images:
+            operands = tuple([export_operand(params[name], framework, found, options) for name in parameters.images])
+            shapes = tuple(map(_native.describe, operands))
+        caller = get_ident(), stream, gpu, options.get("device")
+        key = caller, found, options.get("out_layout"), marks.meaning, numbers, shapes
+        program = self._programs.pop(key, None) or self._programs.bind(key, operands, owner)
         try:
-            workspace = plan.idle_workspaces.pop()
-        except IndexError:
-            workspace = _native.create_workspace(plan.handle)
-        try:
-            _native.run(workspace, source, (memory, plan.layout, plan.result.alpha), stream)
-            if gpu >= 0 and (framework.needs_waiting or values is not None):
-                _native.synchronize(plan.device, stream)
-            if values is not None:
-                values.update(arrange_values(_native.get_values(workspace), "n" in found[1]))
+            if out is None:
+                result = framework.empty(image, program.lengths, program.result.type, gpu)
+                memory = result if type(result) is np.ndarray else framework.export(result)
+            else:
+                memory = _export_out(out, program, framework, gpu)
+            target = memory, program.layout, program.result.alpha
+            if run:
+                run(program, (program.handle, source, target, operands, stream))
+            else:
+                _native.run(program.handle, source, target, operands, stream)
+                if gpu >= 0 and framework.needs_waiting:
+                    _native.synchronize(program.device, stream)
+            marks = program.marks if marks is NO_MARKS else program.marks_after(marks)
         finally:
-            plan.idle_workspaces.append(workspace)
-        marks = plan.marks._replace(srgb=True) if marks.srgb else plan.marks
+            if program.is_kept:
+                self._programs[key] = program
         if out is None:
             return framework.finish(image, result, marks)
         if isinstance(out, MarkedArray):
             out._marks = marks
         return out
 
-    def _add_plan(
-        self,
-        key: Hashable,
-        found: tuple[_native._Shape, str, int],
-        options: Options,
-        owner: object,
-        meaning: Meaning | None,
-    ) -> Plan:
-        shape, layout, gpu = Shape(*found[0]), found[1], found[2]
-        device = device_name(options.get("device"), gpu)
-        plan = Plan(self._handle, shape, layout, options.get("out_layout"), device, meaning)
-        plan.stream_owner = owner
-        copies = shape.bytes() + plan.result.bytes() if gpu < 0 and device != "cpu" else 0
-        self._plans.keep(key, plan, plan.scratch_bytes + copies + sum(image.nbytes for image in self._images.values()))
-        return plan
+    def _run_by_planes(self, stack: Any, options: Options, params: Any, run: Runner | None) -> Any:
+        """An operand that is a stack too is taken apart in the same way."""
+        for name in self._parameters.images:
+            operand = params[name]
+            if _by_planes(operand, options):
+                if operand.axes == stack.axes and operand.shape == stack.shape:
+                    params = {**params, name: _planes.planes_of(operand)}
+                elif operand.axes.strip("YXS"):
+                    raise ValueError("an operand must be one plane, or a stack of the same axes and size")
+        return _planes.map_planes(lambda planes: self._run(planes, {**options, "layout": "nhwc"}, params, run), stack)
 
 
-def by_planes(image: object, options: Options) -> bool:
+def _parse(text: str, images: Images) -> _native._Pipeline:
+    """The images, which are copied, come from `host_image`."""
+    named = tuple((name, (image, None, alpha_of(image, None))) for name, image in images.items())
+    return _native.parse(text.encode(errors="surrogateescape"), named)
+
+
+def _by_planes(image: object, options: Options) -> bool:
     """Whether it is a Stack whose own axes count, because the call says nothing about them."""
     unsaid = options.get("layout") is None and options.get("out_layout") is None and options.get("out") is None
     return unsaid and marks_of(image).description is not None
 
 
-def _export_out(out: Any, plan: Plan, framework: Framework, gpu: int) -> object:
+def _export_out(out: Any, program: Program, framework: Framework, gpu: int) -> object:
     own = framework_of(out)
     memory = own.export_out(out)
     shape, layout, out_gpu = describe((memory, None, None), out, "out", by_rank=True)
     lengths = Shape(*shape).lengths(layout)
-    if lengths != plan.lengths or shape[4] != plan.result.type:
-        wanted = f"{TYPE_NAMES[plan.result.type]} {plan.lengths}"
+    if lengths != program.lengths or shape[4] != program.result.type:
+        wanted = f"{TYPE_NAMES[program.result.type]} {program.lengths}"
         raise ValueError(f"out is of {TYPE_NAMES[shape[4]]} {lengths}, but the result is of {wanted}")
     if out_gpu != gpu or (gpu >= 0 and own is not framework):
         raise ValueError("out must be on the image's device, and on a GPU be of the image's library too")

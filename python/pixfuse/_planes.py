@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from . import _syntax
 from ._marked import mark, marks_of
-from ._marks import Description
-
-_KEEP_SPACING = {"crop", "pad", "flip"}
-_SCALE_WHOLE_IMAGE = {"resize", "fit", "flip"}
+from ._marks import Description, Transform
 
 
 def order_of(axes: str) -> list[int]:
@@ -30,24 +26,27 @@ def planes_of(stack: Any) -> Any:
     return ordered.reshape(-1, *ordered.shape[-3:])
 
 
-def _spacing_after(stack: Any, planes: NDArray[Any], text: str) -> dict[str, float]:
-    """The size of a pixel is dropped unless the stages are of a kind whose effect on it is plain."""
-    moving = {stage.name for stage in _syntax.nested(_syntax.parse(text)) if _syntax.moves_pixels(stage)}
-    spacing: dict[str, float] = stack.spacing
-    for axis, length in zip("YX", planes.shape[1:3], strict=True):
-        if axis in spacing and not moving <= _KEEP_SPACING:
-            step = spacing.pop(axis) * stack.shape[stack.axes.index(axis)] / length
-            spacing |= {axis: step} if moving <= _SCALE_WHOLE_IMAGE else {}
-    return spacing
+def _described_after(stack: Any, axes: str, step: Transform) -> Description:
+    """A pixel's size is scaled as the picture was, and is dropped unless its sides still lie along the old ones."""
+    sources = {axis: (axis, 1.0) for axis in axes if axis not in "YX"}
+    if step.xy == step.yx == 0:
+        sources |= {"Y": ("Y", abs(step.yy)), "X": ("X", abs(step.xx))}
+    elif step.xx == step.yy == 0:
+        sources |= {"Y": ("X", abs(step.xy)), "X": ("Y", abs(step.yx))}
+    spacing = {axis: stack.spacing[old] * scale for axis, (old, scale) in sources.items() if old in stack.spacing}
+    units = {axis: stack.units[sources[axis][0]] for axis in spacing if sources[axis][0] in stack.units}
+    return Description(axes, spacing, units, stack.channel_names)
 
 
-def restacked(stack: Any, planes: NDArray[Any], text: str) -> Any:
-    """`planes` is what the pipeline `text` made of `planes_of(stack)`."""
+def map_planes(run: Callable[[Any], Any], stack: Any) -> Any:
+    """Gives `run` the planes as an `nhwc` array, and makes a stack of its result."""
+    planes = planes_of(stack)
+    planes = run(mark(planes, marks_of(planes)._replace(transform=Transform())))
     order = order_of(stack.axes)
     array = planes.reshape(*(stack.shape[at] for at in order if stack.axes[at] not in "YXS"), *planes.shape[1:])
     axes = stack.axes if "S" in stack.axes else stack.axes + "S"
     array = array.transpose(np.argsort([*order, len(order)][: len(axes)]))
-    spacing = _spacing_after(stack, planes, text)
-    units = {axis: unit for axis, unit in stack.units.items() if axis in spacing}
-    array = mark(array, marks_of(array)._replace(description=Description(axes, spacing, units, stack.channel_names)))
+    step, earlier = planes._marks.transform, marks_of(stack).transform
+    description = _described_after(stack, axes, step)
+    array = mark(array, marks_of(array)._replace(description=description, transform=earlier and earlier.after(step)))
     return array.squeeze(axes.index("S")) if planes.shape[3] == 1 else array

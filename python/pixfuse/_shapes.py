@@ -1,5 +1,6 @@
 """An image's shape, and the layouts in which an array holds it."""
 
+import operator
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -10,6 +11,7 @@ TYPE_NAMES = ("uint8", "uint16", "float32")
 DTYPES = tuple(np.dtype(name) for name in TYPE_NAMES)
 # A last axis up to this long is always taken for channels.
 MOST_PLAIN_CHANNELS = 4
+_LENGTHS = {layout: operator.itemgetter(*map("nhwc".index, layout)) for layout in get_args(Layout)}
 
 
 class Shape(NamedTuple):
@@ -24,7 +26,8 @@ class Shape(NamedTuple):
 
     def lengths(self, layout: str) -> tuple[int, ...]:
         """Those of an array in that layout."""
-        return tuple(self[:4]["nhwc".index(axis)] for axis in layout)
+        lengths: tuple[int, ...] = _LENGTHS[layout](self)
+        return lengths
 
     def bytes(self) -> int:
         """Without gaps."""

@@ -131,7 +131,7 @@ def test_streams_and_threads_do_not_share_scratch_memory(gpu):
             assert all(np.array_equal(result, wanted) for result in results)
 
 
-def test_a_plan_may_go_while_its_run_is_still_to_come(gpu):
+def test_a_program_may_go_while_its_run_is_still_to_come(gpu):
     image = noise((500, 600))
     with gpu.using(gpu.new_stream()):
         resident = gpu.upload(image)
@@ -185,6 +185,50 @@ def test_a_second_image_stays_on_the_device(gpu, dtype):
             was_busy = gpu.is_busy(stream)
             assert_same(gpu.download(result), np.maximum(image, other[..., None]))
     assert was_busy
+
+
+def test_new_values_do_not_disturb_runs_that_are_still_to_come(gpu):
+    image, pipeline = noise((300, 400, 3)), pixfuse.Pipeline("crop $x 0 $w 200 | gaussian $sigma | flip x when=$mirror")
+    # More than a caller has programs, so that each is bound again.
+    several = [{"x": n, "w": 100 + 9 * n, "sigma": 1 + n / 100, "mirror": n % 2} for n in range(20)]
+    with gpu.using(gpu.new_stream()):
+        resident = gpu.upload(image)
+        for _ in range(2):
+            gpu.delay()
+            results = [pipeline(resident, params=params) for params in several]
+        for params, result in zip(several, results, strict=True):
+            assert_same(gpu.download(result), pipeline(image, params=params, device="cpu"))
+
+
+def test_a_number_may_be_on_the_gpu(gpu):
+    image = noise((40, 50))
+    result = pixfuse.Pipeline("min $top")(gpu.upload(image), params={"top": gpu.upload(np.array([3, 99])).max()})
+    assert_same(gpu.download(result), np.minimum(image, 99))
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 40, 50), (1, 3, 40, 50), (3, 40, 50), (40, 50)])
+def test_an_operand_is_read_where_it_lies_on_each_run(gpu, shape):
+    batch, pipeline, stream = noise((2, 3, 40, 25)), pixfuse.Pipeline("max (load $b)"), gpu.new_stream()
+    with gpu.using(stream):
+        first, out = gpu.upload(batch), gpu.upload(np.zeros_like(batch))
+        for seed in (2, 3):
+            other = noise(shape, seed=seed)
+            second = gpu.upload(other)[..., ::2]
+            before = gpu.allocated()
+            gpu.delay()
+            pipeline(first, layout="nchw", out=out, params={"b": second})
+            was_busy = gpu.is_busy(stream)
+            assert gpu.allocated() <= before
+            assert_same(gpu.download(out), np.maximum(batch, other[..., ::2]))
+    assert was_busy
+
+
+def test_operands_that_pass_through_the_host(gpu):
+    image, other = noise((40, 50), "float32"), noise((40, 50), "float32", seed=2)
+    wanted, total = np.maximum(image, other), gpu.upload(other)
+    assert_same(pixfuse.max(image, total), wanted)
+    assert_same(gpu.download(pixfuse.max(gpu.upload(image), gpu.upload(other.astype(np.float64)))), wanted)
+    assert_same(gpu.download(pixfuse.max(gpu.upload(image), total, out=total)), wanted)
 
 
 def test_jax():

@@ -6,6 +6,7 @@ import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from samples import assert_same, go_without, in_new_process, median, noise
 from scipy import ndimage
 
 import pixfuse
-from pixfuse import Pipeline, _native, _plans
+from pixfuse import Pipeline, _native, _programs
 
 
 def test_an_error_has_the_message_and_the_word_and_pickles():
@@ -78,41 +79,105 @@ def test_values():
     assert Pipeline("invert").with_values(pair)[1] == {}
 
 
-@pytest.fixture
-def planned(monkeypatch):
-    """The widths that have been planned for."""
-    widths, create = [], _native.create_plan
-    monkeypatch.setattr(_native, "create_plan", lambda *args: widths.append(args[2].width) or create(*args))
+CUT = Pipeline("crop $x 1 ${w} $w | flip x when=$mirror | max (load $floor)")
+
+
+@pytest.mark.parametrize("number", [int, float, np.uint8, np.float32, np.array, Fraction])
+def test_parameters(number):
+    assert CUT.parameters == ("x", "w", "mirror", "floor")
+    for n, mirror in enumerate([True, np.False_, 0, 2] * 3, 1):
+        image, floor = noise((20 + n, 30, 3), seed=n), noise((n, n)).T
+        wanted = image[1 : n + 1, 2 : n + 2][:, :: -1 if mirror else 1]
+        params = {"floor": floor, "mirror": mirror, "w": number(n), "x": number(2)}
+        for pipeline in (CUT, pickle.loads(pickle.dumps(CUT))):
+            assert_same(pipeline(image, params=params), np.maximum(wanted, floor[..., None]))
+
+
+@pytest.mark.parametrize(
+    ("changes", "error", "message"),
+    [
+        ({"w": ...}, TypeError, r"no value for \$w"),
+        ({"h": 1}, TypeError, "no parameter 'h'; it has x, w, mirror, floor"),
+        ({"w": "2"}, TypeError, r"\$w takes one real number"),
+        ({"w": np.ones(1)}, TypeError, r"\$w takes one real number"),
+        ({"w": np.complex64(2)}, TypeError, r"\$w takes one real number"),
+        ({"w": 2.5}, pixfuse.PipelineError, r"\$w: .*whole"),
+        ({"x": np.nan}, pixfuse.PipelineError, r"\$x must be a finite"),
+        ({"floor": 1}, TypeError, r"\$floor takes an array"),
+        ({"floor": noise((3, 3))}, pixfuse.PipelineError, "same size"),
+        ({"floor": noise((2, 2, 2, 1))}, pixfuse.PipelineError, r"\$floor is a batch of 2"),
+    ],
+)
+def test_bad_parameters(changes, error, message):
+    image, good = noise((5, 5)), {"x": 0, "w": 2, "mirror": 0, "floor": np.zeros((2, 2), np.uint8)}
+    with pytest.raises(error, match=message):
+        CUT(image, params={name: value for name, value in (good | changes).items() if value is not ...})
+    assert_same(CUT(image, params=good), image[1:3, :2])
+
+
+def test_params_are_needed_and_are_not_ignored():
+    with pytest.raises(TypeError, match=r"no value for \$x, \$w"):
+        CUT(noise((5, 5)))
+    with pytest.raises(TypeError, match="it has none"):
+        pixfuse.invert(noise((5, 5)), params={"x": 1})
+
+
+def test_a_prepared_call_reads_its_arrays_each_time():
+    image, other, out = noise((4, 5)), noise((4, 5), seed=2), np.empty((4, 5), np.uint8)
+    pipeline = Pipeline("max (load $b)")
+    call = pipeline.prepare(image, out=out, params={"b": other})
+    pipeline(image[1:], params={"b": other[1:]})
     pixfuse.clear_cache()
-    return widths
+    for _ in range(2):
+        other //= 2
+        call()
+        assert_same(out, np.maximum(image, other))
 
 
-def test_plans_are_kept_until_cleared(planned):
+@pytest.fixture
+def bound(monkeypatch):
+    """The program and the width of each binding."""
+    bindings, bind = [], _native.bind
+    monkeypatch.setattr(_native, "bind", lambda *args: bindings.append((args[0], args[1][2])) or bind(*args))
+    pixfuse.clear_cache()
+    return bindings
+
+
+def test_programs_are_kept_until_cleared(bound):
     pipeline = Pipeline("invert")
     for width in (1, 2, 1, 2):
         pipeline(noise((3, width)))
-        pixfuse.gamma(noise((3, 10 + width)), 0.5)
+        pixfuse.gamma(noise((3, 10)), width)
     pixfuse.clear_cache()
     pipeline(noise((3, 1)))
-    assert planned == [1, 11, 2, 12, 1]
+    assert [width for _, width in bound] == [1, 10, 2, 10, 1]
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_PLANS", 2), ("MOST_BYTES", 2_500_000)])
-def test_the_oldest_plans_make_room(planned, monkeypatch, limit, value):
-    monkeypatch.setattr(_plans, limit, value)
-    # Each plan holds a copy of this megabyte.
-    pipeline = Pipeline("load page | crop 1", page=noise((1000, 1000)))
+def test_the_least_recently_used_program_is_bound_again(bound, monkeypatch):
+    monkeypatch.setattr(_programs, "MOST_PER_CALLER", 2)
+    pipeline = Pipeline("invert")
+    for width in (1, 2, 1, 3, 1, 3):
+        pipeline(noise((3, width)))
+    assert [width for _, width in bound] == [1, 2, 3]
+    assert bound[0][0] is not bound[1][0] is bound[2][0]
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_PROGRAMS", 2), ("MOST_BYTES", 2_500_000)])
+def test_the_oldest_programs_make_room(bound, monkeypatch, limit, value):
+    monkeypatch.setattr(_programs, limit, value)
+    # Each program holds a copy of this megabyte.
+    pipelines = {width: Pipeline("load page | crop 1", page=noise((1000, 1000))) for width in (1, 2, 3)}
     for width in (1, 2, 3, 3, 2, 1):
-        pipeline(noise((1, width)))
-    assert planned == [1, 2, 3, 1]
+        pipelines[width](noise((1, width)))
+    assert [width for _, width in bound] == [1, 2, 3, 1]
 
 
-def test_plans_go_with_their_pipeline():
+def test_programs_go_with_their_pipeline():
     pipeline = Pipeline("invert")
     pipeline(noise((3, 3)))
-    plan = weakref.ref(next(iter(pipeline._plans.values())))
+    program = weakref.ref(next(iter(pipeline._programs.values())))
     del pipeline
-    assert plan() is None
+    assert program() is None
 
 
 def test_threads_share_a_pipeline():

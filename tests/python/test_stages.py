@@ -12,7 +12,7 @@ from samples import assert_same, noise
 from scipy import ndimage
 
 import pixfuse
-from pixfuse import Pipeline, _syntax
+from pixfuse import Pipeline, _native
 
 TABLE = subprocess.check_output([Path(pixfuse.__file__).with_name("pixfuse"), "ops", "--json"], text=True)
 GENERATOR = Path(__file__).parents[2] / "python" / "generate_stages.py"
@@ -37,9 +37,22 @@ def test_each_is_typed_and_documented(operation):
         assert f"{argument['name']}: " in function.__doc__
 
 
-@pytest.mark.parametrize("operation", json.loads(TABLE), ids=lambda operation: operation["name"])
-def test_the_package_reads_each_example_as_the_library_does(operation):
-    assert _syntax.spell(_syntax.parse(operation["example"] + " # | (\n")) == operation["example"]
+def test_another_number_or_array_parses_nothing(monkeypatch):
+    def calls(n):
+        pixfuse.gaussian(IMAGE, (n, 0.5), radius=np.int64(n))
+        pixfuse.normalize(IMAGE, [0.1 * n, 0.2, 0.3], n)
+        assert_same(pixfuse.crop(IMAGE[n:], n, 2, 3 * n, 4), IMAGE[n + 2 : n + 6, n : 4 * n])
+        assert_same(pixfuse.max(IMAGE[n:], OTHER[:-n]), np.maximum(IMAGE[n:], OTHER[:-n]))
+
+    calls(1)
+    monkeypatch.delattr(_native, "parse")
+    for n in range(2, 12):
+        calls(n)
+
+
+def test_an_operand_may_be_out_too():
+    total = OTHER.copy()
+    assert_same(pixfuse.max(IMAGE, total[::-1], out=total), np.maximum(IMAGE, OTHER[::-1]))
 
 
 WEIGHTS = np.array([[0, 0, 1], [0, 0, 0]])
@@ -66,6 +79,8 @@ CALLS = {
         lambda: pixfuse.stack(IMAGE, OTHER, Pipeline("min (load array0)", array0=OTHER[::-1]), 9),
         np.dstack([OTHER, np.minimum(IMAGE, OTHER[::-1]), np.full((40, 50), 9, np.uint8)]),
     ),
+    "large matrix": (lambda: pixfuse.correlate(IMAGE, np.pad([[1]], 6)), IMAGE),
+    "params": (lambda: pixfuse.min(IMAGE, "max $low", params={"low": 9}, a=99), np.clip(IMAGE, 9, 99)),
     "picture": (lambda: pixfuse.fftmask(IMAGE, np.ones((40, 50), bool)), IMAGE),
 }
 

@@ -26,6 +26,18 @@ def test_tensors_as_operands_and_in_files(tmp_path):
     assert_same(pixfuse.read(tmp_path / "a.png"), np.maximum(image, other))
 
 
+def test_tensors_as_parameters():
+    image, other = noise((2, 3, 8, 9)), noise((9, 8, 3), seed=2).T
+    pipeline = pixfuse.Pipeline("flip x when=$mirror | max (load $other) | min $top")
+    params = {"mirror": torch.tensor(True), "other": torch.from_numpy(other), "top": torch.tensor(200)}
+    result = pipeline(torch.from_numpy(image), layout="nchw", params=params)
+    assert_same(result.numpy(), np.maximum(image[..., ::-1], other).clip(0, 200).astype(np.uint8))
+    with pytest.raises(TypeError, match="one real number"):
+        pipeline(torch.from_numpy(image), layout="nchw", params=params | {"top": torch.ones(1)})
+    halves = pixfuse.mul(torch.ones(4, 4), torch.full((4, 4), 0.5, dtype=torch.float64))
+    assert_same(halves.numpy(), np.full((4, 4), 0.5, np.float32))
+
+
 def test_bool_is_black_and_white():
     mask = noise((8, 9)) > 99
     assert_same(pixfuse.invert(torch.from_numpy(mask)).numpy(), ~mask * np.uint8(255))

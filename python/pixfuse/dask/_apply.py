@@ -10,12 +10,11 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _native
 from .._frameworks import NUMPY, describe
 from .._marked import alpha_of, mark, marks_of, plain
 from .._marks import Marks, Meaning
 from .._pipeline import Pipeline
-from .._plans import open_device
+from .._programs import open_device
 from .._shapes import DTYPES, Layout, Shape, result_layout
 from ._graph import Builder
 from ._steps import FIRST_OPERAND, INPUT, RESULT, Planned, Request
@@ -117,11 +116,11 @@ def apply(
     result = planned.shapes[RESULT]._replace(batch=source.shape.batch)
     out_axes = result_layout(source.layout, source.shape, result, out_layout)
 
-    if source.array.numblocks[1:3] == (1, 1) and not params:
-        options = {"meaning": source.meaning, "alpha": source.shape.alpha, "device": device}
+    if source.array.numblocks[1:3] == (1, 1) and not operands:
+        options = {"meaning": source.meaning, "alpha": source.shape.alpha, "device": device, "params": values}
         batch = _whole_images(pipeline, source.array, result, **options)
     else:
-        names = enumerate(_native.image_parameters(pipeline._handle), FIRST_OPERAND)
+        names = enumerate(pipeline._parameters.images, FIRST_OPERAND)
         given = {INPUT: source} | {number: operands[name] for number, name in names if name in operands}
         arrays = {number: each.array.rechunk({0: 1}) for number, each in given.items()}
         batch = Builder(request, planned, arrays, device).result()

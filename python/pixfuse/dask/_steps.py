@@ -14,7 +14,7 @@ from .. import _native
 from .._devices import device_name
 from .._marks import Meaning
 from .._pipeline import Pipeline
-from .._plans import open_device
+from .._programs import open_device
 from .._shapes import DTYPES, Shape
 from ._regions import Region, Tile, assemble, empty
 

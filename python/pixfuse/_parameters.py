@@ -1,0 +1,118 @@
+"""The values of a pipeline's parameters: numbers, and arrays as operands and masks."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._frameworks import Framework, describe, framework_of, samples_of
+from ._marked import alpha_of, with_alpha
+from ._shapes import DTYPES
+
+Params = Mapping[str, Any]
+
+_REAL_TYPES = frozenset({bool, int, float, *(np.dtype(code).type for code in "?bBhHiIlLqQefdg")})
+
+
+def is_number(value: object) -> bool:
+    """Python's and NumPy's real numbers, others that convert to float, and any library's arrays without axes."""
+    if type(value) in _REAL_TYPES:
+        return True
+    is_real = "complex" not in str(getattr(value, "dtype", "")) and not isinstance(value, str | bytes)
+    return is_real and hasattr(value, "__float__") and getattr(value, "shape", ()) == ()
+
+
+class Parameters:
+    """Those of one pipeline."""
+
+    def __init__(self, pipeline: _native._Pipeline) -> None:
+        listed = _native.list_parameters(pipeline)
+        self.names = tuple(name for name, _ in listed)
+        self.numbers = tuple(name for name, is_image in listed if not is_image)
+        self.images = tuple(name for name, is_image in listed if is_image)
+        self._name_set, self._pack = frozenset(self.names), struct.Struct(f"{len(self.numbers)}d").pack
+
+    def pack_numbers(self, params: Params | None) -> bytes:
+        """As the extension takes them. It checks all the names, and that no image is a number."""
+        if type(params) is not dict or params.keys() != self._name_set:
+            params = self._check_names({} if params is None else params)
+        numbers = []
+        for name in self.numbers:
+            value = params[name]
+            if type(value) not in _REAL_TYPES and not is_number(value):
+                raise TypeError(f"${name} takes one real number, not {value!r:.80}")
+            numbers.append(float(value))
+        for name in self.images:
+            if type(params[name]) in _REAL_TYPES:
+                raise TypeError(f"${name} takes an array, not {params[name]!r}")
+        return self._pack(*numbers)
+
+    def _check_names(self, params: Params) -> Params:
+        if not isinstance(params, Mapping):
+            raise TypeError(f"params must be a dict of names and values, not a {type(params).__name__}")
+        for name in params:
+            if name not in self._name_set:
+                raise TypeError(f"the pipeline has no parameter {name!r}; it has {', '.join(self.names) or 'none'}")
+        if missing := [name for name in self.names if name not in params]:
+            raise TypeError(f"params= has no value for ${', $'.join(missing)}")
+        return params
+
+
+def _layout_beside(layout: str | None, rank: int) -> str | None:
+    """That of an array which goes with an image of that layout: the same, that of one image of it, or the default."""
+    if layout is None or len(layout) == rank:
+        return layout
+    return layout.removeprefix("n") if len(layout) == rank + 1 and "n" in layout else None
+
+
+def _on_host(array: Any, layout: str | None, role: str) -> tuple[NDArray[Any], _native._Shape, str]:
+    """The samples, the shape and the layout. Other floats become float32."""
+    samples = framework_of(array).to_host(array)
+    if samples.dtype.kind == "f" and samples.dtype not in DTYPES:
+        samples = samples.astype(np.float32)
+    return samples, *describe((samples, _layout_beside(layout, samples.ndim), None), samples, role)[:2]
+
+
+def host_image(array: object, layout: str | None = None) -> NDArray[Any]:
+    """One `hwc` image in host memory, with its alpha marked. `layout` is that of the image which it goes with."""
+    array = samples_of(array, true=1)
+    samples, shape, axes = _on_host(array, layout, "an operand or a mask")
+    if shape[0] != 1:
+        raise ValueError(f"an operand or a mask is one image, which serves a whole batch, but this has {shape[0]}")
+    in_order = samples.transpose([axes.index(axis) for axis in "nhwc" if axis in axes])
+    return with_alpha(in_order.reshape(shape[1:4]), alpha_of(array, _layout_beside(layout, samples.ndim)))
+
+
+def export_operand(
+    value: Any, beside: Framework, found: tuple[_native._Shape, str, int], options: Mapping[str, Any]
+) -> _native._Array:
+    """An operand of the image that is of the framework `beside`, and of which `describe` has `found` that.
+
+    It is read where it lies, unless it has another type of float, is about to be overwritten as `out`, or is on a GPU
+    where the image's stream does not order its writing.
+    """
+    framework, layout, out = framework_of(value), options.get("layout"), options.get("out")
+    array = framework.samples(value, 1)
+    try:
+        memory = framework.export(array)
+        rank = len(_native.describe((memory, None, None))[1])
+    except TypeError:
+        memory = _on_host(array, layout, "an operand")[0]
+        rank = memory.ndim
+    layout = _layout_beside(layout, rank)
+    shape, _, gpu = describe((memory, layout, None), array, "an operand")
+    if (gpu >= 0 and (gpu != found[2] or framework is not beside)) or (out is not None and _overlaps(memory, out)):
+        memory = np.array(framework.to_host(array))
+    # The option `alpha` holds for operands with as many channels as the image.
+    return memory, layout, found[0][5] if "alpha" in options and shape[3] == found[0][3] else alpha_of(array, layout)
+
+
+def _overlaps(memory: object, out: object) -> bool:
+    low, high = _native.extent((memory, None, None))
+    out_low, out_high = _native.extent((framework_of(out).export_out(out), None, None))
+    return low < out_high and out_low < high
