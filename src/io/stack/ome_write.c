@@ -153,7 +153,8 @@ static pxf_axes axes_of(const pxf_part *part) {
 }
 
 static void put_colour(ome_writing *writing, const pxf_part *part, int64_t own_channel) {
-    const uint8_t *table = pxf_imagej_kept_table(writing->writer->origin->stack.imagej, part, own_channel);
+    const pxf_reader *origin = writing->writer->origin;
+    const uint8_t *table = origin ? pxf_imagej_kept_table(origin->stack.imagej, part, own_channel) : NULL;
     if (!table)
         return;
     int64_t rgba = 0;
