@@ -6,8 +6,11 @@
 #include "dlpack.h"
 
 enum {
-    MAX_RANK = 4
+    MAX_RANK = 4,
+    LAYOUT_COUNT = 6
 };
+
+static const char *const layouts[LAYOUT_COUNT] = {"hw", "hwc", "nhwc", "chw", "nhw", "nchw"};
 
 typedef struct axes {
     int32_t rank;
@@ -111,8 +114,7 @@ static bool read_capsule(PyObject *capsule, bool writable, pxf_py_array *array, 
 }
 
 static bool choose_layout(const char *given, int32_t rank, const char **layout) {
-    static const char *const layouts[] = {"hw", "hwc", "nhwc", "chw", "nhw", "nchw"};
-    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+    for (size_t i = 0; i < LAYOUT_COUNT; i++) {
         *layout = layouts[i];
         if (strlen(*layout) == (size_t)rank && (!given || strcmp(given, *layout) == 0))
             return true;
@@ -187,10 +189,35 @@ void pxf_py_release(pxf_py_array *array) {
     PyBuffer_Release(&array->buffer);
 }
 
+/* Takes over the items, of which any may be NULL. It is several times faster than Py_BuildValue. */
+static PyObject *tuple_of(Py_ssize_t count, PyObject *const items[]) {
+    PyObject *tuple = PyTuple_New(count);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (tuple && items[i]) {
+            PyTuple_SetItem(tuple, i, items[i]);
+        } else {
+            Py_XDECREF(items[i]);
+            Py_CLEAR(tuple);
+        }
+    }
+    return tuple;
+}
+
 PyObject *pxf_py_shape_tuple(const pxf_shape *shape) {
-    return Py_BuildValue("(LLLiiN)", (long long)shape->batch, (long long)shape->height, (long long)shape->width,
-                         shape->channels, (int)shape->type,
-                         shape->has_alpha ? PyLong_FromLong(shape->alpha) : Py_NewRef(Py_None));
+    return tuple_of(6, (PyObject *[]){PyLong_FromLongLong(shape->batch), PyLong_FromLongLong(shape->height),
+                                      PyLong_FromLongLong(shape->width), PyLong_FromLong(shape->channels),
+                                      PyLong_FromLong(shape->type),
+                                      shape->has_alpha ? PyLong_FromLong(shape->alpha) : Py_NewRef(Py_None)});
+}
+
+/* Each is made once, so that Python hashes it once. */
+static PyObject *layout_name(const char *layout) {
+    static PyObject *names[LAYOUT_COUNT];
+    size_t i = 0;
+    while (layouts[i] != layout)
+        i++;
+    names[i] = names[i] ? names[i] : PyUnicode_InternFromString(layout);
+    return Py_XNewRef(names[i]);
 }
 
 int pxf_py_to_shape(PyObject *tuple, void *shape) {
@@ -207,7 +234,8 @@ static PyObject *describe(PyObject *module, PyObject *triple) {
     (void)module;
     pxf_py_array array = {0};
     PyObject *found = pxf_py_acquire(triple, false, &array)
-                          ? Py_BuildValue("(Nsi)", pxf_py_shape_tuple(&array.image.shape), array.layout, array.gpu)
+                          ? tuple_of(3, (PyObject *[]){pxf_py_shape_tuple(&array.image.shape),
+                                                       layout_name(array.layout), PyLong_FromLong(array.gpu)})
                           : NULL;
     pxf_py_release(&array);
     return found;
@@ -219,10 +247,9 @@ static PyObject *extent(PyObject *module, PyObject *triple) {
     pxf_py_array array = {0};
     const bool acquired = pxf_py_acquire(triple, false, &array);
     const pxf_image *image = &array.image;
-    const int64_t spans[] = {times(image->stride_batch, image->shape.batch - 1),
-                             times(image->stride_y, image->shape.height - 1),
-                             times(image->stride_x, image->shape.width - 1),
-                             times(image->stride_channel, image->shape.channels - 1)};
+    const int64_t spans[] = {
+        times(image->stride_batch, image->shape.batch - 1), times(image->stride_y, image->shape.height - 1),
+        times(image->stride_x, image->shape.width - 1), times(image->stride_channel, image->shape.channels - 1)};
     unsigned long long low = (uintptr_t)image->data, high = low + pxf_type_size(image->shape.type);
     for (int i = 0; i < MAX_RANK; i++)
         *(spans[i] < 0 ? &low : &high) += (unsigned long long)spans[i];

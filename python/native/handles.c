@@ -55,7 +55,8 @@ PyObject *pxf_py_wrap(const pxf_py_kind *kind, void *object, PyObject *parent, b
         kind->destroy(object);
         return PyErr_NoMemory();
     }
-    *self = (handle){kind, object, Py_XNewRef(parent), uses_driver || (parent && PyCapsule_CheckExact(parent) && handle_of(parent)->uses_driver)};
+    *self = (handle){kind, object, Py_XNewRef(parent),
+                     uses_driver || (parent && PyCapsule_CheckExact(parent) && handle_of(parent)->uses_driver)};
     return capsule;
 }
 

@@ -93,23 +93,26 @@ static PyObject *list_references(PyObject *module, PyObject *capsule) {
     return list;
 }
 
-/* The stage and the name of each argument that no parameter may stand for. One that repeats has no name. */
+/* Each stage's name, with those of its arguments that no parameter may stand for. One that repeats has no name. */
 static PyObject *list_fixed_arguments(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
     PyObject *list = PyList_New(0);
     const pxf_op_info *op;
     const pxf_arg_info *arg;
-    for (size_t i = 0; (op = pxf_op_at(i)); i++)
-        for (size_t j = 0; list && (arg = pxf_op_arg_at(op, j)); j++)
+    for (size_t i = 0; list && (op = pxf_op_at(i)); i++) {
+        PyObject *names = PyList_New(0);
+        for (size_t j = 0; names && (arg = pxf_op_arg_at(op, j)); j++)
             if (arg->kind == PXF_ARG_CHOICE || arg->kind == PXF_ARG_PICTURE || arg->sets_channels)
-                pxf_py_append(&list, Py_BuildValue("(ss)", op->name, arg->repeats ? "" : arg->name));
+                pxf_py_append(&names, PyUnicode_FromString(arg->repeats ? "" : arg->name));
+        pxf_py_append(&list, Py_BuildValue("(sN)", op->name, names));
+    }
     return list;
 }
 
 PyMethodDef pxf_py_pipeline_functions[] = {{"parse", parse, METH_VARARGS, NULL},
                                            {"load", load, METH_VARARGS, NULL},
                                            {"list_parameters", list_parameters, METH_O, NULL},
-{"list_references", list_references, METH_O, NULL},
-{"list_fixed_arguments", list_fixed_arguments, METH_NOARGS, NULL},
+                                           {"list_references", list_references, METH_O, NULL},
+                                           {"list_fixed_arguments", list_fixed_arguments, METH_NOARGS, NULL},
                                            {0}};

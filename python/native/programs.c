@@ -166,7 +166,7 @@ static PyObject *get_values(PyObject *module, PyObject *capsule) {
 }
 
 PyMethodDef pxf_py_program_functions[] = {{"create_program", create_program, METH_VARARGS, NULL},
-{"bind", bind, METH_VARARGS, NULL},
-{"run", (PyCFunction)(void (*)(void))run, METH_FASTCALL, NULL},
-{"get_values", get_values, METH_O, NULL},
-                                       {0}};
+                                          {"bind", bind, METH_VARARGS, NULL},
+                                          {"run", (PyCFunction)(void (*)(void))run, METH_FASTCALL, NULL},
+                                          {"get_values", get_values, METH_O, NULL},
+                                          {0}};

@@ -67,7 +67,7 @@ def _step(picks: range | list[int] | None) -> int:
 
 
 class Transform(NamedTuple):
-    """The affine transform from an image's point (x, y) to the point of an earlier image that it shows. NaN if unknown."""
+    """The affine transform from an image's point to the point of an earlier image that it shows. NaN if unknown."""
 
     xx: float = 1
     xy: float = 0
@@ -80,7 +80,9 @@ class Transform(NamedTuple):
         """That of the image which a pipeline with the transform `step` makes of this one."""
         a, b, c, d, e, f = self
         g, h, i, j, k, m = step
-        return Transform(a * g + b * j, a * h + b * k, a * i + b * m + c, d * g + e * j, d * h + e * k, d * i + e * m + f)
+        return Transform(
+            a * g + b * j, a * h + b * k, a * i + b * m + c, d * g + e * j, d * h + e * k, d * i + e * m + f
+        )
 
     def is_identity(self) -> bool:
         """But for rounding."""

@@ -23,8 +23,9 @@ def is_number(value: object) -> bool:
     """Python's and NumPy's real numbers, others that convert to float, and any library's arrays without axes."""
     if type(value) in _REAL_TYPES:
         return True
-    is_real = "complex" not in str(getattr(value, "dtype", "")) and not isinstance(value, str | bytes)
-    return is_real and hasattr(value, "__float__") and getattr(value, "shape", ()) == ()
+    if getattr(value, "shape", ()) != () or not hasattr(value, "__float__") or isinstance(value, str | bytes):
+        return False
+    return "complex" not in str(getattr(value, "dtype", ""))
 
 
 class Parameters:
@@ -35,32 +36,42 @@ class Parameters:
         self.names = tuple(name for name, _ in listed)
         self.numbers = tuple(name for name, is_image in listed if not is_image)
         self.images = tuple(name for name, is_image in listed if is_image)
-        self._name_set, self._pack = frozenset(self.names), struct.Struct(f"{len(self.numbers)}d").pack
+        self._pack = struct.Struct(f"{len(self.numbers)}d").pack
 
     def pack_numbers(self, params: Params | None) -> bytes:
         """As the extension takes them. It checks all the names, and that no image is a number."""
-        if type(params) is not dict or params.keys() != self._name_set:
+        if type(params) is not dict or len(params) != len(self.names):
             params = self._check_names({} if params is None else params)
         numbers = []
-        for name in self.numbers:
-            value = params[name]
-            if type(value) not in _REAL_TYPES and not is_number(value):
-                raise TypeError(f"${name} takes one real number, not {value!r:.80}")
-            numbers.append(float(value))
-        for name in self.images:
-            if type(params[name]) in _REAL_TYPES:
-                raise TypeError(f"${name} takes an array, not {params[name]!r}")
-        return self._pack(*numbers)
+        try:
+            for name in self.numbers:
+                value = params[name]
+                numbers.append(value if type(value) is float or type(value) is int else _as_float(name, value))
+            for name in self.images:
+                if type(params[name]) in _REAL_TYPES:
+                    raise TypeError(f"${name} takes an array, not {params[name]!r}")
+            return self._pack(*numbers)
+        except KeyError:
+            self._check_names(params)
+            raise
+        except struct.error:
+            raise _native.PipelineError("a parameter is too large to be a float") from None
 
     def _check_names(self, params: Params) -> Params:
         if not isinstance(params, Mapping):
             raise TypeError(f"params must be a dict of names and values, not a {type(params).__name__}")
-        for name in params:
-            if name not in self._name_set:
-                raise TypeError(f"the pipeline has no parameter {name!r}; it has {', '.join(self.names) or 'none'}")
+        if unknown := [name for name in params if name not in self.names]:
+            known = ", ".join(self.names) or "none"
+            raise TypeError(f"the pipeline has no parameter {unknown[0]!r}; it has {known}") from None
         if missing := [name for name in self.names if name not in params]:
             raise TypeError(f"params= has no value for ${', $'.join(missing)}")
         return params
+
+
+def _as_float(name: str, value: Any) -> float:
+    if type(value) not in _REAL_TYPES and not is_number(value):
+        raise TypeError(f"${name} takes one real number, not {value!r:.80}")
+    return float(value)
 
 
 def _layout_beside(layout: str | None, rank: int) -> str | None:
@@ -100,7 +111,7 @@ def export_operand(
     array = framework.samples(value, 1)
     try:
         memory = framework.export(array)
-        rank = len(_native.describe((memory, None, None))[1])
+        rank = len(describe((memory, None, None), array, "an operand", by_rank=True)[1])
     except TypeError:
         memory = _on_host(array, layout, "an operand")[0]
         rank = memory.ndim

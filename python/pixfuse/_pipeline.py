@@ -144,12 +144,18 @@ class Pipeline:
         """
         if options.get("out") is None:
             raise TypeError("prepare needs out=")
-        calls: list[Callable[[], None]] = []
+        params, calls = options.get("params") or {}, []
 
         def keep(_: Program, arguments: tuple[Any, ...]) -> None:
-            calls.append(functools.partial(_native.run, *arguments[:-1], arguments[-1] if stream is None else stream))
+            handle, source, target, operands, current = arguments
+            arrays = [image, *(params[name] for name in self._parameters.images)]
+            for array, used in zip(arrays, [source, *operands], strict=True):
+                if _native.extent((framework_of(array).export(array), None, None)) != _native.extent(used):
+                    raise ValueError("prepare needs operands that can be read where they lie, and do not overlap out")
+            chosen = current if stream is None else stream
+            calls.append(functools.partial(_native.run, handle, source, target, operands, chosen))
 
-        copy.copy(self)._run(image, options, options.get("params"), keep)
+        copy.copy(self)._run(image, options, params, keep)
         return calls[0]
 
     def _run(self, image: Any, options: Options, params: Any, run: Runner | None = None) -> Any:

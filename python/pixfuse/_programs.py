@@ -35,7 +35,7 @@ def open_device(name: str) -> _native._Device:
 
 
 class Program:
-    """A pipeline on a device, with its scratch memory, and what its present binding gives. It serves one run at a time."""
+    """A pipeline on a device, with its scratch memory and what its binding gives. It serves one run at a time."""
 
     def __init__(self, cache: Cache, caller: Caller, stream_owner: object) -> None:
         name = device_name(caller[3], caller[2])
@@ -84,7 +84,7 @@ class Cache(dict[Key, Program]):
         caller = key[0]
         own = [program for program in tuple(self.values()) if program.key[0] == caller]
         is_full = len(own) >= MOST_PER_CALLER or sum(program.size for program in own) > MOST_BYTES // 2
-        program = (is_full and self.pop(own[0].key, None)) or Program(self, caller, stream_owner)
+        program = (self.pop(own[0].key, None) if is_full else None) or Program(self, caller, stream_owner)
         size = program.bind(key, operands) + self.image_bytes
         # A program's memory grows to the most that any binding has needed.
         if size > program.size:

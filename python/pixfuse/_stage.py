@@ -32,7 +32,8 @@ Picture = str | os.PathLike[str] | SupportsDLPack
 
 _WORD = re.compile(r"[\w.+-]+%?")
 _MATRIX = re.compile(r"\[[^]|]*\]")
-_FIXED_ARGUMENTS = frozenset(_native.list_fixed_arguments())
+# By stage, the arguments that no parameter may stand for.
+_FIXED_ARGUMENTS = dict(_native.list_fixed_arguments())
 # The values of a larger matrix are written into the text.
 _MOST_MATRIX_PARAMETERS = 121
 # The names of a stage's parameters: as many as three such matrices and its other arguments can need.
@@ -77,10 +78,8 @@ class Stage:
         return value
 
     def _word(self, key: str, value: Any) -> str:
-        if type(value) is float or is_number(value):
-            # The parser's message for a number that is not finite names the argument.
-            is_fixed = (self._name, key) in _FIXED_ARGUMENTS or (type(value) is float and not -1e300 <= value <= 1e300)
-            return f"{float(value):.17g}" if is_fixed else self._parameter(value)
+        if type(value) is float or type(value) is int or is_number(value):
+            return self._parameter(value) if key not in _FIXED_ARGUMENTS[self._name] else f"{float(value):.17g}"
         if isinstance(value, str) and _WORD.fullmatch(value):
             return value
         raise self._refuse(key, "a number or one word", value)
@@ -127,7 +126,7 @@ class Stage:
         """A file or an array, in which True is white."""
         if isinstance(value, str | os.PathLike):
             return self._add(key, _references.word_for(os.fsdecode(value)))
-        if (self._name, key) not in _FIXED_ARGUMENTS:
+        if key not in _FIXED_ARGUMENTS[self._name]:
             return self._add(key, self._parameter(samples_of(value)))
         return self._add(key, self._name_array(host_image(samples_of(value), self._options.get("layout"))))
 
@@ -153,6 +152,11 @@ class Stage:
             self.operand("", self._given(value))
         return self
 
+    def _key_of(self, parameter: re.Match[str]) -> str:
+        """That of the argument in which the parameter stands."""
+        before = self._template.partition(f"{{{parameter[0].strip('${}')}}}")[0]
+        return next(reversed(re.findall(r"(\w+)=", before)), "an argument")
+
     def run(self, image: Array) -> Array:
         """As a pipeline of its own."""
         template, options, params = self._template, self._options, self._params
@@ -167,7 +171,7 @@ class Stage:
         except PipelineError as error:
             # The caller wrote no text and no parameters, so the message points to neither.
             message = re.sub(r"\$_argument\d+: ", "", str(error))
-            error.args, error.span = (re.sub(r"\$\{?_argument\d+\}?", "an argument", message),), None
+            error.args, error.span = (re.sub(r"\$\{?_argument\d+\}?", self._key_of, message),), None
             raise
         return result
 

@@ -108,7 +108,7 @@ def test_a_stack_of_colour(tmp_path):
         (lambda a: pickle.loads(pickle.dumps((a / 2).astype("f4"))), "TZCYX", SPACING, ("DAPI", "GFP")),
         (lambda a: pixfuse.crop(a, (4, 4)), "TZCYX", SPACING, ("DAPI", "GFP")),
         (lambda a: pixfuse.resize(a, (5, 2)), "TZCYX", SPACING | {"Y": 1, "X": 0.4}, ("DAPI", "GFP")),
-        (lambda a: pixfuse.rotate(a, 90), "TZCYX", {"T": 30, "Z": 1.5}, ("DAPI", "GFP")),
+        (lambda a: pixfuse.rotate(a, 90), "TZCYX", SPACING | {"Y": 0.2, "X": 0.25}, ("DAPI", "GFP")),
     ],
 )
 def test_the_description_stays_true(change, axes, spacing, names):
@@ -122,6 +122,20 @@ def test_the_description_stays_true(change, axes, spacing, names):
 )
 def test_or_it_goes(change):
     assert not hasattr(change(described()), "axes")
+
+
+@pytest.mark.parametrize(
+    ("text", "changed"),
+    [
+        ("crop 4x4 | flip x", {}),
+        ("resize 5x8 | crop 2x2", {"X": 2 * SPACING["X"]}),
+        ("rotate 90", {"X": SPACING["Y"], "Y": SPACING["X"]}),
+        ("spectrum", None),
+    ],
+)
+def test_the_size_of_a_pixel_follows_the_pipeline(text, changed):
+    wanted = {axis: SPACING[axis] for axis in "TZ"} if changed is None else SPACING | changed
+    assert pixfuse.Pipeline(text)(described()).spacing == pytest.approx(wanted)
 
 
 def test_a_pipeline_takes_a_stack_plane_by_plane():

@@ -126,6 +126,8 @@ def test_a_prepared_call_reads_its_arrays_each_time():
     image, other, out = noise((4, 5)), noise((4, 5), seed=2), np.empty((4, 5), np.uint8)
     pipeline = Pipeline("max (load $b)")
     call = pipeline.prepare(image, out=out, params={"b": other})
+    with pytest.raises(ValueError, match="overlap out"):
+        pipeline.prepare(image, out=out, params={"b": out})
     pipeline(image[1:], params={"b": other[1:]})
     pixfuse.clear_cache()
     for _ in range(2):
