@@ -24,11 +24,11 @@ list_quick_linters() {
 # One file a process: given several, clang-tidy 14 reports faults in va_list that are not there.
 list_host_code() {
     local file
-    # A vector.c is checked once for each instruction set of this machine's architecture.
+    # A vector.c or lanes.c is checked once for each instruction set of this machine's architecture.
     sources c cpp | while read -r file; do
         job "${tidy[@]}" -p "$build" "$file"
     done
-    find src -name vector.c -o -name instruction_set.c | while read -r file; do
+    find src -name vector.c -o -name lanes.c -o -name instruction_set.c | while read -r file; do
         job "${tidy[@]}" "$file" -- --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include -std=c11 \
             -D_GNU_SOURCE -DPXF_SET_NEON -I include -I src -I "$build/generated"
     done
