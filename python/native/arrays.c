@@ -6,8 +6,11 @@
 #include "dlpack.h"
 
 enum {
-    MAX_RANK = 4
+    MAX_RANK = 4,
+    LAYOUT_COUNT = 6
 };
+
+static const char *const layouts[LAYOUT_COUNT] = {"hw", "hwc", "nhwc", "chw", "nhw", "nchw"};
 
 typedef struct axes {
     int32_t rank;
@@ -111,8 +114,7 @@ static bool read_capsule(PyObject *capsule, bool writable, pxf_py_array *array, 
 }
 
 static bool choose_layout(const char *given, int32_t rank, const char **layout) {
-    static const char *const layouts[] = {"hw", "hwc", "nhwc", "chw", "nhw", "nchw"};
-    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+    for (size_t i = 0; i < LAYOUT_COUNT; i++) {
         *layout = layouts[i];
         if (strlen(*layout) == (size_t)rank && (!given || strcmp(given, *layout) == 0))
             return true;
@@ -159,11 +161,17 @@ static void tidy_strides(pxf_image *image) {
 }
 
 bool pxf_py_acquire(PyObject *triple, bool writable, pxf_py_array *array) {
-    PyObject *exporter, *alpha;
-    const char *layout;
+    /* Every call comes here three times, so it does without PyArg_ParseTuple. */
+    PyObject *alpha = PyTuple_GetItem(triple, 2);
+    if (!alpha)
+        return false;
+    PyObject *exporter = PyTuple_GetItem(triple, 0), *name = PyTuple_GetItem(triple, 1);
+    if (name != Py_None && !PyUnicode_Check(name))
+        return fail(PyExc_TypeError, "the layout must be a string");
+    const char *layout = name == Py_None ? NULL : PyUnicode_AsUTF8AndSize(name, NULL);
     axes found = {0};
     array->gpu = -1;
-    if (!PyArg_ParseTuple(triple, "OzO;the layout must be a string", &exporter, &layout, &alpha) ||
+    if ((name != Py_None && !layout) ||
         !(PyCapsule_CheckExact(exporter) ? read_capsule : read_buffer)(exporter, writable, array, &found) ||
         !choose_layout(layout, found.rank, &array->layout))
         return false;
@@ -181,10 +189,35 @@ void pxf_py_release(pxf_py_array *array) {
     PyBuffer_Release(&array->buffer);
 }
 
+/* Takes over the items, of which any may be NULL. It is several times faster than Py_BuildValue. */
+static PyObject *tuple_of(Py_ssize_t count, PyObject *const items[]) {
+    PyObject *tuple = PyTuple_New(count);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (tuple && items[i]) {
+            PyTuple_SetItem(tuple, i, items[i]);
+        } else {
+            Py_XDECREF(items[i]);
+            Py_CLEAR(tuple);
+        }
+    }
+    return tuple;
+}
+
 PyObject *pxf_py_shape_tuple(const pxf_shape *shape) {
-    return Py_BuildValue("(LLLiiN)", (long long)shape->batch, (long long)shape->height, (long long)shape->width,
-                         shape->channels, (int)shape->type,
-                         shape->has_alpha ? PyLong_FromLong(shape->alpha) : Py_NewRef(Py_None));
+    return tuple_of(6, (PyObject *[]){PyLong_FromLongLong(shape->batch), PyLong_FromLongLong(shape->height),
+                                      PyLong_FromLongLong(shape->width), PyLong_FromLong(shape->channels),
+                                      PyLong_FromLong(shape->type),
+                                      shape->has_alpha ? PyLong_FromLong(shape->alpha) : Py_NewRef(Py_None)});
+}
+
+/* Each is made once, so that Python hashes it once. */
+static PyObject *layout_name(const char *layout) {
+    static PyObject *names[LAYOUT_COUNT];
+    size_t i = 0;
+    while (layouts[i] != layout)
+        i++;
+    names[i] = names[i] ? names[i] : PyUnicode_InternFromString(layout);
+    return Py_XNewRef(names[i]);
 }
 
 int pxf_py_to_shape(PyObject *tuple, void *shape) {
@@ -201,10 +234,27 @@ static PyObject *describe(PyObject *module, PyObject *triple) {
     (void)module;
     pxf_py_array array = {0};
     PyObject *found = pxf_py_acquire(triple, false, &array)
-                          ? Py_BuildValue("(Nsi)", pxf_py_shape_tuple(&array.image.shape), array.layout, array.gpu)
+                          ? tuple_of(3, (PyObject *[]){pxf_py_shape_tuple(&array.image.shape),
+                                                       layout_name(array.layout), PyLong_FromLong(array.gpu)})
                           : NULL;
     pxf_py_release(&array);
     return found;
 }
 
-PyMethodDef pxf_py_array_functions[] = {{"describe", describe, METH_O, NULL}, {0}};
+/* The addresses of an array's first byte, and of the one after its last. */
+static PyObject *extent(PyObject *module, PyObject *triple) {
+    (void)module;
+    pxf_py_array array = {0};
+    const bool acquired = pxf_py_acquire(triple, false, &array);
+    const pxf_image *image = &array.image;
+    const int64_t spans[] = {
+        times(image->stride_batch, image->shape.batch - 1), times(image->stride_y, image->shape.height - 1),
+        times(image->stride_x, image->shape.width - 1), times(image->stride_channel, image->shape.channels - 1)};
+    unsigned long long low = (uintptr_t)image->data, high = low + pxf_type_size(image->shape.type);
+    for (int i = 0; i < MAX_RANK; i++)
+        *(spans[i] < 0 ? &low : &high) += (unsigned long long)spans[i];
+    pxf_py_release(&array);
+    return acquired ? Py_BuildValue("(KK)", low, high) : NULL;
+}
+
+PyMethodDef pxf_py_array_functions[] = {{"describe", describe, METH_O, NULL}, {"extent", extent, METH_O, NULL}, {0}};
