@@ -109,7 +109,7 @@ static exit_status parse_size(const char *text, pxf_shape *shape) {
 }
 
 static exit_status parse_type(const char *text, pxf_type *type) {
-    for (*type = PXF_U8; pxf_type_name(*type); (*type)++)
+    for (*type = PXF_U8; *type <= PXF_F32; (*type)++)
         if (strcmp(text, pxf_type_name(*type)) == 0)
             return EXIT_DONE;
     return usage_error("--type takes u8, u16 or f32, not '%s'", text);

@@ -8,11 +8,12 @@
 extern "C" {
 #endif
 
-/* A sample's type. "max", the value of white, is 255, 65535 and 1. */
+/* A sample's type. "max", the value of white, is 255 and 65535 for the integers, and 1 for the floats. */
 typedef enum pxf_type {
     PXF_U8 = 0,
     PXF_U16 = 1,
-    PXF_F32 = 2
+    PXF_F32 = 2,
+    PXF_F16 = 3 /* IEEE 754 binary16. It is only stored: stages read it as f32 */
 } pxf_type;
 
 /* Everything about an image that a plan depends on. */
@@ -46,7 +47,7 @@ typedef struct pxf_image {
 /* The bytes in a sample, or 0 for an unknown type. */
 PXF_API size_t pxf_type_size(pxf_type type);
 
-/* "u8", "u16" or "f32", or NULL for an unknown type. */
+/* "u8", "u16", "f32" or "f16", or NULL for an unknown type. */
 PXF_API const char *pxf_type_name(pxf_type type);
 
 /* The shape of one image without alpha. */

@@ -23,7 +23,7 @@ static bool fail(PyObject *type, const char *message) {
 }
 
 static bool fail_type(void) {
-    return fail(PyExc_TypeError, "the samples must be uint8, uint16 or float32, in this machine's byte order");
+    return fail(PyExc_TypeError, "the samples must be uint8, uint16, float32 or float16, in this machine's byte order");
 }
 
 static bool fail_read_only(void) {
@@ -50,10 +50,10 @@ static void pack_strides(axes *found, int64_t size) {
 }
 
 static bool read_format(const char *format, pxf_type *type) {
-    static const char *const codes[] = {[PXF_U8] = "B", [PXF_U16] = "H", [PXF_F32] = "f"};
+    static const char *const codes[] = {[PXF_U8] = "B", [PXF_U16] = "H", [PXF_F32] = "f", [PXF_F16] = "e"};
     const char own_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
     format += *format == '@' || *format == '=' || *format == own_order;
-    for (*type = PXF_U8; *type <= PXF_F32; ++*type)
+    for (*type = PXF_U8; *type <= PXF_F16; ++*type)
         if (strcmp(format, codes[*type]) == 0)
             return true;
     return fail_type();
@@ -82,7 +82,10 @@ static bool read_tensor(const dlpack_tensor *tensor, pxf_py_array *array, axes *
     } else if (tensor->device_type != DLPACK_HOST && tensor->device_type != DLPACK_CUDA_PINNED_HOST) {
         return fail(PyExc_TypeError, "the array must be in host memory or on a CUDA device");
     }
-    image->shape.type = tensor->type_code == DLPACK_FLOAT ? PXF_F32 : tensor->bits == 8 ? PXF_U8 : PXF_U16;
+    if (tensor->type_code == DLPACK_FLOAT)
+        image->shape.type = tensor->bits == 16 ? PXF_F16 : PXF_F32;
+    else
+        image->shape.type = tensor->bits == 8 ? PXF_U8 : PXF_U16;
     const int64_t size = (int64_t)pxf_type_size(image->shape.type);
     if ((tensor->type_code != DLPACK_FLOAT && tensor->type_code != DLPACK_UNSIGNED) || tensor->bits != 8 * size ||
         tensor->lanes != 1)

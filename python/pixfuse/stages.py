@@ -191,26 +191,26 @@ def flatten(image: Array, v: float | str | None = None, **options: Unpack[Option
     return Stage("flatten", options).word("v", v).run(image)
 
 
-def convert(image: Array, type: Literal["u8", "u16", "f32"], **options: Unpack[Options]) -> Array:
+def convert(image: Array, type: Literal["u8", "u16", "f32", "f16"], **options: Unpack[Options]) -> Array:
     """Change the type, keeping the picture.
 
     Scales values so that max (255, 65535 or 1) becomes the new type's max. Start with 'convert f32' to keep the
     precision between stages.
 
     Args:
-        type: the result's type. u8, u16 or f32.
+        type: the result's type. u8, u16, f32 or f16.
     """
     return Stage("convert", options).word("type", type).run(image)
 
 
-def cast(image: Array, type: Literal["u8", "u16", "f32"], **options: Unpack[Options]) -> Array:
+def cast(image: Array, type: Literal["u8", "u16", "f32", "f16"], **options: Unpack[Options]) -> Array:
     """Change the type, keeping the values.
 
     200 stays 200. Integers are rounded and saturated, and a NaN becomes 0. Alpha is scaled as by convert, so what was
-    opaque stays opaque.
+    opaque stays opaque. f16 is rounded to nearest even, and is an infinity from 65520 on.
 
     Args:
-        type: the result's type. u8, u16 or f32.
+        type: the result's type. u8, u16, f32 or f16.
     """
     return Stage("cast", options).word("type", type).run(image)
 

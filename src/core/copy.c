@@ -24,7 +24,7 @@ static void copy_span(const pxf_image *from_layout, const char *from, const pxf_
         char *target = to + c * to_layout->stride_channel;
         if (shape->type == PXF_U8)
             copy_strided(target, to_layout->stride_x, source, from_layout->stride_x, count, 1);
-        else if (shape->type == PXF_U16)
+        else if (pxf_type_size(shape->type) == 2)
             copy_strided(target, to_layout->stride_x, source, from_layout->stride_x, count, 2);
         else
             copy_strided(target, to_layout->stride_x, source, from_layout->stride_x, count, 4);

@@ -13,6 +13,21 @@ enum {
 /* The value of white. */
 double pxf_type_max(pxf_type type);
 
+/* Kernels compute in u8, u16 and f32. The other types are storage types, which only buffers have. */
+static inline bool pxf_is_storage_type(pxf_type type) {
+    return type > PXF_F32;
+}
+
+/* What stages read a type as. */
+static inline pxf_type pxf_computed_type(pxf_type type) {
+    return pxf_is_storage_type(type) ? PXF_F32 : type;
+}
+
+/* What holds a type's bits in point programs and kernels. Tables that go by type are indexed with this. */
+static inline pxf_type pxf_carrier_type(pxf_type type) {
+    return type == PXF_F16 ? PXF_U16 : type;
+}
+
 /* `role` is how messages call the image: "the input". */
 pxf_status pxf_shape_check(const pxf_shape *shape, const char *role, pxf_error *error);
 bool pxf_shape_equal(const pxf_shape *a, const pxf_shape *b);

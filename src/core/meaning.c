@@ -42,7 +42,7 @@ pxf_status pxf_meaning_check(const pxf_meaning *meaning, const pxf_shape *shape,
         return PXF_OK;
     if (!(meaning->white >= 0 && meaning->white <= 1e30) && meaning->white != PXF_NO_WHITE)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "white cannot be %g", meaning->white);
-    if (meaning->palette && (shape->channels - shape->has_alpha != 1 || shape->type == PXF_F32 ||
+    if (meaning->palette && (shape->channels - shape->has_alpha != 1 || pxf_computed_type(shape->type) == PXF_F32 ||
                              meaning->palette_size < 1 || meaning->palette_size > pxf_type_max(shape->type) + 1))
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "a palette of %d colours does not suit an image of %s",
                         meaning->palette_size, pxf_shape_describe(shape).chars);

@@ -9,7 +9,8 @@ static const struct {
     const char *name;
     size_t size;
     double max;
-} types[] = {[PXF_U8] = {"u8", 1, 255}, [PXF_U16] = {"u16", 2, 65535}, [PXF_F32] = {"f32", 4, 1}};
+} types[] = {
+    [PXF_U8] = {"u8", 1, 255}, [PXF_U16] = {"u16", 2, 65535}, [PXF_F32] = {"f32", 4, 1}, [PXF_F16] = {"f16", 2, 1}};
 
 /* So that a shape's bytes cannot overflow, whatever type and channels a pipeline turns it into. */
 static const int64_t max_pixels = INT64_C(1) << 50;

@@ -40,7 +40,7 @@ static const char *channel_remedy(unsigned holds, const pxf_shape *shape, stage_
 }
 
 static const char *type_remedy(unsigned holds, pxf_type type) {
-    if (holds & PXF_HOLDS_U8 << type)
+    if (!pxf_is_storage_type(type) && holds & PXF_HOLDS_U8 << type)
         return NULL;
     return holds & PXF_HOLDS_F32 ? "convert f32" : holds & PXF_HOLDS_U16 ? "convert u16" : "convert u8";
 }

@@ -10,6 +10,7 @@
 #include "core/image.h"
 #include "core/memory.h"
 #include "io/reader.h"
+#include "primitives/point/half_math.h"
 
 enum {
     MEBIBYTE = 1 << 20
@@ -30,6 +31,8 @@ static pxf_status allocate(const pxf_shape *shape, pxf_picture *picture, pxf_err
 static double sample_at(const char *at, pxf_type type) {
     if (type == PXF_U8)
         return *(const uint8_t *)at / 255.0;
+    if (type == PXF_F16)
+        return pxf_from_half(*(const uint16_t *)at);
     return type == PXF_U16 ? *(const uint16_t *)at / 65535.0 : *(const float *)at;
 }
 

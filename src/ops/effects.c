@@ -70,7 +70,7 @@ pxf_status pxf_apply_effects(pxf_lowering *stage, const pxf_value *args, pxf_err
         return PXF_OK;
     if (!stage->has_channel_origins)
         follow_channels(input, stage);
-    follow_white(effects, stage->shape.type, meaning);
+    follow_white(effects, pxf_computed_type(stage->shape.type), meaning);
     meaning->bilevel =
         effects & PXF_MAKES_BILEVEL || (meaning->bilevel && effects & PXF_KEEPS_BILEVEL && !fills_with_gray(op, args));
     meaning->classes &= !(effects & PXF_FILLS_RANGE);

@@ -290,9 +290,26 @@ static pxf_status add_stage(pxf_graph *graph, const pxf_stage *stage, int32_t *n
     return status;
 }
 
+/* Moves `node` on to its image in another type, where one of the two is a storage type and the other f32. */
+static pxf_status add_conversion(pxf_graph *graph, pxf_type to, int32_t *node, pxf_error *error) {
+    if (graph->nodes[*node].shape.type == to)
+        return PXF_OK;
+    pxf_lowering lowering = {
+        .graph = graph, .input = *node, .start = graph->node_count, .lineage = graph->nodes[*node].lineage};
+    read_node(&lowering, *node);
+    pxf_lower_storage(&lowering, to);
+    *node = graph->node_count;
+    return end_program(&lowering, true, error);
+}
+
 static pxf_status add_stages(pxf_graph *graph, const pxf_pipeline *pipeline, int32_t *node, pxf_error *error) {
-    for (int32_t i = 0; i < pipeline->stage_count; i++)
+    for (int32_t i = 0; i < pipeline->stage_count; i++) {
+        const pxf_type stored = graph->nodes[*node].shape.type;
+        PXF_TRY(add_conversion(graph, pxf_computed_type(stored), node, error));
         PXF_TRY(add_stage(graph, &pipeline->stages[i], node, error));
+        if (pipeline->stages[i].op->only_moves)
+            PXF_TRY(add_conversion(graph, stored, node, error));
+    }
     return PXF_OK;
 }
 
@@ -301,7 +318,8 @@ pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, i
     stage->shape.channels = 0;
     stage->shape.has_alpha = false;
     *node = stage->input;
-    return add_stages(stage->graph, pipeline, node, error);
+    PXF_TRY(add_stages(stage->graph, pipeline, node, error));
+    return add_conversion(stage->graph, pxf_computed_type(stage->graph->nodes[*node].shape.type), node, error);
 }
 
 pxf_status pxf_graph_create(const pxf_request *request, pxf_graph *graph, pxf_error *error) {

@@ -51,6 +51,9 @@ int32_t pxf_emit_cast(pxf_emitter *code, int32_t value, pxf_type from, pxf_type 
 /* Maps max to max. */
 int32_t pxf_emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to);
 
+/* Takes the pixel from f32 to a storage type, or back. Stages start from a computed type. */
+void pxf_lower_storage(pxf_lowering *stage, pxf_type to);
+
 /* The `gray` and `flatten` stages, for others to start with. */
 pxf_status pxf_lower_gray(pxf_lowering *stage, pxf_error *error);
 pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error);

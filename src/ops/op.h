@@ -19,6 +19,7 @@ typedef struct pxf_op {
     pxf_op_info info;
     pxf_arg_info args[PXF_MAX_ARGS]; /* up to the first without a name */
     bool ignores_size; /* unless it has a pipeline as an operand, it is one point program for any width and height */
+    bool only_moves;   /* it moves or picks samples, so its result has the storage type that its input had */
     unsigned effects;  /* see ops/effects.h */
     /* What holds between the arguments whatever the image, beyond what their fields say, so that parsing can report it.
      * May be NULL. */

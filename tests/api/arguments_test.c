@@ -116,7 +116,7 @@ static void impossible_shapes_are_refused(void **state) {
         {{1 << 20, 1 << 20, INT64_MAX, 1, .type = PXF_U8}, "pixels"},
         {{5, 5, 1, 0, .type = PXF_U8}, "channels"},
         {{5, 5, 1, 65, .type = PXF_U8}, "channels"},
-        {{5, 5, 1, 1, .type = (pxf_type)3}, "type"},
+        {{5, 5, 1, 1, .type = (pxf_type)99}, "type"},
         {{5, 5, 1, 4, PXF_U8, true, 4}, "alpha"},
         {{5, 5, 1, 4, PXF_U8, true, -1}, "alpha"},
     };

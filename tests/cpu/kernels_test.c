@@ -87,6 +87,8 @@ static void point_kernels_match(void **state) {
         CHECK_POINT(widen[type], type, PXF_F32, 1);
         CHECK_POINT(round[type], PXF_F32, type, 1);
     }
+    CHECK_POINT(to_half, PXF_F32, PXF_U16, 1);
+    CHECK_POINT(from_half, PXF_U16, PXF_F32, 1);
     CHECK_RGBA(premultiply_bytes, PXF_U8, PXF_U16);
     CHECK_POINT(gray_of_rgb, PXF_U8, PXF_U8, 3);
     CHECK_POINT(gray_of_rgba, PXF_U8, PXF_U8, 4);

@@ -2,6 +2,8 @@
 #ifndef PIXFUSE_CLI_VIEW_PICTURE_H
 #define PIXFUSE_CLI_VIEW_PICTURE_H
 
+#include <math.h>
+
 #include "canvas.h"
 
 /* A rectangle in the input's pixels. */
@@ -70,12 +72,21 @@ static inline float own_white(const picture *which) {
     return white > 0 ? (float)white : white_of(which->image.shape.type);
 }
 
+static inline float value_of_half(uint16_t bits) {
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const float finite = ldexpf((float)(exponent ? 1024 + fraction : 2 * fraction), exponent - 25);
+    const float magnitude = exponent < 31 ? finite : fraction ? NAN : INFINITY;
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
 /* `index` counts samples from the start of a gapless image. */
 static inline float sample_at(const pxf_image *image, int64_t index) {
     if (image->shape.type == PXF_U8)
         return ((const uint8_t *)image->data)[index];
     if (image->shape.type == PXF_U16)
         return ((const uint16_t *)image->data)[index];
+    if (image->shape.type == PXF_F16)
+        return value_of_half(((const uint16_t *)image->data)[index]);
     return ((const float *)image->data)[index];
 }
 

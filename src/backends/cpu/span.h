@@ -8,7 +8,7 @@ typedef struct pxf_pixel_run {
     char *data;
     int64_t pixel_step, channel_step; /* bytes */
     int32_t channels;
-    pxf_type type;
+    pxf_type type; /* never a storage type */
 } pxf_pixel_run;
 
 static inline pxf_pixel_run pxf_packed_span(void *data, int32_t channels, pxf_type type) {
@@ -18,7 +18,7 @@ static inline pxf_pixel_run pxf_packed_span(void *data, int32_t channels, pxf_ty
 /* From pixel (x, y) of image n to the right. */
 static inline pxf_pixel_run pxf_image_pixel_run(const pxf_image *image, int64_t n, int64_t y, int64_t x) {
     return (pxf_pixel_run){pxf_image_row(image, n, y) + x * image->stride_x, image->stride_x, image->stride_channel,
-                           image->shape.channels, image->shape.type};
+                           image->shape.channels, pxf_carrier_type(image->shape.type)};
 }
 
 static inline bool pxf_pixel_run_is_packed(const pxf_pixel_run *span) {

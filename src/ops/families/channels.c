@@ -198,13 +198,22 @@ static pxf_status lower_flatten(pxf_lowering *stage, const pxf_value *args, pxf_
     return pxf_lower_flatten(stage, background, error);
 }
 
-static pxf_status change_type(pxf_lowering *stage, pxf_type to, bool keep_values) {
+void pxf_lower_storage(pxf_lowering *stage, pxf_type to) {
+    const pxf_opcode opcode = to == PXF_F16 ? PXF_OP_TO_HALF : PXF_OP_FROM_HALF;
+    for (int32_t c = 0; to != stage->shape.type && c < stage->shape.channels; c++)
+        stage->pixel[c] = pxf_emit_unary(&stage->code, opcode, pxf_carrier_type(to), stage->pixel[c], 0);
+    stage->shape.type = to;
+}
+
+static pxf_status change_type(pxf_lowering *stage, pxf_type stored, bool keep_values) {
+    const pxf_type to = pxf_computed_type(stored);
     for (int32_t c = 0; c < stage->shape.channels; c++) {
         const bool kept = keep_values && !pxf_is_alpha(&stage->shape, c);
         stage->pixel[c] =
             (kept ? pxf_emit_cast : pxf_emit_convert)(&stage->code, stage->pixel[c], stage->shape.type, to);
     }
     stage->shape.type = to;
+    pxf_lower_storage(stage, stored);
     return PXF_OK;
 }
 
@@ -222,18 +231,20 @@ static pxf_status lower_convert(pxf_lowering *stage, const pxf_value *args, pxf_
 static pxf_status lower_cast(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     (void)error;
     const pxf_type to = (pxf_type)args[0].number;
-    /* A narrower type clips. */
-    if (to < stage->shape.type && to < stage->graph->nodes[0].shape.type)
+    const pxf_type first = stage->graph->nodes[0].shape.type;
+    /* A narrower type clips, and f16 holds the whole numbers only up to 2048. */
+    if (to == PXF_F16 ? stage->shape.type != PXF_U8 && first != PXF_F16 : to < stage->shape.type && to < first)
         stage->effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO;
     return change_type(stage, to, true);
 }
 
-static const char *const type_names[] = {[PXF_U8] = "u8", [PXF_U16] = "u16", [PXF_F32] = "f32", NULL};
+static const char *const type_names[] = {
+    [PXF_U8] = "u8", [PXF_U16] = "u16", [PXF_F32] = "f32", [PXF_F16] = "f16", NULL};
 
-#define TYPE_ARG                                                                                      \
-    {                                                                                                 \
-        .name = "type", .accepts = "u8, u16 or f32", .help = "the result's type", .positional = true, \
-        .kind = PXF_ARG_CHOICE, .choices = type_names                                                 \
+#define TYPE_ARG                                                                                           \
+    {                                                                                                      \
+        .name = "type", .accepts = "u8, u16, f32 or f16", .help = "the result's type", .positional = true, \
+        .kind = PXF_ARG_CHOICE, .choices = type_names                                                      \
     }
 
 static const pxf_op ops[] = {
@@ -254,6 +265,7 @@ static const pxf_op ops[] = {
                          "channels other than 1 or 3 is an error. Alpha is kept, after the new channels.",
               .example = "rgb"},
      .ignores_size = true,
+     .only_moves = true,
      .effects = PXF_PICKS,
      .lower = lower_rgb},
     {.info = {.name = "channel",
@@ -269,6 +281,7 @@ static const pxf_op ops[] = {
                .repeats = true,
                .sets_channels = true}},
      .ignores_size = true,
+     .only_moves = true,
      .effects = PXF_PICKS & ~PXF_KEEPS_COLOURS,
      .lower = lower_channel},
     {.info = {.name = "flatten",
@@ -298,7 +311,8 @@ static const pxf_op ops[] = {
               .family = "tone",
               .summary = "Change the type, keeping the values",
               .details = "200 stays 200. Integers are rounded and saturated, and a NaN becomes 0. Alpha is scaled as "
-                         "by convert, so what was opaque stays opaque.",
+                         "by convert, so what was opaque stays opaque. f16 is rounded to nearest even, and is an "
+                         "infinity from 65520 on.",
               .example = "cast f32"},
      .args = {TYPE_ARG},
      .ignores_size = true,

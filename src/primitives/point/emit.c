@@ -49,6 +49,7 @@ int32_t pxf_emit_read(pxf_emitter *emitter, int32_t image, int32_t channel, pxf_
         return fail(emitter, PXF_ERROR_PIPELINE);
     if (source == program->source_count)
         program->sources[program->source_count++] = image;
+    type = pxf_carrier_type(type);
     return pxf_emit(emitter, (pxf_instruction){PXF_OP_READ, type, {-1, -1, -1}, .source = source, .channel = channel});
 }
 

@@ -1,5 +1,5 @@
 /* The point program one value at a time, for filling tables. */
-#include "primitives/point/sample_math.h"
+#include "primitives/point/half_math.h"
 #include "primitives/point/simplify.h"
 
 float pxf_evaluate(const pxf_point_program *program, int32_t index, const float *values) {
@@ -22,6 +22,10 @@ float pxf_evaluate(const pxf_point_program *program, int32_t index, const float 
         return a;
     case PXF_OP_ROUND:
         return (float)pxf_round(a, (float)pxf_type_max(instruction->type));
+    case PXF_OP_TO_HALF:
+        return (float)pxf_to_half(a);
+    case PXF_OP_FROM_HALF:
+        return pxf_from_half((unsigned)a);
     case PXF_OP_COLOUR:
         if (instruction->type == PXF_F32)
             return b != 0 ? a / b : 0;

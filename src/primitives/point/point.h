@@ -2,20 +2,22 @@
  *
  * A program is a list of instructions, each of which defines one typed value from earlier ones. A value is one
  * channel of the pixel, so picking, reordering and copying channels take no instructions. The functions named below
- * are in primitives/point/sample_math.h, and every back end must match them bit for bit. */
+ * are in primitives/point/sample_math.h and half_math.h, and every back end must match them bit for bit. */
 #ifndef PXF_PRIMITIVES_POINT_POINT_H
 #define PXF_PRIMITIVES_POINT_POINT_H
 
 #include "core/image.h"
 
 typedef enum pxf_opcode {
-    PXF_OP_READ,     /* channel `channel` of source `source`; has that source's type */
-    PXF_OP_CONSTANT, /* f32: `number` */
-    PXF_OP_TABLE,    /* any type: tables[`table`][a], where a is u8 or u16 */
-    PXF_OP_ABOVE,    /* u8: a > `number` ? 255 : 0. For an integer a, `number` is whole and from -1 to a's max */
-    PXF_OP_GRAY,     /* u8 or u16, as a, b and c are: pxf_gray(a, b, c) */
-    PXF_OP_WIDEN,    /* f32: the integer a, exactly */
-    PXF_OP_ROUND,    /* u8 or u16: pxf_round(a, the type's max), where a is f32 */
+    PXF_OP_READ,      /* channel `channel` of source `source`; has that source's pxf_carrier_type */
+    PXF_OP_CONSTANT,  /* f32: `number` */
+    PXF_OP_TABLE,     /* any type: tables[`table`][a], where a is u8 or u16 */
+    PXF_OP_ABOVE,     /* u8: a > `number` ? 255 : 0. For an integer a, `number` is whole and from -1 to a's max */
+    PXF_OP_GRAY,      /* u8 or u16, as a, b and c are: pxf_gray(a, b, c) */
+    PXF_OP_WIDEN,     /* f32: the integer a, exactly */
+    PXF_OP_TO_HALF,   /* u16: pxf_to_half(a), the bits of the f16 nearest to the f32 a */
+    PXF_OP_FROM_HALF, /* f32: pxf_from_half(a), where the u16 a has the bits of an f16 */
+    PXF_OP_ROUND,     /* u8 or u16: pxf_round(a, the type's max), where a is f32 */
     /* The colour of a = colour * alpha and b = alpha, both f32. u8 or u16: pxf_colour_of(a, b, the type's max).
      * f32: b != 0 ? a / b : +0 */
     PXF_OP_COLOUR,

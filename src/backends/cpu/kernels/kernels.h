@@ -7,7 +7,7 @@
 #include "plan/schedule.h"
 
 enum {
-    PXF_TYPE_COUNT = PXF_F32 + 1,
+    PXF_TYPE_COUNT = PXF_F32 + 1, /* a storage type goes by its pxf_carrier_type */
     PXF_INTEGER_TYPE_COUNT = PXF_U16 + 1,
     PXF_OPCODE_COUNT = PXF_OP_GATE + 1,
     PXF_ARITHMETIC_COUNT = PXF_ARITHMETIC_DOUBLE + 1,
@@ -77,6 +77,7 @@ typedef struct pxf_kernels {
     pxf_point_kernel gray_of_rgb, gray_of_rgba; /* the one operand holds interleaved u8 pixels */
     pxf_point_kernel widen[PXF_INTEGER_TYPE_COUNT];
     pxf_point_kernel round[PXF_INTEGER_TYPE_COUNT];
+    pxf_point_kernel to_half, from_half;
     pxf_point_kernel add[PXF_INTEGER_TYPE_COUNT], subtract[PXF_INTEGER_TYPE_COUNT]; /* saturating */
     pxf_point_kernel invert[PXF_INTEGER_TYPE_COUNT];
     pxf_point_kernel flatten_bytes; /* a colour with an alpha, on the whole `number`, correctly rounded */

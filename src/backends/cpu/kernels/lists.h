@@ -19,7 +19,8 @@
         .premultiply = {PXF_FOR_TYPES(premultiply)}, .premultiply_bytes = premultiply_bytes,                     \
         .unpremultiply = {PXF_FOR_TYPES(unpremultiply)}, .drop_alpha = {PXF_FOR_TYPES(drop_alpha)},              \
         .restore_alpha = {PXF_FOR_TYPES(restore_alpha)}, .keep_alpha = {PXF_FOR_TYPES(keep_alpha)},              \
-        .finish_streaming = finish_streaming, .split = {PXF_FOR_TYPES(split)}, .merge = {PXF_FOR_TYPES(merge)},  \
+        .to_half = to_half, .from_half = from_half, .finish_streaming = finish_streaming,                        \
+        .split = {PXF_FOR_TYPES(split)}, .merge = {PXF_FOR_TYPES(merge)},                                        \
     }
 
 /* Defines a type's two layout kernels from inline `split` and `merge`, which take a sample's size first. */

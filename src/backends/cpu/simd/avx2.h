@@ -42,6 +42,14 @@ PXF_INLINE u64v load_u16_as_u64(const void *from) {
     return (u64v)_mm256_cvtepu16_epi64(_mm_loadl_epi64(from));
 }
 
+PXF_INLINE f32v load_f16_as_f32(const void *from) {
+    return _mm256_cvtph_ps(_mm_loadu_si128(from));
+}
+
+PXF_INLINE void store_f32_as_f16(void *to, f32v values) {
+    _mm_storeu_si128(to, _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
+}
+
 PXF_INLINE void store_i32_as_u16(void *to, i32v values) {
     const __m128i low = _mm256_castsi256_si128((__m256i)values), high = _mm256_extracti128_si256((__m256i)values, 1);
     _mm_storeu_si128(to, _mm_packus_epi32(low, high));

@@ -53,6 +53,14 @@ PXF_INLINE u64v load_u16_as_u64(const void *from) {
     return (u64v)_mm512_cvtepu16_epi64(_mm_loadu_si128(from));
 }
 
+PXF_INLINE f32v load_f16_as_f32(const void *from) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256(from));
+}
+
+PXF_INLINE void store_f32_as_f16(void *to, f32v values) {
+    _mm256_storeu_si256(to, _mm512_maskz_cvtps_ph(0xFFFF, values, _MM_FROUND_TO_NEAREST_INT));
+}
+
 PXF_INLINE void store_i32_as_u16(void *to, i32v values) {
     _mm256_storeu_si256(to, _mm512_castsi512_si256((__m512i)order_halves((u8v)pack_u16(values, values))));
 }

@@ -47,6 +47,14 @@ PXF_INLINE u64v load_u16_as_u64(const void *from) {
     return vmovl_u32(vget_low_u32(vmovl_u16(vget_low_u16((u16v)load_splat(from)))));
 }
 
+PXF_INLINE f32v load_f16_as_f32(const void *from) {
+    return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(from)));
+}
+
+PXF_INLINE void store_f32_as_f16(void *to, f32v values) {
+    vst1_u8(to, vreinterpret_u8_f16(vcvt_f16_f32(values)));
+}
+
 PXF_INLINE void store_i32_as_u16(void *to, i32v values) {
     vst1_u8(to, (uint8x8_t)vqmovun_s32(values));
 }

@@ -31,6 +31,9 @@ PXF_INLINE i16v load_ordered_u8_as_i16(const void *from, u16v order);
 PXF_INLINE i32v load_u8_as_i32(const void *from);
 PXF_INLINE i32v load_u16_as_i32(const void *from);
 PXF_INLINE u64v load_u16_as_u64(const void *from);
+PXF_INLINE f32v load_f16_as_f32(const void *from);
+/* To nearest even. A NaN keeps its sign and its top bits. */
+PXF_INLINE void store_f32_as_f16(void *to, f32v values);
 /* Saturating. */
 PXF_INLINE void store_i32_as_u16(void *to, i32v values);
 PXF_INLINE void store_i32_as_u8(void *to, i32v values);

@@ -2,6 +2,7 @@
 #include "backends/cpu/kernels/lists.h"
 #include "backends/cpu/kernels/samples.h"
 #include "core/memory.h"
+#include "primitives/point/half_math.h"
 
 /* Defines a kernel that runs `statement` for each sample i. The copy of the operands cannot alias the result. */
 #define KERNEL(name, statement)                                                            \
@@ -113,6 +114,8 @@ REAL_KERNEL(widen_u8, (float)INTEGER(PXF_U8, 0))
 REAL_KERNEL(widen_u16, (float)INTEGER(PXF_U16, 0))
 KERNEL(round_u8, pxf_put_real(PXF_U8, result, i, REAL(0)))
 KERNEL(round_u16, pxf_put_real(PXF_U16, result, i, REAL(0)))
+INTEGER_KERNEL(to_half, PXF_U16, pxf_to_half(REAL(0)))
+REAL_KERNEL(from_half, pxf_from_half((unsigned)INTEGER(PXF_U16, 0)))
 KERNEL(colour_u8, put_colour(PXF_U8, result, i, REAL(0), REAL(1)))
 KERNEL(colour_u16, put_colour(PXF_U16, result, i, REAL(0), REAL(1)))
 KERNEL(colour_f32, put_colour(PXF_F32, result, i, REAL(0), REAL(1)))

@@ -124,6 +124,10 @@ static pxf_point_kernel kernel_for(const compiler *state, const pxf_instruction 
         return kernels->widen[operand_type];
     case PXF_OP_ROUND:
         return kernels->round[instruction->type];
+    case PXF_OP_TO_HALF:
+        return kernels->to_half;
+    case PXF_OP_FROM_HALF:
+        return kernels->from_half;
     case PXF_OP_COLOUR:
         return kernels->colour[instruction->type];
     default:
@@ -192,7 +196,7 @@ static void choose_steps(compiler *state) {
     emit_steps(state);
     if (state->keeps_alpha)
         state->routine->steps[state->routine->step_count++] =
-            (pxf_routine_call){state->routine->kernels->keep_alpha[state->sources[0].type],
+            (pxf_routine_call){state->routine->kernels->keep_alpha[pxf_point_type(state->program)],
                                {PXF_AREA_TARGET, 0},
                                {state->routine->result_planes[0], {PXF_AREA_SOURCE, 0}},
                                .number = (float)state->sources[0].channels};

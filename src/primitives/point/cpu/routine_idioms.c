@@ -135,7 +135,7 @@ pxf_point_kernel pxf_find_idiom(const pxf_point_program *program, const pxf_shap
         const bool fits = sources[0].channels == PXF_RGB && sources[1].channels == PXF_RGBA;
         return fits && program->output_count == PXF_RGBA && only_moves(program) ? kernels->restore_alpha[type] : NULL;
     }
-    if (sources[0].channels != PXF_RGBA)
+    if (sources[0].channels != PXF_RGBA || pxf_is_storage_type(sources[0].type))
         return NULL;
     if (program->output_count == PXF_RGB)
         return only_moves(program) ? kernels->drop_alpha[type] : NULL;

@@ -127,6 +127,8 @@ static const char *pattern_of(const pxf_point_program *program, const pxf_instru
         [PXF_OP_GRAY] = "pxf_gray($a, $b, $c)",
         [PXF_OP_WIDEN] = "(float)$a",
         [PXF_OP_ROUND] = "pxf_round($a, 65535.0f)",
+        [PXF_OP_TO_HALF] = "pxf_to_half($a)",
+        [PXF_OP_FROM_HALF] = "pxf_from_half($a)",
         [PXF_OP_ADD] = "$a + $b",
         [PXF_OP_SUBTRACT] = "$a - $b",
         [PXF_OP_MULTIPLY] = "pxf_multiply($a, $b)",
@@ -240,6 +242,17 @@ static void write_program(generator *g, const pxf_item_program *item) {
     g->first_table += program->table_count;
 }
 
+static bool converts_halves(const pxf_item_program *programs, int count) {
+    for (int p = 0; p < count; p++) {
+        for (int32_t i = 0; i < programs[p].program->instruction_count; i++) {
+            const pxf_opcode opcode = programs[p].program->instructions[i].opcode;
+            if (opcode == PXF_OP_TO_HALF || opcode == PXF_OP_FROM_HALF)
+                return true;
+        }
+    }
+    return false;
+}
+
 void pxf_kernel_add_programs(pxf_kernel_builder *builder, const pxf_item_program *programs, int count) {
     builder->has_programs = true;
     size_t table_count = 0, offset;
@@ -257,6 +270,8 @@ void pxf_kernel_add_programs(pxf_kernel_builder *builder, const pxf_item_program
     pxf_kernel_define(builder, "LOCAL_CONSTANT_BYTES",
                       pxf_min((int64_t)builder->constant_bytes, PXF_MAX_LOCAL_CONSTANT_BYTES));
     place_tables(&g, programs, count, false);
+    if (converts_halves(programs, count))
+        pxf_text_append(&builder->programs, "%s", pxf_text_of_half_math_h);
     for (int p = 0; p < count; p++)
         write_program(&g, &programs[p]);
     free(g.tables);
