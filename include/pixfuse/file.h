@@ -36,6 +36,9 @@ PXF_API pxf_status pxf_file_options_set_strip(pxf_file_options *options, bool st
 /* The private data to write too, which by default only an output that replaces its input keeps: "gps" for the position,
  * "device" for serial numbers, the owner's name and maker notes, both as "gps,device", or "all". */
 PXF_API pxf_status pxf_file_options_set_keep(pxf_file_options *options, const char *keep, pxf_error *error);
+/* Says that an image to write has been flipped or otherwise moved since it was read from its origin, whose resolution
+ * and place on the ground are then left out even if the size is the same. */
+PXF_API pxf_status pxf_file_options_set_moved(pxf_file_options *options, bool moved, pxf_error *error);
 /* Reads samples as they are stored: those of 12 bits unscaled, and a palette's as indices. */
 PXF_API pxf_status pxf_file_options_set_raw(pxf_file_options *options, bool raw, pxf_error *error);
 /* Reads tagged colour as sRGB. */
@@ -74,6 +77,7 @@ typedef struct pxf_file_info {
     int64_t pages;              /* the other fields describe the page that is being read */
     const pxf_meaning *meaning; /* it always has axes */
     const char *warning;        /* the first damage that a tolerant reader has passed over on any page, or NULL */
+    bool is_georeferenced;
 } pxf_file_info;
 
 /* Reads the header only, of the first page. The format comes from the content. */
@@ -84,6 +88,8 @@ PXF_API pxf_status pxf_reader_open_memory(const void *bytes, size_t size, const 
                                           pxf_reader **reader, pxf_error *error);
 /* Valid until the reader is closed. What it points to lasts until another page is started. */
 PXF_API const pxf_file_info *pxf_reader_get_info(const pxf_reader *reader);
+/* False if the page's samples, as they are read, are in another colour space that the file names. */
+PXF_API bool pxf_reader_is_srgb(const pxf_reader *reader);
 
 typedef enum pxf_property_kind {
     PXF_PROPERTY_TEXT = 0,

@@ -23,15 +23,15 @@ int pxf_py_to_options(PyObject *capsule, void *options) {
 
 static PyObject *create_options(PyObject *module, PyObject *args, PyObject *keywords) {
     (void)module;
-    static char *names[] = {"format",   "compression", "quality", "max_pixels", "strip",       "raw", "srgb",
-                            "tolerant", "predictor",   "keep",    "pages",      "split_pages", NULL};
+    static char *names[] = {"format",   "compression", "quality", "max_pixels", "strip",       "raw",   "srgb",
+                            "tolerant", "predictor",   "keep",    "pages",      "split_pages", "moved", NULL};
     const char *format = NULL, *compression = NULL, *keep = NULL, *pages = NULL;
     PyObject *quality = Py_None, *max_pixels = Py_None;
-    int strip = 0, raw = 0, srgb = 0, tolerant = 0, predictor = 0, split_pages = 0, percent = 0;
+    int strip = 0, raw = 0, srgb = 0, tolerant = 0, predictor = 0, split_pages = 0, moved = 0, percent = 0;
     long long pixels = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$zzOOpppppzzp", names, &format, &compression, &quality,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$zzOOpppppzzpp", names, &format, &compression, &quality,
                                      &max_pixels, &strip, &raw, &srgb, &tolerant, &predictor, &keep, &pages,
-                                     &split_pages) ||
+                                     &split_pages, &moved) ||
         (quality != Py_None && !PyArg_Parse(quality, "i", &percent)) ||
         (max_pixels != Py_None && !PyArg_Parse(max_pixels, "L", &pixels)))
         return NULL;
@@ -46,7 +46,8 @@ static PyObject *create_options(PyObject *module, PyObject *args, PyObject *keyw
         pxf_file_options_set_predictor(options, predictor, &error) ||
         (keep && pxf_file_options_set_keep(options, keep, &error)) ||
         (pages && pxf_file_options_set_pages(options, pages, &error)) ||
-        pxf_file_options_set_split_pages(options, split_pages, &error)) {
+        pxf_file_options_set_split_pages(options, split_pages, &error) ||
+        pxf_file_options_set_moved(options, moved, &error)) {
         pxf_file_options_destroy(options);
         return pxf_py_raise(&error);
     }

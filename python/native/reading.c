@@ -82,6 +82,15 @@ static PyObject *get_page(PyObject *module, PyObject *capsule) {
                 : NULL;
 }
 
+/* Whether the page is georeferenced, and whether it is in sRGB. */
+static PyObject *get_tagging(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const open_file *file = pxf_py_unwrap(&reader_kind, capsule);
+    return file ? Py_BuildValue("(NN)", PyBool_FromLong(pxf_reader_get_info(file->reader)->is_georeferenced),
+                                PyBool_FromLong(pxf_reader_is_srgb(file->reader)))
+                : NULL;
+}
+
 static PyObject *get_axes(PyObject *module, PyObject *capsule) {
     (void)module;
     const pxf_file_info *info = info_of(capsule);
@@ -146,6 +155,7 @@ PyMethodDef pxf_py_reading_functions[] = {{"open_path", open_path, METH_VARARGS,
                                           {"open_memory", open_memory, METH_VARARGS, NULL},
                                           {"start_page", start_page, METH_VARARGS, NULL},
                                           {"get_page", get_page, METH_O, NULL},
+                                          {"get_tagging", get_tagging, METH_O, NULL},
                                           {"get_axes", get_axes, METH_O, NULL},
                                           {"read_rows", read_rows, METH_VARARGS, NULL},
                                           {"list_properties", list_properties, METH_O, NULL},

@@ -44,7 +44,7 @@ class Description(NamedTuple):
         if not sources or len(known) < len(sources):
             return None
         before = "".join(self.axes[source.axis] for source in known)
-        # Y is down and X across, also after a quarter turn.
+        # Y is down and X across, also after a rotation by 90 degrees.
         axes = before.translate(str.maketrans("XY", "YX")) if 0 <= before.find("X") < before.find("Y") else before
         spacing: dict[str, float] = {}
         units: dict[str, str] = {}
@@ -94,7 +94,7 @@ class Marks(NamedTuple):
 
     alpha_lost_among: a number of channels, of which one was alpha before an operation that was not followed.
     srgb: whether it was converted to sRGB as it was read.
-    profile: its file's ICC profile, if the samples are still in that colour space and it is not sRGB.
+    profile: a PNG file of one pixel that names its colour space, if that is not sRGB.
     transform: to the pixels of its file, if that is georeferenced.
     """
 

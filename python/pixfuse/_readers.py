@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._marked import mark
-from ._marks import Alpha, Marks, Meaning
+from ._marks import Alpha, Marks, Meaning, Transform
 from ._shapes import DTYPES, Shape
 
 # The limit on pixels where only headers are read.
 ANY_SIZE = (1 << 63) - 1
 # A file may change within one tick of its file system's clock and keep its times.
 _SETTLING_NS = 20_000_000
+_PIXEL_AND_COLOUR_CHUNKS = b"IHDR IDAT IEND iCCP cICP gAMA cHRM".split()
 
 
 class Readable(Protocol):
@@ -66,6 +67,18 @@ def _open(source: Any, options: _native._Options) -> _native._Reader:
         raise
 
 
+def _colour_space_as_png(reader: _native._Reader, channels: int) -> bytes:
+    """A file of one pixel with the reader's colour space and none of its other metadata, to stand for it as `like`."""
+    pixel = np.full((1, 1, channels), 128, np.uint8), None, None
+    file = _native.write_file(None, pixel, Meaning(), (), reader, _native.create_options(format="png"))
+    kept, start = file[:8], 8
+    while start < len(file):
+        end = start + 12 + int.from_bytes(file[start : start + 4])
+        kept += file[start:end] if file[start + 4 : start + 8] in _PIXEL_AND_COLOUR_CHUNKS else b""
+        start = end
+    return kept
+
+
 class Reader:
     """It serves one thread at a time."""
 
@@ -89,6 +102,13 @@ class Reader:
         alpha = None if shape.alpha is None else Alpha(-1, shape.alpha)
         return shape, Marks(alpha, meaning=None if meaning == Meaning() else meaning, srgb=self._srgb)
 
+    def _add_tagging(self, shape: Shape, marks: Marks) -> Marks:
+        """What `write` must know of the page that has been started."""
+        is_georeferenced, is_srgb = _native.get_tagging(self.handle)
+        has_colour = shape.channels > 2 or bool(marks.meaning and marks.meaning.palette)
+        profile = None if is_srgb else _colour_space_as_png(self.handle, 3 if has_colour else 1)
+        return marks._replace(profile=profile, transform=Transform() if is_georeferenced else None)
+
     def fill(self, samples: NDArray[Any], alpha: int | None) -> None:
         """With the page that has been started. Its caller is called by the user's function."""
         self._at_top_of = None
@@ -101,6 +121,7 @@ class Reader:
     def read(self, page: int) -> NDArray[Any]:
         """As `hw` or `hwc`."""
         shape, marks = self.start(page)
+        marks = self._add_tagging(shape, marks)
         samples = np.empty(shape.lengths("hw" if shape.channels == 1 else "hwc"), DTYPES[shape.type])
         self.fill(samples, shape.alpha)
         image: NDArray[Any] = mark(samples, marks)
@@ -109,6 +130,7 @@ class Reader:
     def read_all(self) -> NDArray[Any]:
         """As `nhw` or `nhwc`, with the first page's marks."""
         shape, marks = self.start(0)
+        marks = self._add_tagging(shape, marks)
         lengths = shape._replace(batch=self.pages).lengths("nhw" if shape.channels == 1 else "nhwc")
         samples = np.empty(lengths, DTYPES[shape.type])
         for page, plane in enumerate(samples):

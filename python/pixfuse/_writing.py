@@ -61,9 +61,12 @@ def _write(path: bytes | None, image: Any, file_format: str | None, given: Write
     chosen: dict[str, Any] = {
         name: value for name, value in given.items() if name not in ("layout", "alpha", "like", "srgb")
     }
-    options = _native.create_options(format=file_format, **chosen)
     image, layout, alpha, like = samples_of(image), given.get("layout"), given.get("alpha"), given.get("like")
     marks = marks_of(image)
+    moved = marks.transform is not None and not marks.transform.is_identity()
+    options = _native.create_options(format=file_format, moved=moved, **chosen)
+    if like is None and not given.get("srgb"):
+        like = marks.profile
     axes: tuple[_native._Axis, ...] = ()
     if marks.description and layout is None:
         image, axes, layout = _planes.planes_of(image), _axes_of(image), "nhwc"

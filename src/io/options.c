@@ -126,6 +126,12 @@ pxf_status pxf_file_options_set_srgb(pxf_file_options *options, bool srgb, pxf_e
     return PXF_OK;
 }
 
+pxf_status pxf_file_options_set_moved(pxf_file_options *options, bool moved, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    options->moved = moved;
+    return PXF_OK;
+}
+
 pxf_status pxf_file_options_set_tolerant(pxf_file_options *options, bool tolerant, pxf_error *error) {
     PXF_TRY(check_given(options, error));
     options->tolerant = tolerant;

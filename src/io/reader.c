@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/image.h"
 #include "core/memory.h"
+#include "io/geo/geo.h"
 #include "io/upright.h"
 
 /* A larger file must be asked for with --max-pixels if it would also grow more than so many times. */
@@ -125,7 +126,8 @@ static void describe_upright(pxf_reader *reader) {
                                    .icc_bytes = metadata->colour.icc.size,
                                    .pages = reader->page_count,
                                    .meaning = &reader->found.meaning,
-                                   .warning = reader->info.warning};
+                                   .warning = reader->info.warning,
+                                   .is_georeferenced = pxf_geo_is_present(&metadata->tags)};
 }
 
 static void describe_samples(pxf_page *page, bool raw) {

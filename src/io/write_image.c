@@ -69,7 +69,9 @@ static pxf_status write_as_srgb(pxf_writer *writer, const pxf_image *page, const
 static pxf_status write_pages(pxf_writer *writer, const pxf_image *image, pxf_error *error) {
     pxf_image page = *image;
     page.shape.batch = 1;
-    const pxf_changes changes = presumed_changes(writer->origin, writer->given, image);
+    pxf_changes changes = presumed_changes(writer->origin, writer->given, image);
+    if (writer->options.moved)
+        changes.keeps &= ~(unsigned)PXF_KEEPS_PLACES;
     pxf_colour_transform *to_srgb = NULL;
     pxf_file_options options = writer->options;
     options.srgb = false;

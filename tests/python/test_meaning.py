@@ -125,6 +125,47 @@ def test_colour_is_converted_once_and_tagged_truly(linear_png):
     assert shown(pixfuse.encode(np.asarray(converted), "png", like=linear_png, srgb=True)) == converted[0, 0, 0]
 
 
+@pytest.mark.parametrize("file_format", ["png", "jpeg", "tif", "webp", "ppm"])
+def test_colours_look_the_same_without_like(linear_png, file_format):
+    for image in (pixfuse.read(linear_png), np.rot90(pixfuse.median(pixfuse.read_stack(linear_png), 3)) // 1):
+        for strip in (False, True):
+            assert shown(pixfuse.encode(image, file_format, strip=strip)) == pytest.approx(127.5, abs=1.5)
+
+
+def test_an_array_carries_its_colour_space_and_no_other_metadata(linear_png):
+    file, exif = io.BytesIO(), Image.Exif()
+    exif[ARTIST] = "Ada"
+    with Image.open(io.BytesIO(linear_png)) as image:
+        image.save(file, "jpeg", exif=exif, dpi=(300, 300), icc_profile=image.info["icc_profile"])
+        with Image.open(io.BytesIO(pixfuse.encode(pixfuse.read(file.getvalue()), "png"))) as written:
+            assert written.info == {"icc_profile": image.info["icc_profile"]}
+        image.save(
+            file := io.BytesIO(), "png", icc_profile=ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+        )
+    assert type(pixfuse.read(file.getvalue())) is np.ndarray
+
+
+@pytest.mark.parametrize(
+    ("texts", "stays"),
+    [
+        (["gaussian 1"], True),
+        (["flip x"], False),
+        (["rotate 90", "invert", "rotate 90"], False),
+        (["crop 1 0 8 8", "resize 9x8"], False),
+        (["spectrum"], False),
+        (["rotate 90", "rotate 270"], True),
+        (["resize 18x16", "resize 9x8"], True),
+    ],
+)
+@pytest.mark.parametrize("read", [pixfuse.read, pixfuse.read_stack])
+def test_georeferencing_stays_only_with_pixels_in_their_places(tmp_path, read, texts, stays):
+    path = geotiff(tmp_path / "a.tif", noise((8, 9), "uint16"))
+    image = read(path)
+    for text in texts:
+        image = pixfuse.Pipeline(text)(image)
+    assert (TIE_POINTS in first_page(pixfuse.encode(image + 0, "tif", like=path))[0]) == stays
+
+
 def test_private_data_stays_only_if_asked_for_or_in_place(tmp_path):
     path, exif = tmp_path / "a.jpg", Image.Exif()
     exif[ARTIST], exif[GPS] = "Ada", {1: "N", 2: (48.0, 51.0, 0.0)}

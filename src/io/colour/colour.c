@@ -86,6 +86,10 @@ pxf_status pxf_colour_transform_from(pxf_reader *reader, const pxf_stored_colour
     return PXF_OK;
 }
 
+bool pxf_reader_is_srgb(const pxf_reader *reader) {
+    return !reader || pxf_tagging_of(&reader->found.metadata.colour, pxf_tagged_channels(&reader->found)).is_srgb;
+}
+
 pxf_colour_name pxf_colour_name_of(const pxf_reader *reader) {
     const pxf_page *page = &reader->found;
     const pxf_colour *colour = &page->metadata.colour;
