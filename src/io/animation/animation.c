@@ -13,34 +13,34 @@ enum {
     MAX_FRAMES = 1 << 17
 };
 
-static bool is_empty(pxf_area area) {
+static bool is_empty(pxf_frame_area area) {
     return area.width <= 0 || area.height <= 0;
 }
 
-static bool contains(pxf_area outer, pxf_area inner) {
+static bool contains(pxf_frame_area outer, pxf_frame_area inner) {
     return is_empty(inner) || (outer.left <= inner.left && outer.top <= inner.top &&
                                outer.left + outer.width >= inner.left + inner.width &&
                                outer.top + outer.height >= inner.top + inner.height);
 }
 
-static pxf_area around(pxf_area a, pxf_area b) {
+static pxf_frame_area around(pxf_frame_area a, pxf_frame_area b) {
     if (is_empty(a) || is_empty(b))
         return is_empty(a) ? b : a;
     const int64_t left = pxf_min(a.left, b.left), top = pxf_min(a.top, b.top);
-    return (pxf_area){left, top, pxf_max(a.left + a.width, b.left + b.width) - left,
-                      pxf_max(a.top + a.height, b.top + b.height) - top};
+    return (pxf_frame_area){left, top, pxf_max(a.left + a.width, b.left + b.width) - left,
+                            pxf_max(a.top + a.height, b.top + b.height) - top};
 }
 
-static pxf_area shown_area(const pxf_animation *animation, const pxf_frame *frame) {
-    pxf_area area = frame->area;
+static pxf_frame_area shown_area(const pxf_animation *animation, const pxf_frame *frame) {
+    pxf_frame_area area = frame->area;
     area.width = pxf_min(area.width, animation->width - area.left);
     area.height = pxf_min(area.height, animation->height - area.top);
-    return is_empty(area) ? (pxf_area){0} : area;
+    return is_empty(area) ? (pxf_frame_area){0} : area;
 }
 
 /* Works out what the frame's page depends on, and what the frame leaves for the next. */
 static void follow(pxf_animation *animation, pxf_frame *frame) {
-    const pxf_area all = {0, 0, animation->width, animation->height}, area = shown_area(animation, frame);
+    const pxf_frame_area all = {0, 0, animation->width, animation->height}, area = shown_area(animation, frame);
     const int64_t number = animation->count;
     pxf_backdrop page = animation->backdrop;
     if (page.start == number) {
@@ -51,7 +51,7 @@ static void follow(pxf_animation *animation, pxf_frame *frame) {
     if (!frame->blends && contains(area, all))
         page = (pxf_backdrop){number, all, frame->palette};
     if (!frame->has_alpha && contains(area, page.holes))
-        page.holes = (pxf_area){0};
+        page.holes = (pxf_frame_area){0};
     else if (frame->has_alpha && !frame->blends)
         page.holes = around(page.holes, area);
     if (page.palette != frame->palette)
@@ -118,7 +118,7 @@ static uint8_t *place_in(const pxf_animation *animation, void *picture, int64_t 
 }
 
 /* Clears the area of `to` if `from` is NULL. */
-static void copy_area(const pxf_animation *animation, pxf_area area, void *from, void *to) {
+static void copy_area(const pxf_animation *animation, pxf_frame_area area, void *from, void *to) {
     const size_t bytes = (size_t)(area.width * pxf_pixel_bytes(&animation->canvas_shape));
     for (int64_t y = area.top; y < area.top + area.height; y++)
         if (from)
@@ -148,7 +148,7 @@ static void blend(const void *over, void *under, int32_t alpha, bool wide) {
 
 pxf_status pxf_animation_paint(const pxf_animation *animation, const pxf_frame *frame, int64_t y, const void *row,
                                pxf_error *error) {
-    const pxf_area area = shown_area(animation, frame);
+    const pxf_frame_area area = shown_area(animation, frame);
     if (y >= area.height)
         return pxf_check_interrupt(error);
     const pxf_shape *shape = &animation->canvas_shape;

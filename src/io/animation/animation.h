@@ -9,9 +9,9 @@ enum {
     PXF_FRAMES_METADATA_BYTES = 1 << 30
 };
 
-typedef struct pxf_area {
+typedef struct pxf_frame_area {
     int64_t left, top, width, height;
-} pxf_area;
+} pxf_frame_area;
 
 /* What becomes of a frame's area before the next is drawn. The numbers are those of PNG. */
 typedef enum pxf_disposal {
@@ -21,7 +21,7 @@ typedef enum pxf_disposal {
 } pxf_disposal;
 
 typedef struct pxf_frame {
-    pxf_area area; /* what lies beyond the canvas is not shown */
+    pxf_frame_area area; /* what lies beyond the canvas is not shown */
     pxf_disposal disposal;
     bool blends;         /* it is drawn over what is there, and does not replace that */
     bool has_alpha;      /* some of its pixels may be transparent */
@@ -37,9 +37,9 @@ typedef struct pxf_frame {
 
 /* What lies beneath the next frame. */
 typedef struct pxf_backdrop {
-    int64_t start;   /* the first frame that it depends on; that next frame if it is empty */
-    pxf_area holes;  /* around every pixel that may be transparent */
-    int64_t palette; /* of all that it shows, or -1 if they differ */
+    int64_t start;        /* the first frame that it depends on; that next frame if it is empty */
+    pxf_frame_area holes; /* around every pixel that may be transparent */
+    int64_t palette;      /* of all that it shows, or -1 if they differ */
 } pxf_backdrop;
 
 /* Start from {0}, and set the sides before adding frames. */

@@ -57,7 +57,7 @@ static pxf_status open_gif(pxf_reader *reader, pxf_error *error) {
     const bool raw = reader->options.raw;
     pxf_palette palette;
     PXF_TRY(read_page_palette(file, reader->page, &palette, error));
-    const pxf_area *area = &pxf_animation_frame(animation, reader->page)->area;
+    const pxf_frame_area *area = &pxf_animation_frame(animation, reader->page)->area;
     const double least_bytes = (double)area->width * (double)area->height / MAX_LZW_RATIO;
     const pxf_shape shape = pxf_shape_of(animation->width, animation->height, raw ? 1 : 3, PXF_U8);
     PXF_TRY(pxf_animation_open_page(animation, reader, shape, raw ? &palette : NULL, least_bytes, error));

@@ -127,8 +127,8 @@ static pxf_status start_frame(chunk_walk *walk, const pxf_png_chunk *chunk, pxf_
     PXF_TRY(end_frame(walk, error));
     PXF_TRY(load_vital(walk, chunk, sizeof data, sizeof data, data, error));
     PXF_TRY(check_sequence(walk, chunk, data, error));
-    const pxf_area area = {pxf_png_number(data + 12), pxf_png_number(data + 16), pxf_png_number(data + 4),
-                           pxf_png_number(data + 8)};
+    const pxf_frame_area area = {pxf_png_number(data + 12), pxf_png_number(data + 16), pxf_png_number(data + 4),
+                                 pxf_png_number(data + 8)};
     const unsigned disposal = data[24], blending = data[25];
     if (!area.width || !area.height || area.left + area.width > file->animation.width ||
         area.top + area.height > file->animation.height)

@@ -49,10 +49,10 @@ typedef struct pxf_part {
     int64_t first_page, pages;
     pxf_shape shape;
     pxf_axis y, x;
-    pxf_affine map; /* to the origin's page as it is stored; all 0 if there is none */
-    bool same_field;     /* it shows the same area the same way round, at any size */
-    bool same_pixels;    /* and at the same size */
-    bool same_levels;    /* a stored value means what it did */
+    pxf_affine map;   /* to the origin's page as it is stored; all 0 if there is none */
+    bool same_field;  /* it shows the same area the same way round, at any size */
+    bool same_pixels; /* and at the same size */
+    bool same_levels; /* a stored value means what it did */
     bool bilevel;
     double white;
 } pxf_part;

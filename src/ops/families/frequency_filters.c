@@ -102,7 +102,7 @@ static pxf_status lower_fftmask(pxf_lowering *stage, const pxf_value *args, pxf_
                            ", as its 'spectrum' does",
                            mask->width, mask->height, stage->shape.width, stage->shape.height);
     const pxf_fourier_spec transform = {
-        .mode = PXF_FOURIER_FILTER, .border = PXF_BORDER_WRAP, .gain = {.shape = PXF_RESPONSE_MASK, .mask = mask}};
+        .mode = PXF_FOURIER_FILTER, .border = PXF_BORDER_WRAP, .gain = {.shape = PXF_RESPONSE_MASK, .mask = *mask}};
     return filter_colour(stage, &transform, 0, error);
 }
 

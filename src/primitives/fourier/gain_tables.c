@@ -93,7 +93,7 @@ pxf_status pxf_response_create(const pxf_gain *gain, int32_t width, int32_t heig
     memcpy(response->mix, gain->mix, sizeof gain->mix);
     if (gain->shape == PXF_RESPONSE_MASK) {
         PXF_TRY(allocate((int64_t)columns * height, &response->mask, error));
-        fill_mask(gain->mask, response->mask);
+        fill_mask(&gain->mask, response->mask);
     }
     for (int32_t i = 0; i < gain->term_count; i++) {
         const pxf_term *term = &gain->terms[i];

@@ -28,7 +28,7 @@ typedef struct pxf_gain {
     pxf_term terms[2];
     float mix[4]; /* as pxf_response_gain takes it */
     double order;
-    const pxf_picture *mask; /* the pipeline's own, of the image's size */
+    pxf_picture mask; /* of the image's size. Its samples are the pipeline's own */
 } pxf_gain;
 
 typedef struct pxf_fourier_spec {

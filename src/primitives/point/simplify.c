@@ -95,8 +95,8 @@ static bool merge_channels(const pxf_point_program *program, int32_t *renamed, p
 pxf_status pxf_point_view_by_sample(pxf_point_program *program, const int32_t channels[PXF_MAX_SOURCES],
                                     pxf_error *error) {
     bool alike = !program->per_sample;
-    for (int32_t source = 0; source < program->source_count; source++)
-        alike &= channels[source] == program->output_count;
+    for (int32_t source = 0; source < PXF_MAX_SOURCES; source++)
+        alike &= source >= program->source_count || channels[source] == program->output_count;
     if (!alike)
         return PXF_OK;
     uint64_t *reads = calloc((size_t)program->instruction_count, sizeof *reads);

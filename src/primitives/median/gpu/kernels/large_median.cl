@@ -38,7 +38,7 @@ PXF_INLINE void make_bins(const pxf_kernel_arguments *a, GLOBAL const u8 *source
     gather(a, source, t, s, memory);
 #else
     const pxf_large_window *w = &a->own.large;
-    s->entries[0] = (GLOBAL entry *)(s->bins + w->of.median.entries_at);
+    s->entries[0] = (GLOBAL sort_entry *)(s->bins + w->of.median.entries_at);
     s->entries[1] = s->entries[0] + w->of.median.most_entries;
     s->count = (t->width + w->width - 1) * (t->height + w->height - 1);
     s->bucket_size = (s->count + NAN_BIN * GLANCE - 1) / (NAN_BIN * GLANCE) * GLANCE;

@@ -12,7 +12,7 @@
 /* How many places are looked at in one go. */
 #define GLANCE 16
 
-typedef struct __attribute__((aligned(8))) entry {
+typedef struct __attribute__((aligned(8))) sort_entry {
     u32 key, place;
 } sort_entry;
 
