@@ -230,8 +230,7 @@ int pxf_py_to_shape(PyObject *tuple, void *shape) {
     return set_alpha(alpha, shape);
 }
 
-static PyObject *describe(PyObject *module, PyObject *triple) {
-    (void)module;
+static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *triple) {
     pxf_py_array array = {0};
     PyObject *found = pxf_py_acquire(triple, false, &array)
                           ? tuple_of(3, (PyObject *[]){pxf_py_shape_tuple(&array.image.shape),
@@ -242,8 +241,7 @@ static PyObject *describe(PyObject *module, PyObject *triple) {
 }
 
 /* The addresses of an array's first byte, and of the one after its last. */
-static PyObject *extent(PyObject *module, PyObject *triple) {
-    (void)module;
+static PyObject *extent(PyObject *Py_UNUSED(module), PyObject *triple) {
     pxf_py_array array = {0};
     const bool acquired = pxf_py_acquire(triple, false, &array);
     const pxf_image *image = &array.image;

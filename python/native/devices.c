@@ -9,8 +9,7 @@ static void close_device(void *device) {
 
 const pxf_py_kind pxf_py_device_kind = {"pixfuse.device", close_device};
 
-static PyObject *open_device(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *open_device(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *name;
     int threads;
     if (!PyArg_ParseTuple(args, "si;the device must be a name, such as 'cpu' or 'cuda:0'", &name, &threads))
@@ -26,8 +25,7 @@ static PyObject *open_device(PyObject *module, PyObject *args) {
     return pxf_py_wrap(&pxf_py_device_kind, device, NULL, strcmp(pxf_device_get_info(device)->name, "cpu") != 0);
 }
 
-static PyObject *synchronize(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *capsule;
     unsigned long long stream;
     pxf_device *device =
@@ -40,9 +38,7 @@ static PyObject *synchronize(PyObject *module, PyObject *args) {
     return pxf_py_none_or_raise(status, &error);
 }
 
-static PyObject *list_devices(PyObject *module, PyObject *unused) {
-    (void)module;
-    (void)unused;
+static PyObject *list_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
     if (!pxf_py_start_drivers())
         return NULL;
     pxf_device_list *devices;
@@ -62,9 +58,7 @@ static PyObject *list_devices(PyObject *module, PyObject *unused) {
 }
 
 /* The processors that may be used and the bytes that are free. Unlike list_devices, it starts no GPU driver. */
-static PyObject *host_resources(PyObject *module, PyObject *unused) {
-    (void)module;
-    (void)unused;
+static PyObject *host_resources(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
     pxf_device *cpu;
     pxf_error error;
     if (pxf_device_open("cpu", 0, &cpu, &error) != PXF_OK)

@@ -21,8 +21,7 @@ int pxf_py_to_options(PyObject *capsule, void *options) {
     return (*(pxf_file_options **)options = pxf_py_unwrap(&options_kind, capsule)) != NULL;
 }
 
-static PyObject *create_options(PyObject *module, PyObject *args, PyObject *keywords) {
-    (void)module;
+static PyObject *create_options(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
     static char *names[] = {"format",   "compression", "quality", "max_pixels", "strip",       "raw",   "srgb",
                             "tolerant", "predictor",   "keep",    "pages",      "split_pages", "moved", NULL};
     const char *format = NULL, *compression = NULL, *keep = NULL, *pages = NULL;
@@ -54,8 +53,7 @@ static PyObject *create_options(PyObject *module, PyObject *args, PyObject *keyw
     return pxf_py_wrap(&options_kind, options, NULL, false);
 }
 
-static PyObject *output_format(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *output_format(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *path, *format;
     pxf_file_options *options;
     pxf_error error;
@@ -80,8 +78,7 @@ static PyObject *write_or_encode(const char *path, const pxf_image *image, const
     return result;
 }
 
-static PyObject *write_file(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *write_file(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *path = NULL;
     pxf_file_options *options;
     pxf_reader *origin;
@@ -98,8 +95,7 @@ static PyObject *write_file(PyObject *module, PyObject *args) {
     return result;
 }
 
-static PyObject *create_runner(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *create_runner(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *capsule;
     const char *device;
     int threads, skip_existing_pages = 0;
@@ -124,8 +120,7 @@ static PyObject *create_runner(PyObject *module, PyObject *args) {
     return pxf_py_wrap(&runner_kind, runner, capsule, uses_driver);
 }
 
-static PyObject *process_file(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *process_file(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *capsule;
     const char *input, *output;
     pxf_file_options *options;

@@ -7,50 +7,35 @@ static void destroy_pipeline(void *pipeline) {
 
 const pxf_py_kind pxf_py_pipeline_kind = {"pixfuse.pipeline", destroy_pipeline};
 
-typedef struct named_arrays {
-    size_t count;
-    const char **names;
-    pxf_image *images;
-    pxf_py_array *arrays;
-} named_arrays;
-
-static PyObject *parse_with(const char *text, PyObject *pairs, const named_arrays *given) {
-    for (size_t i = 0; i < given->count; i++) {
-        PyObject *triple;
-        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "sO", &given->names[i], &triple) ||
-            !pxf_py_acquire(triple, false, &given->arrays[i]))
-            return NULL;
-        given->images[i] = given->arrays[i].image;
-    }
-    pxf_pipeline *pipeline;
-    pxf_error error;
-    pxf_status status;
-    PXF_WITHOUT_GIL(
-        status = pxf_pipeline_parse_with(text, NULL, given->names, given->images, given->count, &pipeline, &error));
-    return status == PXF_OK ? pxf_py_wrap(&pxf_py_pipeline_kind, pipeline, NULL, false) : pxf_py_raise(&error);
-}
-
-static PyObject *parse(PyObject *module, PyObject *args) {
-    (void)module;
+/* Takes the text, and a tuple of (name, array). */
+static PyObject *parse(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *text;
-    PyObject *pairs;
+    PyObject *pairs, *triple;
     if (!PyArg_ParseTuple(args, "yO!", &text, &PyTuple_Type, &pairs))
         return NULL;
     const size_t count = (size_t)PyTuple_Size(pairs);
-    const named_arrays given = {count, PyMem_Calloc(count, sizeof(char *)), PyMem_Calloc(count, sizeof(pxf_image)),
-                                PyMem_Calloc(count, sizeof(pxf_py_array))};
-    PyObject *pipeline =
-        given.names && given.images && given.arrays ? parse_with(text, pairs, &given) : PyErr_NoMemory();
-    for (size_t i = 0; given.arrays && i < count; i++)
-        pxf_py_release(&given.arrays[i]);
-    PyMem_Free((void *)given.names);
-    PyMem_Free(given.images);
-    PyMem_Free(given.arrays);
-    return pipeline;
+    const char **names = (const char **)PyMem_Calloc(count, sizeof *names);
+    pxf_image *images = PyMem_Calloc(count, sizeof *images);
+    pxf_py_array *arrays = PyMem_Calloc(count, sizeof *arrays);
+    bool ready = (names && images && arrays) || PyErr_NoMemory();
+    for (size_t i = 0; ready && names && images && arrays && i < count; i++) {
+        ready = PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "sO", &names[i], &triple) &&
+                pxf_py_acquire(triple, false, &arrays[i]);
+        images[i] = arrays[i].image;
+    }
+    pxf_pipeline *pipeline = NULL;
+    pxf_error error;
+    if (ready)
+        PXF_WITHOUT_GIL(ready = pxf_pipeline_parse_with(text, NULL, names, images, count, &pipeline, &error) == PXF_OK);
+    for (size_t i = 0; arrays && i < count; i++)
+        pxf_py_release(&arrays[i]);
+    PyMem_Free((void *)names);
+    PyMem_Free(images);
+    PyMem_Free(arrays);
+    return ready ? pxf_py_wrap(&pxf_py_pipeline_kind, pipeline, NULL, false) : pxf_py_raise(&error);
 }
 
-static PyObject *load(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *path;
     if (!PyArg_ParseTuple(args, "y", &path))
         return NULL;
@@ -64,8 +49,7 @@ static PyObject *load(PyObject *module, PyObject *args) {
     return capsule ? Py_BuildValue("(Ny)", capsule, pxf_pipeline_text(pipeline)) : NULL;
 }
 
-static PyObject *list_parameters(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *list_parameters(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const pxf_pipeline *pipeline = pxf_py_unwrap(&pxf_py_pipeline_kind, capsule);
     PyObject *list = pipeline ? PyList_New(0) : NULL;
     const pxf_parameter_info *parameter;
@@ -84,8 +68,7 @@ static bool add_references(void *context, const pxf_tree_node *node) {
 }
 
 /* The start, the end, and the path or None, of each word that names a file or an array. */
-static PyObject *list_references(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *list_references(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const pxf_pipeline *pipeline = pxf_py_unwrap(&pxf_py_pipeline_kind, capsule);
     PyObject *list = pipeline ? PyList_New(0) : NULL;
     if (list)
@@ -94,9 +77,7 @@ static PyObject *list_references(PyObject *module, PyObject *capsule) {
 }
 
 /* Each stage's name, with those of its arguments that no parameter may stand for. One that repeats has no name. */
-static PyObject *list_fixed_arguments(PyObject *module, PyObject *unused) {
-    (void)module;
-    (void)unused;
+static PyObject *list_fixed_arguments(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
     PyObject *list = PyList_New(0);
     const pxf_op_info *op;
     const pxf_arg_info *arg;

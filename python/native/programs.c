@@ -21,8 +21,7 @@ static void destroy_program(void *object) {
 
 static const pxf_py_kind program_kind = {"pixfuse.program", destroy_program};
 
-static PyObject *create_program(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *create_program(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *device_capsule, *pipeline_capsule;
     if (!PyArg_ParseTuple(args, "OO", &device_capsule, &pipeline_capsule))
         return NULL;
@@ -97,8 +96,7 @@ static PyObject *describe_plan(const pxf_plan *plan, bool has_meaning) {
                          (long long)pxf_plan_get(plan, PXF_PLAN_SCRATCH_BYTES), m[0], m[1], m[2], m[3], m[4], m[5]);
 }
 
-static PyObject *bind(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *bind(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *capsule, *fields, *numbers, *images, *result = NULL;
     pxf_shape input;
     if (!PyArg_ParseTuple(args, "OO&OSO", &capsule, pxf_py_to_shape, &input, &fields, &numbers, &images))
@@ -120,8 +118,7 @@ static PyObject *bind(PyObject *module, PyObject *args) {
 }
 
 /* Takes the program, the input, the output, the images and the stream. A format for them would slow a small call. */
-static PyObject *run(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-    (void)module;
+static PyObject *run(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     if (count != 5)
         return PyErr_Format(PyExc_TypeError, "run takes 5 arguments");
     void *stream = PyLong_AsVoidPtr(args[4]);
@@ -153,8 +150,7 @@ PyObject *pxf_py_values_list(const pxf_reported_value *values) {
     return list;
 }
 
-static PyObject *get_values(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *get_values(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const held_program *held = pxf_py_unwrap(&program_kind, capsule);
     if (!held)
         return NULL;

@@ -22,43 +22,28 @@ int pxf_py_to_reader(PyObject *capsule, void *reader) {
     return file || capsule == Py_None;
 }
 
-/* Takes either a path or the content. */
-static PyObject *open_either(const char *path, Py_buffer *content, const pxf_file_options *options) {
+/* Takes a path or None, the content in place of a path, and the options. */
+static PyObject *open_reader(PyObject *Py_UNUSED(module), PyObject *args) {
     open_file *file = PyMem_Calloc(1, sizeof *file);
-    if (!file) {
-        PyBuffer_Release(content);
+    if (!file)
         return PyErr_NoMemory();
-    }
-    file->content = *content;
+    const char *path = NULL;
+    PyObject *name;
+    pxf_file_options *options;
     pxf_error error;
-    pxf_status status;
-    PXF_WITHOUT_GIL(
-        status = path ? pxf_reader_open(path, options, &file->reader, &error)
-                      : pxf_reader_open_memory(content->buf, (size_t)content->len, options, &file->reader, &error));
+    pxf_status status = PXF_ERROR_ARGUMENT;
+    if (PyArg_ParseTuple(args, "Oy*O&", &name, &file->content, pxf_py_to_options, &options) &&
+        (name == Py_None || PyArg_Parse(name, "y", &path)))
+        PXF_WITHOUT_GIL(status = path ? pxf_reader_open(path, options, &file->reader, &error)
+                                      : pxf_reader_open_memory(file->content.buf, (size_t)file->content.len, options,
+                                                               &file->reader, &error));
     if (status == PXF_OK && !PyErr_Occurred())
         return pxf_py_wrap(&reader_kind, file, NULL, false);
     close_file(file);
     return pxf_py_raise(&error);
 }
 
-static PyObject *open_path(PyObject *module, PyObject *args) {
-    (void)module;
-    const char *path;
-    pxf_file_options *options;
-    Py_buffer none = {0};
-    return PyArg_ParseTuple(args, "yO&", &path, pxf_py_to_options, &options) ? open_either(path, &none, options) : NULL;
-}
-
-static PyObject *open_memory(PyObject *module, PyObject *args) {
-    (void)module;
-    pxf_file_options *options;
-    Py_buffer content;
-    return PyArg_ParseTuple(args, "y*O&", &content, pxf_py_to_options, &options) ? open_either(NULL, &content, options)
-                                                                                 : NULL;
-}
-
-static PyObject *start_page(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *start_page(PyObject *Py_UNUSED(module), PyObject *args) {
     pxf_reader *reader;
     long long page;
     if (!PyArg_ParseTuple(args, "O&L", pxf_py_to_reader, &reader, &page))
@@ -74,8 +59,7 @@ static const pxf_file_info *info_of(PyObject *capsule) {
     return file ? pxf_reader_get_info(file->reader) : NULL;
 }
 
-static PyObject *get_page(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *get_page(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const pxf_file_info *info = info_of(capsule);
     return info ? Py_BuildValue("(NNLN)", pxf_py_shape_tuple(&info->shape), pxf_py_meaning_tuple(info->meaning),
                                 (long long)info->pages, pxf_py_text(info->warning))
@@ -83,22 +67,19 @@ static PyObject *get_page(PyObject *module, PyObject *capsule) {
 }
 
 /* Whether the page is georeferenced, and whether it is in sRGB. */
-static PyObject *get_tagging(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *get_tagging(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const open_file *file = pxf_py_unwrap(&reader_kind, capsule);
     return file ? Py_BuildValue("(NN)", PyBool_FromLong(pxf_reader_get_info(file->reader)->is_georeferenced),
                                 PyBool_FromLong(pxf_reader_is_srgb(file->reader)))
                 : NULL;
 }
 
-static PyObject *get_axes(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *get_axes(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const pxf_file_info *info = info_of(capsule);
     return info ? pxf_py_axes_list(info->meaning) : NULL;
 }
 
-static PyObject *read_rows(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *read_rows(PyObject *Py_UNUSED(module), PyObject *args) {
     pxf_reader *reader;
     PyObject *target, *result = NULL;
     pxf_py_array rows = {0};
@@ -140,8 +121,7 @@ static void add_property(void *context, const pxf_file_property *property) {
         pxf_py_append(list, Py_BuildValue("(sN)", property->name, value_of(property)));
 }
 
-static PyObject *list_properties(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *list_properties(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const open_file *file = pxf_py_unwrap(&reader_kind, capsule);
     PyObject *list = file ? PyList_New(0) : NULL;
     pxf_error error;
@@ -151,8 +131,7 @@ static PyObject *list_properties(PyObject *module, PyObject *capsule) {
     return pxf_py_raise(&error);
 }
 
-PyMethodDef pxf_py_reading_functions[] = {{"open_path", open_path, METH_VARARGS, NULL},
-                                          {"open_memory", open_memory, METH_VARARGS, NULL},
+PyMethodDef pxf_py_reading_functions[] = {{"open_reader", open_reader, METH_VARARGS, NULL},
                                           {"start_page", start_page, METH_VARARGS, NULL},
                                           {"get_page", get_page, METH_O, NULL},
                                           {"get_tagging", get_tagging, METH_O, NULL},

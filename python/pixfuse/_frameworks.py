@@ -49,7 +49,7 @@ class Framework:
 
     def finish(self, like: Any, result: Any, marks: Marks) -> Any:
         """What the caller gets of a result from `empty`."""
-        return result if marks is NO_MARKS else mark(result, marks)
+        return result if marks is NO_MARKS or type(result) is not np.ndarray else mark(result, marks)
 
     def to_host(self, array: Any) -> NDArray[Any]:
         """The same samples, copied if they are on a GPU."""
@@ -110,9 +110,6 @@ class Torch(Framework):
             raise TypeError(f"the result is {TYPE_NAMES[sample_type]}, which this version of PyTorch lacks")
         return like.new_empty(lengths, dtype=self._dtypes[sample_type])
 
-    def finish(self, like: Any, result: Any, marks: Marks) -> Any:
-        return result
-
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.cpu().numpy())
 
@@ -141,9 +138,6 @@ class CuPy(Framework):
             return self._cupy.empty(lengths, DTYPES[sample_type])
         with like.device:
             return self._cupy.empty(lengths, DTYPES[sample_type])
-
-    def finish(self, like: Any, result: Any, marks: Marks) -> Any:
-        return result
 
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.get())
@@ -199,9 +193,7 @@ class DLPack(Framework):
         return space.zeros(lengths, dtype=dtype, device=like.device)
 
     def finish(self, like: Any, result: Any, marks: Marks) -> Any:
-        if not isinstance(result, np.ndarray):
-            return result
-        if not hasattr(like, "__array_namespace__"):
+        if not isinstance(result, np.ndarray) or not hasattr(like, "__array_namespace__"):
             return super().finish(like, result, marks)
         space = like.__array_namespace__()
         return space.asarray(result, device=like.device) if _is_on_cuda(like) else space.from_dlpack(result)

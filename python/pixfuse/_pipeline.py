@@ -159,12 +159,16 @@ class Pipeline:
         return calls[0]
 
     def _run(self, image: Any, options: Options, params: Any, run: Runner | None = None) -> Any:
-        if options and not _OPTION_NAMES.issuperset(options):
-            raise TypeError(f"unexpected keyword argument '{min(options.keys() - _OPTION_NAMES)}'")
+        layout = out_layout = alpha = device = out = None
+        if options:
+            if not _OPTION_NAMES.issuperset(options):
+                raise TypeError(f"unexpected keyword argument '{min(options.keys() - _OPTION_NAMES)}'")
+            layout, out_layout, alpha = options.get("layout"), options.get("out_layout"), options.get("alpha")
+            device, out = options.get("device"), options.get("out")
         parameters = self._parameters
         numbers = parameters.pack_numbers(params) if parameters.names or params is not None else b""
-        framework, layout, out = framework_of(image), options.get("layout"), options.get("out")
-        image, alpha, marks = framework.samples(image), options.get("alpha"), NO_MARKS
+        framework = framework_of(image)
+        image, marks = framework.samples(image), NO_MARKS
         if isinstance(image, MarkedArray):
             if _by_planes(image, options):
                 return self._run_by_planes(image, options, params, run)
@@ -178,8 +182,7 @@ class Pipeline:
         if parameters.images:
             operands = tuple([export_operand(params[name], framework, found, options) for name in parameters.images])
             shapes = tuple(map(_native.describe, operands))
-        caller = get_ident(), stream, gpu, options.get("device")
-        key = caller, found, options.get("out_layout"), marks.meaning, numbers, shapes
+        key = (get_ident(), stream, gpu, device), found, out_layout, marks.meaning, numbers, shapes
         program = self._programs.pop(key, None) or self._programs.bind(key, operands, owner)
         try:
             if out is None:

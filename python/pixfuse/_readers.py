@@ -49,7 +49,7 @@ class Settings(NamedTuple):
 def _open(source: Any, options: _native._Options) -> _native._Reader:
     if isinstance(source, str | os.PathLike):
         try:
-            return _native.open_path(os.fsencode(source), options)
+            return _native.open_reader(os.fsencode(source), b"", options)
         except OSError as error:
             if os.fsencode(source) == b"-" or os.path.exists(source):
                 raise
@@ -58,7 +58,7 @@ def _open(source: Any, options: _native._Options) -> _native._Reader:
     if isinstance(content, str):
         raise TypeError("the file object gives text; open it with the mode 'rb'")
     try:
-        return _native.open_memory(content, options)
+        return _native.open_reader(None, content, options)
     except TypeError:
         raise TypeError(f"a file is a path, its bytes or a file object, not a {type(source).__name__}") from None
     except OSError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -36,9 +37,6 @@ _MATRIX = re.compile(r"\[[^]|]*\]")
 _FIXED_ARGUMENTS = dict(_native.list_fixed_arguments())
 # The values of a larger matrix are written into the text.
 _MOST_MATRIX_PARAMETERS = 121
-# The names of a stage's parameters: as many as three such matrices and its other arguments can need.
-_NAMES = tuple(f"_argument{number}" for number in range(4 * _MOST_MATRIX_PARAMETERS))
-_WORDS = tuple(f"${{{name}}}" for name in _NAMES)
 _MOST_KEPT_PIPELINES = 256
 # Longer texts hold large matrices, and would take much memory to keep.
 _MOST_KEPT_CHARACTERS = 100_000
@@ -63,11 +61,9 @@ class Stage:
         return self
 
     def _parameter(self, value: object) -> str:
-        number = len(self._params)
-        if number == len(_NAMES):
-            raise PipelineError(f"{self._name}: there are too many arguments")
-        self._params[_NAMES[number]] = value
-        return _WORDS[number]
+        name, word = _parameter_at(len(self._params))
+        self._params[name] = value
+        return word
 
     def _refuse(self, key: str, wanted: str, value: object) -> TypeError:
         return TypeError(f"{self._name}: {key or 'each argument'} must be {wanted}, not {value!r:.80}")
@@ -174,6 +170,11 @@ class Stage:
             error.args, error.span = (re.sub(r"\$\{?_argument\d+\}?", self._key_of, message),), None
             raise
         return result
+
+
+@functools.cache
+def _parameter_at(number: int) -> tuple[str, str]:
+    return f"_argument{number}", f"${{_argument{number}}}"
 
 
 def _pipeline_for(text: str) -> Pipeline:

@@ -41,8 +41,8 @@ def test_several_pages_are_never_taken_for_one(five_pages):
 
 
 def test_a_loop_over_pages_opens_the_file_once_and_sees_it_change(five_pages, monkeypatch):
-    opened, open_path = [], _native.open_path
-    monkeypatch.setattr(_native, "open_path", lambda *args: opened.append(1) or open_path(*args))
+    opened, open_reader = [], _native.open_reader
+    monkeypatch.setattr(_native, "open_reader", lambda *args: opened.append(1) or open_reader(*args))
     time.sleep(2 * _readers._SETTLING_NS / 1e9)
     for page in (0, 1, 3, 3, 2):
         assert_same(pixfuse.read(five_pages, page=page), noise((5, 8, 10))[page])
