@@ -21,17 +21,16 @@ int pxf_py_to_options(PyObject *capsule, void *options) {
     return (*(pxf_file_options **)options = pxf_py_unwrap(&options_kind, capsule)) != NULL;
 }
 
-static PyObject *create_options(PyObject *module, PyObject *args, PyObject *keywords) {
-    (void)module;
-    static char *names[] = {"format",   "compression", "quality", "max_pixels", "strip",       "raw", "srgb",
-                            "tolerant", "predictor",   "keep",    "pages",      "split_pages", NULL};
+static PyObject *create_options(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
+    static char *names[] = {"format",   "compression", "quality", "max_pixels", "strip",       "raw",   "srgb",
+                            "tolerant", "predictor",   "keep",    "pages",      "split_pages", "moved", NULL};
     const char *format = NULL, *compression = NULL, *keep = NULL, *pages = NULL;
     PyObject *quality = Py_None, *max_pixels = Py_None;
-    int strip = 0, raw = 0, srgb = 0, tolerant = 0, predictor = 0, split_pages = 0, percent = 0;
+    int strip = 0, raw = 0, srgb = 0, tolerant = 0, predictor = 0, split_pages = 0, moved = 0, percent = 0;
     long long pixels = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$zzOOpppppzzp", names, &format, &compression, &quality,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$zzOOpppppzzpp", names, &format, &compression, &quality,
                                      &max_pixels, &strip, &raw, &srgb, &tolerant, &predictor, &keep, &pages,
-                                     &split_pages) ||
+                                     &split_pages, &moved) ||
         (quality != Py_None && !PyArg_Parse(quality, "i", &percent)) ||
         (max_pixels != Py_None && !PyArg_Parse(max_pixels, "L", &pixels)))
         return NULL;
@@ -46,15 +45,15 @@ static PyObject *create_options(PyObject *module, PyObject *args, PyObject *keyw
         pxf_file_options_set_predictor(options, predictor, &error) ||
         (keep && pxf_file_options_set_keep(options, keep, &error)) ||
         (pages && pxf_file_options_set_pages(options, pages, &error)) ||
-        pxf_file_options_set_split_pages(options, split_pages, &error)) {
+        pxf_file_options_set_split_pages(options, split_pages, &error) ||
+        pxf_file_options_set_moved(options, moved, &error)) {
         pxf_file_options_destroy(options);
         return pxf_py_raise(&error);
     }
     return pxf_py_wrap(&options_kind, options, NULL, false);
 }
 
-static PyObject *output_format(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *output_format(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *path, *format;
     pxf_file_options *options;
     pxf_error error;
@@ -79,8 +78,7 @@ static PyObject *write_or_encode(const char *path, const pxf_image *image, const
     return result;
 }
 
-static PyObject *write_file(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *write_file(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *path = NULL;
     pxf_file_options *options;
     pxf_reader *origin;
@@ -97,8 +95,7 @@ static PyObject *write_file(PyObject *module, PyObject *args) {
     return result;
 }
 
-static PyObject *create_runner(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *create_runner(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *capsule;
     const char *device;
     int threads, skip_existing_pages = 0;
@@ -123,8 +120,7 @@ static PyObject *create_runner(PyObject *module, PyObject *args) {
     return pxf_py_wrap(&runner_kind, runner, capsule, uses_driver);
 }
 
-static PyObject *process_file(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *process_file(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *capsule;
     const char *input, *output;
     pxf_file_options *options;
