@@ -22,9 +22,11 @@ static void print_halo(const pxf_shape *input, const pxf_plan *plan) {
         printf("%s%" PRId64 " %s", i ? ", " : "", pxf_plan_get(plan, sides[i].property), sides[i].name);
 }
 
-static void print_text(const pxf_shape *input, const pxf_plan *plan, const pxf_runner_report *report) {
+static void print_text(const pxf_shape *input, int32_t reduction, const pxf_plan *plan, const pxf_runner_report *report) {
     fputs("input    ", stdout);
     print_shape(input);
+    if (reduction)
+        printf(", decoded at 1/%d", reduction);
     fputs("\noutput   ", stdout);
     print_shape(&report->output);
     printf("\npasses   %" PRId64 "\n", pxf_plan_get(plan, PXF_PLAN_PASSES));
@@ -45,10 +47,12 @@ static void print_json_shape(json *out, const char *key, const pxf_shape *shape)
     json_close(out, '}');
 }
 
-static void print_json(const pxf_shape *input, const pxf_plan *plan, const pxf_runner_report *report) {
+static void print_json(const pxf_shape *input, int32_t reduction, const pxf_plan *plan, const pxf_runner_report *report) {
     json out = {0};
     json_open(&out, NULL, '{');
     print_json_shape(&out, "input", input);
+    if (reduction)
+        json_integer(&out, "reduction", reduction);
     print_json_shape(&out, "output", &report->output);
     json_open(&out, "passes", '[');
     for (size_t i = 0; pxf_plan_describe_pass(plan, i); i++)
@@ -76,7 +80,7 @@ static exit_status explain_for(const setup *ready, const pxf_shape *shape, const
     const pxf_plan *plan;
     exit_status status = EXIT_DONE;
     if (pxf_runner_plan_with(runner, shape, meaning, &plan, &error) == PXF_OK)
-        (ready->given->values[OPTION_JSON] ? print_json : print_text)(shape, plan, pxf_runner_get_report(runner));
+        (ready->given->values[OPTION_JSON] ? print_json : print_text)(shape, meaning ? meaning->reduction.factor : 0, plan, pxf_runner_get_report(runner));
     else
         status = report_plan_error(ready, &error);
     pxf_runner_destroy(runner);
@@ -87,8 +91,11 @@ static exit_status explain(const setup *ready) {
     pxf_reader *reader;
     pxf_shape shape;
     exit_status status = open_subject(ready, &reader, &shape);
+    pxf_error error;
+    if (status == EXIT_DONE && reader && pxf_reader_prepare(reader, ready->pipeline, true, &error) != PXF_OK)
+        status = report_error(&error, NULL);
     if (status == EXIT_DONE)
-        status = explain_for(ready, &shape, meaning_of(reader));
+        status = explain_for(ready, reader ? &pxf_reader_get_info(reader)->shape : &shape, meaning_of(reader));
     pxf_reader_close(reader);
     return status;
 }

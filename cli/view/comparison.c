@@ -7,7 +7,7 @@
 
 #include "../setup.h"
 
-pxf_status comparison_read(comparison *pair, const char *path, int64_t page, const pxf_file_options *options,
+pxf_status comparison_read(comparison *pair, const char *path, int64_t page, const pxf_file_options *options, const pxf_pipeline *pipeline,
                            pxf_error *error) {
     CHECK(pxf_reader_open(path, options, &pair->reader, error));
     CHECK(pick_pages(path, pair->reader, options, &pair->taken, &pair->pages, error));
@@ -15,6 +15,8 @@ pxf_status comparison_read(comparison *pair, const char *path, int64_t page, con
     if (pair->page >= pair->pages)
         pair->page = 0; /* the file has changed */
     CHECK(pxf_reader_start_page(pair->reader, pair->taken[pair->page], error));
+    /* The input is shown too, and at full size. */
+    CHECK(pxf_reader_prepare(pair->reader, pipeline, false, error));
     const pxf_file_info *info = pxf_reader_get_info(pair->reader);
     pair->input = (picture){.title = "input", .place = {0, 0, (double)info->shape.width, (double)info->shape.height}};
     CHECK(copy_meaning(&pair->input.meaning, info->meaning, NULL, error));

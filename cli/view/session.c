@@ -92,7 +92,7 @@ static pxf_status run_accepted(session *state, comparison *pair, pxf_error *erro
 
 static pxf_status load(session *state, comparison *pair, const char *path, int64_t page, pxf_error *error) {
     rewind_input(path);
-    CHECK(comparison_read(pair, path, page, state->ready->file_options, error));
+    CHECK(comparison_read(pair, path, page, state->ready->file_options, state->pipeline, error));
     if (run_accepted(state, pair, error) == PXF_OK)
         return PXF_OK;
     const pxf_error cause = *error;

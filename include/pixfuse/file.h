@@ -91,6 +91,11 @@ PXF_API const pxf_file_info *pxf_reader_get_info(const pxf_reader *reader);
 /* False if the page's samples, as they are read, are in another colour space that the file names. */
 PXF_API bool pxf_reader_is_srgb(const pxf_reader *reader);
 
+/* Before a page is read: makes the reader give what the pipeline asks of its source. For `thumbnail` that is sRGB and,
+ * with `may_reduce`, a JPEG at a smaller scale. The info may change, so plan afterwards, with its shape and meaning. */
+PXF_API pxf_status pxf_reader_prepare(pxf_reader *reader, const pxf_pipeline *pipeline, bool may_reduce,
+                                      pxf_error *error);
+
 typedef enum pxf_property_kind {
     PXF_PROPERTY_TEXT = 0,
     PXF_PROPERTY_NUMBER = 1,

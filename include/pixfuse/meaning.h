@@ -20,6 +20,13 @@ typedef struct pxf_axis {
 
 #define PXF_NO_WHITE (-1.0)
 
+/* How a picture that was decoded at a smaller scale lies on the full one. See pxf_reader_prepare. */
+typedef struct pxf_reduction {
+    int32_t factor;        /* each pixel covers so many full ones across and down: 2, 4 or 8; or 0 at full scale */
+    int32_t left, top;     /* how many of those, in the first column and row, lie outside the full picture */
+    int64_t width, height; /* of the full picture */
+} pxf_reduction;
+
 /* Made by the library, which may add fields at the end: use it through the pointer only. All 0 is a plain picture, and
  * so is NULL wherever a call takes one. It does not own what it points to. */
 typedef struct pxf_meaning {
@@ -36,6 +43,8 @@ typedef struct pxf_meaning {
     int32_t axis_count; /* 0, or from 2 to 8 */
     const pxf_axis *axes;
     int64_t page; /* which page of that stack the image is, from 0 */
+    pxf_reduction reduction;
+    bool needs_opaque; /* the result goes where alpha has no place, so `thumbnail` flattens */
 } pxf_meaning;
 
 /* That of a plain picture. Set its fields for anything else. */

@@ -67,6 +67,7 @@ __all__ = [
     "stretch",
     "sub",
     "threshold",
+    "thumbnail",
     "tophat",
     "transpose",
     "unsharp",
@@ -990,6 +991,21 @@ def cover(
             lanczos.
     """
     return Stage("cover", options).pair("size", size).word("filter", filter).run(image)
+
+
+def thumbnail(image: Array, size: Size, *, background: float | None = None, **options: Unpack[Options]) -> Array:
+    """Shrink any picture to fit inside a size, for showing.
+
+    As fit, but the result is u8 gray or RGB: a palette is applied, white becomes 255, and a file's colours are
+    converted to sRGB as it is read. Alpha is flattened if the output's format cannot hold it. As the first stage on a
+    JPEG file, it has that decoded at 1/2, 1/4 or 1/8 while at least twice the result's size remains. A photograph then
+    agrees with fit to 40 dB or better, but not to a level.
+
+    Args:
+        size: the greatest width and height. N or (W, H), whole numbers from 1 to 2^30.
+        background: the gray that alpha is flattened on. A number from 0 to 255. Default: 255.
+    """
+    return Stage("thumbnail", options).pair("size", size).word("background", background).run(image)
 
 
 def crop(

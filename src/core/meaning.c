@@ -37,6 +37,15 @@ static bool axes_are_sound(const pxf_meaning *meaning) {
     return pages <= 0x1p40 && (double)meaning->page < pages;
 }
 
+static bool covers(int64_t side, int32_t factor, int32_t outside, int64_t full) {
+    return outside >= 0 && outside < factor && full > 0 && full > (side - 1) * factor && full <= side * factor - outside;
+}
+
+static bool reduction_is_sound(const pxf_reduction *r, const pxf_shape *shape) {
+    return (r->factor == 2 || r->factor == 4 || r->factor == 8) && !shape->has_alpha &&
+           covers(shape->width, r->factor, r->left, r->width) && covers(shape->height, r->factor, r->top, r->height);
+}
+
 pxf_status pxf_meaning_check(const pxf_meaning *meaning, const pxf_shape *shape, pxf_error *error) {
     if (!meaning)
         return PXF_OK;
@@ -46,6 +55,9 @@ pxf_status pxf_meaning_check(const pxf_meaning *meaning, const pxf_shape *shape,
                              meaning->palette_size < 1 || meaning->palette_size > pxf_type_max(shape->type) + 1))
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "a palette of %d colours does not suit an image of %s",
                         meaning->palette_size, pxf_shape_describe(shape).chars);
+    if (meaning->reduction.factor && (meaning->palette || !reduction_is_sound(&meaning->reduction, shape)))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the meaning's reduction is not that of an image of %s",
+                        pxf_shape_describe(shape).chars);
     if (meaning->page < 0 || (meaning->axis_count && !axes_are_sound(meaning)))
         return pxf_fail(error, PXF_ERROR_ARGUMENT,
                         "a stack has up to %d of the axes T, Z, C and I, and then Y and X; their lengths are at least "
@@ -76,8 +88,14 @@ bool pxf_meaning_equal(const pxf_meaning *a, const pxf_meaning *b) {
     a = a ? a : &plain;
     b = b ? b : &plain;
     return a->bands == b->bands && a->classes == b->classes && a->bilevel == b->bilevel && a->white == b->white &&
-           palette_bytes(a) == palette_bytes(b) &&
+           a->needs_opaque == b->needs_opaque && palette_bytes(a) == palette_bytes(b) &&
            (!a->palette || !b->palette || memcmp(a->palette, b->palette, palette_bytes(a)) == 0);
+}
+
+bool pxf_same_reduction(const pxf_meaning *a, const pxf_meaning *b) {
+    const pxf_reduction *p = &(a ? a : &plain)->reduction, *q = &(b ? b : &plain)->reduction;
+    return p->factor == q->factor && p->left == q->left && p->top == q->top && p->width == q->width &&
+           p->height == q->height;
 }
 
 int64_t pxf_meaning_pages(const pxf_meaning *meaning) {
@@ -92,6 +110,8 @@ pxf_changes pxf_no_changes(const pxf_meaning *meaning) {
     changes.meaning.axes = NULL;
     changes.meaning.axis_count = 0;
     changes.meaning.page = 0;
+    changes.meaning.reduction = plain.reduction;
+    changes.meaning.needs_opaque = false;
     for (int c = 0; c < PXF_MAX_CHANNELS; c++)
         changes.channels[c] = (int8_t)c;
     return changes;

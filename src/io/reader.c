@@ -66,7 +66,7 @@ pxf_status pxf_reader_admit(pxf_reader *reader, const pxf_shape *stored, double 
                                                  "the file is truncated or corrupt: it is too short for the %" PRId64
                                                  "x%" PRId64 " pixels that its header claims",
                                                  stored->width, stored->height);
-    reader->found.stored = *stored;
+    reader->found.stored = reader->found.full = *stored;
     return check_growth(reader, stored, error);
 }
 
@@ -122,8 +122,6 @@ static void describe_upright(pxf_reader *reader) {
                                    .orientation = metadata->orientation,
                                    .dpi_x = resolution->per_inch ? resolution->x : 0,
                                    .dpi_y = resolution->per_inch ? resolution->y : 0,
-                                   .icc = metadata->colour.icc.size ? metadata->colour.icc.data : NULL,
-                                   .icc_bytes = metadata->colour.icc.size,
                                    .pages = reader->page_count,
                                    .meaning = &reader->found.meaning,
                                    .warning = reader->info.warning,
@@ -145,6 +143,21 @@ static void describe_samples(pxf_page *page, bool raw) {
         meaning->white = (1 << page->stored_bits) - 1;
 }
 
+static pxf_status choose_colours(pxf_reader *reader, pxf_error *error) {
+    PXF_TRY(pxf_colour_transform_for(reader, &reader->options, &reader->found.stored, &reader->to_srgb, error));
+    if (reader->to_srgb)
+        pxf_colour_note_converted(reader);
+    const pxf_bytes *icc = &reader->found.metadata.colour.icc;
+    reader->info.icc = icc->size ? icc->data : NULL;
+    reader->info.icc_bytes = icc->size;
+    return pxf_metadata_check(&reader->found.metadata, error);
+}
+
+pxf_status pxf_reader_show_as_srgb(pxf_reader *reader, pxf_error *error) {
+    reader->options.for_showing = true;
+    return reader->to_srgb ? PXF_OK : choose_colours(reader, error);
+}
+
 static pxf_status open_page(pxf_reader *reader, pxf_error *error) {
     pxf_page *page = &reader->found;
     *page = (pxf_page){.metadata.orientation = PXF_UPRIGHT};
@@ -155,14 +168,13 @@ static pxf_status open_page(pxf_reader *reader, pxf_error *error) {
     PXF_TRY(reader->format->decoder->open(reader, error));
     PXF_TRY(pxf_metadata_check(&page->metadata, error));
     describe_samples(page, reader->options.raw);
-    PXF_TRY(pxf_colour_transform_for(reader, &reader->options, &page->stored, &reader->to_srgb, error));
-    if (reader->to_srgb)
-        pxf_colour_note_converted(reader);
     describe_upright(reader);
+    PXF_TRY(choose_colours(reader, error));
     PXF_TRY(pxf_stack_describe_page(reader, error));
     page->meaning.axes = reader->stack.axes;
     page->meaning.axis_count = reader->stack.axis_count;
     page->meaning.page = reader->page;
+    pxf_reader_apply_reduction(reader);
     return pxf_metadata_check(&page->metadata, error);
 }
 
@@ -263,6 +275,10 @@ static pxf_status reopen(pxf_reader *reader, int64_t page, pxf_error *error) {
     if (at_hand)
         return PXF_OK;
     close_page(reader);
+    if (page != reader->page) {
+        reader->reduction = 0;
+        reader->wanted = (pxf_region){0};
+    }
     reader->page = page;
     if (reader->source.unread < 0)
         return pxf_fail(error, PXF_ERROR_FILE, "a pipe cannot be read again");

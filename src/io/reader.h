@@ -2,6 +2,8 @@
 #ifndef PXF_IO_READER_H
 #define PXF_IO_READER_H
 
+#include <pixfuse/parts.h>
+
 #include "io/metadata/metadata.h"
 #include "io/options.h"
 #include "io/stack/stack.h"
@@ -10,7 +12,8 @@
 /* What a decoder finds in a page's header. */
 typedef struct pxf_page {
     pxf_shape stored;      /* before it is turned upright */
-    pxf_metadata metadata; /* once the page is open, it is that of the upright picture */
+    pxf_shape full;        /* and before it is reduced */
+    pxf_metadata metadata; /* once the page is open, it is that of the full upright picture */
     /* Of the samples as they are read. The reader adds the axes, and a `white` that follows from the two below. */
     pxf_meaning meaning;
     char stored_kind;         /* 'u', 'i' or 'f' */
@@ -22,7 +25,8 @@ typedef struct pxf_page {
     const char *whole;        /* why decoding takes memory for all of it, as in "it is interlaced", or NULL */
     bool at_once;             /* it cannot be decoded a row at a time */
     size_t decoder_bytes;     /* about what the decoder allocates by the image's size */
-    size_t helper_bytes;      /* what it takes besides to hand part of its work to a helper; 0 if it does not */
+    int32_t most_reduction; /* it can be decoded so many times smaller, or by a lesser power of 2; or 0 */
+    bool crops;             /* its decoder can leave out what is not in pxf_reader_stored_region */
 } pxf_page;
 
 struct pxf_reader {
@@ -34,6 +38,8 @@ struct pxf_reader {
     void *file_state;
 
     int64_t page;
+    int32_t reduction; /* these two were asked for, and last until another page is started; or 0 */
+    pxf_region wanted; /* of the upright picture */
     void *state;
     pxf_page found;
     uint16_t *palette;             /* the memory of the page's */
@@ -45,7 +51,6 @@ struct pxf_reader {
     bool failed;
     bool broken_off;   /* a tolerant reader has met damage that the decoder cannot get past; the rest is 0 */
     pxf_error warning; /* its status is PXF_OK until there is one */
-    bool has_helper;   /* a further thread may work for the decoder, from the next top of a page on */
     void *row;         /* for images whose rows are not packed */
     void *picture;     /* all of it, where rows cannot be handed on as they are decoded */
 };
@@ -56,6 +61,20 @@ size_t pxf_reader_memory(const pxf_reader *reader, bool in_strips, const char **
 
 /* Before the page's first row: goes on with a single thread, which takes less memory. The message has no name. */
 pxf_status pxf_reader_economise(pxf_reader *reader, pxf_error *error);
+
+/* These come before the page's first row. The first has it decoded up to `most` times smaller, where its format can;
+ * the info's shape and meaning then say so. */
+void pxf_reader_reduce(pxf_reader *reader, int64_t most);
+/* Converts the colours of this page and of later ones, but for those of measurements. The message has no name. */
+pxf_status pxf_reader_show_as_srgb(pxf_reader *reader, pxf_error *error);
+/* Where the reader can narrow, reading then need only fill `wanted`, which lies in the picture and is not empty. Rows
+ * keep their length and are all to be read. Their other pixels are unspecified. */
+bool pxf_reader_can_narrow(const pxf_reader *reader);
+void pxf_reader_narrow(pxf_reader *reader, const pxf_region *wanted);
+/* What is to be decoded of the stored picture. */
+pxf_region pxf_reader_stored_region(const pxf_reader *reader);
+/* For reader.c, on a page that has just been opened. */
+void pxf_reader_apply_reduction(pxf_reader *reader);
 
 /* Puts the file's name, and the page if it has several, before the message of a failure. Returns `status`. */
 pxf_status pxf_reader_blame(const pxf_reader *reader, pxf_status status, pxf_error *error);

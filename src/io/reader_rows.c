@@ -40,6 +40,14 @@ static pxf_status break_off(pxf_reader *reader, pxf_status status, pxf_error *fa
     return pxf_reader_tolerate(reader, failure, error);
 }
 
+/* Converts what was decoded of the stored row `y`. */
+static void convert_row(const pxf_reader *reader, int64_t y, char *row) {
+    const pxf_region decoded = pxf_reader_stored_region(reader);
+    row += decoded.x * pxf_pixel_bytes(&reader->found.stored);
+    if (y >= decoded.y && y < decoded.y + decoded.height)
+        pxf_colour_convert(reader->to_srgb, row, row, decoded.width);
+}
+
 /* `rows` is packed, and is the whole picture if that is decoded at once. */
 static pxf_status decode_into(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
     const pxf_decoder *decoder = reader->format->decoder;
@@ -55,7 +63,7 @@ static pxf_status decode_into(pxf_reader *reader, const pxf_image *rows, pxf_err
         if (!at_once && !reader->broken_off)
             PXF_TRY(break_off(reader, decoder->read_row(reader, reader->next_row + y, row, &failure), &failure, error));
         if (reader->to_srgb) {
-            pxf_colour_convert(reader->to_srgb, row, row, rows->shape.width);
+            convert_row(reader, reader->next_row + y, row);
             PXF_TRY(pxf_check_interrupt(error));
         }
     }
@@ -73,11 +81,16 @@ static pxf_status read_through_picture(pxf_reader *reader, const pxf_image *rows
     const pxf_image picture = pxf_image_wrap(stored, reader->picture);
     if (!decoded)
         PXF_TRY(decode_into(reader, &picture, error));
-    for (int64_t y = 0; y < rows->shape.height; y += TURNED_ROWS) {
+    const pxf_shape *upright = &reader->info.shape;
+    const pxf_region wanted =
+        reader->wanted.width ? reader->wanted : (pxf_region){0, 0, upright->width, upright->height};
+    const int64_t end = pxf_min(reader->next_row + rows->shape.height, wanted.y + wanted.height);
+    for (int64_t y = pxf_max(reader->next_row, wanted.y); y < end; y += TURNED_ROWS) {
         pxf_image part = *rows;
-        part.offset += y * rows->stride_y;
-        part.shape.height = pxf_min(TURNED_ROWS, rows->shape.height - y);
-        pxf_copy_upright(&picture, reader->found.metadata.orientation, reader->next_row + y, &part);
+        part.offset += (y - reader->next_row) * rows->stride_y + wanted.x * rows->stride_x;
+        part.shape.width = wanted.width;
+        part.shape.height = pxf_min(TURNED_ROWS, end - y);
+        pxf_copy_upright(&picture, reader->found.metadata.orientation, wanted.x, y, &part);
         PXF_TRY(pxf_check_interrupt(error));
     }
     return PXF_OK;

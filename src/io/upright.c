@@ -62,9 +62,9 @@ static pxf_image columns_of(const pxf_image *image, int64_t first, int64_t most)
     return part;
 }
 
-void pxf_copy_upright(const pxf_image *stored, int32_t orientation, int64_t first_row, const pxf_image *rows) {
+void pxf_copy_upright(const pxf_image *stored, int32_t orientation, int64_t left, int64_t top, const pxf_image *rows) {
     pxf_image view = upright_view(stored, orientation);
-    view.offset += first_row * view.stride_y;
+    view.offset += left * view.stride_x + top * view.stride_y;
     view.shape = rows->shape;
     const bool rgb8 = pxf_pixel_bytes(&rows->shape) == 3 && pxf_image_rows_packed(rows);
     const int64_t band = pxf_orientation_transposes(orientation) ? BAND_PIXELS : rows->shape.width;

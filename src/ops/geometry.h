@@ -11,4 +11,9 @@ pxf_status pxf_lower_remap(pxf_lowering *stage, const pxf_remap *remap, int64_t 
 pxf_status pxf_lower_scaling(pxf_lowering *stage, pxf_scaling_filter filter, double tolerance, int64_t width,
                              int64_t height, pxf_error *error);
 
+/* As `fit` with its default filter, for a box of this size. */
+pxf_status pxf_lower_fit(pxf_lowering *stage, int64_t box_width, int64_t box_height, pxf_error *error);
+/* The shape that `fit` gives, or that `cover` does. */
+pxf_shape pxf_keep_aspect(pxf_shape shape, int64_t box_width, int64_t box_height, bool covers);
+
 #endif

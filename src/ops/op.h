@@ -25,6 +25,13 @@ typedef struct pxf_op {
      * May be NULL. */
     pxf_status (*check)(const pxf_value *args, pxf_error *error);
     pxf_status (*lower)(pxf_lowering *stage, const pxf_value *args, pxf_error *error);
+    /* What it asks of a file that the pipeline reads; see run/source.h. */
+    struct {
+        bool srgb;
+        /* As the first stage: up to how many times smaller the picture may come. Its lowering then heeds the reduction
+         * in the request's meaning. May be NULL. */
+        int64_t (*reduction)(const pxf_value *args, const pxf_shape *full);
+    } asks;
 } pxf_op;
 
 typedef struct pxf_op_family {
@@ -36,7 +43,7 @@ extern const pxf_op_family pxf_tone_ops, pxf_light_ops, pxf_channel_ops, pxf_sta
     pxf_window_ops, pxf_arithmetic_ops, pxf_transform_ops, pxf_frequency_filter_ops;
 extern const pxf_op_family pxf_weight_ops, pxf_rank_ops;
 extern const pxf_op_family pxf_histogram_ops, pxf_load_ops;
-extern const pxf_op_family pxf_resize_ops, pxf_move_ops;
+extern const pxf_op_family pxf_resize_ops, pxf_thumbnail_ops, pxf_move_ops;
 
 /* Fields of an argument, each set with the words that describe it. */
 #define PXF_DEFAULT(number) .default_text = #number, .default_number = (number), .has_default_number = true

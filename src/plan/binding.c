@@ -79,7 +79,14 @@ static place place_of_target(const pxf_pass *pass, const place *places) {
     return filters ? joined(result, side) : result;
 }
 
-static pxf_status find_changes(pxf_schedule *schedule, const pxf_lineage *lineage, pxf_error *error) {
+/* Places are those in the full picture, where the input is a reduced one. */
+static pxf_affine place_of_input(const pxf_meaning *meaning) {
+    const pxf_reduction *r = meaning ? &meaning->reduction : NULL;
+    return r && r->factor ? (pxf_affine){.xx = r->factor, .x0 = -r->left, .yy = r->factor, .y0 = -r->top} : PXF_IDENTITY;
+}
+
+static pxf_status find_changes(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {
+    const pxf_lineage *lineage = &graph->nodes[graph->node_count - 1].lineage;
     place *places = calloc((size_t)schedule->buffer_count, sizeof *places);
     free(schedule->meaning);
     schedule->meaning = pxf_meaning_copy(&lineage->changes.meaning);
@@ -87,7 +94,7 @@ static pxf_status find_changes(pxf_schedule *schedule, const pxf_lineage *lineag
         free(places);
         return pxf_fail_memory(error, "a plan");
     }
-    places[PXF_INPUT_BUFFER] = (place){true, true, PXF_IDENTITY};
+    places[PXF_INPUT_BUFFER] = (place){true, true, place_of_input(graph->request->meaning)};
     for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++)
         places[pass->target] = place_of_target(pass, places);
     schedule->changes = lineage->changes;
@@ -141,7 +148,7 @@ pxf_status pxf_bind_buffers(pxf_schedule *schedule, const pxf_graph *graph, pxf_
         schedule->buffers[i].shape.batch = batch;
     schedule->depends_on_page = graph->depends_on_page;
     PXF_TRY(find_halo(schedule, error));
-    return find_changes(schedule, &graph->nodes[graph->node_count - 1].lineage, error);
+    return find_changes(schedule, graph, error);
 }
 
 pxf_status pxf_schedule_bind(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {

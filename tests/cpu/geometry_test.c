@@ -109,7 +109,7 @@ static void rows_match(void **state) {
     for (int trial = 0; trial < TRIALS; trial++) {
         const int from = rng_between(&random, 1, 40), to = rng_between(&random, 1, 40);
         pxf_resample_axis axis;
-        ASSERT_OK(pxf_scaling_weights(PXF_SCALING_CUBIC, from, to, &axis, &error));
+        ASSERT_OK(pxf_scaling_weights(PXF_SCALING_CUBIC, &(pxf_scaling_axis){.from = from, .to = to}, &axis, &error));
         if (trial % 2) {
             axis.arithmetic = PXF_ARITHMETIC_FLOAT;
             fill_samples(&random, PXF_F32, false, axis.weights, (int64_t)to * axis.pitch);

@@ -30,21 +30,22 @@ pxf_status pxf_colour_transform_for(const pxf_reader *reader, const pxf_file_opt
                                     pxf_colour_transform **transform, pxf_error *error) {
     *transform = NULL;
     const bool drops = (options->strip || options->drops_profile) && !pxf_wanted_as_stored(reader, options);
-    if (!options->srgb && !drops)
+    const bool asked = options->srgb || (options->for_showing && reader->found.meaning.white == 0);
+    if (!asked && !drops)
         return PXF_OK;
     const pxf_colour *colour = &reader->found.metadata.colour;
     const pxf_meaning *meaning = &reader->found.meaning;
     const int32_t had = pxf_tagged_channels(&reader->found), has = pxf_colour_channels(shape, meaning);
     const pxf_tagging tagging = pxf_tagging_of(colour, had);
-    if (tagging.is_srgb || !has || meaning->bilevel || (!options->srgb && is_gray_with_gamma_only(colour, &tagging)))
+    if (tagging.is_srgb || !has || meaning->bilevel || (!asked && is_gray_with_gamma_only(colour, &tagging)))
         return PXF_OK;
     if (tagging.obstacle)
         return pxf_fail_tagging(&tagging, error);
     if (meaning->palette) {
         const pxf_shape entries = pxf_shape_of(meaning->palette_size, 1, PXF_PALETTE_ENTRY, PXF_U16);
-        return options->srgb ? transform_by(colour, &tagging, &entries, transform, error) : PXF_OK;
+        return asked ? transform_by(colour, &tagging, &entries, transform, error) : PXF_OK;
     }
-    if (meaning->white != 0 && !options->srgb)
+    if (meaning->white != 0 && !asked)
         return PXF_OK;
     if (meaning->white != 0)
         return pxf_fail(error, PXF_ERROR_FILE,

@@ -3,8 +3,9 @@
 
 #include "core/error.h"
 #include "core/interrupt.h"
+#include "core/memory.h"
+#include "io/jpeg/crop.h"
 #include "io/jpeg/segments.h"
-#include "io/jpeg/split.h"
 #include "io/jpeg/strays.h"
 #include "io/reader.h"
 
@@ -25,7 +26,8 @@ typedef struct jpeg_decoder {
     struct jpeg_source_mgr input;
     struct jpeg_progress_mgr progress;
     pxf_source *source;
-    pxf_jpeg_split *split; /* or NULL */
+    pxf_region wanted;    /* of the stored picture */
+    int64_t first_column; /* of the rows that libjpeg gives */
     JSAMPROW inks;         /* one row of a CMYK file, in libjpeg's memory */
     pxf_colour_transform *from_inks;
     int64_t scan_start; /* where in a regular file the coded data starts */
@@ -100,6 +102,11 @@ static void estimate_memory(struct jpeg_decompress_struct *codec, pxf_page *page
     }
 }
 
+/* A lossless file, which libjpeg-turbo 3 reads, has single samples in their place. */
+static bool has_blocks(j_decompress_ptr codec) {
+    return codec->total_iMCU_rows == pxf_divide_up(codec->image_height, (int64_t)DCTSIZE * codec->max_v_samp_factor);
+}
+
 /* Inks are stored inverted, as Photoshop does it. Other programs assume so with or without Adobe's marker. */
 static pxf_status open_colour(pxf_reader *reader, jpeg_decoder *jpeg, pxf_error *error) {
     if (jpeg->codec.jpeg_color_space == JCS_YCbCr)
@@ -142,8 +149,9 @@ static pxf_status read_header(pxf_reader *reader, jpeg_decoder *jpeg, pxf_error 
         reader->found.decoder_bytes += (size_t)fmin(block_count(codec) * DCTSIZE2, MAX_RECORDED_BYTES);
     if (reader->options.tolerant)
         jpeg->errors.tolerant = reader;
-    else
-        reader->found.helper_bytes = pxf_jpeg_split_bytes(codec, jpeg->source);
+    reader->found.most_reduction = has_blocks(codec) ? DCTSIZE : 1;
+    /* What libjpeg makes up in place of missing scans depends on blocks further away. */
+    reader->found.crops = has_blocks(codec) && !reader->options.tolerant && pxf_jpeg_can_crop(codec);
     const pxf_shape shape =
         pxf_shape_of(codec->image_width, codec->image_height, codec->num_components == 1 ? 1 : 3, PXF_U8);
     return pxf_reader_admit(reader, &shape, least_bytes(codec), error);
@@ -175,11 +183,11 @@ static pxf_status start_decoding(pxf_reader *reader, jpeg_decoder *jpeg, pxf_err
     PXF_JPEG_CATCH(&jpeg->errors, error);
     if (codec->out_color_space == JCS_CMYK)
         jpeg->inks = codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 4 * codec->image_width, 1)[0];
-    if (reader->has_helper && reader->found.helper_bytes)
-        jpeg->split = pxf_jpeg_split_start(codec, jpeg->source);
-    if (jpeg->split)
-        return PXF_OK;
+    codec->scale_denom = (unsigned)pxf_max(reader->found.meaning.reduction.factor, 1);
     jpeg_start_decompress(codec);
+    jpeg->wanted = pxf_reader_stored_region(reader);
+    if (jpeg->wanted.y || jpeg->wanted.width < codec->output_width)
+        jpeg->first_column = pxf_jpeg_start_crop(codec, &jpeg->wanted);
     if (!lacks_scans(codec))
         return PXF_OK;
     if (!jpeg->errors.input_ended)
@@ -197,10 +205,18 @@ static pxf_status read_jpeg_row(pxf_reader *reader, int64_t y, void *row, pxf_er
     jpeg_decoder *jpeg = reader->state;
     if (y == 0)
         PXF_TRY(start_decoding(reader, jpeg, error));
-    JSAMPROW decoded = jpeg->inks ? jpeg->inks : row;
-    PXF_TRY(jpeg->split ? pxf_jpeg_split_read_row(jpeg->split, decoded, error) : decode_row(jpeg, decoded, error));
+    if (y < jpeg->wanted.y || y >= jpeg->wanted.y + jpeg->wanted.height)
+        return PXF_OK;
+    JSAMPROW pixels = (JSAMPROW)row + jpeg->first_column * reader->found.stored.channels;
+    PXF_TRY(decode_row(jpeg, jpeg->inks ? jpeg->inks : pixels, error));
     if (jpeg->inks)
-        pxf_colour_convert(jpeg->from_inks, jpeg->inks, row, reader->found.stored.width);
+        pxf_colour_convert(jpeg->from_inks, jpeg->inks, pixels, jpeg->codec.output_width);
+    return PXF_OK;
+}
+
+static pxf_status skip_rest(jpeg_decoder *jpeg, pxf_error *error) {
+    PXF_JPEG_CATCH(&jpeg->errors, error);
+    pxf_jpeg_skip_rest(&jpeg->codec);
     return PXF_OK;
 }
 
@@ -226,9 +242,10 @@ static pxf_status judge_strays(jpeg_decoder *jpeg, const pxf_jpeg_scan *scan, px
     return pxf_fail(error, PXF_ERROR_FILE, "corrupt JPEG: its coded data does not end where its pixels do");
 }
 
-/* All rows have been decoded, so what follows matters only if it shows that they were decoded wrongly. */
+/* Once all rows have been decoded, what follows matters only if it shows that they were decoded wrongly. */
 static pxf_status finish_jpeg(pxf_reader *reader, pxf_error *error) {
     jpeg_decoder *jpeg = reader->state;
+    PXF_TRY(skip_rest(jpeg, error));
     pxf_jpeg_scan scan;
     pxf_jpeg_describe_scan(&jpeg->codec, &scan);
     const pxf_status status = read_to_end(jpeg, error);
@@ -239,7 +256,6 @@ static pxf_status finish_jpeg(pxf_reader *reader, pxf_error *error) {
 
 static void close_jpeg(void *state) {
     jpeg_decoder *jpeg = state;
-    pxf_jpeg_split_close(jpeg->split);
     jpeg_destroy_decompress(&jpeg->codec);
     pxf_colour_transform_destroy(jpeg->from_inks);
     pxf_bytes_free(&jpeg->coded);

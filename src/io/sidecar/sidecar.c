@@ -53,7 +53,7 @@ static pxf_replacement replacement_of(const pxf_writer *writer, bool replaces_or
                                  .brings_system = brings(writer, PXF_TAG_GEO_KEYS),
                                  .shape = writer->shape};
     /* GDAL ignores the EXIF orientation. */
-    const pxf_affine rotation = pxf_orientation_map(writer->origin->info.orientation, &writer->origin->found.stored);
+    const pxf_affine rotation = pxf_orientation_map(writer->origin->info.orientation, &writer->origin->found.full);
     const pxf_affine map = chain(&writer->changes.map, &rotation);
     const bool has_map = writer->changes.keeps & PXF_KEEPS_PLACES;
     const bool stays = has_map && map.xx == 1 && map.yy == 1 && map.x0 == 0 && map.y0 == 0;

@@ -69,7 +69,7 @@ static bool has_transparent_entry(const pxf_meaning *meaning) {
 }
 
 /* Values beyond the palette are opaque black. The image's own alpha goes before the palette's. */
-static pxf_status apply_palette(pxf_lowering *stage, pxf_error *error) {
+pxf_status pxf_lower_palette(pxf_lowering *stage, pxf_error *error) {
     pxf_meaning *meaning = &stage->lineage.changes.meaning;
     const pxf_type type = stage->shape.type;
     const int32_t own_alpha = stage->shape.has_alpha ? pxf_take_alpha(stage) : -1, index = stage->pixel[0];
@@ -101,7 +101,7 @@ static pxf_status lower_gray(pxf_lowering *stage, const pxf_value *args, pxf_err
     (void)args;
     const pxf_meaning *meaning = &stage->lineage.changes.meaning;
     if (meaning->palette && meaning->classes)
-        PXF_TRY(apply_palette(stage, error));
+        PXF_TRY(pxf_lower_palette(stage, error));
     if (pxf_colour_count(&stage->shape) > 1 && !stage->lineage.gray)
         stage->effects &= PXF_BLURS;
     return pxf_lower_gray(stage, error);
@@ -110,7 +110,7 @@ static pxf_status lower_gray(pxf_lowering *stage, const pxf_value *args, pxf_err
 static pxf_status lower_rgb(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     (void)args;
     if (stage->lineage.changes.meaning.palette)
-        return apply_palette(stage, error);
+        return pxf_lower_palette(stage, error);
     stage->lineage.changes.meaning.bands = false;
     stage->lineage.gray |= pxf_colour_count(&stage->shape) == 1;
     return recolour(stage, 3, error);

@@ -101,14 +101,25 @@ static int64_t scaled_side(int64_t side, int64_t to, int64_t from) {
     return pxf_max((2 * side * to + from) / (2 * from), 1);
 }
 
-static pxf_status keep_aspect(pxf_lowering *stage, const pxf_value *args, bool covers, pxf_error *error) {
-    const int64_t width = stage->shape.width, height = stage->shape.height;
-    const int64_t box_width = (int64_t)args[ARG_SIZE].number, box_height = (int64_t)args[ARG_SIZE].second;
+pxf_shape pxf_keep_aspect(pxf_shape shape, int64_t box_width, int64_t box_height, bool covers) {
+    const int64_t width = shape.width, height = shape.height;
     if (!covers && width <= box_width && height <= box_height)
-        return lower_to(stage, args, width, height, error);
-    if ((box_width * height > box_height * width) == covers)
-        return lower_to(stage, args, box_width, scaled_side(height, box_width, width), error);
-    return lower_to(stage, args, scaled_side(width, box_height, height), box_height, error);
+        return shape;
+    const bool width_decides = (box_width * height > box_height * width) == covers;
+    shape.width = width_decides ? box_width : scaled_side(width, box_height, height);
+    shape.height = width_decides ? scaled_side(height, box_width, width) : box_height;
+    return shape;
+}
+
+pxf_status pxf_lower_fit(pxf_lowering *stage, int64_t box_width, int64_t box_height, pxf_error *error) {
+    const pxf_shape to = pxf_keep_aspect(stage->shape, box_width, box_height, false);
+    return scale_to(stage, PXF_SCALING_LANCZOS, to.width, to.height, error);
+}
+
+static pxf_status keep_aspect(pxf_lowering *stage, const pxf_value *args, bool covers, pxf_error *error) {
+    const pxf_value *box = &args[ARG_SIZE];
+    const pxf_shape to = pxf_keep_aspect(stage->shape, (int64_t)box->number, (int64_t)box->second, covers);
+    return lower_to(stage, args, to.width, to.height, error);
 }
 
 static pxf_status lower_fit(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {

@@ -29,7 +29,7 @@ static pxf_exact_taps kernel_at(const exact_axis *axis, int64_t position) {
 
 static pxf_status tabulate(pxf_scaling_filter filter, const pxf_scaling_axis *wanted, exact_axis *axis,
                            pxf_error *error) {
-    PXF_TRY(pxf_scaling_weights(filter, wanted->from, wanted->to, &axis->table, error));
+    PXF_TRY(pxf_scaling_weights(filter, wanted, &axis->table, error));
     const double *weights = axis->table.weights;
     double largest = 0, gain = 0;
     for (int64_t p = 0; p < wanted->to; p++) {
@@ -118,8 +118,9 @@ static void choose(const exact_axis *column, const exact_axis *row, double toler
 static pxf_status keep(const exact_axis *axis, const pxf_scaling_axis *wanted, int64_t positions, double scale,
                        pxf_resample_axis *kept, pxf_error *error) {
     kept->positions = (int32_t)positions;
-    kept->scale = (double)wanted->from / (double)wanted->to;
-    kept->shift = (double)wanted->origin + kept->scale * (double)wanted->skipped;
+    const double parts = (double)pxf_parts_of_input(wanted);
+    kept->scale = (double)wanted->from / (double)wanted->to / parts;
+    kept->shift = (double)wanted->origin + wanted->lead / parts + kept->scale * (double)wanted->skipped;
     kept->pitch = axis->table.pitch;
     const int64_t count = positions * kept->pitch;
     kept->reaches = malloc((size_t)positions * sizeof *kept->reaches);

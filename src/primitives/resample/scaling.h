@@ -20,7 +20,14 @@ typedef enum pxf_scaling_filter {
 /* The `from` inputs that start at `origin` become `to` positions, and the result is those from `skipped` on. */
 typedef struct pxf_scaling_axis {
     int64_t origin, from, to, skipped;
+    /* Unless `parts` is 0, `from` counts parts of inputs, of which each has so many, and starts `lead` parts into the
+     * first. That is the full picture's extent on one that was decoded at a smaller scale. */
+    int32_t parts, lead;
 } pxf_scaling_axis;
+
+static inline int64_t pxf_parts_of_input(const pxf_scaling_axis *axis) {
+    return axis->parts ? axis->parts : 1;
+}
 
 typedef struct pxf_resample_spec {
     pxf_scaling_filter filter;

@@ -11,13 +11,15 @@
 typedef struct ratio {
     pxf_scaling_filter filter;
     int64_t from, to;
+    int64_t lead; /* the distance from the first input's edge to the first position's; even */
 } ratio;
 
-static ratio lowest_terms(pxf_scaling_filter filter, int64_t from, int64_t to) {
-    int64_t divisor = from;
-    for (int64_t rest = to, next; rest; divisor = rest, rest = next)
+static ratio lowest_terms(pxf_scaling_filter filter, const pxf_scaling_axis *axis) {
+    int64_t divisor = axis->from;
+    for (int64_t rest = axis->to, next; rest; divisor = rest, rest = next)
         next = divisor % rest;
-    return (ratio){filter, from / divisor, to / divisor};
+    const int64_t to = axis->to / divisor;
+    return (ratio){filter, axis->from / divisor, to * pxf_parts_of_input(axis), 2 * to * axis->lead};
 }
 
 /* The distance at which weights end. */
@@ -47,7 +49,8 @@ static void advance(quotient *q, quotient step, int64_t divisor) {
 static void find_reaches(const ratio *r, int64_t inputs, pxf_resample_axis *table) {
     const int64_t unit = 2 * r->to, support = support_of(r);
     const quotient step = divide(2 * r->from, unit);
-    quotient low = divide(r->from - support + r->to, unit), high = divide(r->from + support + r->to - 1, unit);
+    const int64_t centre = r->lead + r->from;
+    quotient low = divide(centre - support + r->to, unit), high = divide(centre + support + r->to - 1, unit);
     int64_t widest = 0;
     for (int32_t p = 0; p < table->positions; p++) {
         const int64_t first = pxf_max(low.value, 0), count = pxf_min(high.value, inputs) - first;
@@ -87,7 +90,7 @@ static void fill_weights(const ratio *r, const double *curve, int64_t beyond, px
     double *weights = table->weights;
     for (int64_t p = 0; p < table->positions; p++, weights += pitch) {
         const pxf_reach reach = table->reaches[p];
-        const int64_t first = (2 * (int64_t)reach.first + 1) * r->to - (2 * p + 1) * r->from;
+        const int64_t first = (2 * (int64_t)reach.first + 1) * r->to - (2 * p + 1) * r->from - r->lead;
         double sum = 0;
         for (int32_t k = 0; k < pitch; k++) {
             weights[k] = curve[pxf_max(pxf_min(llabs(first + 2 * r->to * k) / 2, beyond), beyond * (k >= reach.count))];
@@ -100,13 +103,14 @@ static void fill_weights(const ratio *r, const double *curve, int64_t beyond, px
     }
 }
 
-pxf_status pxf_scaling_weights(pxf_scaling_filter filter, int64_t from, int64_t to, pxf_resample_axis *table,
+pxf_status pxf_scaling_weights(pxf_scaling_filter filter, const pxf_scaling_axis *axis, pxf_resample_axis *table,
                                pxf_error *error) {
-    const ratio r = lowest_terms(filter, from, to);
+    const ratio r = lowest_terms(filter, axis);
+    const int64_t to = axis->to;
     *table = (pxf_resample_axis){PXF_ARITHMETIC_DOUBLE, (int32_t)to, .reaches = malloc((size_t)to * sizeof(pxf_reach))};
     if (!table->reaches)
         return pxf_fail_memory(error, "the weights of a resize");
-    find_reaches(&r, from, table);
+    find_reaches(&r, pxf_divide_up(axis->lead + axis->from, pxf_parts_of_input(axis)), table);
     /* All distances are odd, or all even, and each is met on both sides and at many positions. */
     const int64_t least = (r.from + r.to) % 2, count = (support_of(&r) - least + 1) / 2;
     table->weights = malloc((size_t)(to * table->pitch + count + 1) * sizeof(double));

@@ -6,7 +6,7 @@
 
 /* Tabulates all `to` positions in DOUBLE, with inputs counted from 0. Each position's weights sum to 1. Release the
  * table whether or not this succeeds. */
-pxf_status pxf_scaling_weights(pxf_scaling_filter filter, int64_t from, int64_t to, pxf_resample_axis *table,
+pxf_status pxf_scaling_weights(pxf_scaling_filter filter, const pxf_scaling_axis *axis, pxf_resample_axis *table,
                                pxf_error *error);
 
 void pxf_resample_axis_release(pxf_resample_axis *table);

@@ -70,13 +70,6 @@ static void report_phases(pxf_runner_report *report, const double phase_ms[PXF_P
     report->download_ms += phase_ms[PXF_PHASE_DOWNLOAD];
 }
 
-/* Returns the bytes that are still spare. */
-static int64_t offer_helper(page *p, int64_t spare_bytes) {
-    const int64_t bytes = (int64_t)p->reader->found.helper_bytes;
-    p->reader->has_helper = p->worker->may_read_ahead && bytes && bytes <= spare_bytes;
-    return spare_bytes - (p->reader->has_helper ? bytes : 0);
-}
-
 /* Buffers that are larger than this page needs are kept only within `spare_bytes`. Pinning is slow, and pays in a
  * batch. */
 static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
@@ -85,7 +78,7 @@ static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
     const pxf_shape *from = &p->reader->info.shape, *to = &worker->report.output;
     const int64_t excess = pxf_max((int64_t)worker->input.capacity - (int64_t)pxf_shape_bytes(from), 0) +
                            pxf_max((int64_t)worker->output.capacity - (int64_t)pxf_shape_bytes(to), 0);
-    if (excess > offer_helper(p, spare_bytes))
+    if (excess > spare_bytes)
         pxf_worker_free_memory(worker);
     pxf_device *pins = choice->images_ahead > 0 ? choice->chosen->device : NULL;
     pxf_image input, output;
@@ -122,10 +115,8 @@ static pxf_status run_strips(page *p, pxf_strips *strips, int64_t spare_bytes, p
     pxf_worker_free_memory(worker);
     if (pxf_strips_get_needs(strips)->reads_again)
         PXF_TRY(pxf_source_make_seekable(&p->reader->source, error));
-    spare_bytes = offer_helper(p, spare_bytes);
-    const bool has_processor = !p->reader->has_helper || worker->threads > 2;
     /* A thread that waits for a pipe could not be stopped. */
-    if (worker->may_read_ahead && has_processor && p->reader->source.unread >= 0 &&
+    if (worker->may_read_ahead && p->reader->source.unread >= 0 &&
         pxf_read_ahead_bytes(&p->reader->info.shape) <= spare_bytes)
         p->ahead = pxf_read_ahead_start(p->reader);
     double phase_ms[PXF_PHASE_COUNT] = {0};
