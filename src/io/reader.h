@@ -51,12 +51,13 @@ struct pxf_reader {
     bool failed;
     bool broken_off;   /* a tolerant reader has met damage that the decoder cannot get past; the rest is 0 */
     pxf_error warning; /* its status is PXF_OK until there is one */
-    void *row;         /* for images whose rows are not packed */
+    void *row;         /* for images whose rows are not packed; or a band of rows that are to be turned */
     void *picture;     /* all of it, where rows cannot be handed on as they are decoded */
 };
 
 /* About the most bytes that reading this page takes, besides the image that is read into. That is the whole picture or
- * more for an interlaced, progressive or turned one and for WebP, which `why` then says; otherwise it is NULL. */
+ * more for an interlaced or progressive one, for WebP, and for a turned one in strips, which `why` then says;
+ * otherwise it is NULL. */
 size_t pxf_reader_memory(const pxf_reader *reader, bool in_strips, const char **why);
 
 /* Before the page's first row: goes on with a single thread, which takes less memory. The message has no name. */

@@ -51,10 +51,5 @@ pxf_region pxf_reader_stored_region(const pxf_reader *reader) {
     const pxf_region *wanted = &reader->wanted;
     if (!wanted->width || !page->crops)
         return (pxf_region){0, 0, page->stored.width, page->stored.height};
-    const pxf_affine map = pxf_orientation_map(page->metadata.orientation, &page->stored);
-    const int64_t x = (int64_t)(map.xx * (double)wanted->x + map.xy * (double)wanted->y + map.x0);
-    const int64_t y = (int64_t)(map.yx * (double)wanted->x + map.yy * (double)wanted->y + map.y0);
-    const int64_t across = (int64_t)(map.xx * (double)wanted->width + map.xy * (double)wanted->height);
-    const int64_t down = (int64_t)(map.yx * (double)wanted->width + map.yy * (double)wanted->height);
-    return (pxf_region){pxf_min(x, x + across), pxf_min(y, y + down), pxf_max(across, -across), pxf_max(down, -down)};
+    return pxf_region_as_stored(*wanted, page->metadata.orientation, &page->stored);
 }

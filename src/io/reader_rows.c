@@ -11,6 +11,7 @@
 
 enum {
     CODEC_BYTES = 512 << 10, /* buffers and tables that any decoder may have */
+    BAND_ROWS = 64, /* that are decoded before they are turned into place */
     TURNED_ROWS = 1024       /* between two chances of an interrupt */
 };
 
@@ -19,7 +20,19 @@ static size_t row_bytes(const pxf_page *page) {
 }
 
 static bool needs_picture(const pxf_page *page, bool in_strips) {
-    return page->metadata.orientation != PXF_UPRIGHT || (page->at_once && in_strips);
+    return page->metadata.orientation != PXF_UPRIGHT ? page->at_once || in_strips : page->at_once && in_strips;
+}
+
+/* Of the reader's own memory, where it does not need the picture. */
+static int64_t held_rows(const pxf_page *page) {
+    return page->metadata.orientation != PXF_UPRIGHT ? pxf_min(BAND_ROWS, page->stored.height) : 1;
+}
+
+static pxf_image part_of(pxf_image image, pxf_region region) {
+    image.offset += region.x * image.stride_x + region.y * image.stride_y;
+    image.shape.width = region.width;
+    image.shape.height = region.height;
+    return image;
 }
 
 size_t pxf_reader_memory(const pxf_reader *reader, bool in_strips, const char **why) {
@@ -27,7 +40,7 @@ size_t pxf_reader_memory(const pxf_reader *reader, bool in_strips, const char **
     if (why)
         *why = page->metadata.orientation != PXF_UPRIGHT ? "it is stored turned or mirrored" : page->whole;
     return CODEC_BYTES + reader->source.capacity + page->metadata.colour.icc.size + page->decoder_bytes +
-           (needs_picture(page, in_strips) ? pxf_shape_bytes(&page->stored) : row_bytes(page));
+           (needs_picture(page, in_strips) ? pxf_shape_bytes(&page->stored) : (size_t)held_rows(page) * row_bytes(page));
 }
 
 static pxf_status break_off(pxf_reader *reader, pxf_status status, pxf_error *failure, pxf_error *error) {
@@ -86,13 +99,35 @@ static pxf_status read_through_picture(pxf_reader *reader, const pxf_image *rows
         reader->wanted.width ? reader->wanted : (pxf_region){0, 0, upright->width, upright->height};
     const int64_t end = pxf_min(reader->next_row + rows->shape.height, wanted.y + wanted.height);
     for (int64_t y = pxf_max(reader->next_row, wanted.y); y < end; y += TURNED_ROWS) {
-        pxf_image part = *rows;
-        part.offset += (y - reader->next_row) * rows->stride_y + wanted.x * rows->stride_x;
-        part.shape.width = wanted.width;
-        part.shape.height = pxf_min(TURNED_ROWS, end - y);
+        const pxf_image part =
+            part_of(*rows, (pxf_region){wanted.x, y - reader->next_row, wanted.width, pxf_min(TURNED_ROWS, end - y)});
         pxf_copy_upright(&picture, reader->found.metadata.orientation, wanted.x, y, &part);
         PXF_TRY(pxf_check_interrupt(error));
     }
+    return PXF_OK;
+}
+
+/* For all of a picture that is stored turned or mirrored. */
+static pxf_status read_through_bands(pxf_reader *reader, const pxf_image *upright, pxf_error *error) {
+    const pxf_page *page = &reader->found;
+    const int32_t orientation = page->metadata.orientation;
+    const pxf_region wanted = pxf_reader_stored_region(reader);
+    PXF_TRY(pxf_alloc_pixels((size_t)held_rows(page) * row_bytes(page), "rows", &reader->row, error));
+    pxf_image band = pxf_image_wrap(&page->stored, reader->row);
+    for (; reader->next_row < page->stored.height; reader->next_row += band.shape.height) {
+        const int64_t top = reader->next_row, first = pxf_max(top, wanted.y);
+        band.shape.height = pxf_min(BAND_ROWS, page->stored.height - top);
+        PXF_TRY(decode_into(reader, &band, error));
+        const int64_t count = pxf_min(top + band.shape.height, wanted.y + wanted.height) - first;
+        if (count <= 0)
+            continue;
+        const pxf_region place =
+            pxf_region_upright((pxf_region){wanted.x, first, wanted.width, count}, orientation, &page->stored);
+        const pxf_image from = part_of(band, (pxf_region){wanted.x, first - top, wanted.width, count});
+        const pxf_image to = part_of(*upright, place);
+        pxf_copy_upright(&from, orientation, 0, 0, &to);
+    }
+    reader->next_row = upright->shape.height;
     return PXF_OK;
 }
 
@@ -111,8 +146,11 @@ static pxf_status read_through_row(pxf_reader *reader, const pxf_image *rows, px
 static pxf_status read_rows(pxf_reader *reader, const pxf_image *rows, pxf_error *error) {
     const bool packed = pxf_image_rows_packed(rows), whole = rows->shape.height == reader->info.shape.height;
     const bool direct = packed && whole && rows->stride_y >= (int64_t)row_bytes(&reader->found);
-    if (reader->picture || needs_picture(&reader->found, !direct))
+    const bool turned = reader->found.metadata.orientation != PXF_UPRIGHT;
+    if (reader->picture || needs_picture(&reader->found, turned ? !whole : !direct))
         PXF_TRY(read_through_picture(reader, rows, error));
+    else if (turned)
+        return read_through_bands(reader, rows, error);
     else if (packed)
         PXF_TRY(decode_into(reader, rows, error));
     else

@@ -25,6 +25,26 @@ pxf_affine pxf_orientation_map(int32_t orientation, const pxf_shape *stored) {
                                                    : (pxf_affine){x, 0, x0, 0, y, y0};
 }
 
+static pxf_region mirrored(pxf_region region, int32_t orientation, const pxf_shape *stored) {
+    if (mirrors_columns(orientation))
+        region.x = stored->width - region.x - region.width;
+    if (mirrors_rows(orientation))
+        region.y = stored->height - region.y - region.height;
+    return region;
+}
+
+static pxf_region transposed(pxf_region region, int32_t orientation) {
+    return pxf_orientation_transposes(orientation) ? (pxf_region){region.y, region.x, region.height, region.width} : region;
+}
+
+pxf_region pxf_region_as_stored(pxf_region upright, int32_t orientation, const pxf_shape *stored) {
+    return mirrored(transposed(upright, orientation), orientation, stored);
+}
+
+pxf_region pxf_region_upright(pxf_region region, int32_t orientation, const pxf_shape *stored) {
+    return transposed(mirrored(region, orientation, stored), orientation);
+}
+
 /* The stored picture seen through the strides that turn it upright; the shape is left to the caller. */
 static pxf_image upright_view(const pxf_image *stored, int32_t orientation) {
     pxf_image view = *stored;
@@ -44,14 +64,17 @@ static pxf_image upright_view(const pxf_image *stored, int32_t orientation) {
     return view;
 }
 
-/* What cameras store, and several times as fast as the general copy, which takes one channel at a time. */
+/* What cameras store, and several times as fast as the general copy, which takes one channel at a time. Between
+ * a row's ends, both images go on after each pixel, so it can be moved as one word. */
 static void copy_rgb8(const pxf_image *from, const pxf_image *to) {
     const int64_t width = to->shape.width, step = from->stride_x;
     for (int64_t y = 0; y < to->shape.height; y++) {
         const char *source = pxf_image_row(from, 0, y);
         char *target = pxf_image_row(to, 0, y);
-        for (int64_t x = 0; x < width; x++)
-            memcpy(target + 3 * x, source + x * step, 3);
+        memcpy(target, source, 3);
+        for (int64_t x = 1; x < width - 1; x++)
+            memcpy(target + 3 * x, source + x * step, 4);
+        memcpy(target + 3 * (width - 1), source + (width - 1) * step, 3);
     }
 }
 

@@ -2,6 +2,8 @@
 #ifndef PXF_IO_UPRIGHT_H
 #define PXF_IO_UPRIGHT_H
 
+#include <pixfuse/parts.h>
+
 #include "io/metadata/metadata.h"
 
 enum {
@@ -16,7 +18,11 @@ static inline bool pxf_orientation_transposes(int32_t orientation) {
 /* From the upright picture to the stored one. */
 pxf_affine pxf_orientation_map(int32_t orientation, const pxf_shape *stored);
 
-/* Fills the host image `rows` from the upright picture, starting at its pixel (left, top). `stored` is packed. */
+/* Where a region of the upright picture lies in the stored one, and the other way round. */
+pxf_region pxf_region_as_stored(pxf_region upright, int32_t orientation, const pxf_shape *stored);
+pxf_region pxf_region_upright(pxf_region region, int32_t orientation, const pxf_shape *stored);
+
+/* Fills the host image `rows` from the upright picture, starting at its pixel (left, top). The rows of `stored` are packed. */
 void pxf_copy_upright(const pxf_image *stored, int32_t orientation, int64_t left, int64_t top, const pxf_image *rows);
 
 #endif
