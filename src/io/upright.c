@@ -10,31 +10,25 @@ enum {
     BAND_PIXELS = 64
 };
 
-static bool mirrors_columns(int32_t orientation) {
-    return orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
-}
-
-static bool mirrors_rows(int32_t orientation) {
-    return orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-}
-
 pxf_affine pxf_orientation_map(int32_t orientation, const pxf_shape *stored) {
-    const double x = mirrors_columns(orientation) ? -1 : 1, y = mirrors_rows(orientation) ? -1 : 1;
+    const double x = pxf_orientation_mirrors_columns(orientation) ? -1 : 1,
+                 y = pxf_orientation_mirrors_rows(orientation) ? -1 : 1;
     const double x0 = x < 0 ? (double)stored->width : 0, y0 = y < 0 ? (double)stored->height : 0;
     return pxf_orientation_transposes(orientation) ? (pxf_affine){0, x, x0, y, 0, y0}
                                                    : (pxf_affine){x, 0, x0, 0, y, y0};
 }
 
 static pxf_region mirrored(pxf_region region, int32_t orientation, const pxf_shape *stored) {
-    if (mirrors_columns(orientation))
+    if (pxf_orientation_mirrors_columns(orientation))
         region.x = stored->width - region.x - region.width;
-    if (mirrors_rows(orientation))
+    if (pxf_orientation_mirrors_rows(orientation))
         region.y = stored->height - region.y - region.height;
     return region;
 }
 
 static pxf_region transposed(pxf_region region, int32_t orientation) {
-    return pxf_orientation_transposes(orientation) ? (pxf_region){region.y, region.x, region.height, region.width} : region;
+    return pxf_orientation_transposes(orientation) ? (pxf_region){region.y, region.x, region.height, region.width}
+                                                   : region;
 }
 
 pxf_region pxf_region_as_stored(pxf_region upright, int32_t orientation, const pxf_shape *stored) {
@@ -48,11 +42,11 @@ pxf_region pxf_region_upright(pxf_region region, int32_t orientation, const pxf_
 /* The stored picture seen through the strides that turn it upright; the shape is left to the caller. */
 static pxf_image upright_view(const pxf_image *stored, int32_t orientation) {
     pxf_image view = *stored;
-    if (mirrors_columns(orientation)) {
+    if (pxf_orientation_mirrors_columns(orientation)) {
         view.offset += (view.shape.width - 1) * view.stride_x;
         view.stride_x = -view.stride_x;
     }
-    if (mirrors_rows(orientation)) {
+    if (pxf_orientation_mirrors_rows(orientation)) {
         view.offset += (view.shape.height - 1) * view.stride_y;
         view.stride_y = -view.stride_y;
     }

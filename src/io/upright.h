@@ -15,6 +15,15 @@ static inline bool pxf_orientation_transposes(int32_t orientation) {
     return orientation >= 5;
 }
 
+/* Whether the stored columns, or rows, come in the opposite order. */
+static inline bool pxf_orientation_mirrors_columns(int32_t orientation) {
+    return orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
+}
+
+static inline bool pxf_orientation_mirrors_rows(int32_t orientation) {
+    return orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+}
+
 /* From the upright picture to the stored one. */
 pxf_affine pxf_orientation_map(int32_t orientation, const pxf_shape *stored);
 
@@ -22,7 +31,8 @@ pxf_affine pxf_orientation_map(int32_t orientation, const pxf_shape *stored);
 pxf_region pxf_region_as_stored(pxf_region upright, int32_t orientation, const pxf_shape *stored);
 pxf_region pxf_region_upright(pxf_region region, int32_t orientation, const pxf_shape *stored);
 
-/* Fills the host image `rows` from the upright picture, starting at its pixel (left, top). The rows of `stored` are packed. */
+/* Fills the host image `rows` from the upright picture, starting at its pixel (left, top). The rows of `stored` are
+ * packed. */
 void pxf_copy_upright(const pxf_image *stored, int32_t orientation, int64_t left, int64_t top, const pxf_image *rows);
 
 #endif

@@ -71,6 +71,7 @@ SEEDS = {
     "png": seed_files.pngs(),
     "gif": seed_files.gifs(),
     "jpeg": seed_files.jpegs(),
+    "jpeg_header": [*seed_files.jpegs(), seed_files.by_pillow("JPEG", "RGB", optimize=True)],
     "tiff": seed_files.tiffs(),
     "stack": seed_files.stacks(),
     "matrix": [b"1 2 1; 2 4 2", b"-1.5e3,\t.5\n# note\n+2, 1e-40\r\n", b"\xef\xbb\xbf1;2;3"],

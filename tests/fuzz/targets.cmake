@@ -14,7 +14,7 @@ function(pixfuse_fuzzer name source)
   set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests/fuzz)
 endfunction()
 
-foreach(name pipeline planner matrix exif deflate)
+foreach(name pipeline planner matrix exif deflate jpeg_header)
   pixfuse_fuzzer(${name} ${name}.c)
 endforeach()
 # Their seeds tell these apart.

@@ -1,5 +1,6 @@
 /* Compiles every kernel variant for CUDA, which needs no GPU. */
 #include "backends/gpu/cuda/nvrtc.h"
+#include "backends/gpu/jpeg_decode/kernels.h"
 #include "gpu/variants.h"
 
 enum {
@@ -65,6 +66,21 @@ static void every_variant_compiles_without_tensor_cores(void **state) {
     compile_all(75);
 }
 
+static void the_jpeg_decoder_compiles(void **state) {
+    (void)state;
+    const pxf_nvrtc_target target = target_or_skip(90);
+    const pxf_gpu_traits traits = traits_of_architecture(90);
+    for (int step = 0; step < PXF_JPEG_KERNELS; step++) {
+        pxf_launch launch;
+        pxf_binary binary;
+        ASSERT_OK(pxf_jpeg_decode_kernel(&traits, step, &launch, &error));
+        ASSERT_OK(pxf_nvrtc_compile(&target, launch.text.chars, &binary, &error));
+        assert_memory_equal(binary.bytes, "\177ELF", 4);
+        free(binary.bytes);
+        pxf_text_free(&launch.text);
+    }
+}
+
 static void a_gpu_newer_than_the_compiler_gets_ptx(void **state) {
     (void)state;
     const pxf_nvrtc_target target = target_or_skip(990);
@@ -91,6 +107,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_variant_compiles_with_tensor_cores),
         cmocka_unit_test(every_variant_compiles_without_tensor_cores),
+        cmocka_unit_test(the_jpeg_decoder_compiles),
         cmocka_unit_test(a_gpu_newer_than_the_compiler_gets_ptx),
         cmocka_unit_test(a_failure_carries_the_compilers_message),
     };

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "backends/gpu/jpeg_decode/kernels.h"
 #include "gpu/variants.h"
 
 static bool write_file(const char *path, const variant *v, const pxf_launch *launch) {
@@ -15,6 +16,23 @@ static bool write_file(const char *path, const variant *v, const pxf_launch *lau
     return fclose(file) == 0 && written > 0;
 }
 
+static bool write_jpeg_decoder(const char *folder, const char *extension, const pxf_gpu_traits *traits) {
+    for (int step = 0; step < PXF_JPEG_KERNELS; step++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/jpeg-decode-%s.%s", folder, pxf_jpeg_decode_kernel_name(step), extension);
+        pxf_launch launch;
+        if (pxf_jpeg_decode_kernel(traits, step, &launch, NULL) != PXF_OK)
+            return false;
+        const bool written = write_file(path, &(variant){"decoding JPEG", PXF_U8, 3, false}, &launch);
+        pxf_text_free(&launch.text);
+        if (!written) {
+            perror(path);
+            return false;
+        }
+    }
+    return true;
+}
+
 int main(int argc, char **argv) {
     if (argc != 3) {
         fprintf(stderr, "usage: %s FOLDER ARCHITECTURE\n", argv[0]);
@@ -22,7 +40,7 @@ int main(int argc, char **argv) {
     }
     const int architecture = (int)strtol(argv[2], NULL, 10);
     const pxf_gpu_traits traits = traits_of_architecture(architecture);
-    bool ok = true;
+    bool ok = write_jpeg_decoder(argv[1], architecture ? "cu" : "cl", &traits);
     for (int v = 0; v < variant_count && ok; v++) {
         planned p;
         pxf_error error;

@@ -1,6 +1,6 @@
 set(primitives ${PROJECT_SOURCE_DIR}/src/primitives)
 # A file named *_math.h defines formulas once, for C and for the kernels.
-file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h kernels/*.cl ${primitives}/*/gpu/kernels/* ${primitives}/*_math.h
+file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h kernels/*.cl */kernels/* ${primitives}/*/gpu/kernels/* ${primitives}/*_math.h
      ${primitives}/*/*_math.h ${PROJECT_SOURCE_DIR}/include/pixfuse/index.h)
 list(JOIN kernel_files "|" joined_files)
 

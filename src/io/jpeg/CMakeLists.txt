@@ -8,4 +8,4 @@ if(NOT PIXFUSE_JPEG_IS_TURBO)
                       "too old. Install libjpeg-turbo's headers, or name it with -DJPEG_ROOT in a new build folder.")
 endif()
 
-target_sources(pixfuse_objects PRIVATE crop.c errors.c read.c segments.c strays.c write.c)
+target_sources(pixfuse_objects PRIVATE crop.c errors.c inspect.c read.c segments.c strays.c write.c)

@@ -11,6 +11,13 @@ typedef struct pxf_jpeg_component {
     const uint8_t *huffman[2];   /* for DC and AC: how many codes have 1 to 16 bits, then their symbols */
 } pxf_jpeg_component;
 
+static inline size_t pxf_jpeg_symbol_count(const uint8_t *huffman) {
+    size_t count = 0;
+    for (int i = 0; i < 16; i++)
+        count += huffman[i];
+    return count;
+}
+
 typedef struct pxf_jpeg_header {
     pxf_shape shape;     /* of the upright picture, as the reader gives it: gray or RGB, in u8 */
     int32_t orientation; /* from 1 to 8 */
@@ -27,5 +34,8 @@ typedef struct pxf_jpeg_header {
  * without converting its colours. Anything else is left to the reader, which also says what is wrong with it.
  * The header points into `bytes`. Any thread may call this. */
 bool pxf_jpeg_inspect(const void *bytes, size_t size, const pxf_file_options *options, pxf_jpeg_header *header);
+
+/* In the scan, with those that only fill an MCU. */
+int64_t pxf_jpeg_block_count(const pxf_jpeg_header *header);
 
 #endif

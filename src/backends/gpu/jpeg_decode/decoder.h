@@ -43,4 +43,10 @@ pxf_status pxf_gpu_jpeg_wait(pxf_gpu_jpeg_decoder *decoder, pxf_error *error);
  * which decodes it or says what is wrong. */
 bool pxf_gpu_jpeg_succeeded(const pxf_gpu_jpeg_decoder *decoder, int32_t index);
 
+typedef void (*pxf_gpu_jpeg_step_timed)(void *context, const char *step, double ms);
+/* For tuning, in place of pxf_gpu_jpeg_enqueue: waits for the upload and for each kernel, and tells how long it took.
+ */
+pxf_status pxf_gpu_jpeg_time_steps(pxf_gpu_jpeg_decoder *decoder, void *stream, pxf_gpu_jpeg_step_timed timed,
+                                   void *context, pxf_error *error);
+
 #endif

@@ -1,0 +1,129 @@
+/* Walking through the codes that start in a piece, and repeating that until neighbours agree.
+ *
+ * A state is a bit of the piece (from bit 16 up), a block of the MCU (8 to 15) and a coefficient of that block. */
+
+enum {
+    FIRST_RESTART = 0xD0,
+    END_OF_IMAGE = 0xD9
+};
+
+/* What is the same for all of a file's pieces. */
+typedef struct scan {
+    job_pointer job;
+    GLOBAL const pxf_jpeg_tables *tables;
+    GLOBAL const pxf_jpeg_piece *pieces;
+    LOCAL const u16 *lookup;
+    int luma_blocks, mcu_blocks;
+} scan;
+
+/* All threads take part. A barrier must follow. */
+PXF_INLINE scan open_scan(GLOBAL const u8 *source, job_pointer job, LOCAL u16 *lookup) {
+    load_lookup(lookup, READ_AT(u16, job->lookup_at), job->components * PXF_JPEG_LOOKUP_ENTRIES);
+    const int luma_blocks = job->luma_across * job->luma_down;
+    const scan opened = {
+        job,         READ_AT(pxf_jpeg_tables, job->tables_at), READ_AT(pxf_jpeg_piece, job->pieces_at), lookup,
+        luma_blocks, luma_blocks + job->components - 1};
+    return opened;
+}
+
+/* Whether this is the marker that is due, after the blocks and markers of the tally. */
+PXF_INLINE bool is_due(job_pointer job, const pxf_jpeg_tally *tally, u32 marker) {
+    const i64 interval_end = (i64)(tally->markers + 1) * job->interval_blocks;
+    if (interval_end >= job->blocks)
+        return marker == END_OF_IMAGE && tally->blocks == job->blocks;
+    return marker == FIRST_RESTART + tally->markers % 8 && tally->blocks == interval_end;
+}
+
+/* Returns the component's new sum. */
+PXF_INLINE u32 add_difference(pxf_jpeg_tally *tally, int component, int difference) {
+    tally->luma += component == 0 ? difference : 0;
+    tally->blue += component == 1 ? difference : 0;
+    tally->red += component == 2 ? difference : 0;
+    return component == 0 ? tally->luma : (component == 1 ? tally->blue : tally->red);
+}
+
+/* Adds the piece to the tally, from any state. If `locates`, the state and the tally are the true ones: then this fills
+ * `blocks`, and returns whether the piece is sound. */
+PXF_INLINE bool walk(const scan *s, u32 number, u32 state, pxf_jpeg_tally *tally, bool locates,
+                     GLOBAL pxf_jpeg_block *blocks) {
+    GLOBAL const pxf_jpeg_piece *piece = s->pieces + number;
+    const u32 end = piece->bits, block_count = s->job->blocks;
+    bit_reader reader = read_from(piece, state >> 16);
+    int block = (int)(state >> 8 & 255), component = max(block - s->luma_blocks + 1, 0);
+    u32 coefficient = state & 255;
+    GLOBAL const u16 *markers = piece->markers;
+    while (*markers < reader.bit)
+        markers++;
+    u32 marker = *markers;
+    bool sound = true;
+    while (reader.bit < end) {
+        const u32 next = peek_bits(&reader);
+        const int table = component * PXF_JPEG_LOOKUP_ENTRIES;
+        const u32 entry = look_up(s->lookup + table, s->tables + component, coefficient != 0, next);
+        /* The ones that fill the byte before a marker are never a whole code. */
+        if (reader.bit + entry_bits(entry) > marker) {
+            const u32 code = piece->words[marker / 32] >> (24 - marker % 32) & 255;
+            if (locates && (block || coefficient || marker - reader.bit >= 8 || !is_due(s->job, tally, code)))
+                sound = false;
+            reader = read_from(piece, marker + 8);
+            marker = *++markers;
+            block = component = 0;
+            coefficient = tally->luma = tally->blue = tally->red = 0;
+            tally->markers++;
+            continue;
+        }
+        skip_bits(&reader, entry_bits(entry));
+        if (coefficient == 0) {
+            const u32 dc = add_difference(tally, component, value_of(entry, next));
+            const pxf_jpeg_block found = {number, reader.bit << 16 | (dc & 0xFFFF)};
+            if (locates && tally->blocks < block_count)
+                blocks[tally->blocks] = found;
+            sound &= dc + 32768 < 65536;
+            tally->blocks++;
+        }
+        coefficient += entry_advance(entry);
+        if (coefficient >= 64) {
+            sound &= coefficient == 64 || entry_value_bits(entry) == 0;
+            coefficient = 0;
+            block = block + 1 == s->mcu_blocks ? 0 : block + 1;
+            component = max(block - s->luma_blocks + 1, 0);
+        }
+    }
+    tally->end = (reader.bit - end) << 16 | (u32)block << 8 | coefficient;
+    return sound;
+}
+
+/* The pieces that must be walked again, packed so that few warps do so. */
+typedef struct stale_pieces {
+    u32 count, numbers[THREADS], states[THREADS];
+} stale_pieces;
+
+/* Each thread walks the piece `number`, if that is below `limit`. Where a piece then ends in another state than before,
+ * or had none before as it is `fresh`, the next is walked from there. False if that has not come to rest. */
+PXF_INLINE bool settle(const scan *s, GLOBAL pxf_jpeg_tally *tallies, LOCAL stale_pieces *stale, u32 number, u32 state,
+                       u32 limit, bool fresh) {
+    const u32 thread = THREAD;
+    u32 count = 1;
+    for (int round = 0; round < PXF_JPEG_MAX_ROUNDS && count; round++) {
+        if (thread == 0)
+            stale->count = 0;
+        FULL_BARRIER();
+        if (number < limit) {
+            const u32 before = fresh && round == 0 ? ~0U : tallies[number].end;
+            pxf_jpeg_tally tally = {0, 0, 0, 0, 0, 0};
+            walk(s, number, state, &tally, false, 0);
+            tallies[number] = tally;
+            if (tally.end != before && number + 1 < limit) {
+                const u32 place = add_atomically(&stale->count, 1U);
+                stale->numbers[place] = number + 1;
+                stale->states[place] = tally.end;
+            }
+        }
+        FULL_BARRIER();
+        count = stale->count;
+        number = thread < count ? stale->numbers[thread] : limit;
+        state = thread < count ? stale->states[thread] : 0;
+        BARRIER();
+    }
+    return count == 0;
+}
