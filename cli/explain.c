@@ -22,7 +22,8 @@ static void print_halo(const pxf_shape *input, const pxf_plan *plan) {
         printf("%s%" PRId64 " %s", i ? ", " : "", pxf_plan_get(plan, sides[i].property), sides[i].name);
 }
 
-static void print_text(const pxf_shape *input, int32_t reduction, const pxf_plan *plan, const pxf_runner_report *report) {
+static void print_text(const pxf_shape *input, int32_t reduction, const pxf_plan *plan,
+                       const pxf_runner_report *report) {
     fputs("input    ", stdout);
     print_shape(input);
     if (reduction)
@@ -47,7 +48,8 @@ static void print_json_shape(json *out, const char *key, const pxf_shape *shape)
     json_close(out, '}');
 }
 
-static void print_json(const pxf_shape *input, int32_t reduction, const pxf_plan *plan, const pxf_runner_report *report) {
+static void print_json(const pxf_shape *input, int32_t reduction, const pxf_plan *plan,
+                       const pxf_runner_report *report) {
     json out = {0};
     json_open(&out, NULL, '{');
     print_json_shape(&out, "input", input);
@@ -80,7 +82,8 @@ static exit_status explain_for(const setup *ready, const pxf_shape *shape, const
     const pxf_plan *plan;
     exit_status status = EXIT_DONE;
     if (pxf_runner_plan_with(runner, shape, meaning, &plan, &error) == PXF_OK)
-        (ready->given->values[OPTION_JSON] ? print_json : print_text)(shape, meaning ? meaning->reduction.factor : 0, plan, pxf_runner_get_report(runner));
+        (ready->given->values[OPTION_JSON] ? print_json : print_text)(shape, meaning ? meaning->reduction.factor : 0,
+                                                                      plan, pxf_runner_get_report(runner));
     else
         status = report_plan_error(ready, &error);
     pxf_runner_destroy(runner);

@@ -55,7 +55,9 @@ def on_each(convert: Callable[[Path, Path], None], source: Path, target: Path) -
 def measure(form: Format, stored: str, peers: list[str], runs: int) -> Row:
     """Checks what each candidate writes, then times them."""
     floors = [Target(1.1, "libvips"), Target(1.1, "Pillow")]
-    row = Row("thumbnails", PIPELINE, f"{PHOTOS} JPEGs, {form}, {stored}", contents()[-1], floors, Target(0.95, DECODING))
+    row = Row(
+        "thumbnails", PIPELINE, f"{PHOTOS} JPEGs, {form}, {stored}", contents()[-1], floors, Target(0.95, DECODING)
+    )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (source := folder / "in").mkdir()

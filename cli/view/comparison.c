@@ -7,8 +7,8 @@
 
 #include "../setup.h"
 
-pxf_status comparison_read(comparison *pair, const char *path, int64_t page, const pxf_file_options *options, const pxf_pipeline *pipeline,
-                           pxf_error *error) {
+pxf_status comparison_read(comparison *pair, const char *path, int64_t page, const pxf_file_options *options,
+                           const pxf_pipeline *pipeline, pxf_error *error) {
     CHECK(pxf_reader_open(path, options, &pair->reader, error));
     CHECK(pick_pages(path, pair->reader, options, &pair->taken, &pair->pages, error));
     pair->page = page < 0 ? pair->pages - 1 : page;

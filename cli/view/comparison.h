@@ -18,8 +18,8 @@ typedef struct comparison {
 } comparison;
 
 /* A `page` of -1 is the last. */
-pxf_status comparison_read(comparison *pair, const char *path, int64_t page, const pxf_file_options *options, const pxf_pipeline *pipeline,
-                           pxf_error *error);
+pxf_status comparison_read(comparison *pair, const char *path, int64_t page, const pxf_file_options *options,
+                           const pxf_pipeline *pipeline, pxf_error *error);
 /* `parts` is the outline of the pipeline's text. */
 pxf_status comparison_run(comparison *pair, engine *devices, const pxf_pipeline *pipeline, const outline *parts,
                           bool every_stage, pxf_error *error);

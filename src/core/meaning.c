@@ -38,7 +38,8 @@ static bool axes_are_sound(const pxf_meaning *meaning) {
 }
 
 static bool covers(int64_t side, int32_t factor, int32_t outside, int64_t full) {
-    return outside >= 0 && outside < factor && full > 0 && full > (side - 1) * factor && full <= side * factor - outside;
+    return outside >= 0 && outside < factor && full > 0 && full > (side - 1) * factor &&
+           full <= side * factor - outside;
 }
 
 static bool reduction_is_sound(const pxf_reduction *r, const pxf_shape *shape) {

@@ -34,7 +34,7 @@ struct pxf_file_options {
     /* The rest have no public call. */
     int32_t threads;    /* at most so many decode or encode one file; 0 for all that the process may use */
     bool drops_profile; /* what is read goes to a format that has no place for a colour profile */
-    bool for_showing; /* as `srgb`, but samples on a scale of their own are left as they are, not refused */
+    bool for_showing;   /* as `srgb`, but samples on a scale of their own are left as they are, not refused */
     bool big_tiff;      /* whatever the size, so that a test need not write 4 GiB */
 };
 

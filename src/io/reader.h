@@ -25,8 +25,8 @@ typedef struct pxf_page {
     const char *whole;        /* why decoding takes memory for all of it, as in "it is interlaced", or NULL */
     bool at_once;             /* it cannot be decoded a row at a time */
     size_t decoder_bytes;     /* about what the decoder allocates by the image's size */
-    int32_t most_reduction; /* it can be decoded so many times smaller, or by a lesser power of 2; or 0 */
-    bool crops;             /* its decoder can leave out what is not in pxf_reader_stored_region */
+    int32_t most_reduction;   /* it can be decoded so many times smaller, or by a lesser power of 2; or 0 */
+    bool crops;               /* its decoder can leave out what is not in pxf_reader_stored_region */
 } pxf_page;
 
 struct pxf_reader {

@@ -17,11 +17,12 @@ void pxf_reader_apply_reduction(pxf_reader *reader) {
     const int64_t width = shape->width, height = shape->height;
     shape->width = pxf_divide_up(width, factor);
     shape->height = pxf_divide_up(height, factor);
-    page->meaning.reduction = (pxf_reduction){.factor = factor,
-                                              .left = map.xx + map.yx < 0 ? (int32_t)(shape->width * factor - width) : 0,
-                                              .top = map.xy + map.yy < 0 ? (int32_t)(shape->height * factor - height) : 0,
-                                              .width = width,
-                                              .height = height};
+    page->meaning.reduction =
+        (pxf_reduction){.factor = factor,
+                        .left = map.xx + map.yx < 0 ? (int32_t)(shape->width * factor - width) : 0,
+                        .top = map.xy + map.yy < 0 ? (int32_t)(shape->height * factor - height) : 0,
+                        .width = width,
+                        .height = height};
 }
 
 static bool is_unread(const pxf_reader *reader) {
@@ -42,8 +43,8 @@ bool pxf_reader_can_narrow(const pxf_reader *reader) {
 }
 
 void pxf_reader_narrow(pxf_reader *reader, const pxf_region *wanted) {
-    if (wanted->width < reader->info.shape.width || wanted->height < reader->info.shape.height)
-        reader->wanted = *wanted;
+    const bool is_part = wanted->width < reader->info.shape.width || wanted->height < reader->info.shape.height;
+    reader->wanted = is_part ? *wanted : (pxf_region){0};
 }
 
 pxf_region pxf_reader_stored_region(const pxf_reader *reader) {

@@ -11,7 +11,7 @@
 
 enum {
     CODEC_BYTES = 512 << 10, /* buffers and tables that any decoder may have */
-    BAND_ROWS = 64, /* that are decoded before they are turned into place */
+    BAND_ROWS = 64,          /* that are decoded before they are turned into place */
     TURNED_ROWS = 1024       /* between two chances of an interrupt */
 };
 
@@ -40,7 +40,8 @@ size_t pxf_reader_memory(const pxf_reader *reader, bool in_strips, const char **
     if (why)
         *why = page->metadata.orientation != PXF_UPRIGHT ? "it is stored turned or mirrored" : page->whole;
     return CODEC_BYTES + reader->source.capacity + page->metadata.colour.icc.size + page->decoder_bytes +
-           (needs_picture(page, in_strips) ? pxf_shape_bytes(&page->stored) : (size_t)held_rows(page) * row_bytes(page));
+           (needs_picture(page, in_strips) ? pxf_shape_bytes(&page->stored)
+                                           : (size_t)held_rows(page) * row_bytes(page));
 }
 
 static pxf_status break_off(pxf_reader *reader, pxf_status status, pxf_error *failure, pxf_error *error) {

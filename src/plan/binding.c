@@ -82,7 +82,8 @@ static place place_of_target(const pxf_pass *pass, const place *places) {
 /* Places are those in the full picture, where the input is a reduced one. */
 static pxf_affine place_of_input(const pxf_meaning *meaning) {
     const pxf_reduction *r = meaning ? &meaning->reduction : NULL;
-    return r && r->factor ? (pxf_affine){.xx = r->factor, .x0 = -r->left, .yy = r->factor, .y0 = -r->top} : PXF_IDENTITY;
+    return r && r->factor ? (pxf_affine){.xx = r->factor, .x0 = -r->left, .yy = r->factor, .y0 = -r->top}
+                          : PXF_IDENTITY;
 }
 
 static pxf_status find_changes(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {

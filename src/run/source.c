@@ -56,7 +56,8 @@ pxf_status pxf_reader_prepare(pxf_reader *reader, const pxf_pipeline *pipeline, 
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_reader_prepare needs a reader and a pipeline");
     if (reader->next_row || reader->picture || reader->failed)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_reader_prepare must come before the page is read");
-    return may_reduce ? pxf_prepare_source(reader, pipeline, &pipeline->parameters, error) : prepare_colours(reader, pipeline, error);
+    return may_reduce ? pxf_prepare_source(reader, pipeline, &pipeline->parameters, error)
+                      : prepare_colours(reader, pipeline, error);
 }
 
 /* An extent that passes an edge goes on at the opposite one. */
@@ -106,7 +107,7 @@ pxf_status pxf_narrow_source(pxf_reader *reader, const pxf_schedule *schedule, p
     const pxf_area area = needed[PXF_INPUT_BUFFER];
     free(needed);
     if (!is_empty(area))
-        pxf_reader_narrow(reader,
-                          &(pxf_region){area.x.first, area.y.first, pxf_extent_length(area.x), pxf_extent_length(area.y)});
+        pxf_reader_narrow(
+            reader, &(pxf_region){area.x.first, area.y.first, pxf_extent_length(area.x), pxf_extent_length(area.y)});
     return PXF_OK;
 }

@@ -28,7 +28,7 @@ typedef struct jpeg_decoder {
     pxf_source *source;
     pxf_region wanted;    /* of the stored picture */
     int64_t first_column; /* of the rows that libjpeg gives */
-    JSAMPROW inks;         /* one row of a CMYK file, in libjpeg's memory */
+    JSAMPROW inks;        /* one row of a CMYK file, in libjpeg's memory */
     pxf_colour_transform *from_inks;
     int64_t scan_start; /* where in a regular file the coded data starts */
     bool records;       /* a pipe's coded data, while it is small, in case there are stray bytes to judge */

@@ -9,7 +9,8 @@ enum {
 };
 
 enum {
-    /* A decoder reduces by little more than averaging blocks. With this much left to a good filter, that cannot be seen. */
+    /* A decoder reduces by little more than averaging blocks. With this much left to a good filter, that cannot be
+     * seen. */
     LEAST_REMAINING_RATIO = 2
 };
 
@@ -43,8 +44,9 @@ static pxf_status check_showable(const pxf_lowering *stage, pxf_error *error) {
         return pxf_fail(error, PXF_ERROR_PIPELINE,
                         "the image has %d colour channels, not 1 or 3; pick some with 'channel' first", colours);
     if (stage->lineage.changes.meaning.white == PXF_NO_WHITE)
-        return pxf_fail(error, PXF_ERROR_PIPELINE,
-                        "signed and wide samples have no white; choose the range to show with 'stretch' or 'levels' first");
+        return pxf_fail(
+            error, PXF_ERROR_PIPELINE,
+            "signed and wide samples have no white; choose the range to show with 'stretch' or 'levels' first");
     return PXF_OK;
 }
 
@@ -80,10 +82,13 @@ static pxf_status lower_thumbnail(pxf_lowering *stage, const pxf_value *args, px
     if (stage->lineage.changes.meaning.palette)
         PXF_TRY(pxf_lower_palette(stage, error));
     PXF_TRY(check_showable(stage, error));
+    /* They are the same whether or not the size changes. */
+    const unsigned effects = stage->effects;
     if (source && source->reduction.factor && stage->input == 0)
         PXF_TRY(fit_reduced(stage, args, &source->reduction, error));
     else
         PXF_TRY(pxf_lower_fit(stage, (int64_t)size->number, (int64_t)size->second, error));
+    stage->effects = effects;
     lower_to_bytes(stage);
     return source && source->needs_opaque ? pxf_lower_flatten(stage, args[ARG_BACKGROUND].number, error) : PXF_OK;
 }
@@ -98,15 +103,16 @@ static const pxf_op ops[] = {
                          "1/8 while at least twice the result's size remains. A photograph then agrees with fit to 40 "
                          "dB or better, but not to a level.",
               .example = "thumbnail 400x400"},
-     .args = {{.name = "size",
-               .accepts = "N or WxH, whole numbers from 1 to 2^30",
-               .help = "the greatest width and height",
-               .positional = true,
-               .kind = PXF_ARG_PAIR,
-               .low = 1,
-               .high = PXF_MAX_SIDE,
-               .step = 1},
-              {.name = "background", PXF_RANGE(0, 255), PXF_DEFAULT(255), .help = "the gray that alpha is flattened on"}},
+     .args =
+         {{.name = "size",
+           .accepts = "N or WxH, whole numbers from 1 to 2^30",
+           .help = "the greatest width and height",
+           .positional = true,
+           .kind = PXF_ARG_PAIR,
+           .low = 1,
+           .high = PXF_MAX_SIDE,
+           .step = 1},
+          {.name = "background", PXF_RANGE(0, 255), PXF_DEFAULT(255), .help = "the gray that alpha is flattened on"}},
      .effects = PXF_BLURS,
      .lower = lower_thumbnail,
      .asks = {.srgb = true, .reduction = most_reduction}},

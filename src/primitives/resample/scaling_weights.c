@@ -96,7 +96,7 @@ static void fill_weights(const ratio *r, const double *curve, int64_t beyond, px
             weights[k] = curve[pxf_max(pxf_min(llabs(first + 2 * r->to * k) / 2, beyond), beyond * (k >= reach.count))];
             sum += weights[k];
         }
-        for (int32_t k = 0; k < pitch; k += 2) {
+        for (int32_t k = 0; k + 1 < pitch; k += 2) {
             weights[k] /= sum;
             weights[k + 1] /= sum;
         }

@@ -1,4 +1,4 @@
-"""JPEGs that are large enough to be decoded ahead, on a thread of their own, and PNG from either build of the encoder's loops."""
+"""JPEGs that are large enough to be decoded ahead, and PNG from either build of the encoder's loops."""
 
 from pathlib import Path
 
