@@ -36,7 +36,7 @@ static pxf_changes presumed_changes(const pxf_reader *origin, const pxf_meaning 
     const bool presumed = !meaning && same_channels && same_type && !mask;
     pxf_changes changes = pxf_no_changes(presumed ? origin->info.meaning : meaning);
     changes.keeps = mask ? 0 : PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | (same_type ? PXF_KEEPS_LEVELS : 0);
-    if (was && shape->width == was->width && shape->height == was->height)
+    if (was && shape->width == was->width && shape->height == was->height && !origin->found.meaning.reduction.factor)
         changes.keeps |= PXF_KEEPS_PLACES;
     if (changes.meaning.classes)
         changes.keeps |= PXF_KEEPS_VALUES;

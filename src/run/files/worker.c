@@ -69,16 +69,17 @@ static pxf_status check_pixels(const pxf_plan *plan, int64_t most, pxf_error *er
     return PXF_OK;
 }
 
-static bool holds_alpha(const pxf_format *format, const pxf_file_info *input) {
+static bool holds_alpha(const pxf_writer *writer, const pxf_file_info *input) {
     const bool gray = input->shape.channels - input->shape.has_alpha == 1 && !input->meaning->palette;
-    return format->holds & (PXF_HOLDS_BANDS | (gray ? PXF_HOLDS_GRAY_ALPHA : PXF_HOLDS_RGB_ALPHA));
+    return writer->options.compression != PXF_COMPRESSION_JPEG &&
+           writer->format->holds & (PXF_HOLDS_BANDS | (gray ? PXF_HOLDS_GRAY_ALPHA : PXF_HOLDS_RGB_ALPHA));
 }
 
 static pxf_status process_page(pxf_worker *worker, pxf_reader *reader, pxf_writer *writer, pxf_error *error) {
     const pxf_pipeline *pipeline = worker->choice.pipeline;
     PXF_TRY(pxf_prepare_source(reader, pipeline, &pipeline->parameters, error));
     pxf_meaning meaning = *reader->info.meaning;
-    meaning.needs_opaque = !holds_alpha(writer->format, &reader->info);
+    meaning.needs_opaque = !holds_alpha(writer, &reader->info);
     PXF_TRY(pxf_reader_blame(reader, plan_for(worker, &reader->info.shape, &meaning, error), error));
     const pxf_plan *plan = worker->choice.chosen->plan;
     PXF_TRY(pxf_reader_blame(reader, check_pixels(plan, reader->options.max_pixels, error), error));

@@ -149,6 +149,12 @@ def test_alpha_stays_where_it_has_a_place():
     assert (thumbnail("10 background=0", "in.png", "out.bmp") == 40).all()
 
 
+def test_a_tiff_has_no_place_for_alpha_in_jpeg(with_tiff):
+    Image.new("RGBA", (40, 20), (200, 200, 200, 51)).save("in.png")
+    assert thumbnail(16, "in.png", "out.tif").shape == (8, 16, 4)
+    assert_near(thumbnail(16, "in.png", "out.tif", "--compression", "jpeg"), np.full((8, 16, 3), 244))
+
+
 def test_white_becomes_255():
     Path("in.pgm").write_bytes(b"P5 8 8 4095\n" + np.full(64, 819, ">u2").tobytes())
     assert (thumbnail(4, "in.pgm", "out.png", "--raw") == 51).all()
