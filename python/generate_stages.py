@@ -14,6 +14,7 @@ Each takes an array first and gives one of the same kind, and takes the `Options
 its default. Two numbers are (across, down). To fuse several stages, use a `Pipeline`.
 """
 
+from collections.abc import Sequence
 from typing import Literal, Unpack
 
 from ._pipeline import Array, Options
@@ -52,6 +53,11 @@ def kind_of(argument: dict[str, Any]) -> tuple[str, str, str]:
         return f"Literal{json.dumps(choices)}", "word", accepts
     annotation, method, values = KINDS[argument["kind"]]
     annotation = "float | str" if argument["is_level"] else WHOLE[annotation] if step else annotation
+    if argument["per_channel"]:
+        annotation += " | Sequence[float]"
+        method = "matrix" if method == "word" else method
+        values = values.replace("A number,", "A number, a list with one for each colour channel,")
+        accepts = accepts.replace("a number for each channel in brackets", "a list with a number for each channel")
     pairs = re.sub(r"\b([A-Z]+)x([A-Z]+)\b", r"(\1, \2)", accepts)
     return annotation, method, values or pairs[0].upper() + pairs[1:]
 

@@ -102,6 +102,8 @@ typedef struct pxf_arg_info {
     bool is_sample;             /* a level that an integer image must hold, so a share of white is rounded */
     bool sets_channels;         /* it decides the result's channels */
     bool stands_alone;          /* a first argument that is passed over if several values come by position */
+    bool per_channel;           /* it may also be a number for each channel, as "[114 114 114]" */
+    bool is_scale;              /* a size that may also be a share of the image's, as "50%": any number above 0 */
 } pxf_arg_info;
 
 /* NULL past the end. The arguments leave out when=, which every stage takes. */

@@ -39,7 +39,7 @@ typedef struct pxf_tree_node {
 
     const pxf_parameter_info *parameter; /* that stands for a number or an image */
     double number;                       /* for a parameter its present value, or NaN if it has none */
-    bool is_percent;                     /* the number is a share of white */
+    bool is_percent;                     /* the number is a share of white, or of the image's size */
     int32_t rows, columns;               /* of a matrix */
     const char *choice;                  /* as arg->choices spells it */
     const char *path;                    /* the file that an image or a matrix was read from, as it was opened */

@@ -26,12 +26,12 @@ class SupportsDLPack(Protocol):
 
 
 Pair = float | tuple[float, float] | str
-Size = int | tuple[int, int] | str
+Size = int | tuple[int, int] | tuple[str, str] | str
 Matrix = Sequence[float] | Sequence[Sequence[float]] | SupportsDLPack | str
 Operand = float | str | Pipeline | SupportsDLPack
 Picture = str | os.PathLike[str] | SupportsDLPack
 
-_WORD = re.compile(r"[\w.+-]+%?")
+_WORD = re.compile(r"[\w.+%-]+")
 _MATRIX = re.compile(r"\[[^]|]*\]")
 # By stage, the arguments that no parameter may stand for.
 _FIXED_ARGUMENTS = dict(_native.list_fixed_arguments())
@@ -90,6 +90,8 @@ class Stage:
             return self.word(key, value)
         if len(value) != 2:
             raise self._refuse(key, "one number or two", value)
+        if str(value[0]).endswith("%") != str(value[1]).endswith("%"):
+            raise self._refuse(key, "two numbers or two shares", value)
         return self._add(key, f"{self._word(key, value[0])}x{self._word(key, value[1])}")
 
     def each(self, values: Iterable[object]) -> Self:
@@ -127,9 +129,11 @@ class Stage:
         return self._add(key, self._name_array(host_image(samples_of(value), self._options.get("layout"))))
 
     def operand(self, key: str, value: object) -> Self:
-        """A number, a pipeline or its text, or an array."""
+        """A number or a list of them, a pipeline or its text, or an array."""
         if value is None or is_number(value):
             return self.word(key, value)
+        if isinstance(value, list | tuple) and all(map(is_number, value)):
+            return self.matrix(key, value)
         if isinstance(value, os.PathLike):
             return self._add(key, f"(load {_references.word_for(os.fsdecode(value))})")
         inner = (_kept.get(value) or _pipeline_for(value)) if isinstance(value, str) else value

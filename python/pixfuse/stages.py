@@ -4,6 +4,7 @@ Each takes an array first and gives one of the same kind, and takes the `Options
 its default. Two numbers are (across, down). To fuse several stages, use a `Pipeline`.
 """
 
+from collections.abc import Sequence
 from typing import Literal, Unpack
 
 from ._pipeline import Array, Options
@@ -21,6 +22,7 @@ __all__ = [
     "channel",
     "clamp",
     "close",
+    "contrast",
     "convert",
     "convolve",
     "correlate",
@@ -40,6 +42,7 @@ __all__ = [
     "gaussian",
     "gray",
     "highpass",
+    "hue",
     "ifft",
     "ifftshift",
     "invert",
@@ -59,6 +62,7 @@ __all__ = [
     "resize",
     "rgb",
     "rotate",
+    "saturation",
     "sauvola",
     "sobel",
     "spectrum",
@@ -180,16 +184,16 @@ def channel(image: Array, *i: int, **options: Unpack[Options]) -> Array:
     return Stage("channel", options).each(i).run(image)
 
 
-def flatten(image: Array, v: float | str | None = None, **options: Unpack[Options]) -> Array:
+def flatten(image: Array, v: float | str | Sequence[float] | None = None, **options: Unpack[Options]) -> Array:
     """Blend onto a plain background and drop alpha.
 
     colour * t + V * (1 - t), where t is alpha / max. An image without alpha passes through.
 
     Args:
-        v: the background, in the image's own units. A number that the image's type can hold, or a share of white such
-            as 50%. Default: max.
+        v: the background, in the image's own units, for all colours or for each. A number that the image's type can
+            hold, a share of white such as 50%, or a list with a number for each channel. Default: max.
     """
-    return Stage("flatten", options).word("v", v).run(image)
+    return Stage("flatten", options).matrix("v", v).run(image)
 
 
 def convert(image: Array, type: Literal["u8", "u16", "f32", "f16"], **options: Unpack[Options]) -> Array:
@@ -226,6 +230,42 @@ def stack(image: Array, *a: Operand, **options: Unpack[Options]) -> Array:
         *a: an operand. A number, a pipeline or its text, or an array.
     """
     return Stage("stack", options).operands(a).run(image)
+
+
+def contrast(image: Array, f: float, **options: Unpack[Options]) -> Array:
+    """Move colours away from the image's mean gray.
+
+    F * v + (1 - F) * M, clipped to 0 and white, as torchvision's adjust_contrast. M is the mean of the image after
+    gray. On f32 it is that of saturation's Y, whose finite values are counted in 65,536 bins. The image is gray or RGB.
+    Alpha is copied.
+
+    Args:
+        f: 0 gives plain gray, and 1 changes nothing. A number from 0 to 16.
+    """
+    return Stage("contrast", options).word("f", f).run(image)
+
+
+def saturation(image: Array, f: float, **options: Unpack[Options]) -> Array:
+    """Make colours stronger or weaker.
+
+    F * v + (1 - F) * Y, clipped to 0 and white, as torchvision's adjust_saturation. Y is 0.2989 R + 0.587 G + 0.114 B.
+    A gray image passes through. Alpha is copied.
+
+    Args:
+        f: 0 gives gray, and 1 changes nothing. A number from 0 to 16.
+    """
+    return Stage("saturation", options).word("f", f).run(image)
+
+
+def hue(image: Array, turns: float, **options: Unpack[Options]) -> Array:
+    """Turn colours around the colour wheel.
+
+    Adds to the H of HSV and keeps S and V, as torchvision's adjust_hue. A gray image passes through. Alpha is copied.
+
+    Args:
+        turns: a third takes red to green. A number from -1 to 1.
+    """
+    return Stage("hue", options).word("turns", turns).run(image)
 
 
 def stretch(image: Array, lo: float | None = None, hi: float | None = None, **options: Unpack[Options]) -> Array:
@@ -281,7 +321,7 @@ def adaptive(
     c: float | str | None = None,
     *,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """White above the local mean, less a margin.
@@ -294,11 +334,16 @@ def adaptive(
         c: how far below the mean a sample is still white, in the input's own units. A number, or a share of white such
             as 50%. Default: 5*max/255.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
-        Stage("adaptive", options).pair("size", size).word("c", c).word("border", border).word("fill", fill).run(image)
+        Stage("adaptive", options)
+        .pair("size", size)
+        .word("c", c)
+        .word("border", border)
+        .matrix("fill", fill)
+        .run(image)
     )
 
 
@@ -309,7 +354,7 @@ def sauvola(
     k: float | None = None,
     r: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """White above Sauvola's local level, for text.
@@ -325,8 +370,8 @@ def sauvola(
         r: the deviation at which the level is the mean, in the input's own units. A number from 1e-30 to 1e30. Default:
             max/2.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("sauvola", options)
@@ -334,7 +379,7 @@ def sauvola(
         .word("k", k)
         .word("r", r)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -345,7 +390,7 @@ def gaussian(
     *,
     radius: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Blur with a Gaussian.
@@ -357,15 +402,15 @@ def gaussian(
         sigma: the standard deviation, in pixels. A number from 0 to 10000, or two as (SX, SY).
         radius: how many pixels the window reaches to each side. A whole number from 0 to 32767. Default: ceil(3*sigma).
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("gaussian", options)
         .pair("sigma", sigma)
         .word("radius", radius)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -375,7 +420,7 @@ def box(
     size: Size,
     *,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Blur with the window's mean.
@@ -385,10 +430,10 @@ def box(
     Args:
         size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
-    return Stage("box", options).pair("size", size).word("border", border).word("fill", fill).run(image)
+    return Stage("box", options).pair("size", size).word("border", border).matrix("fill", fill).run(image)
 
 
 def unsharp(
@@ -397,7 +442,7 @@ def unsharp(
     *,
     amount: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Sharpen with an unsharp mask.
@@ -409,15 +454,15 @@ def unsharp(
         sigma: the standard deviation, in pixels. A number from 0 to 10000, or two as (SX, SY).
         amount: how much of the detail is added. A number from 0 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("unsharp", options)
         .pair("sigma", sigma)
         .word("amount", amount)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -431,7 +476,7 @@ def correlate(
     divide: float | None = None,
     offset: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Filter with your own weights.
@@ -448,8 +493,8 @@ def correlate(
         divide: what the sum is divided by; not 0. A number. Default: 1.
         offset: added after dividing, in the image's own units. A number. Default: 0.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("correlate", options)
@@ -459,7 +504,7 @@ def correlate(
         .word("divide", divide)
         .word("offset", offset)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -473,7 +518,7 @@ def convolve(
     divide: float | None = None,
     offset: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Filter with your own weights, flipped.
@@ -489,8 +534,8 @@ def convolve(
         divide: what the sum is divided by; not 0. A number. Default: 1.
         offset: added after dividing, in the image's own units. A number. Default: 0.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("convolve", options)
@@ -500,7 +545,7 @@ def convolve(
         .word("divide", divide)
         .word("offset", offset)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -510,7 +555,7 @@ def sobel(
     *,
     axis: Literal["both", "x", "y"] | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Find edges by Sobel's gradient.
@@ -521,10 +566,10 @@ def sobel(
     Args:
         axis: the direction of the derivative. both, x or y. Default: both.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
-    return Stage("sobel", options).word("axis", axis).word("border", border).word("fill", fill).run(image)
+    return Stage("sobel", options).word("axis", axis).word("border", border).matrix("fill", fill).run(image)
 
 
 def median(
@@ -532,7 +577,7 @@ def median(
     size: Size,
     *,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Remove specks with the window's median.
@@ -543,10 +588,10 @@ def median(
     Args:
         size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
-    return Stage("median", options).pair("size", size).word("border", border).word("fill", fill).run(image)
+    return Stage("median", options).pair("size", size).word("border", border).matrix("fill", fill).run(image)
 
 
 def erode(
@@ -556,7 +601,7 @@ def erode(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Shrink what is bright.
@@ -569,8 +614,8 @@ def erode(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("erode", options)
@@ -578,7 +623,7 @@ def erode(
         .word("shape", shape)
         .word("iterations", iterations)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -590,7 +635,7 @@ def dilate(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Grow what is bright.
@@ -603,8 +648,8 @@ def dilate(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("dilate", options)
@@ -612,7 +657,7 @@ def dilate(
         .word("shape", shape)
         .word("iterations", iterations)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -624,7 +669,7 @@ def open(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Remove bright details.
@@ -637,8 +682,8 @@ def open(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("open", options)
@@ -646,7 +691,7 @@ def open(
         .word("shape", shape)
         .word("iterations", iterations)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -658,7 +703,7 @@ def close(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Remove dark details.
@@ -671,8 +716,8 @@ def close(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("close", options)
@@ -680,7 +725,7 @@ def close(
         .word("shape", shape)
         .word("iterations", iterations)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -692,7 +737,7 @@ def tophat(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Keep only bright details.
@@ -705,8 +750,8 @@ def tophat(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("tophat", options)
@@ -714,7 +759,7 @@ def tophat(
         .word("shape", shape)
         .word("iterations", iterations)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -726,7 +771,7 @@ def blackhat(
     shape: Literal["rect", "disk", "cross"] | None = None,
     iterations: int | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Keep only dark details, as bright ones.
@@ -739,8 +784,8 @@ def blackhat(
             disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("blackhat", options)
@@ -748,16 +793,16 @@ def blackhat(
         .word("shape", shape)
         .word("iterations", iterations)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
 
 def add(
     image: Array,
-    b: Operand,
+    b: Operand | Sequence[float],
     *,
-    a: Operand | None = None,
+    a: Operand | Sequence[float] | None = None,
     scale: float | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
@@ -768,8 +813,9 @@ def add(
     values and give the wider type. Alpha is copied from the input.
 
     Args:
-        b: the second operand. A number, a pipeline or its text, or an array.
-        a: the first operand. A number, a pipeline or its text, or an array. Default: the input.
+        b: the second operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+        a: the first operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+            Default: the input.
         scale: what the result is multiplied by. A number up to 3.4e38 in size. Default: 1.
         offset: added after scaling, in the image's own units. A number up to 3.4e38 in size. Default: 0.
     """
@@ -778,9 +824,9 @@ def add(
 
 def sub(
     image: Array,
-    b: Operand,
+    b: Operand | Sequence[float],
     *,
-    a: Operand | None = None,
+    a: Operand | Sequence[float] | None = None,
     scale: float | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
@@ -791,8 +837,9 @@ def sub(
     values and give the wider type. Alpha is copied from the input.
 
     Args:
-        b: the second operand. A number, a pipeline or its text, or an array.
-        a: the first operand. A number, a pipeline or its text, or an array. Default: the input.
+        b: the second operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+        a: the first operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+            Default: the input.
         scale: what the result is multiplied by. A number up to 3.4e38 in size. Default: 1.
         offset: added after scaling, in the image's own units. A number up to 3.4e38 in size. Default: 0.
     """
@@ -801,9 +848,9 @@ def sub(
 
 def mul(
     image: Array,
-    b: Operand,
+    b: Operand | Sequence[float],
     *,
-    a: Operand | None = None,
+    a: Operand | Sequence[float] | None = None,
     scale: float | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
@@ -814,8 +861,9 @@ def mul(
     and give the wider type. Alpha is copied from the input.
 
     Args:
-        b: the second operand. A number, a pipeline or its text, or an array.
-        a: the first operand. A number, a pipeline or its text, or an array. Default: the input.
+        b: the second operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+        a: the first operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+            Default: the input.
         scale: what the result is multiplied by. A number up to 3.4e38 in size. Default: 1.
         offset: added after scaling, in the image's own units. A number up to 3.4e38 in size. Default: 0.
     """
@@ -824,9 +872,9 @@ def mul(
 
 def div(
     image: Array,
-    b: Operand,
+    b: Operand | Sequence[float],
     *,
-    a: Operand | None = None,
+    a: Operand | Sequence[float] | None = None,
     scale: float | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
@@ -838,8 +886,9 @@ def div(
     Alpha is copied from the input.
 
     Args:
-        b: the second operand. A number, a pipeline or its text, or an array.
-        a: the first operand. A number, a pipeline or its text, or an array. Default: the input.
+        b: the second operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+        a: the first operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+            Default: the input.
         scale: what the result is multiplied by. A number up to 3.4e38 in size. Default: 1.
         offset: added after scaling, in the image's own units. A number up to 3.4e38 in size. Default: 0.
     """
@@ -848,9 +897,9 @@ def div(
 
 def min(
     image: Array,
-    b: Operand,
+    b: Operand | Sequence[float],
     *,
-    a: Operand | None = None,
+    a: Operand | Sequence[float] | None = None,
     scale: float | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
@@ -861,8 +910,9 @@ def min(
     all, and operands of different types keep their values and give the wider type. Alpha is copied from the input.
 
     Args:
-        b: the second operand. A number, a pipeline or its text, or an array.
-        a: the first operand. A number, a pipeline or its text, or an array. Default: the input.
+        b: the second operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+        a: the first operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+            Default: the input.
         scale: what the result is multiplied by. A number up to 3.4e38 in size. Default: 1.
         offset: added after scaling, in the image's own units. A number up to 3.4e38 in size. Default: 0.
     """
@@ -871,9 +921,9 @@ def min(
 
 def max(
     image: Array,
-    b: Operand,
+    b: Operand | Sequence[float],
     *,
-    a: Operand | None = None,
+    a: Operand | Sequence[float] | None = None,
     scale: float | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
@@ -884,8 +934,9 @@ def max(
     all, and operands of different types keep their values and give the wider type. Alpha is copied from the input.
 
     Args:
-        b: the second operand. A number, a pipeline or its text, or an array.
-        a: the first operand. A number, a pipeline or its text, or an array. Default: the input.
+        b: the second operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+        a: the first operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+            Default: the input.
         scale: what the result is multiplied by. A number up to 3.4e38 in size. Default: 1.
         offset: added after scaling, in the image's own units. A number up to 3.4e38 in size. Default: 0.
     """
@@ -894,9 +945,9 @@ def max(
 
 def absdiff(
     image: Array,
-    b: Operand,
+    b: Operand | Sequence[float],
     *,
-    a: Operand | None = None,
+    a: Operand | Sequence[float] | None = None,
     scale: float | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
@@ -907,8 +958,9 @@ def absdiff(
     values and give the wider type. Alpha is copied from the input.
 
     Args:
-        b: the second operand. A number, a pipeline or its text, or an array.
-        a: the first operand. A number, a pipeline or its text, or an array. Default: the input.
+        b: the second operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+        a: the first operand. A number, a list with one for each colour channel, a pipeline or its text, or an array.
+            Default: the input.
         scale: what the result is multiplied by. A number up to 3.4e38 in size. Default: 1.
         offset: added after scaling, in the image's own units. A number up to 3.4e38 in size. Default: 0.
     """
@@ -943,10 +995,12 @@ def resize(
     As Pillow on mode F images: pixels have their centres at +0.5, a filter widens when shrinking, weights are
     renormalised at the edges, and nothing is clipped between the two directions. lanczos has 3 lobes and cubic has a =
     -0.5. area weights by exact overlap, and nearest takes pixel floor((x + 0.5) * in / out). Colour is weighted by
-    alpha, and is 0 where alpha comes out 0. Sides go up to 2^24, except with nearest.
+    alpha, and is 0 where alpha comes out 0. 'resize 50%' and 'resize 50%x25%' round the sides to nearest, and to at
+    least 1. Sides go up to 2^24, except with nearest.
 
     Args:
-        size: the result's width and height. N or (W, H), whole numbers from 1 to 2^30.
+        size: the result's width and height. N or (W, H), whole numbers from 1 to 2^30, or shares of the image's such as
+            50%.
         filter: how the pixels around a position are weighted. lanczos, cubic, linear, area or nearest. Default:
             lanczos.
     """
@@ -1046,24 +1100,51 @@ def crop(
 
 def pad(
     image: Array,
-    amount: Size,
-    *,
+    *values: Size,
+    amount: Size | None = None,
+    left: int | None = None,
+    top: int | None = None,
+    right: int | None = None,
+    bottom: int | None = None,
+    to: Size | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
-    """Add a margin on every side.
+    """Add a margin.
 
-    The margin follows the border rule, and may be wider than the image. The fill is for every channel, alpha included.
+    'pad AMOUNT' adds a margin on every side, and 'pad LEFT TOP RIGHT BOTTOM' one for each. 'pad to=WxH' centres the
+    image in that size, with its origin rounded down. The margin follows the border rule, and may be wider than the
+    image. One fill is for every channel, alpha included.
 
     Args:
+        *values: the arguments below by position, as in the text of a pipeline.
         amount: pixels on each side: X to the left and right, Y above and below. N or (X, Y), whole numbers from 0 to
-            2^30.
-        border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+            2^30. Default: none, with four sides or to=.
+        left: columns before the image. A whole number from 0 to 2^30. Default: none, with an amount or to=.
+        top: rows above it. A whole number from 0 to 2^30. Default: none, with an amount or to=.
+        right: columns after it. A whole number from 0 to 2^30. Default: none, with an amount or to=.
+        bottom: rows below it. A whole number from 0 to 2^30. Default: none, with an amount or to=.
+        to: the result's width and height, at least the image's. N or (W, H), whole numbers from 1 to 2^30. Default:
+            none, with an amount or four sides.
+        border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror, or
+            constant with to=.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
-    return Stage("pad", options).pair("amount", amount).word("border", border).word("fill", fill).run(image)
+    return (
+        Stage("pad", options)
+        .each(values)
+        .pair("amount", amount)
+        .word("left", left)
+        .word("top", top)
+        .word("right", right)
+        .word("bottom", bottom)
+        .pair("to", to)
+        .word("border", border)
+        .matrix("fill", fill)
+        .run(image)
+    )
 
 
 def flip(image: Array, axis: Literal["x", "y"], **options: Unpack[Options]) -> Array:
@@ -1147,7 +1228,7 @@ def lowpass(
     shape: Literal["gaussian", "butterworth", "ideal"] | None = None,
     order: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Keep the frequencies below a cut-off.
@@ -1162,8 +1243,8 @@ def lowpass(
         shape: how the gain falls off at a cut-off. gaussian, butterworth or ideal. Default: gaussian.
         order: how steeply it falls, with shape=butterworth. A number above 0, up to 50. Default: 2.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("lowpass", options)
@@ -1171,7 +1252,7 @@ def lowpass(
         .word("shape", shape)
         .word("order", order)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 
@@ -1183,7 +1264,7 @@ def highpass(
     shape: Literal["gaussian", "butterworth", "ideal"] | None = None,
     order: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
 ) -> Array:
@@ -1197,8 +1278,8 @@ def highpass(
         shape: how the gain falls off at a cut-off. gaussian, butterworth or ideal. Default: gaussian.
         order: how steeply it falls, with shape=butterworth. A number above 0, up to 50. Default: 2.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
         offset: added to the result, in the image's own units. A number that f32 can hold. Default: 0.
     """
     return (
@@ -1207,7 +1288,7 @@ def highpass(
         .word("shape", shape)
         .word("order", order)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .word("offset", offset)
         .run(image)
     )
@@ -1221,7 +1302,7 @@ def bandpass(
     shape: Literal["gaussian", "butterworth", "ideal"] | None = None,
     order: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
 ) -> Array:
@@ -1236,8 +1317,8 @@ def bandpass(
         shape: how the gain falls off at a cut-off. gaussian, butterworth or ideal. Default: gaussian.
         order: how steeply it falls, with shape=butterworth. A number above 0, up to 50. Default: 2.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
         offset: added to the result, in the image's own units. A number that f32 can hold. Default: 0.
     """
     return (
@@ -1247,7 +1328,7 @@ def bandpass(
         .word("shape", shape)
         .word("order", order)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .word("offset", offset)
         .run(image)
     )
@@ -1261,7 +1342,7 @@ def bandstop(
     shape: Literal["gaussian", "butterworth", "ideal"] | None = None,
     order: float | None = None,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     offset: float | None = None,
     **options: Unpack[Options],
 ) -> Array:
@@ -1275,8 +1356,8 @@ def bandstop(
         shape: how the gain falls off at a cut-off. gaussian, butterworth or ideal. Default: gaussian.
         order: how steeply it falls, with shape=butterworth. A number above 0, up to 50. Default: 2.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
         offset: added to the result, in the image's own units. A number that f32 can hold. Default: 0.
     """
     return (
@@ -1286,7 +1367,7 @@ def bandstop(
         .word("shape", shape)
         .word("order", order)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .word("offset", offset)
         .run(image)
     )
@@ -1299,7 +1380,7 @@ def notch(
     radius: float,
     *,
     border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
-    fill: float | str | None = None,
+    fill: float | str | Sequence[float] | None = None,
     **options: Unpack[Options],
 ) -> Array:
     """Remove stripes of one frequency.
@@ -1312,8 +1393,8 @@ def notch(
         fy: their frequency from top to bottom. A number of cycles a pixel from -0.5 to 0.5.
         radius: the Gaussians' standard deviation. A number of cycles a pixel above 0.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
-        fill: the value outside the image, with border=constant. A number that the image's type can hold, or a share of
-            white such as 50%. Default: 0.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
     """
     return (
         Stage("notch", options)
@@ -1321,7 +1402,7 @@ def notch(
         .word("fy", fy)
         .word("radius", radius)
         .word("border", border)
-        .word("fill", fill)
+        .matrix("fill", fill)
         .run(image)
     )
 

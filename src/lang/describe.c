@@ -50,16 +50,20 @@ static void describe_operand(const writer *to, const pxf_operand *operand) {
 
 static void describe_numbers(const writer *to, const pxf_arg_info *arg, const pxf_value *value) {
     const bool is_pair = arg->kind == PXF_ARG_PAIR && !pxf_same_number(value->number, value->second);
+    const char *unit = value->is_percent ? "%" : "";
     describe_number(to, value->number, is_pair);
-    pxf_text_append(to->text, "%s", is_pair ? "x" : value->is_percent ? "%" : "");
-    if (is_pair)
-        describe_number(to, value->second, true);
+    pxf_text_append(to->text, "%s", unit);
+    if (!is_pair)
+        return;
+    pxf_text_append(to->text, "x");
+    describe_number(to, value->second, true);
+    pxf_text_append(to->text, "%s", unit);
 }
 
 static void describe_value(const writer *to, const pxf_arg_info *arg, const pxf_value *value) {
     if (arg->kind == PXF_ARG_CHOICE) {
         pxf_text_append(to->text, "%s", arg->choices[(size_t)value->number]);
-    } else if (pxf_arg_takes_matrix(arg)) {
+    } else if (pxf_value_is_matrix(arg, value)) {
         describe_matrix(to, &value->matrix);
     } else if (arg->kind == PXF_ARG_PICTURE) {
         pxf_text_append(to->text, "[%dx%d picture]", value->picture.width, value->picture.height);

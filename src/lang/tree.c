@@ -55,8 +55,8 @@ static cursor argument_at(cursor at, size_t index, int32_t place) {
     node->choice = node->kind == PXF_TREE_CHOICE ? arg->choices[(size_t)value->number] : NULL;
     node->parameter =
         node->kind == PXF_TREE_IMAGE && value->has_parameters ? &parameter_in(&at, value->number)->info : NULL;
-    node->rows = pxf_arg_takes_matrix(arg) ? value->matrix.rows : 0;
-    node->columns = pxf_arg_takes_matrix(arg) ? value->matrix.columns : 0;
+    node->rows = pxf_value_is_matrix(arg, value) ? value->matrix.rows : 0;
+    node->columns = pxf_value_is_matrix(arg, value) ? value->matrix.columns : 0;
     return at;
 }
 

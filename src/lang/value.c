@@ -23,7 +23,11 @@ static pxf_status refuse_parameter(const pxf_arg_info *arg, const char *rest, px
     return pxf_fail(error, PXF_ERROR_PIPELINE, "%s cannot be a parameter%s", arg->name, rest);
 }
 
-static pxf_status check_number(const pxf_arg_info *arg, double number, pxf_error *error) {
+static pxf_status check_number(const pxf_arg_info *arg, const pxf_value *value, double number, pxf_error *error) {
+    if (arg->is_scale && value->is_percent)
+        return number > 0 ? PXF_OK
+                          : pxf_fail(error, PXF_ERROR_PIPELINE, "%s must be above 0%%, not %s%%", arg->name,
+                                     pxf_number_format(number).chars);
     const bool in_range = number >= arg->low && number <= arg->high;
     const double excess = in_range && arg->step > 0 ? fmod(number - arg->low, arg->step) : 0;
     if (excess != 0 && arg->step == 2)
@@ -75,7 +79,7 @@ static pxf_status set_numbers(const pxf_arg_info *arg, const double *numbers, si
         return refuse(arg, "a matrix", error);
     for (size_t i = 0; i < count; i++) {
         if (!value->has_parameters || pxf_parameter_in(numbers[i]) == PXF_NO_PARAMETER)
-            PXF_TRY(check_number(arg, numbers[i], error));
+            PXF_TRY(check_number(arg, value, numbers[i], error));
         if (arg->kind == PXF_ARG_OPERAND || arg->repeats)
             PXF_TRY(append_operand(arg, numbers[i], value, error));
         if (arg->kind != PXF_ARG_OPERAND && arg->repeats)
@@ -107,6 +111,16 @@ static pxf_status set_matrix(const pxf_arg_info *arg, const double *numbers, siz
     return check_orientation(arg, matrix, error);
 }
 
+/* Checks the matrix of a value with a number for each channel. As an operand it is one that has no pipeline. */
+static pxf_status accept_channels(const pxf_arg_info *arg, pxf_value *value, pxf_error *error) {
+    for (int32_t i = 0; i < pxf_value_channels(value); i++) {
+        PXF_TRY(check_room(arg, i, error));
+        if (pxf_parameter_in(value->matrix.values[i]) == PXF_NO_PARAMETER)
+            PXF_TRY(check_number(arg, value, value->matrix.values[i], error));
+    }
+    return arg->kind == PXF_ARG_OPERAND ? append_operand(arg, 0, value, error) : PXF_OK;
+}
+
 pxf_status pxf_value_set(const pxf_arg_info *arg, const double *numbers, size_t rows, size_t columns, pxf_value *value,
                          pxf_error *error) {
     PXF_TRY(pxf_matrix_check_size(rows, columns, error));
@@ -115,7 +129,10 @@ pxf_status pxf_value_set(const pxf_arg_info *arg, const double *numbers, size_t 
         return refuse(arg, "a number", error);
     if (pxf_arg_takes_matrix(arg))
         return set_matrix(arg, numbers, rows, columns, &value->matrix, error);
-    return set_numbers(arg, numbers, rows * columns, value, error);
+    if (!arg->per_channel || rows * columns == 1)
+        return set_numbers(arg, numbers, rows * columns, value, error);
+    PXF_TRY(set_matrix(arg, numbers, rows, columns, &value->matrix, error));
+    return accept_channels(arg, value, error);
 }
 
 /* An image stands for (load FILE). */
@@ -154,15 +171,18 @@ static pxf_status parse_number(const pxf_arg_info *arg, pxf_word word, pxf_word 
 }
 
 static bool is_percent(const pxf_arg_info *arg, pxf_word word) {
-    return arg->is_level && word.length > 1 && word.chars[word.length - 1] == '%';
+    return (arg->is_level || arg->is_scale) && word.length > 1 && word.chars[word.length - 1] == '%';
 }
 
 size_t pxf_split_numbers(const pxf_arg_info *arg, pxf_word word, pxf_word parts[2]) {
     const size_t name = pxf_parameter_length(word);
     const char *cross = arg->kind == PXF_ARG_PAIR ? memchr(word.chars + name, 'x', word.length - name) : NULL;
-    parts[0] = (pxf_word){word.chars, cross ? (size_t)(cross - word.chars) : word.length - is_percent(arg, word)};
+    const bool has_percent = is_percent(arg, word);
+    const char *end = word.chars + word.length - has_percent;
+    parts[0] = (pxf_word){word.chars, (size_t)((cross ? cross : end) - word.chars)};
+    parts[0].length -= cross && has_percent && is_percent(arg, parts[0]);
     if (cross)
-        parts[1] = (pxf_word){cross + 1, word.length - parts[0].length - 1};
+        parts[1] = (pxf_word){cross + 1, (size_t)(end - cross - 1)};
     return cross ? 2 : 1;
 }
 
@@ -170,7 +190,7 @@ static pxf_status parse_numbers(const pxf_arg_info *arg, pxf_word word, const px
                                 pxf_error *error) {
     value->is_percent = is_percent(arg, word);
     const size_t name = pxf_parameter_length(word);
-    if (arg->kind == PXF_ARG_PAIR && name && word.chars[name - 1] == 'x' && name < word.length)
+    if (arg->kind == PXF_ARG_PAIR && name && word.chars[name - 1] == 'x' && name + value->is_percent < word.length)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "a name before an x needs braces, as in ${w}x${h}");
     pxf_word parts[2];
     double numbers[2];
@@ -247,6 +267,10 @@ pxf_status pxf_value_parse(const pxf_arg_info *arg, pxf_word *word, const pxf_sc
         return parse_choice(arg, *word, value, error);
     if (pxf_arg_takes_matrix(arg))
         return parse_matrix(arg, word, scope, value, error);
+    if (arg->per_channel && word->chars[0] == '[') {
+        PXF_TRY(parse_matrix(arg, word, scope, value, error));
+        return accept_channels(arg, value, error);
+    }
     if (!pxf_arg_takes_image(arg))
         return parse_numbers(arg, *word, scope, value, error);
     if (!pxf_is_parameter(*word))
@@ -257,8 +281,8 @@ pxf_status pxf_value_parse(const pxf_arg_info *arg, pxf_word *word, const pxf_sc
     return pxf_parameters_use(scope->parameters, *word, true, &value->number, error);
 }
 
-static pxf_status resolve_number(const pxf_arg_info *arg, const pxf_parameters *parameters, double *number,
-                                 pxf_error *error) {
+static pxf_status resolve_number(const pxf_arg_info *arg, const pxf_parameters *parameters, const pxf_value *value,
+                                 double *number, pxf_error *error) {
     const int32_t index = pxf_parameter_in(*number);
     if (index == PXF_NO_PARAMETER)
         return PXF_OK;
@@ -269,7 +293,7 @@ static pxf_status resolve_number(const pxf_arg_info *arg, const pxf_parameters *
     if (parameter->info.is_image)
         return PXF_OK;
     *number = parameter->number;
-    const pxf_status status = check_number(arg, *number, error);
+    const pxf_status status = check_number(arg, value, *number, error);
     if (status != PXF_OK)
         pxf_error_prefix(error, "$%s: ", parameter->info.name);
     return status;
@@ -290,13 +314,13 @@ pxf_status pxf_value_resolve(const pxf_arg_info *arg, const pxf_parameters *para
     pxf_status status = PXF_OK;
     for (int32_t i = 0; i < copy->operand_count; i++)
         PXF_TRY(pxf_error_at(error, copy->operands[i].span,
-                             resolve_number(arg, parameters, &copy->operands[i].number, error)));
+                             resolve_number(arg, parameters, copy, &copy->operands[i].number, error)));
     for (int32_t i = 0; status == PXF_OK && i < count; i++)
-        status = resolve_number(arg, parameters, &copy->matrix.values[i], error);
+        status = resolve_number(arg, parameters, copy, &copy->matrix.values[i], error);
     if (status == PXF_OK)
-        status = resolve_number(arg, parameters, &copy->number, error);
+        status = resolve_number(arg, parameters, copy, &copy->number, error);
     if (status == PXF_OK)
-        status = resolve_number(arg, parameters, &copy->second, error);
+        status = resolve_number(arg, parameters, copy, &copy->second, error);
     return pxf_error_at(error, copy->span, status);
 }
 

@@ -18,13 +18,13 @@ typedef struct pxf_operand {
 /* An argument's value in one stage. */
 typedef struct pxf_value {
     bool given;
-    bool is_percent;          /* the number is a share of white, until the stage is lowered */
+    bool is_percent;          /* a share of the image's size, or of white until the stage is lowered */
     bool has_parameters;      /* among its own numbers, or as its image, whose parameter is in `number` */
     pxf_text_span span;       /* of its last word, with the key */
     pxf_text_span key;        /* empty if it came by position */
     double number;            /* a number, the index of a choice, or a pair's X */
     double second;            /* a pair's Y */
-    pxf_number_matrix matrix; /* also the values of an argument that repeats, as a row */
+    pxf_number_matrix matrix; /* also the values of an argument that repeats, as a row, or those for each channel */
     pxf_picture picture;
     pxf_image image;       /* gapless, with a file's pages as its batch */
     pxf_meaning *meaning;  /* of that file, or NULL */
@@ -43,7 +43,21 @@ typedef struct pxf_scope {
 bool pxf_arg_takes_image(const pxf_arg_info *arg);
 bool pxf_arg_takes_matrix(const pxf_arg_info *arg);
 
-/* The number in a word without its %, or the two of a pair. Returns how many. */
+/* Whether the value was given in brackets, or could have been. */
+static inline bool pxf_value_is_matrix(const pxf_arg_info *arg, const pxf_value *value) {
+    return pxf_arg_takes_matrix(arg) || (arg->per_channel && value->matrix.values);
+}
+
+/* These two are for an argument that is per_channel. One number stands for all. */
+static inline int32_t pxf_value_channels(const pxf_value *value) {
+    return value->matrix.values ? value->matrix.rows * value->matrix.columns : 1;
+}
+
+static inline double pxf_value_for_channel(const pxf_value *value, int32_t channel) {
+    return value->matrix.values ? value->matrix.values[pxf_value_channels(value) > 1 ? channel : 0] : value->number;
+}
+
+/* The number in a word without its %, or the two of a pair without theirs. Returns how many. */
 size_t pxf_split_numbers(const pxf_arg_info *arg, pxf_word word, pxf_word parts[2]);
 
 /* These add to the values of an argument that repeats, and otherwise expect a `value` that is not given yet. Release it

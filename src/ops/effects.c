@@ -8,7 +8,7 @@ pxf_status pxf_resolve_levels(const pxf_lowering *stage, pxf_value *args, pxf_er
     const pxf_type type = stage->shape.type;
     const double declared = stage->lineage.changes.meaning.white, white = declared > 0 ? declared : pxf_type_max(type);
     for (size_t i = 0; i < PXF_MAX_ARGS; i++) {
-        if (!args[i].is_percent)
+        if (!args[i].is_percent || !stage->stage->op->args[i].is_level)
             continue;
         if (declared == PXF_NO_WHITE)
             return pxf_fail_at(error, args[i].span,
@@ -24,12 +24,23 @@ pxf_status pxf_resolve_levels(const pxf_lowering *stage, pxf_value *args, pxf_er
     return PXF_OK;
 }
 
-/* The only level that such a stage takes is its fill. */
-static bool fills_with_gray(const pxf_op *op, const pxf_value *args) {
-    for (size_t i = 0; i < PXF_MAX_ARGS; i++)
-        if (op->args[i].is_level && args[i].number != 0 && args[i].number != UINT8_MAX)
-            return true;
+/* The only level that such a stage takes is its fill, which may be neither black nor white. */
+static bool adds_a_colour(const pxf_op *op, const pxf_value *args) {
+    for (size_t i = 0; i < PXF_MAX_ARGS; i++) {
+        for (int32_t c = 0; op->args[i].is_level && c < pxf_value_channels(&args[i]); c++) {
+            const double level = pxf_value_for_channel(&args[i], c);
+            if ((level != 0 && level != UINT8_MAX) || level != pxf_value_for_channel(&args[i], 0))
+                return true;
+        }
+    }
     return false;
+}
+
+static bool treats_channels_apart(const pxf_op *op, const pxf_value *args) {
+    bool apart = false;
+    for (size_t i = 0; i < PXF_MAX_ARGS; i++)
+        apart |= op->args[i].per_channel && pxf_value_channels(&args[i]) > 1;
+    return apart;
 }
 
 /* Colours stay in their order, and one that is repeated is still itself. Where several became one, none is. */
@@ -72,9 +83,9 @@ pxf_status pxf_apply_effects(pxf_lowering *stage, const pxf_value *args, pxf_err
         follow_channels(input, stage);
     follow_white(effects, pxf_computed_type(stage->shape.type), meaning);
     meaning->bilevel =
-        effects & PXF_MAKES_BILEVEL || (meaning->bilevel && effects & PXF_KEEPS_BILEVEL && !fills_with_gray(op, args));
+        effects & PXF_MAKES_BILEVEL || (meaning->bilevel && effects & PXF_KEEPS_BILEVEL && !adds_a_colour(op, args));
     meaning->classes &= !(effects & PXF_FILLS_RANGE);
-    stage->lineage.gray &= (effects & PXF_KEEPS_BILEVEL) != 0;
+    stage->lineage.gray &= effects & PXF_KEEPS_BILEVEL && !treats_channels_apart(op, args);
     const bool same_indices = stage->shape.type == input->shape.type && pxf_colour_count(&stage->shape) == 1;
     if (!same_indices || !(effects & (meaning->classes ? PXF_KEEPS_VALUES : PXF_KEEPS_LEVELS))) {
         meaning->palette = NULL;

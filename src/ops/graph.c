@@ -34,7 +34,7 @@ static bool same_node(const pxf_node *a, const pxf_node *b) {
            memcmp(a->inputs, b->inputs, sizeof a->inputs) == 0 && same_pixels(&a->shape, &b->shape) &&
            a->contents == b->contents && a->given_image == b->given_image && a->rolls == b->rolls &&
            (!a->rolls || (a->shape.width == b->shape.width && a->shape.height == b->shape.height)) &&
-           pxf_point_equal(&a->program, &b->program);
+           pxf_point_equal_but_for_data(&a->program, &b->program);
 }
 
 bool pxf_graph_same_structure(const pxf_graph *a, const pxf_graph *b) {
@@ -159,6 +159,12 @@ pxf_status pxf_lower_make_room(pxf_lowering *stage, int32_t node, pxf_error *err
     PXF_TRY(end_program(stage, false, error));
     read_last_node(stage);
     return PXF_OK;
+}
+
+int32_t pxf_lower_number(pxf_lowering *stage, double number) {
+    const int32_t datum = pxf_stage_has_parameters(stage->stage) ? ++stage->graph->datum_count : 0;
+    return pxf_emit(&stage->code,
+                    (pxf_instruction){PXF_OP_CONSTANT, PXF_F32, {-1, -1, -1}, .number = (float)number, .datum = datum});
 }
 
 pxf_status pxf_check_result(const pxf_shape *shape, pxf_error *error) {

@@ -54,6 +54,7 @@ typedef struct pxf_request {
 typedef struct pxf_graph {
     pxf_node *nodes;
     int32_t node_count, capacity, filter_count;
+    int32_t datum_count;        /* constants of point programs that are data */
     const pxf_request *request; /* valid while it is planned */
     bool depends_on_page;       /* another page of the same stack would give another graph */
     const pxf_stage *failed;    /* the innermost stage that could not be lowered */
@@ -62,7 +63,7 @@ typedef struct pxf_graph {
 /* Release the graph whether or not this succeeds. */
 pxf_status pxf_graph_create(const pxf_request *request, pxf_graph *graph, pxf_error *error);
 void pxf_graph_release(pxf_graph *graph);
-/* Whether the two differ only in their sizes, their batch and their filters' specs, and so fuse alike. */
+/* Whether the two differ only in their sizes, their batch, their data and their filters' specs, and so fuse alike. */
 bool pxf_graph_same_structure(const pxf_graph *a, const pxf_graph *b);
 
 #endif

@@ -42,6 +42,10 @@ pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, i
 /* Lets the program read `node` too, by ending it and starting another if it has no room. Only the pixel stays valid. */
 pxf_status pxf_lower_make_room(pxf_lowering *stage, int32_t node, pxf_error *error);
 
+/* Emits a constant that comes from the stage's arguments. Where those have parameters it is data, so that a new value
+ * is no new variant of the program. */
+int32_t pxf_lower_number(pxf_lowering *stage, double number);
+
 /* Rounded and saturated. */
 float pxf_nearest_sample(double value, pxf_type type);
 /* (value - low) / range, on f32. */
@@ -66,6 +70,7 @@ pxf_status pxf_lower_flatten_to_gray(pxf_lowering *stage, pxf_error *error);
 pxf_status pxf_check_result(const pxf_shape *shape, pxf_error *error);
 /* Fails if the image is alpha alone. */
 pxf_status pxf_require_colour(const pxf_shape *shape, pxf_error *error);
+pxf_status pxf_require_gray_or_rgb(const pxf_shape *shape, pxf_error *error);
 
 /* Removes the alpha channel from the pixel, which has one, and puts a channel back as alpha. */
 int32_t pxf_take_alpha(pxf_lowering *stage);

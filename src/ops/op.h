@@ -42,7 +42,7 @@ typedef struct pxf_op_family {
 extern const pxf_op_family pxf_tone_ops, pxf_light_ops, pxf_channel_ops, pxf_stack_ops, pxf_binarise_ops,
     pxf_window_ops, pxf_arithmetic_ops, pxf_transform_ops, pxf_frequency_filter_ops;
 extern const pxf_op_family pxf_weight_ops, pxf_rank_ops;
-extern const pxf_op_family pxf_histogram_ops, pxf_load_ops;
+extern const pxf_op_family pxf_colour_ops, pxf_histogram_ops, pxf_load_ops;
 extern const pxf_op_family pxf_resize_ops, pxf_thumbnail_ops, pxf_move_ops;
 
 /* Fields of an argument, each set with the words that describe it. */
@@ -55,9 +55,10 @@ extern const pxf_op_family pxf_resize_ops, pxf_thumbnail_ops, pxf_move_ops;
 #define PXF_ANY_NUMBER .accepts = "a number", PXF_UNBOUNDED
 /* A level is in the image's own units, or a share of white. */
 #define PXF_ANY_LEVEL .accepts = "a number, or a share of white such as 50%", .is_level = true, PXF_UNBOUNDED
-#define PXF_LEVEL_OF_TYPE                                                                                    \
-    .accepts = "a number that the image's type can hold, or a share of white such as 50%", .is_level = true, \
-    .low = -FLT_MAX, .high = FLT_MAX
+#define PXF_LEVEL_OF_TYPE                                                                                             \
+    .accepts = "a number that the image's type can hold, a share of white such as 50%, or a number for each channel " \
+               "in brackets",                                                                                         \
+    .is_level = true, .per_channel = true, .low = -FLT_MAX, .high = FLT_MAX
 
 pxf_status pxf_op_lookup(pxf_word name, const pxf_op **op, pxf_error *error);
 pxf_status pxf_op_lookup_arg(const pxf_op *op, pxf_word key, size_t *index, pxf_error *error);

@@ -7,9 +7,7 @@
 #include "ops/lowering.h"
 
 /* The fields of an argument that takes an operand. */
-#define PXF_OPERAND                                                                               \
-    .accepts = "a number up to 3.4e38 in size, or a pipeline in parentheses", .positional = true, \
-    .kind = PXF_ARG_OPERAND, .low = -FLT_MAX, .high = FLT_MAX
+#define PXF_OPERAND .positional = true, .kind = PXF_ARG_OPERAND, .low = -FLT_MAX, .high = FLT_MAX
 
 /* An operand, lowered. */
 typedef struct pxf_branch {

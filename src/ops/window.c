@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "ops/operand.h"
 
@@ -13,11 +14,22 @@ const char *const pxf_border_names[] = {
  * roundings to float that come on top. */
 static const double integer_levels = 0.49, float_share = 9.5e-6;
 
-pxf_status pxf_window_check_fill(const pxf_value *border, pxf_type type, pxf_error *error) {
-    const double fill = border[1].number, max = pxf_type_max(type);
-    if (type != PXF_F32 && (fill < 0 || fill > max || fill != floor(fill)))
-        return pxf_fail_at(error, border[1].span, "fill must be a whole number from 0 to %d on a %s image, not %s",
-                           (int)max, pxf_type_name(type), pxf_number_format(fill).chars);
+pxf_status pxf_window_fill(const pxf_value *border, const pxf_shape *shape, float *fill, pxf_error *error) {
+    const pxf_value *given = &border[1];
+    const int32_t count = pxf_value_channels(given);
+    const double max = pxf_type_max(shape->type);
+    const bool skips_alpha = count != 1 && count != shape->channels;
+    if (skips_alpha && count != pxf_colour_count(shape))
+        return pxf_fail_at(error, given->span, "fill has %d values, but it is for an image of %d channel%s", count,
+                           shape->channels, shape->channels == 1 ? "" : "s");
+    for (int32_t c = 0, next = 0; c < PXF_MAX_CHANNELS; c++) {
+        const double value =
+            skips_alpha && c == shape->alpha ? max : pxf_value_for_channel(given, next < count ? next++ : 0);
+        if (shape->type != PXF_F32 && (value < 0 || value > max || value != floor(value)))
+            return pxf_fail_at(error, given->span, "fill must be a whole number from 0 to %d on a %s image, not %s",
+                               (int)max, pxf_type_name(shape->type), pxf_number_format(value).chars);
+        fill[c] = (float)value;
+    }
     return PXF_OK;
 }
 
@@ -25,13 +37,11 @@ double pxf_window_tolerance(pxf_type type) {
     return type == PXF_F32 ? float_share : integer_levels / pxf_type_max(type);
 }
 
-pxf_status pxf_window_start(const pxf_value *border, pxf_type type, pxf_linear_filter *filter, pxf_error *error) {
-    PXF_TRY(pxf_window_check_fill(border, type, error));
+pxf_status pxf_window_start(const pxf_value *border, const pxf_shape *shape, pxf_linear_filter *filter,
+                            pxf_error *error) {
     *filter = (pxf_linear_filter){
-        .divide = 1, .tolerance = pxf_window_tolerance(type), .border = (pxf_border)border[0].number};
-    for (int32_t c = 0; c < PXF_MAX_CHANNELS; c++)
-        filter->fill[c] = (float)border[1].number;
-    return PXF_OK;
+        .divide = 1, .tolerance = pxf_window_tolerance(shape->type), .border = (pxf_border)border[0].number};
+    return pxf_window_fill(border, shape, filter->fill, error);
 }
 
 pxf_status pxf_filter_allocate(pxf_linear_filter *filter, int32_t width, int32_t height, pxf_error *error) {
@@ -43,18 +53,15 @@ pxf_status pxf_filter_allocate(pxf_linear_filter *filter, int32_t width, int32_t
     return pxf_fail_memory(error, "a filter's weights");
 }
 
-pxf_status pxf_window_centred(const pxf_value *size, const pxf_value *border, pxf_type type, pxf_window *window,
-                              pxf_error *error) {
-    PXF_TRY(pxf_window_check_fill(border, type, error));
+pxf_status pxf_window_centred(const pxf_value *size, const pxf_value *border, const pxf_shape *shape,
+                              pxf_window *window, pxf_error *error) {
     const int32_t width = (int32_t)size->number, height = (int32_t)size->second;
     *window = (pxf_window){.width = width,
                            .height = height,
                            .anchor_x = width / 2,
                            .anchor_y = height / 2,
                            .border = (pxf_border)border[0].number};
-    for (int32_t c = 0; c < PXF_MAX_CHANNELS; c++)
-        window->fill[c] = (float)border[1].number;
-    return PXF_OK;
+    return pxf_window_fill(border, shape, window->fill, error);
 }
 
 pxf_status pxf_lower_window(pxf_lowering *stage, pxf_node node, pxf_error *error) {
@@ -66,16 +73,19 @@ pxf_status pxf_lower_window(pxf_lowering *stage, pxf_node node, pxf_error *error
     return pxf_lower_node(stage, &node, error);
 }
 
-bool pxf_keep_colour(pxf_lowering *stage) {
+bool pxf_keep_colour(pxf_lowering *stage, float *fill) {
     if (pxf_colour_count(&stage->shape) == 0)
         return false;
-    if (stage->shape.has_alpha)
-        pxf_take_alpha(stage);
+    if (!stage->shape.has_alpha)
+        return true;
+    const int32_t alpha = stage->shape.alpha;
+    memmove(fill + alpha, fill + alpha + 1, (size_t)(PXF_MAX_CHANNELS - 1 - alpha) * sizeof *fill);
+    pxf_take_alpha(stage);
     return true;
 }
 
 pxf_status pxf_lower_colour_filter(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error) {
-    if (!pxf_keep_colour(stage)) {
+    if (!pxf_keep_colour(stage, filter->fill)) {
         pxf_linear_filter_release(filter);
         return PXF_OK;
     }

@@ -8,18 +8,18 @@
 
 extern const char *const pxf_border_names[];
 
+#define PXF_BORDER_ARG(usual)                                                                            \
+    .name = "border", .accepts = "mirror, reflect, nearest, wrap or constant", .default_text = (usual),  \
+    .help = "how the image goes on past its edges", .kind = PXF_ARG_CHOICE, .choices = pxf_border_names, \
+    .default_number = PXF_BORDER_MIRROR
+#define PXF_FILL_ARG                                                                                                \
+    .name = "fill", PXF_LEVEL_OF_TYPE, PXF_DEFAULT(0), .help = "the value outside the image, with border=constant", \
+    .is_sample = true
+
 /* Two arguments, which the calls below take as `border[0]` and `border[1]`. */
-#define PXF_BORDER_ARGS                                                                                            \
-    {.name = "border",                                                                                             \
-     .accepts = "mirror, reflect, nearest, wrap or constant",                                                      \
-     .default_text = "mirror",                                                                                     \
-     .help = "how the image goes on past its edges",                                                               \
-     .kind = PXF_ARG_CHOICE,                                                                                       \
-     .choices = pxf_border_names,                                                                                  \
-     .default_number = PXF_BORDER_MIRROR},                                                                         \
-    {                                                                                                              \
-        .name = "fill", PXF_LEVEL_OF_TYPE, PXF_DEFAULT(0),                                                         \
-        .help = "the value outside the image, with border=constant", .is_sample = true, .needs_choice = "constant" \
+#define PXF_BORDER_ARGS                          \
+    {PXF_BORDER_ARG("mirror")}, {                \
+        PXF_FILL_ARG, .needs_choice = "constant" \
     }
 
 /* The first argument of a stage whose window is centred. */
@@ -30,18 +30,20 @@ extern const char *const pxf_border_names[];
         .high = PXF_MAX_WINDOW, .step = 2                                                                       \
     }
 
-pxf_status pxf_window_check_fill(const pxf_value *border, pxf_type type, pxf_error *error);
+/* Gives PXF_MAX_CHANNELS values. Where there is one for each colour only, alpha is opaque. */
+pxf_status pxf_window_fill(const pxf_value *border, const pxf_shape *shape, float *fill, pxf_error *error);
 
 /* The error allowed to a filter on this type, as pxf_linear_filter has it. */
 double pxf_window_tolerance(pxf_type type);
-/* Sets the border, the fill and the tolerance for an image of this type, with no weights, no divisor and no offset. */
-pxf_status pxf_window_start(const pxf_value *border, pxf_type type, pxf_linear_filter *filter, pxf_error *error);
+/* Sets the border, the fill and the tolerance for an image of this shape, with no weights, no divisor and no offset. */
+pxf_status pxf_window_start(const pxf_value *border, const pxf_shape *shape, pxf_linear_filter *filter,
+                            pxf_error *error);
 /* Zeros, centred as for correlate. On failure the filter holds nothing. */
 pxf_status pxf_filter_allocate(pxf_linear_filter *filter, int32_t width, int32_t height, pxf_error *error);
 
 /* A centred window, but for its shape. */
-pxf_status pxf_window_centred(const pxf_value *size, const pxf_value *border, pxf_type type, pxf_window *window,
-                              pxf_error *error);
+pxf_status pxf_window_centred(const pxf_value *size, const pxf_value *border, const pxf_shape *shape,
+                              pxf_window *window, pxf_error *error);
 
 static inline int32_t pxf_window_area(const pxf_window *window) {
     return window->width * window->height;
@@ -54,8 +56,9 @@ pxf_status pxf_lower_float_mean(pxf_lowering *stage, const pxf_window *window, p
 /* The mean of alpha, and of colour weighted by it. */
 pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, pxf_error *error);
 
-/* Leaves the pixel its colour, for pxf_lower_input_alpha to complete later. False if there is none, and alpha stays. */
-bool pxf_keep_colour(pxf_lowering *stage);
+/* Leaves the pixel and a fill their colour, for pxf_lower_input_alpha to complete later. False if there is none, and
+ * alpha stays. */
+bool pxf_keep_colour(pxf_lowering *stage, float *fill);
 
 /* Whether the image has alpha, and colour to weight by it. */
 bool pxf_weights_colour(const pxf_shape *shape);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "primitives/point/emit.h"
 
 void pxf_release_filter(pxf_pass *pass) {
     if (!pxf_primitive_of(pass->kind)->release)
@@ -152,7 +153,18 @@ pxf_status pxf_bind_buffers(pxf_schedule *schedule, const pxf_graph *graph, pxf_
     return find_changes(schedule, graph, error);
 }
 
+static void bind_data(pxf_schedule *schedule, const pxf_point_program *program) {
+    for (int32_t i = 0; i < program->instruction_count; i++) {
+        for (int32_t k = 0; program->instructions[i].datum && k < schedule->pass_count; k++) {
+            pxf_point_set_datum(&schedule->passes[k].load, &program->instructions[i]);
+            pxf_point_set_datum(&schedule->passes[k].store, &program->instructions[i]);
+        }
+    }
+}
+
 pxf_status pxf_schedule_bind(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {
+    for (int32_t i = 0; graph->datum_count && i < graph->node_count; i++)
+        bind_data(schedule, &graph->nodes[i].program);
     PXF_TRY(pxf_bind_filters(schedule, graph, error));
     return pxf_bind_buffers(schedule, graph, error);
 }

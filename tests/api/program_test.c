@@ -255,6 +255,7 @@ static void mistakes_are_named_and_leave_the_program_usable(void **state) {
 }
 
 #define TRAINING "rgb | crop $a $b 9 8 | resize ${b}x12 filter=linear | <flip x> | normalize [0.4 0.5 $a] $b"
+#define COLOURS "rgb | contrast $a | <saturation $b> | mul [1 $odd 0.5] | resize ${b}%x50%"
 #define OPERANDS "sub (load $i) offset=$a | <absdiff (load $j | gaussian 1) (flip y)> | otsu"
 #define BINDS(on, rounds, varies_pixels, marked)                                          \
     {                                                                                     \
@@ -275,6 +276,9 @@ int main(void) {
         BINDS("cpu", 40, true, "pad ${a}x$b border=constant fill=$odd | fit 60 | cover 60 | <invert> | mul 2"),
         BINDS("cpu", 40, true, "fftshift | add (load $i) | <fftshift> | stack (gray) $a (gray | invert)"),
         BINDS("cpu", 40, true, "add (load $i) | max (load $j) | <box 3>"),
+        BINDS("cpu", 40, true, COLOURS),
+        BINDS("opencl", 3, false, COLOURS),
+        BINDS("cuda", 20, false, COLOURS),
         BINDS("opencl", 6, false, TRAINING),
         BINDS("opencl", 6, false, "sub (load $i) | <add (load $j) scale=2>"),
         BINDS("cuda", 60, false, TRAINING),

@@ -45,6 +45,7 @@ def run_capped(pipeline, *words, **keywords):
         WIDENED.format("gaussian 2 border=wrap | dilate 5 | gaussian 1 border=wrap"),
         WIDENED.format("sub (gaussian 4) offset=0.5 | resize 1200x1777"),
         WIDENED.format("gaussian 1 | stretch | gaussian 1 | equalize"),
+        WIDENED.format("gaussian 1 | contrast 1.5 | gaussian 1 | pad 1 2 3 4"),
         WIDENED.format("gaussian 1 | gaussian 1") + " | otsu",
         WIDENED.format("gaussian 1 | gaussian 1 | fit 300x300 | rotate 90 | lowpass 0.1"),
     ],

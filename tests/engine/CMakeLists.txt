@@ -24,7 +24,7 @@ engine_groups(1 1 3 0 values weights)
 # Here OpenCL's share is already one case for each kind of kernel.
 engine_groups(1 7 1 20 matrix sums median extreme remap)
 engine_groups(2 7 1 20 resample)
-engine_groups(1 7 3 50 stages histograms fft)
+engine_groups(1 7 3 50 stages augmentation histograms fft)
 engine_groups(3 13 3 50 operands random filters sizes)
 engine_groups(5 19 3 50 taps)
 engine_groups(3 7 1 0 huge)

@@ -64,6 +64,7 @@ void list_histograms(void);
 void list_loads(void);
 void list_resample(void);
 void list_remap(void);
+void list_augmentation(void);
 void list_sample(void);
 void list_random(void);
 void list_operands(void);

@@ -32,6 +32,7 @@ static void list_cases(void) {
     cases_add_group("loads", list_loads);
     cases_add_group("resample", list_resample);
     cases_add_group("remap", list_remap);
+    cases_add_group("augmentation", list_augmentation);
     cases_add_group("sample", list_sample);
     cases_add_group("random", list_random);
     cases_add_group("operands", list_operands);

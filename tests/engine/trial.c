@@ -107,7 +107,7 @@ static char *with_borders(const test_case *test, int border, reach *needs, rng *
     for (char *rest = stages.chars, *stage; (stage = ref_next_stage(&rest));) {
         text_append(&pipeline, "%s%s", pipeline.chars ? " | " : "", stage);
         int width, height;
-        if (ref_window_size(stage, &width, &height)) {
+        if (ref_window_size(stage, &width, &height) && !strstr(stage, " border=")) {
             append_border(&pipeline, border, format, random);
             border = rng_between(random, 0, 4);
             needs->width += width - 1;

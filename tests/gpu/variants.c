@@ -21,6 +21,7 @@ const variant variants[] = {
     {"channel 12 3 5", PXF_U8, 13, false},
     {"channel 63 | convert u8", PXF_F32, 64, false},
     {"invert | cast f16", PXF_F16, 3, false},
+    {"contrast 1.2 | saturation 0.8 | hue 0.1", PXF_U8, 3, false},
     /* Fused filters: each number of tensor slabs, and the tile filter on each type. */
     {"gaussian 0.66", PXF_U8, 1, false},
     {"gaussian 2", PXF_U8, 3, false},

@@ -6,7 +6,7 @@
 static void mistakes_are_pointed_at(void **state) {
     (void)state;
     static const char *const rows[][2] = {
-        {"resize <0x4>", "from 1 to 2^30, not 0"},
+        {"resize <0x4>", "such as 50%, not 0"},
         {"fit <2x3.5>", "whole numbers from 1 to 2^30, not 3.5"},
         {"resize 4 filter=<cubik>", "cubic"},
         {"resize <20000000x1>", "only filter=nearest takes a side of more than 16777216"},

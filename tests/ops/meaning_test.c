@@ -41,6 +41,8 @@ static void classes_are_never_averaged(void **state) {
                                           "highpass 0.1",
                                           "fft",
                                           "spectrum",
+                                          "contrast 2",
+                                          "hue 0.1",
                                           "add (box 3)",
                                           "cast f32|box 3",
                                           "flip x|box 3",

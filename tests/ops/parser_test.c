@@ -148,7 +148,7 @@ static void assert_lists_choices(const pxf_arg_info *arg) {
     }
     assert_int_equal(strlen(arg->accepts), length);
     if (arg->default_text)
-        assert_string_equal(arg->choices[(size_t)arg->default_number], arg->default_text);
+        assert_ptr_equal(strstr(arg->default_text, arg->choices[(size_t)arg->default_number]), arg->default_text);
 }
 
 static void assert_states_range(const pxf_arg_info *arg) {
@@ -172,7 +172,7 @@ static void assert_words_agree_with_fields(const pxf_arg_info *arg) {
     assert_true(arg->accepts && arg->help);
     assert_says_if(arg, "odd", arg->step == 2);
     assert_says_if(arg, "whole", arg->step == 1);
-    assert_says_if(arg, "50%", arg->is_level);
+    assert_says_if(arg, "50%", arg->is_level || arg->is_scale);
     assert_says_if(arg, "parentheses", arg->kind == PXF_ARG_OPERAND);
     assert_says_if(arg, "@file", arg->kind == PXF_ARG_VECTOR || arg->kind == PXF_ARG_MATRIX);
     assert_says_if(arg, "image file", arg->kind == PXF_ARG_PICTURE || arg->kind == PXF_ARG_IMAGE);

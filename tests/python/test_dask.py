@@ -153,6 +153,8 @@ def test_layouts(shape, layout, out_layout):
         "resize 41x40 filter=nearest",
         "fit 40x40 filter=cubic | equalize",
         "cover 12x20 filter=area",
+        "pad to=40x33 fill=9 | contrast 1.3 | hue 0.2",
+        "convert f32 | contrast 0.7 | resize 50% | cast f16",
         "median 3 | absdiff (flip x | gaussian 1) (resize 9x9 | resize 29x23)",
         "resize 3x3 | lowpass 0.2",
     ],

@@ -1,4 +1,5 @@
 /* Reads a stage as the tests write it: words split by single spaces, the positional ones first. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,4 +63,31 @@ double *ref_list(const char *text, int *count) {
         rest = end + (*end == ';');
     }
     return values;
+}
+
+double ref_number_at(const char *text, int index, double fallback) {
+    if (!text || *text != '[')
+        return ref_number(text, fallback);
+    int count;
+    double *values = ref_list(text, &count);
+    const double value = count ? values[index % count] : fallback;
+    free(values);
+    return value;
+}
+
+double ref_fill(const char *stage, ref_format format, int channel) {
+    const char *text = ref_named(stage, "fill");
+    int count = 1;
+    if (text && *text == '[')
+        free(ref_list(text, &count));
+    if (count == 1 || count == format.channels)
+        return ref_number_at(text, channel, 0);
+    return channel == format.alpha ? ref_max(format.type) : ref_number_at(text, channel - (channel > format.alpha), 0);
+}
+
+double ref_largest_fill(const char *stage, ref_format format) {
+    double largest = 0;
+    for (int c = 0; c < format.channels; c++)
+        largest = fmax(largest, fabs(ref_fill(stage, format, c)));
+    return largest;
 }

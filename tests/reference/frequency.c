@@ -114,7 +114,9 @@ static void spectrum(const plane *p) {
 
 static double complex *padded_plane(const plane *p, int64_t width, int64_t height, int64_t left, int64_t top) {
     const char *border = ref_border(p->stage);
-    const double fill = ref_number(ref_named(p->stage, "fill"), 0);
+    const ref_format format = p->input->format;
+    const double fill =
+        ref_fill(p->stage, format, p->colour + (format.alpha != REF_NO_ALPHA && p->colour >= format.alpha));
     double complex *values = ref_allocate_complex(width * height);
     for (int64_t y = 0; y < height; y++) {
         const int64_t row = ref_stand_in(border, y - top, p->input->height);

@@ -22,10 +22,17 @@ static int64_t whole(const char *stage, int position) {
     return strtoll(ref_positional(stage, position), NULL, 10);
 }
 
-static size first_pair(const char *stage) {
+static size pair_at(const char *text) {
     char *end;
-    const int64_t width = strtoll(ref_positional(stage, 0), &end, 10);
+    const int64_t width = strtoll(text, &end, 10);
     return (size){width, *end == 'x' ? strtoll(end + 1, NULL, 10) : width};
+}
+
+static size shares_of(const char *text, size from) {
+    char *end;
+    const double across = strtod(text, &end), down = end[1] == 'x' ? strtod(end + 2, NULL) : across;
+    return (size){(int64_t)fmax(1, floor((double)from.width * across / 100 + 0.5)),
+                  (int64_t)fmax(1, floor((double)from.height * down / 100 + 0.5))};
 }
 
 static bool swaps_sides(const char *stage) {
@@ -39,9 +46,15 @@ static int64_t scaled(int64_t side, int64_t to, int64_t from) {
 static size size_after(const char *stage, size from) {
     if (ref_is(stage, "flip") || ref_is(stage, "rotate") || ref_is(stage, "transpose"))
         return swaps_sides(stage) ? (size){from.height, from.width} : from;
+    if (ref_named(stage, "to"))
+        return pair_at(ref_named(stage, "to"));
+    if (ref_is(stage, "pad") && ref_positional(stage, 3))
+        return (size){whole(stage, 0) + from.width + whole(stage, 2), whole(stage, 1) + from.height + whole(stage, 3)};
+    if (strchr(stage, '%'))
+        return shares_of(ref_positional(stage, 0), from);
     if (ref_positional(stage, 3))
         return (size){whole(stage, 2), whole(stage, 3)};
-    const size given = first_pair(stage);
+    const size given = pair_at(ref_positional(stage, 0));
     if (ref_is(stage, "pad"))
         return (size){from.width + 2 * given.width, from.height + 2 * given.height};
     if (ref_is(stage, "resize") || ref_is(stage, "crop"))
@@ -58,8 +71,10 @@ static size size_after(const char *stage, size from) {
 static int64_t source_of(const char *stage, bool along_x, int64_t p, int64_t from, int64_t to) {
     if (resizes(stage))
         return (2 * p + 1) * from / (2 * to);
-    if (ref_is(stage, "pad"))
-        return ref_stand_in(ref_border(stage), p - (to - from) / 2, from);
+    if (ref_is(stage, "pad")) {
+        const char *border = ref_named(stage, "to") && !ref_named(stage, "border") ? "constant" : ref_border(stage);
+        return ref_stand_in(border, p - (ref_positional(stage, 3) ? whole(stage, !along_x) : (to - from) / 2), from);
+    }
     if (ref_is(stage, "crop"))
         return p + (ref_positional(stage, 3) ? whole(stage, !along_x) : (from - to) / 2);
     if (ref_is(stage, "flip"))
@@ -72,7 +87,9 @@ static int64_t source_of(const char *stage, bool along_x, int64_t p, int64_t fro
 static void move_pixels(const char *stage, const ref_image *input, ref_image *result) {
     const bool swaps = swaps_sides(stage), clears = resizes(stage) && input->format.alpha != REF_NO_ALPHA;
     const int channels = input->format.channels, alpha = input->format.alpha;
-    const double fill = (float)ref_number(ref_named(stage, "fill"), 0);
+    double *fill = ref_allocate(channels);
+    for (int c = 0; c < channels; c++)
+        fill[c] = (float)ref_fill(stage, input->format, c);
     double *columns = ref_allocate(result->width), *to = result->samples;
     for (int64_t x = 0; x < result->width; x++)
         columns[x] = (double)source_of(stage, true, x, swaps ? input->height : input->width, result->width);
@@ -85,11 +102,12 @@ static void move_pixels(const char *stage, const ref_image *input, ref_image *re
             const int64_t at = ((n * input->height + (swaps ? a : b)) * input->width + (swaps ? b : a)) * channels;
             for (int c = 0; c < channels; c++)
                 *to++ = a < 0 || b < 0
-                            ? fill
+                            ? fill[c]
                             : (clears && c != alpha && input->samples[at + alpha] == 0 ? 0 : input->samples[at + c]);
         }
     }
     free(columns);
+    free(fill);
 }
 
 static double sinc(double x) {

@@ -21,6 +21,11 @@ const char *ref_named(const char *stage, const char *key);
 double ref_number(const char *text, double fallback);
 /* The numbers in "[1 2 1]", to be freed. NULL stands for "[1]". */
 double *ref_list(const char *text, int *count);
+/* The same number for any `index`, or that one of a list. */
+double ref_number_at(const char *text, int index, double fallback);
+/* The stage's fill in a channel, and the largest magnitude among those. */
+double ref_fill(const char *stage, ref_format format, int channel);
+double ref_largest_fill(const char *stage, ref_format format);
 
 /* The name of the stage's border, and the position that it puts in place of one outside: negative for the fill. */
 const char *ref_border(const char *stage);
@@ -30,6 +35,8 @@ ref_result ref_shift_stage(const char *stage, const ref_image *input);
 bool ref_is_geometry(const char *stage);
 ref_result ref_geometry_stage(const char *stage, const ref_image *input);
 ref_result ref_point_stage(const char *stage, const ref_image *input);
+bool ref_is_colour_stage(const char *stage);
+ref_result ref_colour_stage(const char *stage, const ref_image *input);
 ref_result ref_window_stage(const char *stage, const ref_image *input);
 /* `adaptive` and `sauvola`, whose operand is what `flatten` and `gray` make of the input. */
 bool ref_is_local_level(const char *stage);

@@ -22,8 +22,9 @@ typedef enum join_kind {
 } join_kind;
 
 typedef struct operand {
-    ref_image image; /* without samples for a number */
-    double number;
+    ref_image image;     /* without samples for a number */
+    const char *numbers; /* the text of one, or of a list */
+    int count;
 } operand;
 
 typedef struct join {
@@ -47,7 +48,7 @@ bool ref_is_join(const char *stage) {
 }
 
 static int colours_of(const operand *o) {
-    return o->image.samples ? o->image.format.channels - (o->image.format.alpha != REF_NO_ALPHA) : 1;
+    return o->image.samples ? o->image.format.channels - (o->image.format.alpha != REF_NO_ALPHA) : o->count;
 }
 
 static int channel_of(ref_format format, int colour) {
@@ -57,12 +58,15 @@ static int channel_of(ref_format format, int colour) {
 static double value_of(const operand *o, int64_t pixel, int colour) {
     const ref_format format = o->image.format;
     return o->image.samples ? o->image.samples[pixel * format.channels + channel_of(format, colour % colours_of(o))]
-                            : o->number;
+                            : ref_number_at(o->numbers, colour, 0);
 }
 
 static operand read_operand(const char *word, const ref_image *input, ref_runner run, const void *context) {
+    int count = 1;
+    if (*word == '[')
+        free(ref_list(word, &count));
     if (*word != '(')
-        return (operand){.number = ref_number(word, 0)};
+        return (operand){.numbers = word, .count = count};
     if (word[1] == ')') {
         const ref_image copy = ref_image_create(input, input->format);
         memcpy(copy.samples, input->samples, (size_t)ref_sample_count(input) * sizeof(double));

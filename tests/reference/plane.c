@@ -1,8 +1,9 @@
 /* Taking an image apart into planes, and giving those their borders. */
 #include "plane.h"
 
-#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 ref_window ref_window_of(const char *stage, int width, int height) {
     const double fill = ref_number(ref_named(stage, "fill"), 0);
@@ -45,12 +46,22 @@ void ref_free_padded(const ref_padded *padded) {
     free(padded->stored);
 }
 
+/* A plane's filter finds one number in the place of a list of fills. */
+static void filter_with_fill(const char *stage, double fill, ref_plane_filter filter, const ref_plane *plane) {
+    const char *list = ref_named(stage, "fill"), *end = list && *list == '[' ? strchr(list, ']') : NULL;
+    char *own = NULL;
+    if (end && asprintf(&own, "%.*s%.17g%s", (int)(list - stage), stage, fill, end + 1) < 0)
+        ref_abort(stage, "out of memory");
+    filter(own ? own : stage, plane);
+    free(own);
+}
+
 ref_result ref_filter_planes(const char *stage, const ref_image *input, ref_plane_filter filter, ref_promise promise) {
     const ref_format format = input->format;
     const ref_result result = {.exact = ref_image_create(input, format),
                                .promise = promise,
                                .copies_alpha = true,
-                               .largest = fabs(ref_number(ref_named(stage, "fill"), 0))};
+                               .largest = ref_largest_fill(stage, format)};
     const int64_t pixels = input->width * input->height;
     const ref_plane plane = {format.type, input->width, input->height, ref_allocate(pixels)};
     for (int64_t n = 0; n < input->batch; n++) {
@@ -59,7 +70,7 @@ ref_result ref_filter_planes(const char *stage, const ref_image *input, ref_plan
             for (int64_t i = 0; i < pixels; i++)
                 plane.samples[i] = input->samples[first + i * format.channels];
             if (c != format.alpha)
-                filter(stage, &plane);
+                filter_with_fill(stage, ref_fill(stage, format, c), filter, &plane);
             for (int64_t i = 0; i < pixels; i++)
                 result.exact.samples[first + i * format.channels] = plane.samples[i];
         }

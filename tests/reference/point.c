@@ -96,10 +96,10 @@ static void channel(pixel *p, const arguments *given) {
 static void flatten(pixel *p, const arguments *given) {
     if (p->format.alpha == REF_NO_ALPHA)
         return;
-    const double max = ref_max(p->format.type), background = given->count ? given->numbers[0] : max;
+    const double max = ref_max(p->format.type);
     const double opacity = p->samples[p->format.alpha] / max;
     for (int k = 0; k < colour_count(p); k++)
-        p->samples[k] = *colour(p, k) * opacity + background * (1 - opacity);
+        p->samples[k] = *colour(p, k) * opacity + (given->count ? given->lists[0][k] : max) * (1 - opacity);
     p->format.channels--;
     p->format.alpha = REF_NO_ALPHA;
 }
@@ -212,8 +212,8 @@ ref_result ref_point_stage(const char *stage, const ref_image *input) {
     op->apply(&p, &given);
     ref_result result = {.exact = ref_image_create(input, p.format), .promise = op->promise};
     result.copies_alpha = p.format.type == input->format.type;
-    if (op->apply == flatten && input->format.alpha != REF_NO_ALPHA)
-        result.largest = given.count ? fabs(given.numbers[0]) : 1;
+    for (int k = 0; op->apply == flatten && input->format.alpha != REF_NO_ALPHA && k < p.format.channels; k++)
+        result.largest = fmax(result.largest, given.count ? fabs(given.lists[0][k]) : 1);
 
     const double *from = input->samples;
     double *to = result.exact.samples;

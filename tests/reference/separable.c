@@ -205,8 +205,8 @@ ref_result ref_separable_stage(const char *stage, const ref_image *input) {
     double *samples = memcpy(result.exact.samples, input->samples, (size_t)count * sizeof *samples);
     double *fill = ref_allocate(format.channels);
     for (int c = 0; c < format.channels; c++)
-        fill[c] = ref_number(ref_named(stage, "fill"), 0);
-    result.largest = fabs(fill[0]);
+        fill[c] = ref_fill(stage, format, c);
+    result.largest = ref_largest_fill(stage, format);
     if (is_weighted) {
         weight_by_alpha(format, samples, count);
         weight_by_alpha(format, fill, format.channels);

@@ -23,6 +23,7 @@ typedef struct formula {
     bool magnitude;
     pxf_branch a, b;
     double scale, offset;
+    const pxf_value *numbers; /* the operand that is no image, if there is one */
 } formula;
 
 static double exact_integer_result(const formula *f, double a, double b) {
@@ -40,17 +41,23 @@ static double exact_integer_result(const formula *f, double a, double b) {
     }
 }
 
-/* An integer image and a number. */
+static void fill_table(const formula *f, double number, pxf_table *table) {
+    for (int32_t v = 0; v < pxf_table_length(table); v++) {
+        const double exact = exact_integer_result(f, f->a.is_image ? v : number, f->b.is_image ? v : number);
+        pxf_table_set(table, v, pxf_nearest_sample(exact, table->type));
+    }
+}
+
+/* An integer image and numbers. */
 static pxf_status combine_by_table(pxf_lowering *stage, const formula *f, pxf_error *error) {
     pxf_table table;
     PXF_TRY(pxf_table_create(stage->shape.type, stage->shape.type, &table, error));
-    for (int32_t v = 0; v < pxf_table_length(&table); v++) {
-        const double exact = exact_integer_result(f, f->a.is_image ? v : f->a.number, f->b.is_image ? v : f->b.number);
-        pxf_table_set(&table, v, pxf_nearest_sample(exact, table.type));
-    }
-    for (int32_t c = 0; c < stage->shape.channels; c++)
+    for (int32_t c = 0; c < stage->shape.channels; c++) {
+        if (c < pxf_value_channels(f->numbers))
+            fill_table(f, pxf_value_for_channel(f->numbers, c), &table);
         stage->pixel[c] =
             pxf_emit_lookup(&stage->code, pxf_emit_colour(&stage->code, f->a.is_image ? &f->a : &f->b, c), &table);
+    }
     free(table.entries);
     return PXF_OK;
 }
@@ -90,15 +97,15 @@ static bool offset_may_cancel(const formula *f) {
     return f->offset != 0 && !stays_small;
 }
 
-static pxf_two_floats emit_operand(pxf_emitter *code, const pxf_branch *branch, int32_t colour) {
+static pxf_two_floats emit_operand(pxf_emitter *code, const formula *f, const pxf_branch *branch, int32_t colour) {
     if (!branch->is_image)
-        return pxf_two_floats_constant(code, branch->number);
+        return pxf_two_floats_constant(code, pxf_value_for_channel(f->numbers, colour));
     return (pxf_two_floats){pxf_emit_widen(code, pxf_emit_colour(code, branch, colour), branch->shape.type),
                             PXF_NO_LOW};
 }
 
 static int32_t emit_formula(pxf_emitter *code, const formula *f, int32_t colour, pxf_type type) {
-    const pxf_two_floats a = emit_operand(code, &f->a, colour), b = emit_operand(code, &f->b, colour);
+    const pxf_two_floats a = emit_operand(code, f, &f->a, colour), b = emit_operand(code, f, &f->b, colour);
     if (type != PXF_F32 && f->opcode == PXF_OP_DIVIDE)
         return emit_integer_quotient(code, f, a.high, b.high);
     pxf_two_floats value = pxf_two_floats_apply(code, f->opcode, a, b);
@@ -114,7 +121,9 @@ static pxf_status combine(pxf_lowering *stage, const pxf_value *args, formula f,
     f.offset = args[ARG_OFFSET].number;
     PXF_TRY(pxf_lower_operand(stage, args[ARG_A].operands, &f.a, error));
     PXF_TRY(pxf_lower_operand(stage, args[ARG_B].operands, &f.b, error));
-    const int32_t of_a = pxf_colour_count(&f.a.shape), of_b = pxf_colour_count(&f.b.shape);
+    f.numbers = &args[f.a.is_image ? ARG_B : ARG_A];
+    const int32_t of_a = f.a.is_image ? pxf_colour_count(&f.a.shape) : pxf_value_channels(f.numbers);
+    const int32_t of_b = f.b.is_image ? pxf_colour_count(&f.b.shape) : pxf_value_channels(f.numbers);
     if (of_a != of_b && of_a != 1 && of_b != 1)
         return pxf_fail_at(
             error, args[ARG_B].operands->span,
@@ -141,10 +150,14 @@ static pxf_status check_formula(const pxf_value *args, pxf_error *error) {
     if (args[ARG_A].given && !args[ARG_A].operands->pipeline && !args[ARG_B].operands->pipeline)
         return pxf_fail_at(error, args[ARG_B].span,
                            "both operands are numbers; leave one out, or write () for the input");
-    for (int i = ARG_A; i <= ARG_SCALE; i++)
-        if (args[i].number != 0 && fabs(args[i].number) < FLT_MIN)
-            return pxf_fail_at(error, args[i].span, "%s is too close to 0 for a float, whose least size is 1.2e-38",
-                               pxf_number_format(args[i].number).chars);
+    for (int i = ARG_A; i <= ARG_SCALE; i++) {
+        for (int32_t c = 0; c < pxf_value_channels(&args[i]); c++) {
+            const double number = pxf_value_for_channel(&args[i], c);
+            if (number != 0 && fabs(number) < FLT_MIN)
+                return pxf_fail_at(error, args[i].span, "%s is too close to 0 for a float, whose least size is 1.2e-38",
+                                   pxf_number_format(number).chars);
+        }
+    }
     return PXF_OK;
 }
 
@@ -161,6 +174,12 @@ LOWERING(lower_min, .opcode = PXF_OP_MINIMUM)
 LOWERING(lower_max, .opcode = PXF_OP_MAXIMUM)
 LOWERING(lower_absdiff, .opcode = PXF_OP_SUBTRACT, .magnitude = true)
 
+#define OPERAND              \
+    PXF_OPERAND,             \
+        .per_channel = true, \
+        .accepts =           \
+            "a number up to 3.4e38 in size, one for each colour channel in brackets, or a pipeline in parentheses"
+
 #define TERM(key, usual, about)                                                                         \
     {                                                                                                   \
         .name = (key), .accepts = "a number up to 3.4e38 in size", PXF_DEFAULT(usual), .help = (about), \
@@ -176,8 +195,8 @@ LOWERING(lower_absdiff, .opcode = PXF_OP_SUBTRACT, .magnitude = true)
                                    "One channel stands for all, and operands of different types keep their values " \
                                    "and give the wider type. Alpha is copied from the input.",                      \
                  .example = (use)},                                                                                 \
-        .args = {[ARG_A] = {.name = "a", .default_text = "the input", .help = "the first operand", PXF_OPERAND},    \
-                 [ARG_B] = {.name = "b", .help = "the second operand", PXF_OPERAND},                                \
+        .args = {[ARG_A] = {.name = "a", .default_text = "the input", .help = "the first operand", OPERAND},        \
+                 [ARG_B] = {.name = "b", .help = "the second operand", OPERAND},                                    \
                  [ARG_SCALE] = TERM("scale", 1, "what the result is multiplied by"),                                \
                  [ARG_OFFSET] = TERM("offset", 0, "added after scaling, in the image's own units")},                \
         .ignores_size = true, .effects = PXF_KEEPS_COLOURS, .check = check_formula, .lower = lower_##key            \

@@ -67,8 +67,8 @@ static pxf_status lower_adaptive(pxf_lowering *stage, const pxf_value *args, pxf
     const pxf_type type = stage->shape.type;
     const double max = pxf_type_max(type), margin = args[ADAPTIVE_C].given ? args[ADAPTIVE_C].number : 5 * max / 255;
     pxf_sums sums = {.statistic = PXF_ABOVE_MEAN};
-    PXF_TRY(pxf_window_centred(&args[ADAPTIVE_SIZE], &args[ADAPTIVE_BORDER], type, &sums.window, error));
     PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
+    PXF_TRY(pxf_window_centred(&args[ADAPTIVE_SIZE], &args[ADAPTIVE_BORDER], &stage->shape, &sums.window, error));
     if (type == PXF_F32)
         return lower_float_adaptive(stage, &sums.window, margin, error);
     if (pxf_window_area(&sums.window) == 1) {
@@ -93,8 +93,8 @@ static pxf_status lower_sauvola(pxf_lowering *stage, const pxf_value *args, pxf_
     const double k = args[SAUVOLA_K].number;
     const double r = args[SAUVOLA_R].given ? args[SAUVOLA_R].number : pxf_type_max(stage->shape.type) / 2.0;
     pxf_sums sums = {.statistic = PXF_ABOVE_SPREAD, .base = (float)(1 - k), .slope = (float)(k / r)};
-    PXF_TRY(pxf_window_centred(&args[SAUVOLA_SIZE], &args[SAUVOLA_BORDER], stage->shape.type, &sums.window, error));
     PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
+    PXF_TRY(pxf_window_centred(&args[SAUVOLA_SIZE], &args[SAUVOLA_BORDER], &stage->shape, &sums.window, error));
     if (pxf_window_area(&sums.window) > 1)
         return pxf_lower_window(stage, (pxf_node){.kind = PXF_KIND_SUMS, .spec.sums = sums}, error);
     lower_lone_sauvola(stage, k);

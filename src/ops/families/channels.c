@@ -38,13 +38,19 @@ static int32_t emit_gray(pxf_emitter *code, const int32_t *rgb, pxf_type type) {
     return pxf_emit_fma(code, rgb[2], pxf_emit_constant(code, 0.114f), sum);
 }
 
+pxf_status pxf_require_gray_or_rgb(const pxf_shape *shape, pxf_error *error) {
+    const int32_t colours = pxf_colour_count(shape);
+    if (colours != 1 && colours != 3)
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "the image has %d colour channels, not 1 or 3; pick some with 'channel' first", colours);
+    return PXF_OK;
+}
+
 /* From three colour channels to one, or from one to three. Alpha goes after them. */
 static pxf_status recolour(pxf_lowering *stage, int32_t wanted, pxf_error *error) {
     const pxf_shape before = stage->shape;
     const int32_t colours = pxf_colour_count(&before);
-    if (colours != 1 && colours != 3)
-        return pxf_fail(error, PXF_ERROR_PIPELINE,
-                        "the image has %d colour channels, not 1 or 3; pick some with 'channel' first", colours);
+    PXF_TRY(pxf_require_gray_or_rgb(&before, error));
     if (colours == wanted)
         return PXF_OK;
     const int32_t alpha = before.has_alpha ? pxf_take_alpha(stage) : -1;
@@ -171,7 +177,7 @@ int32_t pxf_emit_cast(pxf_emitter *code, int32_t value, pxf_type from, pxf_type 
     return from == to ? value : pxf_emit_narrow(code, pxf_emit_widen(code, value, from), to);
 }
 
-pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error) {
+static pxf_status blend_onto(pxf_lowering *stage, const pxf_value *background, pxf_error *error) {
     if (!stage->shape.has_alpha)
         return PXF_OK;
     PXF_TRY(pxf_require_colour(&stage->shape, error));
@@ -179,23 +185,35 @@ pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *
     const pxf_type type = stage->shape.type;
     const int32_t cover = pxf_emit_convert(code, pxf_take_alpha(stage), type, PXF_F32);
     const int32_t uncovered = pxf_emit_binary(code, PXF_OP_SUBTRACT, pxf_emit_constant(code, 1), cover);
-    const int32_t behind = pxf_emit_with_constant(code, PXF_OP_MULTIPLY, uncovered, (float)background);
     for (int32_t c = 0; c < stage->shape.channels; c++) {
+        const int32_t behind =
+            pxf_emit_with_constant(code, PXF_OP_MULTIPLY, uncovered, (float)pxf_value_for_channel(background, c));
         const int32_t colour = pxf_emit_widen(code, stage->pixel[c], type);
         stage->pixel[c] = pxf_emit_narrow(code, pxf_emit_fma(code, colour, cover, behind), type);
     }
     return PXF_OK;
 }
 
+pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error) {
+    return blend_onto(stage, &(pxf_value){.number = background}, error);
+}
+
 static pxf_status lower_flatten(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     const pxf_type type = stage->shape.type;
-    const double max = pxf_type_max(type), background = args[0].given ? args[0].number : max;
-    if (type != PXF_F32 && (background < 0 || background > max))
-        return pxf_fail_at(error, args[0].span, "v must be from 0 to %d on a %s image, not %s", (int)max,
-                           pxf_type_name(type), pxf_number_format(background).chars);
+    const double max = pxf_type_max(type);
+    const int32_t count = pxf_value_channels(&args[0]), colours = pxf_colour_count(&stage->shape);
+    for (int32_t c = 0; type != PXF_F32 && c < count; c++) {
+        const double background = pxf_value_for_channel(&args[0], c);
+        if (background < 0 || background > max)
+            return pxf_fail_at(error, args[0].span, "v must be from 0 to %d on a %s image, not %s", (int)max,
+                               pxf_type_name(type), pxf_number_format(background).chars);
+    }
     if (!stage->shape.has_alpha)
         stage->effects = PXF_PICKS;
-    return pxf_lower_flatten(stage, background, error);
+    else if (count != 1 && count != colours)
+        return pxf_fail_at(error, args[0].span, "v has %d values, but the image has %d colour channel%s", count,
+                           colours, colours == 1 ? "" : "s");
+    return args[0].given ? blend_onto(stage, &args[0], error) : pxf_lower_flatten(stage, max, error);
 }
 
 void pxf_lower_storage(pxf_lowering *stage, pxf_type to) {
@@ -292,7 +310,7 @@ static const pxf_op ops[] = {
      .args = {{.name = "v",
                PXF_LEVEL_OF_TYPE,
                .default_text = "max",
-               .help = "the background, in the image's own units",
+               .help = "the background, in the image's own units, for all colours or for each",
                .positional = true}},
      .ignores_size = true,
      .effects = PXF_MIXES,

@@ -25,13 +25,10 @@ static const char *const shape_names[] = {[PXF_RESPONSE_PRODUCT] = "gaussian",
                                           NULL};
 
 /* Filters colour, adds the offset, and copies alpha from the stage's input. */
-static pxf_status filter_colour(pxf_lowering *stage, const pxf_fourier_spec *transform, double offset,
-                                pxf_error *error) {
+static pxf_status filter_colour(pxf_lowering *stage, pxf_fourier_spec *transform, double offset, pxf_error *error) {
     const pxf_shape before = stage->shape;
-    if (pxf_colour_count(&before) == 0)
+    if (!pxf_keep_colour(stage, transform->fill))
         return PXF_OK;
-    if (before.has_alpha)
-        pxf_take_alpha(stage);
     PXF_TRY(pxf_lower_transform(stage, transform, error));
     for (int32_t c = 0; c < stage->shape.channels; c++) {
         if (offset != 0)
@@ -46,9 +43,8 @@ static pxf_status filter_colour(pxf_lowering *stage, const pxf_fourier_spec *tra
 
 static pxf_status filter_padded(pxf_lowering *stage, const pxf_gain *gain, const pxf_value *border, double offset,
                                 pxf_error *error) {
-    PXF_TRY(pxf_window_check_fill(border, stage->shape.type, error));
-    const pxf_fourier_spec transform = {PXF_FOURIER_FILTER, (pxf_border)border[0].number, (float)border[1].number,
-                                        *gain};
+    pxf_fourier_spec transform = {PXF_FOURIER_FILTER, (pxf_border)border[0].number, .gain = *gain};
+    PXF_TRY(pxf_window_fill(border, &stage->shape, transform.fill, error));
     return filter_colour(stage, &transform, offset, error);
 }
 
@@ -101,7 +97,7 @@ static pxf_status lower_fftmask(pxf_lowering *stage, const pxf_value *args, pxf_
                            "the mask is %dx%d, but must have the image's size, %" PRId64 "x%" PRId64
                            ", as its 'spectrum' does",
                            mask->width, mask->height, stage->shape.width, stage->shape.height);
-    const pxf_fourier_spec transform = {
+    pxf_fourier_spec transform = {
         .mode = PXF_FOURIER_FILTER, .border = PXF_BORDER_WRAP, .gain = {.shape = PXF_RESPONSE_MASK, .mask = *mask}};
     return filter_colour(stage, &transform, 0, error);
 }

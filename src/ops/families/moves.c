@@ -14,7 +14,13 @@ enum {
 
 enum {
     PAD_AMOUNT,
-    PAD_BORDER
+    PAD_LEFT,
+    PAD_TOP,
+    PAD_RIGHT,
+    PAD_BOTTOM,
+    PAD_TO,
+    PAD_BORDER,
+    PAD_FILL
 };
 
 static pxf_status check_crop(const pxf_value *args, pxf_error *error) {
@@ -53,17 +59,42 @@ static pxf_status lower_crop(pxf_lowering *stage, const pxf_value *args, pxf_err
     return pxf_lower_remap(stage, &remap, width, height, error);
 }
 
+static pxf_border pad_border(const pxf_value *args) {
+    return args[PAD_TO].given && !args[PAD_BORDER].given ? PXF_BORDER_CONSTANT : (pxf_border)args[PAD_BORDER].number;
+}
+
+static pxf_status check_pad(const pxf_value *args, pxf_error *error) {
+    for (int i = PAD_LEFT; i <= PAD_BOTTOM; i++)
+        if (args[PAD_AMOUNT].given + args[i].given + args[PAD_TO].given != 1)
+            return pxf_fail_at(error, args[i].span,
+                               "give one amount, as in 'pad 8', all of left, top, right and bottom, as in "
+                               "'pad 1 2 3 4', or a size, as in 'pad to=640x640'");
+    if (args[PAD_FILL].given && pad_border(args) != PXF_BORDER_CONSTANT)
+        return pxf_fail_at(error, args[PAD_FILL].span, "fill has no effect without border=constant");
+    return PXF_OK;
+}
+
 static pxf_status lower_pad(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     const pxf_shape shape = stage->shape;
-    const int64_t across = (int64_t)args[PAD_AMOUNT].number, down = (int64_t)args[PAD_AMOUNT].second;
-    PXF_TRY(pxf_window_check_fill(&args[PAD_BORDER], shape.type, error));
-    pxf_remap remap = {.window.border = (pxf_border)args[PAD_BORDER].number,
-                       .x = {0, shape.width, -across, 1, 1},
-                       .y = {0, shape.height, -down, 1, 1}};
-    for (int32_t c = 0; c < shape.channels; c++)
-        remap.window.fill[c] = (float)args[PAD_BORDER + 1].number;
-    return pxf_error_at(error, args[PAD_AMOUNT].span,
-                        pxf_lower_remap(stage, &remap, shape.width + 2 * across, shape.height + 2 * down, error));
+    const pxf_value *amount = &args[PAD_AMOUNT], *to = &args[PAD_TO];
+    /* Whatever is not given is 0. */
+    int64_t left = (int64_t)(amount->number + args[PAD_LEFT].number);
+    int64_t top = (int64_t)(amount->second + args[PAD_TOP].number);
+    int64_t width = left + shape.width + (int64_t)(amount->number + args[PAD_RIGHT].number);
+    int64_t height = top + shape.height + (int64_t)(amount->second + args[PAD_BOTTOM].number);
+    if (to->given) {
+        width = (int64_t)to->number;
+        height = (int64_t)to->second;
+        left = (width - shape.width) / 2;
+        top = (height - shape.height) / 2;
+    }
+    if (width < shape.width || height < shape.height)
+        return pxf_fail_at(error, to->span, "the image is %dx%d already; put 'fit %dx%d' before this stage",
+                           (int)shape.width, (int)shape.height, (int)width, (int)height);
+    pxf_remap remap = {
+        .window.border = pad_border(args), .x = {0, shape.width, -left, 1, 1}, .y = {0, shape.height, -top, 1, 1}};
+    PXF_TRY(pxf_window_fill(&args[PAD_BORDER], &shape, remap.window.fill, error));
+    return pxf_error_at(error, (to->given ? to : amount)->span, pxf_lower_remap(stage, &remap, width, height, error));
 }
 
 /* The last two say whether the result's x and its y run backwards through the input. */
@@ -92,6 +123,13 @@ static pxf_status lower_transpose(pxf_lowering *stage, const pxf_value *args, px
     {                                                                                                            \
         .name = (key), .accepts = "a whole number from " #least " to 2^30", .default_text = "none, with a size", \
         .help = (about), .positional = true, .low = (least), .high = PXF_MAX_SIDE, .step = 1                     \
+    }
+
+#define PAD_SIDE(key, about)                                                                                      \
+    {                                                                                                             \
+        .name = (key), .accepts = "a whole number from 0 to 2^30",                                                \
+        .default_text = "none, with an amount or to=", .help = (about), .positional = true, .high = PXF_MAX_SIDE, \
+        .step = 1                                                                                                 \
     }
 
 static const char *const axis_names[] = {"x", "y", NULL};
@@ -124,18 +162,35 @@ static const pxf_op ops[] = {
      .lower = lower_crop},
     {.info = {.name = "pad",
               .family = "geometry",
-              .summary = "Add a margin on every side",
-              .details = "The margin follows the border rule, and may be wider than the image. The fill is for every "
-                         "channel, alpha included.",
+              .summary = "Add a margin",
+              .details = "'pad AMOUNT' adds a margin on every side, and 'pad LEFT TOP RIGHT BOTTOM' one for each. 'pad "
+                         "to=WxH' centres the image in that size, with its origin rounded down. The margin follows the "
+                         "border rule, and may be wider than the image. One fill is for every channel, alpha included.",
               .example = "pad 8 border=constant"},
      .args = {[PAD_AMOUNT] = {.name = "amount",
                               .accepts = "N or XxY, whole numbers from 0 to 2^30",
+                              .default_text = "none, with four sides or to=",
                               .help = "pixels on each side: X to the left and right, Y above and below",
                               .positional = true,
                               .kind = PXF_ARG_PAIR,
                               .high = PXF_MAX_SIDE,
-                              .step = 1},
-              PXF_BORDER_ARGS},
+                              .step = 1,
+                              .stands_alone = true},
+              [PAD_LEFT] = PAD_SIDE("left", "columns before the image"),
+              [PAD_TOP] = PAD_SIDE("top", "rows above it"),
+              [PAD_RIGHT] = PAD_SIDE("right", "columns after it"),
+              [PAD_BOTTOM] = PAD_SIDE("bottom", "rows below it"),
+              [PAD_TO] = {.name = "to",
+                          .accepts = "N or WxH, whole numbers from 1 to 2^30",
+                          .default_text = "none, with an amount or four sides",
+                          .help = "the result's width and height, at least the image's",
+                          .kind = PXF_ARG_PAIR,
+                          .low = 1,
+                          .high = PXF_MAX_SIDE,
+                          .step = 1},
+              [PAD_BORDER] = {PXF_BORDER_ARG("mirror, or constant with to=")},
+              [PAD_FILL] = {PXF_FILL_ARG}},
+     .check = check_pad,
      .only_moves = true,
      .effects = PXF_PICKS,
      .lower = lower_pad},

@@ -41,8 +41,8 @@ typedef struct morphology {
 
 static pxf_status lower_median(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     pxf_node node = {.kind = PXF_KIND_MEDIAN};
-    PXF_TRY(pxf_window_centred(&args[MEDIAN_SIZE], &args[MEDIAN_BORDER], stage->shape.type, &node.spec.window, error));
-    if (pxf_window_area(&node.spec.window) == 1 || !pxf_keep_colour(stage))
+    PXF_TRY(pxf_window_centred(&args[MEDIAN_SIZE], &args[MEDIAN_BORDER], &stage->shape, &node.spec.window, error));
+    if (pxf_window_area(&node.spec.window) == 1 || !pxf_keep_colour(stage, node.spec.window.fill))
         return PXF_OK;
     PXF_TRY(pxf_lower_window(stage, node, error));
     return pxf_lower_input_alpha(stage, error);
@@ -116,9 +116,8 @@ static void subtract(pxf_lowering *stage, bool from_result) {
 static pxf_status lower_morphology(pxf_lowering *stage, const pxf_value *args, morphology steps, pxf_error *error) {
     element shape = {.outline = (outline)args[MORPHOLOGY_SHAPE].number,
                      .iterations = (int32_t)args[MORPHOLOGY_ITERATIONS].number};
-    PXF_TRY(
-        pxf_window_centred(&args[MORPHOLOGY_SIZE], &args[MORPHOLOGY_BORDER], stage->shape.type, &shape.window, error));
-    if (!pxf_keep_colour(stage))
+    PXF_TRY(pxf_window_centred(&args[MORPHOLOGY_SIZE], &args[MORPHOLOGY_BORDER], &stage->shape, &shape.window, error));
+    if (!pxf_keep_colour(stage, shape.window.fill))
         return PXF_OK;
     PXF_TRY(lower_iterations(stage, &shape, steps.dilates_first, error));
     if (steps.goes_back)

@@ -1,4 +1,6 @@
 /* Stages that change the image's scale. */
+#include <math.h>
+
 #include "core/memory.h"
 #include "ops/geometry.h"
 #include "ops/window.h"
@@ -92,7 +94,15 @@ static pxf_status lower_to(pxf_lowering *stage, const pxf_value *args, int64_t w
     return status == PXF_ERROR_PIPELINE ? pxf_error_at(error, args[ARG_SIZE].span, status) : status;
 }
 
+/* To nearest, and at least 1. A side far beyond the limit is refused like any other. */
+static int64_t share_of_side(int64_t side, double percent) {
+    return (int64_t)fmin(fmax(round((double)side * percent / 100), 1), 2.0 * PXF_MAX_SIDE);
+}
+
 static pxf_status lower_resize(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    if (args[ARG_SIZE].is_percent)
+        return lower_to(stage, args, share_of_side(stage->shape.width, args[ARG_SIZE].number),
+                        share_of_side(stage->shape.height, args[ARG_SIZE].second), error);
     return lower_to(stage, args, (int64_t)args[ARG_SIZE].number, (int64_t)args[ARG_SIZE].second, error);
 }
 
@@ -134,19 +144,15 @@ static const char *const filter_names[] = {
     [PXF_SCALING_LANCZOS] = "lanczos", [PXF_SCALING_CUBIC] = "cubic",     [PXF_SCALING_LINEAR] = "linear",
     [PXF_SCALING_AREA] = "area",       [PXF_SCALING_NEAREST] = "nearest", NULL};
 
-#define RESIZE_ARGS(about)                                                                                       \
-    {.name = "size",                                                                                             \
-     .accepts = "N or WxH, whole numbers from 1 to 2^30",                                                        \
-     .help = (about),                                                                                            \
-     .positional = true,                                                                                         \
-     .kind = PXF_ARG_PAIR,                                                                                       \
-     .low = 1,                                                                                                   \
-     .high = PXF_MAX_SIDE,                                                                                       \
-     .step = 1},                                                                                                 \
+#define WHOLE_SIZES "N or WxH, whole numbers from 1 to 2^30"
+#define SIZE_FIELDS(about) \
+    .name = "size", .help = (about), .positional = true, .kind = PXF_ARG_PAIR, .low = 1, .high = PXF_MAX_SIDE, .step = 1
+#define FILTER_ARG                                                                                               \
     {                                                                                                            \
         .name = "filter", .accepts = "lanczos, cubic, linear, area or nearest", .default_text = "lanczos",       \
         .help = "how the pixels around a position are weighted", .kind = PXF_ARG_CHOICE, .choices = filter_names \
     }
+#define RESIZE_ARGS(about) {SIZE_FIELDS(about), .accepts = WHOLE_SIZES}, FILTER_ARG
 
 static const pxf_op ops[] = {
     {.info = {.name = "resize",
@@ -157,9 +163,12 @@ static const pxf_op ops[] = {
                   "weights are renormalised at the edges, and nothing is clipped between the two directions. "
                   "lanczos has 3 lobes and cubic has a = -0.5. area weights by exact overlap, and nearest takes "
                   "pixel floor((x + 0.5) * in / out). Colour is weighted by alpha, and is 0 where alpha comes "
-                  "out 0. Sides go up to 2^24, except with nearest.",
+                  "out 0. 'resize 50%' and 'resize 50%x25%' round the sides to nearest, and to at least 1. Sides go up "
+                  "to 2^24, except with nearest.",
               .example = "resize 640x480 filter=cubic"},
-     .args = {RESIZE_ARGS("the result's width and height")},
+     .args = {{SIZE_FIELDS("the result's width and height"),
+               .accepts = WHOLE_SIZES ", or shares of the image's such as 50%", .is_scale = true},
+              FILTER_ARG},
      .effects = PXF_BLURS,
      .lower = lower_resize},
     {.info = {.name = "fit",

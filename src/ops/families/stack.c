@@ -55,7 +55,11 @@ static const pxf_op ops[] = {
                   "The colour channels of each operand, in order. A number is one channel of that value. Operands of "
                   "different types keep their values and give the widest type. Alpha is copied from the input.",
               .example = "stack (gray) (gray | gaussian 4) 0"},
-     .args = {{.name = "a", .help = "an operand", .repeats = true, PXF_OPERAND}},
+     .args = {{.name = "a",
+               .help = "an operand",
+               .accepts = "a number up to 3.4e38 in size, or a pipeline in parentheses",
+               .repeats = true,
+               PXF_OPERAND}},
      .effects = 0,
      .lower = lower_stack},
 };

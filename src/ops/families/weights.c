@@ -93,7 +93,7 @@ static void flip(pxf_exact_taps *kernel) {
 
 static pxf_status lower_linear(pxf_lowering *stage, const pxf_value *args, bool flipped, pxf_error *error) {
     pxf_linear_filter filter;
-    PXF_TRY(pxf_window_start(&args[LINEAR_BORDER], stage->shape.type, &filter, error));
+    PXF_TRY(pxf_window_start(&args[LINEAR_BORDER], &stage->shape, &filter, error));
     filter.divide = args[LINEAR_DIVIDE].number;
     filter.offset = args[LINEAR_OFFSET].number;
     PXF_TRY(read_weights(args, &filter, error));
@@ -129,7 +129,7 @@ static pxf_status lower_derivative(pxf_lowering *stage, pxf_linear_filter *filte
 static pxf_status lower_sobel(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     static const double along_x[] = {-1, 0, 1, -2, 0, 2, -1, 0, 1};
     pxf_linear_filter filter;
-    PXF_TRY(pxf_window_start(&args[SOBEL_BORDER], stage->shape.type, &filter, error));
+    PXF_TRY(pxf_window_start(&args[SOBEL_BORDER], &stage->shape, &filter, error));
     PXF_TRY(pxf_filter_allocate(&filter, 3, 3, error));
     if (args[SOBEL_AXIS].number != BOTH_AXES)
         return lower_derivative(stage, &filter, args[SOBEL_AXIS].number == X_AXIS, error);

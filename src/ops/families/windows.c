@@ -49,7 +49,7 @@ static pxf_status gaussian_weights(const pxf_value *sigma, const pxf_value *radi
 
 static pxf_status lower_gaussian(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     pxf_linear_filter filter;
-    PXF_TRY(pxf_window_start(&args[GAUSSIAN_BORDER], stage->shape.type, &filter, error));
+    PXF_TRY(pxf_window_start(&args[GAUSSIAN_BORDER], &stage->shape, &filter, error));
     PXF_TRY(gaussian_weights(&args[GAUSSIAN_SIGMA], &args[GAUSSIAN_RADIUS], &filter, error));
     return pxf_lower_blur(stage, &filter, error);
 }
@@ -97,7 +97,7 @@ static pxf_status lower_unsharp(pxf_lowering *stage, const pxf_value *args, pxf_
     const double amount = args[UNSHARP_AMOUNT].number;
     const bool is_weighted = pxf_weights_colour(&shape);
     pxf_linear_filter filter;
-    PXF_TRY(pxf_window_start(&args[UNSHARP_BORDER], shape.type, &filter, error));
+    PXF_TRY(pxf_window_start(&args[UNSHARP_BORDER], &stage->shape, &filter, error));
     PXF_TRY(gaussian_weights(&args[UNSHARP_SIGMA], &(pxf_value){0}, &filter, error));
     filter.tolerance = (filter.tolerance - 2 * FLT_EPSILON) / fmax(amount, 1) - FLT_EPSILON / 2;
     PXF_TRY((is_weighted ? blur_visible : blur_unweighted)(stage, &filter, error));
@@ -121,7 +121,7 @@ static pxf_status lower_unsharp(pxf_lowering *stage, const pxf_value *args, pxf_
 
 static pxf_status lower_box(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     pxf_window window;
-    PXF_TRY(pxf_window_centred(&args[BOX_SIZE], &args[BOX_BORDER], stage->shape.type, &window, error));
+    PXF_TRY(pxf_window_centred(&args[BOX_SIZE], &args[BOX_BORDER], &stage->shape, &window, error));
     return pxf_lower_box(stage, &window, error);
 }
 

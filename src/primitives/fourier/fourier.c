@@ -41,7 +41,7 @@ static pxf_status create(const pxf_spec *spec, const pxf_shape *input, pxf_pass 
     *fourier =
         (pxf_fourier){.mode = transform->mode, .input = *input, .result = pass->filtered, .border = transform->border};
     for (int32_t c = 0; c < PXF_MAX_CHANNELS; c++)
-        fourier->fill[c] = transform->fill;
+        fourier->fill[c] = transform->fill[c];
     PXF_TRY(pad_axis(transform, input->width, "wide", &fourier->width, &fourier->left, error));
     PXF_TRY(pad_axis(transform, input->height, "high", &fourier->height, &fourier->top, error));
     if (transform->mode != PXF_FOURIER_FILTER)

@@ -34,7 +34,7 @@ typedef struct pxf_gain {
 typedef struct pxf_fourier_spec {
     pxf_fourier_mode mode;
     pxf_border border; /* wrap, unless it is a FILTER with terms */
-    float fill;
+    float fill[PXF_MAX_CHANNELS];
     pxf_gain gain; /* FILTER */
 } pxf_fourier_spec;
 

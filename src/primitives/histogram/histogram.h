@@ -15,9 +15,10 @@
 #include "core/image.h"
 
 typedef enum pxf_histogram_mode {
-    PXF_HISTOGRAM_OTSU,    /* u8: 255 above the level of pxf_best_split, else 0. A histogram for each channel */
-    PXF_HISTOGRAM_STRETCH, /* the input's type: pxf_stretch_integer or pxf_share. One histogram for all channels */
-    PXF_HISTOGRAM_EQUALIZE /* the input's type: the table of pxf_equalize_bins. One histogram for all channels */
+    PXF_HISTOGRAM_OTSU,     /* u8: 255 above the level of pxf_best_split, else 0. A histogram for each channel */
+    PXF_HISTOGRAM_STRETCH,  /* the input's type: pxf_stretch_integer or pxf_share. One histogram for all channels */
+    PXF_HISTOGRAM_EQUALIZE, /* the input's type: the table of pxf_equalize_bins. One histogram for all channels */
+    PXF_HISTOGRAM_MEAN      /* f32: pxf_mean_level, in every sample. One histogram for all channels */
 } pxf_histogram_mode;
 
 /* In one histogram. Up to here the sum of their bins fits 63 bits. */

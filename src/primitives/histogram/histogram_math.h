@@ -34,7 +34,7 @@ typedef struct pxf_range {
 typedef struct pxf_decision {
     pxf_range range;
     int low_bin, high_bin; /* STRETCH */
-    float level;           /* OTSU */
+    float level;           /* OTSU and MEAN */
 } pxf_decision;
 
 PXF_INLINE int pxf_is_finite(float value) {
@@ -204,6 +204,12 @@ PXF_INLINE float pxf_otsu_level(int bin, pxf_range range, int on_floats) {
     if (bin != PXF_NO_BIN)
         return pxf_bin_edge((float)bin + 0.5f, scale, 256);
     return scale.low < 0.0f ? pxf_from_bits(pxf_bits(scale.low) + 1) : 0.0f;
+}
+
+/* On f32 each sample counts as the middle of its bin. */
+PXF_INLINE float pxf_mean_level(pxf_tally all, pxf_range range, int on_floats) {
+    const float bin = all.count ? (float)all.moment / (float)all.count : 0.0f;
+    return on_floats ? pxf_bin_edge(bin + 0.5f, pxf_scale_of(range), 65536) : bin;
 }
 
 /* Which sample is the percentile, counted from 1 in order. */

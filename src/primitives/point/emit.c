@@ -15,10 +15,11 @@ static int32_t fail(pxf_emitter *emitter, pxf_status status) {
     return 0;
 }
 
-static bool same_instruction(const pxf_instruction *a, const pxf_instruction *b) {
+static bool same_instruction(const pxf_instruction *a, const pxf_instruction *b, bool compares_data) {
     return a->operands[0] == b->operands[0] && a->operands[1] == b->operands[1] && a->operands[2] == b->operands[2] &&
            a->opcode == b->opcode && a->type == b->type && a->source == b->source && a->channel == b->channel &&
-           a->table == b->table && pxf_bits(a->number) == pxf_bits(b->number);
+           a->table == b->table && a->datum == b->datum &&
+           (pxf_bits(a->number) == pxf_bits(b->number) || (a->datum && !compares_data));
 }
 
 int32_t pxf_emit(pxf_emitter *emitter, pxf_instruction instruction) {
@@ -26,7 +27,7 @@ int32_t pxf_emit(pxf_emitter *emitter, pxf_instruction instruction) {
     if (emitter->status != PXF_OK)
         return 0;
     for (int32_t i = instruction.operands[0] + 1; i < program->instruction_count; i++)
-        if (same_instruction(&program->instructions[i], &instruction))
+        if (same_instruction(&program->instructions[i], &instruction, true))
             return i;
     if (program->instruction_count == emitter->capacity) {
         const int32_t capacity = 2 * emitter->capacity + 8;
@@ -58,17 +59,31 @@ static bool same_table(const pxf_table *a, const pxf_table *b) {
            memcmp(a->entries, b->entries, pxf_table_bytes(a)) == 0;
 }
 
-bool pxf_point_equal(const pxf_point_program *a, const pxf_point_program *b) {
+static bool same_program(const pxf_point_program *a, const pxf_point_program *b, bool compares_data) {
     bool same = a->instruction_count == b->instruction_count && a->table_count == b->table_count &&
                 a->output_count == b->output_count && a->per_sample == b->per_sample &&
                 memcmp(a->outputs, b->outputs, (size_t)a->output_count * sizeof *a->outputs) == 0;
     if (a->instructions == b->instructions)
         return same;
     for (int32_t i = 0; same && i < a->instruction_count; i++)
-        same = same_instruction(&a->instructions[i], &b->instructions[i]);
+        same = same_instruction(&a->instructions[i], &b->instructions[i], compares_data);
     for (int32_t i = 0; same && i < a->table_count; i++)
         same = same_table(&a->tables[i], &b->tables[i]);
     return same;
+}
+
+bool pxf_point_equal(const pxf_point_program *a, const pxf_point_program *b) {
+    return same_program(a, b, true);
+}
+
+bool pxf_point_equal_but_for_data(const pxf_point_program *a, const pxf_point_program *b) {
+    return same_program(a, b, false);
+}
+
+void pxf_point_set_datum(pxf_point_program *program, const pxf_instruction *constant) {
+    for (int32_t i = 0; i < program->instruction_count; i++)
+        if (program->instructions[i].datum == constant->datum)
+            program->instructions[i].number = constant->number;
 }
 
 static int32_t share_table(pxf_emitter *emitter, const pxf_table *table) {

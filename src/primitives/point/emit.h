@@ -24,6 +24,9 @@ pxf_status pxf_emit_finish(pxf_emitter *emitter, pxf_point_program *program, pxf
 void pxf_point_release(pxf_point_program *program);
 /* Whatever their sources. */
 bool pxf_point_equal(const pxf_point_program *a, const pxf_point_program *b);
+bool pxf_point_equal_but_for_data(const pxf_point_program *a, const pxf_point_program *b);
+/* Takes the number of a constant that is data, if the program has that datum. */
+void pxf_point_set_datum(pxf_point_program *program, const pxf_instruction *constant);
 
 static inline int32_t pxf_emit_constant(pxf_emitter *emitter, float number) {
     return pxf_emit(emitter, (pxf_instruction){PXF_OP_CONSTANT, PXF_F32, {-1, -1, -1}, .number = number});

@@ -39,6 +39,9 @@ typedef struct pxf_instruction {
     int32_t operands[3]; /* a, b and c: earlier instructions, or -1 */
     int32_t source, channel, table;
     float number;
+    /* Unless it is 0, a CONSTANT is data: nothing is folded with it, and binding gives it a new number. It then counts
+     * such constants through the graph. */
+    int32_t datum;
 } pxf_instruction;
 
 typedef struct pxf_table {

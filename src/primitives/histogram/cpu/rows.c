@@ -83,12 +83,19 @@ static void equalize_floats(const pxf_kernels *kernels, const pxf_curve *curve, 
     }
 }
 
+static void fill_floats(float *result, float value, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        result[i] = value;
+}
+
 void pxf_map_samples(const pxf_histogram *histogram, const pxf_kernels *kernels, const pxf_curve *curve, void *result,
                      const void *samples, int64_t count, bool streams) {
     const pxf_type type = histogram->shape.type;
     const pxf_operands operands = {{samples}, {-1}, curve->table, curve->decision.level, streams};
     if (histogram->mode == PXF_HISTOGRAM_OTSU)
         kernels->above[type](result, &operands, count);
+    else if (histogram->mode == PXF_HISTOGRAM_MEAN)
+        fill_floats(result, curve->decision.level, count);
     else if (type != PXF_F32)
         kernels->table[type][type](result, &operands, count);
     else if (histogram->mode == PXF_HISTOGRAM_STRETCH)
@@ -104,6 +111,8 @@ void pxf_decide_curve(const pxf_histogram *histogram, const pxf_index *counts, i
     if (histogram->mode == PXF_HISTOGRAM_OTSU) {
         const pxf_otsu_split best = pxf_best_split(counts, first, end, none, all);
         decision->level = pxf_otsu_level(best.bin, decision->range, type == PXF_F32);
+    } else if (histogram->mode == PXF_HISTOGRAM_MEAN) {
+        decision->level = pxf_mean_level(all, decision->range, type == PXF_F32);
     } else if (histogram->mode == PXF_HISTOGRAM_EQUALIZE) {
         pxf_equalize_bins(counts, first, end, none, all, (int)pxf_sample_bytes(type), table);
     } else {

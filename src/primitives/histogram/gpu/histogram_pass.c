@@ -57,11 +57,12 @@ static pxf_status add_record_step(const histogram_pass *self, pxf_record_step st
 static pxf_status add_decision(const histogram_pass *self, pxf_error *error) {
     static const pxf_record_step steps[] = {[PXF_HISTOGRAM_OTSU] = PXF_RECORD_SPLIT,
                                             [PXF_HISTOGRAM_STRETCH] = PXF_RECORD_PERCENTILES,
-                                            [PXF_HISTOGRAM_EQUALIZE] = PXF_RECORD_EQUALIZE};
+                                            [PXF_HISTOGRAM_EQUALIZE] = PXF_RECORD_EQUALIZE,
+                                            [PXF_HISTOGRAM_MEAN] = PXF_RECORD_MEAN};
     const pxf_record_step step = steps[self->pass->histogram.mode];
     const int32_t leaves = self->bins / PXF_LEAF_BINS;
     PXF_TRY(add_record_step(self, PXF_RECORD_TALLY, leaves, error));
-    PXF_TRY(add_record_step(self, step, leaves, error));
+    PXF_TRY(add_record_step(self, step, step == PXF_RECORD_MEAN ? 1 : leaves, error));
     for (int32_t left = leaves / PXF_RIVAL_SPLITS; step == PXF_RECORD_SPLIT && left > 0; left /= PXF_RIVAL_SPLITS)
         PXF_TRY(add_record_step(self, PXF_RECORD_CHOOSE, left, error));
     return PXF_OK;
@@ -141,6 +142,7 @@ static void define_step(pxf_kernel_builder *builder, const histogram_pass *self,
     pxf_kernel_define(builder, "COPIES", blocks->copies);
     pxf_kernel_define(builder, "OTSU", maps && histogram->mode == PXF_HISTOGRAM_OTSU);
     pxf_kernel_define(builder, "STRETCH", maps && histogram->mode == PXF_HISTOGRAM_STRETCH);
+    pxf_kernel_define(builder, "MEAN", maps && histogram->mode == PXF_HISTOGRAM_MEAN);
     pxf_kernel_define(builder, "STORE_COPIES", maps && pxf_point_is_copy(&self->pass->store));
 }
 

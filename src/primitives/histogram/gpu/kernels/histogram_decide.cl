@@ -76,6 +76,9 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         ((GLOBAL uint4 *)record)[thread] = MAKE_UINT4(0, 0, 0, 0);
     } else if (w.step == PXF_RECORD_TALLY) {
         tally_leaf(record, w.bins, thread);
+    } else if (w.step == PXF_RECORD_MEAN) {
+        GLOBAL pxf_decision *decision = (GLOBAL pxf_decision *)record;
+        decision->level = pxf_mean_level(tally_all(record, w.bins), decision->range, w.sample_size == 4);
     } else if (w.step != PXF_RECORD_CHOOSE) {
         decide_leaf(record, &w, thread);
     } else {

@@ -37,10 +37,11 @@ PXF_INLINE int pxf_record_bytes(int bins) {
 typedef enum pxf_record_step {
     PXF_RECORD_CLEAR,
     PXF_RECORD_TALLY,
-    /* One of the next three. */
+    /* One of the next four. */
     PXF_RECORD_SPLIT,
     PXF_RECORD_PERCENTILES,
     PXF_RECORD_EQUALIZE,
+    PXF_RECORD_MEAN,
     /* After SPLIT, until one thread is left. */
     PXF_RECORD_CHOOSE
 } pxf_record_step;

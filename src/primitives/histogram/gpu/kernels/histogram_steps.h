@@ -1,5 +1,5 @@
 /* What a sweep of a histogram pass does with each sample. Exactly one of RANGES, COUNTS and MAPS is 1. For MAPS,
- * OTSU or STRETCH is 1, or neither to equalize. A step defines:
+ * OTSU, STRETCH or MEAN is 1, or none to equalize. A step defines:
  *
  *     start_step     before any sample; a barrier follows
  *     take_sample    one sample of histogram `plane`, giving what it maps to
@@ -98,7 +98,7 @@ PXF_INLINE void finish_step(LOCAL const u32 *notes, GLOBAL u8 *records, int wind
 
 #if MAPS
 /* Bytes are looked up in a copy of their table in the notes. */
-#define NOTES_TABLE (SAMPLE_SIZE == 1 && !OTSU)
+#define NOTES_TABLE (SAMPLE_SIZE == 1 && !OTSU && !MEAN)
 
 typedef struct step_state {
     float levels[PLANES];
@@ -121,6 +121,8 @@ PXF_INLINE void start_step(step_state *s, LOCAL u32 *notes, GLOBAL u8 *records, 
 
 PXF_INLINE u32 take_sample(step_state *s, LOCAL u32 *notes, u32 sample, int plane) {
     const float value = pxf_from_bits(sample);
+    if (MEAN)
+        return pxf_bits(s->levels[plane]);
     if (OTSU)
         return (ON_FLOATS ? value > s->levels[plane] : (int)sample > (int)s->levels[plane]) ? 255 : 0;
     if (NOTES_TABLE)
