@@ -46,7 +46,7 @@ def decode_only(source: Path, _: Path) -> None:
         image.load()
 
 
-def on_each(convert: Callable[[Path, Path], None], source: Path, target: Path) -> timing.Work:
+def on_each(convert: Callable[[Path, Path], object], source: Path, target: Path) -> timing.Work:
     """The whole folder."""
     target.mkdir()
     return lambda: [convert(path, target / path.name) for path in source.iterdir()]
@@ -54,7 +54,7 @@ def on_each(convert: Callable[[Path, Path], None], source: Path, target: Path) -
 
 def measure(form: Format, stored: str, peers: list[str], runs: int) -> Row:
     """Checks what each candidate writes, then times them."""
-    floors = [Target(1.1, "libvips"), Target(1.1, "Pillow")]
+    floors = [Target(1.1)]
     row = Row(
         "thumbnails", PIPELINE, f"{PHOTOS} JPEGs, {form}, {stored}", contents()[-1], floors, Target(0.95, DECODING)
     )
