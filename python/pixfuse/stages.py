@@ -1047,7 +1047,13 @@ def cover(
     return Stage("cover", options).pair("size", size).word("filter", filter).run(image)
 
 
-def thumbnail(image: Array, size: Size, *, background: float | None = None, **options: Unpack[Options]) -> Array:
+def thumbnail(
+    image: Array,
+    size: Size,
+    *,
+    background: float | Sequence[float] | None = None,
+    **options: Unpack[Options],
+) -> Array:
     """Shrink any picture to fit inside a size, for showing.
 
     As fit, but the result is u8 gray or RGB: a palette is applied, white becomes 255, and a file's colours are
@@ -1057,9 +1063,10 @@ def thumbnail(image: Array, size: Size, *, background: float | None = None, **op
 
     Args:
         size: the greatest width and height. N or (W, H), whole numbers from 1 to 2^30.
-        background: the gray that alpha is flattened on. A number from 0 to 255. Default: 255.
+        background: the gray or the colour that alpha is flattened on. A number from 0 to 255, or three in brackets.
+            Default: 255.
     """
-    return Stage("thumbnail", options).pair("size", size).word("background", background).run(image)
+    return Stage("thumbnail", options).pair("size", size).matrix("background", background).run(image)
 
 
 def crop(

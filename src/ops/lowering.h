@@ -61,6 +61,8 @@ void pxf_lower_storage(pxf_lowering *stage, pxf_type to);
 /* The `gray` and `flatten` stages, for others to start with. */
 pxf_status pxf_lower_gray(pxf_lowering *stage, pxf_error *error);
 pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error);
+/* The same with an argument that has one value, or one for each colour. */
+pxf_status pxf_lower_flatten_onto(pxf_lowering *stage, const pxf_value *background, pxf_error *error);
 /* Turns indices into the colours of the palette that the image has. */
 pxf_status pxf_lower_palette(pxf_lowering *stage, pxf_error *error);
 /* What every binariser starts with: alpha is flattened on white, and RGB goes through `gray`. */

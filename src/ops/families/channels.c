@@ -177,7 +177,7 @@ int32_t pxf_emit_cast(pxf_emitter *code, int32_t value, pxf_type from, pxf_type 
     return from == to ? value : pxf_emit_narrow(code, pxf_emit_widen(code, value, from), to);
 }
 
-static pxf_status blend_onto(pxf_lowering *stage, const pxf_value *background, pxf_error *error) {
+pxf_status pxf_lower_flatten_onto(pxf_lowering *stage, const pxf_value *background, pxf_error *error) {
     if (!stage->shape.has_alpha)
         return PXF_OK;
     PXF_TRY(pxf_require_colour(&stage->shape, error));
@@ -195,7 +195,7 @@ static pxf_status blend_onto(pxf_lowering *stage, const pxf_value *background, p
 }
 
 pxf_status pxf_lower_flatten(pxf_lowering *stage, double background, pxf_error *error) {
-    return blend_onto(stage, &(pxf_value){.number = background}, error);
+    return pxf_lower_flatten_onto(stage, &(pxf_value){.number = background}, error);
 }
 
 static pxf_status lower_flatten(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
@@ -213,7 +213,7 @@ static pxf_status lower_flatten(pxf_lowering *stage, const pxf_value *args, pxf_
     else if (count != 1 && count != colours)
         return pxf_fail_at(error, args[0].span, "v has %d values, but the image has %d colour channel%s", count,
                            colours, colours == 1 ? "" : "s");
-    return args[0].given ? blend_onto(stage, &args[0], error) : pxf_lower_flatten(stage, max, error);
+    return args[0].given ? pxf_lower_flatten_onto(stage, &args[0], error) : pxf_lower_flatten(stage, max, error);
 }
 
 void pxf_lower_storage(pxf_lowering *stage, pxf_type to) {

@@ -39,10 +39,7 @@ static pxf_status fit_reduced(pxf_lowering *stage, const pxf_value *args, const 
 }
 
 static pxf_status check_showable(const pxf_lowering *stage, pxf_error *error) {
-    const int32_t colours = pxf_colour_count(&stage->shape);
-    if (colours != 1 && colours != 3)
-        return pxf_fail(error, PXF_ERROR_PIPELINE,
-                        "the image has %d colour channels, not 1 or 3; pick some with 'channel' first", colours);
+    PXF_TRY(pxf_require_gray_or_rgb(&stage->shape, error));
     if (stage->lineage.changes.meaning.white == PXF_NO_WHITE)
         return pxf_fail(
             error, PXF_ERROR_PIPELINE,
@@ -76,6 +73,24 @@ static void lower_to_bytes(pxf_lowering *stage) {
     }
 }
 
+/* Gray becomes RGB on a background that has three values. */
+static pxf_status flatten(pxf_lowering *stage, const pxf_value *background, pxf_error *error) {
+    if (stage->shape.has_alpha && pxf_colour_count(&stage->shape) < pxf_value_channels(background)) {
+        const int32_t alpha = pxf_take_alpha(stage);
+        stage->pixel[1] = stage->pixel[2] = stage->pixel[0];
+        stage->shape.channels = 3;
+        pxf_insert_alpha(stage, 3, alpha);
+    }
+    return pxf_lower_flatten_onto(stage, background, error);
+}
+
+static pxf_status check_thumbnail(const pxf_value *args, pxf_error *error) {
+    const int32_t count = pxf_value_channels(&args[ARG_BACKGROUND]);
+    if (count != 1 && count != 3)
+        return pxf_fail_at(error, args[ARG_BACKGROUND].span, "background has %d values, not 1 or 3", count);
+    return PXF_OK;
+}
+
 static pxf_status lower_thumbnail(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     const pxf_meaning *source = stage->graph->request->meaning;
     const pxf_value *size = &args[ARG_SIZE];
@@ -90,7 +105,7 @@ static pxf_status lower_thumbnail(pxf_lowering *stage, const pxf_value *args, px
         PXF_TRY(pxf_lower_fit(stage, (int64_t)size->number, (int64_t)size->second, error));
     stage->effects = effects;
     lower_to_bytes(stage);
-    return source && source->needs_opaque ? pxf_lower_flatten(stage, args[ARG_BACKGROUND].number, error) : PXF_OK;
+    return source && source->needs_opaque ? flatten(stage, &args[ARG_BACKGROUND], error) : PXF_OK;
 }
 
 static const pxf_op ops[] = {
@@ -103,17 +118,23 @@ static const pxf_op ops[] = {
                          "1/8 while at least twice the result's size remains. A photograph then agrees with fit to 40 "
                          "dB or better, but not to a level.",
               .example = "thumbnail 400x400"},
-     .args =
-         {{.name = "size",
-           .accepts = "N or WxH, whole numbers from 1 to 2^30",
-           .help = "the greatest width and height",
-           .positional = true,
-           .kind = PXF_ARG_PAIR,
-           .low = 1,
-           .high = PXF_MAX_SIDE,
-           .step = 1},
-          {.name = "background", PXF_RANGE(0, 255), PXF_DEFAULT(255), .help = "the gray that alpha is flattened on"}},
+     .args = {{.name = "size",
+               .accepts = "N or WxH, whole numbers from 1 to 2^30",
+               .help = "the greatest width and height",
+               .positional = true,
+               .kind = PXF_ARG_PAIR,
+               .low = 1,
+               .high = PXF_MAX_SIDE,
+               .step = 1},
+              {.name = "background",
+               .accepts = "a number from 0 to 255, or three in brackets",
+               .help = "the gray or the colour that alpha is flattened on",
+               .per_channel = true,
+               .low = 0,
+               .high = UINT8_MAX,
+               PXF_DEFAULT(255)}},
      .effects = PXF_BLURS,
+     .check = check_thumbnail,
      .lower = lower_thumbnail,
      .asks = {.srgb = true, .reduction = most_reduction}},
 };

@@ -147,6 +147,9 @@ def test_alpha_stays_where_it_has_a_place():
     assert (thumbnail(10, "in.png", "out.png") == (200, 51)).all()
     assert (thumbnail(10, "in.png", "out.pgm") == 244).all()
     assert (thumbnail("10 background=0", "in.png", "out.bmp") == 40).all()
+    assert (thumbnail("10 background=[255 0 100]", "in.png", "out.pnm") == (244, 40, 120)).all()
+    fail(2, "not 1 or 3", "run", "thumbnail 10 background=[1 2]", "in.png", "-o", "out.png")
+    fail(2, "from 0 to 255", "run", "thumbnail 10 background=[1 2 300]", "in.png", "-o", "out.png")
 
 
 def test_a_tiff_has_no_place_for_alpha_in_jpeg(with_tiff):
