@@ -127,6 +127,8 @@ static void large_files_and_blank_pages_are_decoded(void **state) {
     static const encoding list[] = {
         {1500, 1100, 2, 2, .quality = 95, .content = SCENE, .orientation = 6},
         {1000, 700, 2, 1, .quality = 90, .content = NOISE, .optimised = true, .restart_interval = 63},
+        {2200, 2000, 1, 1, .quality = 96, .content = NOISE}, /* more groups than the join kernel has threads */
+        {300, 200, 2, 2, .quality = 100, .content = NOISE},
         {700, 500, 2, 2, .quality = 95, .content = NOISE},
         {2000, 3000, 2, 2, .quality = 90, .content = BLANK},
         {1200, 1700, 1, 1, .quality = 90, .content = BLANK, .restart_interval = 1},
@@ -222,10 +224,12 @@ static void a_damaged_file_fails_or_has_the_readers_bytes(void **state) {
 }
 
 /* Small enough for Oclgrind. */
-static void a_tiny_batch_with_damage(void **state) {
+static void a_tiny_batch_and_a_longer_file(void **state) {
     (void)state;
     need_decoder();
-    assert_true(decode_damaged(6, 3, 48, &(rng){5}) > 0);
+    assert_true(decode_damaged(12, 5, 40, &(rng){5}) > 0);
+    decode_all(&(encoding){100, 90, 1, 1, .quality = 98, .content = NOISE}, 1, &(rng){1}); /* two groups */
+    expect(DECODED, 0, 1);
 }
 
 static void a_part_outside_the_picture_is_refused(void **state) {
@@ -277,7 +281,7 @@ static void the_corpus_is_decoded_but_for_unusual_codings(void **state) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_tiny_batch_with_damage),
+        cmocka_unit_test(a_tiny_batch_and_a_longer_file),
         cmocka_unit_test(random_encodings_have_the_readers_bytes),
         cmocka_unit_test(large_files_and_blank_pages_are_decoded),
         cmocka_unit_test(a_stream_that_never_synchronises_is_given_up),

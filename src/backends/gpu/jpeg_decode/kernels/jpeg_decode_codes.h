@@ -43,11 +43,10 @@ PXF_INLINE u32 search_code(GLOBAL const pxf_jpeg_tables *tables, bool ac, u32 to
 }
 
 /* `next` has the next 32 bits. Codes are in order of length, so all the long ones are near the top. */
-PXF_INLINE u32 look_up(LOCAL const u16 *lookup, GLOBAL const pxf_jpeg_tables *tables, bool ac, u32 next) {
+PXF_INLINE u32 look_up(LOCAL const u16 *lookup, bool ac, u32 next) {
     const int top = (int)(next >> 16);
     const int index = max(top >> (16 - PXF_JPEG_SHORT_BITS), top - (FIRST_LONG_CODE - PXF_JPEG_SHORT_ENTRIES));
-    const u32 entry = lookup[ac ? index : PXF_JPEG_AC_ENTRIES + (index >> 2)];
-    return entry ? entry : search_code(tables, ac, (u32)top, 16);
+    return lookup[(index >> (ac ? 0 : 2)) + (ac ? 0 : PXF_JPEG_AC_ENTRIES)];
 }
 
 /* The signed value after the code. One that starts with a 0 is negative. */
@@ -85,11 +84,18 @@ PXF_INLINE u32 peek_bits(const bit_reader *reader) {
 
 /* At most 32. */
 PXF_INLINE void skip_bits(bit_reader *reader, u32 count) {
-    const u32 before = reader->bit;
+    const bool moves_on = (reader->bit ^ (reader->bit + count)) & 32;
     reader->bit += count;
-    if ((before ^ reader->bit) & 32) {
-        reader->high = reader->low;
-        reader->low = reader->ahead;
-        reader->ahead = reader->words[reader->bit / 32 + 2];
-    }
+    reader->high = moves_on ? reader->low : reader->high;
+    reader->low = moves_on ? reader->ahead : reader->low;
+    GLOBAL const u32 *ahead = reader->words + (reader->bit / 32 + 2);
+#ifdef __CUDACC__
+    /* The compiler would branch, and wait for the word at once. */
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc.u32 %0, [%1]; }"
+                 : "+r"(reader->ahead)
+                 : "l"(__cvta_generic_to_global(ahead)), "r"((u32)moves_on));
+#else
+    if (moves_on)
+        reader->ahead = *ahead;
+#endif
 }

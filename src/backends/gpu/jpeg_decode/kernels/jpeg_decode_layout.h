@@ -9,9 +9,9 @@
 /* For tuning, with the table of kernels in kernels.c. */
 enum {
     /* Of coded data for one thread: a multiple of 32, up to 4096. Less gives more threads, but more rounds. */
-    PXF_JPEG_PIECE_BYTES = 256,
+    PXF_JPEG_PIECE_BYTES = 128,
     /* A file whose pieces still disagree after so many rounds is left to the CPU. */
-    PXF_JPEG_MAX_ROUNDS = 128,
+    PXF_JPEG_MAX_ROUNDS = 256,
     /* A code is looked up at once if it has at most so many bits, or starts with so many ones. */
     PXF_JPEG_SHORT_BITS = 10,
     PXF_JPEG_LONG_ONES = 6,

@@ -29,7 +29,10 @@ PXF_INLINE bool decode_block(GLOBAL const pxf_jpeg_piece *pieces, pxf_jpeg_block
             reader = read_from(++piece, reader.bit - end);
             end = piece->bits;
         }
-        const u32 next = peek_bits(&reader), entry = look_up(lookup, tables, true, next);
+        const u32 next = peek_bits(&reader);
+        u32 entry = look_up(lookup, true, next);
+        if (!entry)
+            entry = search_code(tables, true, next >> 16, 16);
         skip_bits(&reader, entry_bits(entry));
         coefficient += entry_advance(entry);
         if (entry_value_bits(entry)) {

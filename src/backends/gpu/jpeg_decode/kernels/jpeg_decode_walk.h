@@ -55,22 +55,27 @@ PXF_INLINE bool walk(const scan *s, u32 number, u32 state, pxf_jpeg_tally *tally
     while (*markers < reader.bit)
         markers++;
     u32 marker = *markers;
+    LOCAL const u16 *lookup = s->lookup + (size_t)component * PXF_JPEG_LOOKUP_ENTRIES;
     bool sound = true;
     while (reader.bit < end) {
         const u32 next = peek_bits(&reader);
-        const int table = component * PXF_JPEG_LOOKUP_ENTRIES;
-        const u32 entry = look_up(s->lookup + table, s->tables + component, coefficient != 0, next);
-        /* The ones that fill the byte before a marker are never a whole code. */
-        if (reader.bit + entry_bits(entry) > marker) {
-            const u32 code = piece->words[marker / 32] >> (24 - marker % 32) & 255;
-            if (locates && (block || coefficient || marker - reader.bit >= 8 || !is_due(s->job, tally, code)))
-                sound = false;
-            reader = read_from(piece, marker + 8);
-            marker = *++markers;
-            block = component = 0;
-            coefficient = tally->luma = tally->blue = tally->red = 0;
-            tally->markers++;
-            continue;
+        u32 entry = look_up(lookup, coefficient != 0, next);
+        if (!entry || reader.bit + entry_bits(entry) > marker) {
+            if (!entry)
+                entry = search_code(s->tables + component, coefficient != 0, next >> 16, 16);
+            /* The ones that fill the byte before a marker are never a whole code. */
+            if (reader.bit + entry_bits(entry) > marker) {
+                const u32 code = piece->words[marker / 32] >> (24 - marker % 32) & 255;
+                if (locates && (block || coefficient || marker - reader.bit >= 8 || !is_due(s->job, tally, code)))
+                    sound = false;
+                reader = read_from(piece, marker + 8);
+                marker = *++markers;
+                block = component = 0;
+                lookup = s->lookup;
+                coefficient = tally->luma = tally->blue = tally->red = 0;
+                tally->markers++;
+                continue;
+            }
         }
         skip_bits(&reader, entry_bits(entry));
         if (coefficient == 0) {
@@ -82,12 +87,14 @@ PXF_INLINE bool walk(const scan *s, u32 number, u32 state, pxf_jpeg_tally *tally
             tally->blocks++;
         }
         coefficient += entry_advance(entry);
-        if (coefficient >= 64) {
-            sound &= coefficient == 64 || entry_value_bits(entry) == 0;
-            coefficient = 0;
-            block = block + 1 == s->mcu_blocks ? 0 : block + 1;
-            component = max(block - s->luma_blocks + 1, 0);
-        }
+        sound &= coefficient <= 64 || entry_value_bits(entry) == 0;
+        /* Without a branch, since the last rounds wait for single threads. */
+        const int following = block + 1 == s->mcu_blocks ? 0 : block + 1, before = component;
+        block = coefficient < 64 ? block : following;
+        coefficient = coefficient < 64 ? coefficient : 0;
+        component = max(block - s->luma_blocks + 1, 0);
+        const int step = (component - before) * PXF_JPEG_LOOKUP_ENTRIES;
+        lookup += step;
     }
     tally->end = (reader.bit - end) << 16 | (u32)block << 8 | coefficient;
     return sound;
