@@ -262,13 +262,11 @@ static void the_corpus_is_decoded_but_for_unusual_codings(void **state) {
                                    "cat.jpg,exif-xmp-metadata.jpg,testimgari.jpg";
     need_decoder();
     const char *folder = getenv("PIXFUSE_CORPUS");
-    if (!folder)
-        skip_absent("corpus", "PIXFUSE_CORPUS is not set");
     char pattern[PATH_MAX];
-    snprintf(pattern, sizeof pattern, "%s/*/*.jpg", folder);
+    snprintf(pattern, sizeof pattern, "%s/*/*.jpg", folder ? folder : "../shared/corpus");
     glob_t found;
     if (glob(pattern, 0, NULL, &found) != 0)
-        skip_absent("corpus", "PIXFUSE_CORPUS has no JPEG files");
+        skip_absent("corpus", "no JPEG files were found; set PIXFUSE_CORPUS");
     assert_in_range(found.gl_pathc, 1, MAX_FILES);
     for (size_t i = 0; i < found.gl_pathc; i++)
         files[i] = load(found.gl_pathv[i]);
