@@ -39,6 +39,23 @@ function(pixfuse_opencl_test name)
   endif()
 endfunction()
 
+# Runs a command with Oclgrind as its OpenCL device.
+function(pixfuse_oclgrind_test name)
+  find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr /usr/local PATH_SUFFIXES lib/oclgrind lib)
+  if(sanitized)
+    pixfuse_absent_test(${name} sanitized-oclgrind "Oclgrind runs in a build without sanitizers")
+  elseif(OCLGRIND_DRIVER)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    # It reports on stderr and lets the program succeed.
+    set_tests_properties(${name} PROPERTIES
+      ENVIRONMENT "OCL_ICD_VENDORS=${OCLGRIND_DRIVER};OCLGRIND_DATA_RACES=1;OCLGRIND_CHECK_API=1;OCLGRIND_MAX_ERRORS=20"
+      PASS_REGULAR_EXPRESSION "PASSED  . 1 test"
+      FAIL_REGULAR_EXPRESSION "\tKernel: ;\tFunction: ;OCLGRIND FATAL")
+  else()
+    pixfuse_absent_test(${name} oclgrind "CMake did not find Oclgrind")
+  endif()
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})
   get_filename_component(folder ${suite} DIRECTORY)

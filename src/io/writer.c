@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/image.h"
+#include "core/interrupt.h"
 #include "core/memory.h"
 #include "io/geo/geo.h"
 #include "io/sidecar/sidecar.h"
@@ -168,17 +169,31 @@ size_t pxf_writer_memory(const pxf_writer *writer) {
     return writer->encoder_bytes + pxf_bands_plan(writer, &queue);
 }
 
-static pxf_status write_rows(pxf_writer *writer, const pxf_image *rows, pxf_error *error) {
-    PXF_TRY(pxf_bands_add(writer, rows, error));
-    if (writer->queue.encoded_rows < writer->shape.height)
-        return PXF_OK;
+static pxf_status finish_page(pxf_writer *writer, pxf_error *error) {
     if (writer->format->encoder->finish_page)
         PXF_TRY(writer->format->encoder->finish_page(writer, error));
     return ++writer->page == writer->pages ? pxf_commit_with_sidecars(writer, writer->replaces_origin, error) : PXF_OK;
 }
 
+static pxf_status write_rows(pxf_writer *writer, const pxf_image *rows, pxf_error *error) {
+    PXF_TRY(pxf_bands_add(writer, rows, error));
+    return writer->queue.encoded_rows < writer->shape.height ? PXF_OK : finish_page(writer, error);
+}
+
 pxf_status pxf_writer_write(pxf_writer *writer, const pxf_image *rows, pxf_error *error) {
     return name_culprit(write_rows(writer, rows, error), writer->name, error);
+}
+
+static pxf_status write_coded(pxf_writer *writer, const pxf_bytes *header, const pxf_bytes *data, pxf_error *error) {
+    PXF_TRY(pxf_check_interrupt(error));
+    PXF_TRY(pxf_sink_write(&writer->sink, header->data, header->size, error));
+    PXF_TRY(pxf_sink_write(&writer->sink, data->data, data->size, error));
+    return finish_page(writer, error);
+}
+
+pxf_status pxf_writer_write_coded(pxf_writer *writer, const pxf_bytes *header, const pxf_bytes *data,
+                                  pxf_error *error) {
+    return name_culprit(write_coded(writer, header, data, error), writer->name, error);
 }
 
 void pxf_writer_close(pxf_writer *writer) {

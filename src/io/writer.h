@@ -68,6 +68,8 @@ size_t pxf_writer_memory(const pxf_writer *writer);
 /* Appends the rows of a checked host image, which has the page's shape but for its height. With the last row of the
  * last page the file is complete and gets its name. After a failure the writer can only be closed. */
 pxf_status pxf_writer_write(pxf_writer *writer, const pxf_image *rows, pxf_error *error);
+/* In place of all the page's rows: what they become in the file, from an encoder that is not the writer's. */
+pxf_status pxf_writer_write_coded(pxf_writer *writer, const pxf_bytes *header, const pxf_bytes *data, pxf_error *error);
 /* Leaves nothing behind of a file that is not complete. Accepts NULL. */
 void pxf_writer_close(pxf_writer *writer);
 

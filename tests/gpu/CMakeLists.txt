@@ -10,3 +10,9 @@ set_tests_properties(gpu_chain_test PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED"
 pixfuse_test(gpu_cache_test SOURCES cache_test.c invert.c)
 pixfuse_test(gpu_compiler_memory_test SOURCES compiler_memory_test.c invert.c)
 pixfuse_test_program(gpu_print_kernels SOURCES print_kernels.c variants.c)
+
+pixfuse_test_program(gpu_jpeg_encode_test SOURCES jpeg_encode_test.c)
+foreach(device opencl cuda)
+  add_test(NAME gpu_jpeg_encode_${device} COMMAND gpu_jpeg_encode_test ${device})
+  set_tests_properties(gpu_jpeg_encode_${device} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+endforeach()

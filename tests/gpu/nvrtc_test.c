@@ -1,6 +1,7 @@
 /* Compiles every kernel variant for CUDA, which needs no GPU. */
 #include "backends/gpu/cuda/nvrtc.h"
 #include "backends/gpu/jpeg_decode/kernels.h"
+#include "backends/gpu/jpeg_encode/kernels.h"
 #include "gpu/variants.h"
 
 enum {
@@ -81,6 +82,21 @@ static void the_jpeg_decoder_compiles(void **state) {
     }
 }
 
+static void the_jpeg_encoder_compiles(void **state) {
+    (void)state;
+    const pxf_nvrtc_target target = target_or_skip(90);
+    const pxf_gpu_traits traits = traits_of_architecture(90);
+    for (pxf_jpeg_encoder_kernel kernel = 0; kernel < PXF_JPEG_ENCODER_KERNELS; kernel++) {
+        pxf_text text;
+        pxf_binary binary;
+        ASSERT_OK(pxf_jpeg_encoder_source(&traits, kernel, &text, &error));
+        ASSERT_OK(pxf_nvrtc_compile(&target, text.chars, &binary, &error));
+        assert_memory_equal(binary.bytes, "\177ELF", 4);
+        free(binary.bytes);
+        pxf_text_free(&text);
+    }
+}
+
 static void a_gpu_newer_than_the_compiler_gets_ptx(void **state) {
     (void)state;
     const pxf_nvrtc_target target = target_or_skip(990);
@@ -108,6 +124,7 @@ int main(void) {
         cmocka_unit_test(every_variant_compiles_with_tensor_cores),
         cmocka_unit_test(every_variant_compiles_without_tensor_cores),
         cmocka_unit_test(the_jpeg_decoder_compiles),
+        cmocka_unit_test(the_jpeg_encoder_compiles),
         cmocka_unit_test(a_gpu_newer_than_the_compiler_gets_ptx),
         cmocka_unit_test(a_failure_carries_the_compilers_message),
     };

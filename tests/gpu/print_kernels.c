@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "backends/gpu/jpeg_decode/kernels.h"
+#include "backends/gpu/jpeg_encode/kernels.h"
 #include "gpu/variants.h"
 
 static bool write_file(const char *path, const variant *v, const pxf_launch *launch) {
@@ -33,6 +34,21 @@ static bool write_jpeg_decoder(const char *folder, const char *extension, const 
     return true;
 }
 
+static bool write_jpeg_encoder(const char *folder, const char *extension, const pxf_gpu_traits *traits) {
+    bool ok = true;
+    for (pxf_jpeg_encoder_kernel kernel = 0; ok && kernel < PXF_JPEG_ENCODER_KERNELS; kernel++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/jpeg-encode-%d.%s", folder, (int)kernel, extension);
+        pxf_launch launch = {0};
+        ok = pxf_jpeg_encoder_source(traits, kernel, &launch.text, NULL) == PXF_OK &&
+             write_file(path, &(variant){"encoding JPEG", PXF_U8, 3, false}, &launch);
+        if (!ok)
+            perror(path);
+        pxf_text_free(&launch.text);
+    }
+    return ok;
+}
+
 int main(int argc, char **argv) {
     if (argc != 3) {
         fprintf(stderr, "usage: %s FOLDER ARCHITECTURE\n", argv[0]);
@@ -40,7 +56,8 @@ int main(int argc, char **argv) {
     }
     const int architecture = (int)strtol(argv[2], NULL, 10);
     const pxf_gpu_traits traits = traits_of_architecture(architecture);
-    bool ok = write_jpeg_decoder(argv[1], architecture ? "cu" : "cl", &traits);
+    const char *extension = architecture ? "cu" : "cl";
+    bool ok = write_jpeg_decoder(argv[1], extension, &traits) && write_jpeg_encoder(argv[1], extension, &traits);
     for (int v = 0; v < variant_count && ok; v++) {
         planned p;
         pxf_error error;
@@ -49,7 +66,7 @@ int main(int argc, char **argv) {
             fprintf(stderr, "%s\n", error.message);
         for (int i = 0; ok && i < p.recipe.launch_count; i++) {
             char path[PATH_MAX];
-            snprintf(path, sizeof path, "%s/%02d-%d.%s", argv[1], v, i, architecture ? "cu" : "cl");
+            snprintf(path, sizeof path, "%s/%02d-%d.%s", argv[1], v, i, extension);
             ok = write_file(path, &variants[v], &p.recipe.launches[i]);
             if (!ok)
                 perror(path);

@@ -1,11 +1,12 @@
 /* Writing baseline JPEG. libjpeg encodes each band as a picture of its own, with the same tables, and restart markers
  * join them. The coefficients are those that one pass would give. */
 #include <math.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "io/jpeg/coding.h"
 #include "io/jpeg/segments.h"
-#include "io/writer.h"
 
 enum {
     /* Above this quality, halving the colour's resolution would lose more than quantising does. */
@@ -113,7 +114,27 @@ static void compress_rows(const pxf_band *band, j_compress_ptr codec) {
     }
 }
 
-static pxf_status compress(const pxf_writer *writer, const pxf_band *band, band_codec *jpeg, pxf_error *error) {
+static void copy_huffman_table(const JHUFF_TBL *from, pxf_jpeg_huffman_table *to) {
+    memcpy(to->counts, from->bits + 1, sizeof to->counts);
+    memcpy(to->symbols, from->huffval, sizeof to->symbols);
+}
+
+/* libjpeg writes the end of the header when it is first given rows, however few. */
+static void end_header(const pxf_writer *writer, j_compress_ptr codec, pxf_jpeg_coding *coding) {
+    jpeg_write_scanlines(codec, &(JSAMPROW){NULL}, 0);
+    end_output(codec);
+    coding->subsampled = codec->comp_info[0].v_samp_factor > 1;
+    coding->band_rows = writer->band_rows;
+    for (int t = 0; t < 2; t++) {
+        memcpy(coding->tables[t].quantisation, codec->quant_tbl_ptrs[t]->quantval,
+               sizeof coding->tables[t].quantisation);
+        copy_huffman_table(codec->dc_huff_tbl_ptrs[t], &coding->tables[t].dc);
+        copy_huffman_table(codec->ac_huff_tbl_ptrs[t], &coding->tables[t].ac);
+    }
+}
+
+static pxf_status compress(const pxf_writer *writer, const pxf_band *band, band_codec *jpeg, pxf_jpeg_coding *coding,
+                           pxf_error *error) {
     PXF_JPEG_CATCH(&jpeg->errors, error);
     jpeg_create_compress(&jpeg->codec);
     jpeg->codec.dest = &jpeg->output;
@@ -121,18 +142,33 @@ static pxf_status compress(const pxf_writer *writer, const pxf_band *band, band_
     jpeg_start_compress(&jpeg->codec, TRUE);
     if (!band->first_row)
         write_metadata(writer, &jpeg->codec);
+    if (coding) {
+        end_header(writer, &jpeg->codec, coding);
+        return PXF_OK;
+    }
     compress_rows(band, &jpeg->codec);
     jpeg_finish_compress(&jpeg->codec);
     return PXF_OK;
 }
 
-static pxf_status encode_jpeg(const pxf_writer *writer, pxf_band *band, pxf_error *error) {
-    band_codec jpeg = {.output = {NULL, 0, extend_output, continue_output, end_output}, .coded = &band->coded};
+/* With `coding`, this fills that and stops before the scan. */
+static pxf_status run_codec(const pxf_writer *writer, const pxf_band *band, pxf_bytes *coded, pxf_jpeg_coding *coding,
+                            pxf_error *error) {
+    band_codec jpeg = {.output = {NULL, 0, extend_output, continue_output, end_output}, .coded = coded};
     jpeg.codec.err = pxf_jpeg_errors_init(&jpeg.errors);
     jpeg.codec.client_data = &jpeg;
-    const pxf_status status = compress(writer, band, &jpeg, error);
+    const pxf_status status = compress(writer, band, &jpeg, coding, error);
     jpeg_destroy_compress(&jpeg.codec);
     return status;
+}
+
+static pxf_status encode_jpeg(const pxf_writer *writer, pxf_band *band, pxf_error *error) {
+    return run_codec(writer, band, &band->coded, NULL, error);
+}
+
+pxf_status pxf_jpeg_make_header(const pxf_writer *writer, pxf_bytes *header, pxf_jpeg_coding *coding,
+                                pxf_error *error) {
+    return run_codec(writer, &(pxf_band){.height = writer->shape.height}, header, coding, error);
 }
 
 /* NULL if the header has none. */
