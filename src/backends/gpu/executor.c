@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "backends/gpu/kernel_store.h"
+#include "backends/gpu/staging.h"
 #include "backends/gpu/transfer.h"
 #include "backends/gpu/workspace.h"
 #include "core/clock.h"
@@ -15,6 +16,8 @@ static void close_gpu(pxf_device *device) {
     pxf_gpu *gpu = gpu_of(device);
     pxf_gpu_unload_kernels(gpu);
     pthread_mutex_destroy(&gpu->kernels_lock);
+    pxf_gpu_free_staging(gpu);
+    pthread_mutex_destroy(&gpu->staging_lock);
     gpu->driver->close(gpu);
 }
 
@@ -138,4 +141,5 @@ void pxf_gpu_init(pxf_gpu *gpu, const pxf_gpu_driver *driver, const pxf_device_r
     *gpu = (pxf_gpu){.device = {&backend, *record}, .driver = driver};
     pxf_device_record_link(&gpu->device.record);
     pthread_mutex_init(&gpu->kernels_lock, NULL);
+    pthread_mutex_init(&gpu->staging_lock, NULL);
 }

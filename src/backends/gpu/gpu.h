@@ -54,6 +54,8 @@ typedef struct pxf_gpu_driver {
     int64_t (*free_bytes)(pxf_gpu *gpu); /* as in pxf_backend */
     /* Whether the caller's image really lies in this device's memory. */
     pxf_status (*check_image)(pxf_gpu *gpu, const pxf_image *image, const char *role, pxf_error *error);
+    /* Optional. Whether this host memory is known not to be pinned. */
+    bool (*is_pageable)(pxf_gpu *gpu, const void *host);
 
     /* These two are ordered on `stream` and done on return. */
     pxf_status (*upload)(pxf_gpu *gpu, const void *host, void *memory, int64_t offset, size_t bytes, void *stream,
@@ -92,9 +94,13 @@ struct pxf_gpu {
     char compiler[512]; /* everything besides the source that decides what a kernel compiles to */
     pthread_mutex_t kernels_lock;
     struct pxf_stored_kernel *kernels;
+    int32_t threads;                 /* that may copy to and from staging; 0 for all that the process may use */
+    pthread_mutex_t staging_lock;    /* for the next two */
+    struct pxf_gpu_staging *staging; /* or NULL */
+    int64_t unstaged_bytes;          /* that staging would have taken so far */
 };
 
-/* Fills what every GPU has. The driver adds `traits` and `compiler`. */
+/* Fills what every GPU has. The driver adds `traits`, `compiler` and `threads`. */
 void pxf_gpu_init(pxf_gpu *gpu, const pxf_gpu_driver *driver, const pxf_device_record *record);
 
 #endif

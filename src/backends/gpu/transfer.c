@@ -1,5 +1,6 @@
 #include "backends/gpu/transfer.h"
 
+#include "backends/gpu/staging.h"
 #include "core/memory.h"
 
 enum {
@@ -11,6 +12,8 @@ pxf_status pxf_gpu_transfer(pxf_gpu *gpu, const pxf_image *from, const pxf_image
                             pxf_error *error) {
     const bool uploads = from->memory == PXF_MEMORY_HOST;
     const pxf_image *host = uploads ? from : to, *resident = uploads ? to : from;
+    if (pxf_gpu_take_staging(gpu, host))
+        return pxf_gpu_transfer_staged(gpu, from, to, stream, error);
     const bool direct = pxf_image_gapless(host);
     const int64_t pixel_bytes = pxf_pixel_bytes(&host->shape);
     const int64_t pixels = host->shape.width * host->shape.height * host->shape.batch;

@@ -202,6 +202,12 @@ static pxf_status check_image(pxf_gpu *gpu, const pxf_image *image, const char *
     return PXF_OK;
 }
 
+/* The driver has a device address for all host memory that is pinned. */
+static bool is_pageable(pxf_gpu *gpu, const void *host) {
+    void *reachable;
+    return IN_CONTEXT(gpu, cuPointerGetAttribute(&reachable, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, host)) != 0;
+}
+
 static pxf_status create_stream(pxf_device *device, void **stream, pxf_error *error) {
     return pxf_cuda_check(IN_CONTEXT(device, cuStreamCreate(stream, CU_STREAM_NON_BLOCKING)), "making a stream", error);
 }
@@ -295,6 +301,7 @@ static pxf_status open_cuda(int32_t index, int32_t threads, pxf_device **device,
         .deallocate = deallocate,
         .free_bytes = free_bytes,
         .check_image = check_image,
+        .is_pageable = is_pageable,
         .upload = upload,
         .download = download,
         .start_upload = start_upload,
@@ -311,7 +318,6 @@ static pxf_status open_cuda(int32_t index, int32_t threads, pxf_device **device,
         .allocate_pinned = allocate_pinned,
         .free_pinned = free_pinned,
     };
-    (void)threads;
     cuda_gpu *cuda = calloc(1, sizeof *cuda);
     if (!cuda)
         return pxf_fail_memory(error, "a device");
@@ -322,6 +328,7 @@ static pxf_status open_cuda(int32_t index, int32_t threads, pxf_device **device,
         return status;
     }
     pxf_gpu_init(&cuda->gpu, &driver, &record);
+    cuda->gpu.threads = threads;
     cuda->gpu.traits = traits_of(cuda, &record);
     snprintf(cuda->gpu.compiler, sizeof cuda->gpu.compiler, "%s", cuda->target.description);
     *device = &cuda->gpu.device;

@@ -324,7 +324,6 @@ static pxf_status open_queue(void *id, void *context, void *queue, pxf_device **
 }
 
 static pxf_status open_opencl(int32_t index, int32_t threads, pxf_device **device, pxf_error *error) {
-    (void)threads;
     void *id = pxf_opencl_device_at(index);
     int32_t result = 0;
     void *context = pxf_cl.clCreateContext(NULL, 1, &id, NULL, NULL, &result);
@@ -335,6 +334,8 @@ static pxf_status open_opencl(int32_t index, int32_t threads, pxf_device **devic
         status = open_queue(id, context, queue, device, error);
         pxf_cl.clReleaseCommandQueue(queue);
     }
+    if (status == PXF_OK)
+        ((pxf_gpu *)*device)->threads = threads;
     pxf_cl.clReleaseContext(context);
     return status;
 }
