@@ -128,6 +128,21 @@ static void a_copy_never_repays_its_transfers(void **state) {
     assert_int_equal(gpu.opened, 0);
 }
 
+static void codecs_repay_a_gpu_on_many_large_photos_only(void **state) {
+    (void)state;
+    start("", "auto");
+    choice.workers = 16;
+    choice.images_ahead = 100;
+    assert_string_equal(device_for(6000), "cpu");
+    choice.ends = (pxf_gpu_ends){true, true};
+    choice.images_ahead = 100000;
+    assert_string_equal(device_for(500), "cpu");
+    choice.images_ahead = 1;
+    assert_string_equal(device_for(6000), "cpu");
+    choice.images_ahead = 65;
+    assert_string_equal(device_for(6000), "cuda:0");
+}
+
 static void a_named_device_is_kept(void **state) {
     (void)state;
     start("gaussian 8", "cpu");
@@ -260,6 +275,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(only_heavy_work_starts_a_gpu, finish),
         cmocka_unit_test_teardown(a_copy_never_repays_its_transfers, finish),
+        cmocka_unit_test_teardown(codecs_repay_a_gpu_on_many_large_photos_only, finish),
         cmocka_unit_test_teardown(a_named_device_is_kept, finish),
         cmocka_unit_test_teardown(savings_add_up_over_a_batch, finish),
         cmocka_unit_test_teardown(each_new_size_of_a_transform_must_repay_its_kernels, finish),

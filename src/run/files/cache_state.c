@@ -6,10 +6,7 @@
 #include "backends/gpu/disk_cache.h"
 #include "core/text.h"
 
-/* NULL if the cache is off or memory has run out. */
-static char *find_note(const pxf_schedule *schedule, char folder[PATH_MAX]) {
-    if (!pxf_cache_folder(folder, PATH_MAX))
-        return NULL;
+static pxf_text key_of_schedule(const pxf_schedule *schedule) {
     const pxf_shape *input = &schedule->buffers[PXF_INPUT_BUFFER].shape;
     pxf_text key = {0};
     pxf_text_append(&key, "pixfuse %s has compiled for %d of %s, alpha %d:", pxf_version(), input->channels,
@@ -18,25 +15,40 @@ static char *find_note(const pxf_schedule *schedule, char folder[PATH_MAX]) {
         pxf_text_append(&key, "\n");
         pxf_pass_describe(&schedule->passes[i], &key);
     }
-    if (!key.failed)
-        return key.chars;
-    pxf_text_free(&key);
-    return NULL;
+    return key;
 }
 
-bool pxf_kernels_are_cached(const pxf_schedule *schedule) {
-    char folder[PATH_MAX], *key = find_note(schedule, folder);
+static pxf_text key_of_codec(const char *name) {
+    pxf_text key = {0};
+    pxf_text_append(&key, "pixfuse %s has compiled %s", pxf_version(), name);
+    return key;
+}
+
+/* Whether the note was there. If it was not, it is written where `adds`. Frees the key. */
+static bool look_up(pxf_text key, bool adds) {
+    char folder[PATH_MAX], mark = 1;
     pxf_binary note = {0};
-    const bool found = key && pxf_cache_read(folder, key, &note);
+    const bool usable = !key.failed && pxf_cache_folder(folder, PATH_MAX);
+    const bool found = usable && pxf_cache_read(folder, key.chars, &note);
+    if (usable && !found && adds)
+        pxf_cache_write(folder, key.chars, &(pxf_binary){&mark, sizeof mark}, PXF_CACHE_LIMIT_BYTES);
     free(note.bytes);
-    free(key);
+    pxf_text_free(&key);
     return found;
 }
 
+bool pxf_kernels_are_cached(const pxf_schedule *schedule) {
+    return look_up(key_of_schedule(schedule), false);
+}
+
 void pxf_note_kernels_cached(const pxf_schedule *schedule) {
-    char folder[PATH_MAX], mark = 1;
-    char *key = pxf_kernels_are_cached(schedule) ? NULL : find_note(schedule, folder);
-    if (key)
-        pxf_cache_write(folder, key, &(pxf_binary){&mark, sizeof mark}, PXF_CACHE_LIMIT_BYTES);
-    free(key);
+    look_up(key_of_schedule(schedule), true);
+}
+
+bool pxf_codec_is_cached(const char *name) {
+    return look_up(key_of_codec(name), false);
+}
+
+void pxf_note_codec_cached(const char *name) {
+    look_up(key_of_codec(name), true);
 }

@@ -7,5 +7,8 @@
 
 bool pxf_kernels_are_cached(const pxf_schedule *schedule);
 void pxf_note_kernels_cached(const pxf_schedule *schedule);
+/* The same for kernels that serve all pipelines, by a name such as "the JPEG decoder". */
+bool pxf_codec_is_cached(const char *name);
+void pxf_note_codec_cached(const char *name);
 
 #endif

@@ -9,8 +9,9 @@
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "run/files/cache_state.h"
-#include "run/files/estimate.h"
 #include "run/plan.h"
+
+static const char decoder_name[] = "the JPEG decoder", encoder_name[] = "the JPEG encoder";
 
 pxf_status pxf_device_choice_open(pxf_device_choice *choice, const pxf_pipeline *pipeline, const char *device,
                                   int32_t threads, pxf_error *error) {
@@ -145,13 +146,22 @@ static void take_gpu(pxf_device_choice *choice) {
 
 static pxf_estimate estimate_of(const pxf_device_choice *choice) {
     const pxf_candidate *cpu = &choice->fallback;
-    return pxf_estimate_schedule(cpu->plan->schedule, pxf_device_get_info(cpu->device)->compute_units, choice->workers);
+    return pxf_estimate_schedule(cpu->plan->schedule, choice->ends, pxf_device_get_info(cpu->device)->compute_units,
+                                 choice->workers);
 }
 
 /* What running this shape on a GPU would still have to compile. */
 static double compile_ms_of(const pxf_device_choice *choice, const pxf_estimate *estimate) {
     const double ms = choice->gpu.device ? estimate->reshape_ms : estimate->compile_ms;
     return ms == 0 || choice->gpu.plan || pxf_kernels_are_cached(choice->fallback.plan->schedule) ? 0 : ms;
+}
+
+static double codecs_compile_ms(const pxf_device_choice *choice, const pxf_estimate *estimate) {
+    const bool decoder_is_ready =
+        !choice->ends.decodes || choice->noted_ends.decodes || pxf_codec_is_cached(decoder_name);
+    const bool encoder_is_ready =
+        !choice->ends.encodes || choice->noted_ends.encodes || pxf_codec_is_cached(encoder_name);
+    return (decoder_is_ready ? 0 : estimate->decoder_ms) + (encoder_is_ready ? 0 : estimate->encoder_ms);
 }
 
 /* A GPU is started once it would pay for itself on the images so far and those known to follow, taken to be like this
@@ -163,7 +173,8 @@ static void choose(pxf_device_choice *choice) {
     const bool is_alone = choice->sizes_vary && estimate.reshape_ms > 0 && compile_ms > 0;
     const double savings_ms =
         saving_ms * (double)(is_alone ? 1 : 1 + choice->images_ahead) + choice->savings_forgone_ms;
-    const double startup_ms = (choice->gpu.device ? 0 : estimate.startup_ms) + compile_ms;
+    const double startup_ms =
+        (choice->gpu.device ? 0 : estimate.startup_ms) + compile_ms + codecs_compile_ms(choice, &estimate);
     const bool repays = saving_ms > 0 && savings_ms > startup_ms;
     snprintf(choice->reason, sizeof choice->reason,
              "%s: about %.1f ms on the CPU, against %.1f ms on a GPU and %.0f ms to start it",
@@ -220,6 +231,11 @@ static pxf_status run_candidate(pxf_candidate *candidate, const pxf_image *input
         candidate->workspace ? PXF_OK : pxf_workspace_create(candidate->plan, &candidate->workspace, error);
     if (status == PXF_OK)
         status = pxf_run(candidate->workspace, input, output, candidate->stream, error);
+    if (status == PXF_OK && output->memory != PXF_MEMORY_HOST) {
+        const double enqueued = pxf_now_ms();
+        status = candidate->device->backend->synchronize(candidate->device, candidate->stream, error);
+        candidate->workspace->phase_ms[PXF_PHASE_COMPUTE] += pxf_now_ms() - enqueued;
+    }
     /* Whatever was not a finished run's transfers and kernels counts as start-up. */
     phase_ms[PXF_PHASE_STARTUP] += pxf_now_ms() - start;
     for (int phase = PXF_PHASE_UPLOAD; status == PXF_OK && phase < PXF_PHASE_COUNT; phase++) {
@@ -232,6 +248,8 @@ static pxf_status run_candidate(pxf_candidate *candidate, const pxf_image *input
 
 pxf_status pxf_device_choice_run(pxf_device_choice *choice, const pxf_image *input, const pxf_image *output,
                                  double phase_ms[PXF_PHASE_COUNT], pxf_error *error) {
+    if (input->memory != PXF_MEMORY_HOST || output->memory != PXF_MEMORY_HOST)
+        return run_candidate(choice->chosen, input, output, phase_ms, error);
     if (choice->chosen == &choice->gpu) {
         pxf_error failure;
         if (run_candidate(&choice->gpu, input, output, phase_ms, &failure) == PXF_OK)
@@ -248,6 +266,12 @@ void pxf_device_choice_note_done(pxf_device_choice *choice) {
         if (!candidate->is_noted)
             pxf_note_kernels_cached(candidate->plan->schedule);
         candidate->is_noted = true;
+        if (choice->ends.decodes && !choice->noted_ends.decodes)
+            pxf_note_codec_cached(decoder_name);
+        if (choice->ends.encodes && !choice->noted_ends.encodes)
+            pxf_note_codec_cached(encoder_name);
+        choice->noted_ends.decodes |= choice->ends.decodes;
+        choice->noted_ends.encodes |= choice->ends.encodes;
     } else if (choice->automatic) {
         const pxf_estimate estimate = estimate_of(choice);
         choice->savings_forgone_ms += fmax(estimate.cpu_ms - estimate.gpu_ms, 0);

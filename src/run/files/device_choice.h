@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "backends/backend.h"
+#include "run/files/estimate.h"
 
 /* A device with its plan for the present shape. Each part is made when it is first needed. */
 typedef struct pxf_candidate {
@@ -27,7 +28,9 @@ typedef struct pxf_device_choice {
     pxf_status (*open_fastest)(const char *name, int32_t threads, pxf_device **device, pxf_error *error);
 
     pxf_shape shape;
-    pxf_meaning *meaning; /* a copy of the one that the plans are for, or NULL */
+    pxf_meaning *meaning;    /* a copy of the one that the plans are for, or NULL */
+    pxf_gpu_ends ends;       /* of the present file; set before planning */
+    pxf_gpu_ends noted_ends; /* that have run on a GPU */
     pxf_candidate *chosen;
     char reason[600];
     char gpu_problem[512];     /* why no GPU is tried, or empty */
@@ -58,7 +61,8 @@ bool pxf_device_choice_give_up_gpu(pxf_device_choice *choice, const pxf_error *f
 /* Sets `chosen`, which then has a plan, and `reason`. */
 pxf_status pxf_device_choice_plan(pxf_device_choice *choice, const pxf_shape *input, const pxf_meaning *meaning,
                                   pxf_error *error);
-/* Runs that plan on host images, and adds its times to `phase_ms`. `chosen` changes if a GPU had to be given up. */
+/* Runs that plan to its end, and adds its times to `phase_ms`. If both images are on the host and a GPU has to be given
+ * up, `chosen` changes. */
 pxf_status pxf_device_choice_run(pxf_device_choice *choice, const pxf_image *input, const pxf_image *output,
                                  double phase_ms[PXF_PHASE_COUNT], pxf_error *error);
 /* After an image has gone through the chosen plan, whole or in strips. Later choices learn from it. */

@@ -13,6 +13,12 @@ static const double codec_bytes_per_ms = 1e6; /* while a worker decodes and enco
 
 static const pxf_nanoseconds byte_moved = {0.05, 4e-4};
 
+/* JPEG, for a sample of a photograph. Only the CPU's encoder uses threads. */
+static const pxf_nanoseconds sample_decoded = {1.5, 8e-3}, sample_encoded = {1, 8e-3};
+static const double samples_per_file_byte = 8;
+static const double codec_launches_ms = 0.06, codec_wait_ms = 0.5; /* while a worker waits, others have the GPU */
+static const double decoder_compile_ms = 1500, encoder_compile_ms = 1000;
+
 static double buffer_bytes(const pxf_schedule *schedule, int32_t buffer) {
     return buffer == PXF_FILTER_RESULT ? 0 : (double)pxf_shape_bytes(&schedule->buffers[buffer].shape);
 }
@@ -36,7 +42,7 @@ static bool repeats_last(const pxf_pass *pass) {
     return same;
 }
 
-pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, int32_t threads, int32_t workers) {
+pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, pxf_gpu_ends ends, int32_t threads, int32_t workers) {
     pxf_nanoseconds total = {0};
     double compile_ms = 0, reshape_ms = 0;
     for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++) {
@@ -48,11 +54,20 @@ pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, int32_t threads
         if (pass == schedule->passes || !repeats_last(pass))
             *(cost.compiles_each_size ? &reshape_ms : &compile_ms) += cost.compile_ms;
     }
-    const double bytes = buffer_bytes(schedule, PXF_INPUT_BUFFER) + buffer_bytes(schedule, PXF_OUTPUT_BUFFER);
-    const double gpu_ms = total.gpu / 1e6 + bytes / transfer_bytes_per_ms + launch_ms * schedule->pass_count;
+    const double input = buffer_bytes(schedule, PXF_INPUT_BUFFER), output = buffer_bytes(schedule, PXF_OUTPUT_BUFFER);
+    const double decoded = ends.decodes ? input : 0, encoded = ends.encodes ? output : 0;
+    const double bytes = input + output - (decoded + encoded) * (1 - 1 / samples_per_file_byte); /* on the host */
+    const int codecs = ends.decodes + ends.encodes;
+    pxf_add_work(&total, (pxf_nanoseconds){sample_decoded.core * threads, sample_decoded.gpu}, decoded);
+    pxf_add_work(&total, sample_encoded, encoded);
+    const double gpu_ms =
+        total.gpu / 1e6 + bytes / transfer_bytes_per_ms + launch_ms * schedule->pass_count + codec_launches_ms * codecs;
     return (pxf_estimate){.cpu_ms = total.core / 1e6 / threads,
-                          .gpu_ms = fmax(gpu_ms, workers * gpu_ms - bytes / codec_bytes_per_ms),
+                          .gpu_ms =
+                              fmax(gpu_ms + codec_wait_ms * codecs, workers * gpu_ms - bytes / codec_bytes_per_ms),
                           .startup_ms = driver_ms + workers * bytes / buffer_bytes_per_ms,
                           .compile_ms = compile_ms + reshape_ms,
-                          .reshape_ms = reshape_ms};
+                          .reshape_ms = reshape_ms,
+                          .decoder_ms = ends.decodes ? decoder_compile_ms : 0,
+                          .encoder_ms = ends.encodes ? encoder_compile_ms : 0};
 }

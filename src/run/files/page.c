@@ -70,28 +70,76 @@ static void report_phases(pxf_runner_report *report, const double phase_ms[PXF_P
     report->download_ms += phase_ms[PXF_PHASE_DOWNLOAD];
 }
 
-/* Buffers that are larger than this page needs are kept only within `spare_bytes`. Pinning is slow, and pays in a
- * batch. */
-static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
+/* Pinning is slow, and pays in a batch. */
+static pxf_status fit_on_host(pxf_worker *worker, pxf_host_buffer *buffer, const pxf_shape *shape, const char *what,
+                              pxf_image *image, pxf_error *error) {
+    pxf_device *pins = worker->choice.images_ahead > 0 ? worker->choice.chosen->device : NULL;
+    double mark = pxf_now_ms();
+    const pxf_status status = pxf_host_buffer_fit(buffer, shape, pins, what, image, error);
+    pxf_add_elapsed(&worker->report.startup_ms, &mark);
+    return status;
+}
+
+static pxf_status encode_on_gpu(page *p, const pxf_image *image, pxf_error *error) {
+    pxf_worker *worker = p->worker;
+    pxf_bytes scan;
+    double mark = pxf_now_ms();
+    PXF_TRY(pxf_gpu_codecs_encode(&worker->codecs, worker->choice.chosen, p->writer, image, &scan, error));
+    const pxf_status status = pxf_writer_write_coded(p->writer, &worker->codecs.header, &scan, error);
+    pxf_add_elapsed(&worker->report.encode_ms, &mark);
+    p->file_failed = status != PXF_OK;
+    pxf_worker_tell_progress(worker, 1);
+    return status;
+}
+
+/* Each of the two images is on the host, unless the GPU takes that end. A second try finds the input in its buffer. */
+static pxf_status run_ends(page *p, pxf_gpu_ends ends, int64_t spare_bytes, pxf_error *error) {
     pxf_worker *worker = p->worker;
     pxf_device_choice *choice = &worker->choice;
     const pxf_shape *from = &p->reader->info.shape, *to = &worker->report.output;
-    const int64_t excess = pxf_max((int64_t)worker->input.capacity - (int64_t)pxf_shape_bytes(from), 0) +
-                           pxf_max((int64_t)worker->output.capacity - (int64_t)pxf_shape_bytes(to), 0);
-    if (excess > spare_bytes)
-        pxf_worker_free_memory(worker);
-    pxf_device *pins = choice->images_ahead > 0 ? choice->chosen->device : NULL;
-    pxf_image input, output;
+    pxf_image input = {0}, output = {0};
     double mark = pxf_now_ms(), phase_ms[PXF_PHASE_COUNT] = {0};
-    PXF_TRY(pxf_host_buffer_fit(&worker->input, from, pins, "the input image", &input, error));
-    PXF_TRY(pxf_host_buffer_fit(&worker->output, to, pins, "the output image", &output, error));
+    if (ends.decodes)
+        PXF_TRY(pxf_gpu_codecs_decode(&worker->codecs, choice->chosen, p->reader, &spare_bytes, &input, error));
+    pxf_add_elapsed(&worker->report.decode_ms, &mark);
+    if (ends.encodes)
+        PXF_TRY(pxf_gpu_codecs_make_room(&worker->codecs, choice->chosen, to, &spare_bytes, &output, error));
     pxf_add_elapsed(&worker->report.startup_ms, &mark);
-    PXF_TRY(read_rows(p, &input, error));
+    if (!output.data)
+        PXF_TRY(fit_on_host(worker, &worker->output, to, "the output image", &output, error));
+    if (!input.data) {
+        PXF_TRY(fit_on_host(worker, &worker->input, from, "the input image", &input, error));
+        if (!p->reader->next_row)
+            PXF_TRY(read_rows(p, &input, error));
+    }
     const pxf_status status = pxf_device_choice_run(choice, &input, &output, phase_ms, error);
     report_phases(&worker->report, phase_ms);
     PXF_TRY(status);
     PXF_TRY(pxf_workspace_get_values(choice->chosen->workspace, &worker->report.values, error));
-    return write_rows(p, &output, error);
+    return output.memory == PXF_MEMORY_HOST ? write_rows(p, &output, error) : encode_on_gpu(p, &output, error);
+}
+
+/* Buffers that are larger than this page needs are kept only within `spare_bytes`, and so are a GPU's codecs. */
+static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
+    pxf_worker *worker = p->worker;
+    const int64_t excess =
+        pxf_max((int64_t)worker->input.capacity - (int64_t)pxf_shape_bytes(&p->reader->info.shape), 0) +
+        pxf_max((int64_t)worker->output.capacity - (int64_t)pxf_shape_bytes(&worker->report.output), 0);
+    if (excess + worker->codecs.decoder_bytes + worker->codecs.encoder_bytes > spare_bytes)
+        pxf_worker_free_memory(worker);
+    else
+        spare_bytes -= excess;
+    const pxf_gpu_ends ends = worker->choice.ends;
+    if ((ends.decodes || ends.encodes) &&
+        pxf_device_get_info(worker->choice.chosen->device)->memory != PXF_MEMORY_HOST) {
+        const pxf_status status = run_ends(p, ends, spare_bytes, error);
+        if (status != PXF_ERROR_MEMORY || p->file_failed)
+            return status;
+        /* The device may still have room for the images alone. */
+        pxf_device_choice_free_scratch(&worker->choice);
+        pxf_gpu_codecs_free(&worker->codecs);
+    }
+    return run_ends(p, (pxf_gpu_ends){0}, 0, error);
 }
 
 /* The empty pipeline on the CPU would only copy. On f32 it also makes all NaNs alike. */

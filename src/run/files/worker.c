@@ -20,6 +20,7 @@ void pxf_worker_free_memory(pxf_worker *worker) {
     pxf_host_buffer_free(&worker->input);
     pxf_host_buffer_free(&worker->output);
     pxf_device_choice_free_scratch(&worker->choice);
+    pxf_gpu_codecs_free(&worker->codecs);
 }
 
 void pxf_worker_close(pxf_worker *worker) {
@@ -54,6 +55,7 @@ static pxf_status plan_for(pxf_worker *worker, const pxf_shape *input, const pxf
 
 pxf_status pxf_worker_plan(pxf_worker *worker, const pxf_shape *input, const pxf_meaning *meaning, pxf_error *error) {
     start_report(worker);
+    worker->choice.ends = (pxf_gpu_ends){0};
     return plan_for(worker, input, meaning, error);
 }
 
@@ -80,6 +82,7 @@ static pxf_status process_page(pxf_worker *worker, pxf_reader *reader, pxf_write
     PXF_TRY(pxf_prepare_source(reader, pipeline, &pipeline->parameters, error));
     pxf_meaning meaning = *reader->info.meaning;
     meaning.needs_opaque = !holds_alpha(writer, &reader->info);
+    worker->choice.ends = pxf_gpu_ends_of(reader, writer, pipeline, worker->budget.bytes);
     PXF_TRY(pxf_reader_blame(reader, plan_for(worker, &reader->info.shape, &meaning, error), error));
     const pxf_plan *plan = worker->choice.chosen->plan;
     PXF_TRY(pxf_reader_blame(reader, check_pixels(plan, reader->options.max_pixels, error), error));

@@ -6,6 +6,7 @@
 #include "io/reader.h"
 #include "io/writer.h"
 #include "run/files/device_choice.h"
+#include "run/files/gpu_codecs.h"
 #include "run/files/host_buffer.h"
 #include "run/files/split.h"
 
@@ -27,6 +28,7 @@ typedef struct pxf_worker {
     void *context;
 
     pxf_host_buffer input, output;
+    pxf_gpu_codecs codecs;
     pxf_reported_value *strip_values;
     double unreported_startup_ms;
     int64_t pages_done, pages_taken; /* of the present file */
