@@ -108,6 +108,7 @@ note_optional_test_tools() {
     unless python3-gdal has_modules "$python" osgeo.gdal
     unless python3-tifffile has_modules "$python" tifffile
     unless libimage-exiftool-perl has_command exiftool
+    unless libjpeg-turbo-progs has_command cjpeg
     unless libheif-examples has_command heif-enc
     unless libavif-bin has_command avifenc
     unless giflib-tools has_command gif2rgb

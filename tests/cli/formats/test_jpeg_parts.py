@@ -1,11 +1,13 @@
 """Decoding only the rectangle of a JPEG that a pipeline reads."""
 
 import io
+import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import give_up
 from driver import assert_pixels, call, pixels, succeed
 from icc_builder import P3, rgb_profile
 from PIL import Image, ImageOps
@@ -18,6 +20,8 @@ def noise(seed=0):
 
 
 def cjpeg(*words):
+    if not shutil.which("cjpeg"):
+        give_up("cjpeg", "cjpeg and djpeg are not installed")
     plain = io.BytesIO()
     noise().save(plain, "ppm")
     done = subprocess.run(["cjpeg", *words], input=plain.getvalue(), capture_output=True, check=True)
@@ -71,7 +75,8 @@ def test_a_crop_is_of_the_upright_picture(orientation):
 
 
 @pytest.mark.parametrize("mode", ["RGB", "CMYK"])
-def test_colours_are_converted_in_a_crop(mode):
+def test_colours_are_converted_in_a_crop(need_format, mode):
+    need_format("icc")
     noise().convert(mode).save("in.jpg", icc_profile=rgb_profile(P3) if mode == "RGB" else None)
     succeed("run", "", "in.jpg", "-o", "whole.ppm", "--srgb")
     assert_crops(pixels("whole.ppm"), 3, 0, "--srgb")
@@ -92,7 +97,7 @@ def test_colours_are_converted_in_a_crop(mode):
         "lowpass 0.1 | crop 16x16",
     ],
 )
-def test_all_that_a_pipeline_reads_is_decoded(pipeline):
+def test_all_that_a_pipeline_reads_is_decoded(with_tiff, pipeline):
     noise().save("in.jpg")
     Image.fromarray(pixels("in.jpg")).save("in.ppm")
     succeed("run", pipeline, "in.jpg", "-o", "part.tif")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import give_up
 from driver import assert_pixels, call, fail, names_in, pixels, succeed
 from icc_builder import P3, assert_near, by_little_cms, rgb_profile, write_png
 from PIL import Image, ImageOps
@@ -61,7 +62,8 @@ def test_sides_that_the_reduction_does_not_divide_shift_nothing(orientation, box
 
 
 @pytest.mark.parametrize("name", ["rocket.jpg", "hubble_deep_field.jpg"])
-def test_a_photograph_is_within_40_db_of_fit(corpus, name):
+def test_a_photograph_is_within_40_db_of_fit(corpus, need_format, name):
+    need_format("icc")
     for box in (160, 75, 40):
         succeed("run", f"fit {box}", corpus / "photos" / name, "-o", "fit.png", "--srgb")
         assert decibels(thumbnail(box, corpus / "photos" / name), pixels("fit.png")) > 40
@@ -87,7 +89,7 @@ def test_a_reduced_file_may_come_from_a_pipe_or_be_cropped():
 @pytest.mark.parametrize("device", ["opencl", "cuda"])
 def test_devices_agree(device):
     if call("explain", "", "rgb.png", "--device", device).returncode:
-        pytest.skip(f"there is no {device} device")
+        give_up(device, f"there is no {device} device")
     scene(801, 609).save("in.jpg", exif=turned(6))
     assert np.array_equal(thumbnail(50, "in.jpg", "a.png", "--device", device), thumbnail(50, "in.jpg", "b.png"))
 
@@ -111,6 +113,7 @@ def test_a_world_file_is_rewritten_as_by_fit():
 
 def test_a_mixed_folder(need_format):
     need_format("gif")
+    need_format("icc")
     Path("in").mkdir()
     picture, p3 = scene(400, 300), rgb_profile(P3)
     indexed, half_clear = picture.quantize(), picture.copy()
@@ -136,7 +139,8 @@ def test_a_mixed_folder(need_format):
             assert "icc_profile" not in small.info
 
 
-def test_colours_are_converted_wherever_the_stage_stands():
+def test_colours_are_converted_wherever_the_stage_stands(need_format):
+    need_format("icc")
     scene(60, 40).save("in.png", icc_profile=rgb_profile(P3))
     succeed("run", "crop 0 0 30 30 | thumbnail 90", "in.png", "-o", "out.png")
     assert_near(pixels("out.png"), by_little_cms(scene(60, 40), rgb_profile(P3))[:30, :30])
