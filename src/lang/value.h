@@ -45,7 +45,7 @@ bool pxf_arg_takes_matrix(const pxf_arg_info *arg);
 
 /* Whether the value was given in brackets, or could have been. */
 static inline bool pxf_value_is_matrix(const pxf_arg_info *arg, const pxf_value *value) {
-    return pxf_arg_takes_matrix(arg) || (arg->per_channel && value->matrix.values);
+    return pxf_arg_takes_matrix(arg) || (arg->per_channel && value->matrix.rows > 0);
 }
 
 /* These two are for an argument that is per_channel. One number stands for all. */

@@ -12,6 +12,7 @@ NOISE = bytes(i * 89 % 251 for i in range(200))
 CHAINS = [
     b"crop 1 1 5 4 | resize 9x7 | flip x | gamma 2 | pad 2 border=wrap | rotate 90",
     b"convert f32 | stack (gaussian 1) (median 3 | invert) 0 | levels 10% 90% | convert u16",
+    b"rgb | pad to=99 fill=[1 0 1] | resize 50%x25% | contrast 2 | hue 0.1 | mul [1 2 3] | cast f16",
     b"rgb | fft | fftshift | ifftshift | ifft | open 3 shape=disk | otsu",
 ]
 WITH_PARAMETERS = [

@@ -56,6 +56,8 @@ static void nodes_have_their_spans_and_values_in_the_order_of_the_text(void **st
         {"convolve [1,\"-2\"\n3,$k]",
          "<convolve [1,\"-2\"\n3,$k]>convolve{<[1,\"-2\"\n3,$k]>matrix:2x2{<1>1<-2>-2<3>3<$k>nan:$k}}"},
         {"normalize 0 [2]", "<normalize 0 [2]>normalize{<0>mean:1x1{<0>0}<[2]>std:1x1{<2>2}}"},
+        {"resize 50%x$h%", "<resize 50%x$h%>resize{<50%x$h%>size{<50>50%<$h>nan%:$h}}"},
+        {"mul [2 $k]", "<mul [2 $k]>mul{<[2 $k]>b:2x1{<2>2<$k>nan:$k}}"},
         {"sub 1", "<sub 1>sub{<1>b{<1>1}}"},
         {"sub b=( load $a ) ()", "<sub b=( load $a ) ()>sub{<b=( load $a )>b{<load $a>load{<$a>file:$a}}<()>a{}}"},
     };

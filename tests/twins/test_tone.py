@@ -57,6 +57,14 @@ def test_types(pictures, pipeline, twin):
         assert_near(f"cast {pipeline}", picture, picture.astype(float), expected.dtype)
 
 
+@pytest.mark.parametrize("turns", [0.1, -0.4])
+def test_hue(pictures, turns):
+    picture = pictures[1]
+    hsv = color.rgb2hsv(shares(picture))
+    hsv[..., 0] = (hsv[..., 0] + turns) % 1
+    assert_near(f"hue {turns}", picture, white(picture) * color.hsv2rgb(hsv))
+
+
 def test_channels(pictures):
     gray, colour = pictures
     assert_same("rgb", gray, color.gray2rgb(gray[..., 0]))
