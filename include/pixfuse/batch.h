@@ -58,7 +58,8 @@ PXF_API pxf_shape pxf_batch_output_shape(const pxf_batch *batch, size_t item);
  * one tensor. Outputs overlap neither each other nor any item. An item that fails, as does one whose output has another
  * shape, stops no other and does not fail this call; its output is then undefined. The output of an item that failed in
  * pxf_batch_bind is not looked at. Outputs on a GPU are complete when the work on `stream` is (see
- * pxf_device_synchronize), and those in host memory on return. Before a run on another stream, synchronise this one. */
+ * pxf_device_synchronize), and those in host memory on return. Before a run on another stream, synchronise this one.
+ * The call fails only if it is interrupted, or if the device or the batch's own memory does. */
 PXF_API pxf_status pxf_batch_run(pxf_batch *batch, const pxf_image *outputs, void *stream, pxf_error *error);
 
 /* How many items failed in the last bind or run. */

@@ -12,6 +12,8 @@ typedef struct pxf_text {
 } pxf_text;
 
 void pxf_text_append(pxf_text *text, const char *format, ...) PXF_PRINTF(2, 3);
+/* Any bytes, 0 included. */
+void pxf_text_append_bytes(pxf_text *text, const void *bytes, size_t count);
 void pxf_text_free(pxf_text *text);
 
 #endif

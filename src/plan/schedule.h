@@ -50,6 +50,14 @@ static inline int32_t pxf_given_images(const pxf_schedule *schedule) {
     return PXF_FIRST_OPERAND_BUFFER + schedule->operand_count;
 }
 
+/* Those of the constant that has the slot, or NULL. */
+static inline const void *pxf_slot_contents(const pxf_schedule *schedule, int32_t slot) {
+    for (int32_t i = 0; i < schedule->buffer_count; i++)
+        if (schedule->buffers[i].slot == slot)
+            return schedule->buffers[i].contents;
+    return NULL;
+}
+
 /* The three steps below in one, for a schedule that does not refer to the pipeline. `input` and its meaning, which may
  * be NULL, have been checked. Without `fuse`, no two stages share a pass, with the same bytes as a result. */
 pxf_status pxf_schedule_create(const pxf_pipeline *pipeline, const pxf_shape *input, const pxf_meaning *meaning,

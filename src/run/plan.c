@@ -165,13 +165,13 @@ void pxf_workspace_destroy(pxf_workspace *workspace) {
     free(workspace);
 }
 
-static pxf_status check_against_plan(const pxf_plan *plan, int32_t buffer, const pxf_image *image, const char *role,
-                                     pxf_error *error) {
-    const pxf_shape *planned = &plan->schedule->buffers[buffer].shape;
+pxf_status pxf_check_given_image(const pxf_device *device, const pxf_schedule *schedule, int32_t buffer,
+                                 const pxf_image *image, const char *role, pxf_error *error) {
+    const pxf_shape *planned = &schedule->buffers[buffer].shape;
     if (!pxf_shape_equal(&image->shape, planned))
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the shape of %s is %s, but the plan's is %s", role,
                         pxf_shape_describe(&image->shape).chars, pxf_shape_describe(planned).chars);
-    return pxf_device_check_memory(plan->device, image, role, error);
+    return pxf_device_check_memory(device, image, role, error);
 }
 
 pxf_status pxf_workspace_check(pxf_workspace *workspace, const pxf_image *input, const pxf_image *output,
@@ -179,8 +179,9 @@ pxf_status pxf_workspace_check(pxf_workspace *workspace, const pxf_image *input,
     memset(workspace->phase_ms, 0, sizeof workspace->phase_ms);
     workspace->has_result = false;
     PXF_TRY(pxf_image_check_pair(input, output, error));
-    PXF_TRY(check_against_plan(workspace->plan, PXF_INPUT_BUFFER, input, "the input", error));
-    return check_against_plan(workspace->plan, PXF_OUTPUT_BUFFER, output, "the output", error);
+    const pxf_plan *plan = workspace->plan;
+    PXF_TRY(pxf_check_given_image(plan->device, plan->schedule, PXF_INPUT_BUFFER, input, "the input", error));
+    return pxf_check_given_image(plan->device, plan->schedule, PXF_OUTPUT_BUFFER, output, "the output", error);
 }
 
 pxf_status pxf_workspace_run(pxf_workspace *workspace, const pxf_image images[], void *stream, pxf_error *error) {

@@ -34,6 +34,9 @@ pxf_status pxf_workspace_attach(pxf_workspace *workspace, const pxf_plan *plan, 
 void pxf_workspace_clear(pxf_workspace *workspace);
 /* As pxf_run, with the schedule's given images: the input, the output and the operands, which have been checked. */
 pxf_status pxf_workspace_run(pxf_workspace *workspace, const pxf_image images[], void *stream, pxf_error *error);
+/* Whether the image has that buffer's shape, and memory of a kind that the device takes. */
+pxf_status pxf_check_given_image(const pxf_device *device, const pxf_schedule *schedule, int32_t buffer,
+                                 const pxf_image *image, const char *role, pxf_error *error);
 /* Starts a run, and checks these two for it. */
 pxf_status pxf_workspace_check(pxf_workspace *workspace, const pxf_image *input, const pxf_image *output,
                                pxf_error *error);

@@ -1,6 +1,6 @@
 /* A program keeps a schedule for each variant that it has met. Binding lowers the pipeline again, which is cheap, and
  * gives the new sizes and filters to the variant whose graph has the same structure. Only a new variant is fused. */
-#include <pixfuse/program.h>
+#include "run/program.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -152,12 +152,12 @@ static pxf_status add_variant(pxf_program *program, const pxf_request *request, 
     return status;
 }
 
-pxf_status pxf_program_bind(pxf_program *program, const pxf_shape *input, const pxf_meaning *meaning,
-                            const pxf_plan **plan, pxf_error *error) {
-    if (plan)
-        *plan = NULL;
-    if (!program)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_program_bind: `program` is NULL");
+const pxf_parameters *pxf_program_parameters(const pxf_program *program) {
+    return &program->parameters;
+}
+
+pxf_status pxf_program_bind_schedule(pxf_program *program, const pxf_shape *input, const pxf_meaning *meaning,
+                                     const pxf_schedule **schedule, pxf_error *error) {
     PXF_TRY(pxf_shape_check(input, "the input", error));
     PXF_TRY(pxf_meaning_check(meaning, input, error));
     /* Either may be the last plan's, which is about to change. */
@@ -172,6 +172,18 @@ pxf_status pxf_program_bind(pxf_program *program, const pxf_shape *input, const 
         PXF_TRY(bind_known_variant(program, request, &found, error));
     if (!found)
         PXF_TRY(add_variant(program, &request, error));
+    *schedule = program->variants[0].schedule;
+    return PXF_OK;
+}
+
+pxf_status pxf_program_bind(pxf_program *program, const pxf_shape *input, const pxf_meaning *meaning,
+                            const pxf_plan **plan, pxf_error *error) {
+    if (plan)
+        *plan = NULL;
+    if (!program)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_program_bind: `program` is NULL");
+    const pxf_schedule *schedule;
+    PXF_TRY(pxf_program_bind_schedule(program, input, meaning, &schedule, error));
     pxf_plan *bound = &program->plan;
     bound->schedule = program->variants[0].schedule;
     PXF_TRY(bound->device->backend->prepare(bound->device, bound->schedule, &bound->executable, error));
@@ -182,13 +194,9 @@ pxf_status pxf_program_bind(pxf_program *program, const pxf_shape *input, const 
     return PXF_OK;
 }
 
-pxf_status pxf_program_run(pxf_program *program, const pxf_image *input, const pxf_image *output, void *stream,
-                           pxf_error *error) {
-    if (!program || !program->is_bound)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_program_run: %s",
-                        program ? "call pxf_program_bind first, and again after a number or a shape has changed"
-                                : "`program` is NULL");
-    PXF_TRY(pxf_workspace_check(&program->workspace, input, output, error));
+pxf_status pxf_program_list_images(pxf_program *program, const pxf_image *input, const pxf_image *output,
+                                   pxf_image **images, pxf_error *error) {
+    *images = program->images;
     program->images[PXF_INPUT_BUFFER] = *input;
     program->images[PXF_OUTPUT_BUFFER] = *output;
     for (int32_t i = 0; i < program->parameters.count; i++) {
@@ -196,18 +204,26 @@ pxf_status pxf_program_run(pxf_program *program, const pxf_image *input, const p
         if (!parameter->info.is_image)
             continue;
         pxf_image *operand = &program->images[PXF_FIRST_OPERAND_BUFFER + parameter->image_number];
-        *operand = parameter->image;
-        if (operand->shape.batch != input->shape.batch) {
-            operand->shape.batch = input->shape.batch;
-            operand->stride_batch = 0;
-        }
+        *operand = pxf_operand_for(&parameter->image, input->shape.batch);
         const pxf_status status = pxf_image_check_pair(operand, output, error);
         if (status != PXF_OK) {
             pxf_error_prefix(error, "$%s: ", parameter->info.name);
             return status;
         }
     }
-    return pxf_workspace_run(&program->workspace, program->images, stream, error);
+    return PXF_OK;
+}
+
+pxf_status pxf_program_run(pxf_program *program, const pxf_image *input, const pxf_image *output, void *stream,
+                           pxf_error *error) {
+    if (!program || !program->is_bound)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_program_run: %s",
+                        program ? "call pxf_program_bind first, and again after a number or a shape has changed"
+                                : "`program` is NULL");
+    PXF_TRY(pxf_workspace_check(&program->workspace, input, output, error));
+    pxf_image *images;
+    PXF_TRY(pxf_program_list_images(program, input, output, &images, error));
+    return pxf_workspace_run(&program->workspace, images, stream, error);
 }
 
 pxf_workspace *pxf_program_workspace(pxf_program *program) {

@@ -2,6 +2,7 @@
 #include "backends/gpu/cuda/nvrtc.h"
 #include "backends/gpu/jpeg_decode/kernels.h"
 #include "backends/gpu/jpeg_encode/kernels.h"
+#include "backends/gpu/ragged/kernels.h"
 #include "gpu/variants.h"
 
 enum {
@@ -97,6 +98,36 @@ static void the_jpeg_encoder_compiles(void **state) {
     }
 }
 
+/* The prologue is the same everywhere, so one kernel of each file is enough. */
+static void every_kernel_file_has_a_ragged_build(void **state) {
+    (void)state;
+    const pxf_nvrtc_target target = target_or_skip(90);
+    const pxf_gpu_traits traits = traits_of_architecture(90);
+    char *files[MOST_KERNELS];
+    int count = 0;
+    for (const variant *v = variants; v < variants + variant_count; v++) {
+        planned p;
+        ASSERT_OK(plan_variant(&p, v, &traits, &error));
+        for (int i = 0; i < p.recipe.launch_count; i++) {
+            const char *text = p.recipe.launches[i].text.chars, *body = strstr(text, "KERNEL void pxf_kernel");
+            assert_non_null(body);
+            if (is_among(body, files, count))
+                continue;
+            files[count] = strdup(body);
+            assert_non_null(files[count++]);
+            pxf_text ragged = {0};
+            pxf_binary binary;
+            ASSERT_OK(pxf_ragged_source(text, &ragged, &error));
+            ASSERT_OK(pxf_nvrtc_compile(&target, ragged.chars, &binary, &error));
+            free(binary.bytes);
+            pxf_text_free(&ragged);
+        }
+        planned_free(&p);
+    }
+    while (count > 0)
+        free(files[--count]);
+}
+
 static void a_gpu_newer_than_the_compiler_gets_ptx(void **state) {
     (void)state;
     const pxf_nvrtc_target target = target_or_skip(990);
@@ -125,6 +156,7 @@ int main(void) {
         cmocka_unit_test(every_variant_compiles_without_tensor_cores),
         cmocka_unit_test(the_jpeg_decoder_compiles),
         cmocka_unit_test(the_jpeg_encoder_compiles),
+        cmocka_unit_test(every_kernel_file_has_a_ragged_build),
         cmocka_unit_test(a_gpu_newer_than_the_compiler_gets_ptx),
         cmocka_unit_test(a_failure_carries_the_compilers_message),
     };

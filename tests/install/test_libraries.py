@@ -13,6 +13,7 @@ SOURCES = [*EXAMPLES, HERE / "consumer" / "codecs.c"]
 EXPECTED = {
     # The middle row of 255 times a Gaussian of sigma 1: 0.45, 5.50, 24.63, 40.61.
     "blur": r" 0 +[56] +25 +41 +25 +[56] +0\n",
+    "crops": r"^10 11 12 13\n25 24 23 22\nitem 2: .*crop",
     "codecs": r"^png jpeg\n$",
 }
 COMPILERS = {"C": ("CC", "cc", "CFLAGS", "c"), "CXX": ("CXX", "c++", "CXXFLAGS", "c++")}

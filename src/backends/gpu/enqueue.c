@@ -10,12 +10,7 @@ static pxf_image image_of(const pxf_gpu_state *s, int32_t buffer) {
     return image;
 }
 
-/* Some images of the batch. A count of 0 stands for all, whatever a buffer's own batch. */
-typedef struct image_range {
-    int64_t first, count;
-} image_range;
-
-static pxf_image cut(pxf_image image, image_range images, const pxf_launch_part *part, int64_t x, int64_t y) {
+static pxf_image cut(pxf_image image, pxf_image_range images, const pxf_launch_part *part, int64_t x, int64_t y) {
     if (images.count) {
         image.shape.batch = images.count;
         image.offset += images.first * image.stride_batch;
@@ -33,14 +28,12 @@ static pxf_kernel_view view_of(const pxf_image *image) {
                              image->stride_batch};
 }
 
-static pxf_status set_up_launch(const pxf_gpu_state *s, int32_t index, image_range images, pxf_error *error) {
-    const pxf_launch *launch = &s->recipe->launches[index];
+pxf_status pxf_launch_arguments(const pxf_launch *launch, const pxf_launch_images *whole, pxf_image_range images,
+                                pxf_kernel_arguments *a, uint32_t *blocks, pxf_error *error) {
     const pxf_launch_part *part = &launch->part;
-    const pxf_image source = cut(image_of(s, launch->source), images, part, part->from_x, part->from_y);
-    const pxf_image side = cut(image_of(s, launch->side), images, part, part->from_x, part->from_y);
-    const pxf_image target = cut(image_of(s, launch->target), images, part, part->to_x, part->to_y);
-    pxf_ready_launch *ready = &s->launches[index];
-    pxf_kernel_arguments *a = &ready->arguments;
+    const pxf_image source = cut(*whole->source, images, part, part->from_x, part->from_y);
+    const pxf_image side = cut(*whole->side, images, part, part->from_x, part->from_y);
+    const pxf_image target = cut(*whole->target, images, part, part->to_x, part->to_y);
     *a = launch->arguments;
     a->source = view_of(&source);
     a->side = view_of(&side);
@@ -50,24 +43,31 @@ static pxf_status set_up_launch(const pxf_gpu_state *s, int32_t index, image_ran
     a->batch = source.shape.batch;
     if (launch->adjust)
         launch->adjust(launch, &(pxf_launch_images){&source, &side, &target}, a);
-    const int64_t blocks = (int64_t)a->blocks_across * a->blocks_down * a->batch;
-    if (blocks > INT32_MAX)
+    const int64_t count = (int64_t)a->blocks_across * a->blocks_down * a->batch;
+    if (count > INT32_MAX)
         return pxf_fail(error, PXF_ERROR_DEVICE, "the batch is too large for one launch; run it in parts");
+    *blocks = (uint32_t)count;
+    return PXF_OK;
+}
+
+static pxf_status set_up_launch(const pxf_gpu_state *s, int32_t index, pxf_image_range images, pxf_error *error) {
+    const pxf_launch *launch = &s->recipe->launches[index];
+    const pxf_image source = image_of(s, launch->source), side = image_of(s, launch->side);
+    const pxf_image target = image_of(s, launch->target);
+    pxf_ready_launch *ready = &s->launches[index];
     ready->launch = launch;
-    ready->blocks = (uint32_t)blocks;
     ready->buffers[PXF_SOURCE_PARAMETER] = source.data;
     ready->buffers[PXF_SIDE_PARAMETER] = side.data;
     ready->buffers[PXF_TARGET_PARAMETER] = target.data;
     ready->buffers[PXF_WORK_PARAMETER] = image_of(s, launch->work).data;
-    return PXF_OK;
+    return pxf_launch_arguments(launch, &(pxf_launch_images){&source, &side, &target}, images, &ready->arguments,
+                                &ready->blocks, error);
 }
 
 /* A chain has each launch once. */
 static bool is_chain(const pxf_gpu_state *s, int64_t batch) {
-    for (int32_t i = 0; i < s->recipe->launch_count; i++)
-        if (s->recipe->launches[i].sub_batches.images && s->recipe->launches[i].sub_batches.images < batch)
-            return false;
-    return s->gpu->driver->launch_chain && !s->skips_chain && s->recipe->launch_count > 1;
+    return s->gpu->driver->launch_chain && !s->skips_chain && s->recipe->launch_count > 1 &&
+           !pxf_recipe_has_sub_batches(s->recipe, batch);
 }
 
 pxf_status pxf_gpu_enqueue(pxf_gpu_state *s, void *stream, pxf_error *error) {
@@ -81,7 +81,8 @@ pxf_status pxf_gpu_enqueue(pxf_gpu_state *s, void *stream, pxf_error *error) {
         end = i + (sub_batches.launches ? sub_batches.launches : 1);
         for (int64_t first = 0; first < batch; first += sub_batches.images ? sub_batches.images : batch) {
             for (int32_t k = i; k < end; k++) {
-                PXF_TRY(set_up_launch(s, k, (image_range){first, pxf_min(sub_batches.images, batch - first)}, error));
+                PXF_TRY(
+                    set_up_launch(s, k, (pxf_image_range){first, pxf_min(sub_batches.images, batch - first)}, error));
                 if (!chained)
                     PXF_TRY(gpu->driver->launch(gpu, &s->launches[k], stream, error));
             }

@@ -28,6 +28,14 @@ typedef struct pxf_gpu_state {
     bool may_be_running;    /* a run has returned without waiting for its kernels */
 } pxf_gpu_state;
 
+/* Some images of the batch. A count of 0 stands for all, whatever a buffer's own batch. */
+typedef struct pxf_image_range {
+    int64_t first, count;
+} pxf_image_range;
+
+/* A launch's arguments and its number of blocks, for images of these layouts. */
+pxf_status pxf_launch_arguments(const pxf_launch *launch, const pxf_launch_images *whole, pxf_image_range images,
+                                pxf_kernel_arguments *a, uint32_t *blocks, pxf_error *error);
 pxf_status pxf_gpu_enqueue(pxf_gpu_state *s, void *stream, pxf_error *error);
 
 #endif

@@ -23,6 +23,7 @@ typedef struct pxf_ready_launch {
     const pxf_launch *launch;
     void *kernel;
     uint32_t blocks;
+    uint32_t further_grid_rows; /* of so many blocks each; only a ragged launch has any */
     void *buffers[PXF_BUFFER_PARAMETERS];
     pxf_kernel_arguments arguments;
 } pxf_ready_launch;

@@ -8,7 +8,12 @@
 #include "primitives/point/sample_math.h"
 
 void pxf_kernel_define(pxf_kernel_builder *builder, const char *name, int64_t value) {
-    pxf_text_append(&builder->macros, "#define %s %" PRId64 "\n", name, value);
+    if (builder->outlines) {
+        pxf_text_append_bytes(&builder->macros, name, strlen(name));
+        pxf_text_append_bytes(&builder->macros, &value, sizeof value);
+    } else {
+        pxf_text_append(&builder->macros, "#define %s %" PRId64 "\n", name, value);
+    }
 }
 
 void *pxf_kernel_reserve(pxf_kernel_builder *builder, size_t bytes, size_t *offset) {
@@ -63,6 +68,15 @@ static void assemble(const pxf_kernel_builder *builder, const char *const *files
         pxf_text_append(text, "%s", *files);
 }
 
+/* A file is known by its address. */
+static void outline(pxf_kernel_builder *builder, const char *const *files, pxf_text *text) {
+    *text = builder->macros;
+    builder->macros = (pxf_text){0};
+    pxf_text_append_bytes(text, builder->programs.chars, builder->programs.length);
+    for (; *files; files++)
+        pxf_text_append_bytes(text, (const void *)files, sizeof *files);
+}
+
 pxf_status pxf_kernel_finish(pxf_kernel_builder *builder, const pxf_gpu_traits *traits, int32_t threads,
                              int32_t resident_blocks, const char *const *files, pxf_launch *launch, pxf_error *error) {
     pxf_kernel_define(builder, "THREADS", threads);
@@ -75,7 +89,9 @@ pxf_status pxf_kernel_finish(pxf_kernel_builder *builder, const pxf_gpu_traits *
     if (!builder->constant_bytes)
         pxf_kernel_reserve(builder, 1, &(size_t){0});
     const bool built = !builder->failed && !builder->macros.failed && !builder->programs.failed;
-    if (built)
+    if (built && traits->outlines)
+        outline(builder, files, &launch->text);
+    else if (built)
         assemble(builder, files, &launch->text);
     launch->threads = threads;
     launch->constants = builder->constants;

@@ -11,6 +11,7 @@ typedef struct pxf_kernel_builder {
     char *constants;
     size_t constant_bytes;
     bool has_programs, failed;
+    bool outlines; /* may start as the traits' own, which saves writing macros and programs that no one reads */
 } pxf_kernel_builder;
 
 void pxf_kernel_define(pxf_kernel_builder *builder, const char *name, int64_t value);

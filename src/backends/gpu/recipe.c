@@ -132,3 +132,10 @@ int64_t pxf_recipe_bytes(const pxf_recipe *recipe) {
         bytes += (int64_t)recipe->launches[i].constant_bytes;
     return bytes;
 }
+
+bool pxf_recipe_has_sub_batches(const pxf_recipe *recipe, int64_t batch) {
+    for (int32_t i = 0; i < recipe->launch_count; i++)
+        if (recipe->launches[i].sub_batches.images && recipe->launches[i].sub_batches.images < batch)
+            return true;
+    return false;
+}

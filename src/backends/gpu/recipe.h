@@ -16,6 +16,9 @@ typedef struct pxf_gpu_traits {
     int32_t local_bytes;       /* that a block may use */
     int32_t sized_local_bytes; /* the same, if an array's size is left to the launch, as only CUDA can; else 0 */
     int32_t compute_units;
+    /* Not of the device: a launch's `text` is then only an outline, bytes that decide its source and are far quicker to
+     * write. Equal outlines have equal sources. */
+    bool outlines;
 } pxf_gpu_traits;
 
 enum {
@@ -79,6 +82,8 @@ typedef struct pxf_recipe {
 pxf_status pxf_recipe_make(pxf_recipe *recipe, const pxf_gpu_traits *traits, const pxf_schedule *schedule,
                            pxf_error *error);
 void pxf_recipe_free(pxf_recipe *recipe);
+/* Whether some launches must run more than once for a batch of so many. */
+bool pxf_recipe_has_sub_batches(const pxf_recipe *recipe, int64_t batch);
 /* Of its slots and constants on the device. */
 int64_t pxf_recipe_bytes(const pxf_recipe *recipe);
 

@@ -128,20 +128,14 @@ static pxf_status make_resident(pxf_gpu_state *s, int32_t index, const pxf_image
     return PXF_OK;
 }
 
-static const void *contents_of(const pxf_schedule *schedule, int32_t slot) {
-    for (int32_t i = 0; i < schedule->buffer_count; i++)
-        if (schedule->buffers[i].slot == slot)
-            return schedule->buffers[i].contents;
-    return NULL;
-}
-
 static pxf_status allocate_images(pxf_gpu_state *s, const pxf_image images[], pxf_error *error) {
     const pxf_recipe *recipe = s->recipe;
     for (int32_t i = 0; i < pxf_given_images(recipe->schedule); i++)
         PXF_TRY(make_resident(s, i, &images[i], error));
     for (int32_t i = 0; !s->ready_launches && i < recipe->slot_count; i++)
         if (recipe->slot_bytes[i])
-            PXF_TRY(grow(s, &s->slots[i], (size_t)recipe->slot_bytes[i], contents_of(recipe->schedule, i), error));
+            PXF_TRY(
+                grow(s, &s->slots[i], (size_t)recipe->slot_bytes[i], pxf_slot_contents(recipe->schedule, i), error));
     return PXF_OK;
 }
 

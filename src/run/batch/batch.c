@@ -56,6 +56,7 @@ pxf_status pxf_batch_create(pxf_device *device, const pxf_pipeline *pipeline, in
 void pxf_batch_destroy(pxf_batch *batch) {
     if (!batch)
         return;
+    pxf_batch_waves_destroy(batch->waves);
     for (int32_t i = 0; batch->workers && i < batch->threads; i++) {
         pxf_program_destroy(batch->workers[i].program);
         pxf_host_buffer_free(&batch->workers[i].decoded);
@@ -117,8 +118,8 @@ pxf_status pxf_batch_set_image(pxf_batch *batch, size_t item, const pxf_image *i
 }
 
 pxf_status pxf_batch_set_bytes(pxf_batch *batch, size_t item, const void *bytes, size_t size, pxf_error *error) {
-    return set_item(batch, item, bytes || !size, &(pxf_item){.kind = PXF_ITEM_BYTES, .bytes = bytes ? bytes : "", .size = size},
-                    error);
+    return set_item(batch, item, bytes || !size,
+                    &(pxf_item){.kind = PXF_ITEM_BYTES, .bytes = bytes ? bytes : "", .size = size}, error);
 }
 
 pxf_status pxf_batch_set_path(pxf_batch *batch, size_t item, const char *path, pxf_error *error) {
@@ -160,8 +161,9 @@ pxf_status pxf_batch_set_operands(pxf_batch *batch, const char *name, const pxf_
 
 static void forget_outcomes(pxf_batch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
-        batch->items[i].output_shape = (pxf_shape){0};
-        batch->items[i].failed = batch->items[i].warned = false;
+        pxf_item *item = &batch->items[i];
+        item->output_shape = (pxf_shape){0};
+        item->failed = item->warned = item->is_done = item->needs_reader = false;
     }
 }
 
@@ -199,6 +201,8 @@ pxf_status pxf_batch_run(pxf_batch *batch, const pxf_image *outputs, void *strea
     if (!batch->is_bound)
         forget_outcomes(batch);
     batch->is_bound = false;
+    if (batch->device->record.info.memory != PXF_MEMORY_HOST)
+        return pxf_batch_run_waves(batch, outputs, stream, error);
     pxf_pool_run(batch->pool, (int64_t)batch->count, run_task, &(run_job){batch, outputs, stream});
     return pxf_check_interrupt(error);
 }

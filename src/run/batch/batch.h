@@ -6,7 +6,7 @@
 #include <pixfuse/program.h>
 
 #include "core/pool.h"
-#include "io/options.h"
+#include "io/reader.h"
 #include "run/files/host_buffer.h"
 
 typedef enum pxf_item_kind {
@@ -25,6 +25,8 @@ typedef struct pxf_item {
 
     pxf_shape output_shape;
     bool failed, warned; /* either has its words in the batch's `messages` */
+    bool is_done;        /* in a run on a GPU */
+    bool needs_reader;   /* the GPU's JPEG decoder has given up on it */
 } pxf_item;
 
 /* The values of one parameter: doubles or pxf_images. */
@@ -40,6 +42,8 @@ typedef struct pxf_batch_worker {
     pxf_host_buffer decoded;
 } pxf_batch_worker;
 
+typedef struct pxf_batch_waves pxf_batch_waves;
+
 struct pxf_batch {
     pxf_device *device;
     pxf_device *one_thread; /* the CPU with a single thread, if `device` is the CPU with more; else NULL */
@@ -47,6 +51,7 @@ struct pxf_batch {
     pxf_pool *pool, *own_pool; /* the second is NULL on the CPU */
     pxf_batch_worker *workers; /* one for each of the pool's threads */
     int32_t threads;
+    pxf_batch_waves *waves; /* on a GPU, from the first run on */
 
     pxf_file_options options;
     pxf_item *items;
@@ -59,5 +64,19 @@ struct pxf_batch {
 /* These leave a failure in the item. */
 void pxf_item_bind(pxf_batch *batch, pxf_batch_worker *worker, size_t index);
 void pxf_item_run(pxf_batch *batch, pxf_batch_worker *worker, size_t index, const pxf_image *output, void *stream);
+
+/* Their steps. The first gives the worker a program with the item's parameters. */
+pxf_status pxf_item_start(const pxf_batch *batch, pxf_batch_worker *worker, size_t index, pxf_error *error);
+/* For a file. Its reader then has the shape and the meaning to bind to. */
+pxf_status pxf_item_open(const pxf_batch *batch, const pxf_batch_worker *worker, size_t index, pxf_reader **reader,
+                         pxf_error *error);
+/* Into the worker's memory. Pixels that the schedule does not read may be left out. */
+pxf_status pxf_item_decode(pxf_batch_worker *worker, pxf_reader *reader, const pxf_schedule *schedule,
+                           pxf_image *decoded, pxf_error *error);
+/* Notes the outcome, and closes the reader, which may be NULL. */
+void pxf_item_finish(pxf_batch *batch, size_t index, pxf_status status, pxf_reader *reader);
+
+pxf_status pxf_batch_run_waves(pxf_batch *batch, const pxf_image *outputs, void *stream, pxf_error *error);
+void pxf_batch_waves_destroy(pxf_batch_waves *waves);
 
 #endif

@@ -1,9 +1,11 @@
 /* One item of a batch, on one thread: opening it, binding the thread's program to it, and running that. */
 #include "core/error.h"
 #include "core/interrupt.h"
-#include "io/reader.h"
 #include "lang/pipeline.h"
 #include "run/batch/batch.h"
+#include "run/plan.h"
+#include "run/program.h"
+#include "run/source.h"
 
 /* With an item for each thread, no item is shared between threads. */
 static pxf_status ready_program(const pxf_batch *batch, pxf_batch_worker *worker, pxf_error *error) {
@@ -25,64 +27,105 @@ static pxf_status give_parameters(const pxf_batch *batch, pxf_program *program, 
         if (!given->count && !parameter->is_set)
             return pxf_fail(error, PXF_ERROR_PIPELINE, "$%s has no value", name);
         if (parameter->info.is_image)
-            PXF_TRY(pxf_program_set_image(program, name,
-                                          given->count ? (const pxf_image *)given->values + at : &parameter->image, error));
+            PXF_TRY(pxf_program_set_image(
+                program, name, given->count ? (const pxf_image *)given->values + at : &parameter->image, error));
         else
-            PXF_TRY(pxf_program_set_number(program, name,
-                                           given->count ? ((const double *)given->values)[at] : parameter->number, error));
+            PXF_TRY(pxf_program_set_number(
+                program, name, given->count ? ((const double *)given->values)[at] : parameter->number, error));
     }
     return PXF_OK;
 }
 
-/* `*reader` stays NULL for an image. */
-static pxf_status open_and_bind(pxf_batch *batch, pxf_batch_worker *worker, size_t index, pxf_reader **reader,
-                                pxf_error *error) {
-    pxf_item *item = &batch->items[index];
+pxf_status pxf_item_start(const pxf_batch *batch, pxf_batch_worker *worker, size_t index, pxf_error *error) {
     PXF_TRY(pxf_check_interrupt(error));
-    PXF_TRY(ready_program(batch, worker, error));
-    PXF_TRY(give_parameters(batch, worker->program, index, error));
-    const pxf_plan *plan;
-    if (item->kind == PXF_ITEM_UNSET)
+    if (batch->items[index].kind == PXF_ITEM_UNSET)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the item has not been set");
-    if (item->kind == PXF_ITEM_IMAGE) {
-        PXF_TRY(pxf_program_bind(worker->program, &item->image.shape, item->meaning, &plan, error));
-    } else {
-        PXF_TRY(item->kind == PXF_ITEM_PATH
-                    ? pxf_reader_open(item->bytes, &batch->options, reader, error)
-                    : pxf_reader_open_memory(item->bytes, item->size, &batch->options, reader, error));
-        const pxf_file_info *info = &(*reader)->info;
-        PXF_TRY(pxf_reader_blame(*reader, pxf_program_bind(worker->program, &info->shape, info->meaning, &plan, error),
-                                 error));
-    }
-    item->output_shape = pxf_plan_output_shape(plan);
-    return PXF_OK;
+    PXF_TRY(ready_program(batch, worker, error));
+    return give_parameters(batch, worker->program, index, error);
 }
 
-void pxf_item_bind(pxf_batch *batch, pxf_batch_worker *worker, size_t index) {
-    pxf_reader *reader = NULL;
-    batch->items[index].failed = open_and_bind(batch, worker, index, &reader, &batch->messages[index]) != PXF_OK;
-    pxf_reader_close(reader);
+pxf_status pxf_item_open(const pxf_batch *batch, const pxf_batch_worker *worker, size_t index, pxf_reader **reader,
+                         pxf_error *error) {
+    const pxf_item *item = &batch->items[index];
+    PXF_TRY(item->kind == PXF_ITEM_PATH
+                ? pxf_reader_open(item->bytes, &batch->options, reader, error)
+                : pxf_reader_open_memory(item->bytes, item->size, &batch->options, reader, error));
+    return pxf_prepare_source(*reader, batch->pipeline, pxf_program_parameters(worker->program), error);
 }
 
-static pxf_status run_file(pxf_batch_worker *worker, pxf_reader *reader, const pxf_image *output, void *stream,
-                           pxf_error *error) {
-    pxf_image decoded;
-    PXF_TRY(pxf_host_buffer_fit(&worker->decoded, &reader->info.shape, NULL, "a decoded image", &decoded, error));
-    PXF_TRY(pxf_reader_read(reader, &decoded, error));
-    return pxf_reader_blame(reader, pxf_program_run(worker->program, &decoded, output, stream, error), error);
+pxf_status pxf_item_decode(pxf_batch_worker *worker, pxf_reader *reader, const pxf_schedule *schedule,
+                           pxf_image *decoded, pxf_error *error) {
+    PXF_TRY(pxf_narrow_source(reader, schedule, error));
+    PXF_TRY(pxf_host_buffer_fit(&worker->decoded, &reader->info.shape, NULL, "a decoded image", decoded, error));
+    return pxf_reader_read(reader, decoded, error);
 }
 
-void pxf_item_run(pxf_batch *batch, pxf_batch_worker *worker, size_t index, const pxf_image *output, void *stream) {
+void pxf_item_finish(pxf_batch *batch, size_t index, pxf_status status, pxf_reader *reader) {
     pxf_item *item = &batch->items[index];
-    pxf_error *error = &batch->messages[index];
-    pxf_reader *reader = NULL;
-    pxf_status status = open_and_bind(batch, worker, index, &reader, error);
-    if (status == PXF_OK)
-        status = reader ? run_file(worker, reader, output, stream, error)
-                        : pxf_program_run(worker->program, &item->image, output, stream, error);
     item->failed = status != PXF_OK;
     item->warned = !item->failed && reader && reader->info.warning;
     if (item->warned)
-        *error = reader->warning;
+        batch->messages[index] = reader->warning;
     pxf_reader_close(reader);
+}
+
+/* What an item is bound to. */
+typedef struct source {
+    pxf_reader *reader; /* NULL for an image */
+    const pxf_shape *shape;
+    const pxf_meaning *meaning;
+} source;
+
+static pxf_status find_source(const pxf_batch *batch, pxf_batch_worker *worker, size_t index, source *found,
+                              pxf_error *error) {
+    const pxf_item *item = &batch->items[index];
+    *found = (source){NULL, &item->image.shape, item->meaning};
+    PXF_TRY(pxf_item_start(batch, worker, index, error));
+    if (item->kind == PXF_ITEM_IMAGE)
+        return PXF_OK;
+    PXF_TRY(pxf_item_open(batch, worker, index, &found->reader, error));
+    found->shape = &found->reader->info.shape;
+    found->meaning = found->reader->info.meaning;
+    return PXF_OK;
+}
+
+static pxf_status blame(const source *from, pxf_status status, pxf_error *error) {
+    return from->reader ? pxf_reader_blame(from->reader, status, error) : status;
+}
+
+static pxf_status bind_item(pxf_batch *batch, pxf_batch_worker *worker, size_t index, source *from, pxf_error *error) {
+    PXF_TRY(find_source(batch, worker, index, from, error));
+    const pxf_schedule *schedule;
+    const pxf_status status = pxf_program_bind_schedule(worker->program, from->shape, from->meaning, &schedule, error);
+    if (status == PXF_OK)
+        batch->items[index].output_shape = schedule->buffers[PXF_OUTPUT_BUFFER].shape;
+    return blame(from, status, error);
+}
+
+void pxf_item_bind(pxf_batch *batch, pxf_batch_worker *worker, size_t index) {
+    source from;
+    const pxf_status status = bind_item(batch, worker, index, &from, &batch->messages[index]);
+    pxf_item_finish(batch, index, status, from.reader);
+}
+
+static pxf_status run_item(pxf_batch_worker *worker, pxf_item *item, const source *from, const pxf_image *output,
+                           void *stream, pxf_error *error) {
+    const pxf_plan *plan = NULL;
+    const pxf_status status = pxf_program_bind(worker->program, from->shape, from->meaning, &plan, error);
+    if (status != PXF_OK)
+        return blame(from, status, error);
+    item->output_shape = pxf_plan_output_shape(plan);
+    pxf_image input = item->image;
+    if (from->reader)
+        PXF_TRY(pxf_item_decode(worker, from->reader, plan->schedule, &input, error));
+    return blame(from, pxf_program_run(worker->program, &input, output, stream, error), error);
+}
+
+void pxf_item_run(pxf_batch *batch, pxf_batch_worker *worker, size_t index, const pxf_image *output, void *stream) {
+    pxf_error *error = &batch->messages[index];
+    source from;
+    pxf_status status = find_source(batch, worker, index, &from, error);
+    if (status == PXF_OK)
+        status = run_item(worker, &batch->items[index], &from, output, stream, error);
+    pxf_item_finish(batch, index, status, from.reader);
 }

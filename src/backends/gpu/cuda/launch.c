@@ -21,7 +21,7 @@ static pxf_cuda_kernel_node describe(pxf_ready_launch *ready, void *parameters[P
         parameters[i] = &ready->buffers[i];
     parameters[PXF_BUFFER_PARAMETERS] = &ready->arguments;
     return (pxf_cuda_kernel_node){.function = ((pxf_cuda_kernel *)ready->kernel)->function,
-                                  .grid = {ready->blocks, 1, 1},
+                                  .grid = {ready->blocks, 1 + ready->further_grid_rows, 1},
                                   .block = {(unsigned)ready->launch->threads, 1, 1},
                                   .shared_bytes = (unsigned)ready->launch->sized_local_bytes,
                                   .parameters = parameters};
@@ -30,8 +30,8 @@ static pxf_cuda_kernel_node describe(pxf_ready_launch *ready, void *parameters[P
 int pxf_cuda_launch(pxf_ready_launch *ready, void *stream) {
     void *parameters[PXF_BUFFER_PARAMETERS + 1];
     const pxf_cuda_kernel_node k = describe(ready, parameters);
-    return pxf_cuda.cuLaunchKernel(k.function, k.grid[0], 1, 1, k.block[0], 1, 1, k.shared_bytes, stream, parameters,
-                                   NULL);
+    return pxf_cuda.cuLaunchKernel(k.function, k.grid[0], k.grid[1], 1, k.block[0], 1, 1, k.shared_bytes, stream,
+                                   parameters, NULL);
 }
 
 int pxf_cuda_destroy_chain(void *opaque) {

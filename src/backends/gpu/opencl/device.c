@@ -116,15 +116,16 @@ static void unload(pxf_gpu *gpu, void *opaque) {
 
 static pxf_status enqueue(pxf_gpu *gpu, pxf_ready_launch *ready, void *stream, pxf_error *error) {
     opencl_kernel *kernel = ready->kernel;
-    const size_t local = (size_t)ready->launch->threads, global = local * ready->blocks;
+    const size_t local[] = {(size_t)ready->launch->threads, 1};
+    const size_t global[] = {local[0] * ready->blocks, 1 + (size_t)ready->further_grid_rows};
     pthread_mutex_lock(&kernel->lock);
     int32_t result =
         pxf_cl.clSetKernelArg(kernel->kernel, PXF_BUFFER_PARAMETERS, sizeof ready->arguments, &ready->arguments);
     for (uint32_t i = 0; i < PXF_BUFFER_PARAMETERS && result == 0; i++)
         result = pxf_cl.clSetKernelArg(kernel->kernel, i, sizeof(void *), &ready->buffers[i]);
     if (result == 0)
-        result = pxf_cl.clEnqueueNDRangeKernel(queue_of(gpu, stream), kernel->kernel, 1, NULL, &global, &local, 0, NULL,
-                                               NULL);
+        result = pxf_cl.clEnqueueNDRangeKernel(queue_of(gpu, stream), kernel->kernel, ready->further_grid_rows ? 2 : 1,
+                                               NULL, global, local, 0, NULL, NULL);
     pthread_mutex_unlock(&kernel->lock);
     return pxf_opencl_check(result, "launching a kernel", error);
 }

@@ -202,7 +202,7 @@ pxf_status pxf_strip_launch(pxf_launch *launch, const pxf_strip_filter *filter, 
     a->strip_rows = strip->rows;
     a->blocks_down = (unsigned)pxf_divide_up(window->shape.height, a->strip_rows);
 
-    pxf_kernel_builder builder = {0};
+    pxf_kernel_builder builder = {.outlines = strip->traits->outlines};
     pxf_kernel_add_programs(&builder, strip->programs, 2);
     const int32_t constant_bytes = (int32_t)pxf_min((int64_t)builder.constant_bytes, PXF_MAX_LOCAL_CONSTANT_BYTES);
     pxf_kernel_add_window(&builder, window, a);

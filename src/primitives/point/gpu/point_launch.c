@@ -40,7 +40,7 @@ pxf_status pxf_point_launch(pxf_launch *launch, const pxf_gpu_traits *traits, co
     launch->arguments.width = source->width;
     launch->arguments.height = (int)source->height;
 
-    pxf_kernel_builder builder = {0};
+    pxf_kernel_builder builder = {.outlines = traits->outlines};
     pxf_kernel_add_programs(&builder, &item, 1);
     pxf_kernel_define(&builder, "GROUPS_PER_THREAD", groups);
     pxf_kernel_define(&builder, "LOOSE_ITEMS", pxf_max(1, pxf_min(8, 16 / pxf_max(item.in_count, item.out_count))));

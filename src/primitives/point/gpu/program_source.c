@@ -253,6 +253,25 @@ static bool converts_halves(const pxf_item_program *programs, int count) {
     return false;
 }
 
+/* All that write_program looks at. Of a number that is only its sign, and the tables' places follow from their sizes.
+ */
+static void outline_program(pxf_text *text, const pxf_item_program *item) {
+    const pxf_point_program *program = item->program;
+    const int32_t counts[] = {(int32_t)item->role,  item->in_count,        item->in_size,
+                              item->out_count,      item->out_size,        item->group,
+                              program->per_sample,  program->source_count, program->instruction_count,
+                              program->table_count, program->output_count};
+    pxf_text_append_bytes(text, counts, sizeof counts);
+    pxf_text_append_bytes(text, program->outputs, (size_t)program->output_count * sizeof *program->outputs);
+    for (int32_t i = 0; i < program->instruction_count; i++) {
+        pxf_instruction instruction = program->instructions[i];
+        instruction.number = instruction.opcode == PXF_OP_ABOVE && instruction.number >= 0 ? 1.0f : 0.0f;
+        pxf_text_append_bytes(text, &instruction, sizeof instruction);
+    }
+    for (int32_t t = 0; t < program->table_count; t++)
+        pxf_text_append_bytes(text, &(size_t){pxf_table_bytes(&program->tables[t])}, sizeof(size_t));
+}
+
 void pxf_kernel_add_programs(pxf_kernel_builder *builder, const pxf_item_program *programs, int count) {
     builder->has_programs = true;
     size_t table_count = 0, offset;
@@ -272,7 +291,11 @@ void pxf_kernel_add_programs(pxf_kernel_builder *builder, const pxf_item_program
     place_tables(&g, programs, count, false);
     if (converts_halves(programs, count))
         pxf_text_append(&builder->programs, "%s", pxf_text_of_half_math_h);
-    for (int p = 0; p < count; p++)
-        write_program(&g, &programs[p]);
+    for (int p = 0; p < count; p++) {
+        if (builder->outlines)
+            outline_program(&builder->macros, &programs[p]);
+        else
+            write_program(&g, &programs[p]);
+    }
     free(g.tables);
 }

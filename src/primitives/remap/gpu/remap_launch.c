@@ -41,7 +41,7 @@ static pxf_status fill_launch(pxf_launch *launch, const pxf_gpu_traits *traits, 
     a->blocks_across = (unsigned)pxf_divide_up(a->width, remap->transposes ? tile.lines : tile.along);
     a->blocks_down = (unsigned)pxf_divide_up(a->height, remap->transposes ? tile.along : tile.lines);
 
-    pxf_kernel_builder builder = {0};
+    pxf_kernel_builder builder = {.outlines = traits->outlines};
     const pxf_item_program programs[] = {pxf_item_program_of(&pass->load, PXF_ROLE_LOAD, source),
                                          pxf_item_program_of(&pass->store, PXF_ROLE_STORE, &pass->filtered)};
     pxf_kernel_add_programs(&builder, programs, 2);

@@ -72,18 +72,32 @@ static int64_t fused_tile_width(const resample_setting *s) {
     }
 }
 
+/* Each size has its own memcpy, which is then one move. */
+static inline void copy_weight(char *to, const char *from, size_t size) {
+    if (size == sizeof(int16_t))
+        memcpy(to, from, sizeof(int16_t));
+    else if (size == sizeof(float))
+        memcpy(to, from, sizeof(float));
+    else
+        memcpy(to, from, sizeof(double));
+}
+
+/* Lists start as 0, which only FIXED leaves so where it has no weight. */
+static void mark_unused(pxf_arithmetic arithmetic, char *lists, int64_t bytes) {
+    const size_t size = pxf_arithmetic_size(arithmetic);
+    const void *unused = arithmetic == PXF_ARITHMETIC_FLOAT ? (void *)&(float){-0.0f} : &(double){-0.0};
+    for (int64_t at = 0; arithmetic != PXF_ARITHMETIC_FIXED && at < bytes; at += (int64_t)size)
+        copy_weight(lists + at, unused, size);
+}
+
 /* The weights of one result, in their column of its band's list, which starts `skipped` inputs before them. */
-static void list_weights(const pxf_resample_axis *axis, int64_t y, int64_t skipped, int64_t rows, char *list) {
-    const size_t size = pxf_arithmetic_size(axis->arithmetic);
-    const int64_t together = axis->arithmetic == PXF_ARITHMETIC_FIXED ? 2 : 1;
-    for (int64_t k = 0; k < rows; k++) {
-        char *entry =
-            list + ((k / together * PXF_RESAMPLE_ROWS + y % PXF_RESAMPLE_ROWS) * together + k % together) * size;
-        if (y < axis->positions && k >= skipped && k < skipped + axis->reaches[y].count)
-            memcpy(entry, (const char *)pxf_resample_weights(axis, y) + (k - skipped) * size, size);
-        else if (axis->arithmetic != PXF_ARITHMETIC_FIXED)
-            memcpy(entry, axis->arithmetic == PXF_ARITHMETIC_FLOAT ? (void *)&(float){-0.0f} : &(double){-0.0}, size);
-    }
+static void list_weights(const pxf_resample_axis *axis, int64_t y, size_t skipped, char *list) {
+    const size_t size = pxf_arithmetic_size(axis->arithmetic), count = (size_t)axis->reaches[y].count;
+    const size_t paired = axis->arithmetic == PXF_ARITHMETIC_FIXED;
+    const char *weights = pxf_resample_weights(axis, y);
+    list += ((size_t)y % PXF_RESAMPLE_ROWS << paired) * size;
+    for (size_t k = skipped; k < skipped + count; k++, weights += size)
+        copy_weight(list + ((k & ~paired) * PXF_RESAMPLE_ROWS + (k & paired)) * size, weights, size);
 }
 
 static void *reserve(pxf_kernel_builder *builder, int64_t bytes, pxf_index *at) {
@@ -109,9 +123,12 @@ static void add_columns(pxf_kernel_builder *builder, const resample_setting *s, 
     for (int64_t band = 0; reaches && band < bands; band++)
         reaches[band] = band_reach(axis, band);
     char *lists = reserve(builder, bands * plan->band_bytes, &plan->column_weights_at);
-    for (int64_t y = 0; lists && y < bands * PXF_RESAMPLE_ROWS; y++) {
-        const int64_t band = y / PXF_RESAMPLE_ROWS, first = axis->reaches[pxf_min(y, axis->positions - 1)].first;
-        list_weights(axis, y, first - band_reach(axis, band).first, rows, lists + band * plan->band_bytes);
+    if (lists)
+        mark_unused(axis->arithmetic, lists, bands * plan->band_bytes);
+    for (int64_t y = 0; lists && y < axis->positions; y++) {
+        const int32_t band_start = axis->reaches[y - y % PXF_RESAMPLE_ROWS].first;
+        list_weights(axis, y, (size_t)(axis->reaches[y].first - band_start),
+                     lists + y / PXF_RESAMPLE_ROWS * plan->band_bytes);
     }
     const int32_t group_bytes = s->load.group * s->load.in_count * s->load.in_size;
     pxf_kernel_define(builder, "CHUNK",
@@ -128,10 +145,11 @@ static void add_rows(pxf_kernel_builder *builder, const pxf_resample_axis *axis,
         memcpy(reaches, axis->reaches, axis->positions * sizeof *reaches);
     char *weights = reserve(builder, (int64_t)size * axis->positions * pxf_round_up(axis->pitch, TAPS_AT_ONCE),
                             &plan->row_weights_at);
-    for (int64_t x = 0; weights && x < axis->positions; x++)
-        for (int64_t k = 0; k < axis->pitch; k++)
-            memcpy(weights + (k * axis->positions + x) * size, (const char *)pxf_resample_weights(axis, x) + k * size,
-                   size);
+    const size_t positions = (size_t)axis->positions, pitch = (size_t)axis->pitch;
+    const char *by_position = axis->weights;
+    for (size_t k = 0; weights && k < pitch; k++)
+        for (size_t x = 0; x < positions; x++)
+            copy_weight(weights + (k * positions + x) * size, by_position + (x * pitch + k) * size, size);
     pxf_kernel_define(builder, "TAPS_AT_ONCE", TAPS_AT_ONCE);
     pxf_kernel_define(builder, "ROWS_DOUBLE", axis->arithmetic == PXF_ARITHMETIC_DOUBLE);
     pxf_kernel_define(builder, "RESULT_PITCH", RESULT_ROW_BYTES + 4);
@@ -163,7 +181,7 @@ static pxf_status fill_launch(pxf_launch *launch, const resample_setting *s, int
                                           .first_input = s->inputs.first,
                                           .tile_width = (int)tile_width};
 
-    pxf_kernel_builder builder = {0};
+    pxf_kernel_builder builder = {.outlines = s->traits->outlines};
     pxf_kernel_add_programs(&builder, (pxf_item_program[]){s->load, s->store}, 2);
     pxf_kernel_define(&builder, "COLUMNS", (does & COLUMNS) != 0);
     pxf_kernel_define(&builder, "ROWS", (does & ROWS) != 0);

@@ -1,0 +1,6 @@
+set(api ${PROJECT_SOURCE_DIR}/tests/api)
+pixfuse_test(batch_results_test SOURCES results_test.c trial.c ${api}/job.c)
+pixfuse_test(batch_resources_test SOURCES resources_test.c trial.c ${api}/job.c ${api}/allocator.c)
+foreach(wrapped malloc calloc realloc aligned_alloc posix_memalign strdup strndup free)
+  target_link_options(batch_resources_test PRIVATE LINKER:--wrap=${wrapped})
+endforeach()

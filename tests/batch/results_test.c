@@ -1,0 +1,151 @@
+/* Each item of a batch gets the result or the error that it would get alone. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "batch/trial.h"
+
+static pxf_batch *batch_for(const trial *t) {
+    pxf_batch *batch;
+    ASSERT_OK(pxf_batch_create(t->device, t->pipeline, 0, &batch, &error));
+    return batch;
+}
+
+static void try_setting(pxf_device *device, const trial_setting *setting) {
+    trial *t = trial_create(device, setting);
+    pxf_batch *batch = batch_for(t);
+    trial_run(t, batch, false);
+    trial_run(t, batch, true);
+    pxf_batch_destroy(batch);
+    trial_destroy(t);
+}
+
+static void mixed_items_become_a_tensor(void **state) {
+    pxf_device *device = open_or_skip(*state);
+    try_setting(device, &(trial_setting){TRAINING_PIPELINE, 48, ALL_KINDS, 0, 150, 1});
+    try_setting(device, &(trial_setting){TRAINING_PIPELINE, 1, JPEG_BYTES, 3, 150, 2});
+    pxf_device_close(device);
+}
+
+static void every_primitive_takes_ragged_items(void **state) {
+    static const char *const pipelines[] = {
+        "crop $x $y $w $h | gamma $n",
+        "crop $x $y $w $h | rotate 90 | pad $n 2 3 40 border=wrap",
+        "gaussian 1 | absdiff (load $other)",
+        "correlate [1 $n 3; 0 1 2; 2 0 1] divide=16",
+        "box 41 | median 3 when=$on",
+        "dilate 3 | otsu",
+        "convert f32 | resize 32x32 | fftshift",
+        "crop $x $y 16 16 | lowpass 0.2",
+    };
+    pxf_device *device = open_or_skip(*state);
+    for (int i = 0; i < COUNT(pipelines); i++)
+        try_setting(device, &(trial_setting){pipelines[i], 6, IMAGES | JPEG_BYTES, 1, 200, (uint64_t)i});
+    pxf_device_close(device);
+}
+
+static void assert_item_error(const pxf_batch *batch, size_t item, pxf_status status, const char *words) {
+    const pxf_error *error = pxf_batch_item_error(batch, item);
+    if (!error)
+        STOP("item %zu has not failed", item);
+    check_failure("an item", error->status, error, status, words);
+}
+
+static void failing_items_harm_no_other(void **state) {
+    pxf_device *device = open_or_skip(*state);
+    trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, 12, JPEG_BYTES, 3, 150, 3});
+    pxf_batch *batch = batch_for(t);
+    t->numbers[0][1] = 1000;
+    t->items[3].size = t->items[3].size * 3 / 4;
+    for (int binds = 0; binds < 2; binds++) {
+        ASSERT_OK(trial_fill(t, batch, false, &error));
+        ASSERT_OK(pxf_batch_set_bytes(batch, 5, "a shopping list", 15, &error));
+        ASSERT_OK(pxf_batch_set_path(batch, 7, "no/such.jpg", &error));
+        t->outputs[9].shape.height--;
+        if (binds) {
+            ASSERT_OK(pxf_batch_bind(batch, &error));
+            assert_int_equal(pxf_batch_failures(batch), 3);
+            assert_int_equal(pxf_batch_output_shape(batch, 9).height, 20);
+            t->outputs[7] = (pxf_image){0};
+        }
+        ASSERT_OK(pxf_batch_run(batch, t->outputs, NULL, &error));
+        assert_int_equal(trial_check(t, batch), 5);
+        assert_item_error(batch, 1, PXF_ERROR_PIPELINE, "crop");
+        assert_item_error(batch, 3, PXF_ERROR_FILE, "");
+        assert_item_error(batch, 5, PXF_ERROR_FILE, "");
+        assert_item_error(batch, 7, PXF_ERROR_FILE, "no/such.jpg");
+        assert_item_error(batch, 9, PXF_ERROR_ARGUMENT, "the shape of the output");
+    }
+    pxf_batch_destroy(batch);
+    trial_destroy(t);
+    pxf_device_close(device);
+}
+
+static void a_pipe_is_read_once(void **state) {
+    pxf_device *device = open_or_skip(*state);
+    trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, 2, JPEG_BYTES, 3, 40, 4});
+    pxf_batch *batch = batch_for(t);
+    int ends[2];
+    char path[32];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(write(ends[1], t->items[1].bytes, t->items[1].size), t->items[1].size);
+    close(ends[1]);
+    (void)snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
+    ASSERT_OK(trial_fill(t, batch, false, &error));
+    ASSERT_OK(pxf_batch_set_path(batch, 1, path, &error));
+    ASSERT_OK(pxf_batch_run(batch, t->outputs, NULL, &error));
+    assert_int_equal(trial_check(t, batch), 0);
+    close(ends[0]);
+    pxf_batch_destroy(batch);
+    trial_destroy(t);
+    pxf_device_close(device);
+}
+
+static bool always(void *context) {
+    (void)context;
+    return true;
+}
+
+static void wrong_calls_and_interrupts_leave_the_batch_usable(void **state) {
+    pxf_device *device = open_or_skip(*state);
+    trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, 4, IMAGES, 3, 60, 5});
+    pxf_batch *batch = batch_for(t);
+    trial_run(t, batch, false);
+    ASSERT_FAILS(pxf_batch_set_numbers(batch, "x", t->numbers[0], 3, &error), PXF_ERROR_ARGUMENT, "3 values for 4");
+    ASSERT_FAILS(pxf_batch_set_path(batch, 4, "a.png", &error), PXF_ERROR_ARGUMENT, "no item 4");
+    ASSERT_FAILS(pxf_batch_run(batch, NULL, NULL, &error), PXF_ERROR_ARGUMENT, "NULL");
+
+    /* The last batch's values do not carry over. */
+    ASSERT_OK(pxf_batch_start(batch, 2, NULL, &error));
+    ASSERT_OK(pxf_batch_set_image(batch, 0, &t->items[0].samples, NULL, &error));
+    ASSERT_OK(pxf_batch_run(batch, t->outputs, NULL, &error));
+    assert_item_error(batch, 0, PXF_ERROR_PIPELINE, "$x has no value");
+    assert_item_error(batch, 1, PXF_ERROR_ARGUMENT, "not been set");
+    ASSERT_OK(pxf_batch_start(batch, 0, NULL, &error));
+    ASSERT_OK(pxf_batch_run(batch, NULL, NULL, &error));
+
+    ASSERT_OK(trial_fill(t, batch, false, &error));
+    pxf_set_interrupt_check(always, NULL);
+    pxf_status status = PXF_OK;
+    /* The check is not run at once. */
+    while (status == PXF_OK)
+        status = pxf_batch_run(batch, t->outputs, NULL, NULL);
+    pxf_set_interrupt_check(NULL, NULL);
+    assert_int_equal(status, PXF_ERROR_INTERRUPTED);
+    trial_run(t, batch, false);
+    pxf_batch_destroy(batch);
+    trial_destroy(t);
+    pxf_device_close(device);
+}
+
+#define ON_EACH(test) ON(test, "cpu"), ON(test, "cuda"), ON(test, "opencl")
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        ON_EACH(mixed_items_become_a_tensor),
+        ON_EACH(every_primitive_takes_ragged_items),
+        ON_EACH(failing_items_harm_no_other),
+        ON_EACH(a_pipe_is_read_once),
+        ON_EACH(wrong_calls_and_interrupts_leave_the_batch_usable),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
