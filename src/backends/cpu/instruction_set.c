@@ -37,9 +37,10 @@ pxf_status pxf_choose_kernels(const char *cap, pxf_kernels *kernels, const char 
     *kernels = *PXF_OF_SET(set, kernels);
     if (set == PXF_AVX512) {
         /* Tables that are looked up lane by lane stay with AVX2, which fills its vectors faster. */
-        const pxf_point_kernel of_bytes = kernels->table[PXF_U8][PXF_U8];
+        const pxf_point_kernel to_bytes = kernels->table[PXF_U8][PXF_U8], to_words = kernels->table[PXF_U8][PXF_U16];
         memcpy(kernels->table, PXF_OF_SET(PXF_AVX2, kernels)->table, sizeof kernels->table);
-        kernels->table[PXF_U8][PXF_U8] = of_bytes;
+        kernels->table[PXF_U8][PXF_U8] = to_bytes;
+        kernels->table[PXF_U8][PXF_U16] = to_words;
     }
     kernels->set = set;
     *name = set_names[set];

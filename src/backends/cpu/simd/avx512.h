@@ -150,6 +150,22 @@ PXF_INLINE u8v look_up_bytes(const byte_table *table, u8v indices) {
                                        _mm512_permutex2var_epi8(quarters[2], places, quarters[3]));
 }
 
+/* Only this set has registers enough for a table of 256 u16. */
+#define HAS_WORD_TABLES
+
+PXF_INLINE u16v look_up_words(const char *entries, const uint8_t *indices) {
+    const __m512i places = _mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i *)indices));
+    __m512i quarters[4];
+    UNROLL
+    for (int k = 0; k < 4; k++)
+        quarters[k] = _mm512_permutex2var_epi16((__m512i)load(entries + 2 * k * VECTOR_BYTES), places,
+                                                (__m512i)load(entries + (2 * k + 1) * VECTOR_BYTES));
+    const __mmask32 is_odd = _mm512_test_epi16_mask(places, _mm512_set1_epi16(64));
+    return (u16v)_mm512_mask_blend_epi16(_mm512_test_epi16_mask(places, _mm512_set1_epi16(128)),
+                                         _mm512_mask_blend_epi16(is_odd, quarters[0], quarters[1]),
+                                         _mm512_mask_blend_epi16(is_odd, quarters[2], quarters[3]));
+}
+
 PXF_INLINE u32v add_dot_pairs(u32v sum, i16v a, i16v b) {
     return (u32v)_mm512_dpwssd_epi32((__m512i)sum, (__m512i)a, (__m512i)b);
 }

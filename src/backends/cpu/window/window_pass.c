@@ -14,7 +14,10 @@ enum {
     END_GRAIN = PXF_WIDEST_VECTOR,
     /* Copying a shorter middle costs less than loading the ends apart. */
     LEAST_MIDDLE_BYTES = 2048,
-    LEAST_PREFETCHED_BYTES = 512 << 10
+    LEAST_PREFETCHED_BYTES = 512 << 10,
+    /* How many rows ahead a planar target is prefetched, and how long they may be. The processor finds longer ones. */
+    PLANES_LEAD = 2,
+    LONGEST_PREFETCHED_PLANE_ROW = 2048
 };
 
 /* Into about `strips`, but no more than leave each `samples` wide. */
@@ -162,6 +165,14 @@ void *pxf_tile_results(const pxf_tile *tile, int64_t y, void *spare) {
     return tile->is_direct && y < tile->bottom ? span_of(tile, tile->owner->pass->target, y).data : spare;
 }
 
+/* A row's planes are written in a burst, which would wait for each cache line in turn. */
+static void prefetch_planes(const pxf_tile *tile, int64_t y) {
+    const pxf_pixel_run ahead = span_of(tile, tile->owner->pass->target, y);
+    const int64_t bytes = tile->width * ahead.pixel_step;
+    for (int32_t c = 0; bytes <= LONGEST_PREFETCHED_PLANE_ROW && c < ahead.channels; c++)
+        pxf_prefetch_bytes(ahead.data + c * ahead.channel_step, bytes);
+}
+
 void pxf_tile_store(const pxf_tile *tile, int64_t y, void *results) {
     if (y >= tile->bottom)
         return;
@@ -169,6 +180,8 @@ void pxf_tile_store(const pxf_tile *tile, int64_t y, void *results) {
     const pxf_pixel_run target = span_of(tile, pass->target, y);
     if (target.data == results)
         return;
+    if (target.channels > 1 && pxf_pixel_run_is_planar(&target) && y + PLANES_LEAD < tile->bottom)
+        prefetch_planes(tile, y + PLANES_LEAD);
     pxf_pixel_run sources[PXF_MAX_SOURCES];
     sources[0] = pxf_packed_span(results, pass->filtered.channels, pass->filtered.type);
     for (int32_t s = 1; s < pass->store.source_count; s++)

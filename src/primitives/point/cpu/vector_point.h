@@ -156,7 +156,11 @@ PXF_INLINE void raise_to_power(float *result, const pxf_operands *in, int64_t i)
 VECTOR_KERNEL(copy_u8, copy[PXF_U8], 1, 1, load((const uint8_t *)in->values[0] + i))
 VECTOR_KERNEL(copy_u16, copy[PXF_U16], 2, 2, load((const uint16_t *)in->values[0] + i))
 REAL_KERNEL(copy_f32, copy[PXF_F32], REALS(0))
+#ifdef HAS_WORD_TABLES
+VECTOR_KERNEL(table_u8_u16, table[PXF_U8][PXF_U16], 1, 2, look_up_words(in->table, (const uint8_t *)in->values[0] + i))
+#else
 VECTOR_KERNEL(table_u8_u16, table[PXF_U8][PXF_U16], 1, 2, look_up(PXF_U8, PXF_U16, in, i))
+#endif
 VECTOR_KERNEL(table_u8_f32, table[PXF_U8][PXF_F32], 1, 4, look_up(PXF_U8, PXF_F32, in, i))
 VECTOR_KERNEL(table_u16_u8, table[PXF_U16][PXF_U8], 2, 1, look_up(PXF_U16, PXF_U8, in, i))
 VECTOR_KERNEL(table_u16_u16, table[PXF_U16][PXF_U16], 2, 2, look_up(PXF_U16, PXF_U16, in, i))
