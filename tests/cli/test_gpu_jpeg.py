@@ -25,12 +25,12 @@ def save(name, pixels=NOISE, **options):
     Image.fromarray(pixels).save(Path("in", name), **options)
 
 
-def ends_on_device(device, *words, pipeline="invert"):
+def ends_on_device(device, *words, pipeline="invert", device_only=()):
     """Runs the folder on both. For each file that succeeds: whether its pixels came from, and stayed on, the device."""
     results = {}
-    for name in ("cpu", device):
+    for name, more in (("cpu", ()), (device, device_only)):
         Path("out").mkdir()
-        done = call("run", pipeline, "in", "-o", "out", "--json", "--device", name, *words)
+        done = call("run", pipeline, "in", "-o", "out", "--json", "--device", name, *words, *more)
         lines = json_lines(done)
         told = [[line[key] for key in ("input", "output", "error", "warning", "values")] for line in lines]
         files = {file: Path("out", file).read_bytes() for file in names_in("out")}
@@ -92,7 +92,7 @@ def test_tolerance_is_the_readers(device):
 
 def test_codecs_that_would_pass_the_memory_limit_are_left_out(device):
     save("large.jpg", np.tile(NOISE, (20, 20, 1)))
-    assert ends_on_device(device, "--memory", "44M") == {"large.jpg": (False, False)}
+    assert ends_on_device(device, device_only=("--memory", "44M")) == {"large.jpg": (False, False)}
 
 
 def test_a_device_without_room_for_the_encoder_leaves_that_to_the_cpu():
