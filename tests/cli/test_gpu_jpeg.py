@@ -12,6 +12,11 @@ from PIL import Image, ImageCms
 NOISE = np.random.default_rng(3).integers(0, 256, (75, 101, 3), dtype=np.uint8)
 
 
+@pytest.fixture(autouse=True)
+def codecs_on_any_driver(monkeypatch):
+    monkeypatch.setenv("PIXFUSE_GPU_JPEG", "1")
+
+
 @pytest.fixture(params=["opencl", "cuda"])
 def device(request):
     devices = json.loads(succeed("devices", "--json").stdout)

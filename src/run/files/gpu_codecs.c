@@ -1,5 +1,8 @@
 #include "run/files/gpu_codecs.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "core/error.h"
 #include "core/image.h"
 #include "core/memory.h"
@@ -11,6 +14,12 @@ enum {
     /* With memory for fewer copies of the input, the images and a codec seldom fit. */
     LEAST_IMAGES = 4
 };
+
+bool pxf_gpu_codecs_suit(const pxf_device *device) {
+    const pxf_device_info *info = &device->record.info;
+    const char *setting = info->memory == PXF_MEMORY_HOST ? NULL : getenv("PIXFUSE_GPU_JPEG");
+    return info->is_gpu || (setting && strcmp(setting, "1") == 0);
+}
 
 pxf_gpu_ends pxf_gpu_ends_of(const pxf_reader *reader, const pxf_writer *writer, const pxf_pipeline *pipeline,
                              int64_t budget_bytes) {

@@ -16,6 +16,8 @@ typedef struct pxf_gpu_codecs {
     int64_t decoder_bytes, encoder_bytes; /* about what each holds */
 } pxf_gpu_codecs;
 
+/* Not on an OpenCL driver that runs on the CPU, where libjpeg-turbo is much quicker, unless PIXFUSE_GPU_JPEG is 1. */
+bool pxf_gpu_codecs_suit(const pxf_device *device);
 /* The ends of the reader's present page that a GPU could take, as far as the header tells. */
 pxf_gpu_ends pxf_gpu_ends_of(const pxf_reader *reader, const pxf_writer *writer, const pxf_pipeline *pipeline,
                              int64_t budget_bytes);

@@ -130,8 +130,7 @@ static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
     else
         spare_bytes -= excess;
     const pxf_gpu_ends ends = worker->choice.ends;
-    if ((ends.decodes || ends.encodes) &&
-        pxf_device_get_info(worker->choice.chosen->device)->memory != PXF_MEMORY_HOST) {
+    if ((ends.decodes || ends.encodes) && pxf_gpu_codecs_suit(worker->choice.chosen->device)) {
         const pxf_status status = run_ends(p, ends, spare_bytes, error);
         if (status != PXF_ERROR_MEMORY || p->file_failed)
             return status;
