@@ -33,8 +33,8 @@ PXF_API void pxf_batch_destroy(pxf_batch *batch);
  * those that are files. */
 PXF_API pxf_status pxf_batch_start(pxf_batch *batch, size_t count, const pxf_file_options *options, pxf_error *error);
 
-/* An item is an image of any layout, in host memory or in the device's kind, with a meaning or NULL; or the first page
- * of a file, given as its bytes or its path. Samples, meanings, bytes and paths are not copied, and must last until
+/* An item is an image of any layout, in host memory or in the device's kind, with a meaning or NULL; or a file of one
+ * page, given as its bytes or its path. Samples, meanings, bytes and paths are not copied, and must last until
  * pxf_batch_run returns; samples on a GPU, until its work is done. What is wrong with an item is that item's error. */
 PXF_API pxf_status pxf_batch_set_image(pxf_batch *batch, size_t item, const pxf_image *image,
                                        const pxf_meaning *meaning, pxf_error *error);

@@ -60,8 +60,7 @@ static driver_calls counted_run(trial *t, pxf_batch *batch) {
 
 static driver_calls warm_calls(pxf_device *device, int count, int kinds) {
     trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, count, kinds, 3, 100, 1});
-    pxf_batch *batch;
-    ASSERT_OK(pxf_batch_create(device, t->pipeline, 0, &batch, &error));
+    pxf_batch *batch = trial_batch(t, PXF_LEAST_GROUP_SEATS);
     counted_run(t, batch);
     const driver_calls made = counted_run(t, batch);
     pxf_batch_destroy(batch);
@@ -88,9 +87,7 @@ static void a_batch_beyond_the_limits_goes_in_waves(void **state) {
     };
     pxf_device *device = open_counting(*state);
     trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, 24, IMAGES | PNG_PATHS, 3, 220, 2});
-    pxf_batch *batch;
-    ASSERT_OK(pxf_batch_create(device, t->pipeline, 0, &batch, &error));
-    ASSERT_OK(pxf_batch_run(batch, NULL, NULL, &error));
+    pxf_batch *batch = trial_batch(t, PXF_LEAST_GROUP_SEATS);
     batch->waves->wave->pinned_limit = LIMIT;
     assert_true(counted_run(t, batch).uploads > 3);
     trial_run(t, batch, true);

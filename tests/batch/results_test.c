@@ -4,15 +4,13 @@
 
 #include "batch/trial.h"
 
-static pxf_batch *batch_for(const trial *t) {
-    pxf_batch *batch;
-    ASSERT_OK(pxf_batch_create(t->device, t->pipeline, 0, &batch, &error));
-    return batch;
-}
+enum {
+    LEAST_GROUP = 5
+};
 
 static void try_setting(pxf_device *device, const trial_setting *setting) {
     trial *t = trial_create(device, setting);
-    pxf_batch *batch = batch_for(t);
+    pxf_batch *batch = trial_batch(t, LEAST_GROUP);
     trial_run(t, batch, false);
     trial_run(t, batch, true);
     pxf_batch_destroy(batch);
@@ -23,6 +21,7 @@ static void mixed_items_become_a_tensor(void **state) {
     pxf_device *device = open_or_skip(*state);
     try_setting(device, &(trial_setting){TRAINING_PIPELINE, 48, ALL_KINDS, 0, 150, 1});
     try_setting(device, &(trial_setting){TRAINING_PIPELINE, 1, JPEG_BYTES, 3, 150, 2});
+    try_setting(device, &(trial_setting){"saturation $n", 6, IMAGES, 3, 60, 3});
     pxf_device_close(device);
 }
 
@@ -53,7 +52,7 @@ static void assert_item_error(const pxf_batch *batch, size_t item, pxf_status st
 static void failing_items_harm_no_other(void **state) {
     pxf_device *device = open_or_skip(*state);
     trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, 12, JPEG_BYTES, 3, 150, 3});
-    pxf_batch *batch = batch_for(t);
+    pxf_batch *batch = trial_batch(t, LEAST_GROUP);
     t->numbers[0][1] = 1000;
     t->items[3].size = t->items[3].size * 3 / 4;
     for (int binds = 0; binds < 2; binds++) {
@@ -80,10 +79,24 @@ static void failing_items_harm_no_other(void **state) {
     pxf_device_close(device);
 }
 
+static void a_file_of_several_pages_is_refused(void **state) {
+    static const char two_pages[] = "P5 1 1 255 aP5 1 1 255 b";
+    pxf_device *device = open_or_skip(*state);
+    trial *t = trial_create(device, &(trial_setting){"invert", 1, IMAGES, 1, 40, 4});
+    pxf_batch *batch = trial_batch(t, LEAST_GROUP);
+    ASSERT_OK(trial_fill(t, batch, false, &error));
+    ASSERT_OK(pxf_batch_set_bytes(batch, 0, two_pages, sizeof two_pages - 1, &error));
+    ASSERT_OK(pxf_batch_run(batch, t->outputs, NULL, &error));
+    assert_item_error(batch, 0, PXF_ERROR_ARGUMENT, "2 pages");
+    pxf_batch_destroy(batch);
+    trial_destroy(t);
+    pxf_device_close(device);
+}
+
 static void a_pipe_is_read_once(void **state) {
     pxf_device *device = open_or_skip(*state);
     trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, 2, JPEG_BYTES, 3, 40, 4});
-    pxf_batch *batch = batch_for(t);
+    pxf_batch *batch = trial_batch(t, LEAST_GROUP);
     int ends[2];
     char path[32];
     assert_int_equal(pipe(ends), 0);
@@ -108,7 +121,7 @@ static bool always(void *context) {
 static void wrong_calls_and_interrupts_leave_the_batch_usable(void **state) {
     pxf_device *device = open_or_skip(*state);
     trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, 4, IMAGES, 3, 60, 5});
-    pxf_batch *batch = batch_for(t);
+    pxf_batch *batch = trial_batch(t, LEAST_GROUP);
     trial_run(t, batch, false);
     ASSERT_FAILS(pxf_batch_set_numbers(batch, "x", t->numbers[0], 3, &error), PXF_ERROR_ARGUMENT, "3 values for 4");
     ASSERT_FAILS(pxf_batch_set_path(batch, 4, "a.png", &error), PXF_ERROR_ARGUMENT, "no item 4");
@@ -141,11 +154,9 @@ static void wrong_calls_and_interrupts_leave_the_batch_usable(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        ON_EACH(mixed_items_become_a_tensor),
-        ON_EACH(every_primitive_takes_ragged_items),
-        ON_EACH(failing_items_harm_no_other),
-        ON_EACH(a_pipe_is_read_once),
-        ON_EACH(wrong_calls_and_interrupts_leave_the_batch_usable),
+        ON_EACH(mixed_items_become_a_tensor), ON_EACH(every_primitive_takes_ragged_items),
+        ON_EACH(failing_items_harm_no_other), ON_EACH(a_file_of_several_pages_is_refused),
+        ON_EACH(a_pipe_is_read_once),         ON_EACH(wrong_calls_and_interrupts_leave_the_batch_usable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "run/batch/seat.h"
+
 static const char *const names[TRIAL_NUMBERS] = {"x", "y", "w", "h", "on", "n"};
 
 static bool uses(const trial *t, const char *name) {
@@ -132,6 +134,16 @@ void trial_destroy(trial *t) {
     pxf_image_free(NULL, &t->host_results);
     pxf_pipeline_destroy(t->pipeline);
     free(t);
+}
+
+pxf_batch *trial_batch(const trial *t, int least_group) {
+    pxf_batch *batch;
+    ASSERT_OK(pxf_batch_create(t->device, t->pipeline, 0, &batch, &error));
+    if (batch->waves) {
+        batch->waves->decodes_jpegs = true;
+        batch->waves->least_group_seats = least_group;
+    }
+    return batch;
 }
 
 static pxf_status set_item(const trial *t, pxf_batch *batch, size_t index, pxf_error *error) {

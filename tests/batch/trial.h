@@ -64,6 +64,9 @@ typedef struct trial {
 trial *trial_create(pxf_device *device, const trial_setting *setting);
 void trial_destroy(trial *t);
 
+/* Any CUDA or OpenCL device decodes its JPEGs, in groups of at least so many. */
+pxf_batch *trial_batch(const trial *t, int least_group);
+
 /* Starts the batch with the trial's items and parameters, and clears the outputs. */
 pxf_status trial_fill(trial *t, pxf_batch *batch, bool outputs_on_host, pxf_error *error);
 /* Waits for the run, and compares the outputs of the items that have not failed. Returns how many have. */

@@ -11,7 +11,7 @@
 #include "core/processors.h"
 #include "lang/pipeline.h"
 
-static pxf_status find_threads(pxf_batch *batch, int32_t threads, pxf_error *error) {
+static pxf_status prepare_device(pxf_batch *batch, int32_t threads, pxf_error *error) {
     const pxf_device_info *info = pxf_device_get_info(batch->device);
     if (info->memory == PXF_MEMORY_HOST) {
         batch->threads = info->compute_units;
@@ -22,11 +22,11 @@ static pxf_status find_threads(pxf_batch *batch, int32_t threads, pxf_error *err
     batch->threads = threads > 0 && threads < usable ? threads : usable;
     PXF_TRY(pxf_pool_create(batch->threads, &batch->own_pool, error));
     batch->pool = batch->own_pool;
-    return PXF_OK;
+    return pxf_batch_waves_create(batch->device, &batch->waves, error);
 }
 
 static pxf_status fill_batch(pxf_batch *batch, int32_t threads, pxf_error *error) {
-    PXF_TRY(find_threads(batch, threads, error));
+    PXF_TRY(prepare_device(batch, threads, error));
     batch->workers = calloc((size_t)batch->threads, sizeof *batch->workers);
     batch->parameters = calloc((size_t)batch->pipeline->parameters.count + 1, sizeof *batch->parameters);
     return batch->workers && batch->parameters ? PXF_OK : pxf_fail_memory(error, "a batch");
@@ -201,7 +201,7 @@ pxf_status pxf_batch_run(pxf_batch *batch, const pxf_image *outputs, void *strea
     if (!batch->is_bound)
         forget_outcomes(batch);
     batch->is_bound = false;
-    if (batch->device->record.info.memory != PXF_MEMORY_HOST)
+    if (batch->waves)
         return pxf_batch_run_waves(batch, outputs, stream, error);
     pxf_pool_run(batch->pool, (int64_t)batch->count, run_task, &(run_job){batch, outputs, stream});
     return pxf_check_interrupt(error);

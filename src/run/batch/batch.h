@@ -51,7 +51,7 @@ struct pxf_batch {
     pxf_pool *pool, *own_pool; /* the second is NULL on the CPU */
     pxf_batch_worker *workers; /* one for each of the pool's threads */
     int32_t threads;
-    pxf_batch_waves *waves; /* on a GPU, from the first run on */
+    pxf_batch_waves *waves; /* NULL on the CPU */
 
     pxf_file_options options;
     pxf_item *items;
@@ -76,6 +76,8 @@ pxf_status pxf_item_decode(pxf_batch_worker *worker, pxf_reader *reader, const p
 /* Notes the outcome, and closes the reader, which may be NULL. */
 void pxf_item_finish(pxf_batch *batch, size_t index, pxf_status status, pxf_reader *reader);
 
+/* Destroy them whether or not this succeeds. */
+pxf_status pxf_batch_waves_create(pxf_device *device, pxf_batch_waves **waves, pxf_error *error);
 pxf_status pxf_batch_run_waves(pxf_batch *batch, const pxf_image *outputs, void *stream, pxf_error *error);
 void pxf_batch_waves_destroy(pxf_batch_waves *waves);
 

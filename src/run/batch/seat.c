@@ -139,7 +139,7 @@ static size_t load_jpeg(pxf_seat *seat, int file) {
 static bool is_jpeg_for_gpu(const joining *j) {
     const void *bytes = j->item->bytes;
     size_t size = j->item->size;
-    if (j->item->needs_reader || pxf_prepares_source(j->batch->pipeline))
+    if (!j->batch->waves->decodes_jpegs || j->item->needs_reader || pxf_prepares_source(j->batch->pipeline))
         return false;
     if (j->item->kind == PXF_ITEM_PATH) {
         const int file = open(j->item->bytes, O_RDONLY | O_CLOEXEC);

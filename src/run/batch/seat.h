@@ -15,16 +15,44 @@ typedef struct pxf_seat {
     size_t file_room;
 } pxf_seat;
 
+enum {
+    /* The host prepares one group of seats while the GPU decodes the others, each on a stream of its own. */
+    PXF_DECODING_GROUPS = 4,
+    /* Decoding takes half a millisecond however few the files are. */
+    PXF_LEAST_GROUP_SEATS = 64
+};
+
+/* A run of seats, whose JPEGs are decoded together. */
+typedef struct pxf_seat_group {
+    pxf_batch *batch;
+    int32_t first, count;
+    int32_t jpeg_count;            /* they are listed from `first` on */
+    pxf_gpu_jpeg_decoder *decoder; /* this and the next two are NULL until a JPEG needs them */
+    void *stream, *decoded;
+} pxf_seat_group;
+
 struct pxf_batch_waves {
     pxf_wave *wave;
-    pxf_gpu_jpeg_decoder *decoder; /* NULL until a JPEG needs it */
-    const pxf_image *outputs;      /* of the present run */
-    bool outputs_are_reachable;    /* the device has vouched for all of them at once */
-    int32_t seat_count, jpeg_count;
+    bool decodes_jpegs; /* not on an OpenCL device that is the CPU, where the reader is faster */
+    int32_t least_group_seats;
+    const pxf_image *outputs;   /* of the present run */
+    bool outputs_are_reachable; /* the device has vouched for all of them at once */
+    int32_t seat_count, group_count;
     pxf_seat seats[PXF_WAVE_SEATS];
-    pxf_gpu_jpeg_file jpegs[PXF_WAVE_SEATS]; /* of the seats that have joined with one */
+    pxf_seat_group groups[PXF_DECODING_GROUPS];
+    pxf_gpu_jpeg_file jpegs[PXF_WAVE_SEATS];
     int32_t jpeg_seats[PXF_WAVE_SEATS];
 };
+
+static inline bool pxf_seat_has_joined(const pxf_batch *batch, const pxf_seat *seat) {
+    return !batch->items[seat->item].failed && seat->admission == PXF_JOINED;
+}
+
+/* Starts on the JPEGs of the seats that have joined. Later work on `stream` waits for them. */
+pxf_status pxf_group_start_decoding(pxf_seat_group *group, void *stream, pxf_error *error);
+/* Waits for them, and defers those that the decoder has given up on to the reader. */
+pxf_status pxf_group_finish_decoding(pxf_seat_group *group, pxf_error *error);
+void pxf_group_release(pxf_seat_group *group);
 
 /* Binds the seat's item, and adds it to the wave. Leaves a failure in the item. */
 void pxf_seat_join(pxf_batch *batch, pxf_batch_worker *worker, int32_t seat);

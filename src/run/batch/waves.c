@@ -4,6 +4,7 @@
 
 #include "backends/gpu/workspace.h"
 #include "core/interrupt.h"
+#include "core/memory.h"
 #include "run/batch/seat.h"
 
 enum {
@@ -11,19 +12,21 @@ enum {
     KEPT_FILE_BYTES = 256 << 10
 };
 
-static pxf_status create_waves(pxf_batch *batch, pxf_error *error) {
-    if (!batch->waves)
-        batch->waves = calloc(1, sizeof *batch->waves);
-    if (!batch->waves)
+pxf_status pxf_batch_waves_create(pxf_device *device, pxf_batch_waves **waves, pxf_error *error) {
+    pxf_batch_waves *made = *waves = calloc(1, sizeof *made);
+    if (!made)
         return pxf_fail_memory(error, "a batch");
-    return batch->waves->wave ? PXF_OK : pxf_wave_create(batch->device, &batch->waves->wave, error);
+    made->decodes_jpegs = device->record.info.is_gpu;
+    made->least_group_seats = PXF_LEAST_GROUP_SEATS;
+    return pxf_wave_create(device, &made->wave, error);
 }
 
 void pxf_batch_waves_destroy(pxf_batch_waves *waves) {
     if (!waves)
         return;
     pxf_wave_destroy(waves->wave);
-    pxf_gpu_jpeg_decoder_destroy(waves->decoder);
+    for (int32_t g = 0; g < PXF_DECODING_GROUPS; g++)
+        pxf_group_release(&waves->groups[g]);
     for (int32_t i = 0; i < PXF_WAVE_SEATS; i++)
         free(waves->seats[i].file);
     free(waves);
@@ -63,53 +66,22 @@ static void seat_items(pxf_batch *batch, size_t *first) {
 }
 
 static void join_task(void *context, int64_t task, int32_t slot) {
-    pxf_batch *batch = context;
-    pxf_seat_join(batch, &batch->workers[slot], (int32_t)task);
+    const pxf_seat_group *group = context;
+    pxf_seat_join(group->batch, &group->batch->workers[slot], group->first + (int32_t)task);
 }
 
-static bool has_joined(const pxf_batch *batch, const pxf_seat *seat) {
-    return !batch->items[seat->item].failed && seat->admission == PXF_JOINED;
-}
-
-static void stage_task(void *context, int64_t task, int32_t slot) {
-    (void)slot;
-    const pxf_batch_waves *waves = context;
-    pxf_gpu_jpeg_stage(waves->decoder, waves->jpegs, (int32_t)task);
-}
-
-static pxf_status start_decoding(pxf_batch *batch, void *stream, pxf_error *error) {
+static void form_groups(pxf_batch *batch) {
     pxf_batch_waves *waves = batch->waves;
-    waves->jpeg_count = 0;
-    for (int32_t i = 0; i < waves->seat_count; i++) {
-        if (has_joined(batch, &waves->seats[i]) && waves->seats[i].is_jpeg) {
-            waves->jpegs[waves->jpeg_count] = waves->seats[i].jpeg;
-            waves->jpeg_seats[waves->jpeg_count++] = i;
-        }
+    int32_t files = 0;
+    for (int32_t i = 0; waves->decodes_jpegs && i < waves->seat_count; i++)
+        files += batch->items[waves->seats[i].item].kind != PXF_ITEM_IMAGE;
+    waves->group_count = (int32_t)pxf_max(pxf_min(files / waves->least_group_seats, PXF_DECODING_GROUPS), 1);
+    for (int32_t g = 0; g < waves->group_count; g++) {
+        pxf_seat_group *group = &waves->groups[g];
+        group->batch = batch;
+        group->first = waves->seat_count * g / waves->group_count;
+        group->count = waves->seat_count * (g + 1) / waves->group_count - group->first;
     }
-    if (!waves->jpeg_count)
-        return PXF_OK;
-    if (!waves->decoder)
-        PXF_TRY(pxf_gpu_jpeg_decoder_create(batch->device, &waves->decoder, error));
-    PXF_TRY(pxf_gpu_jpeg_begin(waves->decoder, waves->jpegs, waves->jpeg_count, error));
-    pxf_pool_run(batch->pool, waves->jpeg_count, stage_task, waves);
-    for (int32_t k = 0; k < waves->jpeg_count; k++)
-        pxf_wave_place_input(waves->wave, waves->jpeg_seats[k], &waves->jpegs[k].image);
-    return pxf_gpu_jpeg_enqueue(waves->decoder, stream, error);
-}
-
-/* What the wave makes of a file that was not decoded is overwritten by a later one. */
-static pxf_status finish_decoding(pxf_batch *batch, pxf_error *error) {
-    pxf_batch_waves *waves = batch->waves;
-    if (waves->jpeg_count)
-        PXF_TRY(pxf_gpu_jpeg_wait(waves->decoder, error));
-    for (int32_t k = 0; k < waves->jpeg_count; k++) {
-        if (pxf_gpu_jpeg_succeeded(waves->decoder, k))
-            continue;
-        pxf_seat *seat = &waves->seats[waves->jpeg_seats[k]];
-        seat->admission = PXF_DEFERRED;
-        batch->items[seat->item].needs_reader = true;
-    }
-    return PXF_OK;
 }
 
 static void deliver_task(void *context, int64_t task, int32_t slot) {
@@ -117,7 +89,7 @@ static void deliver_task(void *context, int64_t task, int32_t slot) {
     const pxf_batch *batch = context;
     const pxf_seat *seat = &batch->waves->seats[task];
     const pxf_image *output = &batch->waves->outputs[seat->item];
-    if (has_joined(batch, seat) && output->memory == PXF_MEMORY_HOST)
+    if (pxf_seat_has_joined(batch, seat) && output->memory == PXF_MEMORY_HOST)
         pxf_wave_deliver(batch->waves->wave, (int32_t)task, output);
 }
 
@@ -133,7 +105,7 @@ static void empty_seats(pxf_batch *batch, void *stream) {
             seat->file_room = 0;
         }
         item->is_done = seat->admission != PXF_DEFERRED;
-        delivers |= has_joined(batch, seat) && waves->outputs[seat->item].memory == PXF_MEMORY_HOST;
+        delivers |= pxf_seat_has_joined(batch, seat) && waves->outputs[seat->item].memory == PXF_MEMORY_HOST;
         if (!item->failed && seat->admission == PXF_REFUSED)
             pxf_item_run(batch, &batch->workers[0], seat->item, &waves->outputs[seat->item], stream);
     }
@@ -144,17 +116,20 @@ static void empty_seats(pxf_batch *batch, void *stream) {
 static pxf_status run_wave(pxf_batch *batch, void *stream, pxf_error *error) {
     pxf_batch_waves *waves = batch->waves;
     PXF_TRY(pxf_wave_begin(waves->wave, error));
-    pxf_pool_run(batch->pool, waves->seat_count, join_task, batch);
-    PXF_TRY(pxf_check_interrupt(error));
-    PXF_TRY(start_decoding(batch, stream, error));
+    form_groups(batch);
+    for (pxf_seat_group *group = waves->groups; group < waves->groups + waves->group_count; group++) {
+        pxf_pool_run(batch->pool, group->count, join_task, group);
+        PXF_TRY(pxf_check_interrupt(error));
+        PXF_TRY(pxf_group_start_decoding(group, stream, error));
+    }
     PXF_TRY(pxf_wave_enqueue(waves->wave, stream, error));
-    PXF_TRY(finish_decoding(batch, error));
+    for (int32_t g = 0; g < waves->group_count; g++)
+        PXF_TRY(pxf_group_finish_decoding(&waves->groups[g], error));
     empty_seats(batch, stream);
     return PXF_OK;
 }
 
 pxf_status pxf_batch_run_waves(pxf_batch *batch, const pxf_image *outputs, void *stream, pxf_error *error) {
-    PXF_TRY(create_waves(batch, error));
     batch->waves->outputs = outputs;
     batch->waves->outputs_are_reachable = are_reachable_together(batch, outputs);
     size_t first = 0;

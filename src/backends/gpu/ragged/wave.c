@@ -150,6 +150,11 @@ pxf_status pxf_wave_enqueue(pxf_wave *wave, void *stream, pxf_error *error) {
                  : PXF_OK;
 }
 
+pxf_status pxf_wave_precede(pxf_wave *wave, void *stream, pxf_error *error) {
+    void *event = wave->tables[!wave->turn].event;
+    return event ? wave->gpu->driver->follow_event(wave->gpu, event, stream, error) : PXF_OK;
+}
+
 void pxf_wave_deliver(const pxf_wave *wave, int32_t seat, const pxf_image *output) {
     const pxf_image result = pxf_image_wrap(&output->shape, (char *)wave->results.data + wave->members[seat].result_at);
     pxf_image_copy_host(&result, output);

@@ -47,7 +47,9 @@ void pxf_wave_place_input(pxf_wave *wave, int32_t seat, const pxf_image *input);
 
 /* All waves go to one stream, unless that has been synchronised. This waits only if some output is in host memory. */
 pxf_status pxf_wave_enqueue(pxf_wave *wave, void *stream, pxf_error *error);
-/* After that: copies the result of a member to its output in host memory. Threads may do so at once. */
+/* Makes the later work of another stream wait for the last wave that was enqueued. */
+pxf_status pxf_wave_precede(pxf_wave *wave, void *stream, pxf_error *error);
+/* After pxf_wave_enqueue: copies the result of a member to its output in host memory. Threads may do so at once. */
 void pxf_wave_deliver(const pxf_wave *wave, int32_t seat, const pxf_image *output);
 
 #endif
