@@ -27,7 +27,7 @@ static void mixed_items_become_a_tensor(void **state) {
 
 static void every_primitive_takes_ragged_items(void **state) {
     static const char *const pipelines[] = {
-        "crop $x $y $w $h | gamma $n",
+        "crop $x $y 16 16 | gamma $n | absdiff (load mask)",
         "crop $x $y $w $h | rotate 90 | pad $n 2 3 40 border=wrap",
         "gaussian 1 | absdiff (load $other)",
         "correlate [1 $n 3; 0 1 2; 2 0 1] divide=16",
@@ -39,6 +39,41 @@ static void every_primitive_takes_ragged_items(void **state) {
     pxf_device *device = open_or_skip(*state);
     for (int i = 0; i < COUNT(pipelines); i++)
         try_setting(device, &(trial_setting){pipelines[i], 6, IMAGES | JPEG_BYTES, 1, 200, (uint64_t)i});
+    pxf_device_close(device);
+}
+
+/* More than a GPU takes at once. Each is a stack of two, and read from right to left. */
+static void many_items_of_any_layout(void **state) {
+    enum {
+        ITEMS = 2100,
+        WIDEST = 5
+    };
+    static uint8_t samples[ITEMS][2][WIDEST], results[ITEMS][2][WIDEST];
+    static pxf_image outputs[ITEMS];
+    pxf_device *device = open_or_skip(*state);
+    pxf_pipeline *pipeline;
+    pxf_batch *batch;
+    rng random = {6};
+    memset(results, 0, sizeof results);
+    ASSERT_OK(pxf_pipeline_parse("invert", &pipeline, &error));
+    ASSERT_OK(pxf_batch_create(device, pipeline, 0, &batch, &error));
+    ASSERT_OK(pxf_batch_start(batch, ITEMS, NULL, &error));
+    for (int i = 0; i < ITEMS; i++) {
+        for (int k = 0; k < 2 * WIDEST; k++)
+            samples[i][k / WIDEST][k % WIDEST] = (uint8_t)rng_next(&random);
+        const pxf_shape shape = {1 + i % WIDEST, 1, 2, 1, .type = PXF_U8};
+        const pxf_image input = {shape, PXF_MEMORY_HOST, samples[i], shape.width - 1, -1, WIDEST, 1, WIDEST};
+        outputs[i] = (pxf_image){shape, PXF_MEMORY_HOST, results[i], 0, 1, WIDEST, 1, WIDEST};
+        ASSERT_OK(pxf_batch_set_image(batch, (size_t)i, &input, NULL, &error));
+    }
+    ASSERT_OK(pxf_batch_run(batch, outputs, NULL, &error));
+    assert_int_equal(pxf_batch_failures(batch), 0);
+    for (int i = 0; i < ITEMS; i++)
+        for (int n = 0; n < 2; n++)
+            for (int x = 0, last = i % WIDEST; x < WIDEST; x++)
+                assert_int_equal(results[i][n][x], x <= last ? 255 - samples[i][n][last - x] : 0);
+    pxf_batch_destroy(batch);
+    pxf_pipeline_destroy(pipeline);
     pxf_device_close(device);
 }
 
@@ -154,9 +189,13 @@ static void wrong_calls_and_interrupts_leave_the_batch_usable(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        ON_EACH(mixed_items_become_a_tensor), ON_EACH(every_primitive_takes_ragged_items),
-        ON_EACH(failing_items_harm_no_other), ON_EACH(a_file_of_several_pages_is_refused),
-        ON_EACH(a_pipe_is_read_once),         ON_EACH(wrong_calls_and_interrupts_leave_the_batch_usable),
+        ON_EACH(mixed_items_become_a_tensor),
+        ON_EACH(every_primitive_takes_ragged_items),
+        ON_EACH(many_items_of_any_layout),
+        ON_EACH(failing_items_harm_no_other),
+        ON_EACH(a_file_of_several_pages_is_refused),
+        ON_EACH(a_pipe_is_read_once),
+        ON_EACH(wrong_calls_and_interrupts_leave_the_batch_usable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -98,7 +98,11 @@ trial *trial_create(pxf_device *device, const trial_setting *setting) {
     rng random = {setting->seed};
     pxf_device *cpu;
     ASSERT_OK(pxf_device_open("cpu", 1, &cpu, &error));
-    ASSERT_OK(pxf_pipeline_parse(setting->pipeline, &t->pipeline, &error));
+    const pxf_shape square = pxf_shape_of(16, 16, 1, PXF_U8);
+    const pxf_image mask = random_image(&(rng){0}, &square);
+    ASSERT_OK(pxf_pipeline_parse_with(setting->pipeline, NULL, (const char *[]){"mask"}, &mask,
+                                      strstr(setting->pipeline, "mask") != NULL, &t->pipeline, &error));
+    free(mask.data);
     pxf_shape inputs = pxf_shape_of(0, 1, 1, PXF_U8), results = inputs;
     for (int i = 0; i < setting->count; i++) {
         draw_item(t, i, &random);

@@ -1,7 +1,7 @@
 /* A batch of random items, each with the result of a run on it alone.
  *
  * A pipeline may use $x, $y, $w and $h, a rectangle of the item; $on, which is 0 or 1; $n, from 1 to 3; and $other, an
- * image of the item's shape. */
+ * image of the item's shape. `load mask` gives 16x16 gray pixels. */
 #ifndef TESTS_BATCH_TRIAL_H
 #define TESTS_BATCH_TRIAL_H
 

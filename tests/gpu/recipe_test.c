@@ -135,8 +135,52 @@ static void the_variants_reach_every_instruction_and_kernel(void **state) {
     assert_int_equal(long_arithmetics, (2U << PXF_ARITHMETIC_DOUBLE) - 1);
 }
 
+typedef struct outlined {
+    pxf_text outline, source;
+} outlined;
+
+/* A ragged batch finds its kernels by their outlines alone. */
+static void equal_outlines_have_equal_sources(void **state) {
+    (void)state;
+    enum {
+        MOST_LAUNCHES = 2000
+    };
+    const pxf_gpu_traits writing = traits_of_architecture(90);
+    pxf_gpu_traits outlining = writing;
+    outlining.outlines = true;
+    outlined *known = allocate(MOST_LAUNCHES * sizeof *known);
+    int count = 0, equal = 0;
+    for (const variant *v = variants; v < variants + variant_count; v++) {
+        planned brief, full;
+        ASSERT_OK(plan_variant(&brief, v, &outlining, &error));
+        ASSERT_OK(plan_variant(&full, v, &writing, &error));
+        for (int i = 0; i < full.recipe.launch_count; i++) {
+            assert_true(count < MOST_LAUNCHES);
+            const outlined own = {brief.recipe.launches[i].text, full.recipe.launches[i].text};
+            brief.recipe.launches[i].text = full.recipe.launches[i].text = (pxf_text){0};
+            for (const outlined *other = known; other < known + count; other++) {
+                if (other->outline.length != own.outline.length ||
+                    memcmp(other->outline.chars, own.outline.chars, own.outline.length) != 0)
+                    continue;
+                assert_string_equal(other->source.chars, own.source.chars);
+                equal++;
+            }
+            known[count++] = own;
+        }
+        planned_free(&brief);
+        planned_free(&full);
+    }
+    assert_true(equal > 0);
+    for (int i = 0; i < count; i++) {
+        pxf_text_free(&known[i].outline);
+        pxf_text_free(&known[i].source);
+    }
+    free(known);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(equal_outlines_have_equal_sources),
         cmocka_unit_test(the_chain_is_one_kernel_without_scratch_images),
         cmocka_unit_test(new_numbers_need_no_new_kernel),
         cmocka_unit_test(only_a_large_smooth_side_compiles_its_own_sweeps),

@@ -33,7 +33,7 @@ typedef struct pxf_seat_group {
 
 struct pxf_batch_waves {
     pxf_wave *wave;
-    bool decodes_jpegs; /* not on an OpenCL device that is the CPU, where the reader is faster */
+    bool decodes_jpegs;
     int32_t least_group_seats;
     const pxf_image *outputs;   /* of the present run */
     bool outputs_are_reachable; /* the device has vouched for all of them at once */

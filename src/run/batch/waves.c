@@ -6,6 +6,7 @@
 #include "core/interrupt.h"
 #include "core/memory.h"
 #include "run/batch/seat.h"
+#include "run/files/gpu_codecs.h"
 
 enum {
     /* A seat keeps no larger file's memory for the next. */
@@ -16,7 +17,7 @@ pxf_status pxf_batch_waves_create(pxf_device *device, pxf_batch_waves **waves, p
     pxf_batch_waves *made = *waves = calloc(1, sizeof *made);
     if (!made)
         return pxf_fail_memory(error, "a batch");
-    made->decodes_jpegs = device->record.info.is_gpu;
+    made->decodes_jpegs = pxf_gpu_codecs_suit(device);
     made->least_group_seats = PXF_LEAST_GROUP_SEATS;
     return pxf_wave_create(device, &made->wave, error);
 }
