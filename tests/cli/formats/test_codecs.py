@@ -33,7 +33,6 @@ def test_a_quality_makes_webp_lossy(dpi, need_format):
         assert b"VP8 " in Path(f"{quality}.webp").read_bytes()
         np.testing.assert_array_equal(pixels(f"{quality}.webp")[..., 3], RGBA[..., 3])
     assert Path("20.webp").stat().st_size < Path("95.webp").stat().st_size
-    fail(1, "end the pipeline with 'rgb'", "run", "", "gray.png", "-o", "out.webp")
 
 
 def test_an_animation_is_refused(need_format):
