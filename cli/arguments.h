@@ -18,18 +18,13 @@ typedef struct arguments {
     size_t setting_count;
 } arguments;
 
-/* What each command does. */
-typedef exit_status command_function(const arguments *given);
-command_function run_command, view_command, explain_command, bench_command, devices_command, ops_command, info_command;
-
 /* `words` are those after the command's name, ending with NULL. The operands are moved to their front. */
 exit_status parse_arguments(const command *which, char **words, arguments *given);
 
 /* Reads digits only, with a value from 1 to `most`. Returns where they end, or NULL. */
 const char *scan_count(const char *text, int64_t most, int64_t *count);
-/* A size such as 256M or 1.5G. Leaves `bytes` alone if the option was not given. */
+/* These leave their result alone if the option was not given. A size is such as 256M or 1.5G. */
 exit_status option_bytes(const arguments *given, option_id id, int64_t *bytes);
-/* Leaves `count` alone if the option was not given. */
 exit_status option_count(const arguments *given, option_id id, int64_t most, int64_t *count);
 
 #endif

@@ -70,7 +70,7 @@ static void print_json(const trial *run) {
     json_close(&out, '}');
 }
 
-static exit_status bench(const setup *ready) {
+exit_status bench_command(const setup *ready) {
     trial run = {0};
     const exit_status status = measure(ready, &run);
     if (status == EXIT_DONE)
@@ -80,8 +80,4 @@ static exit_status bench(const setup *ready) {
     pxf_device_close(run.device);
     pxf_reader_close(run.reader);
     return status;
-}
-
-exit_status bench_command(const arguments *given) {
-    return with_setup(given, bench);
 }

@@ -1,8 +1,8 @@
 /* pixfuse devices. */
 #include <stdio.h>
 
-#include "arguments.h"
 #include "json.h"
+#include "setup.h"
 
 static void print_text(const pxf_device_list *list) {
     const pxf_device_info *device;
@@ -33,12 +33,12 @@ static void print_json(const pxf_device_list *list) {
     json_close(&out, ']');
 }
 
-exit_status devices_command(const arguments *given) {
+exit_status devices_command(const setup *ready) {
     pxf_device_list *list;
     pxf_error error;
     if (pxf_device_list_create(&list, &error) != PXF_OK)
         return report_error(&error, NULL);
-    (given->values[OPTION_JSON] ? print_json : print_text)(list);
+    (ready->given->values[OPTION_JSON] ? print_json : print_text)(list);
     pxf_device_list_destroy(list);
     return EXIT_DONE;
 }

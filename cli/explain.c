@@ -83,7 +83,7 @@ static exit_status explain_for(const setup *ready, const pxf_shape *shape, const
     return status;
 }
 
-static exit_status explain(const setup *ready) {
+exit_status explain_command(const setup *ready) {
     pxf_reader *reader;
     pxf_shape shape;
     exit_status status = open_subject(ready, &reader, &shape);
@@ -91,8 +91,4 @@ static exit_status explain(const setup *ready) {
         status = explain_for(ready, &shape, meaning_of(reader));
     pxf_reader_close(reader);
     return status;
-}
-
-exit_status explain_command(const arguments *given) {
-    return with_setup(given, explain);
 }

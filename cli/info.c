@@ -71,17 +71,14 @@ static exit_status describe_file(const arguments *given, const char *path, const
     return failed ? report_error(&error, NULL) : EXIT_DONE;
 }
 
-exit_status info_command(const arguments *given) {
-    pxf_file_options *options = NULL;
-    exit_status status = make_file_options(given, 0, &options);
-    const bool is_ready = status == EXIT_DONE;
+exit_status info_command(const setup *ready) {
     /* Nothing is decoded, and the size of a file that is over the limit is just what one wants to know. */
-    pxf_file_options_set_max_pixels(options, INT64_MAX, NULL);
-    for (int i = 0; is_ready && i < given->operand_count; i++) {
-        const exit_status outcome = describe_file(given, given->operands[i], options);
+    pxf_file_options_set_max_pixels(ready->file_options, INT64_MAX, NULL);
+    exit_status status = EXIT_DONE;
+    for (int i = 0; i < ready->given->operand_count; i++) {
+        const exit_status outcome = describe_file(ready->given, ready->given->operands[i], ready->file_options);
         if (outcome != EXIT_DONE)
             status = outcome;
     }
-    pxf_file_options_destroy(options);
     return status;
 }

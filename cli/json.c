@@ -86,8 +86,5 @@ void json_shape_fields(json *out, const pxf_shape *shape) {
     json_integer(out, "height", shape->height);
     json_integer(out, "channels", shape->channels);
     json_string(out, "type", pxf_type_name(shape->type));
-    if (shape->has_alpha)
-        json_integer(out, "alpha", shape->alpha);
-    else
-        json_null(out, "alpha");
+    json_sample(out, "alpha", shape->has_alpha ? (double)shape->alpha : NAN);
 }

@@ -18,7 +18,7 @@ void json_close(json *out, char bracket);
 void json_string(json *out, const char *key, const char *value);
 void json_integer(json *out, const char *key, int64_t value);
 void json_number(json *out, const char *key, double value);
-/* With every digit, where json_number rounds. */
+/* With every digit, where json_number rounds. Both write NAN as null. */
 void json_sample(json *out, const char *key, double value);
 void json_bool(json *out, const char *key, bool value);
 void json_null(json *out, const char *key);

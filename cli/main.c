@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "../src/core/spelling.h"
-#include "arguments.h"
 #include "help.h"
+#include "setup.h"
 #include "signals.h"
 
 static command_function *const functions[COMMAND_COUNT] = {
@@ -72,7 +72,7 @@ static exit_status dispatch(char **words) {
     arguments given;
     TRY(find_command(words[0], &which));
     TRY(parse_arguments(which, words + 1, &given));
-    return given.values[OPTION_HELP] ? help(which->name) : functions[which - all_commands](&given);
+    return given.values[OPTION_HELP] ? help(which->name) : with_setup(&given, functions[which - all_commands]);
 }
 
 int main(int argc, char **argv) {

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arguments.h"
 #include "help.h"
 #include "json.h"
+#include "setup.h"
 
 enum {
     TEXT_WIDTH = 100,
@@ -157,7 +157,8 @@ static void print_page(void) {
     }
 }
 
-exit_status ops_command(const arguments *given) {
+exit_status ops_command(const setup *ready) {
+    const arguments *given = ready->given;
     const bool as_json = given->values[OPTION_JSON];
     if (given->values[OPTION_MARKDOWN]) {
         if (as_json || given->operand_count)

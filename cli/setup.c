@@ -45,11 +45,7 @@ static exit_status load_pipeline(const char *operand, const pxf_file_options *op
     return status;
 }
 
-pxf_status set_parameters(const arguments *given, pxf_pipeline *pipeline, pxf_error *error) {
-    return pxf_jobs_set_parameters(pipeline, given->settings, given->setting_count, true, error);
-}
-
-exit_status make_file_options(const arguments *given, int64_t memory, pxf_file_options **options) {
+static exit_status make_file_options(const arguments *given, int64_t memory, pxf_file_options **options) {
     int64_t max_pixels = 0, quality = 0;
     TRY(option_count(given, OPTION_MAX_PIXELS, INT64_MAX, &max_pixels));
     TRY(option_count(given, OPTION_QUALITY, 100, &quality));
@@ -74,23 +70,26 @@ exit_status make_file_options(const arguments *given, int64_t memory, pxf_file_o
 }
 
 static exit_status fill_setup(setup *ready) {
+    const arguments *given = ready->given;
     const char *from_environment = getenv("PIXFUSE_DEVICE");
-    ready->device = ready->given->values[OPTION_DEVICE];
+    ready->device = given->values[OPTION_DEVICE];
     if (!ready->device)
         ready->device = from_environment && *from_environment ? from_environment : "auto";
     int64_t threads = 0;
-    TRY(option_count(ready->given, OPTION_THREADS, MAX_THREADS, &threads));
+    TRY(option_count(given, OPTION_THREADS, MAX_THREADS, &threads));
     ready->threads = (int32_t)threads;
-    TRY(option_bytes(ready->given, OPTION_MEMORY, &ready->memory));
-    TRY(make_file_options(ready->given, ready->memory, &ready->file_options));
-    TRY(load_pipeline(ready->given->operands[0], ready->file_options, &ready->pipeline));
+    TRY(option_bytes(given, OPTION_MEMORY, &ready->memory));
+    TRY(make_file_options(given, ready->memory, &ready->file_options));
+    if (given->which->first_operand != OPERAND_PIPELINE)
+        return EXIT_DONE;
+    TRY(load_pipeline(given->operands[0], ready->file_options, &ready->pipeline));
     pxf_error error;
-    if (pxf_jobs_set_parameters(ready->pipeline, ready->given->settings, ready->given->setting_count, false, &error))
+    if (pxf_jobs_set_parameters(ready->pipeline, given->settings, given->setting_count, false, &error))
         return report_error(&error, NULL);
     return EXIT_DONE;
 }
 
-exit_status with_setup(const arguments *given, exit_status (*work)(const setup *ready)) {
+exit_status with_setup(const arguments *given, command_function *work) {
     setup ready = {.given = given};
     exit_status status = fill_setup(&ready);
     if (status == EXIT_DONE)

@@ -1,4 +1,4 @@
-/* What run, explain and bench have in common: a pipeline, a device's name, file options and perhaps one image. */
+/* What a command starts from: its arguments, file options, a device's name, and a pipeline if it takes one. */
 #ifndef PIXFUSE_CLI_SETUP_H
 #define PIXFUSE_CLI_SETUP_H
 
@@ -14,11 +14,12 @@ typedef struct setup {
     int32_t threads;
 } setup;
 
-/* Makes the setup from the first operand and the options, calls `work`, and releases the setup. */
-exit_status with_setup(const arguments *given, exit_status (*work)(const setup *ready));
+/* What each command does. */
+typedef exit_status command_function(const setup *ready);
+command_function run_command, view_command, explain_command, bench_command, devices_command, ops_command, info_command;
 
-/* Gives each parameter of `pipeline` its value from --set, and fails if there is none. Other names are ignored. */
-pxf_status set_parameters(const arguments *given, pxf_pipeline *pipeline, pxf_error *error);
+/* Makes the setup from the arguments, calls `work`, and releases the setup. */
+exit_status with_setup(const arguments *given, command_function *work);
 
 /* Lists the operands after the first, and names their outputs if -o is given. Destroy `*jobs` also if this fails. */
 exit_status list_jobs(const setup *ready, pxf_jobs **jobs);
@@ -30,8 +31,6 @@ exit_status open_subject(const setup *ready, pxf_reader **reader, pxf_shape *sha
 /* NULL, that of a plain picture, for a `reader` of NULL. */
 const pxf_meaning *meaning_of(const pxf_reader *reader);
 
-/* Release the options also if this fails. */
-exit_status make_file_options(const arguments *given, int64_t memory, pxf_file_options **options);
 /* The pages that the options take of the file at `path`. Release `*numbers` with free(). */
 pxf_status pick_pages(const char *path, const pxf_reader *reader, const pxf_file_options *options, int64_t **numbers,
                       int64_t *count, pxf_error *error);

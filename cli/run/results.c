@@ -1,6 +1,7 @@
 #include "results.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "../json.h"
 
@@ -24,22 +25,14 @@ void print_result_as_json(const result *file) {
     json_open(&out, NULL, '{');
     json_string(&out, "input", file->input);
     json_string(&out, "output", file->output);
-    if (file->page >= 0)
-        json_integer(&out, "page", file->page);
-    else
-        json_null(&out, "page");
+    json_sample(&out, "page", file->page >= 0 ? (double)file->page : NAN);
     json_bool(&out, "ok", !failure);
     json_bool(&out, "skipped", !file->report && !failure);
     json_string(&out, "error", failure ? failure->message : NULL);
     json_string(&out, "warning", report->warning);
     json_string(&out, "device", report->device ? report->device->name : NULL);
-    if (report->device) {
-        json_integer(&out, "width", report->output.width);
-        json_integer(&out, "height", report->output.height);
-    } else {
-        json_null(&out, "width");
-        json_null(&out, "height");
-    }
+    json_sample(&out, "width", report->device ? (double)report->output.width : NAN);
+    json_sample(&out, "height", report->device ? (double)report->output.height : NAN);
     json_open(&out, "ms", '{');
     json_number(&out, "startup", report->startup_ms);
     json_number(&out, "decode", report->decode_ms);

@@ -2,26 +2,51 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
-#include "progress.h"
+#include "../../src/core/clock.h"
 #include "results.h"
+
+enum {
+    PROGRESS_PAUSE_MS = 200
+};
 
 typedef struct tally {
     const setup *ready;
     pxf_jobs *list;
     size_t next; /* the first job that has not been reported */
-    size_t failed, unfit;
+    size_t files, failed, unfit; /* without the skipped ones */
     size_t outputs, skipped;
-    progress line;
+    bool on_terminal, shows_progress;
+    double start_ms, shown_ms;
 } tally;
+
+/* A line that says how far the run is. It is shown only on a terminal, and only once the run has taken a while. */
+static void show_progress(void *context, double files_done) {
+    tally *t = context;
+    const double now = pxf_now_ms(), share = files_done / (double)t->files;
+    if (!t->on_terminal || share <= 0 || now - t->shown_ms < PROGRESS_PAUSE_MS)
+        return;
+    const long left = (long)((now - t->start_ms) / 1e3 * (1 - share) / share + 0.5);
+    fprintf(stderr, "\r%3.0f%%, %zu of %zu file%s, %ld:%02ld:%02ld left\033[K", 100 * share, (size_t)files_done,
+            t->files, t->files == 1 ? "" : "s", left / 3600, left / 60 % 60, left % 60);
+    t->shows_progress = true;
+    t->shown_ms = now;
+}
+
+/* Before anything else is printed. */
+static void hide_progress(tally *t) {
+    if (t->shows_progress)
+        fputs("\r\033[K", stderr);
+    t->shows_progress = false;
+}
 
 static void tell(tally *t, const result *file) {
     const char *const *values = t->ready->given->values;
     t->outputs++;
     t->skipped += !file->report;
     if (file->failure || (file->report && file->report->warning) || values[OPTION_TIME] || values[OPTION_JSON])
-        hide_progress(&t->line);
+        hide_progress(t);
     print_result(t->ready, file);
 }
 
@@ -48,10 +73,6 @@ static void tell_file(void *context, size_t number, const pxf_runner_report *rep
     tell_skipped(t);
 }
 
-static void tell_progress(void *context, double files_done) {
-    show_progress(&((tally *)context)->line, files_done);
-}
-
 /* Folders are made beforehand and the empty ones removed afterwards, when no other file can be about to use them. */
 static exit_status process_all(const setup *ready, pxf_runner *runner, pxf_jobs *list, const char **paths) {
     size_t count = 0;
@@ -63,12 +84,13 @@ static exit_status process_all(const setup *ready, pxf_runner *runner, pxf_jobs 
         paths[count] = file->input;
         paths[list->count + count++] = file->output;
     }
-    tally t = {ready, list, .line = start_progress(count)};
+    const double now = pxf_now_ms();
+    tally t = {ready, list, .files = count, .on_terminal = isatty(STDERR_FILENO), .start_ms = now, .shown_ms = now};
     tell_skipped(&t);
     pxf_error error;
     const pxf_status status = pxf_runner_process_all(runner, count, paths, paths + list->count, ready->file_options,
-                                                     tell_file, tell_progress, &t, &error);
-    hide_progress(&t.line);
+                                                     tell_file, show_progress, &t, &error);
+    hide_progress(&t);
     for (size_t i = list->count; (t.failed || status != PXF_OK) && i-- > 0;)
         pxf_jobs_remove_folders(list, i);
     if (status != PXF_OK)
@@ -113,7 +135,7 @@ static exit_status run_jobs(const setup *ready, pxf_jobs *list) {
     return status;
 }
 
-static exit_status run(const setup *ready) {
+exit_status run_command(const setup *ready) {
     const char *const *values = ready->given->values;
     if (!values[OPTION_OUTPUT])
         return usage_error("run needs -o to say where the result goes");
@@ -127,8 +149,4 @@ static exit_status run(const setup *ready) {
         status = run_jobs(ready, list);
     pxf_jobs_destroy(list);
     return status;
-}
-
-exit_status run_command(const arguments *given) {
-    return with_setup(given, run);
 }

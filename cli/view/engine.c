@@ -100,11 +100,6 @@ static pxf_status run_on(pxf_device *device, const pxf_pipeline *pipeline, const
     return status;
 }
 
-static void close_other(engine *devices) {
-    pxf_device_close(devices->other);
-    devices->other = NULL;
-}
-
 pxf_status engine_parse(const engine *devices, const char *text, pxf_pipeline **pipeline, pxf_error *error) {
     return pxf_pipeline_parse_with(text, devices->options, NULL, NULL, 0, pipeline, error);
 }
@@ -113,8 +108,10 @@ pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const pictu
                       run_report *report, pxf_error *error) {
     if (devices->automatic && !devices->gpu_tried && report->ms > SLOW_RUN_MS) {
         devices->gpu_tried = true;
-        if (pxf_device_open("auto", 1, &devices->other, NULL) == PXF_OK && !pxf_device_get_info(devices->other)->is_gpu)
-            close_other(devices);
+        if (pxf_device_open("auto", 1, &devices->other, NULL) == PXF_OK && !pxf_device_get_info(devices->other)->is_gpu) {
+            pxf_device_close(devices->other);
+            devices->other = NULL;
+        }
     }
     if (devices->other) {
         const pxf_status status = run_on(devices->other, pipeline, input, output, report, error);

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../setup.h"
-
 static bool is_copied;
 
 static bool copy_into(FILE *copy) {
@@ -19,19 +17,18 @@ static bool copy_into(FILE *copy) {
 }
 
 exit_status copy_standard_input(const pxf_jobs *inputs) {
-    for (size_t i = 0; !is_copied && i < inputs->count; i++) {
-        if (!is_standard_stream(pxf_jobs_at(inputs, i)->input))
-            continue;
-        FILE *copy = tmpfile();
-        is_copied = copy && copy_into(copy);
-        if (!is_copied)
-            complain("standard input: cannot copy it to a temporary file: %s", strerror(errno));
-        if (copy)
-            fclose(copy);
-        if (!is_copied)
-            return EXIT_FAILED;
-    }
-    return EXIT_DONE;
+    bool is_input = false;
+    for (size_t i = 0; i < inputs->count; i++)
+        is_input |= is_standard_stream(pxf_jobs_at(inputs, i)->input);
+    if (!is_input)
+        return EXIT_DONE;
+    FILE *copy = tmpfile();
+    is_copied = copy && copy_into(copy);
+    if (!is_copied)
+        complain("standard input: cannot copy it to a temporary file: %s", strerror(errno));
+    if (copy)
+        fclose(copy);
+    return is_copied ? EXIT_DONE : EXIT_FAILED;
 }
 
 bool can_read_again(const char *path) {

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "../setup.h"
 #include "rereading.h"
 #include "session.h"
 

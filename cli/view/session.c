@@ -174,9 +174,10 @@ bool session_follow_file(session *state) {
         return false;
     state->file_version = now;
     pxf_error *error = begin_change(state);
+    const arguments *given = state->ready->given;
     pxf_pipeline *loaded;
     if (pxf_pipeline_load(path, state->ready->file_options, &loaded, error) == PXF_OK &&
-        set_parameters(state->ready->given, loaded, error) == PXF_OK)
+        pxf_jobs_set_parameters(loaded, given->settings, given->setting_count, true, error) == PXF_OK)
         start_from(state, loaded, error);
     pxf_pipeline_destroy(loaded);
     return true;

@@ -118,7 +118,7 @@ static exit_status view_files(const setup *ready, pxf_jobs *list) {
     return status;
 }
 
-static exit_status view(const setup *ready) {
+exit_status view_command(const setup *ready) {
     if (ready->given->values[OPTION_FORMAT] && !ready->given->values[OPTION_OUTPUT])
         return usage_error("--format is the sheet's, and needs -o");
     pxf_jobs *list;
@@ -127,8 +127,4 @@ static exit_status view(const setup *ready) {
         status = list->count ? view_files(ready, list) : EXIT_FAILED;
     pxf_jobs_destroy(list);
     return status;
-}
-
-exit_status view_command(const arguments *given) {
-    return with_setup(given, view);
 }

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "../../../src/core/printable.h"
-#include "../../setup.h"
 
 camera camera_for_all(const grid *cells, extent bounds) {
     return (camera){bounds.x + bounds.width / 2, bounds.y + bounds.height / 2,
