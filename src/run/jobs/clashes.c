@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "io/options.h"
 #include "run/jobs/jobs.h"
@@ -30,36 +29,40 @@ static pxf_status refuse_sharing(const char *a, const char *b, const char *outpu
     return pxf_jobs_refuse(error, "%s and %s would both be written to %s%s", a, b, output, way_out);
 }
 
-static pxf_status find_clash(const claim *claims, size_t count, pxf_error *error) {
-    const claim *first = claims;
-    for (const claim *next = claims + 1; next < claims + count; next++) {
-        if (strcmp(first->file, next->file) != 0)
-            first = next;
-        else if (next->writes)
-            return refuse_sharing(first->by->info.input, next->by->info.input, next->writes, error);
-        else if (first->writes && first->by != next->by)
-            return pxf_jobs_refuse(error, "the result of %s would overwrite the input %s", first->by->info.input,
-                                   next->by->info.input);
-    }
+/* Looks at a claim, and the first one on the same file. */
+typedef pxf_status claim_examiner(const claim *first, const claim *next, pxf_error *error);
+
+static pxf_status find_clash(const claim *first, const claim *next, pxf_error *error) {
+    if (next->writes)
+        return refuse_sharing(first->by->info.input, next->by->info.input, next->writes, error);
+    if (first->writes && first->by != next->by)
+        return pxf_jobs_refuse(error, "the result of %s would overwrite the input %s", first->by->info.input,
+                               next->by->info.input);
     return PXF_OK;
 }
 
-static pxf_status mark_earlier_results(const claim *claims, size_t count, pxf_error *error) {
+static pxf_status mark_earlier_results(const claim *first, const claim *next, pxf_error *error) {
     (void)error;
-    const claim *first = claims;
-    for (const claim *next = claims + 1; next < claims + count; next++) {
+    if (!next->writes && first->writes && (first->by != next->by || first[1].writes))
+        next->by->is_earlier_result = is_file(next->by->info.input);
+    return PXF_OK;
+}
+
+static pxf_status examine_in_order(claim *claims, size_t count, claim_examiner *examine, pxf_error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (!claims[i].file)
+            return pxf_jobs_fail_memory(error);
+    qsort(claims, count, sizeof *claims, compare_claims);
+    for (const claim *first = claims, *next = claims + 1; next < claims + count; next++) {
         if (strcmp(first->file, next->file) != 0)
             first = next;
-        else if (!next->writes && first->writes && (first->by != next->by || first[1].writes))
-            next->by->is_earlier_result = is_file(next->by->info.input);
+        else
+            PXF_TRY(examine(first, next, error));
     }
     return PXF_OK;
 }
 
-/* `examine` is given them in order. */
-static pxf_status with_claims(const job_list *list,
-                              pxf_status (*examine)(const claim *claims, size_t count, pxf_error *error),
-                              pxf_error *error) {
+static pxf_status with_claims(const job_list *list, claim_examiner *examine, pxf_error *error) {
     if (list->info.count < 2)
         return PXF_OK;
     size_t count = list->info.count;
@@ -73,12 +76,7 @@ static pxf_status with_claims(const job_list *list,
         for (size_t i = 0; i < by->target_count; i++)
             *next++ = (claim){pxf_canonical_path(by->targets[i].path), by, by->targets[i].path};
     }
-    bool complete = true;
-    for (size_t i = 0; i < count; i++)
-        complete = complete && claims[i].file;
-    if (complete)
-        qsort(claims, count, sizeof *claims, compare_claims);
-    const pxf_status status = complete ? examine(claims, count, error) : pxf_jobs_fail_memory(error);
+    const pxf_status status = examine_in_order(claims, count, examine, error);
     for (size_t i = 0; i < count; i++)
         free(claims[i].file);
     free(claims);
@@ -144,12 +142,12 @@ static pxf_status refuse_replacing(const job_list *list, const char *output, con
 
 static pxf_status find_overwrite(const job_list *list, const job *file, const original *originals, size_t count,
                                  pxf_error *error) {
-    for (const job_target *next = file->targets; next < file->targets + file->target_count; next++) {
+    for (size_t i = 0; i < file->target_count; i++) {
         original old;
-        bool exists = identify(next->path, false, &old);
+        bool exists = identify(file->targets[i].path, false, &old);
         /* In new/../a.png the folder is yet to be made. */
-        if (!exists && strstr(next->path, "/../")) {
-            char *path = pxf_canonical_path(next->path);
+        if (!exists && strstr(file->targets[i].path, "/../")) {
+            char *path = pxf_canonical_path(file->targets[i].path);
             if (!path)
                 return pxf_jobs_fail_memory(error);
             exists = identify(path, false, &old);
@@ -157,7 +155,7 @@ static pxf_status find_overwrite(const job_list *list, const job *file, const or
         }
         const original *read = exists ? bsearch(&old, originals, count, sizeof old, compare_originals) : NULL;
         if (read)
-            return refuse_replacing(list, next->path, read, error);
+            return refuse_replacing(list, file->targets[i].path, read, error);
     }
     return PXF_OK;
 }

@@ -3,20 +3,15 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "core/memory.h"
 #include "run/jobs/jobs.h"
 
 /* Takes over `input`, which is NULL if there was no memory for it. */
 static pxf_status add_job(job_list *list, char *input, size_t inner_at, pxf_error *error) {
-    if (input && list->info.count == list->capacity) {
-        const size_t capacity = 2 * list->capacity + 16;
-        job *grown = realloc(list->jobs, capacity * sizeof *grown);
-        if (grown) {
-            list->jobs = grown;
-            list->capacity = capacity;
-        }
-    }
+    if (list->info.count == list->capacity &&
+        pxf_grow_array((void *)&list->jobs, list->capacity, 2 * list->capacity + 16, sizeof(job)))
+        list->capacity = 2 * list->capacity + 16;
     if (!input || list->info.count == list->capacity) {
         free(input);
         return pxf_jobs_fail_memory(error);

@@ -3,9 +3,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 char *pxf_join_path(const char *folder, const char *name) {
     char *path;
@@ -33,29 +30,4 @@ char *pxf_canonical_path(const char *path) {
     resolved = pxf_join_path(folder, name);
     free(folder);
     return resolved;
-}
-
-bool pxf_make_parent_folders(char *path, int *made) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        const bool fresh = mkdir(path, 0777) == 0;
-        const int cause = errno == EEXIST ? ENOTDIR : errno;
-        const bool there = fresh || is_folder(path);
-        *slash = '/';
-        *made += fresh;
-        errno = cause;
-        if (!there)
-            return false;
-    }
-    return true;
-}
-
-void pxf_remove_parent_folders(char *path, int count) {
-    for (size_t i = strlen(path); count > 0 && i > 0; i--) {
-        if (path[i] != '/')
-            continue;
-        path[i] = '\0';
-        count -= rmdir(path) == 0;
-        path[i] = '/';
-    }
 }

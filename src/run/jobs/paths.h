@@ -1,5 +1,4 @@
-/* Taking paths apart, and making folders. Results that are `char *` are the caller's to free, and NULL without memory.
- */
+/* Taking paths apart. Results that are `char *` are the caller's to free, and NULL without memory. */
 #ifndef PXF_RUN_JOBS_PATHS_H
 #define PXF_RUN_JOBS_PATHS_H
 
@@ -43,10 +42,5 @@ char *pxf_join_path(const char *folder, const char *name);
 
 /* One spelling for all paths to a file, which need not exist yet. */
 char *pxf_canonical_path(const char *path);
-
-/* Makes the folders that lead to `path`, and adds the new ones to `made`. False with errno set on failure. */
-bool pxf_make_parent_folders(char *path, int *made);
-/* Removes the innermost `count` folders that lead to `path`, if they are empty. */
-void pxf_remove_parent_folders(char *path, int count);
 
 #endif

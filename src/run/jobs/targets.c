@@ -2,7 +2,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "core/memory.h"
 #include "run/jobs/jobs.h"
 
 enum {
@@ -25,22 +27,20 @@ pxf_status pxf_jobs_find_pages(const job_list *list, const char *input, int64_t 
     return status == PXF_ERROR_MEMORY ? pxf_jobs_fail_memory(error) : PXF_OK;
 }
 
-static pxf_status reserve_targets(job *file, size_t more, pxf_error *error) {
-    job_target *grown = realloc(file->targets, (file->target_count + more + 1) * sizeof *grown);
-    if (!grown)
+/* Takes over `path`, which is NULL if there was no memory for it. */
+static pxf_status add_target(job *file, char *path, pxf_error *error) {
+    if (!path || !pxf_grow_array((void *)&file->targets, file->target_count, file->target_count + 1, sizeof(job_target))) {
+        free(path);
         return pxf_jobs_fail_memory(error);
-    file->targets = grown;
+    }
+    file->targets[file->target_count++].path = path;
     return PXF_OK;
 }
 
-static pxf_status add_pages(job *file, const int64_t *numbers, int64_t count, pxf_error *error) {
-    PXF_TRY(reserve_targets(file, (size_t)count, error));
-    for (int64_t i = 0; i < count; i++) {
-        char *path;
-        PXF_TRY(pxf_file_page_path(file->info.output, numbers[i], &path, error));
-        file->targets[file->target_count++] = (job_target){.path = path};
-    }
-    return PXF_OK;
+static pxf_status add_page(job *file, int64_t page, pxf_error *error) {
+    char *path;
+    PXF_TRY(pxf_file_page_path(file->info.output, page, &path, error));
+    return add_target(file, path, error);
 }
 
 /* A pipe's pages cannot be counted beforehand. Those that could land on the file `named` have their number in it. */
@@ -49,14 +49,15 @@ static pxf_status add_pages_named_in(job *file, const char *named, pxf_error *er
         int64_t page = 0;
         for (int i = 0; i < MOST_PAGE_DIGITS && named[i] >= '0' && named[i] <= '9'; i++) {
             page = 10 * page + (named[i] - '0');
-            PXF_TRY(add_pages(file, &page, 1, error));
+            PXF_TRY(add_page(file, page, error));
         }
     }
     return PXF_OK;
 }
 
 static pxf_status list_pages_of_pipe(const job_list *list, job *file, pxf_error *error) {
-    PXF_TRY(add_pages(file, (const int64_t[]){0, 1}, 2, error));
+    PXF_TRY(add_page(file, 0, error));
+    PXF_TRY(add_page(file, 1, error));
     const char *first = file->targets[0].path;
     if (list->info.count > 1 || strncmp(first, file->targets[1].path, (size_t)(base_name(first) - first)) != 0)
         return pxf_jobs_refuse(
@@ -76,21 +77,31 @@ static pxf_status list_pages(const job_list *list, job *file, pxf_error *error) 
     if (is_pipe(file->info.input))
         return list_pages_of_pipe(list, file, error);
     int64_t pages, *numbers, count;
-    PXF_TRY(pxf_jobs_find_pages(list, file->info.input, &pages, &numbers, &count, error));
-    const pxf_status status = add_pages(file, numbers, count, error);
+    pxf_status status = pxf_jobs_find_pages(list, file->info.input, &pages, &numbers, &count, error);
+    for (int64_t i = 0; status == PXF_OK && i < count; i++)
+        status = add_page(file, numbers[i], error);
     free(numbers);
     return status;
 }
 
-static pxf_status list_output(job *file, pxf_error *error) {
-    PXF_TRY(reserve_targets(file, 1, error));
-    file->targets[file->target_count++] = (job_target){.path = strdup(file->info.output)};
-    return file->targets->path ? PXF_OK : pxf_jobs_fail_memory(error);
-}
-
 pxf_status pxf_jobs_list_targets(job_list *list, pxf_error *error) {
     for (job *file = list->jobs; file < list->jobs + list->info.count; file++)
-        PXF_TRY(list->info.splits_pages ? list_pages(list, file, error) : list_output(file, error));
+        PXF_TRY(list->info.splits_pages ? list_pages(list, file, error) : add_target(file, strdup(file->info.output), error));
+    return PXF_OK;
+}
+
+static pxf_status make_parent_folders(job_target *target, pxf_error *error) {
+    char *path = target->path;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        const bool fresh = mkdir(path, 0777) == 0;
+        const int cause = errno == EEXIST ? ENOTDIR : errno;
+        const bool there = fresh || is_folder(path);
+        *slash = '/';
+        target->folders_made += fresh;
+        if (!there)
+            return pxf_fail(error, PXF_ERROR_FILE, "%.800s: cannot make its folder: %s", path, strerror(cause));
+    }
     return PXF_OK;
 }
 
@@ -99,16 +110,25 @@ pxf_status pxf_jobs_make_folders(pxf_jobs *jobs, size_t index, pxf_error *error)
     if (!file)
         return pxf_jobs_refuse(error, "pxf_jobs_make_folders: there is no job %zu", index);
     for (size_t i = 0; jobs->names_by_input && i < file->target_count; i++)
-        if (!pxf_make_parent_folders(file->targets[i].path, &file->targets[i].folders_made))
-            return pxf_fail(error, PXF_ERROR_FILE, "%.800s: cannot make its folder: %s", file->targets[i].path,
-                            strerror(errno));
+        PXF_TRY(make_parent_folders(&file->targets[i], error));
     return PXF_OK;
+}
+
+/* Removes the innermost `count` folders that lead to `path`, if they are empty. */
+static void remove_parent_folders(char *path, int count) {
+    for (size_t i = strlen(path); count > 0 && i > 0; i--) {
+        if (path[i] != '/')
+            continue;
+        path[i] = '\0';
+        count -= rmdir(path) == 0;
+        path[i] = '/';
+    }
 }
 
 void pxf_jobs_remove_folders(pxf_jobs *jobs, size_t index) {
     const job *file = (const job *)pxf_jobs_at(jobs, index);
     for (size_t i = file ? file->target_count : 0; i-- > 0;)
-        pxf_remove_parent_folders(file->targets[i].path, file->targets[i].folders_made);
+        remove_parent_folders(file->targets[i].path, file->targets[i].folders_made);
 }
 
 static int compare_texts(const void *left, const void *right) {
