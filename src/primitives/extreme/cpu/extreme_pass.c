@@ -93,9 +93,13 @@ static const char *load_keys(const extreme_sweep *self, int64_t y, char *buffer)
     return buffer;
 }
 
+static char *ring_line(const extreme_sweep *self, int64_t slot) {
+    return self->ring + slot * self->owner->pitch;
+}
+
 /* Where the loaded part of a line is in a row of scratch memory, which is aligned there. */
 static char *ring_row(const extreme_sweep *self, int64_t slot) {
-    return self->ring + slot * self->owner->pitch + self->margin_bytes;
+    return ring_line(self, slot) + self->margin_bytes;
 }
 
 static void fill_margins(const extreme_sweep *self, char *line) {
@@ -207,10 +211,6 @@ static void widen_before(const extreme_sweep *self, growth *row, int64_t by, int
     flush(self, row);
     row->sources[row->count++] = row->sources[0] + by * self->pixel_bytes;
     row->pixels -= by;
-}
-
-static char *ring_line(const extreme_sweep *self, int64_t slot) {
-    return self->ring + slot * self->owner->pitch;
 }
 
 /* The ring has the window's lines, that of row y in slot `centre`. `line` is that row alone. */

@@ -1,5 +1,4 @@
-#include "primitives/histogram/cpu/counter.h"
-
+/* The histogram primitive as statistics. Its sweeps find the range, on f32, and then count. */
 #include <pixfuse/parts.h>
 
 #include <stdlib.h>
@@ -9,7 +8,7 @@
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "core/memory.h"
-#include "primitives/histogram/cpu/rows.h"
+#include "primitives/histogram/cpu/histogram_pass.h"
 
 enum {
     CHUNK_SAMPLES = 16384,

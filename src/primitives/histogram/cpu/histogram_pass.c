@@ -4,7 +4,6 @@
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "core/memory.h"
-#include "primitives/histogram/cpu/counter.h"
 
 enum {
     CHUNK_SAMPLES = 4096,
@@ -57,7 +56,7 @@ static int64_t lay_out(pxf_histogram_pass *self) {
     append(&self->record_bytes, self->planes * (int64_t)sizeof(pxf_curve));
     self->ranges_at = append(&self->record_bytes, pieces * (int64_t)sizeof(pxf_range));
     self->counts_at = append(&self->record_bytes, pieces * pxf_piece_counters(self) * (int64_t)sizeof(uint32_t));
-    self->tables_at = append(&self->record_bytes, pxf_curve_table_bytes(self) + PXF_WIDEST_VECTOR);
+    self->tables_at = append(&self->record_bytes, self->bins * (int64_t)sizeof(float) + PXF_WIDEST_VECTOR);
 
     self->chunk_pixels = pxf_round_up(CHUNK_SAMPLES / channels, PXF_WIDEST_VECTOR);
     self->buffer_bytes = self->chunk_pixels * channels * (int64_t)sizeof(float);

@@ -55,14 +55,12 @@ typedef struct pxf_histogram_site {
     char *record, *scratch;
 } pxf_histogram_site;
 
+extern const pxf_statistics pxf_histogram_statistics;
+
 void pxf_histogram_run_piece(const pxf_histogram_site *site, pxf_histogram_step step, int64_t piece);
 
 static inline int64_t pxf_piece_counters(const pxf_histogram_pass *pass) {
     return (int64_t)pxf_histogram_copies(pass->bins) * pass->bins;
-}
-
-static inline int64_t pxf_curve_table_bytes(const pxf_histogram_pass *pass) {
-    return (int64_t)pass->bins * (int64_t)sizeof(float);
 }
 
 #endif

@@ -34,17 +34,10 @@ static int64_t ranked_side(int64_t window_side) {
     return 2 * window_side < PXF_NARROW_SIDE ? pxf_min(filled, PXF_NARROW_SIDE) : filled;
 }
 
-static int32_t shift_for(int64_t width) {
-    int32_t shift = 0;
-    while ((int64_t)1 << shift < width)
-        shift++;
-    return shift;
-}
-
 static void reserve_ranks(median_pass *self, int64_t width, int64_t height) {
     const int32_t samples = (int32_t)(width * height);
     const int64_t key_bytes = sizeof(uint32_t);
-    self->levels_pitch = (int64_t)1 << shift_for(width);
+    self->levels_pitch = (int64_t)1 << pxf_bits_in((uint32_t)width - 1);
     self->keys_offset = pxf_reserve_scratch(&self->window, self->levels_pitch * height * key_bytes);
     for (int i = 0; i < 2; i++)
         self->order_offsets[i] = pxf_reserve_scratch(&self->window, pxf_bucket_size(samples) * key_bytes * PXF_LEVELS);
@@ -209,7 +202,7 @@ static void run_block(const median_pass *self, const pxf_tile *block) {
         .channels = window->shape.channels,
         .samples = {.width = (int32_t)block->width + window->width - 1,
                     .height = (int32_t)rows + window->height - 1,
-                    .shift = shift_for(self->levels_pitch),
+                    .shift = pxf_bits_in((uint32_t)self->levels_pitch - 1),
                     .keys = (uint32_t *)(scratch + self->keys_offset),
                     .levels = (uint8_t *)scratch + self->levels_offset,
                     .orders = {(uint32_t *)(scratch + self->order_offsets[0]),

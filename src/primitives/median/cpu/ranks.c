@@ -8,13 +8,9 @@ int32_t pxf_bucket_size(int32_t samples) {
     return (int32_t)pxf_round_up(pxf_divide_up(samples, PXF_LEVELS), PXF_PLACE_GROUP);
 }
 
-static int32_t bits_in(uint32_t value) {
-    return value ? 32 - __builtin_clz(value) : 0;
-}
-
 /* About as many tallies as samples cost less than a further pass. */
 static int32_t widest_digit(int32_t samples) {
-    return (int32_t)pxf_min(pxf_max(bits_in((uint32_t)samples), 8), 16);
+    return (int32_t)pxf_min(pxf_max(pxf_bits_in((uint32_t)samples), 8), 16);
 }
 
 int32_t pxf_tally_count(int32_t samples) {
@@ -75,7 +71,7 @@ static uint32_t sort_block(const pxf_key_block *block) {
             least = key < least ? key : least;
             greatest = key > greatest ? key : greatest;
         }
-    const int64_t bits = pxf_max(bits_in(greatest - least), 1);
+    const int64_t bits = pxf_max(pxf_bits_in(greatest - least), 1);
     const int64_t passes = pxf_divide_up(bits, widest_digit(block->width * block->height));
     const int64_t digit_bits = pxf_divide_up(bits, passes);
     for (int64_t pass = 0; pass < passes; pass++) {

@@ -13,6 +13,10 @@ typedef struct pxf_key_block {
     uint32_t *tallies;   /* has room for pxf_tally_count of them */
 } pxf_key_block;
 
+static inline int32_t pxf_bits_in(uint32_t value) {
+    return value ? 32 - __builtin_clz(value) : 0;
+}
+
 int32_t pxf_bucket_size(int32_t samples);
 int32_t pxf_tally_count(int32_t samples);
 
