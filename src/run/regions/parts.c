@@ -23,8 +23,12 @@ static pxf_step_image image_of(const pxf_step_list *list, int32_t buffer) {
     return (pxf_step_image){buffer, list->buffers[buffer].shape, list->buffers[buffer].contents};
 }
 
-/* Release the steps even if this fails. */
-static pxf_status fill_steps(pxf_steps *steps, const pxf_schedule *schedule, pxf_error *error) {
+/* Destroy `*made` even if this fails. */
+static pxf_status create_steps(pxf_device *device, const pxf_schedule *schedule, pxf_steps **made, pxf_error *error) {
+    pxf_steps *steps = *made = calloc(1, sizeof *steps);
+    if (!steps)
+        return pxf_fail_memory(error, "a plan");
+    steps->device = device;
     const pxf_step_list *list = &steps->list;
     PXF_TRY(pxf_step_list_create(schedule, &steps->list, error));
     steps->infos = calloc((size_t)list->step_count, sizeof *steps->infos);
@@ -44,11 +48,6 @@ static pxf_status fill_steps(pxf_steps *steps, const pxf_schedule *schedule, pxf
     return PXF_OK;
 }
 
-static void release_steps(pxf_steps *steps) {
-    pxf_step_list_release(&steps->list);
-    free(steps->infos);
-}
-
 pxf_status pxf_steps_create(const pxf_plan *plan, pxf_steps **steps, pxf_error *error) {
     if (steps)
         *steps = NULL;
@@ -56,11 +55,8 @@ pxf_status pxf_steps_create(const pxf_plan *plan, pxf_steps **steps, pxf_error *
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_steps_create: `plan` or `steps` is NULL");
     if (pxf_plan_output_shape(plan).batch != 1)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_steps_create: the plan is for a batch; plan for one image");
-    pxf_steps *made = calloc(1, sizeof *made);
-    if (!made)
-        return pxf_fail_memory(error, "a plan");
-    made->device = plan->device;
-    const pxf_status status = fill_steps(made, plan->schedule, error);
+    pxf_steps *made;
+    const pxf_status status = create_steps(plan->device, plan->schedule, &made, error);
     if (status == PXF_OK)
         *steps = made;
     else
@@ -69,8 +65,10 @@ pxf_status pxf_steps_create(const pxf_plan *plan, pxf_steps **steps, pxf_error *
 }
 
 void pxf_steps_destroy(pxf_steps *steps) {
-    if (steps)
-        release_steps(steps);
+    if (!steps)
+        return;
+    pxf_step_list_release(&steps->list);
+    free(steps->infos);
     free(steps);
 }
 
@@ -219,11 +217,11 @@ pxf_status pxf_histogram_part(const pxf_pipeline *stage, pxf_part_step step, con
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the part must be a single image without alpha");
     pxf_schedule *schedule;
     PXF_TRY(pxf_schedule_create(stage, &part->shape, NULL, true, &schedule, error));
-    pxf_steps steps = {0};
-    pxf_status status = fill_steps(&steps, schedule, error);
+    pxf_steps *steps;
+    pxf_status status = create_steps(NULL, schedule, &steps, error);
     if (status == PXF_OK)
-        status = take_histogram_step(&steps, step, part, tally, length, result, error);
-    release_steps(&steps);
+        status = take_histogram_step(steps, step, part, tally, length, result, error);
+    pxf_steps_destroy(steps);
     pxf_schedule_destroy(schedule);
     return status;
 }

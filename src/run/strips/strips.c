@@ -48,10 +48,10 @@ static void forget_kept(pxf_sweeper *sweeper) {
 }
 
 static job *add_job(pxf_strips *strips, job_kind kind, int32_t step, int32_t buffer, pxf_extent rows) {
-    const job task = {kind, step, {buffer, rows, 0}, 0};
-    strips->jobs[strips->job_count++] = task;
-    strips->sweeper.buffers[buffer].is_kept |= keeps_buffer(&task);
-    return &strips->jobs[strips->job_count - 1];
+    job *task = &strips->jobs[strips->job_count++];
+    *task = (job){kind, step, {buffer, rows, 0}, 0};
+    strips->sweeper.buffers[buffer].is_kept |= keeps_buffer(task);
+    return task;
 }
 
 static int32_t statistics_sweeps(const pxf_pass *pass) {
