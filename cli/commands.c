@@ -62,9 +62,8 @@ const command all_commands[COMMAND_COUNT] = {
              "PIPELINE is stages such as 'gray | gaussian 2' (see 'pixfuse ops'), @FILE, or '' to convert formats.\n"
              "INPUT is a file ('pixfuse --version' lists the formats), a folder of them, or - for standard input.",
          .options = PIPELINE_OPTIONS | TAKES(OUTPUT) | TAKES(FORMAT) | TAKES(QUALITY) | TAKES(COMPRESSION) |
-                    TAKES(STRIP) | TAKES(PREDICTOR) | TAKES(KEEP) | READING_OPTIONS |
-                    TAKES(TOLERANT) | TAKES(RECURSIVE) | TAKES(SKIP_EXISTING) | TAKES(IN_PLACE) | TAKES(MEMORY) |
-                    TAKES(TIME),
+                    TAKES(STRIP) | TAKES(PREDICTOR) | TAKES(KEEP) | READING_OPTIONS | TAKES(TOLERANT) |
+                    TAKES(RECURSIVE) | TAKES(SKIP_EXISTING) | TAKES(IN_PLACE) | TAKES(MEMORY) | TAKES(TIME),
          .least_operands = 2,
          .most_operands = INT_MAX},
     [COMMAND_VIEW] =

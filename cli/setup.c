@@ -82,11 +82,15 @@ static exit_status fill_setup(setup *ready) {
     TRY(make_file_options(given, ready->memory, &ready->file_options));
     if (given->which->first_operand != OPERAND_PIPELINE)
         return EXIT_DONE;
-    TRY(load_pipeline(given->operands[0], ready->file_options, &ready->pipeline));
+    const char *text = given->operands[0];
+    exit_status status = load_pipeline(text, ready->file_options, &ready->pipeline);
     pxf_error error;
-    if (pxf_jobs_set_parameters(ready->pipeline, given->settings, given->setting_count, false, &error))
-        return report_error(&error, NULL);
-    return EXIT_DONE;
+    if (status == EXIT_DONE &&
+        pxf_jobs_set_parameters(ready->pipeline, given->settings, given->setting_count, false, &error))
+        status = report_error(&error, NULL);
+    if (status == EXIT_USAGE && given->setting_count && *text != '@' && !strchr(text, '$'))
+        complain("the pipeline has no $NAME for --set; if the shell has replaced it, use single quotes");
+    return status;
 }
 
 exit_status with_setup(const arguments *given, command_function *work) {

@@ -14,7 +14,7 @@ enum {
 typedef struct tally {
     const setup *ready;
     pxf_jobs *list;
-    size_t next; /* the first job that has not been reported */
+    size_t next;                 /* the first job that has not been reported */
     size_t files, failed, unfit; /* without the skipped ones */
     size_t outputs, skipped;
     bool on_terminal, shows_progress;

@@ -108,7 +108,8 @@ pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const pictu
                       run_report *report, pxf_error *error) {
     if (devices->automatic && !devices->gpu_tried && report->ms > SLOW_RUN_MS) {
         devices->gpu_tried = true;
-        if (pxf_device_open("auto", 1, &devices->other, NULL) == PXF_OK && !pxf_device_get_info(devices->other)->is_gpu) {
+        if (pxf_device_open("auto", 1, &devices->other, NULL) == PXF_OK &&
+            !pxf_device_get_info(devices->other)->is_gpu) {
             pxf_device_close(devices->other);
             devices->other = NULL;
         }

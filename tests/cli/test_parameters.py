@@ -53,6 +53,15 @@ def test_wrong_settings_are_refused_before_any_file_is_read(command, pipeline, v
     fail(2, message, command, pipeline, "absent.png", *output, *settings(values))
 
 
+@pytest.mark.parametrize(
+    ("pipeline", "is_hinted"), [("gaussian ", True), ("resize x", True), ("threshold", True), ("gausian $s", False)]
+)
+def test_names_that_the_shell_replaced_get_a_hint(pipeline, is_hinted):
+    done = call("run", pipeline, "rgb.png", "-o", "out.png", "--set", "s=2")
+    assert done.returncode == 2
+    assert ("single quotes" in done.stderr) == is_hinted
+
+
 def test_a_value_that_suits_no_file_is_a_pipeline_error():
     fail(2, "gaussian", "run", "gaussian $s", "rgb.png", "gray.png", "-o", "out/", "--set", "s=-1")
 

@@ -209,8 +209,10 @@ def test_parameters(chunks, mirror):
     plain = f"gaussian 1.5 | min (load flat | equalize) | max (load other) {'| flip x' * mirror} | resize 12x9"
     for n in range(2):
         assert_same(result[n], Pipeline(plain, flat=flat, other=other[n])(image[n]))
-    with pytest.raises(ValueError, match="typo"):
+    with pytest.raises(TypeError, match="typo"):
         pixfuse.dask.apply(text, da.from_array(image, chunks), params={**params, "typo": 1})
+    with pytest.raises(TypeError, match=r"no value for \$x, \$y"):
+        pixfuse.dask.apply("crop $x $y 5 5", da.from_array(image, chunks))
 
 
 def test_workers_in_other_processes():
@@ -245,7 +247,6 @@ def test_nothing_is_computed_until_asked_and_then_only_the_neighbours():
         ("gray | lowpass 0.1", "lowpass 0.1.*: it needs the whole image at once, so it cannot be chunked"),
         ("sub (fftshift)", "fftshift.*: .* cannot be chunked"),
         ("resize 40x40 | lowpass 0.1", "lowpass .* cannot be chunked"),
-        ("gaussian $sigma", "sigma"),
         ("channel 5", "channel"),
     ],
 )
@@ -258,7 +259,7 @@ def test_wrong_arrays():
     array = da.from_array(noise((20, 30)), 10)
     with pytest.raises(TypeError, match="float64"):
         pixfuse.dask.apply("invert", array / 2)
-    with pytest.raises(TypeError, match="takes a Dask array"):
+    with pytest.raises(TypeError, match=r"takes a Dask array .* not a NumPy array; try dask\.array\.from_array$"):
         pixfuse.dask.apply("invert", noise((20, 30)))
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         pixfuse.dask.apply("invert", array[array[:, 0] > 5])

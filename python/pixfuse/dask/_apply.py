@@ -51,7 +51,8 @@ def _from_nhwc(array: Any, layout: str) -> Any:
 
 def _as_batch(array: Any, layout: str | None, alpha: int | EllipsisType | None, role: str) -> _Batch:
     if not isinstance(array, da.Array) or not isinstance(array._meta, np.ndarray):
-        raise TypeError(f"apply takes a Dask array of NumPy chunks, not {array!r:.200}")
+        found = "a NumPy array; try dask.array.from_array" if isinstance(array, np.ndarray) else f"{array!r:.200}"
+        raise TypeError(f"apply takes a Dask array of NumPy chunks, not {found}")
     if np.isnan(array.shape).any():
         raise ValueError(f"the sizes of {role}'s chunks are unknown; call its compute_chunk_sizes() first")
     # from_array keeps an array of a subclass whole in the graph, under this key.
@@ -106,6 +107,7 @@ def apply(
     Dask array.
     """
     pipeline = pipeline if isinstance(pipeline, Pipeline) else Pipeline(pipeline)
+    pipeline._parameters.pack_numbers(params)  # for the errors that a call of the pipeline gives
     source, params = _as_batch(array, layout, alpha, "the array"), params or {}
     operands = {name: _as_operand(name, value, source) for name, value in params.items() if np.ndim(value) > 1}
     values = {

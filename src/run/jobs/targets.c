@@ -29,7 +29,8 @@ pxf_status pxf_jobs_find_pages(const job_list *list, const char *input, int64_t 
 
 /* Takes over `path`, which is NULL if there was no memory for it. */
 static pxf_status add_target(job *file, char *path, pxf_error *error) {
-    if (!path || !pxf_grow_array((void *)&file->targets, file->target_count, file->target_count + 1, sizeof(job_target))) {
+    if (!path ||
+        !pxf_grow_array((void *)&file->targets, file->target_count, file->target_count + 1, sizeof(job_target))) {
         free(path);
         return pxf_jobs_fail_memory(error);
     }
@@ -86,7 +87,8 @@ static pxf_status list_pages(const job_list *list, job *file, pxf_error *error) 
 
 pxf_status pxf_jobs_list_targets(job_list *list, pxf_error *error) {
     for (job *file = list->jobs; file < list->jobs + list->info.count; file++)
-        PXF_TRY(list->info.splits_pages ? list_pages(list, file, error) : add_target(file, strdup(file->info.output), error));
+        PXF_TRY(list->info.splits_pages ? list_pages(list, file, error)
+                                        : add_target(file, strdup(file->info.output), error));
     return PXF_OK;
 }
 

@@ -148,7 +148,7 @@ static pxf_line_job job_of(pxf_fourier_mode mode, pxf_sweep_kind kind) {
 /* A sweep that meets an image takes its program, and the shape of that program's first source; the others take NULL. A
  * store program here takes one sample at a time. */
 static pxf_status transform_launch(pxf_launch *launch, const pxf_sweeps *sweeps, pxf_sweep_kind kind,
-                                const pxf_point_program *program, const pxf_shape *source, pxf_error *error) {
+                                   const pxf_point_program *program, const pxf_shape *source, pxf_error *error) {
     const pxf_line_plan *line = line_of(sweeps, kind);
     const pxf_line_blocks *blocks = &sweeps->blocks[kind];
     const pxf_line_job job = job_of(sweeps->fourier->mode, kind);
@@ -196,7 +196,7 @@ static pxf_status transform_launch(pxf_launch *launch, const pxf_sweeps *sweeps,
 
 /* Turns the half spectrum that the rows and the columns leave into the result of FORWARD or SPECTRUM. */
 static pxf_status unfold_launch(pxf_launch *launch, const pxf_sweeps *sweeps, const pxf_point_program *store,
-                             pxf_error *error) {
+                                pxf_error *error) {
     const pxf_fourier *fourier = sweeps->fourier;
     launch->arguments.channels = fourier->result.channels;
     launch->arguments.blocks_across = (unsigned)pxf_divide_up(fourier->width, PXF_MIN_THREADS / UNFOLD_ROWS);
