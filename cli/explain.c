@@ -90,7 +90,7 @@ static exit_status explain_for(const setup *ready, const pxf_shape *shape, const
     return status;
 }
 
-static exit_status explain(const setup *ready) {
+exit_status explain_command(const setup *ready) {
     pxf_reader *reader;
     pxf_shape shape;
     exit_status status = open_subject(ready, &reader, &shape);
@@ -101,8 +101,4 @@ static exit_status explain(const setup *ready) {
         status = explain_for(ready, reader ? &pxf_reader_get_info(reader)->shape : &shape, meaning_of(reader));
     pxf_reader_close(reader);
     return status;
-}
-
-exit_status explain_command(const arguments *given) {
-    return with_setup(given, explain);
 }
