@@ -243,19 +243,22 @@ static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *triple) {
     return found;
 }
 
-/* The addresses of an array's first byte, and of the one after its last. */
-static PyObject *extent(PyObject *Py_UNUSED(module), PyObject *triple) {
-    pxf_py_array array = {0};
-    const bool acquired = pxf_py_acquire(triple, false, &array);
-    const pxf_image *image = &array.image;
+pxf_py_span pxf_py_span_of(const pxf_image *image) {
     const int64_t spans[] = {
         times(image->stride_batch, image->shape.batch - 1), times(image->stride_y, image->shape.height - 1),
         times(image->stride_x, image->shape.width - 1), times(image->stride_channel, image->shape.channels - 1)};
     unsigned long long low = (uintptr_t)image->data, high = low + pxf_type_size(image->shape.type);
     for (int i = 0; i < MAX_RANK; i++)
         *(spans[i] < 0 ? &low : &high) += (unsigned long long)spans[i];
+    return (pxf_py_span){low, high};
+}
+
+static PyObject *extent(PyObject *Py_UNUSED(module), PyObject *triple) {
+    pxf_py_array array = {0};
+    const bool acquired = pxf_py_acquire(triple, false, &array);
+    const pxf_py_span span = pxf_py_span_of(&array.image);
     pxf_py_release(&array);
-    return acquired ? Py_BuildValue("(KK)", low, high) : NULL;
+    return acquired ? Py_BuildValue("(KK)", span.low, span.high) : NULL;
 }
 
 PyMethodDef pxf_py_array_functions[] = {{"describe", describe, METH_O, NULL}, {"extent", extent, METH_O, NULL}, {0}};

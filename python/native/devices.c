@@ -25,6 +25,11 @@ static PyObject *open_device(PyObject *Py_UNUSED(module), PyObject *args) {
     return pxf_py_wrap(&pxf_py_device_kind, device, NULL, strcmp(pxf_device_get_info(device)->name, "cpu") != 0);
 }
 
+static PyObject *name_of(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const pxf_device *device = pxf_py_unwrap(&pxf_py_device_kind, capsule);
+    return device ? PyUnicode_FromString(pxf_device_get_info(device)->name) : NULL;
+}
+
 static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *capsule;
     unsigned long long stream;
@@ -68,8 +73,7 @@ static PyObject *host_resources(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED
     return Py_BuildValue("(iL)", processors, (long long)pxf_available_bytes());
 }
 
-PyMethodDef pxf_py_device_functions[] = {{"open_device", open_device, METH_VARARGS, NULL},
-                                         {"synchronize", synchronize, METH_VARARGS, NULL},
-                                         {"list_devices", list_devices, METH_NOARGS, NULL},
-                                         {"host_resources", host_resources, METH_NOARGS, NULL},
-                                         {0}};
+PyMethodDef pxf_py_device_functions[] = {
+    {"open_device", open_device, METH_VARARGS, NULL},      {"name_of", name_of, METH_O, NULL},
+    {"synchronize", synchronize, METH_VARARGS, NULL},      {"list_devices", list_devices, METH_NOARGS, NULL},
+    {"host_resources", host_resources, METH_NOARGS, NULL}, {0}};

@@ -21,7 +21,6 @@ enum {
     DLPACK_COPIED = 2
 };
 
-/* The start of a "dltensor" capsule. */
 typedef struct dlpack_tensor {
     void *data;
     int32_t device_type, device_number;
@@ -32,6 +31,13 @@ typedef struct dlpack_tensor {
     const int64_t *steps; /* in samples; NULL if there are no gaps */
     uint64_t byte_offset;
 } dlpack_tensor;
+
+/* A "dltensor" capsule. */
+typedef struct dlpack_managed {
+    dlpack_tensor tensor;
+    void *manager;
+    void (*deleter)(struct dlpack_managed *self);
+} dlpack_managed;
 
 /* A "dltensor_versioned" capsule. */
 typedef struct dlpack_versioned {

@@ -15,7 +15,7 @@ static void destroy_runner(void *runner) {
 }
 
 static const pxf_py_kind options_kind = {"pixfuse.file_options", destroy_options};
-static const pxf_py_kind runner_kind = {"pixfuse.runner", destroy_runner};
+const pxf_py_kind pxf_py_runner_kind = {"pixfuse.runner", destroy_runner};
 
 int pxf_py_to_options(PyObject *capsule, void *options) {
     return (*(pxf_file_options **)options = pxf_py_unwrap(&options_kind, capsule)) != NULL;
@@ -117,7 +117,12 @@ static PyObject *create_runner(PyObject *Py_UNUSED(module), PyObject *args) {
         pxf_runner_destroy(runner);
         return pxf_py_raise(&error);
     }
-    return pxf_py_wrap(&runner_kind, runner, capsule, uses_driver);
+    return pxf_py_wrap(&pxf_py_runner_kind, runner, capsule, uses_driver);
+}
+
+PyObject *pxf_py_report_tuple(const pxf_runner_report *report) {
+    return Py_BuildValue("(zNNN)", report->device ? report->device->name : NULL, pxf_py_shape_tuple(&report->output),
+                         pxf_py_values_list(report->values), pxf_py_text(report->warning));
 }
 
 static PyObject *process_file(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -126,17 +131,13 @@ static PyObject *process_file(PyObject *Py_UNUSED(module), PyObject *args) {
     pxf_file_options *options;
     if (!PyArg_ParseTuple(args, "OyyO&", &capsule, &input, &output, pxf_py_to_options, &options))
         return NULL;
-    pxf_runner *runner = pxf_py_unwrap(&runner_kind, capsule);
+    pxf_runner *runner = pxf_py_unwrap(&pxf_py_runner_kind, capsule);
     if (!runner)
         return NULL;
     pxf_error error;
     pxf_status status;
     PXF_WITHOUT_GIL(status = pxf_runner_process(runner, input, output, options, &error));
-    if (status != PXF_OK)
-        return pxf_py_raise(&error);
-    const pxf_runner_report *report = pxf_runner_get_report(runner);
-    return Py_BuildValue("(zNNN)", report->device ? report->device->name : NULL, pxf_py_shape_tuple(&report->output),
-                         pxf_py_values_list(report->values), pxf_py_text(report->warning));
+    return status == PXF_OK ? pxf_py_report_tuple(pxf_runner_get_report(runner)) : pxf_py_raise(&error);
 }
 
 PyMethodDef pxf_py_file_functions[] = {

@@ -41,17 +41,22 @@ static bool set_word(PyObject *exception, const pxf_error *error) {
     return done;
 }
 
-PyObject *pxf_py_raise(const pxf_error *error) {
-    if (PyErr_Occurred())
-        return NULL;
+PyObject *pxf_py_exception(const pxf_error *error) {
     /* A path in it need not be UTF-8. */
     PyObject *message = PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace");
     PyObject *type = exception_type(error->status);
     PyObject *exception = message ? PyObject_CallFunctionObjArgs(type, message, NULL) : NULL;
-    if (exception && (type != pipeline_error || error->length == 0 || set_word(exception, error)))
-        PyErr_SetObject(type, exception);
-    Py_XDECREF(exception);
+    if (exception && type == pipeline_error && error->length != 0 && !set_word(exception, error))
+        Py_CLEAR(exception);
     Py_XDECREF(message);
+    return exception;
+}
+
+PyObject *pxf_py_raise(const pxf_error *error) {
+    PyObject *exception = PyErr_Occurred() ? NULL : pxf_py_exception(error);
+    if (exception)
+        PyErr_SetObject(exception_type(error->status), exception);
+    Py_XDECREF(exception);
     return NULL;
 }
 
@@ -65,8 +70,17 @@ void pxf_py_append(PyObject **list, PyObject *item) {
     Py_XDECREF(item);
 }
 
+bool pxf_py_put(PyObject *dict, size_t index, PyObject *item) {
+    PyObject *key = item ? PyLong_FromSize_t(index) : NULL;
+    const bool done = key && PyDict_SetItem(dict, key, item) == 0;
+    Py_XDECREF(key);
+    Py_XDECREF(item);
+    return done;
+}
+
 static bool fill_module(PyObject *module) {
-    PyMethodDef *const tables[] = {pxf_py_array_functions,   pxf_py_device_functions, pxf_py_file_functions,
+    PyMethodDef *const tables[] = {pxf_py_array_functions,   pxf_py_batch_functions,  pxf_py_item_functions,
+                                   pxf_py_memory_functions,  pxf_py_device_functions, pxf_py_file_functions,
                                    pxf_py_job_functions,     pxf_py_part_functions,   pxf_py_pipeline_functions,
                                    pxf_py_program_functions, pxf_py_reading_functions};
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)

@@ -21,16 +21,21 @@
 bool pxf_py_handle_signals(void *thread_state);
 
 /* Each ends with an empty row. */
-extern PyMethodDef pxf_py_array_functions[], pxf_py_device_functions[], pxf_py_file_functions[], pxf_py_job_functions[],
+extern PyMethodDef pxf_py_array_functions[], pxf_py_batch_functions[], pxf_py_item_functions[],
+    pxf_py_memory_functions[], pxf_py_device_functions[], pxf_py_file_functions[], pxf_py_job_functions[],
     pxf_py_part_functions[], pxf_py_pipeline_functions[], pxf_py_program_functions[], pxf_py_reading_functions[];
 
 extern PyObject *pxf_py_device_error;
 
-/* Sets the exception that stands for the error, unless one is set, and returns NULL. */
+/* The exception that stands for the error, without raising it. */
+PyObject *pxf_py_exception(const pxf_error *error);
+/* Sets that exception, unless one is set, and returns NULL. */
 PyObject *pxf_py_raise(const pxf_error *error);
 PyObject *pxf_py_none_or_raise(pxf_status status, const pxf_error *error);
 /* Appends `item`, which is NULL if it could not be made, and releases it. A failure clears `*list`. */
 void pxf_py_append(PyObject **list, PyObject *item);
+/* Sets dict[index] to such an item, and releases it. */
+bool pxf_py_put(PyObject *dict, size_t index, PyObject *item);
 
 typedef struct pxf_py_kind {
     const char *name;
@@ -65,6 +70,13 @@ typedef struct pxf_py_array {
  * whether or not this succeeds. */
 bool pxf_py_acquire(PyObject *triple, bool writable, pxf_py_array *array);
 void pxf_py_release(pxf_py_array *array);
+
+/* The addresses of an image's first byte, and of the one after its last. */
+typedef struct pxf_py_span {
+    unsigned long long low, high;
+} pxf_py_span;
+
+pxf_py_span pxf_py_span_of(const pxf_image *image);
 
 /* [(name, channels, [number, ...]), ...] */
 PyObject *pxf_py_values_list(const pxf_reported_value *values);

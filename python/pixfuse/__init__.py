@@ -9,12 +9,21 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import _native
+from ._batch import BatchOptions as BatchOptions
+from ._batch import sizes as sizes
+from ._device_array import DeviceArray as DeviceArray
 from ._devices import Device as Device
 from ._devices import devices as devices
 from ._files import info as info
 from ._files import pages as pages
 from ._files import read as read
 from ._files import read_stack as read_stack
+from ._jobs import RunOptions as RunOptions
+from ._jobs import run as run
+from ._loader import Batch as Batch
+from ._loader import Draw as Draw
+from ._loader import Loader as Loader
+from ._loader import loader as loader
 from ._marked import AlphaArray as AlphaArray
 from ._marked import Stack as Stack
 from ._native import DeviceError as DeviceError

@@ -143,7 +143,8 @@ class CuPy(Framework):
         return np.asarray(array.get())
 
 
-def _is_on_cuda(array: Any) -> bool:
+def is_on_cuda(array: Any) -> bool:
+    """Of an exporter of DLPack."""
     return array.__dlpack_device__()[0] in (2, 13)
 
 
@@ -175,7 +176,7 @@ class DLPack(Framework):
         return self.export(array)
 
     def export(self, array: Any) -> object:
-        ordering = {"stream": LEGACY_STREAM} if _is_on_cuda(array) else {}
+        ordering = {"stream": LEGACY_STREAM} if is_on_cuda(array) else {}
         try:
             return array.__dlpack__(max_version=(1, 0), **ordering)
         except TypeError:
@@ -196,7 +197,7 @@ class DLPack(Framework):
         if not isinstance(result, np.ndarray) or not hasattr(like, "__array_namespace__"):
             return super().finish(like, result, marks)
         space = like.__array_namespace__()
-        return space.asarray(result, device=like.device) if _is_on_cuda(like) else space.from_dlpack(result)
+        return space.asarray(result, device=like.device) if is_on_cuda(like) else space.from_dlpack(result)
 
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)

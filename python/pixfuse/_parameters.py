@@ -41,7 +41,7 @@ class Parameters:
     def pack_numbers(self, params: Params | None) -> bytes:
         """As the extension takes them. It checks all the names, and that no image is a number."""
         if type(params) is not dict or len(params) != len(self.names):
-            params = self._check_names({} if params is None else params)
+            params = self.check_names({} if params is None else params)
         numbers = []
         try:
             for name in self.numbers:
@@ -52,12 +52,13 @@ class Parameters:
                     raise TypeError(f"${name} takes an array, not {params[name]!r}")
             return self._pack(*numbers)
         except KeyError:
-            self._check_names(params)
+            self.check_names(params)
             raise
         except struct.error:
             raise _native.PipelineError("a parameter is too large to be a float") from None
 
-    def _check_names(self, params: Params) -> Params:
+    def check_names(self, params: Params) -> Params:
+        """Raises a TypeError unless it has just the pipeline's."""
         if not isinstance(params, Mapping):
             raise TypeError(f"params must be a dict of names and values, not a {type(params).__name__}")
         if unknown := [name for name in params if name not in self.names]:
@@ -72,6 +73,18 @@ def _as_float(name: str, value: Any) -> float:
     if type(value) not in _REAL_TYPES and not is_number(value):
         raise TypeError(f"${name} takes one real number, not {value!r:.80}")
     return float(value)
+
+
+def numbers_for(name: str, value: Any, count: int) -> NDArray[np.float64]:
+    """One number, or one for each of `count` items, as the extension takes them."""
+    if is_number(value):
+        return np.array([float(value)])
+    numbers = framework_of(value).to_host(value) if hasattr(value, "__dlpack__") else np.asarray(value)
+    if numbers.dtype.kind not in "biuf" or numbers.ndim != 1:
+        raise TypeError(f"${name} takes one real number, or one for each item, not {value!r:.80}")
+    if len(numbers) != count:
+        raise ValueError(f"${name} has {len(numbers)} numbers for {count} items")
+    return np.array(numbers, np.float64)
 
 
 def _layout_beside(layout: str | None, rank: int) -> str | None:

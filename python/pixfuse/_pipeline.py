@@ -6,14 +6,15 @@ import copy
 import functools
 import os
 import pickle
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from threading import get_ident
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _planes, _references
+from ._batch import BatchOptions, Call
 from ._frameworks import Framework, describe, framework_of
 from ._marked import MarkedArray, alpha_of, marks_of
 from ._marks import NO_MARKS
@@ -135,6 +136,20 @@ class Pipeline:
             values.update(arrange_values(_native.get_values(program.handle), "n" in program.key[1][1]))
 
         return self._run(image, options, options.get("params"), run), values
+
+    def batch(
+        self, items: Iterable[Any], *, errors: Literal["raise", "report"] = "raise", **options: Unpack[BatchOptions]
+    ) -> Any:
+        """Runs on encoded files, paths and arrays of any sizes at once, with the bytes of a call on each.
+
+        Gives one array if the results agree in shape, and otherwise a list. An item that fails raises its error, whose
+        `index` says which. With errors="report" the call gives (results, {index: error}), and such an item's result is
+        zeros in an array, or None in a list.
+        """
+        if errors not in ("raise", "report"):
+            raise ValueError(f"errors must be 'raise' or 'report', not {errors!r}")
+        results, failures = Call(self, items, options).run(errors == "raise")
+        return results if errors == "raise" else (results, failures)
 
     def prepare(self, image: Any, *, stream: int | None = None, **options: Unpack[Options]) -> Callable[[], None]:
         """A call on these very arrays, checked and bound once, which then costs only the C call. It needs `out`.

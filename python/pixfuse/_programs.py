@@ -26,6 +26,13 @@ Key = tuple[Caller, tuple[Any, str, int], str | None, Meaning | None, bytes, Has
 
 _threads = 0
 _open_devices: dict[tuple[str, int], _native._Device] = {}
+# For each pipeline, its batchers that are not running, the least recently used first.
+idle_batchers: weakref.WeakKeyDictionary[object, dict[Any, bool]] = weakref.WeakKeyDictionary()
+
+
+def threads() -> int:
+    """What `set_threads` was last given."""
+    return _threads
 
 
 def open_device(name: str) -> _native._Device:
@@ -117,15 +124,16 @@ def _drop(program: Program) -> None:
 
 
 def clear_cache() -> None:
-    """Frees the programs that are kept, and their scratch memory, and closes the file that `read` keeps open."""
+    """Frees the programs and batches that are kept, with their memory, and closes the file that `read` keeps open."""
     _readers.close_kept()
+    idle_batchers.clear()
     for known in _kept.copy().values():
         if program := known():
             _drop(program)
 
 
 def set_threads(count: int) -> None:
-    """Caps the threads of a run on the CPU, in this process. 0, the default, takes all that the process may use."""
+    """Caps the threads of a run on the CPU and of a batch for a GPU, in this process. 0, the default, takes all."""
     global _threads
     if operator.index(count) < 0:
         raise ValueError(f"the number of threads is {count}; 0 takes all there are")

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from samples import TYPES, assert_same, go_without, median, noise, optional_module
+from samples import TRAIN, TYPES, assert_same, crops, go_without, jpeg, median, noise, one_by_one, optional_module
 from scipy import ndimage
 
 import pixfuse
@@ -240,3 +240,76 @@ def test_jax():
         for array, result in zip(arrays, results, strict=True):
             assert (type(result), result.device) == (type(array), device)
             assert_same(np.asarray(result), median(np.asarray(array)))
+
+
+FILES = [jpeg(300 + 7 * number, 260 - 3 * number, number) for number in range(40)]
+
+
+def training_batch():
+    return np.stack(one_by_one(TRAIN, FILES, crops(40), out_layout="chw"))
+
+
+def test_files_are_decoded_into_out_in_the_order_of_its_stream(gpu):
+    wanted = training_batch()
+    out, stream = gpu.upload(np.zeros_like(wanted)), gpu.new_stream()
+    gpu.download(out)
+    for _ in range(2):
+        with gpu.using(stream):
+            gpu.delay()
+            out[...] = 7
+            assert TRAIN.batch(FILES, params=crops(40), out=out, out_layout="nchw") is out
+            assert_same(gpu.download(out), wanted)
+
+
+def test_a_batch_of_resident_arrays_gives_their_kind_and_does_not_wait(gpu):
+    wanted, stream = training_batch(), gpu.new_stream()
+    with gpu.using(stream):
+        arrays = [gpu.upload(pixfuse.read(file)) for file in FILES]
+        TRAIN.batch(arrays, params=crops(40), out_layout="nchw")
+        stream.synchronize()
+        gpu.delay()
+        result = TRAIN.batch(arrays, params=crops(40), out_layout="nchw")
+        assert gpu.is_busy(stream)
+        assert type(result) is gpu.kind
+        assert_same(gpu.download(result), wanted)
+        params = crops(40) | {"x": gpu.upload(crops(40)["x"])}
+        mixed = TRAIN.batch([*FILES[:20], *arrays[20:]], params=params, out_layout="nchw")
+        assert_same(gpu.download(mixed), wanted)
+        for found, file in zip(MEDIAN.batch(arrays[:3]), FILES[:3], strict=True):
+            assert_same(gpu.download(found), median(pixfuse.read(file)))
+
+
+def test_files_without_out_stay_on_the_gpu_and_are_lent(gpu):
+    result = TRAIN.batch(FILES, params=crops(40), out_layout="nchw", device="cuda:0")
+    assert (type(result), result.__dlpack_device__()) == (pixfuse.DeviceArray, (2, 0))
+    borrowed = gpu.module.from_dlpack(result)
+    del result
+    TRAIN.batch(FILES[::-1], params=crops(40), out_layout="nchw", device="cuda:0")
+    assert_same(gpu.download(borrowed), training_batch())
+    decoded = pixfuse.Pipeline("").batch(FILES, device="cuda:0")
+    assert_same(gpu.download(gpu.module.from_dlpack(decoded[3])), pixfuse.read(FILES[3]))
+    assert_same(np.asarray(TRAIN.batch(decoded, params=crops(40), out_layout="nchw")), training_batch())
+
+
+def test_a_batch_has_one_device(gpu):
+    image = noise((20, 30))
+    with pytest.raises(ValueError, match="stays there"):
+        MEDIAN.batch([gpu.upload(image)], device="cpu")
+    with pytest.raises(ValueError, match="out must be"):
+        MEDIAN.batch([gpu.upload(image)], out=image[None].copy())
+    with pytest.raises(ValueError, match="one library"):
+        MEDIAN.batch([Torch().upload(image), CuPy().upload(image)])
+    out = gpu.upload(np.ones((2, 20, 30), np.uint8))
+    assert list(MEDIAN.batch([b"no image", image], out=out, errors="report")[1]) == [0]
+    assert_same(gpu.download(out), np.stack([image * 0, median(image)]))
+
+
+def test_a_loader_does_not_overwrite_what_a_slow_loop_has_yet_to_read():
+    torch, params = optional_module("torch"), {"x": 3, "y": 5, "w": 200, "h": 100, "mirror": 1}
+    loader, copies = pixfuse.loader(FILES, TRAIN, 4, params, device=torch.device("cuda")), []
+    for images, labels in loader:
+        torch.cuda._sleep(DELAY_CYCLES // 4)
+        copies.append((images.clone(), labels.clone()))
+    images, labels = (torch.cat(parts).cpu().numpy() for parts in zip(*copies, strict=True))
+    assert_same(images, np.stack(one_by_one(TRAIN, FILES, params)))
+    assert labels.tolist() == list(range(40))

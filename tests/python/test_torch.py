@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from samples import assert_same, median, noise, optional_module
+from samples import TRAIN, assert_same, crops, go_without, jpeg, median, noise, one_by_one, optional_module
 
 import pixfuse
 
@@ -81,3 +81,37 @@ def test_forked_data_loader_workers():
     loader = torch.utils.data.DataLoader(photos, 2, num_workers=2, multiprocessing_context="fork", timeout=60)
     batch = torch.cat(list(loader)).permute(0, 2, 3, 1).numpy()
     assert_same(batch, np.stack([median(noise((300, 400, 3), seed=seed)) for seed in range(4)]))
+
+
+def test_a_batch_of_tensors_or_into_one():
+    files, params = [jpeg(50 + at, 40, at) for at in range(3)], crops(3)
+    wanted = np.stack(one_by_one(TRAIN, files, params, out_layout="chw"))
+    options = {"params": {name: torch.as_tensor(value) for name, value in params.items()}, "out_layout": "nchw"}
+    planes = [torch.from_numpy(pixfuse.read(file)).permute(2, 0, 1) for file in files]
+    encoded = [torch.frombuffer(bytearray(file), dtype=torch.uint8) for file in files]
+    out = torch.empty(wanted.shape, dtype=torch.float16, memory_format=torch.channels_last)
+    assert_same(TRAIN.batch(planes, layout="chw", **options).numpy(), wanted)
+    assert_same(TRAIN.batch(encoded, device=torch.device("cpu"), **options).numpy(), wanted)
+    assert_same(TRAIN.batch(files, out=out, **options).numpy(), wanted)
+
+
+@pytest.mark.parametrize("kind", ["cpu", "cuda"])
+def test_a_model_learns_from_a_loader(kind):
+    if kind == "cuda" and not torch.cuda.is_available():
+        go_without("cuda", "PyTorch has no CUDA device")
+    device, classes = torch.device(kind), [number % 2 for number in range(16)]
+    files = [pixfuse.encode(noise((40, 50, 3), seed=at) // 2 + 127 * (at % 2), "jpeg") for at in range(16)]
+    options = {"labels": classes, "shuffle": True, "device": device, "out_layout": "nchw"}
+    loader = pixfuse.loader(files, TRAIN, 8, lambda draw: crops(len(draw.indices)), **options)
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(3 * 12 * 16, 2)).to(device)
+    for _ in range(5):
+        for images, labels in loader:
+            assert (images.device.type, images.dtype, labels.device.type) == (kind, torch.float16, kind)
+            loss = torch.nn.functional.cross_entropy(model(images.float()), labels)
+            with torch.no_grad():
+                for weights, slope in zip(
+                    model.parameters(), torch.autograd.grad(loss, list(model.parameters())), strict=True
+                ):
+                    weights -= 0.01 * slope
+    assert loss < 0.05

@@ -18,12 +18,12 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 
 from .. import _native
 from .._devices import devices
+from .._jobs import FileOptions
 from .._pipeline import Pipeline
 from . import _worker
 
 PROGRAM = "python -m pixfuse.dask"
 MOST_FILES_ON_A_GPU = 8
-FILE_OPTIONS = "format quality compression predictor max_pixels pages strip keep raw srgb tolerant"
 FREE_SHARE = 0.75
 # Python and Dask take about half of this.
 LEAST_WORKER_BYTES = 256 << 20
@@ -175,7 +175,7 @@ def main() -> int:
     """Returns 0 if all was done and 1 if a file or the cluster failed, and exits with 2 if the command is wrong."""
     parser = make_parser()
     given = parser.parse_intermixed_args()
-    file_options = {name: getattr(given, name) for name in FILE_OPTIONS.split()}
+    file_options = {name: getattr(given, name) for name in FileOptions.__annotations__}
     device = given.device or os.environ.get("PIXFUSE_DEVICE") or "auto"
     if "-" in (*given.inputs, given.output):
         parser.error("workers need files with names, and have no standard input or output")
@@ -184,7 +184,7 @@ def main() -> int:
         _native.apply_settings(pipeline._handle, tuple(given.set))
         inputs, output = tuple(map(os.fsencode, given.inputs)), os.fsencode(given.output)
         options = _native.create_options(**file_options)
-        pairs, notices, file_options["split_pages"], folder_failed = _native.prepare_jobs(
+        pairs, notices, file_options["split_pages"], folder_failed, _ = _native.prepare_jobs(
             inputs, output, given.format, pipeline._handle, options, given.skip_existing, given.in_place
         )
     except (ValueError, OSError, OverflowError) as error:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from .. import _native
 from .._devices import Device, devices
-from .._pipeline import arrange_values
+from .._jobs import report_fields
 
 NO_REPORT: dict[str, Any] = {"device": None, "width": None, "height": None, "values": {}, "warning": None}
 
@@ -108,11 +108,4 @@ def process(source: str, target: str, version: tuple[int, int] | None, setting: 
                 fcntl.flock(stack.enter_context(open(target, "r+b")), fcntl.LOCK_EX)
             if _version(target) != tuple(version):
                 return NO_REPORT | {"warning": f"{target}: already replaced in this run, so it was not filtered again"}
-        device, shape, values, warning = _native.process_file(runner, os.fsencode(source), os.fsencode(target), options)
-    return {
-        "device": device,
-        "width": shape[2],
-        "height": shape[1],
-        "values": arrange_values(values, False),
-        "warning": warning,
-    }
+        return report_fields(*_native.process_file(runner, os.fsencode(source), os.fsencode(target), options))
