@@ -7,7 +7,21 @@ from dataclasses import dataclass, field
 
 # A candidate is anything that is timed in a row.
 # The peers are the candidates that do the same job as pixfuse. The others, such as the copy, are there to give a scale.
-PEERS = ("NPP", "CV-CUDA", "CuPy", "PyTorch", "torchvision", "OpenCV", "libvips", "Pillow", "SciPy")
+PEERS = (
+    "NPP",
+    "CV-CUDA",
+    "CuPy",
+    "PyTorch",
+    "torchvision",
+    "OpenCV",
+    "libvips",
+    "Pillow",
+    "SciPy",
+    "nvJPEG",
+    "nvImageCodec",
+    "DALI",
+    "albumentations",
+)
 
 
 class Failure(RuntimeError):

@@ -122,12 +122,14 @@ class Place:
         users = items.on_gpu()
         if users and out is not None and out_gpu < 0:
             raise ValueError("out must be on the items' device")
-        users += [(out_gpu, framework_of(out))] * (out_gpu >= 0)
+        if out_gpu >= 0:
+            users.append((out_gpu, framework_of(out)))
         arrays = (items.given[index] for index, layout, _, gpu in items.kinds if layout and (gpu >= 0) == bool(users))
         self._like = next(arrays, None)
         if (tensor := tensor_on(device)) is not None:
             self._like, device = tensor, str(tensor.device)
-            users += [(tensor.get_device(), framework_of(tensor))] * (tensor.is_cuda and (out is None or out_gpu >= 0))
+            if tensor.is_cuda and out is None:
+                users.append((tensor.get_device(), framework_of(tensor)))
         if len(set(users)) > 1:
             raise ValueError("the arrays of a batch that are on a GPU, and out, must be of one device and one library")
         self.gpu, self.framework = users[0] if users else (-1, NUMPY)

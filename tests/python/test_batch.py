@@ -169,7 +169,7 @@ def test_sizes():
         pixfuse.sizes([jpeg(60, 50), b"no image"])
 
 
-@pytest.mark.parametrize(("sample_type", "dtype"), enumerate(["uint8", "uint16", "float32", "float16"]))
+@pytest.mark.parametrize(("sample_type", "dtype"), list(enumerate(["uint8", "uint16", "float32", "float16"])))
 def test_a_device_array_lends_its_memory(sample_type, dtype):
     """On the CPU, where NumPy can borrow it."""
     images = noise((2, 5, 7, 3)).astype(dtype)
