@@ -23,6 +23,13 @@ void pxf_error_set(pxf_error *error, pxf_status status, const char *format, ...)
 /* `what` completes "out of memory for ...". */
 #define pxf_fail_memory(error, what) pxf_fail((error), PXF_ERROR_MEMORY, "out of memory for %s", (what))
 
+/* Fills `error`, which may be NULL, from a failure that was kept, and returns its status. */
+static inline pxf_status pxf_error_copy(pxf_error *error, const pxf_error *failure) {
+    if (error)
+        *error = *failure;
+    return failure->status;
+}
+
 /* Puts context, such as a file's name, in front of the message that is there. */
 void pxf_error_prefix(pxf_error *error, const char *format, ...) PXF_PRINTF(2, 3);
 

@@ -28,6 +28,10 @@ typedef struct pxf_affine {
 
 #define PXF_IDENTITY ((pxf_affine){.xx = 1, .yy = 1})
 
+static inline bool pxf_affine_is_identity(const pxf_affine *map) {
+    return map->xx == 1 && map->yy == 1 && map->x0 == 0 && map->y0 == 0;
+}
+
 /* What still holds of a picture after a stage, or after all of them. */
 enum {
     PXF_KEEPS_PLACES = 1,  /* the changes' `map` holds */

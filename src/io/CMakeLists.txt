@@ -8,7 +8,9 @@ option(PIXFUSE_EXPAT "Read XMP, OME-XML and GDAL's metadata (needs Expat)" ON)
 find_package(PNG 1.6 REQUIRED)
 find_package(JPEG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c stream/*.c)
+# The other folders depend on a library, and add their own files.
+file(GLOB sources CONFIGURE_DEPENDS *.c animation/*.c bmp/*.c colour/*.c deflate/*.c geo/*.c metadata/*.c palette/*.c
+     png/*.c pnm/*.c sidecar/*.c stack/*.c stream/*.c)
 target_sources(pixfuse_objects PRIVATE ${sources})
 # The codecs are imported targets, which other folders cannot see; their files and folders serve everywhere.
 target_include_directories(pixfuse_objects SYSTEM PRIVATE ${PNG_INCLUDE_DIRS} ${JPEG_INCLUDE_DIRS})

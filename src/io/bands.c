@@ -41,8 +41,7 @@ static pxf_status start_queue(pxf_writer *writer, pxf_error *error) {
 }
 
 void pxf_bands_release(pxf_band_queue *queue) {
-    if (queue->pool)
-        pxf_pool_destroy(queue->pool);
+    pxf_pool_destroy(queue->pool);
     for (int64_t i = 0; queue->bands && i < queue->capacity; i++)
         pxf_bytes_free(&queue->bands[i].coded);
     for (int32_t i = 0; queue->scratch && i < queue->threads; i++)
@@ -54,10 +53,10 @@ void pxf_bands_release(pxf_band_queue *queue) {
     *queue = (pxf_band_queue){0};
 }
 
-static void encode_band(void *context, int64_t index, int32_t seat) {
+static void encode_band(void *context, int64_t index, int32_t thread) {
     const pxf_writer *writer = context;
     pxf_band *band = &writer->queue.bands[index];
-    band->scratch = &writer->queue.scratch[seat];
+    band->scratch = &writer->queue.scratch[thread];
     band->scratch->size = band->coded.size = 0;
     band->failure.status = writer->format->encoder->encode(writer, band, &band->failure);
     if (band->scratch->failed || band->coded.failed)
@@ -66,7 +65,7 @@ static void encode_band(void *context, int64_t index, int32_t seat) {
 
 static pxf_status put_band(pxf_writer *writer, const pxf_band *band, pxf_error *error) {
     if (band->failure.status != PXF_OK)
-        return pxf_fail(error, band->failure.status, "%s", band->failure.message);
+        return pxf_error_copy(error, &band->failure);
     const pxf_encoder *encoder = writer->format->encoder;
     return encoder->put ? encoder->put(writer, band, error)
                         : pxf_sink_write(&writer->sink, band->coded.data, band->coded.size, error);

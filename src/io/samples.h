@@ -2,7 +2,28 @@
 #ifndef PXF_IO_SAMPLES_H
 #define PXF_IO_SAMPLES_H
 
-#include <pixfuse/base.h>
+#include <pixfuse/image.h>
+
+/* With alpha as a further, last channel, if that is `wanted` and the shape has none. */
+static inline pxf_shape pxf_with_alpha(pxf_shape shape, bool wanted) {
+    if (wanted && !shape.has_alpha) {
+        shape.has_alpha = true;
+        shape.alpha = shape.channels++;
+    }
+    return shape;
+}
+
+/* These two are for u8 and u16. */
+static inline uint32_t pxf_get_sample(pxf_type type, const void *row, int64_t index) {
+    return type == PXF_U8 ? ((const uint8_t *)row)[index] : ((const uint16_t *)row)[index];
+}
+
+static inline void pxf_set_sample(pxf_type type, void *row, int64_t index, uint32_t value) {
+    if (type == PXF_U8)
+        ((uint8_t *)row)[index] = (uint8_t)value;
+    else
+        ((uint16_t *)row)[index] = (uint16_t)value;
+}
 
 /* A value from 0 to `from` as the nearest from 0 to `to`. */
 static inline uint32_t pxf_rescale(uint32_t value, uint32_t from, uint32_t to) {

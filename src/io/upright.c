@@ -25,6 +25,16 @@ pxf_affine pxf_orientation_map(int32_t orientation, const pxf_shape *stored) {
                                                    : (pxf_affine){x, 0, x0, 0, y, y0};
 }
 
+pxf_affine pxf_map_to_stored(const pxf_affine *map, int32_t orientation, const pxf_shape *stored) {
+    const pxf_affine then = pxf_orientation_map(orientation, stored);
+    return (pxf_affine){.xx = then.xx * map->xx + then.xy * map->yx,
+                        .xy = then.xx * map->xy + then.xy * map->yy,
+                        .x0 = then.xx * map->x0 + then.xy * map->y0 + then.x0,
+                        .yx = then.yx * map->xx + then.yy * map->yx,
+                        .yy = then.yx * map->xy + then.yy * map->yy,
+                        .y0 = then.yx * map->x0 + then.yy * map->y0 + then.y0};
+}
+
 /* The stored picture seen through the strides that turn it upright; the shape is left to the caller. */
 static pxf_image upright_view(const pxf_image *stored, int32_t orientation) {
     pxf_image view = *stored;

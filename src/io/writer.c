@@ -9,7 +9,6 @@
 #include "core/image.h"
 #include "core/memory.h"
 #include "io/geo/geo.h"
-#include "io/sidecar/sidecar.h"
 
 enum {
     BAND_BYTES = 256 << 10
@@ -92,10 +91,10 @@ pxf_status pxf_writer_open(const pxf_writing *writing, const pxf_file_options *o
                             .pages = writing->pages,
                             .path = writing->path,
                             .name = name,
-                            .memory = writing->memory,
                             .origin = writing->origin,
                             .picked = writing->picked,
                             .given = writing->given};
+    (*writer)->sink.memory = writing->memory;
     const pxf_status status = prepare(*writer, error);
     if (status != PXF_OK) {
         pxf_writer_close(*writer);
@@ -146,8 +145,6 @@ static pxf_status start_page(pxf_writer *writer, pxf_error *error) {
     PXF_TRY(derive_metadata(writer, error));
     if (!writer->page && writer->path)
         PXF_TRY(pxf_sink_open(&writer->sink, writer->path, writer->format->encoder->seeks, error));
-    else if (!writer->page)
-        pxf_sink_open_memory(&writer->sink, writer->memory);
     writer->row_bytes = (size_t)(writer->shape.width * pxf_pixel_bytes(&writer->shape));
     writer->band_rows = pxf_min(pxf_divide_up(BAND_BYTES, (int64_t)writer->row_bytes), writer->shape.height);
     return writer->format->encoder->start_page(writer, error);
@@ -174,7 +171,7 @@ static pxf_status write_rows(pxf_writer *writer, const pxf_image *rows, pxf_erro
         return PXF_OK;
     if (writer->format->encoder->finish_page)
         PXF_TRY(writer->format->encoder->finish_page(writer, error));
-    return ++writer->page == writer->pages ? pxf_commit_with_sidecars(writer, writer->replaces_origin, error) : PXF_OK;
+    return ++writer->page == writer->pages ? pxf_commit_with_sidecars(writer, error) : PXF_OK;
 }
 
 pxf_status pxf_writer_write(pxf_writer *writer, const pxf_image *rows, pxf_error *error) {

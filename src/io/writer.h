@@ -34,8 +34,7 @@ struct pxf_writer {
     pxf_file_options options;
     int64_t page, pages;
     void *state;
-    const char *path, *name; /* the first is NULL for a file in memory; the second is for messages */
-    pxf_bytes *memory;
+    const char *path, *name;  /* the first is NULL for a file in memory; the second is for messages */
     const pxf_reader *origin; /* these three are as in pxf_writing */
     const int64_t *picked;
     bool replaces_origin; /* its path is that of the origin */
@@ -79,6 +78,10 @@ pxf_status pxf_bands_room(pxf_writer *writer, pxf_image *room, pxf_error *error)
 size_t pxf_bands_plan(const pxf_writer *writer, pxf_band_queue *queue);
 pxf_status pxf_bands_add(pxf_writer *writer, const pxf_image *rows, pxf_error *error);
 void pxf_bands_release(pxf_band_queue *queue);
+
+/* For writer.c, from sidecar/. Commits the sink, and takes out of the file's sidecars what was true of the old file
+ * only. If a text among them cannot be put right, this fails before anything has changed. */
+pxf_status pxf_commit_with_sidecars(pxf_writer *writer, pxf_error *error);
 
 /* For encoders. Appends the band at a bit a pixel, with so many zero bytes before each row. Fails at a pixel that is
  * neither 0 nor 255. */

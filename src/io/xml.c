@@ -87,19 +87,28 @@ void pxf_xml_append_escaped(pxf_text *out, const char *text) {
     }
 }
 
-void pxf_xml_append_element(pxf_text *out, const pxf_xml *element) {
-    pxf_text_append(out, "<%s", element->name);
-    for (const char **pair = element->attributes; *pair; pair += 2) {
-        pxf_text_append(out, " %s=\"", pair[0]);
-        pxf_xml_append_escaped(out, pair[1]);
-        pxf_text_append(out, "\"");
-    }
-    pxf_text_append(out, ">");
+void pxf_xml_append_attribute(pxf_text *out, const char *name, const char *value) {
+    pxf_text_append(out, " %s=\"", name);
+    pxf_xml_append_escaped(out, value);
+    pxf_text_append(out, "\"");
+}
+
+void pxf_xml_append_text(pxf_text *out, const pxf_xml *element) {
     const char *text = pxf_xml_text(element);
-    /* White space between children is only indentation. */
     if (!element->child || text[strspn(text, " \t\r\n")])
         pxf_xml_append_escaped(out, text);
+}
+
+void pxf_xml_append_element(pxf_text *out, const pxf_xml *element, const char *renumbered, int32_t number) {
+    pxf_text_append(out, "<%s", element->name);
+    for (const char **pair = element->attributes; *pair; pair += 2)
+        if (renumbered && strcmp(pair[0], renumbered) == 0)
+            pxf_text_append(out, " %s=\"%d\"", renumbered, number);
+        else
+            pxf_xml_append_attribute(out, pair[0], pair[1]);
+    pxf_text_append(out, ">");
+    pxf_xml_append_text(out, element);
     for (const pxf_xml *child = element->child; child; child = child->next)
-        pxf_xml_append_element(out, child);
+        pxf_xml_append_element(out, child, NULL, 0);
     pxf_text_append(out, "</%s>", element->name);
 }

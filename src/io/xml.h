@@ -15,7 +15,7 @@ typedef struct pxf_xml {
 
 /* Fails, saying why, unless this build and this machine have Expat. */
 pxf_status pxf_load_expat(pxf_error *error);
-/* Once that has succeeded. `*root` is NULL, and the status PXF_OK, for a text that is not well-formed or that nests
+/* Loads Expat. `*root` is NULL, and the status PXF_OK, for a text that is not well-formed or that nests
  * more than 100 deep. Zero bytes and anything else after the root element are ignored. */
 pxf_status pxf_xml_parse(const void *bytes, size_t size, pxf_xml **root, pxf_error *error);
 /* Frees an element and those within it, but not its siblings. Accepts NULL. */
@@ -34,9 +34,14 @@ const char *pxf_xml_attribute(const pxf_xml *element, const char *name);
 /* All character data directly within the element, joined. "" if there is none. */
 const char *pxf_xml_text(const pxf_xml *element);
 
-/* These two need no Expat. Escaped text suits both content and quoted attributes; the control characters that XML
+/* These need no Expat. Escaped text suits both content and quoted attributes; the control characters that XML
  * cannot hold become spaces. */
 void pxf_xml_append_escaped(pxf_text *out, const char *text);
-void pxf_xml_append_element(pxf_text *out, const pxf_xml *element);
+/* With a space before it. */
+void pxf_xml_append_attribute(pxf_text *out, const char *name, const char *value);
+/* The element's own text, unless that is only indentation between children. */
+void pxf_xml_append_text(pxf_text *out, const pxf_xml *element);
+/* All of the element. Its attribute named `renumbered`, unless that is NULL, gets `number` as its value. */
+void pxf_xml_append_element(pxf_text *out, const pxf_xml *element, const char *renumbered, int32_t number);
 
 #endif

@@ -111,6 +111,7 @@ static void on_entity(void *context, const char *name, int is_parameter, const c
 
 pxf_status pxf_xml_parse(const void *bytes, size_t size, pxf_xml **root, pxf_error *error) {
     *root = NULL;
+    PXF_TRY(pxf_load_expat(error));
     tree_builder builder = {.parser = expat.XML_ParserCreate(NULL)};
     if (!builder.parser)
         return pxf_fail_memory(error, "Expat");

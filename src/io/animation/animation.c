@@ -8,6 +8,7 @@
 #include "core/interrupt.h"
 #include "core/memory.h"
 #include "io/reader.h"
+#include "io/samples.h"
 
 enum {
     MAX_FRAMES = 1 << 17
@@ -90,19 +91,11 @@ static pxf_status fail_indices(const char *cause, pxf_error *error) {
                     cause);
 }
 
-static pxf_shape with_alpha(pxf_shape shape) {
-    if (!shape.has_alpha) {
-        shape.has_alpha = true;
-        shape.alpha = shape.channels++;
-    }
-    return shape;
-}
-
 pxf_status pxf_animation_open_page(pxf_animation *animation, pxf_reader *reader, pxf_shape shape,
                                    const pxf_palette *palette, double least_bytes, pxf_error *error) {
     reader->page_count = animation->count;
     animation->indexed = palette;
-    animation->canvas_shape = with_alpha(shape);
+    animation->canvas_shape = pxf_with_alpha(shape, true);
     PXF_TRY(pxf_reader_admit(reader, animation->has_holes && !palette ? &animation->canvas_shape : &shape, least_bytes,
                              error));
     reader->found.whole = "its frames are drawn on a canvas";
@@ -127,22 +120,16 @@ static void copy_area(const pxf_animation *animation, pxf_frame_area area, void 
             memset(place_in(animation, to, area.left, y), 0, bytes);
 }
 
-static uint64_t sample_of(const void *samples, int64_t index, bool wide) {
-    return wide ? ((const uint16_t *)samples)[index] : ((const uint8_t *)samples)[index];
-}
-
 /* Porter and Duff's "over", for straight alpha. */
-static void blend(const void *over, void *under, int32_t alpha, bool wide) {
-    const uint64_t max = wide ? UINT16_MAX : UINT8_MAX, cover = sample_of(over, alpha, wide);
-    const uint64_t above = cover * max, below = (max - cover) * sample_of(under, alpha, wide), sum = above + below;
+static void blend(const void *over, void *under, int32_t alpha, pxf_type type) {
+    const uint64_t max = type == PXF_U8 ? UINT8_MAX : UINT16_MAX, cover = pxf_get_sample(type, over, alpha);
+    const uint64_t above = cover * max, below = (max - cover) * pxf_get_sample(type, under, alpha), sum = above + below;
     for (int32_t c = 0; c <= alpha; c++) {
         const uint64_t value =
-            c == alpha ? (sum + max / 2) / max
-                       : (sample_of(over, c, wide) * above + sample_of(under, c, wide) * below + sum / 2) / sum;
-        if (wide)
-            ((uint16_t *)under)[c] = (uint16_t)value;
-        else
-            ((uint8_t *)under)[c] = (uint8_t)value;
+            c == alpha
+                ? (sum + max / 2) / max
+                : (pxf_get_sample(type, over, c) * above + pxf_get_sample(type, under, c) * below + sum / 2) / sum;
+        pxf_set_sample(type, under, c, (uint32_t)value);
     }
 }
 
@@ -153,21 +140,21 @@ pxf_status pxf_animation_paint(const pxf_animation *animation, const pxf_frame *
         return pxf_check_interrupt(error);
     const pxf_shape *shape = &animation->canvas_shape;
     const size_t size = (size_t)pxf_pixel_bytes(shape);
-    const bool wide = shape->type == PXF_U16;
+    const pxf_type type = shape->type;
     const uint8_t *over = row;
     uint8_t *under = place_in(animation, animation->canvas, area.left, area.top + y);
     if (!frame->blends)
         memcpy(under, over, (size_t)area.width * size);
     for (int64_t x = 0; frame->blends && x < area.width; x++, over += size, under += size) {
-        const uint64_t cover = sample_of(over, shape->alpha, wide);
+        const uint64_t cover = pxf_get_sample(type, over, shape->alpha);
         if (!cover)
             continue;
-        if (cover == (wide ? UINT16_MAX : UINT8_MAX) || !sample_of(under, shape->alpha, wide))
+        if (cover == (type == PXF_U8 ? UINT8_MAX : UINT16_MAX) || !pxf_get_sample(type, under, shape->alpha))
             memcpy(under, over, size);
         else if (animation->indexed)
             return fail_indices("its colours are blended with an earlier frame's", error);
         else
-            blend(over, under, shape->alpha, wide);
+            blend(over, under, shape->alpha, type);
     }
     return pxf_check_interrupt(error);
 }

@@ -129,10 +129,7 @@ static pxf_status take_masks(pxf_source *source, bmp_decoder *bmp, pxf_shape *sh
     }
     if (has_plain_alpha(source, bmp, shape))
         bmp->masks[3] = PXF_BMP_ALPHA_MASK;
-    if (bmp->masks[3]) {
-        shape->has_alpha = true;
-        shape->alpha = shape->channels++;
-    }
+    *shape = pxf_with_alpha(*shape, bmp->masks[3]);
     return PXF_OK;
 }
 
@@ -212,11 +209,8 @@ static void unmask(const bmp_decoder *bmp, const pxf_shape *shape, bool raw, voi
             ((uint8_t *)row)[x * channels + c] = bytes[x * size + (size_t)shift / 8];
         for (size_t x = 0; !whole_byte && x < width; x++) {
             const uint32_t stored = ((uint32_t)pxf_load_integer(bytes + x * size, size, false) & mask) >> shift;
-            const uint32_t value = as_stored ? stored : pxf_rescale(stored, max, white);
-            if (shape->type == PXF_U8)
-                ((uint8_t *)row)[x * channels + c] = (uint8_t)value;
-            else
-                ((uint16_t *)row)[x * channels + c] = (uint16_t)value;
+            pxf_set_sample(shape->type, row, (int64_t)(x * channels + c),
+                           as_stored ? stored : pxf_rescale(stored, max, white));
         }
     }
 }

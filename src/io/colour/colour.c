@@ -6,24 +6,11 @@
 
 #include "core/error.h"
 #include "io/colour/tagging.h"
-#include "io/colour/transform.h"
 #include "io/reader.h"
 
 /* Depth maps and other data are saved with such a chunk, and their numbers are what counts. */
 static bool is_gray_with_gamma_only(const pxf_colour *colour, const pxf_tagging *tagging) {
     return tagging->by == PXF_BY_GAMMA && tagging->space.channels == 1 && !colour->has_chromaticities;
-}
-
-static pxf_status transform_by(const pxf_colour *colour, const pxf_tagging *tagging, const pxf_shape *shape,
-                               pxf_colour_transform **transform, pxf_error *error) {
-    if (tagging->by == PXF_BY_PROFILE)
-        return pxf_transform_tagged(&colour->icc, shape, transform, error);
-    pxf_bytes icc = {0};
-    pxf_status status = pxf_lcms_make_profile(&tagging->space, &icc, error);
-    if (status == PXF_OK)
-        status = pxf_transform_tagged(&icc, shape, transform, error);
-    pxf_bytes_free(&icc);
-    return status;
 }
 
 pxf_status pxf_colour_transform_for(const pxf_reader *reader, const pxf_file_options *options, const pxf_shape *shape,
@@ -40,24 +27,20 @@ pxf_status pxf_colour_transform_for(const pxf_reader *reader, const pxf_file_opt
         return PXF_OK;
     if (tagging.obstacle)
         return pxf_fail_tagging(&tagging, error);
-    if (meaning->palette) {
-        const pxf_shape entries = pxf_shape_of(meaning->palette_size, 1, PXF_PALETTE_ENTRY, PXF_U16);
-        return options->srgb ? transform_by(colour, &tagging, &entries, transform, error) : PXF_OK;
-    }
-    if (meaning->white != 0 && !options->srgb)
+    if (!options->srgb && (meaning->palette || meaning->white != 0))
         return PXF_OK;
-    if (meaning->white != 0)
+    if (!meaning->palette && meaning->white != 0)
         return pxf_fail(error, PXF_ERROR_FILE,
                         "its samples are read as stored, not on the scale that its colour profile describes; leave out "
                         "--srgb%s",
                         options->raw ? " or --raw" : "");
-    if (has == had)
-        return transform_by(colour, &tagging, shape, transform, error);
-    /* A palette of grays, or a caller of pxf_file_write, has made gray of colour or colour of gray. */
+    const pxf_shape entries = pxf_shape_of(meaning->palette_size, 1, PXF_PALETTE_ENTRY, PXF_U16);
+    /* The two counts differ where a palette of grays, or a caller of pxf_file_write, has changed gray to RGB or back.
+     */
     pxf_bytes icc = {0};
     pxf_status status = pxf_colour_make_profile(colour, had, has, &icc, error);
     if (status == PXF_OK && icc.size)
-        status = pxf_transform_tagged(&icc, shape, transform, error);
+        status = pxf_transform_tagged(&icc, meaning->palette ? &entries : shape, transform, error);
     pxf_bytes_free(&icc);
     return status;
 }

@@ -38,4 +38,12 @@ bool pxf_wanted_as_stored(const pxf_reader *reader, const pxf_file_options *opti
 /* Fails for the tagging's obstacle, and names the ways out. */
 pxf_status pxf_fail_tagging(const pxf_tagging *tagging, pxf_error *error);
 
+/* For colour.c, from transform.c. A damaged profile counts as none, as it does in viewers.
+ * For pixels that start with the channels of a gray or RGB profile. The transform is NULL if that is damaged. */
+pxf_status pxf_transform_tagged(const pxf_bytes *icc, const pxf_shape *shape, pxf_colour_transform **transform,
+                                pxf_error *error);
+/* The profile is used if the pixels are inks and it is one of CMYK. */
+pxf_status pxf_transform_stored(const pxf_stored_colour *stored, const pxf_bytes *icc, pxf_colour_transform **transform,
+                                pxf_error *error);
+
 #endif

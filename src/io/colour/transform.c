@@ -1,6 +1,4 @@
 /* Taking the colours out of pixels, through a link or a formula, and back. */
-#include "io/colour/transform.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +6,8 @@
 #include "core/error.h"
 #include "core/image.h"
 #include "core/memory.h"
-#include "io/colour/lcms.h"
 #include "io/colour/links.h"
+#include "io/colour/tagging.h"
 
 enum {
     RUN = 256 /* pixels at a time */

@@ -1,12 +1,42 @@
-/* GDAL_METADATA: a list of XML items, each about the dataset or about one band, such as its name, unit or scale. */
+/* GDAL's tags about values: that for "no data", which is a text, and GDAL_METADATA, a list of XML items, each about the
+ * dataset or about one band, such as its name, unit or scale. */
+#include <locale.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "core/error.h"
-#include "io/geo/parts.h"
+#include "io/geo/geo.h"
 #include "io/xml.h"
+
+static bool read_value(const char *text, double *value) {
+    /* The program's own locale may have a decimal comma. */
+    const locale_t plain = text ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
+    *value = plain ? strtod_l(text, NULL, plain) : 0;
+    if (plain)
+        freelocale(plain);
+    return plain;
+}
+
+bool pxf_geo_nodata(const pxf_tags *tags, double *value) {
+    const pxf_tag *tag = pxf_tags_find(tags, PXF_TAG_NODATA);
+    return read_value(tag ? tag->values : NULL, value);
+}
+
+void pxf_geo_set_nodata(pxf_tags *tags, int value) {
+    char text[16];
+    pxf_tags_set(tags, PXF_TAG_NODATA, PXF_TAG_TEXT, (size_t)snprintf(text, sizeof text, "%d", value) + 1, text);
+}
+
+bool pxf_geo_keeps_nodata(const char *text, unsigned keeps, const pxf_shape *shape) {
+    double value;
+    if (!read_value(text, &value))
+        return true;
+    return isnan(value) ? shape->type == PXF_F32 && keeps & PXF_KEEPS_PLACES
+                        : keeps & (value == 0 ? PXF_KEEPS_ZERO : PXF_KEEPS_LEVELS);
+}
 
 static bool has_value(const pxf_xml *item, const char *attribute, const char *value) {
     const char *found = pxf_xml_attribute(item, attribute);
@@ -18,23 +48,29 @@ static bool is_statistic(const pxf_xml *item) {
     return name && strncasecmp(name, "STATISTICS_", strlen("STATISTICS_")) == 0;
 }
 
+bool pxf_geo_bands_in_place(const int8_t *channels, const pxf_shape *shape) {
+    for (int32_t band = 0; channels && band < shape->channels; band++)
+        if (channels[band] != band)
+            return false;
+    return true;
+}
+
+bool pxf_geo_keeps_band_values(const char *text, const int8_t *channels, const pxf_shape *shape) {
+    int32_t count = 1;
+    for (const char *space = text; (space = strchr(space, ' ')); space++)
+        count++;
+    return count == shape->channels && pxf_geo_bands_in_place(channels, shape);
+}
+
 static bool holds_for_dataset(const pxf_xml *item, const pxf_changes *changes, const pxf_shape *shape) {
-    const pxf_affine *map = &changes->map;
     /* These give places by pixel. */
     if (has_value(item, "domain", "RPC") || has_value(item, "domain", "GEOLOCATION") ||
         has_value(item, "domain", "TILING_SCHEME"))
-        return changes->keeps & PXF_KEEPS_PLACES && map->xx == 1 && map->yy == 1 && map->x0 == 0 && map->y0 == 0;
+        return changes->keeps & PXF_KEEPS_PLACES && pxf_affine_is_identity(&changes->map);
     if (has_value(item, "domain", "COLOR_PROFILE"))
         return changes->keeps & PXF_KEEPS_COLOURS;
-    if (!has_value(item, "name", "NODATA_VALUES"))
-        return true;
-    /* It has a value for each band. */
-    int32_t count = 1, in_place = 0;
-    for (const char *space = pxf_xml_text(item); (space = strchr(space, ' ')); space++)
-        count++;
-    while (in_place < shape->channels && changes->channels[in_place] == in_place)
-        in_place++;
-    return count == shape->channels && in_place == count;
+    return !has_value(item, "name", "NODATA_VALUES") ||
+           pxf_geo_keeps_band_values(pxf_xml_text(item), changes->channels, shape);
 }
 
 /* The file's own tags say which channels are red, green, blue and alpha, and an item would overrule them. */
@@ -47,20 +83,10 @@ static bool holds_for_band(const pxf_xml *item, const pxf_changes *changes, cons
            strcasecmp(pxf_xml_text(item), "Palette") != 0;
 }
 
-static void append_item(pxf_text *out, pxf_xml *item, int32_t band) {
-    char number[16];
-    snprintf(number, sizeof number, "%d", band);
-    const char **pair = item->attributes;
-    while (*pair && strcmp(*pair, "sample") != 0)
-        pair += 2;
-    const char *before = *pair ? pair[1] : NULL;
-    if (before)
-        pair[1] = number;
+static void append_item(pxf_text *out, const pxf_xml *item, int32_t band) {
     pxf_text_append(out, "  ");
-    pxf_xml_append_element(out, item);
+    pxf_xml_append_element(out, item, "sample", band);
     pxf_text_append(out, "\n");
-    if (before)
-        pair[1] = before;
 }
 
 static void append_items(pxf_text *out, const pxf_xml *root, const pxf_changes *changes, const pxf_shape *shape) {
@@ -109,16 +135,15 @@ static pxf_status derive_items(pxf_tags *tags, const pxf_changes *changes, const
     pxf_text_append(&out, "<GDALMetadata>\n");
     append_items(&out, root, changes, shape);
     pxf_text_append(&out, "</GDALMetadata>\n");
-    if (!out.failed)
-        pxf_tags_set(tags, PXF_TAG_GDAL_METADATA, PXF_TAG_TEXT, out.length + 1, out.chars);
-    tags->failed |= out.failed;
-    pxf_text_free(&out);
+    pxf_tags_take_text(tags, PXF_TAG_GDAL_METADATA, &out);
     pxf_xml_free(root);
     return PXF_OK;
 }
 
 pxf_status pxf_geo_derive(pxf_tags *tags, const pxf_changes *changes, const pxf_shape *shape, pxf_error *error) {
-    pxf_geo_derive_nodata(tags, changes->keeps, shape);
+    const pxf_tag *nodata = pxf_tags_find(tags, PXF_TAG_NODATA);
+    if (nodata && !pxf_geo_keeps_nodata(nodata->values, changes->keeps, shape))
+        pxf_tags_remove(tags, PXF_TAG_NODATA);
     PXF_TRY(derive_items(tags, changes, shape, error));
     return tags->failed ? pxf_fail_memory(error, "the metadata") : PXF_OK;
 }

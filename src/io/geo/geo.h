@@ -12,6 +12,10 @@ bool pxf_geo_nodata(const pxf_tags *tags, double *value);
 void pxf_geo_set_nodata(pxf_tags *tags, int value);
 /* Whether areas of the "no data" value written in `text` still hold it in a result of that shape. */
 bool pxf_geo_keeps_nodata(const char *text, unsigned keeps, const pxf_shape *shape);
+/* Whether each band was made from the old one of its number. `channels` is as in pxf_changes, or NULL for yes. */
+bool pxf_geo_bands_in_place(const int8_t *channels, const pxf_shape *shape);
+/* Whether a list with a value for each old band, such as NODATA_VALUES, suits the new ones. */
+bool pxf_geo_keeps_band_values(const char *text, const int8_t *channels, const pxf_shape *shape);
 
 /* Corrects the place on the ground for a picture from which `map` leads to the one that the tags describe. Without a
  * map it is dropped. */

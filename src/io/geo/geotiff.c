@@ -1,13 +1,25 @@
-/* Keeping a GeoTIFF's pixels at their places on the ground. */
+/* A GeoTIFF's place on the ground: keeping its pixels there, and what `pixfuse info` says of it. */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/error.h"
-#include "io/geo/parts.h"
+#include "io/geo/geo.h"
 
 enum {
+    MODEL_KEY = 1024,
     RASTER_TYPE_KEY = 1025,
+    CITATION_KEY = 1026,
+    GEOGRAPHIC_KEY = 2048,
+    GEOGRAPHIC_CITATION_KEY = 2049,
+    ANGULAR_UNIT_KEY = 2054,
+    PROJECTED_KEY = 3072,
+    PROJECTED_CITATION_KEY = 3073,
+    LINEAR_UNIT_KEY = 3076,
+    GEOGRAPHIC_MODEL = 2,
+    USER_DEFINED = 32767,
     PIXEL_IS_POINT = 2,
+    KEY_SHORTS = 4,       /* name, the tag that holds its values or 0, their count, and their index or the value */
     TIE_POINT_NUMBERS = 6 /* column, row, 0, x, y, z */
 };
 
@@ -35,25 +47,28 @@ static double *numbers_of(const pxf_tags *tags, int32_t name, size_t count) {
     return tag && tag->type == PXF_TAG_DOUBLE && tag->count >= count ? tag->values : NULL;
 }
 
-const uint16_t *pxf_geotiff_key(const pxf_tags *tags, int name) {
+/* A key of the GeoKey directory, or NULL. */
+static const uint16_t *find_key(const pxf_tags *tags, int name) {
     const pxf_tag *keys = pxf_tags_find(tags, PXF_TAG_GEO_KEYS);
-    const size_t count = keys && keys->type == PXF_TAG_SHORT ? keys->count / PXF_GEO_KEY_SHORTS : 0;
+    const size_t count = keys && keys->type == PXF_TAG_SHORT ? keys->count / KEY_SHORTS : 0;
     /* The first is a header. */
     for (size_t i = 1; i < count; i++) {
-        const uint16_t *key = (const uint16_t *)keys->values + i * PXF_GEO_KEY_SHORTS;
+        const uint16_t *key = (const uint16_t *)keys->values + i * KEY_SHORTS;
         if (key[0] == name)
             return key;
     }
     return NULL;
 }
 
-int pxf_geotiff_code(const pxf_tags *tags, int name) {
-    const uint16_t *key = pxf_geotiff_key(tags, name);
+/* The value of a key that is one short, or 0. */
+static int key_value(const pxf_tags *tags, int name) {
+    const uint16_t *key = find_key(tags, name);
     return key && key[1] == 0 ? key[3] : 0;
 }
 
-/* As GDAL does, this passes over a scale of 0, and takes north for up whatever the sign of the scale in y. */
-bool pxf_geotiff_matrix(const pxf_tags *tags, double matrix[16]) {
+/* The 4x4 matrix from pixels to the ground. False if there are only control points. As GDAL does, this passes over a
+ * scale of 0, and takes north for up whatever the sign of the scale in y. */
+static bool read_matrix(const pxf_tags *tags, double matrix[16]) {
     const double *given = numbers_of(tags, PXF_TAG_TRANSFORMATION, 16);
     const double *scale = numbers_of(tags, PXF_TAG_PIXEL_SCALE, 2);
     const double *tie = numbers_of(tags, PXF_TAG_TIE_POINTS, TIE_POINT_NUMBERS);
@@ -130,12 +145,12 @@ void pxf_geotiff_move(pxf_tags *tags, const pxf_affine *map) {
     move_coefficients(tags, map);
     pxf_affine raster = *map;
     /* Whole numbers are then the centres of pixels, and not their corners. */
-    if (pxf_geotiff_code(tags, RASTER_TYPE_KEY) == PIXEL_IS_POINT) {
+    if (key_value(tags, RASTER_TYPE_KEY) == PIXEL_IS_POINT) {
         raster.x0 += (map->xx + map->xy - 1) / 2;
         raster.y0 += (map->yx + map->yy - 1) / 2;
     }
     double matrix[16];
-    if (!pxf_geotiff_matrix(tags, matrix)) {
+    if (!read_matrix(tags, matrix)) {
         pxf_tags_remove(tags, PXF_TAG_PIXEL_SCALE);
         move_control_points(tags, &raster);
         return;
@@ -147,4 +162,48 @@ void pxf_geotiff_move(pxf_tags *tags, const pxf_affine *map) {
         row[3] += by_x * raster.x0 + by_y * raster.y0;
     }
     set_matrix(tags, matrix);
+}
+
+static const char *unit_of(const pxf_tags *tags, bool geographic) {
+    /* By EPSG's codes. */
+    static const struct {
+        int code;
+        const char *name;
+    } units[] = {{9001, "m"},      {9002, "ft"},     {9003, "US survey foot"}, {9036, "km"},
+                 {9101, "radian"}, {9102, "degree"}, {9105, "grad"},           {9122, "degree"}};
+    const int code = key_value(tags, geographic ? ANGULAR_UNIT_KEY : LINEAR_UNIT_KEY);
+    for (size_t i = 0; i < PXF_COUNT(units); i++)
+        if (units[i].code == code)
+            return units[i].name;
+    return geographic && !code ? "degree" : NULL;
+}
+
+/* Citations are ASCII, and a bar ends each part of one. */
+static void copy_citation(const pxf_tags *tags, int name, char *text, size_t size) {
+    const uint16_t *key = find_key(tags, name);
+    const pxf_tag *texts = pxf_tags_find(tags, PXF_TAG_GEO_TEXTS);
+    if (!key || key[1] != PXF_TAG_GEO_TEXTS || !texts || (size_t)key[3] >= texts->count)
+        return;
+    const char *from = (const char *)texts->values + key[3];
+    for (size_t i = 0; i < key[2] && i + 1 < size && from[i] && from[i] != '|'; i++)
+        text[i] = (char)(from[i] >= ' ' && from[i] <= '~' ? from[i] : '?');
+}
+
+pxf_geo_summary pxf_geo_summarise(const pxf_tags *tags) {
+    static const int citations[] = {PROJECTED_CITATION_KEY, CITATION_KEY, GEOGRAPHIC_CITATION_KEY};
+    pxf_geo_summary summary = {0};
+    summary.has_nodata = pxf_geo_nodata(tags, &summary.nodata);
+    const bool geographic = key_value(tags, MODEL_KEY) == GEOGRAPHIC_MODEL;
+    double m[16];
+    if (read_matrix(tags, m) && isfinite(hypot(m[0], m[4]) + hypot(m[1], m[5]))) {
+        summary.pixel_size[0] = hypot(m[0], m[4]);
+        summary.pixel_size[1] = hypot(m[1], m[5]);
+        summary.unit = unit_of(tags, geographic);
+    }
+    const int code = key_value(tags, geographic ? GEOGRAPHIC_KEY : PROJECTED_KEY);
+    if (code && code < USER_DEFINED)
+        snprintf(summary.reference_system, sizeof summary.reference_system, "EPSG:%d", code);
+    for (size_t i = 0; i < PXF_COUNT(citations) && !summary.reference_system[0]; i++)
+        copy_citation(tags, citations[i], summary.reference_system, sizeof summary.reference_system);
+    return summary;
 }

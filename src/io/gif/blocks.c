@@ -62,14 +62,13 @@ pxf_status pxf_gif_enter_frame(pxf_gif_file *file, const pxf_frame *frame, pxf_p
 }
 
 /* Returns its length, which is 0 after the last and at the file's end. */
-static size_t read_sub_block(pxf_source *source, uint8_t data[UINT8_MAX]) {
+static size_t read_sub_block(pxf_source *source, uint8_t *data) {
     const int length = pxf_source_byte(source);
     return length > 0 && pxf_source_read(source, data, (size_t)length) ? (size_t)length : 0;
 }
 
 static void skip_sub_blocks(pxf_source *source) {
-    uint8_t data[UINT8_MAX];
-    while (read_sub_block(source, data))
+    while (read_sub_block(source, NULL))
         continue;
 }
 
@@ -106,19 +105,16 @@ static pxf_status take_frame(block_walk *walk, pxf_error *error) {
 
 /* Keeps the first of each kind. XMP is not in sub-blocks: what stands in place of their lengths is part of its text. */
 static void gather(pxf_gif_file *file, pxf_bytes *kept) {
-    if (kept->size) {
-        skip_sub_blocks(file->source);
-        return;
-    }
+    const bool is_first = !kept->size;
     uint8_t data[UINT8_MAX];
     const bool xmp = kept == &file->xmp;
     for (size_t length; (length = read_sub_block(file->source, data));)
-        if (kept->size <= MAX_METADATA_BYTES) {
+        if (is_first && kept->size <= MAX_METADATA_BYTES) {
             pxf_bytes_append(kept, (uint8_t[]){(uint8_t)length}, xmp);
             pxf_bytes_append(kept, data, length);
         }
     /* A trailer of 1, 255, 254 and so on leads any reader of sub-blocks to the end. */
-    const uint8_t *trailer = xmp && kept->size ? memmem(kept->data, kept->size, "\1\xFF\xFE", 3) : NULL;
+    const uint8_t *trailer = xmp && is_first && kept->size ? memmem(kept->data, kept->size, "\1\xFF\xFE", 3) : NULL;
     kept->size = kept->size > MAX_METADATA_BYTES ? 0 : trailer ? (size_t)(trailer - kept->data) : kept->size;
 }
 
@@ -180,8 +176,7 @@ pxf_status pxf_gif_walk(pxf_reader *reader, pxf_gif_file *file, pxf_error *error
     block_walk walk = {.file = file, .control = no_control};
     pxf_error damage;
     if (walk_blocks(&walk, &damage) != PXF_OK)
-        PXF_TRY(file->animation.count ? pxf_reader_tolerate(reader, &damage, error)
-                                      : pxf_fail(error, damage.status, "%s", damage.message));
+        PXF_TRY(file->animation.count ? pxf_reader_tolerate(reader, &damage, error) : pxf_error_copy(error, &damage));
     if (file->icc.failed || file->xmp.failed || file->comment.failed)
         return pxf_fail_memory(error, "the metadata");
     return file->animation.count ? PXF_OK

@@ -1,4 +1,4 @@
-#include "io/heif/boxes.h"
+#include "io/heif/heif.h"
 
 #include <string.h>
 

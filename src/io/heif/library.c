@@ -1,4 +1,4 @@
-#include "io/heif/library.h"
+#include "io/heif/heif.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "io/heif/planes.h"
+#include "io/heif/heif.h"
 
 #include <stdlib.h>
 
@@ -83,25 +83,14 @@ pxf_status pxf_heif_planes_decode(pxf_reader *reader, const struct heif_image_ha
                             : PXF_OK;
 }
 
-static uint32_t sample_at(pxf_type type, const void *row, int64_t i) {
-    return type == PXF_U8 ? ((const uint8_t *)row)[i] : ((const uint16_t *)row)[i];
-}
-
-static void set_sample(pxf_type type, void *row, int64_t i, uint32_t value) {
-    if (type == PXF_U8)
-        ((uint8_t *)row)[i] = (uint8_t)value;
-    else
-        ((uint16_t *)row)[i] = (uint16_t)value;
-}
-
 static void divide_by_alpha(const pxf_heif_planes *planes, void *row) {
     const pxf_shape *shape = &planes->shape;
     const uint32_t opaque = (uint32_t)pxf_type_max(shape->type);
     for (int64_t at = 0; at < shape->width * shape->channels; at += shape->channels) {
-        const uint32_t alpha = sample_at(shape->type, row, at + shape->alpha);
+        const uint32_t alpha = pxf_get_sample(shape->type, row, at + shape->alpha);
         for (int64_t i = at; i < at + shape->alpha; i++) {
-            const uint32_t colour = alpha ? pxf_rescale(sample_at(shape->type, row, i), alpha, opaque) : 0;
-            set_sample(shape->type, row, i, colour < planes->white ? colour : planes->white);
+            const uint32_t colour = alpha ? pxf_rescale(pxf_get_sample(shape->type, row, i), alpha, opaque) : 0;
+            pxf_set_sample(shape->type, row, i, colour < planes->white ? colour : planes->white);
         }
     }
 }
@@ -115,8 +104,8 @@ void pxf_heif_planes_row(const pxf_heif_planes *planes, int64_t y, void *row) {
         for (int64_t x = 0; !plane.results && x < shape.width; x++)
             ((uint8_t *)row)[x * shape.channels + c] = samples[x];
         for (int64_t x = 0; plane.results && x < shape.width; x++)
-            set_sample(shape.type, row, x * shape.channels + c,
-                       plane.results[pxf_min(sample_at(stored, samples, x), plane.max)]);
+            pxf_set_sample(shape.type, row, x * shape.channels + c,
+                           plane.results[pxf_min(pxf_get_sample(stored, samples, x), plane.max)]);
     }
     if (planes->premultiplied)
         divide_by_alpha(planes, row);

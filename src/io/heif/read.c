@@ -4,8 +4,8 @@
 
 #include "core/image.h"
 #include "core/memory.h"
-#include "io/heif/boxes.h"
-#include "io/heif/planes.h"
+#include "io/heif/heif.h"
+#include "io/samples.h"
 
 enum {
     MAX_METADATA_BLOCKS = 16,
@@ -119,12 +119,10 @@ static pxf_status read_blocks(const struct heif_image_handle *handle, const char
 static pxf_status admit(pxf_reader *reader, const struct heif_image_handle *handle, bool gray, pxf_error *error) {
     const heif_file *file = reader->file_state;
     pxf_page *page = &reader->found;
-    const bool alpha = pxf_libheif.heif_image_handle_has_alpha_channel(handle);
     pxf_shape shape = pxf_shape_of(pxf_libheif.heif_image_handle_get_ispe_width(handle),
-                                   pxf_libheif.heif_image_handle_get_ispe_height(handle), (gray ? 1 : 3) + alpha,
+                                   pxf_libheif.heif_image_handle_get_ispe_height(handle), gray ? 1 : 3,
                                    page->stored_bits > 8 ? PXF_U16 : PXF_U8);
-    shape.has_alpha = alpha;
-    shape.alpha = alpha ? shape.channels - 1 : 0;
+    shape = pxf_with_alpha(shape, pxf_libheif.heif_image_handle_has_alpha_channel(handle));
     PXF_TRY(pxf_reader_admit(reader, &shape, 0, error));
     pxf_libheif.heif_context_set_maximum_image_size_limit(file->context,
                                                           (int)pxf_max(shape.width, shape.height) + TILE_SIDE);

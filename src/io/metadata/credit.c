@@ -1,8 +1,9 @@
-/* Gathering credit, and putting it wherever the output has a place for it. */
-#include "io/metadata/credit.h"
-
+/* Credit is author, copyright, caption and title, which EXIF, XMP, IPTC and PNG each have a place for. This gathers it,
+ * and puts it wherever the output has such a place. */
 #include <string.h>
 #include <strings.h>
+
+#include "io/metadata/metadata.h"
 
 enum {
     MAX_PACKET_BYTES = 1 << 20 /* Pillow refuses a PNG with much more text */

@@ -2,7 +2,6 @@
  * bit for each pxf_data_kind that they met. */
 #include <string.h>
 
-#include "io/metadata/credit.h"
 #include "io/metadata/iptc.h"
 #include "io/metadata/privacy.h"
 #include "io/options.h"

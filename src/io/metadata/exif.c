@@ -5,9 +5,6 @@
 #include "io/metadata/iptc.h"
 
 enum {
-    UNIT_NONE = 1,
-    UNIT_INCH = 2,
-    UNIT_CM = 3,
     HEADER_BYTES = 8
 };
 
@@ -48,11 +45,11 @@ bool pxf_describes_layout(const char *description) {
 }
 
 static void take_resolution(const pxf_tags *tags, pxf_resolution *resolution) {
-    const double unit = pxf_tags_number(tags, PXF_TAG_RESOLUTION_UNIT, UNIT_INCH);
-    const double scale = unit == UNIT_CM ? PXF_CM_PER_INCH : 1;
+    const double unit = pxf_tags_number(tags, PXF_TAG_RESOLUTION_UNIT, PXF_UNIT_INCH);
+    const double scale = unit == PXF_UNIT_CM ? PXF_CM_PER_INCH : 1;
     const double x = pxf_tags_number(tags, PXF_TAG_X_RESOLUTION, 0), y = pxf_tags_number(tags, PXF_TAG_Y_RESOLUTION, 0);
-    const bool per_inch = unit == UNIT_INCH || unit == UNIT_CM;
-    if (!resolution->per_inch && x > 0 && y > 0 && (per_inch || (unit == UNIT_NONE && x != y)))
+    const bool per_inch = unit == PXF_UNIT_INCH || unit == PXF_UNIT_CM;
+    if (!resolution->per_inch && x > 0 && y > 0 && (per_inch || (unit == PXF_UNIT_NONE && x != y)))
         *resolution = (pxf_resolution){x * scale, y * scale, per_inch};
 }
 
@@ -62,11 +59,10 @@ static void take_packet(int32_t name, void (*read)(const uint8_t *, size_t, pxf_
     if (!tag)
         return;
     pxf_tag_reorder(tag, tag->values, metadata->big_endian);
-    read(tag->values, tag->count * pxf_tag_type_size(tag->type), metadata);
+    read(tag->values, pxf_tag_bytes(tag), metadata);
 }
 
-/* Returns the offset of the next directory, or 0. */
-static uint64_t read_directory(const pxf_tag_file *file, uint64_t offset, pxf_metadata *metadata) {
+uint64_t pxf_metadata_read_directory(const pxf_tag_file *file, uint64_t offset, pxf_metadata *metadata) {
     pxf_tags *tags = &metadata->tags;
     uint64_t next = 0;
     pxf_tags_read(file, offset, is_wanted, tags, &next);
@@ -95,16 +91,12 @@ static uint64_t read_directory(const pxf_tag_file *file, uint64_t offset, pxf_me
     return next;
 }
 
-void pxf_metadata_read_directory(const pxf_tag_file *file, uint64_t offset, pxf_metadata *metadata) {
-    read_directory(file, offset, metadata);
-}
-
 void pxf_exif_read(const uint8_t *exif, size_t length, pxf_metadata *metadata) {
     static const char prefix[] = "Exif\0";
     const size_t skipped = length >= sizeof prefix && memcmp(exif, prefix, sizeof prefix) == 0 ? sizeof prefix : 0;
     pxf_tag_file file = {.bytes = exif + skipped, .size = length - skipped};
     /* A second directory is that of the thumbnail. */
-    if (pxf_tag_file_open(&file) && read_directory(&file, file.first_directory, metadata))
+    if (pxf_tag_file_open(&file) && pxf_metadata_read_directory(&file, file.first_directory, metadata))
         metadata->has_preview = true;
 }
 
@@ -114,12 +106,12 @@ void pxf_metadata_tag_resolution(pxf_metadata *metadata) {
         return;
     pxf_tags_set_fraction(&metadata->tags, PXF_TAG_X_RESOLUTION, resolution->x);
     pxf_tags_set_fraction(&metadata->tags, PXF_TAG_Y_RESOLUTION, resolution->y);
-    pxf_tags_set_short(&metadata->tags, PXF_TAG_RESOLUTION_UNIT, resolution->per_inch ? UNIT_INCH : UNIT_NONE);
+    pxf_tags_set_short(&metadata->tags, PXF_TAG_RESOLUTION_UNIT, resolution->per_inch ? PXF_UNIT_INCH : PXF_UNIT_NONE);
 }
 
 /* How far into a block the tag reaches at the least. */
 static uint64_t reach_of(const pxf_tag *tag) {
-    return tag->count * pxf_tag_type_size(tag->type) + (tag->name == PXF_TAG_MAKER_NOTE ? tag->offset : 0);
+    return pxf_tag_bytes(tag) + (tag->name == PXF_TAG_MAKER_NOTE ? tag->offset : 0);
 }
 
 static void remove_beyond(pxf_tags *tags, uint64_t reach) {

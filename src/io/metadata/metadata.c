@@ -56,10 +56,6 @@ static void move_density(const pxf_affine *map, double *x, double *y) {
     *y = !map ? 0 : map->yy != 0 ? old_y / fabs(map->yy) : old_x / fabs(map->xy);
 }
 
-static bool is_identity(const pxf_affine *map) {
-    return map && map->xx == 1 && map->yy == 1 && map->x0 == 0 && map->y0 == 0;
-}
-
 void pxf_metadata_move(pxf_metadata *metadata, const pxf_affine *map, const pxf_shape *shape) {
     pxf_tags *tags = &metadata->tags;
     if (pxf_tags_find(tags, PXF_TAG_EXIF_WIDTH) || pxf_tags_find(tags, PXF_TAG_EXIF_HEIGHT)) {
@@ -68,7 +64,7 @@ void pxf_metadata_move(pxf_metadata *metadata, const pxf_affine *map, const pxf_
     }
     metadata->width = shape->width;
     metadata->height = shape->height;
-    if (is_identity(map))
+    if (map && pxf_affine_is_identity(map))
         return;
     metadata->moved = true;
     move_density(map, &metadata->resolution.x, &metadata->resolution.y);

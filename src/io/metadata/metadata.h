@@ -44,8 +44,8 @@ pxf_status pxf_metadata_check(const pxf_metadata *metadata, pxf_error *error);
 void pxf_metadata_free(pxf_metadata *metadata);
 
 /* Takes the metadata from the directory at `offset`, but not its resolution if one in inches is known. Whatever is
- * damaged or out of range is passed over, as viewers do. */
-void pxf_metadata_read_directory(const pxf_tag_file *file, uint64_t offset, pxf_metadata *metadata);
+ * damaged or out of range is passed over, as viewers do. Returns the offset of the next directory, or 0. */
+uint64_t pxf_metadata_read_directory(const pxf_tag_file *file, uint64_t offset, pxf_metadata *metadata);
 /* The same for an EXIF block, with or without "Exif\0\0" before its header. */
 void pxf_exif_read(const uint8_t *exif, size_t length, pxf_metadata *metadata);
 /* Takes an XMP packet, and its orientation unless the metadata is `oriented`. */
@@ -88,6 +88,10 @@ void pxf_metadata_note_srgb(pxf_metadata *metadata);
  * GeoTIFF has. Of private data it takes the kinds in `keep`. */
 void pxf_metadata_derive(const pxf_metadata *known, const pxf_changes *changes, const pxf_shape *shape, unsigned keep,
                          pxf_metadata *kept);
+
+/* For derive.c. Fills the metadata's `credit` from the first that has each part: the values of XMP, those of IPTC, its
+ * own texts or its own tags. Then puts into the tags what they lack. */
+void pxf_credit_gather(const pxf_texts *xmp_values, const pxf_texts *iptc_values, pxf_metadata *metadata);
 
 enum {
     PXF_MAX_PRIVATE_NAMES = 8

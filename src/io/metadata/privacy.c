@@ -40,7 +40,7 @@ static size_t skip_jpeg_header(const uint8_t *bytes, size_t size, size_t at) {
 
 size_t pxf_tag_find_picture(const pxf_tag *tag, size_t *start) {
     const uint8_t *bytes = tag->values;
-    const size_t size = tag->count * pxf_tag_type_size(tag->type);
+    const size_t size = pxf_tag_bytes(tag);
     /* Minolta and Sony change the 0xFF that a JPEG starts with. */
     for (; *start + 2 < size; ++*start) {
         const size_t data = bytes[*start + 1] == 0xD8 ? skip_jpeg_header(bytes, size, *start + 2) : 0;

@@ -15,6 +15,11 @@ size_t pxf_tag_type_size(pxf_tag_type type) {
     return (size_t)type < PXF_COUNT(sizes) ? sizes[type] : 0;
 }
 
+uint64_t pxf_tag_integer(const pxf_tag *tag, size_t index) {
+    const size_t size = pxf_tag_type_size(tag->type);
+    return pxf_load_integer((const uint8_t *)tag->values + index * size, size, PXF_HOST_IS_BIG_ENDIAN);
+}
+
 void pxf_tag_reorder(const pxf_tag *tag, void *values, bool big_endian) {
     const size_t parts = tag->type == PXF_TAG_RATIONAL || tag->type == PXF_TAG_SIGNED_RATIONAL ? 2 : 1;
     pxf_reorder(values, tag->count * parts, pxf_tag_type_size(tag->type) / parts, big_endian);
@@ -46,7 +51,7 @@ double pxf_tags_number(const pxf_tags *tags, int32_t name, double otherwise) {
     case PXF_TAG_LINK:
     case PXF_TAG_LONG8:
     case PXF_TAG_LINK8:
-        return (double)pxf_load_integer(tag->values, pxf_tag_type_size(tag->type), PXF_HOST_IS_BIG_ENDIAN);
+        return (double)pxf_tag_integer(tag, 0);
     default:
         return otherwise;
     }
@@ -77,6 +82,13 @@ void pxf_tags_set_short(pxf_tags *tags, int32_t name, int value) {
 
 void pxf_tags_set_long(pxf_tags *tags, int32_t name, int64_t value) {
     pxf_tags_set(tags, name, PXF_TAG_LONG, 1, &(uint32_t){(uint32_t)value});
+}
+
+void pxf_tags_take_text(pxf_tags *tags, int32_t name, pxf_text *text) {
+    tags->failed |= text->failed;
+    if (!text->failed)
+        pxf_tags_set(tags, name, PXF_TAG_TEXT, text->length + 1, text->chars);
+    pxf_text_free(text);
 }
 
 void pxf_tags_set_fraction(pxf_tags *tags, int32_t name, double value) {

@@ -2,6 +2,7 @@
 #ifndef PXF_IO_TAGS_H
 #define PXF_IO_TAGS_H
 
+#include "core/text.h"
 #include "io/stream/bytes.h"
 #include "io/stream/source.h"
 
@@ -51,6 +52,13 @@ enum {
     PXF_TAG_INTEROP_INDEX = PXF_INTEROP_DIRECTORY + 1
 };
 
+/* The values of PXF_TAG_RESOLUTION_UNIT. */
+enum {
+    PXF_UNIT_NONE = 1,
+    PXF_UNIT_INCH = 2,
+    PXF_UNIT_CM = 3
+};
+
 typedef enum pxf_tag_type {
     PXF_TAG_BYTE = 1,
     PXF_TAG_TEXT = 2,
@@ -76,6 +84,12 @@ typedef struct pxf_tag {
     uint64_t offset; /* where the values were found */
 } pxf_tag;
 
+static inline size_t pxf_tag_bytes(const pxf_tag *tag) {
+    return tag->count * pxf_tag_type_size(tag->type);
+}
+
+/* One of its values, taken as an unsigned integer. */
+uint64_t pxf_tag_integer(const pxf_tag *tag, size_t index);
 /* Turns a copy of the tag's values from the given byte order to the machine's, or back. */
 void pxf_tag_reorder(const pxf_tag *tag, void *values, bool big_endian);
 
@@ -94,6 +108,8 @@ double pxf_tags_number(const pxf_tags *tags, int32_t name, double otherwise);
 pxf_tag *pxf_tags_set(pxf_tags *tags, int32_t name, pxf_tag_type type, size_t count, const void *values);
 void pxf_tags_set_short(pxf_tags *tags, int32_t name, int value);
 void pxf_tags_set_long(pxf_tags *tags, int32_t name, int64_t value);
+/* Frees the text. */
+void pxf_tags_take_text(pxf_tags *tags, int32_t name, pxf_text *text);
 /* Removes the tag if no fraction is near the value. */
 void pxf_tags_set_fraction(pxf_tags *tags, int32_t name, double value);
 void pxf_tags_remove(pxf_tags *tags, int32_t name);
@@ -135,8 +151,11 @@ typedef struct pxf_tag_file {
 
 /* Fills in the last two fields from the header. False if there is none. */
 bool pxf_tag_file_open(pxf_tag_file *file);
+/* An integer of `size` bytes in the file's byte order. False, and 0, if it is not within the file. */
+bool pxf_tag_file_integer(const pxf_tag_file *file, uint64_t offset, size_t size, uint64_t *value);
 /* Adds the main tags that are `wanted` from the directory at `offset`, and the directories that they link to. What is
- * damaged is passed over. `next` is the following directory, or 0. False if the directory is not within the file. */
+ * damaged is passed over. `next`, unless NULL, gets the following directory or 0. False if the directory is not within
+ * the file. */
 bool pxf_tags_read(const pxf_tag_file *file, uint64_t offset, bool (*wanted)(int32_t name), pxf_tags *tags,
                    uint64_t *next);
 

@@ -33,7 +33,7 @@ static bool fetch(const pxf_tag_file *file, uint64_t offset, void *bytes, size_t
     return true;
 }
 
-static bool fetch_integer(const pxf_tag_file *file, uint64_t offset, size_t size, uint64_t *value) {
+bool pxf_tag_file_integer(const pxf_tag_file *file, uint64_t offset, size_t size, uint64_t *value) {
     uint8_t bytes[MAX_OFFSET_SIZE] = {0};
     const bool found = fetch(file, offset, bytes, size);
     *value = found ? pxf_load_integer(bytes, size, file->coding.big_endian) : 0;
@@ -47,7 +47,7 @@ bool pxf_tag_file_open(pxf_tag_file *file) {
     const uint64_t version = pxf_load_integer(head + 2, 2, head[0] == 'M');
     file->coding = (pxf_tag_coding){.big_endian = head[0] == 'M', .wide = version == '+'};
     const size_t size = pxf_tag_offset_size(file->coding);
-    return (version == '*' || version == '+') && fetch_integer(file, size, size, &file->first_directory);
+    return (version == '*' || version == '+') && pxf_tag_file_integer(file, size, size, &file->first_directory);
 }
 
 static void read_entry(tag_reading *reading, int32_t directory, const uint8_t *entry) {
@@ -79,7 +79,7 @@ static bool read_directory(tag_reading *reading, int32_t directory, uint64_t off
     const pxf_tag_file *file = reading->file;
     const size_t entry_size = pxf_tag_entry_size(file->coding), count_size = pxf_tag_count_size(file->coding);
     uint64_t count;
-    if (!fetch_integer(file, offset, count_size, &count) || count > MAX_ENTRIES)
+    if (!pxf_tag_file_integer(file, offset, count_size, &count) || count > MAX_ENTRIES)
         return false;
     const size_t present = (size_t)pxf_min((int64_t)count, (int64_t)((file->size - offset - count_size) / entry_size));
     uint8_t *entries = malloc(present * entry_size + 1);
@@ -88,8 +88,8 @@ static bool read_directory(tag_reading *reading, int32_t directory, uint64_t off
     for (size_t i = 0; found && i < present; i++)
         read_entry(reading, directory, entries + i * entry_size);
     free(entries);
-    return found &&
-           fetch_integer(file, offset + count_size + count * entry_size, pxf_tag_offset_size(file->coding), next);
+    const uint64_t link_at = offset + count_size + count * entry_size;
+    return found && (!next || pxf_tag_file_integer(file, link_at, pxf_tag_offset_size(file->coding), next));
 }
 
 bool pxf_tags_read(const pxf_tag_file *file, uint64_t offset, bool (*wanted)(int32_t name), pxf_tags *tags,
@@ -98,10 +98,9 @@ bool pxf_tags_read(const pxf_tag_file *file, uint64_t offset, bool (*wanted)(int
     const bool found = read_directory(&reading, PXF_MAIN_DIRECTORY, offset, next);
     for (size_t i = PXF_COUNT(pxf_tag_links); i--;) {
         const double child = pxf_tags_number(tags, pxf_tag_links[i].tag, 0);
-        uint64_t unused;
         pxf_tags_remove(tags, pxf_tag_links[i].tag);
         if (child >= 1 && child < (double)file->size)
-            read_directory(&reading, pxf_tag_links[i].directory, (uint64_t)child, &unused);
+            read_directory(&reading, pxf_tag_links[i].directory, (uint64_t)child, NULL);
     }
     return found;
 }

@@ -12,10 +12,6 @@ typedef struct tag_writing {
     const pxf_tag *pinned; /* whose values go to its `offset`, or NULL */
 } tag_writing;
 
-static size_t bytes_of(const pxf_tag *tag) {
-    return tag->count * pxf_tag_type_size(tag->type);
-}
-
 static bool is_in(const pxf_tag *tag, int32_t directory) {
     return tag->name >> 16 == directory >> 16;
 }
@@ -36,8 +32,8 @@ static void grow_to(pxf_bytes *out, size_t size) {
 static size_t make_room(const tag_writing *writing, size_t bytes) {
     const pxf_tag *pinned = writing->pinned;
     uint64_t offset = writing->base + writing->out->size;
-    if (pinned && offset + 1 + bytes > pinned->offset && offset < pinned->offset + bytes_of(pinned))
-        offset = pinned->offset + bytes_of(pinned);
+    if (pinned && offset + 1 + bytes > pinned->offset && offset < pinned->offset + pxf_tag_bytes(pinned))
+        offset = pinned->offset + pxf_tag_bytes(pinned);
     const size_t at = offset + offset % 2 - writing->base;
     grow_to(writing->out, at + bytes);
     return at;
@@ -49,10 +45,10 @@ static void put_integer(const tag_writing *writing, size_t at, uint64_t value, s
 }
 
 static void put_values(const tag_writing *writing, size_t at, const pxf_tag *tag) {
-    grow_to(writing->out, at + bytes_of(tag));
+    grow_to(writing->out, at + pxf_tag_bytes(tag));
     if (writing->out->failed)
         return;
-    memcpy(writing->out->data + at, tag->values, bytes_of(tag));
+    memcpy(writing->out->data + at, tag->values, pxf_tag_bytes(tag));
     pxf_tag_reorder(tag, writing->out->data + at, writing->coding.big_endian);
 }
 
@@ -69,12 +65,12 @@ static void write_entry(const tag_writing *writing, const pxf_tag *tag, size_t e
             put_integer(writing, field, writing->base + child, word);
             return;
         }
-    if (bytes_of(tag) <= word) {
+    if (pxf_tag_bytes(tag) <= word) {
         put_values(writing, field, tag);
     } else if (tag == writing->pinned) {
         put_integer(writing, field, tag->offset, word);
     } else {
-        const size_t at = make_room(writing, bytes_of(tag));
+        const size_t at = make_room(writing, pxf_tag_bytes(tag));
         put_values(writing, at, tag);
         put_integer(writing, field, writing->base + at, word);
     }
@@ -107,7 +103,7 @@ void pxf_tags_append_header(pxf_tag_coding coding, uint64_t first_directory, pxf
 /* The maker note, unless the main directory has to be where it was. It then cannot be kept. */
 static const pxf_tag *pin_maker_note(pxf_tags *tags, pxf_tag_coding coding, uint64_t start) {
     const pxf_tag *note = pxf_tags_find(tags, PXF_TAG_MAKER_NOTE);
-    if (!note || bytes_of(note) <= pxf_tag_offset_size(coding))
+    if (!note || pxf_tag_bytes(note) <= pxf_tag_offset_size(coding))
         return NULL;
     if (note->offset >= start + (count_in(tags, PXF_MAIN_DIRECTORY) + 1) * pxf_tag_entry_size(coding))
         return note;

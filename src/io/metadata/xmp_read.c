@@ -23,8 +23,6 @@ static double lookup_steps(const pxf_xml *element, double around) {
 
 /* Gives the first rdf:Description, or NULL, and the root to free. */
 static pxf_status parse(const pxf_bytes *packet, pxf_xml **root, const pxf_xml **description, pxf_error *error) {
-    *root = NULL;
-    PXF_TRY(pxf_load_expat(error));
     PXF_TRY(pxf_xml_parse(packet->data, packet->size, root, error));
     const pxf_xml *rdf =
         *root && strcmp(pxf_xml_local_name((*root)->name), "RDF") != 0 ? pxf_xml_child(*root, "RDF") : *root;

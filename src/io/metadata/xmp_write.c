@@ -95,9 +95,10 @@ void pxf_xmp_add_element(pxf_xmp *xmp, const char *name, pxf_text *element) {
 }
 
 static void append_item(const char *language, const char *text, pxf_text *out) {
-    pxf_text_append(out, language ? "<rdf:li xml:lang=\"" : "<rdf:li");
-    pxf_xml_append_escaped(out, language ? language : "");
-    pxf_text_append(out, language ? "\">" : ">");
+    pxf_text_append(out, "<rdf:li");
+    if (language)
+        pxf_xml_append_attribute(out, "xml:lang", language);
+    pxf_text_append(out, ">");
     pxf_xml_append_escaped(out, text);
     pxf_text_append(out, "</rdf:li>");
 }

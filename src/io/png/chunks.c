@@ -26,6 +26,13 @@ uint32_t pxf_png_crc(const char *name, const void *data, size_t size) {
     return (uint32_t)crc32_z(crc32_z(0, (const uint8_t *)name, 4), data, size);
 }
 
+void pxf_png_append_chunk(pxf_bytes *out, const char *name, const void *data, size_t size, uint32_t crc) {
+    pxf_bytes_append_integer(out, size, 4, true);
+    pxf_bytes_append(out, name, 4);
+    pxf_bytes_append(out, data, size);
+    pxf_bytes_append_integer(out, crc, PXF_PNG_CRC_BYTES, true);
+}
+
 pxf_png_chunk pxf_png_chunk_of(const uint8_t *head, int64_t offset) {
     pxf_png_chunk chunk = {.size = pxf_png_number(head), .at = offset + PXF_PNG_HEAD_BYTES};
     memcpy(chunk.name, head + 4, 4);
@@ -263,8 +270,7 @@ pxf_status pxf_png_walk(pxf_reader *reader, pxf_png_file *file, pxf_error *error
     chunk_walk walk = {.reader = reader, .file = file};
     pxf_error damage;
     if (walk_frames(&walk, &damage) != PXF_OK)
-        PXF_TRY(file->still.at ? pxf_reader_tolerate(reader, &damage, error)
-                               : pxf_fail(error, damage.status, "%s", damage.message));
+        PXF_TRY(file->still.at ? pxf_reader_tolerate(reader, &damage, error) : pxf_error_copy(error, &damage));
     const bool indexed = file->header[PXF_PNG_KIND] & PXF_PNG_INDEXED;
     if (!file->still.at || (indexed && !file->palette.size))
         return pxf_fail(error, PXF_ERROR_FILE, "corrupt PNG: it has no %s", file->still.at ? "palette" : "pixels");

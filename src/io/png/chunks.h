@@ -52,6 +52,7 @@ static inline bool pxf_png_is(const pxf_png_chunk *chunk, const char *name) {
 }
 
 uint32_t pxf_png_crc(const char *name, const void *data, size_t size);
+void pxf_png_append_chunk(pxf_bytes *out, const char *name, const void *data, size_t size, uint32_t crc);
 /* From its head, which is at that offset. */
 pxf_png_chunk pxf_png_chunk_of(const uint8_t *head, int64_t offset);
 /* Fills the cleared `file`. A long pipe is copied to a temporary file for this; a short one stays in memory. */

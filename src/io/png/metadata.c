@@ -65,7 +65,7 @@ static void take_named(metadata_reading *reading, const pxf_png_chunk *chunk, co
     if (!body || body == end || body - data > MAX_KEYWORD + 1)
         return;
     bool deflated = !pxf_png_is(chunk, "tEXt");
-    const uint8_t *language = NULL;
+    const uint8_t *language = (const uint8_t *)"";
     if (pxf_png_is(chunk, "iTXt")) {
         /* A flag, the method, a language and a translated keyword come first. */
         deflated = body[0];
@@ -79,10 +79,8 @@ static void take_named(metadata_reading *reading, const pxf_png_chunk *chunk, co
     const size_t size = deflated ? reading->inflated.size : (size_t)(end - body);
     body = deflated ? reading->inflated.data : body;
     pxf_metadata *metadata = reading->metadata;
-    if (language)
+    if (!pxf_png_is(chunk, "iCCP"))
         pxf_metadata_read_translation((const char *)data, (const char *)language, body, size, metadata);
-    else if (!pxf_png_is(chunk, "iCCP"))
-        pxf_metadata_read_text((const char *)data, body, size, metadata);
     else if (!metadata->colour.icc.size)
         pxf_bytes_append(&metadata->colour.icc, body, size);
 }
@@ -112,13 +110,6 @@ static void take_colour(const pxf_png_chunk *chunk, const uint8_t *data, pxf_col
     }
 }
 
-static void take_note(const pxf_png_chunk *chunk, const uint8_t *data, pxf_bytes *notes) {
-    pxf_bytes_append_integer(notes, chunk->size, 4, true);
-    pxf_bytes_append(notes, chunk->name, 4);
-    pxf_bytes_append(notes, data, chunk->size);
-    pxf_bytes_append_integer(notes, pxf_png_crc(chunk->name, data, chunk->size), 4, true);
-}
-
 static void take_chunk(metadata_reading *reading, pxf_source *source, const pxf_png_chunk *chunk) {
     const int64_t cost = CHUNK_COST + (int64_t)chunk->size;
     if (cost > reading->bytes_left || (source->unread >= 0 && chunk->at + chunk->size > source->size))
@@ -133,7 +124,8 @@ static void take_chunk(metadata_reading *reading, pxf_source *source, const pxf_
     if (is_among(chunk, TEXTS "iCCP"))
         take_named(reading, chunk, data);
     else if (is_among(chunk, NOTES))
-        take_note(chunk, data, reading->notes);
+        pxf_png_append_chunk(reading->notes, chunk->name, data, chunk->size,
+                             pxf_png_crc(chunk->name, data, chunk->size));
     else if (pxf_png_is(chunk, "eXIf"))
         pxf_exif_read(data, chunk->size, reading->metadata);
     else if (pxf_png_is(chunk, "pHYs") && chunk->size == 9)
@@ -167,7 +159,7 @@ static bool still_holds(const pxf_png_chunk *note, const pxf_writer *writer) {
     const pxf_page *page = &writer->origin->found;
     const bool placed = keeps & PXF_KEEPS_PLACES && page->metadata.orientation == PXF_UPRIGHT;
     if (pxf_png_is(note, "oFFs")) /* the picture's place on a page */
-        return placed && map->xx == 1 && map->yy == 1 && map->x0 == 0 && map->y0 == 0;
+        return placed && pxf_affine_is_identity(map);
     if (pxf_png_is(note, "sCAL")) /* the size of a pixel on the subject */
         return placed && fabs(map->xx) == 1 && fabs(map->yy) == 1;
     if (pxf_png_is(note, "pCAL")) /* the physical values from black to white */

@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "io/deflate/deflate.h"
 #include "io/png/rows.h"
+#include "io/samples.h"
 
 static bool is_indexed(const pxf_png_file *file) {
     return file->header[PXF_PNG_KIND] & PXF_PNG_INDEXED;
@@ -18,13 +19,9 @@ static bool is_interlaced(const pxf_png_file *file) {
 
 static pxf_shape shape_of(const pxf_png_file *file, bool as_indices) {
     const bool colour = file->header[PXF_PNG_KIND] & PXF_PNG_COLOUR && !as_indices;
-    pxf_shape shape = pxf_shape_of(file->still.area.width, file->still.area.height, colour ? 3 : 1,
-                                   file->header[PXF_PNG_DEPTH] == 16 ? PXF_U16 : PXF_U8);
-    if (file->still.has_alpha && !as_indices) {
-        shape.has_alpha = true;
-        shape.alpha = shape.channels++;
-    }
-    return shape;
+    const pxf_shape shape = pxf_shape_of(file->still.area.width, file->still.area.height, colour ? 3 : 1,
+                                         file->header[PXF_PNG_DEPTH] == 16 ? PXF_U16 : PXF_U8);
+    return pxf_with_alpha(shape, file->still.has_alpha && !as_indices);
 }
 
 static double least_bytes(const pxf_png_file *file) {

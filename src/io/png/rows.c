@@ -1,20 +1,41 @@
 #include "io/png/rows.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "core/error.h"
 #include "core/memory.h"
 
 enum {
-    PIECE_BYTES = 32 << 10
+    PIECE_BYTES = 32 << 10,
+    NO_CRC = 0 /* libpng is told to ignore those of the chunks that it is fed */
 };
 
-static bool skip(pxf_source *source, int64_t count) {
-    for (int64_t waiting; count && (waiting = (int64_t)pxf_source_peek(source, 1));) {
-        source->next += (size_t)pxf_min(count, waiting);
-        count -= pxf_min(count, waiting);
-    }
-    return !count;
+static void on_error(png_structp png, png_const_charp message) {
+    pxf_png_rows *rows = png_get_error_ptr(png);
+    if (rows->failure.status == PXF_OK)
+        pxf_error_set(&rows->failure, PXF_ERROR_FILE, "corrupt PNG: %s", message);
+    png_longjmp(png, 1);
+}
+
+/* libpng only warns of what it finds after the last row. Data to spare does no harm, but a wrong Adler-32 does. */
+static void on_warning(png_structp png, png_const_charp message) {
+    const pxf_png_rows *rows = png_get_error_ptr(png);
+    if (rows->among_pixels && !strstr(message, "Too much image data") && !strstr(message, "Extra compressed data"))
+        on_error(png, message);
+}
+
+static png_voidp allocate(png_structp png, png_alloc_size_t bytes) {
+    void *memory = malloc(bytes);
+    if (!memory)
+        ((pxf_png_rows *)png_get_mem_ptr(png))->out_of_memory = true;
+    return memory;
+}
+
+/* After libpng has jumped, hands on the cause. */
+static pxf_status fail(const pxf_png_rows *rows, pxf_error *error) {
+    return rows->out_of_memory ? pxf_fail_memory(error, "libpng") : pxf_error_copy(error, &rows->failure);
 }
 
 /* Goes to the data of the frame's next chunk, past any of another kind. */
@@ -33,7 +54,7 @@ static bool enter_chunk(pxf_png_rows *rows) {
             rows->left = chunk->size - lead;
             return rows->unchecked = true;
         }
-        if (!skip(source, rows->next_chunk - chunk->at))
+        if (!pxf_source_read(source, NULL, (size_t)(rows->next_chunk - chunk->at)))
             return false;
     }
     return false;
@@ -69,34 +90,26 @@ static pxf_status read_piece(pxf_png_rows *rows, uint8_t *piece, size_t *size, p
     return source->failure ? pxf_source_fail(source, error) : PXF_OK;
 }
 
-/* libpng is told to ignore CRCs, so these chunks have none. */
-static void feed_chunk(pxf_bytes *feed, const char *name, const void *data, size_t size) {
-    pxf_bytes_append_integer(feed, size, 4, true);
-    pxf_bytes_append(feed, name, 4);
-    pxf_bytes_append(feed, data, size);
-    pxf_bytes_append_zeros(feed, PXF_PNG_CRC_BYTES);
-}
-
 static pxf_status refill(pxf_png_rows *rows, pxf_error *error) {
     uint8_t piece[PIECE_BYTES];
     size_t size;
     PXF_TRY(read_piece(rows, piece, &size, error));
     if (size) {
         rows->fed = rows->feed.size = 0;
-        feed_chunk(&rows->feed, "IDAT", piece, size);
+        pxf_png_append_chunk(&rows->feed, "IDAT", piece, size, NO_CRC);
         return pxf_bytes_check(&rows->feed, "the decoder", error);
     }
     if (rows->unchecked)
         return pxf_source_fail(&rows->reader->source, error);
-    rows->complete = png_get_current_row_number(rows->codec.png) == rows->frame->area.height ||
-                     png_get_current_pass_number(rows->codec.png) == PNG_INTERLACE_ADAM7_PASSES;
+    rows->complete = png_get_current_row_number(rows->png) == rows->frame->area.height ||
+                     png_get_current_pass_number(rows->png) == PNG_INTERLACE_ADAM7_PASSES;
     return pxf_fail(error, PXF_ERROR_FILE, "corrupt PNG: its pixels end early; the file may be truncated");
 }
 
 static void give_bytes(png_structp png, png_bytep bytes, size_t count) {
     pxf_png_rows *rows = png_get_io_ptr(png);
     for (size_t given; count; count -= given, bytes += given) {
-        if (rows->fed == rows->feed.size && refill(rows, &rows->codec.failure) != PXF_OK)
+        if (rows->fed == rows->feed.size && refill(rows, &rows->failure) != PXF_OK)
             png_longjmp(png, 1);
         given = (size_t)pxf_min((int64_t)count, (int64_t)(rows->feed.size - rows->fed));
         memcpy(bytes, rows->feed.data + rows->fed, given);
@@ -112,54 +125,57 @@ static pxf_status feed_header(pxf_png_rows *rows, bool indexed, pxf_error *error
     if (indexed)
         header[PXF_PNG_KIND] = 0;
     pxf_bytes_append(&rows->feed, PXF_PNG_SIGNATURE, PXF_PNG_SIGNATURE_BYTES);
-    feed_chunk(&rows->feed, "IHDR", header, sizeof header);
+    pxf_png_append_chunk(&rows->feed, "IHDR", header, sizeof header, NO_CRC);
     if (!indexed && file->transparency_bytes)
-        feed_chunk(&rows->feed, "tRNS", file->transparency, file->transparency_bytes);
+        pxf_png_append_chunk(&rows->feed, "tRNS", file->transparency, file->transparency_bytes, NO_CRC);
     return pxf_bytes_check(&rows->feed, "the decoder", error);
 }
 
 static pxf_status start_libpng(pxf_png_rows *rows, bool indexed, bool with_alpha, pxf_error *error) {
-    pxf_png *codec = &rows->codec;
-    PXF_PNG_CATCH(codec, error);
-    png_set_read_fn(codec->png, rows, give_bytes);
-    png_set_crc_action(codec->png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
-    png_read_info(codec->png, codec->info);
+    rows->png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, rows, on_error, on_warning, rows, allocate, NULL);
+    rows->info = png_create_info_struct(rows->png);
+    if (!rows->info)
+        return pxf_fail_memory(error, "libpng");
+    if (setjmp(png_jmpbuf(rows->png)))
+        return fail(rows, error);
+    /* libpng's own limit is a million pixels a side. */
+    png_set_user_limits(rows->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_benign_errors(rows->png, 1);
+    png_set_read_fn(rows->png, rows, give_bytes);
+    png_set_crc_action(rows->png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
+    png_read_info(rows->png, rows->info);
     if (indexed)
-        png_set_packing(codec->png);
+        png_set_packing(rows->png);
     else
-        png_set_expand(codec->png);
+        png_set_expand(rows->png);
     if (with_alpha && !indexed && !rows->frame->has_alpha)
-        png_set_add_alpha(codec->png, UINT16_MAX, PNG_FILLER_AFTER);
+        png_set_add_alpha(rows->png, UINT16_MAX, PNG_FILLER_AFTER);
     if (!PXF_HOST_IS_BIG_ENDIAN)
-        png_set_swap(codec->png);
-    png_set_interlace_handling(codec->png);
-    codec->among_pixels = true;
+        png_set_swap(rows->png);
+    png_set_interlace_handling(rows->png);
+    rows->among_pixels = true;
     /* libpng goes on without a chunk that it has no memory for. */
-    return codec->out_of_memory ? pxf_png_fail(codec, error) : PXF_OK;
+    return rows->out_of_memory ? fail(rows, error) : PXF_OK;
 }
 
 pxf_status pxf_png_rows_open(pxf_png_rows *rows, pxf_reader *reader, const pxf_frame *frame, bool with_alpha,
                              pxf_error *error) {
     *rows = (pxf_png_rows){.reader = reader, .file = reader->file_state, .frame = frame, .next_chunk = frame->at};
     pxf_source *source = &reader->source;
-    if (!(source->unread >= 0 ? pxf_source_seek(source, frame->at) : skip(source, frame->at)))
+    if (!(source->unread >= 0 ? pxf_source_seek(source, frame->at) : pxf_source_read(source, NULL, (size_t)frame->at)))
         return pxf_source_fail(source, error);
     const bool indexed = rows->file->header[PXF_PNG_KIND] & PXF_PNG_INDEXED;
     PXF_TRY(feed_header(rows, indexed, error));
-    PXF_TRY(pxf_png_create(&rows->codec, error));
     return start_libpng(rows, indexed, with_alpha, error);
 }
 
-static pxf_status decode_row(const pxf_png *codec, void *row, bool coarse, pxf_error *error) {
-    PXF_PNG_CATCH(codec, error);
-    png_read_row(codec->png, coarse ? NULL : row, coarse ? row : NULL);
-    return PXF_OK;
-}
-
 pxf_status pxf_png_rows_read(pxf_png_rows *rows, void *row, pxf_error *error) {
-    /* Early passes then fill the pixels of later ones, which may never come. */
-    const pxf_status status = decode_row(&rows->codec, row, rows->reader->options.tolerant, error);
-    return rows->complete ? PXF_OK : status;
+    if (setjmp(png_jmpbuf(rows->png)))
+        return rows->complete ? PXF_OK : fail(rows, error);
+    /* For a tolerant reader, early passes also fill the pixels of later ones, which may never come. */
+    const bool coarse = rows->reader->options.tolerant;
+    png_read_row(rows->png, coarse ? NULL : row, coarse ? row : NULL);
+    return PXF_OK;
 }
 
 pxf_status pxf_png_rows_finish(pxf_png_rows *rows, pxf_error *error) {
@@ -170,6 +186,6 @@ pxf_status pxf_png_rows_finish(pxf_png_rows *rows, pxf_error *error) {
 }
 
 void pxf_png_rows_close(pxf_png_rows *rows) {
-    png_destroy_read_struct(&rows->codec.png, &rows->codec.info, NULL);
+    png_destroy_read_struct(&rows->png, &rows->info, NULL);
     pxf_bytes_free(&rows->feed);
 }

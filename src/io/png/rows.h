@@ -3,12 +3,17 @@
 #ifndef PXF_IO_PNG_ROWS_H
 #define PXF_IO_PNG_ROWS_H
 
+#include <png.h>
+
 #include "io/png/chunks.h"
-#include "io/png/errors.h"
 
 /* Start from {0}. */
 typedef struct pxf_png_rows {
-    pxf_png codec;
+    png_structp png;
+    png_infop info;
+    bool out_of_memory, among_pixels;
+    pxf_error failure; /* the first one, whether libpng's or a callback's */
+
     pxf_reader *reader;
     const pxf_png_file *file;
     const pxf_frame *frame;

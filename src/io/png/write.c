@@ -72,8 +72,7 @@ static pxf_status write_colour(pxf_sink *sink, const pxf_colour *colour, pxf_err
 /* tEXt is for Latin-1. iTXt is for UTF-8, and is where programs look for XMP. */
 static pxf_status write_text(pxf_sink *sink, const pxf_named_text *text, pxf_error *error) {
     const size_t length = strlen(text->text);
-    const bool plain =
-        !*text->language && pxf_is_ascii(text->text, length) && strcmp(text->name, "XML:com.adobe.xmp") != 0;
+    const bool plain = !*text->language && pxf_is_ascii(text->text, length) && strcmp(text->name, PXF_XMP_KEYWORD) != 0;
     pxf_bytes chunk = {0};
     pxf_bytes_append(&chunk, text->name, strlen(text->name));
     /* The keyword's end. In iTXt there follow no compression, its method, the language and no translated keyword. */

@@ -154,7 +154,7 @@ static bool skip_samples(pxf_source *source, const pxf_pnm_header *header) {
 /* From the samples of the first image. One whose header is damaged is the last page, and fails when it is opened. */
 static pxf_status list_pages(pxf_reader *reader, pxf_pnm_header header, pxf_error *error) {
     pxf_source *source = &reader->source;
-    pxf_bytes *starts = &((pxf_pnm_file *)reader->file_state)->starts;
+    pxf_bytes *starts = reader->file_state;
     const int64_t samples_at = pxf_source_place(source);
     pxf_bytes_append_zeros(starts, sizeof(int64_t));
     for (bool sound = true; sound && skip_samples(source, &header) && find_image(source); reader->page_count++) {
@@ -190,7 +190,7 @@ static bool expects_pages(pxf_reader *reader, const pxf_pnm_header *header) {
 
 pxf_status pxf_pnm_open_page(pxf_reader *reader, pxf_pnm_header *header, pxf_error *error) {
     pxf_source *source = &reader->source;
-    const pxf_bytes *starts = &((const pxf_pnm_file *)reader->file_state)->starts;
+    const pxf_bytes *starts = reader->file_state;
     if (reader->page && !pxf_source_seek(source, ((const int64_t *)starts->data)[reader->page]))
         return pxf_source_fail(source, error);
     PXF_TRY(read_header(reader, header, error));
@@ -198,12 +198,13 @@ pxf_status pxf_pnm_open_page(pxf_reader *reader, pxf_pnm_header *header, pxf_err
         PXF_TRY(pxf_source_make_seekable(source, error));
     if (source->unread >= 0 && !starts->size)
         PXF_TRY(list_pages(reader, *header, error));
+    header->samples_at = pxf_source_place(source);
     return pxf_reader_admit(reader, &header->shape, least_bytes(header), error);
 }
 
 pxf_status pxf_pnm_finish_page(pxf_reader *reader, pxf_error *error) {
-    const pxf_pnm_file *file = reader->file_state;
-    if (file->starts.size || wants_first_page_only(&reader->options) || !find_image(&reader->source))
+    const pxf_bytes *starts = reader->file_state;
+    if (starts->size || wants_first_page_only(&reader->options) || !find_image(&reader->source))
         return PXF_OK;
     return pxf_fail(error, PXF_ERROR_FILE,
                     "another image follows the first in this pipe; give --pages 0- for all of them, or --pages 0 for "
@@ -211,5 +212,5 @@ pxf_status pxf_pnm_finish_page(pxf_reader *reader, pxf_error *error) {
 }
 
 void pxf_pnm_close_file(void *file_state) {
-    pxf_bytes_free(&((pxf_pnm_file *)file_state)->starts);
+    pxf_bytes_free(file_state);
 }

@@ -9,16 +9,13 @@ typedef struct pxf_pnm_header {
     pxf_shape shape;
     bool plain, bitmap;
     uint32_t maxval;
-    bool big_endian; /* these two are PFM's */
-    char scale[32];  /* as it is written, without the sign */
+    int64_t samples_at; /* in a file that can seek */
+    bool big_endian;    /* these two are PFM's */
+    char scale[32];     /* as it is written, without the sign */
 } pxf_pnm_header;
 
-/* The file's state for both decoders. */
-typedef struct pxf_pnm_file {
-    pxf_bytes starts; /* an int64_t for each page; none for a pipe that is read as it comes */
-} pxf_pnm_file;
-
-/* Reads the header of the reader's page and admits it. The source is then at its samples. */
+/* Reads the header of the reader's page and admits it. The source is then at its samples. The file's state is a
+ * pxf_bytes of where each page starts, as int64_t; it stays empty for a pipe that is read as it comes. */
 pxf_status pxf_pnm_open_page(pxf_reader *reader, pxf_pnm_header *header, pxf_error *error);
 /* After the last row of a page: fails if a pipe that was taken for one image goes on with another. */
 pxf_status pxf_pnm_finish_page(pxf_reader *reader, pxf_error *error);

@@ -1,4 +1,4 @@
-/* Reading PBM, PGM and PPM, raw and plain. */
+/* Reading PBM, PGM and PPM, raw and plain, and PFM. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,19 +49,12 @@ static pxf_status read_raw_bits(pxf_source *source, uint8_t *row, int64_t width,
     return PXF_OK;
 }
 
-static void store_scaled(const pnm_decoder *pnm, void *row, size_t index, uint32_t value) {
-    if (pnm->header.maxval > UINT8_MAX)
-        ((uint16_t *)row)[index] = pnm->scaled[value];
-    else
-        ((uint8_t *)row)[index] = (uint8_t)pnm->scaled[value];
-}
-
 static pxf_status read_plain_samples(const pnm_decoder *pnm, pxf_source *source, void *row, size_t count,
                                      pxf_error *error) {
     for (size_t i = 0; i < count; i++) {
         uint32_t value = 0;
         PXF_TRY(pxf_pnm_read_number(source, "a sample", 0, pnm->header.maxval, &value, error));
-        store_scaled(pnm, row, i, value);
+        pxf_set_sample(pnm->header.shape.type, row, (int64_t)i, pnm->scaled[value]);
     }
     return PXF_OK;
 }
@@ -81,7 +74,7 @@ static pxf_status read_raw_samples(const pnm_decoder *pnm, pxf_source *source, v
         if (value > pnm->header.maxval)
             return pxf_fail(error, PXF_ERROR_FILE, "corrupt PNM: the sample %u is above the maxval %u", value,
                             pnm->header.maxval);
-        store_scaled(pnm, row, i, value);
+        pxf_set_sample(pnm->header.shape.type, row, (int64_t)i, pnm->scaled[value]);
     }
     return PXF_OK;
 }
@@ -108,9 +101,40 @@ static void close_pnm(void *state) {
 }
 
 const pxf_decoder pxf_pnm_decoder = {.state_bytes = sizeof(pnm_decoder),
-                                     .file_bytes = sizeof(pxf_pnm_file),
+                                     .file_bytes = sizeof(pxf_bytes),
                                      .open = open_pnm,
                                      .read_row = read_pnm_row,
                                      .finish = pxf_pnm_finish_page,
                                      .close = close_pnm,
+                                     .close_file = pxf_pnm_close_file};
+
+static pxf_status open_pfm(pxf_reader *reader, pxf_error *error) {
+    return pxf_pnm_open_page(reader, reader->state, error);
+}
+
+const char *pxf_pfm_scale_of(const pxf_reader *reader) {
+    const pxf_pnm_header *header = reader->state;
+    return header && reader->format->decoder == &pxf_pfm_decoder ? header->scale : NULL;
+}
+
+/* The bottom row comes first, so a truncated file lacks its top. */
+static pxf_status read_pfm_row(pxf_reader *reader, int64_t y, void *row, pxf_error *error) {
+    const pxf_pnm_header *header = reader->state;
+    const pxf_shape *shape = &reader->found.stored;
+    const int64_t bytes = shape->width * pxf_pixel_bytes(shape);
+    if (!pxf_source_read_at(&reader->source, header->samples_at + (shape->height - 1 - y) * bytes, row,
+                            (size_t)bytes)) {
+        pxf_error damage;
+        pxf_source_fail(&reader->source, &damage);
+        PXF_TRY(pxf_reader_tolerate(reader, &damage, error));
+    }
+    pxf_reorder(row, (size_t)bytes / sizeof(float), sizeof(float), header->big_endian);
+    return PXF_OK;
+}
+
+const pxf_decoder pxf_pfm_decoder = {.state_bytes = sizeof(pxf_pnm_header),
+                                     .file_bytes = sizeof(pxf_bytes),
+                                     .seeks = true,
+                                     .open = open_pfm,
+                                     .read_row = read_pfm_row,
                                      .close_file = pxf_pnm_close_file};

@@ -1,5 +1,4 @@
 /* GDAL's .aux.xml, which holds what programs have worked out from an image beside what users have said about it. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,33 +23,18 @@ static bool is_tied_to_pixels(const pxf_xml *element) {
            pxf_xml_child(pxf_xml_child(element, "GeodataXform"), "SourceGCPs");
 }
 
-static int32_t old_band(const pxf_replacement *change, int32_t band) {
-    return change->channels ? change->channels[band] : band;
-}
-
-static bool are_bands_in_place(const pxf_replacement *change) {
-    for (int32_t band = 0; band < change->shape.channels; band++)
-        if (old_band(change, band) != band)
-            return false;
-    return true;
-}
-
 /* It says what sample values mean, and that is not true of the new ones. */
 static bool misreads_samples(const pxf_xml *element, const pxf_replacement *change) {
     const char *key = pxf_xml_attribute(element, "key"), *text = pxf_xml_text(element);
     const bool levels = change->keeps & PXF_KEEPS_LEVELS, values = levels && change->keeps & PXF_KEEPS_VALUES;
     if (is_named(element, "NoDataValue"))
         return !pxf_geo_keeps_nodata(text, change->keeps, &change->shape);
-    if (key && strcmp(key, "NODATA_VALUES") == 0) {
-        int32_t count = 1; /* it has a value for each band */
-        for (const char *space = text; (space = strchr(space, ' ')); space++)
-            count++;
-        return !levels || count != change->shape.channels || !are_bands_in_place(change);
-    }
+    if (key && strcmp(key, "NODATA_VALUES") == 0)
+        return !levels || !pxf_geo_keeps_band_values(text, change->channels, &change->shape);
     if (!element->parent || !is_named(element->parent, "PAMRasterBand"))
         return false;
     if (is_named(element, "ColorInterp") && strcmp(text, "Palette") != 0)
-        return !(change->keeps & PXF_KEEPS_COLOURS) || !are_bands_in_place(change);
+        return !(change->keeps & PXF_KEEPS_COLOURS) || !pxf_geo_bands_in_place(change->channels, &change->shape);
     const bool of_classes = is_named(element, "ColorTable") || is_named(element, "ColorInterp") ||
                             is_named(element, "CategoryNames") || is_named(element, "GDALRasterAttributeTable");
     /* The rest are such as the band's name, unit, scale and offset. */
@@ -96,18 +80,13 @@ static pxf_status move(pxf_xml *element, const pxf_replacement *change, bool *ch
 }
 
 /* Appends a band's element once for each new band that was made from it. Returns whether it has moved or gone. */
-static bool append_band(pxf_text *out, pxf_xml *element, const char **number, const pxf_replacement *change) {
-    const char *before = *number;
-    const long old = strtol(before, NULL, 10) - 1;
+static bool append_band(pxf_text *out, const pxf_xml *element, const char *number, const pxf_replacement *change) {
+    const long old = strtol(number, NULL, 10) - 1;
     bool stays = false, moves = false;
     for (int32_t band = 0; old >= 0 && band < change->shape.channels; band++) {
-        if (old_band(change, band) != old)
+        if ((change->channels ? change->channels[band] : band) != old)
             continue;
-        char text[16];
-        snprintf(text, sizeof text, "%d", band + 1);
-        *number = text;
-        pxf_xml_append_element(out, element);
-        *number = before;
+        pxf_xml_append_element(out, element, "band", band + 1);
         stays |= band == old;
         moves |= band != old;
     }
@@ -120,13 +99,11 @@ static pxf_status revise(pxf_xml *root, const pxf_replacement *change, pxf_text 
         PXF_TRY(move(element, change, &changed, error));
     pxf_text content = {0};
     for (pxf_xml *element = root->child; element; element = element->next) {
-        const char **pair = element->attributes;
-        while (*pair && strcmp(*pair, "band") != 0)
-            pair += 2;
-        if (*pair)
-            changed |= append_band(&content, element, pair + 1, change);
+        const char *band = pxf_xml_attribute(element, "band");
+        if (band)
+            changed |= append_band(&content, element, band, change);
         else
-            pxf_xml_append_element(&content, element);
+            pxf_xml_append_element(&content, element, NULL, 0);
     }
     if (changed && content.length)
         pxf_text_append(revised, "<%s>%s</%s>\n", root->name, content.chars, root->name);
@@ -143,7 +120,6 @@ pxf_status pxf_revise_aux_xml(const char *text, const pxf_replacement *change, p
     if (!change->moves && !change->brings_place && !change->brings_system && !strstr(text, "STATISTICS_") &&
         !strstr(text, "<Histograms") && (change->keeps & PXF_KEEPS_SAMPLES || !describes_samples))
         return PXF_OK;
-    PXF_TRY(pxf_load_expat(error));
     pxf_xml *root;
     PXF_TRY(pxf_xml_parse(text, strlen(text), &root, error));
     const pxf_status status = root ? revise(root, change, revised, error) : PXF_OK;

@@ -1,5 +1,5 @@
-#include "io/sidecar/sidecar.h"
-
+/* The files that GIS programs keep beside an image, and believe before the image itself: overviews (.ovr), GDAL's
+ * .aux.xml, and world files. */
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -9,6 +9,7 @@
 
 #include "io/sidecar/revise.h"
 #include "io/upright.h"
+#include "io/writer.h"
 
 enum {
     /* For the file's own name and that of a link to it: an .aux.xml, and three world files in either case. */
@@ -22,12 +23,6 @@ typedef struct revision {
     pxf_sink sinks[MOST_REVISED];
     int count;
 } revision;
-
-static pxf_affine chain(const pxf_affine *a, const pxf_affine *b) {
-    return (pxf_affine){b->xx * a->xx + b->xy * a->yx,         b->xx * a->xy + b->xy * a->yy,
-                        b->xx * a->x0 + b->xy * a->y0 + b->x0, b->yx * a->xx + b->yy * a->yx,
-                        b->yx * a->xy + b->yy * a->yy,         b->yx * a->x0 + b->yy * a->y0 + b->y0};
-}
 
 /* The encoder has taken the writer's own tags by now, so this goes by the origin's. */
 static bool brings(const pxf_writer *writer, int32_t geo_tag) {
@@ -46,18 +41,17 @@ static unsigned kept_by_reading(const pxf_reader *origin) {
                                            : PXF_KEEPS_ALL;
 }
 
-static pxf_replacement replacement_of(const pxf_writer *writer, bool replaces_origin) {
-    if (!replaces_origin)
+static pxf_replacement replacement_of(const pxf_writer *writer) {
+    if (!writer->replaces_origin)
         return (pxf_replacement){.brings_place =
                                      brings(writer, PXF_TAG_TIE_POINTS) || brings(writer, PXF_TAG_TRANSFORMATION),
                                  .brings_system = brings(writer, PXF_TAG_GEO_KEYS),
                                  .shape = writer->shape};
     /* GDAL ignores the EXIF orientation. */
-    const pxf_affine rotation = pxf_orientation_map(writer->origin->info.orientation, &writer->origin->found.stored);
-    const pxf_affine map = chain(&writer->changes.map, &rotation);
+    const pxf_affine map =
+        pxf_map_to_stored(&writer->changes.map, writer->origin->info.orientation, &writer->origin->found.stored);
     const bool has_map = writer->changes.keeps & PXF_KEEPS_PLACES;
-    const bool stays = has_map && map.xx == 1 && map.yy == 1 && map.x0 == 0 && map.y0 == 0;
-    return (pxf_replacement){.moves = !stays,
+    return (pxf_replacement){.moves = !has_map || !pxf_affine_is_identity(&map),
                              .has_map = has_map,
                              .map = map,
                              .keeps = writer->changes.keeps & kept_by_reading(writer->origin),
@@ -180,11 +174,11 @@ static pxf_status commit_all(revision *all, pxf_writer *writer, pxf_error *error
     return PXF_OK;
 }
 
-pxf_status pxf_commit_with_sidecars(pxf_writer *writer, bool replaces_origin, pxf_error *error) {
+pxf_status pxf_commit_with_sidecars(pxf_writer *writer, pxf_error *error) {
     if (!writer->sink.target)
         return pxf_sink_commit(&writer->sink, error);
-    revision all = {.change = replacement_of(writer, replaces_origin)};
-    if (!replaces_origin && writer->pages == 1 && access(writer->sink.target, F_OK) == 0)
+    revision all = {.change = replacement_of(writer)};
+    if (!writer->replaces_origin && writer->pages == 1 && access(writer->sink.target, F_OK) == 0)
         all.other_picture = writer->sink.target;
     const pxf_status status = commit_all(&all, writer, error);
     for (int i = 0; i < all.count; i++)

@@ -132,16 +132,6 @@ static void plan(pxf_writer *writer) {
         writer->options.compression = PXF_COMPRESSION_NONE;
 }
 
-/* `outer` after `inner`. */
-static pxf_affine compose(const pxf_affine *outer, const pxf_affine *inner) {
-    return (pxf_affine){.xx = outer->xx * inner->xx + outer->xy * inner->yx,
-                        .xy = outer->xx * inner->xy + outer->xy * inner->yy,
-                        .x0 = outer->xx * inner->x0 + outer->xy * inner->y0 + outer->x0,
-                        .yx = outer->yx * inner->xx + outer->yy * inner->yx,
-                        .yy = outer->yx * inner->xy + outer->yy * inner->yy,
-                        .y0 = outer->yx * inner->x0 + outer->yy * inner->y0 + outer->y0};
-}
-
 static pxf_axis scaled(pxf_axis axis, double factor) {
     axis.spacing *= fabs(factor);
     return isnormal(axis.spacing) ? axis : (pxf_axis){0};
@@ -154,8 +144,7 @@ static void compare_with_origin(const pxf_writer *writer, pxf_part *part) {
                         (writer->shape.type != PXF_F32 || old->stored_kind == 'f');
     if (!(changes->keeps & PXF_KEEPS_PLACES))
         return;
-    const pxf_affine upright = pxf_orientation_map(old->metadata.orientation, &old->stored);
-    const pxf_affine map = compose(&upright, &changes->map);
+    const pxf_affine map = pxf_map_to_stored(&changes->map, old->metadata.orientation, &old->stored);
     const pxf_axes *axes = &part->grid->axes;
     part->map = map;
     part->x = map.xx != 0 ? scaled(axes->x, map.xx) : scaled(axes->y, map.yx);
@@ -273,13 +262,6 @@ int64_t pxf_stack_next_page(const pxf_writer *writer) {
 
 int64_t pxf_stack_source_page(const pxf_writer *writer, int64_t page) {
     return writer->picked[writer->stack.order ? writer->stack.order[page] : page];
-}
-
-void pxf_stack_tag_description(pxf_text *text, pxf_tags *tags) {
-    tags->failed |= text->failed;
-    if (!text->failed)
-        pxf_tags_set(tags, PXF_TAG_DESCRIPTION, PXF_TAG_TEXT, text->length + 1, text->chars);
-    pxf_text_free(text);
 }
 
 pxf_status pxf_stack_tag_file(pxf_writer *writer, pxf_tags *tags, pxf_error *error) {

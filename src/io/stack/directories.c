@@ -43,11 +43,6 @@ static int64_t number_of(const pxf_tags *tags, int32_t name, double otherwise) {
     return (int64_t)fmin(pxf_tags_number(tags, name, otherwise), INT32_MAX);
 }
 
-static uint64_t value_at(const pxf_tag *tag, size_t index) {
-    const size_t size = pxf_tag_type_size(tag->type);
-    return pxf_load_integer((const uint8_t *)tag->values + index * size, size, PXF_HOST_IS_BIG_ENDIAN);
-}
-
 static int64_t area_of(const pxf_directory *directory) {
     return directory->width * directory->height;
 }
@@ -82,20 +77,18 @@ static bool read_directory(chain_reading *reading, uint64_t offset, pxf_tags *ta
                            uint64_t *next) {
     const pxf_tag_file *file = reading->file;
     const size_t count_size = pxf_tag_count_size(file->coding);
-    uint8_t bytes[sizeof(uint64_t)];
+    uint64_t entries;
     *next = 0;
-    if (offset >= file->size || reading->allowance < 0 ||
-        !pxf_source_read_at(file->source, (int64_t)offset, bytes, count_size))
+    if (reading->allowance < 0 || !pxf_tag_file_integer(file, offset, count_size, &entries))
         return false;
-    const double entries = (double)pxf_load_integer(bytes, count_size, file->coding.big_endian);
-    const double size = (double)count_size + entries * (double)pxf_tag_entry_size(file->coding);
+    const double size = (double)count_size + (double)entries * (double)pxf_tag_entry_size(file->coding);
     if (size > (double)(file->size - offset))
         return false;
     pxf_tags_read(file, offset, tells_kind, tags, next);
     reading->chain->memory.failed |= tags->failed;
     reading->allowance -= size;
     for (size_t i = 0; i < tags->count; i++)
-        reading->allowance -= (double)(tags->list[i].count * pxf_tag_type_size(tags->list[i].type));
+        reading->allowance -= (double)pxf_tag_bytes(&tags->list[i]);
     *directory = (pxf_directory){.offset = offset,
                                  .width = number_of(tags, TAG_WIDTH, 0),
                                  .height = number_of(tags, TAG_HEIGHT, 0),
@@ -120,7 +113,7 @@ static pxf_status visit_children(chain_reading *reading, const pxf_tag *links, p
         pxf_tags tags = {0};
         pxf_directory child;
         uint64_t unused;
-        const bool found = read_directory(reading, value_at(links, i), &tags, &child, &unused);
+        const bool found = read_directory(reading, pxf_tag_integer(links, i), &tags, &child, &unused);
         const bool is_raw = holds_sensor_data(&tags);
         pxf_tags_free(&tags);
         if (is_raw || reading->is_dng)
@@ -228,17 +221,17 @@ static uint64_t start_of_plane(const pxf_tags *tags) {
     if (!offsets || number_of(tags, PXF_TAG_COMPRESSION, 1) != 1 || pxf_tags_find(tags, TAG_TILE_WIDTH))
         return 0;
     for (size_t i = 1; i < offsets->count; i++)
-        if (!sizes || i > sizes->count || value_at(offsets, i) != value_at(offsets, i - 1) + value_at(sizes, i - 1))
+        if (!sizes || i > sizes->count ||
+            pxf_tag_integer(offsets, i) != pxf_tag_integer(offsets, i - 1) + pxf_tag_integer(sizes, i - 1))
             return 0;
-    return value_at(offsets, 0);
+    return pxf_tag_integer(offsets, 0);
 }
 
 pxf_status pxf_chain_measure_run(const pxf_tag_file *file, const pxf_chain *chain, int64_t number, pxf_plane_run *run,
                                  pxf_error *error) {
     const pxf_directory *directory = &chain->list[number];
     pxf_tags tags = {0};
-    uint64_t end;
-    pxf_tags_read(file, directory->offset, tells_storage, &tags, &end);
+    pxf_tags_read(file, directory->offset, tells_storage, &tags, NULL);
     const uint64_t start = start_of_plane(&tags);
     const double row_bits = (double)(directory->width * directory->samples) * (double)number_of(&tags, PXF_TAG_BITS, 1);
     const double bytes = ceil(row_bits / 8) * (double)directory->height;
@@ -247,7 +240,7 @@ pxf_status pxf_chain_measure_run(const pxf_tag_file *file, const pxf_chain *chai
     *run = (pxf_plane_run){.planes = 1};
     if (failed)
         return pxf_fail_memory(error, "the list of pages");
-    end = file->size;
+    uint64_t end = file->size;
     for (int64_t i = number; i < pxf_min(number + 2, chain->count); i++)
         if (chain->list[i].offset > start && chain->list[i].offset < end)
             end = chain->list[i].offset;

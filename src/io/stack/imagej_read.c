@@ -169,17 +169,13 @@ static const char *unit_of(const pxf_imagej *imagej, const char *key, const char
 
 /* The resolution is in the description's unit, whatever the TIFF's own. */
 static void read_pixel_size(const pxf_imagej *imagej, const pxf_tags *tags, pxf_axes *axes) {
-    enum {
-        UNIT_NONE = 1,
-        UNIT_CM = 3
-    };
     const char *unit = unit_of(imagej, "unit", NULL), *spelling = pxf_imagej_value(imagej, "unit");
     const double own_unit = pxf_tags_number(tags, PXF_TAG_RESOLUTION_UNIT, 0);
     const double across = pxf_tags_number(tags, PXF_TAG_X_RESOLUTION, 1);
     const double down = pxf_tags_number(tags, PXF_TAG_Y_RESOLUTION, 1);
     /* The one exception that ImageJ makes. */
-    const double scale = own_unit == UNIT_CM && spelling && strcmp(spelling, "um") == 0 ? 1e4 : 1;
-    if (across <= 0 || down <= 0 || (!unit && (own_unit != UNIT_NONE || (across == 1 && down == 1))))
+    const double scale = own_unit == PXF_UNIT_CM && spelling && strcmp(spelling, "um") == 0 ? 1e4 : 1;
+    if (across <= 0 || down <= 0 || (!unit && (own_unit != PXF_UNIT_NONE || (across == 1 && down == 1))))
         return;
     axes->x = (pxf_axis){.spacing = scale / across, .unit = unit};
     axes->y = (pxf_axis){.spacing = scale / down, .unit = unit_of(imagej, "yunit", unit)};

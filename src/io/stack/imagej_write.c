@@ -9,10 +9,6 @@
 #include "io/metadata/texts.h"
 #include "io/stack/descriptions.h"
 
-enum {
-    TAG_BYTES = 1
-};
-
 typedef struct imagej_writing {
     pxf_writer *writer;
     const pxf_part *part;
@@ -329,7 +325,7 @@ static void tag_blocks(imagej_writing *writing, pxf_tags *tags) {
     tags->failed |= kinds->failed || sizes->failed || writing->blocks.failed || all.failed || all_sizes.failed;
     if (kinds->size && !tags->failed) {
         pxf_tags_set(tags, PXF_TAG_IMAGEJ_SIZES, PXF_TAG_LONG, all_sizes.size / sizeof(uint32_t), all_sizes.data);
-        pxf_tags_set(tags, PXF_TAG_IMAGEJ_BLOCKS, (pxf_tag_type)TAG_BYTES, all.size, all.data);
+        pxf_tags_set(tags, PXF_TAG_IMAGEJ_BLOCKS, PXF_TAG_BYTE, all.size, all.data);
     }
     pxf_bytes_free(&all);
     pxf_bytes_free(&all_sizes);
@@ -371,7 +367,7 @@ void pxf_imagej_write(pxf_writer *writer, const pxf_part *part, pxf_tags *tags) 
     put_spacing(&writing);
     put_origins(&writing);
     put_old_settings(&writing);
-    pxf_stack_tag_description(&writing.text, tags);
+    pxf_tags_take_text(tags, PXF_TAG_DESCRIPTION, &writing.text);
     add_info(&writing);
     add_labels(&writing);
     add_display(&writing);

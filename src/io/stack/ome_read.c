@@ -198,7 +198,6 @@ static void forget_planes(ome_reading *reading) {
 
 pxf_status pxf_ome_read(pxf_stack *stack, const char *text, const char *path, const pxf_chain *chain, int64_t *pages,
                         bool *complete, pxf_error *error) {
-    PXF_TRY(pxf_load_expat(error));
     PXF_TRY(pxf_xml_parse(text, strlen(text), &stack->ome, error));
     stack->style = PXF_STACK_OME;
     stack->in_dataset = pxf_xml_child(stack->ome, "BinaryOnly");

@@ -76,18 +76,12 @@ static void list_annotations(ome_writing *writing) {
     writing->annotations = ids;
 }
 
-static void put_attribute(ome_writing *writing, const char *name, const char *value) {
-    pxf_text_append(&writing->text, " %s=\"", name);
-    pxf_xml_append_escaped(&writing->text, value);
-    pxf_text_append(&writing->text, "\"");
-}
-
 /* `element` may be NULL. */
 static void copy_attributes(ome_writing *writing, const pxf_xml *element, const char *left_out) {
     for (const char **pair = element ? element->attributes : NULL; pair && *pair; pair += 2)
         if (!pxf_is_listed(pair[0], left_out) &&
             (writing->keeps_private || !pxf_ome_attribute_is_private(element, pair[0])))
-            put_attribute(writing, pair[0], pair[1]);
+            pxf_xml_append_attribute(&writing->text, pair[0], pair[1]);
 }
 
 static void copy_element(ome_writing *writing, const pxf_xml *element);
@@ -100,12 +94,10 @@ static void copy_elements(ome_writing *writing, const pxf_xml *first, const pxf_
 }
 
 static void copy_element(ome_writing *writing, const pxf_xml *element) {
-    const char *text = pxf_xml_text(element);
     pxf_text_append(&writing->text, "<%s", element->name);
     copy_attributes(writing, element, "");
     pxf_text_append(&writing->text, ">");
-    if (!element->child || text[strspn(text, " \t\r\n")])
-        pxf_xml_append_escaped(&writing->text, text);
+    pxf_xml_append_text(&writing->text, element);
     copy_elements(writing, element->child, NULL, "");
     pxf_text_append(&writing->text, "</%s>", element->name);
 }
@@ -133,7 +125,7 @@ static void put_spacing(ome_writing *writing, const char *name, pxf_axis axis) {
         unit = "reference frame";
     if (!unit || !(axis.spacing > 0))
         return;
-    put_attribute(writing, name, pxf_number_format(axis.spacing).chars);
+    pxf_xml_append_attribute(&writing->text, name, pxf_number_format(axis.spacing).chars);
     if (writing->has_units)
         pxf_text_append(&writing->text, " %sUnit=\"%s\"", name, unit);
 }
@@ -174,7 +166,7 @@ static void put_channels(ome_writing *writing, const pxf_part *part, int64_t num
         pxf_text_append(&writing->text, "<Channel ID=\"Channel:%" PRId64 ":%" PRId64 "\" SamplesPerPixel=\"%d\"",
                         number, c, part->shape.channels);
         if (axis->labels && *axis->labels[c])
-            put_attribute(writing, "Name", axis->labels[c]);
+            pxf_xml_append_attribute(&writing->text, "Name", axis->labels[c]);
         copy_attributes(writing, old, axis->labels ? "ID SamplesPerPixel Name" : "ID SamplesPerPixel");
         put_colour(writing, part, own);
         finish_element(writing, "Channel", old);
@@ -222,7 +214,7 @@ static void put_pixels(ome_writing *writing, const pxf_part *part, int64_t numbe
         (writing->has_units || pxf_xml_attribute(old, "SignificantBits")))
         pxf_text_append(&writing->text, " SignificantBits=\"%d\"", (int)bits);
     if (shape->channels > 1 && (writing->has_units || pxf_xml_attribute(old, "Interleaved")))
-        put_attribute(writing, "Interleaved", "true");
+        pxf_xml_append_attribute(&writing->text, "Interleaved", "true");
     put_spacing(writing, "PhysicalSizeX", part->x);
     put_spacing(writing, "PhysicalSizeY", part->y);
     put_spacing(writing, "PhysicalSizeZ", depth);
@@ -278,7 +270,7 @@ static void start_root(ome_writing *writing) {
     const pxf_xml *old = writing->old;
     const char *schema = old ? pxf_xml_namespace(old, old->name) : "";
     pxf_text_append(&writing->text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?><OME");
-    put_attribute(writing, "xmlns", *schema ? schema : SCHEMA);
+    pxf_xml_append_attribute(&writing->text, "xmlns", *schema ? schema : SCHEMA);
     copy_attributes(writing, old, "xmlns UUID Creator");
     if (!old)
         pxf_text_append(&writing->text, " xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\""
@@ -302,5 +294,5 @@ void pxf_ome_write(pxf_writer *writer, const pxf_part *parts, int64_t count, pxf
         put_image(&writing, &parts[i], i, pxf_tags_find(tags, PXF_TAG_DESCRIPTION));
     copy_elements(&writing, images, NULL, "Image");
     pxf_text_append(&writing.text, "</OME>");
-    pxf_stack_tag_description(&writing.text, tags);
+    pxf_tags_take_text(tags, PXF_TAG_DESCRIPTION, &writing.text);
 }

@@ -69,8 +69,6 @@ void pxf_stack_settle(pxf_stack *stack, int64_t pages);
 pxf_plane pxf_stack_plane(const pxf_stack *stack, int64_t page);
 /* The origin's page that a page of a grid that was `picked` is written from. */
 int64_t pxf_stack_source_page(const pxf_writer *writer, int64_t page);
-/* Sets the description from a text, which this frees. */
-void pxf_stack_tag_description(pxf_text *text, pxf_tags *tags);
 /* A number that is the whole text, which may be NULL. */
 double pxf_stack_number(const char *text, double otherwise);
 
@@ -97,8 +95,6 @@ int64_t pxf_grid_step(const pxf_grid *grid, int32_t axis);
 
 /* The symbol for any of a unit's spellings, such as "µm" for "micron". NULL for no unit, or for pixels. */
 const char *pxf_unit_symbol(const char *spelling);
-/* 0 if it is not a known unit of length. */
-double pxf_unit_metres(const char *symbol);
 /* The axis in that unit, if both are lengths; otherwise as it is. */
 pxf_axis pxf_axis_in(pxf_axis axis, const char *symbol);
 /* Replaces the resolution by the one that follows from the spacing, if that is known. */

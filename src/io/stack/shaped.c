@@ -71,5 +71,5 @@ void pxf_shaped_write(const pxf_part *part, pxf_tags *tags) {
     if (part->shape.channels > 1)
         pxf_text_append(&text, ", %d", part->shape.channels);
     pxf_text_append(&text, "], \"axes\": \"%sYX%s\"}", names, part->shape.channels > 1 ? "S" : "");
-    pxf_stack_tag_description(&text, tags);
+    pxf_tags_take_text(tags, PXF_TAG_DESCRIPTION, &text);
 }

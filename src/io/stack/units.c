@@ -6,12 +6,6 @@
 #include "io/metadata/texts.h"
 #include "io/stack/series.h"
 
-enum {
-    UNIT_NONE = 1,
-    UNIT_INCH = 2,
-    UNIT_CM = 3
-};
-
 /* The symbols are those of OME. The escapes are the Ångström sign and the Greek mu, which look the same. */
 static const struct {
     const char *symbol, *spellings;
@@ -43,7 +37,8 @@ const char *pxf_unit_symbol(const char *spelling) {
     return spelling;
 }
 
-double pxf_unit_metres(const char *symbol) {
+/* 0 if it is not a known unit of length. */
+static double metres_in(const char *symbol) {
     for (size_t i = 0; symbol && i < PXF_COUNT(units); i++)
         if (strcmp(symbol, units[i].symbol) == 0)
             return units[i].metres;
@@ -51,7 +46,7 @@ double pxf_unit_metres(const char *symbol) {
 }
 
 pxf_axis pxf_axis_in(pxf_axis axis, const char *symbol) {
-    const double from = pxf_unit_metres(axis.unit), to = pxf_unit_metres(symbol);
+    const double from = metres_in(axis.unit), to = metres_in(symbol);
     if (from > 0 && to > 0) {
         axis.spacing *= from / to;
         axis.unit = symbol;
@@ -63,7 +58,7 @@ void pxf_resolution_from_spacing(const pxf_axis *y, const pxf_axis *x, pxf_resol
     if (!(x->spacing > 0 && y->spacing > 0))
         return;
     const double wide = pxf_axis_in(*x, "in").spacing, high = pxf_axis_in(*y, "in").spacing;
-    const bool in_inches = pxf_unit_metres(x->unit) > 0 && pxf_unit_metres(y->unit) > 0;
+    const bool in_inches = metres_in(x->unit) > 0 && metres_in(y->unit) > 0;
     const bool same_unit = strcmp(x->unit ? x->unit : "", y->unit ? y->unit : "") == 0;
     const bool says_something = (in_inches || (same_unit && wide != high)) && isnormal(1 / wide) && isnormal(1 / high);
     *resolution = says_something ? (pxf_resolution){1 / wide, 1 / high, in_inches} : (pxf_resolution){0};
@@ -97,8 +92,8 @@ bool pxf_tag_spacing(const pxf_axis *y, const pxf_axis *x, pxf_tags *tags) {
     pxf_tags_set(tags, PXF_TAG_X_RESOLUTION, PXF_TAG_RATIONAL, 1, across);
     pxf_tags_set(tags, PXF_TAG_Y_RESOLUTION, PXF_TAG_RATIONAL, 1, down);
     pxf_tags_set_short(tags, PXF_TAG_RESOLUTION_UNIT,
-                       strcmp(unit, "in") == 0   ? UNIT_INCH
-                       : strcmp(unit, "cm") == 0 ? UNIT_CM
-                                                 : UNIT_NONE);
+                       strcmp(unit, "in") == 0   ? PXF_UNIT_INCH
+                       : strcmp(unit, "cm") == 0 ? PXF_UNIT_CM
+                                                 : PXF_UNIT_NONE);
     return true;
 }

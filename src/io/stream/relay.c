@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "core/error.h"
 #include "core/interrupt.h"
 #include "core/memory.h"
 #include "core/pool.h"
@@ -70,9 +71,7 @@ pxf_status pxf_relay_take(pxf_relay *relay, int64_t index, void **piece, pxf_err
     relay->in_use = index;
     while (relay->filled <= index && relay->failure.status == PXF_OK)
         pxf_watch_wait(&relay->changed, &relay->lock);
-    const pxf_status status = relay->filled > index ? PXF_OK : relay->failure.status;
-    if (status != PXF_OK && error)
-        *error = relay->failure;
+    const pxf_status status = relay->filled > index ? PXF_OK : pxf_error_copy(error, &relay->failure);
     pthread_mutex_unlock(&relay->lock);
     *piece = piece_at(relay, index);
     return status;

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "io/stream/spool.h"
 
 enum {
     BUFFER_BYTES = 64 << 10,
@@ -90,11 +89,6 @@ pxf_status pxf_sink_open(pxf_sink *sink, const char *path, bool seekable, pxf_er
     if (sink->descriptor < 0)
         return pxf_fail(error, PXF_ERROR_FILE, "cannot make a temporary file (TMPDIR): %s", strerror(errno));
     return PXF_OK;
-}
-
-void pxf_sink_open_memory(pxf_sink *sink, pxf_bytes *memory) {
-    *sink = PXF_CLOSED_SINK;
-    sink->memory = memory;
 }
 
 static pxf_status put_in_memory(pxf_bytes *memory, size_t offset, const void *bytes, size_t count, pxf_error *error) {

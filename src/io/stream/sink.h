@@ -11,7 +11,7 @@ typedef struct pxf_sink {
     char *target; /* what the temporary file will be called; NULL for a stream */
     pxf_temporary temporary;
     int stream;        /* where `descriptor` is a spool, the stream that it is copied to in the end; otherwise -1 */
-    pxf_bytes *memory; /* takes the bytes in place of a file, or NULL */
+    pxf_bytes *memory; /* set on a closed sink, it takes the bytes in place of a file and stays the caller's */
     uint8_t *buffer;
     size_t used;
     int64_t size; /* the bytes appended so far */
@@ -21,8 +21,6 @@ typedef struct pxf_sink {
 
 /* Close the sink even if this fails. */
 pxf_status pxf_sink_open(pxf_sink *sink, const char *path, bool seekable, pxf_error *error);
-/* `memory` is empty, and stays the caller's. The sink is seekable. */
-void pxf_sink_open_memory(pxf_sink *sink, pxf_bytes *memory);
 pxf_status pxf_sink_write(pxf_sink *sink, const void *bytes, size_t count, pxf_error *error);
 /* For a sink that was opened as seekable. Appending goes on where it was. */
 pxf_status pxf_sink_write_at(pxf_sink *sink, int64_t offset, const void *bytes, size_t count, pxf_error *error);

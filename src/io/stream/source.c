@@ -10,7 +10,7 @@
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "core/memory.h"
-#include "io/stream/spool.h"
+#include "io/stream/temporary.h"
 
 enum {
     BUFFER_BYTES = 64 << 10,
@@ -113,14 +113,13 @@ bool pxf_source_may_hold(pxf_source *source, uint64_t bytes) {
 }
 
 bool pxf_source_read(pxf_source *source, void *bytes, size_t count) {
-    for (uint8_t *to = bytes; count;) {
-        const size_t waiting = pxf_source_peek(source, 1), taken = waiting < count ? waiting : count;
+    for (size_t done = 0, taken; done < count; done += taken) {
+        taken = (size_t)pxf_min((int64_t)pxf_source_peek(source, 1), (int64_t)(count - done));
         if (!taken)
             return false;
-        memcpy(to, source->buffer + source->next, taken);
+        if (bytes)
+            memcpy((uint8_t *)bytes + done, source->buffer + source->next, taken);
         source->next += taken;
-        to += taken;
-        count -= taken;
     }
     return true;
 }

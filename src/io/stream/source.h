@@ -28,7 +28,7 @@ void pxf_source_close(pxf_source *source);
 size_t pxf_source_peek(pxf_source *source, size_t wanted);
 /* False where it is certain that fewer than `bytes` are left. */
 bool pxf_source_may_hold(pxf_source *source, uint64_t bytes);
-/* False if there are not so many. */
+/* False if there are not so many. Skips them if `bytes` is NULL. */
 bool pxf_source_read(pxf_source *source, void *bytes, size_t count);
 
 /* -1 if there is none. */

@@ -20,4 +20,12 @@ bool pxf_temporary_rename(pxf_temporary *temporary, const char *target);
 /* Does nothing if there is no file. */
 void pxf_temporary_remove(pxf_temporary *temporary);
 
+/* A spool is a file without a name, in $TMPDIR or /tmp, that stands in for a pipe where bytes are needed out of order.
+ * Returns its descriptor, or -1 with errno set. */
+int pxf_spool_create(void);
+/* At `offset`, or where the descriptor stands if that is negative. False with errno set on failure. */
+bool pxf_write_fully(int descriptor, const void *bytes, size_t count, int64_t offset);
+/* Copies to the end of `from`, through the buffer. False with errno set on failure. */
+bool pxf_copy_rest(int from, int to, void *buffer, size_t room);
+
 #endif

@@ -55,15 +55,12 @@ static void sift(pxf_bytes *entries, pxf_tag_coding coding, const pxf_tags *tags
 
 pxf_status pxf_tiff_directory_read(const pxf_tag_file *file, pxf_tiff_directory *directory, pxf_error *error) {
     const size_t count_size = pxf_tag_count_size(file->coding);
-    uint8_t count_bytes[sizeof(uint64_t)];
-    if (directory->offset > file->size ||
-        !pxf_source_read_at(file->source, (int64_t)directory->offset, count_bytes, count_size))
+    uint64_t count;
+    if (!pxf_tag_file_integer(file, directory->offset, count_size, &count))
         return pxf_source_fail(file->source, error);
-    const uint64_t count = pxf_load_integer(count_bytes, count_size, file->coding.big_endian);
     if (count > MAX_ENTRIES)
         return pxf_fail(error, PXF_ERROR_FILE, "corrupt TIFF: a page has more than %d tags", MAX_ENTRIES);
-    uint64_t next;
-    pxf_tags_read(file, directory->offset, is_about_samples, &directory->tags, &next);
+    pxf_tags_read(file, directory->offset, is_about_samples, &directory->tags, NULL);
     pxf_tags_append_header(file->coding, directory->offset, &directory->header);
     pxf_bytes *entries = &directory->entries;
     if (!pxf_bytes_extend(entries, count_size + count * pxf_tag_entry_size(file->coding)) || directory->tags.failed ||

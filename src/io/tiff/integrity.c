@@ -1,9 +1,9 @@
-#include "io/tiff/integrity.h"
-
+/* Checking a decoded strip or tile against its checksum. */
 #include <zlib.h>
 
 #include "core/memory.h"
 #include "io/deflate/deflate.h"
+#include "io/tiff/layout.h"
 
 enum {
     CHUNK_BYTES = 32 << 10,

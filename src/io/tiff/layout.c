@@ -124,8 +124,7 @@ static pxf_status check_blocks(pxf_reader *reader, const pxf_tiff *handle, pxf_t
     for (int64_t i = 0; layout->compression != COMPRESSION_OJPEG && i < count; i++) {
         pxf_error damage;
         if (check_block(handle, layout, i, &damage) != PXF_OK)
-            PXF_TRY(bounded ? pxf_reader_tolerate(reader, &damage, error)
-                            : pxf_fail(error, damage.status, "%s", damage.message));
+            PXF_TRY(bounded ? pxf_reader_tolerate(reader, &damage, error) : pxf_error_copy(error, &damage));
     }
     return PXF_OK;
 }

@@ -20,6 +20,7 @@ typedef struct pxf_tiff_layout {
 /* Reads the layout from the open page, and fails unless the file can hold it. `only_displays` is of its palette. */
 pxf_status pxf_tiff_examine(pxf_reader *reader, pxf_tiff *handle, bool only_displays, pxf_tiff_layout *layout,
                             pxf_error *error);
+bool pxf_tiff_is_deflated(const pxf_tiff_layout *layout);
 /* Whether its codec decodes only whole blocks. */
 bool pxf_tiff_is_unbroken(const pxf_tiff_layout *layout);
 /* Whether a file of so many pages is laid out as pixfuse writes. */
@@ -29,5 +30,15 @@ void pxf_tiff_prepare(const pxf_tiff_layout *layout, const pxf_tiff *handle);
 
 /* The rows that are stored in that row of blocks. */
 int64_t pxf_tiff_block_rows(const pxf_tiff_layout *layout, int64_t block_row);
+
+/* These two, in integrity.c, make the checks that libtiff leaves out. It stops inflating once it has enough bytes, and
+ * so never comes to the Adler-32 of a stream that damage has made longer. Takes the rows that libtiff has just decoded
+ * into the handle's checksum, which starts anew with a block's first. */
+pxf_status pxf_tiff_add_to_checksum(const pxf_tiff_layout *layout, pxf_tiff *handle, const uint8_t *rows, int64_t count,
+                                    bool first, pxf_error *error);
+/* After its last row, fails if the block is damaged. `*surplus` says that its stream is sound, but may hold more than
+ * the rows. */
+pxf_status pxf_tiff_verify_block(const pxf_tiff_layout *layout, pxf_tiff *handle, uint32_t block, bool *surplus,
+                                 pxf_error *error);
 
 #endif

@@ -8,10 +8,6 @@ static bool places_strips(int32_t name) {
            name == TIFFTAG_STRIPBYTECOUNTS || name == TIFFTAG_IMAGELENGTH;
 }
 
-static uint64_t value_at(const pxf_tag *tag, size_t index) {
-    return tag->type == PXF_TAG_LONG ? ((const uint32_t *)tag->values)[index] : ((const uint64_t *)tag->values)[index];
-}
-
 /* Whether the page's strips follow each other from `*place`, which moves past them. */
 static bool strips_follow(const pxf_tags *tags, pxf_tag_type type, uint64_t *place) {
     const pxf_tag *offsets = pxf_tags_find(tags, TIFFTAG_STRIPOFFSETS);
@@ -22,9 +18,10 @@ static bool strips_follow(const pxf_tags *tags, pxf_tag_type type, uint64_t *pla
         (rows > PXF_JPEG_UNIT_ROWS && rows * pxf_tags_number(tags, TIFFTAG_IMAGEWIDTH, 0) > PXF_FAX_STRIP_PIXELS))
         return false;
     for (size_t i = 0; i < offsets->count; i++) {
-        if (value_at(offsets, i) != *place || !value_at(sizes, i) || value_at(sizes, i) > UINT64_MAX / 2 - *place)
+        if (pxf_tag_integer(offsets, i) != *place || !pxf_tag_integer(sizes, i) ||
+            pxf_tag_integer(sizes, i) > UINT64_MAX / 2 - *place)
             return false;
-        *place += value_at(sizes, i);
+        *place += pxf_tag_integer(sizes, i);
     }
     return true;
 }

@@ -77,8 +77,7 @@ static pxf_status list_run(listing *list, int64_t directory, const pxf_plane_run
  * stack leave its description, which then claims planes that the file has no room for. */
 static pxf_status list_imagej(listing *list, pxf_error *error) {
     pxf_chain *chain = &list->chain;
-    uint64_t unused;
-    pxf_tags_read(list->file, chain->list->offset, is_for_imagej, &list->first, &unused);
+    pxf_tags_read(list->file, chain->list->offset, is_for_imagej, &list->first, NULL);
     const int64_t claimed = pxf_imagej_read(&list->reader->stack, &list->first, list->file->coding.big_endian, chain);
     pxf_plane_run run = {.planes = 1};
     if (chain->pages < claimed)
@@ -114,10 +113,9 @@ static pxf_status list_shaped(listing *list, pxf_error *error) {
     for (int64_t i = 0; i < list->chain.count; i++) {
         const pxf_directory *directory = &list->chain.list[i];
         pxf_tags tags = {0};
-        uint64_t unused;
         if (directory->is_page && allowance > 0)
-            pxf_tags_read(list->file, directory->offset, is_description, &tags, &unused);
-        allowance -= tags.count ? (double)(tags.list->count * pxf_tag_type_size(tags.list->type)) : 0;
+            pxf_tags_read(list->file, directory->offset, is_description, &tags, NULL);
+        allowance -= tags.count ? (double)pxf_tag_bytes(tags.list) : 0;
         pxf_axes later;
         bool truncated;
         const int64_t claimed =
@@ -169,8 +167,7 @@ static pxf_status list_others(listing *list, pxf_error *error) {
 
 static pxf_status list_pages(listing *list, pxf_error *error) {
     pxf_reader *reader = list->reader;
-    uint64_t unused;
-    pxf_tags_read(list->file, list->file->first_directory, tells_arrangement, &list->first, &unused);
+    pxf_tags_read(list->file, list->file->first_directory, tells_arrangement, &list->first, NULL);
     const pxf_stack_style style = pxf_description_style(text_of(&list->first, PXF_TAG_DESCRIPTION));
     list->measurement = style == PXF_STACK_IMAGEJ || style == PXF_STACK_OME;
     PXF_TRY(pxf_chain_read(list->file, !list->measurement, &list->chain, error));
@@ -185,19 +182,15 @@ static pxf_status list_pages(listing *list, pxf_error *error) {
     return list->chain.damage.status == PXF_OK ? PXF_OK : pxf_reader_tolerate(reader, &list->chain.damage, error);
 }
 
-pxf_status pxf_tiff_find_page(pxf_reader *reader, const pxf_tag_file *file, pxf_tiff_pages *pages,
-                              pxf_tiff_place *place, pxf_error *error) {
-    if (!pages->places.size) {
-        listing list = {.reader = reader, .file = file, .places = &pages->places};
+pxf_status pxf_tiff_find_page(pxf_reader *reader, const pxf_tag_file *file, pxf_bytes *places, pxf_tiff_place *place,
+                              pxf_error *error) {
+    if (!places->size) {
+        listing list = {.reader = reader, .file = file, .places = places};
         const pxf_status status = list_pages(&list, error);
         pxf_tags_free(&list.first);
         pxf_bytes_free(&list.chain.memory);
         PXF_TRY(status);
     }
-    memcpy(place, pages->places.data + (size_t)reader->page * sizeof *place, sizeof *place);
+    memcpy(place, places->data + (size_t)reader->page * sizeof *place, sizeof *place);
     return PXF_OK;
-}
-
-void pxf_tiff_pages_free(pxf_tiff_pages *pages) {
-    pxf_bytes_free(&pages->places);
 }

@@ -12,14 +12,9 @@ typedef struct pxf_tiff_place {
     bool measurement; /* it is an ImageJ or OME file, whose palette only shows the values and names no classes */
 } pxf_tiff_place;
 
-/* Lasts through all pages of a file. Start from {0}. */
-typedef struct pxf_tiff_pages {
-    pxf_bytes places; /* each is a pxf_tiff_place */
-} pxf_tiff_pages;
-
-/* Finds the reader's present page. The first call sets its `page_count` and its stack, and refuses camera raw. */
-pxf_status pxf_tiff_find_page(pxf_reader *reader, const pxf_tag_file *file, pxf_tiff_pages *pages,
-                              pxf_tiff_place *place, pxf_error *error);
-void pxf_tiff_pages_free(pxf_tiff_pages *pages);
+/* Finds the reader's present page. The first call fills the empty `places` with a pxf_tiff_place for each page, sets
+ * the reader's `page_count` and stack, and refuses camera raw. */
+pxf_status pxf_tiff_find_page(pxf_reader *reader, const pxf_tag_file *file, pxf_bytes *places, pxf_tiff_place *place,
+                              pxf_error *error);
 
 #endif

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct tiff_file {
-    pxf_tiff_pages pages;
+    pxf_bytes places; /* of all pages */
     bool own_layout;
 } tiff_file;
 
@@ -109,7 +109,7 @@ static pxf_status open_directory(pxf_reader *reader, pxf_tiff_place *place, pxf_
     pxf_tag_file file = {.source = &reader->source, .size = (uint64_t)reader->source.size};
     if (!pxf_tag_file_open(&file))
         return pxf_source_fail(&reader->source, error);
-    PXF_TRY(pxf_tiff_find_page(reader, &file, &whole->pages, place, error));
+    PXF_TRY(pxf_tiff_find_page(reader, &file, &whole->places, place, error));
     if (!reader->page)
         PXF_TRY(pxf_tiff_recognise_own(&file, reader->page_count, &whole->own_layout, error));
     tiff->directory = (pxf_tiff_directory){.offset = place->directory, .shift = place->shift};
@@ -191,7 +191,7 @@ static void close_tiff(void *state) {
 }
 
 static void close_tiff_file(void *file_state) {
-    pxf_tiff_pages_free(&((tiff_file *)file_state)->pages);
+    pxf_bytes_free(&((tiff_file *)file_state)->places);
 }
 
 const pxf_decoder pxf_tiff_decoder = {.state_bytes = sizeof(pxf_tiff_decoding),

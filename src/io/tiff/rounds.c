@@ -5,7 +5,6 @@
 
 #include "core/memory.h"
 #include "io/tiff/decoder.h"
-#include "io/tiff/integrity.h"
 
 static pxf_tiff *handle_at(pxf_tiff_decoding *tiff, int32_t index) {
     return index ? &tiff->others[index - 1] : &tiff->first;
@@ -105,10 +104,10 @@ static int64_t salvage_rows(const pxf_tiff_layout *layout, pxf_tiff *handle, uin
 }
 
 /* A failure stays in the handle, as its `damage`. */
-static void decode_block(void *context, int64_t index, int32_t seat) {
+static void decode_block(void *context, int64_t index, int32_t thread) {
     pxf_tiff_decoding *tiff = context;
     const pxf_tiff_layout *layout = &tiff->layout;
-    pxf_tiff *handle = handle_at(tiff, seat);
+    pxf_tiff *handle = handle_at(tiff, thread);
     const bool tolerant = tiff->reader->options.tolerant;
     if (handle->damage.status != PXF_OK && (!tolerant || handle->damage.status != PXF_ERROR_FILE || !handle->tiff))
         return;
@@ -138,7 +137,7 @@ static pxf_status decode_blocks(pxf_tiff_decoding *tiff, int64_t rows, pxf_error
     for (int32_t i = 0; i < tiff->handle_count; i++) {
         const pxf_tiff *handle = handle_at(tiff, i);
         if (handle->damage.status != PXF_OK && !handle->tiff)
-            return pxf_fail(error, handle->damage.status, "%s", handle->damage.message);
+            return pxf_error_copy(error, &handle->damage);
         if (handle->damage.status != PXF_OK)
             PXF_TRY(pxf_reader_tolerate(tiff->reader, &handle->damage, error));
     }
@@ -225,8 +224,7 @@ pxf_status pxf_tiff_decode_round(pxf_tiff_decoding *tiff, pxf_error *error) {
 }
 
 void pxf_tiff_end_rounds(pxf_tiff_decoding *tiff) {
-    if (tiff->pool)
-        pxf_pool_destroy(tiff->pool);
+    pxf_pool_destroy(tiff->pool);
     if (tiff->renderer.tif)
         pxf_libtiff.TIFFRGBAImageEnd(&tiff->renderer);
     for (int32_t i = 0; tiff->others && i < tiff->handle_count; i++)

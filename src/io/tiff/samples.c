@@ -30,10 +30,8 @@ static void find_alpha(const pxf_tags *tags, pxf_tiff_samples *samples, int32_t 
         samples->shape.alpha = 3;
     }
     const int32_t count = tag ? (int32_t)pxf_min((int64_t)tag->count, samples->count) : 0;
-    const size_t size = tag ? pxf_tag_type_size(tag->type) : 0;
     for (int32_t i = count - 1; i >= 0 && samples->count - count + i >= stored_colours; i--) {
-        const uint64_t kind =
-            pxf_load_integer((const uint8_t *)tag->values + (size_t)i * size, size, PXF_HOST_IS_BIG_ENDIAN);
+        const uint64_t kind = pxf_tag_integer(tag, (size_t)i);
         if (kind != EXTRASAMPLE_UNSPECIFIED) {
             samples->shape.has_alpha = true;
             samples->shape.alpha = samples->shape.channels - count + i;

@@ -43,7 +43,7 @@ static void tag_page(pxf_writer *writer, const pxf_strip_coding *coding) {
 static size_t bytes_of(const pxf_tags *tags) {
     size_t bytes = 0;
     for (size_t i = 0; i < tags->count; i++)
-        bytes += sizeof(pxf_tag) + tags->list[i].count * pxf_tag_type_size(tags->list[i].type);
+        bytes += sizeof(pxf_tag) + pxf_tag_bytes(&tags->list[i]);
     return bytes;
 }
 

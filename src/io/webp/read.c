@@ -5,6 +5,7 @@
 #include "core/interrupt.h"
 #include "core/memory.h"
 #include "io/reader.h"
+#include "io/samples.h"
 #include "io/webp/webp.h"
 
 enum {
@@ -95,9 +96,8 @@ static pxf_status open_webp(pxf_reader *reader, pxf_error *error) {
         check(pxf_libwebp.WebPGetFeaturesInternal(file->data, file->size, &features, WEBP_DECODER_ABI_VERSION), error));
     if (features.has_animation)
         return pxf_fail(error, PXF_ERROR_FILE, "animated WebP files are not supported");
-    pxf_shape shape = pxf_shape_of(features.width, features.height, features.has_alpha ? 4 : 3, PXF_U8);
-    shape.has_alpha = features.has_alpha;
-    shape.alpha = features.has_alpha ? 3 : 0;
+    const pxf_shape shape =
+        pxf_with_alpha(pxf_shape_of(features.width, features.height, 3, PXF_U8), features.has_alpha);
     PXF_TRY(pxf_reader_admit(reader, &shape, 0, error));
     pxf_page *page = &reader->found;
     page->at_once = true;

@@ -1,1 +1,0 @@
-target_sources(pixfuse_objects PRIVATE animation.c)

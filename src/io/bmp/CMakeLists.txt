@@ -1,1 +1,0 @@
-target_sources(pixfuse_objects PRIVATE metadata.c read.c write.c)

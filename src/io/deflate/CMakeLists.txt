@@ -1,1 +1,0 @@
-target_sources(pixfuse_objects PRIVATE block.c deflate.c)

@@ -1,1 +1,0 @@
-target_sources(pixfuse_objects PRIVATE chunks.c errors.c metadata.c read.c rows.c write.c)

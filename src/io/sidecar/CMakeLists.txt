@@ -1,1 +1,0 @@
-target_sources(pixfuse_objects PRIVATE aux_xml.c sidecar.c transform.c)
