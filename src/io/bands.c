@@ -13,7 +13,7 @@
 enum {
     /* The threads wait for each other at the end of a round, which costs less the more bands it has. */
     BANDS_PER_THREAD = 4,
-    LARGE_BAND_BYTES = 2 << 20, /* of these a thread takes one */
+    LARGE_BAND_BYTES = 2 << 20, /* a thread takes just one band of this size in a round */
     CODEC_BYTES = 1 << 20       /* a thread's tables and stack */
 };
 
@@ -21,7 +21,8 @@ size_t pxf_bands_plan(const pxf_writer *writer, pxf_band_queue *queue) {
     const int64_t bands = pxf_divide_up(writer->shape.height, writer->band_rows);
     const size_t band_bytes = (size_t)pxf_min(writer->band_rows, writer->shape.height) * writer->row_bytes;
     const size_t each = band_bytes < LARGE_BAND_BYTES ? BANDS_PER_THREAD : 1;
-    /* A band waits, and is then there in code, which for noise is a little longer. A thread has one more as scratch. */
+    /* Each band is held as rows and as encoded bytes, which for noise are a little longer. A thread's scratch is one
+     * more band. */
     const size_t thread_bytes = each * (2 * band_bytes + band_bytes / 2) + band_bytes + CODEC_BYTES;
     queue->threads = bands == 1 ? 1 : (int32_t)pxf_min(bands, pxf_threads_within(&writer->options, thread_bytes));
     /* A single thread goes band by band, and so takes most rows from where they are, without a copy. */

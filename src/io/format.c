@@ -109,6 +109,10 @@ const pxf_format *pxf_format_of_path(const char *path) {
     return dot ? pxf_format_of_extension(dot + 1) : NULL;
 }
 
+bool pxf_format_is(const pxf_format *format, const char *name) {
+    return format && strcmp(format->name, name) == 0;
+}
+
 pxf_status pxf_format_load(const pxf_format *format, pxf_error *error) {
     if (!format->decoder)
         return pxf_fail(error, PXF_ERROR_FILE, "this pixfuse was built without %s, which %s files need",

@@ -123,6 +123,9 @@ const pxf_format *pxf_format_of_content(const uint8_t *head, size_t length);
 const pxf_format *pxf_format_of_extension(const char *extension);
 const pxf_format *pxf_format_of_path(const char *path);
 
+/* By its name. The format may be NULL. */
+bool pxf_format_is(const pxf_format *format, const char *name);
+
 /* For messages. */
 #define PXF_FORMATS_READ "PNG, JPEG, TIFF, WebP, GIF, HEIC, AVIF, BMP, PBM, PGM, PPM and PFM"
 #define PXF_FORMATS_WRITTEN "png, jpg, tif, webp, bmp, pgm, ppm, pbm, pnm and pfm"

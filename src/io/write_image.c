@@ -6,7 +6,7 @@
 #include "core/memory.h"
 #include "io/writer.h"
 
-/* Whether the image is of u8, and has no sample but 0 and 255. Any other picture shows that within a few. */
+/* Whether the image is of u8, and has no sample but 0 and 255. Most other images fail this in their first row. */
 static bool is_black_and_white(const pxf_image *image) {
     const pxf_shape *shape = &image->shape;
     if (shape->type != PXF_U8)
@@ -14,8 +14,7 @@ static bool is_black_and_white(const pxf_image *image) {
     for (int64_t n = 0; n < shape->batch; n++)
         for (int64_t y = 0; y < shape->height; y++)
             for (int32_t c = 0; c < shape->channels; c++) {
-                const uint8_t *row = (const uint8_t *)image->data + image->offset + n * image->stride_batch +
-                                     y * image->stride_y + c * image->stride_channel;
+                const uint8_t *row = (const uint8_t *)pxf_image_row(image, n, y) + c * image->stride_channel;
                 uint8_t gray = 0;
                 for (int64_t x = 0; x < shape->width; x++)
                     gray |= (uint8_t)(row[x * image->stride_x] + 1) >> 1;

@@ -73,7 +73,7 @@ static pxf_status prepare(pxf_writer *writer, pxf_error *error) {
                         "; write a .tif, pick one with --pages, or split them with {page} in the output's name",
                         writer->format->title, writer->pages);
     writer->replaces_origin = replaces_origin(writer);
-    /* It is then the only copy of that data. */
+    /* The output will be the only copy of the input's private data, so none is dropped. */
     if (writer->replaces_origin)
         writer->options.keep = PXF_PRIVATE_ALL;
     writer->state = calloc(1, writer->format->encoder->state_bytes + 1);

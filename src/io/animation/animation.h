@@ -31,8 +31,8 @@ typedef struct pxf_frame {
 
     /* pxf_animation_add sets these. */
     int64_t start;       /* the first frame that must be drawn for this one's page */
-    bool opaque;         /* so is all of that page */
-    bool mixes_palettes; /* it shows frames with different ones */
+    bool opaque;         /* that page has no transparent pixel */
+    bool mixes_palettes; /* that page shows frames whose palettes differ */
 } pxf_frame;
 
 /* What lies beneath the next frame. */
@@ -48,13 +48,13 @@ typedef struct pxf_animation {
     pxf_bytes frames;
     int64_t count;
     bool has_holes; /* some page is not known to be opaque */
-    bool restores;  /* some frame's disposal does */
+    bool restores;  /* some frame has PXF_DISPOSE_RESTORE */
     pxf_backdrop backdrop;
 
     pxf_shape canvas_shape; /* it always has alpha, as the last channel */
     bool indexed;           /* its other channel is an index into a palette */
     void *canvas, *saved;
-    int64_t drawn; /* the canvas is the page of the frame before this one; 0 if it is none */
+    int64_t drawn; /* the canvas shows the page of frame `drawn - 1`; 0 if it shows no page */
 } pxf_animation;
 
 /* Decodes a frame, and hands each of its rows to pxf_animation_paint. */

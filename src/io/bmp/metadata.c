@@ -40,7 +40,7 @@ static void read_endpoints(const uint8_t *header, pxf_colour *colour) {
     memcpy(colour->chromaticities, found, sizeof found);
 }
 
-/* It is the display's, such as 2.2, but some programs store PNG's, which is the inverse. */
+/* The field holds the display's gamma, such as 2.2, but some programs store PNG's, which is the inverse. */
 static void read_gamma(const uint8_t *header, pxf_colour *colour) {
     double gamma = 0;
     for (size_t c = 0; c < 3; c++)

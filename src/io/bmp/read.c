@@ -16,7 +16,7 @@ enum {
     PLAIN_INFO = 40,
     OS2_INFO = 64,
     ALPHA_INFO = 56, /* the first with a mask for alpha */
-    /* Runs may skip any part of a picture. Beyond so many pixels they are held to a byte for every 128. */
+    /* Runs may skip any part of a picture. Beyond so many pixels, the file must have a byte for every 128. */
     FREE_RUN_PIXELS = 1 << 24
 };
 
@@ -90,7 +90,7 @@ static pxf_status read_palette(pxf_source *source, bmp_decoder *bmp, pxf_shape *
     return bmp->palette.size ? PXF_OK : corrupt("it has no palette", error);
 }
 
-/* That is how BMP stores gray, whose indices are levels and not classes. */
+/* BMP stores gray with such a palette. Its indices are levels, not classes. */
 static bool is_gray_ramp(const bmp_decoder *bmp) {
     const uint32_t max = (1U << bmp->bits) - 1;
     for (uint32_t i = 0; i <= max; i++)
@@ -150,7 +150,7 @@ static pxf_status describe_samples(pxf_reader *reader, const bmp_decoder *bmp, p
     return bmp->as_indices ? pxf_palette_give(&bmp->palette, reader, error) : PXF_OK;
 }
 
-/* Without its padding, which some programs leave out of the last. */
+/* A row without its padding, which some programs leave out of the last row. */
 static int64_t used_row_bytes(const bmp_decoder *bmp, int64_t width) {
     return (width * bmp->bits + 7) / 8;
 }

@@ -40,7 +40,7 @@ static void set_alpha_and_profile(uint8_t *header, bool alpha, int64_t icc_at, i
     set_field(header, PXF_BMP_PROFILE_SIZE, icc_bytes);
 }
 
-/* An image's own, or the grays. */
+/* The image's own palette, or else so many levels of gray. */
 static pxf_status choose_palette(const pxf_writer *writer, int32_t grays, pxf_palette *palette, pxf_error *error) {
     pxf_palette_take(palette, &writer->changes.meaning);
     for (int32_t i = 0; i < palette->size; i++)

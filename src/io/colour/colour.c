@@ -8,7 +8,7 @@
 #include "io/colour/tagging.h"
 #include "io/reader.h"
 
-/* Depth maps and other data are saved with such a chunk, and their numbers are what counts. */
+/* Depth maps and other data are saved with just a gAMA chunk, and their numbers must not change. */
 static bool is_gray_with_gamma_only(const pxf_colour *colour, const pxf_tagging *tagging) {
     return tagging->by == PXF_BY_GAMMA && tagging->space.channels == 1 && !colour->has_chromaticities;
 }
@@ -35,8 +35,7 @@ pxf_status pxf_colour_transform_for(const pxf_reader *reader, const pxf_file_opt
                         "--srgb%s",
                         options->raw ? " or --raw" : "");
     const pxf_shape entries = pxf_shape_of(meaning->palette_size, 1, PXF_PALETTE_ENTRY, PXF_U16);
-    /* The two counts differ where a palette of grays, or a caller of pxf_file_write, has changed gray to RGB or back.
-     */
+    /* `has` is not `had` where a palette of grays, or a caller of pxf_file_write, has changed the channels. */
     pxf_bytes icc = {0};
     pxf_status status = pxf_colour_make_profile(colour, had, has, &icc, error);
     if (status == PXF_OK && icc.size)

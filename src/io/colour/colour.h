@@ -44,7 +44,7 @@ typedef struct pxf_stored_colour {
     pxf_colour_model model;
     pxf_type type;   /* of the samples before and after. Inks fill its range, which for floats is 0 to 1 */
     int32_t extra;   /* so many samples, such as alpha, follow the colour in each pixel, and are copied */
-    double white[2]; /* x and y of Lab's white point; 0 for D50 */
+    double white[2]; /* x and y of Lab's white point. D50 is used if they are no white, as 0 is not */
 } pxf_stored_colour;
 
 /* For a decoder, once it has read the page's metadata with its profile. Gives the transform from such pixels to RGB and

@@ -56,16 +56,12 @@ pxf_status pxf_colour_make_profile(const pxf_colour *colour, int32_t had, int32_
     return pxf_tone_curve_is_srgb(&curve) ? PXF_OK : pxf_lcms_make_profile(&space, icc, error);
 }
 
-static bool is_format(const pxf_format *format, const char *name) {
-    return format && strcmp(format->name, name) == 0;
-}
-
 /* PNG has a chunk for every tag. What another format has said gets a profile too, which more programs read. */
 static pxf_status derive_for_png(const pxf_reader *origin, int32_t had, int32_t has, pxf_colour *kept,
                                  pxf_error *error) {
     const pxf_colour *known = &origin->found.metadata.colour;
     const pxf_tagging tagging = pxf_tagging_of(known, had);
-    const bool from_png = is_format(origin->format, "png"), by_profile = tagging.by == PXF_BY_PROFILE;
+    const bool from_png = pxf_format_is(origin->format, "png"), by_profile = tagging.by == PXF_BY_PROFILE;
     if (by_profile && has != had && tagging.obstacle) {
         kept->has_cicp = true;
         memcpy(kept->cicp, (uint8_t[]){pxf_icc_cicp(&known->icc)[0], pxf_icc_cicp(&known->icc)[1], 0, 1}, 4);
@@ -96,18 +92,18 @@ pxf_status pxf_colour_derive(pxf_writer *writer, pxf_error *error) {
     /* Indices without their palette are no colours. */
     if (origin->found.meaning.palette && !writer->changes.meaning.palette && writer->changes.channels[0] == 0)
         return PXF_OK;
-    if (is_format(writer->format, "png"))
+    if (pxf_format_is(writer->format, "png"))
         return derive_for_png(origin, had, has, &writer->metadata.colour, error);
-    /* It stores gray as equal red, green and blue. */
-    if (is_format(writer->format, "webp"))
+    /* WebP stores gray as equal red, green and blue. */
+    if (pxf_format_is(writer->format, "webp"))
         has = 3;
     const pxf_tagging tagging = pxf_tagging_of(known, had);
     if (tagging.obstacle && !(tagging.by == PXF_BY_PROFILE && has == had) &&
         pxf_wanted_as_stored(origin, &writer->options))
         return PXF_OK;
     /* A JPEG has these from its EXIF, which goes on saying so. */
-    if (tagging.by == PXF_BY_GAMMA && has == had && is_format(origin->format, "jpeg") &&
-        is_format(writer->format, "jpeg") && pxf_load_lcms(NULL) != PXF_OK)
+    if (tagging.by == PXF_BY_GAMMA && has == had && pxf_format_is(origin->format, "jpeg") &&
+        pxf_format_is(writer->format, "jpeg") && pxf_load_lcms(NULL) != PXF_OK)
         return PXF_OK;
     return pxf_colour_make_profile(known, had, has, &writer->metadata.colour.icc, error);
 }

@@ -1,4 +1,5 @@
-/* From a profile's channels to sRGB. The last few links are kept, since a batch's files mostly share a profile. */
+/* A link converts colours from one profile to sRGB. The last few links are kept, since a batch's files mostly share a
+ * profile. */
 #ifndef PXF_IO_COLOUR_LINKS_H
 #define PXF_IO_COLOUR_LINKS_H
 

@@ -21,9 +21,9 @@ typedef struct pxf_tagging {
 
 /* 1 for gray and 3 for RGB, which come first in a pixel. 0 for channels that are neither. */
 int32_t pxf_colour_channels(const pxf_shape *shape, const pxf_meaning *meaning);
-/* Those that a page's tags describe. That is RGB for a palette, even if it is read as gray. */
+/* The colour channels that a page's tags describe. That is RGB for a palette, even if it is read as gray. */
 int32_t pxf_tagged_channels(const pxf_page *page);
-/* For an image with so many of those. A profile of another kind does not count. */
+/* For an image with so many colour channels. A profile of another kind does not count. */
 pxf_tagging pxf_tagging_of(const pxf_colour *colour, int32_t channels);
 /* With sRGB's white and primaries. */
 pxf_colour_space pxf_space_with_curve(int32_t channels, const pxf_tone_curve *curve);

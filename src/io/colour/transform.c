@@ -1,5 +1,4 @@
 /* Taking the colours out of pixels, through a link or a formula, and back. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 

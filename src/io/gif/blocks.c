@@ -94,7 +94,7 @@ static pxf_status take_frame(block_walk *walk, pxf_error *error) {
                              .clear_index = walk->control.TransparentColor,
                              .at = at};
     walk->control = no_control;
-    /* They also grow the canvas to hold the first frame. */
+    /* Browsers also grow the canvas to hold the first frame. */
     pxf_animation *animation = &file->animation;
     if (!animation->count) {
         animation->width = pxf_max(file->codec->SWidth, image->Left + image->Width);
@@ -138,7 +138,7 @@ static pxf_status take_extension(block_walk *walk, pxf_error *error) {
         walk->control = no_control;
     if (label != GRAPHICS_EXT_FUNC_CODE)
         return PXF_OK;
-    /* It announces a frame. */
+    /* A control block announces a frame, so the file may not end here. */
     if (!pxf_source_peek(file->source, 1))
         return pxf_source_fail(file->source, error);
     if (pxf_libgif.DGifExtensionToGCB(length, data, &walk->control) != GIF_OK)

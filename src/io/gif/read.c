@@ -1,7 +1,6 @@
 /* Reading GIF: each frame is a page, in RGB, with alpha if any page may have transparent pixels. */
 #include <stdlib.h>
 
-#include "core/image.h"
 #include "core/memory.h"
 #include "io/gif/gif.h"
 

@@ -6,8 +6,7 @@
 #include "core/memory.h"
 #include "io/samples.h"
 
-/* Those about colour codes that libheif does not know have harmed no pixel. The others tell of tiles that it left out.
- */
+/* Warnings about unknown colour codes harm no pixel. The others mean that libheif left out tiles. */
 static pxf_status check_warnings(pxf_reader *reader, struct heif_image *image, pxf_error *error) {
     struct heif_error warning;
     for (int i = 0; pxf_libheif.heif_image_get_decoding_warnings(image, i, &warning, 1) > 0; i++) {
@@ -21,7 +20,7 @@ static pxf_status check_warnings(pxf_reader *reader, struct heif_image *image, p
     return PXF_OK;
 }
 
-/* The container's word goes before the coded stream's. */
+/* What the container says overrules what the coded stream says. */
 static bool has_narrow_range(const struct heif_image_handle *handle, const struct heif_image *image) {
     struct heif_color_profile_nclx *nclx;
     if (pxf_libheif.heif_image_handle_get_nclx_color_profile(handle, &nclx).code != heif_error_Ok &&

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/image.h"
 #include "core/memory.h"
 #include "io/heif/heif.h"
 #include "io/samples.h"
@@ -56,8 +55,8 @@ static pxf_status open_file(pxf_reader *reader, heif_file *file, pxf_error *erro
     return list_pages(reader, file, error);
 }
 
-/* A profile goes before the nclx codes, unless only they can say that it is HDR. Their matrix and range are spent on
- * making RGB. */
+/* A profile goes before the nclx codes, unless only they can say that it is HDR. Their matrix and range no longer apply
+ * once libheif has made RGB. */
 static pxf_status read_colour(const struct heif_image_handle *handle, pxf_page *page, pxf_error *error) {
     pxf_colour *colour = &page->metadata.colour;
     const size_t size = pxf_libheif.heif_image_handle_get_raw_color_profile_size(handle);

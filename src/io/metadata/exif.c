@@ -37,11 +37,7 @@ static bool is_wanted(int32_t name) {
 
 /* ImageJ, tifffile, OME and slide scanners describe the file's layout there, and would misread a new one by it. */
 bool pxf_describes_layout(const char *description) {
-    static const char *const starts[] = {"ImageJ=", "SCIFIO=", "{\"shape\"", "shape=", "<?xml", "<OME", "Aperio"};
-    for (size_t i = 0; i < PXF_COUNT(starts); i++)
-        if (strncmp(description, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return false;
+    return pxf_starts_with_any(description, "ImageJ= SCIFIO= {\"shape\" shape= <?xml <OME Aperio");
 }
 
 static void take_resolution(const pxf_tags *tags, pxf_resolution *resolution) {
@@ -109,7 +105,7 @@ void pxf_metadata_tag_resolution(pxf_metadata *metadata) {
     pxf_tags_set_short(&metadata->tags, PXF_TAG_RESOLUTION_UNIT, resolution->per_inch ? PXF_UNIT_INCH : PXF_UNIT_NONE);
 }
 
-/* How far into a block the tag reaches at the least. */
+/* The least size of an EXIF block that holds the tag. A maker note must stay at its offset. */
 static uint64_t reach_of(const pxf_tag *tag) {
     return pxf_tag_bytes(tag) + (tag->name == PXF_TAG_MAKER_NOTE ? tag->offset : 0);
 }

@@ -147,12 +147,9 @@ pxf_data_kind pxf_kind_of_text(const char *keyword, const char *text) {
         if (strcasecmp(keyword, keywords[i]) == 0)
             return PXF_DATA_PUBLIC;
     /* ImageMagick and file managers note the size and the coding under these. */
-    static const char *const notes[] = {"exif:", "tiff:", "jpeg:", "png:", "icc:", "Thumb::"};
+    const bool is_note = pxf_starts_with_any(keyword, "exif: tiff: jpeg: png: icc: Thumb::");
     const pxf_data_kind kind = kind_by_name(keyword);
-    for (size_t i = 0; kind == PXF_DATA_UNKNOWN && i < PXF_COUNT(notes); i++)
-        if (strncmp(keyword, notes[i], strlen(notes[i])) == 0)
-            return PXF_DATA_STORAGE;
-    return kind;
+    return kind == PXF_DATA_UNKNOWN && is_note ? PXF_DATA_STORAGE : kind;
 }
 
 /* The first that matches counts. Fields of structures are listed as properties are. */

@@ -100,7 +100,8 @@ void pxf_tags_append_header(pxf_tag_coding coding, uint64_t first_directory, pxf
     pxf_bytes_append_integer(out, first_directory, pxf_tag_offset_size(coding), coding.big_endian);
 }
 
-/* The maker note, unless the main directory has to be where it was. It then cannot be kept. */
+/* Returns the maker note, whose values must stay at their old offset. It is removed if the main directory needs that
+ * place. */
 static const pxf_tag *pin_maker_note(pxf_tags *tags, pxf_tag_coding coding, uint64_t start) {
     const pxf_tag *note = pxf_tags_find(tags, PXF_TAG_MAKER_NOTE);
     if (!note || pxf_tag_bytes(note) <= pxf_tag_offset_size(coding))

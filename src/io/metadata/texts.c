@@ -49,10 +49,6 @@ bool pxf_is_ascii(const void *bytes, size_t size) {
     return !size;
 }
 
-static bool is_blank(uint8_t byte) {
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
 void pxf_texts_add_encoded(pxf_texts *texts, const char *name, const void *bytes, size_t size, const char *charset) {
     const size_t before = texts->size;
     pxf_bytes_append(texts, name, strlen(name) + 1);
@@ -62,15 +58,22 @@ void pxf_texts_add_encoded(pxf_texts *texts, const char *name, const void *bytes
         pxf_bytes_append(texts, bytes, size);
     else if (!pxf_bytes_append_recoded(texts, bytes, size, charset ? charset : "UTF-8", "UTF-8") && !charset)
         pxf_bytes_append_recoded(texts, bytes, size, "CP1252", "UTF-8");
-    while (texts->size > start && (!texts->data[texts->size - 1] || is_blank(texts->data[texts->size - 1])))
+    while (texts->size > start && (!texts->data[texts->size - 1] || pxf_is_space(texts->data[texts->size - 1])))
         texts->size--;
     bool is_text = texts->size > start;
     for (size_t i = start; is_text && i < texts->size; i++)
-        is_text = texts->data[i] >= ' ' || is_blank(texts->data[i]);
+        is_text = texts->data[i] >= ' ' || pxf_is_space(texts->data[i]);
     if (is_text)
         pxf_bytes_append_zeros(texts, 1);
     else
         texts->size = before;
+}
+
+bool pxf_starts_with_any(const char *text, const char *starts) {
+    for (size_t length; (length = strcspn(starts, " ")); starts += length + (starts[length] == ' '))
+        if (strncmp(text, starts, length) == 0)
+            return true;
+    return false;
 }
 
 bool pxf_is_listed(const char *word, const char *words) {

@@ -27,6 +27,13 @@ pxf_text pxf_texts_join(const pxf_texts *texts, const char *name, const char *se
  * for it, or NULL for the fields that programs fill with either UTF-8 or Windows Latin-1. */
 void pxf_texts_add_encoded(pxf_texts *texts, const char *name, const void *bytes, size_t size, const char *charset);
 
+/* isspace depends on the locale. */
+static inline bool pxf_is_space(int c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* Whether a text starts with one of `starts`, which have a space between each two. */
+bool pxf_starts_with_any(const char *text, const char *starts);
 bool pxf_is_ascii(const void *bytes, size_t size);
 /* Whether `word` is among `words`, which have a space between each two. */
 bool pxf_is_listed(const char *word, const char *words);

@@ -130,8 +130,7 @@ static void take_property(pxf_xmp_filter *filter, const pxf_xml *element, const 
     const char *written = attribute ? attribute[0] : element->name;
     const char *value = attribute ? attribute[1] : pxf_xml_text(element);
     pxf_text name = {0}, out = {0};
-    if (admit(filter, element, written, value, "", &name) && strncmp(name.chars, "rdf:", 4) != 0 &&
-        strncmp(name.chars, "xml:", 4) != 0) {
+    if (admit(filter, element, written, value, "", &name) && !pxf_starts_with_any(name.chars, "rdf: xml:")) {
         pxf_text_append(&out, "<%s", name.chars);
         if (attribute) {
             pxf_text_append(&out, ">");

@@ -80,7 +80,7 @@ static pxf_status load_vital(const chunk_walk *walk, const pxf_png_chunk *chunk,
 }
 
 static pxf_status take_header(chunk_walk *walk, const pxf_png_chunk *chunk, pxf_error *error) {
-    /* For each kind, the sum of its depths. */
+    /* For each colour type, a bit mask of the depths that it allows. */
     static const uint8_t depths[] = {1 | 2 | 4 | 8 | 16, 0, 8 | 16, 1 | 2 | 4 | 8, 8 | 16, 0, 8 | 16};
     pxf_png_file *file = walk->file;
     const uint8_t *header = file->header;

@@ -4,7 +4,6 @@
 #include "core/error.h"
 #include "core/image.h"
 #include "core/interrupt.h"
-#include "core/memory.h"
 #include "io/deflate/deflate.h"
 #include "io/png/rows.h"
 #include "io/samples.h"

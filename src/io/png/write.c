@@ -58,7 +58,7 @@ static pxf_status write_colour(pxf_sink *sink, const pxf_colour *colour, pxf_err
         pxf_deflate_zlib(colour->icc.data, colour->icc.size, PXF_DEFLATE_FAST, &chunk);
     }
     PXF_TRY(take_chunk(sink, "iCCP", &chunk, error));
-    /* A file should not have both, and the profile goes first. */
+    /* A file should not have both iCCP and sRGB, and the profile takes precedence. */
     if (colour->has_srgb && !colour->icc.size)
         PXF_TRY(write_chunk(sink, "sRGB", &colour->srgb_intent, 1, error));
     if (colour->gamma)
@@ -191,7 +191,7 @@ static pxf_status encode_png(const pxf_writer *writer, pxf_band *band, pxf_error
     const bool last = band->first_row + band->height == writer->shape.height;
     pxf_deflate(band->scratch->data, band->scratch->size, level, last, &band->coded);
     band->checksum = pxf_adler32(band->scratch->data, band->scratch->size);
-    /* Room for the checksum of all. */
+    /* Room for the whole stream's checksum, which put_png fills in. */
     pxf_bytes_append_zeros(&band->coded, last ? 4 : 0);
     return PXF_OK;
 }

@@ -12,10 +12,6 @@ enum {
     GAP_BYTES = 64            /* how far after it that is looked for */
 };
 
-static bool is_space(int c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 /* A comment reads as the line break that ends it. */
 static int next_character(pxf_source *source) {
     int c = pxf_source_byte(source);
@@ -27,7 +23,7 @@ static int next_character(pxf_source *source) {
 
 int pxf_pnm_next_visible(pxf_source *source) {
     int c = next_character(source);
-    while (is_space(c))
+    while (pxf_is_space(c))
         c = next_character(source);
     return c;
 }
@@ -42,7 +38,7 @@ pxf_status pxf_pnm_read_number(pxf_source *source, const char *what, uint32_t le
         value = value * 10 + (uint64_t)(c - '0');
     if (source->failure)
         return pxf_source_fail(source, error);
-    if (value < least || value > most || (c >= 0 && !is_space(c)))
+    if (value < least || value > most || (c >= 0 && !pxf_is_space(c)))
         return pxf_fail(error, PXF_ERROR_FILE, "corrupt PNM: %s is not a whole number from %u to %u", what, least,
                         most);
     *number = (uint32_t)value;
@@ -60,12 +56,12 @@ static pxf_status read_scale(pxf_source *source, pxf_pnm_header *header, pxf_err
         header->scale[length++] = (char)c;
     if (c < 0)
         return pxf_source_fail(source, error);
-    if (!strpbrk(header->scale, "123456789") || !is_space(c))
+    if (!strpbrk(header->scale, "123456789") || !pxf_is_space(c))
         return pxf_fail(error, PXF_ERROR_FILE, "corrupt PFM: the scale is not a number other than 0");
     return PXF_OK;
 }
 
-/* Exact unless they are plain. */
+/* The bytes of an image's samples: exact for raw formats, and a lower bound for plain ones. */
 static double least_bytes(const pxf_pnm_header *header) {
     const pxf_shape *shape = &header->shape;
     const double samples = (double)shape->width * (double)shape->height * shape->channels;
@@ -118,7 +114,7 @@ static bool find_image(pxf_source *source) {
     if (pxf_source_peek(source, 3) < 3)
         return false;
     const uint8_t *magic = source->buffer + source->next;
-    return magic[1] && strchr("1234567fF", magic[1]) && (is_space(magic[2]) || magic[2] == '#');
+    return magic[1] && strchr("1234567fF", magic[1]) && (pxf_is_space(magic[2]) || magic[2] == '#');
 }
 
 /* Plain samples end at a P that is in no comment. */
@@ -135,7 +131,7 @@ static void skip_plain_samples(pxf_source *source) {
     }
 }
 
-/* Says whether the file goes on after them. */
+/* Returns whether the file goes on after the samples. */
 static bool skip_samples(pxf_source *source, const pxf_pnm_header *header) {
     if (header->plain) {
         skip_plain_samples(source);

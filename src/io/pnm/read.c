@@ -64,13 +64,12 @@ static pxf_status read_raw_samples(const pnm_decoder *pnm, pxf_source *source, v
     const bool wide = pnm->header.maxval > UINT8_MAX;
     if (!pxf_source_read(source, row, wide ? 2 * count : count))
         return pxf_source_fail(source, error);
-    if (pnm->header.maxval == UINT16_MAX)
+    if (wide)
         pxf_reorder(row, count, 2, true);
     if (pnm->header.maxval == UINT8_MAX || pnm->header.maxval == UINT16_MAX)
         return PXF_OK;
-    const uint8_t *bytes = row;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t value = wide ? (uint32_t)bytes[2 * i] << 8 | bytes[2 * i + 1] : bytes[i];
+        const uint32_t value = pxf_get_sample(pnm->header.shape.type, row, (int64_t)i);
         if (value > pnm->header.maxval)
             return pxf_fail(error, PXF_ERROR_FILE, "corrupt PNM: the sample %u is above the maxval %u", value,
                             pnm->header.maxval);

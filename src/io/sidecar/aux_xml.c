@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "io/geo/geo.h"
+#include "io/metadata/texts.h"
 #include "io/sidecar/revise.h"
 #include "io/xml.h"
 
@@ -11,9 +12,8 @@ static bool is_named(const pxf_xml *element, const char *name) {
 }
 
 static bool is_statistic(const pxf_xml *element) {
-    static const char prefix[] = "STATISTICS_";
     const char *key = is_named(element, "MDI") ? pxf_xml_attribute(element, "key") : NULL;
-    return is_named(element, "Histograms") || (key && strncmp(key, prefix, strlen(prefix)) == 0);
+    return is_named(element, "Histograms") || (key && pxf_starts_with_any(key, "STATISTICS_"));
 }
 
 /* Control points, as GDAL or ArcGIS writes them, or a satellite's camera model. */

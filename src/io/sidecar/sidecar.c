@@ -27,7 +27,7 @@ typedef struct revision {
 /* The encoder has taken the writer's own tags by now, so this goes by the origin's. */
 static bool brings(const pxf_writer *writer, int32_t geo_tag) {
     return writer->origin && !writer->options.strip && writer->changes.keeps & PXF_KEEPS_PLACES &&
-           strcmp(writer->format->name, "tiff") == 0 && pxf_tags_find(&writer->origin->found.metadata.tags, geo_tag);
+           pxf_format_is(writer->format, "tiff") && pxf_tags_find(&writer->origin->found.metadata.tags, geo_tag);
 }
 
 /* The changes start from the samples as they were read, and a sidecar describes them as they were stored. */

@@ -15,10 +15,6 @@ static bool is_named_ome(const char *path) {
     return dot && (size_t)(dot - path) >= length && strncasecmp(dot - length, ".ome", length) == 0;
 }
 
-static bool writes_tiff(const pxf_writer *writer) {
-    return strcmp(writer->format->name, "tiff") == 0;
-}
-
 static bool has_given_axes(const pxf_writer *writer) {
     return writer->given && writer->given->axis_count && !writer->options.strip;
 }
@@ -103,7 +99,7 @@ static bool is_calibrated(const pxf_axes *axes) {
 static pxf_stack_style choose_style(const pxf_writer *writer) {
     const pxf_grid *grid = writer->stack.grid;
     const pxf_stack_style old = grid->series ? writer->origin->stack.style : PXF_STACK_PLAIN;
-    if (!writes_tiff(writer))
+    if (!pxf_format_is(writer->format, "tiff"))
         return PXF_STACK_PLAIN;
     if (is_named_ome(writer->path) || grid[1].pages || (old == PXF_STACK_OME && writer->replaces_origin))
         return PXF_STACK_OME;
@@ -188,7 +184,7 @@ static void set_resolution(pxf_writer *writer, pxf_part *part) {
             metadata->resolution = (pxf_resolution){0};
         else
             part->y = part->x = (pxf_axis){0};
-    } else if (writes_tiff(writer) && metadata->resolution.per_inch) {
+    } else if (pxf_format_is(writer->format, "tiff") && metadata->resolution.per_inch) {
         const pxf_axis y = pxf_axis_in(part->y, "cm"), x = pxf_axis_in(part->x, "cm");
         if (pxf_tag_spacing(&y, &x, &metadata->tags))
             metadata->resolution = (pxf_resolution){0};

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/error.h"
 #include "core/number.h"
 #include "io/metadata/texts.h"
 #include "io/stack/descriptions.h"
@@ -17,21 +16,18 @@ typedef struct imagej_writing {
     int64_t channels;
     bool keeps_private;
     pxf_text text;
-    pxf_bytes kinds, sizes, blocks; /* the pairs of the first block; a uint32_t for each of the others; their bytes */
+    /* The first block, which is the magic number and then each kind with its count; the other blocks; and a uint32_t
+     * for the size of each block. */
+    pxf_bytes kinds, blocks, sizes;
 } imagej_writing;
 
 static const pxf_imagej *old_description(const pxf_writer *writer) {
     return writer->stack.grid->series ? writer->origin->stack.imagej : NULL;
 }
 
-/* To ImageJ. */
+/* ImageJ counts 8-bit RGB as one channel. */
 static bool is_one_channel(const pxf_shape *shape) {
     return shape->channels == 1 || (shape->type == PXF_U8 && shape->channels == 3);
-}
-
-/* ImageJ opens their three samples as three channels. */
-static bool is_deep_colour(const pxf_shape *shape) {
-    return shape->type == PXF_U16 && shape->channels == 3;
 }
 
 bool pxf_imagej_can_hold(const pxf_writer *writer) {
@@ -197,7 +193,9 @@ static void put_dimensions(imagej_writing *writing) {
     const pxf_axes *axes = &writing->grid->axes;
     const char *version = pxf_imagej_value(writing->old, "ImageJ"), *mode = pxf_imagej_value(writing->old, "mode");
     const char *was_hyperstack = pxf_imagej_value(writing->old, "hyperstack");
-    const bool deep_colour = is_deep_colour(&writing->part->shape) && pxf_axes_pages(axes, "I") == 1;
+    /* ImageJ opens the three samples of 16-bit RGB as three channels. */
+    const bool deep_colour =
+        writing->part->shape.type == PXF_U16 && writing->part->shape.channels == 3 && pxf_axes_pages(axes, "I") == 1;
     const int64_t channels = deep_colour ? 3 : writing->channels;
     const int64_t slices = pxf_axes_pages(axes, "Z"), frames = pxf_axes_pages(axes, "T");
     pxf_text_append(&writing->text, "ImageJ=%s\n", version && *version ? version : "1.11a");
@@ -218,7 +216,7 @@ static void put_dimensions(imagej_writing *writing) {
 static void add_block(imagej_writing *writing, uint32_t kind, const void *bytes, size_t size) {
     uint32_t pair[2] = {0};
     pxf_bytes *kinds = &writing->kinds;
-    if (kinds->size)
+    if (kinds->size > sizeof pair)
         memcpy(pair, kinds->data + kinds->size - sizeof pair, sizeof pair);
     if (pair[0] == kind)
         kinds->size -= sizeof pair;
@@ -314,22 +312,24 @@ static void add_old_blocks(imagej_writing *writing) {
 }
 
 static void tag_blocks(imagej_writing *writing, pxf_tags *tags) {
-    pxf_bytes *kinds = &writing->kinds, *sizes = &writing->sizes;
-    /* Each starts with what describes the first block. */
-    pxf_bytes all = {0}, all_sizes = {0};
-    pxf_bytes_append(&all, &(uint32_t){PXF_IMAGEJ_MAGIC}, sizeof(uint32_t));
-    pxf_bytes_append(&all, kinds->data, kinds->size);
-    pxf_bytes_append(&all_sizes, &(uint32_t){(uint32_t)all.size}, sizeof(uint32_t));
-    pxf_bytes_append(&all, writing->blocks.data, writing->blocks.size);
-    pxf_bytes_append(&all_sizes, sizes->data, sizes->size);
-    tags->failed |= kinds->failed || sizes->failed || writing->blocks.failed || all.failed || all_sizes.failed;
-    if (kinds->size && !tags->failed) {
-        pxf_tags_set(tags, PXF_TAG_IMAGEJ_SIZES, PXF_TAG_LONG, all_sizes.size / sizeof(uint32_t), all_sizes.data);
-        pxf_tags_set(tags, PXF_TAG_IMAGEJ_BLOCKS, PXF_TAG_BYTE, all.size, all.data);
+    pxf_bytes *all = &writing->kinds, *sizes = &writing->sizes;
+    /* The size of the first block is filled in last, when all kinds are known. */
+    pxf_bytes_append(all, &(uint32_t){PXF_IMAGEJ_MAGIC}, sizeof(uint32_t));
+    pxf_bytes_append_zeros(sizes, sizeof(uint32_t));
+    add_info(writing);
+    add_labels(writing);
+    add_display(writing);
+    if (writing->old)
+        add_old_blocks(writing);
+    const uint32_t first_size = (uint32_t)all->size;
+    pxf_bytes_append(all, writing->blocks.data, writing->blocks.size);
+    tags->failed |= all->failed || sizes->failed || writing->blocks.failed;
+    if (first_size > sizeof(uint32_t) && !tags->failed) {
+        memcpy(sizes->data, &first_size, sizeof first_size);
+        pxf_tags_set(tags, PXF_TAG_IMAGEJ_SIZES, PXF_TAG_LONG, sizes->size / sizeof(uint32_t), sizes->data);
+        pxf_tags_set(tags, PXF_TAG_IMAGEJ_BLOCKS, PXF_TAG_BYTE, all->size, all->data);
     }
-    pxf_bytes_free(&all);
-    pxf_bytes_free(&all_sizes);
-    pxf_bytes_free(kinds);
+    pxf_bytes_free(all);
     pxf_bytes_free(sizes);
     pxf_bytes_free(&writing->blocks);
 }
@@ -368,11 +368,6 @@ void pxf_imagej_write(pxf_writer *writer, const pxf_part *part, pxf_tags *tags) 
     put_origins(&writing);
     put_old_settings(&writing);
     pxf_tags_take_text(tags, PXF_TAG_DESCRIPTION, &writing.text);
-    add_info(&writing);
-    add_labels(&writing);
-    add_display(&writing);
-    if (writing.old)
-        add_old_blocks(&writing);
     tag_blocks(&writing, tags);
     /* ImageJ takes the planes to follow the first as it would write them itself, before version 1.52p even if they are
      * compressed. A tag that it never writes makes it go by the directories. */

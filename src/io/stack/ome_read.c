@@ -17,7 +17,7 @@ typedef struct ome_reading {
     bool lacks_planes, contradicts;
 } ome_reading;
 
-/* Three of them can be multiplied. */
+/* Clamped, so that the product of three counts cannot overflow. */
 static int64_t count_of(const pxf_xml *element, const char *name, int64_t otherwise) {
     const double count = pxf_stack_number(pxf_xml_attribute(element, name), (double)otherwise);
     return (int64_t)fmin(fmax(count, 0), 2 * PXF_MAX_TIFF_PAGES - 1);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/error.h"
 #include "core/number.h"
 #include "io/metadata/texts.h"
 #include "io/stack/descriptions.h"
@@ -227,7 +226,7 @@ static void put_pixels(ome_writing *writing, const pxf_part *part, int64_t numbe
     pxf_text_append(&writing->text, "</Pixels>");
 }
 
-/* A caption gives up its tag to the XML. */
+/* The XML takes over the description tag, so a caption that was there moves into the first image. */
 static void put_image(ome_writing *writing, const pxf_part *part, int64_t number, const pxf_tag *caption) {
     const pxf_xml *old = part->grid->series ? part->grid->series->image : NULL, *pixels = pxf_xml_child(old, "Pixels");
     pxf_text_append(&writing->text, "<Image");

@@ -18,7 +18,7 @@ typedef struct pxf_axes {
 /* One stack, as a description has it. An OME file may have several. */
 typedef struct pxf_series {
     pxf_axes axes;
-    pxf_axes held;            /* of those of its planes that are in this file */
+    pxf_axes held;            /* the axes of just those planes that are in this file */
     int32_t significant_bits; /* or 0 */
     const pxf_xml *image;     /* OME's element, or NULL */
     const pxf_xml **channels; /* and that of each position on the axis C, or NULL */
@@ -106,7 +106,7 @@ bool pxf_tag_spacing(const pxf_axis *y, const pxf_axis *x, pxf_tags *tags);
 bool pxf_stack_name_is_private(const char *name, size_t length);
 /* Whether a text's first line is such a name with its value. `*length` is the line's, with its end. */
 bool pxf_stack_line_is_private(const char *line, size_t *length);
-/* These two say what of an OME description is. */
+/* These two say which parts of an OME description are private. */
 bool pxf_ome_element_is_private(const pxf_xml *element);
 bool pxf_ome_attribute_is_private(const pxf_xml *element, const char *name);
 

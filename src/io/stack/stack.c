@@ -54,12 +54,8 @@ double pxf_stack_number(const char *text, double otherwise) {
     return text && pxf_number_parse(text, strlen(text), &number) ? number : otherwise;
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 pxf_stack_style pxf_description_style(const char *text) {
-    if (starts_with(text, "ImageJ=") || starts_with(text, "SCIFIO="))
+    if (pxf_starts_with_any(text, "ImageJ= SCIFIO="))
         return PXF_STACK_IMAGEJ;
     if (text[0] == '{' && strstr(text, "\"shape\":"))
         return PXF_STACK_SHAPED;

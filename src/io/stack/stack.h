@@ -21,7 +21,7 @@ typedef enum pxf_stack_style {
 typedef struct pxf_stack {
     pxf_stack_style style;
     struct pxf_stack_block *blocks; /* the memory of all that is below */
-    bool failed;                    /* it ran out */
+    bool failed;                    /* memory ran out */
 
     /* Of a file that is read. */
     pxf_axis axes[PXF_MAX_AXES]; /* for the present page's meaning */
@@ -29,7 +29,7 @@ typedef struct pxf_stack {
     struct pxf_series *series; /* none in a plain file */
     int64_t series_count;
     struct pxf_plane *planes; /* for each page; NULL where the pages are the planes of one series */
-    bool series_alike;        /* they have the same axes, so that they are one more */
+    bool series_alike;        /* all series have the same axes, so the series form one more axis */
     const struct pxf_imagej *imagej;
     struct pxf_xml *ome;
     bool in_dataset; /* other files have some of the planes, or the description */

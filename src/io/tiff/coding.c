@@ -56,7 +56,7 @@ static int photometric_of_bits(const pxf_writer *writer, pxf_compression compres
     return set_is_black ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;
 }
 
-/* ImageJ opens these two without a word if they are compressed, and shows noise. */
+/* If 1-bit or 16-bit RGBA pages are compressed, ImageJ shows noise and gives no warning. */
 static pxf_compression usual_compression(const pxf_shape *shape, bool one_bit) {
     return one_bit || (shape->channels == 4 && shape->type == PXF_U16) ? PXF_COMPRESSION_NONE : PXF_COMPRESSION_DEFLATE;
 }

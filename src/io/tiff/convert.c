@@ -13,11 +13,6 @@ enum {
 /* Floats hold every level of u8 and u16 exactly. */
 typedef float run_of_samples[PXF_MAX_CHANNELS][RUN];
 
-/* libtiff has put these sizes into the machine's byte order. The others are a stream of bits. */
-static bool is_native(unsigned bits) {
-    return bits % 8 == 0 && (bits <= 32 || bits == 64);
-}
-
 static void load_stored(const uint8_t *row, size_t first, size_t step, unsigned bits, int count, uint64_t *stored) {
     for (int i = 0; bits == 8 && i < count; i++)
         stored[i] = row[first + (size_t)i * step];
@@ -25,8 +20,9 @@ static void load_stored(const uint8_t *row, size_t first, size_t step, unsigned 
         stored[i] = pxf_load_integer(row + 2 * (first + (size_t)i * step), 2, PXF_HOST_IS_BIG_ENDIAN);
     for (int i = 0; bits != 8 && bits != 16 && i < count; i++) {
         const size_t index = first + (size_t)i * step;
-        stored[i] = is_native(bits) ? pxf_load_integer(row + bits / 8 * index, bits / 8, PXF_HOST_IS_BIG_ENDIAN)
-                                    : pxf_packed_sample(row, index, bits);
+        stored[i] = pxf_tiff_is_native(bits)
+                        ? pxf_load_integer(row + bits / 8 * index, bits / 8, PXF_HOST_IS_BIG_ENDIAN)
+                        : pxf_packed_sample(row, index, bits);
     }
 }
 
@@ -182,6 +178,6 @@ void pxf_tiff_fill(const pxf_tiff_samples *samples, double value, uint8_t *block
     else if (samples->format != SAMPLEFORMAT_IEEEFP && fabs(value) < 0x1p63)
         pxf_store_integer(sample, (uint64_t)(int64_t)value, size, PXF_HOST_IS_BIG_ENDIAN);
     memset(block, 0, bytes);
-    for (size_t at = 0; value != 0 && is_native(samples->bits) && at < bytes; at += size)
+    for (size_t at = 0; value != 0 && pxf_tiff_is_native(samples->bits) && at < bytes; at += size)
         memcpy(block + at, sample, size);
 }

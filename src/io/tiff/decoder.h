@@ -41,11 +41,25 @@ typedef struct pxf_tiff_decoding {
     uint8_t *round;
 } pxf_tiff_decoding;
 
+/* Where a page's pixels are. Not every directory is a page, and one may stand for several. */
+typedef struct pxf_tiff_place {
+    uint64_t directory;
+    /* Add it to each strip's offset. It is 0 unless one directory stands for a run of planes, which are then in
+     * uncompressed strips and all within the file. */
+    uint64_t shift;
+    bool measurement; /* it is an ImageJ or OME file, whose palette only shows the values and names no classes */
+} pxf_tiff_place;
+
+/* Finds the reader's present page. The first call fills the empty `places` with a pxf_tiff_place for each page, sets
+ * the reader's `page_count` and stack, and refuses camera raw. */
+pxf_status pxf_tiff_find_page(pxf_reader *reader, const pxf_tag_file *file, pxf_bytes *places, pxf_tiff_place *place,
+                              pxf_error *error);
+
 /* Allocates what the method needs. */
 pxf_status pxf_tiff_start_rounds(pxf_tiff_decoding *tiff, pxf_error *error);
 /* Fills the round that begins at `round_start`. */
 pxf_status pxf_tiff_decode_round(pxf_tiff_decoding *tiff, pxf_error *error);
-/* However far the other two got. */
+/* Releases what those two have allocated, even after a failure. */
 void pxf_tiff_end_rounds(pxf_tiff_decoding *tiff);
 
 /* The state of a reader, or NULL if that is NULL or reads another format. */

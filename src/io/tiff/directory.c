@@ -32,7 +32,7 @@ static bool is_for_libtiff(int32_t name, const pxf_tags *tags) {
         {TIFFTAG_LERC_PARAMETERS, TIFFTAG_LERC_PARAMETERS}};
     if (has_default(name))
         return pxf_tags_number(tags, name, 1) != 0;
-    /* That codec keeps alpha apart. */
+    /* The LERC codec stores alpha separately, so it needs this tag. */
     if (name == TIFFTAG_EXTRASAMPLES)
         return pxf_tags_number(tags, TIFFTAG_COMPRESSION, 0) == COMPRESSION_LERC;
     for (size_t i = 0; i < PXF_COUNT(ranges); i++)

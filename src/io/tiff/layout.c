@@ -164,7 +164,7 @@ static pxf_status read_samples(pxf_reader *reader, const pxf_tiff *handle, bool 
 }
 
 static pxf_tiff_predictor find_predictor(const pxf_tiff *handle, const pxf_tiff_samples *samples) {
-    const size_t size = samples->bits % 8 == 0 && (samples->bits <= 32 || samples->bits == 64) ? samples->bits / 8 : 1;
+    const size_t size = pxf_tiff_is_native(samples->bits) ? samples->bits / 8 : 1;
     const double kind = pxf_tags_number(&handle->directory->tags, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
     /* libtiff decodes no others. */
     const bool known =

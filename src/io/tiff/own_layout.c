@@ -1,5 +1,5 @@
-/* Recognising a file that pixfuse wrote, which may be tiny for its pixels and still be no trap: its strips are small,
- * and no two share their bytes. */
+/* Recognising a file that pixfuse wrote, which may be tiny for its pixels and still be no decompression bomb: its
+ * strips are small, and no two share their bytes. */
 #include "io/tiff/layout.h"
 #include "io/tiff/strips.h"
 

@@ -1,15 +1,13 @@
 /* Making pages of a TIFF's directories, as its description says. */
-#include "io/tiff/pages.h"
-
 #include <inttypes.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "core/memory.h"
 #include "io/stack/descriptions.h"
+#include "io/tiff/decoder.h"
 
 enum {
-    TAG_SOFTWARE = 305,
     TAG_METAMORPH_PLANES = 33629, /* it has a value for each */
     TAG_ZEISS_LSM = 34412,
     TAG_HAMAMATSU_NDPI = 65420
@@ -29,7 +27,7 @@ static bool is_description(int32_t name) {
 }
 
 static bool tells_arrangement(int32_t name) {
-    return is_description(name) || name == TAG_SOFTWARE || name == TAG_METAMORPH_PLANES || name == TAG_ZEISS_LSM ||
+    return is_description(name) || name == TIFFTAG_SOFTWARE || name == TAG_METAMORPH_PLANES || name == TAG_ZEISS_LSM ||
            name == TAG_HAMAMATSU_NDPI;
 }
 
@@ -144,7 +142,7 @@ static pxf_status list_metamorph(listing *list, int64_t claimed, pxf_error *erro
 /* Beside the scan itself they hold its smaller levels, a thumbnail and photographs of the slide, often as pages. */
 static bool is_slide(const pxf_tags *first) {
     return strncmp(text_of(first, PXF_TAG_DESCRIPTION), "Aperio ", strlen("Aperio ")) == 0 ||
-           strncmp(text_of(first, TAG_SOFTWARE), "PerkinElmer-QPI", strlen("PerkinElmer-QPI")) == 0 ||
+           strncmp(text_of(first, TIFFTAG_SOFTWARE), "PerkinElmer-QPI", strlen("PerkinElmer-QPI")) == 0 ||
            pxf_tags_find(first, TAG_HAMAMATSU_NDPI);
 }
 

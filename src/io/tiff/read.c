@@ -4,7 +4,6 @@
 #include "core/memory.h"
 #include "io/geo/geo.h"
 #include "io/tiff/decoder.h"
-#include "io/tiff/pages.h"
 
 enum {
     /* Longer strips are read row by row. */

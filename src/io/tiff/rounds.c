@@ -36,14 +36,6 @@ static pxf_status map_copy(pxf_tiff_decoding *tiff, pxf_error *error) {
     return PXF_OK;
 }
 
-static pxf_status start_rows(pxf_tiff_decoding *tiff, pxf_error *error) {
-    if (tiff->method == PXF_BY_MAPPED_ROWS)
-        PXF_TRY(map_copy(tiff, error));
-    for (int32_t plane = 0; plane < tiff->handle_count; plane++)
-        PXF_TRY(ready_handle(tiff, &tiff->others[plane], error));
-    return PXF_OK;
-}
-
 pxf_status pxf_tiff_start_rounds(pxf_tiff_decoding *tiff, pxf_error *error) {
     PXF_TRY(pxf_alloc_pixels(tiff->round_bytes, "the TIFF's strips or tiles", (void **)&tiff->round, error));
     /* The handles that read by rows are all new, as the first has no mapping. */
@@ -52,8 +44,13 @@ pxf_status pxf_tiff_start_rounds(pxf_tiff_decoding *tiff, pxf_error *error) {
         return pxf_fail_memory(error, "the decoder");
     if (tiff->method == PXF_BY_BLOCKS)
         return pxf_pool_create(tiff->handle_count, &tiff->pool, error);
+    if (tiff->method == PXF_BY_MAPPED_ROWS)
+        PXF_TRY(map_copy(tiff, error));
+    if (tiff->method == PXF_BY_ROWS || tiff->method == PXF_BY_MAPPED_ROWS)
+        for (int32_t plane = 0; plane < tiff->handle_count; plane++)
+            PXF_TRY(ready_handle(tiff, &tiff->others[plane], error));
     if (tiff->method != PXF_BY_RENDERING)
-        return tiff->method == PXF_BY_STORED_ROWS ? PXF_OK : start_rows(tiff, error);
+        return PXF_OK;
     char cause[1024] = "";
     if (!pxf_libtiff.TIFFRGBAImageBegin(&tiff->renderer, tiff->first.tiff, 1, cause))
         return pxf_fail(error, PXF_ERROR_FILE, "libtiff cannot make RGB of this TIFF: %.200s", cause);

@@ -168,12 +168,10 @@ pxf_status pxf_tiff_transform_for(pxf_reader *reader, const pxf_tags *tags, cons
                             "a TIFF in Lab needs all of L*, a* and b*, in their usual ranges, as 8 or 16 bits or as "
                             "floats, and not premultiplied by alpha");
         const pxf_tag *white = pxf_tags_find(tags, TIFFTAG_WHITEPOINT);
-        const double x = fraction_at(white, 0), y = fraction_at(white, 1);
-        const bool has_white = x > 0 && y > 0 && x + y < 1;
         stored = (pxf_stored_colour){labs[samples->photometric - PHOTOMETRIC_CIELAB],
                                      samples->shape.type,
                                      samples->count - 3,
-                                     {has_white ? x : 0, has_white ? y : 0}};
+                                     {fraction_at(white, 0), fraction_at(white, 1)}};
     } else if (samples->photometric != PHOTOMETRIC_SEPARATED) {
         return PXF_OK;
     }

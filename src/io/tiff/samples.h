@@ -18,6 +18,11 @@ typedef struct pxf_tiff_samples {
     int palette_shift;
 } pxf_tiff_samples;
 
+/* libtiff puts samples of these sizes into the machine's byte order. The others are a stream of bits. */
+static inline bool pxf_tiff_is_native(unsigned bits) {
+    return bits % 8 == 0 && (bits <= 32 || bits == 64);
+}
+
 /* Given how the samples are stored, decides what they are read as, and tells the reader's page what they mean. A
  * palette that `only_displays` names no classes. */
 pxf_status pxf_tiff_interpret(pxf_reader *reader, const pxf_tags *tags, bool only_displays, pxf_tiff_samples *samples,
@@ -25,7 +30,7 @@ pxf_status pxf_tiff_interpret(pxf_reader *reader, const pxf_tags *tags, bool onl
 /* Gives the transform that makes RGB of CMYK or Lab, and otherwise NULL. */
 pxf_status pxf_tiff_transform_for(pxf_reader *reader, const pxf_tags *tags, const pxf_tiff_samples *samples,
                                   pxf_colour_transform **transform, pxf_error *error);
-/* That of the pixels after that. */
+/* The shape of the pixels after that transform. */
 pxf_shape pxf_tiff_final_shape(const pxf_tiff_samples *samples);
 /* Makes `count` pixels from a row of each plane. */
 void pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t count, uint8_t *pixels);

@@ -1,7 +1,6 @@
 #include "io/tiff/strips.h"
 
 #include "core/image.h"
-#include "core/memory.h"
 #include "io/deflate/deflate.h"
 #include "io/tiff/predictor.h"
 

@@ -2,7 +2,6 @@
  * only where it is needed. */
 #include <stdlib.h>
 
-#include "core/image.h"
 #include "core/memory.h"
 #include "io/tiff/strips.h"
 
@@ -26,7 +25,7 @@ typedef struct tiff_encoder {
 static void tag_page(pxf_writer *writer, const pxf_strip_coding *coding) {
     pxf_metadata *metadata = &writer->metadata;
     pxf_tags *tags = &metadata->tags;
-    /* It would have to be where the strips are. */
+    /* A maker note must stay at its old offset, and the strips are there. */
     pxf_tags_remove(tags, PXF_TAG_MAKER_NOTE);
     pxf_metadata_tag_resolution(metadata);
     if (metadata->colour.icc.size)
@@ -39,7 +38,7 @@ static void tag_page(pxf_writer *writer, const pxf_strip_coding *coding) {
     pxf_tiff_tag_samples(writer, coding, tags);
 }
 
-/* No fewer than they take in a file. */
+/* An upper bound on the bytes that the tags take in a file. */
 static size_t bytes_of(const pxf_tags *tags) {
     size_t bytes = 0;
     for (size_t i = 0; i < tags->count; i++)
@@ -59,7 +58,6 @@ static pxf_status start_tiff_page(pxf_writer *writer, pxf_error *error) {
     PXF_TRY(pxf_tiff_choose_coding(writer, &tiff->coding, error));
     tag_page(writer, &tiff->coding);
     PXF_TRY(pxf_metadata_tag_packets(&writer->metadata, error));
-    PXF_TRY(pxf_metadata_check(&writer->metadata, error));
     pxf_tags *tags = &tiff->pages[writer->page].tags;
     *tags = writer->metadata.tags;
     writer->metadata.tags = (pxf_tags){0};
@@ -93,7 +91,7 @@ static pxf_status put_tiff(pxf_writer *writer, const pxf_band *band, pxf_error *
     pxf_bytes_append_integer(sizes, band->coded.size + padded, sizeof(uint64_t), false);
     PXF_TRY(pxf_bytes_check(sizes, "the list of strips", error));
     PXF_TRY(pxf_sink_write(&writer->sink, band->coded.data, band->coded.size, error));
-    /* PackBits' code for nothing. The other two have ended before it. */
+    /* PackBits' code for nothing. Deflate and LZW streams have ended before this byte. */
     return padded ? pxf_sink_write(&writer->sink, "\x80", 1, error) : PXF_OK;
 }
 

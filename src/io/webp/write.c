@@ -111,8 +111,7 @@ static void append_chunk(pxf_bytes *file, const char *name, const void *data, si
 static void wrap(const pxf_writer *writer, const webp_encoder *webp, pxf_bytes *file) {
     const pxf_bytes *icc = &writer->metadata.colour.icc;
     const uint8_t *chunks = webp->coded.data + PXF_RIFF_HEADER_BYTES;
-    /* libwebp leaves out an alpha that is opaque throughout. A lossless picture says in its fifth byte if it has one.
-     */
+    /* libwebp leaves out an alpha that is all opaque. The fifth byte of a lossless picture says if it has one. */
     const bool extended = memcmp(chunks, "VP8X", 4) == 0;
     const bool alpha = extended || (memcmp(chunks, "VP8L", 4) == 0 && chunks[PXF_CHUNK_HEADER_BYTES + 4] & HAS_ALPHA);
     chunks += extended ? PXF_CHUNK_HEADER_BYTES + EXTENDED_HEADER_BYTES : 0;
