@@ -360,6 +360,22 @@ def test_imagejs_info_loses_what_is_private(tifffile):
     assert "55" in imagej_settings(tifffile)["Info"]
 
 
+@pytest.mark.parametrize(("name", "is_private"), [("Operator", True), ("Lens", False)])
+def test_info_reports_imagejs_private_properties(tifffile, name, is_private):
+    tifffile.imwrite("in.tif", PLANES, imagej=True, metadata={"Properties": {name: "Curie"}})
+    assert bool(info()["private"]) == is_private
+    run("")
+    assert ("Properties" not in imagej_settings(tifffile)) == is_private
+
+
+def test_info_reports_omes_attached_files(tifffile, with_ome):
+    tifffile.imwrite("in.tif", PLANES, photometric="minisblack", ome=True)
+    assert not info()["private"]
+    attached = '<StructuredAnnotations><FileAnnotation ID="Annotation:0"/></StructuredAnnotations></OME>'
+    tifffile.tiffcomment("in.tif", tifffile.tiffcomment("in.tif").replace("</OME>", attached))
+    assert info()["private"]
+
+
 @pytest.mark.parametrize(("metadata", "axes"), [({"axes": "CTZYX"}, "CTZYX"), ({}, "QQQYX")])
 def test_tifffiles_arrays_keep_their_shape(tifffile, metadata, axes):
     tifffile.imwrite("in.tif", TZCYX, photometric="minisblack", metadata=metadata)

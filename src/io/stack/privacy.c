@@ -30,7 +30,8 @@ bool pxf_ome_element_is_private(const pxf_xml *element) {
     const char *key = strcmp(name, "M") == 0 ? pxf_xml_attribute(element, "K") : NULL;
     if (key)
         return pxf_stack_name_is_private(key, strlen(key));
-    return strcmp(name, "XMLAnnotation") == 0 && !(space && strstr(space, "dimension/modulo"));
+    return strcmp(name, "FileAnnotation") == 0 ||
+           (strcmp(name, "XMLAnnotation") == 0 && !(space && strstr(space, "dimension/modulo")));
 }
 
 bool pxf_ome_attribute_is_private(const pxf_xml *element, const char *name) {
@@ -53,6 +54,10 @@ bool pxf_stack_is_private(const pxf_stack *stack) {
     const pxf_imagej *imagej = stack->imagej;
     for (const pxf_imagej_setting *setting = imagej ? imagej->settings : NULL; setting && setting->key; setting++)
         if (pxf_stack_name_is_private(setting->key, strlen(setting->key)))
+            return true;
+    /* Properties are pairs of a name and a value. */
+    for (int64_t i = 0; imagej && i + 1 < imagej->properties.count; i += 2)
+        if (pxf_stack_name_is_private(imagej->properties.list[i].bytes, imagej->properties.list[i].size))
             return true;
     size_t length;
     for (const char *text = imagej && imagej->info.count ? imagej->info.list->bytes : ""; *text; text += length)
