@@ -27,6 +27,9 @@ static inline bool pxf_orientation_mirrors_rows(int32_t orientation) {
 /* From the upright picture to the stored one. */
 pxf_affine pxf_orientation_map(int32_t orientation, const pxf_shape *stored);
 
+/* The same from a picture that was made from the upright one, to which `map` leads. */
+pxf_affine pxf_map_to_stored(const pxf_affine *map, int32_t orientation, const pxf_shape *stored);
+
 /* Where a region of the upright picture lies in the stored one, and the other way round. */
 pxf_region pxf_region_as_stored(pxf_region upright, int32_t orientation, const pxf_shape *stored);
 pxf_region pxf_region_upright(pxf_region region, int32_t orientation, const pxf_shape *stored);

@@ -10,7 +10,6 @@
 #include "core/interrupt.h"
 #include "core/memory.h"
 #include "io/geo/geo.h"
-#include "io/sidecar/sidecar.h"
 
 enum {
     BAND_BYTES = 256 << 10
@@ -75,7 +74,7 @@ static pxf_status prepare(pxf_writer *writer, pxf_error *error) {
                         "; write a .tif, pick one with --pages, or split them with {page} in the output's name",
                         writer->format->title, writer->pages);
     writer->replaces_origin = replaces_origin(writer);
-    /* It is then the only copy of that data. */
+    /* The output will be the only copy of the input's private data, so none is dropped. */
     if (writer->replaces_origin)
         writer->options.keep = PXF_PRIVATE_ALL;
     writer->state = calloc(1, writer->format->encoder->state_bytes + 1);
@@ -93,10 +92,10 @@ pxf_status pxf_writer_open(const pxf_writing *writing, const pxf_file_options *o
                             .pages = writing->pages,
                             .path = writing->path,
                             .name = name,
-                            .memory = writing->memory,
                             .origin = writing->origin,
                             .picked = writing->picked,
                             .given = writing->given};
+    (*writer)->sink.memory = writing->memory;
     const pxf_status status = prepare(*writer, error);
     if (status != PXF_OK) {
         pxf_writer_close(*writer);
@@ -147,8 +146,6 @@ static pxf_status start_page(pxf_writer *writer, pxf_error *error) {
     PXF_TRY(derive_metadata(writer, error));
     if (!writer->page && writer->path)
         PXF_TRY(pxf_sink_open(&writer->sink, writer->path, writer->format->encoder->seeks, error));
-    else if (!writer->page)
-        pxf_sink_open_memory(&writer->sink, writer->memory);
     writer->row_bytes = (size_t)(writer->shape.width * pxf_pixel_bytes(&writer->shape));
     writer->band_rows = pxf_min(pxf_divide_up(BAND_BYTES, (int64_t)writer->row_bytes), writer->shape.height);
     return writer->format->encoder->start_page(writer, error);
@@ -172,7 +169,7 @@ size_t pxf_writer_memory(const pxf_writer *writer) {
 static pxf_status finish_page(pxf_writer *writer, pxf_error *error) {
     if (writer->format->encoder->finish_page)
         PXF_TRY(writer->format->encoder->finish_page(writer, error));
-    return ++writer->page == writer->pages ? pxf_commit_with_sidecars(writer, writer->replaces_origin, error) : PXF_OK;
+    return ++writer->page == writer->pages ? pxf_commit_with_sidecars(writer, error) : PXF_OK;
 }
 
 static pxf_status write_rows(pxf_writer *writer, const pxf_image *rows, pxf_error *error) {

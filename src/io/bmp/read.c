@@ -16,7 +16,7 @@ enum {
     PLAIN_INFO = 40,
     OS2_INFO = 64,
     ALPHA_INFO = 56, /* the first with a mask for alpha */
-    /* Runs may skip any part of a picture. Beyond so many pixels they are held to a byte for every 128. */
+    /* Runs may skip any part of a picture. Beyond so many pixels, the file must have a byte for every 128. */
     FREE_RUN_PIXELS = 1 << 24
 };
 
@@ -90,7 +90,7 @@ static pxf_status read_palette(pxf_source *source, bmp_decoder *bmp, pxf_shape *
     return bmp->palette.size ? PXF_OK : corrupt("it has no palette", error);
 }
 
-/* That is how BMP stores gray, whose indices are levels and not classes. */
+/* BMP stores gray with such a palette. Its indices are levels, not classes. */
 static bool is_gray_ramp(const bmp_decoder *bmp) {
     const uint32_t max = (1U << bmp->bits) - 1;
     for (uint32_t i = 0; i <= max; i++)
@@ -129,10 +129,7 @@ static pxf_status take_masks(pxf_source *source, bmp_decoder *bmp, pxf_shape *sh
     }
     if (has_plain_alpha(source, bmp, shape))
         bmp->masks[3] = PXF_BMP_ALPHA_MASK;
-    if (bmp->masks[3]) {
-        shape->has_alpha = true;
-        shape->alpha = shape->channels++;
-    }
+    *shape = pxf_with_alpha(*shape, bmp->masks[3]);
     return PXF_OK;
 }
 
@@ -153,7 +150,7 @@ static pxf_status describe_samples(pxf_reader *reader, const bmp_decoder *bmp, p
     return bmp->as_indices ? pxf_palette_give(&bmp->palette, reader, error) : PXF_OK;
 }
 
-/* Without its padding, which some programs leave out of the last. */
+/* A row without its padding, which some programs leave out of the last row. */
 static int64_t used_row_bytes(const bmp_decoder *bmp, int64_t width) {
     return (width * bmp->bits + 7) / 8;
 }
@@ -212,11 +209,8 @@ static void unmask(const bmp_decoder *bmp, const pxf_shape *shape, bool raw, voi
             ((uint8_t *)row)[x * channels + c] = bytes[x * size + (size_t)shift / 8];
         for (size_t x = 0; !whole_byte && x < width; x++) {
             const uint32_t stored = ((uint32_t)pxf_load_integer(bytes + x * size, size, false) & mask) >> shift;
-            const uint32_t value = as_stored ? stored : pxf_rescale(stored, max, white);
-            if (shape->type == PXF_U8)
-                ((uint8_t *)row)[x * channels + c] = (uint8_t)value;
-            else
-                ((uint16_t *)row)[x * channels + c] = (uint16_t)value;
+            pxf_set_sample(shape->type, row, (int64_t)(x * channels + c),
+                           as_stored ? stored : pxf_rescale(stored, max, white));
         }
     }
 }

@@ -21,9 +21,9 @@ typedef struct pxf_tagging {
 
 /* 1 for gray and 3 for RGB, which come first in a pixel. 0 for channels that are neither. */
 int32_t pxf_colour_channels(const pxf_shape *shape, const pxf_meaning *meaning);
-/* Those that a page's tags describe. That is RGB for a palette, even if it is read as gray. */
+/* The colour channels that a page's tags describe. That is RGB for a palette, even if it is read as gray. */
 int32_t pxf_tagged_channels(const pxf_page *page);
-/* For an image with so many of those. A profile of another kind does not count. */
+/* For an image with so many colour channels. A profile of another kind does not count. */
 pxf_tagging pxf_tagging_of(const pxf_colour *colour, int32_t channels);
 /* With sRGB's white and primaries. */
 pxf_colour_space pxf_space_with_curve(int32_t channels, const pxf_tone_curve *curve);
@@ -37,5 +37,13 @@ pxf_status pxf_colour_make_profile(const pxf_colour *colour, int32_t had, int32_
 bool pxf_wanted_as_stored(const pxf_reader *reader, const pxf_file_options *options);
 /* Fails for the tagging's obstacle, and names the ways out. */
 pxf_status pxf_fail_tagging(const pxf_tagging *tagging, pxf_error *error);
+
+/* For colour.c, from transform.c. A damaged profile counts as none, as it does in viewers.
+ * For pixels that start with the channels of a gray or RGB profile. The transform is NULL if that is damaged. */
+pxf_status pxf_transform_tagged(const pxf_bytes *icc, const pxf_shape *shape, pxf_colour_transform **transform,
+                                pxf_error *error);
+/* The profile is used if the pixels are inks and it is one of CMYK. */
+pxf_status pxf_transform_stored(const pxf_stored_colour *stored, const pxf_bytes *icc, pxf_colour_transform **transform,
+                                pxf_error *error);
 
 #endif

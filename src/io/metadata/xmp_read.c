@@ -23,8 +23,6 @@ static double lookup_steps(const pxf_xml *element, double around) {
 
 /* Gives the first rdf:Description, or NULL, and the root to free. */
 static pxf_status parse(const pxf_bytes *packet, pxf_xml **root, const pxf_xml **description, pxf_error *error) {
-    *root = NULL;
-    PXF_TRY(pxf_load_expat(error));
     PXF_TRY(pxf_xml_parse(packet->data, packet->size, root, error));
     const pxf_xml *rdf =
         *root && strcmp(pxf_xml_local_name((*root)->name), "RDF") != 0 ? pxf_xml_child(*root, "RDF") : *root;
@@ -132,8 +130,7 @@ static void take_property(pxf_xmp_filter *filter, const pxf_xml *element, const 
     const char *written = attribute ? attribute[0] : element->name;
     const char *value = attribute ? attribute[1] : pxf_xml_text(element);
     pxf_text name = {0}, out = {0};
-    if (admit(filter, element, written, value, "", &name) && strncmp(name.chars, "rdf:", 4) != 0 &&
-        strncmp(name.chars, "xml:", 4) != 0) {
+    if (admit(filter, element, written, value, "", &name) && !pxf_starts_with_any(name.chars, "rdf: xml:")) {
         pxf_text_append(&out, "<%s", name.chars);
         if (attribute) {
             pxf_text_append(&out, ">");

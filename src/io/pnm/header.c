@@ -12,10 +12,6 @@ enum {
     GAP_BYTES = 64            /* how far after it that is looked for */
 };
 
-static bool is_space(int c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 /* A comment reads as the line break that ends it. */
 static int next_character(pxf_source *source) {
     int c = pxf_source_byte(source);
@@ -27,7 +23,7 @@ static int next_character(pxf_source *source) {
 
 int pxf_pnm_next_visible(pxf_source *source) {
     int c = next_character(source);
-    while (is_space(c))
+    while (pxf_is_space(c))
         c = next_character(source);
     return c;
 }
@@ -42,7 +38,7 @@ pxf_status pxf_pnm_read_number(pxf_source *source, const char *what, uint32_t le
         value = value * 10 + (uint64_t)(c - '0');
     if (source->failure)
         return pxf_source_fail(source, error);
-    if (value < least || value > most || (c >= 0 && !is_space(c)))
+    if (value < least || value > most || (c >= 0 && !pxf_is_space(c)))
         return pxf_fail(error, PXF_ERROR_FILE, "corrupt PNM: %s is not a whole number from %u to %u", what, least,
                         most);
     *number = (uint32_t)value;
@@ -60,12 +56,12 @@ static pxf_status read_scale(pxf_source *source, pxf_pnm_header *header, pxf_err
         header->scale[length++] = (char)c;
     if (c < 0)
         return pxf_source_fail(source, error);
-    if (!strpbrk(header->scale, "123456789") || !is_space(c))
+    if (!strpbrk(header->scale, "123456789") || !pxf_is_space(c))
         return pxf_fail(error, PXF_ERROR_FILE, "corrupt PFM: the scale is not a number other than 0");
     return PXF_OK;
 }
 
-/* Exact unless they are plain. */
+/* The bytes of an image's samples: exact for raw formats, and a lower bound for plain ones. */
 static double least_bytes(const pxf_pnm_header *header) {
     const pxf_shape *shape = &header->shape;
     const double samples = (double)shape->width * (double)shape->height * shape->channels;
@@ -118,7 +114,7 @@ static bool find_image(pxf_source *source) {
     if (pxf_source_peek(source, 3) < 3)
         return false;
     const uint8_t *magic = source->buffer + source->next;
-    return magic[1] && strchr("1234567fF", magic[1]) && (is_space(magic[2]) || magic[2] == '#');
+    return magic[1] && strchr("1234567fF", magic[1]) && (pxf_is_space(magic[2]) || magic[2] == '#');
 }
 
 /* Plain samples end at a P that is in no comment. */
@@ -135,7 +131,7 @@ static void skip_plain_samples(pxf_source *source) {
     }
 }
 
-/* Says whether the file goes on after them. */
+/* Returns whether the file goes on after the samples. */
 static bool skip_samples(pxf_source *source, const pxf_pnm_header *header) {
     if (header->plain) {
         skip_plain_samples(source);
@@ -154,7 +150,7 @@ static bool skip_samples(pxf_source *source, const pxf_pnm_header *header) {
 /* From the samples of the first image. One whose header is damaged is the last page, and fails when it is opened. */
 static pxf_status list_pages(pxf_reader *reader, pxf_pnm_header header, pxf_error *error) {
     pxf_source *source = &reader->source;
-    pxf_bytes *starts = &((pxf_pnm_file *)reader->file_state)->starts;
+    pxf_bytes *starts = reader->file_state;
     const int64_t samples_at = pxf_source_place(source);
     pxf_bytes_append_zeros(starts, sizeof(int64_t));
     for (bool sound = true; sound && skip_samples(source, &header) && find_image(source); reader->page_count++) {
@@ -190,7 +186,7 @@ static bool expects_pages(pxf_reader *reader, const pxf_pnm_header *header) {
 
 pxf_status pxf_pnm_open_page(pxf_reader *reader, pxf_pnm_header *header, pxf_error *error) {
     pxf_source *source = &reader->source;
-    const pxf_bytes *starts = &((const pxf_pnm_file *)reader->file_state)->starts;
+    const pxf_bytes *starts = reader->file_state;
     if (reader->page && !pxf_source_seek(source, ((const int64_t *)starts->data)[reader->page]))
         return pxf_source_fail(source, error);
     PXF_TRY(read_header(reader, header, error));
@@ -198,12 +194,13 @@ pxf_status pxf_pnm_open_page(pxf_reader *reader, pxf_pnm_header *header, pxf_err
         PXF_TRY(pxf_source_make_seekable(source, error));
     if (source->unread >= 0 && !starts->size)
         PXF_TRY(list_pages(reader, *header, error));
+    header->samples_at = pxf_source_place(source);
     return pxf_reader_admit(reader, &header->shape, least_bytes(header), error);
 }
 
 pxf_status pxf_pnm_finish_page(pxf_reader *reader, pxf_error *error) {
-    const pxf_pnm_file *file = reader->file_state;
-    if (file->starts.size || wants_first_page_only(&reader->options) || !find_image(&reader->source))
+    const pxf_bytes *starts = reader->file_state;
+    if (starts->size || wants_first_page_only(&reader->options) || !find_image(&reader->source))
         return PXF_OK;
     return pxf_fail(error, PXF_ERROR_FILE,
                     "another image follows the first in this pipe; give --pages 0- for all of them, or --pages 0 for "
@@ -211,5 +208,5 @@ pxf_status pxf_pnm_finish_page(pxf_reader *reader, pxf_error *error) {
 }
 
 void pxf_pnm_close_file(void *file_state) {
-    pxf_bytes_free(&((pxf_pnm_file *)file_state)->starts);
+    pxf_bytes_free(file_state);
 }

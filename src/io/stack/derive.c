@@ -15,10 +15,6 @@ static bool is_named_ome(const char *path) {
     return dot && (size_t)(dot - path) >= length && strncasecmp(dot - length, ".ome", length) == 0;
 }
 
-static bool writes_tiff(const pxf_writer *writer) {
-    return strcmp(writer->format->name, "tiff") == 0;
-}
-
 static bool has_given_axes(const pxf_writer *writer) {
     return writer->given && writer->given->axis_count && !writer->options.strip;
 }
@@ -103,7 +99,7 @@ static bool is_calibrated(const pxf_axes *axes) {
 static pxf_stack_style choose_style(const pxf_writer *writer) {
     const pxf_grid *grid = writer->stack.grid;
     const pxf_stack_style old = grid->series ? writer->origin->stack.style : PXF_STACK_PLAIN;
-    if (!writes_tiff(writer))
+    if (!pxf_format_is(writer->format, "tiff"))
         return PXF_STACK_PLAIN;
     if (is_named_ome(writer->path) || grid[1].pages || (old == PXF_STACK_OME && writer->replaces_origin))
         return PXF_STACK_OME;
@@ -132,16 +128,6 @@ static void plan(pxf_writer *writer) {
         writer->options.compression = PXF_COMPRESSION_NONE;
 }
 
-/* `outer` after `inner`. */
-static pxf_affine compose(const pxf_affine *outer, const pxf_affine *inner) {
-    return (pxf_affine){.xx = outer->xx * inner->xx + outer->xy * inner->yx,
-                        .xy = outer->xx * inner->xy + outer->xy * inner->yy,
-                        .x0 = outer->xx * inner->x0 + outer->xy * inner->y0 + outer->x0,
-                        .yx = outer->yx * inner->xx + outer->yy * inner->yx,
-                        .yy = outer->yx * inner->xy + outer->yy * inner->yy,
-                        .y0 = outer->yx * inner->x0 + outer->yy * inner->y0 + outer->y0};
-}
-
 static pxf_axis scaled(pxf_axis axis, double factor) {
     axis.spacing *= fabs(factor);
     return isnormal(axis.spacing) ? axis : (pxf_axis){0};
@@ -154,8 +140,7 @@ static void compare_with_origin(const pxf_writer *writer, pxf_part *part) {
                         (writer->shape.type != PXF_F32 || old->stored_kind == 'f');
     if (!(changes->keeps & PXF_KEEPS_PLACES))
         return;
-    const pxf_affine upright = pxf_orientation_map(old->metadata.orientation, &old->stored);
-    const pxf_affine map = compose(&upright, &changes->map);
+    const pxf_affine map = pxf_map_to_stored(&changes->map, old->metadata.orientation, &old->stored);
     const pxf_axes *axes = &part->grid->axes;
     part->map = map;
     part->x = map.xx != 0 ? scaled(axes->x, map.xx) : scaled(axes->y, map.yx);
@@ -199,7 +184,7 @@ static void set_resolution(pxf_writer *writer, pxf_part *part) {
             metadata->resolution = (pxf_resolution){0};
         else
             part->y = part->x = (pxf_axis){0};
-    } else if (writes_tiff(writer) && metadata->resolution.per_inch) {
+    } else if (pxf_format_is(writer->format, "tiff") && metadata->resolution.per_inch) {
         const pxf_axis y = pxf_axis_in(part->y, "cm"), x = pxf_axis_in(part->x, "cm");
         if (pxf_tag_spacing(&y, &x, &metadata->tags))
             metadata->resolution = (pxf_resolution){0};
@@ -273,13 +258,6 @@ int64_t pxf_stack_next_page(const pxf_writer *writer) {
 
 int64_t pxf_stack_source_page(const pxf_writer *writer, int64_t page) {
     return writer->picked[writer->stack.order ? writer->stack.order[page] : page];
-}
-
-void pxf_stack_tag_description(pxf_text *text, pxf_tags *tags) {
-    tags->failed |= text->failed;
-    if (!text->failed)
-        pxf_tags_set(tags, PXF_TAG_DESCRIPTION, PXF_TAG_TEXT, text->length + 1, text->chars);
-    pxf_text_free(text);
 }
 
 pxf_status pxf_stack_tag_file(pxf_writer *writer, pxf_tags *tags, pxf_error *error) {

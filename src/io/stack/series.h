@@ -18,7 +18,7 @@ typedef struct pxf_axes {
 /* One stack, as a description has it. An OME file may have several. */
 typedef struct pxf_series {
     pxf_axes axes;
-    pxf_axes held;            /* of those of its planes that are in this file */
+    pxf_axes held;            /* the axes of just those planes that are in this file */
     int32_t significant_bits; /* or 0 */
     const pxf_xml *image;     /* OME's element, or NULL */
     const pxf_xml **channels; /* and that of each position on the axis C, or NULL */
@@ -69,8 +69,6 @@ void pxf_stack_settle(pxf_stack *stack, int64_t pages);
 pxf_plane pxf_stack_plane(const pxf_stack *stack, int64_t page);
 /* The origin's page that a page of a grid that was `picked` is written from. */
 int64_t pxf_stack_source_page(const pxf_writer *writer, int64_t page);
-/* Sets the description from a text, which this frees. */
-void pxf_stack_tag_description(pxf_text *text, pxf_tags *tags);
 /* A number that is the whole text, which may be NULL. */
 double pxf_stack_number(const char *text, double otherwise);
 
@@ -97,8 +95,6 @@ int64_t pxf_grid_step(const pxf_grid *grid, int32_t axis);
 
 /* The symbol for any of a unit's spellings, such as "µm" for "micron". NULL for no unit, or for pixels. */
 const char *pxf_unit_symbol(const char *spelling);
-/* 0 if it is not a known unit of length. */
-double pxf_unit_metres(const char *symbol);
 /* The axis in that unit, if both are lengths; otherwise as it is. */
 pxf_axis pxf_axis_in(pxf_axis axis, const char *symbol);
 /* Replaces the resolution by the one that follows from the spacing, if that is known. */
@@ -110,7 +106,7 @@ bool pxf_tag_spacing(const pxf_axis *y, const pxf_axis *x, pxf_tags *tags);
 bool pxf_stack_name_is_private(const char *name, size_t length);
 /* Whether a text's first line is such a name with its value. `*length` is the line's, with its end. */
 bool pxf_stack_line_is_private(const char *line, size_t *length);
-/* These two say what of an OME description is. */
+/* These two say which parts of an OME description are private. */
 bool pxf_ome_element_is_private(const pxf_xml *element);
 bool pxf_ome_attribute_is_private(const pxf_xml *element, const char *name);
 

@@ -1,15 +1,11 @@
-/* Recognising a file that pixfuse wrote, which may be tiny for its pixels and still be no trap: its strips are small,
- * and no two share their bytes. */
+/* Recognising a file that pixfuse wrote, which may be tiny for its pixels and still be no decompression bomb: its
+ * strips are small, and no two share their bytes. */
 #include "io/tiff/layout.h"
 #include "io/tiff/strips.h"
 
 static bool places_strips(int32_t name) {
     return name == TIFFTAG_IMAGEWIDTH || name == TIFFTAG_STRIPOFFSETS || name == TIFFTAG_ROWSPERSTRIP ||
            name == TIFFTAG_STRIPBYTECOUNTS || name == TIFFTAG_IMAGELENGTH;
-}
-
-static uint64_t value_at(const pxf_tag *tag, size_t index) {
-    return tag->type == PXF_TAG_LONG ? ((const uint32_t *)tag->values)[index] : ((const uint64_t *)tag->values)[index];
 }
 
 /* Whether the page's strips follow each other from `*place`, which moves past them. */
@@ -22,9 +18,10 @@ static bool strips_follow(const pxf_tags *tags, pxf_tag_type type, uint64_t *pla
         (rows > PXF_JPEG_UNIT_ROWS && rows * pxf_tags_number(tags, TIFFTAG_IMAGEWIDTH, 0) > PXF_FAX_STRIP_PIXELS))
         return false;
     for (size_t i = 0; i < offsets->count; i++) {
-        if (value_at(offsets, i) != *place || !value_at(sizes, i) || value_at(sizes, i) > UINT64_MAX / 2 - *place)
+        if (pxf_tag_integer(offsets, i) != *place || !pxf_tag_integer(sizes, i) ||
+            pxf_tag_integer(sizes, i) > UINT64_MAX / 2 - *place)
             return false;
-        *place += value_at(sizes, i);
+        *place += pxf_tag_integer(sizes, i);
     }
     return true;
 }

@@ -30,10 +30,8 @@ static void find_alpha(const pxf_tags *tags, pxf_tiff_samples *samples, int32_t 
         samples->shape.alpha = 3;
     }
     const int32_t count = tag ? (int32_t)pxf_min((int64_t)tag->count, samples->count) : 0;
-    const size_t size = tag ? pxf_tag_type_size(tag->type) : 0;
     for (int32_t i = count - 1; i >= 0 && samples->count - count + i >= stored_colours; i--) {
-        const uint64_t kind =
-            pxf_load_integer((const uint8_t *)tag->values + (size_t)i * size, size, PXF_HOST_IS_BIG_ENDIAN);
+        const uint64_t kind = pxf_tag_integer(tag, (size_t)i);
         if (kind != EXTRASAMPLE_UNSPECIFIED) {
             samples->shape.has_alpha = true;
             samples->shape.alpha = samples->shape.channels - count + i;
@@ -170,12 +168,10 @@ pxf_status pxf_tiff_transform_for(pxf_reader *reader, const pxf_tags *tags, cons
                             "a TIFF in Lab needs all of L*, a* and b*, in their usual ranges, as 8 or 16 bits or as "
                             "floats, and not premultiplied by alpha");
         const pxf_tag *white = pxf_tags_find(tags, TIFFTAG_WHITEPOINT);
-        const double x = fraction_at(white, 0), y = fraction_at(white, 1);
-        const bool has_white = x > 0 && y > 0 && x + y < 1;
         stored = (pxf_stored_colour){labs[samples->photometric - PHOTOMETRIC_CIELAB],
                                      samples->shape.type,
                                      samples->count - 3,
-                                     {has_white ? x : 0, has_white ? y : 0}};
+                                     {fraction_at(white, 0), fraction_at(white, 1)}};
     } else if (samples->photometric != PHOTOMETRIC_SEPARATED) {
         return PXF_OK;
     }
