@@ -91,11 +91,11 @@ command_neon() {
     PIXFUSE_REQUIRE=neon,tiff,webp run_tests --tests-regex '^(cpu|io|ops|emulated)_' --exclude-regex 'cpu_pool|_memory' "$@"
 }
 
-# fuzz_target NAME SECONDS
+# fuzz_target NAME SECONDS. Little CMS allocates what a profile's counts ask for, up to its own limit of 512 MB.
 fuzz_target() {
     say "fuzzing $1"
-    "$build/tests/fuzz/fuzz_$1" "$build/seeds/$1" -max_total_time="$2" -timeout=10 -malloc_limit_mb=256 \
-        -artifact_prefix="$build/" 2>"$build/$1.log" </dev/null || { tail -n 60 "$build/$1.log" >&2; return 1; }
+    "$build/tests/fuzz/fuzz_$1" "$build/seeds/$1" -max_total_time="$2" -seed="${PIXFUSE_FUZZ_SEED:-1}" -timeout=10 \
+        -malloc_limit_mb=520 -artifact_prefix="$build/" 2>"$build/$1.log" </dev/null || { tail -n 60 "$build/$1.log" >&2; return 1; }
 }
 
 command_fuzz() {
@@ -104,6 +104,7 @@ command_fuzz() {
     need_fuzz_packages
     CC=clang configure -DPIXFUSE_FUZZ=ON -DCMAKE_BUILD_TYPE=None
     compile all
+    rm -rf "$build/seeds"
     /usr/bin/python3 -B tests/fuzz/seeds.py "$build/seeds"
     export build
     export -f say fuzz_target

@@ -47,7 +47,8 @@ def exif():
 
 
 def profile():
-    return ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    dated = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return dated[:24] + bytes(12) + dated[36:]
 
 
 def pngs():
@@ -116,7 +117,7 @@ def stacks():
         "LUTs": tables,
         "Ranges": (0, 9, 0, 9),
     }
-    ome = {"axes": "TCYX", "PhysicalSizeX": 0.5, "TimeIncrement": 2, "Channel": {"Name": ["a", "b"]}}
+    ome = {"axes": "TCYX", "PhysicalSizeX": 0.5, "TimeIncrement": 2, "Channel": {"Name": ["a", "b"]}, "UUID": "1"}
     return [
         by_tifffile(stack, imagej=True, resolution=(2, 2), metadata=imagej),
         by_tifffile(stack, imagej=True, truncate=True),
