@@ -86,9 +86,10 @@ static void a_batch_beyond_the_limits_goes_in_waves(void **state) {
         LIMIT = 40000 /* more than some items take, and less than others do */
     };
     pxf_device *device = open_counting(*state);
-    trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, 24, IMAGES | PNG_PATHS, 3, 220, 2});
+    trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, 24, ALL_KINDS, 3, 220, 2});
     pxf_batch *batch = trial_batch(t, PXF_LEAST_GROUP_SEATS);
     batch->waves->wave->pinned_limit = LIMIT;
+    batch->waves->decoding_limit = 5 * (int64_t)LIMIT;
     assert_true(counted_run(t, batch).uploads > 3);
     trial_run(t, batch, true);
     assert_in_range(batch->waves->wave->table_bytes, 1, LIMIT);

@@ -146,6 +146,7 @@ pxf_batch *trial_batch(const trial *t, int least_group) {
     if (batch->waves) {
         batch->waves->decodes_jpegs = true;
         batch->waves->least_group_seats = least_group;
+        batch->waves->least_narrowed_pixels = 8000;
     }
     return batch;
 }

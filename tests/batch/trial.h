@@ -64,7 +64,7 @@ typedef struct trial {
 trial *trial_create(pxf_device *device, const trial_setting *setting);
 void trial_destroy(trial *t);
 
-/* Any CUDA or OpenCL device decodes its JPEGs, in groups of at least so many. */
+/* Any CUDA or OpenCL device decodes its JPEGs, in groups of at least so many, and the larger ones only in part. */
 pxf_batch *trial_batch(const trial *t, int least_group);
 
 /* Starts the batch with the trial's items and parameters, and clears the outputs. */

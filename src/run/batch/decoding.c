@@ -18,7 +18,7 @@ static void list_jpegs(pxf_seat_group *group) {
     pxf_batch_waves *waves = group->batch->waves;
     group->jpeg_count = 0;
     for (int32_t i = group->first; i < group->first + group->count; i++) {
-        if (pxf_seat_has_joined(group->batch, &waves->seats[i]) && waves->seats[i].is_jpeg) {
+        if (waves->seats[i].route == PXF_ROUTE_DECODER) {
             waves->jpegs[group->first + group->jpeg_count] = waves->seats[i].jpeg;
             waves->jpeg_seats[group->first + group->jpeg_count++] = i;
         }
@@ -46,7 +46,7 @@ pxf_status pxf_group_start_decoding(pxf_seat_group *group, void *stream, pxf_err
     PXF_TRY(pxf_gpu_jpeg_begin(group->decoder, waves->jpegs + group->first, group->jpeg_count, error));
     pxf_pool_run(group->batch->pool, group->jpeg_count, stage_task, group);
     for (int32_t k = group->first; k < group->first + group->jpeg_count; k++)
-        pxf_wave_place_input(waves->wave, waves->jpeg_seats[k], &waves->jpegs[k].image);
+        waves->seats[waves->jpeg_seats[k]].jpeg.image = waves->jpegs[k].image;
     PXF_TRY(pxf_gpu_jpeg_enqueue(group->decoder, group->stream, error));
     PXF_TRY(gpu->driver->record_event(gpu, &group->decoded, group->stream, error));
     return gpu->driver->follow_event(gpu, group->decoded, stream, error);
@@ -58,9 +58,9 @@ pxf_status pxf_group_finish_decoding(pxf_seat_group *group, pxf_error *error) {
     if (group->jpeg_count)
         PXF_TRY(pxf_gpu_jpeg_wait(group->decoder, error));
     for (int32_t k = 0; k < group->jpeg_count; k++) {
-        if (pxf_gpu_jpeg_succeeded(group->decoder, k))
-            continue;
         pxf_seat *seat = &waves->seats[waves->jpeg_seats[group->first + k]];
+        if (seat->route != PXF_ROUTE_DECODER || pxf_gpu_jpeg_succeeded(group->decoder, k))
+            continue;
         seat->admission = PXF_DEFERRED;
         group->batch->items[seat->item].needs_reader = true;
     }

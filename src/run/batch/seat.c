@@ -1,24 +1,12 @@
 /* Taking one item into a wave: an image, a JPEG for the GPU's decoder, or a file that this thread decodes. */
 #include "run/batch/seat.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "backends/gpu/workspace.h"
 #include "run/batch/narrowed.h"
 #include "run/device.h"
 #include "run/plan.h"
 #include "run/program.h"
 #include "run/regions/steps.h"
-#include "run/source.h"
-
-enum {
-    /* A larger file is left to the reader, which does not hold all of it. */
-    LARGEST_JPEG_BYTES = 256 << 20
-};
 
 typedef struct joining {
     pxf_batch *batch;
@@ -55,15 +43,13 @@ static pxf_status check_images(const joining *j, const pxf_image *input, pxf_err
 }
 
 /* `input` has the shape of the schedule's. If that is in host memory, images[PXF_INPUT_BUFFER] is then its room. */
-static pxf_status ask(joining *j, const pxf_schedule *schedule, const pxf_image *input, int64_t other_device_bytes,
-                      pxf_error *error) {
+static pxf_status ask(joining *j, const pxf_schedule *schedule, const pxf_image *input, pxf_error *error) {
     const pxf_batch *batch = j->batch;
     PXF_TRY(
         pxf_program_list_images(j->worker->program, input, &batch->waves->outputs[j->seat->item], &j->images, error));
     for (int32_t i = PXF_FIRST_OPERAND_BUFFER; i < pxf_given_images(schedule); i++)
         PXF_TRY(pxf_gpu_check_resident((pxf_gpu *)batch->device, &j->images[i], "an operand", error));
-    const pxf_wave_request request = {schedule, j->images, other_device_bytes};
-    PXF_TRY(pxf_wave_add(batch->waves->wave, j->number, &request, &j->seat->admission, error));
+    PXF_TRY(pxf_wave_add(batch->waves->wave, j->number, schedule, j->images, &j->seat->admission, error));
     const pxf_parameters *parameters = pxf_program_parameters(j->worker->program);
     for (int32_t i = 0; j->seat->admission == PXF_JOINED && i < parameters->count; i++) {
         const pxf_parameter *parameter = &parameters->list[i];
@@ -78,7 +64,7 @@ static pxf_status ask(joining *j, const pxf_schedule *schedule, const pxf_image 
 static pxf_status ask_with_host_input(joining *j, pxf_error *error) {
     PXF_TRY(pxf_narrow(j->schedule, &j->narrowed, error));
     const pxf_image input = pxf_image_wrap(&j->narrowed.schedule.buffers[PXF_INPUT_BUFFER].shape, NULL);
-    return ask(j, &j->narrowed.schedule, &input, 0, error);
+    return ask(j, &j->narrowed.schedule, &input, error);
 }
 
 static void copy_input(const joining *j, pxf_image whole) {
@@ -93,7 +79,7 @@ static pxf_status join_image(joining *j, pxf_error *error) {
     PXF_TRY(bind_item(j, &image->shape, j->item->meaning, error));
     PXF_TRY(check_images(j, image, error));
     if (image->memory != PXF_MEMORY_HOST)
-        return ask(j, j->schedule, image, 0, error);
+        return ask(j, j->schedule, image, error);
     PXF_TRY(ask_with_host_input(j, error));
     if (j->seat->admission == PXF_JOINED)
         copy_input(j, *image);
@@ -119,70 +105,25 @@ static pxf_status join_by_reader(joining *j, pxf_error *error) {
     return PXF_OK;
 }
 
-/* The file's size, or 0 unless it starts as a JPEG does and is now in the seat's memory. */
-static size_t load_jpeg(pxf_seat *seat, int file) {
-    struct stat about;
-    uint8_t start[2];
-    if (fstat(file, &about) != 0 || about.st_size > LARGEST_JPEG_BYTES ||
-        pread(file, start, sizeof start, 0) != sizeof start || start[0] != 0xFF || start[1] != 0xD8)
-        return 0;
-    const size_t size = (size_t)about.st_size;
-    if (size > seat->file_room) {
-        free(seat->file);
-        seat->file = malloc(size);
-        seat->file_room = seat->file ? size : 0;
-    }
-    return seat->file && pread(file, seat->file, size, 0) == about.st_size ? size : 0;
-}
-
-/* Whatever goes wrong here, the reader will meet again and put in words. */
-static bool is_jpeg_for_gpu(const joining *j) {
-    const void *bytes = j->item->bytes;
-    size_t size = j->item->size;
-    if (!j->batch->waves->decodes_jpegs || j->item->needs_reader || pxf_prepares_source(j->batch->pipeline))
-        return false;
-    if (j->item->kind == PXF_ITEM_PATH) {
-        const int file = open(j->item->bytes, O_RDONLY | O_CLOEXEC);
-        if (file < 0)
-            return false;
-        size = load_jpeg(j->seat, file);
-        bytes = j->seat->file;
-        close(file);
-    }
-    return size && pxf_jpeg_inspect(bytes, size, &j->batch->options, &j->seat->jpeg.header);
-}
-
+/* The decoder was given the whole picture, or the area that this binding finds again. */
 static pxf_status join_jpeg(joining *j, pxf_error *error) {
-    pxf_gpu_jpeg_file *jpeg = &j->seat->jpeg;
+    const pxf_gpu_jpeg_file *jpeg = &j->seat->jpeg;
     PXF_TRY(bind_item(j, &jpeg->header.shape, NULL, error));
     PXF_TRY(check_images(j, NULL, error));
+    if (!jpeg->width)
+        return ask(j, j->schedule, &jpeg->image, error);
     PXF_TRY(pxf_narrow(j->schedule, &j->narrowed, error));
-    pxf_image input = pxf_image_wrap(&j->narrowed.schedule.buffers[PXF_INPUT_BUFFER].shape, NULL);
-    input.memory = j->batch->device->record.info.memory;
-    jpeg->x = j->narrowed.area.x.first;
-    jpeg->y = j->narrowed.area.y.first;
-    jpeg->width = input.shape.width;
-    jpeg->height = input.shape.height;
-    return ask(j, &j->narrowed.schedule, &input, pxf_gpu_jpeg_device_bytes(jpeg), error);
-}
-
-/* A deferred item is opened again, which a pipe cannot be. */
-static bool can_be_read_once_only(const pxf_item *item) {
-    struct stat about;
-    return item->kind == PXF_ITEM_PATH &&
-           (strcmp(item->bytes, "-") == 0 || (stat(item->bytes, &about) == 0 && !S_ISREG(about.st_mode)));
+    return ask(j, &j->narrowed.schedule, &jpeg->image, error);
 }
 
 static pxf_status join(joining *j, pxf_error *error) {
     PXF_TRY(pxf_item_start(j->batch, j->worker, j->seat->item, error));
     if (j->item->kind == PXF_ITEM_IMAGE)
         return join_image(j, error);
-    j->seat->admission = PXF_REFUSED;
-    if (can_be_read_once_only(j->item))
+    if (j->seat->route == PXF_ROUTE_DECODER && join_jpeg(j, NULL) == PXF_OK)
         return PXF_OK;
-    j->seat->is_jpeg = is_jpeg_for_gpu(j) && join_jpeg(j, NULL) == PXF_OK;
-    if (j->seat->is_jpeg)
-        return PXF_OK;
+    /* Whatever went wrong, the reader meets it again and names the file. */
+    j->seat->route = PXF_ROUTE_HOST;
     pxf_narrowed_release(&j->narrowed);
     j->narrowed = (pxf_narrowed){0};
     return join_by_reader(j, error);
@@ -191,9 +132,8 @@ static pxf_status join(joining *j, pxf_error *error) {
 void pxf_seat_join(pxf_batch *batch, pxf_batch_worker *worker, int32_t seat) {
     joining j = {.batch = batch, .worker = worker, .number = seat, .seat = &batch->waves->seats[seat]};
     j.item = &batch->items[j.seat->item];
-    j.seat->admission = PXF_DEFERRED;
-    j.seat->is_jpeg = false;
-    if (pxf_wave_is_full(batch->waves->wave))
+    j.seat->admission = j.seat->route == PXF_ROUTE_ALONE ? PXF_REFUSED : PXF_DEFERRED;
+    if (j.seat->route == PXF_ROUTE_ALONE || j.seat->route == PXF_ROUTE_LATER || pxf_wave_is_full(batch->waves->wave))
         return;
     const pxf_status status = join(&j, &batch->messages[j.seat->item]);
     if (status != PXF_OK)

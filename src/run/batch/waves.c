@@ -19,6 +19,8 @@ pxf_status pxf_batch_waves_create(pxf_device *device, pxf_batch_waves **waves, p
         return pxf_fail_memory(error, "a batch");
     made->decodes_jpegs = pxf_gpu_codecs_suit(device);
     made->least_group_seats = PXF_LEAST_GROUP_SEATS;
+    made->least_narrowed_pixels = PXF_LEAST_NARROWED_PIXELS;
+    made->decoding_limit = pxf_min((int64_t)PXF_DECODING_MEBIBYTES << 20, device->backend->free_bytes(device) / 4);
     return pxf_wave_create(device, &made->wave, error);
 }
 
@@ -66,9 +68,14 @@ static void seat_items(pxf_batch *batch, size_t *first) {
     *first = waves->seat_count ? waves->seats[0].item : batch->count;
 }
 
-static void join_task(void *context, int64_t task, int32_t slot) {
+static void route_task(void *context, int64_t task, int32_t slot) {
     const pxf_seat_group *group = context;
-    pxf_seat_join(group->batch, &group->batch->workers[slot], group->first + (int32_t)task);
+    pxf_seat_choose_route(group->batch, &group->batch->workers[slot], group->first + (int32_t)task);
+}
+
+static void join_task(void *context, int64_t task, int32_t slot) {
+    pxf_batch *batch = context;
+    pxf_seat_join(batch, &batch->workers[slot], (int32_t)task);
 }
 
 static void form_groups(pxf_batch *batch) {
@@ -114,15 +121,18 @@ static void empty_seats(pxf_batch *batch, void *stream) {
         pxf_pool_run(batch->pool, waves->seat_count, deliver_task, batch);
 }
 
+/* The GPU decodes JPEGs while the host binds all items and decodes the other files. */
 static pxf_status run_wave(pxf_batch *batch, void *stream, pxf_error *error) {
     pxf_batch_waves *waves = batch->waves;
     PXF_TRY(pxf_wave_begin(waves->wave, error));
+    waves->decoding_bytes = 0;
     form_groups(batch);
     for (pxf_seat_group *group = waves->groups; group < waves->groups + waves->group_count; group++) {
-        pxf_pool_run(batch->pool, group->count, join_task, group);
-        PXF_TRY(pxf_check_interrupt(error));
+        pxf_pool_run(batch->pool, group->count, route_task, group);
         PXF_TRY(pxf_group_start_decoding(group, stream, error));
     }
+    pxf_pool_run(batch->pool, waves->seat_count, join_task, batch);
+    PXF_TRY(pxf_check_interrupt(error));
     PXF_TRY(pxf_wave_enqueue(waves->wave, stream, error));
     for (int32_t g = 0; g < waves->group_count; g++)
         PXF_TRY(pxf_group_finish_decoding(&waves->groups[g], error));

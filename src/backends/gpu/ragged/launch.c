@@ -35,9 +35,7 @@ static int compare_steps(const void *left, const void *right) {
     return order ? order : (a->blocks < b->blocks) - (a->blocks > b->blocks);
 }
 
-static void find_memory(const pxf_wave *wave, const pxf_wave_member *member, pxf_wave_place *place) {
-    if (place->area == PXF_IN_LATE_INPUT)
-        *place = member->late_input;
+static void find_memory(const pxf_wave *wave, pxf_wave_place *place) {
     if (place->area < PXF_WAVE_BLOCKS)
         place->memory = wave->blocks[place->area].memory;
     if (wave->gpu->device.record.info.memory != PXF_MEMORY_CUDA)
@@ -58,7 +56,7 @@ static pxf_status sort_steps(pxf_wave *wave, size_t *count, pxf_error *error) {
     for (pxf_wave_member *member = wave->members; member < wave->members + PXF_WAVE_SEATS; member++) {
         for (int32_t k = 0; k < member->step_count; k++) {
             for (int i = 0; i < PXF_CONSTANTS_PARAMETER; i++)
-                find_memory(wave, member, &member->steps[k].buffers[i]);
+                find_memory(wave, &member->steps[k].buffers[i]);
             wave->order[(*count)++] = &member->steps[k];
         }
     }

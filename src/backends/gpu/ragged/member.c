@@ -24,7 +24,7 @@ static pxf_wave_place claim(applicant *a, pxf_wave_area area, int64_t bytes) {
 static pxf_wave_place place_image(applicant *a, int32_t index) {
     const pxf_image *image = &a->images[index];
     if (image->memory != PXF_MEMORY_HOST)
-        return (pxf_wave_place){image->data ? PXF_IN_CALLERS : PXF_IN_LATE_INPUT, image->data, 0};
+        return (pxf_wave_place){PXF_IN_CALLERS, image->data, 0};
     const size_t bytes = pxf_shape_bytes(&image->shape);
     return claim(a, index == PXF_OUTPUT_BUFFER ? PXF_IN_RESULTS : PXF_IN_TABLE, bytes ? (int64_t)bytes : INT64_MAX);
 }
@@ -65,13 +65,12 @@ static pxf_wave_amount sum_of(pxf_wave_amount a, const pxf_wave_amount *b) {
     for (int32_t area = 0; area < PXF_WAVE_BLOCKS; area++)
         a.areas[area] += b->areas[area];
     a.descriptors += b->descriptors;
-    a.other += b->other;
     return a;
 }
 
 static bool is_within_limits(const pxf_wave *wave, const pxf_wave_amount *amount) {
     const int64_t pinned = pxf_table_bytes_for(amount) + amount->areas[PXF_IN_RESULTS];
-    return pinned <= wave->pinned_limit && pinned + amount->areas[PXF_IN_SCRATCH] + amount->other <= wave->device_limit;
+    return pinned <= wave->pinned_limit && pinned + amount->areas[PXF_IN_SCRATCH] <= wave->device_limit;
 }
 
 /* `*start` is then where the member's shares are. */
@@ -153,17 +152,14 @@ static pxf_status apply(applicant *a, pxf_admission *admission, pxf_error *error
     return PXF_OK;
 }
 
-pxf_status pxf_wave_add(pxf_wave *wave, int32_t seat, const pxf_wave_request *request, pxf_admission *admission,
-                        pxf_error *error) {
-    applicant a = {.wave = wave,
-                   .member = &wave->members[seat],
-                   .images = request->images,
-                   .image_count = pxf_given_images(request->schedule),
-                   .needs.other = request->other_device_bytes};
+pxf_status pxf_wave_add(pxf_wave *wave, int32_t seat, const pxf_schedule *schedule, pxf_image *images,
+                        pxf_admission *admission, pxf_error *error) {
+    applicant a = {
+        .wave = wave, .member = &wave->members[seat], .images = images, .image_count = pxf_given_images(schedule)};
     pxf_gpu_traits traits = wave->gpu->traits;
     traits.outlines = true;
     *admission = PXF_REFUSED;
-    pxf_status status = pxf_recipe_make(&a.recipe, &traits, request->schedule, error);
+    pxf_status status = pxf_recipe_make(&a.recipe, &traits, schedule, error);
     if (status == PXF_OK)
         status = apply(&a, admission, error);
     pxf_recipe_free(&a.recipe);

@@ -112,10 +112,6 @@ void pxf_wave_remove(pxf_wave *wave, int32_t seat) {
     wave->members[seat].step_count = 0;
 }
 
-void pxf_wave_place_input(pxf_wave *wave, int32_t seat, const pxf_image *input) {
-    wave->members[seat].late_input = (pxf_wave_place){PXF_IN_CALLERS, input->data, input->offset};
-}
-
 static pxf_status make_room(pxf_wave *wave, pxf_error *error) {
     PXF_TRY(grow_block(wave, PXF_IN_TABLE, wave->table_bytes, error));
     for (pxf_wave_area area = PXF_IN_SCRATCH; area < PXF_WAVE_BLOCKS; area++)

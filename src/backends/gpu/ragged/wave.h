@@ -28,22 +28,14 @@ typedef enum pxf_admission {
     PXF_REFUSED   /* no wave has: it must run alone */
 } pxf_admission;
 
-typedef struct pxf_wave_request {
-    const pxf_schedule *schedule; /* not needed afterwards */
-    /* The schedule's given images, which have been checked. On joining, an input or operand in host memory is replaced
-     * by room in the table, for the caller to fill. An input on the device may have no `data` yet. */
-    pxf_image *images;
-    int64_t other_device_bytes; /* that the caller spends on this member */
-} pxf_wave_request;
-
-/* Threads may fill different seats at once. */
-pxf_status pxf_wave_add(pxf_wave *wave, int32_t seat, const pxf_wave_request *request, pxf_admission *admission,
-                        pxf_error *error);
+/* `images` are the schedule's given ones, and have been checked. On joining, an input or operand in host memory is
+ * replaced by room in the table, for the caller to fill. The schedule is not needed afterwards. Threads may fill
+ * different seats at once. */
+pxf_status pxf_wave_add(pxf_wave *wave, int32_t seat, const pxf_schedule *schedule, pxf_image *images,
+                        pxf_admission *admission, pxf_error *error);
 /* Whether a member has been deferred for want of memory, so that others need not try. */
 bool pxf_wave_is_full(const pxf_wave *wave);
 void pxf_wave_remove(pxf_wave *wave, int32_t seat);
-/* The place of an input that had no `data`. It has the same layout, and is aligned to 256 bytes. */
-void pxf_wave_place_input(pxf_wave *wave, int32_t seat, const pxf_image *input);
 
 /* All waves go to one stream, unless that has been synchronised. This waits only if some output is in host memory. */
 pxf_status pxf_wave_enqueue(pxf_wave *wave, void *stream, pxf_error *error);

@@ -26,8 +26,7 @@ typedef enum pxf_wave_area {
     PXF_IN_SCRATCH,
     PXF_IN_RESULTS, /* of members whose output is in host memory */
     PXF_WAVE_BLOCKS,
-    PXF_IN_CALLERS = PXF_WAVE_BLOCKS,
-    PXF_IN_LATE_INPUT /* see pxf_wave_place_input */
+    PXF_IN_CALLERS = PXF_WAVE_BLOCKS
 } pxf_wave_area;
 
 typedef struct pxf_wave_place {
@@ -51,14 +50,13 @@ typedef struct pxf_wave_member {
     int32_t step_count, step_room; /* an empty seat has no steps */
     pxf_wave_place *places;        /* of its given images, and then of its recipe's slots */
     int32_t place_room;
-    pxf_wave_place late_input;
     int64_t result_at;
 } pxf_wave_member;
 
 /* In bytes. */
 typedef struct pxf_wave_amount {
     int64_t areas[PXF_WAVE_BLOCKS];
-    int64_t descriptors, other;
+    int64_t descriptors;
 } pxf_wave_amount;
 
 /* One of the two tables on the host, so that one can be filled while the other is uploaded. */
