@@ -69,7 +69,7 @@ pxf_point_program random_program(rng *random, const pxf_shape sources[], int sou
                                  .per_sample = source_count == 1 && (length == 0 || rng_one_in(random, 3))};
     for (int s = 0; s < source_count; s++)
         for (int c = 0; c < (program.per_sample ? 1 : sources[s].channels); c++)
-            append(&program, (pxf_instruction){PXF_OP_READ, sources[s].type, {-1, -1, -1}, s, c, 0, 0});
+            append(&program, (pxf_instruction){PXF_OP_READ, sources[s].type, {-1, -1, -1}, .source = s, .channel = c});
     for (int i = 0; i < length; i++) {
         const int last = program.instruction_count - 1, a = rng_one_in(random, 2) ? last : rng_between(random, 0, last);
         if (program.instructions[a].type == PXF_F32)

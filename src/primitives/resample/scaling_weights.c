@@ -91,11 +91,19 @@ static void fill_weights(const ratio *r, const double *curve, int64_t beyond, px
     for (int64_t p = 0; p < table->positions; p++, weights += pitch) {
         const pxf_reach reach = table->reaches[p];
         const int64_t first = (2 * (int64_t)reach.first + 1) * r->to - (2 * p + 1) * r->from - r->lead;
-        double sum = 0;
-        for (int32_t k = 0; k < pitch; k++) {
+        for (int32_t k = 0; k < pitch; k++)
             weights[k] = curve[pxf_max(pxf_min(llabs(first + 2 * r->to * k) / 2, beyond), beyond * (k >= reach.count))];
+    }
+}
+
+/* In a sweep of its own, since loading a pair of weights that have just been stored singly would stall. */
+static void normalise_weights(pxf_resample_axis *table) {
+    const int32_t pitch = table->pitch;
+    double *weights = table->weights;
+    for (int64_t p = 0; p < table->positions; p++, weights += pitch) {
+        double sum = 0;
+        for (int32_t k = 0; k < pitch; k++)
             sum += weights[k];
-        }
         for (int32_t k = 0; k + 1 < pitch; k += 2) {
             weights[k] /= sum;
             weights[k + 1] /= sum;
@@ -121,6 +129,7 @@ pxf_status pxf_scaling_weights(pxf_scaling_filter filter, const pxf_scaling_axis
         curve[i] = weight_at(&r, least + 2 * i);
     curve[count] = 0;
     fill_weights(&r, curve, count, table);
+    normalise_weights(table);
     return PXF_OK;
 }
 
