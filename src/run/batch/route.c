@@ -90,7 +90,8 @@ static pxf_route route_of(pxf_batch *batch, pxf_batch_worker *worker, pxf_seat *
     const int64_t bytes = pxf_gpu_jpeg_device_bytes(&seat->jpeg);
     if (bytes > waves->decoding_limit)
         return PXF_ROUTE_HOST;
-    return (waves->decoding_bytes += bytes) <= waves->decoding_limit ? PXF_ROUTE_DECODER : PXF_ROUTE_LATER;
+    const int64_t before = atomic_fetch_add(&waves->decoding_bytes, bytes);
+    return before + bytes <= waves->decoding_limit ? PXF_ROUTE_DECODER : PXF_ROUTE_LATER;
 }
 
 void pxf_seat_choose_route(pxf_batch *batch, pxf_batch_worker *worker, int32_t seat) {
