@@ -75,7 +75,7 @@ def with_torchvision(job: str, paths: list[Path]) -> Variants:
         return functional.normalize(floats, list(MEAN), list(STD), inplace=True).half()
 
     decoded = decode()
-    works = {"decode": decode, "arrays": partial(train, decoded), "train": lambda: train(decode())}
+    works: dict[str, Work] = {"decode": decode, "arrays": partial(train, decoded), "train": lambda: train(decode())}
     return {"decode_jpeg and transforms.v2": partial(_finished, works[job])}
 
 

@@ -41,13 +41,13 @@ def test_every_kind_of_item_gives_the_bytes_of_a_call(device, tmp_path):
 
 
 def test_one_array_if_the_shapes_agree_whatever_came_before(device):
-    small, large = noise((2, 8, 9, 3)), noise((2, 11, 7, 3))
+    flip, small, large = pixfuse.Pipeline("flip y"), noise((2, 8, 9, 3)), noise((2, 11, 7, 3))
     for items in (small, large, [small[0], large[0]], small, [small[0], small[1].astype(np.uint16)], small[:1]):
-        results = MEDIAN.batch(items, device=device)
+        results = flip.batch(items, device=device)
         agree = len({(item.shape, item.dtype) for item in items}) == 1
         assert type(results) is (np.ndarray if agree else list)
         for result, item in zip(results, items, strict=True):
-            assert_same(result, median(item))
+            assert_same(result, item[::-1])
     assert MEDIAN.batch([], device=device) == []
 
 
@@ -121,6 +121,8 @@ def test_options_for_reading():
         assert_same(found[0], median(pixfuse.read(cut, tolerant=True)))
     with pytest.raises(OSError, match="item 0"):
         MEDIAN.batch([jpeg(60, 50)], max_pixels=100)
+    with pytest.raises(ValueError, match=r"item 0: .*2 pages"):
+        MEDIAN.batch([pixfuse.encode(noise((2, 8, 9)), "tiff", layout="nhw")])
 
 
 @pytest.mark.parametrize(
