@@ -9,11 +9,12 @@ from __future__ import annotations
 import argparse
 import functools
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from bench.harness import chart, tables
 from bench.harness.results import Results
-from bench.harness.rows import Row
+from bench.harness.rows import Row, Target
 
 PAGES, CHART = ("README.md", "docs/performance.md", "docs/python.md"), "docs/images/speed.svg"
 BLOCK = re.compile(r"(<!-- results: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -22,6 +23,17 @@ MOST_CLIFFS = 8
 HEADLINES = {
     "h100": ("gaussian 2", "gray | gamma 0.4 | gaussian 2 | threshold 127", "median 3"),
     "epyc": ("gaussian 2", "median 5"),
+}
+# Whole jobs, which come before those of that machine. Each row is known by its image, and has a name for the README.
+JOBS_MACHINE, JOBS_FILE, JOBS_TABLES = "h100", "h100-jpeg", ("GPU tensors", "GPU codecs", "GPU folder")
+JOBS = {
+    "256 mixed files": "256 JPEGs to a tensor",
+    "32 mixed files": "32 JPEGs to a tensor",
+    "256 arrays": "256 arrays to a tensor",
+    "decode 256 small420": "decoding small JPEGs",
+    "decode 32 camera": "decoding 12 MP JPEGs",
+    "encode 1 camera": "encoding 12 MP JPEGs",
+    "1056 camera files": "a folder, JPEG to JPEG",
 }
 
 
@@ -91,12 +103,27 @@ class Publisher:
             "to the best peer": f"{tables.ratio(row.speedup())} {row.fastest_peer()}",
         }
 
+    def _jobs(self) -> list[Row]:
+        rows = self._rows(JOBS_FILE, *JOBS_TABLES)
+        return [replace(row, notes={"label": JOBS[row.image]}) for row in rows if not row.failure]
+
+    def _job_line(self, row: Row) -> tables.Line:
+        """Beside its best peer, or else what its floor names."""
+        peer = row.fastest_peer() or next(floor.peer for floor in row.floors if isinstance(floor, Target))
+        rate = row.figures.get("files/s") or 1e3 * int(row.image.split()[0]) / row.ms["pixfuse"]
+        return {
+            f"on an {self._machine(JOBS_MACHINE)}": row.notes["label"],
+            "images a second": f"{float(f'{rate:.3g}'):,.0f}",
+            "to the best peer": f"{tables.ratio(row.speedup(peer))} {peer}" if row.speedup(peer) else "",
+        }
+
     def _headlines(self) -> str:
+        jobs = tables.lay_out([self._job_line(row) for row in self._jobs()])
         lines = [self._headline(name, pipeline) for name, pipelines in HEADLINES.items() for pipeline in pipelines]
         scene = self._rows("epyc-scale", "scene")[0]
         job = f"a {scene.image.split(',')[0]} goes through `{scene.pipeline}`"
         cost = f"{scene.ms['pixfuse'] / 1e3:.1f} s and {scene.figures['peak MiB']:.0f} MiB"
-        return f"{tables.lay_out(lines)}\n\nFrom file to file, {job} on that CPU in {cost}."
+        return f"{jobs}\n\n{tables.lay_out(lines)}\n\nFrom file to file, {job} on that CPU in {cost}."
 
     def block(self, request: str) -> str:
         """What a page asks for."""
@@ -118,13 +145,10 @@ class Publisher:
         return BLOCK.sub(lambda found: f"{found[1]}\n{self.block(found[2])}\n\n{found[3]}", text)
 
     def chart(self) -> str:
-        """Of the rows on noise."""
-        return chart.draw(
-            {
-                self._machine(name): [row for row in self._with_goals(name) if row.content == "noise"]
-                for name in HEADLINES
-            }
-        )
+        """Of the whole jobs, and the rows on noise."""
+        panels = {name: [row for row in self._with_goals(name) if row.content == "noise"] for name in HEADLINES}
+        panels[JOBS_MACHINE][:0] = self._jobs()
+        return chart.draw({self._machine(name): rows for name, rows in panels.items()})
 
 
 def main() -> int:

@@ -25,7 +25,7 @@ def _labels(rows: Sequence[Row]) -> list[str]:
             return f"{words[0]}, {row.image}"
         return (f"{count} fused stages" if count > 1 else " ".join(words[:2])) + f", {kind}" * (kind != "gray8")
 
-    return [label(row) for row in rows]
+    return [row.notes.get("label") or label(row) for row in rows]
 
 
 def _text(x: float, y: float, words: str, attributes: str = "") -> str:

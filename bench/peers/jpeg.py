@@ -1,17 +1,18 @@
-"""Times one peer on a GPU, in a process of its own so that its crash ends nothing else.
+"""Times each peer on a GPU, in a process of its own so that its crash ends nothing else.
 
-    python3 -m bench.peers.jpeg PEER JOB FOLDER COUNT
-
-JOB is decode, encode, train (from files to a training tensor) or arrays (the same from decoded images). Each variant
-prints a line of JSON with its name and its milliseconds for COUNT files.
+The process reads a line of JSON for each job, with its name, a folder and a count of files. The jobs are decode, encode,
+train (from files to a training tensor) and arrays (the same from decoded images). It answers with a line that has
+each variant's milliseconds for those files.
 """
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import json
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -26,7 +27,9 @@ from bench.peers import nvjpeg
 QUALITY, HOST_THREADS, ENCODING_THREADS = 90, 4, 8
 # nvJPEG's GPU hybrid decoder uses the GPU only for more files than this.
 FEWEST_FOR_GPU_HYBRID = 100
-MOST_SECONDS = 40
+MOST_SECONDS = 30
+# It tells an answer from what a library prints.
+ANSWER = "times: "
 
 # Each sets up the work of its threads.
 Variants = dict[str, Callable[[], Sequence[Work]]]
@@ -54,7 +57,7 @@ def with_nvjpeg(job: str, paths: list[Path]) -> Variants:
         return [nvjpeg.Decoder(backend, files) for _ in range(threads)]
 
     ways = [("hardware", 1), ("hardware", HOST_THREADS)]
-    ways += [("GPU hybrid" if len(files) > FEWEST_FOR_GPU_HYBRID else "hybrid", HOST_THREADS)]
+    ways += [("GPU hybrid", HOST_THREADS)] if len(files) > FEWEST_FOR_GPU_HYBRID else []
     return {f"{backend}, threads {threads}": partial(decoders, backend, threads) for backend, threads in ways}
 
 
@@ -111,30 +114,48 @@ PEERS = {
 }
 
 
-def fastest(peer: str, job: str, folder: Path, count: int) -> tuple[str, float] | None:
-    """The best variant that the peer's process has finished, and its time. It says why if there is none."""
-    words = [sys.executable, "-m", __name__, peer, job, str(folder.resolve()), str(count)]
-    with subprocess.Popen(words, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            printed, complaint = process.communicate(timeout=MOST_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            printed, complaint = process.communicate()[0], f"it took over {MOST_SECONDS} s"
-    variants = [json.loads(line) for line in printed.splitlines() if line.startswith('["')]
-    if process.returncode or complaint.startswith("skipped"):
-        last_line = complaint.strip().rpartition("\n")[2]
-        timing.skip(f"{'some of ' * bool(variants)}{peer}", last_line or f"it ended with status {process.returncode}")
-    return min(((name, ms) for name, ms in variants), key=lambda variant: variant[1], default=None)
+class Peer:
+    """Its process starts at once, so that it imports its library while others do, and again after a failure."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._process = self._start()
+
+    def _start(self) -> subprocess.Popen[str]:
+        words, pipe = [sys.executable, "-m", __name__, self.name], subprocess.PIPE
+        return subprocess.Popen(words, cwd=ROOT, stdin=pipe, stdout=pipe, text=True)
+
+    def fastest(self, job: str, folder: Path, count: int) -> tuple[str, float] | None:
+        """The best variant and its time. It says why if there is none."""
+        process = self._process
+        assert process.stdin and process.stdout
+        watchdog = threading.Timer(MOST_SECONDS, process.kill)
+        watchdog.daemon = True
+        watchdog.start()
+        with contextlib.suppress(BrokenPipeError):
+            print(json.dumps([job, str(folder.resolve()), count]), file=process.stdin, flush=True)
+        answer = next((line for line in process.stdout if line.startswith(ANSWER)), "")
+        watchdog.cancel()
+        if answer:
+            return min(json.loads(answer.removeprefix(ANSWER)).items(), key=lambda pair: pair[1], default=None)
+        timing.skip(self.name, f"it took over {MOST_SECONDS} s or failed, and ended with status {process.wait()}")
+        self._process = self._start()
+        return None
 
 
-def main(peer: str, job: str, folder: str, count: str) -> None:
-    """A variant that the GPU lacks is passed over."""
-    for name, set_up in PEERS[peer][0](job, jpegs.paths_in(Path(folder), int(count))).items():
-        try:
-            print(json.dumps([name, jpegs.ms_together(set_up())]), flush=True)
-        except RuntimeError as error:
-            timing.skip(name, error)
+def serve(peer: str) -> None:
+    """Until its input ends. A variant that the GPU lacks is passed over."""
+    variants_of, module, _ = PEERS[peer]
+    importlib.import_module(module)
+    for job, folder, count in map(json.loads, sys.stdin):
+        times = {}
+        for name, set_up in variants_of(job, jpegs.paths_in(Path(folder), count)).items():
+            try:
+                times[name] = jpegs.ms_together(set_up())
+            except RuntimeError as error:
+                timing.skip(f"{peer} ({name})", error)
+        print(ANSWER + json.dumps(times), flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    serve(sys.argv[1])

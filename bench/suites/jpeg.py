@@ -42,6 +42,12 @@ def has(module: str) -> bool:
     return False
 
 
+@cache
+def started_peers() -> list[gpu_peers.Peer]:
+    """Those on the GPU that are installed."""
+    return [gpu_peers.Peer(name) for name, (_, module, _) in gpu_peers.PEERS.items() if has(module)]
+
+
 def on_a_stream(work: Work) -> Work:
     """On one of its own, which it waits for."""
     torch = importlib.import_module("torch")
@@ -58,9 +64,9 @@ def on_a_stream(work: Work) -> Work:
 def beside_peers(row: Row, job: str, folder: Path, count: int) -> None:
     """Adds each GPU peer's time, and pixfuse's rate."""
     row.figures["files/s"] = 1e3 * count / row.ms["pixfuse"]
-    for peer, (_, module, jobs) in gpu_peers.PEERS.items():
-        if job in jobs and has(module) and (best := gpu_peers.fastest(peer, job, folder, count)):
-            row.variants[peer], row.ms[peer] = best
+    for peer in started_peers():
+        if job in gpu_peers.PEERS[peer.name][2] and (best := peer.fastest(job, folder, count)):
+            row.variants[peer.name], row.ms[peer.name] = best
 
 
 def check(found: Any, wanted: Array) -> None:
@@ -205,6 +211,7 @@ def planned(made: Callable[[str], Path], runs: int) -> Iterator[tuple[Row, Calla
         return lambda row: measure(row, made(name), *more)
 
     if CUDA in command.devices() and has("torch"):
+        started_peers()
         yield aimed("GPU tensors", "training", "256 mixed files", 2, 4), on("mixed", train, 256, "train")
         yield aimed("GPU tensors", "training", "32 mixed files", 1, 2), on("mixed", train, 32, "train")
         yield aimed("GPU tensors", "training", "256 arrays", 10, 30, "torchvision"), on("mixed", train, 256, "arrays")
