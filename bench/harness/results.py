@@ -110,8 +110,9 @@ def parser(description: str | None, fewest_runs: int = FEWEST_RUNS) -> argparse.
 
 
 def _command() -> str:
-    """This run's, without the results file."""
-    words = [word for before, word in itertools.pairwise(sys.argv) if "--json" not in (before, word.split("=")[0])]
+    """This run's, without the places where it keeps files."""
+    places = {"--json", "--sets"}
+    words = [word for before, word in itertools.pairwise(sys.argv) if places.isdisjoint((before, word.split("=")[0]))]
     variables = [f"{name}={os.environ[name]}" for name in VARIABLES if name in os.environ]
     return shlex.join([*variables, "./dev", "bench", sys.argv[0], *words])
 

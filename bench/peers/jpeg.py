@@ -1,8 +1,8 @@
 """Times each peer on a GPU, in a process of its own so that its crash ends nothing else.
 
-The process reads a line of JSON for each job, with its name, a folder and a count of files. The jobs are decode, encode,
-train (from files to a training tensor) and arrays (the same from decoded images). It answers with a line that has
-each variant's milliseconds for those files.
+The process reads a line of JSON for each job, with its name, a folder and a count of files. The jobs are decode,
+encode, train (from files to a training tensor) and arrays (the same from decoded images). It answers with a line that
+has each variant's milliseconds for those files.
 """
 
 from __future__ import annotations
@@ -138,7 +138,7 @@ class Peer:
         watchdog.cancel()
         if answer:
             return min(json.loads(answer.removeprefix(ANSWER)).items(), key=lambda pair: pair[1], default=None)
-        timing.skip(self.name, f"it took over {MOST_SECONDS} s or failed, and ended with status {process.wait()}")
+        timing.skip(self.name, f"it failed or took over {MOST_SECONDS} s, and ended with status {process.wait()}")
         self._process = self._start()
         return None
 

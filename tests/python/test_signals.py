@@ -120,3 +120,18 @@ def test_ctrl_c_ends_a_file_and_the_runner_goes_on(tmp_path):
     pixfuse.write(tmp_path / "in.pgm", np.full((40, 40), 7, "uint8"))
     process()
     assert_same(pixfuse.read(tmp_path / "out.pgm"), np.full((40, 40), 7, "uint8"))
+
+
+def test_ctrl_c_ends_a_batch_and_a_folder(threads, tmp_path):
+    pipeline, image = Pipeline("median 31"), noise((256, 512), "float32")
+    assert is_interrupted(lambda: pipeline.batch([image] * 512))
+    assert_same(pipeline.batch([image[:40]])[0], pipeline(image[:40]))
+    pixfuse.write(tmp_path / "0.pfm", image)
+    for number in range(1, 512):
+        (tmp_path / f"{number}.pfm").symlink_to("0.pfm")
+    out = tmp_path / "out"
+    assert is_interrupted(
+        lambda: pixfuse.run(pipeline, tmp_path, f"{out}/", device="cpu"), lambda: any(out.glob("*.pfm"))
+    )
+    assert len(list(out.iterdir())) < 512
+    assert not list(out.glob(".*"))
