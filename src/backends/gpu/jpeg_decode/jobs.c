@@ -75,6 +75,10 @@ static int64_t group_count(const pxf_jpeg_job *job, int step, int32_t threads) {
     switch (step) {
     case PXF_JPEG_UNSTUFF:
         return 3 + pxf_divide_up(job->pieces, threads);
+    case PXF_JPEG_SYNCHRONISE: {
+        const int64_t lead = threads / PXF_JPEG_GROUP_PARTS;
+        return pxf_divide_up(pxf_max(job->pieces - lead, 1), threads - lead);
+    }
     case PXF_JPEG_JOIN:
         return 1;
     case PXF_JPEG_TRANSFORM:

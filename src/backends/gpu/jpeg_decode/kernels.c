@@ -13,8 +13,8 @@ static const struct {
     [PXF_JPEG_SYNCHRONISE] = {"synchronise", pxf_text_of_jpeg_decode_synchronise_cl, 256, 4},
     [PXF_JPEG_JOIN] = {"join", pxf_text_of_jpeg_decode_join_cl, 256, 2},
     [PXF_JPEG_LOCATE] = {"locate", pxf_text_of_jpeg_decode_locate_cl, 256, 4},
-    [PXF_JPEG_TRANSFORM] = {"transform", pxf_text_of_jpeg_decode_transform_cl, 128, 5},
-    [PXF_JPEG_COLOUR] = {"colour", pxf_text_of_jpeg_decode_colour_cl, 256, 4},
+    [PXF_JPEG_TRANSFORM] = {"transform", pxf_text_of_jpeg_decode_transform_cl, 128, 7},
+    [PXF_JPEG_COLOUR] = {"colour", pxf_text_of_jpeg_decode_colour_cl, 128, 12},
 };
 
 const char *pxf_jpeg_decode_kernel_name(int step) {

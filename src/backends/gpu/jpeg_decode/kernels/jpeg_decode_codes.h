@@ -2,11 +2,16 @@
  *
  * An entry of a lookup table describes a code and the value that follows it: the bits of both together (bits 0 to 4),
  * of the value (5 to 8), and how many coefficients they advance (9 to 15). An entry of 0 means that the code must be
- * searched for. */
+ * searched for.
+ *
+ * A sequence is all the AC codes that lie within the next PXF_JPEG_SHORT_BITS. Its entry has the bits and the advance
+ * of them all, and the value bits of the last. */
 
 enum {
     FIRST_LONG_CODE = 65536 - PXF_JPEG_LONG_ENTRIES,
     END_OF_BLOCK = 64,
+    /* The most coefficients that a sequence advances before its last code. */
+    SEQUENCE_REACH = 7,
     /* A value beyond the block's end, which is how damage shows in any case. */
     INVALID_ENTRY = 17 | 1 << 5 | 127 << 9,
     NO_MARKER = 0xFFFF
@@ -43,10 +48,11 @@ PXF_INLINE u32 search_code(GLOBAL const pxf_jpeg_tables *tables, bool ac, u32 to
 }
 
 /* `next` has the next 32 bits. Codes are in order of length, so all the long ones are near the top. */
-PXF_INLINE u32 look_up(LOCAL const u16 *lookup, bool ac, u32 next) {
+PXF_INLINE u32 look_up(LOCAL const u16 *lookup, bool ac, bool takes_sequence, u32 next) {
     const int top = (int)(next >> 16);
     const int index = max(top >> (16 - PXF_JPEG_SHORT_BITS), top - (FIRST_LONG_CODE - PXF_JPEG_SHORT_ENTRIES));
-    return lookup[(index >> (ac ? 0 : 2)) + (ac ? 0 : PXF_JPEG_AC_ENTRIES)];
+    const int first = ac ? 0 : PXF_JPEG_AC_ENTRIES;
+    return lookup[(index >> (ac ? 0 : 2)) + (takes_sequence && top < FIRST_LONG_CODE ? PXF_JPEG_CODE_ENTRIES : first)];
 }
 
 /* The signed value after the code. One that starts with a 0 is negative. */

@@ -1,6 +1,30 @@
 /* A thread block makes one file's groups of pieces agree, and turns the tallies into those of all earlier pieces. */
 
-/* Keeps the `end` of the second. */
+/* Each thread walks the piece `number` from `state`, if it is below `limit` and had started in another. The next piece
+ * is then treated likewise. False if that has not come to rest. */
+PXF_INLINE bool settle(const scan *s, GLOBAL pxf_jpeg_tally *tallies, LOCAL stale_pieces *stale, u32 number, u32 state,
+                       u32 limit) {
+    const u32 thread = THREAD;
+    u32 count = 1;
+    for (int round = 0; round < PXF_JPEG_MAX_ROUNDS && count; round++) {
+        if (thread == 0)
+            stale->count = 0;
+        FULL_BARRIER();
+        if (number < limit && tallies[number].start != state) {
+            const pxf_jpeg_tally tally = tally_of(s, number, state);
+            tallies[number] = tally;
+            add_stale(stale, 0, number + 1, tally.end);
+        }
+        FULL_BARRIER();
+        count = stale->count;
+        number = thread < count ? stale->numbers[thread] : limit;
+        state = thread < count ? stale->states[thread] : 0;
+        BARRIER();
+    }
+    return count == 0;
+}
+
+/* Keeps the states of the second. */
 PXF_INLINE pxf_jpeg_tally add_tallies(pxf_jpeg_tally first, pxf_jpeg_tally second) {
     if (!second.markers) {
         second.luma += first.luma;
@@ -14,7 +38,7 @@ PXF_INLINE pxf_jpeg_tally add_tallies(pxf_jpeg_tally first, pxf_jpeg_tally secon
 
 /* Each thread takes a run of pieces. */
 PXF_INLINE void accumulate(GLOBAL pxf_jpeg_tally *tallies, u32 count, LOCAL pxf_jpeg_tally *sums) {
-    const pxf_jpeg_tally nothing = {0, 0, 0, 0, 0, 0};
+    const pxf_jpeg_tally nothing = {0, 0, 0, 0, 0, 0, 0};
     const u32 thread = THREAD, run = (count + THREADS - 1) / THREADS;
     const u32 first = thread * run, end = min(first + run, count);
     pxf_jpeg_tally sum = nothing;
@@ -47,14 +71,14 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED pxf_jpeg_tally sums[THREADS];
     job_pointer job = READ_AT(pxf_jpeg_job, 0) + BLOCK;
     GLOBAL pxf_jpeg_tally *tallies = WRITE_AT(pxf_jpeg_tally, job->tallies_at);
-    const u32 count = failed_before(work, job, PXF_JPEG_JOIN) ? 0 : pieces_used(work, job);
+    const u32 count = pieces_used(work, job);
     const scan s = open_scan(source, job, lookup);
     bool settled = true;
     u32 first = GROUP_PIECES;
     do {
-        const u32 number = first + THREAD * GROUP_PIECES;
-        settled = settle(&s, tallies, &stale, number, number < count ? tallies[number - 1].end : 0, count, false);
-        first += THREADS * GROUP_PIECES;
+        const u32 number = first + THREAD * GROUP_STRIDE;
+        settled = settle(&s, tallies, &stale, number, number < count ? tallies[number - 1].end : 0, count);
+        first += THREADS * GROUP_STRIDE;
     } while (settled && first < count);
     accumulate(tallies, count, sums);
     if (!settled)

@@ -12,6 +12,10 @@ enum {
     PXF_JPEG_PIECE_BYTES = 128,
     /* A file whose pieces still disagree after so many rounds is left to the CPU. */
     PXF_JPEG_MAX_ROUNDS = 256,
+    /* The first of so many parts of a group of pieces repeats the end of the group before. */
+    PXF_JPEG_GROUP_PARTS = 16,
+    /* How many of its walks a piece remembers. */
+    PXF_JPEG_REMEMBERED = 6,
     /* A code is looked up at once if it has at most so many bits, or starts with so many ones. */
     PXF_JPEG_SHORT_BITS = 10,
     PXF_JPEG_LONG_ONES = 6,
@@ -33,12 +37,15 @@ enum {
 enum {
     /* A piece's last code may end in the next piece, so it is unstuffed with so many bytes of that one. */
     PXF_JPEG_OVERLAP_BYTES = 16,
+    PXF_JPEG_PIECE_WORDS = (PXF_JPEG_PIECE_BYTES + PXF_JPEG_OVERLAP_BYTES) / 4 + 4,
 
-    /* A component's lookup table has the short AC codes, the long ones, and then both for DC, 2 bits coarser. */
+    /* A component's lookup table has the short AC codes, the long ones, both for DC (2 bits coarser), and then
+     * the sequences of short AC codes. */
     PXF_JPEG_SHORT_ENTRIES = (1 << PXF_JPEG_SHORT_BITS) - (1 << (PXF_JPEG_SHORT_BITS - PXF_JPEG_LONG_ONES)),
     PXF_JPEG_LONG_ENTRIES = 1 << (16 - PXF_JPEG_LONG_ONES),
     PXF_JPEG_AC_ENTRIES = PXF_JPEG_SHORT_ENTRIES + PXF_JPEG_LONG_ENTRIES,
-    PXF_JPEG_LOOKUP_ENTRIES = (PXF_JPEG_AC_ENTRIES + PXF_JPEG_AC_ENTRIES / 4 + 7) / 8 * 8
+    PXF_JPEG_CODE_ENTRIES = PXF_JPEG_AC_ENTRIES + PXF_JPEG_AC_ENTRIES / 4,
+    PXF_JPEG_LOOKUP_ENTRIES = (PXF_JPEG_CODE_ENTRIES + PXF_JPEG_SHORT_ENTRIES + 7) / 8 * 8
 };
 
 /* A component's tables, as the file gives them. */
@@ -49,17 +56,17 @@ typedef struct pxf_jpeg_tables {
 
 /* A piece without its stuffed bytes. A marker has become one byte, its second. */
 typedef struct pxf_jpeg_piece {
-    unsigned words[(PXF_JPEG_PIECE_BYTES + PXF_JPEG_OVERLAP_BYTES) / 4 + 4]; /* the first bit is the highest */
-    unsigned short bits;                                                     /* without the overlap */
-    unsigned short markers[PXF_JPEG_PIECE_BYTES / 2 + 15];                   /* the bit of each, then 0xFFFF */
-} pxf_jpeg_piece;
+    unsigned words[PXF_JPEG_PIECE_WORDS];                  /* the first bit is the highest */
+    unsigned short bits;                                   /* without the overlap */
+    unsigned short markers[PXF_JPEG_PIECE_BYTES / 2 + 15]; /* the bit of each, then 0xFFFF */
+} __attribute__((aligned(32))) pxf_jpeg_piece;
 
 /* What a piece holds, and after the join kernel what all before it hold. The DC sums start anew at a marker. */
 typedef struct pxf_jpeg_tally {
     unsigned blocks, markers;
     unsigned luma, blue, red;
-    unsigned end; /* the state in which the next piece starts */
-} pxf_jpeg_tally;
+    unsigned short start, end; /* the states in which this piece and the next start */
+} __attribute__((aligned(8))) pxf_jpeg_tally;
 
 /* Where a block's AC codes start, and its DC coefficient. */
 typedef struct pxf_jpeg_block {

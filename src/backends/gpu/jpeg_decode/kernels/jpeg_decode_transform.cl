@@ -30,7 +30,7 @@ PXF_INLINE bool decode_block(GLOBAL const pxf_jpeg_piece *pieces, pxf_jpeg_block
             end = piece->bits;
         }
         const u32 next = peek_bits(&reader);
-        u32 entry = look_up(lookup, true, next);
+        u32 entry = look_up(lookup, true, false, next);
         if (!entry)
             entry = search_code(tables, true, next >> 16, 16);
         skip_bits(&reader, entry_bits(entry));
@@ -109,7 +109,7 @@ PXF_INLINE int block_number(job_pointer job, int component, int x, int y) {
 }
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
-    SHARED u16 lookup[PXF_JPEG_LOOKUP_ENTRIES] ALIGNED;
+    SHARED u16 lookup[PXF_JPEG_AC_ENTRIES] ALIGNED;
     SHARED u16 steps[64];
     SHARED short coefficients[64 * THREADS] ALIGNED;
     job_pointer job = find_job(source, (int)arguments.batch, PXF_JPEG_TRANSFORM);
@@ -119,7 +119,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     GLOBAL const pxf_jpeg_tables *tables = READ_AT(pxf_jpeg_tables, job->tables_at) + component;
     const int thread = THREAD;
     load_lookup(lookup, READ_AT(u16, job->lookup_at) + (size_t)component * PXF_JPEG_LOOKUP_ENTRIES,
-                PXF_JPEG_LOOKUP_ENTRIES);
+                PXF_JPEG_AC_ENTRIES);
     if (thread < 64)
         steps[thread] = tables->quantisation[thread];
     UNROLL

@@ -1,10 +1,16 @@
-/* Walking through the codes that start in a piece, and repeating that until neighbours agree.
+/* Walking through the codes that start in a piece.
  *
- * A state is a bit of the piece (from bit 16 up), a block of the MCU (8 to 15) and a coefficient of that block. */
+ * A state is a bit of the piece (from bit 10 up), a block of the MCU (6 to 9) and a coefficient of that block. Between
+ * pieces it fits 16 bits. */
 
 enum {
     FIRST_RESTART = 0xD0,
-    END_OF_IMAGE = 0xD9
+    END_OF_IMAGE = 0xD9,
+    STATE_BIT_SHIFT = 10,
+    STATE_BLOCK_SHIFT = 6,
+    /* The pieces at the start of a group that belong to the group before. */
+    LEAD_PIECES = GROUP_PIECES / PXF_JPEG_GROUP_PARTS,
+    GROUP_STRIDE = GROUP_PIECES - LEAD_PIECES
 };
 
 /* What is the same for all of a file's pieces. */
@@ -26,6 +32,10 @@ PXF_INLINE scan open_scan(GLOBAL const u8 *source, job_pointer job, LOCAL u16 *l
     return opened;
 }
 
+PXF_INLINE u32 state_of(u32 bit, int block, u32 coefficient) {
+    return bit << STATE_BIT_SHIFT | (u32)block << STATE_BLOCK_SHIFT | coefficient;
+}
+
 /* Whether this is the marker that is due, after the blocks and markers of the tally. */
 PXF_INLINE bool is_due(job_pointer job, const pxf_jpeg_tally *tally, u32 marker) {
     const i64 interval_end = (i64)(tally->markers + 1) * job->interval_blocks;
@@ -42,24 +52,35 @@ PXF_INLINE u32 add_difference(pxf_jpeg_tally *tally, int component, int differen
     return component == 0 ? tally->luma : (component == 1 ? tally->blue : tally->red);
 }
 
+PXF_INLINE bool has_room_for_sequence(u32 coefficient) {
+    return coefficient - 1 < 63 - SEQUENCE_REACH;
+}
+
+PXF_INLINE int end_of_sequences(u32 end, u32 marker) {
+    return min((int)end - PXF_JPEG_SHORT_BITS, (int)marker - 32);
+}
+
 /* Adds the piece to the tally, from any state. If `locates`, the state and the tally are the true ones: then this fills
  * `blocks`, and returns whether the piece is sound. */
 PXF_INLINE bool walk(const scan *s, u32 number, u32 state, pxf_jpeg_tally *tally, bool locates,
                      GLOBAL pxf_jpeg_block *blocks) {
     GLOBAL const pxf_jpeg_piece *piece = s->pieces + number;
     const u32 end = piece->bits, block_count = s->job->blocks;
-    bit_reader reader = read_from(piece, state >> 16);
-    int block = (int)(state >> 8 & 255), component = max(block - s->luma_blocks + 1, 0);
-    u32 coefficient = state & 255;
+    bit_reader reader = read_from(piece, state >> STATE_BIT_SHIFT);
+    int block = (int)(state >> STATE_BLOCK_SHIFT & 15), component = max(block - s->luma_blocks + 1, 0);
+    u32 coefficient = state & 63;
     GLOBAL const u16 *markers = piece->markers;
     while (*markers < reader.bit)
         markers++;
     u32 marker = *markers;
+    int sequences_end = end_of_sequences(end, marker);
     LOCAL const u16 *lookup = s->lookup + (size_t)component * PXF_JPEG_LOOKUP_ENTRIES;
     bool sound = true;
     while (reader.bit < end) {
         const u32 next = peek_bits(&reader);
-        u32 entry = look_up(lookup, coefficient != 0, next);
+        /* A sequence must not pass the end of the block or the piece, or a marker. */
+        const bool takes_sequence = has_room_for_sequence(coefficient) && (int)reader.bit < sequences_end;
+        u32 entry = look_up(lookup, coefficient != 0, takes_sequence, next);
         if (!entry || reader.bit + entry_bits(entry) > marker) {
             if (!entry)
                 entry = search_code(s->tables + component, coefficient != 0, next >> 16, 16);
@@ -70,6 +91,7 @@ PXF_INLINE bool walk(const scan *s, u32 number, u32 state, pxf_jpeg_tally *tally
                     sound = false;
                 reader = read_from(piece, marker + 8);
                 marker = *++markers;
+                sequences_end = end_of_sequences(end, marker);
                 block = component = 0;
                 lookup = s->lookup;
                 coefficient = tally->luma = tally->blue = tally->red = 0;
@@ -96,7 +118,7 @@ PXF_INLINE bool walk(const scan *s, u32 number, u32 state, pxf_jpeg_tally *tally
         const int step = (component - before) * PXF_JPEG_LOOKUP_ENTRIES;
         lookup += step;
     }
-    tally->end = (reader.bit - end) << 16 | (u32)block << 8 | coefficient;
+    tally->end = (u16)state_of(reader.bit - end, block, coefficient);
     return sound;
 }
 
@@ -105,32 +127,16 @@ typedef struct stale_pieces {
     u32 count, numbers[THREADS], states[THREADS];
 } stale_pieces;
 
-/* Each thread walks the piece `number`, if that is below `limit`. Where a piece then ends in another state than before,
- * or had none before as it is `fresh`, the next is walked from there. False if that has not come to rest. */
-PXF_INLINE bool settle(const scan *s, GLOBAL pxf_jpeg_tally *tallies, LOCAL stale_pieces *stale, u32 number, u32 state,
-                       u32 limit, bool fresh) {
-    const u32 thread = THREAD;
-    u32 count = 1;
-    for (int round = 0; round < PXF_JPEG_MAX_ROUNDS && count; round++) {
-        if (thread == 0)
-            stale->count = 0;
-        FULL_BARRIER();
-        if (number < limit) {
-            const u32 before = fresh && round == 0 ? ~0U : tallies[number].end;
-            pxf_jpeg_tally tally = {0, 0, 0, 0, 0, 0};
-            walk(s, number, state, &tally, false, 0);
-            tallies[number] = tally;
-            if (tally.end != before && number + 1 < limit) {
-                const u32 place = add_atomically(&stale->count, 1U);
-                stale->numbers[place] = number + 1;
-                stale->states[place] = tally.end;
-            }
-        }
-        FULL_BARRIER();
-        count = stale->count;
-        number = thread < count ? stale->numbers[thread] : limit;
-        state = thread < count ? stale->states[thread] : 0;
-        BARRIER();
-    }
-    return count == 0;
+/* `earlier` is what the count was when the list was empty. */
+PXF_INLINE void add_stale(LOCAL stale_pieces *stale, u32 earlier, u32 number, u32 state) {
+    const u32 place = add_atomically(&stale->count, 1U) - earlier;
+    stale->numbers[place] = number;
+    stale->states[place] = state;
+}
+
+/* What the piece holds, if it starts in this state. */
+PXF_INLINE pxf_jpeg_tally tally_of(const scan *s, u32 number, u32 state) {
+    pxf_jpeg_tally tally = {0, 0, 0, 0, 0, (u16)state, 0};
+    walk(s, number, state, &tally, false, 0);
+    return tally;
 }
