@@ -19,7 +19,7 @@ pxf_status pxf_pool_create(int32_t threads, pxf_pool **pool, pxf_error *error);
 /* No job may be running. */
 void pxf_pool_destroy(pxf_pool *pool);
 
-/* Starts tasks 0 to count - 1 in order, and returns when all are done. Seats are below both `count` and the pool's
+/* Starts tasks 0 to count - 1 in order, and returns when all are done. Slots are below both `count` and the pool's
  * threads. */
 void pxf_pool_run(pxf_pool *pool, int64_t count, pxf_task task, void *context);
 /* The same for tasks whose neighbours touch neighbouring memory. Each thread goes through a share of its own before it

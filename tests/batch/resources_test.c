@@ -2,7 +2,7 @@
 #include "api/allocator.h"
 #include "backends/gpu/ragged/wave_parts.h"
 #include "batch/trial.h"
-#include "run/batch/seat.h"
+#include "run/batch/entry.h"
 
 typedef struct driver_calls {
     int launches, uploads, allocations, waits;
@@ -60,7 +60,7 @@ static driver_calls counted_run(trial *t, pxf_batch *batch) {
 
 static driver_calls warm_calls(pxf_device *device, int count, int kinds) {
     trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, count, kinds, 3, 100, 1});
-    pxf_batch *batch = trial_batch(t, PXF_LEAST_GROUP_SEATS);
+    pxf_batch *batch = trial_batch(t, PXF_LEAST_GROUP_ENTRIES);
     counted_run(t, batch);
     const driver_calls made = counted_run(t, batch);
     pxf_batch_destroy(batch);
@@ -87,7 +87,7 @@ static void a_batch_beyond_the_limits_goes_in_waves(void **state) {
     };
     pxf_device *device = open_counting(*state);
     trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, 24, ALL_KINDS, 3, 220, 2});
-    pxf_batch *batch = trial_batch(t, PXF_LEAST_GROUP_SEATS);
+    pxf_batch *batch = trial_batch(t, PXF_LEAST_GROUP_ENTRIES);
     batch->waves->wave->pinned_limit = LIMIT;
     batch->waves->decoding_limit = 5 * (int64_t)LIMIT;
     assert_true(counted_run(t, batch).uploads > 3);

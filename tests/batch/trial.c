@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "run/batch/seat.h"
+#include "run/batch/entry.h"
 
 static const char *const names[TRIAL_NUMBERS] = {"x", "y", "w", "h", "on", "n"};
 
@@ -145,7 +145,7 @@ pxf_batch *trial_batch(const trial *t, int least_group) {
     ASSERT_OK(pxf_batch_create(t->device, t->pipeline, 0, &batch, &error));
     if (batch->waves) {
         batch->waves->decodes_jpegs = true;
-        batch->waves->least_group_seats = least_group;
+        batch->waves->least_group_entries = least_group;
         batch->waves->least_narrowed_pixels = 8000;
     }
     return batch;

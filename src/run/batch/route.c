@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "run/batch/entry.h"
 #include "run/batch/narrowed.h"
-#include "run/batch/seat.h"
 #include "run/program.h"
 #include "run/source.h"
 
@@ -16,20 +16,20 @@ enum {
     LARGEST_JPEG_BYTES = 256 << 20
 };
 
-/* The file's size, or 0 unless it starts as a JPEG does and is now in the seat's memory. */
-static size_t load_jpeg(pxf_seat *seat, int file) {
+/* The file's size, or 0 unless it starts as a JPEG does and is now in the entry's memory. */
+static size_t load_jpeg(pxf_wave_entry *entry, int file) {
     struct stat about;
     uint8_t start[2];
     if (fstat(file, &about) != 0 || about.st_size > LARGEST_JPEG_BYTES ||
         pread(file, start, sizeof start, 0) != sizeof start || start[0] != 0xFF || start[1] != 0xD8)
         return 0;
     const size_t size = (size_t)about.st_size;
-    if (size > seat->file_room) {
-        free(seat->file);
-        seat->file = malloc(size);
-        seat->file_room = seat->file ? size : 0;
+    if (size > entry->file_room) {
+        free(entry->file);
+        entry->file = malloc(size);
+        entry->file_room = entry->file ? size : 0;
     }
-    return seat->file && pread(file, seat->file, size, 0) == about.st_size ? size : 0;
+    return entry->file && pread(file, entry->file, size, 0) == about.st_size ? size : 0;
 }
 
 /* A deferred item is opened again, which a pipe cannot be. */
@@ -39,26 +39,26 @@ static bool can_be_read_once_only(const pxf_item *item) {
            (strcmp(item->bytes, "-") == 0 || (stat(item->bytes, &about) == 0 && !S_ISREG(about.st_mode)));
 }
 
-static bool is_jpeg_for_gpu(const pxf_batch *batch, pxf_seat *seat) {
-    const pxf_item *item = &batch->items[seat->item];
+static bool is_jpeg_for_gpu(const pxf_batch *batch, pxf_wave_entry *entry) {
+    const pxf_item *item = &batch->items[entry->item];
     const void *bytes = item->bytes;
     size_t size = item->size;
     if (item->kind == PXF_ITEM_PATH) {
         const int file = open(item->bytes, O_RDONLY | O_CLOEXEC);
         if (file < 0)
             return false;
-        size = load_jpeg(seat, file);
-        bytes = seat->file;
+        size = load_jpeg(entry, file);
+        bytes = entry->file;
         close(file);
     }
-    return size && pxf_jpeg_inspect(bytes, size, &batch->options, &seat->jpeg.header);
+    return size && pxf_jpeg_inspect(bytes, size, &batch->options, &entry->jpeg.header);
 }
 
-static pxf_status find_area(const pxf_batch *batch, pxf_batch_worker *worker, pxf_seat *seat) {
-    pxf_gpu_jpeg_file *jpeg = &seat->jpeg;
+static pxf_status find_area(const pxf_batch *batch, pxf_batch_worker *worker, pxf_wave_entry *entry) {
+    pxf_gpu_jpeg_file *jpeg = &entry->jpeg;
     const pxf_schedule *schedule;
     pxf_narrowed narrowed;
-    PXF_TRY(pxf_item_start(batch, worker, seat->item, NULL));
+    PXF_TRY(pxf_item_start(batch, worker, entry->item, NULL));
     PXF_TRY(pxf_program_bind_schedule(worker->program, &jpeg->header.shape, NULL, &schedule, NULL));
     const pxf_status status = pxf_narrow(schedule, &narrowed, NULL);
     jpeg->x = narrowed.area.x.first;
@@ -70,9 +70,9 @@ static pxf_status find_area(const pxf_batch *batch, pxf_batch_worker *worker, px
 }
 
 /* Whatever goes wrong here, the reader meets again and puts in words. */
-static pxf_route route_of(pxf_batch *batch, pxf_batch_worker *worker, pxf_seat *seat) {
+static pxf_route route_of(pxf_batch *batch, pxf_batch_worker *worker, pxf_wave_entry *entry) {
     pxf_batch_waves *waves = batch->waves;
-    const pxf_item *item = &batch->items[seat->item];
+    const pxf_item *item = &batch->items[entry->item];
     if (item->kind != PXF_ITEM_BYTES && item->kind != PXF_ITEM_PATH)
         return PXF_ROUTE_HOST;
     if (can_be_read_once_only(item))
@@ -81,19 +81,19 @@ static pxf_route route_of(pxf_batch *batch, pxf_batch_worker *worker, pxf_seat *
         return PXF_ROUTE_HOST;
     if (waves->decoding_bytes > waves->decoding_limit)
         return PXF_ROUTE_LATER;
-    seat->jpeg = (pxf_gpu_jpeg_file){.width = 0};
-    if (!is_jpeg_for_gpu(batch, seat))
+    entry->jpeg = (pxf_gpu_jpeg_file){.width = 0};
+    if (!is_jpeg_for_gpu(batch, entry))
         return PXF_ROUTE_HOST;
-    const pxf_shape *shape = &seat->jpeg.header.shape;
-    if (shape->width * shape->height >= waves->least_narrowed_pixels && find_area(batch, worker, seat) != PXF_OK)
+    const pxf_shape *shape = &entry->jpeg.header.shape;
+    if (shape->width * shape->height >= waves->least_narrowed_pixels && find_area(batch, worker, entry) != PXF_OK)
         return PXF_ROUTE_HOST;
-    const int64_t bytes = pxf_gpu_jpeg_device_bytes(&seat->jpeg);
+    const int64_t bytes = pxf_gpu_jpeg_device_bytes(&entry->jpeg);
     if (bytes > waves->decoding_limit)
         return PXF_ROUTE_HOST;
     const int64_t before = atomic_fetch_add(&waves->decoding_bytes, bytes);
     return before + bytes <= waves->decoding_limit ? PXF_ROUTE_DECODER : PXF_ROUTE_LATER;
 }
 
-void pxf_seat_choose_route(pxf_batch *batch, pxf_batch_worker *worker, int32_t seat) {
-    batch->waves->seats[seat].route = route_of(batch, worker, &batch->waves->seats[seat]);
+void pxf_wave_entry_choose_route(pxf_batch *batch, pxf_batch_worker *worker, int32_t entry) {
+    batch->waves->entries[entry].route = route_of(batch, worker, &batch->waves->entries[entry]);
 }

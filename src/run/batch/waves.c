@@ -5,11 +5,11 @@
 #include "backends/gpu/workspace.h"
 #include "core/interrupt.h"
 #include "core/memory.h"
-#include "run/batch/seat.h"
+#include "run/batch/entry.h"
 #include "run/files/gpu_codecs.h"
 
 enum {
-    /* A seat keeps no larger file's memory for the next. */
+    /* An entry keeps no larger file's memory for the next. */
     KEPT_FILE_BYTES = 256 << 10
 };
 
@@ -18,7 +18,7 @@ pxf_status pxf_batch_waves_create(pxf_device *device, pxf_batch_waves **waves, p
     if (!made)
         return pxf_fail_memory(error, "a batch");
     made->decodes_jpegs = pxf_gpu_codecs_suit(device);
-    made->least_group_seats = PXF_LEAST_GROUP_SEATS;
+    made->least_group_entries = PXF_LEAST_GROUP_ENTRIES;
     made->least_narrowed_pixels = PXF_LEAST_NARROWED_PIXELS;
     made->decoding_limit = pxf_min((int64_t)PXF_DECODING_MEBIBYTES << 20, device->backend->free_bytes(device) / 4);
     return pxf_wave_create(device, &made->wave, error);
@@ -30,8 +30,8 @@ void pxf_batch_waves_destroy(pxf_batch_waves *waves) {
     pxf_wave_destroy(waves->wave);
     for (int32_t g = 0; g < PXF_DECODING_GROUPS; g++)
         pxf_group_release(&waves->groups[g]);
-    for (int32_t i = 0; i < PXF_WAVE_SEATS; i++)
-        free(waves->seats[i].file);
+    for (int32_t i = 0; i < PXF_WAVE_ENTRIES; i++)
+        free(waves->entries[i].file);
     free(waves);
 }
 
@@ -59,66 +59,66 @@ static bool are_reachable_together(const pxf_batch *batch, const pxf_image *outp
 }
 
 /* Items before `*first` are done. */
-static void seat_items(pxf_batch *batch, size_t *first) {
+static void entry_items(pxf_batch *batch, size_t *first) {
     pxf_batch_waves *waves = batch->waves;
-    waves->seat_count = 0;
-    for (size_t i = *first; i < batch->count && waves->seat_count < PXF_WAVE_SEATS; i++)
+    waves->entry_count = 0;
+    for (size_t i = *first; i < batch->count && waves->entry_count < PXF_WAVE_ENTRIES; i++)
         if (!batch->items[i].failed && !batch->items[i].is_done)
-            waves->seats[waves->seat_count++].item = i;
-    *first = waves->seat_count ? waves->seats[0].item : batch->count;
+            waves->entries[waves->entry_count++].item = i;
+    *first = waves->entry_count ? waves->entries[0].item : batch->count;
 }
 
 static void route_task(void *context, int64_t task, int32_t slot) {
-    const pxf_seat_group *group = context;
-    pxf_seat_choose_route(group->batch, &group->batch->workers[slot], group->first + (int32_t)task);
+    const pxf_wave_entry_group *group = context;
+    pxf_wave_entry_choose_route(group->batch, &group->batch->workers[slot], group->first + (int32_t)task);
 }
 
 static void join_task(void *context, int64_t task, int32_t slot) {
     pxf_batch *batch = context;
-    pxf_seat_join(batch, &batch->workers[slot], (int32_t)task);
+    pxf_wave_entry_join(batch, &batch->workers[slot], (int32_t)task);
 }
 
 static void form_groups(pxf_batch *batch) {
     pxf_batch_waves *waves = batch->waves;
     int32_t files = 0;
-    for (int32_t i = 0; waves->decodes_jpegs && i < waves->seat_count; i++)
-        files += batch->items[waves->seats[i].item].kind != PXF_ITEM_IMAGE;
-    waves->group_count = (int32_t)pxf_max(pxf_min(files / waves->least_group_seats, PXF_DECODING_GROUPS), 1);
+    for (int32_t i = 0; waves->decodes_jpegs && i < waves->entry_count; i++)
+        files += batch->items[waves->entries[i].item].kind != PXF_ITEM_IMAGE;
+    waves->group_count = (int32_t)pxf_max(pxf_min(files / waves->least_group_entries, PXF_DECODING_GROUPS), 1);
     for (int32_t g = 0; g < waves->group_count; g++) {
-        pxf_seat_group *group = &waves->groups[g];
+        pxf_wave_entry_group *group = &waves->groups[g];
         group->batch = batch;
-        group->first = waves->seat_count * g / waves->group_count;
-        group->count = waves->seat_count * (g + 1) / waves->group_count - group->first;
+        group->first = waves->entry_count * g / waves->group_count;
+        group->count = waves->entry_count * (g + 1) / waves->group_count - group->first;
     }
 }
 
 static void deliver_task(void *context, int64_t task, int32_t slot) {
     (void)slot;
     const pxf_batch *batch = context;
-    const pxf_seat *seat = &batch->waves->seats[task];
-    const pxf_image *output = &batch->waves->outputs[seat->item];
-    if (pxf_seat_has_joined(batch, seat) && output->memory == PXF_MEMORY_HOST)
+    const pxf_wave_entry *entry = &batch->waves->entries[task];
+    const pxf_image *output = &batch->waves->outputs[entry->item];
+    if (pxf_wave_entry_has_joined(batch, entry) && output->memory == PXF_MEMORY_HOST)
         pxf_wave_deliver(batch->waves->wave, (int32_t)task, output);
 }
 
 /* An item that no wave takes runs on this thread, since a stream may be a thread's own. */
-static void empty_seats(pxf_batch *batch, void *stream) {
+static void empty_entries(pxf_batch *batch, void *stream) {
     pxf_batch_waves *waves = batch->waves;
     bool delivers = false;
-    for (pxf_seat *seat = waves->seats; seat < waves->seats + waves->seat_count; seat++) {
-        pxf_item *item = &batch->items[seat->item];
-        if (seat->file_room > KEPT_FILE_BYTES) {
-            free(seat->file);
-            seat->file = NULL;
-            seat->file_room = 0;
+    for (pxf_wave_entry *entry = waves->entries; entry < waves->entries + waves->entry_count; entry++) {
+        pxf_item *item = &batch->items[entry->item];
+        if (entry->file_room > KEPT_FILE_BYTES) {
+            free(entry->file);
+            entry->file = NULL;
+            entry->file_room = 0;
         }
-        item->is_done = seat->admission != PXF_DEFERRED;
-        delivers |= pxf_seat_has_joined(batch, seat) && waves->outputs[seat->item].memory == PXF_MEMORY_HOST;
-        if (!item->failed && seat->admission == PXF_REFUSED)
-            pxf_item_run(batch, &batch->workers[0], seat->item, &waves->outputs[seat->item], stream);
+        item->is_done = entry->admission != PXF_DEFERRED;
+        delivers |= pxf_wave_entry_has_joined(batch, entry) && waves->outputs[entry->item].memory == PXF_MEMORY_HOST;
+        if (!item->failed && entry->admission == PXF_REFUSED)
+            pxf_item_run(batch, &batch->workers[0], entry->item, &waves->outputs[entry->item], stream);
     }
     if (delivers)
-        pxf_pool_run(batch->pool, waves->seat_count, deliver_task, batch);
+        pxf_pool_run(batch->pool, waves->entry_count, deliver_task, batch);
 }
 
 /* The GPU decodes JPEGs while the host binds all items and decodes the other files. */
@@ -127,16 +127,16 @@ static pxf_status run_wave(pxf_batch *batch, void *stream, pxf_error *error) {
     PXF_TRY(pxf_wave_begin(waves->wave, error));
     waves->decoding_bytes = 0;
     form_groups(batch);
-    for (pxf_seat_group *group = waves->groups; group < waves->groups + waves->group_count; group++) {
+    for (pxf_wave_entry_group *group = waves->groups; group < waves->groups + waves->group_count; group++) {
         pxf_pool_run(batch->pool, group->count, route_task, group);
         PXF_TRY(pxf_group_start_decoding(group, stream, error));
     }
-    pxf_pool_run(batch->pool, waves->seat_count, join_task, batch);
+    pxf_pool_run(batch->pool, waves->entry_count, join_task, batch);
     PXF_TRY(pxf_check_interrupt(error));
     PXF_TRY(pxf_wave_enqueue(waves->wave, stream, error));
     for (int32_t g = 0; g < waves->group_count; g++)
         PXF_TRY(pxf_group_finish_decoding(&waves->groups[g], error));
-    empty_seats(batch, stream);
+    empty_entries(batch, stream);
     return PXF_OK;
 }
 
@@ -144,7 +144,7 @@ pxf_status pxf_batch_run_waves(pxf_batch *batch, const pxf_image *outputs, void 
     batch->waves->outputs = outputs;
     batch->waves->outputs_are_reachable = are_reachable_together(batch, outputs);
     size_t first = 0;
-    for (seat_items(batch, &first); batch->waves->seat_count; seat_items(batch, &first))
+    for (entry_items(batch, &first); batch->waves->entry_count; entry_items(batch, &first))
         PXF_TRY(run_wave(batch, stream, error));
     return pxf_check_interrupt(error);
 }

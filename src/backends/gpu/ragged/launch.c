@@ -53,7 +53,7 @@ static pxf_status sort_steps(pxf_wave *wave, size_t *count, pxf_error *error) {
         wave->order_room = 2 * most;
     }
     *count = 0;
-    for (pxf_wave_member *member = wave->members; member < wave->members + PXF_WAVE_SEATS; member++) {
+    for (pxf_wave_member *member = wave->members; member < wave->members + PXF_WAVE_ENTRIES; member++) {
         for (int32_t k = 0; k < member->step_count; k++) {
             for (int i = 0; i < PXF_CONSTANTS_PARAMETER; i++)
                 find_memory(wave, &member->steps[k].buffers[i]);

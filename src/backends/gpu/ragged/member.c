@@ -152,10 +152,10 @@ static pxf_status apply(applicant *a, pxf_admission *admission, pxf_error *error
     return PXF_OK;
 }
 
-pxf_status pxf_wave_add(pxf_wave *wave, int32_t seat, const pxf_schedule *schedule, pxf_image *images,
+pxf_status pxf_wave_add(pxf_wave *wave, int32_t entry, const pxf_schedule *schedule, pxf_image *images,
                         pxf_admission *admission, pxf_error *error) {
     applicant a = {
-        .wave = wave, .member = &wave->members[seat], .images = images, .image_count = pxf_given_images(schedule)};
+        .wave = wave, .member = &wave->members[entry], .images = images, .image_count = pxf_given_images(schedule)};
     pxf_gpu_traits traits = wave->gpu->traits;
     traits.outlines = true;
     *admission = PXF_REFUSED;

@@ -58,9 +58,9 @@ void pxf_wave_destroy(pxf_wave *wave) {
     unpin(wave, &wave->results);
     for (int32_t area = 0; area < PXF_WAVE_BLOCKS; area++)
         release_block(wave, &wave->blocks[area]);
-    for (int32_t seat = 0; seat < PXF_WAVE_SEATS; seat++) {
-        free(wave->members[seat].steps);
-        free(wave->members[seat].places);
+    for (int32_t entry = 0; entry < PXF_WAVE_ENTRIES; entry++) {
+        free(wave->members[entry].steps);
+        free(wave->members[entry].places);
     }
     pxf_ragged_kernels_free(&wave->kernels);
     pthread_mutex_destroy(&wave->lock);
@@ -95,8 +95,8 @@ static pxf_status grow_block(pxf_wave *wave, pxf_wave_area area, int64_t bytes, 
 
 pxf_status pxf_wave_begin(pxf_wave *wave, pxf_error *error) {
     const int64_t wanted = pxf_table_bytes_for(&wave->wanted);
-    for (int32_t seat = 0; seat < PXF_WAVE_SEATS; seat++)
-        pxf_wave_remove(wave, seat);
+    for (int32_t entry = 0; entry < PXF_WAVE_ENTRIES; entry++)
+        pxf_wave_remove(wave, entry);
     wave->taken = wave->wanted = (pxf_wave_amount){0};
     wave->is_full = false;
     if (wanted > wave->table_bytes)
@@ -108,8 +108,8 @@ bool pxf_wave_is_full(const pxf_wave *wave) {
     return wave->is_full;
 }
 
-void pxf_wave_remove(pxf_wave *wave, int32_t seat) {
-    wave->members[seat].step_count = 0;
+void pxf_wave_remove(pxf_wave *wave, int32_t entry) {
+    wave->members[entry].step_count = 0;
 }
 
 static pxf_status make_room(pxf_wave *wave, pxf_error *error) {
@@ -151,7 +151,8 @@ pxf_status pxf_wave_precede(pxf_wave *wave, void *stream, pxf_error *error) {
     return event ? wave->gpu->driver->follow_event(wave->gpu, event, stream, error) : PXF_OK;
 }
 
-void pxf_wave_deliver(const pxf_wave *wave, int32_t seat, const pxf_image *output) {
-    const pxf_image result = pxf_image_wrap(&output->shape, (char *)wave->results.data + wave->members[seat].result_at);
+void pxf_wave_deliver(const pxf_wave *wave, int32_t entry, const pxf_image *output) {
+    const pxf_image result =
+        pxf_image_wrap(&output->shape, (char *)wave->results.data + wave->members[entry].result_at);
     pxf_image_copy_host(&result, output);
 }

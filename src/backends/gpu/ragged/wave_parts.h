@@ -47,7 +47,7 @@ typedef struct pxf_wave_step {
 
 typedef struct pxf_wave_member {
     pxf_wave_step *steps;
-    int32_t step_count, step_room; /* an empty seat has no steps */
+    int32_t step_count, step_room; /* an empty entry has no steps */
     pxf_wave_place *places;        /* of its given images, and then of its recipe's slots */
     int32_t place_room;
     int64_t result_at;
@@ -82,7 +82,7 @@ struct pxf_wave {
     pthread_mutex_t lock;          /* guards the next two */
     pxf_wave_amount taken, wanted; /* the second also counts members that the table was too small for */
     atomic_bool is_full;
-    pxf_wave_member members[PXF_WAVE_SEATS];
+    pxf_wave_member members[PXF_WAVE_ENTRIES];
 };
 
 static inline char *pxf_wave_table(const pxf_wave *wave) {
