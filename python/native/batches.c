@@ -50,7 +50,7 @@ static PyObject *create_batch(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static pxf_status set_item(pxf_batch *batch, size_t index, const pxf_py_item *item, pxf_error *error) {
     if (item->path)
-        return pxf_batch_set_path(batch, index, PyBytes_AsString(item->path), error);
+        return pxf_batch_set_path(batch, index, item->name, error);
     if (item->is_content)
         return pxf_batch_set_bytes(batch, index, item->array.buffer.buf, (size_t)item->array.buffer.len, error);
     if (item->is_image)

@@ -1,6 +1,8 @@
 /* From Python's paths, encoded files and arrays to the items of a batch, without a copy. */
 #include "items.h"
 
+#include "files.h"
+
 static void destroy_items(void *object) {
     pxf_py_items *items = object;
     for (pxf_py_item *item = items->list; item < items->list + items->count; item++) {
@@ -37,9 +39,11 @@ static bool acquire_item(PyObject *given, pxf_py_item *item) {
     item->array.gpu = -1;
     if (PyTuple_CheckExact(given))
         return item->is_image = acquire_image(given, item);
-    if (PyObject_CheckBuffer(given))
+    /* NumPy's strings have a buffer too. */
+    if (PyObject_CheckBuffer(given) && !PyUnicode_Check(given))
         return item->is_content = PyObject_GetBuffer(given, &item->array.buffer, PyBUF_SIMPLE) == 0;
-    return PyUnicode_FSConverter(given, (void *)&item->path) != 0;
+    item->name = PyUnicode_FSConverter(given, (void *)&item->path) ? PyBytes_AsString(item->path) : NULL;
+    return item->name != NULL;
 }
 
 /* Moves the exception that is set into `errors`, unless it is one such as KeyboardInterrupt. */
@@ -98,4 +102,36 @@ static PyObject *gather_items(PyObject *Py_UNUSED(module), PyObject *args) {
     return result;
 }
 
-PyMethodDef pxf_py_item_functions[] = {{"gather_items", gather_items, METH_VARARGS, NULL}, {0}};
+static bool is_tagged(const pxf_py_item *item, const pxf_file_options *options) {
+    pxf_reader *reader = NULL;
+    if (item->path)
+        pxf_reader_open(item->name, options, &reader, NULL);
+    else if (item->is_content)
+        pxf_reader_open_memory(item->array.buffer.buf, (size_t)item->array.buffer.len, options, &reader, NULL);
+    const bool found = reader && !pxf_reader_is_srgb(reader);
+    pxf_reader_close(reader);
+    return found;
+}
+
+static void find_tags(const pxf_py_items *items, const pxf_file_options *options, char *flags) {
+    for (size_t i = 0; i < items->count; i++)
+        flags[i] = (char)is_tagged(&items->list[i], options);
+}
+
+/* A byte for each item: 1 for a file that names another colour space than sRGB. */
+static PyObject *find_tagged(PyObject *Py_UNUSED(module), PyObject *args) {
+    const pxf_py_items *items;
+    pxf_file_options *options;
+    if (!PyArg_ParseTuple(args, "O&O&", pxf_py_to_items, &items, pxf_py_to_options, &options))
+        return NULL;
+    PyObject *flags = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)items->count);
+    char *room = flags ? PyBytes_AsString(flags) : NULL;
+    if (room)
+        PXF_WITHOUT_GIL(find_tags(items, options, room));
+    if (PyErr_Occurred())
+        Py_CLEAR(flags);
+    return flags;
+}
+
+PyMethodDef pxf_py_item_functions[] = {
+    {"find_tagged", find_tagged, METH_VARARGS, NULL}, {"gather_items", gather_items, METH_VARARGS, NULL}, {0}};

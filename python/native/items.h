@@ -6,7 +6,8 @@
 
 /* One that was refused is none of the three. */
 typedef struct pxf_py_item {
-    PyObject *path; /* bytes, or NULL */
+    PyObject *path;   /* bytes, or NULL */
+    const char *name; /* its characters, which need no GIL */
     bool is_content, is_image;
     pxf_py_array array;   /* its buffer also holds a file's content */
     pxf_py_meaning *said; /* or NULL */

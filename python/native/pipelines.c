@@ -1,6 +1,8 @@
 /* Parsing pipelines, and what their trees and the table of operations say. */
 #include "module.h"
 
+#include <string.h>
+
 static void destroy_pipeline(void *pipeline) {
     pxf_pipeline_destroy(pipeline);
 }
@@ -76,6 +78,16 @@ static PyObject *list_references(PyObject *Py_UNUSED(module), PyObject *capsule)
     return list;
 }
 
+static bool lacks_thumbnail(void *context, const pxf_tree_node *node) {
+    return strcmp(node->op->name, "thumbnail") != 0 && pxf_tree_visit_children(node, lacks_thumbnail, context);
+}
+
+/* Whether a file is converted to sRGB as it is read for this pipeline. */
+static PyObject *wants_srgb(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const pxf_pipeline *pipeline = pxf_py_unwrap(&pxf_py_pipeline_kind, capsule);
+    return pipeline ? PyBool_FromLong(!pxf_tree_visit_stages(pipeline, lacks_thumbnail, NULL)) : NULL;
+}
+
 /* Each stage's name, with those of its arguments that no parameter may stand for. One that repeats has no name. */
 static PyObject *list_fixed_arguments(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
     PyObject *list = PyList_New(0);
@@ -94,6 +106,7 @@ static PyObject *list_fixed_arguments(PyObject *Py_UNUSED(module), PyObject *Py_
 PyMethodDef pxf_py_pipeline_functions[] = {{"parse", parse, METH_VARARGS, NULL},
                                            {"load", load, METH_VARARGS, NULL},
                                            {"list_parameters", list_parameters, METH_O, NULL},
+                                           {"wants_srgb", wants_srgb, METH_O, NULL},
                                            {"list_references", list_references, METH_O, NULL},
                                            {"list_fixed_arguments", list_fixed_arguments, METH_NOARGS, NULL},
                                            {0}};

@@ -7,7 +7,7 @@ import functools
 import warnings
 from collections.abc import Iterable, Iterator
 from threading import get_ident
-from typing import TYPE_CHECKING, Any, TypedDict, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from . import _native, _programs
 from ._frameworks import describe, framework_of
 from ._items import MARKED, Errors, Items, Place
-from ._marked import MarkedArray, mark
+from ._marked import MarkedArray, mark, marks_of, with_colours
 from ._marks import NO_MARKS, Alpha, Marks
 from ._parameters import Parameters, Params, export_operand, numbers_for
 from ._readers import DamageWarning, Settings
-from ._shapes import DTYPES, Layout, Shape
+from ._shapes import DTYPES, TYPE_NAMES, Layout, Shape
 
 if TYPE_CHECKING:
     from ._pipeline import Pipeline
@@ -102,6 +102,13 @@ def _empty_pipeline() -> Pipeline:
     return Pipeline("")
 
 
+def raises_errors(errors: str) -> bool:
+    """From the option `errors`."""
+    if errors not in ("raise", "report"):
+        raise ValueError(f"errors must be 'raise' or 'report', not {errors!r}")
+    return errors == "raise"
+
+
 def _common(shapes: Shapes) -> Shape | None:
     known = {shape for shape in set(shapes) if shape}
     return Shape(*known.pop()) if len(known) == 1 else None
@@ -134,7 +141,7 @@ class Call:
         self.out, self.wanted = options.get("out"), options.get("out_layout")
         if self.wanted not in (None, *get_args(Layout)):
             raise ValueError(f"out_layout must be one of {', '.join(get_args(Layout))}, not {self.wanted!r}")
-        self.items = Items(items, options.get("layout"), options.get("alpha", MARKED))
+        self.items = Items(items, options.get("layout"), options.get("alpha", MARKED), pipeline._wants_srgb)
         self.target = None if self.out is None else _target_of(self.out, self.items, self.wanted)
         self.place = Place(self.items, options.get("device"), self.out, self.target[3] if self.target else -1)
         self._operands: list[_native._Items] = []
@@ -148,6 +155,8 @@ class Call:
             self._set_parameters(batcher, self.pipeline._parameters)
             results = self._fill_out(batcher, *self.target[:3]) if self.target else self._fill_new(batcher)
             failures, damage = _native.batch_problems(batcher.handle)
+            if failures and self.target:
+                failures |= self._misfits(_native.batch_shapes(batcher.handle), *self.target[1:3])
         errors = self.items.explain(failures)
         if errors and not raises and self._stacked:
             self._clear(errors, *self._stacked)
@@ -159,7 +168,45 @@ class Call:
             raise next(iter(errors.values()))
         for index, warning in damage.items():
             warnings.warn(f"item {index}: {warning}", DamageWarning, stacklevel=3)
-        return results, errors
+        return self._with_colours(results, settings), errors
+
+    def _with_colours(self, results: Any, settings: Settings) -> Any:
+        """Only NumPy's arrays have marks, and a plain `out` cannot get any."""
+        arrays = results if isinstance(results, list) else [results]
+        kind = np.ndarray if self.out is None else MarkedArray
+        if not self.items.given or not any(isinstance(each, kind) for each in arrays):
+            return results
+        colours = self.items.colours(settings, _file_options(settings))
+        if isinstance(results, list):
+            pairs = zip(results, colours, strict=True)
+            return [each if each is None or own is NO_MARKS else with_colours(each, [own]) for each, own in pairs]
+        marked = with_colours(results, colours)
+        if self.out is None:
+            return marked
+        self.out._marks = marks_of(marked)
+        return self.out
+
+    def _misfits(self, shapes: Shapes, layout: str, room: Shape) -> Errors:
+        """Errors for the results that `out` cannot hold. If that is the call's fault, it raises one."""
+        found = {index: Shape(*fields) for index, fields in enumerate(shapes) if fields}
+        misfits = {index: shape for index, shape in found.items() if shape[:5] != room[:5]}
+        has, errors = room.lengths(layout[1:]), {}
+        for index, shape in misfits.items():
+            needs = shape.lengths(layout[1:] if "c" in layout or shape.channels == 1 else "hwc")
+            message = (
+                f"out has room for {TYPE_NAMES[room.type]} {has}, but the result is of {TYPE_NAMES[shape.type]} {needs}"
+            )
+            others = [name for name in ("chw", "hwc") if name != layout[1:] and shape.lengths(name) == has]
+            message += f'; give out_layout="n{others[0]}"' if others else ""
+            message += (
+                "; the stage flatten removes its alpha"
+                if shape.alpha is not None and shape.channels == room.channels + 1
+                else ""
+            )
+            if len(misfits) == len(found) and (others or all(each.type != room.type for each in found.values())):
+                raise ValueError(message)
+            errors[index] = ValueError(message)
+        return dict(errors)
 
     def _set_parameters(self, batcher: Batcher, parameters: Parameters) -> None:
         given, count = self.options.get("params"), len(self.items.given)
@@ -191,7 +238,7 @@ class Call:
             _native.run_batch(batcher.handle, self.items.handle, self._stacked[0])
         batcher.usual = _common(shapes)
         if isinstance(self.out, MarkedArray):
-            self.out._marks = _marks(batcher.usual, layout)
+            self.out._marks, self.out._marks_of_each = _marks(batcher.usual, layout), None
         return self.out
 
     def _fill_new(self, batcher: Batcher) -> Any:
@@ -251,9 +298,19 @@ def find_sizes(items: Items, settings: Settings) -> tuple[NDArray[np.int64], Err
     return found.reshape(-1, 2), items.explain(failures)
 
 
-def sizes(items: Iterable[Any], *, layout: Layout | None = None, max_pixels: int | None = None) -> NDArray[np.int64]:
-    """A row of the upright width and height for each item of a batch. Of files only the headers are read."""
-    found, errors = find_sizes(Items(items, layout), Settings(max_pixels=max_pixels))
-    for error in errors.values():
-        raise error
-    return found
+def sizes(
+    items: Iterable[Any],
+    *,
+    layout: Layout | None = None,
+    max_pixels: int | None = None,
+    errors: Literal["raise", "report"] = "raise",
+) -> Any:
+    """A row of the upright width and height for each item of a batch. Of files only the headers are read.
+
+    With errors="report" it gives (sizes, {index: error}), and zeros for an item that fails.
+    """
+    raises = raises_errors(errors)
+    found, failures = find_sizes(Items(items, layout), Settings(max_pixels=max_pixels))
+    if raises and failures:
+        raise next(iter(failures.values()))
+    return found if raises else (found, failures)

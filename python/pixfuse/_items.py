@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import itertools
 import os
 import sys
 from collections.abc import Iterable
@@ -11,10 +12,13 @@ from typing import Any
 import numpy as np
 
 from . import _device_array, _native
+from ._colour import in_srgb
 from ._devices import device_name
 from ._frameworks import LEGACY_STREAM, NUMPY, CuPy, Framework, Torch, describe, framework_of, is_on_cuda
 from ._marked import MarkedArray, alpha_of
+from ._marks import NO_MARKS, Marks
 from ._programs import open_device
+from ._readers import Reader, Settings
 from ._shapes import MOST_PLAIN_CHANNELS, Shape, result_layout
 
 Errors = dict[int, Exception]
@@ -34,9 +38,13 @@ def as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
 class Items:
     """Files and arrays as the extension takes them. `errors` has those that are refused."""
 
-    def __init__(self, items: Iterable[Any], layout: str | None = None, alpha: int | None = MARKED) -> None:
+    def __init__(
+        self, items: Iterable[Any], layout: str | None = None, alpha: int | None = MARKED, wants_srgb: bool = False
+    ) -> None:
         self.given, self.layout, self._alpha = as_tuple(items), layout, alpha
         self.errors: Errors = {}
+        self._wants_srgb = wants_srgb
+        self._marks: dict[int, Marks] = {}
         exported = self.given
         file_types = {kind for kind in set(map(type, exported)) if issubclass(kind, _FILE_TYPES)}
         self._frameworks: dict[Framework, None] = {}
@@ -44,6 +52,7 @@ class Items:
             exported = tuple(
                 [item if type(item) in file_types else self._export(at, item) for at, item in enumerate(exported)]
             )
+        self._exported = exported
         self.handle, self.kinds = _native.gather_items(exported, self.errors)
         if layout is None and any(channels > MOST_PLAIN_CHANNELS for _, _, channels, _ in self.kinds):
             checked = tuple(self._check_layout(at, item) for at, item in enumerate(exported))
@@ -51,6 +60,10 @@ class Items:
 
     def _export(self, index: int, item: Any) -> Any:
         try:
+            if hasattr(item, "read"):
+                if isinstance(content := item.read(), str):
+                    raise TypeError("the file object gives text; open it with the mode 'rb'")
+                return content
             framework = framework_of(item)
             array = framework.samples(item)
             if getattr(array, "ndim", None) == 1 and "uint8" in str(array.dtype):
@@ -59,6 +72,8 @@ class Items:
             alpha, meaning = None if self._alpha is MARKED else self._alpha, None
             if isinstance(array, MarkedArray):
                 alpha = alpha_of(array, self.layout) if self._alpha is MARKED else alpha
+                array = in_srgb(array, self.layout, alpha) if self._wants_srgb else array
+                self._marks[index] = Marks(srgb=array._marks.srgb, profile=array._marks.profile)
                 if meaning := array._marks.meaning:
                     meaning = meaning.fitted(Shape(*_native.describe((array, self.layout, alpha))[0]))
             return framework.export(array), self.layout, alpha, meaning
@@ -80,6 +95,18 @@ class Items:
         _, layout, channels, _ = self.kinds[0] if self.kinds else (0, None, 1, -1)
         layout = (layout or self.layout or "hwc").removeprefix("n") if layout or result.channels > 1 else "hw"
         return result_layout(layout, result._replace(channels=channels), result, wanted).removeprefix("n")
+
+    def colours(self, settings: Settings, options: _native._Options) -> list[Marks]:
+        """Marks with each item's colour space, as the pipeline gets it. This reads the files' headers again."""
+        converted = Marks(srgb=True) if settings.srgb or self._wants_srgb else NO_MARKS
+        found = [
+            self._marks.get(at, NO_MARKS) if type(item) is tuple else converted
+            for at, item in enumerate(self._exported)
+        ]
+        if converted is NO_MARKS:
+            for at in itertools.compress(itertools.count(), _native.find_tagged(self.handle, options)):
+                found[at] = Marks(profile=Reader(self._exported[at], settings).profile())
+        return found
 
     def on_gpu(self) -> list[tuple[int, Framework]]:
         """The CUDA device and the library of each kind of array that is on one."""

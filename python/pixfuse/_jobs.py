@@ -9,9 +9,10 @@ from collections.abc import Iterable
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 from . import _native, _programs
+from ._batch import raises_errors
 from ._parameters import Params, numbers_for
 from ._pipeline import Pipeline, arrange_values
-from ._readers import DamageWarning
+from ._readers import DamageWarning, as_list
 
 Path = str | os.PathLike[str]
 Report = dict[str, Any]
@@ -25,9 +26,9 @@ class FileOptions(TypedDict, total=False):
     compression: str | None
     predictor: bool
     max_pixels: int | None
-    pages: str | None
+    pages: str | int | Iterable[int] | None
     strip: bool
-    keep: str | None
+    keep: str | Iterable[str] | None
     raw: bool
     srgb: bool
     tolerant: bool
@@ -99,11 +100,11 @@ def run(
     """
     if unknown := options.keys() - RunOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
-    if errors not in ("raise", "report"):
-        raise ValueError(f"errors must be 'raise' or 'report', not {errors!r}")
+    raises = raises_errors(errors)
     pipeline = pipeline if isinstance(pipeline, Pipeline) else Pipeline(pipeline)
     names = tuple(map(os.fsencode, [inputs] if isinstance(inputs, str | bytes | os.PathLike) else inputs))
     given: dict[str, Any] = {name: value for name, value in options.items() if name in FileOptions.__annotations__}
+    given |= {"pages": as_list(options.get("pages")), "keep": as_list(options.get("keep")) or None}
     runner = _runner(pipeline, options)
     flags = [bool(options.get(name)) for name in ("skip_existing", "in_place", "recursive")]
     _, notices, splits_pages, folder_failed, jobs = _native.prepare_jobs(
@@ -121,7 +122,7 @@ def run(
     for report in reports:
         if report["warning"]:
             warnings.warn(report["warning"], DamageWarning, stacklevel=2)
-    if errors == "report":
+    if not raises:
         return reports, failures
     for error in failures.values():
         error.add_note(f"{len(failures)} failed and {len(reports)} were written; errors='report' lists them")

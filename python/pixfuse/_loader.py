@@ -76,7 +76,7 @@ class Loader:
         drop_last: leave out what does not fill a whole batch on every rank.
         device: as for `Pipeline.batch`. A `torch.device` gives images and labels as tensors there.
         out_layout: the images' axes, such as "nchw".
-        errors: "raise", or "skip" to leave a file that fails out of its batch, with a DamageWarning.
+        errors: "raise", or "skip" to leave a file that cannot be read out of its batch, with a DamageWarning.
         ahead: how many batches are made at once, each on a thread.
         raw, srgb, tolerant, max_pixels: as for `read`.
     """
@@ -106,7 +106,9 @@ class Loader:
         self._pipeline = pipeline if isinstance(pipeline, Pipeline) else Pipeline(pipeline)
         self._labels = np.arange(len(self._paths)) if labels is None else _as_labels(labels, len(self._paths))
         self._size, self._seed = _at_least(1, "batch_size", batch_size), _at_least(0, "seed", seed)
-        self._rank, self._world = _at_least(0, "the rank", shard[0]), _at_least(shard[0] + 1, "the world", shard[1])
+        self._rank, self._world = operator.index(shard[0]), _at_least(1, "the number of ranks", shard[1])
+        if not 0 <= self._rank < self._world:
+            raise ValueError(f"the rank is {self._rank}, but must be from 0 to {self._world - 1}")
         if errors not in ("raise", "skip"):
             raise ValueError(f"errors must be 'raise' or 'skip', not {errors!r}")
         self._params, self._shuffles, self._drops_last, self._skips = params, shuffle, drop_last, errors == "skip"
@@ -146,7 +148,7 @@ class Loader:
 
         ahead, parts = len(self._streams), self._split(epoch)
         pool = ThreadPoolExecutor(ahead, "pixfuse-loader")
-        coming: collections.deque[Future[tuple[Batch, list[Exception]]]] = collections.deque()
+        coming: collections.deque[Future[tuple[Batch | None, list[Exception]]]] = collections.deque()
         try:
             coming.extend(pool.submit(self._make, epoch, number, part) for number, part in enumerate(parts[:ahead]))
             for later in range(ahead, len(parts) + ahead):
@@ -155,7 +157,8 @@ class Loader:
                     coming.append(pool.submit(self._make, epoch, later, parts[later]))
                 for error in skipped:
                     warnings.warn(f"skipped {error}", DamageWarning, stacklevel=2)
-                yield self._hand_over(batch)
+                if batch is not None:
+                    yield self._hand_over(batch)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -168,22 +171,38 @@ class Loader:
                 tensor.record_stream(current)
         return batch
 
-    def _make(self, epoch: int, number: int, indices: Indices) -> tuple[Batch, list[Exception]]:
-        """A finished batch, and the errors of the files that it lacks."""
-        stream, skipped = self._streams[number % len(self._streams)], []
+    def _make(self, epoch: int, number: int, indices: Indices) -> tuple[Batch | None, list[Exception]]:
+        """A finished batch, or None if it has no file left, and the errors of the files that it lacks."""
+        stream, batch = self._streams[number % len(self._streams)], None
         with contextlib.nullcontext() if stream is None else sys.modules["torch"].cuda.stream(stream):
-            images, errors = self._try(epoch, number, indices)
-            while errors:
-                skipped += [self._named(error, indices[at]) for at, error in errors.items()]
-                if not self._skips:
-                    raise skipped[0]
-                indices = np.delete(indices, list(errors))
-                images, errors = self._try(epoch, number, indices) if len(indices) else ([], {})
-            labels = self._labels[indices]
-            batch = Batch(images, labels.tolist() if labels.dtype == object else self._moved(labels))
+            images, kept, skipped = self._without_failures(epoch, number, indices)
+            # The other ranks would wait for ever for a missing step, so the next good file stands in.
+            for later in range(1, len(self._paths)) if self._world > 1 else ():
+                if len(kept):
+                    break
+                images, kept, _ = self._without_failures(epoch, number, (indices[:1] + later) % len(self._paths))
+            if len(kept):
+                labels = self._labels[kept]
+                batch = Batch(images, labels.tolist() if labels.dtype == object else self._moved(labels))
+            elif self._world > 1:
+                raise skipped[0]
         if stream is not None:
             stream.synchronize()
         return batch, skipped
+
+    def _without_failures(self, epoch: int, number: int, indices: Indices) -> tuple[Any, Indices, list[Exception]]:
+        """The images, the indices that are left, and the errors. Only what is wrong with a file is skipped."""
+        skipped: list[Exception] = []
+        while len(indices):
+            images, errors = self._try(epoch, number, indices)
+            if not errors:
+                return images, indices, skipped
+            for at, error in errors.items():
+                skipped.append(self._named(error, indices[at]))
+                if not self._skips or not isinstance(error, OSError):
+                    raise skipped[-1]
+            indices = np.delete(indices, list(errors))
+        return None, indices, skipped
 
     def _moved(self, labels: NDArray[Any]) -> Any:
         return labels if self._tensor is None else sys.modules["torch"].from_numpy(labels).to(self._device)

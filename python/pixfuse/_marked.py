@@ -21,6 +21,8 @@ class MarkedArray(np.ndarray[Any, Any]):
     """An array that knows something about its samples. NumPy's operations keep as much of that as stays true."""
 
     _marks = NO_MARKS
+    # Of a batch whose images differ in them: those of each, along the first axis. Only indexing keeps them.
+    _marks_of_each: NDArray[Any] | None = None
 
     @property
     def alpha(self) -> int | None:
@@ -42,7 +44,14 @@ class MarkedArray(np.ndarray[Any, Any]):
 
     def __getitem__(self, key: Any) -> Any:
         part = plain(self)[key]
-        return self._follow(part, _axes.indexed(self.shape, key, part.ndim)) if _can_mark(part) else part
+        if not _can_mark(part):
+            return part
+        part = self._follow(part, _axes.indexed(self.shape, key, part.ndim))
+        if self._marks_of_each is None:
+            return part
+        numbers = np.arange(len(self)).reshape(-1, *[1] * (self.ndim - 1))
+        origins = np.broadcast_to(numbers, self.shape)[key]
+        return with_colours(part, self._marks_of_each[origins[(slice(None), *[slice(1)] * (part.ndim - 1))].ravel()])
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
         outs = keywords.get("out", ())
@@ -237,6 +246,17 @@ def mark(array: NDArray[Any], marks: Marks) -> Any:
 def with_alpha(array: NDArray[Any], channel: int | None) -> NDArray[Any]:
     """A view whose only mark is that alpha along its last axis."""
     marked: NDArray[Any] = mark(array, Marks(None if channel is None else Alpha(-1, channel)))
+    return marked
+
+
+def with_colours(array: NDArray[Any], of_each: Sequence[Marks] | NDArray[Any]) -> Any:
+    """A view that also has the colour space in those marks, which are of each index along its first axis."""
+    distinct = set(of_each)
+    if len(distinct) == 1:
+        colour = distinct.pop()
+        return mark(array, marks_of(array)._replace(srgb=colour.srgb, profile=colour.profile))
+    marked = array if isinstance(array, MarkedArray) else array.view(MarkedArray)
+    marked._marks_of_each = np.fromiter(of_each, object, len(of_each))
     return marked
 
 

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _planes, _references
-from ._batch import BatchOptions, Call
+from ._batch import BatchOptions, Call, raises_errors
+from ._colour import in_srgb
 from ._frameworks import Framework, describe, framework_of
 from ._marked import MarkedArray, alpha_of, marks_of
 from ._marks import NO_MARKS
@@ -114,6 +115,10 @@ class Pipeline:
 
         return hashlib.sha256(pickle.dumps(self)).hexdigest()
 
+    @functools.cached_property
+    def _wants_srgb(self) -> bool:
+        return _native.wants_srgb(self._handle)
+
     def __dask_tokenize__(self) -> str:
         return self._digest
 
@@ -146,10 +151,9 @@ class Pipeline:
         `index` says which. With errors="report" the call gives (results, {index: error}), and such an item's result is
         zeros in an array, or None in a list.
         """
-        if errors not in ("raise", "report"):
-            raise ValueError(f"errors must be 'raise' or 'report', not {errors!r}")
-        results, failures = Call(self, items, options).run(errors == "raise")
-        return results if errors == "raise" else (results, failures)
+        raises = raises_errors(errors)
+        results, failures = Call(self, items, options).run(raises)
+        return results if raises else (results, failures)
 
     def prepare(self, image: Any, *, stream: int | None = None, **options: Unpack[Options]) -> Callable[[], None]:
         """A call on these very arrays, checked and bound once, which then costs only the C call. It needs `out`.
@@ -185,6 +189,8 @@ class Pipeline:
         framework = framework_of(image)
         image, marks = framework.samples(image), NO_MARKS
         if isinstance(image, MarkedArray):
+            if image._marks.profile and self._wants_srgb:
+                image = in_srgb(image, layout, alpha if "alpha" in options else alpha_of(image, layout))
             if _by_planes(image, options):
                 return self._run_by_planes(image, options, params, run)
             alpha, marks = alpha if "alpha" in options else alpha_of(image, layout), marks_of(image)

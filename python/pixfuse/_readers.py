@@ -6,7 +6,7 @@ import errno
 import os
 import time
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -44,6 +44,13 @@ class Settings(NamedTuple):
     srgb: bool = False
     tolerant: bool = False
     max_pixels: int | None = None
+
+
+def as_list(value: str | int | Iterable[str | int] | None) -> str | None:
+    """The command's form of an option such as `pages` or `keep`, with commas."""
+    if value is None or isinstance(value, str):
+        return value
+    return ",".join(map(str, value)) if isinstance(value, Iterable) else str(value)
 
 
 def _open(source: Any, options: _native._Options) -> _native._Reader:
@@ -108,6 +115,10 @@ class Reader:
         has_colour = shape.channels > 2 or bool(marks.meaning and marks.meaning.palette)
         profile = None if is_srgb else _colour_space_as_png(self.handle, 3 if has_colour else 1)
         return marks._replace(profile=profile, transform=Transform() if is_georeferenced else None)
+
+    def profile(self) -> bytes | None:
+        """That of the first page's marks."""
+        return self._add_tagging(*self.start(0)).profile
 
     def fill(self, samples: NDArray[Any], alpha: int | None) -> None:
         """With the page that has been started. Its caller is called by the user's function."""

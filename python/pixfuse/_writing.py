@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from typing import Any, Protocol, TypedDict, Unpack
 
 from . import _native, _planes
 from ._frameworks import describe, framework_of, samples_of
 from ._marked import alpha_of, marks_of
 from ._marks import Meaning
-from ._readers import ANY_SIZE, Reader, Settings, Source
+from ._readers import ANY_SIZE, Reader, Settings, Source, as_list
 from ._shapes import Layout, Shape
 
 
@@ -30,7 +31,7 @@ class WriteOptions(TypedDict, total=False):
     predictor: makes a TIFF file smaller, but some programs cannot read it.
     like: the file that the image came from, whose metadata is kept as far as it is still true.
     srgb: whether `like` was read with srgb=True, so that its profile is not the image's. By default as is marked.
-    keep: the private data of `like` to write too: "gps", "device", "gps,device" or "all".
+    keep: the private data of `like` to write too: "gps", "device", "gps,device" or "all", or a list of those.
     strip: write no metadata. Colour that has a profile in `like` becomes sRGB.
     """
 
@@ -41,7 +42,7 @@ class WriteOptions(TypedDict, total=False):
     predictor: bool
     like: Source | None
     srgb: bool
-    keep: str | None
+    keep: str | Iterable[str] | None
     strip: bool
 
 
@@ -61,6 +62,7 @@ def _write(path: bytes | None, image: Any, file_format: str | None, given: Write
     chosen: dict[str, Any] = {
         name: value for name, value in given.items() if name not in ("layout", "alpha", "like", "srgb")
     }
+    chosen["keep"] = as_list(given.get("keep")) or None
     image, layout, alpha, like = samples_of(image), given.get("layout"), given.get("alpha"), given.get("like")
     marks = marks_of(image)
     moved = marks.transform is not None and not marks.transform.is_identity()

@@ -122,7 +122,7 @@ static void a_file_of_several_pages_is_refused(void **state) {
     ASSERT_OK(trial_fill(t, batch, false, &error));
     ASSERT_OK(pxf_batch_set_bytes(batch, 0, two_pages, sizeof two_pages - 1, &error));
     ASSERT_OK(pxf_batch_run(batch, t->outputs, NULL, &error));
-    assert_item_error(batch, 0, PXF_ERROR_ARGUMENT, "2 pages");
+    assert_item_error(batch, 0, PXF_ERROR_FILE, "2 pages");
     pxf_batch_destroy(batch);
     trial_destroy(t);
     pxf_device_close(device);

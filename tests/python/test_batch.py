@@ -1,6 +1,7 @@
 """Pipeline.batch and sizes."""
 
 import gc
+import io
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -26,7 +27,7 @@ def test_every_kind_of_item_gives_the_bytes_of_a_call(device, tmp_path):
     for name in ("a.jpg", "é.jpg"):
         (tmp_path / name).write_bytes(files[0])
     arrays = [noise((50, 60, 3)), noise((90, 41, 3))[::-2], noise((31, 42)) > 99]
-    paths = [tmp_path / "a.jpg", str(tmp_path / "é.jpg")]
+    paths = [tmp_path / "a.jpg", np.str_(tmp_path / "é.jpg")]
     buffers = [bytearray(files[1]), memoryview(files[2]), np.frombuffer(files[3], np.uint8)]
     params = crops(15)
     wanted = np.stack(one_by_one(TRAIN, files + arrays + paths + files[1:4], params, out_layout="chw"))
@@ -121,7 +122,7 @@ def test_options_for_reading():
         assert_same(found[0], median(pixfuse.read(cut, tolerant=True)))
     with pytest.raises(OSError, match="item 0"):
         MEDIAN.batch([jpeg(60, 50)], max_pixels=100)
-    with pytest.raises(ValueError, match=r"item 0: .*2 pages"):
+    with pytest.raises(OSError, match=r"item 0: .*2 pages"):
         MEDIAN.batch([pixfuse.encode(noise((2, 8, 9)), "tiff", layout="nhw")])
 
 
@@ -142,6 +143,16 @@ def test_options_for_reading():
 def test_wrong_calls(options, error, words):
     with pytest.raises(error, match=words):
         pixfuse.Pipeline("add $n").batch(noise((2, 8, 9)), **{"params": {"n": 1}} | options)
+
+
+def test_what_out_cannot_hold():
+    rgb, rgba = (pixfuse.encode(noise((8, 9, count)), "png", alpha=alpha) for count, alpha in ((3, None), (4, 3)))
+    with pytest.raises(ValueError, match='out_layout="nchw"'):
+        MEDIAN.batch([rgb], out=np.empty((1, 3, 8, 9), np.uint8), errors="report")
+    with pytest.raises(ValueError, match=r"^out has room for float32 .* uint8"):
+        MEDIAN.batch([rgb], out=np.empty((1, 8, 9, 3), np.float32), errors="report")
+    with pytest.raises(ValueError, match=r"item 1: .*flatten"):
+        MEDIAN.batch([io.BytesIO(rgb), rgba], out=np.empty((2, 8, 9, 3), np.uint8))
 
 
 def test_one_file_is_no_list_and_out_is_no_item():
@@ -166,6 +177,8 @@ def test_threads_share_a_pipeline_and_nothing_is_held():
 
 def test_sizes():
     assert pixfuse.sizes([jpeg(60, 50), noise((8, 9, 3))]).tolist() == [[60, 50], [9, 8]]
+    found, errors = pixfuse.sizes([b"no image", jpeg(60, 50)], errors="report")
+    assert (found.tolist(), list(errors)) == ([[0, 0], [60, 50]], [0])
     assert pixfuse.sizes([]).shape == (0, 2)
     with pytest.raises(OSError, match="item 1"):
         pixfuse.sizes([jpeg(60, 50), b"no image"])

@@ -113,3 +113,14 @@ def test_files_that_fail_are_named(paths, params):
 def test_wrong_options(options):
     with pytest.raises(ValueError, match=r"must be|labels for"):
         pixfuse.loader(pixels(3), "invert", **{"batch_size": 2} | options)
+
+
+def test_skipping_gives_no_empty_batch_and_hides_no_mistake(paths):
+    names = np.array([str(path) for path in paths[:4]])
+    paths[0].unlink()
+    with pytest.warns(pixfuse.DamageWarning, match=r"00\.jpg"):
+        assert order_of(pixfuse.loader(names, "resize 8x8", 1, errors="skip")) == [[1], [2], [3]]
+    with pytest.warns(pixfuse.DamageWarning, match=r"00\.jpg"):
+        assert order_of(pixfuse.loader(names, "resize 8x8", 1, errors="skip", shard=(0, 2))) == [[1], [2]]
+    with pytest.raises(pixfuse.PipelineError, match=r"01\.jpg"):
+        list(pixfuse.loader(names[1:], "crop $x 0 8 8", 2, {"x": 1.5}, errors="skip"))

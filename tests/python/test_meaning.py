@@ -182,3 +182,21 @@ def test_info_is_the_commands(tmp_path):
     assert pixfuse.info(path) == said
     assert (said["width"], said["type"], said["pixel_size"]) == (9, "u16", [30, 30])
     assert pixfuse.info(path.read_bytes()) == said | {"input": None}
+
+
+def test_thumbnails_and_batches_keep_colours_true(linear_png):
+    """55 in linear light is 128 in sRGB."""
+
+    def shown(image, **options):
+        return int(pixfuse.read(pixfuse.encode(image, "png", keep=["gps"], **options), srgb=True).flat[0])
+
+    thumbnail, fit, marked = pixfuse.Pipeline("thumbnail 2"), pixfuse.Pipeline("fit 2"), pixfuse.read(linear_png)
+    planes = thumbnail(marked.transpose(2, 0, 1), layout="chw", out_layout="hwc")
+    converted = [thumbnail(marked), planes, *thumbnail.batch([linear_png, marked]), *fit.batch([linear_png], srgb=True)]
+    for image in converted:
+        assert image.flat[0] == shown(image) == shown(image, like=linear_png) == 128
+    plain = np.full((4, 4, 3), 55, np.uint8)
+    mixed = fit.batch([linear_png, plain, marked])
+    assert (mixed == 55).all()
+    for results in (mixed, mixed[::-1, :1], fit.batch([linear_png, plain[:1], marked])):
+        assert [shown(image) for image in results] == [128, 55, 128]

@@ -39,6 +39,9 @@ def test_pages_and_values():
     pixfuse.write("two.tif", np.stack([IMAGES["a"], IMAGES["b"] // 2]), layout="nhw")
     reports = pixfuse.run("otsu", ["two.tif"], "page{page}.png")
     assert [report["output"] for report in reports] == ["page0.png", "page1.png"]
+    for pages in (1, [1], range(1, 2), "1"):
+        [report] = pixfuse.run("otsu", "two.tif", "one{page}.png", pages=pages, keep=["gps"])
+        assert report["output"] == "one1.png"
     assert reports[1]["values"] == pixfuse.Pipeline("otsu").with_values(IMAGES["b"] // 2)[1]
 
 

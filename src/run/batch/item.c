@@ -51,7 +51,7 @@ pxf_status pxf_item_open(const pxf_batch *batch, const pxf_batch_worker *worker,
                 ? pxf_reader_open(item->bytes, &batch->options, reader, error)
                 : pxf_reader_open_memory(item->bytes, item->size, &batch->options, reader, error));
     if ((*reader)->info.pages > 1)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT,
+        return pxf_fail(error, PXF_ERROR_FILE,
                         "%s: it has %lld pages, and an item is one image; read the page that you want first",
                         (*reader)->name, (long long)(*reader)->info.pages);
     return pxf_prepare_source(*reader, batch->pipeline, pxf_program_parameters(worker->program), error);
