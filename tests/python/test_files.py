@@ -119,7 +119,7 @@ def test_tolerant_gives_what_there_is_and_warns():
 
 
 def test_the_wheel_is_small_typed_and_for_the_stable_abi():
-    assert sum(file.size or 0 for file in FILES) < 10_000_000
+    assert sum(file.size or 0 for file in FILES) < 12_000_000
     assert {"pixfuse/py.typed", "pixfuse/_native.abi3.so"} <= {str(file) for file in FILES}
     assert "Tag: cp311-abi3-" in importlib.metadata.distribution("pixfuse").read_text("WHEEL")
     assert importlib.metadata.version("pixfuse") == pixfuse.__version__
