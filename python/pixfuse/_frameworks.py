@@ -95,6 +95,16 @@ class Torch(Framework):
             raise ValueError("the tensor is a negated view, which DLPack cannot describe; pass tensor.resolve_neg()")
         return self._to_dlpack(array)
 
+    def export_plain(self, arrays: tuple[Any, ...]) -> list[object]:
+        """A capsule for each, or none at all if one may be a file, must be converted or is refused."""
+        boolean = self._torch.bool
+        if any(each.ndim == 1 or each.dtype is boolean or each.requires_grad or each.is_neg() for each in arrays):
+            return []
+        try:
+            return list(map(self._to_dlpack, arrays))
+        except (TypeError, ValueError):
+            return []
+
     def export_out(self, array: Any) -> object:
         capsule = self.export(array)
         # So that a backward pass which saved the old samples fails, as after any other change in place.

@@ -46,10 +46,11 @@ class Items:
         self._wants_srgb = wants_srgb
         self._marks: dict[int, Marks] = {}
         exported = self.given
-        file_types = {kind for kind in set(map(type, exported)) if issubclass(kind, _FILE_TYPES)}
+        types = set(map(type, exported))
+        file_types = {kind for kind in types if issubclass(kind, _FILE_TYPES)}
         self._frameworks: dict[Framework, None] = {}
-        if not file_types.issuperset(map(type, exported)):
-            exported = tuple(
+        if file_types != types:
+            exported = self._export_tensors(types) or tuple(
                 [item if type(item) in file_types else self._export(at, item) for at, item in enumerate(exported)]
             )
         self._exported = exported
@@ -57,6 +58,17 @@ class Items:
         if layout is None and any(channels > MOST_PLAIN_CHANNELS for _, _, channels, _ in self.kinds):
             checked = tuple(self._check_layout(at, item) for at, item in enumerate(exported))
             self.handle, self.kinds = _native.gather_items(checked, self.errors)
+
+    def _export_tensors(self, types: set[type]) -> tuple[Any, ...]:
+        """All the items at once, if they are PyTorch's images and need nothing more. Otherwise none."""
+        if types != {getattr(sys.modules.get("torch"), "Tensor", None)}:
+            return ()
+        framework = framework_of(self.given[0])
+        if not isinstance(framework, Torch) or not (capsules := framework.export_plain(self.given)):
+            return ()
+        self._frameworks[framework] = None
+        layout, alpha = self.layout, None if self._alpha is MARKED else self._alpha
+        return tuple([(capsule, layout, alpha, None) for capsule in capsules])
 
     def _export(self, index: int, item: Any) -> Any:
         try:

@@ -95,6 +95,16 @@ def test_a_batch_of_tensors_or_into_one():
     assert_same(TRAIN.batch(files, out=out, **options).numpy(), wanted)
 
 
+def test_each_tensor_of_a_batch_is_converted_or_refused_as_it_is_alone():
+    image = noise((20, 30))
+    plain, floats = torch.from_numpy(image), torch.ones(20, 30)
+    assert_same(MEDIAN.batch([plain, plain > 99])[1].numpy(), median((image > 99).astype(np.uint8) * 255))
+    with pytest.raises(ValueError, match="item 1: the tensor requires a gradient"):
+        MEDIAN.batch([floats, floats.clone().requires_grad_()])
+    with pytest.raises(ValueError, match="item 1: the tensor is a negated view"):
+        MEDIAN.batch([floats, torch.complex(floats, floats).conj().imag])
+
+
 @pytest.mark.parametrize("kind", ["cpu", "cuda"])
 def test_a_model_learns_from_a_loader(kind):
     if kind == "cuda" and not torch.cuda.is_available():
