@@ -165,8 +165,9 @@ void *pxf_tile_results(const pxf_tile *tile, int64_t y, void *spare) {
     return tile->is_direct && y < tile->bottom ? span_of(tile, tile->owner->pass->target, y).data : spare;
 }
 
-/* A row's planes are written in a burst, which would wait for each cache line in turn. */
-static void prefetch_planes(const pxf_tile *tile, int64_t y) {
+/* A row's planes are written in a burst, which would wait for each cache line in turn. It is inlined because GCC
+ * drops calls of a function that only prefetches. */
+PXF_INLINE void prefetch_planes(const pxf_tile *tile, int64_t y) {
     const pxf_pixel_run ahead = span_of(tile, tile->owner->pass->target, y);
     const int64_t bytes = tile->width * ahead.pixel_step;
     for (int32_t c = 0; bytes <= LONGEST_PREFETCHED_PLANE_ROW && c < ahead.channels; c++)

@@ -12,7 +12,9 @@ enum {
     REACHES_PER_TILE = 8,
     MOST_RING_BYTES = 4 << 20,
     /* How many rows ahead the loading of a ring prefetches. */
-    LOAD_LEAD = 3
+    LOAD_LEAD = 3,
+    /* How many result rows ahead the inputs are prefetched where they are read in place. */
+    COLUMN_LEAD = 4
 };
 
 typedef struct resample_pass {
@@ -105,13 +107,14 @@ static void list_inputs(resample_sweep *at, pxf_reach rows, int64_t x, int64_t c
     at->ring_end = rows.first + rows.count;
 }
 
-/* The input rows that the next result row adds to those of row y. */
+/* The input rows that the result row COLUMN_LEAD below y adds to those of the row before it. */
 static void find_upcoming(const resample_sweep *at, int64_t y, int64_t x, pxf_column_job *job) {
     const pxf_resample_axis *axis = &at->resample->column;
-    if (y + 1 == at->tile.bottom || !at->reads_in_place)
+    if (y + COLUMN_LEAD >= at->tile.bottom || !at->reads_in_place)
         return;
-    const int64_t end = axis->reaches[y].first + axis->reaches[y].count;
-    job->upcoming_rows = axis->reaches[y + 1].first + axis->reaches[y + 1].count - end;
+    const pxf_reach before = axis->reaches[y + COLUMN_LEAD - 1], ahead = axis->reaches[y + COLUMN_LEAD];
+    const int64_t end = before.first + before.count;
+    job->upcoming_rows = ahead.first + ahead.count - end;
     job->upcoming_step = at->tile.site.image->stride_y;
     if (job->upcoming_rows > 0)
         job->upcoming = pxf_image_pixel_run(at->tile.site.image, at->tile.site.n, end, x).data;
