@@ -27,14 +27,13 @@ static pxf_exact_taps kernel_at(const exact_axis *axis, int64_t position) {
                             axis->table.reaches[position].count, 0};
 }
 
-static pxf_status tabulate(pxf_scaling_filter filter, const pxf_scaling_axis *wanted, exact_axis *axis,
-                           pxf_error *error) {
-    PXF_TRY(pxf_scaling_weights(filter, wanted, &axis->table, error));
+/* Sets the gain and the shift. */
+static inline void measure(exact_axis *axis, int32_t pitch) {
     const double *weights = axis->table.weights;
     double largest = 0, gain = 0;
-    for (int64_t p = 0; p < wanted->to; p++) {
+    for (int64_t p = 0; p < axis->table.positions; p++) {
         double sum = 0, own = 0;
-        for (int32_t k = 0; k < axis->table.pitch; k++, weights++) {
+        for (int32_t k = 0; k < pitch; k++, weights++) {
             sum += fabs(*weights);
             own = fabs(*weights) > own ? fabs(*weights) : own;
         }
@@ -45,6 +44,12 @@ static pxf_status tabulate(pxf_scaling_filter filter, const pxf_scaling_axis *wa
     axis->shift = MAX_SHIFT;
     while (largest * (1 << axis->shift) > INT16_MAX - 1)
         axis->shift--;
+}
+
+static pxf_status tabulate(pxf_scaling_filter filter, const pxf_scaling_axis *wanted, exact_axis *axis,
+                           pxf_error *error) {
+    PXF_TRY(pxf_scaling_weights(filter, wanted, &axis->table, error));
+    PXF_WITH_PITCH(pitch, axis->table.pitch, measure(axis, pitch))
     return PXF_OK;
 }
 
@@ -60,6 +65,14 @@ static int16_t quantise(quantiser *state, double weight) {
     const int32_t before = state->sum;
     state->sum = (int32_t)raised - (raised < (int32_t)raised); /* floor(), which is a call on plain x86-64 */
     return (int16_t)(state->sum - before);
+}
+
+static inline void quantise_all(const double *exact, int64_t positions, int32_t pitch, int shift, int16_t *weights) {
+    for (int64_t p = 0; p < positions; p++) {
+        quantiser state = {.scale = 1 << shift};
+        for (int32_t k = 0; k < pitch; k++)
+            weights[p * pitch + k] = quantise(&state, exact[p * pitch + k]);
+    }
 }
 
 /* On samples from 0 to 1. */
@@ -133,11 +146,7 @@ static pxf_status keep(const exact_axis *axis, const pxf_scaling_axis *wanted, i
     /* Adding 0 turns -0 into +0. */
     const double *exact = kernel_at(axis, wanted->skipped).weights;
     if (kept->arithmetic == PXF_ARITHMETIC_FIXED) {
-        for (int64_t first = 0; first < count; first += kept->pitch) {
-            quantiser state = {.scale = 1 << axis->shift};
-            for (int64_t i = first; i < first + kept->pitch; i++)
-                ((int16_t *)kept->weights)[i] = quantise(&state, exact[i]);
-        }
+        PXF_WITH_PITCH(pitch, kept->pitch, quantise_all(exact, positions, pitch, axis->shift, kept->weights))
     } else if (kept->arithmetic == PXF_ARITHMETIC_FLOAT) {
         for (int64_t i = 0; i < count; i++)
             ((float *)kept->weights)[i] = (float)(exact[i] * scale) + 0.0f;

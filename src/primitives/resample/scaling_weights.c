@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "core/memory.h"
@@ -41,8 +42,8 @@ static quotient divide(int64_t dividend, int64_t divisor) {
 }
 
 static void advance(quotient *q, quotient step, int64_t divisor) {
-    const bool carries = q->rest + step.rest >= divisor;
-    *q = (quotient){q->value + step.value + carries, q->rest + step.rest - carries * divisor};
+    const int64_t rest = q->rest + (step.rest - divisor), borrow = -(int64_t)(rest < 0);
+    *q = (quotient){q->value + step.value + 1 + borrow, rest + (borrow & divisor)};
 }
 
 /* Fills the table's reaches and its pitch. */
@@ -83,27 +84,39 @@ static double weight_at(const ratio *r, int64_t distance) {
     return r->filter == PXF_SCALING_CUBIC ? cubic(t) : lanczos(t);
 }
 
-/* Every position takes `pitch` steps, since loops of changing lengths are mispredicted. `curve` has the weight of each
- * distance at half of it, and a 0 at `beyond`. */
-static void fill_weights(const ratio *r, const double *curve, int64_t beyond, pxf_resample_axis *table) {
-    const int32_t pitch = table->pitch;
-    double *weights = table->weights;
-    for (int64_t p = 0; p < table->positions; p++, weights += pitch) {
-        const pxf_reach reach = table->reaches[p];
-        const int64_t first = (2 * (int64_t)reach.first + 1) * r->to - (2 * p + 1) * r->from - r->lead;
-        for (int32_t k = 0; k < pitch; k++)
-            weights[k] = curve[pxf_max(pxf_min(llabs(first + 2 * r->to * k) / 2, beyond), beyond * (k >= reach.count))];
+/* The weights at `count` distances, which start at `least` and grow by 2, and then a 0. */
+static void fill_curve(const ratio *r, int64_t least, int64_t count, double *curve) {
+    if (r->filter == PXF_SCALING_LINEAR && count <= INT32_MAX) {
+        /* In a form that compilers put on vectors. */
+        const double start = (double)least, unit = (double)(2 * pxf_max(r->from, r->to));
+        for (int32_t i = 0; i < (int32_t)count; i++)
+            curve[i] = 1 - (start + 2.0 * i) / unit;
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            curve[i] = weight_at(r, least + 2 * i);
     }
+    curve[count] = 0;
 }
 
-/* In a sweep of its own, since loading a pair of weights that have just been stored singly would stall. */
-static void normalise_weights(pxf_resample_axis *table) {
-    const int32_t pitch = table->pitch;
-    double *weights = table->weights;
+/* Every position takes `pitch` steps, since loops of changing lengths are mispredicted. `curve` has the weight of each
+ * distance at half of it, and a 0 at `beyond`. */
+static inline void fill_weights(ratio r, const double *restrict curve, int64_t beyond, int32_t pitch,
+                                const pxf_resample_axis *table) {
+    double *restrict weights = table->weights;
     for (int64_t p = 0; p < table->positions; p++, weights += pitch) {
+        const pxf_reach reach = table->reaches[p];
+        /* Away from the ends, the weights repeat after `to` positions. */
+        if (p >= r.to && table->reaches[p - r.to].first + r.from == reach.first &&
+            table->reaches[p - r.to].count == reach.count) {
+            memcpy(weights, weights - r.to * pitch, (size_t)pitch * sizeof *weights);
+            continue;
+        }
+        const int64_t first = (2 * (int64_t)reach.first + 1) * r.to - (2 * p + 1) * r.from - r.lead;
         double sum = 0;
-        for (int32_t k = 0; k < pitch; k++)
+        for (int32_t k = 0; k < pitch; k++) {
+            weights[k] = curve[pxf_max(pxf_min(llabs(first + 2 * r.to * k) >> 1, beyond), beyond * (k >= reach.count))];
             sum += weights[k];
+        }
         for (int32_t k = 0; k + 1 < pitch; k += 2) {
             weights[k] /= sum;
             weights[k + 1] /= sum;
@@ -125,11 +138,8 @@ pxf_status pxf_scaling_weights(pxf_scaling_filter filter, const pxf_scaling_axis
     if (!table->weights)
         return pxf_fail_memory(error, "the weights of a resize");
     double *curve = (double *)table->weights + to * table->pitch;
-    for (int64_t i = 0; i < count; i++)
-        curve[i] = weight_at(&r, least + 2 * i);
-    curve[count] = 0;
-    fill_weights(&r, curve, count, table);
-    normalise_weights(table);
+    fill_curve(&r, least, count, curve);
+    PXF_WITH_PITCH(pitch, table->pitch, fill_weights(r, curve, count, pitch, table))
     return PXF_OK;
 }
 

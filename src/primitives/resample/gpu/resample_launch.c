@@ -5,6 +5,7 @@
 #include "backends/gpu/recipe_parts.h"
 #include "core/memory.h"
 #include "primitives/point/gpu/program_source.h"
+#include "primitives/resample/scaling_weights.h"
 
 enum {
     THREADS = PXF_MIN_THREADS,
@@ -138,6 +139,14 @@ static void add_columns(pxf_kernel_builder *builder, const resample_setting *s, 
     pxf_kernel_define(builder, "LOCAL_INTERMEDIATES", LOCAL_INTERMEDIATES);
 }
 
+static inline void list_by_tap(const pxf_resample_axis *axis, size_t pitch, size_t size, char *weights) {
+    const size_t positions = (size_t)axis->positions;
+    const char *by_position = axis->weights;
+    for (size_t x = 0; x < positions; x++)
+        for (size_t k = 0; k < pitch; k++)
+            copy_weight(weights + (k * positions + x) * size, by_position + (x * pitch + k) * size, size);
+}
+
 static void add_rows(pxf_kernel_builder *builder, const pxf_resample_axis *axis, pxf_resample_plan *plan) {
     const size_t size = pxf_arithmetic_size(axis->arithmetic);
     pxf_reach *reaches = reserve(builder, axis->positions * (int64_t)sizeof *reaches, &plan->reaches_at);
@@ -145,11 +154,11 @@ static void add_rows(pxf_kernel_builder *builder, const pxf_resample_axis *axis,
         memcpy(reaches, axis->reaches, axis->positions * sizeof *reaches);
     char *weights = reserve(builder, (int64_t)size * axis->positions * pxf_round_up(axis->pitch, TAPS_AT_ONCE),
                             &plan->row_weights_at);
-    const size_t positions = (size_t)axis->positions, pitch = (size_t)axis->pitch;
-    const char *by_position = axis->weights;
-    for (size_t k = 0; weights && k < pitch; k++)
-        for (size_t x = 0; x < positions; x++)
-            copy_weight(weights + (k * positions + x) * size, by_position + (x * pitch + k) * size, size);
+    if (weights && size == sizeof(float)) {
+        PXF_WITH_PITCH(pitch, axis->pitch, list_by_tap(axis, (size_t)pitch, sizeof(float), weights))
+    } else if (weights) {
+        list_by_tap(axis, (size_t)axis->pitch, size, weights);
+    }
     pxf_kernel_define(builder, "TAPS_AT_ONCE", TAPS_AT_ONCE);
     pxf_kernel_define(builder, "ROWS_DOUBLE", axis->arithmetic == PXF_ARITHMETIC_DOUBLE);
     pxf_kernel_define(builder, "RESULT_PITCH", RESULT_ROW_BYTES + 4);
