@@ -135,6 +135,7 @@ static pxf_status visit(chain_reading *reading, bool descend, pxf_tags *tags, ui
     pxf_chain *chain = reading->chain;
     pxf_directory directory;
     if (!read_directory(reading, *offset, tags, &directory, offset)) {
+        *offset = 0; /* what is not a picture's directory has no link to trust */
         pxf_source_fail(reading->file->source, &chain->damage);
         if (chain->count)
             pxf_error_prefix(&chain->damage, "pages may be missing: ");

@@ -1,6 +1,7 @@
 """Damaged TIFF files are refused, odd ones open, and tiny ones do not grow without bound."""
 
 import lzma
+import struct
 import zlib
 from pathlib import Path
 
@@ -40,6 +41,16 @@ def test_lying_headers(lies, message):
 def test_a_broken_chain_of_pages(link, message):
     tiff.write("in.tif", [b"\0"], {tiff.WIDTH: 1, tiff.HEIGHT: 1, tiff.BITS: 8, tiff.PHOTOMETRIC: 1}, link)
     fail(1, message, "run", "", "in.tif", "-o", "out.tif")
+
+
+def test_a_chain_that_leads_to_something_else_which_links_to_itself():
+    tags = {tiff.WIDTH: 1, tiff.HEIGHT: 1, tiff.BITS: 8, tiff.PHOTOMETRIC: 1}
+    tiff.write("in.tif", [b"\0"], tags, 0)
+    end = Path("in.tif").stat().st_size
+    tiff.write("in.tif", [b"\0"], tags, end)
+    with Path("in.tif").open("ab") as file:
+        file.write(struct.pack("<HHHIII", 1, 50000, 4, 1, 0, end))
+    fail(1, "pages may be missing", "run", "", "in.tif", "-o", "out.tif")
 
 
 @pytest.mark.parametrize("compression", ["group4", "jpeg", "tiff_lzw", "tiff_adobe_deflate", "packbits"])
