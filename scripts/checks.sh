@@ -50,8 +50,9 @@ command_sanitize() {
     PIXFUSE_CMAKE_OPTIONS="${PIXFUSE_CMAKE_OPTIONS:-} -DPIXFUSE_WERROR=OFF" configure_with_tests -DCMAKE_BUILD_TYPE=None \
         -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" -DCMAKE_CUDA_COMPILER=NOTFOUND -DPIXFUSE_FULL_TESTS="$full"
     compile all
-    # Tests ask for impossible amounts of memory.
-    export ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+    # Tests ask for impossible amounts of memory. The leak check's guess at the thread-local storage of a library that
+    # was loaded later, such as PoCL, can crash it.
+    export ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 UBSAN_OPTIONS=print_stacktrace=1
     export LSAN_OPTIONS=suppressions=$PWD/scripts/leaks.supp:print_suppressions=0
     run_tests "${ctest_args[@]}"
 }

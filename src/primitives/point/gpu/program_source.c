@@ -230,6 +230,7 @@ static void write_program(generator *g, const pxf_item_program *item) {
     pxf_text *text = &g->builder->programs;
     write_macros(g, item);
     pxf_text_append(text,
+                    "/* NOLINTNEXTLINE(readability-function-size): it has a line for each instruction */\n"
                     "PXF_INLINE void %s_run(const program_data *data, const u32 *words, int first, "
                     "const u32 *side, int side_first, u32 *out) {\n",
                     item->role == PXF_ROLE_LOAD ? "load" : "store");
