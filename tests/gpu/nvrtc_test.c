@@ -68,17 +68,21 @@ static void every_variant_compiles_without_tensor_cores(void **state) {
     compile_all(75);
 }
 
+static void assert_compiles(const pxf_nvrtc_target *target, const char *text) {
+    pxf_binary binary;
+    ASSERT_OK(pxf_nvrtc_compile(target, text, &binary, &error));
+    assert_memory_equal(binary.bytes, "\177ELF", 4);
+    free(binary.bytes);
+}
+
 static void the_jpeg_decoder_compiles(void **state) {
     (void)state;
     const pxf_nvrtc_target target = target_or_skip(90);
     const pxf_gpu_traits traits = traits_of_architecture(90);
     for (int step = 0; step < PXF_JPEG_KERNELS; step++) {
         pxf_launch launch;
-        pxf_binary binary;
         ASSERT_OK(pxf_jpeg_decode_kernel(&traits, step, &launch, &error));
-        ASSERT_OK(pxf_nvrtc_compile(&target, launch.text.chars, &binary, &error));
-        assert_memory_equal(binary.bytes, "\177ELF", 4);
-        free(binary.bytes);
+        assert_compiles(&target, launch.text.chars);
         pxf_text_free(&launch.text);
     }
 }
@@ -89,11 +93,8 @@ static void the_jpeg_encoder_compiles(void **state) {
     const pxf_gpu_traits traits = traits_of_architecture(90);
     for (pxf_jpeg_encoder_kernel kernel = 0; kernel < PXF_JPEG_ENCODER_KERNELS; kernel++) {
         pxf_text text;
-        pxf_binary binary;
         ASSERT_OK(pxf_jpeg_encoder_source(&traits, kernel, &text, &error));
-        ASSERT_OK(pxf_nvrtc_compile(&target, text.chars, &binary, &error));
-        assert_memory_equal(binary.bytes, "\177ELF", 4);
-        free(binary.bytes);
+        assert_compiles(&target, text.chars);
         pxf_text_free(&text);
     }
 }
@@ -116,10 +117,8 @@ static void every_kernel_file_has_a_ragged_build(void **state) {
             files[count] = strdup(body);
             assert_non_null(files[count++]);
             pxf_text ragged = {0};
-            pxf_binary binary;
             ASSERT_OK(pxf_ragged_source(text, &ragged, &error));
-            ASSERT_OK(pxf_nvrtc_compile(&target, ragged.chars, &binary, &error));
-            free(binary.bytes);
+            assert_compiles(&target, ragged.chars);
             pxf_text_free(&ragged);
         }
         planned_free(&p);
