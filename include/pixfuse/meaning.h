@@ -45,6 +45,13 @@ typedef struct pxf_meaning {
     int64_t page; /* which page of that stack the image is, from 0 */
     pxf_reduction reduction;
     bool needs_opaque; /* the result goes where alpha has no place, so `thumbnail` flattens */
+    /* 0 for flat images. Otherwise each run of so many images of the batch is a volume, of which they are slices. */
+    int64_t depth;
+    /* Missing samples are marked in one of two ways. Either they have the value `nodata`, which may be NaN; or the last
+     * `mask_channels` channels, one for all the others or one for each, are no samples but are 0 where those are. */
+    bool has_nodata;
+    double nodata;
+    int32_t mask_channels;
 } pxf_meaning;
 
 /* That of a plain picture. Set its fields for anything else. */

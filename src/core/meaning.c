@@ -1,5 +1,7 @@
 #include "core/meaning.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,6 +61,10 @@ pxf_status pxf_meaning_check(const pxf_meaning *meaning, const pxf_shape *shape,
     if (meaning->reduction.factor && (meaning->palette || !reduction_is_sound(&meaning->reduction, shape)))
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the meaning's reduction is not that of an image of %s",
                         pxf_shape_describe(shape).chars);
+    if (meaning->depth < 0 || (meaning->depth && shape->batch % meaning->depth))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT,
+                        "a batch of %" PRId64 " is no whole number of volumes of %" PRId64 " slices", shape->batch,
+                        meaning->depth);
     if (meaning->page < 0 || (meaning->axis_count && !axes_are_sound(meaning)))
         return pxf_fail(error, PXF_ERROR_ARGUMENT,
                         "a stack has up to %d of the axes T, Z, C and I, and then Y and X; their lengths are at least "
@@ -85,11 +91,17 @@ pxf_meaning *pxf_meaning_copy(const pxf_meaning *meaning) {
     return copy;
 }
 
+static bool marks_missing_alike(const pxf_meaning *a, const pxf_meaning *b) {
+    return a->mask_channels == b->mask_channels && a->has_nodata == b->has_nodata &&
+           (!a->has_nodata || a->nodata == b->nodata || (isnan(a->nodata) && isnan(b->nodata)));
+}
+
 bool pxf_meaning_equal(const pxf_meaning *a, const pxf_meaning *b) {
     a = a ? a : &plain;
     b = b ? b : &plain;
     return a->bands == b->bands && a->classes == b->classes && a->bilevel == b->bilevel && a->white == b->white &&
-           a->needs_opaque == b->needs_opaque && palette_bytes(a) == palette_bytes(b) &&
+           a->needs_opaque == b->needs_opaque && a->depth == b->depth && marks_missing_alike(a, b) &&
+           palette_bytes(a) == palette_bytes(b) &&
            (!a->palette || !b->palette || memcmp(a->palette, b->palette, palette_bytes(a)) == 0);
 }
 
