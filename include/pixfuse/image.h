@@ -8,12 +8,19 @@
 extern "C" {
 #endif
 
-/* A sample's type. "max", the value of white, is 255 and 65535 for the integers, and 1 for the floats. */
+/* A sample's type. "max", the value of opaque alpha, is an integer type's greatest value, and 1 for the floats. It is
+ * also white, except that i16, i32, u32 and f64 have none. */
 typedef enum pxf_type {
     PXF_U8 = 0,
     PXF_U16 = 1,
     PXF_F32 = 2,
-    PXF_F16 = 3 /* IEEE 754 binary16. It is only stored: stages read it as f32 */
+    /* The storage types. Stages that only move or pick samples keep them bit for bit, and so do rank filters on i16.
+     * Any other stage reads them as the nearest f32, and gives f32. */
+    PXF_F16 = 3, /* IEEE 754 binary16 */
+    PXF_I16 = 4,
+    PXF_I32 = 5,
+    PXF_U32 = 6,
+    PXF_F64 = 7
 } pxf_type;
 
 /* Everything about an image that a plan depends on. */
@@ -47,7 +54,7 @@ typedef struct pxf_image {
 /* The bytes in a sample, or 0 for an unknown type. */
 PXF_API size_t pxf_type_size(pxf_type type);
 
-/* "u8", "u16", "f32" or "f16", or NULL for an unknown type. */
+/* "u8", "i16", "f32" and so on, or NULL for an unknown type. */
 PXF_API const char *pxf_type_name(pxf_type type);
 
 /* The shape of one image without alpha. */

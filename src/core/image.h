@@ -6,14 +6,25 @@
 
 enum {
     PXF_MAX_CHANNELS = 64,
+    PXF_STORED_TYPE_COUNT = PXF_F64 + 1,
     /* Leaves kernels room to add a halo to a row or column number in 32 bits. */
     PXF_MAX_SIDE = 1 << 30
 };
 
-/* The value of white. */
+/* An integer type's least and greatest value. For the floats they are black and white, 0 and 1. */
+double pxf_type_min(pxf_type type);
 double pxf_type_max(pxf_type type);
 
-/* Kernels compute in u8, u16 and f32. The other types are storage types, which only buffers have. */
+static inline bool pxf_is_float_type(pxf_type type) {
+    return type == PXF_F32 || type == PXF_F16 || type == PXF_F64;
+}
+
+/* Signed and wide samples are measurements, with no value that is white. */
+static inline bool pxf_type_has_white(pxf_type type) {
+    return type <= PXF_F16;
+}
+
+/* Kernels compute in u8, u16 and f32. The other types are storage types, which they only move and cast. */
 static inline bool pxf_is_storage_type(pxf_type type) {
     return type > PXF_F32;
 }
@@ -23,10 +34,27 @@ static inline pxf_type pxf_computed_type(pxf_type type) {
     return pxf_is_storage_type(type) ? PXF_F32 : type;
 }
 
-/* What holds a type's bits in point programs and kernels. Tables that go by type are indexed with this. */
+/* What holds a type's bits in point programs and kernels: u8, u16, u32, f32 or f64. Tables that go by type are indexed
+ * with this. */
 static inline pxf_type pxf_carrier_type(pxf_type type) {
-    return type == PXF_F16 ? PXF_U16 : type;
+    return type == PXF_F16 || type == PXF_I16 ? PXF_U16 : (type == PXF_I32 ? PXF_U32 : type);
 }
+
+/* To nearest, halves up, within two whole numbers of 32 bits; NaN gives 0. */
+static inline int64_t pxf_round_within(double value, double low, double high) {
+    const double limited = value > low ? (value < high ? value : high) : (value <= low ? low : 0);
+    const int64_t whole = (int64_t)limited;
+    return whole + (limited - (double)whole >= 0.5) - (limited - (double)whole < -0.5);
+}
+
+/* One sample on the host, at any alignment. A double holds every sample exactly. */
+double pxf_sample_get(pxf_type type, const void *sample);
+/* Rounds and saturates as the stage `cast` does. */
+void pxf_sample_put(pxf_type type, void *sample, double value);
+/* What pxf_sample_put writes, as an unsigned number of the type's size. */
+uint64_t pxf_sample_bits(pxf_type type, double value);
+/* Whether a sample can be exactly this, which for the floats may be a NaN or an infinity. */
+bool pxf_type_holds(pxf_type type, double value);
 
 /* `role` is how messages call the image: "the input". */
 pxf_status pxf_shape_check(const pxf_shape *shape, const char *role, pxf_error *error);

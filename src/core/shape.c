@@ -8,9 +8,15 @@
 static const struct {
     const char *name;
     size_t size;
-    double max;
-} types[] = {
-    [PXF_U8] = {"u8", 1, 255}, [PXF_U16] = {"u16", 2, 65535}, [PXF_F32] = {"f32", 4, 1}, [PXF_F16] = {"f16", 2, 1}};
+    double min, max;
+} types[] = {[PXF_U8] = {"u8", 1, 0, UINT8_MAX},
+             [PXF_U16] = {"u16", 2, 0, UINT16_MAX},
+             [PXF_F32] = {"f32", 4, 0, 1},
+             [PXF_F16] = {"f16", 2, 0, 1},
+             [PXF_I16] = {"i16", 2, INT16_MIN, INT16_MAX},
+             [PXF_I32] = {"i32", 4, INT32_MIN, INT32_MAX},
+             [PXF_U32] = {"u32", 4, 0, UINT32_MAX},
+             [PXF_F64] = {"f64", 8, 0, 1}};
 
 /* So that a shape's bytes cannot overflow, whatever type and channels a pipeline turns it into. */
 static const int64_t max_pixels = INT64_C(1) << 50;
@@ -21,6 +27,10 @@ size_t pxf_type_size(pxf_type type) {
 
 const char *pxf_type_name(pxf_type type) {
     return (size_t)type < PXF_COUNT(types) ? types[type].name : NULL;
+}
+
+double pxf_type_min(pxf_type type) {
+    return types[type].min;
 }
 
 double pxf_type_max(pxf_type type) {
