@@ -16,6 +16,8 @@ const option all_options[OPTION_COUNT] = {
          "PNG and TIFF: none, deflate or 0 to 9; TIFF: lzw, packbits, zstd, jpeg, g4; WebP: lossless, lossy",
          .choices = "none deflate lzw packbits zstd jpeg g4 lossless lossy"},
     [OPTION_PREDICTOR] = {"predictor", 0, NULL, "make a TIFF smaller by a predictor, which not all programs read"},
+    [OPTION_TILED] = {"tiled", 0, NULL, "write a TIFF in tiles, as is done anyway where the input is tiled"},
+    [OPTION_COG] = {"cog", 0, NULL, "write a TIFF as a Cloud Optimized GeoTIFF, with tiles and overviews"},
     [OPTION_STRIP] = {"strip", 0, NULL, "write no metadata; colour with a profile becomes sRGB"},
     [OPTION_KEEP] = {"keep", 0, "K", "write private data too: gps, device or all", .choices = "gps device all"},
     [OPTION_PAGES] = {"pages", 0, "P", "take these pages only, counted from 0, such as 0,2-4 or 10-"},
@@ -62,8 +64,9 @@ const command all_commands[COMMAND_COUNT] = {
              "PIPELINE is stages such as 'gray | gaussian 2' (see 'pixfuse ops'), @FILE, or '' to convert formats.\n"
              "INPUT is a file ('pixfuse --version' lists the formats), a folder of them, or - for standard input.",
          .options = PIPELINE_OPTIONS | TAKES(OUTPUT) | TAKES(FORMAT) | TAKES(QUALITY) | TAKES(COMPRESSION) |
-                    TAKES(STRIP) | TAKES(PREDICTOR) | TAKES(KEEP) | READING_OPTIONS | TAKES(TOLERANT) |
-                    TAKES(RECURSIVE) | TAKES(SKIP_EXISTING) | TAKES(IN_PLACE) | TAKES(MEMORY) | TAKES(TIME),
+                    TAKES(STRIP) | TAKES(PREDICTOR) | TAKES(TILED) | TAKES(COG) | TAKES(KEEP) | READING_OPTIONS |
+                    TAKES(TOLERANT) | TAKES(RECURSIVE) | TAKES(SKIP_EXISTING) | TAKES(IN_PLACE) | TAKES(MEMORY) |
+                    TAKES(TIME),
          .least_operands = 2,
          .most_operands = INT_MAX},
     [COMMAND_VIEW] =

@@ -27,7 +27,7 @@ static bool takes_predictor(const char *format, const char *compression) {
 static exit_status check_formats(const setup *ready, const pxf_jobs *list) {
     const char *const *values = ready->given->values;
     const char *out = values[OPTION_OUTPUT], *compression = values[OPTION_COMPRESSION];
-    bool any_lossy = false, any_compressed = false, any_predicted = false, any_with_metadata = false;
+    bool any_lossy = false, any_compressed = false, any_predicted = false, any_with_metadata = false, any_tiff = false;
     for (size_t i = 0; i < list->count; i++) {
         const pxf_job *next = pxf_jobs_at(list, i);
         const char *format, *dot = extension_dot(next->output);
@@ -36,6 +36,7 @@ static exit_status check_formats(const setup *ready, const pxf_jobs *list) {
             any_lossy = any_lossy || takes_quality(format, compression);
             any_compressed = any_compressed || takes_compression(format);
             any_predicted = any_predicted || takes_predictor(format, compression);
+            any_tiff = any_tiff || strcmp(format, "tiff") == 0;
             any_with_metadata = any_compressed || any_with_metadata || strcmp(format, "jpeg") == 0;
         } else if (!list->names_by_input || (*dot && strcmp(dot, extension_dot(out)) == 0)) {
             /* An extension that was typed is the command's mistake. One that an input brought fails that file alone. */
@@ -50,6 +51,8 @@ static exit_status check_formats(const setup *ready, const pxf_jobs *list) {
         return usage_error("--compression %s suits none of the outputs; see 'pixfuse run --help'", compression);
     if (values[OPTION_PREDICTOR] && !any_predicted)
         return usage_error("--predictor is for TIFF with deflate, lzw or zstd, and no output is one");
+    if ((values[OPTION_TILED] || values[OPTION_COG]) && !any_tiff)
+        return usage_error("--%s is for TIFF, and no output is one", values[OPTION_COG] ? "cog" : "tiled");
     if (values[OPTION_KEEP] && !any_with_metadata)
         return usage_error("--keep is for JPEG, PNG, TIFF and WebP, which hold metadata, and no output is one");
     return EXIT_DONE;

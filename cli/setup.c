@@ -62,6 +62,9 @@ static exit_status make_file_options(const arguments *given, int64_t memory, pxf
         pxf_file_options_set_srgb(*options, given->values[OPTION_SRGB], &error) ||
         pxf_file_options_set_tolerant(*options, given->values[OPTION_TOLERANT], &error) ||
         pxf_file_options_set_predictor(*options, given->values[OPTION_PREDICTOR], &error) ||
+        pxf_file_options_set_tiled(*options, given->values[OPTION_TILED], &error) ||
+        pxf_file_options_set_cog(*options, given->values[OPTION_COG], &error) ||
+        pxf_file_options_set_masks(*options, true, &error) ||
         (keep && pxf_file_options_set_keep(*options, keep, &error)) ||
         (pages && pxf_file_options_set_pages(*options, pages, &error)) ||
         (format && pxf_file_options_set_format(*options, format, &error)))

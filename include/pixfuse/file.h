@@ -31,6 +31,13 @@ PXF_API pxf_status pxf_file_options_set_compression(pxf_file_options *options, c
 /* Lets TIFF's deflate, LZW and zstd code differences between neighbours. That is smaller, but not all programs read it.
  */
 PXF_API pxf_status pxf_file_options_set_predictor(pxf_file_options *options, bool predictor, pxf_error *error);
+/* Writes a TIFF in tiles, as is done anyway where the input is tiled. */
+PXF_API pxf_status pxf_file_options_set_tiled(pxf_file_options *options, bool tiled, pxf_error *error);
+/* Writes a TIFF as a Cloud Optimized GeoTIFF: one page, in tiles, with overviews. */
+PXF_API pxf_status pxf_file_options_set_cog(pxf_file_options *options, bool cog, pxf_error *error);
+/* Reads a file's mask of missing pixels too, as further channels that the meaning's `mask_channels` counts. A runner
+ * and a pipeline's load always do. A nodata value needs no channels, and is in the meaning in any case. */
+PXF_API pxf_status pxf_file_options_set_masks(pxf_file_options *options, bool masks, pxf_error *error);
 /* Writes no metadata. Tagged colour becomes sRGB, since its profile goes. */
 PXF_API pxf_status pxf_file_options_set_strip(pxf_file_options *options, bool strip, pxf_error *error);
 /* The private data to write too, which by default only an output that replaces its input keeps: "gps" for the position,

@@ -27,6 +27,14 @@ typedef struct pxf_reduction {
     int64_t width, height; /* of the full picture */
 } pxf_reduction;
 
+/* Where an image lies on the ground. All 0 if that is not known. */
+typedef struct pxf_ground {
+    /* The point (x, y), with the corners of pixels at whole numbers, is at (t[0] * x + t[1] * y + t[2],
+     * t[3] * x + t[4] * y + t[5]). */
+    double transform[6];
+    int32_t system; /* the reference system's EPSG code; a negative digest of one that has none; or 0 */
+} pxf_ground;
+
 /* Made by the library, which may add fields at the end: use it through the pointer only. All 0 is a plain picture, and
  * so is NULL wherever a call takes one. It does not own what it points to. */
 typedef struct pxf_meaning {
@@ -52,6 +60,7 @@ typedef struct pxf_meaning {
     bool has_nodata;
     double nodata;
     int32_t mask_channels;
+    pxf_ground ground; /* of an input or an operand. Those that have one must agree where a stage joins them */
 } pxf_meaning;
 
 /* That of a plain picture. Set its fields for anything else. */

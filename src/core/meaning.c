@@ -125,6 +125,7 @@ pxf_changes pxf_no_changes(const pxf_meaning *meaning) {
     changes.meaning.page = 0;
     changes.meaning.reduction = plain.reduction;
     changes.meaning.needs_opaque = false;
+    changes.meaning.ground = plain.ground;
     for (int c = 0; c < PXF_MAX_CHANNELS; c++)
         changes.channels[c] = (int8_t)c;
     return changes;

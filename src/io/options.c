@@ -144,6 +144,24 @@ pxf_status pxf_file_options_set_predictor(pxf_file_options *options, bool predic
     return PXF_OK;
 }
 
+pxf_status pxf_file_options_set_tiled(pxf_file_options *options, bool tiled, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    options->tiled = tiled;
+    return PXF_OK;
+}
+
+pxf_status pxf_file_options_set_cog(pxf_file_options *options, bool cog, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    options->cog = cog;
+    return PXF_OK;
+}
+
+pxf_status pxf_file_options_set_masks(pxf_file_options *options, bool masks, pxf_error *error) {
+    PXF_TRY(check_given(options, error));
+    options->masks = masks;
+    return PXF_OK;
+}
+
 pxf_status pxf_file_options_set_split_pages(pxf_file_options *options, bool split, pxf_error *error) {
     PXF_TRY(check_given(options, error));
     options->split_pages = split;

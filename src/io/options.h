@@ -25,7 +25,7 @@ struct pxf_file_options {
     int32_t quality;          /* 0 unless it was set */
     pxf_compression compression;
     int32_t level; /* of PXF_COMPRESSION_DEFLATE, as pxf_deflate takes it */
-    bool predictor, strip, raw, srgb, tolerant, split_pages, moved;
+    bool predictor, strip, raw, srgb, tolerant, split_pages, moved, tiled, cog, masks;
     unsigned keep; /* the kinds of private data that are written */
     size_t memory; /* fewer threads work where theirs would take more bytes than this; 0 for no limit */
     pxf_page_range page_ranges[PXF_MAX_PAGE_RANGES];
