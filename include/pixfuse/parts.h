@@ -14,8 +14,8 @@ extern "C" {
 /* Immutable, and may be shared between threads. A pipeline has the same steps on every device. */
 typedef struct pxf_steps pxf_steps;
 
-/* The plan is for one image, of any size: no pixels are allocated. It must outlast the steps, and may be a program's.
- */
+/* The plan is for one image or one volume, of any size: no pixels are allocated. It must outlast the steps, and may be
+ * a program's. */
 PXF_API pxf_status pxf_steps_create(const pxf_plan *plan, pxf_steps **steps, pxf_error *error);
 PXF_API void pxf_steps_destroy(pxf_steps *steps);
 
@@ -43,6 +43,7 @@ typedef struct pxf_step_info {
     pxf_step_image source, side, target; /* the side image, if any, is read at the places that are written */
     int32_t sweeps;                      /* how often every part of the source is gathered; 0 without statistics */
     size_t tally_length;
+    bool spans_slices; /* the dependence goes along Z too; if not, the step takes each slice of a volume by itself */
 } pxf_step_info;
 
 /* In an order in which they can run. NULL past the last. */
@@ -64,8 +65,21 @@ PXF_API pxf_status pxf_step_regions(const pxf_steps *steps, size_t step, const p
 PXF_API pxf_status pxf_step_run(const pxf_steps *steps, size_t step, const pxf_region *wanted, const pxf_image *source,
                                 const pxf_image *side, const int64_t *tally, const pxf_image *target, pxf_error *error);
 
-/* Adds a part of the step's source, a gapless host image, to a tally of `tally_length` entries. That starts as zeros in
- * the first sweep, and as a copy of the whole source's tally from the sweep before in the others. */
+/* Some slices of a volume, which are images of its batch. A part of a volume is a region of each slice of a slab. */
+typedef struct pxf_slab {
+    int64_t z, depth;
+} pxf_slab;
+
+/* As pxf_step_regions, along Z. Neither answer depends on the other. */
+PXF_API pxf_status pxf_step_slabs(const pxf_steps *steps, size_t step, const pxf_slab *wanted, pxf_slab *read,
+                                  pxf_slab *written, pxf_error *error);
+/* As pxf_step_run, which makes all slices, for those of `slab`. The images' batches are the slabs read and written. */
+PXF_API pxf_status pxf_step_run_slab(const pxf_steps *steps, size_t step, const pxf_region *wanted,
+                                     const pxf_slab *slab, const pxf_image *source, const pxf_image *side,
+                                     const int64_t *tally, const pxf_image *target, pxf_error *error);
+
+/* Adds a part of the step's source, a gapless host image or slab, to a tally of `tally_length` entries. That starts as
+ * zeros in the first sweep, and as a copy of the whole source's tally from the sweep before in the others. */
 PXF_API pxf_status pxf_step_gather(const pxf_steps *steps, size_t step, int32_t sweep, const pxf_image *part,
                                    int64_t *tally, pxf_error *error);
 /* Adds to `tally` the parts that `other` has seen in the same sweep. */

@@ -24,7 +24,8 @@ PXF_API pxf_status pxf_plan_create_with(pxf_device *device, const pxf_pipeline *
 PXF_API void pxf_plan_destroy(pxf_plan *plan);
 
 PXF_API pxf_shape pxf_plan_output_shape(const pxf_plan *plan);
-/* It lasts as long as the plan, and has no axes. */
+/* It lasts as long as the plan, and has no axes. Its depth is 0 after `project`. A result's slices cover all of the
+ * input's, so their spacing grows as their number shrinks. */
 PXF_API const pxf_meaning *pxf_plan_output_meaning(const pxf_plan *plan);
 /* The affine transform from the result to the input. The result's point (x, y) shows the input's
  * (m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5]), with the corners of pixels at whole numbers. False if there
@@ -39,7 +40,10 @@ typedef enum pxf_plan_property {
     PXF_PLAN_HALO_RIGHT = 2,
     PXF_PLAN_HALO_TOP = 3,
     PXF_PLAN_HALO_BOTTOM = 4,
-    PXF_PLAN_SCRATCH_BYTES = 5 /* what a workspace takes on the device, besides copies of host images */
+    PXF_PLAN_SCRATCH_BYTES = 5, /* what a workspace takes on the device, besides copies of host images */
+    /* The halo in slices of a volume, before and after. It is the depth less 1 where any slice can count. */
+    PXF_PLAN_HALO_FRONT = 6,
+    PXF_PLAN_HALO_BACK = 7
 } pxf_plan_property;
 
 /* -1 for an unknown property. */
@@ -64,7 +68,7 @@ PXF_API pxf_status pxf_run(pxf_workspace *workspace, const pxf_image *input, con
 typedef struct pxf_reported_value {
     const struct pxf_reported_value *next; /* that of a later stage, or NULL */
     const char *name;                      /* "otsu"; "otsu_2" for the second such stage, and so on */
-    int64_t images;                        /* the batch */
+    int64_t images;                        /* the batch, or its volumes */
     int32_t channels;                      /* of the stage's result */
     const double *numbers;                 /* [image * channels + channel], in the units of the stage's input */
 } pxf_reported_value;

@@ -14,10 +14,18 @@ void pxf_release_filter(pxf_pass *pass) {
     memset(&pass->window, 0, offsetof(pxf_pass, filtered) - offsetof(pxf_pass, window));
 }
 
+/* No stage changes the number of volumes, and a flat image counts as one of a single slice. */
+static void set_shapes(const pxf_graph *graph, const pxf_shape *input, const pxf_shape *result, pxf_pass *pass) {
+    const int64_t volumes = graph->nodes[0].shape.batch / pxf_max(graph->nodes[0].lineage.changes.meaning.depth, 1);
+    pass->filtered = *result;
+    pass->depth = result->batch / volumes;
+    pass->source_depth = input->batch / volumes;
+}
+
 static pxf_status create_filter(const pxf_graph *graph, const pxf_node *node, pxf_pass *pass, pxf_error *error) {
-    pass->filtered = node->shape;
-    const pxf_status status =
-        pxf_primitive_of(node->kind)->create(&node->spec, &graph->nodes[node->inputs[0]].shape, pass, error);
+    const pxf_shape *input = &graph->nodes[node->inputs[0]].shape;
+    set_shapes(graph, input, &node->shape, pass);
+    const pxf_status status = pxf_primitive_of(node->kind)->create(&node->spec, input, pass, error);
     return pxf_pipeline_blame(graph->request->pipeline, node->stage, status, error);
 }
 
@@ -30,11 +38,12 @@ static bool has_pass(const pxf_schedule *schedule, int32_t node) {
 
 pxf_status pxf_bind_filters(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {
     for (pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++) {
+        const pxf_shape *target = &graph->nodes[schedule->buffers[pass->target].node].shape;
         pxf_release_filter(pass);
         if (pass->node)
             PXF_TRY(create_filter(graph, &graph->nodes[pass->node], pass, error));
         else
-            pass->filtered = graph->nodes[schedule->buffers[pass->target].node].shape;
+            set_shapes(graph, target, target, pass);
     }
     /* A filter that is an error unfused must be one too where fusion finds that its result is never used. */
     for (int32_t i = 0; i < graph->node_count; i++) {
@@ -110,46 +119,78 @@ static pxf_status find_changes(pxf_schedule *schedule, const pxf_graph *graph, p
 
 /* Where branches meet again, the one that reaches furthest counts. */
 static void widen_halo(pxf_halo *known, pxf_halo after, pxf_halo own) {
-    *known = (pxf_halo){pxf_max(known->left, after.left + own.left), pxf_max(known->right, after.right + own.right),
-                        pxf_max(known->top, after.top + own.top), pxf_max(known->bottom, after.bottom + own.bottom)};
+    *known =
+        (pxf_halo){pxf_max(known->left, after.left + own.left),    pxf_max(known->right, after.right + own.right),
+                   pxf_max(known->top, after.top + own.top),       pxf_max(known->bottom, after.bottom + own.bottom),
+                   pxf_max(known->front, after.front + own.front), pxf_max(known->back, after.back + own.back)};
 }
 
-static pxf_status find_halo(pxf_schedule *schedule, pxf_error *error) {
+static pxf_status find_halo(pxf_schedule *schedule, int64_t depth, pxf_error *error) {
     pxf_halo *halos = calloc((size_t)schedule->buffer_count, sizeof *halos);
     if (!halos)
         return pxf_fail_memory(error, "a plan");
-    bool has_windows = true;
+    bool has_windows = true, spans_volume = false;
     for (int32_t i = schedule->pass_count - 1; i >= 0; i--) {
         const pxf_pass *pass = &schedule->passes[i];
         const pxf_needs needs = pxf_pass_needs(pass);
         has_windows &= needs.dependence == PXF_ON_WINDOW;
+        spans_volume |= needs.spans_slices && needs.dependence != PXF_ON_WINDOW;
         widen_halo(&halos[pxf_pass_source(pass)], halos[pass->target], needs.halo);
         if (pass->store.source_count > 1)
             widen_halo(&halos[pass->store.sources[1]], halos[pass->target], (pxf_halo){0});
     }
     const pxf_shape *input = &schedule->buffers[PXF_INPUT_BUFFER].shape;
-    const int64_t across = input->width - 1, down = input->height - 1;
-    schedule->halo = has_windows ? halos[PXF_INPUT_BUFFER] : (pxf_halo){across, across, down, down};
+    pxf_halo *halo = &schedule->halo;
+    *halo = halos[PXF_INPUT_BUFFER];
+    if (!has_windows) {
+        halo->left = halo->right = input->width - 1;
+        halo->top = halo->bottom = input->height - 1;
+    }
+    if (spans_volume)
+        halo->front = halo->back = pxf_max(depth - 1, 0);
     free(halos);
     return PXF_OK;
 }
 
+/* An operand of one image stands for each of the batch that it joins. */
+static pxf_status bind_operand(pxf_schedule *schedule, const pxf_graph *graph, const pxf_parameter *parameter,
+                               pxf_error *error) {
+    const int32_t buffer = PXF_FIRST_OPERAND_BUFFER + parameter->image_number;
+    const pxf_node *last = NULL;
+    for (const pxf_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        if (node->kind != PXF_KIND_IMAGE || node->given_image != buffer)
+            continue;
+        if (last && last->shape.batch != node->shape.batch)
+            return pxf_fail(error, PXF_ERROR_PIPELINE,
+                            "$%s is loaded both before and after the depth changes; give it under two names",
+                            parameter->info.name);
+        last = node;
+    }
+    schedule->buffers[buffer].shape = parameter->image.shape;
+    if (last)
+        schedule->buffers[buffer].shape.batch = last->shape.batch;
+    return PXF_OK;
+}
+
+static pxf_shape shape_of_report(const pxf_pass *pass) {
+    const pxf_needs needs = pxf_pass_needs(pass);
+    pxf_shape shape = pxf_shape_of(needs.reported_numbers, 1, 1, PXF_F32);
+    shape.batch = pass->filtered.batch / (needs.spans_slices ? pass->depth : 1);
+    return shape;
+}
+
 pxf_status pxf_bind_buffers(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {
     const pxf_parameters *parameters = graph->request->parameters;
-    const int64_t batch = graph->request->input->batch;
     for (int32_t i = 0; i < schedule->buffer_count; i++)
         schedule->buffers[i].shape = graph->nodes[schedule->buffers[i].node].shape;
     for (int32_t i = 0; i < parameters->count; i++)
         if (parameters->list[i].info.is_image)
-            schedule->buffers[PXF_FIRST_OPERAND_BUFFER + parameters->list[i].image_number].shape =
-                parameters->list[i].image.shape;
+            PXF_TRY(bind_operand(schedule, graph, &parameters->list[i], error));
     for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++)
         if (pass->report)
-            schedule->buffers[pass->report].shape = pxf_shape_of(pxf_pass_needs(pass).reported_numbers, 1, 1, PXF_F32);
-    for (int32_t i = 0; i < schedule->buffer_count; i++)
-        schedule->buffers[i].shape.batch = batch;
+            schedule->buffers[pass->report].shape = shape_of_report(pass);
     schedule->depends_on_page = graph->depends_on_page;
-    PXF_TRY(find_halo(schedule, error));
+    PXF_TRY(find_halo(schedule, graph->nodes[0].lineage.changes.meaning.depth, error));
     return find_changes(schedule, graph, error);
 }
 

@@ -35,6 +35,9 @@ typedef struct pxf_pass {
         PXF_PRIMITIVES(PXF_FILTER_OF)
     };
     pxf_shape filtered; /* the shape of the filter's result */
+    /* The slices in each volume of that result, and of the filter's input; 1 for flat images. Both have as many
+     * volumes, so where these differ, their batches do. */
+    int64_t depth, source_depth;
     double error_bound; /* of weighted sums before the last rounding, in the units of their tolerance */
     pxf_point_program store;
     int32_t target; /* a buffer; never one of the pass's sources, nor in the same slot as one */

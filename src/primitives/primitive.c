@@ -12,6 +12,24 @@ void pxf_pass_describe(const pxf_pass *pass, pxf_text *text) {
     pxf_primitive_of(pass->kind)->describe(pass, text);
 }
 
+pxf_z_regions pxf_pass_z_regions(const pxf_pass *pass, pxf_extent wanted) {
+    const pxf_needs needs = pxf_pass_needs(pass);
+    if (!needs.spans_slices || needs.dependence == PXF_ON_STATISTICS)
+        return (pxf_z_regions){wanted, wanted};
+    if (needs.dependence == PXF_ON_OTHER_PLACES)
+        return (pxf_z_regions){wanted, pxf_primitive_of(pass->kind)->slices(pass, wanted)};
+    const pxf_extent slices =
+        needs.dependence == PXF_ON_WINDOW ? pxf_window_slices(pass, wanted) : (pxf_extent){0, pass->depth};
+    return (pxf_z_regions){slices, slices};
+}
+
+void pxf_pass_cut_z(pxf_pass *pass, pxf_z_regions z) {
+    pass->filtered.batch = pass->depth = pxf_extent_length(z.written);
+    pass->source_depth = pxf_extent_length(z.read);
+    if (pxf_primitive_of(pass->kind)->cut_z)
+        pxf_primitive_of(pass->kind)->cut_z(pass, z);
+}
+
 pxf_regions pxf_same_regions(const pxf_pass *pass, pxf_area wanted) {
     const bool whole = pxf_pass_needs(pass).dependence == PXF_ON_WHOLE_IMAGE;
     const pxf_area area = whole ? pxf_whole_area(&pass->filtered) : wanted;

@@ -34,6 +34,11 @@ typedef struct pxf_regions {
     pxf_area read;    /* of the source */
 } pxf_regions;
 
+/* The same along Z, for a part of one volume. A part is a box, so neither depends on the other. */
+typedef struct pxf_z_regions {
+    pxf_extent written, read;
+} pxf_z_regions;
+
 /* Which rows of the source are needed as the result goes from top to bottom. */
 typedef enum pxf_row_order {
     PXF_ROWS_FORWARD,
@@ -42,7 +47,7 @@ typedef enum pxf_row_order {
 } pxf_row_order;
 
 typedef struct pxf_halo {
-    int64_t left, right, top, bottom;
+    int64_t left, right, top, bottom, front, back;
 } pxf_halo;
 
 typedef struct pxf_needs {
@@ -51,7 +56,8 @@ typedef struct pxf_needs {
     pxf_halo halo;
     bool wraps;               /* beyond one edge, the halo goes on at the opposite one */
     pxf_arithmetic precision; /* the widest that it computes in; FIXED for integers and for comparisons */
-    int32_t reported_numbers; /* for each image */
+    int32_t reported_numbers; /* for each image, or for each volume if it spans slices */
+    bool spans_slices;        /* its dependence goes along Z too. If not, it takes each slice as an image by itself */
 } pxf_needs;
 
 /* The time of some work on one core, and on a GPU. Every such figure was measured on an H100 and the Xeon beside it,
@@ -73,18 +79,19 @@ typedef struct pxf_cost {
     int64_t table_bytes;     /* of host memory that grows with the image, while planning and after */
 } pxf_cost;
 
-/* Fills the filter of a pass that has its `kind` and `filtered`, from these alone, so that fusion cannot change it.
- * `input` is the shape of the load program's result. Release the pass whether or not this succeeds. */
+/* Fills the filter of a pass that has its `kind`, `filtered` and depths, from these alone, so that fusion cannot change
+ * it. `input` is the shape of the load program's result. Release the pass whether or not this succeeds. */
 typedef pxf_status pxf_create_function(const pxf_spec *spec, const pxf_shape *input, pxf_pass *pass, pxf_error *error);
 /* Its size and arithmetic, for people. */
 typedef void pxf_describe_function(const pxf_pass *pass, pxf_text *text);
 typedef pxf_needs pxf_needs_function(const pxf_pass *pass);
 /* What it takes to get `wanted`, which lies in the result, right. */
 typedef pxf_regions pxf_regions_function(const pxf_pass *pass, pxf_area wanted);
-/* Turns a copy of a pass, whose `filtered` has the size of what is written, into the one that runs on those regions. It
- * may set `*memory` to a block that the copy needs, which the caller frees. */
+/* Turns a copy of a pass, whose `filtered` has the size and the batch of what is written, into the one that runs on
+ * those regions. It may set `*memory` to a block that the copy needs, which the caller frees. */
 typedef pxf_status pxf_cut_function(pxf_pass *pass, pxf_regions regions, void **memory, pxf_error *error);
-/* The affine transform from the result to the input. False if the result has no place in it, as a spectrum has none. */
+/* The affine transform from the result to the input. False if the result has no place in it, as a spectrum has none.
+ * Along Z a result always covers all of its input, so the scale there is the ratio of their depths. */
 typedef bool pxf_coordinates_function(const pxf_pass *pass, pxf_affine *transform);
 /* Turns a copy of a pass into the one for a batch of its channels as gray images. False if channels are not treated
  * alone and alike. */
@@ -100,6 +107,10 @@ typedef struct pxf_primitive {
     pxf_coordinates_function *coordinates;
     pxf_split_function *split_channels;
     pxf_cost_function *cost;
+    /* For one that depends on other places along Z: the slices that `wanted` is made from, and its part in
+     * pxf_pass_cut_z. */
+    pxf_extent (*slices)(const pxf_pass *pass, pxf_extent wanted);
+    void (*cut_z)(pxf_pass *pass, pxf_z_regions z);
     /* For one whose spec or filter owns memory. */
     void (*release_spec)(pxf_spec *spec);
     void (*release)(pxf_pass *pass);
@@ -122,11 +133,17 @@ static inline pxf_needs pxf_pass_needs(const pxf_pass *pass) {
     return pxf_primitive_of(pass->kind)->needs(pass);
 }
 
+/* What it takes to get the slices `wanted` of a volume right. */
+pxf_z_regions pxf_pass_z_regions(const pxf_pass *pass, pxf_extent wanted);
+/* Gives a copy of a pass the batch and the depths of those slices. Its primitive's `cut` must follow. */
+void pxf_pass_cut_z(pxf_pass *pass, pxf_z_regions z);
+
 /* Its stages, and then its filter's description. */
 void pxf_pass_describe(const pxf_pass *pass, pxf_text *text);
 
 /* Answers that several primitives give. Those of a window are for a filter that starts with a pxf_window. */
 pxf_needs pxf_window_needs(const pxf_pass *pass, pxf_arithmetic precision);
+pxf_extent pxf_window_slices(const pxf_pass *pass, pxf_extent wanted);
 pxf_regions_function pxf_window_regions, pxf_same_regions;
 pxf_cut_function pxf_window_cut, pxf_cut_nothing;
 pxf_coordinates_function pxf_same_coordinates;

@@ -7,7 +7,7 @@ pxf_needs pxf_window_needs(const pxf_pass *pass, pxf_arithmetic precision) {
     const pxf_window *window = &pass->window;
     return (pxf_needs){PXF_ON_WINDOW, PXF_ROWS_FORWARD,
                        .halo = {window->anchor_x, window->width - 1 - window->anchor_x, window->anchor_y,
-                                window->height - 1 - window->anchor_y},
+                                window->height - 1 - window->anchor_y, 0, 0},
                        .wraps = window->border == PXF_BORDER_WRAP, .precision = precision};
 }
 
@@ -26,11 +26,17 @@ pxf_regions pxf_window_regions(const pxf_pass *pass, pxf_area wanted) {
     return (pxf_regions){area, area};
 }
 
+pxf_extent pxf_window_slices(const pxf_pass *pass, pxf_extent wanted) {
+    const pxf_needs needs = pxf_pass_needs(pass);
+    return widen(wanted, needs.halo.front, needs.halo.back, pass->depth, needs.wraps);
+}
+
 pxf_status pxf_window_cut(pxf_pass *pass, pxf_regions regions, void **memory, pxf_error *error) {
     (void)memory;
     (void)error;
     pass->window.shape.width = pxf_extent_length(regions.read.x);
     pass->window.shape.height = pxf_extent_length(regions.read.y);
+    pass->window.shape.batch = pass->filtered.batch / pass->depth * pass->source_depth;
     return PXF_OK;
 }
 

@@ -111,6 +111,10 @@ int64_t pxf_plan_get(const pxf_plan *plan, pxf_plan_property property) {
         return plan->schedule->halo.top;
     case PXF_PLAN_HALO_BOTTOM:
         return plan->schedule->halo.bottom;
+    case PXF_PLAN_HALO_FRONT:
+        return plan->schedule->halo.front;
+    case PXF_PLAN_HALO_BACK:
+        return plan->schedule->halo.back;
     case PXF_PLAN_SCRATCH_BYTES:
         return plan->device->backend->scratch_bytes(plan->executable);
     }

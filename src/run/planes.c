@@ -5,11 +5,32 @@
 #include "core/error.h"
 #include "primitives/point/simplify.h"
 
-static bool is_planes(const pxf_image *image) {
+static bool is_planar(const pxf_image *image) {
     const pxf_shape *shape = &image->shape;
-    return shape->channels > 1 && shape->width > 1 && image->stride_x == (int64_t)pxf_type_size(shape->type) &&
-           (shape->batch == 1 || (image->stride_batch % shape->channels == 0 &&
-                                  image->stride_batch / shape->channels == image->stride_channel));
+    return shape->channels > 1 && shape->width > 1 && image->stride_x == (int64_t)pxf_type_size(shape->type);
+}
+
+static bool continues(int64_t stride, int64_t count, int64_t next_stride) {
+    return next_stride % count == 0 && next_stride / count == stride;
+}
+
+/* Whether the planes are evenly spaced, taken image by image (nchw) or channel by channel (cdhw). */
+static bool all_are_planes(const pxf_schedule *schedule, const pxf_image images[], bool by_channel) {
+    bool are = true;
+    for (const pxf_image *image = images; are && image < images + pxf_given_images(schedule); image++)
+        are = is_planar(image) &&
+              (image->shape.batch == 1 ||
+               (by_channel ? continues(image->stride_batch, image->shape.batch, image->stride_channel)
+                           : continues(image->stride_channel, image->shape.channels, image->stride_batch)));
+    return are;
+}
+
+/* Image by image, the slices of a channel's volume do not follow each other. */
+static bool spans_slices(const pxf_schedule *schedule) {
+    bool spans = false;
+    for (int32_t i = 0; i < schedule->pass_count; i++)
+        spans |= pxf_pass_needs(&schedule->passes[i]).spans_slices;
+    return spans;
 }
 
 static bool split_buffers(pxf_schedule *planes, const pxf_schedule *whole) {
@@ -59,9 +80,8 @@ static pxf_status decide(pxf_planes *planes, pxf_device *device, const pxf_sched
 
 pxf_status pxf_planes_prepare(pxf_planes *planes, pxf_device *device, const pxf_schedule *whole,
                               const pxf_image images[], bool *suits, pxf_error *error) {
-    *suits = true;
-    for (int32_t i = 0; i < pxf_given_images(whole); i++)
-        *suits &= is_planes(&images[i]);
+    const bool by_channel = all_are_planes(whole, images, true);
+    *suits = by_channel || (all_are_planes(whole, images, false) && !spans_slices(whole));
     if (*suits && !planes->is_decided)
         PXF_TRY(decide(planes, device, whole, error));
     *suits &= planes->executable != NULL;
@@ -69,7 +89,8 @@ pxf_status pxf_planes_prepare(pxf_planes *planes, pxf_device *device, const pxf_
         pxf_image *image = &planes->images[i];
         *image = images[i];
         image->shape = pxf_shape_as_planes(image->shape);
-        image->stride_batch = image->stride_channel;
+        if (!by_channel || images[i].shape.batch == 1)
+            image->stride_batch = image->stride_channel;
         image->stride_channel = image->stride_x;
     }
     return PXF_OK;

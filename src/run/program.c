@@ -203,8 +203,9 @@ pxf_status pxf_program_list_images(pxf_program *program, const pxf_image *input,
         const pxf_parameter *parameter = &program->parameters.list[i];
         if (!parameter->info.is_image)
             continue;
-        pxf_image *operand = &program->images[PXF_FIRST_OPERAND_BUFFER + parameter->image_number];
-        *operand = pxf_operand_for(&parameter->image, input->shape.batch);
+        const int32_t buffer = PXF_FIRST_OPERAND_BUFFER + parameter->image_number;
+        pxf_image *operand = &program->images[buffer];
+        *operand = pxf_operand_for(&parameter->image, program->variants[0].schedule->buffers[buffer].shape.batch);
         const pxf_status status = pxf_image_check_pair(operand, output, error);
         if (status != PXF_OK) {
             pxf_error_prefix(error, "$%s: ", parameter->info.name);

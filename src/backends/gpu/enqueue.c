@@ -65,19 +65,19 @@ static pxf_status set_up_launch(const pxf_gpu_state *s, int32_t index, pxf_image
 }
 
 /* A chain has each launch once. */
-static bool is_chain(const pxf_gpu_state *s, int64_t batch) {
+static bool is_chain(const pxf_gpu_state *s) {
     return s->gpu->driver->launch_chain && !s->skips_chain && s->recipe->launch_count > 1 &&
-           !pxf_recipe_has_sub_batches(s->recipe, batch);
+           !pxf_recipe_has_sub_batches(s->recipe, 0);
 }
 
 pxf_status pxf_gpu_enqueue(pxf_gpu_state *s, void *stream, pxf_error *error) {
     pxf_gpu *gpu = s->gpu;
-    const int64_t batch = s->images[PXF_INPUT_BUFFER].shape.batch;
     const int32_t count = s->recipe->launch_count;
-    const bool chained = is_chain(s, batch);
+    const bool chained = is_chain(s);
     s->skips_chain = false;
     for (int32_t i = 0, end = 0; i < count; i = end) {
         const pxf_sub_batches sub_batches = s->recipe->launches[i].sub_batches;
+        const int64_t batch = s->recipe->buffers[s->recipe->launches[i].source].layout.shape.batch;
         end = i + (sub_batches.launches ? sub_batches.launches : 1);
         for (int64_t first = 0; first < batch; first += sub_batches.images ? sub_batches.images : batch) {
             for (int32_t k = i; k < end; k++) {

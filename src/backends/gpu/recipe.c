@@ -134,8 +134,9 @@ int64_t pxf_recipe_bytes(const pxf_recipe *recipe) {
 }
 
 bool pxf_recipe_has_sub_batches(const pxf_recipe *recipe, int64_t batch) {
-    for (int32_t i = 0; i < recipe->launch_count; i++)
-        if (recipe->launches[i].sub_batches.images && recipe->launches[i].sub_batches.images < batch)
+    for (const pxf_launch *launch = recipe->launches; launch < recipe->launches + recipe->launch_count; launch++)
+        if (launch->sub_batches.images &&
+            launch->sub_batches.images < pxf_max(batch, pxf_recipe_shape(recipe, launch->source)->batch))
             return true;
     return false;
 }

@@ -82,7 +82,7 @@ typedef struct pxf_recipe {
 pxf_status pxf_recipe_make(pxf_recipe *recipe, const pxf_gpu_traits *traits, const pxf_schedule *schedule,
                            pxf_error *error);
 void pxf_recipe_free(pxf_recipe *recipe);
-/* Whether some launches must run more than once for a batch of so many. */
+/* Whether some launches must run more than once, for their own batch or for one of so many. */
 bool pxf_recipe_has_sub_batches(const pxf_recipe *recipe, int64_t batch);
 /* Of its slots and constants on the device. */
 int64_t pxf_recipe_bytes(const pxf_recipe *recipe);

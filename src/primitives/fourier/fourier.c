@@ -67,6 +67,11 @@ static pxf_needs needs(const pxf_pass *pass) {
     return (pxf_needs){PXF_ON_WHOLE_IMAGE, PXF_ROWS_IN_ANY_ORDER, .precision = PXF_ARITHMETIC_FIXED};
 }
 
+static pxf_status cut(pxf_pass *pass, pxf_regions regions, void **memory, pxf_error *error) {
+    pass->fourier.input.batch = pass->fourier.result.batch = pass->filtered.batch;
+    return pxf_cut_nothing(pass, regions, memory, error);
+}
+
 static bool coordinates(const pxf_pass *pass, pxf_affine *transform) {
     *transform = PXF_IDENTITY;
     return pass->fourier.mode == PXF_FOURIER_FILTER;
@@ -97,5 +102,5 @@ static pxf_cost cost(const pxf_pass *pass) {
 }
 
 const pxf_primitive pxf_fourier_primitive = {
-    PXF_PRIMITIVE(create, describe, needs, pxf_same_regions, pxf_cut_nothing, coordinates, split_channels, cost),
+    PXF_PRIMITIVE(create, describe, needs, pxf_same_regions, cut, coordinates, split_channels, cost),
     .release = release};

@@ -43,7 +43,8 @@ static pxf_status create_steps(pxf_device *device, const pxf_schedule *schedule,
                                           image_of(list, step->side),
                                           image_of(list, step->target),
                                           statistics ? statistics->sweeps(&step->pass) : 0,
-                                          statistics ? statistics->tally_length(&step->pass) : 0};
+                                          statistics ? statistics->tally_length(&step->pass) : 0,
+                                          pxf_pass_needs(&step->pass).spans_slices};
     }
     return PXF_OK;
 }
@@ -53,8 +54,9 @@ pxf_status pxf_steps_create(const pxf_plan *plan, pxf_steps **steps, pxf_error *
         *steps = NULL;
     if (!plan || !steps)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_steps_create: `plan` or `steps` is NULL");
-    if (pxf_plan_output_shape(plan).batch != 1)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_steps_create: the plan is for a batch; plan for one image");
+    if (plan->schedule->passes->filtered.batch != plan->schedule->passes->depth)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT,
+                        "pxf_steps_create: the plan is for a batch; plan for one image or one volume");
     pxf_steps *made;
     const pxf_status status = create_steps(plan->device, plan->schedule, &made, error);
     if (status == PXF_OK)
@@ -107,12 +109,35 @@ pxf_status pxf_step_regions(const pxf_steps *steps, size_t step, const pxf_regio
     return PXF_OK;
 }
 
-/* The image is to be that area of one of the step's. */
+static pxf_status find_slices(const pxf_steps *steps, size_t step, const pxf_slab *wanted, pxf_z_regions *z,
+                              pxf_error *error) {
+    if (!pxf_step_at(steps, step) || !wanted)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "there is no step %zu, or the slab is NULL", step);
+    const pxf_pass *pass = &steps->list.steps[step].pass;
+    if (wanted->z < 0 || wanted->depth < 1 || wanted->depth > pass->depth - wanted->z)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT,
+                        "the slab is empty, or is not among the %" PRId64 " slices of the step's target", pass->depth);
+    *z = pxf_pass_z_regions(pass, (pxf_extent){wanted->z, wanted->z + wanted->depth});
+    return PXF_OK;
+}
+
+pxf_status pxf_step_slabs(const pxf_steps *steps, size_t step, const pxf_slab *wanted, pxf_slab *read,
+                          pxf_slab *written, pxf_error *error) {
+    if (!read || !written)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_step_slabs: `read` or `written` is NULL");
+    pxf_z_regions z = {0};
+    PXF_TRY(find_slices(steps, step, wanted, &z, error));
+    *read = (pxf_slab){z.read.first, pxf_extent_length(z.read)};
+    *written = (pxf_slab){z.written.first, pxf_extent_length(z.written)};
+    return PXF_OK;
+}
+
+/* The image is to be that area of those slices of one of the step's. */
 static pxf_status check_part(const pxf_steps *steps, size_t step, const pxf_step_image *whole, pxf_area area,
-                             const pxf_image *image, const char *role, pxf_error *error) {
+                             pxf_extent slices, const pxf_image *image, const char *role, pxf_error *error) {
     if (!image)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "%s is NULL", role);
-    const pxf_shape shape = pxf_shape_of_area(whole->shape, area);
+    const pxf_shape shape = pxf_shape_of_part(whole->shape, area, slices);
     if (!pxf_shape_equal(&image->shape, &shape))
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the shape of %s is %s, but the step needs %s", role,
                         pxf_shape_describe(&image->shape).chars, pxf_shape_describe(&shape).chars);
@@ -142,21 +167,30 @@ static pxf_status map_part(const pxf_pass *pass, const int64_t *tally, const pxf
 
 pxf_status pxf_step_run(const pxf_steps *steps, size_t step, const pxf_region *wanted, const pxf_image *source,
                         const pxf_image *side, const int64_t *tally, const pxf_image *target, pxf_error *error) {
+    const pxf_slab all = {0, pxf_step_at(steps, step) ? steps->infos[step].target.shape.batch : 1};
+    return pxf_step_run_slab(steps, step, wanted, &all, source, side, tally, target, error);
+}
+
+pxf_status pxf_step_run_slab(const pxf_steps *steps, size_t step, const pxf_region *wanted, const pxf_slab *slab,
+                             const pxf_image *source, const pxf_image *side, const int64_t *tally,
+                             const pxf_image *target, pxf_error *error) {
     pxf_regions regions = {0};
+    pxf_z_regions z = {0};
     PXF_TRY(find_regions(steps, step, wanted, &regions, error));
+    PXF_TRY(find_slices(steps, step, slab, &z, error));
     const pxf_step_info *info = &steps->infos[step];
     PXF_TRY(pxf_image_check_pair(source, target, error));
-    PXF_TRY(check_part(steps, step, &info->source, regions.read, source, "the source", error));
-    PXF_TRY(check_part(steps, step, &info->target, regions.written, target, "the result", error));
+    PXF_TRY(check_part(steps, step, &info->source, regions.read, z.read, source, "the source", error));
+    PXF_TRY(check_part(steps, step, &info->target, regions.written, z.written, target, "the result", error));
     if (info->side.number != PXF_NO_BUFFER) {
-        PXF_TRY(check_part(steps, step, &info->side, regions.written, side, "the side image", error));
+        PXF_TRY(check_part(steps, step, &info->side, regions.written, z.written, side, "the side image", error));
         PXF_TRY(pxf_image_check_pair(side, target, error));
     }
     if (info->sweeps)
         return map_part(&steps->list.steps[step].pass, tally, source, target, error);
     pxf_piece piece = {0};
     pxf_status status =
-        pxf_piece_prepare(&piece, steps->device, &steps->list, &steps->list.steps[step], regions, error);
+        pxf_piece_prepare_slab(&piece, steps->device, &steps->list, &steps->list.steps[step], regions, z, error);
     if (status == PXF_OK)
         status = pxf_piece_run(&piece, source, side, target, (double[PXF_PHASE_COUNT]){0}, error);
     pxf_piece_release(&piece);
@@ -169,7 +203,8 @@ pxf_status pxf_step_gather(const pxf_steps *steps, size_t step, int32_t sweep, c
     if (!info || sweep < 0 || sweep >= info->sweeps || !tally)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "step %zu has no sweep %d, or `tally` is NULL", step, sweep);
     PXF_TRY(pxf_image_check(part, "the part", error));
-    PXF_TRY(check_part(steps, step, &info->source, pxf_whole_area(&part->shape), part, "the part", error));
+    const pxf_extent slices = {0, pxf_min(part->shape.batch, info->source.shape.batch)};
+    PXF_TRY(check_part(steps, step, &info->source, pxf_whole_area(&part->shape), slices, part, "the part", error));
     const pxf_pass *pass = &steps->list.steps[step].pass;
     const pxf_statistics *statistics = pxf_statistics_of(pass);
     void *state = NULL;

@@ -24,13 +24,19 @@ void pxf_piece_release(pxf_piece *piece) {
     *piece = (pxf_piece){0};
 }
 
-static pxf_buffer buffer_of(const pxf_step_list *steps, int32_t buffer, pxf_area area) {
-    return (pxf_buffer){.shape = pxf_shape_of_area(steps->buffers[buffer].shape, area), .slot = -1};
+static pxf_buffer buffer_of(const pxf_step_list *steps, int32_t buffer, pxf_area area, pxf_extent slices) {
+    return (pxf_buffer){.shape = pxf_shape_of_part(steps->buffers[buffer].shape, area, slices), .slot = -1};
 }
 
 pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_step_list *steps, const pxf_step *step,
                              pxf_regions regions, pxf_error *error) {
-    const pxf_buffer source = buffer_of(steps, step->source, regions.read);
+    const pxf_z_regions all = {{0, step->pass.depth}, {0, step->pass.source_depth}};
+    return pxf_piece_prepare_slab(piece, device, steps, step, regions, all, error);
+}
+
+pxf_status pxf_piece_prepare_slab(pxf_piece *piece, pxf_device *device, const pxf_step_list *steps,
+                                  const pxf_step *step, pxf_regions regions, pxf_z_regions z, pxf_error *error) {
+    const pxf_buffer source = buffer_of(steps, step->source, regions.read, z.read);
     if (piece->executable && pxf_pass_needs(&step->pass).dependence == PXF_ON_WINDOW &&
         pxf_shape_equal(&piece->buffers[PXF_INPUT_BUFFER].shape, &source.shape))
         return PXF_OK;
@@ -38,8 +44,8 @@ pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_ste
     const bool has_side = step->side != PXF_NO_BUFFER;
     piece->device = device;
     piece->buffers[PXF_INPUT_BUFFER] = source;
-    piece->buffers[PXF_OUTPUT_BUFFER] = buffer_of(steps, step->target, regions.written);
-    piece->buffers[SIDE_BUFFER] = buffer_of(steps, has_side ? step->side : step->target, regions.written);
+    piece->buffers[PXF_OUTPUT_BUFFER] = buffer_of(steps, step->target, regions.written, z.written);
+    piece->buffers[SIDE_BUFFER] = buffer_of(steps, has_side ? step->side : step->target, regions.written, z.written);
     piece->schedule = (pxf_schedule){.buffers = piece->buffers,
                                      .buffer_count = SIDE_BUFFER + has_side,
                                      .operand_count = has_side,
@@ -51,6 +57,7 @@ pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_ste
     pass->store.sources[1] = SIDE_BUFFER;
     (pass->kind == PXF_KIND_POINT ? &pass->store : &pass->load)->sources[0] = PXF_INPUT_BUFFER;
     pass->filtered = pxf_shape_of_area(pass->filtered, regions.written);
+    pxf_pass_cut_z(pass, z);
     PXF_TRY(pxf_primitive_of(pass->kind)->cut(pass, regions, &piece->memory, error));
     return device->backend->prepare(device, &piece->schedule, &piece->executable, error);
 }

@@ -19,6 +19,9 @@ typedef struct pxf_piece {
 /* Reuses the prepared pass if it suits these regions too. Release the piece even if this fails. */
 pxf_status pxf_piece_prepare(pxf_piece *piece, pxf_device *device, const pxf_step_list *steps, const pxf_step *step,
                              pxf_regions regions, pxf_error *error);
+/* The same for some slices of a volume, and not all. */
+pxf_status pxf_piece_prepare_slab(pxf_piece *piece, pxf_device *device, const pxf_step_list *steps,
+                                  const pxf_step *step, pxf_regions regions, pxf_z_regions z, pxf_error *error);
 /* The images are those regions, in host memory or the device's. `side` is ignored if the step has none. Done on return.
  */
 pxf_status pxf_piece_run(pxf_piece *piece, const pxf_image *source, const pxf_image *side, const pxf_image *target,

@@ -21,6 +21,7 @@ static void add_split(pxf_step_list *steps, const pxf_pass *pass) {
                       .filtered = steps->buffers[pass->target].shape,
                       .target = pass->target,
                       .stages = pass->stages};
+    load.depth = load.source_depth = store.depth = store.source_depth = pass->depth;
     if (!pxf_point_is_copy(&pass->load)) {
         load.filtered.type = pxf_point_type(&pass->load);
         load.target = filter.load.sources[0] = add_buffer(steps, &load.filtered);

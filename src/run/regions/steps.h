@@ -11,6 +11,11 @@ static inline pxf_shape pxf_shape_of_area(pxf_shape whole, pxf_area area) {
     return whole;
 }
 
+static inline pxf_shape pxf_shape_of_part(pxf_shape whole, pxf_area area, pxf_extent slices) {
+    whole.batch = pxf_extent_length(slices);
+    return pxf_shape_of_area(whole, area);
+}
+
 enum {
     PXF_NO_BUFFER = -1
 };
@@ -28,7 +33,7 @@ typedef struct pxf_step_list {
     int32_t step_count, buffer_count;
 } pxf_step_list;
 
-/* The schedule is for one image, and outlives the steps. Release them even if this fails. */
+/* The schedule is for one image or one volume, and outlives the steps. Release them even if this fails. */
 pxf_status pxf_step_list_create(const pxf_schedule *schedule, pxf_step_list *steps, pxf_error *error);
 void pxf_step_list_release(pxf_step_list *steps);
 
