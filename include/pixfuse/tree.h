@@ -18,7 +18,7 @@ typedef enum pxf_tree_kind {
      * "channel 2 1 0", comes once for each value. */
     PXF_TREE_STAGE = 0,
     /* An argument that is a number, a pair or a matrix. Its children are the numbers: one for a pair that is written as
-     * one, and a matrix's row by row. */
+     * one, three for one with a Z, and a matrix's row by row. */
     PXF_TREE_NUMBERS = 1,
     PXF_TREE_CHOICE = 2,   /* an argument; see `choice` */
     PXF_TREE_IMAGE = 3,    /* an argument: a file (`path`), a parameter, or else an image that the caller gave */

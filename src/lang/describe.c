@@ -51,13 +51,13 @@ static void describe_operand(const writer *to, const pxf_operand *operand) {
 static void describe_numbers(const writer *to, const pxf_arg_info *arg, const pxf_value *value) {
     const bool is_pair = arg->kind == PXF_ARG_PAIR && !pxf_same_number(value->number, value->second);
     const char *unit = value->is_percent ? "%" : "";
-    describe_number(to, value->number, is_pair);
-    pxf_text_append(to->text, "%s", unit);
-    if (!is_pair)
-        return;
-    pxf_text_append(to->text, "x");
-    describe_number(to, value->second, true);
-    pxf_text_append(to->text, "%s", unit);
+    const double numbers[PXF_MOST_PARTS] = {value->number, value->second, value->third};
+    const int count = value->has_z ? PXF_MOST_PARTS : 1 + is_pair;
+    for (int i = 0; i < count; i++) {
+        pxf_text_append(to->text, "%s", i > 0 ? "x" : "");
+        describe_number(to, numbers[i], count > 1);
+        pxf_text_append(to->text, "%s", unit);
+    }
 }
 
 static void describe_value(const writer *to, const pxf_arg_info *arg, const pxf_value *value) {

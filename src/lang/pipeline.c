@@ -155,6 +155,7 @@ static void follow_references(pxf_pipeline *pipeline, int32_t *places, bool renu
         pxf_value *value = &pipeline->stages[i / PXF_MAX_ARGS].args[i % PXF_MAX_ARGS];
         follow_reference(&value->number, places, renumbers);
         follow_reference(&value->second, places, renumbers);
+        follow_reference(&value->third, places, renumbers);
         for (int32_t k = 0; value->has_parameters && k < value->matrix.rows * value->matrix.columns; k++)
             follow_reference(&value->matrix.values[k], places, renumbers);
         for (int32_t k = 0; k < value->operand_count; k++) {

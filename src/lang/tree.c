@@ -113,12 +113,13 @@ static bool visit_numbers(const cursor *argument, pxf_tree_visitor visit, void *
                 return false;
         return true;
     }
-    pxf_word parts[2] = {0};
-    const bool has_two = pxf_split_numbers(node->arg, word, parts) == 2 ||
+    pxf_word parts[PXF_MOST_PARTS] = {0};
+    const bool has_two = pxf_split_numbers(node->arg, word, parts) > 1 || value->has_z ||
                          (node->arg->kind == PXF_ARG_PAIR && !pxf_same_number(value->number, value->second));
     return visit_number(argument, argument->operand ? argument->operand->number : value->number, parts[0], visit,
                         context) &&
-           (!has_two || visit_number(argument, value->second, parts[1], visit, context));
+           (!has_two || visit_number(argument, value->second, parts[1], visit, context)) &&
+           (!value->has_z || visit_number(argument, value->third, parts[2], visit, context));
 }
 
 bool pxf_tree_visit_stages(const pxf_pipeline *pipeline, pxf_tree_visitor visit, void *context) {

@@ -73,9 +73,13 @@ static pxf_status append_number(const pxf_arg_info *arg, double number, pxf_numb
     return PXF_OK;
 }
 
+static size_t most_parts(const pxf_arg_info *arg) {
+    return arg->kind == PXF_ARG_PAIR ? 2U + arg->takes_z : 1U;
+}
+
 static pxf_status set_numbers(const pxf_arg_info *arg, const double *numbers, size_t count, pxf_value *value,
                               pxf_error *error) {
-    if (!arg->repeats && count > (arg->kind == PXF_ARG_PAIR ? 2U : 1U))
+    if (!arg->repeats && count > most_parts(arg))
         return refuse(arg, "a matrix", error);
     for (size_t i = 0; i < count; i++) {
         if (!value->has_parameters || pxf_parameter_in(numbers[i]) == PXF_NO_PARAMETER)
@@ -86,7 +90,9 @@ static pxf_status set_numbers(const pxf_arg_info *arg, const double *numbers, si
             PXF_TRY(append_number(arg, numbers[i], &value->matrix, error));
     }
     value->number = numbers[0];
-    value->second = numbers[count - 1];
+    value->has_z = arg->takes_z && count == PXF_MOST_PARTS;
+    value->second = numbers[count - 1 - value->has_z];
+    value->third = value->has_z ? numbers[count - 1] : 0;
     return PXF_OK;
 }
 
@@ -174,27 +180,35 @@ static bool is_percent(const pxf_arg_info *arg, pxf_word word) {
     return (arg->is_level || arg->is_scale) && word.length > 1 && word.chars[word.length - 1] == '%';
 }
 
-size_t pxf_split_numbers(const pxf_arg_info *arg, pxf_word word, pxf_word parts[2]) {
-    const size_t name = pxf_parameter_length(word);
-    const char *cross = arg->kind == PXF_ARG_PAIR ? memchr(word.chars + name, 'x', word.length - name) : NULL;
+size_t pxf_split_numbers(const pxf_arg_info *arg, pxf_word word, pxf_word parts[PXF_MOST_PARTS]) {
     const bool has_percent = is_percent(arg, word);
-    const char *end = word.chars + word.length - has_percent;
-    parts[0] = (pxf_word){word.chars, (size_t)((cross ? cross : end) - word.chars)};
-    parts[0].length -= cross && has_percent && is_percent(arg, parts[0]);
-    if (cross)
-        parts[1] = (pxf_word){cross + 1, (size_t)(end - cross - 1)};
-    return cross ? 2 : 1;
+    for (size_t count = 1;; count++) {
+        const size_t name = pxf_parameter_length(word);
+        const char *cross = count < most_parts(arg) ? memchr(word.chars + name, 'x', word.length - name) : NULL;
+        pxf_word *part = &parts[count - 1];
+        *part = (pxf_word){word.chars, cross ? (size_t)(cross - word.chars) : word.length};
+        part->length -= has_percent && (!cross || is_percent(arg, *part));
+        if (!cross)
+            return count;
+        word = (pxf_word){cross + 1, (size_t)(word.chars + word.length - cross - 1)};
+    }
+}
+
+/* An x is a letter of a name, so $wx$h has no second part. */
+static bool name_takes_cross(pxf_word part) {
+    const size_t name = pxf_parameter_length(part);
+    return name && part.chars[name - 1] == 'x' && name < part.length;
 }
 
 static pxf_status parse_numbers(const pxf_arg_info *arg, pxf_word word, const pxf_scope *scope, pxf_value *value,
                                 pxf_error *error) {
     value->is_percent = is_percent(arg, word);
-    const size_t name = pxf_parameter_length(word);
-    if (arg->kind == PXF_ARG_PAIR && name && word.chars[name - 1] == 'x' && name + value->is_percent < word.length)
-        return pxf_fail(error, PXF_ERROR_PIPELINE, "a name before an x needs braces, as in ${w}x${h}");
-    pxf_word parts[2];
-    double numbers[2];
+    pxf_word parts[PXF_MOST_PARTS];
+    double numbers[PXF_MOST_PARTS];
     const size_t count = pxf_split_numbers(arg, word, parts);
+    for (size_t i = 0; i < count; i++)
+        if (arg->kind == PXF_ARG_PAIR && name_takes_cross(parts[i]))
+            return pxf_fail(error, PXF_ERROR_PIPELINE, "a name before an x needs braces, as in ${w}x${h}");
     for (size_t i = 0; i < count; i++)
         PXF_TRY(parse_number(arg, parts[i], word, scope, value, &numbers[i], error));
     return set_numbers(arg, numbers, count, value, error);
@@ -321,6 +335,8 @@ pxf_status pxf_value_resolve(const pxf_arg_info *arg, const pxf_parameters *para
         status = resolve_number(arg, parameters, copy, &copy->number, error);
     if (status == PXF_OK)
         status = resolve_number(arg, parameters, copy, &copy->second, error);
+    if (status == PXF_OK)
+        status = resolve_number(arg, parameters, copy, &copy->third, error);
     return pxf_error_at(error, copy->span, status);
 }
 
@@ -367,9 +383,9 @@ bool pxf_value_equal(const pxf_value *a, const pxf_value *b) {
     bool same = a->given == b->given && a->is_percent == b->is_percent && pxf_meaning_equal(a->meaning, b->meaning) &&
                 (a->image.shape.batch < 2 || (a->path && b->path && strcmp(a->path, b->path) == 0)) &&
                 pxf_same_number(a->number, b->number) && pxf_same_number(a->second, b->second) &&
-                a->matrix.rows == b->matrix.rows && a->matrix.columns == b->matrix.columns &&
-                a->picture.width == b->picture.width && a->picture.height == b->picture.height &&
-                a->operand_count == b->operand_count &&
+                a->has_z == b->has_z && pxf_same_number(a->third, b->third) && a->matrix.rows == b->matrix.rows &&
+                a->matrix.columns == b->matrix.columns && a->picture.width == b->picture.width &&
+                a->picture.height == b->picture.height && a->operand_count == b->operand_count &&
                 same_bytes(a->matrix.values, b->matrix.values, values * sizeof(double)) &&
                 same_bytes(a->picture.gray, b->picture.gray, pixels * sizeof(float)) &&
                 pxf_shape_equal(&a->image.shape, &b->image.shape) &&

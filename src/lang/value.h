@@ -20,10 +20,12 @@ typedef struct pxf_value {
     bool given;
     bool is_percent;          /* a share of the image's size, or of white until the stage is lowered */
     bool has_parameters;      /* among its own numbers, or as its image, whose parameter is in `number` */
+    bool has_z;               /* a pair with a third number */
     pxf_text_span span;       /* of its last word, with the key */
     pxf_text_span key;        /* empty if it came by position */
     double number;            /* a number, the index of a choice, or a pair's X */
     double second;            /* a pair's Y */
+    double third;             /* its Z, or 0 */
     pxf_number_matrix matrix; /* also the values of an argument that repeats, as a row, or those for each channel */
     pxf_picture picture;
     pxf_image image;       /* gapless, with a file's pages as its batch */
@@ -57,8 +59,12 @@ static inline double pxf_value_for_channel(const pxf_value *value, int32_t chann
     return value->matrix.values ? value->matrix.values[pxf_value_channels(value) > 1 ? channel : 0] : value->number;
 }
 
-/* The number in a word without its %, or the two of a pair without theirs. Returns how many. */
-size_t pxf_split_numbers(const pxf_arg_info *arg, pxf_word word, pxf_word parts[2]);
+enum {
+    PXF_MOST_PARTS = 3
+};
+
+/* The number in a word without its %, or those of a pair without theirs. Returns how many. */
+size_t pxf_split_numbers(const pxf_arg_info *arg, pxf_word word, pxf_word parts[PXF_MOST_PARTS]);
 
 /* These add to the values of an argument that repeats, and otherwise expect a `value` that is not given yet. Release it
  * whether or not they succeed. */
