@@ -174,7 +174,7 @@ static pxf_status bind_operand(pxf_schedule *schedule, const pxf_graph *graph, c
 
 static pxf_shape shape_of_report(const pxf_pass *pass) {
     const pxf_needs needs = pxf_pass_needs(pass);
-    pxf_shape shape = pxf_shape_of(needs.reported_numbers, 1, 1, PXF_F32);
+    pxf_shape shape = pxf_shape_of(needs.reported_numbers, 1, 1, needs.reports_counts ? PXF_U32 : PXF_F32);
     shape.batch = pass->filtered.batch / (needs.spans_slices ? pass->depth : 1);
     return shape;
 }

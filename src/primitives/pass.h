@@ -38,7 +38,8 @@ typedef struct pxf_pass {
     /* The slices in each volume of that result, and of the filter's input; 1 for flat images. Both have as many
      * volumes, so where these differ, their batches do. */
     int64_t depth, source_depth;
-    double error_bound; /* of weighted sums before the last rounding, in the units of their tolerance */
+    int64_t first_written, first_read; /* where those slices start in the whole volume, if the pass has been cut */
+    double error_bound;                /* of weighted sums before the last rounding, in the units of their tolerance */
     pxf_point_program store;
     int32_t target; /* a buffer; never one of the pass's sources, nor in the same slot as one */
     int32_t report; /* the buffer of a pxf_report that the filter fills, or 0 */

@@ -18,16 +18,16 @@ pxf_z_regions pxf_pass_z_regions(const pxf_pass *pass, pxf_extent wanted) {
         return (pxf_z_regions){wanted, wanted};
     if (needs.dependence == PXF_ON_OTHER_PLACES)
         return (pxf_z_regions){wanted, pxf_primitive_of(pass->kind)->slices(pass, wanted)};
-    const pxf_extent slices =
-        needs.dependence == PXF_ON_WINDOW ? pxf_window_slices(pass, wanted) : (pxf_extent){0, pass->depth};
-    return (pxf_z_regions){slices, slices};
+    if (needs.dependence == PXF_ON_WINDOW)
+        return (pxf_z_regions){wanted, pxf_window_slices(pass, wanted)};
+    return (pxf_z_regions){{0, pass->depth}, {0, pass->source_depth}};
 }
 
 void pxf_pass_cut_z(pxf_pass *pass, pxf_z_regions z) {
     pass->filtered.batch = pass->depth = pxf_extent_length(z.written);
     pass->source_depth = pxf_extent_length(z.read);
-    if (pxf_primitive_of(pass->kind)->cut_z)
-        pxf_primitive_of(pass->kind)->cut_z(pass, z);
+    pass->first_written = z.written.first;
+    pass->first_read = z.read.first;
 }
 
 pxf_regions pxf_same_regions(const pxf_pass *pass, pxf_area wanted) {

@@ -34,7 +34,8 @@ typedef struct pxf_regions {
     pxf_area read;    /* of the source */
 } pxf_regions;
 
-/* The same along Z, for a part of one volume. A part is a box, so neither depends on the other. */
+/* The same along Z, for a part of one volume. A part is a box, so neither depends on the other. A window writes only
+ * the slices that are wanted. */
 typedef struct pxf_z_regions {
     pxf_extent written, read;
 } pxf_z_regions;
@@ -57,6 +58,7 @@ typedef struct pxf_needs {
     bool wraps;               /* beyond one edge, the halo goes on at the opposite one */
     pxf_arithmetic precision; /* the widest that it computes in; FIXED for integers and for comparisons */
     int32_t reported_numbers; /* for each image, or for each volume if it spans slices */
+    bool reports_counts;      /* as u32, in place of f32 */
     bool spans_slices;        /* its dependence goes along Z too. If not, it takes each slice as an image by itself */
 } pxf_needs;
 
@@ -107,10 +109,8 @@ typedef struct pxf_primitive {
     pxf_coordinates_function *coordinates;
     pxf_split_function *split_channels;
     pxf_cost_function *cost;
-    /* For one that depends on other places along Z: the slices that `wanted` is made from, and its part in
-     * pxf_pass_cut_z. */
+    /* For one that depends on other places along Z: the slices that `wanted` is made from. */
     pxf_extent (*slices)(const pxf_pass *pass, pxf_extent wanted);
-    void (*cut_z)(pxf_pass *pass, pxf_z_regions z);
     /* For one whose spec or filter owns memory. */
     void (*release_spec)(pxf_spec *spec);
     void (*release)(pxf_pass *pass);

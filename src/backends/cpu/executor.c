@@ -57,6 +57,10 @@ const pxf_statistics *pxf_statistics_of(const pxf_pass *pass) {
     return runners[pass->kind]->statistics;
 }
 
+const pxf_accumulation *pxf_accumulation_of(const pxf_pass *pass) {
+    return runner_of(pass)->accumulation;
+}
+
 static pxf_status prepare_pass(cpu_executable *self, int32_t index, pxf_error *error) {
     const pxf_device_record *record = &self->device->base.record;
     const pxf_pass_setting setting = {&self->schedule->passes[index], self->schedule->buffers, &self->device->kernels,

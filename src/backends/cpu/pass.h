@@ -35,6 +35,7 @@ struct pxf_pass_runner {
     void (*run_task)(const pxf_cpu_pass *pass, const pxf_image images[], int64_t task, char *scratch, void *shared);
     void (*run_tile)(const pxf_tile *tile); /* of a PXF_WINDOW_RUNNER */
     const pxf_statistics *statistics;       /* of a primitive that depends on them */
+    const pxf_accumulation *accumulation;   /* of one that makes a slice from a whole volume */
     /* Optional: another runner, which takes over the passes that its own `accepts` is true of. */
     const pxf_pass_runner *special_case;
     bool (*accepts)(const pxf_pass *pass);

@@ -26,4 +26,16 @@ typedef struct pxf_statistics {
 /* NULL unless the pass's dependence is PXF_ON_STATISTICS. */
 const pxf_statistics *pxf_statistics_of(const pxf_pass *pass);
 
+/* A filter that makes one slice from all of a volume's, without its point programs, on the host. The slabs come in the
+ * order of their slices. They and the result are gapless host images of one width and height, which may be a part's. */
+typedef struct pxf_accumulation {
+    size_t (*bytes)(const pxf_pass *pass); /* of totals, for each sample of a slice */
+    /* The slab that starts with slice 0 starts the totals. */
+    void (*add)(const pxf_pass *pass, const pxf_image *slab, int64_t first_slice, void *totals);
+    void (*finish)(const pxf_pass *pass, const void *totals, const pxf_image *result);
+} pxf_accumulation;
+
+/* NULL unless the pass is such a filter. */
+const pxf_accumulation *pxf_accumulation_of(const pxf_pass *pass);
+
 #endif

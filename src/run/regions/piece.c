@@ -38,7 +38,9 @@ pxf_status pxf_piece_prepare_slab(pxf_piece *piece, pxf_device *device, const px
                                   const pxf_step *step, pxf_regions regions, pxf_z_regions z, pxf_error *error) {
     const pxf_buffer source = buffer_of(steps, step->source, regions.read, z.read);
     if (piece->executable && pxf_pass_needs(&step->pass).dependence == PXF_ON_WINDOW &&
-        pxf_shape_equal(&piece->buffers[PXF_INPUT_BUFFER].shape, &source.shape))
+        pxf_shape_equal(&piece->buffers[PXF_INPUT_BUFFER].shape, &source.shape) &&
+        piece->pass.depth == pxf_extent_length(z.written) &&
+        piece->pass.first_written - piece->pass.first_read == z.written.first - z.read.first)
         return PXF_OK;
     forget_pass(piece);
     const bool has_side = step->side != PXF_NO_BUFFER;
