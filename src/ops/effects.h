@@ -21,6 +21,22 @@ enum {
     PXF_BINARISES = PXF_MAKES_BILEVEL | PXF_FILLS_RANGE
 };
 
+/* How a stage treats an input that has missing samples. ops/missing.h does the work around the row's lowering. */
+typedef enum pxf_missing_rule {
+    PXF_MISSING_REFUSED,   /* an error that names `unmask` */
+    PXF_MISSING_BY_SAMPLE, /* it runs no filter. A result is missing where a sample that it is computed from is */
+    PXF_MISSING_MOVED,     /* it moves or picks samples. A constant margin is missing, unless fill= is given */
+    PXF_MISSING_SPREADS,   /* missing where any sample of the window is. It is lowered for f32, with NaNs */
+    /* It takes weighted means, and is lowered for f32 channels of value * valid and of valid. A missing centre stays
+     * missing. */
+    PXF_MISSING_BLURRED,
+    /* The same, but missing where it is with filter=nearest, or with `area` where all are. Where its effects turn out
+     * to have PXF_KEEPS_VALUES, as PXF_MISSING_MOVED. */
+    PXF_MISSING_RESAMPLED,
+    PXF_MISSING_BACKGROUND, /* it finds 0 in their place, and they stay missing */
+    PXF_MISSING_BY_LOWERING /* its lowering sees to them, with the calls of ops/missing.h */
+} pxf_missing_rule;
+
 /* How an image of a graph came from the input. */
 typedef struct pxf_lineage {
     pxf_changes changes; /* but for its map and PXF_KEEPS_PLACES, which the planner finds */

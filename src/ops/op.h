@@ -21,6 +21,7 @@ typedef struct pxf_op {
     bool ignores_size; /* unless it has a pipeline as an operand, it is one point program for any width and height */
     bool only_moves;   /* it moves or picks samples, so its result has the storage type that its input had */
     unsigned effects;  /* see ops/effects.h */
+    pxf_missing_rule missing;
     /* What holds between the arguments whatever the image, beyond what their fields say, so that parsing can report it.
      * May be NULL. */
     pxf_status (*check)(const pxf_value *args, pxf_error *error);

@@ -186,20 +186,21 @@ LOWERING(lower_absdiff, .opcode = PXF_OP_SUBTRACT, .magnitude = true)
         .low = -FLT_MAX, .high = FLT_MAX                                                                \
     }
 
-#define OPERATION(key, about, result, remark, use)                                                                  \
-    {                                                                                                               \
-        .info = {.name = #key,                                                                                      \
-                 .family = "arithmetic",                                                                            \
-                 .summary = (about),                                                                                \
-                 .details = result " * scale + offset, rounded once. " remark                                       \
-                                   "One channel stands for all, and operands of different types keep their values " \
-                                   "and give the wider type. Alpha is copied from the input.",                      \
-                 .example = (use)},                                                                                 \
-        .args = {[ARG_A] = {.name = "a", .default_text = "the input", .help = "the first operand", OPERAND},        \
-                 [ARG_B] = {.name = "b", .help = "the second operand", OPERAND},                                    \
-                 [ARG_SCALE] = TERM("scale", 1, "what the result is multiplied by"),                                \
-                 [ARG_OFFSET] = TERM("offset", 0, "added after scaling, in the image's own units")},                \
-        .ignores_size = true, .effects = PXF_KEEPS_COLOURS, .check = check_formula, .lower = lower_##key            \
+#define OPERATION(key, about, result, remark, use)                                                                    \
+    {                                                                                                                 \
+        .info = {.name = #key,                                                                                        \
+                 .family = "arithmetic",                                                                              \
+                 .summary = (about),                                                                                  \
+                 .details = result " * scale + offset, rounded once. " remark                                         \
+                                   "One channel stands for all, and operands of different types keep their values "   \
+                                   "and give the wider type. Alpha is copied from the input.",                        \
+                 .example = (use)},                                                                                   \
+        .args = {[ARG_A] = {.name = "a", .default_text = "the input", .help = "the first operand", OPERAND},          \
+                 [ARG_B] = {.name = "b", .help = "the second operand", OPERAND},                                      \
+                 [ARG_SCALE] = TERM("scale", 1, "what the result is multiplied by"),                                  \
+                 [ARG_OFFSET] = TERM("offset", 0, "added after scaling, in the image's own units")},                  \
+        .ignores_size = true, .effects = PXF_KEEPS_COLOURS, .missing = PXF_MISSING_BY_SAMPLE, .check = check_formula, \
+        .lower = lower_##key                                                                                          \
     }
 
 static const pxf_op ops[] = {

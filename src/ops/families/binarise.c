@@ -113,6 +113,7 @@ static const pxf_op ops[] = {
      .args = {{.name = "t", .help = "the level, in the input's own units", .positional = true, PXF_ANY_LEVEL}},
      .ignores_size = true,
      .effects = PXF_BINARISES,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_threshold},
     {.info =
          {.name = "adaptive",

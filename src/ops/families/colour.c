@@ -163,6 +163,7 @@ static const pxf_op ops[] = {
      .args = {FACTOR("0 gives gray, and 1 changes nothing")},
      .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_AVERAGES,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_saturation},
     {.info = {.name = "hue",
               .family = "tone",
@@ -173,6 +174,7 @@ static const pxf_op ops[] = {
      .args = {{.name = "turns", PXF_RANGE(-1, 1), .help = "a third takes red to green", .positional = true}},
      .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_AVERAGES,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_hue},
 };
 

@@ -149,6 +149,7 @@ static const pxf_op ops[] = {
               .example = "linear | gaussian 2 | srgb | convert u8"},
      .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_USES_MAX,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_linear},
     {.info = {.name = "srgb",
               .family = "tone",
@@ -158,6 +159,7 @@ static const pxf_op ops[] = {
               .example = "srgb | convert u8"},
      .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_USES_MAX,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_srgb},
     {.info = {.name = "normalize",
               .family = "tone",
@@ -169,6 +171,7 @@ static const pxf_op ops[] = {
      .check = check_normalize,
      .ignores_size = true,
      .effects = PXF_USES_MAX,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_normalize},
 };
 

@@ -84,6 +84,7 @@ static const pxf_op ops[] = {
                .positional = true,
                .kind = PXF_ARG_IMAGE}},
      .effects = 0,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_load},
 };
 

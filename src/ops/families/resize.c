@@ -170,6 +170,7 @@ static const pxf_op ops[] = {
                .accepts = WHOLE_SIZES ", or shares of the image's such as 50%", .is_scale = true},
               FILTER_ARG},
      .effects = PXF_BLURS,
+     .missing = PXF_MISSING_RESAMPLED,
      .lower = lower_resize},
     {.info = {.name = "fit",
               .family = "geometry",
@@ -179,6 +180,7 @@ static const pxf_op ops[] = {
               .example = "fit 400x400"},
      .args = {RESIZE_ARGS("the greatest width and height")},
      .effects = PXF_BLURS,
+     .missing = PXF_MISSING_RESAMPLED,
      .lower = lower_fit},
     {.info = {.name = "cover",
               .family = "geometry",
@@ -188,6 +190,7 @@ static const pxf_op ops[] = {
               .example = "cover 256x256 filter=linear | crop 224x224"},
      .args = {RESIZE_ARGS("the least width and height")},
      .effects = PXF_BLURS,
+     .missing = PXF_MISSING_RESAMPLED,
      .lower = lower_cover},
 };
 

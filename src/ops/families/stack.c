@@ -61,6 +61,7 @@ static const pxf_op ops[] = {
                .repeats = true,
                PXF_OPERAND}},
      .effects = 0,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_stack},
 };
 

@@ -149,6 +149,7 @@ static const pxf_op ops[] = {
      .args = {[GAMMA_G] = {.name = "g", PXF_ABOVE_ZERO(100), .help = "the exponent", .positional = true}},
      .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO | PXF_USES_MAX,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_gamma},
     {.info = {.name = "invert",
               .family = "tone",
@@ -157,6 +158,7 @@ static const pxf_op ops[] = {
               .example = "invert"},
      .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_BILEVEL | PXF_USES_MAX,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_invert},
     {.info = {.name = "levels",
               .family = "tone",
@@ -169,6 +171,7 @@ static const pxf_op ops[] = {
      .check = check_levels,
      .ignores_size = true,
      .effects = PXF_STRETCHES,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_levels},
     {.info = {.name = "clamp",
               .family = "tone",
@@ -181,6 +184,7 @@ static const pxf_op ops[] = {
      .check = check_clamp,
      .ignores_size = true,
      .effects = PXF_KEEPS_COLOURS,
+     .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_clamp},
 };
 

@@ -177,6 +177,7 @@ static const pxf_op ops[] = {
      .args = LINEAR_ARGS,
      .check = check_linear,
      .effects = PXF_FILTERS,
+     .missing = PXF_MISSING_SPREADS,
      .lower = lower_correlate},
     {.info = {.name = "convolve",
               .family = "windows",
@@ -187,6 +188,7 @@ static const pxf_op ops[] = {
      .args = LINEAR_ARGS,
      .check = check_linear,
      .effects = PXF_FILTERS,
+     .missing = PXF_MISSING_SPREADS,
      .lower = lower_convolve},
     {.info = {.name = "sobel",
               .family = "windows",
@@ -203,6 +205,7 @@ static const pxf_op ops[] = {
                               .choices = axis_names},
               [SOBEL_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_FILTERS,
+     .missing = PXF_MISSING_SPREADS,
      .lower = lower_sobel},
 };
 

@@ -145,6 +145,7 @@ static const pxf_op ops[] = {
                                    .help = "how many pixels the window reaches to each side"},
               [GAUSSIAN_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_BLURS,
+     .missing = PXF_MISSING_BLURRED,
      .lower = lower_gaussian},
     {.info = {.name = "box",
               .family = "windows",
@@ -154,6 +155,7 @@ static const pxf_op ops[] = {
               .example = "box 9"},
      .args = {[BOX_SIZE] = PXF_SIZE_ARG, [BOX_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_BLURS,
+     .missing = PXF_MISSING_BLURRED,
      .lower = lower_box},
     {.info = {.name = "unsharp",
               .family = "windows",
@@ -167,6 +169,7 @@ static const pxf_op ops[] = {
                   {.name = "amount", PXF_RANGE(0, 100), PXF_DEFAULT(1), .help = "how much of the detail is added"},
               [UNSHARP_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_BLURS,
+     .missing = PXF_MISSING_SPREADS,
      .lower = lower_unsharp},
 };
 
