@@ -1,4 +1,5 @@
-/* The histogram primitive: each sample goes through a curve that is decided from the histogram of its own image.
+/* The histogram primitive: each sample goes through a curve that is decided from the histogram of its own image,
+ * or of its volume.
  *
  * It has four steps, whose formulas are in primitives/histogram/histogram_math.h:
  *
@@ -35,7 +36,7 @@ static inline int32_t pxf_histogram_bins(const pxf_histogram *histogram) {
     return type == PXF_U8 || (type == PXF_F32 && histogram->mode == PXF_HISTOGRAM_OTSU) ? 256 : 65536;
 }
 
-/* How many histograms each image has. */
+/* How many histograms each image or volume has. */
 static inline int32_t pxf_histogram_planes(const pxf_histogram *histogram) {
     return histogram->mode == PXF_HISTOGRAM_OTSU ? histogram->shape.channels : 1;
 }

@@ -57,6 +57,15 @@ typedef struct pxf_resample_plan {
     int source_items, source_height;
 } pxf_resample_plan;
 
+/* The slices of each volume, for kernels that look along Z. */
+typedef struct pxf_volume_plan {
+    pxf_index depth, source_depth;
+    pxf_index lead; /* slice z of the result is made from the source's slices from z + lead on */
+    int run;        /* the slices that a thread makes */
+    int window_width, window_height, window_depth;
+    float weights[PXF_ARGUMENT_WEIGHTS / 3];
+} pxf_volume_plan;
+
 /* In bytes. */
 typedef struct pxf_kernel_view {
     pxf_index offset, stride_x, stride_y, stride_channel, stride_batch;
@@ -81,6 +90,7 @@ typedef struct pxf_kernel_arguments {
         pxf_transform_plan plan;
         pxf_resample_plan resample;
         pxf_large_window large;
+        pxf_volume_plan volume;
         struct {
             pxf_index limit;
             float inverse, base, slope;

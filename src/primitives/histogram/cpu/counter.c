@@ -76,7 +76,7 @@ static void place_planes(const pxf_counter *counter, float *room, void *only, vo
 static bool next_chunk(pxf_counter *counter, const pxf_image *part, counter_chunk *at) {
     const pxf_shape *shape = &part->shape;
     at->first += at->count;
-    at->count = pxf_min(shape->width * shape->height * shape->channels / counter->planes - at->first,
+    at->count = pxf_min(shape->width * shape->height * shape->batch * shape->channels / counter->planes - at->first,
                         CHUNK_SAMPLES / counter->planes);
     place_planes(counter, counter->split, chunk_start(counter, part, at), at->planes);
     if (counter->planes > 1)

@@ -24,23 +24,26 @@ static pxf_status compile_programs(pxf_histogram_pass *self, const pxf_pass_sett
     return pxf_routine_compile(&self->load, load, &setting->buffers[load->sources[0]].shape, setting->kernels, error);
 }
 
+static int64_t image_count(const pxf_pass *pass) {
+    return pass->filtered.batch / pass->depth;
+}
+
 static void cut_pieces(pxf_histogram_pass *self, int64_t threads) {
     const pxf_shape *shape = &self->pass->histogram.shape;
-    const int64_t samples = shape->width * shape->height * shape->channels,
-                  all_bins = (int64_t)self->planes * self->bins;
+    const int64_t samples = shape->width * shape->height * self->pass->depth * shape->channels,
+                  batch = image_count(self->pass), all_bins = (int64_t)self->planes * self->bins;
     const int64_t most_counts = pxf_max(samples / pxf_max(PXF_LEAST_TASK_WORK, SAMPLES_PER_BIN * all_bins), 1);
     const int64_t most_maps = pxf_max(samples / PXF_LEAST_TASK_WORK, 1);
-    if (threads == 1 || most_maps == 1 || shape->batch >= IMAGES_PER_THREAD * threads)
+    if (threads == 1 || most_maps == 1 || batch >= IMAGES_PER_THREAD * threads)
         self->images_per_task = pxf_divide_up(PXF_LEAST_TASK_WORK, samples + all_bins);
     const int64_t share = self->images_per_task ? 0 : threads;
     /* Pieces that are not long also keep their counters within 32 bits. */
     const int64_t fewest = pxf_divide_up(samples, PXF_LONG_TASK_WORK);
     self->pieces[PXF_STEP_COUNT] =
-        pxf_max(pxf_min(pxf_divide_up(share * COUNTS_PER_THREAD, shape->batch), most_counts), fewest);
+        pxf_max(pxf_min(pxf_divide_up(share * COUNTS_PER_THREAD, batch), most_counts), fewest);
     self->pieces[PXF_STEP_RANGE] = shape->type == PXF_F32 ? self->pieces[PXF_STEP_COUNT] : 0;
     self->pieces[PXF_STEP_DECIDE] = self->planes;
-    self->pieces[PXF_STEP_MAP] =
-        pxf_max(pxf_min(pxf_divide_up(share * MAPS_PER_THREAD, shape->batch), most_maps), fewest);
+    self->pieces[PXF_STEP_MAP] = pxf_max(pxf_min(pxf_divide_up(share * MAPS_PER_THREAD, batch), most_maps), fewest);
 }
 
 /* Returns where the part starts. */
@@ -69,7 +72,7 @@ static int64_t lay_out(pxf_histogram_pass *self) {
 }
 
 static void plan_sweeps(pxf_histogram_pass *self, int64_t scratch_bytes) {
-    const int64_t batch = self->pass->filtered.batch;
+    const int64_t batch = image_count(self->pass);
     pxf_histogram_sweep *sweep = self->sweeps;
     if (self->images_per_task) {
         sweep->pass = self;
@@ -117,7 +120,7 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
         pxf_histogram_run_piece(&site, sweep->step, task % self->pieces[sweep->step]);
         return;
     }
-    const int64_t end = pxf_min(self->pass->filtered.batch, (task + 1) * self->images_per_task);
+    const int64_t end = pxf_min(image_count(self->pass), (task + 1) * self->images_per_task);
     for (site.image = task * self->images_per_task; site.image < end; site.image++)
         for (pxf_histogram_step step = 0; step < PXF_HISTOGRAM_STEPS; step++)
             for (int64_t piece = 0; piece < self->pieces[step] && !pxf_is_interrupted(); piece++)

@@ -1,6 +1,6 @@
 /* A histogram pass on the CPU. Each step has some pieces for each image: a range of pixels, or to decide, a histogram.
  * Few large images go through the steps together, a sweep for each. Otherwise a task takes whole images through them
- * all, so that memory does not grow with the batch. */
+ * all, so that memory does not grow with the batch. A volume counts as one image. */
 #ifndef PXF_PRIMITIVES_HISTOGRAM_CPU_HISTOGRAM_PASS_H
 #define PXF_PRIMITIVES_HISTOGRAM_CPU_HISTOGRAM_PASS_H
 

@@ -4,7 +4,7 @@
 
 /* Pixels that follow each other at one step in every image of the pass. */
 typedef struct piece_chunk {
-    int64_t x, y, pixels;
+    int64_t x, y, z, pixels;
     void *planes[PXF_MAX_CHANNELS]; /* the samples of each histogram, after the load program */
     int64_t plane_samples;
 } piece_chunk;
@@ -36,7 +36,7 @@ static pxf_range merged_range(const pxf_histogram_site *site, int32_t plane) {
 }
 
 static pxf_pixel_run span_of(const pxf_histogram_site *site, int32_t buffer, const piece_chunk *at) {
-    return pxf_image_pixel_run(&site->images[buffer], site->image, at->y, at->x);
+    return pxf_image_pixel_run(&site->images[buffer], site->image * site->pass->pass->depth + at->z, at->y, at->x);
 }
 
 static bool passes_through(const pxf_point_program *program, const pxf_pixel_run *span) {
@@ -93,7 +93,7 @@ static bool rows_follow(const pxf_image *image) {
     return image->stride_y % image->shape.width == 0 && image->stride_y / image->shape.width == image->stride_x;
 }
 
-/* How many pixels follow each other: those of a row, or of the image. */
+/* How many pixels follow each other: those of a row, or of a slice. */
 static int64_t even_run(const pxf_histogram_site *site) {
     const pxf_pass *pass = site->pass->pass;
     bool follow = rows_follow(&site->images[pass->load.sources[0]]) && rows_follow(&site->images[pass->target]);
@@ -114,7 +114,8 @@ static int64_t longest_chunk(const pxf_histogram_site *site) {
 static void sweep_piece(const pxf_histogram_site *site, pxf_histogram_step step, int64_t piece) {
     const pxf_histogram_pass *self = site->pass;
     const pxf_histogram *histogram = &self->pass->histogram;
-    const int64_t width = histogram->shape.width, pixels = width * histogram->shape.height;
+    const int64_t width = histogram->shape.width, height = histogram->shape.height;
+    const int64_t pixels = width * height * self->pass->depth;
     const int64_t share = pxf_round_up(pxf_divide_up(pixels, self->pieces[step]), PXF_WIDEST_VECTOR);
     const int64_t end = pxf_min(pixels, (piece + 1) * share), run = even_run(site), longest = longest_chunk(site);
     pxf_range ranges[PXF_MAX_CHANNELS] = {{0, 0}};
@@ -125,7 +126,8 @@ static void sweep_piece(const pxf_histogram_site *site, pxf_histogram_step step,
     piece_chunk at;
     for (int64_t first = piece * share; first < end; first += at.pixels) {
         at.x = first % width;
-        at.y = first / width;
+        at.y = first / width % height;
+        at.z = first / width / height;
         at.pixels = pxf_min(pxf_min(end - first, longest), run - first % run);
         load_chunk(site, &at);
         for (int32_t c = 0; step == PXF_STEP_RANGE && c < self->planes; c++)

@@ -36,13 +36,22 @@ typedef struct sweep_blocks {
     int32_t threads, resident, windows, window_bins, copies, note_words;
 } sweep_blocks;
 
+/* Sub-batches are counted in slices, but the records and the report have one image for each volume. */
+static void adjust_to_volumes(const pxf_launch *launch, const pxf_launch_images *images, pxf_kernel_arguments *a) {
+    (void)launch, (void)images;
+    a->batch /= a->own.volume.depth;
+    a->target.offset /= a->own.volume.depth;
+}
+
 static pxf_status add_record_step(const histogram_pass *self, pxf_record_step step, int32_t threads, pxf_error *error) {
     const pxf_histogram *histogram = &self->pass->histogram;
     const int32_t target = self->pass->report ? self->pass->report : self->records;
     pxf_launch *launch = pxf_recipe_add_launch(self->recipe, self->records, self->records, target);
     launch->work = self->records;
+    launch->arguments.own.volume.depth = self->pass->depth;
     launch->arguments.blocks_across = (unsigned)pxf_divide_up((int64_t)self->planes * threads, PXF_MIN_THREADS);
     launch->arguments.blocks_down = 1;
+    launch->adjust = adjust_to_volumes;
     pxf_kernel_builder builder = {0};
     pxf_record_work *work = pxf_kernel_reserve(&builder, sizeof *work, &(size_t){0});
     if (work)
@@ -175,6 +184,7 @@ static pxf_status add_sweep(const histogram_pass *self, sweep_step step, pxf_err
     pxf_launch *launch = pxf_recipe_add_launch(self->recipe, source, maps ? pxf_side_of(&pass->store, source) : source,
                                                maps ? pass->target : source);
     launch->work = self->records;
+    launch->arguments.own.volume.depth = self->pass->depth;
     launch->adjust = adjust_sweep;
     launch->sized_local_bytes = self->recipe->traits.sized_local_bytes ? blocks.note_words * 4 : 0;
     launch->arguments.blocks_across = (unsigned)blocks.windows;
@@ -193,8 +203,9 @@ pxf_status pxf_add_histogram_pass(pxf_recipe *recipe, const pxf_pass *pass, cons
     histogram_pass self = {recipe, pass, pxf_histogram_bins(&pass->histogram),
                            .planes = pxf_histogram_planes(&pass->histogram)};
     const int64_t image_bytes = (int64_t)self.planes * pxf_record_bytes(self.bins);
-    self.sub_batch_images = pxf_min(pass->filtered.batch, pxf_max(MOST_RECORD_BYTES / image_bytes, 1));
-    self.records = pxf_recipe_add_memory(recipe, &pass->filtered, self.sub_batch_images * image_bytes, PXF_WORK_SLOT);
+    const int64_t volumes = pxf_min(pass->filtered.batch / pass->depth, pxf_max(MOST_RECORD_BYTES / image_bytes, 1));
+    self.sub_batch_images = volumes * pass->depth;
+    self.records = pxf_recipe_add_memory(recipe, &pass->filtered, volumes * image_bytes, PXF_WORK_SLOT);
     const int32_t first = recipe->launch_count;
     PXF_TRY(add_record_step(&self, PXF_RECORD_CLEAR, pxf_leaves_at(self.bins) / 16, error));
     if (pass->histogram.shape.type == PXF_F32)

@@ -143,7 +143,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     const pxf_kernel_arguments *a = &arguments;
     const int window = (int)(BLOCK % a->blocks_across);
     const u32 rest = BLOCK / a->blocks_across, image = rest / a->blocks_down;
-    GLOBAL u8 *records = work + (i64)image * PLANES * pxf_record_bytes(BINS);
+    GLOBAL u8 *records = work + (i64)(image / (u32)a->own.volume.depth) * PLANES * pxf_record_bytes(BINS);
     sweep s;
     s.notes = notes;
     s.lanes = 1 << a->lane_shift;
