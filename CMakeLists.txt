@@ -37,7 +37,7 @@ if(PIXFUSE_FUZZ)
   include(tests/fuzz/targets.cmake)
   return()
 endif()
-foreach(part core lang ops primitives plan backends/cpu backends/gpu io run)
+foreach(part core lang ops primitives plan backends/cpu backends/gpu measure io run)
   add_subdirectory(src/${part})
 endforeach()
 

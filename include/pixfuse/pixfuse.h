@@ -21,6 +21,7 @@
 #include <pixfuse/image.h>
 #include <pixfuse/jobs.h>
 #include <pixfuse/meaning.h>
+#include <pixfuse/measure.h>
 #include <pixfuse/parts.h>
 #include <pixfuse/pipeline.h>
 #include <pixfuse/plan.h>

@@ -4,6 +4,7 @@
 #include "backends/gpu/jpeg_encode/kernels.h"
 #include "backends/gpu/ragged/kernels.h"
 #include "gpu/variants.h"
+#include "measure/gpu/kernels.h"
 
 enum {
     NEWEST_DRIVER = 99,
@@ -99,6 +100,22 @@ static void the_jpeg_encoder_compiles(void **state) {
     }
 }
 
+static void the_measurer_compiles(void **state) {
+    (void)state;
+    const pxf_nvrtc_target target = target_or_skip(90);
+    const pxf_gpu_traits traits = traits_of_architecture(90);
+    const pxf_measuring formats[] = {
+        {.labels = {.size = 4}, .image = {.size = 1}},
+        {.labels = {.size = 2, .kind = PXF_SIGNED}, .image = {.size = 8, .kind = PXF_FLOATING}}};
+    for (int i = 0; i < COUNT(formats) * PXF_MEASURE_KERNELS; i++) {
+        pxf_text text;
+        ASSERT_OK(
+            pxf_measure_source(&traits, &formats[i / PXF_MEASURE_KERNELS], i % PXF_MEASURE_KERNELS, &text, &error));
+        assert_compiles(&target, text.chars);
+        pxf_text_free(&text);
+    }
+}
+
 /* The prologue is the same everywhere, so one kernel of each file is enough. */
 static void every_kernel_file_has_a_ragged_build(void **state) {
     (void)state;
@@ -155,6 +172,7 @@ int main(void) {
         cmocka_unit_test(every_variant_compiles_without_tensor_cores),
         cmocka_unit_test(the_jpeg_decoder_compiles),
         cmocka_unit_test(the_jpeg_encoder_compiles),
+        cmocka_unit_test(the_measurer_compiles),
         cmocka_unit_test(every_kernel_file_has_a_ragged_build),
         cmocka_unit_test(a_gpu_newer_than_the_compiler_gets_ptx),
         cmocka_unit_test(a_failure_carries_the_compilers_message),

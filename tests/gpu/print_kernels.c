@@ -7,6 +7,7 @@
 #include "backends/gpu/jpeg_decode/kernels.h"
 #include "backends/gpu/jpeg_encode/kernels.h"
 #include "gpu/variants.h"
+#include "measure/gpu/kernels.h"
 
 static bool write_file(const char *path, const variant *v, const pxf_launch *launch) {
     FILE *file = fopen(path, "w");
@@ -49,6 +50,22 @@ static bool write_jpeg_encoder(const char *folder, const char *extension, const 
     return ok;
 }
 
+static bool write_measurer(const char *folder, const char *extension, const pxf_gpu_traits *traits) {
+    const pxf_measuring how = {.labels = {.size = 4}, .image = {.size = 4, .kind = PXF_FLOATING}};
+    bool ok = true;
+    for (pxf_measure_kernel kernel = 0; ok && kernel < PXF_MEASURE_KERNELS; kernel++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/measure-%d.%s", folder, (int)kernel, extension);
+        pxf_launch launch = {0};
+        ok = pxf_measure_source(traits, &how, kernel, &launch.text, NULL) == PXF_OK &&
+             write_file(path, &(variant){"measuring", PXF_F32, 1, false}, &launch);
+        if (!ok)
+            perror(path);
+        pxf_text_free(&launch.text);
+    }
+    return ok;
+}
+
 int main(int argc, char **argv) {
     if (argc != 3) {
         fprintf(stderr, "usage: %s FOLDER ARCHITECTURE\n", argv[0]);
@@ -57,7 +74,8 @@ int main(int argc, char **argv) {
     const int architecture = (int)strtol(argv[2], NULL, 10);
     const pxf_gpu_traits traits = traits_of_architecture(architecture);
     const char *extension = architecture ? "cu" : "cl";
-    bool ok = write_jpeg_decoder(argv[1], extension, &traits) && write_jpeg_encoder(argv[1], extension, &traits);
+    bool ok = write_jpeg_decoder(argv[1], extension, &traits) && write_jpeg_encoder(argv[1], extension, &traits) &&
+              write_measurer(argv[1], extension, &traits);
     for (int v = 0; v < variant_count && ok; v++) {
         planned p;
         pxf_error error;

@@ -1,7 +1,8 @@
 set(primitives ${PROJECT_SOURCE_DIR}/src/primitives)
 # A file named *_math.h defines formulas once, for C and for the kernels.
 file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h kernels/*.cl */kernels/* ${primitives}/*/gpu/kernels/* ${primitives}/*_math.h
-     ${primitives}/*/*_math.h ${PROJECT_SOURCE_DIR}/include/pixfuse/index.h)
+     ${primitives}/*/*_math.h ${PROJECT_SOURCE_DIR}/include/pixfuse/index.h ${PROJECT_SOURCE_DIR}/src/measure/*_math.h
+     ${PROJECT_SOURCE_DIR}/src/measure/gpu/kernels/*)
 list(JOIN kernel_files "|" joined_files)
 
 # Each file is the string pxf_text_of_NAME, so no two may have the same name.

@@ -23,7 +23,7 @@ static pxf_image cut(pxf_image image, pxf_image_range images, const pxf_launch_p
     return image;
 }
 
-static pxf_kernel_view view_of(const pxf_image *image) {
+pxf_kernel_view pxf_kernel_view_of(const pxf_image *image) {
     return (pxf_kernel_view){image->offset, image->stride_x, image->stride_y, image->stride_channel,
                              image->stride_batch};
 }
@@ -35,9 +35,9 @@ pxf_status pxf_launch_arguments(const pxf_launch *launch, const pxf_launch_image
     const pxf_image side = cut(*whole->side, images, part, part->from_x, part->from_y);
     const pxf_image target = cut(*whole->target, images, part, part->to_x, part->to_y);
     *a = launch->arguments;
-    a->source = view_of(&source);
-    a->side = view_of(&side);
-    a->target = view_of(&target);
+    a->source = pxf_kernel_view_of(&source);
+    a->side = pxf_kernel_view_of(&side);
+    a->target = pxf_kernel_view_of(&target);
     a->source_packed = pxf_image_rows_packed(&source);
     a->target_packed = pxf_image_rows_packed(&target);
     a->batch = source.shape.batch;

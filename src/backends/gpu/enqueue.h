@@ -33,6 +33,7 @@ typedef struct pxf_image_range {
     int64_t first, count;
 } pxf_image_range;
 
+pxf_kernel_view pxf_kernel_view_of(const pxf_image *image);
 /* A launch's arguments and its number of blocks, for images of these layouts. */
 pxf_status pxf_launch_arguments(const pxf_launch *launch, const pxf_launch_images *whole, pxf_image_range images,
                                 pxf_kernel_arguments *a, uint32_t *blocks, pxf_error *error);

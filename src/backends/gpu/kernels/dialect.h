@@ -31,6 +31,7 @@ typedef long long i64;
 #define MAKE_FLOAT4 make_float4
 #define raise_atomically atomicMax
 #define add_atomically atomicAdd
+#define exchange_if_equal atomicCAS
 #define count_bits __popc
 #define pxf_bits __float_as_uint
 #define pxf_from_bits __uint_as_float
@@ -70,6 +71,7 @@ PXF_INLINE int opaque_thread(void) {
 #define MAKE_FLOAT4 (float4)
 #define raise_atomically atomic_max
 #define add_atomically atomic_add
+#define exchange_if_equal atomic_cmpxchg
 #define count_bits(word) ((int)popcount((u32)(word)))
 #define pxf_bits(value) as_uint((float)(value))
 #define pxf_from_bits(bits) as_float((u32)(bits))
