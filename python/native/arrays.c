@@ -23,7 +23,9 @@ static bool fail(PyObject *type, const char *message) {
 }
 
 static bool fail_type(void) {
-    return fail(PyExc_TypeError, "the samples must be uint8, uint16, float32 or float16, in this machine's byte order");
+    return fail(PyExc_TypeError,
+                "the samples must be uint8, uint16, int16, int32, uint32, float16, float32 or float64, in "
+                "this machine's byte order; convert the array to one of those first");
 }
 
 static bool fail_read_only(void) {
@@ -50,10 +52,11 @@ static void pack_strides(axes *found, int64_t size) {
 }
 
 static bool read_format(const char *format, pxf_type *type) {
-    static const char *const codes[] = {[PXF_U8] = "B", [PXF_U16] = "H", [PXF_F32] = "f", [PXF_F16] = "e"};
+    static const char *const codes[] = {[PXF_U8] = "B",  [PXF_U16] = "H", [PXF_F32] = "f", [PXF_F16] = "e",
+                                        [PXF_I16] = "h", [PXF_I32] = "i", [PXF_U32] = "I", [PXF_F64] = "d"};
     const char own_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
     format += *format == '@' || *format == '=' || *format == own_order;
-    for (*type = PXF_U8; *type <= PXF_F16; ++*type)
+    for (*type = PXF_U8; *type <= PXF_F64; ++*type)
         if (strcmp(format, codes[*type]) == 0)
             return true;
     return fail_type();
@@ -82,14 +85,13 @@ static bool read_tensor(const dlpack_tensor *tensor, pxf_py_array *array, axes *
     } else if (tensor->device_type != DLPACK_HOST && tensor->device_type != DLPACK_CUDA_PINNED_HOST) {
         return fail(PyExc_TypeError, "the array must be in host memory or on a CUDA device");
     }
-    if (tensor->type_code == DLPACK_FLOAT)
-        image->shape.type = tensor->bits == 16 ? PXF_F16 : PXF_F32;
-    else
-        image->shape.type = tensor->bits == 8 ? PXF_U8 : PXF_U16;
-    const int64_t size = (int64_t)pxf_type_size(image->shape.type);
-    if ((tensor->type_code != DLPACK_FLOAT && tensor->type_code != DLPACK_UNSIGNED) || tensor->bits != 8 * size ||
-        tensor->lanes != 1)
+    pxf_type type = PXF_U8;
+    while (type <= PXF_F64 && (tensor->type_code != dlpack_code_of(type) || tensor->bits != 8 * pxf_type_size(type)))
+        type++;
+    if (type > PXF_F64 || tensor->lanes != 1)
         return fail_type();
+    image->shape.type = type;
+    const int64_t size = (int64_t)pxf_type_size(type);
     if (!set_rank(tensor->rank, found))
         return false;
     image->data = (void *)((uintptr_t)tensor->data + tensor->byte_offset);

@@ -2,6 +2,7 @@
 #ifndef PXF_PYTHON_DLPACK_H
 #define PXF_PYTHON_DLPACK_H
 
+#include <pixfuse/image.h>
 #include <stdint.h>
 
 enum {
@@ -12,9 +13,15 @@ enum {
 };
 
 enum {
+    DLPACK_SIGNED = 0,
     DLPACK_UNSIGNED = 1,
     DLPACK_FLOAT = 2
 };
+
+static inline uint8_t dlpack_code_of(pxf_type type) {
+    const char kind = pxf_type_name(type)[0];
+    return kind == 'f' ? DLPACK_FLOAT : (kind == 'i' ? DLPACK_SIGNED : DLPACK_UNSIGNED);
+}
 
 enum {
     DLPACK_READ_ONLY = 1,

@@ -125,7 +125,7 @@ static PyObject *lend(PyObject *Py_UNUSED(module), PyObject *args) {
                                   .device_type = gpu < 0 ? DLPACK_HOST : DLPACK_CUDA,
                                   .device_number = gpu < 0 ? 0 : gpu,
                                   .rank = rank,
-                                  .type_code = type == PXF_F32 || type == PXF_F16 ? DLPACK_FLOAT : DLPACK_UNSIGNED,
+                                  .type_code = dlpack_code_of((pxf_type)type),
                                   .bits = (uint8_t)(8 * pxf_type_size((pxf_type)type)),
                                   .lanes = 1,
                                   .lengths = made->lengths,

@@ -7,7 +7,7 @@ import numpy as np
 
 Layout = Literal["hw", "hwc", "nhwc", "chw", "nhw", "nchw"]
 
-TYPE_NAMES = ("uint8", "uint16", "float32", "float16")
+TYPE_NAMES = ("uint8", "uint16", "float32", "float16", "int16", "int32", "uint32", "float64")
 DTYPES = tuple(np.dtype(name) for name in TYPE_NAMES)
 # A last axis up to this long is always taken for channels.
 MOST_PLAIN_CHANNELS = 4

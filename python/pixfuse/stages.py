@@ -208,14 +208,19 @@ def convert(image: Array, type: Literal["u8", "u16", "f32", "f16"], **options: U
     return Stage("convert", options).word("type", type).run(image)
 
 
-def cast(image: Array, type: Literal["u8", "u16", "f32", "f16"], **options: Unpack[Options]) -> Array:
+def cast(
+    image: Array,
+    type: Literal["u8", "u16", "f32", "f16", "i16", "i32", "u32", "f64"],
+    **options: Unpack[Options],
+) -> Array:
     """Change the type, keeping the values.
 
-    200 stays 200. Integers are rounded and saturated, and a NaN becomes 0. Alpha is scaled as by convert, so what was
-    opaque stays opaque. f16 is rounded to nearest even, and is an infinity from 65520 on.
+    200 stays 200. Integers are rounded to nearest, halves up, and saturated, and a NaN becomes 0. A value that the new
+    type holds is kept exactly. Alpha is scaled as by convert, so what was opaque stays opaque. f16 is rounded to
+    nearest even, and is an infinity from 65520 on.
 
     Args:
-        type: the result's type. u8, u16, f32 or f16.
+        type: the result's type. u8, u16, i16, i32, u32, f16, f32 or f64.
     """
     return Stage("cast", options).word("type", type).run(image)
 
@@ -224,7 +229,7 @@ def stack(image: Array, *a: Operand, **options: Unpack[Options]) -> Array:
     """Put the channels of several images together.
 
     The colour channels of each operand, in order. A number is one channel of that value. Operands of different types
-    keep their values and give the widest type. Alpha is copied from the input.
+    keep their values and give the widest of u8, u16 and f32 that they are read as. Alpha is copied from the input.
 
     Args:
         *a: an operand. A number, a pipeline or its text, or an array.

@@ -26,6 +26,8 @@ static void copy_span(const pxf_image *from_layout, const char *from, const pxf_
             copy_strided(target, to_layout->stride_x, source, from_layout->stride_x, count, 1);
         else if (pxf_type_size(shape->type) == 2)
             copy_strided(target, to_layout->stride_x, source, from_layout->stride_x, count, 2);
+        else if (shape->type == PXF_F64)
+            copy_strided(target, to_layout->stride_x, source, from_layout->stride_x, count, 8);
         else
             copy_strided(target, to_layout->stride_x, source, from_layout->stride_x, count, 4);
     }

@@ -10,7 +10,6 @@
 #include "core/image.h"
 #include "core/memory.h"
 #include "io/reader.h"
-#include "primitives/point/half_math.h"
 
 enum {
     MEBIBYTE = 1 << 20
@@ -29,11 +28,7 @@ static pxf_status allocate(const pxf_shape *shape, pxf_picture *picture, pxf_err
 
 /* As a share of max. */
 static double sample_at(const char *at, pxf_type type) {
-    if (type == PXF_U8)
-        return *(const uint8_t *)at / 255.0;
-    if (type == PXF_F16)
-        return pxf_from_half(*(const uint16_t *)at);
-    return type == PXF_U16 ? *(const uint16_t *)at / 65535.0 : *(const float *)at;
+    return pxf_sample_get(type, at) / pxf_type_max(type);
 }
 
 static double gray_at(const pxf_image *image, const char *pixel, double scale) {
@@ -100,7 +95,8 @@ static pxf_status read_rows(pxf_reader *reader, pxf_picture *picture, pxf_error 
     PXF_TRY(check_memory(reader, true, (size_t)(shape.width * shape.height) * sizeof(float), error));
     PXF_TRY(allocate(&shape, picture, error));
     const double white = reader->info.meaning->white;
-    const double scale = white > 0 ? pxf_type_max(shape.type) / white : 1;
+    /* Signed and wide samples count as floats do, with 1 as white. */
+    const double max = pxf_type_max(shape.type), scale = white > 0 ? max / white : (white == PXF_NO_WHITE ? max : 1);
     shape.height = 1;
     void *samples;
     PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&shape), "a picture", &samples, error));

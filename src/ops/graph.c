@@ -62,6 +62,8 @@ static pxf_status add_node(pxf_graph *graph, pxf_node *node, pxf_error *error) {
 
 static void read_node(pxf_lowering *stage, int32_t node) {
     stage->shape = stage->graph->nodes[node].shape;
+    if (!pxf_type_has_white(stage->shape.type))
+        stage->lineage.changes.meaning.white = PXF_NO_WHITE;
     for (int32_t c = 0; c < stage->shape.channels; c++)
         stage->pixel[c] = pxf_emit_read(&stage->code, node, c, stage->shape.type);
 }
@@ -296,7 +298,7 @@ static pxf_status add_stage(pxf_graph *graph, const pxf_stage *stage, int32_t *n
     return status;
 }
 
-/* Moves `node` on to its image in another type, where one of the two is a storage type and the other f32. */
+/* Moves `node` on to its image in another type. */
 static pxf_status add_conversion(pxf_graph *graph, pxf_type to, int32_t *node, pxf_error *error) {
     if (graph->nodes[*node].shape.type == to)
         return PXF_OK;
@@ -311,10 +313,8 @@ static pxf_status add_conversion(pxf_graph *graph, pxf_type to, int32_t *node, p
 static pxf_status add_stages(pxf_graph *graph, const pxf_pipeline *pipeline, int32_t *node, pxf_error *error) {
     for (int32_t i = 0; i < pipeline->stage_count; i++) {
         const pxf_type stored = graph->nodes[*node].shape.type;
-        PXF_TRY(add_conversion(graph, pxf_computed_type(stored), node, error));
+        PXF_TRY(add_conversion(graph, pxf_type_taken(pipeline->stages[i].op, stored), node, error));
         PXF_TRY(add_stage(graph, &pipeline->stages[i], node, error));
-        if (pipeline->stages[i].op->only_moves)
-            PXF_TRY(add_conversion(graph, stored, node, error));
     }
     return PXF_OK;
 }
@@ -325,7 +325,8 @@ pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, i
     stage->shape.has_alpha = false;
     *node = stage->input;
     PXF_TRY(add_stages(stage->graph, pipeline, node, error));
-    return add_conversion(stage->graph, pxf_computed_type(stage->graph->nodes[*node].shape.type), node, error);
+    const pxf_type taken = pxf_type_taken(stage->stage->op, stage->graph->nodes[*node].shape.type);
+    return add_conversion(stage->graph, taken, node, error);
 }
 
 pxf_status pxf_graph_create(const pxf_request *request, pxf_graph *graph, pxf_error *error) {

@@ -50,13 +50,15 @@ int32_t pxf_lower_number(pxf_lowering *stage, double number);
 float pxf_nearest_sample(double value, pxf_type type);
 /* (value - low) / range, on f32. */
 int32_t pxf_emit_rescale(pxf_emitter *code, int32_t value, double low, double range);
-/* Keeps the value. */
-int32_t pxf_emit_cast(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to);
 /* Maps max to max. */
 int32_t pxf_emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to);
 
-/* Takes the pixel from f32 to a storage type, or back. Stages start from a computed type. */
+/* The stage `cast`, between any two types. */
 void pxf_lower_storage(pxf_lowering *stage, pxf_type to);
+/* For filters that only compare samples. If the pixel is i16, it becomes the u16 that has its place in the order, and
+ * so does `fill`, which may be NULL. Says whether it did, and pxf_lower_signed is then the way back. */
+bool pxf_lower_unsigned(pxf_lowering *stage, float *fill);
+void pxf_lower_signed(pxf_lowering *stage);
 
 /* The `gray` and `flatten` stages, for others to start with. */
 pxf_status pxf_lower_gray(pxf_lowering *stage, pxf_error *error);

@@ -19,7 +19,8 @@ typedef struct pxf_op {
     pxf_op_info info;
     pxf_arg_info args[PXF_MAX_ARGS]; /* up to the first without a name */
     bool ignores_size; /* unless it has a pipeline as an operand, it is one point program for any width and height */
-    bool only_moves;   /* it moves or picks samples, so its result has the storage type that its input had */
+    bool only_moves;   /* it moves or picks samples, and takes every storage type */
+    unsigned takes;    /* 1 << type for each storage type that its lowering gets as it is, and not as f32 */
     unsigned effects;  /* see ops/effects.h */
     pxf_missing_rule missing;
     /* What holds between the arguments whatever the image, beyond what their fields say, so that parsing can report it.
@@ -35,12 +36,19 @@ typedef struct pxf_op {
     } asks;
 } pxf_op;
 
+#define PXF_TAKES_ALL (~0U)
+
+/* The type in which a stage's lowering finds an image, be that its input or an operand. */
+static inline pxf_type pxf_type_taken(const pxf_op *op, pxf_type type) {
+    return op->only_moves || op->takes >> type & 1 ? type : pxf_computed_type(type);
+}
+
 typedef struct pxf_op_family {
     const pxf_op *ops;
     size_t count;
 } pxf_op_family;
 
-extern const pxf_op_family pxf_tone_ops, pxf_light_ops, pxf_channel_ops, pxf_stack_ops, pxf_binarise_ops,
+extern const pxf_op_family pxf_tone_ops, pxf_light_ops, pxf_channel_ops, pxf_type_ops, pxf_stack_ops, pxf_binarise_ops,
     pxf_window_ops, pxf_arithmetic_ops, pxf_transform_ops, pxf_frequency_filter_ops;
 extern const pxf_op_family pxf_weight_ops, pxf_rank_ops;
 extern const pxf_op_family pxf_colour_ops, pxf_histogram_ops, pxf_load_ops;

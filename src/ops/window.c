@@ -14,7 +14,7 @@ const char *const pxf_border_names[] = {
  * roundings to float that come on top. */
 static const double integer_levels = 0.49, float_share = 9.5e-6;
 
-pxf_status pxf_window_fill(const pxf_value *border, const pxf_shape *shape, float *fill, pxf_error *error) {
+pxf_status pxf_exact_fill(const pxf_value *border, const pxf_shape *shape, double *fill, pxf_error *error) {
     const pxf_value *given = &border[1];
     const int32_t count = pxf_value_channels(given);
     const double max = pxf_type_max(shape->type);
@@ -25,11 +25,21 @@ pxf_status pxf_window_fill(const pxf_value *border, const pxf_shape *shape, floa
     for (int32_t c = 0, next = 0; c < PXF_MAX_CHANNELS; c++) {
         const double value =
             skips_alpha && c == shape->alpha ? max : pxf_value_for_channel(given, next < count ? next++ : 0);
-        if (shape->type != PXF_F32 && (value < 0 || value > max || value != floor(value)))
-            return pxf_fail_at(error, given->span, "fill must be a whole number from 0 to %d on a %s image, not %s",
-                               (int)max, pxf_type_name(shape->type), pxf_number_format(value).chars);
-        fill[c] = (float)value;
+        if (!pxf_is_float_type(shape->type) && !pxf_type_holds(shape->type, value))
+            return pxf_fail_at(error, given->span,
+                               "fill must be a whole number from %.0f to %.0f on %s %s image, not %s",
+                               pxf_type_min(shape->type), max, pxf_type_min(shape->type) < 0 ? "an" : "a",
+                               pxf_type_name(shape->type), pxf_number_format(value).chars);
+        fill[c] = value;
     }
+    return PXF_OK;
+}
+
+pxf_status pxf_window_fill(const pxf_value *border, const pxf_shape *shape, float *fill, pxf_error *error) {
+    double exact[PXF_MAX_CHANNELS];
+    PXF_TRY(pxf_exact_fill(border, shape, exact, error));
+    for (int32_t c = 0; c < PXF_MAX_CHANNELS; c++)
+        fill[c] = (float)exact[c];
     return PXF_OK;
 }
 

@@ -32,6 +32,7 @@ extern const char *const pxf_border_names[];
 
 /* Gives PXF_MAX_CHANNELS values. Where there is one for each colour only, alpha is opaque. */
 pxf_status pxf_window_fill(const pxf_value *border, const pxf_shape *shape, float *fill, pxf_error *error);
+pxf_status pxf_exact_fill(const pxf_value *border, const pxf_shape *shape, double *fill, pxf_error *error);
 
 /* The error allowed to a filter on this type, as pxf_linear_filter has it. */
 double pxf_window_tolerance(pxf_type type);

@@ -62,6 +62,37 @@ static bool follows_own_filter(const cutter *work, int32_t index) {
     return follows;
 }
 
+static bool reads_f64(const cutter *work, const backlog *sum) {
+    bool reads = false;
+    for (int32_t k = 0; k < sum->source_count; k++)
+        reads |= work->graph->nodes[sum->sources[k]].shape.type == PXF_F64;
+    return reads;
+}
+
+static bool runs_narrower_filter(const cutter *work, const backlog *sum) {
+    bool runs = false;
+    for (int32_t k = 0; k < sum->source_count; k++) {
+        const pxf_node *source = &work->graph->nodes[sum->sources[k]];
+        runs |= pxf_node_filters(source) && source->shape.type != PXF_F64;
+    }
+    return runs;
+}
+
+/* The kernel of a filter has samples of at most 32 bits on its way in and out, unless it takes f64 itself. Gives the
+ * node to store so that this holds, or NO_CUT. */
+static int32_t find_cut_for_f64(const cutter *work, int32_t index) {
+    const pxf_node *nodes = work->graph->nodes, *node = &nodes[index];
+    if (pxf_node_filters(node))
+        return node->shape.type != PXF_F64 && reads_f64(work, &work->pending[index]) ? node->inputs[0] : NO_CUT;
+    for (int32_t k = 0; node->shape.type == PXF_F64 && k < node->input_count; k++) {
+        const int32_t input = node->inputs[k];
+        if (!work->stored[input] && !pxf_node_filters(&nodes[input]) &&
+            runs_narrower_filter(work, &work->pending[input]))
+            return input;
+    }
+    return NO_CUT;
+}
+
 /* An earlier node that must be stored before this one can be computed, or NO_CUT. A filter is cut off where its stage
  * starts. Point stages between two filters thus join the first, and the wider values within a stage, such as
  * premultiplied colour, never reach memory. Only a stage with several filters is cut within. */
@@ -118,6 +149,8 @@ pxf_status pxf_choose_stored(const pxf_graph *graph, bool fuse, bool *stored, px
     for (int32_t i = 1; i <= last; i++) {
         work.pending[i] = gather(&work, i);
         int32_t cut = find_cut(&work, i);
+        if (cut == NO_CUT)
+            cut = find_cut_for_f64(&work, i);
         if (cut == NO_CUT && i == last)
             cut = find_shared_filter(&work);
         if (cut != NO_CUT) {

@@ -16,10 +16,16 @@ typedef struct point_case {
 static float random_number(rng *random, const point_case *c) {
     if (c->period)
         return (float)c->period;
-    const int max = (int)pxf_type_max(c->operand_type);
+    const int max = (int)fmin(pxf_type_max(c->operand_type), UINT16_MAX);
     if (c->operand_type != PXF_F32)
         return (float)(rng_one_in(random, 4) ? RNG_PICK(random, ((int[]){-1, 0, max})) : rng_between(random, -1, max));
     return (float)((rng_unit(random) + 1e-3) * (rng_one_in(random, 4) ? 99 : 2));
+}
+
+/* The wide types take the bits of awkward floats. */
+static void fill_any(rng *random, pxf_type type, void *samples, int64_t count) {
+    const int64_t size = pxf_sample_bytes(type);
+    fill_samples(random, size < 4 ? pxf_carrier_type(type) : PXF_F32, true, samples, size == 8 ? 2 * count : count);
 }
 
 static void check_point_length(rng *random, const point_case *c, const void *table, int64_t count) {
@@ -31,13 +37,14 @@ static void check_point_length(rng *random, const point_case *c, const void *tab
         const int channels = k && c->later_channels ? c->later_channels : c->operand_channels;
         const int64_t samples = is_constant ? PXF_WIDEST_VECTOR / 4 : count * channels;
         inputs[k] = fenced_create(samples * pxf_sample_bytes(c->operand_type), against_end);
-        fill_samples(random, c->operand_type, true, inputs[k].data, samples);
+        fill_any(random, c->operand_type, inputs[k].data, samples);
         uint32_t *lanes = (uint32_t *)inputs[k].data;
         for (int64_t i = 1; is_constant && i < samples; i++)
             lanes[i] = lanes[0];
         operands.values[k] = inputs[k].data;
         operands.masks[k] = is_constant ? 0 : -1;
     }
+    operands.bits = pxf_sample_bits(c->operand_type, pxf_sample_get(c->operand_type, inputs[0].data));
     for (int set = 0; set < 2; set++) {
         results[set] = fenced_create(count * c->result_channels * pxf_sample_bytes(c->result_type), against_end);
         c->kernels[set](results[set].data, &operands, c->period ? count * c->period : count);
@@ -51,7 +58,7 @@ static void check_point(point_case c) {
     rng random = rng_stream(1, c.operand_type * 3 + c.result_type);
     const int64_t entries = c.operand_type == PXF_U16 ? 65536 : 256;
     fenced table = fenced_create(entries * pxf_sample_bytes(c.result_type) + 4, true);
-    fill_samples(&random, c.result_type, true, table.data, entries);
+    fill_any(&random, c.result_type, table.data, entries);
     assert_true(c.kernels[0] != c.kernels[1]);
     for (int64_t count = 1; count <= LONGEST; count++)
         check_point_length(&random, &c, table.data, count);
@@ -67,7 +74,6 @@ static void check_point(point_case c) {
 static void point_kernels_match(void **state) {
     choose_sets(state);
     for (pxf_type type = PXF_U8; type <= PXF_F32; type++) {
-        CHECK_POINT(copy[type], type, type, 1);
         CHECK_POINT(colour[type], PXF_F32, type, 1);
         CHECK_RGBA(premultiply[type], type, PXF_F32);
         CHECK_RGBA(unpremultiply[type], PXF_F32, type);
@@ -87,8 +93,16 @@ static void point_kernels_match(void **state) {
         CHECK_POINT(widen[type], type, PXF_F32, 1);
         CHECK_POINT(round[type], PXF_F32, type, 1);
     }
-    CHECK_POINT(to_half, PXF_F32, PXF_U16, 1);
-    CHECK_POINT(from_half, PXF_U16, PXF_F32, 1);
+#define CHECK_CAST(from, to) CHECK_POINT(cast[PXF_##from][PXF_##to], PXF_##from, PXF_##to, 1);
+    PXF_CASTS(CHECK_CAST)
+    CHECK_POINT(flip_sign, PXF_U16, PXF_U16, 1);
+    for (pxf_type type = PXF_U8; type <= PXF_F64; type++) {
+        if (type != pxf_carrier_type(type))
+            continue;
+        CHECK_POINT(copy[type], type, type, 1);
+        CHECK_POINT(differs[type], type, PXF_U8, 1);
+        CHECK_POINT(choose[type], type, type, 1);
+    }
     CHECK_RGBA(premultiply_bytes, PXF_U8, PXF_U16);
     CHECK_POINT(gray_of_rgb, PXF_U8, PXF_U8, 3);
     CHECK_POINT(gray_of_rgba, PXF_U8, PXF_U8, 4);

@@ -55,7 +55,10 @@ static void add_real_instruction(rng *random, pxf_point_program *program, int32_
         instruction.operands[1] = pick(random, program, PXF_F32);
     if (instruction.opcode == PXF_OP_COLOUR)
         instruction.type = rng_between(random, PXF_U8, PXF_F32);
-    if (instruction.opcode == PXF_OP_FMA)
+    if (instruction.opcode == PXF_OP_IF_EQUAL)
+        instruction.number = (float)rng_between(random, 0, 1);
+    if (instruction.opcode == PXF_OP_FMA || instruction.opcode == PXF_OP_IF_NAN ||
+        instruction.opcode == PXF_OP_IF_EQUAL)
         instruction.operands[2] = pick(random, program, PXF_F32);
     append(program, instruction);
 }

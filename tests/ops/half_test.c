@@ -1,7 +1,7 @@
 /* f16 as a result and as an input, on every device. */
 #include <math.h>
 
-#include "planning.h"
+#include "running.h"
 
 enum {
     HALVES = 65536,
@@ -14,35 +14,6 @@ enum {
 static float magnitude_of(int bits) {
     const int exponent = bits >> 10 & 31, fraction = bits & 1023;
     return exponent ? ldexpf((float)(1024 + fraction), exponent - 25) : ldexpf((float)fraction, -24);
-}
-
-static pxf_device *open_device(const char *name) {
-    pxf_device *device;
-    pxf_error error;
-    if (pxf_device_open(name, 0, &device, &error) != PXF_OK)
-        skip_absent(name, error.message);
-    return device;
-}
-
-/* Free its data. */
-static pxf_image run(pxf_device *device, const char *source, const pxf_image *input, bool is_planar) {
-    pxf_pipeline *pipeline = parse(source);
-    pxf_plan *plan;
-    pxf_workspace *workspace;
-    ASSERT_OK(pxf_plan_create(device, pipeline, &input->shape, &plan, &error));
-    const pxf_shape shape = pxf_plan_output_shape(plan);
-    pxf_image result = pxf_image_wrap(&shape, allocate(pxf_shape_bytes(&shape)));
-    if (is_planar) {
-        result.stride_x = result.stride_channel;
-        result.stride_y /= shape.channels;
-        result.stride_channel = result.stride_y * shape.height;
-    }
-    ASSERT_OK(pxf_workspace_create(plan, &workspace, &error));
-    ASSERT_OK(pxf_run(workspace, input, &result, NULL, &error));
-    pxf_workspace_destroy(workspace);
-    pxf_plan_destroy(plan);
-    pxf_pipeline_destroy(pipeline);
-    return result;
 }
 
 /* Every half, the tie between it and the next, and the floats on both sides of that, with both signs. */
@@ -82,7 +53,7 @@ static void check_reading(pxf_device *device) {
         const float magnitude = rest == INFINITE ? INFINITY : magnitude_of(rest);
         const float expected = rest > INFINITE ? NAN : bits & SIGN ? -magnitude : magnitude;
         assert_memory_equal((float *)floats.data + bits, &expected, sizeof expected);
-        assert_int_equal(((uint16_t *)flipped.data)[HALVES - 1 - bits], rest > INFINITE ? THE_NAN : bits);
+        assert_int_equal(((uint16_t *)flipped.data)[HALVES - 1 - bits], bits);
     }
     free(floats.data);
     free(flipped.data);
@@ -128,21 +99,8 @@ static void stages_read_halves_as_floats(void **state) {
     (void)state;
     const pxf_shape shape = shape_of(PXF_F16, 1, NO_ALPHA);
     assert_passes("", shape, "*{read};");
-    assert_passes("gaussian 1", shape, "*{read unhalf} > *{read};");
-    assert_passes("gaussian 1 | cast f16", shape, "*{read unhalf} > *{read half};");
-}
-
-static void files_refuse_halves(void **state) {
-    (void)state;
-    const pxf_shape shape = pxf_shape_of(1, 1, 1, PXF_F16);
-    const pxf_image image = pxf_image_wrap(&shape, (uint16_t[]){0});
-    pxf_file_options *options;
-    ASSERT_OK(pxf_file_options_create(&options, &error));
-    ASSERT_OK(pxf_file_options_set_format(options, "pfm", &error));
-    void *bytes;
-    ASSERT_FAILS(pxf_file_encode(&image, NULL, NULL, options, &bytes, &(size_t){0}, &error), PXF_ERROR_FILE,
-                 "'convert f32'");
-    pxf_file_options_destroy(options);
+    assert_passes("gaussian 1", shape, "*{read cast} > *{read};");
+    assert_passes("gaussian 1 | cast f16", shape, "*{read cast} > *{read cast};");
 }
 
 int main(void) {
@@ -151,7 +109,6 @@ int main(void) {
         {"halves_are_right on opencl", halves_are_right, .initial_state = "opencl"},
         {"halves_are_right on cuda", halves_are_right, .initial_state = "cuda"},
         cmocka_unit_test(stages_read_halves_as_floats),
-        cmocka_unit_test(files_refuse_halves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

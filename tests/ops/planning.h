@@ -87,9 +87,10 @@ static inline void assert_refused(const char *marked, pxf_shape shape, const cha
 /* A program is its opcodes in braces, after a * if it is per_sample. A separable filter is a >, a transform
  * a ~, and a roll +X+Y. */
 static inline void sketch_program(const pxf_point_program *program, text *sketch) {
-    static const char *const names[] = {"read",   "constant", "table",  "above", "gray", "widen", "half",
-                                        "unhalf", "round",    "colour", "add",   "sub",  "mul",   "divide",
-                                        "fma",    "min",      "max",    "power", "gate"};
+    static const char *const names[] = {"read", "constant", "table",   "above",    "gray",  "widen",
+                                        "cast", "flip",     "differs", "choose",   "round", "colour",
+                                        "add",  "sub",      "mul",     "divide",   "fma",   "min",
+                                        "max",  "power",    "if_nan",  "if_equal", "gate"};
     text_append(sketch, "%s{", program->per_sample ? "*" : "");
     for (int i = 0; i < program->instruction_count; i++)
         text_append(sketch, "%s%s", i ? " " : "", names[program->instructions[i].opcode]);

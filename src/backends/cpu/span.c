@@ -10,6 +10,8 @@ static void copy_channel(pxf_type type, char *to, int64_t to_step, const char *f
         pxf_copy_spaced(to, to_step, from, from_step, 1, count);
     else if (type == PXF_U16)
         pxf_copy_spaced(to, to_step, from, from_step, 2, count);
+    else if (type == PXF_F64)
+        pxf_copy_spaced(to, to_step, from, from_step, 8, count);
     else
         pxf_copy_spaced(to, to_step, from, from_step, 4, count);
 }

@@ -8,11 +8,12 @@ typedef struct pxf_pixel_run {
     char *data;
     int64_t pixel_step, channel_step; /* bytes */
     int32_t channels;
-    pxf_type type; /* never a storage type */
+    pxf_type type; /* a pxf_carrier_type */
 } pxf_pixel_run;
 
 static inline pxf_pixel_run pxf_packed_span(void *data, int32_t channels, pxf_type type) {
-    return (pxf_pixel_run){data, channels * pxf_sample_bytes(type), pxf_sample_bytes(type), channels, type};
+    return (pxf_pixel_run){data, channels * pxf_sample_bytes(type), pxf_sample_bytes(type), channels,
+                           pxf_carrier_type(type)};
 }
 
 /* From pixel (x, y) of image n to the right. */

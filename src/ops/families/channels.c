@@ -1,4 +1,4 @@
-/* Stages that change an image's channels or its type. */
+/* Stages that change an image's channels. */
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,21 +162,6 @@ static pxf_status lower_channel(pxf_lowering *stage, const pxf_value *args, pxf_
     return PXF_OK;
 }
 
-/* Dividing, rather than multiplying by a reciprocal, makes white exactly 1. */
-int32_t pxf_emit_convert(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to) {
-    const double from_max = pxf_type_max(from), to_max = pxf_type_max(to);
-    if (from == to)
-        return value;
-    value = pxf_emit_widen(code, value, from);
-    if (to == PXF_F32)
-        return pxf_emit_with_constant(code, PXF_OP_DIVIDE, value, (float)from_max);
-    return pxf_emit_narrow(code, pxf_emit_with_constant(code, PXF_OP_MULTIPLY, value, (float)(to_max / from_max)), to);
-}
-
-int32_t pxf_emit_cast(pxf_emitter *code, int32_t value, pxf_type from, pxf_type to) {
-    return from == to ? value : pxf_emit_narrow(code, pxf_emit_widen(code, value, from), to);
-}
-
 pxf_status pxf_lower_flatten_onto(pxf_lowering *stage, const pxf_value *background, pxf_error *error) {
     if (!stage->shape.has_alpha)
         return PXF_OK;
@@ -215,55 +200,6 @@ static pxf_status lower_flatten(pxf_lowering *stage, const pxf_value *args, pxf_
                            colours, colours == 1 ? "" : "s");
     return args[0].given ? pxf_lower_flatten_onto(stage, &args[0], error) : pxf_lower_flatten(stage, max, error);
 }
-
-void pxf_lower_storage(pxf_lowering *stage, pxf_type to) {
-    const pxf_opcode opcode = to == PXF_F16 ? PXF_OP_TO_HALF : PXF_OP_FROM_HALF;
-    for (int32_t c = 0; to != stage->shape.type && c < stage->shape.channels; c++)
-        stage->pixel[c] = pxf_emit_unary(&stage->code, opcode, pxf_carrier_type(to), stage->pixel[c], 0);
-    stage->shape.type = to;
-}
-
-static pxf_status change_type(pxf_lowering *stage, pxf_type stored, bool keep_values) {
-    const pxf_type to = pxf_computed_type(stored);
-    for (int32_t c = 0; c < stage->shape.channels; c++) {
-        const bool kept = keep_values && !pxf_is_alpha(&stage->shape, c);
-        stage->pixel[c] =
-            (kept ? pxf_emit_cast : pxf_emit_convert)(&stage->code, stage->pixel[c], stage->shape.type, to);
-    }
-    stage->shape.type = to;
-    pxf_lower_storage(stage, stored);
-    return PXF_OK;
-}
-
-static pxf_status lower_convert(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    (void)error;
-    const pxf_type to = (pxf_type)args[0].number;
-    double *white = &stage->lineage.changes.meaning.white;
-    if (to == stage->shape.type)
-        stage->effects = PXF_PICKS;
-    else if (*white > 0)
-        *white *= pxf_type_max(to) / pxf_type_max(stage->shape.type);
-    return change_type(stage, to, false);
-}
-
-static pxf_status lower_cast(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    (void)error;
-    const pxf_type to = (pxf_type)args[0].number;
-    const pxf_type first = stage->graph->nodes[0].shape.type;
-    /* A narrower type clips, and f16 holds the whole numbers only up to 2048. */
-    if (to == PXF_F16 ? stage->shape.type != PXF_U8 && first != PXF_F16 : to < stage->shape.type && to < first)
-        stage->effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO;
-    return change_type(stage, to, true);
-}
-
-static const char *const type_names[] = {
-    [PXF_U8] = "u8", [PXF_U16] = "u16", [PXF_F32] = "f32", [PXF_F16] = "f16", NULL};
-
-#define TYPE_ARG                                                                                           \
-    {                                                                                                      \
-        .name = "type", .accepts = "u8, u16, f32 or f16", .help = "the result's type", .positional = true, \
-        .kind = PXF_ARG_CHOICE, .choices = type_names                                                      \
-    }
 
 static const pxf_op ops[] = {
     {.info = {.name = "gray",
@@ -319,29 +255,6 @@ static const pxf_op ops[] = {
      .effects = PXF_MIXES,
      .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_flatten},
-    {.info = {.name = "convert",
-              .family = "tone",
-              .summary = "Change the type, keeping the picture",
-              .details = "Scales values so that max (255, 65535 or 1) becomes the new type's max. Start with "
-                         "'convert f32' to keep the precision between stages.",
-              .example = "convert f32"},
-     .args = {TYPE_ARG},
-     .ignores_size = true,
-     .effects = PXF_KEEPS_COLOURS | PXF_KEEPS_ZERO,
-     .missing = PXF_MISSING_BY_SAMPLE,
-     .lower = lower_convert},
-    {.info = {.name = "cast",
-              .family = "tone",
-              .summary = "Change the type, keeping the values",
-              .details = "200 stays 200. Integers are rounded and saturated, and a NaN becomes 0. Alpha is scaled as "
-                         "by convert, so what was opaque stays opaque. f16 is rounded to nearest even, and is an "
-                         "infinity from 65520 on.",
-              .example = "cast f32"},
-     .args = {TYPE_ARG},
-     .ignores_size = true,
-     .effects = PXF_MIXES | PXF_KEEPS_VALUES,
-     .missing = PXF_MISSING_BY_SAMPLE,
-     .lower = lower_cast},
 };
 
 const pxf_op_family pxf_channel_ops = {ops, PXF_COUNT(ops)};

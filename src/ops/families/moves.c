@@ -94,6 +94,7 @@ static pxf_status lower_pad(pxf_lowering *stage, const pxf_value *args, pxf_erro
     pxf_remap remap = {
         .window.border = pad_border(args), .x = {0, shape.width, -left, 1, 1}, .y = {0, shape.height, -top, 1, 1}};
     PXF_TRY(pxf_window_fill(&args[PAD_BORDER], &shape, remap.window.fill, error));
+    PXF_TRY(pxf_exact_fill(&args[PAD_BORDER], &shape, remap.exact_fill, error));
     return pxf_error_at(error, (to->given ? to : amount)->span, pxf_lower_remap(stage, &remap, width, height, error));
 }
 

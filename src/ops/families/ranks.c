@@ -44,7 +44,10 @@ static pxf_status lower_median(pxf_lowering *stage, const pxf_value *args, pxf_e
     PXF_TRY(pxf_window_centred(&args[MEDIAN_SIZE], &args[MEDIAN_BORDER], &stage->shape, &node.spec.window, error));
     if (pxf_window_area(&node.spec.window) == 1 || !pxf_keep_colour(stage, node.spec.window.fill))
         return PXF_OK;
+    const bool is_signed = pxf_lower_unsigned(stage, node.spec.window.fill);
     PXF_TRY(pxf_lower_window(stage, node, error));
+    if (is_signed)
+        pxf_lower_signed(stage);
     return pxf_lower_input_alpha(stage, error);
 }
 
@@ -100,13 +103,14 @@ static pxf_status lower_iterations(pxf_lowering *stage, const element *shape, bo
     return PXF_OK;
 }
 
+/* A difference of i16 may be beyond that type, so it is f32. */
 static void subtract(pxf_lowering *stage, bool from_result) {
     pxf_emitter *code = &stage->code;
     const pxf_branch input = {.is_image = true, .node = stage->input, .shape = stage->graph->nodes[stage->input].shape};
-    const pxf_type type = stage->shape.type;
+    const pxf_type type = stage->shape.type = pxf_computed_type(input.shape.type);
     for (int32_t c = 0; c < stage->shape.channels; c++) {
-        const int32_t result = pxf_emit_widen(code, stage->pixel[c], type);
-        const int32_t value = pxf_emit_widen(code, pxf_emit_colour(code, &input, c), type);
+        const int32_t result = pxf_emit_cast(code, stage->pixel[c], input.shape.type, PXF_F32);
+        const int32_t value = pxf_emit_cast(code, pxf_emit_colour(code, &input, c), input.shape.type, PXF_F32);
         stage->pixel[c] = pxf_emit_narrow(
             code, pxf_emit_binary(code, PXF_OP_SUBTRACT, from_result ? result : value, from_result ? value : result),
             type);
@@ -119,9 +123,12 @@ static pxf_status lower_morphology(pxf_lowering *stage, const pxf_value *args, m
     PXF_TRY(pxf_window_centred(&args[MORPHOLOGY_SIZE], &args[MORPHOLOGY_BORDER], &stage->shape, &shape.window, error));
     if (!pxf_keep_colour(stage, shape.window.fill))
         return PXF_OK;
+    const bool is_signed = pxf_lower_unsigned(stage, shape.window.fill);
     PXF_TRY(lower_iterations(stage, &shape, steps.dilates_first, error));
     if (steps.goes_back)
         PXF_TRY(lower_iterations(stage, &shape, !steps.dilates_first, error));
+    if (is_signed)
+        pxf_lower_signed(stage);
     if (steps.subtracts) {
         subtract(stage, steps.dilates_first);
         stage->effects = PXF_KEEPS_COLOURS | PXF_KEEPS_BILEVEL;
@@ -161,7 +168,7 @@ LOWERING(lower_blackhat, .dilates_first = true, .goes_back = true, .subtracts = 
                                             PXF_DEFAULT(1),                                                    \
                                             .help = "how many times each erosion or dilation is done"},        \
                  [MORPHOLOGY_BORDER] = PXF_BORDER_ARGS},                                                       \
-        .effects = PXF_PICKS, .lower = lower_##key                                                             \
+        .takes = 1U << PXF_I16, .effects = PXF_PICKS, .lower = lower_##key                                     \
     }
 
 static const pxf_op ops[] = {
@@ -172,6 +179,7 @@ static const pxf_op ops[] = {
                          "below +0. Alpha is copied.",
               .example = "median 3"},
      .args = {[MEDIAN_SIZE] = PXF_SIZE_ARG, [MEDIAN_BORDER] = PXF_BORDER_ARGS},
+     .takes = 1U << PXF_I16,
      .effects = PXF_PICKS,
      .lower = lower_median},
     MORPHOLOGY(erode, "Shrink what is bright", "The least sample under the shape.", "erode 3"),

@@ -32,9 +32,8 @@ static pxf_status lower_nearest(pxf_lowering *stage, int64_t width, int64_t heig
     for (int32_t c = 0; shape.has_alpha && c < shape.channels; c++) {
         if (c == shape.alpha)
             continue;
-        const int32_t alpha = pxf_emit_widen(code, stage->pixel[shape.alpha], shape.type);
-        const int32_t colour = pxf_emit_widen(code, stage->pixel[c], shape.type);
-        stage->pixel[c] = pxf_emit_narrow(code, pxf_emit_binary(code, PXF_OP_GATE, colour, alpha), shape.type);
+        const int32_t shows = pxf_emit_differs(code, stage->pixel[shape.alpha], shape.type, 0);
+        stage->pixel[c] = pxf_emit_choose(code, stage->pixel[c], shape.type, shows, 0);
     }
     return PXF_OK;
 }
@@ -74,6 +73,8 @@ static void saturate_alpha(pxf_lowering *stage, pxf_type type) {
 
 static pxf_status scale_to(pxf_lowering *stage, pxf_scaling_filter filter, int64_t width, int64_t height,
                            pxf_error *error) {
+    if (filter != PXF_SCALING_NEAREST)
+        pxf_lower_storage(stage, pxf_computed_type(stage->shape.type));
     const pxf_type type = stage->shape.type;
     if (filter == PXF_SCALING_NEAREST || (width == stage->shape.width && height == stage->shape.height))
         return lower_nearest(stage, width, height, error);
@@ -169,6 +170,7 @@ static const pxf_op ops[] = {
      .args = {{SIZE_FIELDS("the result's width and height"),
                .accepts = WHOLE_SIZES ", or shares of the image's such as 50%", .is_scale = true},
               FILTER_ARG},
+     .takes = PXF_TAKES_ALL,
      .effects = PXF_BLURS,
      .missing = PXF_MISSING_RESAMPLED,
      .lower = lower_resize},
@@ -179,6 +181,7 @@ static const pxf_op ops[] = {
                          "image that fits already keeps its size.",
               .example = "fit 400x400"},
      .args = {RESIZE_ARGS("the greatest width and height")},
+     .takes = PXF_TAKES_ALL,
      .effects = PXF_BLURS,
      .missing = PXF_MISSING_RESAMPLED,
      .lower = lower_fit},
@@ -189,6 +192,7 @@ static const pxf_op ops[] = {
                          "cut off; a crop that follows costs nothing, and saves computing what it drops.",
               .example = "cover 256x256 filter=linear | crop 224x224"},
      .args = {RESIZE_ARGS("the least width and height")},
+     .takes = PXF_TAKES_ALL,
      .effects = PXF_BLURS,
      .missing = PXF_MISSING_RESAMPLED,
      .lower = lower_cover},

@@ -1,14 +1,19 @@
 /* Gathering the channels of several operands. */
+#include <math.h>
+
 #include "ops/operand.h"
 
 /* A program needs a source, even once later stages have dropped every other channel, so this reads one and ignores it.
  */
 static int32_t emit_plain_channel(pxf_emitter *code, const pxf_branch *image, double number, pxf_type type) {
-    const int32_t ignored =
-        pxf_emit_widen(code, pxf_emit_read(code, image->node, 0, image->shape.type), image->shape.type);
-    const int32_t zero = pxf_emit_with_constant(code, PXF_OP_GATE, ignored, 0);
-    const int32_t value = pxf_emit_constant(code, pxf_nearest_sample(number, type));
-    return pxf_emit_narrow(code, pxf_emit_binary(code, PXF_OP_SUBTRACT, value, zero), type);
+    const int32_t read = pxf_emit_read(code, image->node, 0, image->shape.type);
+    const int32_t ignored = pxf_emit_cast(code, read, image->shape.type, PXF_F32);
+    const int32_t never = pxf_emit_unary(code, PXF_OP_ABOVE, PXF_U8, ignored, INFINITY);
+    return pxf_emit_choose(code, pxf_emit_cast(code, read, image->shape.type, type), type, never, number);
+}
+
+static pxf_type common_type(pxf_type a, pxf_type b) {
+    return a == b ? a : pxf_wider_type(pxf_computed_type(a), pxf_computed_type(b));
 }
 
 /* `image` is the branch itself, unless that is a number. */
@@ -30,15 +35,17 @@ static pxf_status append_channels(pxf_lowering *stage, const pxf_branch *branch,
 static pxf_status lower_stack(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     pxf_branch branches[PXF_MAX_CHANNELS];
     const pxf_branch *first_image = NULL;
-    stage->shape.type = PXF_U8;
+    pxf_type type = PXF_U8;
     for (int32_t i = 0; i < args[0].operand_count; i++) {
         PXF_TRY(pxf_lower_operand(stage, &args[0].operands[i], &branches[i], error));
-        stage->shape.type = pxf_wider_type(stage->shape.type, branches[i].shape.type);
-        if (branches[i].is_image && !first_image)
-            first_image = &branches[i];
+        if (!branches[i].is_image)
+            continue;
+        first_image = first_image ? first_image : &branches[i];
+        type = first_image == &branches[i] ? first_image->shape.type : common_type(type, branches[i].shape.type);
     }
     if (!first_image)
         return pxf_fail(error, PXF_ERROR_PIPELINE, "every operand is a number; one must be a pipeline in parentheses");
+    stage->shape.type = type;
     for (int32_t i = 0; i < args[0].operand_count; i++) {
         const pxf_status status =
             append_channels(stage, &branches[i], branches[i].is_image ? &branches[i] : first_image, error);
@@ -53,13 +60,15 @@ static const pxf_op ops[] = {
               .summary = "Put the channels of several images together",
               .details =
                   "The colour channels of each operand, in order. A number is one channel of that value. Operands of "
-                  "different types keep their values and give the widest type. Alpha is copied from the input.",
+                  "different types keep their values and give the widest of u8, u16 and f32 that they are read as. "
+                  "Alpha is copied from the input.",
               .example = "stack (gray) (gray | gaussian 4) 0"},
      .args = {{.name = "a",
                .help = "an operand",
                .accepts = "a number up to 3.4e38 in size, or a pipeline in parentheses",
                .repeats = true,
                PXF_OPERAND}},
+     .takes = PXF_TAKES_ALL,
      .effects = 0,
      .missing = PXF_MISSING_BY_SAMPLE,
      .lower = lower_stack},

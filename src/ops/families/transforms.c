@@ -78,6 +78,7 @@ static const pxf_op ops[] = {
               .details = "As numpy.fft.fftshift: every channel of a w by h image moves floor(w/2) to the right and "
                          "floor(h/2) down, around the edges.",
               .example = "fftshift"},
+     .only_moves = true,
      .effects = PXF_KEEPS_COLOURS,
      .lower = lower_fftshift},
     {.info = {.name = "ifftshift",
@@ -85,6 +86,7 @@ static const pxf_op ops[] = {
               .summary = "Move zero frequency back to the corner",
               .details = "As numpy.fft.ifftshift: undoes fftshift, from which it differs where a side is odd.",
               .example = "ifftshift"},
+     .only_moves = true,
      .effects = PXF_KEEPS_COLOURS,
      .lower = lower_ifftshift},
     {.info = {.name = "spectrum",

@@ -18,7 +18,8 @@ static int32_t fail(pxf_emitter *emitter, pxf_status status) {
 static bool same_instruction(const pxf_instruction *a, const pxf_instruction *b, bool compares_data) {
     return a->operands[0] == b->operands[0] && a->operands[1] == b->operands[1] && a->operands[2] == b->operands[2] &&
            a->opcode == b->opcode && a->type == b->type && a->source == b->source && a->channel == b->channel &&
-           a->table == b->table && a->datum == b->datum &&
+           a->table == b->table && a->datum == b->datum && a->from == b->from && a->to == b->to &&
+           pxf_instruction_bits(a) == pxf_instruction_bits(b) &&
            (pxf_bits(a->number) == pxf_bits(b->number) || (a->datum && !compares_data));
 }
 
@@ -26,6 +27,9 @@ int32_t pxf_emit(pxf_emitter *emitter, pxf_instruction instruction) {
     pxf_point_program *program = &emitter->program;
     if (emitter->status != PXF_OK)
         return 0;
+    if (instruction.opcode == PXF_OP_FLIP_SIGN &&
+        program->instructions[instruction.operands[0]].opcode == PXF_OP_FLIP_SIGN)
+        return program->instructions[instruction.operands[0]].operands[0];
     for (int32_t i = instruction.operands[0] + 1; i < program->instruction_count; i++)
         if (same_instruction(&program->instructions[i], &instruction, true))
             return i;

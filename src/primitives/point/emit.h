@@ -48,7 +48,7 @@ static inline int32_t pxf_emit_unary(pxf_emitter *emitter, pxf_opcode opcode, px
     return pxf_emit(emitter, (pxf_instruction){opcode, type, {a, -1, -1}, .number = number});
 }
 
-/* From `type` to f32, and back. */
+/* From u8, u16 or f32 to f32, and back. */
 static inline int32_t pxf_emit_widen(pxf_emitter *emitter, int32_t value, pxf_type type) {
     return type == PXF_F32 ? value : pxf_emit_unary(emitter, PXF_OP_WIDEN, PXF_F32, value, 0);
 }
@@ -56,6 +56,13 @@ static inline int32_t pxf_emit_widen(pxf_emitter *emitter, int32_t value, pxf_ty
 static inline int32_t pxf_emit_narrow(pxf_emitter *emitter, int32_t value, pxf_type type) {
     return type == PXF_F32 ? value : pxf_emit_unary(emitter, PXF_OP_ROUND, type, value, 0);
 }
+
+/* These three take values of any type, each in its pxf_carrier_type. A cast keeps the value, rounded and saturated. */
+int32_t pxf_emit_cast(pxf_emitter *emitter, int32_t value, pxf_type from, pxf_type to);
+/* A u8: 0 where the value is `sample`, which the type holds and may be NaN, and else 255. */
+int32_t pxf_emit_differs(pxf_emitter *emitter, int32_t value, pxf_type type, double sample);
+/* The value where the u8 `keeps` is not 0, and else the type's nearest to `sample`. */
+int32_t pxf_emit_choose(pxf_emitter *emitter, int32_t value, pxf_type type, int32_t keeps, double sample);
 
 /* A table's entries, as floats, which hold every u8 and u16 exactly. */
 static inline int32_t pxf_table_length(const pxf_table *table) {

@@ -1,6 +1,17 @@
 /* The point program one value at a time, for filling tables. */
-#include "primitives/point/half_math.h"
+#include "primitives/point/sample_math.h"
 #include "primitives/point/simplify.h"
+
+/* Between f32 and a type that a u16 carries. */
+static float cast(const pxf_instruction *instruction, float value) {
+    if (instruction->from == PXF_F32)
+        return (float)pxf_sample_bits(instruction->to, value);
+    return (float)pxf_sample_get(instruction->from, &(uint16_t){(uint16_t)value});
+}
+
+static float sample_of(const pxf_instruction *instruction, pxf_type type) {
+    return type == PXF_F32 ? pxf_from_bits(instruction->bits[0]) : (float)instruction->bits[0];
+}
 
 float pxf_evaluate(const pxf_point_program *program, int32_t index, const float *values) {
     const pxf_instruction *instruction = &program->instructions[index];
@@ -22,10 +33,14 @@ float pxf_evaluate(const pxf_point_program *program, int32_t index, const float 
         return a;
     case PXF_OP_ROUND:
         return (float)pxf_round(a, (float)pxf_type_max(instruction->type));
-    case PXF_OP_TO_HALF:
-        return (float)pxf_to_half(a);
-    case PXF_OP_FROM_HALF:
-        return pxf_from_half((unsigned)a);
+    case PXF_OP_CAST:
+        return cast(instruction, a);
+    case PXF_OP_FLIP_SIGN:
+        return (float)((unsigned)a ^ 0x8000U);
+    case PXF_OP_DIFFERS:
+        return pxf_differ(a, sample_of(instruction, program->instructions[operands[0]].type)) ? 255 : 0;
+    case PXF_OP_CHOOSE:
+        return b != 0 ? a : sample_of(instruction, instruction->type);
     case PXF_OP_COLOUR:
         if (instruction->type == PXF_F32)
             return b != 0 ? a / b : 0;
@@ -46,6 +61,10 @@ float pxf_evaluate(const pxf_point_program *program, int32_t index, const float 
         return pxf_maximum(a, b);
     case PXF_OP_POWER:
         return pxf_power(a, instruction->number);
+    case PXF_OP_IF_NAN:
+        return isnan(a) ? b : c;
+    case PXF_OP_IF_EQUAL:
+        return a == instruction->number ? b : c;
     case PXF_OP_GATE:
         return b != 0 ? a : 0;
     }

@@ -39,6 +39,11 @@ PXF_INLINE float pxf_canonical(float value) {
     return pxf_from_bits(value == value ? pxf_bits(value) : PXF_NAN_BITS);
 }
 
+/* As numbers, except that a NaN equals any other. */
+PXF_INLINE int pxf_differ(float a, float b) {
+    return a != b && (a == a || b == b);
+}
+
 /* NaN gives `low`. */
 PXF_INLINE float pxf_limit(float value, float low, float high) {
     const float raised = value > low ? value : low;

@@ -24,7 +24,8 @@ pxf_status pxf_point_tabulate(pxf_point_program *program, pxf_type index_type, p
 pxf_status pxf_point_replace(pxf_point_program *program, pxf_emitter *emitter, const int32_t *renamed,
                              pxf_error *error);
 
-/* What an instruction other than READ gives, from the values before it. A float holds any u8 or u16 exactly. */
+/* What an instruction other than READ gives, from the values before it. They are u8, u16 or f32, which a float
+ * holds exactly. */
 float pxf_evaluate(const pxf_point_program *program, int32_t index, const float *values);
 
 #endif

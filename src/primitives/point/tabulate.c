@@ -30,7 +30,9 @@ typedef struct folder {
 
 static int32_t find_root(const folder *work, int32_t index) {
     const pxf_instruction *instruction = &work->program->instructions[index];
-    int32_t root = instruction->opcode == PXF_OP_READ || instruction->datum ? NO_ROOT : CONSTANT_ROOT;
+    const bool is_opaque =
+        instruction->opcode == PXF_OP_READ || instruction->datum || pxf_is_storage_type(instruction->type);
+    int32_t root = is_opaque ? NO_ROOT : CONSTANT_ROOT;
     for (int k = 0; k < 3 && instruction->operands[k] >= 0; k++) {
         const int32_t other = work->roots[instruction->operands[k]];
         if (other != CONSTANT_ROOT)

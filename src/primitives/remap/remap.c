@@ -76,6 +76,16 @@ static bool coordinates(const pxf_pass *pass, pxf_affine *transform) {
     return true;
 }
 
+static bool split_channels(pxf_pass *pass) {
+    const pxf_type type = pass->window.shape.type;
+    bool alike = true;
+    for (int32_t c = 1; pass->window.border == PXF_BORDER_CONSTANT && c < pass->window.shape.channels; c++)
+        alike &= pxf_sample_bits(type, pxf_remap_fill(&pass->remap, c)) ==
+                 pxf_sample_bits(type, pxf_remap_fill(&pass->remap, 0));
+    pass->window.shape = pxf_shape_as_planes(pass->window.shape);
+    return alike;
+}
+
 static pxf_cost cost(const pxf_pass *pass) {
     static const pxf_nanoseconds picked_sample = {0.45, 3e-4};
     pxf_cost total = {.compile_ms = 300};
@@ -84,4 +94,4 @@ static pxf_cost cost(const pxf_pass *pass) {
 }
 
 const pxf_primitive pxf_remap_primitive = {
-    PXF_PRIMITIVE(create, describe, needs, regions, cut, coordinates, pxf_window_split_channels, cost)};
+    PXF_PRIMITIVE(create, describe, needs, regions, cut, coordinates, split_channels, cost)};

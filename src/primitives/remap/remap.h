@@ -6,12 +6,18 @@
 #include "primitives/remap/remap_math.h"
 #include "primitives/window.h"
 
-/* Its result has its input's type and channels. */
+/* Its result has its input's channels and type, which may be a storage type. */
 typedef struct pxf_remap {
-    pxf_window window;       /* of one pixel: the input's shape, the border and the fill */
-    pxf_remap_axis x, y;     /* of the result */
-    bool transposes;         /* x picks the input's row, and y its column */
+    pxf_window window;   /* of one pixel: the input's shape, the border and the fill */
+    pxf_remap_axis x, y; /* of the result */
+    bool transposes;     /* x picks the input's row, and y its column */
+    /* On a storage type, this stands in for the window's fill, which lacks the digits. */
+    double exact_fill[PXF_MAX_CHANNELS];
 } pxf_remap, pxf_remap_spec; /* a spec need not have its window's shape and size */
+
+static inline double pxf_remap_fill(const pxf_remap *remap, int32_t channel) {
+    return pxf_is_storage_type(remap->window.shape.type) ? remap->exact_fill[channel] : remap->window.fill[channel];
+}
 
 static inline pxf_remap_axis pxf_remap_run(int64_t origin, int64_t length, bool backwards) {
     return (pxf_remap_axis){origin, length, backwards ? length - 1 : 0, backwards ? -1 : 1, 1};

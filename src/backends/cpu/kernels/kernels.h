@@ -7,7 +7,7 @@
 #include "plan/schedule.h"
 
 enum {
-    PXF_TYPE_COUNT = PXF_F32 + 1, /* a storage type goes by its pxf_carrier_type */
+    PXF_TYPE_COUNT = PXF_F32 + 1, /* that kernels compute in */
     PXF_INTEGER_TYPE_COUNT = PXF_U16 + 1,
     PXF_OPCODE_COUNT = PXF_OP_GATE + 1,
     PXF_ARITHMETIC_COUNT = PXF_ARITHMETIC_DOUBLE + 1,
@@ -32,6 +32,7 @@ typedef struct pxf_operands {
     const void *values[3];
     int64_t masks[3];
     const void *table;
+    uint64_t bits;
     float number;
     bool streams; /* the result is part of a large image, so a kernel may write it past the caches */
 } pxf_operands;
@@ -70,14 +71,16 @@ typedef enum pxf_instruction_set {
 typedef struct pxf_kernels {
     pxf_instruction_set set;
 
-    pxf_point_kernel copy[PXF_TYPE_COUNT];
-    pxf_point_kernel table[PXF_INTEGER_TYPE_COUNT][PXF_TYPE_COUNT]; /* by the index's type, then the entries' */
+    /* Those of PXF_STORED_TYPE_COUNT go by a pxf_carrier_type, except the casts. */
+    pxf_point_kernel copy[PXF_STORED_TYPE_COUNT];
+    pxf_point_kernel differs[PXF_STORED_TYPE_COUNT], choose[PXF_STORED_TYPE_COUNT], flip_sign;
+    pxf_point_kernel cast[PXF_STORED_TYPE_COUNT][PXF_STORED_TYPE_COUNT]; /* from, to */
+    pxf_point_kernel table[PXF_INTEGER_TYPE_COUNT][PXF_TYPE_COUNT];      /* by the index's type, then the entries' */
     pxf_point_kernel above[PXF_TYPE_COUNT];
     pxf_point_kernel gray[PXF_INTEGER_TYPE_COUNT];
     pxf_point_kernel gray_of_rgb, gray_of_rgba; /* the one operand holds interleaved u8 pixels */
     pxf_point_kernel widen[PXF_INTEGER_TYPE_COUNT];
     pxf_point_kernel round[PXF_INTEGER_TYPE_COUNT];
-    pxf_point_kernel to_half, from_half;
     pxf_point_kernel add[PXF_INTEGER_TYPE_COUNT], subtract[PXF_INTEGER_TYPE_COUNT]; /* saturating */
     pxf_point_kernel invert[PXF_INTEGER_TYPE_COUNT];
     pxf_point_kernel flatten_bytes; /* a colour with an alpha, on the whole `number`, correctly rounded */
@@ -94,8 +97,8 @@ typedef struct pxf_kernels {
     /* Other threads are sure to see what has been streamed only after this. */
     void (*finish_streaming)(void);
 
-    pxf_split_kernel split[PXF_TYPE_COUNT];
-    pxf_merge_kernel merge[PXF_TYPE_COUNT];
+    pxf_split_kernel split[PXF_STORED_TYPE_COUNT];
+    pxf_merge_kernel merge[PXF_STORED_TYPE_COUNT];
 } pxf_kernels;
 
 /* A build has those of its architecture. Vector kernels fall back on the plain ones for runs shorter than a vector. */

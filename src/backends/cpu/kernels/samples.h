@@ -7,7 +7,7 @@
 
 /* pxf_type_size, for the compiler to fold. */
 PXF_INLINE int64_t pxf_sample_bytes(pxf_type type) {
-    return type == PXF_U8 ? 1 : (type == PXF_U16 ? 2 : 4);
+    return type == PXF_U8 ? 1 : (pxf_carrier_type(type) == PXF_U16 ? 2 : (type == PXF_F64 ? 8 : 4));
 }
 
 PXF_INLINE float pxf_integer_max(pxf_type type) {

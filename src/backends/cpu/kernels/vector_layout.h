@@ -111,18 +111,23 @@ PXF_INLINE void merge_group(uint8_t size, char *pixels, const void *const planes
         store_block(pixels + ((x + k) * channels + first) * size, square[k % side], k / side);
 }
 
+/* A quarter of a block has no room for a sample of 8 bytes. */
+PXF_INLINE int32_t most_shuffled(uint8_t size) {
+    return size > BLOCK_BYTES / QUARTERS ? QUARTERS - 1 : MOST_SHUFFLED_CHANNELS;
+}
+
 /* The pixels that groups can take without running over the end. Plain C has the rest. */
 PXF_INLINE int64_t grouped_pixels(uint8_t size, int32_t channels, int64_t count) {
     const int64_t pixels = count - pxf_divide_up(BLOCK_BYTES, (int64_t)channels * size);
-    return channels > MOST_SHUFFLED_CHANNELS && pixels * size >= VECTOR_BYTES ? pixels : 0;
+    return channels > most_shuffled(size) && pixels * size >= VECTOR_BYTES ? pixels : 0;
 }
 
 PXF_INLINE bool can_shuffle(uint8_t size, int32_t channels, int64_t count) {
-    return channels >= 2 && channels <= MOST_SHUFFLED_CHANNELS && count * size >= VECTOR_BYTES;
+    return channels >= 2 && channels <= most_shuffled(size) && count * size >= VECTOR_BYTES;
 }
 
 PXF_INLINE pxf_type type_of_size(uint8_t size) {
-    return size == 1 ? PXF_U8 : (size == 2 ? PXF_U16 : PXF_F32);
+    return size == 1 ? PXF_U8 : (size == 2 ? PXF_U16 : (size == 4 ? PXF_F32 : PXF_F64));
 }
 
 PXF_INLINE void split_many(uint8_t size, void *const planes[], const char *pixels, int32_t channels, int64_t count) {
@@ -178,5 +183,6 @@ PXF_INLINE void merge(uint8_t size, char *pixels, const void *const planes[], in
 PXF_LAYOUT_KERNELS(u8, 1)
 PXF_LAYOUT_KERNELS(u16, 2)
 PXF_LAYOUT_KERNELS(f32, 4)
+PXF_LAYOUT_KERNELS(f64, 8)
 
 #endif

@@ -85,6 +85,8 @@ PXF_INLINE u8v interleave(int size, bool high, u8v a, u8v b) {
         return high ? vzip2q_u8(a, b) : vzip1q_u8(a, b);
     if (size == 2)
         return (u8v)(high ? vzip2q_u16((u16v)a, (u16v)b) : vzip1q_u16((u16v)a, (u16v)b));
+    if (size == 8)
+        return (u8v)(high ? vzip2q_u64((u64v)a, (u64v)b) : vzip1q_u64((u64v)a, (u64v)b));
     return (u8v)(high ? vzip2q_u32((u32v)a, (u32v)b) : vzip1q_u32((u32v)a, (u32v)b));
 }
 

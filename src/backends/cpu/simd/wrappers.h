@@ -57,7 +57,7 @@ PXF_INLINE u8v shuffle(u8v bytes, u8v indices);
 /* Copies each run of RUN_BYTES that a vector holds, `step` bytes apart, in the order that the first run of `order`
  * gives. A run is as far as one shuffle reaches. */
 PXF_INLINE void copy_ordered_runs(char *to, const char *from, int64_t step, u8v order);
-/* Within each block, the low or the high lanes of `a` and `b` in turn. Lanes have `size` bytes: 1, 2 or 4. */
+/* Within each block, the low or the high lanes of `a` and `b` in turn. Lanes have `size` bytes: 1, 2, 4 or 8. */
 PXF_INLINE u8v interleave(int size, bool high, u8v a, u8v b);
 /* Each block of the result is that block of `a` and then of `b`, saturated to half the width. */
 PXF_INLINE i16v pack_i16(i32v a, i32v b);

@@ -36,6 +36,8 @@ PXF_INLINE u8v interleave(int size, bool high, u8v a, u8v b) {
         return (u8v)(high ? X86(unpackhi_epi8)(x, y) : X86(unpacklo_epi8)(x, y));
     if (size == 2)
         return (u8v)(high ? X86(unpackhi_epi16)(x, y) : X86(unpacklo_epi16)(x, y));
+    if (size == 8)
+        return (u8v)(high ? X86(unpackhi_epi64)(x, y) : X86(unpacklo_epi64)(x, y));
     return (u8v)(high ? X86(unpackhi_epi32)(x, y) : X86(unpacklo_epi32)(x, y));
 }
 

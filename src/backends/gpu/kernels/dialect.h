@@ -15,6 +15,7 @@ typedef unsigned int u32;
 
 #ifdef __CUDACC__
 typedef long long i64;
+typedef unsigned long long u64;
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 #define PXF_INLINE static __device__ __forceinline__
 #define GLOBAL
@@ -45,6 +46,7 @@ typedef long long i64;
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 typedef long i64;
+typedef unsigned long u64;
 #define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1)))
 #define PXF_INLINE static inline __attribute__((always_inline))
 #define GLOBAL __global

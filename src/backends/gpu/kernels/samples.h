@@ -1,10 +1,13 @@
-/* Moving samples between memory and registers. A sample travels as a u32: an integer's value or a float's bits.
+/* Moving samples between memory and registers. A sample travels as a u32: an integer's value or a float's bits. An
+ * f64, which only point and remap kernels meet, travels as two.
  *
  * An item is what a point program takes or gives in one call: a pixel, or one sample if the program treats all
  * channels alike. A group is a run of items that fills whole words and moves as vectors. Every `size` and `count`
  * below is a constant once inlined, so the loops unroll and the arrays are registers. */
 
 #define WORD_SAMPLES (4 / SAMPLE_SIZE)
+/* How many u32 carry `count` samples of `size` bytes. */
+#define REGISTERS(count, size) ((size) == 8 ? 2 * (count) : (count))
 
 /* Defines each function twice, as NAME_global and NAME_local: OpenCL C 1.2 has no pointer that can refer to both
  * address spaces.
@@ -86,7 +89,7 @@ PXF_INLINE u32 unpack_sample(const u32 *words, int index, int size) {
 
 /* Word number `index` of the samples. */
 PXF_INLINE u32 pack_word(const u32 *samples, int index, int size) {
-    const u32 *s = samples + index * 4 / size;
+    const u32 *s = samples + index * 4 / min(size, 4);
     if (size == 1)
         return permute(permute(s[0], s[1], 0x40), permute(s[2], s[3], 0x40), 0x5410);
     return size == 2 ? permute(s[0], s[1], 0x5410) : s[0];
@@ -114,17 +117,22 @@ PXF_INLINE int items_after_group(GLOBAL const u8 *at, int item_bytes) {
     return (size_t)at & 3 ? (item_bytes + 2) / item_bytes : 0;
 }
 
+/* Where the bytes of an item's register number `index` are. */
+PXF_INLINE i64 register_place(int index, i64 stride_channel, int size) {
+    return size == 8 ? index / 2 * stride_channel + index % 2 * 4 : index * stride_channel;
+}
+
 /* Reads or writes an item through its strides, in any layout. */
 PXF_INLINE void read_item(GLOBAL const u8 *at, i64 stride_channel, u32 *samples, int count, int size) {
     UNROLL
-    for (int i = 0; i < count; i++)
-        samples[i] = read_sample_global(at + i * stride_channel, size);
+    for (int i = 0; i < REGISTERS(count, size); i++)
+        samples[i] = read_sample_global(at + register_place(i, stride_channel, size), size);
 }
 
 PXF_INLINE void write_item(GLOBAL u8 *at, i64 stride_channel, const u32 *samples, int count, int size) {
     UNROLL
-    for (int i = 0; i < count; i++)
-        write_sample_global(at + i * stride_channel, size, samples[i]);
+    for (int i = 0; i < REGISTERS(count, size); i++)
+        write_sample_global(at + register_place(i, stride_channel, size), size, samples[i]);
 }
 
 PXF_INLINE i64 row_offset(const pxf_kernel_view *view, u32 image, i64 y) {

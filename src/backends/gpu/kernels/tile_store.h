@@ -57,10 +57,10 @@ PXF_INLINE void store_groups(const pxf_kernel_arguments *a, const program_data *
 PXF_INLINE void store_item_at(const pxf_kernel_arguments *a, const program_data *data, const tile_rows *rows, int x,
                               int y, int channel) {
     LOCAL const u8 *from = rows->pixels + y * rows->pitch + x * PIXEL_BYTES + channel * SAMPLE_SIZE;
-    u32 in[STORE_IN_COUNT], out[STORE_OUT_COUNT];
+    u32 in[IN_REGISTERS(STORE)], out[OUT_REGISTERS(STORE)];
     UNROLL
-    for (int c = 0; c < STORE_IN_COUNT; c++)
-        in[c] = read_sample_local(from + c * SAMPLE_SIZE, SAMPLE_SIZE);
+    for (int c = 0; c < IN_REGISTERS(STORE); c++)
+        in[c] = read_sample_local(from + c * min(SAMPLE_SIZE, 4), SAMPLE_SIZE);
     store_samples(data, in, rows->side + y * a->side.stride_y + x * a->side.stride_x, out);
     write_item(rows->target + y * a->target.stride_y + x * a->target.stride_x + channel * a->target.stride_channel,
                a->target.stride_channel, out, STORE_OUT_COUNT, STORE_OUT_SIZE);

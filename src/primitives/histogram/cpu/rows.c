@@ -91,7 +91,7 @@ static void fill_floats(float *result, float value, int64_t count) {
 void pxf_map_samples(const pxf_histogram *histogram, const pxf_kernels *kernels, const pxf_curve *curve, void *result,
                      const void *samples, int64_t count, bool streams) {
     const pxf_type type = histogram->shape.type;
-    const pxf_operands operands = {{samples}, {-1}, curve->table, curve->decision.level, streams};
+    const pxf_operands operands = {{samples}, {-1}, curve->table, .number = curve->decision.level, .streams = streams};
     if (histogram->mode == PXF_HISTOGRAM_OTSU)
         kernels->above[type](result, &operands, count);
     else if (histogram->mode == PXF_HISTOGRAM_MEAN)

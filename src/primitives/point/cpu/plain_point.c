@@ -25,6 +25,55 @@ static void copy_u16(void *result, const pxf_operands *operands, int64_t count) 
     copy_u8(result, operands, 2 * count);
 }
 
+static void copy_u32(void *result, const pxf_operands *operands, int64_t count) {
+    copy_u8(result, operands, 4 * count);
+}
+
+static void copy_f64(void *result, const pxf_operands *operands, int64_t count) {
+    copy_u8(result, operands, 8 * count);
+}
+
+/* pxf_sample_get and pxf_sample_put, for the compiler to fold. */
+PXF_INLINE double get_exactly(pxf_type type, const pxf_operands *in, int64_t i) {
+    const void *samples = in->values[0];
+    if (type == PXF_F16)
+        return pxf_from_half(((const uint16_t *)samples)[i]);
+    if (type == PXF_I16)
+        return ((const int16_t *)samples)[i];
+    if (type == PXF_I32)
+        return ((const int32_t *)samples)[i];
+    if (type == PXF_U32)
+        return ((const uint32_t *)samples)[i];
+    return type == PXF_F64 ? ((const double *)samples)[i] : ((const float *)samples)[i & in->masks[0]];
+}
+
+PXF_INLINE void put_nearest(pxf_type type, void *samples, int64_t i, double value) {
+    if (type == PXF_F16)
+        ((uint16_t *)samples)[i] = (uint16_t)pxf_to_half((float)value);
+    else if (type == PXF_I16)
+        ((int16_t *)samples)[i] = (int16_t)pxf_round_within(value, INT16_MIN, INT16_MAX);
+    else if (type == PXF_I32)
+        ((int32_t *)samples)[i] = (int32_t)pxf_round_within(value, INT32_MIN, INT32_MAX);
+    else if (type == PXF_U32)
+        ((uint32_t *)samples)[i] = (uint32_t)pxf_round_within(value, 0, UINT32_MAX);
+    else if (type == PXF_F64)
+        ((double *)samples)[i] = isnan(value) ? pxf_from_bits(PXF_NAN_BITS) : value;
+    else
+        pxf_put_real(PXF_F32, samples, i, (float)value);
+}
+
+#define CAST_KERNEL(from, to) \
+    KERNEL(cast_##from##_##to, put_nearest(PXF_##to, result, i, get_exactly(PXF_##from, &in, i)))
+
+PXF_INLINE bool doubles_differ(double value, uint64_t bits) {
+    double sample;
+    memcpy(&sample, &bits, sizeof sample);
+    return value != sample && !(isnan(value) && isnan(sample));
+}
+
+#define BITS(type) ((const type *)in.values[0])[i]
+#define CHOOSE_KERNEL(name, type) KERNEL(name, ((type *)result)[i] = INTEGER(PXF_U8, 1) ? BITS(type) : (type)in.bits)
+
 PXF_INLINE unsigned gray_of_pixel(const void *pixels, int64_t first) {
     const uint8_t *pixel = (const uint8_t *)pixels + first;
     return pxf_gray(pixel[0], pixel[1], pixel[2]);
@@ -92,6 +141,7 @@ PXF_INLINE void merge(int64_t size, char *pixels, const void *const planes[], in
 PXF_LAYOUT_KERNELS(u8, 1)
 PXF_LAYOUT_KERNELS(u16, 2)
 PXF_LAYOUT_KERNELS(f32, 4)
+PXF_LAYOUT_KERNELS(f64, 8)
 
 static void finish_streaming(void) {
 }
@@ -114,8 +164,18 @@ REAL_KERNEL(widen_u8, (float)INTEGER(PXF_U8, 0))
 REAL_KERNEL(widen_u16, (float)INTEGER(PXF_U16, 0))
 KERNEL(round_u8, pxf_put_real(PXF_U8, result, i, REAL(0)))
 KERNEL(round_u16, pxf_put_real(PXF_U16, result, i, REAL(0)))
-INTEGER_KERNEL(to_half, PXF_U16, pxf_to_half(REAL(0)))
-REAL_KERNEL(from_half, pxf_from_half((unsigned)INTEGER(PXF_U16, 0)))
+PXF_CASTS(CAST_KERNEL)
+INTEGER_KERNEL(flip_sign, PXF_U16, INTEGER(PXF_U16, 0) ^ 0x8000)
+INTEGER_KERNEL(differs_u8, PXF_U8, BITS(uint8_t) != in.bits ? 255 : 0)
+INTEGER_KERNEL(differs_u16, PXF_U8, BITS(uint16_t) != in.bits ? 255 : 0)
+INTEGER_KERNEL(differs_u32, PXF_U8, BITS(uint32_t) != in.bits ? 255 : 0)
+INTEGER_KERNEL(differs_f32, PXF_U8, pxf_differ(REAL(0), pxf_from_bits((unsigned)in.bits)) ? 255 : 0)
+INTEGER_KERNEL(differs_f64, PXF_U8, doubles_differ(BITS(double), in.bits) ? 255 : 0)
+CHOOSE_KERNEL(choose_u8, uint8_t)
+CHOOSE_KERNEL(choose_u16, uint16_t)
+CHOOSE_KERNEL(choose_u32, uint32_t)
+CHOOSE_KERNEL(choose_f64, uint64_t)
+REAL_KERNEL(choose_f32, INTEGER(PXF_U8, 1) ? REAL(0) : pxf_from_bits((unsigned)in.bits))
 KERNEL(colour_u8, put_colour(PXF_U8, result, i, REAL(0), REAL(1)))
 KERNEL(colour_u16, put_colour(PXF_U16, result, i, REAL(0), REAL(1)))
 KERNEL(colour_f32, put_colour(PXF_F32, result, i, REAL(0), REAL(1)))
@@ -150,6 +210,8 @@ REAL_KERNEL(multiply_add, pxf_fma(REAL(0), REAL(1), REAL(2)))
 REAL_KERNEL(minimum, pxf_minimum(REAL(0), REAL(1)))
 REAL_KERNEL(maximum, pxf_maximum(REAL(0), REAL(1)))
 REAL_KERNEL(power, pxf_power(REAL(0), in.number))
+REAL_KERNEL(if_nan, isnan(REAL(0)) ? REAL(1) : REAL(2))
+REAL_KERNEL(if_equal, REAL(0) == in.number ? REAL(1) : REAL(2))
 REAL_KERNEL(gate, REAL(1) != 0.0f ? REAL(0) : 0.0f)
 
 const pxf_kernels pxf_plain_kernels = PXF_COMMON_KERNELS;

@@ -23,6 +23,7 @@ typedef struct pxf_routine_call {
     pxf_point_kernel kernel;
     pxf_place result, operands[3];
     const void *table;
+    uint64_t bits;
     float number;
 } pxf_routine_call;
 

@@ -124,10 +124,14 @@ static pxf_point_kernel kernel_for(const compiler *state, const pxf_instruction 
         return kernels->widen[operand_type];
     case PXF_OP_ROUND:
         return kernels->round[instruction->type];
-    case PXF_OP_TO_HALF:
-        return kernels->to_half;
-    case PXF_OP_FROM_HALF:
-        return kernels->from_half;
+    case PXF_OP_CAST:
+        return kernels->cast[instruction->from][instruction->to];
+    case PXF_OP_FLIP_SIGN:
+        return kernels->flip_sign;
+    case PXF_OP_DIFFERS:
+        return kernels->differs[operand_type];
+    case PXF_OP_CHOOSE:
+        return kernels->choose[operand_type];
     case PXF_OP_COLOUR:
         return kernels->colour[instruction->type];
     default:
@@ -146,6 +150,7 @@ static pxf_routine_call step_for(const compiler *state, int32_t index) {
     }
     step.kernel = pxf_find_integer_kernel(state->program, index, state->routine->kernels, instruction);
     step.number = instruction->number;
+    step.bits = pxf_instruction_bits(instruction);
     if (!step.kernel)
         step.kernel = kernel_for(state, instruction);
     for (int k = 0; k < 3; k++)
@@ -246,7 +251,8 @@ static bool passes_alpha(const pxf_point_program *program, const int32_t channel
     const int32_t count = program->output_count;
     const pxf_instruction *last = &program->instructions[program->outputs[count - 1]];
     return (count == 2 || count == PXF_RGBA) && channels[0] == count && channels[1] == count &&
-           last->opcode == PXF_OP_READ && last->source == 0 && last->channel == count - 1;
+           last->opcode == PXF_OP_READ && last->source == 0 && last->channel == count - 1 &&
+           !pxf_is_storage_type(last->type);
 }
 
 /* Splitting pixels into planes costs more than most programs, so those that can run on samples do. */

@@ -131,6 +131,8 @@ static pxf_point_kernel find_weighting(const pxf_point_program *program, const p
 pxf_point_kernel pxf_find_idiom(const pxf_point_program *program, const pxf_shape sources[],
                                 const pxf_kernels *kernels) {
     const pxf_type type = pxf_point_type(program);
+    if (pxf_is_storage_type(type))
+        return NULL;
     if (program->source_count == 2) {
         const bool fits = sources[0].channels == PXF_RGB && sources[1].channels == PXF_RGBA;
         return fits && program->output_count == PXF_RGBA && only_moves(program) ? kernels->restore_alpha[type] : NULL;

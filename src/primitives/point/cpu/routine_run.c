@@ -43,7 +43,7 @@ static inline void prefetch_share(lookahead *ahead) {
 static void run_step(chunk *at, const pxf_routine_call *step) {
     prefetch_share(&at->source_ahead);
     prefetch_share(&at->target_ahead);
-    pxf_operands operands = {.table = step->table, .number = step->number, .streams = at->streams};
+    pxf_operands operands = {.table = step->table, .bits = step->bits, .number = step->number, .streams = at->streams};
     for (int k = 0; k < 3; k++) {
         operands.values[k] = locate(at, step->operands[k]);
         operands.masks[k] = -(step->operands[k].area != PXF_AREA_CONSTANT);

@@ -45,13 +45,20 @@ typedef struct generator {
     int32_t first_table, next_number;
 } generator;
 
-static bool has_number(const pxf_instruction *instruction) {
-    return instruction->opcode == PXF_OP_CONSTANT || instruction->opcode == PXF_OP_ABOVE ||
-           instruction->opcode == PXF_OP_POWER;
-}
-
 static bool compares_integers(const pxf_point_program *program, const pxf_instruction *instruction) {
     return instruction->opcode == PXF_OP_ABOVE && program->instructions[instruction->operands[0]].type != PXF_F32;
+}
+
+/* Gives the words of an instruction's number, and says how many they are. */
+static int words_of_number(const pxf_point_program *program, const pxf_instruction *instruction, uint32_t words[2]) {
+    const pxf_opcode opcode = instruction->opcode;
+    if (opcode == PXF_OP_DIFFERS || opcode == PXF_OP_CHOOSE) {
+        memcpy(words, instruction->bits, sizeof instruction->bits);
+        return program->instructions[instruction->operands[0]].type == PXF_F64 ? 2 : 1;
+    }
+    words[0] = compares_integers(program, instruction) ? (uint32_t)(int32_t)instruction->number
+                                                       : pxf_bits(instruction->number);
+    return opcode == PXF_OP_CONSTANT || opcode == PXF_OP_ABOVE || opcode == PXF_OP_POWER || opcode == PXF_OP_IF_EQUAL;
 }
 
 /* Writes the programs' numbers if `numbers` is not NULL, and counts them. */
@@ -60,11 +67,11 @@ static size_t list_numbers(const pxf_item_program *programs, int count, uint32_t
     for (int p = 0; p < count; p++) {
         const pxf_point_program *program = programs[p].program;
         for (int32_t i = 0; i < program->instruction_count; i++) {
-            const pxf_instruction *instruction = &program->instructions[i];
-            if (has_number(instruction) && numbers)
-                numbers[listed] = compares_integers(program, instruction) ? (uint32_t)(int32_t)instruction->number
-                                                                          : pxf_bits(instruction->number);
-            listed += has_number(instruction);
+            uint32_t words[2];
+            const size_t length = (size_t)words_of_number(program, &program->instructions[i], words);
+            if (numbers)
+                memcpy(numbers + listed, words, length * sizeof *words);
+            listed += length;
         }
     }
     return listed;
@@ -96,8 +103,11 @@ static void write_fetch(const generator *g, const pxf_instruction *instruction, 
                         place->local ? "local((LOCAL const u8 *)data->local_constants" : "global(data->constants",
                         place->offset, size, instruction->operands[0], size);
     } else {
-        pxf_text_append(text, "unpack_sample(%s + %d, %zu)",
-                        instruction->source == 0 ? "words, first" : "side, side_first", instruction->channel, size);
+        const char *item = instruction->source == 0 ? "words, first" : "side, side_first";
+        if (instruction->type == PXF_F64)
+            pxf_text_append(text, "unpack_wide_sample(%s + %d)", item, instruction->channel);
+        else
+            pxf_text_append(text, "unpack_sample(%s + %d, %zu)", item, instruction->channel, size);
     }
 }
 
@@ -119,7 +129,36 @@ static int32_t gray_bytes_from(const pxf_point_program *program, const pxf_instr
     return first;
 }
 
-/* The expression of each instruction, in which a, b and c are its operands and n is the word of its number. */
+static const char *const cast_patterns[PXF_STORED_TYPE_COUNT][PXF_STORED_TYPE_COUNT] = {
+    [PXF_F16][PXF_F32] = "pxf_from_half($a)",
+    [PXF_F32][PXF_F16] = "pxf_to_half($a)",
+    [PXF_I16][PXF_F32] = "(float)(short)$a",
+    [PXF_F32][PXF_I16] = "pxf_f32_to_i16($a)",
+    [PXF_I32][PXF_F32] = "(float)(int)$a",
+    [PXF_F32][PXF_I32] = "pxf_f32_to_i32($a)",
+    [PXF_U32][PXF_F32] = "(float)$a",
+    [PXF_F32][PXF_U32] = "pxf_f32_to_u32($a)",
+    [PXF_F64][PXF_F32] = "pxf_f64_to_f32($a)",
+    [PXF_F32][PXF_F64] = "pxf_f32_to_f64($a)",
+    [PXF_I32][PXF_U32] = "(u32)max((int)$a, 0)",
+    [PXF_U32][PXF_I32] = "min($a, 0x7FFFFFFFU)",
+    [PXF_I32][PXF_F64] = "pxf_i32_to_f64($a)",
+    [PXF_F64][PXF_I32] = "pxf_f64_to_whole($a, -((i64)1 << 31), 0x7FFFFFFF)",
+    [PXF_U32][PXF_F64] = "pxf_u32_to_f64($a)",
+    [PXF_F64][PXF_U32] = "pxf_f64_to_whole($a, 0, 0xFFFFFFFFU)",
+};
+
+/* Of DIFFERS and CHOOSE, on a value of this type. */
+static const char *sample_pattern(pxf_opcode opcode, pxf_type type) {
+    const bool chooses = opcode == PXF_OP_CHOOSE;
+    if (type == PXF_F64)
+        return chooses ? "$b ? $a : join_words($n, $n)" : "pxf_f64_differ($a, join_words($n, $n)) ? 255 : 0";
+    if (type == PXF_F32)
+        return chooses ? "$b ? $a : pxf_from_bits($n)" : "pxf_differ($a, pxf_from_bits($n)) ? 255 : 0";
+    return chooses ? "$b ? $a : $n" : "$a != $n ? 255 : 0";
+}
+
+/* The expression of each instruction, in which a, b and c are its operands and n is the next word of its number. */
 static const char *pattern_of(const pxf_point_program *program, const pxf_instruction *instruction) {
     static const char *const patterns[] = {
         [PXF_OP_CONSTANT] = "pxf_from_bits($n)",
@@ -127,8 +166,7 @@ static const char *pattern_of(const pxf_point_program *program, const pxf_instru
         [PXF_OP_GRAY] = "pxf_gray($a, $b, $c)",
         [PXF_OP_WIDEN] = "(float)$a",
         [PXF_OP_ROUND] = "pxf_round($a, 65535.0f)",
-        [PXF_OP_TO_HALF] = "pxf_to_half($a)",
-        [PXF_OP_FROM_HALF] = "pxf_from_half($a)",
+        [PXF_OP_FLIP_SIGN] = "$a ^ 0x8000U",
         [PXF_OP_ADD] = "$a + $b",
         [PXF_OP_SUBTRACT] = "$a - $b",
         [PXF_OP_MULTIPLY] = "pxf_multiply($a, $b)",
@@ -137,11 +175,17 @@ static const char *pattern_of(const pxf_point_program *program, const pxf_instru
         [PXF_OP_MINIMUM] = "pxf_minimum($a, $b)",
         [PXF_OP_MAXIMUM] = "pxf_maximum($a, $b)",
         [PXF_OP_POWER] = "pxf_power($a, pxf_from_bits($n))",
+        [PXF_OP_IF_NAN] = "$a != $a ? $b : $c",
+        [PXF_OP_IF_EQUAL] = "$a == pxf_from_bits($n) ? $b : $c",
         [PXF_OP_GATE] = "$b != 0.0f ? $a : 0.0f",
     };
     static const char *const colours[] = {[PXF_U8] = "pxf_colour_of($a, $b, 255.0f)",
                                           [PXF_U16] = "pxf_colour_of($a, $b, 65535.0f)",
                                           [PXF_F32] = "$b != 0.0f ? $a / $b : 0.0f"};
+    if (instruction->opcode == PXF_OP_CAST)
+        return cast_patterns[instruction->from][instruction->to];
+    if (instruction->opcode == PXF_OP_DIFFERS || instruction->opcode == PXF_OP_CHOOSE)
+        return sample_pattern(instruction->opcode, program->instructions[instruction->operands[0]].type);
     if (instruction->opcode == PXF_OP_COLOUR)
         return colours[instruction->type];
     if (compares_integers(program, instruction))
@@ -155,7 +199,8 @@ static void write_instruction(generator *g, const pxf_point_program *program, in
     pxf_text *text = &g->builder->programs;
     const pxf_instruction *instruction = &program->instructions[index];
     const bool is_float = instruction->type == PXF_F32;
-    pxf_text_append(text, "    const %s v%d = ", is_float ? "float" : "u32", index);
+    pxf_text_append(text, "    const %s v%d = ", is_float ? "float" : (instruction->type == PXF_F64 ? "u64" : "u32"),
+                    index);
     if (instruction->opcode == PXF_OP_READ || instruction->opcode == PXF_OP_TABLE) {
         pxf_text_append(text, "%s(", is_float ? "pxf_from_bits" : "");
         write_fetch(g, instruction, text);
@@ -181,6 +226,11 @@ static bool thresholds_bytes(const pxf_point_program *program) {
     const pxf_instruction *last = &program->instructions[program->outputs[0]];
     return program->per_sample && program->instruction_count == 2 && program->instructions[0].type == PXF_U8 &&
            last->opcode == PXF_OP_ABOVE && last->number >= 0;
+}
+
+static bool only_flips_signs(const pxf_point_program *program) {
+    return program->per_sample && program->instruction_count == 2 &&
+           program->instructions[program->outputs[0]].opcode == PXF_OP_FLIP_SIGN;
 }
 
 static void write_side_macros(const pxf_point_program *program, const char *name, pxf_text *text) {
@@ -210,9 +260,10 @@ static void write_macros(const generator *g, const pxf_item_program *item) {
     const struct {
         const char *name;
         int32_t value;
-    } macros[] = {{"IN_COUNT", item->in_count},   {"IN_SIZE", item->in_size},
-                  {"OUT_COUNT", item->out_count}, {"OUT_SIZE", item->out_size},
-                  {"GROUP", item->group},         {"WORDWISE", copies || thresholds_bytes(program)}};
+    } macros[] = {
+        {"IN_COUNT", item->in_count},   {"IN_SIZE", item->in_size},
+        {"OUT_COUNT", item->out_count}, {"OUT_SIZE", item->out_size},
+        {"GROUP", item->group},         {"WORDWISE", copies || thresholds_bytes(program) || only_flips_signs(program)}};
     for (size_t i = 0; i < PXF_COUNT(macros); i++)
         pxf_text_append(text, "#define %s_%s %d\n", name, macros[i].name, macros[i].value);
     write_side_macros(program, name, text);
@@ -221,12 +272,20 @@ static void write_macros(const generator *g, const pxf_item_program *item) {
         pxf_text_append(text, ", ");
         write_number(g->next_number, text);
     }
-    pxf_text_append(text, ")\n");
+    pxf_text_append(text, only_flips_signs(program) ? " ^ 0x80008000U)\n" : ")\n");
+}
+
+static void write_output(pxf_type type, int32_t channel, int32_t value, pxf_text *text) {
+    if (type == PXF_F64)
+        pxf_text_append(text, "    split_words(v%d, out + %d);\n", value, 2 * channel);
+    else
+        pxf_text_append(text,
+                        type == PXF_F32 ? "    out[%d] = pxf_bits(pxf_canonical(v%d));\n" : "    out[%d] = v%d;\n",
+                        channel, value);
 }
 
 static void write_program(generator *g, const pxf_item_program *item) {
     const pxf_point_program *program = item->program;
-    const bool is_float = pxf_point_type(program) == PXF_F32;
     pxf_text *text = &g->builder->programs;
     write_macros(g, item);
     pxf_text_append(text,
@@ -237,17 +296,16 @@ static void write_program(generator *g, const pxf_item_program *item) {
     for (int32_t i = 0; i < program->instruction_count; i++)
         write_instruction(g, program, i);
     for (int32_t c = 0; c < program->output_count; c++)
-        pxf_text_append(text, is_float ? "    out[%d] = pxf_bits(pxf_canonical(v%d));\n" : "    out[%d] = v%d;\n", c,
-                        program->outputs[c]);
+        write_output(pxf_point_type(program), c, program->outputs[c], text);
     pxf_text_append(text, "}\nDEFINE_ITEM(%s)\n", item->role == PXF_ROLE_LOAD ? "load, LOAD" : "store, STORE");
     g->first_table += program->table_count;
 }
 
-static bool converts_halves(const pxf_item_program *programs, int count) {
+static bool has_storage_types(const pxf_item_program *programs, int count) {
     for (int p = 0; p < count; p++) {
         for (int32_t i = 0; i < programs[p].program->instruction_count; i++) {
-            const pxf_opcode opcode = programs[p].program->instructions[i].opcode;
-            if (opcode == PXF_OP_TO_HALF || opcode == PXF_OP_FROM_HALF)
+            const pxf_instruction *instruction = &programs[p].program->instructions[i];
+            if (instruction->opcode == PXF_OP_CAST || instruction->type == PXF_F64)
                 return true;
         }
     }
@@ -267,6 +325,7 @@ static void outline_program(pxf_text *text, const pxf_item_program *item) {
     for (int32_t i = 0; i < program->instruction_count; i++) {
         pxf_instruction instruction = program->instructions[i];
         instruction.number = instruction.opcode == PXF_OP_ABOVE && instruction.number >= 0 ? 1.0f : 0.0f;
+        memset(instruction.bits, 0, sizeof instruction.bits);
         pxf_text_append_bytes(text, &instruction, sizeof instruction);
     }
     for (int32_t t = 0; t < program->table_count; t++)
@@ -290,8 +349,8 @@ void pxf_kernel_add_programs(pxf_kernel_builder *builder, const pxf_item_program
     pxf_kernel_define(builder, "LOCAL_CONSTANT_BYTES",
                       pxf_min((int64_t)builder->constant_bytes, PXF_MAX_LOCAL_CONSTANT_BYTES));
     place_tables(&g, programs, count, false);
-    if (converts_halves(programs, count))
-        pxf_text_append(&builder->programs, "%s", pxf_text_of_half_math_h);
+    if (has_storage_types(programs, count))
+        pxf_text_append(&builder->programs, "%s%s", pxf_text_of_half_math_h, pxf_text_of_storage_h);
     for (int p = 0; p < count; p++) {
         if (builder->outlines)
             outline_program(&builder->macros, &programs[p]);

@@ -221,6 +221,16 @@ static void transpose_blocks(const remap_task *at) {
     }
 }
 
+static const char *make_fill(const pxf_remap *remap, char *row, int64_t width) {
+    const pxf_shape *shape = &remap->window.shape;
+    const int64_t pixel = pxf_pixel_bytes(shape);
+    for (int32_t c = 0; c < shape->channels; c++)
+        pxf_sample_put(shape->type, row + c * pxf_sample_bytes(shape->type), pxf_remap_fill(remap, c));
+    for (int64_t done = 1; done < width; done *= 2)
+        memcpy(row + done * pixel, row, (size_t)(pxf_min(done, width - done) * pixel));
+    return row;
+}
+
 static void run_tile(const pxf_tile *tile) {
     const remap_pass *self = (const remap_pass *)tile->owner;
     const pxf_pass *pass = self->tiles.pass;
@@ -233,11 +243,8 @@ static void run_tile(const pxf_tile *tile) {
     at.fills = pass->remap.window.border == PXF_BORDER_CONSTANT;
     at.is_direct = at.tile.is_direct && self->tiles.loader.is_copy;
     at.streams = at.is_direct && pxf_shape_bytes(&pass->filtered) >= PXF_LARGE_IMAGE_BYTES;
-    if (at.fills) {
-        pxf_load_site site = at.tile.site;
-        site.buffer = tile->scratch + self->offsets.fill;
-        at.fill = pxf_load(&self->tiles.loader, &site, -1, 0, at.tile.width);
-    }
+    if (at.fills)
+        at.fill = make_fill(&pass->remap, tile->scratch + self->offsets.fill, at.tile.width);
     place_columns(&at);
     if (pass->remap.transposes && pxf_remap_is_rigid(&pass->remap, &pass->filtered) &&
         pxf_pixel_run_is_packed(&at.source))

@@ -96,6 +96,8 @@ static void transpose_pixels(const pxf_transposition *job) {
         transpose_sized(3, BLOCK_BYTES / 4, *job);
     else if (job->pixel_bytes == 4)
         transpose_sized(4, BLOCK_BYTES / 4, *job);
+    else if (job->pixel_bytes == 8)
+        transpose_sized(8, BLOCK_BYTES / 8, *job);
     else
         NARROWER(remap_kernels).transpose(job);
 }

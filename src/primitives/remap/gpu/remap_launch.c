@@ -28,12 +28,23 @@ static tile_size choose_tile(bool transposes, int64_t pixel_bytes) {
     return tile;
 }
 
+/* As pxf_kernel_add_window, for any type. The fill is in the registers that carry it. */
+static void add_border(pxf_kernel_builder *builder, const pxf_remap *remap, pxf_kernel_arguments *arguments) {
+    const pxf_shape *shape = &remap->window.shape;
+    const int32_t registers = shape->type == PXF_F64 ? 2 : 1;
+    pxf_kernel_define(builder, "SAMPLE_SIZE", (int64_t)pxf_type_size(shape->type));
+    uint32_t *fill = pxf_kernel_constants(builder, "FILL_AT", (size_t)(shape->channels * registers) * sizeof *fill);
+    for (int32_t i = 0; fill && i < shape->channels * registers; i++)
+        fill[i] = (uint32_t)(pxf_sample_bits(shape->type, pxf_remap_fill(remap, i / registers)) >> i % registers * 32);
+    arguments->border = (int)remap->window.border;
+}
+
 static pxf_status fill_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_pass *pass,
                               const pxf_shape *source, pxf_error *error) {
     const pxf_remap *remap = &pass->remap;
     const tile_size tile = choose_tile(remap->transposes, pxf_pixel_bytes(&pass->filtered));
     int64_t batch = pxf_min(tile.lines, 16);
-    while (batch > 1 && batch * source->channels > BATCH_SAMPLES)
+    while (batch > 1 && batch * source->channels * (source->type == PXF_F64 ? 2 : 1) > BATCH_SAMPLES)
         batch /= 2;
     pxf_kernel_arguments *a = &launch->arguments;
     a->width = pass->filtered.width;
@@ -45,7 +56,7 @@ static pxf_status fill_launch(pxf_launch *launch, const pxf_gpu_traits *traits, 
     const pxf_item_program programs[] = {pxf_item_program_of(&pass->load, PXF_ROLE_LOAD, source),
                                          pxf_item_program_of(&pass->store, PXF_ROLE_STORE, &pass->filtered)};
     pxf_kernel_add_programs(&builder, programs, 2);
-    pxf_kernel_add_window(&builder, &remap->window, a);
+    add_border(&builder, remap, a);
     pxf_remap_axis *axes = pxf_kernel_constants(&builder, "AXES_AT", 2 * sizeof *axes);
     if (axes) {
         axes[0] = remap->x;

@@ -20,7 +20,7 @@ PXF_INLINE void run_items(const pxf_kernel_arguments *a, const program_data *dat
     for (int channel = 0; channel < a->channels; channel++) {
         GLOBAL const u8 *from = row->source + x * a->source.stride_x + channel * a->source.stride_channel;
         GLOBAL u8 *to = row->target + x * a->target.stride_x + channel * a->target.stride_channel;
-        u32 in[LOOSE_ITEMS][STORE_IN_COUNT], out[STORE_OUT_COUNT];
+        u32 in[LOOSE_ITEMS][IN_REGISTERS(STORE)], out[OUT_REGISTERS(STORE)];
         UNROLL
         for (int i = 0; i < LOOSE_ITEMS; i++, from += from_step)
             if (i < count)

@@ -81,10 +81,12 @@ PXF_INLINE void read_side(const program_data *data, GLOBAL const u8 *side, u32 *
         UNROLL
         for (int x = 0; x < pixels; x++) {
             UNROLL
-            for (int c = 0; c < count; c++) {
-                GLOBAL const u8 *at = side + x * data->side_stride_x + c * data->side_stride_channel;
-                const int byte = (x * count + c) * size;
-                words[byte / 4] |= mask >> c & 1 ? read_sample_global(at, size) << 8 * (byte % 4) : 0;
+            for (int i = 0; i < REGISTERS(count, size); i++) {
+                GLOBAL const u8 *at =
+                    side + x * data->side_stride_x + register_place(i, data->side_stride_channel, size);
+                const int byte = x * count * size + i * min(size, 4);
+                words[byte / 4] |=
+                    mask >> i / REGISTERS(1, size) & 1 ? read_sample_global(at, size) << 8 * (byte % 4) : 0;
             }
         }
     }
@@ -92,6 +94,8 @@ PXF_INLINE void read_side(const program_data *data, GLOBAL const u8 *side, u32 *
 
 #define IN_BYTES(PROGRAM) (PROGRAM##_IN_COUNT * PROGRAM##_IN_SIZE)
 #define OUT_BYTES(PROGRAM) (PROGRAM##_OUT_COUNT * PROGRAM##_OUT_SIZE)
+#define IN_REGISTERS(PROGRAM) REGISTERS(PROGRAM##_IN_COUNT, PROGRAM##_IN_SIZE)
+#define OUT_REGISTERS(PROGRAM) REGISTERS(PROGRAM##_OUT_COUNT, PROGRAM##_OUT_SIZE)
 #define IN_WORDS(PROGRAM) (PROGRAM##_GROUP * IN_BYTES(PROGRAM) / 4)
 #define OUT_WORDS(PROGRAM) (PROGRAM##_GROUP * OUT_BYTES(PROGRAM) / 4)
 
@@ -118,14 +122,14 @@ PXF_INLINE void read_side(const program_data *data, GLOBAL const u8 *side, u32 *
  * second on one item's samples. `side` is the first item's pixel in the program's second source, if it has one. */
 #define DEFINE_PROGRAM(program, PROGRAM)                                                                          \
     PXF_INLINE void program##_group(const program_data *data, const u32 *in, GLOBAL const u8 *side, u32 *out) {   \
-        u32 given[PROGRAM##_GROUP * PROGRAM##_OUT_COUNT];                                                         \
+        u32 given[PROGRAM##_GROUP * OUT_REGISTERS(PROGRAM)];                                                      \
         UNROLL                                                                                                    \
         for (int first = 0; first < (PROGRAM##_WORDWISE ? 0 : PROGRAM##_GROUP); first += SIDE_PIXELS(PROGRAM)) {  \
             READ_SIDE(PROGRAM, beside, side + first * data->side_stride_x, SIDE_PIXELS(PROGRAM));                 \
             UNROLL                                                                                                \
             for (int i = first; i < first + SIDE_PIXELS(PROGRAM); i++)                                            \
                 program##_run(data, in, i *PROGRAM##_IN_COUNT, beside, (i - first) * PROGRAM##_SIDE_COUNT,        \
-                              given + i * PROGRAM##_OUT_COUNT);                                                   \
+                              given + i * OUT_REGISTERS(PROGRAM));                                                \
         }                                                                                                         \
         UNROLL                                                                                                    \
         for (int i = 0; i < OUT_WORDS(PROGRAM); i++)                                                              \
@@ -134,7 +138,7 @@ PXF_INLINE void read_side(const program_data *data, GLOBAL const u8 *side, u32 *
     PXF_INLINE void program##_samples(const program_data *data, const u32 *in, GLOBAL const u8 *side, u32 *out) { \
         u32 words[(IN_BYTES(PROGRAM) + 3) / 4] = {0};                                                             \
         UNROLL                                                                                                    \
-        for (int i = 0; i < PROGRAM##_IN_COUNT; i++)                                                              \
-            words[i * PROGRAM##_IN_SIZE / 4] |= in[i] << 8 * (i * PROGRAM##_IN_SIZE % 4);                         \
+        for (int i = 0; i < IN_REGISTERS(PROGRAM); i++)                                                           \
+            words[i * min(PROGRAM##_IN_SIZE, 4) / 4] |= in[i] << 8 * (i * PROGRAM##_IN_SIZE % 4);                 \
         program##_item(data, words, 0, side, out);                                                                \
     }

@@ -20,15 +20,15 @@ PXF_INLINE int source_of(const pxf_kernel_arguments *a, GLOBAL const u8 *constan
 }
 
 PXF_INLINE void place_pixel(const program_data *data, const u32 *in, bool fills, LOCAL u8 *to) {
-    u32 out[CHANNELS];
+    u32 out[REGISTERS(CHANNELS, SAMPLE_SIZE)];
     UNROLL
     for (int i = 0; i < LOAD_ITEMS; i++)
-        load_samples(data, in + i * LOAD_IN_COUNT, NO_SIDE(data), out + i * LOAD_OUT_COUNT);
+        load_samples(data, in + i * IN_REGISTERS(LOAD), NO_SIDE(data), out + i * OUT_REGISTERS(LOAD));
     UNROLL
-    for (int c = 0; c < CHANNELS; c++) {
+    for (int c = 0; c < REGISTERS(CHANNELS, SAMPLE_SIZE); c++) {
         if (fills)
             out[c] = ((GLOBAL const u32 *)(data->constants + FILL_AT))[c];
-        write_sample_local(to + c * SAMPLE_SIZE, SAMPLE_SIZE, out[c]);
+        write_sample_local(to + c * min(SAMPLE_SIZE, 4), SAMPLE_SIZE, out[c]);
     }
 }
 
@@ -49,7 +49,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     NO_UNROLL
     for (int first = THREAD / ALONG * BATCH; first < (TRANSPOSES ? t.width : t.height);
          first += THREADS / ALONG * BATCH) {
-        u32 in[BATCH][LOAD_ITEMS * LOAD_IN_COUNT];
+        u32 in[BATCH][LOAD_ITEMS * IN_REGISTERS(LOAD)];
         int y[BATCH];
         UNROLL
         for (int i = 0; i < BATCH; i++) {
