@@ -9,8 +9,7 @@ enum {
 };
 
 typedef struct trial {
-    pxf_reader *reader; /* NULL for noise */
-    pxf_shape shape;
+    subject input; /* noise, without a file */
     pxf_image image;
     pxf_device *device;
     pxf_plan *plan;
@@ -35,15 +34,15 @@ static void fill_with_noise(const pxf_image *image) {
 }
 
 static exit_status measure(const setup *ready, trial *run) {
-    TRY(open_subject(ready, &run->reader, &run->shape));
+    TRY(open_subject(ready, false, &run->input));
     pxf_error error;
     if (pxf_device_open(ready->device, ready->threads, &run->device, &error) != PXF_OK)
         return report_device_error(ready, &error);
-    if (pxf_plan_create_with(run->device, ready->pipeline, &run->shape, meaning_of(run->reader), &run->plan, &error) ||
-        pxf_image_alloc(NULL, &run->shape, &run->image, &error) ||
-        (run->reader && pxf_reader_read(run->reader, &run->image, &error)))
+    if (pxf_plan_create_with(run->device, ready->pipeline, &run->input.shape, run->input.meaning, &run->plan, &error) ||
+        pxf_image_alloc(NULL, &run->input.shape, &run->image, &error) ||
+        (run->input.reader && pxf_volumes_read(run->input.volumes, &run->image, &error)))
         return report_plan_error(ready, &error);
-    if (!run->reader)
+    if (!run->input.reader)
         fill_with_noise(&run->image);
     if (pxf_plan_benchmark(run->plan, &run->image, RUNS, &run->ms, &run->copy_ms, &error) != PXF_OK)
         return report_plan_error(ready, &error);
@@ -52,10 +51,11 @@ static exit_status measure(const setup *ready, trial *run) {
 
 static void print_text(const trial *run) {
     const pxf_device_info *device = pxf_device_get_info(run->device);
-    const double pixels = (double)run->shape.width * (double)run->shape.height;
+    const double pixels =
+        (double)run->input.shape.width * (double)run->input.shape.height * (double)run->input.shape.batch;
     printf("device     %s (%s)\nimage      ", device->name, device->model);
-    print_shape(&run->shape);
-    printf("%s\npipeline   %.3f ms, %.0f megapixels a second (median of %d runs)\n", run->reader ? "" : ", noise",
+    print_shape(&run->input.shape);
+    printf("%s\npipeline   %.3f ms, %.0f megapixels a second (median of %d runs)\n", run->input.reader ? "" : ", noise",
            run->ms, pixels / run->ms / 1e3, RUNS);
     printf("copy       %.3f ms; the pipeline has %.0f%% of that speed\n", run->copy_ms, 100 * run->copy_ms / run->ms);
 }
@@ -66,7 +66,7 @@ static void print_json(const trial *run) {
     json_string(&out, "device", pxf_device_get_info(run->device)->name);
     json_number(&out, "ms", run->ms);
     json_number(&out, "copy_ms", run->copy_ms);
-    json_shape_fields(&out, &run->shape);
+    json_shape_fields(&out, &run->input.shape);
     json_close(&out, '}');
 }
 
@@ -78,6 +78,6 @@ exit_status bench_command(const setup *ready) {
     pxf_image_free(NULL, &run.image);
     pxf_plan_destroy(run.plan);
     pxf_device_close(run.device);
-    pxf_reader_close(run.reader);
+    close_subject(&run.input);
     return status;
 }

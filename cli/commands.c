@@ -21,6 +21,8 @@ const option all_options[OPTION_COUNT] = {
     [OPTION_STRIP] = {"strip", 0, NULL, "write no metadata; colour with a profile becomes sRGB"},
     [OPTION_KEEP] = {"keep", 0, "K", "write private data too: gps, device or all", .choices = "gps device all"},
     [OPTION_PAGES] = {"pages", 0, "P", "take these pages only, counted from 0, such as 0,2-4 or 10-"},
+    [OPTION_AXES] = {"axes", 0, "A", "name the axes of a file's pages, slowest first: Z for a volume, or as Z,C=2",
+                     .choices = "Z T C I"},
     [OPTION_RAW] = {"raw", 0, NULL, "read samples as stored: those of 12 bits unscaled, and a palette as indices"},
     [OPTION_SRGB] = {"srgb", 0, NULL, "convert colour with a profile to sRGB, before the stages"},
     [OPTION_TOLERANT] = {"tolerant", 0, NULL, "read what there is of a damaged file, with a warning"},
@@ -28,7 +30,7 @@ const option all_options[OPTION_COUNT] = {
     [OPTION_RECURSIVE] = {"recursive", 'r', NULL, "take the folders within folders too, and mirror them in OUT"},
     [OPTION_SKIP_EXISTING] = {"skip-existing", 0, NULL, "leave out files whose output exists, to resume a batch"},
     [OPTION_IN_PLACE] = {"in-place", 0, NULL, "let results replace the inputs, or files that the pipeline names"},
-    [OPTION_SIZE] = {"size", 0, "WxH", "without a file, the image's size (default 4096x4096)"},
+    [OPTION_SIZE] = {"size", 0, "WxH", "without a file, the image's size (default 4096x4096), or a volume's as WxHxD"},
     [OPTION_TYPE] = {"type", 0, "T", "without a file, its samples: u8 (default), u16 or f32", .choices = "u8 u16 f32"},
     [OPTION_CHANNELS] = {"channels", 0, "N", "without a file, its channels (default 1)"},
     [OPTION_DEVICE] = {"device", 0, "D", "auto (default), cpu, cuda, cuda:N, opencl or opencl:N; also PIXFUSE_DEVICE",
@@ -49,7 +51,7 @@ bool command_takes(const command *which, option_id id) {
 
 enum {
     PIPELINE_OPTIONS = TAKES(SET) | TAKES(DEVICE) | TAKES(THREADS) | TAKES(MAX_PIXELS) | TAKES(JSON),
-    READING_OPTIONS = TAKES(PAGES) | TAKES(RAW) | TAKES(SRGB),
+    READING_OPTIONS = TAKES(PAGES) | TAKES(AXES) | TAKES(RAW) | TAKES(SRGB),
     SHAPE_OPTIONS = TAKES(SIZE) | TAKES(TYPE) | TAKES(CHANNELS)
 };
 

@@ -16,6 +16,7 @@ typedef enum option_id {
     OPTION_STRIP,
     OPTION_KEEP,
     OPTION_PAGES,
+    OPTION_AXES,
     OPTION_RAW,
     OPTION_SRGB,
     OPTION_TOLERANT,

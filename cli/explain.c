@@ -22,12 +22,23 @@ static void print_halo(const pxf_shape *input, const pxf_plan *plan) {
         printf("%s%" PRId64 " %s", i ? ", " : "", pxf_plan_get(plan, sides[i].property), sides[i].name);
 }
 
-static void print_text(const pxf_shape *input, int32_t reduction, const pxf_plan *plan,
-                       const pxf_runner_report *report) {
+static int32_t reduction_of(const subject *given) {
+    return given->meaning ? given->meaning->reduction.factor : 0;
+}
+
+static bool is_volume(const subject *given) {
+    return given->meaning && given->meaning->depth;
+}
+
+static void print_text(const subject *given, const pxf_plan *plan, const pxf_runner_report *report) {
+    const pxf_shape *input = &given->shape;
+    const int32_t reduction = reduction_of(given);
     fputs("input    ", stdout);
     print_shape(input);
     if (reduction)
         printf(", decoded at 1/%d", reduction);
+    if (is_volume(given) && pxf_volumes_count(given->volumes) > 1)
+        printf(", the first of %" PRId64 " volumes", pxf_volumes_count(given->volumes));
     fputs("\noutput   ", stdout);
     print_shape(&report->output);
     printf("\npasses   %" PRId64 "\n", pxf_plan_get(plan, PXF_PLAN_PASSES));
@@ -37,6 +48,9 @@ static void print_text(const pxf_shape *input, int32_t reduction, const pxf_plan
         putchar('\n');
     }
     print_halo(input, plan);
+    if (is_volume(given))
+        printf("; %" PRId64 " slices before, %" PRId64 " after", pxf_plan_get(plan, PXF_PLAN_HALO_FRONT),
+               pxf_plan_get(plan, PXF_PLAN_HALO_BACK));
     printf("\nmemory   %.2f MB input, %.2f MB output, %.2f MB scratch\n", (double)pxf_shape_bytes(input) / 1e6,
            (double)pxf_shape_bytes(&report->output) / 1e6, (double)pxf_plan_get(plan, PXF_PLAN_SCRATCH_BYTES) / 1e6);
     printf("device   %s (%s)\nwhy      %s\n", report->device->name, report->device->model, report->reason);
@@ -48,13 +62,16 @@ static void print_json_shape(json *out, const char *key, const pxf_shape *shape)
     json_close(out, '}');
 }
 
-static void print_json(const pxf_shape *input, int32_t reduction, const pxf_plan *plan,
-                       const pxf_runner_report *report) {
+static void print_json(const subject *given, const pxf_plan *plan, const pxf_runner_report *report) {
+    const pxf_shape *input = &given->shape;
+    const int32_t reduction = reduction_of(given);
     json out = {0};
     json_open(&out, NULL, '{');
     print_json_shape(&out, "input", input);
     if (reduction)
         json_integer(&out, "reduction", reduction);
+    if (is_volume(given) && given->volumes)
+        json_integer(&out, "volumes", pxf_volumes_count(given->volumes));
     print_json_shape(&out, "output", &report->output);
     json_open(&out, "passes", '[');
     for (size_t i = 0; pxf_plan_describe_pass(plan, i); i++)
@@ -63,6 +80,10 @@ static void print_json(const pxf_shape *input, int32_t reduction, const pxf_plan
     json_open(&out, "halo", '{');
     for (size_t i = 0; i < COUNT(sides); i++)
         json_integer(&out, sides[i].name, pxf_plan_get(plan, sides[i].property));
+    if (is_volume(given)) {
+        json_integer(&out, "front", pxf_plan_get(plan, PXF_PLAN_HALO_FRONT));
+        json_integer(&out, "back", pxf_plan_get(plan, PXF_PLAN_HALO_BACK));
+    }
     json_close(&out, '}');
     json_open(&out, "bytes", '{');
     json_integer(&out, "input", (int64_t)pxf_shape_bytes(input));
@@ -74,16 +95,15 @@ static void print_json(const pxf_shape *input, int32_t reduction, const pxf_plan
     json_close(&out, '}');
 }
 
-static exit_status explain_for(const setup *ready, const pxf_shape *shape, const pxf_meaning *meaning) {
+static exit_status explain_for(const setup *ready, const subject *input) {
     pxf_runner *runner;
     pxf_error error;
     if (pxf_runner_create(ready->pipeline, ready->device, ready->threads, &runner, &error) != PXF_OK)
         return report_device_error(ready, &error);
     const pxf_plan *plan;
     exit_status status = EXIT_DONE;
-    if (pxf_runner_plan_with(runner, shape, meaning, &plan, &error) == PXF_OK)
-        (ready->given->values[OPTION_JSON] ? print_json : print_text)(shape, meaning ? meaning->reduction.factor : 0,
-                                                                      plan, pxf_runner_get_report(runner));
+    if (pxf_runner_plan_with(runner, &input->shape, input->meaning, &plan, &error) == PXF_OK)
+        (ready->given->values[OPTION_JSON] ? print_json : print_text)(input, plan, pxf_runner_get_report(runner));
     else
         status = report_plan_error(ready, &error);
     pxf_runner_destroy(runner);
@@ -91,14 +111,10 @@ static exit_status explain_for(const setup *ready, const pxf_shape *shape, const
 }
 
 exit_status explain_command(const setup *ready) {
-    pxf_reader *reader;
-    pxf_shape shape;
-    exit_status status = open_subject(ready, &reader, &shape);
-    pxf_error error;
-    if (status == EXIT_DONE && reader && pxf_reader_prepare(reader, ready->pipeline, true, &error) != PXF_OK)
-        status = report_error(&error, NULL);
+    subject input = {0};
+    exit_status status = open_subject(ready, true, &input);
     if (status == EXIT_DONE)
-        status = explain_for(ready, reader ? &pxf_reader_get_info(reader)->shape : &shape, meaning_of(reader));
-    pxf_reader_close(reader);
+        status = explain_for(ready, &input);
+    close_subject(&input);
     return status;
 }

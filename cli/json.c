@@ -84,6 +84,8 @@ void json_null(json *out, const char *key) {
 void json_shape_fields(json *out, const pxf_shape *shape) {
     json_integer(out, "width", shape->width);
     json_integer(out, "height", shape->height);
+    if (shape->batch > 1)
+        json_integer(out, "depth", shape->batch);
     json_integer(out, "channels", shape->channels);
     json_string(out, "type", pxf_type_name(shape->type));
     json_sample(out, "alpha", shape->has_alpha ? (double)shape->alpha : NAN);

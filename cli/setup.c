@@ -66,6 +66,7 @@ static exit_status make_file_options(const arguments *given, int64_t memory, pxf
         pxf_file_options_set_cog(*options, given->values[OPTION_COG], &error) ||
         pxf_file_options_set_masks(*options, true, &error) ||
         (keep && pxf_file_options_set_keep(*options, keep, &error)) ||
+        pxf_file_options_set_axes(*options, given->values[OPTION_AXES], &error) ||
         (pages && pxf_file_options_set_pages(*options, pages, &error)) ||
         (format && pxf_file_options_set_format(*options, format, &error)))
         return report_error(&error, NULL);
@@ -106,12 +107,23 @@ exit_status with_setup(const arguments *given, command_function *work) {
     return status;
 }
 
-static exit_status parse_size(const char *text, pxf_shape *shape) {
+static exit_status parse_size(const char *text, subject *noise) {
+    pxf_shape *shape = &noise->shape;
     const char *end = scan_count(text, MAX_SIDE, &shape->width);
     shape->height = shape->width;
     if (end && *end == 'x')
         end = scan_count(end + 1, MAX_SIDE, &shape->height);
-    return end && !*end ? EXIT_DONE : usage_error("--size takes N or WxH, each from 1 to %d, not '%s'", MAX_SIDE, text);
+    const bool is_volume = end && *end == 'x';
+    if (is_volume)
+        end = scan_count(end + 1, MAX_SIDE, &shape->batch);
+    if (!end || *end)
+        return usage_error("--size takes N, WxH or WxHxD, each from 1 to %d, not '%s'", MAX_SIDE, text);
+    pxf_error error;
+    if (pxf_meaning_create(&noise->own_meaning, &error) != PXF_OK)
+        return report_error(&error, NULL);
+    noise->own_meaning->depth = is_volume ? shape->batch : 0;
+    noise->meaning = noise->own_meaning;
+    return EXIT_DONE;
 }
 
 static exit_status parse_type(const char *text, pxf_type *type) {
@@ -121,7 +133,8 @@ static exit_status parse_type(const char *text, pxf_type *type) {
     return usage_error("--type takes u8, u16 or f32, not '%s'", text);
 }
 
-static exit_status shape_from_options(const arguments *given, pxf_shape *shape) {
+static exit_status shape_from_options(const arguments *given, subject *noise) {
+    pxf_shape *shape = &noise->shape;
     if (given->values[OPTION_MAX_PIXELS])
         return usage_error("--max-pixels limits files, and no file is given");
     for (option_id id = OPTION_PAGES; id <= OPTION_TOLERANT; id++)
@@ -131,7 +144,7 @@ static exit_status shape_from_options(const arguments *given, pxf_shape *shape) 
     TRY(option_count(given, OPTION_CHANNELS, MAX_CHANNELS, &channels));
     *shape = pxf_shape_of(DEFAULT_SIDE, DEFAULT_SIDE, (int32_t)channels, PXF_U8);
     if (given->values[OPTION_SIZE])
-        TRY(parse_size(given->values[OPTION_SIZE], shape));
+        TRY(parse_size(given->values[OPTION_SIZE], noise));
     return given->values[OPTION_TYPE] ? parse_type(given->values[OPTION_TYPE], &shape->type) : EXIT_DONE;
 }
 
@@ -150,24 +163,30 @@ const pxf_meaning *meaning_of(const pxf_reader *reader) {
     return reader ? pxf_reader_get_info(reader)->meaning : NULL;
 }
 
-exit_status open_subject(const setup *ready, pxf_reader **reader, pxf_shape *shape) {
+exit_status open_subject(const setup *ready, bool may_reduce, subject *opened) {
     const arguments *given = ready->given;
-    *reader = NULL;
     if (given->operand_count < 2)
-        return shape_from_options(given, shape);
+        return shape_from_options(given, opened);
     for (option_id id = OPTION_SIZE; id <= OPTION_CHANNELS; id++)
         if (given->values[id])
             return usage_error("--%s stands in for a file; give one or the other", all_options[id].name);
     pxf_error error;
-    int64_t *pages = NULL, count;
-    const bool failed = pxf_reader_open(given->operands[1], ready->file_options, reader, &error) ||
-                        pick_pages(given->operands[1], *reader, ready->file_options, &pages, &count, &error) ||
-                        pxf_reader_start_page(*reader, pages[0], &error);
-    free(pages);
-    if (failed)
-        return report_error(&error, NULL);
-    *shape = pxf_reader_get_info(*reader)->shape;
+    const pxf_volume *first;
+    if (pxf_reader_open(given->operands[1], ready->file_options, &opened->reader, &error) ||
+        pxf_volumes_create(opened->reader, ready->pipeline, &opened->volumes, &error) ||
+        pxf_volumes_start(opened->volumes, 0, &first, &error) ||
+        (may_reduce && (pxf_reader_prepare(opened->reader, ready->pipeline, true, &error) ||
+                        pxf_volumes_start(opened->volumes, 0, &first, &error))))
+        return report_plan_error(ready, &error);
+    opened->shape = first->shape;
+    opened->meaning = first->meaning;
     return EXIT_DONE;
+}
+
+void close_subject(subject *opened) {
+    pxf_meaning_destroy(opened->own_meaning);
+    pxf_volumes_destroy(opened->volumes);
+    pxf_reader_close(opened->reader);
 }
 
 exit_status report_device_error(const setup *ready, const pxf_error *error) {
@@ -182,6 +201,9 @@ exit_status report_plan_error(const setup *ready, const pxf_error *error) {
 }
 
 void print_shape(const pxf_shape *shape) {
-    printf("%" PRId64 "x%" PRId64 ", %d channel%s%s, %s", shape->width, shape->height, shape->channels,
-           shape->channels == 1 ? "" : "s", shape->has_alpha ? " with alpha" : "", pxf_type_name(shape->type));
+    printf("%" PRId64 "x%" PRId64, shape->width, shape->height);
+    if (shape->batch > 1)
+        printf("x%" PRId64, shape->batch);
+    printf(", %d channel%s%s, %s", shape->channels, shape->channels == 1 ? "" : "s",
+           shape->has_alpha ? " with alpha" : "", pxf_type_name(shape->type));
 }

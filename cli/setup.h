@@ -24,9 +24,20 @@ exit_status with_setup(const arguments *given, command_function *work);
 /* Lists the operands after the first, and names their outputs if -o is given. Destroy `*jobs` also if this fails. */
 exit_status list_jobs(const setup *ready, pxf_jobs **jobs);
 
-/* The shape of the file that is the second operand, which is left open in `reader` at the first page that is taken,
- * or else the shape that --size, --type and --channels give, and `reader` is NULL. Close it also if this fails. */
-exit_status open_subject(const setup *ready, pxf_reader **reader, pxf_shape *shape);
+/* What `explain` and `bench` plan for. Start from {0}. */
+typedef struct subject {
+    pxf_shape shape;
+    const pxf_meaning *meaning; /* or NULL */
+    pxf_meaning *own_meaning;   /* that one, where it is not the file's */
+    pxf_reader *reader;         /* these two are NULL without a file */
+    pxf_volumes *volumes;
+} subject;
+
+/* The first page or volume that is taken of the file that is the second operand, which is left ready to be read, or
+ * else what --size, --type and --channels give. `may_reduce` is as for pxf_reader_prepare. Close it also if this fails.
+ */
+exit_status open_subject(const setup *ready, bool may_reduce, subject *opened);
+void close_subject(subject *opened);
 
 /* NULL, that of a plain picture, for a `reader` of NULL. */
 const pxf_meaning *meaning_of(const pxf_reader *reader);
@@ -39,7 +50,7 @@ pxf_status pick_pages(const char *path, const pxf_reader *reader, const pxf_file
 exit_status report_device_error(const setup *ready, const pxf_error *error);
 exit_status report_plan_error(const setup *ready, const pxf_error *error);
 
-/* "512x512, 4 channels with alpha, u8", to standard output. */
+/* "512x512, 4 channels with alpha, u8", to standard output. A volume's size has three parts. */
 void print_shape(const pxf_shape *shape);
 
 #endif

@@ -5,15 +5,26 @@
 
 #include "../json.h"
 
-/* A file is one image. */
+static void write_numbers(json *out, const char *key, const double *numbers, int32_t channels) {
+    if (channels == 1) {
+        json_sample(out, key, numbers[0]);
+        return;
+    }
+    json_open(out, key, '[');
+    for (int32_t c = 0; c < channels; c++)
+        json_sample(out, NULL, numbers[c]);
+    json_close(out, ']');
+}
+
+/* A file is one image, unless it has gone as several volumes. */
 static void write_value(json *out, const pxf_reported_value *value) {
-    if (value->channels == 1) {
-        json_sample(out, value->name, value->numbers[0]);
+    if (value->images == 1) {
+        write_numbers(out, value->name, value->numbers, value->channels);
         return;
     }
     json_open(out, value->name, '[');
-    for (int32_t c = 0; c < value->channels; c++)
-        json_sample(out, NULL, value->numbers[c]);
+    for (int64_t i = 0; i < value->images; i++)
+        write_numbers(out, NULL, value->numbers + i * value->channels, value->channels);
     json_close(out, ']');
 }
 
@@ -67,8 +78,8 @@ static void print_times(const result *file, const pxf_runner_report *report) {
     fputc('\n', stderr);
     for (const pxf_reported_value *value = report->values; value; value = value->next) {
         fprintf(stderr, "  %s:", value->name);
-        for (int32_t c = 0; c < value->channels; c++)
-            fprintf(stderr, " %.17g", value->numbers[c]);
+        for (int64_t i = 0; i < value->images * value->channels; i++)
+            fprintf(stderr, " %.17g", value->numbers[i]);
         fputc('\n', stderr);
     }
 }

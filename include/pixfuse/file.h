@@ -52,6 +52,10 @@ PXF_API pxf_status pxf_file_options_set_raw(pxf_file_options *options, bool raw,
 PXF_API pxf_status pxf_file_options_set_srgb(pxf_file_options *options, bool srgb, pxf_error *error);
 /* Reads what there is of a damaged file, and sets the `warning` of its info, instead of failing. */
 PXF_API pxf_status pxf_file_options_set_tolerant(pxf_file_options *options, bool tolerant, pxf_error *error);
+/* Names the axes of a file's pages, in place of any that it has: "Z", or the slowest first and with a length for all
+ * but one, as "Z,C=2". A file that has as many axes gives the lengths itself. NULL, the default, leaves them as they
+ * are. */
+PXF_API pxf_status pxf_file_options_set_axes(pxf_file_options *options, const char *axes, pxf_error *error);
 /* The pages that a runner takes, counted from 0, as "0,2-4" or "10-". NULL, the default, is all. */
 PXF_API pxf_status pxf_file_options_set_pages(pxf_file_options *options, const char *pages, pxf_error *error);
 /* Gives the numbers of those pages for a file that has `pages`, in the order that they were named, and how many they
@@ -167,7 +171,8 @@ typedef struct pxf_runner_report {
     const char *reason;            /* why that device, for people; the wording may change */
     pxf_shape output;              /* all 0 if there was no plan */
     double startup_ms, decode_ms, upload_ms, compute_ms, download_ms, encode_ms;
-    const pxf_reported_value *values;         /* as from pxf_workspace_get_values; NULL if the pipeline did not run */
+    /* As from pxf_workspace_get_values, for the last page or for each volume; NULL if the pipeline did not run. */
+    const pxf_reported_value *values;
     const char *warning;                      /* the damage that a tolerant run has passed over, or NULL */
     const struct pxf_split_page *split_pages; /* the first of those that are done, or NULL if pages are not split */
 } pxf_runner_report;
@@ -192,7 +197,7 @@ PXF_API pxf_status pxf_runner_set_memory(pxf_runner *runner, int64_t bytes, pxf_
 /* Where pages are split, makes the runner skip those whose files exist. */
 PXF_API pxf_status pxf_runner_set_skip_existing_pages(pxf_runner *runner, bool skip, pxf_error *error);
 /* Takes every page of `input` through the pipeline and writes `output`, which may be the same path, as pxf_file_write
- * does. Metadata is corrected for what the stages do. */
+ * does. Metadata is corrected for what the stages do. A stack may go as volumes: see <pixfuse/volumes.h>. */
 PXF_API pxf_status pxf_runner_process(pxf_runner *runner, const char *input, const char *output,
                                       const pxf_file_options *options, pxf_error *error);
 /* The callbacks of pxf_runner_process_all. They may be called from any of its threads, but never two at once. The file

@@ -60,6 +60,9 @@ typedef struct pxf_meaning {
     bool has_nodata;
     double nodata;
     int32_t mask_channels;
+    /* For one volume of that stack: the page that each of its slices is, for `load`. Or NULL, and all go with `page`.
+     */
+    const int64_t *slice_pages;
     pxf_ground ground; /* of an input or an operand. Those that have one must agree where a stage joins them */
 } pxf_meaning;
 

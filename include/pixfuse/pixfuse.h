@@ -27,5 +27,6 @@
 #include <pixfuse/plan.h>
 #include <pixfuse/program.h>
 #include <pixfuse/tree.h>
+#include <pixfuse/volumes.h>
 
 #endif

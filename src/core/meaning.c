@@ -39,6 +39,13 @@ static bool axes_are_sound(const pxf_meaning *meaning) {
     return pages <= 0x1p40 && (double)meaning->page < pages;
 }
 
+static bool slices_are_sound(const pxf_meaning *meaning, const pxf_shape *shape) {
+    bool are = meaning->depth == shape->batch;
+    for (int64_t i = 0; are && i < meaning->depth; i++)
+        are = meaning->slice_pages[i] >= 0 && meaning->slice_pages[i] < pxf_meaning_pages(meaning);
+    return are;
+}
+
 static bool covers(int64_t side, int32_t factor, int32_t outside, int64_t full) {
     return outside >= 0 && outside < factor && full > 0 && full > (side - 1) * factor &&
            full <= side * factor - outside;
@@ -70,6 +77,8 @@ pxf_status pxf_meaning_check(const pxf_meaning *meaning, const pxf_shape *shape,
                         "a stack has up to %d of the axes T, Z, C and I, and then Y and X; their lengths are at least "
                         "1, no spacing is negative, and the page is one of the stack's",
                         PXF_MAX_AXES - 2);
+    if (meaning->slice_pages && !slices_are_sound(meaning, shape))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "slice_pages is for one volume, and names pages of its stack");
     return PXF_OK;
 }
 
@@ -78,7 +87,9 @@ static size_t palette_bytes(const pxf_meaning *meaning) {
 }
 
 pxf_meaning *pxf_meaning_copy(const pxf_meaning *meaning) {
-    pxf_meaning *copy = malloc(sizeof *copy + (size_t)meaning->axis_count * sizeof(pxf_axis) + palette_bytes(meaning));
+    const size_t slices = meaning->slice_pages ? (size_t)meaning->depth : 0;
+    pxf_meaning *copy = malloc(sizeof *copy + (size_t)meaning->axis_count * sizeof(pxf_axis) +
+                               slices * sizeof(int64_t) + palette_bytes(meaning));
     if (!copy)
         return NULL;
     *copy = *meaning;
@@ -86,8 +97,10 @@ pxf_meaning *pxf_meaning_copy(const pxf_meaning *meaning) {
     for (int32_t i = 0; i < meaning->axis_count; i++)
         axes[i] = (pxf_axis){.name = meaning->axes[i].name, .length = meaning->axes[i].length};
     copy->axes = meaning->axis_count ? axes : NULL;
+    int64_t *pages = (int64_t *)(axes + meaning->axis_count);
+    copy->slice_pages = slices ? memcpy(pages, meaning->slice_pages, slices * sizeof *pages) : NULL;
     if (meaning->palette)
-        copy->palette = memcpy(axes + meaning->axis_count, meaning->palette, palette_bytes(meaning));
+        copy->palette = memcpy(pages + slices, meaning->palette, palette_bytes(meaning));
     return copy;
 }
 
@@ -123,6 +136,7 @@ pxf_changes pxf_no_changes(const pxf_meaning *meaning) {
     changes.meaning.axes = NULL;
     changes.meaning.axis_count = 0;
     changes.meaning.page = 0;
+    changes.meaning.slice_pages = NULL;
     changes.meaning.reduction = plain.reduction;
     changes.meaning.needs_opaque = false;
     changes.meaning.ground = plain.ground;

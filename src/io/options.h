@@ -1,6 +1,7 @@
 #ifndef PXF_IO_OPTIONS_H
 #define PXF_IO_OPTIONS_H
 
+#include "core/meaning.h"
 #include "io/format.h"
 
 /* Kinds of private data. */
@@ -11,12 +12,18 @@ enum {
 };
 
 enum {
-    PXF_MAX_PAGE_RANGES = 64
+    PXF_MAX_PAGE_RANGES = 64,
+    PXF_MAX_PAGE_AXES = PXF_MAX_AXES - 2
 };
 
 typedef struct pxf_page_range {
     int32_t first, last; /* the last is INT32_MAX for a range that goes on to the file's end */
 } pxf_page_range;
+
+typedef struct pxf_named_axis {
+    char name;
+    int32_t length; /* or 0 */
+} pxf_named_axis;
 
 struct pxf_file_options {
     int64_t max_pixels;
@@ -30,6 +37,8 @@ struct pxf_file_options {
     size_t memory; /* fewer threads work where theirs would take more bytes than this; 0 for no limit */
     pxf_page_range page_ranges[PXF_MAX_PAGE_RANGES];
     int32_t page_range_count; /* 0 for all pages */
+    pxf_named_axis axes[PXF_MAX_PAGE_AXES];
+    int32_t axis_count; /* 0 for the file's own */
 
     /* The rest have no public call. */
     int32_t threads;    /* at most so many decode or encode one file; 0 for all that the process may use */

@@ -94,6 +94,7 @@ pxf_status pxf_writer_open(const pxf_writing *writing, const pxf_file_options *o
                             .name = name,
                             .origin = writing->origin,
                             .picked = writing->picked,
+                            .grids = writing->grids,
                             .given = writing->given};
     (*writer)->sink.memory = writing->memory;
     const pxf_status status = prepare(*writer, error);

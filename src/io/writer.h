@@ -26,6 +26,7 @@ typedef struct pxf_writing {
     const pxf_reader *origin; /* the file that the pictures came from, at the page that is being written; or NULL */
     const int64_t *picked;    /* the origin's page for each, or NULL if they are not known to be pages of it */
     const pxf_meaning *given; /* the caller's own, whose axes go before the origin's; or NULL */
+    struct pxf_grid *grids;   /* the axes in place of those of the picked pages, which the writer may change; or NULL */
 } pxf_writing;
 
 struct pxf_writer {
@@ -35,8 +36,9 @@ struct pxf_writer {
     int64_t page, pages;
     void *state;
     const char *path, *name;  /* the first is NULL for a file in memory; the second is for messages */
-    const pxf_reader *origin; /* these three are as in pxf_writing */
+    const pxf_reader *origin; /* these four are as in pxf_writing */
     const int64_t *picked;
+    struct pxf_grid *grids;
     bool replaces_origin; /* its path is that of the origin */
     const pxf_meaning *given;
     pxf_stack stack;

@@ -116,6 +116,7 @@ static pxf_status open_file(const char *path, const pxf_file_options *options, p
     /* Damage here would spoil every result, and nothing would warn of it. */
     pxf_file_options strict = pxf_file_options_or_defaults(options);
     strict.tolerant = false;
+    strict.axis_count = 0; /* they are named for the inputs */
     return pxf_reader_open(strcmp(path, "-") == 0 ? "./-" : path, &strict, reader, error);
 }
 

@@ -7,6 +7,7 @@
 #include "ops/lowering.h"
 
 static void release_node(pxf_node *node) {
+    free((void *)node->slices);
     if (!node->borrows_program)
         pxf_point_release(&node->program);
     if (pxf_node_filters(node) && pxf_primitive_of(node->kind)->release_spec)
@@ -32,7 +33,8 @@ static bool same_node(const pxf_node *a, const pxf_node *b) {
     return a->kind == b->kind && a->stage == b->stage && a->stage_input == b->stage_input &&
            a->stage_start == b->stage_start && a->input_count == b->input_count &&
            memcmp(a->inputs, b->inputs, sizeof a->inputs) == 0 && same_pixels(&a->shape, &b->shape) &&
-           a->contents == b->contents && a->given_image == b->given_image && a->rolls == b->rolls &&
+           a->contents == b->contents && !a->slices && !b->slices && a->given_image == b->given_image &&
+           a->rolls == b->rolls &&
            (!a->rolls || (a->shape.width == b->shape.width && a->shape.height == b->shape.height)) &&
            pxf_point_equal_but_for_data(&a->program, &b->program);
 }

@@ -26,6 +26,7 @@ typedef struct pxf_node {
      * stand for each image of the batch. */
     int32_t given_image;
     const void *contents;
+    const void **slices; /* where those differ from image to image, the contents of each; owned. Otherwise NULL */
 } pxf_node;
 
 /* The images that a run is given. Those of parameters follow. */

@@ -218,13 +218,17 @@ pxf_status pxf_schedule_compile(const pxf_graph *graph, bool fuse, pxf_schedule 
     return status;
 }
 
-static pxf_status copy_constants(pxf_schedule *schedule, pxf_error *error) {
+pxf_status pxf_schedule_copy_constants(pxf_schedule *schedule, const pxf_graph *graph, bool all, pxf_error *error) {
     for (pxf_buffer *buffer = schedule->buffers; buffer < schedule->buffers + schedule->buffer_count; buffer++) {
-        if (!buffer->contents)
+        const void *const *slices = buffer->contents ? graph->nodes[buffer->node].slices : NULL;
+        if (!buffer->contents || !(all || slices))
             continue;
+        buffer->has_slices = slices != NULL;
         const size_t bytes = pxf_shape_bytes(&buffer->shape) / (size_t)buffer->shape.batch;
-        PXF_TRY(pxf_alloc_pixels(bytes, "a loaded image", &buffer->copy, error));
-        buffer->contents = memcpy(buffer->copy, buffer->contents, bytes);
+        PXF_TRY(pxf_alloc_pixels(pxf_constant_bytes(buffer), "a loaded image", &buffer->copy, error));
+        for (int64_t i = 0; i < (slices ? buffer->shape.batch : 1); i++)
+            memcpy((char *)buffer->copy + (size_t)i * bytes, slices ? slices[i] : buffer->contents, bytes);
+        buffer->contents = buffer->copy;
     }
     return PXF_OK;
 }
@@ -237,9 +241,9 @@ pxf_status pxf_schedule_create(const pxf_pipeline *pipeline, const pxf_shape *in
     pxf_status status = pxf_schedule_lower(&request, fuse, &graph, error);
     if (status == PXF_OK)
         status = pxf_schedule_compile(&graph, fuse, schedule, error);
-    pxf_graph_release(&graph);
     if (status == PXF_OK)
-        status = copy_constants(*schedule, error);
+        status = pxf_schedule_copy_constants(*schedule, &graph, true, error);
+    pxf_graph_release(&graph);
     if (status != PXF_OK) {
         pxf_schedule_destroy(*schedule);
         *schedule = NULL;

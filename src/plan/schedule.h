@@ -12,16 +12,21 @@ typedef struct pxf_buffer {
     int32_t slot;
     /* Of a constant, which no pass writes: one gapless image that stands for each of the batch. Else NULL. */
     const void *contents;
-    void *copy;   /* those contents, where the schedule has its own */
-    int32_t node; /* of the graph; 0 for a report's */
+    bool has_slices; /* the constant is instead all of the batch, gapless */
+    void *copy;      /* those contents, where the schedule has its own */
+    int32_t node;    /* of the graph; 0 for a report's */
 } pxf_buffer;
 
 /* Interleaved and gapless, without memory. */
 static inline pxf_image pxf_buffer_layout(const pxf_buffer *buffer) {
     pxf_image layout = pxf_image_wrap(&buffer->shape, NULL);
-    if (buffer->contents)
+    if (buffer->contents && !buffer->has_slices)
         layout.stride_batch = 0;
     return layout;
+}
+
+static inline size_t pxf_constant_bytes(const pxf_buffer *buffer) {
+    return pxf_shape_bytes(&buffer->shape) / (size_t)(buffer->has_slices ? 1 : buffer->shape.batch);
 }
 
 /* A value for the caller. Its buffer is f32, with a row of numbers for each image. Like a constant's, it has a slot to
@@ -68,6 +73,8 @@ void pxf_schedule_destroy(pxf_schedule *schedule);
 pxf_status pxf_schedule_lower(const pxf_request *request, bool fuse, pxf_graph *graph, pxf_error *error);
 /* Cuts the graph into passes over buffers, and binds those to it. The schedule refers to the pipeline's images. */
 pxf_status pxf_schedule_compile(const pxf_graph *graph, bool fuse, pxf_schedule **schedule, pxf_error *error);
+/* Before it runs: gives it copies of the constants that have slices, or of `all`. */
+pxf_status pxf_schedule_copy_constants(pxf_schedule *schedule, const pxf_graph *graph, bool all, pxf_error *error);
 /* Gives the schedule the sizes and the filters of another graph of the same structure. After a failure it can only be
  * bound again or destroyed. */
 pxf_status pxf_schedule_bind(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error);

@@ -142,13 +142,18 @@ static pxf_status bind_known_variant(pxf_program *program, pxf_request request, 
 static pxf_status add_variant(pxf_program *program, const pxf_request *request, pxf_error *error) {
     keep_variants(program, MOST_VARIANTS - 1);
     variant *added = &program->variants[program->variant_count];
+    added->schedule = NULL;
     pxf_status status = pxf_schedule_lower(request, program->fuses, &added->graph, error);
     if (status == PXF_OK)
         status = pxf_schedule_compile(&added->graph, program->fuses, &added->schedule, error);
     if (status == PXF_OK)
+        status = pxf_schedule_copy_constants(added->schedule, &added->graph, false, error);
+    if (status == PXF_OK) {
         make_most_recent(program, program->variant_count++);
-    else
+    } else {
+        pxf_schedule_destroy(added->schedule);
         pxf_graph_release(&added->graph);
+    }
     return status;
 }
 

@@ -40,10 +40,18 @@ pxf_status pxf_values_fetch(const pxf_schedule *schedule, pxf_report_reader *rea
     return PXF_OK;
 }
 
-pxf_status pxf_values_copy(const pxf_reported_value *values, pxf_reported_value **copy, pxf_error *error) {
+static size_t numbers_of(const pxf_reported_value *value) {
+    return (size_t)(value->images * value->channels);
+}
+
+/* Each value gets the images of the one at its place in `before`, which may be NULL, and then its own. */
+static pxf_status join(const pxf_reported_value *before, const pxf_reported_value *values, pxf_reported_value **copy,
+                       pxf_error *error) {
     size_t count = 0, numbers = 0, letters = 0;
+    for (const pxf_reported_value *value = before; value; value = value->next)
+        numbers += numbers_of(value);
     for (const pxf_reported_value *value = values; value; value = value->next, count++) {
-        numbers += (size_t)(value->images * value->channels);
+        numbers += numbers_of(value);
         letters += strlen(value->name) + 1;
     }
     *copy = count ? malloc(count * sizeof **copy + numbers * sizeof(double) + letters) : NULL;
@@ -57,8 +65,25 @@ pxf_status pxf_values_copy(const pxf_reported_value *values, pxf_reported_value 
                                    .images = values->images,
                                    .channels = values->channels,
                                    .numbers = number};
-        number = mempcpy(number, values->numbers, (size_t)(values->images * values->channels) * sizeof(double));
+        if (before && before->channels == values->channels) {
+            to->images += before->images;
+            number = mempcpy(number, before->numbers, numbers_of(before) * sizeof(double));
+        }
+        before = before ? before->next : NULL;
+        number = mempcpy(number, values->numbers, numbers_of(values) * sizeof(double));
         letter = mempcpy(letter, values->name, strlen(values->name) + 1);
     }
+    return PXF_OK;
+}
+
+pxf_status pxf_values_copy(const pxf_reported_value *values, pxf_reported_value **copy, pxf_error *error) {
+    return join(NULL, values, copy, error);
+}
+
+pxf_status pxf_values_append(pxf_reported_value **all, const pxf_reported_value *more, pxf_error *error) {
+    pxf_reported_value *joined;
+    PXF_TRY(join(*all, more, &joined, error));
+    free(*all);
+    *all = joined;
     return PXF_OK;
 }

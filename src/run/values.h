@@ -14,5 +14,7 @@ pxf_status pxf_values_fetch(const pxf_schedule *schedule, pxf_report_reader *rea
 
 /* One block, released with free(), that needs no plan. NULL for NULL. */
 pxf_status pxf_values_copy(const pxf_reported_value *values, pxf_reported_value **copy, pxf_error *error);
+/* Replaces such a copy by one that also has the images of `more`, which the same pipeline has reported. */
+pxf_status pxf_values_append(pxf_reported_value **all, const pxf_reported_value *more, pxf_error *error);
 
 #endif

@@ -65,6 +65,8 @@ static bool repeats_origin(const pxf_axes *given, const pxf_stack *origin, const
 static pxf_grid *find_grids(pxf_writer *writer) {
     const pxf_reader *origin = writer->options.strip ? NULL : writer->origin;
     const pxf_stack *from = origin && origin->stack.series_count ? &origin->stack : NULL;
+    if (from && writer->grids)
+        return writer->grids;
     const pxf_axes given = has_given_axes(writer) ? given_axes(writer->given) : (pxf_axes){0};
     pxf_grid *grid =
         from && writer->picked ? pxf_grids_find(&writer->stack, from, writer->picked, writer->pages) : NULL;

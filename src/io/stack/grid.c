@@ -23,6 +23,13 @@ int64_t pxf_axes_pages(const pxf_axes *axes, const char *names) {
     return pages;
 }
 
+int64_t pxf_axes_stride(const pxf_axes *axes, char name) {
+    int64_t stride = 1;
+    for (int32_t i = pxf_axes_find(axes, name) + 1; i < axes->count; i++)
+        stride *= axes->pages[i].length;
+    return stride;
+}
+
 static int32_t next_long_axis(const pxf_axes *axes, int32_t place) {
     while (place < axes->count && axes->pages[place].length == 1)
         place++;

@@ -126,7 +126,8 @@ static void put_origins(imagej_writing *writing) {
     const int32_t z = pxf_axes_find(&grid->axes, 'Z');
     if (z >= 0 && grid->places[z] && grid->axes.pages[z].spacing > 0 && pxf_grid_step(grid, z))
         put_origin(writing, "zorigin",
-                   (old_number(writing, "zorigin") - (double)grid->places[z][0]) / (double)pxf_grid_step(grid, z));
+                   (old_number(writing, "zorigin") - (double)grid->places[z][0]) /
+                       ((double)pxf_grid_step(grid, z) * (grid->slice_scale > 0 ? grid->slice_scale : 1)));
 }
 
 /* The least and the greatest value that a channel is shown with, or NULL. */

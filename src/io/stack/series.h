@@ -5,10 +5,6 @@
 #include "io/writer.h"
 #include "io/xml.h"
 
-enum {
-    PXF_MAX_PAGE_AXES = PXF_MAX_AXES - 2
-};
-
 typedef struct pxf_axes {
     pxf_axis pages[PXF_MAX_PAGE_AXES]; /* the slowest first; some may have a length of 1 */
     int32_t count;
@@ -41,6 +37,8 @@ typedef struct pxf_grid {
     bool picked; /* the writer's `picked` says which planes they are */
     bool whole;  /* they are all of them */
     bool given;  /* Y and X are already those of the picture that is written */
+    /* Where a stage has resized Z: how many of the slices that were picked make one of its own. Otherwise 0. */
+    double slice_scale;
 } pxf_grid;
 
 /* A run of written pages that are alike, within one grid: an image of OME, or the whole of an ImageJ file. */
@@ -66,6 +64,8 @@ pxf_status pxf_stack_check(const pxf_stack *stack, pxf_error *error);
 pxf_series *pxf_stack_make_series(pxf_stack *stack, pxf_stack_style style);
 /* Once the pages are known. A lone series that does not have so many planes keeps only its Y and X. */
 void pxf_stack_settle(pxf_stack *stack, int64_t pages);
+/* After that, gives the reader's stack the axes that its options name. */
+pxf_status pxf_stack_name_axes(pxf_reader *reader, pxf_error *error);
 pxf_plane pxf_stack_plane(const pxf_stack *stack, int64_t page);
 /* The origin's page that a page of a grid that was `picked` is written from. */
 int64_t pxf_stack_source_page(const pxf_writer *writer, int64_t page);
@@ -78,6 +78,8 @@ int32_t pxf_axes_find(const pxf_axes *axes, char name);
 pxf_axis pxf_axes_get(const pxf_axes *axes, char name);
 /* The product of the lengths of the axes with those names. */
 int64_t pxf_axes_pages(const pxf_axes *axes, const char *names);
+/* The pages from one position on the axis of that name to the next. */
+int64_t pxf_axes_stride(const pxf_axes *axes, char name);
 /* Whether the axes that are longer than 1 have the same names and lengths. */
 bool pxf_axes_alike(const pxf_axes *a, const pxf_axes *b);
 /* Leaves one axis I, besides Y and X. */

@@ -107,6 +107,8 @@ static void take_significant_bits(pxf_page *page, int32_t bits) {
 pxf_status pxf_stack_describe_page(pxf_reader *reader, pxf_error *error) {
     pxf_stack *stack = &reader->stack;
     pxf_metadata *metadata = &reader->found.metadata;
+    if (reader->options.axis_count && !stack->axes_were_named)
+        PXF_TRY(pxf_stack_name_axes(reader, error));
     const pxf_series *series = series_of_page(reader);
     static const pxf_axes none;
     const pxf_axes *held = series ? &series->held : &none, *shown = stack->series_alike ? held : &none;

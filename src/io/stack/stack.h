@@ -30,6 +30,7 @@ typedef struct pxf_stack {
     int64_t series_count;
     struct pxf_plane *planes; /* for each page; NULL where the pages are the planes of one series */
     bool series_alike;        /* all series have the same axes, so the series form one more axis */
+    bool axes_were_named;     /* by the options */
     const struct pxf_imagej *imagej;
     struct pxf_xml *ome;
     bool in_dataset; /* other files have some of the planes, or the description */

@@ -1,5 +1,6 @@
 /* The stage that starts from another image. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "ops/lowering.h"
@@ -35,6 +36,39 @@ static int64_t matching_page(const pxf_meaning *input, const pxf_meaning *loaded
     return channel >= 0 ? channel : named;
 }
 
+/* The same for a slice of the input. A volume that is no part of a stack goes with as many pages in their order. */
+static int64_t page_for_slice(const pxf_meaning *input, const pxf_meaning *loaded, int64_t slice) {
+    if (!input)
+        return -1;
+    if (!input->axis_count)
+        return input->depth == pxf_meaning_pages(loaded) ? slice : -1;
+    pxf_meaning at_slice = *input;
+    at_slice.page = input->slice_pages ? input->slice_pages[slice] : input->page;
+    return matching_page(&at_slice, loaded);
+}
+
+/* Where the slices go with different pages of the file, gives the image node that has just been made those pages. */
+static pxf_status take_slices(pxf_lowering *stage, const pxf_value *file, pxf_error *error) {
+    const pxf_meaning *input = stage->graph->request->meaning;
+    bool differ = false;
+    for (int64_t i = 1; i < input->depth; i++)
+        differ |= page_for_slice(input, file->meaning, i) != page_for_slice(input, file->meaning, 0);
+    if (!differ)
+        return PXF_OK;
+    if (stage->lineage.changes.meaning.depth != input->depth)
+        return pxf_fail_at(error, file->span,
+                           "%s has a page for each of the input's slices, which an earlier stage has changed; load it "
+                           "before that stage",
+                           file->path);
+    pxf_node *node = &stage->graph->nodes[stage->graph->node_count - 1];
+    node->slices = (const void **)calloc((size_t)node->shape.batch, sizeof *node->slices);
+    if (!node->slices)
+        return pxf_fail_memory(error, "a plan");
+    for (int64_t i = 0; i < node->shape.batch; i++)
+        node->slices[i] = pxf_image_row(&file->image, page_for_slice(input, file->meaning, i % input->depth), 0);
+    return PXF_OK;
+}
+
 static pxf_status lower_parameter(pxf_lowering *stage, const pxf_value *file, pxf_error *error) {
     const pxf_parameter *parameter = &stage->graph->request->parameters->list[pxf_parameter_in(file->number)];
     const pxf_shape *shape = &parameter->image.shape;
@@ -48,13 +82,15 @@ static pxf_status lower_parameter(pxf_lowering *stage, const pxf_value *file, px
 }
 
 static pxf_status lower_load(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    const int64_t depth = stage->lineage.changes.meaning.depth;
     stage->lineage = (pxf_lineage){pxf_no_changes(args[0].meaning), .linearised = 0};
+    stage->lineage.changes.meaning.depth = depth;
     memset(stage->lineage.changes.channels, -1, sizeof stage->lineage.changes.channels);
     if (args[0].has_parameters)
         return lower_parameter(stage, &args[0], error);
     const pxf_meaning *input = stage->graph->request->meaning;
     pxf_image image = args[0].image;
-    const int64_t page = image.shape.batch == 1 ? 0 : input ? matching_page(input, args[0].meaning) : -1;
+    const int64_t page = image.shape.batch == 1 ? 0 : page_for_slice(input, args[0].meaning, 0);
     if (page < 0)
         return pxf_fail_at(error, args[0].span,
                            "%s has %" PRId64 " pages and the input %" PRId64
@@ -63,7 +99,8 @@ static pxf_status lower_load(pxf_lowering *stage, const pxf_value *args, pxf_err
                            args[0].path, image.shape.batch, input ? pxf_meaning_pages(input) : 1);
     image.data = (char *)image.data + page * image.stride_batch;
     stage->graph->depends_on_page |= image.shape.batch > 1;
-    return pxf_lower_image(stage, (pxf_node){.shape = image.shape, .contents = image.data}, error);
+    PXF_TRY(pxf_lower_image(stage, (pxf_node){.shape = image.shape, .contents = image.data}, error));
+    return image.shape.batch > 1 ? take_slices(stage, &args[0], error) : PXF_OK;
 }
 
 static const pxf_op ops[] = {

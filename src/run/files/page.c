@@ -1,10 +1,11 @@
-/* One page from its reader to its writer, in one piece or in strips. */
+/* One page from its reader to its writer, or one volume to its sink, in one piece or in strips. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "io/stack/volumes.h"
 #include "lang/pipeline.h"
 #include "run/device.h"
 #include "run/files/read_ahead.h"
@@ -24,7 +25,10 @@ enum {
 typedef struct page {
     pxf_worker *worker;
     pxf_reader *reader;
-    pxf_writer *writer;
+    pxf_writer *writer; /* which a sink need not have */
+    const pxf_shape *input;
+    pxf_volumes *volumes; /* these two stand between, for a volume; otherwise NULL */
+    pxf_slab_sink *sink;
     pxf_read_ahead *ahead; /* or NULL */
     int64_t rows_written;
     bool refused;
@@ -34,8 +38,9 @@ typedef struct page {
 static pxf_status read_rows(void *context, const pxf_image *rows, pxf_error *error) {
     page *p = context;
     double mark = pxf_now_ms();
-    const pxf_status status =
-        p->ahead ? pxf_read_ahead_take(p->ahead, rows, error) : pxf_reader_read(p->reader, rows, error);
+    const pxf_status status = p->volumes ? pxf_volumes_read(p->volumes, rows, error)
+                              : p->ahead ? pxf_read_ahead_take(p->ahead, rows, error)
+                                         : pxf_reader_read(p->reader, rows, error);
     pxf_add_elapsed(&p->worker->report.decode_ms, &mark);
     p->file_failed = status != PXF_OK;
     return status;
@@ -43,6 +48,10 @@ static pxf_status read_rows(void *context, const pxf_image *rows, pxf_error *err
 
 static pxf_status restart(void *context, pxf_error *error) {
     page *p = context;
+    if (p->volumes) {
+        pxf_volumes_rewind(p->volumes);
+        return PXF_OK;
+    }
     const bool was_ahead = p->ahead != NULL;
     pxf_read_ahead_stop(p->ahead);
     const pxf_status status = pxf_reader_start_page(p->reader, p->reader->page, error);
@@ -55,11 +64,13 @@ static pxf_status write_rows(void *context, const pxf_image *rows, pxf_error *er
     page *p = context;
     pxf_worker *worker = p->worker;
     double mark = pxf_now_ms();
-    const pxf_status status = pxf_writer_write(p->writer, rows, error);
+    const pxf_status status =
+        p->sink ? p->sink->write(p->sink->context, rows, error) : pxf_writer_write(p->writer, rows, error);
     pxf_add_elapsed(&worker->report.encode_ms, &mark);
     p->file_failed = status != PXF_OK;
-    p->rows_written += rows->shape.height;
-    pxf_worker_tell_progress(worker, (double)p->rows_written / (double)worker->report.output.height);
+    p->rows_written += rows->shape.height * rows->shape.batch;
+    const pxf_shape *whole = &worker->report.output;
+    pxf_worker_tell_progress(worker, (double)p->rows_written / (double)(whole->height * whole->batch));
     return status;
 }
 
@@ -96,7 +107,7 @@ static pxf_status encode_on_gpu(page *p, const pxf_image *image, pxf_error *erro
 static pxf_status run_ends(page *p, pxf_gpu_ends ends, int64_t spare_bytes, pxf_error *error) {
     pxf_worker *worker = p->worker;
     pxf_device_choice *choice = &worker->choice;
-    const pxf_shape *from = &p->reader->info.shape, *to = &worker->report.output;
+    const pxf_shape *from = p->input, *to = &worker->report.output;
     pxf_image input = {0}, output = {0};
     double mark = pxf_now_ms(), phase_ms[PXF_PHASE_COUNT] = {0};
     if (ends.decodes)
@@ -109,7 +120,7 @@ static pxf_status run_ends(page *p, pxf_gpu_ends ends, int64_t spare_bytes, pxf_
         PXF_TRY(fit_on_host(worker, &worker->output, to, "the output image", &output, error));
     if (!input.data) {
         PXF_TRY(fit_on_host(worker, &worker->input, from, "the input image", &input, error));
-        if (!p->reader->next_row)
+        if (p->volumes || !p->reader->next_row)
             PXF_TRY(read_rows(p, &input, error));
     }
     const pxf_status status = pxf_device_choice_run(choice, &input, &output, phase_ms, error);
@@ -123,12 +134,14 @@ static pxf_status run_ends(page *p, pxf_gpu_ends ends, int64_t spare_bytes, pxf_
 static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
     pxf_worker *worker = p->worker;
     const int64_t excess =
-        pxf_max((int64_t)worker->input.capacity - (int64_t)pxf_shape_bytes(&p->reader->info.shape), 0) +
+        pxf_max((int64_t)worker->input.capacity - (int64_t)pxf_shape_bytes(p->input), 0) +
         pxf_max((int64_t)worker->output.capacity - (int64_t)pxf_shape_bytes(&worker->report.output), 0);
     if (excess + worker->codecs.decoder_bytes + worker->codecs.encoder_bytes > spare_bytes)
         pxf_worker_free_memory(worker);
     else
         spare_bytes -= excess;
+    if (p->sink)
+        p->sink->spare_bytes = spare_bytes;
     const pxf_gpu_ends ends = worker->choice.ends;
     if ((ends.decodes || ends.encodes) && pxf_gpu_codecs_suit(worker->choice.chosen->device)) {
         const pxf_status status = run_ends(p, ends, spare_bytes, error);
@@ -162,22 +175,24 @@ static pxf_status run_strips(page *p, pxf_strips *strips, int64_t spare_bytes, p
     pxf_worker_free_memory(worker);
     if (pxf_strips_get_needs(strips)->reads_again)
         PXF_TRY(pxf_source_make_seekable(&p->reader->source, error));
+    if (p->sink)
+        p->sink->spare_bytes = spare_bytes;
     /* A thread that waits for a pipe could not be stopped. */
-    if (worker->may_read_ahead && p->reader->source.unread >= 0 &&
-        pxf_read_ahead_bytes(&p->reader->info.shape) <= spare_bytes)
+    if (!p->volumes && worker->may_read_ahead && p->reader->source.unread >= 0 &&
+        pxf_read_ahead_bytes(p->input) <= spare_bytes)
         p->ahead = pxf_read_ahead_start(p->reader);
     double phase_ms[PXF_PHASE_COUNT] = {0};
     const pxf_status status =
-        only_converts(&worker->choice)
+        !p->sink && only_converts(&worker->choice)
             ? convert(p, error)
             : pxf_strips_run(strips, &(pxf_strips_ends){p, read_rows, restart, write_rows}, phase_ms, error);
     pxf_read_ahead_stop(p->ahead);
     p->ahead = NULL;
     report_phases(&worker->report, phase_ms);
     PXF_TRY(status);
-    free(worker->strip_values);
-    PXF_TRY(pxf_strips_values(strips, &worker->strip_values, error));
-    worker->report.values = worker->strip_values;
+    free(worker->own_values);
+    PXF_TRY(pxf_strips_values(strips, &worker->own_values, error));
+    worker->report.values = worker->own_values;
     return PXF_OK;
 }
 
@@ -187,14 +202,18 @@ static pxf_status refuse(page *p, int64_t bytes, const pxf_strips_needs *needs, 
     const pxf_memory_budget *budget = &p->worker->budget;
     const char *why, *joint = "";
     const int64_t decoder = (int64_t)pxf_reader_memory(p->reader, true, &why),
-                  encoder = (int64_t)p->writer->encoder_bytes;
-    if (encoder > pxf_max(decoder, needs->bytes) && encoder > (int64_t)pxf_shape_bytes(&p->worker->report.output)) {
+                  encoder = p->writer ? (int64_t)p->writer->encoder_bytes : 0;
+    if (p->writer && encoder > pxf_max(decoder, needs->bytes) &&
+        encoder > (int64_t)pxf_shape_bytes(&p->worker->report.output)) {
         why = p->writer->format->title;
         joint = p->writer->format->holds & PXF_HOLDS_PAGES ? " keeps the tags of all pages to the end"
                                                            : " is encoded whole";
     } else if (needs->bytes > decoder || !why) {
-        why = needs->whole ? needs->whole : "so many rows must be at hand at once";
-        joint = needs->whole ? " needs the whole image" : "";
+        const bool is_volume = p->input->batch > 1;
+        why = needs->whole ? needs->whole : is_volume ? "so many slices" : "so many rows";
+        joint = !needs->whole ? " must be at hand at once"
+                : is_volume   ? " needs the whole volume"
+                              : " needs the whole image";
     }
     return pxf_fail(error, PXF_ERROR_MEMORY, "it needs %" PRId64 "M of memory, but %s %" PRId64 "M: %.*s%s",
                     pxf_divide_up(bytes + budget->aside, MEBIBYTE) + SPARE_MEBIBYTES,
@@ -215,10 +234,10 @@ static pxf_status run_page(page *p, pxf_error *error) {
     const pxf_candidate *candidate = worker->choice.chosen;
     const pxf_device_info *device = pxf_device_get_info(candidate->device);
     const int64_t allowed = worker->budget.bytes;
-    const int64_t lasting = (int64_t)pxf_writer_memory(p->writer) + pxf_held_bytes(candidate->plan->schedule);
-    const int64_t images =
-        (int64_t)(pxf_shape_bytes(&p->reader->info.shape) + pxf_shape_bytes(&worker->report.output)) +
-        pxf_plan_get(candidate->plan, PXF_PLAN_SCRATCH_BYTES);
+    const int64_t lasting = (p->writer ? (int64_t)pxf_writer_memory(p->writer) : 0) + (p->sink ? p->sink->bytes : 0) +
+                            pxf_held_bytes(candidate->plan->schedule);
+    const int64_t images = (int64_t)(pxf_shape_bytes(p->input) + pxf_shape_bytes(&worker->report.output)) +
+                           pxf_plan_get(candidate->plan, PXF_PLAN_SCRATCH_BYTES);
     const int64_t whole = images + lasting + (int64_t)pxf_reader_memory(p->reader, false, NULL);
     /* A workspace that is left from the last image has its memory already. */
     const bool fits = whole <= allowed && (candidate->workspace || images <= pxf_device_room(candidate->device));
@@ -242,24 +261,39 @@ static pxf_status run_page(page *p, pxf_error *error) {
     return status;
 }
 
-pxf_status pxf_worker_run_page(pxf_worker *worker, pxf_reader *reader, pxf_writer *writer, pxf_error *error) {
-    page p = {worker, reader, writer, .rows_written = 0};
+static pxf_status run_with_fallbacks(page *p, pxf_error *error) {
+    pxf_worker *worker = p->worker;
     pxf_error failure;
-    pxf_status status = run_page(&p, &failure);
+    pxf_status status = run_page(p, &failure);
     /* The codecs' threads took a share of the limit, which the image may need. */
-    if (p.refused) {
-        writer->options.memory = 1;
-        status = pxf_reader_economise(reader, &failure);
+    if (p->refused) {
+        if (p->writer)
+            p->writer->options.memory = 1;
+        status = pxf_reader_economise(p->reader, &failure);
         if (status == PXF_OK)
-            status = run_page(&p, &failure);
+            status = run_page(p, &failure);
     }
-    if (status != PXF_OK && !p.file_failed && !p.rows_written &&
+    if (status != PXF_OK && !p->file_failed && !p->rows_written &&
         pxf_device_choice_give_up_gpu(&worker->choice, &failure)) {
-        status = restart(&p, &failure);
+        status = restart(p, &failure);
         if (status == PXF_OK)
-            status = run_page(&p, &failure);
+            status = run_page(p, &failure);
     }
-    if (status != PXF_OK && error)
+    pxf_worker_report_choice(worker);
+    if (status == PXF_OK)
+        pxf_device_choice_note_done(&worker->choice);
+    else if (error)
         *error = failure;
-    return p.file_failed ? status : pxf_reader_blame(reader, status, error);
+    return p->file_failed ? status : pxf_reader_blame(p->reader, status, error);
+}
+
+pxf_status pxf_worker_run_page(pxf_worker *worker, pxf_reader *reader, pxf_writer *writer, pxf_error *error) {
+    return run_with_fallbacks(&(page){worker, reader, writer, .input = &reader->info.shape}, error);
+}
+
+pxf_status pxf_worker_run_volume(pxf_worker *worker, pxf_volumes *volumes, pxf_writer *writer, pxf_slab_sink *sink,
+                                 pxf_error *error) {
+    return run_with_fallbacks(
+        &(page){worker, volumes->reader, writer, .input = &volumes->volume.shape, .volumes = volumes, .sink = sink},
+        error);
 }

@@ -9,7 +9,7 @@ static int64_t mask_bytes(int64_t width, int64_t height) {
 int64_t pxf_held_bytes(const pxf_schedule *schedule) {
     int64_t bytes = 0;
     for (int32_t i = 0; i < schedule->buffer_count; i++)
-        bytes += schedule->buffers[i].contents ? (int64_t)pxf_shape_bytes(&schedule->buffers[i].shape) : 0;
+        bytes += schedule->buffers[i].contents ? (int64_t)pxf_constant_bytes(&schedule->buffers[i]) : 0;
     for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++)
         bytes += pxf_primitive_of(pass->kind)->cost(pass).table_bytes;
     return bytes;

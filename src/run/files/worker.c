@@ -8,6 +8,8 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "io/stack/volumes.h"
+#include "run/files/errand.h"
 #include "run/plan.h"
 #include "run/source.h"
 
@@ -27,7 +29,7 @@ void pxf_worker_close(pxf_worker *worker) {
     pxf_worker_free_memory(worker);
     pxf_device_choice_close(&worker->choice);
     pxf_split_free(&worker->split);
-    free(worker->strip_values);
+    free(worker->own_values);
 }
 
 static void start_report(pxf_worker *worker) {
@@ -36,7 +38,7 @@ static void start_report(pxf_worker *worker) {
     worker->unreported_startup_ms = 0;
 }
 
-static void report_choice(pxf_worker *worker) {
+void pxf_worker_report_choice(pxf_worker *worker) {
     const pxf_candidate *candidate = worker->choice.chosen;
     worker->report.device = pxf_device_get_info(candidate->device);
     worker->report.reason = worker->choice.reason;
@@ -49,7 +51,7 @@ static pxf_status plan_for(pxf_worker *worker, const pxf_shape *input, const pxf
     const pxf_status status = pxf_device_choice_plan(&worker->choice, input, meaning, error);
     pxf_add_elapsed(&worker->report.startup_ms, &mark);
     if (status == PXF_OK)
-        report_choice(worker);
+        pxf_worker_report_choice(worker);
     return status;
 }
 
@@ -71,7 +73,25 @@ static pxf_status check_pixels(const pxf_plan *plan, int64_t most, pxf_error *er
     return PXF_OK;
 }
 
-static bool holds_alpha(const pxf_writer *writer, const pxf_file_info *input) {
+pxf_status pxf_worker_plan_volume(pxf_worker *worker, pxf_volumes *volumes, int64_t index, bool needs_opaque,
+                                  pxf_error *error) {
+    pxf_reader *reader = volumes->reader;
+    const pxf_volume *volume;
+    PXF_TRY(pxf_volumes_start(volumes, index, &volume, error));
+    pxf_meaning meaning = *volume->meaning;
+    meaning.needs_opaque = needs_opaque;
+    worker->choice.ends = (pxf_gpu_ends){0};
+    /* The file's other volumes help to repay a GPU too. */
+    const int64_t files_ahead = worker->choice.images_ahead;
+    worker->choice.images_ahead = (files_ahead + 1) * volumes->count - pxf_min(worker->pages_done + 1, volumes->count);
+    pxf_status status = plan_for(worker, &volume->shape, &meaning, error);
+    worker->choice.images_ahead = files_ahead;
+    if (status == PXF_OK)
+        status = check_pixels(worker->choice.chosen->plan, reader->options.max_pixels, error);
+    return pxf_reader_blame(reader, status, error);
+}
+
+bool pxf_holds_alpha(const pxf_writer *writer, const pxf_file_info *input) {
     const bool gray = input->shape.channels - input->shape.has_alpha == 1 && !input->meaning->palette;
     return writer->options.compression != PXF_COMPRESSION_JPEG &&
            writer->format->holds & (PXF_HOLDS_BANDS | (gray ? PXF_HOLDS_GRAY_ALPHA : PXF_HOLDS_RGB_ALPHA));
@@ -81,7 +101,7 @@ static pxf_status process_page(pxf_worker *worker, pxf_reader *reader, pxf_write
     const pxf_pipeline *pipeline = worker->choice.pipeline;
     PXF_TRY(pxf_prepare_source(reader, pipeline, &pipeline->parameters, error));
     pxf_meaning meaning = *reader->info.meaning;
-    meaning.needs_opaque = !holds_alpha(writer, &reader->info);
+    meaning.needs_opaque = !pxf_holds_alpha(writer, &reader->info);
     worker->choice.ends = pxf_gpu_ends_of(reader, writer, pipeline, worker->budget.bytes);
     PXF_TRY(pxf_reader_blame(reader, plan_for(worker, &reader->info.shape, &meaning, error), error));
     const pxf_plan *plan = worker->choice.chosen->plan;
@@ -92,23 +112,8 @@ static pxf_status process_page(pxf_worker *worker, pxf_reader *reader, pxf_write
     double mark = pxf_now_ms();
     PXF_TRY(pxf_writer_start_page(writer, &worker->report.output, &plan->schedule->changes, error));
     pxf_add_elapsed(&worker->report.encode_ms, &mark);
-    const pxf_status status = pxf_worker_run_page(worker, reader, writer, error);
-    report_choice(worker);
-    if (status == PXF_OK)
-        pxf_device_choice_note_done(&worker->choice);
-    return status;
+    return pxf_worker_run_page(worker, reader, writer, error);
 }
-
-/* One input on its way to its output, or to those of its pages. */
-typedef struct errand {
-    const char *input, *output;
-    pxf_file_options options;
-    bool spares_input; /* tolerance was asked for, and is withheld */
-    pxf_reader *reader;
-    pxf_writer *writer;
-    int64_t *pages;  /* that are taken */
-    char *page_path; /* where pages are split, that of the present one */
-} errand;
 
 static bool lands_on(const char *output, const char *input) {
     struct stat from, to;
@@ -117,13 +122,13 @@ static bool lands_on(const char *output, const char *input) {
            from.st_dev == to.st_dev && from.st_ino == to.st_ino;
 }
 
-static pxf_status name_page(errand *task, int64_t page, pxf_error *error) {
+static pxf_status name_page(pxf_errand *task, int64_t page, pxf_error *error) {
     free(task->page_path);
     task->page_path = NULL;
     return pxf_file_page_path(task->output, page, &task->page_path, error);
 }
 
-static pxf_status open_input(pxf_worker *worker, errand *task, pxf_error *error) {
+static pxf_status open_input(pxf_worker *worker, pxf_errand *task, pxf_error *error) {
     pxf_file_options *options = &task->options;
     options->threads = worker->threads;
     options->memory = (size_t)pxf_max(worker->budget.bytes / CODEC_SHARE, 1);
@@ -137,16 +142,15 @@ static pxf_status open_input(pxf_worker *worker, errand *task, pxf_error *error)
     double mark = pxf_now_ms();
     PXF_TRY(pxf_reader_open(task->input, options, &task->reader, error));
     pxf_add_elapsed(&worker->report.decode_ms, &mark);
-    const pxf_status status =
-        pxf_file_options_pick_pages(options, task->reader->info.pages, &task->pages, &worker->pages_taken, error);
-    if (status != PXF_OK)
-        pxf_error_prefix(error, "%s: ", task->reader->name);
-    return status;
+    PXF_TRY(pxf_volumes_create(task->reader, worker->choice.pipeline, &task->volumes, error));
+    pxf_add_elapsed(&worker->report.startup_ms, &mark);
+    worker->pages_taken = task->volumes->count;
+    return PXF_OK;
 }
 
 /* Takes the next `count` pages to one file. */
-static pxf_status write_pages(pxf_worker *worker, errand *task, const char *path, int64_t count, pxf_error *error) {
-    const int64_t *pages = task->pages + worker->pages_done;
+static pxf_status write_pages(pxf_worker *worker, pxf_errand *task, const char *path, int64_t count, pxf_error *error) {
+    const int64_t *pages = task->volumes->pages + worker->pages_done;
     const pxf_writing writing = {.path = path, .pages = count, .origin = task->reader, .picked = pages};
     double mark = pxf_now_ms();
     PXF_TRY(pxf_writer_open(&writing, &task->options, &task->writer, error));
@@ -173,26 +177,42 @@ static const char *take_warning(pxf_worker *worker, pxf_reader *reader) {
     return reader->warning.message;
 }
 
-static pxf_status split_off_page(pxf_worker *worker, errand *task, pxf_error *error) {
-    const int64_t page = task->pages[worker->pages_done];
+pxf_status pxf_errand_name_page(const pxf_worker *worker, pxf_errand *task, int64_t page, bool *skips,
+                                pxf_error *error) {
     PXF_TRY(name_page(task, page, error));
     struct stat about;
-    if (worker->skips_existing_pages && stat(task->page_path, &about) == 0 && S_ISREG(about.st_mode)) {
-        pxf_worker_tell_progress(worker, 1);
-        worker->pages_done++;
-        return pxf_split_add(&worker->split, page, task->page_path, NULL, error);
-    }
-    if (task->reader->info.pages > 1 && lands_on(task->page_path, task->input))
+    *skips = worker->skips_existing_pages && stat(task->page_path, &about) == 0 && S_ISREG(about.st_mode);
+    if (!*skips && task->reader->info.pages > 1 && lands_on(task->page_path, task->input))
         return pxf_fail(error, PXF_ERROR_FILE, "%s: page %" PRId64 " would replace the file that holds all its pages",
                         task->reader->name, page);
-    PXF_TRY(write_pages(worker, task, task->page_path, 1, error));
-    worker->report.warning = take_warning(worker, task->reader);
-    return pxf_split_add(&worker->split, page, task->page_path, &worker->report, error);
+    return PXF_OK;
 }
 
-static pxf_status process(pxf_worker *worker, errand *task, pxf_error *error) {
+pxf_status pxf_errand_note_page(pxf_worker *worker, pxf_errand *task, int64_t page, bool skipped, pxf_error *error) {
+    PXF_TRY(name_page(task, page, error));
+    if (!skipped)
+        worker->report.warning = take_warning(worker, task->reader);
+    return pxf_split_add(&worker->split, page, task->page_path, skipped ? NULL : &worker->report, error);
+}
+
+static pxf_status split_off_page(pxf_worker *worker, pxf_errand *task, pxf_error *error) {
+    const int64_t page = task->volumes->pages[worker->pages_done];
+    bool skips;
+    PXF_TRY(pxf_errand_name_page(worker, task, page, &skips, error));
+    if (skips) {
+        pxf_worker_tell_progress(worker, 1);
+        worker->pages_done++;
+    } else {
+        PXF_TRY(write_pages(worker, task, task->page_path, 1, error));
+    }
+    return pxf_errand_note_page(worker, task, page, skips, error);
+}
+
+static pxf_status process(pxf_worker *worker, pxf_errand *task, pxf_error *error) {
     PXF_TRY(open_input(worker, task, error));
     worker->pages_done = 0;
+    if (task->volumes->groups)
+        return pxf_errand_run_volumes(worker, task, error);
     if (!task->options.split_pages)
         return write_pages(worker, task, task->output, worker->pages_taken, error);
     while (worker->pages_done < worker->pages_taken)
@@ -204,7 +224,7 @@ pxf_status pxf_worker_process(pxf_worker *worker, const char *input, const char 
                               const pxf_file_options *options, pxf_error *error) {
     start_report(worker);
     worker->warning.status = PXF_OK;
-    errand task = {input, output, .options = pxf_file_options_or_defaults(options)};
+    pxf_errand task = {input, output, .options = pxf_file_options_or_defaults(options)};
     const pxf_status status = process(worker, &task, error);
     if (status == PXF_ERROR_FILE && error && task.spares_input && (!task.reader || task.reader->failed)) {
         const pxf_error cause = *error;
@@ -215,8 +235,8 @@ pxf_status pxf_worker_process(pxf_worker *worker, const char *input, const char 
     worker->report.warning = worker->warning.status == PXF_OK ? NULL : worker->warning.message;
     worker->report.split_pages = pxf_split_first(&worker->split);
     pxf_writer_close(task.writer);
+    pxf_volumes_destroy(task.volumes);
     pxf_reader_close(task.reader);
-    free(task.pages);
     free(task.page_path);
     return status;
 }

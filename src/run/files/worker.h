@@ -2,6 +2,8 @@
 #ifndef PXF_RUN_FILES_WORKER_H
 #define PXF_RUN_FILES_WORKER_H
 
+#include <pixfuse/volumes.h>
+
 #include "core/clock.h"
 #include "io/reader.h"
 #include "io/writer.h"
@@ -29,9 +31,9 @@ typedef struct pxf_worker {
 
     pxf_host_buffer input, output;
     pxf_gpu_codecs codecs;
-    pxf_reported_value *strip_values;
+    pxf_reported_value *own_values; /* the report's, unless those are a workspace's */
     double unreported_startup_ms;
-    int64_t pages_done, pages_taken; /* of the present file */
+    int64_t pages_done, pages_taken; /* of the present file; a volume counts as one */
     pxf_split split;
     pxf_error warning; /* holds the report's */
     pxf_runner_report report;
@@ -45,9 +47,29 @@ pxf_status pxf_worker_plan(pxf_worker *worker, const pxf_shape *input, const pxf
 void pxf_worker_free_memory(pxf_worker *worker);
 void pxf_worker_close(pxf_worker *worker);
 
+/* Puts the chosen device, and its plan's result, in the report. */
+void pxf_worker_report_choice(pxf_worker *worker);
 /* For worker.c. Takes the reader's page to the writer's, by the chosen plan: in one piece if that fits, else in strips.
  */
 pxf_status pxf_worker_run_page(pxf_worker *worker, pxf_reader *reader, pxf_writer *writer, pxf_error *error);
+
+/* Where the result of a volume goes. */
+typedef struct pxf_slab_sink {
+    void *context;
+    /* Is given the slices in order, as gapless host images. A result of one slice may come in strips of rows. Its
+     * messages name their file. */
+    pxf_status (*write)(void *context, const pxf_image *slab, pxf_error *error);
+    int64_t bytes;       /* of the budget that it holds */
+    int64_t spare_bytes; /* that it may take besides; set before it is first called for a volume */
+} pxf_slab_sink;
+
+/* Starts a volume or a flat page, and plans for it. The report then has its result's shape. */
+pxf_status pxf_worker_plan_volume(pxf_worker *worker, pxf_volumes *volumes, int64_t index, bool needs_opaque,
+                                  pxf_error *error);
+/* Takes that one to the sink, in one piece if that fits and else in slabs, and reports its values. `writer` is one that
+ * the sink writes to, with a page started, whose memory counts; or NULL. */
+pxf_status pxf_worker_run_volume(pxf_worker *worker, pxf_volumes *volumes, pxf_writer *writer, pxf_slab_sink *sink,
+                                 pxf_error *error);
 
 /* For when `share` of the present page is done. */
 static inline void pxf_worker_tell_progress(const pxf_worker *worker, double share) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/cpu/statistics.h"
 #include "core/error.h"
 
 static void add_step(pxf_step_list *steps, const pxf_pass *pass) {
@@ -21,7 +22,8 @@ static void add_split(pxf_step_list *steps, const pxf_pass *pass) {
                       .filtered = steps->buffers[pass->target].shape,
                       .target = pass->target,
                       .stages = pass->stages};
-    load.depth = load.source_depth = store.depth = store.source_depth = pass->depth;
+    load.depth = load.source_depth = load.filtered.batch = pass->source_depth;
+    store.depth = store.source_depth = pass->depth;
     if (!pxf_point_is_copy(&pass->load)) {
         load.filtered.type = pxf_point_type(&pass->load);
         load.target = filter.load.sources[0] = add_buffer(steps, &load.filtered);
@@ -44,7 +46,8 @@ pxf_status pxf_step_list_create(const pxf_schedule *schedule, pxf_step_list *ste
         return pxf_fail_memory(error, "a plan");
     memcpy(steps->buffers, schedule->buffers, buffers * sizeof(pxf_buffer));
     for (size_t i = 0; i < passes; i++) {
-        if (pxf_pass_needs(&schedule->passes[i]).dependence == PXF_ON_STATISTICS)
+        if (pxf_pass_needs(&schedule->passes[i]).dependence == PXF_ON_STATISTICS ||
+            pxf_accumulation_of(&schedule->passes[i]))
             add_split(steps, &schedule->passes[i]);
         else
             add_step(steps, &schedule->passes[i]);

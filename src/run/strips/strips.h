@@ -2,7 +2,10 @@
  *
  * The result is made a strip of rows at a time, each from the rows of the input that it depends on. What depends on far
  * rows is prepared by earlier sweeps through the input: statistics are gathered, the first and last rows of an image
- * that wraps are saved, and an image that a step needs whole is collected. */
+ * that wraps are saved, and an image that a step needs whole is collected.
+ *
+ * A volume goes the same way, with its slices in place of rows, so that a strip is a slab. A projection is accumulated
+ * by a sweep of its own. */
 #ifndef PXF_RUN_STRIPS_STRIPS_H
 #define PXF_RUN_STRIPS_STRIPS_H
 
@@ -17,7 +20,7 @@ typedef struct pxf_strips_needs {
     const char *whole; /* the stages of the pass with the most whole images to hold, or NULL */
 } pxf_strips_needs;
 
-/* Where the input comes from and the result goes. Rows pass in order, as gapless host images. */
+/* Where the input comes from and the result goes. Rows or slices pass in order, as gapless host images. */
 typedef struct pxf_strips_ends {
     void *context;
     pxf_status (*read)(void *context, const pxf_image *rows, pxf_error *error);
@@ -25,7 +28,7 @@ typedef struct pxf_strips_ends {
     pxf_status (*write)(void *context, const pxf_image *rows, pxf_error *error);
 } pxf_strips_ends;
 
-/* The schedule is for one image, and outlives the result. This allocates no images. */
+/* The schedule is for one image or one volume, and outlives the result. This allocates no images. */
 pxf_status pxf_strips_create(pxf_device *device, const pxf_schedule *schedule, int64_t limit_bytes, pxf_strips **strips,
                              pxf_error *error);
 void pxf_strips_destroy(pxf_strips *strips);

@@ -1,18 +1,11 @@
-/* A sweep makes some rows of one buffer, a strip at a time, from the input and from what earlier sweeps have left. */
+/* A sweep makes some rows of one buffer, a strip at a time, from the input and from what earlier sweeps have left.
+ * In a volume the "rows" are whole slices, and a strip is a slab. */
 #ifndef PXF_RUN_STRIPS_SWEEP_H
 #define PXF_RUN_STRIPS_SWEEP_H
 
 #include "backends/cpu/statistics.h"
 #include "run/regions/piece.h"
 #include "run/strips/strips.h"
-
-/* Some rows of a gapless image whose own first row is number `top`. */
-static inline pxf_image pxf_image_rows(pxf_image image, int64_t top, pxf_extent rows) {
-    image.offset += (rows.first - top) * image.stride_y;
-    image.shape.height = pxf_extent_length(rows);
-    image.stride_batch = image.shape.height * image.stride_y;
-    return image;
-}
 
 /* The rows of a buffer that the present strip involves. */
 typedef struct pxf_strip_rows {
@@ -29,9 +22,12 @@ typedef struct pxf_strip_buffer {
 } pxf_strip_buffer;
 
 typedef struct pxf_strip_step {
-    pxf_regions regions; /* in the present strip, with all columns; empty if it does not run */
+    pxf_extent written, read; /* its rows in the present strip; empty if it does not run */
+    pxf_regions regions;      /* and the parts that those are, with all columns */
+    pxf_z_regions z;
     pxf_piece piece;
     void *statistics;      /* the state of its pxf_statistics, if it has any */
+    float *slice_reports;  /* where it has those for each slice, what they have reported */
     pxf_image top, bottom; /* the first and last rows of a source that wraps, on the device */
 } pxf_strip_step;
 
@@ -39,6 +35,7 @@ typedef struct pxf_strip_step {
 typedef struct pxf_sweeper {
     pxf_device *device;
     pxf_step_list plan;
+    bool by_slices;
     pxf_strip_buffer *buffers;
     pxf_strip_step *steps;
     const pxf_strips_ends *ends;
@@ -75,12 +72,35 @@ pxf_status pxf_sweeper_allocate(const pxf_sweeper *sweeper, int32_t buffer, int6
                                 pxf_error *error);
 void pxf_sweeper_free(const pxf_sweeper *sweeper, pxf_image *image);
 
-static inline int64_t pxf_buffer_row_bytes(const pxf_step_list *plan, int32_t buffer) {
-    return plan->buffers[buffer].shape.width * pxf_pixel_bytes(&plan->buffers[buffer].shape);
+static inline int64_t pxf_row_count(const pxf_sweeper *sweeper, const pxf_shape *shape) {
+    return sweeper->by_slices ? shape->batch : shape->height;
 }
 
-static inline pxf_extent pxf_all_rows(const pxf_step_list *plan, int32_t buffer) {
-    return (pxf_extent){0, plan->buffers[buffer].shape.height};
+static inline pxf_shape pxf_shape_of_rows(const pxf_sweeper *sweeper, pxf_shape shape, int64_t count) {
+    *(sweeper->by_slices ? &shape.batch : &shape.height) = count;
+    return shape;
+}
+
+/* Some rows of an image whose own first row is number `top`. They are gapless if it is. */
+static inline pxf_image pxf_image_rows(const pxf_sweeper *sweeper, pxf_image image, int64_t top, pxf_extent rows) {
+    image.offset += (rows.first - top) * (sweeper->by_slices ? image.stride_batch : image.stride_y);
+    image.shape = pxf_shape_of_rows(sweeper, image.shape, pxf_extent_length(rows));
+    image.stride_batch = image.shape.height * image.stride_y;
+    return image;
+}
+
+static inline int64_t pxf_buffer_row_bytes(const pxf_sweeper *sweeper, int32_t buffer) {
+    const pxf_shape row = pxf_shape_of_rows(sweeper, sweeper->plan.buffers[buffer].shape, 1);
+    return (int64_t)pxf_shape_bytes(&row);
+}
+
+static inline pxf_extent pxf_all_rows(const pxf_sweeper *sweeper, int32_t buffer) {
+    return (pxf_extent){0, pxf_row_count(sweeper, &sweeper->plan.buffers[buffer].shape)};
+}
+
+/* Whether the step has statistics of each slice, which a slab has all it needs for. */
+static inline bool pxf_tallies_slices(const pxf_pass *pass) {
+    return pxf_statistics_of(pass) && pass->depth > 1 && !pxf_pass_needs(pass).spans_slices;
 }
 
 #endif

@@ -14,9 +14,26 @@ static void include(pxf_extent *rows, pxf_extent more) {
 }
 
 static void require_rows(pxf_sweeper *sweeper, int32_t buffer, pxf_extent needed, pxf_extent extent) {
-    const int64_t height = sweeper->plan.buffers[buffer].shape.height;
+    const int64_t height = pxf_all_rows(sweeper, buffer).end;
     include(&sweeper->buffers[buffer].rows.needed, (pxf_extent){pxf_max(needed.first, 0), pxf_min(needed.end, height)});
     include(&sweeper->buffers[buffer].rows.extent, extent);
+}
+
+/* Strips hold whole rows, and slabs whole slices, even where a crop reads less. */
+static void find_parts(const pxf_sweeper *sweeper, const pxf_step *step, pxf_extent wanted, pxf_strip_step *state) {
+    const pxf_pass *pass = &step->pass;
+    const pxf_area target = pxf_whole_area(&pass->filtered);
+    const pxf_area source = pxf_whole_area(&sweeper->plan.buffers[step->source].shape);
+    if (sweeper->by_slices) {
+        state->regions = (pxf_regions){target, source};
+        state->z = pxf_pass_z_regions(pass, wanted);
+    } else {
+        state->regions = pxf_primitive_of(pass->kind)->regions(pass, (pxf_area){target.x, wanted});
+        state->regions.read.x = source.x;
+        state->z = (pxf_z_regions){{0, 1}, {0, 1}};
+    }
+    state->written = sweeper->by_slices ? state->z.written : state->regions.written.y;
+    state->read = sweeper->by_slices ? state->z.read : state->regions.read.y;
 }
 
 void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip) {
@@ -26,29 +43,29 @@ void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip) {
     for (int32_t i = sweeper->plan.step_count - 1; i >= 0; i--) {
         const pxf_step *step = &sweeper->plan.steps[i];
         pxf_strip_buffer *target = &sweeper->buffers[step->target];
-        sweeper->steps[i].regions = (pxf_regions){0};
+        pxf_strip_step *state = &sweeper->steps[i];
+        state->written = state->read = (pxf_extent){0};
         if (!pxf_extent_length(target->rows.needed) || target->is_kept)
             continue;
-        const pxf_area wanted = {{0, step->pass.filtered.width}, target->rows.needed};
-        pxf_regions regions = pxf_primitive_of(step->pass.kind)->regions(&step->pass, wanted);
-        /* Strips hold whole rows, even where a crop reads less. */
-        regions.read.x = pxf_whole_area(&sweeper->plan.buffers[step->source].shape).x;
-        sweeper->steps[i].regions = regions;
-        include(&target->rows.extent, regions.written.y);
-        require_rows(sweeper, step->source, regions.read.y, regions.read.y);
+        find_parts(sweeper, step, target->rows.needed, state);
+        include(&target->rows.extent, state->written);
+        require_rows(sweeper, step->source, state->read, state->read);
         if (step->side != PXF_NO_BUFFER)
-            require_rows(sweeper, step->side, target->rows.needed, regions.written.y);
+            require_rows(sweeper, step->side, target->rows.needed, state->written);
     }
 }
 
 static pxf_status add_scratch(pxf_sweeper *sweeper, int64_t *bytes, pxf_error *error) {
     for (int32_t i = 0; i < sweeper->plan.step_count; i++) {
         const pxf_step *step = &sweeper->plan.steps[i];
-        if (!pxf_extent_length(sweeper->steps[i].regions.written.y) || pxf_statistics_of(&step->pass))
+        const pxf_strip_step *state = &sweeper->steps[i];
+        if (pxf_tallies_slices(&step->pass))
+            *bytes += pxf_statistics_of(&step->pass)->bytes(&step->pass);
+        if (!pxf_extent_length(state->written) || pxf_statistics_of(&step->pass))
             continue;
         pxf_piece piece = {0};
         const pxf_status status =
-            pxf_piece_prepare(&piece, sweeper->device, &sweeper->plan, step, sweeper->steps[i].regions, error);
+            pxf_piece_prepare_slab(&piece, sweeper->device, &sweeper->plan, step, state->regions, state->z, error);
         *bytes += status == PXF_OK ? pxf_piece_scratch_bytes(&piece) : 0;
         pxf_piece_release(&piece);
         PXF_TRY(status);
@@ -70,7 +87,7 @@ pxf_status pxf_sweep_measure(pxf_sweeper *sweeper, const pxf_sweep *sweep, int64
             pxf_strip_buffer *buffer = &sweeper->buffers[i];
             const int64_t rows = pxf_extent_length(buffer->rows.extent), more = pxf_max(rows - buffer->capacity, 0);
             buffer->capacity += more;
-            *bytes += more * pxf_buffer_row_bytes(&sweeper->plan, i);
+            *bytes += more * pxf_buffer_row_bytes(sweeper, i);
             all_rows += rows;
         }
         if (all_rows > most_rows) {

@@ -13,8 +13,7 @@ static bool is_cpu(const pxf_sweeper *sweeper) {
 
 pxf_status pxf_sweeper_allocate(const pxf_sweeper *sweeper, int32_t buffer, int64_t rows, pxf_image *image,
                                 pxf_error *error) {
-    pxf_shape shape = sweeper->plan.buffers[buffer].shape;
-    shape.height = rows;
+    const pxf_shape shape = pxf_shape_of_rows(sweeper, sweeper->plan.buffers[buffer].shape, rows);
     *image = pxf_image_wrap(&shape, NULL);
     image->memory = sweeper->device->record.info.memory;
     return sweeper->device->backend->allocate(sweeper->device, pxf_shape_bytes(&shape), &image->data, error);
@@ -36,8 +35,8 @@ static pxf_status copy(const pxf_sweeper *sweeper, pxf_image from, pxf_image to,
     return PXF_OK;
 }
 
-static pxf_image device_rows(const pxf_strip_buffer *buffer, pxf_extent rows) {
-    return pxf_image_rows(buffer->on_device, buffer->rows.extent.first, rows);
+static pxf_image device_rows(const pxf_sweeper *sweeper, const pxf_strip_buffer *buffer, pxf_extent rows) {
+    return pxf_image_rows(sweeper, buffer->on_device, buffer->rows.extent.first, rows);
 }
 
 static pxf_status host_rows(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_extent rows, pxf_image *image,
@@ -48,25 +47,25 @@ static pxf_status host_rows(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer
             PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&buffer->on_device.shape), "a strip", &memory, error));
         buffer->on_host = pxf_image_wrap(&buffer->on_device.shape, memory);
     }
-    *image = pxf_image_rows(buffer->on_host, buffer->rows.extent.first, rows);
+    *image = pxf_image_rows(sweeper, buffer->on_host, buffer->rows.extent.first, rows);
     return PXF_OK;
 }
 
 static pxf_status download(const pxf_sweeper *sweeper, pxf_strip_buffer *buffer, pxf_extent rows, pxf_image *image,
                            pxf_error *error) {
     PXF_TRY(host_rows(sweeper, buffer, rows, image, error));
-    return copy(sweeper, device_rows(buffer, rows), *image, error);
+    return copy(sweeper, device_rows(sweeper, buffer, rows), *image, error);
 }
 
 /* Reads the input's rows up to `end` and drops them. `scratch` is overwritten. */
 static pxf_status skip_rows(pxf_sweeper *sweeper, int64_t end, const pxf_image *scratch, pxf_error *error) {
     while (sweeper->next_row < end) {
-        const pxf_image rows =
-            pxf_image_rows(*scratch, 0, (pxf_extent){0, pxf_min(end - sweeper->next_row, scratch->shape.height)});
+        const int64_t count = pxf_min(end - sweeper->next_row, pxf_row_count(sweeper, &scratch->shape));
+        const pxf_image rows = pxf_image_rows(sweeper, *scratch, 0, (pxf_extent){0, count});
         PXF_TRY(sweeper->ends->read(sweeper->ends->context, &rows, error));
-        sweeper->next_row += rows.shape.height;
+        sweeper->next_row += count;
     }
-    sweeper->has_read_all |= sweeper->next_row == sweeper->plan.buffers[PXF_INPUT_BUFFER].shape.height;
+    sweeper->has_read_all |= sweeper->next_row == pxf_all_rows(sweeper, PXF_INPUT_BUFFER).end;
     return PXF_OK;
 }
 
@@ -80,7 +79,7 @@ static pxf_status read_input(pxf_sweeper *sweeper, pxf_error *error) {
     pxf_extent reused = {needed.first, needed.first};
     if (needed.first >= previous.needed.first && needed.first < previous.needed.end) {
         reused.end = pxf_min(needed.end, previous.needed.end);
-        const pxf_image old = pxf_image_rows(input->on_host, previous.extent.first, reused);
+        const pxf_image old = pxf_image_rows(sweeper, input->on_host, previous.extent.first, reused);
         memmove(pxf_image_row(&wanted, 0, 0), pxf_image_row(&old, 0, 0), pxf_shape_bytes(&old.shape));
     }
     if (reused.end < needed.end) {
@@ -88,12 +87,12 @@ static pxf_status read_input(pxf_sweeper *sweeper, pxf_error *error) {
             PXF_TRY(sweeper->ends->restart(sweeper->ends->context, error));
             sweeper->next_row = 0;
         }
-        const pxf_image missing = pxf_image_rows(wanted, needed.first, (pxf_extent){reused.end, needed.end});
+        const pxf_image missing = pxf_image_rows(sweeper, wanted, needed.first, (pxf_extent){reused.end, needed.end});
         PXF_TRY(skip_rows(sweeper, reused.end, &missing, error));
         PXF_TRY(skip_rows(sweeper, needed.end, &missing, error));
     }
     sweeper->previous_input = input->rows;
-    return copy(sweeper, wanted, device_rows(input, needed), error);
+    return copy(sweeper, wanted, device_rows(sweeper, input, needed), error);
 }
 
 /* Fills the rows of a buffer that no step computes in this sweep: the input, a constant, or one that is kept. */
@@ -104,51 +103,83 @@ static pxf_status fill_rows(pxf_sweeper *sweeper, int32_t index, pxf_error *erro
         return PXF_OK;
     if (!buffer->is_kept && !planned->contents)
         return index == PXF_INPUT_BUFFER ? read_input(sweeper, error) : PXF_OK;
-    const pxf_image whole = buffer->is_kept ? buffer->kept : pxf_image_wrap(&planned->shape, (void *)planned->contents);
-    return copy(sweeper, pxf_image_rows(whole, 0, buffer->rows.needed), device_rows(buffer, buffer->rows.needed),
-                error);
+    pxf_image whole = buffer->is_kept ? buffer->kept : pxf_buffer_layout(planned);
+    if (!buffer->is_kept)
+        whole.data = (void *)planned->contents;
+    /* One constant image may stand for every slice. */
+    const pxf_extent needed = buffer->rows.needed;
+    const int64_t count = sweeper->by_slices && !whole.stride_batch ? 1 : pxf_extent_length(needed);
+    for (pxf_extent rows = {needed.first, needed.first + count}; rows.first < needed.end; rows.first = rows.end++)
+        PXF_TRY(copy(sweeper, pxf_image_rows(sweeper, whole, 0, rows), device_rows(sweeper, buffer, rows), error));
+    return PXF_OK;
 }
 
 /* Fills `rows`, which lie beyond one end of the image, from the saved rows of its other end, which start at `top`. */
 static pxf_status wrap_rows(const pxf_sweeper *sweeper, int32_t source, pxf_extent rows, const pxf_image *other_end,
                             int64_t top, pxf_error *error) {
-    const int64_t height = sweeper->plan.buffers[source].shape.height;
+    const int64_t height = pxf_all_rows(sweeper, source).end;
     for (int64_t y = rows.first, count = 0; y < rows.end; y += count) {
         const int64_t from = pxf_index_wrap(y, height);
         count = pxf_min(rows.end - y, height - from);
-        PXF_TRY(copy(sweeper, pxf_image_rows(*other_end, top, (pxf_extent){from, from + count}),
-                     device_rows(&sweeper->buffers[source], (pxf_extent){y, y + count}), error));
+        PXF_TRY(copy(sweeper, pxf_image_rows(sweeper, *other_end, top, (pxf_extent){from, from + count}),
+                     device_rows(sweeper, &sweeper->buffers[source], (pxf_extent){y, y + count}), error));
     }
     return PXF_OK;
 }
 
-static pxf_status map_on_host(pxf_sweeper *sweeper, const pxf_step *step, const pxf_strip_step *state,
-                              pxf_error *error) {
+static pxf_status map_slices(const pxf_sweeper *sweeper, const pxf_pass *pass, pxf_strip_step *state, pxf_image from,
+                             pxf_image to, pxf_error *error) {
+    const pxf_statistics *statistics = pxf_statistics_of(pass);
+    const int64_t numbers = pxf_pass_needs(pass).reported_numbers, first = state->written.first;
+    if (!state->slice_reports)
+        state->slice_reports = calloc((size_t)(pass->depth * numbers) + 1, sizeof(float));
+    if (!state->slice_reports)
+        return pxf_fail_memory(error, "the reported values");
+    for (pxf_extent slice = {first, first + 1}; slice.first < state->written.end; slice.first = slice.end++) {
+        const pxf_image part = pxf_image_rows(sweeper, from, first, slice);
+        const pxf_image result = pxf_image_rows(sweeper, to, first, slice);
+        free(state->statistics);
+        state->statistics = NULL;
+        PXF_TRY(statistics->create(pass, &state->statistics, error));
+        for (int32_t sweep = 0; sweep < statistics->sweeps(pass); sweep++)
+            statistics->gather(state->statistics, sweep, &part);
+        statistics->decide(state->statistics);
+        statistics->map(state->statistics, &part, &result);
+        if (pass->report)
+            statistics->report(state->statistics, state->slice_reports + slice.first * numbers);
+    }
+    return PXF_OK;
+}
+
+static pxf_status map_on_host(pxf_sweeper *sweeper, const pxf_step *step, pxf_strip_step *state, pxf_error *error) {
     pxf_strip_buffer *target = &sweeper->buffers[step->target];
     pxf_image from, to;
-    PXF_TRY(download(sweeper, &sweeper->buffers[step->source], state->regions.read.y, &from, error));
-    PXF_TRY(host_rows(sweeper, target, state->regions.written.y, &to, error));
+    PXF_TRY(download(sweeper, &sweeper->buffers[step->source], state->read, &from, error));
+    PXF_TRY(host_rows(sweeper, target, state->written, &to, error));
     const double start = pxf_now_ms();
-    pxf_statistics_of(&step->pass)->map(state->statistics, &from, &to);
+    if (pxf_tallies_slices(&step->pass))
+        PXF_TRY(map_slices(sweeper, &step->pass, state, from, to, error));
+    else
+        pxf_statistics_of(&step->pass)->map(state->statistics, &from, &to);
     sweeper->phase_ms[PXF_PHASE_COMPUTE] += pxf_now_ms() - start;
-    return copy(sweeper, to, device_rows(target, state->regions.written.y), error);
+    return copy(sweeper, to, device_rows(sweeper, target, state->written), error);
 }
 
 static pxf_status run_step(pxf_sweeper *sweeper, const pxf_step *step, pxf_strip_step *state, pxf_error *error) {
-    const pxf_regions regions = state->regions;
-    if (!pxf_extent_length(regions.written.y))
+    if (!pxf_extent_length(state->written))
         return PXF_OK;
     if (pxf_statistics_of(&step->pass))
         return map_on_host(sweeper, step, state, error);
-    const int64_t height = sweeper->plan.buffers[step->source].shape.height;
-    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){regions.read.y.first, 0}, &state->bottom,
-                      height - state->bottom.shape.height, error));
-    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){height, regions.read.y.end}, &state->top, 0, error));
-    const pxf_image source = device_rows(&sweeper->buffers[step->source], regions.read.y);
-    const pxf_image target = device_rows(&sweeper->buffers[step->target], regions.written.y);
+    const int64_t height = pxf_all_rows(sweeper, step->source).end;
+    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){state->read.first, 0}, &state->bottom,
+                      height - pxf_row_count(sweeper, &state->bottom.shape), error));
+    PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){height, state->read.end}, &state->top, 0, error));
+    const pxf_image source = device_rows(sweeper, &sweeper->buffers[step->source], state->read);
+    const pxf_image target = device_rows(sweeper, &sweeper->buffers[step->target], state->written);
     const pxf_image side =
-        step->side == PXF_NO_BUFFER ? source : device_rows(&sweeper->buffers[step->side], regions.written.y);
-    PXF_TRY(pxf_piece_prepare(&state->piece, sweeper->device, &sweeper->plan, step, regions, error));
+        step->side == PXF_NO_BUFFER ? source : device_rows(sweeper, &sweeper->buffers[step->side], state->written);
+    PXF_TRY(
+        pxf_piece_prepare_slab(&state->piece, sweeper->device, &sweeper->plan, step, state->regions, state->z, error));
     return pxf_piece_run(&state->piece, &source, &side, &target, sweeper->phase_ms, error);
 }
 
@@ -156,13 +187,11 @@ static pxf_status run_step(pxf_sweeper *sweeper, const pxf_step *step, pxf_strip
 static pxf_status read_to_end(pxf_sweeper *sweeper, pxf_error *error) {
     if (sweeper->has_read_all)
         return PXF_OK;
-    pxf_shape row = sweeper->plan.buffers[PXF_INPUT_BUFFER].shape;
-    const int64_t height = row.height;
-    row.height = 1;
+    const pxf_shape row = pxf_shape_of_rows(sweeper, sweeper->plan.buffers[PXF_INPUT_BUFFER].shape, 1);
     void *memory;
     PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&row), "a row", &memory, error));
     const pxf_image scratch = pxf_image_wrap(&row, memory);
-    const pxf_status status = skip_rows(sweeper, height, &scratch, error);
+    const pxf_status status = skip_rows(sweeper, pxf_all_rows(sweeper, PXF_INPUT_BUFFER).end, &scratch, error);
     free(memory);
     return status;
 }
@@ -174,10 +203,10 @@ static pxf_status make_strip(pxf_sweeper *sweeper, int32_t buffer, pxf_extent st
         PXF_TRY(fill_rows(sweeper, i, error));
     for (int32_t i = 0; i < sweeper->plan.step_count; i++)
         PXF_TRY(run_step(sweeper, &sweeper->plan.steps[i], &sweeper->steps[i], error));
-    pxf_image made = device_rows(&sweeper->buffers[buffer], strip);
+    pxf_image made = device_rows(sweeper, &sweeper->buffers[buffer], strip);
     if (sink->wants_host)
         PXF_TRY(download(sweeper, &sweeper->buffers[buffer], strip, &made, error));
-    if (buffer == PXF_OUTPUT_BUFFER && strip.end == pxf_all_rows(&sweeper->plan, buffer).end)
+    if (buffer == PXF_OUTPUT_BUFFER && strip.end == pxf_all_rows(sweeper, buffer).end)
         PXF_TRY(read_to_end(sweeper, error));
     PXF_TRY(pxf_check_interrupt(error));
     return sink->consume(sink->context, strip, &made, error);
