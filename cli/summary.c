@@ -16,6 +16,7 @@ static const struct part {
              {"measurement", "values", " measurements, read as stored", "", ""},
              {"palette_size", "palette", " ", "", " colours"},
              {"nodata", "nodata", " ", "", ""},
+             {"mask", "mask", " ", "", ""},
              {"colour_space", "colour space", " ", "", ""},
              {"axes", "axes", " ", "", ""},
              {"axis_lengths", "axes", ", ", " x ", ""},
@@ -27,6 +28,8 @@ static const struct part {
              {"time_unit", "time step", " ", "", ""},
              {"channel_names", "channel names", " ", ", ", ""},
              {"reference_system", "reference system", " ", "", ""},
+             {"geotransform", "geotransform", " ", ", ", ""},
+             {"tile_size", "tiles", " ", " x ", ""},
              {"private", "private data", " ", ", ", ""}};
 
 typedef struct summary {
@@ -75,7 +78,9 @@ void print_summary(const char *path, const pxf_reader *reader, bool names_page) 
     if (names_page)
         printf(", page %" PRId64, info->meaning->page);
     printf(": %s, ", info->format);
-    print_shape(&info->shape);
+    pxf_shape shape = info->shape;
+    shape.channels -= info->meaning->mask_channels;
+    print_shape(&shape);
     if (info->pages > 1 && !names_page)
         printf(", the first of %" PRId64 " pages", info->pages);
     /* A calibrated file gets a line with its pixels' size instead. */

@@ -118,6 +118,14 @@ bool pxf_meaning_equal(const pxf_meaning *a, const pxf_meaning *b) {
            (!a->palette || !b->palette || memcmp(a->palette, b->palette, palette_bytes(a)) == 0);
 }
 
+bool pxf_same_ground(const pxf_meaning *a, const pxf_meaning *b) {
+    const pxf_ground *p = &(a ? a : &plain)->ground, *q = &(b ? b : &plain)->ground;
+    bool same = p->system == q->system;
+    for (size_t i = 0; i < PXF_COUNT(p->transform); i++)
+        same &= p->transform[i] == q->transform[i];
+    return same;
+}
+
 bool pxf_same_reduction(const pxf_meaning *a, const pxf_meaning *b) {
     const pxf_reduction *p = &(a ? a : &plain)->reduction, *q = &(b ? b : &plain)->reduction;
     return p->factor == q->factor && p->left == q->left && p->top == q->top && p->width == q->width &&

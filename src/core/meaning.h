@@ -15,8 +15,9 @@ enum {
 pxf_status pxf_meaning_check(const pxf_meaning *meaning, const pxf_shape *shape, pxf_error *error);
 /* One block, released by free(), with the palette and with the axes' names and lengths. NULL if memory ran out. */
 pxf_meaning *pxf_meaning_copy(const pxf_meaning *meaning);
-/* Whether stages treat the two alike. Axes, pages and reductions are not compared. Accepts NULL. */
+/* Whether stages treat the two alike. Axes, pages, places and reductions are not compared. Accepts NULL. */
 bool pxf_meaning_equal(const pxf_meaning *a, const pxf_meaning *b);
+bool pxf_same_ground(const pxf_meaning *a, const pxf_meaning *b);
 bool pxf_same_reduction(const pxf_meaning *a, const pxf_meaning *b);
 /* The product of the lengths of the axes before Y and X. */
 int64_t pxf_meaning_pages(const pxf_meaning *meaning);

@@ -30,8 +30,10 @@ size_t pxf_bands_plan(const pxf_writer *writer, pxf_band_queue *queue) {
     return (size_t)queue->threads * thread_bytes + writer->row_bytes;
 }
 
-static pxf_status start_queue(pxf_writer *writer, pxf_error *error) {
+pxf_status pxf_bands_start(pxf_writer *writer, pxf_error *error) {
     pxf_band_queue *queue = &writer->queue;
+    if (queue->pool)
+        return PXF_OK;
     pxf_bands_plan(writer, queue);
     queue->bands = calloc((size_t)queue->capacity, sizeof *queue->bands);
     queue->scratch = calloc((size_t)queue->threads, sizeof *queue->scratch);
@@ -80,6 +82,7 @@ static pxf_status encode_round(pxf_writer *writer, const uint8_t *rows, int64_t 
         pxf_band *band = &queue->bands[i];
         band->first_row = queue->encoded_rows + y;
         band->height = pxf_min(writer->band_rows, height - y);
+        band->width = writer->shape.width;
         band->rows = rows + y * stride;
         band->stride = stride;
         band->above = i ? band->rows - stride : band->first_row ? queue->above : NULL;
@@ -99,8 +102,7 @@ static int64_t next_round_rows(const pxf_writer *writer) {
 
 pxf_status pxf_bands_room(pxf_writer *writer, pxf_image *room, pxf_error *error) {
     pxf_band_queue *queue = &writer->queue;
-    if (!queue->pool)
-        PXF_TRY(start_queue(writer, error));
+    PXF_TRY(pxf_bands_start(writer, error));
     pxf_shape shape = writer->shape;
     shape.height = next_round_rows(writer);
     if (!queue->waiting)
@@ -111,8 +113,7 @@ pxf_status pxf_bands_room(pxf_writer *writer, pxf_image *room, pxf_error *error)
 
 pxf_status pxf_bands_add(pxf_writer *writer, const pxf_image *rows, pxf_error *error) {
     pxf_band_queue *queue = &writer->queue;
-    if (!queue->pool)
-        PXF_TRY(start_queue(writer, error));
+    PXF_TRY(pxf_bands_start(writer, error));
     for (int64_t y = 0, taken; y < rows->shape.height; y += taken) {
         const int64_t round = next_round_rows(writer);
         if (!round)
@@ -135,7 +136,7 @@ pxf_status pxf_bands_add(pxf_writer *writer, const pxf_image *rows, pxf_error *e
 
 pxf_status pxf_band_pack_bits(const pxf_writer *writer, const pxf_band *band, bool black_is_set, size_t lead,
                               pxf_bytes *out, pxf_error *error) {
-    const size_t width = (size_t)writer->shape.width;
+    const size_t width = (size_t)band->width;
     for (int64_t y = 0; y < band->height; y++) {
         uint8_t *bits = pxf_bytes_extend(out, lead + (width + 7) / 8);
         if (!bits)
@@ -146,7 +147,8 @@ pxf_status pxf_band_pack_bits(const pxf_writer *writer, const pxf_band *band, bo
             return pxf_fail(error, PXF_ERROR_FILE,
                             "%s at a bit a pixel holds only 0 and 255, but the pixel (%zu, %" PRId64
                             ") is %d; end the pipeline with 'threshold 127'",
-                            writer->format->title, stray, band->first_row + y, pxf_band_row(band, y)[stray]);
+                            writer->format->title, (size_t)band->first_column + stray, band->first_row + y,
+                            pxf_band_row(band, y)[stray]);
     }
     return PXF_OK;
 }

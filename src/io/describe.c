@@ -39,7 +39,7 @@ static void describe_picture(const audience *to, const pxf_file_info *info) {
     tell_text(to, "format", info->format);
     tell_integer(to, "width", info->shape.width);
     tell_integer(to, "height", info->shape.height);
-    tell_integer(to, "channels", info->shape.channels);
+    tell_integer(to, "channels", info->shape.channels - info->meaning->mask_channels);
     tell_text(to, "type", pxf_type_name(info->shape.type));
     tell_numbers(to, "alpha", PXF_PROPERTY_INTEGER, info->shape.has_alpha, &(double){info->shape.alpha});
     tell_integer(to, "pages", info->pages);
@@ -48,7 +48,17 @@ static void describe_picture(const audience *to, const pxf_file_info *info) {
     tell_sizes(to, "dpi", 2, (double[]){info->dpi_x, info->dpi_y});
 }
 
-static void describe_samples(const audience *to, const pxf_reader *reader, const pxf_geo_summary *geo) {
+static void describe_missing(const audience *to, const pxf_page *page) {
+    const double nodata = page->meaning.nodata;
+    /* JSON has no numbers for these. */
+    if (page->meaning.has_nodata && !isfinite(nodata))
+        tell_text(to, "nodata", isnan(nodata) ? "nan" : nodata > 0 ? "inf" : "-inf");
+    else
+        tell_numbers(to, "nodata", PXF_PROPERTY_NUMBER, page->meaning.has_nodata, &nodata);
+    tell_text(to, "mask", page->mask.planes > 1 ? "per band" : page->mask.planes ? "per dataset" : NULL);
+}
+
+static void describe_samples(const audience *to, const pxf_reader *reader) {
     const pxf_page *page = &reader->found;
     char type[16];
     snprintf(type, sizeof type, "%c%d", page->stored_kind, page->stored_bits);
@@ -57,11 +67,7 @@ static void describe_samples(const audience *to, const pxf_reader *reader, const
     tell_numbers(to, "measurement", PXF_PROPERTY_BOOL, 1, &(double){page->measurement});
     tell_numbers(to, "palette_size", PXF_PROPERTY_INTEGER, page->meaning.palette != NULL,
                  &(double){page->meaning.palette_size});
-    /* JSON has no numbers for these. */
-    if (geo->has_nodata && !isfinite(geo->nodata))
-        tell_text(to, "nodata", isnan(geo->nodata) ? "nan" : geo->nodata > 0 ? "inf" : "-inf");
-    else
-        tell_numbers(to, "nodata", PXF_PROPERTY_NUMBER, geo->has_nodata, &geo->nodata);
+    describe_missing(to, page);
     const pxf_colour_name colour = pxf_colour_name_of(reader);
     tell_text(to, "colour_space", colour.chars);
 }
@@ -97,6 +103,12 @@ static void describe_axes(const audience *to, const pxf_reader *reader, const px
     const char *const *channels = pxf_stack_channel_names(reader, &count);
     tell_texts(to, "channel_names", channels, channels ? count : 0, channels);
     tell_text(to, "reference_system", geo->reference_system);
+    const double *t = meaning->ground.transform, in_gdal_order[] = {t[2], t[0], t[1], t[5], t[3], t[4]};
+    const bool placed = on_ground && isfinite(t[2]) && isfinite(t[5]);
+    tell_numbers(to, "geotransform", PXF_PROPERTY_NUMBER, placed ? (int64_t)PXF_COUNT(in_gdal_order) : 0,
+                 in_gdal_order);
+    const double tile[] = {(double)reader->found.tile_width, (double)reader->found.tile_height};
+    tell_numbers(to, "tile_size", PXF_PROPERTY_INTEGER, tile[0] > 0 ? 2 : 0, tile);
 }
 
 pxf_status pxf_reader_describe(const pxf_reader *reader, pxf_property_listener listener, void *context,
@@ -106,7 +118,7 @@ pxf_status pxf_reader_describe(const pxf_reader *reader, pxf_property_listener l
     const audience to = {listener, context};
     const pxf_geo_summary geo = pxf_geo_summarise(&reader->found.metadata.tags);
     describe_picture(&to, &reader->info);
-    describe_samples(&to, reader, &geo);
+    describe_samples(&to, reader);
     describe_axes(&to, reader, &geo);
     const char *names[PXF_MAX_PRIVATE_NAMES + 1];
     int32_t count = pxf_metadata_name_private(&reader->found.metadata, names);

@@ -32,7 +32,8 @@ typedef struct pxf_decoder {
 /* Rows that are encoded apart from the others, so that threads can share a page. */
 typedef struct pxf_band {
     int64_t first_row, height;
-    const uint8_t *rows; /* each is packed */
+    int64_t first_column, width; /* 0 and the page's, but for a tile */
+    const uint8_t *rows;         /* each is packed */
     int64_t stride;
     const uint8_t *above; /* the row before the first, or NULL at the top */
     pxf_bytes *scratch;   /* the thread's own; arrives empty */
@@ -54,6 +55,9 @@ typedef struct pxf_encoder {
     pxf_status (*encode)(const pxf_writer *writer, pxf_band *band, pxf_error *error);
     /* Writes an encoded band, in order. NULL appends it to the file. */
     pxf_status (*put)(pxf_writer *writer, const pxf_band *band, pxf_error *error);
+    /* In place of those two where `start_page` has set the writer's `takes_rows`: writes the next rows, which have any
+     * mask channels. NULL for a format that has no place for a mask. */
+    pxf_status (*take_rows)(pxf_writer *writer, const pxf_image *rows, pxf_error *error);
     /* Writes what follows the page's last row. May be NULL. */
     pxf_status (*finish_page)(pxf_writer *writer, pxf_error *error);
     /* Releases what the state refers to, however far the others got. May be NULL. */

@@ -24,7 +24,7 @@ static const pxf_format *sniff(pxf_source *source) {
 }
 
 bool pxf_file_is_image(const char *path) {
-    if (!path || strcmp(path, "-") == 0)
+    if (!path || strcmp(path, "-") == 0 || pxf_is_sidecar_image(path))
         return false;
     if (pxf_format_of_path(path))
         return true;
@@ -143,6 +143,18 @@ static void describe_samples(pxf_page *page, bool raw) {
         meaning->white = (1 << page->stored_bits) - 1;
 }
 
+bool pxf_page_is_converted(const pxf_page *page) {
+    return page->stored_model && strcmp(page->stored_model, "YCbCr") != 0 && !page->meaning.palette &&
+           !page->meaning.classes;
+}
+
+bool pxf_reader_scales(const pxf_reader *reader) {
+    const pxf_page *page = &reader->found;
+    return !pxf_is_storage_type(page->stored.type) && page->stored.type != PXF_F32 && !page->meaning.palette &&
+           (!page->measurement || page->stored_bits == 1) && !reader->options.raw &&
+           page->stored_bits != 8 * (int32_t)pxf_type_size(page->stored.type);
+}
+
 static pxf_status choose_colours(pxf_reader *reader, pxf_error *error) {
     PXF_TRY(pxf_colour_transform_for(reader, &reader->options, &reader->found.stored, &reader->to_srgb, error));
     if (reader->to_srgb)
@@ -166,14 +178,17 @@ static pxf_status open_page(pxf_reader *reader, pxf_error *error) {
     if (!reader->state)
         return pxf_fail_memory(error, "the decoder");
     PXF_TRY(reader->format->decoder->open(reader, error));
+    pxf_sidecars_apply(&reader->sidecars, &page->metadata.tags);
     PXF_TRY(pxf_metadata_check(&page->metadata, error));
     describe_samples(page, reader->options.raw);
     describe_upright(reader);
+    page->meaning.ground = pxf_geotiff_ground(&page->metadata.tags);
     PXF_TRY(choose_colours(reader, error));
     PXF_TRY(pxf_stack_describe_page(reader, error));
     page->meaning.axes = reader->stack.axes;
     page->meaning.axis_count = reader->stack.axis_count;
     page->meaning.page = reader->page;
+    PXF_TRY(pxf_missing_find(reader, error));
     pxf_reader_apply_reduction(reader);
     return pxf_metadata_check(&page->metadata, error);
 }
@@ -181,6 +196,7 @@ static pxf_status open_page(pxf_reader *reader, pxf_error *error) {
 static void close_page(pxf_reader *reader) {
     if (reader->state && reader->format->decoder->close)
         reader->format->decoder->close(reader->state);
+    pxf_mask_reading_free(&reader->found.mask);
     pxf_metadata_free(&reader->found.metadata);
     free(reader->state);
     free(reader->row);
@@ -196,7 +212,6 @@ static void close_page(pxf_reader *reader) {
 }
 
 static pxf_status read_header(pxf_reader *reader, const char *name, pxf_error *error) {
-    PXF_TRY(identify(reader, error));
     reader->name = strdup(name);
     reader->file_state = calloc(1, reader->format->decoder->file_bytes + 1);
     if (!reader->name || !reader->file_state)
@@ -206,19 +221,16 @@ static pxf_status read_header(pxf_reader *reader, const char *name, pxf_error *e
     return open_page(reader, error);
 }
 
-/* The file is at `path`, or else in `bytes`. */
-static pxf_status open_reader(const char *path, const void *bytes, size_t size, const pxf_file_options *options,
-                              pxf_reader **reader, pxf_error *error) {
-    const char *name = path ? input_name(path) : "the encoded image";
+static pxf_status create_reader(const pxf_file_options *options, pxf_reader **reader, pxf_error *error) {
     *reader = malloc(sizeof **reader);
-    pxf_status status = *reader ? PXF_OK : pxf_fail_memory(error, "the reader");
-    if (*reader) {
-        **reader = (pxf_reader){.options = pxf_file_options_or_defaults(options), .page_count = 1};
-        if (path)
-            status = pxf_source_open(&(*reader)->source, path, error);
-        else
-            pxf_source_open_memory(&(*reader)->source, bytes, size);
-    }
+    if (!*reader)
+        return pxf_fail_memory(error, "the reader");
+    **reader = (pxf_reader){.source.descriptor = -1, .options = pxf_file_options_or_defaults(options), .page_count = 1};
+    return PXF_OK;
+}
+
+/* Reads the header, unless the reader has failed so far. */
+static pxf_status finish_opening(pxf_status status, const char *name, pxf_reader **reader, pxf_error *error) {
     if (status == PXF_OK)
         status = read_header(*reader, name, error);
     if (status != PXF_OK) {
@@ -227,6 +239,36 @@ static pxf_status open_reader(const char *path, const void *bytes, size_t size, 
         *reader = NULL;
     }
     return status;
+}
+
+/* The file is at `path`, or else in `bytes`. */
+static pxf_status open_source(pxf_reader *reader, const char *path, const void *bytes, size_t size, pxf_error *error) {
+    if (path)
+        PXF_TRY(pxf_source_open(&reader->source, path, error));
+    else
+        pxf_source_open_memory(&reader->source, bytes, size);
+    PXF_TRY(identify(reader, error));
+    const bool is_named_file = path && strcmp(path, "-") != 0 && reader->source.unread >= 0;
+    return is_named_file ? pxf_sidecars_read(path, &reader->sidecars, error) : PXF_OK;
+}
+
+static pxf_status open_reader(const char *path, const void *bytes, size_t size, const pxf_file_options *options,
+                              pxf_reader **reader, pxf_error *error) {
+    pxf_status status = create_reader(options, reader, error);
+    if (status == PXF_OK)
+        status = open_source(*reader, path, bytes, size, error);
+    return finish_opening(status, path ? input_name(path) : "the encoded image", reader, error);
+}
+
+pxf_status pxf_reader_open_directory(const pxf_reader *parent, uint64_t directory, const pxf_file_options *options,
+                                     pxf_reader **reader, pxf_error *error) {
+    pxf_status status = create_reader(options, reader, error);
+    if (status == PXF_OK) {
+        (*reader)->format = parent->format;
+        (*reader)->only_directory = directory;
+        status = pxf_source_share(&parent->source, &(*reader)->source, error);
+    }
+    return finish_opening(status, "its mask", reader, error);
 }
 
 pxf_status pxf_reader_open(const char *path, const pxf_file_options *options, pxf_reader **reader, pxf_error *error) {
@@ -254,6 +296,7 @@ void pxf_reader_close(pxf_reader *reader) {
         reader->format->decoder->close_file(reader->file_state);
     pxf_source_close(&reader->source);
     pxf_stack_free(&reader->stack);
+    pxf_sidecars_free(&reader->sidecars);
     free(reader->file_state);
     free(reader->name);
     free(reader);
@@ -270,7 +313,7 @@ pxf_status pxf_reader_blame(const pxf_reader *reader, pxf_status status, pxf_err
 static pxf_status reopen(pxf_reader *reader, int64_t page, pxf_error *error) {
     const bool same = page == reader->page && !reader->failed;
     const pxf_shape before = reader->info.shape;
-    const bool at_hand = same && (reader->picture || !reader->next_row);
+    const bool at_hand = same && (!reader->next_row || (reader->picture && !reader->found.mask.file));
     reader->next_row = 0;
     if (at_hand)
         return PXF_OK;

@@ -6,6 +6,7 @@
 
 #include "io/metadata/metadata.h"
 #include "io/options.h"
+#include "io/sidecar/sidecar.h"
 #include "io/stack/stack.h"
 #include "io/stream/source.h"
 
@@ -21,12 +22,15 @@ typedef struct pxf_page {
     const char *stored_model; /* "CMYK", "Lab", "YCbCr" or "palette", where the file's samples are such; else NULL */
     bool measurement;         /* a GeoTIFF, ImageJ or OME file, which is read as stored */
     bool inverting;           /* such a one is shown with 0 as white */
+    bool set_is_black;        /* its samples are inverted as they are read */
     bool own_layout;          /* it is laid out as pixfuse writes, and may then be of any size for its bytes */
     const char *whole;        /* why decoding takes memory for all of it, as in "it is interlaced", or NULL */
     bool at_once;             /* it cannot be decoded a row at a time */
     size_t decoder_bytes;     /* about what the decoder allocates by the image's size */
     int32_t most_reduction;   /* it can be decoded so many times smaller, or by a lesser power of 2; or 0 */
     bool crops;               /* its decoder can leave out what is not in pxf_reader_stored_region */
+    int64_t tile_width, tile_height; /* of a TIFF in tiles; or 0 */
+    pxf_mask_reading mask;
 } pxf_page;
 
 struct pxf_reader {
@@ -36,6 +40,8 @@ struct pxf_reader {
     int64_t page_count; /* 1 unless the decoder sets it */
     pxf_stack stack;
     void *file_state;
+    pxf_sidecars sidecars;
+    uint64_t only_directory; /* of a TIFF, where this reads the mask of another reader's page; or 0 */
 
     int64_t page;
     int32_t reduction; /* these two were asked for, and last until another page is started; or 0 */
@@ -54,6 +60,14 @@ struct pxf_reader {
     void *row;         /* for images whose rows are not packed; or a band of rows that are to be turned */
     void *picture;     /* all of it, where rows cannot be handed on as they are decoded */
 };
+
+/* Opens one directory of a reader's TIFF as a file of its own. */
+pxf_status pxf_reader_open_directory(const pxf_reader *parent, uint64_t directory, const pxf_file_options *options,
+                                     pxf_reader **reader, pxf_error *error);
+
+/* Whether the page is read as the colours of its indices or inks, and whether its few bits are scaled to its type's. */
+bool pxf_page_is_converted(const pxf_page *page);
+bool pxf_reader_scales(const pxf_reader *reader);
 
 /* About the most bytes that reading this page takes, besides the image that is read into. That is the whole picture or
  * more for an interlaced or progressive one, for WebP, and for a turned one in strips, which `why` then says;

@@ -37,9 +37,12 @@ static pxf_image part_of(pxf_image image, pxf_region region) {
 
 size_t pxf_reader_memory(const pxf_reader *reader, bool in_strips, const char **why) {
     const pxf_page *page = &reader->found;
+    /* With a mask, rows are read one at a time. */
+    in_strips |= page->mask.planes > 0;
     if (why)
         *why = page->metadata.orientation != PXF_UPRIGHT ? "it is stored turned or mirrored" : page->whole;
     return CODEC_BYTES + reader->source.capacity + page->metadata.colour.icc.size + page->decoder_bytes +
+           pxf_missing_memory(reader) +
            (needs_picture(page, in_strips) ? pxf_shape_bytes(&page->stored)
                                            : (size_t)held_rows(page) * row_bytes(page));
 }
@@ -184,7 +187,8 @@ pxf_status pxf_reader_read(pxf_reader *reader, const pxf_image *rows, pxf_error 
     pxf_status status = check_rows(reader, rows, error);
     if (status == PXF_OK) {
         pxf_source_forget(&reader->source);
-        status = read_rows(reader, rows, error);
+        status = reader->found.mask.planes ? pxf_missing_read(reader, rows, read_rows, error)
+                                           : read_rows(reader, rows, error);
         reader->failed = status != PXF_OK;
     }
     return pxf_reader_blame(reader, status, error);

@@ -24,9 +24,21 @@ static bool is_black_and_white(const pxf_image *image) {
     return true;
 }
 
-static pxf_changes presumed_changes(const pxf_reader *origin, const pxf_meaning *meaning, const pxf_image *image) {
-    const pxf_shape *shape = &image->shape, *was = origin ? &origin->info.shape : NULL;
-    const bool same_channels = was && shape->channels == was->channels, same_type = was && shape->type == was->type;
+/* Without its mask channels. */
+static pxf_image samples_of(const pxf_image *image, const pxf_meaning *meaning) {
+    pxf_image samples = *image;
+    samples.shape.channels -= meaning ? meaning->mask_channels : 0;
+    return samples;
+}
+
+static pxf_changes presumed_changes(const pxf_reader *origin, const pxf_meaning *meaning, const pxf_image *given) {
+    const pxf_shape *was = origin ? &origin->info.shape : NULL;
+    const bool as_read = was && given->shape.channels == was->channels && given->shape.type == was->type;
+    const pxf_image samples = samples_of(given, meaning || !as_read ? meaning : origin->info.meaning),
+                    *image = &samples;
+    const pxf_shape *shape = &image->shape;
+    const bool same_channels = was && shape->channels == origin->found.stored.channels;
+    const bool same_type = was && shape->type == was->type;
     /* The samples decide, since they may have changed after the meaning was made. */
     const bool black_and_white =
         origin && (shape->channels == 1 || origin->info.meaning->bands) && is_black_and_white(image);
@@ -41,8 +53,12 @@ static pxf_changes presumed_changes(const pxf_reader *origin, const pxf_meaning 
         changes.keeps |= PXF_KEEPS_VALUES;
     for (int32_t c = 0; !same_channels && c < shape->channels; c++)
         changes.channels[c] = -1;
-    if (!meaning && origin)
+    if (!meaning && origin) {
         changes.meaning.bands = origin->info.meaning->bands;
+        changes.meaning.has_nodata = origin->info.meaning->has_nodata && same_type && !mask;
+        changes.meaning.nodata = origin->info.meaning->nodata;
+    }
+    changes.meaning.mask_channels = given->shape.channels - shape->channels;
     changes.meaning.bilevel = black_and_white && origin->info.meaning->bilevel;
     return changes;
 }
@@ -53,12 +69,15 @@ static pxf_status write_as_srgb(pxf_writer *writer, const pxf_image *page, const
     pxf_shape shape = page->shape;
     shape.height = 1;
     void *pixels;
-    PXF_TRY(pxf_alloc_pixels(pxf_shape_bytes(&shape), "a row", &pixels, error));
-    const pxf_image row = pxf_image_wrap(&shape, pixels);
+    PXF_TRY(pxf_alloc_pixels(2 * pxf_shape_bytes(&shape), "a row", &pixels, error));
+    void *colours = (char *)pixels + pxf_shape_bytes(&shape);
+    const pxf_image row = pxf_image_wrap(&shape, pixels), samples = samples_of(&row, &writer->changes.meaning);
     pxf_status status = PXF_OK;
     for (int64_t y = 0; status == PXF_OK && y < page->shape.height; y++) {
         pxf_image_gather(page, y * shape.width, shape.width, pixels);
-        pxf_colour_convert(transform, pixels, pixels, shape.width);
+        pxf_image_gather(&samples, 0, shape.width, colours);
+        pxf_colour_convert(transform, colours, colours, shape.width);
+        pxf_image_scatter(&samples, 0, shape.width, colours);
         status = pxf_writer_write(writer, &row, error);
     }
     free(pixels);
@@ -71,13 +90,14 @@ static pxf_status write_pages(pxf_writer *writer, const pxf_image *image, pxf_er
     pxf_changes changes = presumed_changes(writer->origin, writer->given, image);
     if (writer->options.moved)
         changes.keeps &= ~(unsigned)PXF_KEEPS_PLACES;
+    const pxf_image samples = samples_of(&page, &changes.meaning);
     pxf_colour_transform *to_srgb = NULL;
     pxf_file_options options = writer->options;
     options.srgb = false;
     pxf_options_prepare_for(writer->path, &options);
     pxf_status status = PXF_OK;
     if (writer->origin && changes.keeps & PXF_KEEPS_COLOURS && !pxf_is_storage_type(page.shape.type))
-        status = pxf_colour_transform_for(writer->origin, &options, &page.shape, &to_srgb, error);
+        status = pxf_colour_transform_for(writer->origin, &options, &samples.shape, &to_srgb, error);
     if (status != PXF_OK)
         pxf_error_prefix(error, "%s: ", writer->name);
     for (int64_t n = 0; status == PXF_OK && n < image->shape.batch; n++) {

@@ -134,7 +134,14 @@ static pxf_status derive_metadata(pxf_writer *writer, pxf_error *error) {
                             metadata);
         if (writer->format->holds & PXF_HOLDS_BANDS)
             PXF_TRY(pxf_geo_derive(&metadata->tags, &writer->changes, &writer->shape, error));
+        if (!writer->page)
+            pxf_geotiff_copy_place(&metadata->tags, &writer->place);
+        metadata->tags.failed |= writer->place.failed;
     }
+    if (writer->gdal_metadata)
+        pxf_tags_set(&metadata->tags, PXF_TAG_GDAL_METADATA, PXF_TAG_TEXT, strlen(writer->gdal_metadata) + 1,
+                     writer->gdal_metadata);
+    writer->gdal_metadata = NULL;
     if (writer->origin)
         PXF_TRY(pxf_colour_derive(writer, error));
     PXF_TRY(pxf_stack_derive(writer, error));
@@ -149,22 +156,25 @@ static pxf_status start_page(pxf_writer *writer, pxf_error *error) {
         PXF_TRY(pxf_sink_open(&writer->sink, writer->path, writer->format->encoder->seeks, error));
     writer->row_bytes = (size_t)(writer->shape.width * pxf_pixel_bytes(&writer->shape));
     writer->band_rows = pxf_min(pxf_divide_up(BAND_BYTES, (int64_t)writer->row_bytes), writer->shape.height);
+    PXF_TRY(pxf_missing_start_page(writer, error));
     return writer->format->encoder->start_page(writer, error);
 }
 
 pxf_status pxf_writer_start_page(pxf_writer *writer, const pxf_shape *shape, const pxf_changes *changes,
                                  pxf_error *error) {
     writer->shape = *shape;
+    writer->shape.channels -= changes->meaning.mask_channels;
     writer->changes = *changes;
     writer->bilevel =
-        changes->meaning.bilevel && !changes->meaning.palette && shape->channels == 1 && shape->type == PXF_U8;
+        changes->meaning.bilevel && !changes->meaning.palette && writer->shape.channels == 1 && shape->type == PXF_U8;
     pxf_bands_release(&writer->queue);
     return name_culprit(start_page(writer, error), writer->name, error);
 }
 
 size_t pxf_writer_memory(const pxf_writer *writer) {
     pxf_band_queue queue;
-    return writer->encoder_bytes + pxf_bands_plan(writer, &queue);
+    return writer->encoder_bytes + pxf_bands_plan(writer, &queue) +
+           (writer->mask.file ? pxf_writer_memory(writer->mask.file) : 0);
 }
 
 static pxf_status finish_page(pxf_writer *writer, pxf_error *error) {
@@ -174,7 +184,11 @@ static pxf_status finish_page(pxf_writer *writer, pxf_error *error) {
 }
 
 static pxf_status write_rows(pxf_writer *writer, const pxf_image *rows, pxf_error *error) {
-    PXF_TRY(pxf_bands_add(writer, rows, error));
+    if (writer->takes_rows)
+        PXF_TRY(writer->format->encoder->take_rows(writer, rows, error));
+    else
+        PXF_TRY(writer->mask.planes ? pxf_missing_write_apart(writer, rows, error)
+                                    : pxf_bands_add(writer, rows, error));
     return writer->queue.encoded_rows < writer->shape.height ? PXF_OK : finish_page(writer, error);
 }
 
@@ -201,6 +215,8 @@ void pxf_writer_close(pxf_writer *writer) {
         writer->format->encoder->close(writer->state);
     pxf_bands_release(&writer->queue);
     pxf_metadata_free(&writer->metadata);
+    pxf_mask_writing_free(&writer->mask);
+    pxf_tags_free(&writer->place);
     pxf_stack_free(&writer->stack);
     pxf_sink_close(&writer->sink);
     free(writer->state);

@@ -42,9 +42,11 @@ struct pxf_writer {
     bool replaces_origin; /* its path is that of the origin */
     const pxf_meaning *given;
     pxf_stack stack;
+    pxf_tags place;            /* the first page's georeferencing, for its sidecars */
+    const char *gdal_metadata; /* for the next page's tag of that name; or NULL */
 
     /* Of the present page. */
-    pxf_shape shape;
+    pxf_shape shape; /* without the mask channels of the rows that it is given */
     size_t row_bytes;
     pxf_changes changes;   /* from the origin's page. Their meaning has a palette only if the format holds it */
     pxf_metadata metadata; /* only what is true of this picture, and may be told */
@@ -52,6 +54,8 @@ struct pxf_writer {
     int64_t band_rows;     /* follows from the page alone, so that the file is the same with any number of threads */
     size_t encoder_bytes;  /* about what the encoder allocates by the image's size, besides its bands */
     pxf_band_queue queue;
+    pxf_mask_writing mask;
+    bool takes_rows; /* the encoder's `take_rows` gets them, in place of bands */
 };
 
 /* Tells the options for reading an input whether the format of `path` has a place for its colour profile. */
@@ -60,7 +64,7 @@ void pxf_options_prepare_for(const char *path, pxf_file_options *options);
 /* Nothing is created before the first page. */
 pxf_status pxf_writer_open(const pxf_writing *writing, const pxf_file_options *options, pxf_writer **writer,
                            pxf_error *error);
-/* `shape` has been checked. */
+/* `shape` has been checked. It has any mask channels that the changes' meaning counts. */
 pxf_status pxf_writer_start_page(pxf_writer *writer, const pxf_shape *shape, const pxf_changes *changes,
                                  pxf_error *error);
 /* About the most bytes that writing this page takes. That is within the options' `memory` unless one thread needs
@@ -80,11 +84,14 @@ pxf_status pxf_bands_room(pxf_writer *writer, pxf_image *room, pxf_error *error)
 
 /* For writer.c. Planning sets the queue's `threads` and `capacity`, and returns the bytes that it will take. */
 size_t pxf_bands_plan(const pxf_writer *writer, pxf_band_queue *queue);
+/* Allocates the queue, unless that has been done. */
+pxf_status pxf_bands_start(pxf_writer *writer, pxf_error *error);
 pxf_status pxf_bands_add(pxf_writer *writer, const pxf_image *rows, pxf_error *error);
 void pxf_bands_release(pxf_band_queue *queue);
 
-/* For writer.c, from sidecar/. Commits the sink, and takes out of the file's sidecars what was true of the old file
- * only. If a text among them cannot be put right, this fails before anything has changed. */
+/* For writer.c, from sidecar/. Commits the sink, takes out of the file's sidecars what was true of the old file
+ * only, and puts in what the new one has no place for. If a text among them cannot be put right, this fails before
+ * anything has changed. */
 pxf_status pxf_commit_with_sidecars(pxf_writer *writer, pxf_error *error);
 
 /* For encoders. Appends the band at a bit a pixel, with so many zero bytes before each row. Fails at a pixel that is

@@ -123,7 +123,7 @@ static pxf_status open_file(const char *path, const pxf_file_options *options, p
 pxf_status pxf_picture_load(const char *path, const pxf_file_options *options, pxf_picture *picture, pxf_error *error) {
     /* White must be 1, however it is stored. */
     pxf_file_options scaled = pxf_file_options_or_defaults(options);
-    scaled.raw = false;
+    scaled.raw = scaled.masks = false;
     pxf_reader *reader;
     PXF_TRY(open_file(path, &scaled, &reader, error));
     const pxf_status status = read_rows(reader, picture, error);
@@ -164,8 +164,10 @@ static pxf_status read_pages(pxf_reader *reader, pxf_image *copy, pxf_meaning **
 
 pxf_status pxf_image_load(const char *path, const pxf_file_options *options, pxf_image *copy, pxf_meaning **meaning,
                           pxf_error *error) {
+    pxf_file_options masked = pxf_file_options_or_defaults(options);
+    masked.masks = true;
     pxf_reader *reader;
-    PXF_TRY(open_file(path, options, &reader, error));
+    PXF_TRY(open_file(path, &masked, &reader, error));
     const pxf_status status = read_pages(reader, copy, meaning, error);
     pxf_reader_close(reader);
     return status;

@@ -381,6 +381,7 @@ bool pxf_value_equal(const pxf_value *a, const pxf_value *b) {
     const size_t pixels = (size_t)a->picture.width * (size_t)a->picture.height;
     /* Files of several pages may arrange the same ones differently. */
     bool same = a->given == b->given && a->is_percent == b->is_percent && pxf_meaning_equal(a->meaning, b->meaning) &&
+                pxf_same_ground(a->meaning, b->meaning) &&
                 (a->image.shape.batch < 2 || (a->path && b->path && strcmp(a->path, b->path) == 0)) &&
                 pxf_same_number(a->number, b->number) && pxf_same_number(a->second, b->second) &&
                 a->has_z == b->has_z && pxf_same_number(a->third, b->third) && a->matrix.rows == b->matrix.rows &&

@@ -1,4 +1,5 @@
 #include "plan/binding.h"
+#include "plan/ground.h"
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -65,11 +66,6 @@ typedef struct place {
     pxf_affine to_input;
 } place;
 
-static pxf_affine followed_by(pxf_affine a, pxf_affine b) {
-    return (pxf_affine){b.xx * a.xx + b.xy * a.yx, b.xx * a.xy + b.xy * a.yy, b.x0 + (b.xx * a.x0 + b.xy * a.y0),
-                        b.yx * a.xx + b.yy * a.yx, b.yx * a.xy + b.yy * a.yy, b.y0 + (b.yx * a.x0 + b.yy * a.y0)};
-}
-
 static place joined(place a, place b) {
     const pxf_affine *p = &a.to_input, *q = &b.to_input;
     if (!a.has_source || !b.has_source)
@@ -85,15 +81,8 @@ static place place_of_target(const pxf_pass *pass, const place *places) {
     place result = filters ? places[pxf_pass_source(pass)] : joined(places[pxf_pass_source(pass)], side);
     pxf_affine own;
     result.is_known &= pxf_primitive_of(pass->kind)->coordinates(pass, &own);
-    result.to_input = followed_by(own, result.to_input);
+    result.to_input = pxf_affine_then(own, result.to_input);
     return filters ? joined(result, side) : result;
-}
-
-/* Places are those in the full picture, where the input is a reduced one. */
-static pxf_affine place_of_input(const pxf_meaning *meaning) {
-    const pxf_reduction *r = meaning ? &meaning->reduction : NULL;
-    return r && r->factor ? (pxf_affine){.xx = r->factor, .x0 = -r->left, .yy = r->factor, .y0 = -r->top}
-                          : PXF_IDENTITY;
 }
 
 static pxf_status find_changes(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {
@@ -105,7 +94,7 @@ static pxf_status find_changes(pxf_schedule *schedule, const pxf_graph *graph, p
         free(places);
         return pxf_fail_memory(error, "a plan");
     }
-    places[PXF_INPUT_BUFFER] = (place){true, true, place_of_input(graph->request->meaning)};
+    places[PXF_INPUT_BUFFER] = (place){true, true, pxf_map_to_full(graph->request->meaning)};
     for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++)
         places[pass->target] = place_of_target(pass, places);
     schedule->changes = lineage->changes;
@@ -191,7 +180,8 @@ pxf_status pxf_bind_buffers(pxf_schedule *schedule, const pxf_graph *graph, pxf_
             schedule->buffers[pass->report].shape = shape_of_report(pass);
     schedule->depends_on_page = graph->depends_on_page;
     PXF_TRY(find_halo(schedule, graph->nodes[0].lineage.changes.meaning.depth, error));
-    return find_changes(schedule, graph, error);
+    PXF_TRY(find_changes(schedule, graph, error));
+    return pxf_bind_ground(schedule, graph, error);
 }
 
 static void bind_data(pxf_schedule *schedule, const pxf_point_program *program) {

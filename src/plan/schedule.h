@@ -46,9 +46,10 @@ typedef struct pxf_schedule {
     int32_t report_count;
     pxf_halo
         halo; /* how far around a pixel of the result the input is read: all of it, unless every pass has a window */
-    pxf_changes changes;  /* from the input to the result */
-    pxf_meaning *meaning; /* of the result, and the memory of the changes' palette */
-    bool depends_on_page; /* it holds for one page of a stack only */
+    pxf_changes changes;    /* from the input to the result */
+    pxf_meaning *meaning;   /* of the result, and the memory of the changes' palette */
+    bool depends_on_ground; /* it holds for inputs in one place only */
+    bool depends_on_page;   /* it holds for one page of a stack only */
 } pxf_schedule;
 
 static inline int32_t pxf_given_images(const pxf_schedule *schedule) {

@@ -3,32 +3,10 @@
 import numpy as np
 import pytest
 from driver import fail, json_lines, succeed
+from geotiffs import GRID, bands_of, create, run
 
-GRID = (500000, 30, 0, 4100000, 0, -20)
 NUMBERED = np.arange(1, 24 * 32 + 1, dtype=np.uint16).reshape(24, 32)
 MOVES = ["crop 3 5 20 10", "flip x", "flip y | crop 1 2 9 9", "rotate 90", "transpose", "resize 96x120 filter=nearest"]
-
-
-def create(gdal, samples, *options, grid=GRID, system="EPSG:32633"):
-    """in.tif, which is complete once the dataset is let go. Bands come first."""
-    bands = np.reshape(samples, (-1, *samples.shape[-2:]))
-    kind = gdal.GetDataTypeByName({"uint8": "Byte"}.get(samples.dtype.name, samples.dtype.name))
-    dataset = gdal.GetDriverByName("GTiff").Create("in.tif", *bands.shape[:0:-1], len(bands), kind, list(options))
-    if grid:
-        dataset.SetGeoTransform(grid)
-        dataset.SetProjection(system)
-    for number, band in enumerate(bands, 1):
-        dataset.GetRasterBand(number).WriteArray(band)
-    return dataset
-
-
-def run(gdal, pipeline, *words):
-    succeed("run", pipeline, "in.tif", "-o", "out.tif", *words)
-    return gdal.Open("out.tif")
-
-
-def bands_of(gdal, dataset):
-    return gdal.Info(dataset, format="json")["bands"]
 
 
 @pytest.mark.parametrize(("dtype", "bits"), [("u1", 8), ("u1", 6), ("u2", 16)])

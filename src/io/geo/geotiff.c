@@ -1,27 +1,9 @@
 /* A GeoTIFF's place on the ground: keeping its pixels there, and what `pixfuse info` says of it. */
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "core/error.h"
-#include "io/geo/geo.h"
-
-enum {
-    MODEL_KEY = 1024,
-    RASTER_TYPE_KEY = 1025,
-    CITATION_KEY = 1026,
-    GEOGRAPHIC_KEY = 2048,
-    GEOGRAPHIC_CITATION_KEY = 2049,
-    ANGULAR_UNIT_KEY = 2054,
-    PROJECTED_KEY = 3072,
-    PROJECTED_CITATION_KEY = 3073,
-    LINEAR_UNIT_KEY = 3076,
-    GEOGRAPHIC_MODEL = 2,
-    USER_DEFINED = 32767,
-    PIXEL_IS_POINT = 2,
-    KEY_SHORTS = 4,       /* name, the tag that holds its values or 0, their count, and their index or the value */
-    TIE_POINT_NUMBERS = 6 /* column, row, 0, x, y, z */
-};
+#include "io/geo/keys.h"
 
 /* Where things are among the rational polynomial coefficients (RPC). Each is for the row, and then for the column. */
 enum {
@@ -41,40 +23,25 @@ bool pxf_geo_is_present(const pxf_tags *tags) {
     return false;
 }
 
-/* NULL unless the tag has at least so many. */
-static double *numbers_of(const pxf_tags *tags, int32_t name, size_t count) {
+double *pxf_geotiff_numbers(const pxf_tags *tags, int32_t name, size_t count) {
     const pxf_tag *tag = pxf_tags_find(tags, name);
     return tag && tag->type == PXF_TAG_DOUBLE && tag->count >= count ? tag->values : NULL;
 }
 
-/* A key of the GeoKey directory, or NULL. */
-static const uint16_t *find_key(const pxf_tags *tags, int name) {
-    const pxf_tag *keys = pxf_tags_find(tags, PXF_TAG_GEO_KEYS);
-    const size_t count = keys && keys->type == PXF_TAG_SHORT ? keys->count / KEY_SHORTS : 0;
-    /* The first is a header. */
-    for (size_t i = 1; i < count; i++) {
-        const uint16_t *key = (const uint16_t *)keys->values + i * KEY_SHORTS;
-        if (key[0] == name)
-            return key;
-    }
-    return NULL;
-}
-
-/* The value of a key that is one short, or 0. */
-static int key_value(const pxf_tags *tags, int name) {
-    const uint16_t *key = find_key(tags, name);
-    return key && key[1] == 0 ? key[3] : 0;
+bool pxf_geotiff_is_placed(const pxf_tags *tags) {
+    return pxf_geotiff_numbers(tags, PXF_TAG_TIE_POINTS, PXF_TIE_POINT_NUMBERS) ||
+           pxf_geotiff_numbers(tags, PXF_TAG_TRANSFORMATION, 16);
 }
 
 /* The 4x4 matrix from pixels to the ground. False if there are only control points. As GDAL does, this passes over a
  * scale of 0, and takes north for up whatever the sign of the scale in y. */
 static bool read_matrix(const pxf_tags *tags, double matrix[16]) {
-    const double *given = numbers_of(tags, PXF_TAG_TRANSFORMATION, 16);
-    const double *scale = numbers_of(tags, PXF_TAG_PIXEL_SCALE, 2);
-    const double *tie = numbers_of(tags, PXF_TAG_TIE_POINTS, TIE_POINT_NUMBERS);
+    const double *given = pxf_geotiff_numbers(tags, PXF_TAG_TRANSFORMATION, 16);
+    const double *scale = pxf_geotiff_numbers(tags, PXF_TAG_PIXEL_SCALE, 2);
+    const double *tie = pxf_geotiff_numbers(tags, PXF_TAG_TIE_POINTS, PXF_TIE_POINT_NUMBERS);
     const bool scaled = scale && tie && scale[0] != 0 && scale[1] != 0;
     if (scaled) {
-        const double z = numbers_of(tags, PXF_TAG_PIXEL_SCALE, 3) ? scale[2] : 0;
+        const double z = pxf_geotiff_numbers(tags, PXF_TAG_PIXEL_SCALE, 3) ? scale[2] : 0;
         const double rows[4][4] = {{scale[0], 0, 0, tie[3] - tie[0] * scale[0]},
                                    {0, -fabs(scale[1]), 0, tie[4] + tie[1] * fabs(scale[1])},
                                    {0, 0, z, tie[5] - tie[2] * z},
@@ -103,12 +70,66 @@ static void set_matrix(pxf_tags *tags, const double m[16]) {
     }
 }
 
+/* Where the first pixel's corner is in the tags' own numbers, across and down. */
+static double corner_of(const pxf_tags *tags) {
+    return pxf_geotiff_counts_from_centres(tags) ? -0.5 : 0;
+}
+
+bool pxf_geotiff_get_transform(const pxf_tags *tags, double transform[6]) {
+    double m[16];
+    if (!read_matrix(tags, m))
+        return false;
+    const double corner = corner_of(tags);
+    const double found[6] = {m[0], m[1], m[3] + (m[0] + m[1]) * corner, m[4], m[5], m[7] + (m[4] + m[5]) * corner};
+    memcpy(transform, found, sizeof found);
+    return true;
+}
+
+void pxf_geotiff_set_transform(pxf_tags *tags, const double transform[6]) {
+    const double *t = transform, corner = corner_of(tags);
+    set_matrix(tags, (double[16]){t[0], t[1], 0, t[2] - (t[0] + t[1]) * corner, t[3], t[4], 0,
+                                  t[5] - (t[3] + t[4]) * corner, [15] = 1});
+}
+
+bool pxf_geotiff_get_point(const pxf_tags *tags, size_t index, double point[PXF_TIE_POINT_NUMBERS]) {
+    const double *points = pxf_geotiff_numbers(tags, PXF_TAG_TIE_POINTS, (index + 1) * PXF_TIE_POINT_NUMBERS);
+    if (!points || read_matrix(tags, (double[16]){0}))
+        return false;
+    for (size_t i = 0; i < PXF_TIE_POINT_NUMBERS; i++)
+        point[i] = points[index * PXF_TIE_POINT_NUMBERS + i] - (i < 2 ? corner_of(tags) : 0);
+    return true;
+}
+
+void pxf_geotiff_set_points(pxf_tags *tags, const double *numbers, size_t count) {
+    const double corner = corner_of(tags);
+    remove_places(tags);
+    const pxf_tag *tag = pxf_tags_set(tags, PXF_TAG_TIE_POINTS, PXF_TAG_DOUBLE, count, numbers);
+    for (size_t i = 0; tag && i < count; i++)
+        ((double *)tag->values)[i] += i % PXF_TIE_POINT_NUMBERS < 2 ? corner : 0;
+}
+
+void pxf_geotiff_copy_place(const pxf_tags *tags, pxf_tags *copy) {
+    static const int32_t names[] = {PXF_TAG_PIXEL_SCALE, PXF_TAG_TIE_POINTS,  PXF_TAG_TRANSFORMATION,
+                                    PXF_TAG_GEO_KEYS,    PXF_TAG_GEO_NUMBERS, PXF_TAG_GEO_TEXTS};
+    for (size_t i = 0; i < PXF_COUNT(names); i++) {
+        const pxf_tag *tag = pxf_tags_find(tags, names[i]);
+        if (tag)
+            pxf_tags_set(copy, tag->name, tag->type, tag->count, tag->values);
+    }
+}
+
+pxf_ground pxf_geotiff_ground(const pxf_tags *tags) {
+    pxf_ground ground = {.system = pxf_geotiff_system_number(tags)};
+    pxf_geotiff_get_transform(tags, ground.transform);
+    return ground;
+}
+
 static void move_control_points(const pxf_tags *tags, const pxf_affine *map) {
-    double *points = numbers_of(tags, PXF_TAG_TIE_POINTS, TIE_POINT_NUMBERS);
-    const size_t count = points ? pxf_tags_find(tags, PXF_TAG_TIE_POINTS)->count / TIE_POINT_NUMBERS : 0;
+    double *points = pxf_geotiff_numbers(tags, PXF_TAG_TIE_POINTS, PXF_TIE_POINT_NUMBERS);
+    const size_t count = points ? pxf_tags_find(tags, PXF_TAG_TIE_POINTS)->count / PXF_TIE_POINT_NUMBERS : 0;
     const double determinant = map->xx * map->yy - map->xy * map->yx;
     for (size_t i = 0; i < count; i++) {
-        double *point = points + i * TIE_POINT_NUMBERS;
+        double *point = points + i * PXF_TIE_POINT_NUMBERS;
         const double x = point[0] - map->x0, y = point[1] - map->y0;
         point[0] = (map->yy * x - map->xy * y) / determinant;
         point[1] = (map->xx * y - map->yx * x) / determinant;
@@ -117,7 +138,7 @@ static void move_control_points(const pxf_tags *tags, const pxf_affine *map) {
 
 /* They give the row and the column of a place, with whole numbers at the centres of pixels. */
 static void move_coefficients(pxf_tags *tags, const pxf_affine *map) {
-    double *rpc = numbers_of(tags, PXF_TAG_RPC, RPC_NUMBERS), old[RPC_NUMBERS];
+    double *rpc = pxf_geotiff_numbers(tags, PXF_TAG_RPC, RPC_NUMBERS), old[RPC_NUMBERS];
     if (!rpc) {
         pxf_tags_remove(tags, PXF_TAG_RPC);
         return;
@@ -145,7 +166,7 @@ void pxf_geotiff_move(pxf_tags *tags, const pxf_affine *map) {
     move_coefficients(tags, map);
     pxf_affine raster = *map;
     /* Whole numbers are then the centres of pixels, and not their corners. */
-    if (key_value(tags, RASTER_TYPE_KEY) == PIXEL_IS_POINT) {
+    if (pxf_geotiff_counts_from_centres(tags)) {
         raster.x0 += (map->xx + map->xy - 1) / 2;
         raster.y0 += (map->yx + map->yy - 1) / 2;
     }
@@ -164,46 +185,13 @@ void pxf_geotiff_move(pxf_tags *tags, const pxf_affine *map) {
     set_matrix(tags, matrix);
 }
 
-static const char *unit_of(const pxf_tags *tags, bool geographic) {
-    /* By EPSG's codes. */
-    static const struct {
-        int code;
-        const char *name;
-    } units[] = {{9001, "m"},      {9002, "ft"},     {9003, "US survey foot"}, {9036, "km"},
-                 {9101, "radian"}, {9102, "degree"}, {9105, "grad"},           {9122, "degree"}};
-    const int code = key_value(tags, geographic ? ANGULAR_UNIT_KEY : LINEAR_UNIT_KEY);
-    for (size_t i = 0; i < PXF_COUNT(units); i++)
-        if (units[i].code == code)
-            return units[i].name;
-    return geographic && !code ? "degree" : NULL;
-}
-
-/* Citations are ASCII, and a bar ends each part of one. */
-static void copy_citation(const pxf_tags *tags, int name, char *text, size_t size) {
-    const uint16_t *key = find_key(tags, name);
-    const pxf_tag *texts = pxf_tags_find(tags, PXF_TAG_GEO_TEXTS);
-    if (!key || key[1] != PXF_TAG_GEO_TEXTS || !texts || (size_t)key[3] >= texts->count)
-        return;
-    const char *from = (const char *)texts->values + key[3];
-    for (size_t i = 0; i < key[2] && i + 1 < size && from[i] && from[i] != '|'; i++)
-        text[i] = (char)(from[i] >= ' ' && from[i] <= '~' ? from[i] : '?');
-}
-
 pxf_geo_summary pxf_geo_summarise(const pxf_tags *tags) {
-    static const int citations[] = {PROJECTED_CITATION_KEY, CITATION_KEY, GEOGRAPHIC_CITATION_KEY};
     pxf_geo_summary summary = {0};
-    summary.has_nodata = pxf_geo_nodata(tags, &summary.nodata);
-    const bool geographic = key_value(tags, MODEL_KEY) == GEOGRAPHIC_MODEL;
     double m[16];
     if (read_matrix(tags, m) && isfinite(hypot(m[0], m[4]) + hypot(m[1], m[5]))) {
         summary.pixel_size[0] = hypot(m[0], m[4]);
         summary.pixel_size[1] = hypot(m[1], m[5]);
-        summary.unit = unit_of(tags, geographic);
     }
-    const int code = key_value(tags, geographic ? GEOGRAPHIC_KEY : PROJECTED_KEY);
-    if (code && code < USER_DEFINED)
-        snprintf(summary.reference_system, sizeof summary.reference_system, "EPSG:%d", code);
-    for (size_t i = 0; i < PXF_COUNT(citations) && !summary.reference_system[0]; i++)
-        copy_citation(tags, citations[i], summary.reference_system, sizeof summary.reference_system);
+    pxf_geotiff_name_system(tags, &summary);
     return summary;
 }

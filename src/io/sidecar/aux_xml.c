@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/number.h"
 #include "io/geo/geo.h"
 #include "io/metadata/texts.h"
 #include "io/sidecar/revise.h"
@@ -27,10 +28,9 @@ static bool is_tied_to_pixels(const pxf_xml *element) {
 static bool misreads_samples(const pxf_xml *element, const pxf_replacement *change) {
     const char *key = pxf_xml_attribute(element, "key"), *text = pxf_xml_text(element);
     const bool levels = change->keeps & PXF_KEEPS_LEVELS, values = levels && change->keeps & PXF_KEEPS_VALUES;
-    if (is_named(element, "NoDataValue"))
-        return !pxf_geo_keeps_nodata(text, change->keeps, &change->shape);
-    if (key && strcmp(key, "NODATA_VALUES") == 0)
-        return !levels || !pxf_geo_keeps_band_values(text, change->channels, &change->shape);
+    /* The new file's missing data is told anew. */
+    if (is_named(element, "NoDataValue") || (key && strcmp(key, "NODATA_VALUES") == 0))
+        return true;
     if (!element->parent || !is_named(element->parent, "PAMRasterBand"))
         return false;
     if (is_named(element, "ColorInterp") && strcmp(text, "Palette") != 0)
@@ -79,34 +79,85 @@ static pxf_status move(pxf_xml *element, const pxf_replacement *change, bool *ch
     return status == PXF_OK ? pxf_bytes_check(&element->text, "its georeferencing", error) : status;
 }
 
-/* Appends a band's element once for each new band that was made from it. Returns whether it has moved or gone. */
-static bool append_band(pxf_text *out, const pxf_xml *element, const char *number, const pxf_replacement *change) {
-    const long old = strtol(number, NULL, 10) - 1;
-    bool stays = false, moves = false;
-    for (int32_t band = 0; old >= 0 && band < change->shape.channels; band++) {
-        if ((change->channels ? change->channels[band] : band) != old)
-            continue;
-        pxf_xml_append_element(out, element, "band", band + 1);
-        stays |= band == old;
-        moves |= band != old;
+static void append_points(pxf_text *out, const pxf_tags *place, const char *system) {
+    static const char *const names[] = {"Pixel", "Line", NULL, "X", "Y", "Z"};
+    double point[PXF_TIE_POINT_NUMBERS];
+    pxf_text_append(out, "<GCPList");
+    pxf_xml_append_attribute(out, "Projection", system);
+    pxf_text_append(out, ">");
+    for (size_t i = 0; pxf_geotiff_get_point(place, i, point); i++) {
+        pxf_text_append(out, "<GCP Id=\"%zu\"", i + 1);
+        for (size_t k = 0; k < PXF_COUNT(names); k++)
+            if (names[k])
+                pxf_xml_append_attribute(out, names[k], pxf_number_rounded(point[k], PXF_ALL_DIGITS).chars);
+        pxf_text_append(out, "/>");
     }
-    return moves || !stays;
+    pxf_text_append(out, "</GCPList>");
 }
 
+static void append_place(pxf_text *out, const pxf_replacement *change) {
+    pxf_text system = {0};
+    const bool has_system = pxf_geotiff_append_system(&system, change->place) && !system.failed;
+    double numbers[PXF_TIE_POINT_NUMBERS];
+    if (pxf_geotiff_get_point(change->place, 0, numbers)) {
+        append_points(out, change->place, has_system ? system.chars : "");
+    } else if (has_system) {
+        pxf_text_append(out, "<SRS>");
+        pxf_xml_append_escaped(out, system.chars);
+        pxf_text_append(out, "</SRS>");
+    }
+    if (!change->has_world_file && pxf_geotiff_get_transform(change->place, numbers)) {
+        pxf_text_append(out, "<GeoTransform>");
+        pxf_transform_append(out, &pxf_gdal_notation, numbers);
+        pxf_text_append(out, "</GeoTransform>");
+    }
+    out->failed |= system.failed;
+    pxf_text_free(&system);
+}
+
+static long band_of(const pxf_xml *element) {
+    const char *number = pxf_xml_attribute(element, "band");
+    return number ? strtol(number, NULL, 10) - 1 : -1;
+}
+
+/* With what was said of the old band that it was made from. */
+static void append_band(pxf_text *out, const pxf_xml *root, int32_t band, const pxf_replacement *change) {
+    const int source = change->channels ? change->channels[band] : band;
+    const pxf_xml *old = source < 0 ? NULL : pxf_xml_child(root, "PAMRasterBand");
+    while (old && band_of(old) != source)
+        old = pxf_xml_next(old);
+    if (!old && !change->nodata)
+        return;
+    pxf_text_append(out, "<PAMRasterBand band=\"%d\">", band + 1);
+    if (change->nodata) {
+        pxf_text_append(out, "<NoDataValue>");
+        pxf_geo_append_value(out, *change->nodata);
+        pxf_text_append(out, "</NoDataValue>");
+    }
+    for (const pxf_xml *element = old ? old->child : NULL; element; element = element->next)
+        pxf_xml_append_element(out, element, NULL, 0);
+    pxf_text_append(out, "</PAMRasterBand>");
+}
+
+/* `root` is NULL where there is no old file to go by. */
 static pxf_status revise(pxf_xml *root, const pxf_replacement *change, pxf_text *revised, pxf_error *error) {
-    bool changed = prune(root, change);
-    for (pxf_xml *element = root->child; change->moves && element; element = element->next)
-        PXF_TRY(move(element, change, &changed, error));
+    bool changed = root && prune(root, change);
     pxf_text content = {0};
-    for (pxf_xml *element = root->child; element; element = element->next) {
-        const char *band = pxf_xml_attribute(element, "band");
-        if (band)
-            changed |= append_band(&content, element, band, change);
+    for (pxf_xml *element = root ? root->child : NULL; change->moves && element; element = element->next)
+        PXF_TRY(move(element, change, &changed, error));
+    if (change->place)
+        append_place(&content, change);
+    changed |= content.length || change->nodata;
+    for (const pxf_xml *element = root ? root->child : NULL; element; element = element->next)
+        if (is_named(element, "PAMRasterBand"))
+            changed |=
+                band_of(element) >= change->shape.channels || !pxf_geo_bands_in_place(change->channels, &change->shape);
         else
             pxf_xml_append_element(&content, element, NULL, 0);
-    }
+    for (int32_t band = 0; band < change->shape.channels; band++)
+        append_band(&content, root, band, change);
     if (changed && content.length)
-        pxf_text_append(revised, "<%s>%s</%s>\n", root->name, content.chars, root->name);
+        pxf_text_append(revised, "<PAMDataset>%s</PAMDataset>\n", content.chars);
     else if (changed)
         pxf_text_append(revised, "%s", "");
     const bool failed = content.failed || revised->failed;
@@ -116,13 +167,14 @@ static pxf_status revise(pxf_xml *root, const pxf_replacement *change, pxf_text 
 
 pxf_status pxf_revise_aux_xml(const char *text, const pxf_replacement *change, pxf_text *revised, pxf_error *error) {
     /* Expat is needed only where something may be stale. */
-    const bool describes_samples = strstr(text, "<PAMRasterBand") || strstr(text, "NODATA_VALUES");
-    if (!change->moves && !change->brings_place && !change->brings_system && !strstr(text, "STATISTICS_") &&
-        !strstr(text, "<Histograms") && (change->keeps & PXF_KEEPS_SAMPLES || !describes_samples))
+    if (!change->moves && !change->brings_place && !change->brings_system && !change->nodata &&
+        !strstr(text, "STATISTICS_") && !strstr(text, "<Histograms") && !strstr(text, "NODATA_VALUES") &&
+        !strstr(text, change->keeps & PXF_KEEPS_SAMPLES ? "<NoDataValue" : "<PAMRasterBand"))
         return PXF_OK;
-    pxf_xml *root;
-    PXF_TRY(pxf_xml_parse(text, strlen(text), &root, error));
-    const pxf_status status = root ? revise(root, change, revised, error) : PXF_OK;
+    pxf_xml *root = NULL;
+    if (*text)
+        PXF_TRY(pxf_geo_parse_xml(text, &root, error));
+    const pxf_status status = revise(root, change, revised, error);
     pxf_xml_free(root);
     return status;
 }

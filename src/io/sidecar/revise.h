@@ -1,9 +1,9 @@
-/* New texts for the sidecars of a file that is replaced. Messages give the cause only. */
+/* New texts for the sidecars of a file that is written. Messages give the cause only. */
 #ifndef PXF_IO_SIDECAR_REVISE_H
 #define PXF_IO_SIDECAR_REVISE_H
 
 #include "core/meaning.h"
-#include "core/text.h"
+#include "io/sidecar/sidecar.h"
 
 /* How the new file stands to the old one. */
 typedef struct pxf_replacement {
@@ -15,6 +15,11 @@ typedef struct pxf_replacement {
     unsigned keeps;         /* what still holds of the old file's samples; nothing, for another picture */
     pxf_shape shape;        /* of the new picture */
     const int8_t *channels; /* as in pxf_changes; NULL for another picture */
+
+    /* What the .aux.xml must tell, as the new file cannot. Either may be NULL. */
+    const pxf_tags *place;
+    bool has_world_file; /* which tells the place's transform */
+    const double *nodata;
 } pxf_replacement;
 
 /* Leaves `revised` without `chars` if the text is to stay, and makes it "" if nothing is left of it. */

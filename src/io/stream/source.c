@@ -38,6 +38,16 @@ void pxf_source_open_memory(pxf_source *source, const void *bytes, size_t size) 
     *source = (pxf_source){.descriptor = -1, .memory = bytes, .unread = (int64_t)size, .size = (int64_t)size};
 }
 
+pxf_status pxf_source_share(const pxf_source *source, pxf_source *copy, pxf_error *error) {
+    pxf_source_open_memory(copy, source->memory, (size_t)source->size);
+    copy->start = source->start;
+    copy->is_copy = source->is_copy;
+    copy->descriptor = source->memory ? -1 : fcntl(source->descriptor, F_DUPFD_CLOEXEC, 0);
+    if (!source->memory && copy->descriptor < 0)
+        return pxf_fail(error, PXF_ERROR_FILE, "cannot open it: %s", strerror(errno));
+    return PXF_OK;
+}
+
 void pxf_source_close(pxf_source *source) {
     if (source->descriptor >= 0)
         close(source->descriptor);

@@ -22,6 +22,8 @@ typedef struct pxf_source {
 /* Close the source even if this fails. */
 pxf_status pxf_source_open(pxf_source *source, const char *path, pxf_error *error);
 void pxf_source_open_memory(pxf_source *source, const void *bytes, size_t size);
+/* For reading at offsets from the same regular file. Close the copy even if this fails. */
+pxf_status pxf_source_share(const pxf_source *source, pxf_source *copy, pxf_error *error);
 void pxf_source_close(pxf_source *source);
 
 /* Tries to have `wanted` bytes waiting in the buffer, and returns how many there are, which may be more. */

@@ -180,6 +180,14 @@ int pxf_spool_create(void) {
     return descriptor;
 }
 
+int pxf_spool_create_beside(const char *target) {
+    const char *slash = target ? strrchr(target, '/') : NULL;
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - target) : 0, slash ? target : "");
+    const int descriptor = target ? open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0600) : -1;
+    return descriptor >= 0 ? descriptor : pxf_spool_create();
+}
+
 bool pxf_write_fully(int descriptor, const void *bytes, size_t count, int64_t offset) {
     for (size_t done = 0; done < count;) {
         const char *rest = (const char *)bytes + done;

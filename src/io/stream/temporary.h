@@ -23,6 +23,8 @@ void pxf_temporary_remove(pxf_temporary *temporary);
 /* A spool is a file without a name, in $TMPDIR or /tmp, that stands in for a pipe where bytes are needed out of order.
  * Returns its descriptor, or -1 with errno set. */
 int pxf_spool_create(void);
+/* The same in the folder of `target`, which has room for that file, if it can be there. `target` may be NULL. */
+int pxf_spool_create_beside(const char *target);
 /* At `offset`, or where the descriptor stands if that is negative. False with errno set on failure. */
 bool pxf_write_fully(int descriptor, const void *bytes, size_t count, int64_t offset);
 /* Copies to the end of `from`, through the buffer. False with errno set on failure. */

@@ -55,6 +55,9 @@ typedef struct pxf_tiff_place {
 pxf_status pxf_tiff_find_page(pxf_reader *reader, const pxf_tag_file *file, pxf_bytes *places, pxf_tiff_place *place,
                               pxf_error *error);
 
+/* Gives the directory of GDAL's mask of the page, or 0. */
+pxf_status pxf_tiff_find_mask(const pxf_tag_file *file, uint64_t page, uint64_t *mask, pxf_error *error);
+
 /* Allocates what the method needs. */
 pxf_status pxf_tiff_start_rounds(pxf_tiff_decoding *tiff, pxf_error *error);
 /* Fills the round that begins at `round_start`. */

@@ -78,18 +78,14 @@ static void plan(pxf_tiff_decoding *tiff, const pxf_file_options *options, pxf_p
         page->whole = "it is stored in one piece";
 }
 
-/* Makes GDAL's tags true of the samples as they are read. */
-static void convert_band_tags(pxf_tiff_decoding *tiff, pxf_page *page) {
+static void take_band_tags(pxf_tiff_decoding *tiff, pxf_page *page) {
     const pxf_tiff_samples *samples = &tiff->layout.samples;
-    pxf_tags *tags = &page->metadata.tags;
-    const bool has_nodata = pxf_geo_nodata(tags, &tiff->nodata);
-    if (has_nodata && page->meaning.bilevel)
-        pxf_geo_set_nodata(tags,
-                           (tiff->nodata == 0) == (samples->photometric == PHOTOMETRIC_MINISWHITE) ? UINT8_MAX : 0);
-    else if (samples->photometric > PHOTOMETRIC_RGB || (!pxf_tiff_keeps_values(samples) && tiff->nodata != 0))
-        pxf_tags_remove(tags, PXF_TAG_NODATA);
+    const pxf_nodata_values *beside = &tiff->reader->sidecars.nodata;
+    tiff->nodata = beside->bands & 1 ? beside->values[0] : pxf_geo_nodata_values(&page->metadata.tags).values[0];
+    page->set_is_black = samples->photometric == PHOTOMETRIC_MINISWHITE;
+    /* They are not true of the colours that such samples become. */
     if (samples->photometric > PHOTOMETRIC_RGB)
-        pxf_tags_remove(tags, PXF_TAG_GDAL_METADATA);
+        pxf_tags_remove(&page->metadata.tags, PXF_TAG_GDAL_METADATA);
 }
 
 /* In other programs' files, MaxSampleValue may be just the brightest pixel. */
@@ -108,14 +104,18 @@ static pxf_status open_directory(pxf_reader *reader, pxf_tiff_place *place, pxf_
     pxf_tag_file file = {.source = &reader->source, .size = (uint64_t)reader->source.size};
     if (!pxf_tag_file_open(&file))
         return pxf_source_fail(&reader->source, error);
-    PXF_TRY(pxf_tiff_find_page(reader, &file, &whole->places, place, error));
-    if (!reader->page)
+    place->directory = reader->only_directory;
+    if (!reader->only_directory)
+        PXF_TRY(pxf_tiff_find_page(reader, &file, &whole->places, place, error));
+    if (reader->options.masks && !place->shift)
+        PXF_TRY(pxf_tiff_find_mask(&file, place->directory, &page->mask.directory, error));
+    if (!reader->page && !reader->only_directory)
         PXF_TRY(pxf_tiff_recognise_own(&file, reader->page_count, &whole->own_layout, error));
     tiff->directory = (pxf_tiff_directory){.offset = place->directory, .shift = place->shift};
     PXF_TRY(pxf_tiff_directory_read(&file, &tiff->directory, error));
     pxf_metadata_read_directory(&file, place->directory, &page->metadata);
     page->own_layout = whole->own_layout;
-    page->measurement = place->measurement || pxf_geo_is_present(&page->metadata.tags);
+    page->measurement = place->measurement || pxf_geo_is_present(&page->metadata.tags) || reader->sidecars.nodata.bands;
     return pxf_metadata_check(&page->metadata, error);
 }
 
@@ -133,7 +133,9 @@ static pxf_status open_tiff(pxf_reader *reader, pxf_error *error) {
     const pxf_shape shape = pxf_tiff_final_shape(&tiff->layout.samples);
     PXF_TRY(pxf_reader_admit(reader, &shape, 0, error));
     PXF_TRY(pxf_tiff_transform_for(reader, &tiff->directory.tags, &tiff->layout.samples, &tiff->to_rgb, error));
-    convert_band_tags(tiff, page);
+    take_band_tags(tiff, page);
+    page->tile_width = tiff->layout.tiled ? tiff->layout.block_width : 0;
+    page->tile_height = tiff->layout.tiled ? tiff->layout.block_height : 0;
     restore_white(tiff, page);
     plan(tiff, &reader->options, page);
     return PXF_OK;

@@ -11,7 +11,7 @@ static pxf_status predict(const pxf_writer *writer, const pxf_strip_coding *codi
         return pxf_band_pack_bits(writer, band, coding->photometric == PHOTOMETRIC_MINISWHITE, 0, strip, error);
     const pxf_tiff_predictor predictor = {coding->predictor, pxf_type_size(writer->shape.type),
                                           (size_t)writer->shape.channels};
-    const size_t bytes = writer->row_bytes;
+    const size_t bytes = (size_t)(band->width * pxf_pixel_bytes(&writer->shape));
     const size_t spare = coding->predictor == PREDICTOR_FLOATINGPOINT ? bytes : 0;
     uint8_t *out = pxf_bytes_extend(strip, (size_t)band->height * bytes + spare);
     if (!out)
@@ -26,11 +26,14 @@ static pxf_status predict(const pxf_writer *writer, const pxf_strip_coding *codi
 static pxf_status compress(const pxf_writer *writer, const pxf_strip_coding *coding, pxf_band *band, pxf_tiff *handle,
                            pxf_error *error) {
     PXF_TRY(pxf_tiff_open_encoder(handle, error));
-    const int fields[][2] = {
-        {TIFFTAG_IMAGEWIDTH, (int)writer->shape.width},    {TIFFTAG_IMAGELENGTH, (int)band->height},
-        {TIFFTAG_ROWSPERSTRIP, (int)band->height},         {TIFFTAG_BITSPERSAMPLE, coding->bits},
-        {TIFFTAG_SAMPLESPERPIXEL, writer->shape.channels}, {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
-        {TIFFTAG_PHOTOMETRIC, coding->photometric},        {TIFFTAG_COMPRESSION, coding->compression}};
+    const int fields[][2] = {{TIFFTAG_IMAGEWIDTH, (int)band->width},
+                             {TIFFTAG_IMAGELENGTH, (int)band->height},
+                             {TIFFTAG_ROWSPERSTRIP, (int)band->height},
+                             {TIFFTAG_BITSPERSAMPLE, coding->bits},
+                             {TIFFTAG_SAMPLESPERPIXEL, writer->shape.channels},
+                             {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
+                             {TIFFTAG_PHOTOMETRIC, coding->photometric},
+                             {TIFFTAG_COMPRESSION, coding->compression}};
     for (size_t i = 0; i < PXF_COUNT(fields); i++)
         pxf_libtiff.TIFFSetField(handle->tiff, (uint32_t)fields[i][0], fields[i][1]);
     if (coding->compression == COMPRESSION_JPEG) {

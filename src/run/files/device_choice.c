@@ -190,7 +190,8 @@ static void choose(pxf_device_choice *choice) {
 static pxf_status take_meaning(pxf_device_choice *choice, const pxf_meaning *meaning, pxf_error *error) {
     const pxf_plan *plan = choice->fallback.plan;
     if (!pxf_meaning_equal(meaning, choice->meaning) || !pxf_same_reduction(meaning, choice->meaning) ||
-        (plan && plan->schedule->depends_on_page))
+        (plan && plan->schedule->depends_on_page) ||
+        (plan && plan->schedule->depends_on_ground && !pxf_same_ground(meaning, choice->meaning)))
         pxf_device_choice_drop_plans(choice);
     pxf_meaning *copy = meaning ? pxf_meaning_copy(meaning) : NULL;
     if (meaning && !copy)

@@ -27,7 +27,8 @@ pxf_gpu_ends pxf_gpu_ends_of(const pxf_reader *reader, const pxf_writer *writer,
         return (pxf_gpu_ends){0};
     const bool is_file = reader->source.unread >= 0;
     return (pxf_gpu_ends){.decodes = reader->format->decoder == &pxf_jpeg_decoder && is_file && !reader->found.whole &&
-                                     !reader->to_srgb && !reader->options.tolerant && !pxf_prepares_source(pipeline),
+                                     !reader->found.mask.planes && !reader->to_srgb && !reader->options.tolerant &&
+                                     !pxf_prepares_source(pipeline),
                           .encodes = writer->format->encoder == &pxf_jpeg_encoder};
 }
 

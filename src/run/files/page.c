@@ -156,7 +156,7 @@ static pxf_status run_whole(page *p, int64_t spare_bytes, pxf_error *error) {
 
 /* The empty pipeline on the CPU would only copy. On f32 it also makes all NaNs alike. */
 static bool only_converts(const pxf_device_choice *choice) {
-    return !choice->pipeline->stage_count && choice->shape.type != PXF_F32 &&
+    return !choice->pipeline->stage_count && !choice->meaning->mask_channels && choice->shape.type != PXF_F32 &&
            pxf_device_get_info(choice->chosen->device)->memory == PXF_MEMORY_HOST;
 }
 

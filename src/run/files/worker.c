@@ -92,7 +92,8 @@ pxf_status pxf_worker_plan_volume(pxf_worker *worker, pxf_volumes *volumes, int6
 }
 
 bool pxf_holds_alpha(const pxf_writer *writer, const pxf_file_info *input) {
-    const bool gray = input->shape.channels - input->shape.has_alpha == 1 && !input->meaning->palette;
+    const int32_t colours = input->shape.channels - input->meaning->mask_channels - input->shape.has_alpha;
+    const bool gray = colours == 1 && !input->meaning->palette;
     return writer->options.compression != PXF_COMPRESSION_JPEG &&
            writer->format->holds & (PXF_HOLDS_BANDS | (gray ? PXF_HOLDS_GRAY_ALPHA : PXF_HOLDS_RGB_ALPHA));
 }
@@ -105,6 +106,8 @@ static pxf_status process_page(pxf_worker *worker, pxf_reader *reader, pxf_write
     worker->choice.ends = pxf_gpu_ends_of(reader, writer, pipeline, worker->budget.bytes);
     PXF_TRY(pxf_reader_blame(reader, plan_for(worker, &reader->info.shape, &meaning, error), error));
     const pxf_plan *plan = worker->choice.chosen->plan;
+    const pxf_meaning *result = pxf_plan_output_meaning(plan);
+    worker->choice.ends.encodes &= !result->has_nodata && !result->mask_channels;
     PXF_TRY(pxf_reader_blame(reader, check_pixels(plan, reader->options.max_pixels, error), error));
     PXF_TRY(pxf_narrow_source(reader, plan->schedule, error));
 
@@ -131,6 +134,7 @@ static pxf_status name_page(pxf_errand *task, int64_t page, pxf_error *error) {
 static pxf_status open_input(pxf_worker *worker, pxf_errand *task, pxf_error *error) {
     pxf_file_options *options = &task->options;
     options->threads = worker->threads;
+    options->masks = true;
     options->memory = (size_t)pxf_max(worker->budget.bytes / CODEC_SHARE, 1);
     if (options->split_pages)
         PXF_TRY(name_page(task, 0, error));

@@ -65,6 +65,7 @@ def test_info_tells_people_about_a_map(tifffile):
     tifffile.imwrite("dem.tif", np.zeros((6, 7), np.int16), extratags=[*GEOTIFF, (42113, "s", 0, "-32768")])
     details = details_of("dem.tif")
     assert details.pop("pixel size").startswith("30 x 30 m")
+    assert len(details.pop("geotransform").split(", ")) == 6
     assert details == {
         "stored as": "i16",
         "values": "measurements, read as stored",

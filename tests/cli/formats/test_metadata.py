@@ -204,11 +204,7 @@ def test_control_points_move_and_a_spectrum_has_no_place(tifffile):
     assert not {TIE, KEYS} & scene_after(tifffile, "spectrum")[1].keys()
 
 
-@pytest.mark.parametrize(
-    ("nodata", "pipeline", "kept"),
-    [("7", "", True), ("7", "median 3", True), ("7", "gamma 2", False), ("0", "gamma 2", True), ("0", "invert", False)],
-)
-def test_nodata_lasts_while_it_marks_the_same_areas(tifffile, nodata, pipeline, kept):
-    save_scene(tifffile, GRAY, nodata=nodata)
-    tags = scene_after(tifffile, pipeline)[1]
-    assert tags.get(NODATA) == (nodata if kept else None)
+@pytest.mark.parametrize("pipeline", ["", "median 3", "gamma 2", "invert"])
+def test_nodata_lasts_while_the_type_does(tifffile, pipeline):
+    save_scene(tifffile, GRAY, nodata="7")
+    assert scene_after(tifffile, pipeline)[1][NODATA] == "7"

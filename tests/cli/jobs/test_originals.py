@@ -172,8 +172,7 @@ def bands_after(gdal, pipeline, sidecar, source="map.png"):
         ("flip x", "map.png", 9, "noDataValue scale offset unit colorTable categories"),
         ("gaussian 1", "map.png", 9, "noDataValue scale offset unit"),
         ("gamma 2", "map.png", 0, "noDataValue"),
-        ("gamma 2", "map.png", 9, ""),
-        ("invert", "map.png", 0, ""),
+        ("invert", "map.png", 9, "noDataValue"),
         ("", "gray.png", 9, ""),
     ],
 )
@@ -261,13 +260,6 @@ def test_an_old_files_sidecar_does_not_override_the_place_of_a_new_geotiff(gdal)
     succeed("run", "", "map.tif", "-o", "out.tif")
     found = json.loads(gdal("gdalinfo", "-json", "out.tif"))
     assert found["geoTransform"] == [1000, 10, 0, 5200, 0, -10] and "32633" in found["coordinateSystem"]["wkt"]
-
-
-def test_a_mask_beside_a_file_allows_only_stages_that_move_nothing():
-    shutil.copy("scans/a.png", "gray.png.msk")
-    fail(1, "gray.png.msk would no longer lie on the image", "run", "flip x", "gray.png", "-o", "gray.png")
-    succeed("run", "invert", "gray.png", "-o", "gray.png")
-    assert_pixels("gray.png.msk", GRAY)
 
 
 def test_a_failed_run_leaves_the_sidecars():
