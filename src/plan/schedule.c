@@ -138,13 +138,14 @@ static void assign_slots(pxf_schedule *schedule) {
 /* Stages whose result is never used count too, so that fusion cannot change a name. */
 static void name_report(const pxf_graph *graph, int32_t node, pxf_report *report) {
     const pxf_op *op = graph->nodes[node].stage->op;
+    const char *name = op->reports ? op->reports : op->info.name;
     int32_t ordinal = 0;
     for (int32_t i = 1; i <= node; i++)
         ordinal += pxf_node_filters(&graph->nodes[i]) && graph->nodes[i].stage->op == op;
     if (ordinal == 1)
-        (void)snprintf(report->name, sizeof report->name, "%s", op->info.name);
+        (void)snprintf(report->name, sizeof report->name, "%s", name);
     else
-        (void)snprintf(report->name, sizeof report->name, "%s_%d", op->info.name, ordinal);
+        (void)snprintf(report->name, sizeof report->name, "%s_%d", name, ordinal);
 }
 
 /* The filters have been made. */

@@ -7,6 +7,7 @@ set(primitives
     median
     extreme
     histogram
+    components
     resample
     remap
     fourier

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "primitives/point/sample_math.h"
 
 static size_t numbers_in(const pxf_buffer *buffer) {
     return (size_t)(buffer->shape.width * buffer->shape.batch);
@@ -29,7 +30,7 @@ pxf_status pxf_values_fetch(const pxf_schedule *schedule, pxf_report_reader *rea
         float *fetched = (float *)(numbers + numbers_in(buffer));
         PXF_TRY(read_report(state, report->buffer, fetched, error));
         for (size_t k = 0; k < numbers_in(buffer); k++)
-            numbers[k] = fetched[k];
+            numbers[k] = buffer->shape.type == PXF_U32 ? pxf_bits(fetched[k]) : (double)fetched[k];
         done += numbers_in(buffer);
         (*values)[i] = (pxf_reported_value){.next = i + 1 < (size_t)schedule->report_count ? *values + i + 1 : NULL,
                                             .name = report->name,

@@ -23,6 +23,7 @@ typedef struct cpu_executable {
     pxf_cpu_device *device;
     const pxf_schedule *schedule;
     int64_t thread_scratch_bytes, shared_bytes; /* the most that any sweep needs */
+    int64_t touched_bytes;                      /* of the shared ones, before the first run */
     int32_t pass_count;
     pxf_cpu_pass *passes[];
 } cpu_executable;
@@ -76,6 +77,7 @@ static pxf_status prepare_pass(cpu_executable *self, int32_t index, pxf_error *e
         self->thread_scratch_bytes =
             pxf_max(self->thread_scratch_bytes, pxf_min(sweep->task_count, setting.threads) * scratch_pitch(sweep));
     self->shared_bytes = pxf_max(self->shared_bytes, pass->shared_bytes);
+    self->touched_bytes = pxf_max(self->touched_bytes, pass->has_reserve ? 0 : pass->shared_bytes);
     return PXF_OK;
 }
 
@@ -186,8 +188,8 @@ static pxf_status allocate_scratch(cpu_state *self, pxf_error *error) {
     for (int32_t slot = 0; slot < executable->schedule->slot_count; slot++)
         PXF_TRY(grow(&self->slots[slot], slot_bytes(executable->schedule, slot), "an image between two passes", error));
     if (executable->shared_bytes > self->shared.bytes) {
-        PXF_TRY(grow(&self->shared, executable->shared_bytes, "a spectrum or a histogram", error));
-        pxf_pool_run(executable->device->pool, executable->shared_bytes / TOUCHED_BYTES, touch_shared, self);
+        PXF_TRY(grow(&self->shared, executable->shared_bytes, "the tables of a whole image", error));
+        pxf_pool_run(executable->device->pool, executable->touched_bytes / TOUCHED_BYTES, touch_shared, self);
         PXF_TRY(pxf_check_interrupt(error));
     }
     if (executable->thread_scratch_bytes > self->thread_scratch.bytes) {

@@ -46,6 +46,7 @@ struct pxf_cpu_pass {
     int64_t task_count;
     int64_t scratch_bytes; /* for each thread */
     int64_t shared_bytes;  /* for all threads, and kept from one sweep to the next */
+    bool has_reserve;      /* most of those are for the worst case, and are better left untouched */
     /* A further sweep of the same pass, which starts once every task of this one is done. */
     const pxf_cpu_pass *next;
 };

@@ -29,7 +29,7 @@ pxf_status pxf_jpeg_encoder_source(const pxf_gpu_traits *traits, pxf_jpeg_encode
     } else {
         pxf_kernel_define(&builder, "THREAD_BITS", __builtin_ctz((unsigned)threads));
         pxf_kernel_define(&builder, "WRITES", kernel == PXF_JPEG_WRITE_BYTES);
-        files[1] = pxf_text_of_jpeg_encode_sums_h;
+        files[1] = pxf_text_of_block_sums_h;
         files[2] =
             kernel == PXF_JPEG_PLACE_BLOCKS ? pxf_text_of_jpeg_encode_places_cl : pxf_text_of_jpeg_encode_bytes_cl;
     }

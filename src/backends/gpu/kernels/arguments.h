@@ -66,6 +66,17 @@ typedef struct pxf_volume_plan {
     float weights[PXF_ARGUMENT_WEIGHTS / 3];
 } pxf_volume_plan;
 
+/* One channel of an image or volume as words of 32 pixels, and the record of u32 that its connected components take. */
+typedef struct pxf_components_plan {
+    pxf_index record_words, weights_at, totals_at;
+    unsigned word_count, pitch; /* of an array with an entry for each word */
+    int words, depth;           /* in a row, and slices */
+    int tile_shift_x, tile_shift_y;
+    unsigned tiles_across, tiles_down;
+    int diagonal, inverted, weighs_edge, weighs_seeds, reports;
+    unsigned least;
+} pxf_components_plan;
+
 /* In bytes. */
 typedef struct pxf_kernel_view {
     pxf_index offset, stride_x, stride_y, stride_channel, stride_batch;
@@ -90,6 +101,7 @@ typedef struct pxf_kernel_arguments {
         pxf_transform_plan plan;
         pxf_resample_plan resample;
         pxf_large_window large;
+        pxf_components_plan components;
         pxf_volume_plan volume;
         struct {
             pxf_index limit;

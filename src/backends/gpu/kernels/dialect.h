@@ -31,7 +31,9 @@ typedef unsigned long long u64;
 #define MAKE_UINT4 make_uint4
 #define MAKE_FLOAT4 make_float4
 #define raise_atomically atomicMax
+#define lower_atomically atomicMin
 #define add_atomically atomicAdd
+#define exchange_if_equal atomicCAS
 #define exchange_if_equal atomicCAS
 #define count_bits __popc
 #define pxf_bits __float_as_uint
@@ -72,7 +74,9 @@ PXF_INLINE int opaque_thread(void) {
 #define MAKE_UINT4 (uint4)
 #define MAKE_FLOAT4 (float4)
 #define raise_atomically atomic_max
+#define lower_atomically atomic_min
 #define add_atomically atomic_add
+#define exchange_if_equal atomic_cmpxchg
 #define exchange_if_equal atomic_cmpxchg
 #define count_bits(word) ((int)popcount((u32)(word)))
 #define pxf_bits(value) as_uint((float)(value))

@@ -1,0 +1,126 @@
+/* The steps after joining. A block has THREADS words that follow each other. */
+
+#if RESOLVES
+/* Gives the root of each tile's tree the plane's root as its parent, and its weight. No other node is a parent, so none
+ * is then more than two steps from its root. */
+KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
+    const pxf_kernel_arguments *a = &arguments;
+    const int thread = THREAD;
+    const plane in = plane_of_block(a, work);
+    const u32 word = in.block * THREADS + thread;
+    const bool exists = word < a->own.components.word_count;
+    u32 roots = exists ? in.roots[word] : 0;
+    for (u32 left = roots; left; left &= left - 1) {
+        const u32 node = word * WORD_NODES + count_bits(pxf_through_lowest(left)) - 1;
+        const u32 root = find_root(a, in.parents, node);
+        if (root == node)
+            continue;
+        roots ^= left & (0 - left);
+        lower_atomically(in.parents + slot_of(a, node), root);
+#if !NUMBERS
+        /* Stopping at `least` keeps the sum within 32 bits, and the threads of a large object out of each other's way. */
+        const u32 weight = in.weights[slot_of(a, node)];
+        if (weight && PEEK(in.weights + slot_of(a, root)) < a->own.components.least)
+            add_atomically(in.weights + slot_of(a, root), weight);
+#endif
+    }
+#if NUMBERS
+    SHARED u32 sums[2 * THREADS];
+    const u32 before = sum_before(sums, thread, count_bits(roots));
+    if (exists)
+        in.roots[word] = before << WORD_NODES | roots;
+    if (thread == 0)
+        in.totals[in.block] = sums[THREADS - 1];
+#endif
+}
+
+#elif COUNTS
+/* One block for each plane. Its target is the report. */
+KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
+    SHARED u32 sums[2 * THREADS];
+    const pxf_kernel_arguments *a = &arguments;
+    const int thread = THREAD;
+    const plane in = plane_of_block(a, work);
+    const u32 blocks = (a->own.components.word_count - 1) / THREADS + 1, share = (blocks - 1) / THREADS + 1;
+    const u32 first = min(thread * share, blocks), end = min(first + share, blocks);
+    u32 sum = 0;
+    for (u32 i = first; i < end; i++)
+        sum += in.totals[i];
+    sum = sum_before(sums, thread, sum);
+    for (u32 i = first; i < end; i++) {
+        const u32 total = in.totals[i];
+        in.totals[i] = sum;
+        sum += total;
+    }
+    if (thread == THREADS - 1 && a->own.components.reports)
+        ((GLOBAL u32 *)(target + row_offset(&a->target, in.volume, 0)))[in.channel] = sum;
+}
+
+#else
+#define SAMPLE_BYTES (NUMBERS ? 4 : 1)
+#define VECTOR_SAMPLES (16 / SAMPLE_BYTES)
+/* Odd, for a word's labels to lie in different banks. */
+#define LABEL_PITCH (WORD_NODES + 1)
+
+PXF_INLINE u32 root_of(const pxf_kernel_arguments *a, const plane *in, u32 node) {
+    return in->parents[slot_of(a, in->parents[slot_of(a, node)])];
+}
+
+PXF_INLINE u32 label_of(const plane *in, u32 root) {
+    const u32 word = root / WORD_NODES, roots = in->roots[word];
+    return in->totals[word / THREADS] + (roots >> WORD_NODES) + count_bits(roots & ((2U << root % WORD_NODES) - 1));
+}
+
+/* Word `index` of the samples from pixel `first` on. */
+PXF_INLINE u32 painted(LOCAL const u32 *labels, u32 bits, int first, int index) {
+    if (NUMBERS)
+        return bits >> (first + index) & 1 ? labels[node_at(bits, 1U << (first + index))] : 0;
+    return ((bits >> (first + 4 * index) & 15) * 0x00204081U & 0x01010101U) * 255;
+}
+
+/* Each thread finds what its word becomes. The block then writes them together, so that neighbours write neighbours. */
+KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
+    SHARED u32 block_bits[THREADS], block_pixels[THREADS], labels[NUMBERS ? THREADS * LABEL_PITCH : 1];
+    SHARED i64 offsets[THREADS];
+    const pxf_kernel_arguments *a = &arguments;
+    const pxf_components_plan *plan = &a->own.components;
+    const int thread = THREAD;
+    const plane in = plane_of_block(a, work);
+    const u32 word = in.block * THREADS + thread, row = word / plan->words, across = word % plan->words;
+    const bool exists = word < plan->word_count;
+    const u32 bits = exists ? in.bits[word] : 0;
+    u32 chosen = 0;
+    for (u32 starts = pxf_run_starts(bits, 0), k = 0; starts; starts &= starts - 1, k++) {
+        const u32 root = root_of(a, &in, word * WORD_NODES + k);
+        if (NUMBERS)
+            labels[thread * LABEL_PITCH + k] = label_of(&in, root);
+        else if (in.weights[slot_of(a, root)] >= plan->least)
+            chosen |= starts & (0 - starts);
+    }
+    block_bits[thread] = NUMBERS ? bits : pxf_runs_from(bits, chosen) ^ (plan->inverted ? ~0U : 0);
+    block_pixels[thread] = exists ? pixels_in_word(a, across) : 0;
+    offsets[thread] = word_offset(a, &a->target, &in, across, row % a->height, row / a->height);
+    BARRIER();
+
+    const i64 skew = (i64)(size_t)target | a->target.offset | a->target.stride_y | a->target.stride_batch;
+    if (a->channels == 1 && a->target.stride_x == SAMPLE_BYTES && skew % 16 == 0 && a->width % VECTOR_SAMPLES == 0) {
+        for (int i = thread * VECTOR_SAMPLES; i < THREADS * PXF_WORD_BITS; i += THREADS * VECTOR_SAMPLES) {
+            const int owner = i / PXF_WORD_BITS, first = i % PXF_WORD_BITS;
+            u32 words[4];
+            UNROLL
+            for (int k = 0; k < 4; k++)
+                words[k] = painted(labels + NUMBERS * owner * LABEL_PITCH, block_bits[owner], first, k);
+            if (first < (int)block_pixels[owner])
+                write_words_global(target + offsets[owner] + first * SAMPLE_BYTES, words, 4);
+        }
+        return;
+    }
+    const int pixel = thread % PXF_WORD_BITS;
+    GLOBAL u8 *column = target + pixel * a->target.stride_x;
+    UNROLL_SOME
+    for (int owner = thread / PXF_WORD_BITS; owner < THREADS; owner += THREADS / PXF_WORD_BITS)
+        if (pixel < (int)block_pixels[owner])
+            write_sample_global(column + offsets[owner], SAMPLE_BYTES,
+                                painted(labels + NUMBERS * owner * LABEL_PITCH, block_bits[owner], pixel, 0));
+}
+#endif
