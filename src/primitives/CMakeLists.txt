@@ -8,6 +8,7 @@ set(primitives
     extreme
     histogram
     components
+    thinning
     resample
     remap
     fourier

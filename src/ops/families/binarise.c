@@ -16,6 +16,11 @@ enum {
     SAUVOLA_BORDER
 };
 
+enum {
+    CANNY_LO,
+    CANNY_HI
+};
+
 pxf_status pxf_lower_flatten_to_gray(pxf_lowering *stage, pxf_error *error) {
     PXF_TRY(pxf_lower_flatten(stage, pxf_type_max(stage->shape.type), error));
     const bool is_rgb = stage->shape.channels == 3 && !stage->lineage.changes.meaning.bands;
@@ -101,6 +106,38 @@ static pxf_status lower_sauvola(pxf_lowering *stage, const pxf_value *args, pxf_
     return PXF_OK;
 }
 
+static pxf_status check_canny(const pxf_value *args, pxf_error *error) {
+    const pxf_value *low = &args[CANNY_LO], *high = &args[CANNY_HI];
+    /* A share of white and a level can be compared only once the image is known. */
+    if (low->number <= high->number || low->is_percent != high->is_percent)
+        return PXF_OK;
+    return pxf_fail_at(error, high->span, "hi (%s) must not be below lo (%s)", pxf_number_format(high->number).chars,
+                       pxf_number_format(low->number).chars);
+}
+
+static pxf_status lower_canny(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    const double low = args[CANNY_LO].number, high = args[CANNY_HI].number;
+    const int32_t reach = PXF_THINNING_REACH, side = 2 * reach + 1;
+    PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
+    pxf_node peaks = {.kind = PXF_KIND_THINNING,
+                      .shape = stage->shape,
+                      .spec.thinning = {{stage->shape, side, side, reach, reach, .border = PXF_BORDER_NEAREST},
+                                        round_down(low * low, PXF_F32),
+                                        round_down(high * high, PXF_F32)}};
+    peaks.shape.type = PXF_U8;
+    PXF_TRY(pxf_lower_node(stage, &peaks, error));
+    pxf_node hysteresis = {.kind = PXF_KIND_COMPONENTS,
+                           .shape = stage->shape,
+                           .spec.components.rule = {.diagonal = true, .weight = PXF_WEIGH_SEEDS, .least = 1}};
+    return pxf_lower_node(stage, &hysteresis, error);
+}
+
+#define CANNY_LEVEL(key, about)                                                                              \
+    {                                                                                                        \
+        .name = (key), .accepts = "a number from 0 to 1e18, or a share of white such as 50%", .high = 1e18, \
+        .is_level = true, .help = (about), .positional = true                                                \
+    }
+
 static const pxf_op ops[] = {
     {.info =
          {.name = "threshold",
@@ -151,6 +188,19 @@ static const pxf_op ops[] = {
               [SAUVOLA_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_BINARISES | PXF_AVERAGES,
      .lower = lower_sauvola},
+    {.info = {.name = "canny",
+              .family = "binarise",
+              .summary = "Thin white lines along edges",
+              .details = "255 where the Euclidean magnitude of Sobel's gradient peaks across an edge and is above LO, "
+                         "if such pixels lead from there to one above HI, and 0 elsewhere, as u8: OpenCV's Canny with "
+                         "L2gradient. A sharp step of 1 has the magnitude 4. It does not blur, so put gaussian first. "
+                         "Alpha and RGB are treated as by threshold, and a volume goes slice by slice.",
+              .example = "gaussian 1.4 | canny 40 100"},
+     .args = {[CANNY_LO] = CANNY_LEVEL("lo", "the magnitude above which an edge goes on, in the input's own units"),
+              [CANNY_HI] = CANNY_LEVEL("hi", "the magnitude above which one starts; at least LO")},
+     .check = check_canny,
+     .effects = PXF_BINARISES | PXF_AVERAGES,
+     .lower = lower_canny},
 };
 
 const pxf_op_family pxf_binarise_ops = {ops, PXF_COUNT(ops)};

@@ -8,7 +8,10 @@ pxf_status pxf_add_between_programs(pxf_recipe *recipe, const pxf_pass *pass, px
                                     pxf_error *error) {
     int32_t from = pass->load.sources[0];
     if (!pxf_point_is_copy(&pass->load)) {
-        from = pxf_recipe_add_buffer(recipe, pxf_scratch_layout(&pass->window.shape), PXF_IMAGE_SLOT);
+        pxf_shape loaded = *pxf_recipe_shape(recipe, from);
+        loaded.type = pxf_point_type(&pass->load);
+        loaded.channels = pass->load.per_sample ? loaded.channels : pass->load.output_count;
+        from = pxf_recipe_add_buffer(recipe, pxf_scratch_layout(&loaded), PXF_IMAGE_SLOT);
         PXF_TRY(pxf_recipe_add_point(recipe, &pass->load, pass->load.sources[0], from, error));
     }
     if (pxf_point_is_copy(&pass->store))

@@ -236,8 +236,7 @@ void pxf_paint_objects(const pxf_components_site *site, int64_t piece) {
     const pxf_pass *pass = self->pass;
     const pxf_shape *shape = &pass->filtered;
     const int64_t bottom = pxf_min((piece + 1) * self->painted_rows, self->rows);
-    /* Merging only moves bits, so it goes by their size. */
-    const pxf_merge_kernel merge = self->kernels->merge[shape->type == PXF_U8 ? PXF_U8 : PXF_F32];
+    const pxf_merge_kernel merge = self->kernels->merge[shape->type];
     pxf_pixel_run sources[PXF_MAX_SOURCES] = {pxf_packed_span(pixels_of(site), shape->channels, shape->type)};
     void *channels[PXF_MAX_CHANNELS];
     place_channels(site, channels);

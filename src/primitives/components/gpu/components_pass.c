@@ -1,5 +1,5 @@
 /* The launches of a pass of connected components: host code for kernels/components_*. */
-#include "backends/gpu/kernel_source.h"
+#include "backends/gpu/window/large_launch.h"
 #include "core/memory.h"
 
 enum {
@@ -103,18 +103,7 @@ static pxf_status add_step(const components_pass *self, components_step step, in
     return pxf_kernel_finish(&builder, &self->recipe->traits, threads, 1536 / threads, files, launch, error);
 }
 
-static pxf_status add_steps(const components_pass *self, int32_t target, pxf_error *error) {
-    PXF_TRY(add_step(self, JOIN_IN_TILES, self->records, error));
-    PXF_TRY(add_step(self, JOIN_TILES, self->records, error));
-    PXF_TRY(add_step(self, RESOLVE_ROOTS, self->records, error));
-    if (self->numbers)
-        PXF_TRY(add_step(self, COUNT_ROOTS, self->pass->report ? self->pass->report : self->records, error));
-    return add_step(self, PAINT, target, error);
-}
-
-/* The point programs have launches of their own, so all pipelines share the same few kernels. */
-pxf_status pxf_add_components_pass(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
-    *method = "kernels that join runs of bits in tiles, and then the tiles";
+static pxf_status add_steps(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to, pxf_error *error) {
     const pxf_object_rule *rule = &pass->components.rule;
     components_pass self = {recipe,
                             pass,
@@ -127,20 +116,20 @@ pxf_status pxf_add_components_pass(pxf_recipe *recipe, const pxf_pass *pass, con
                              .reports = pass->report != 0,
                              .least = (unsigned)rule->least},
                             .thread_bits = recipe->traits.sized_local_bytes ? 8 : 7,
-                            .source = pass->load.sources[0],
+                            .source = from,
                             .numbers = rule->weight == PXF_WEIGH_NOTHING};
     cut_tiles(&self);
     self.records = pxf_recipe_add_memory(recipe, &pass->filtered, lay_out(&self), PXF_WORK_SLOT);
-    if (!pxf_point_is_copy(&pass->load)) {
-        pxf_shape loaded = pass->filtered;
-        loaded.type = PXF_U8;
-        self.source = pxf_recipe_add_buffer(recipe, pxf_scratch_layout(&loaded), PXF_IMAGE_SLOT);
-        PXF_TRY(pxf_recipe_add_point(recipe, &pass->load, pass->load.sources[0], self.source, error));
-    }
-    if (pxf_point_is_copy(&pass->store))
-        return add_steps(&self, pass->target, error);
-    /* What was loaded has been read by the time that this is written. */
-    const int32_t painted = pxf_recipe_add_buffer(recipe, pxf_scratch_layout(&pass->filtered), PXF_IMAGE_SLOT);
-    PXF_TRY(add_steps(&self, painted, error));
-    return pxf_recipe_add_point(recipe, &pass->store, painted, pass->target, error);
+    PXF_TRY(add_step(&self, JOIN_IN_TILES, self.records, error));
+    PXF_TRY(add_step(&self, JOIN_TILES, self.records, error));
+    PXF_TRY(add_step(&self, RESOLVE_ROOTS, self.records, error));
+    if (self.numbers)
+        PXF_TRY(add_step(&self, COUNT_ROOTS, pass->report ? pass->report : self.records, error));
+    return add_step(&self, PAINT, to, error);
+}
+
+/* The point programs have launches of their own, so all pipelines share the same few kernels. */
+pxf_status pxf_add_components_pass(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
+    *method = "kernels that join runs of bits in tiles, and then the tiles";
+    return pxf_add_between_programs(recipe, pass, add_steps, error);
 }

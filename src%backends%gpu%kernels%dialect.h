@@ -1,0 +1,1 @@
+/tmp/team/claims/src%backends%gpu%kernels%dialect.h

@@ -1,0 +1,1 @@
+/tmp/team/claims/src%backends%gpu%window%large_launch.c

@@ -1,0 +1,1 @@
+/tmp/team/claims/src%ops%families%binarise.c
