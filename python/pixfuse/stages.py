@@ -18,6 +18,7 @@ __all__ = [
     "bandstop",
     "blackhat",
     "box",
+    "canny",
     "cast",
     "channel",
     "clamp",
@@ -28,6 +29,7 @@ __all__ = [
     "correlate",
     "cover",
     "crop",
+    "despeckle",
     "dilate",
     "div",
     "equalize",
@@ -35,6 +37,7 @@ __all__ = [
     "fft",
     "fftmask",
     "fftshift",
+    "fillholes",
     "fit",
     "flatten",
     "flip",
@@ -46,6 +49,7 @@ __all__ = [
     "ifft",
     "ifftshift",
     "invert",
+    "label",
     "levels",
     "linear",
     "load",
@@ -387,6 +391,22 @@ def sauvola(
         .matrix("fill", fill)
         .run(image)
     )
+
+
+def canny(image: Array, lo: float | str, hi: float | str, **options: Unpack[Options]) -> Array:
+    """Thin white lines along edges.
+
+    255 where the Euclidean magnitude of Sobel's gradient peaks across an edge and is above LO, if such pixels lead from
+    there to one above HI, and 0 elsewhere, as u8: OpenCV's Canny with L2gradient. A sharp step of 1 has the magnitude
+    4. It does not blur, so put gaussian first. Alpha and RGB are treated as by threshold, and a volume goes slice by
+    slice.
+
+    Args:
+        lo: the magnitude above which an edge goes on, in the input's own units. A number from 0 to 1e18, or a share of
+            white such as 50%.
+        hi: the magnitude above which one starts; at least LO. A number from 0 to 1e18, or a share of white such as 50%.
+    """
+    return Stage("canny", options).word("lo", lo).word("hi", hi).run(image)
 
 
 def gaussian(
@@ -801,6 +821,52 @@ def blackhat(
         .matrix("fill", fill)
         .run(image)
     )
+
+
+def label(image: Array, *, connectivity: int | None = None, **options: Unpack[Options]) -> Array:
+    """Number the connected objects.
+
+    Each connected set of samples other than 0 gets a number, as u32, from 1 in the order of first pixels, as by
+    scipy.ndimage.label. How many there are is reported as the value objects. A volume is labelled in three dimensions.
+    Alpha is flattened on white first, and RGB is foreground unless it is black; any other channels are taken one by
+    one.
+
+    Args:
+        connectivity: the neighbours of a pixel: 8 or 26 with those that share only a corner, and 4 or 6 without them. 8
+            or 4, or on a volume 26 or 6. Default: 8.
+    """
+    return Stage("label", options).word("connectivity", connectivity).run(image)
+
+
+def despeckle(
+    image: Array,
+    n: int,
+    *,
+    of: Literal["white", "black"] | None = None,
+    connectivity: int | None = None,
+    **options: Unpack[Options],
+) -> Array:
+    """Remove objects that are small.
+
+    Objects of fewer than N pixels take the other colour. White is any value but 0, and the result is 0 or 255, as u8.
+    Volumes, alpha and channels are treated as by label.
+
+    Args:
+        n: the pixels of the smallest object that stays. A whole number from 1 to 1000000000.
+        of: the colour of the specks; those on a page are black. white or black. Default: white.
+        connectivity: the neighbours of a pixel: 8 or 26 with those that share only a corner, and 4 or 6 without them. 8
+            or 4, or on a volume 26 or 6. Default: 8.
+    """
+    return Stage("despeckle", options).word("n", n).word("of", of).word("connectivity", connectivity).run(image)
+
+
+def fillholes(image: Array, **options: Unpack[Options]) -> Array:
+    """Fill the holes in objects.
+
+    0 where a path of zeros leads to the image's edge without a diagonal step, and 255 elsewhere, as u8:
+    scipy.ndimage.binary_fill_holes. Volumes, alpha and channels are treated as by label.
+    """
+    return Stage("fillholes", options).run(image)
 
 
 def add(

@@ -81,10 +81,10 @@ static pxf_status lower_fillholes(pxf_lowering *stage, const pxf_value *args, px
     return lower_objects(stage, (pxf_object_rule){.inverted = true, .weight = PXF_WEIGH_EDGE, .least = 1}, error);
 }
 
-#define CONNECTIVITY_ARG                                                                                           \
-    {                                                                                                              \
-        .name = "connectivity", .accepts = "8 or 4, or on a volume 26 or 6", .low = 4, .high = 26, .step = 2,      \
-        PXF_DEFAULT(8),                                                                                            \
+#define CONNECTIVITY_ARG                                                                                          \
+    {                                                                                                             \
+        .name = "connectivity", .accepts = "8 or 4, or on a volume 26 or 6", .low = 4, .high = 26, .step = 2,     \
+        PXF_DEFAULT(8),                                                                                           \
         .help = "the neighbours of a pixel: 8 or 26 with those that share only a corner, and 4 or 6 without them" \
     }
 

@@ -25,7 +25,7 @@ PXF_INLINE unsigned pxf_thin(float x, float y, const float *above, const float *
                              float low, float high) {
     const float across = pxf_from_bits(pxf_bits(x) << 1 >> 1), down = pxf_from_bits(pxf_bits(y) << 1 >> 1);
     const float limit = across * PXF_TANGENT, own = level[0];
-    const bool is_flat = down < limit, is_steep = pxf_fma(across, -2, down) > limit, falls = (x < 0) == (y < 0);
+    const bool is_flat = down<limit, is_steep = pxf_fma(across, -2, down)> limit, falls = (x < 0) == (y < 0);
     const float first = is_flat ? level[-step] : (is_steep ? above[0] : (falls ? above[-step] : above[step]));
     const float second = is_flat ? level[step] : (is_steep ? below[0] : (falls ? below[step] : below[-step]));
     const bool is_peak = (own > low) & (own > first) & ((own > second) | ((is_flat | is_steep) & (own == second)));

@@ -16,8 +16,8 @@ typedef struct pxf_components_kernels {
 
 PXF_DECLARE_KERNELS(components)
 
-/* A band of rows numbers its runs in order. `parents` first has a tree of them for each of the band's own objects, whose
- * root is the first, and then that object's number in the band. */
+/* A band of rows numbers its runs in order. `parents` first has a tree of them for each of the band's own objects,
+ * whose root is the first, and then that object's number in the band. */
 typedef struct pxf_run_row {
     const uint64_t *bits;
     uint32_t *parents; /* of the band */
@@ -34,7 +34,8 @@ typedef struct pxf_row_pair {
     bool needs_both_bridges;
 } pxf_row_pair;
 
-/* The objects of all bands form trees too. An entry is the parent's index, or in a root this of its weight, and back. */
+/* The objects of all bands form trees too. An entry is the parent's index, or in a root this of its weight, and back.
+ */
 static inline int64_t pxf_as_root(int64_t weight) {
     return -1 - weight;
 }

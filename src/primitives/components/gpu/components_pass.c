@@ -59,15 +59,17 @@ static void cut_tiles(components_pass *self) {
 static int64_t lay_out(components_pass *self) {
     const pxf_shape *shape = &self->pass->filtered;
     pxf_components_plan *plan = &self->plan;
-    const int64_t words = plan->words * shape->height * plan->depth, planes = shape->batch / plan->depth * shape->channels;
+    const int64_t words = plan->words * shape->height * plan->depth,
+                  planes = shape->batch / plan->depth * shape->channels;
     if (words > MOST_WORDS)
         return TOO_MANY_BYTES;
     plan->word_count = (unsigned)words;
     plan->pitch = (unsigned)pxf_round_up(words, WORD_BITS);
     const int64_t nodes = pxf_min(pxf_divide_up(shape->width, 2), WORD_NODES) * plan->pitch;
     plan->weights_at = plan->totals_at = 2 * (int64_t)plan->pitch + nodes;
-    plan->record_words = plan->weights_at +
-                         (self->numbers ? pxf_round_up(pxf_divide_up(words, 1 << self->thread_bits), WORD_BITS) : nodes);
+    plan->record_words =
+        plan->weights_at +
+        (self->numbers ? pxf_round_up(pxf_divide_up(words, 1 << self->thread_bits), WORD_BITS) : nodes);
     return pxf_min(planes, TOO_MANY_BYTES / 4 / plan->record_words) * plan->record_words * 4;
 }
 
@@ -97,9 +99,9 @@ static pxf_status add_step(const components_pass *self, components_step step, in
     pxf_kernel_define(&builder, "COUNTS", step == COUNT_ROOTS);
     pxf_kernel_define(&builder, "NUMBERS", self->numbers && step != JOIN_TILES);
     pxf_kernel_define(&builder, "THREAD_BITS", self->thread_bits);
-    const char *const files[] = {pxf_text_of_components_math_h, pxf_text_of_block_sums_h, pxf_text_of_components_plane_h,
-                                 step <= JOIN_TILES ? pxf_text_of_components_join_cl : pxf_text_of_components_finish_cl,
-                                 NULL};
+    const char *const files[] = {
+        pxf_text_of_components_math_h, pxf_text_of_block_sums_h, pxf_text_of_components_plane_h,
+        step <= JOIN_TILES ? pxf_text_of_components_join_cl : pxf_text_of_components_finish_cl, NULL};
     return pxf_kernel_finish(&builder, &self->recipe->traits, threads, 1536 / threads, files, launch, error);
 }
 

@@ -6,7 +6,8 @@ static void differentiate(const pxf_gradient_row *row, float *const lines[3], in
     for (int64_t left = 0, middle = step, right = 2 * middle; left < count; left++, middle++, right++) {
         const float x =
             pxf_smooth(above[right], level[right], below[right]) - pxf_smooth(above[left], level[left], below[left]);
-        const float y = pxf_smooth(below[left] - above[left], below[middle] - above[middle], below[right] - above[right]);
+        const float y =
+            pxf_smooth(below[left] - above[left], below[middle] - above[middle], below[right] - above[right]);
         row->x[left] = x;
         row->y[left] = y;
         row->magnitudes[left] = pxf_squared_magnitude(x, y);

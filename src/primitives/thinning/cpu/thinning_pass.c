@@ -83,8 +83,9 @@ static void run_tile(const pxf_tile *tile) {
 static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
     thinning_pass *self = (thinning_pass *)base;
     const int64_t channels = setting->pass->window.shape.channels;
-    const pxf_tiling tiling = {
-        .widest = STRIP_SAMPLES / channels, .lowest = LOWEST_BAND, .work_of_pixel = (double)(WORK_OF_SAMPLE * channels)};
+    const pxf_tiling tiling = {.widest = STRIP_SAMPLES / channels,
+                               .lowest = LOWEST_BAND,
+                               .work_of_pixel = (double)(WORK_OF_SAMPLE * channels)};
     PXF_TRY(pxf_window_pass_init(&self->tiles, setting, &tiling, error));
     const int64_t line_samples = (self->tiles.strip_width + 2 * PXF_THINNING_REACH) * channels;
     self->pitch = pxf_spread_pitch(line_samples * (int64_t)sizeof(float) + PXF_FILTER_SLACK);

@@ -41,7 +41,7 @@ PXF_INLINE i32v mark_lanes(const neighbourhood *in, int64_t i) {
     const int64_t step = in->step;
     const f32v x = floats_at(in->x + i), y = floats_at(in->y + i), own = floats_at(level);
     const f32v across = (f32v)((i32v)x & INT32_MAX), down = (f32v)((i32v)y & INT32_MAX), limit = across * PXF_TANGENT;
-    const i32v is_flat = down < limit, is_steep = fma_f32(across, splat(-2), down) > limit;
+    const i32v is_flat = down<limit, is_steep = fma_f32(across, splat(-2), down)> limit;
     /* The sign of a 0 does not matter: a gradient with one is flat, steep or no peak. */
     const i32v rises = ((i32v)x ^ (i32v)y) >> 31;
     f32v first = select_f32(rises, floats_at(above + step), floats_at(above - step));

@@ -18,7 +18,8 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         roots ^= left & (0 - left);
         lower_atomically(in.parents + slot_of(a, node), root);
 #if !NUMBERS
-        /* Stopping at `least` keeps the sum within 32 bits, and the threads of a large object out of each other's way. */
+        /* Stopping at `least` keeps the sum within 32 bits, and the threads of a large object out of each other's way.
+         */
         const u32 weight = in.weights[slot_of(a, node)];
         if (weight && PEEK(in.weights + slot_of(a, root)) < a->own.components.least)
             add_atomically(in.weights + slot_of(a, root), weight);

@@ -124,7 +124,8 @@ PXF_INLINE u32 gather_signs(u32 word) {
 PXF_INLINE uint2 read_word(const pxf_kernel_arguments *a, GLOBAL const u8 *from, int across) {
     const int pixels = pixels_in_word(a, across);
     u32 words[PXF_WORD_BITS / 4 + 1], bits = 0, seeds = 0;
-    if (a->source.stride_x != 1 || (int)a->width - across * PXF_WORD_BITS < PXF_WORD_BITS + items_after_group(from, 1)) {
+    if (a->source.stride_x != 1 ||
+        (int)a->width - across * PXF_WORD_BITS < PXF_WORD_BITS + items_after_group(from, 1)) {
         for (int k = 0; k < pixels; k++) {
             const u32 sample = from[k * a->source.stride_x];
             bits |= (u32)(sample != 0) << k;
@@ -205,7 +206,8 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     for (int k = 0; k < nodes; k++) {
         const u32 root = find_root(a, parents, first + k);
         roots |= (u32)(root == first + k) << k;
-        in.parents[slot_of(a, at.word * WORD_NODES + k)] = tile_words[root / WORD_NODES] * WORD_NODES + root % WORD_NODES;
+        in.parents[slot_of(a, at.word * WORD_NODES + k)] =
+            tile_words[root / WORD_NODES] * WORD_NODES + root % WORD_NODES;
         if (!NUMBERS)
             lower_atomically(PARENT(first + k), root);
     }
