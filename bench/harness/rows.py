@@ -17,6 +17,7 @@ PEERS = (
     "libvips",
     "Pillow",
     "SciPy",
+    "cc3d",
     "nvJPEG",
     "nvImageCodec",
     "DALI",

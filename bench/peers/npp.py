@@ -18,6 +18,7 @@ from bench.harness.timing import Work
 from bench.peers.toolkit import load
 
 REPLICATE, GREATER, SUPER_SAMPLING = 2, 4, 8
+SOBEL, MASK_3_BY_3, NORM_L2 = 0, 200, 2
 # The pixels at each edge that a call with no border leaves out. It keeps the rest aligned.
 MARGIN = 16
 
@@ -221,3 +222,16 @@ class Npp:
         images = [Image(each) for each in (source, *(resident.gapless_like(target) for _ in parsed[1:]), target)]
         choices = [self._steps(stage, like) for stage, like in zip(parsed, images, strict=False)]
         return {name: functools.partial(stages.chain, steps, images) for name, steps in stages.combinations(choices)}
+
+    def canny(self, array: Any, low: int, high: int) -> Work:
+        """On an `hw` array of u8. The work gives the result."""
+        source, needed = Image(array[..., None]), c_int()
+        target, call = source.gapless_like(), self._bind("FilterCannyBorder_8u_C1R")
+        self._bind("FilterCannyBorderGetBufferSize", has_context=False)(source.size, byref(needed))
+        how = SOBEL, MASK_3_BY_3, low, high, NORM_L2, REPLICATE, self._scratch(needed.value)
+
+        def work(_: object = self) -> Any:  # which holds the scratch memory
+            call(*source.rows, source.size, Pair(0, 0), *target.rows, source.size, *how)
+            return target.array
+
+        return work

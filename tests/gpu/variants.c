@@ -52,6 +52,9 @@ const variant variants[] = {
     {"gaussian 100", PXF_U16, 1, false},
     {"gamma 2 | gaussian 100 | invert", PXF_F32, 1, false},
     {"correlate row=[100000 -100000 1] column=[1000 -999]", PXF_U8, 2, true},
+    /* Connected components, numbered and weighed. */
+    {"label", PXF_U8, 1, false},
+    {"canny 10 20", PXF_U8, 1, false},
     /* Windows too large to fuse: both sizes of counter, each type and each arithmetic. */
     {"median 15", PXF_U8, 1, false},
     {"median 301", PXF_U8, 3, false},

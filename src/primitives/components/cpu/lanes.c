@@ -3,6 +3,10 @@
 
 #include "primitives/components/cpu/kernels.h"
 
+enum {
+    MANY_RUNS = 8 /* in a word */
+};
+
 typedef enum joining {
     FIRST_IN_BAND,
     IN_BAND,
@@ -67,6 +71,12 @@ PXF_INLINE uint64_t bridged(const pxf_row_pair *pair, int64_t w) {
     return pair->needs_both_bridges ? reaches[0] & reaches[1] : reaches[0] | reaches[1];
 }
 
+PXF_INLINE void copy_many(uint32_t *to, const uint32_t *from, uint32_t count) {
+    for (uint32_t i = 0; i + MANY_RUNS < count; i += MANY_RUNS)
+        memcpy(to + i, from + i, MANY_RUNS * sizeof *to);
+    memcpy(to + count - MANY_RUNS, from + count - MANY_RUNS, MANY_RUNS * sizeof *to);
+}
+
 PXF_INLINE void join_rows(const pxf_row_pair *given, joining how, int64_t *objects) {
     const pxf_row_pair pair = *given;
     uint32_t *parents = pair.row.parents;
@@ -76,7 +86,11 @@ PXF_INLINE void join_rows(const pxf_row_pair *given, joining how, int64_t *objec
         const uint64_t bits = pair.row.bits[w], earlier = pair.earlier.bits[w];
         const uint64_t starts = pxf_run_starts(bits, before), earlier_starts = pxf_run_starts(earlier, earlier_before);
         uint64_t contacts = starts & pxf_run_reach(earlier, earlier_before, pair.diagonal);
-        /* A run that has touched nothing yet just takes over the other's parent. */
+        /* A run that has touched nothing yet just takes over the other's parent. Among upright lines all do. */
+        if (how == FIRST_IN_BAND && count_bits(starts) >= MANY_RUNS && starts == earlier_starts) {
+            copy_many(parents + (uint32_t)(last + 1), parents + (uint32_t)(earlier_last + 1), count_bits(starts));
+            contacts = 0;
+        }
         for (; how == FIRST_IN_BAND && contacts; contacts &= contacts - 1) {
             const uint64_t through = pxf_through_lowest(contacts);
             parents[last + count_bits(starts & through)] = parents[earlier_last + count_bits(earlier_starts & through)];

@@ -1,0 +1,126 @@
+"""label, despeckle, fillholes and canny beside their peers, on ordinary masks and on the worst ones."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import pixfuse
+from bench.harness import command, images, resident, results, timing
+from bench.harness.images import Array, Format
+from bench.harness.rows import Failure, Row, Target
+from bench.harness.timing import Comparison, Stopwatch
+from bench.peers import cpu as cpu_peers
+from bench.peers import objects as peers
+from bench.suites.cpu import add_thread_options, threads_and_stopwatch
+
+Shape = tuple[int, ...]
+# The pipeline, the number of axes, the contents, and on a GPU the floor and the goal.
+ROWS = (
+    ("label", 2, ("blobs", "noise", "spiral", "white"), 2, 5),
+    ("label", 3, ("blobs", "noise"), 4, 10),
+    ("despeckle 50", 2, ("blobs", "noise"), 3, 8),
+    ("fillholes", 2, ("blobs", "noise"), 3, 8),
+    ("canny 40 100", 2, ("photo", "noise"), 1.5, 4),
+)
+CPU_FLOOR, CPU_GOAL = 1.2, 3
+
+
+def _spiral(side: int) -> Array:
+    """One pixel wide."""
+    depths = np.minimum(np.arange(side), np.arange(side)[::-1]).astype(np.int16)
+    is_set: Array = np.minimum.outer(depths, depths) % 2 == 0
+    turns = np.arange(side // 2 - 1)
+    is_set[turns + 1, turns] ^= True
+    return is_set
+
+
+def _blobs(shape: Shape) -> Array:
+    """Blurred noise above one deviation, from a tile that wraps. 8192 x 8192 pixels have about 63,000."""
+    tile = tuple(side // 4 for side in shape)
+    noise = np.random.default_rng(1).standard_normal(tile, np.float32)
+    field = importlib.import_module("scipy.ndimage").gaussian_filter(noise, 4.5, mode="wrap")
+    return np.tile(field > field.std(), (4,) * len(shape))
+
+
+@functools.cache
+def mask(content: str, shape: Shape) -> Array:
+    """Of 0 and 255. Half of the noise is set."""
+    if content == "noise":
+        is_set = np.random.default_rng(1).integers(0, 2, shape, np.bool_)
+    else:
+        is_set = (
+            _blobs(shape) if content == "blobs" else _spiral(shape[0]) if content == "spiral" else np.ones(shape, bool)
+        )
+    return is_set.view(np.uint8) * np.uint8(255)
+
+
+def measure(row: Row, image: Array, device: str, stopwatch: Stopwatch, runs: int) -> Row:
+    """On the CPU the result must be the first peer's, and on a GPU the CPU's. A peer's must have as much foreground."""
+    on_cpu, pipeline = device == "cpu", pixfuse.Pipeline(row.pipeline)
+    layout = "dhw"[-image.ndim :]
+    source: Any = image if on_cpu else resident.cupy().asarray(image)
+    target = pipeline(source, layout=layout, device=device)
+    pixfuse.clear_cache()  # that call's scratch memory
+    expected = None if on_cpu else resident.cupy().asarray(pipeline(image, layout=layout, device="cpu"))
+    comparison = Comparison(row, stopwatch)
+    comparison.add("pixfuse", pipeline.prepare(source, out=target, layout=layout, device=device))
+    for name, variants_of in (peers.ON_CPU if on_cpu else peers.ON_GPU).items():
+        try:
+            found: dict[str, Any] = {
+                key: (work, work()) for key, work in variants_of(row.pipeline.split(), source).items()
+            }
+        except (ImportError, OSError, Failure) as failure:
+            timing.skip(name, failure)
+            continue
+        if found and expected is None:
+            expected = next(iter(found.values()))[1].copy()
+        own = int(np.count_nonzero(target))
+        off = {
+            key: (work, 255 * abs(int(np.count_nonzero(got)) - own) / image.size) for key, (work, got) in found.items()
+        }
+        comparison.add_peer(name, off)
+    if expected is None or not (target == expected).all():
+        row.failure = "the result is wrong, or there is nothing to check it with"
+        return row
+    return comparison.measure(runs)
+
+
+def main() -> int:
+    """Exits with 1 if a result is wrong or a floor is missed."""
+    parser = results.parser(__doc__, fewest_runs=3)
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    parser.add_argument("--only", type=re.compile, default="", metavar="REGEX", help="the rows whose names match")
+    parser.add_argument("--shrink", type=int, choices=(1, 2, 4), default=1, help="divide each side by this")
+    add_thread_options(parser)
+    options = parser.parse_args()
+    on_cpu = options.device == "cpu"
+    threads, stopwatch = threads_and_stopwatch(options) if on_cpu else (0, Stopwatch(3, resident.synchronize))
+    pixfuse.set_threads(threads)
+    installed = cpu_peers.installed(command.threads_of(threads), ("OpenCV", "SciPy")) if on_cpu else []
+
+    def rows() -> Iterator[Row]:
+        for pipeline, axes, contents, floor, goal in ROWS:
+            shape = tuple(side // options.shrink for side in ((8192, 8192) if axes == 2 else (256, 1024, 1024)))
+            floors, aim = [Target(CPU_FLOOR if on_cpu else floor)], Target(CPU_GOAL if on_cpu else goal)
+            for content in contents:
+                name = f"{content}, {'×'.join(map(str, shape[::-1]))}"
+                # A flood from the edge dies out at once in such noise, so OpenCV has nothing to do.
+                is_unfair = on_cpu and (pipeline, content) == ("fillholes", "noise")
+                row = (
+                    Row("objects", pipeline, name, content)
+                    if is_unfair
+                    else Row("objects", pipeline, name, content, floors, aim)
+                )
+                if options.only.search(str(row)):
+                    is_mask = not pipeline.startswith("canny")
+                    image = mask(content, shape) if is_mask else images.make(content, Format(*shape, 1))
+                    yield measure(row, image, options.device, stopwatch, options.runs)
+
+    setting = command.setting("cpu", threads) if on_cpu else command.setting("cuda:0")
+    return results.record(rows(), setting | cpu_peers.versions(installed), options)
