@@ -62,10 +62,19 @@ static bool is_alone(const parser *text) {
     return !followed && !text->stage->args[1].given;
 }
 
+/* As max is for `project`, though it names a stage too. */
+static bool is_awaited_choice(const pxf_stage *stage, pxf_word word) {
+    const pxf_arg_info *first = &stage->op->args[0];
+    bool is = false;
+    for (const char *const *choice = first->choices; choice && *choice; choice++)
+        is |= strlen(*choice) == word.length && memcmp(*choice, word.chars, word.length) == 0;
+    return is && first->positional && !stage->args[0].given;
+}
+
 static pxf_status find_positional(const parser *text, size_t *index) {
     const pxf_op *op = text->stage->op, *next;
     const pxf_word word = text->token.whole;
-    if (pxf_op_lookup(word, &next, NULL) == PXF_OK)
+    if (!is_awaited_choice(text->stage, word) && pxf_op_lookup(word, &next, NULL) == PXF_OK)
         return pxf_fail_at(text->error, span_of(text, word), "%s is a stage, not an argument; put a | before it%s",
                            pxf_word_quote(word).chars, takes_operands(op) ? ", or put the operand in parentheses" : "");
     for (*index = op->args[0].stands_alone && !is_alone(text); *index < pxf_op_arg_count(op); ++*index) {

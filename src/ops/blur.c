@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "ops/volume.h"
 #include "ops/window.h"
 
 /* Of the one level allowed to colour times alpha, what pxf_colour_of leaves for filtering. */
@@ -42,16 +43,17 @@ void pxf_unpremultiply(pxf_lowering *stage, pxf_type type) {
 pxf_status pxf_lower_blur(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error) {
     const pxf_type type = stage->shape.type;
     if (!pxf_weights_colour(&stage->shape))
-        return pxf_lower_filter(stage, filter, error);
+        return pxf_lower_volume_filter(stage, filter, error);
     if (type != PXF_F32)
         filter->tolerance = weighted_filter_levels / pxf_type_max(type);
     pxf_premultiply(stage, filter->fill);
-    PXF_TRY(pxf_lower_filter(stage, filter, error));
+    PXF_TRY(pxf_lower_volume_filter(stage, filter, error));
     pxf_unpremultiply(stage, type);
     return PXF_OK;
 }
 
-static pxf_status mean_as_filter(const pxf_window *window, pxf_type type, pxf_linear_filter *filter, pxf_error *error) {
+static pxf_status mean_as_filter(const pxf_window *window, int32_t depth, pxf_type type, pxf_linear_filter *filter,
+                                 pxf_error *error) {
     *filter = (pxf_linear_filter){
         .divide = pxf_window_area(window), .tolerance = pxf_window_tolerance(type), .border = window->border};
     memcpy(filter->fill, window->fill, sizeof filter->fill);
@@ -60,6 +62,9 @@ static pxf_status mean_as_filter(const pxf_window *window, pxf_type type, pxf_li
         filter->row.weights[x] = 1;
     for (int32_t y = 0; y < window->height; y++)
         filter->column.weights[y] = 1;
+    PXF_TRY(pxf_filter_allocate_slices(filter, depth, error));
+    for (int32_t z = 0; z < filter->slices.count; z++)
+        filter->slices.weights[z] = 1.0 / depth;
     return PXF_OK;
 }
 
@@ -67,7 +72,7 @@ pxf_status pxf_lower_float_mean(pxf_lowering *stage, const pxf_window *window, p
     if (pxf_window_area(window) == 1)
         return PXF_OK;
     pxf_linear_filter filter;
-    PXF_TRY(mean_as_filter(window, PXF_F32, &filter, error));
+    PXF_TRY(mean_as_filter(window, 1, PXF_F32, &filter, error));
     return pxf_lower_filter(stage, &filter, error);
 }
 
@@ -119,12 +124,12 @@ static bool takes_running_sums(const pxf_shape *shape, const pxf_window *window)
     return shape->type != PXF_F32;
 }
 
-pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, pxf_error *error) {
+pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, int32_t depth, pxf_error *error) {
     const pxf_type type = stage->shape.type;
     const bool filters = pxf_window_area(window) > 1;
-    if (filters && !takes_running_sums(&stage->shape, window)) {
+    if (depth > 1 || (filters && !takes_running_sums(&stage->shape, window))) {
         pxf_linear_filter filter;
-        PXF_TRY(mean_as_filter(window, type, &filter, error));
+        PXF_TRY(mean_as_filter(window, depth, type, &filter, error));
         return pxf_lower_blur(stage, &filter, error);
     }
     pxf_sums sums = {.window = *window, .statistic = PXF_ROUNDED_MEAN};

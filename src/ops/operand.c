@@ -1,15 +1,29 @@
 #include "ops/operand.h"
 
+#include "core/memory.h"
+
 static bool same_size(const pxf_shape *a, const pxf_shape *b) {
     return a->width == b->width && a->height == b->height;
 }
 
-/* The first image among the operands gives the result its size. */
-static pxf_status take_size(pxf_lowering *stage, const pxf_shape *shape, pxf_text_span span, pxf_error *error) {
+/* A flat image counts as one slice. */
+static int slice_count(const pxf_lineage *lineage) {
+    return (int)pxf_max(lineage->changes.meaning.depth, 1);
+}
+
+/* The first image among the operands gives the result its size and its depth. */
+static pxf_status take_size(pxf_lowering *stage, const pxf_node *node, pxf_text_span span, pxf_error *error) {
+    const pxf_shape *shape = &node->shape;
+    if (stage->has_operand_size && shape->batch != stage->shape.batch)
+        return pxf_fail_at(error, span, "the operands have %d and %d slices; they must have the same depth",
+                           slice_count(&stage->lineage), slice_count(&node->lineage));
     if (stage->has_operand_size && !same_size(&stage->shape, shape))
         return pxf_fail_at(error, span, "the operands are %dx%d and %dx%d; they must have the same size",
                            (int)stage->shape.width, (int)stage->shape.height, (int)shape->width, (int)shape->height);
+    if (!stage->has_operand_size)
+        stage->lineage.changes.meaning.depth = node->lineage.changes.meaning.depth;
     stage->has_operand_size = true;
+    stage->shape.batch = shape->batch;
     stage->shape.width = shape->width;
     stage->shape.height = shape->height;
     return PXF_OK;
@@ -25,7 +39,7 @@ pxf_status pxf_lower_operand(pxf_lowering *stage, const pxf_operand *operand, px
         return PXF_OK;
     }
     branch->shape = stage->graph->nodes[branch->node].shape;
-    PXF_TRY(take_size(stage, &branch->shape, operand ? operand->span : (pxf_text_span){0}, error));
+    PXF_TRY(take_size(stage, &stage->graph->nodes[branch->node], operand ? operand->span : (pxf_text_span){0}, error));
     return pxf_require_colour(&branch->shape, error);
 }
 
@@ -40,6 +54,10 @@ pxf_status pxf_lower_input_alpha(pxf_lowering *stage, pxf_error *error) {
     const pxf_shape input = stage->graph->nodes[stage->input].shape;
     if (!input.has_alpha)
         return PXF_OK;
+    if (stage->shape.batch != input.batch)
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "the operands have another depth than the input, from which alpha is copied; change the depth "
+                        "before this stage, or drop alpha with 'flatten'");
     if (!same_size(&stage->shape, &input))
         return pxf_fail(error, PXF_ERROR_PIPELINE,
                         "the operands are %dx%d, but alpha is copied from the input, which is %dx%d; change the size "

@@ -18,6 +18,7 @@ static const pxf_op_family *const families[] = {&pxf_tone_ops,
                                                 &pxf_resize_ops,
                                                 &pxf_thumbnail_ops,
                                                 &pxf_move_ops,
+                                                &pxf_projection_ops,
                                                 &pxf_transform_ops,
                                                 &pxf_frequency_filter_ops};
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ops/operand.h"
+#include "ops/volume.h"
 
 const char *const pxf_border_names[] = {
     [PXF_BORDER_MIRROR] = "mirror", [PXF_BORDER_REFLECT] = "reflect",   [PXF_BORDER_NEAREST] = "nearest",
@@ -99,6 +100,6 @@ pxf_status pxf_lower_colour_filter(pxf_lowering *stage, pxf_linear_filter *filte
         pxf_linear_filter_release(filter);
         return PXF_OK;
     }
-    PXF_TRY(pxf_lower_filter(stage, filter, error));
+    PXF_TRY(pxf_lower_volume_filter(stage, filter, error));
     return pxf_lower_input_alpha(stage, error);
 }

@@ -30,6 +30,14 @@ extern const char *const pxf_border_names[];
         .high = PXF_MAX_WINDOW, .step = 2                                                                       \
     }
 
+/* The same for one that may look along Z. */
+#define PXF_VOLUME_SIZE_ARG                                                                                   \
+    {                                                                                                         \
+        .name = "size", .accepts = "an odd number from 1 to 511, two as WxH, or for a volume three as WxHxD", \
+        .help = "the window's sides, in pixels", .positional = true, .kind = PXF_ARG_PAIR, .low = 1,          \
+        .high = PXF_MAX_WINDOW, .step = 2, .takes_z = true                                                    \
+    }
+
 /* Gives PXF_MAX_CHANNELS values. Where there is one for each colour only, alpha is opaque. */
 pxf_status pxf_window_fill(const pxf_value *border, const pxf_shape *shape, float *fill, pxf_error *error);
 pxf_status pxf_exact_fill(const pxf_value *border, const pxf_shape *shape, double *fill, pxf_error *error);
@@ -50,12 +58,12 @@ static inline int32_t pxf_window_area(const pxf_window *window) {
     return window->width * window->height;
 }
 
-/* Puts the pixel through a node of sums, a median or an extreme, which lacks only its shapes. */
+/* Puts the pixel through a node of sums, a median, an extreme or a cuboid, which lacks only its shapes. */
 pxf_status pxf_lower_window(pxf_lowering *stage, pxf_node node, pxf_error *error);
 /* The mean of f32 samples, with no regard to alpha. */
 pxf_status pxf_lower_float_mean(pxf_lowering *stage, const pxf_window *window, pxf_error *error);
 /* The mean of alpha, and of colour weighted by it. */
-pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, pxf_error *error);
+pxf_status pxf_lower_box(pxf_lowering *stage, const pxf_window *window, int32_t depth, pxf_error *error);
 
 /* Leaves the pixel and a fill their colour, for pxf_lower_input_alpha to complete later. False if there is none, and
  * alpha stays. */

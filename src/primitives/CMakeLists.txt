@@ -6,6 +6,8 @@ set(primitives
     sums
     median
     extreme
+    axial
+    cuboid
     histogram
     components
     thinning

@@ -90,8 +90,9 @@ pxf_nanoseconds pxf_tap_time(pxf_arithmetic arithmetic) {
 void pxf_linear_filter_release(pxf_linear_filter *filter) {
     free(filter->row.weights);
     free(filter->column.weights);
+    free(filter->slices.weights);
     free(filter->matrix);
-    filter->row.weights = filter->column.weights = filter->matrix = NULL;
+    filter->row.weights = filter->column.weights = filter->slices.weights = filter->matrix = NULL;
 }
 
 void pxf_release_linear_spec(pxf_spec *spec) {

@@ -43,6 +43,8 @@ typedef struct pxf_exact_taps {
 /* sum of column[j] * row[i] * v / divide + offset */
 typedef struct pxf_linear_filter {
     pxf_exact_taps row, column;
+    pxf_exact_taps
+        slices; /* along Z, or none. They sum to 1, and pxf_lower_volume_filter gives them a pass of their own */
     /* Or all the weights, row by row. The two kernels then give only the window's sides and anchor. */
     double *matrix;
     bool with_transpose; /* the result is the length of this sum and its transpose's. For 3x3 small whole weights */

@@ -16,6 +16,8 @@ static void sort3(median_value *a, median_value *b, median_value *c) {
     *c = any;
 }
 
+#define UNROLL
+#include "primitives/cuboid/cube_math.h"
 #include "primitives/median/median_math.h"
 
 enum {
@@ -62,8 +64,23 @@ static void every_window_gives_its_median(void **state) {
     }
 }
 
+/* The digits of `number` count the ones of nine sorted lines. */
+static void every_cube_gives_its_median(void **state) {
+    (void)state;
+    for (int number = 0; number < 1 << 18; number++) {
+        median_value lines[27];
+        int ones = 0;
+        for (int i = 0; i < 27; i++) {
+            lines[i] = i % 3 >= 3 - (number >> 2 * (i / 3) & 3);
+            ones += (int)lines[i];
+        }
+        assert_int_equal(median_of_cube(0, lines), ones > 13);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_row_is_sorted),
+                                       cmocka_unit_test(every_cube_gives_its_median),
                                        cmocka_unit_test(every_window_gives_its_median)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -63,6 +63,7 @@ void list_extreme(void);
 void list_histograms(void);
 void list_loads(void);
 void list_resample(void);
+void list_volumes(void);
 void list_remap(void);
 void list_augmentation(void);
 void list_sample(void);

@@ -39,7 +39,7 @@ pxf_status runner_create(pxf_device *device, const char *pipeline, const pxf_sha
     pxf_pipeline *parsed = NULL;
     pxf_status status = pxf_pipeline_parse(pipeline, &parsed, error);
     if (status == PXF_OK)
-        status = pxf_plan_create(device, parsed, shape, &r->plan, error);
+        status = pxf_plan_create_with(device, parsed, shape, &(pxf_meaning){.depth = depth_of(shape)}, &r->plan, error);
     if (status == PXF_OK)
         status = pxf_workspace_create(r->plan, &r->workspace, error);
     pxf_pipeline_destroy(parsed);
@@ -151,7 +151,8 @@ static bool run_is_right(const comparison *c, int residence) {
 static bool suits_strips(const comparison *c) {
     const pxf_shape *shape = &c->input->view.shape;
     const bool is_quick = !c->on->is_plain && (!c->on->is_slow || strcmp(c->test->group, "sample") == 0);
-    return is_quick && c->fused && !c->allowed && shape->batch == 1 && pxf_shape_bytes(shape) <= MAX_STRIPPED_BYTES;
+    return is_quick && c->fused && !c->allowed && (shape->batch == 1 || volume_count == 1) &&
+           pxf_shape_bytes(shape) <= MAX_STRIPPED_BYTES;
 }
 
 static bool strips_are_right(const comparison *c) {

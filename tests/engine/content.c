@@ -5,6 +5,8 @@
 
 #include "support/unit.h"
 
+int64_t volume_count;
+
 pxf_type library_type(ref_type type) {
     return type == REF_U8 ? PXF_U8 : (type == REF_U16 ? PXF_U16 : PXF_F32);
 }
@@ -143,7 +145,8 @@ void image_fill(const pxf_image *image, content kind, rng *random) {
 
 ref_image image_to_reference(const pxf_image *image) {
     const pxf_shape *shape = &image->shape;
-    const ref_image size = {.width = shape->width, .height = shape->height, .batch = shape->batch};
+    const ref_image size = {
+        .width = shape->width, .height = shape->height, .batch = shape->batch, .depth = depth_of(shape)};
     const ref_image twin = ref_image_create(&size, format_of_shape(shape));
     for (int64_t i = 0, count = sample_count(shape); i < count; i++)
         twin.samples[i] = sample_get(image->data, shape->type, i);

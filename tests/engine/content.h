@@ -25,6 +25,13 @@ typedef enum content {
     CONTENT_STRUCTURED_COUNT
 } content;
 
+/* While it is not 0, the batch of every image is so many volumes. Each case starts with 0. */
+extern int64_t volume_count;
+
+static inline int64_t depth_of(const pxf_shape *shape) {
+    return volume_count ? shape->batch / volume_count : 0;
+}
+
 pxf_type library_type(ref_type type);
 pxf_shape shape_of_format(ref_format format, int64_t width, int64_t height, int64_t batch);
 ref_format format_of_shape(const pxf_shape *shape);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cases.h"
+#include "content.h"
 #include "options.h"
 #include "sampling.h"
 #include "support/unit.h"
@@ -16,6 +17,7 @@ static void run_case(void **state) {
     const test_case *test = *state;
     if (backend_count == 0)
         skip_absent(settings.backends, "--backend selects nothing that is here");
+    volume_count = 0;
     test->run(test);
 }
 
@@ -31,6 +33,7 @@ static void list_cases(void) {
     cases_add_group("histograms", list_histograms);
     cases_add_group("loads", list_loads);
     cases_add_group("resample", list_resample);
+    cases_add_group("volumes", list_volumes);
     cases_add_group("remap", list_remap);
     cases_add_group("augmentation", list_augmentation);
     cases_add_group("sample", list_sample);

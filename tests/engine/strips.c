@@ -13,14 +13,19 @@ typedef struct files {
     bool may_restart, has_read_all;
 } files;
 
+/* Through all slices. */
+static int64_t rows_in(const pxf_image *image) {
+    return image->shape.height * image->shape.batch;
+}
+
 static pxf_status read_rows(void *context, const pxf_image *rows, pxf_error *error) {
     files *f = context;
-    if (f->read + rows->shape.height > f->input->shape.height)
+    if (f->read + rows_in(rows) > rows_in(f->input))
         return pxf_fail(error, PXF_ERROR_FILE, "in strips, it reads past the input's end");
-    pxf_image_gather(f->input, f->read * rows->shape.width, rows->shape.height * rows->shape.width,
+    pxf_image_gather(f->input, f->read * rows->shape.width, rows_in(rows) * rows->shape.width,
                      pxf_image_row(rows, 0, 0));
-    f->read += rows->shape.height;
-    f->has_read_all |= f->read == f->input->shape.height;
+    f->read += rows_in(rows);
+    f->has_read_all |= f->read == rows_in(f->input);
     return PXF_OK;
 }
 
@@ -34,12 +39,12 @@ static pxf_status restart(void *context, pxf_error *error) {
 static pxf_status write_rows(void *context, const pxf_image *rows, pxf_error *error) {
     files *f = context;
     const int64_t first = f->written;
-    f->written += rows->shape.height;
-    if (f->written > f->expected->shape.height || (f->written == f->expected->shape.height && !f->has_read_all))
+    f->written += rows_in(rows);
+    if (f->written > rows_in(f->expected) || (f->written == rows_in(f->expected) && !f->has_read_all))
         return pxf_fail(error, PXF_ERROR_FILE, "in strips, it ends before the input does, or after the result");
     const size_t bytes = pxf_shape_bytes(&rows->shape);
     char *wanted = allocate(bytes);
-    pxf_image_gather(f->expected, first * rows->shape.width, rows->shape.height * rows->shape.width, wanted);
+    pxf_image_gather(f->expected, first * rows->shape.width, rows_in(rows) * rows->shape.width, wanted);
     const bool same = memcmp(wanted, pxf_image_row(rows, 0, 0), bytes) == 0;
     free(wanted);
     return same ? PXF_OK
@@ -82,7 +87,7 @@ pxf_status check_strips(const runner *whole, const pxf_image *input, const pxf_i
     files f = {input, expected, .may_restart = needs->reads_again};
     double phase_ms[PXF_PHASE_COUNT] = {0};
     pxf_status status = pxf_strips_run(strips, &(pxf_strips_ends){&f, read_rows, restart, write_rows}, phase_ms, error);
-    if (status == PXF_OK && (f.written != expected->shape.height || needs->bytes > limit))
+    if (status == PXF_OK && (f.written != rows_in(expected) || needs->bytes > limit))
         status = pxf_fail(error, PXF_ERROR_FILE, "in strips, rows are missing or the limit is passed");
     if (status == PXF_OK)
         status = compare_values(whole->workspace, strips, error);

@@ -45,7 +45,7 @@ static void check_stage(const test_case *test, const char *stage, const pxf_imag
                                   : ref_apply(stage, &from);
     const ref_format wanted = result.exact.format;
     if (got.format.type != wanted.type || got.format.channels != wanted.channels || got.format.alpha != wanted.alpha ||
-        got.width != result.exact.width || got.height != result.exact.height || got.batch != from.batch)
+        got.width != result.exact.width || got.height != result.exact.height || got.batch != result.exact.batch)
         STOP("'%.300s' gives %s x%d with alpha %d, not %s x%d with alpha %d, or another size", stage,
              pxf_type_name(output->shape.type), got.format.channels, got.format.alpha,
              pxf_type_name(library_type(wanted.type)), wanted.channels, wanted.alpha);

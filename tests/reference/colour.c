@@ -60,10 +60,10 @@ ref_result ref_colour_stage(const char *stage, const ref_image *input) {
     const ref_format format = input->format;
     const ref_result result = {ref_image_create(input, format), REF_WINDOW, .copies_alpha = true};
     const double number = ref_number(ref_positional(stage, 0), 0);
-    const int64_t pixels = input->width * input->height;
+    const int64_t pixels = input->width * input->height * (input->depth ? input->depth : 1);
     const bool contrasts = ref_is(stage, "contrast"), turns = ref_is(stage, "hue");
     double mean = 0;
-    for (int64_t i = 0; i < pixels * input->batch; i++) {
+    for (int64_t i = 0; i < pixels * ref_volume_count(input); i++) {
         if (i % pixels == 0)
             mean = mean_gray(input, i, pixels);
         double v[3] = {0};

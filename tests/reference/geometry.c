@@ -164,6 +164,33 @@ static void scale_axis(const char *filter, bool along_x, int64_t to, ref_image *
     *image = result;
 }
 
+/* The same for another depth, with each slice as one row. */
+static void scale_depth(const char *filter, int64_t to, ref_image *image) {
+    ref_image rows = {
+        image->format, image->width * image->height, image->depth, ref_volume_count(image), image->samples, 0};
+    scale_axis(filter, false, to, &rows);
+    *image = (ref_image){image->format, image->width, image->height, rows.batch * to, rows.samples, to};
+}
+
+static void pick_slices(int64_t to, ref_image *image) {
+    const int64_t length = ref_sample_count(image) / image->batch;
+    const ref_image like = {image->format, image->width, image->height, ref_volume_count(image) * to, NULL, to};
+    const ref_image result = ref_image_create(&like, image->format);
+    for (int64_t n = 0; n < result.batch; n++)
+        memcpy(result.samples + n * length, image->samples + (2 * n + 1) * image->depth / (2 * to) * length,
+               (size_t)length * sizeof(double));
+    free(image->samples);
+    *image = result;
+}
+
+/* 0 if the stage takes each slice alone. */
+static int64_t depth_after(const char *stage, int64_t depth) {
+    const double z = ref_third_number(stage);
+    if (z < 0)
+        return 0;
+    return (int64_t)(strchr(stage, '%') ? fmax(1, floor((double)depth * z / 100 + 0.5)) : z);
+}
+
 /* Colour and alpha saturate each by itself, and the promise is on the product of what is left. */
 static void saturate_products(ref_image *image) {
     const ref_format format = image->format;
@@ -175,7 +202,7 @@ static void saturate_products(ref_image *image) {
     }
 }
 
-static ref_result filter_pixels(const char *filter, const ref_image *input, size to) {
+static ref_result filter_pixels(const char *filter, const ref_image *input, size to, int64_t depth) {
     const ref_format format = input->format;
     const bool weighted = format.alpha != REF_NO_ALPHA;
     ref_image image = ref_image_create(input, format);
@@ -189,6 +216,8 @@ static ref_result filter_pixels(const char *filter, const ref_image *input, size
     const bool rows_first = to.width * input->height < input->width * to.height;
     scale_axis(filter, rows_first, rows_first ? to.width : to.height, &image);
     scale_axis(filter, !rows_first, rows_first ? to.height : to.width, &image);
+    if (depth)
+        scale_depth(filter, depth, &image);
     if (weighted && format.type != REF_F32)
         saturate_products(&image);
     return (ref_result){image, weighted ? REF_WEIGHTED : REF_WINDOW, .largest = ref_largest_finite(&image, largest)};
@@ -197,10 +226,13 @@ static ref_result filter_pixels(const char *filter, const ref_image *input, size
 ref_result ref_geometry_stage(const char *stage, const ref_image *input) {
     const size to = size_after(stage, (size){input->width, input->height});
     const char *filter = ref_named(stage, "filter") ? ref_named(stage, "filter") : "lanczos";
+    const int64_t depth = depth_after(stage, input->depth);
     if (resizes(stage) && strncmp(filter, "nearest", 7) != 0)
-        return filter_pixels(filter, input, to);
-    const ref_image like = {.width = to.width, .height = to.height, .batch = input->batch};
+        return filter_pixels(filter, input, to, depth);
+    const ref_image like = {.width = to.width, .height = to.height, .batch = input->batch, .depth = input->depth};
     ref_result result = {ref_image_create(&like, input->format), REF_EXACT, .largest = 0};
     move_pixels(stage, input, &result.exact);
+    if (depth)
+        pick_slices(depth, &result.exact);
     return result;
 }

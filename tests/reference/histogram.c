@@ -37,7 +37,7 @@ static double edge_of(const ordered *o, double bin) {
 
 /* `channel` is -1 for all the colour channels. */
 static ordered put_in_order(const ref_image *image, int64_t n, int channel, int bins) {
-    const int64_t samples = ref_sample_count(image) / image->batch;
+    const int64_t samples = ref_sample_count(image) / ref_volume_count(image);
     ordered o = {image->format.type, bins, INFINITY, -INFINITY, ref_allocate(samples), 0};
     for (int64_t i = 0; i < samples; i++) {
         const double value = image->samples[n * samples + i];
@@ -88,8 +88,8 @@ static double otsu_level(const ordered *o) {
 
 double *ref_otsu_levels(const ref_image *image) {
     const int channels = image->format.channels;
-    double *levels = ref_allocate(image->batch * channels);
-    for (int64_t i = 0; i < image->batch * channels; i++) {
+    double *levels = ref_allocate(ref_volume_count(image) * channels);
+    for (int64_t i = 0; i < ref_volume_count(image) * channels; i++) {
         const ordered o = put_in_order(image, i / channels, (int)(i % channels), 256);
         levels[i] = otsu_level(&o);
         free(o.sorted);
@@ -105,7 +105,7 @@ ref_result ref_otsu_stage(const ref_image *input, ref_runner run, const void *co
     double *levels = ref_otsu_levels(&prepared);
     for (int64_t i = 0, count = ref_sample_count(&prepared); i < count; i++)
         result.exact.samples[i] =
-            prepared.samples[i] > levels[i / (count / input->batch) * channels + i % channels] ? 255 : 0;
+            prepared.samples[i] > levels[i / (count / ref_volume_count(input)) * channels + i % channels] ? 255 : 0;
     free(levels);
     if (prepared.samples != input->samples)
         free(prepared.samples);
@@ -141,9 +141,9 @@ static double equalized(const ordered *o, double value) {
 
 ref_result ref_pooled_stage(const char *stage, const ref_image *input) {
     const ref_result result = {ref_image_create(input, input->format), REF_ROUNDED, .copies_alpha = true};
-    const int64_t samples = ref_sample_count(input) / input->batch;
+    const int64_t samples = ref_sample_count(input) / ref_volume_count(input);
     const bool stretches = ref_is(stage, "stretch");
-    for (int64_t n = 0; n < input->batch; n++) {
+    for (int64_t n = 0; n < ref_volume_count(input); n++) {
         const ordered o = put_in_order(input, n, -1, 65536);
         const double low = percentile(&o, ref_number(ref_positional(stage, 0), 1));
         const double high = percentile(&o, ref_number(ref_positional(stage, 1), 99));

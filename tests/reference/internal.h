@@ -31,6 +31,16 @@ double ref_largest_fill(const char *stage, ref_format format);
 const char *ref_border(const char *stage);
 int64_t ref_stand_in(const char *border, int64_t position, int64_t length);
 
+/* A flat image counts as one. */
+static inline int64_t ref_volume_count(const ref_image *image) {
+    return image->batch / (image->depth ? image->depth : 1);
+}
+
+/* The Z of the stage's size or sigma, or -1 if that has none. */
+double ref_third_number(const char *stage);
+ref_result ref_volume_rank_stage(const char *stage, const ref_image *input);
+ref_result ref_projection_stage(const char *stage, const ref_image *input);
+
 ref_result ref_shift_stage(const char *stage, const ref_image *input);
 bool ref_is_geometry(const char *stage);
 ref_result ref_geometry_stage(const char *stage, const ref_image *input);

@@ -24,7 +24,7 @@ static double *window_sums(const ref_plane *plane, const ref_window *window, boo
 }
 
 static double largest_finite(const ref_plane *plane, double fill) {
-    const ref_image image = {{plane->type, 1, REF_NO_ALPHA}, plane->width, plane->height, 1, plane->samples};
+    const ref_image image = {{plane->type, 1, REF_NO_ALPHA}, plane->width, plane->height, 1, plane->samples, 0};
     return ref_largest_finite(&image, fabs(fill));
 }
 

@@ -53,6 +53,8 @@ ref_result ref_apply(const char *stage, const ref_image *input) {
     ref_result result;
     if (ref_is(stage, "stretch") || ref_is(stage, "equalize"))
         result = ref_pooled_stage(stage, input);
+    else if (ref_is(stage, "project"))
+        result = ref_projection_stage(stage, input);
     else if (ref_is_colour_stage(stage))
         result = ref_colour_stage(stage, input);
     else

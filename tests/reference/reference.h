@@ -29,6 +29,7 @@ typedef struct ref_image {
     ref_format format;
     int64_t width, height, batch;
     double *samples; /* interleaved, without gaps */
+    int64_t depth;   /* the slices in each volume of the batch, or 0 */
 } ref_image;
 
 typedef enum ref_promise {

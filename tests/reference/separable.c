@@ -15,7 +15,7 @@ typedef struct taps {
 } taps;
 
 typedef struct filter {
-    taps row, column;
+    taps row, column, slices;
     const char *border;
     double divide, offset;
 } filter;
@@ -44,11 +44,11 @@ int64_t ref_stand_in(const char *border, int64_t position, int64_t length) {
 }
 
 static taps gaussian_taps(const char *stage, double sigma) {
-    const int radius = (int)ref_number(ref_named(stage, "radius"), ceil(3 * sigma));
+    const int radius = sigma == 0 ? 0 : (int)ref_number(ref_named(stage, "radius"), ceil(3 * sigma));
     const taps t = {ref_allocate(2 * radius + 1), 2 * radius + 1, radius};
     double sum = 0;
     for (int k = 0; k < t.count; k++)
-        sum += t.weights[k] = exp(-0.5 * pow((k - radius) / sigma, 2));
+        sum += t.weights[k] = k == radius ? 1 : exp(-0.5 * pow((k - radius) / sigma, 2));
     for (int k = 0; k < t.count; k++)
         t.weights[k] /= sum;
     return t;
@@ -80,20 +80,28 @@ static taps listed_taps(const char *stage, const char *key) {
     return t;
 }
 
+/* strtod would take 0x1 for a hexadecimal number. */
+static double read_sigma(const char *text, char **end) {
+    *end = (char *)text + 1;
+    return strncmp(text, "0x", 2) == 0 ? 0 : strtod(text, end);
+}
+
 static filter read_filter(const char *stage) {
     filter f = {.border = ref_border(stage),
                 .divide = ref_number(ref_named(stage, "divide"), 1),
                 .offset = ref_number(ref_named(stage, "offset"), 0)};
     if (ref_is(stage, "gaussian") || ref_is(stage, "unsharp")) {
         char *end;
-        const double sigma_x = strtod(ref_positional(stage, 0), &end);
+        const double sigma_x = read_sigma(ref_positional(stage, 0), &end), sigma_z = ref_third_number(stage);
         f.row = gaussian_taps(stage, sigma_x);
-        f.column = gaussian_taps(stage, *end == 'x' ? strtod(end + 1, NULL) : sigma_x);
+        f.column = gaussian_taps(stage, *end == 'x' ? read_sigma(end + 1, &end) : sigma_x);
+        f.slices = sigma_z > 0 ? gaussian_taps(stage, sigma_z) : (taps){0};
     } else if (ref_is(stage, "box")) {
         const ref_window window = ref_sized_window(stage);
         f.row = box_taps(window.width);
         f.column = box_taps(window.height);
-        f.divide = window.width * window.height;
+        f.slices = ref_third_number(stage) > 0 ? box_taps((int)ref_third_number(stage)) : (taps){0};
+        f.divide = window.width * window.height * fmax(f.slices.count, 1);
     } else {
         f.row = listed_taps(stage, "row");
         f.column = listed_taps(stage, "column");
@@ -104,6 +112,7 @@ static filter read_filter(const char *stage) {
 static void free_filter(filter *f) {
     free(f->row.weights);
     free(f->column.weights);
+    free(f->slices.weights);
 }
 
 void ref_separable_size(const char *stage, int *width, int *height) {
@@ -155,9 +164,31 @@ static void filter_image(const filter *f, const ref_image *size, const double *f
     free(rows);
 }
 
+/* The slices have been filtered, and after them comes what a slice of fill has become. */
+static void filter_along_z(const filter *f, const ref_image *size, const double *slices, double *samples) {
+    const int64_t length = ref_sample_count(size) / size->batch;
+    memset(samples, 0, (size_t)ref_sample_count(size) * sizeof *samples);
+    for (int64_t n = 0; n < size->batch; n++) {
+        for (int k = 0; k < f->slices.count; k++) {
+            const int64_t z = ref_stand_in(f->border, n % size->depth + k - f->slices.centre, size->depth);
+            const int64_t source = z == OUTSIDE ? size->batch : n - n % size->depth + z;
+            ref_add_weighted(samples + n * length, slices + source * length, length, f->slices.weights[k]);
+        }
+    }
+}
+
 static void filter_batch(const filter *f, const ref_image *size, const double *fill, double *samples) {
+    const int64_t count = ref_sample_count(size), length = count / size->batch;
     for (int64_t n = 0; n < size->batch; n++)
-        filter_image(f, size, fill, samples + n * (ref_sample_count(size) / size->batch));
+        filter_image(f, size, fill, samples + n * length);
+    if (!f->slices.count)
+        return;
+    double *slices = memcpy(ref_allocate(count + length), samples, (size_t)count * sizeof *samples);
+    for (int64_t i = 0; i < length; i++)
+        slices[count + i] = fill[i % size->format.channels];
+    filter_image(f, size, fill, slices + count);
+    filter_along_z(f, size, slices, samples);
+    free(slices);
 }
 
 static void weight_by_alpha(ref_format format, double *samples, int64_t count) {

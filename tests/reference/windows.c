@@ -40,6 +40,8 @@ ref_result ref_window_stage(const char *stage, const ref_image *input) {
         return ref_matrix_stage(stage, input);
     if (ref_is(stage, "sobel"))
         return ref_sobel_stage(stage, input);
+    if (ref_third_number(stage) >= 0)
+        return ref_volume_rank_stage(stage, input);
     if (ref_is(stage, "median"))
         return ref_median_stage(stage, input);
     if (ref_is_local_level(stage))

@@ -1,6 +1,7 @@
 /* Blurring and sharpening. */
 #include <math.h>
 
+#include "ops/volume.h"
 #include "ops/window.h"
 
 enum {
@@ -44,11 +45,15 @@ static pxf_status gaussian_weights(const pxf_value *sigma, const pxf_value *radi
         pxf_filter_allocate(filter, gaussian_taps(sigma->number, radius), gaussian_taps(sigma->second, radius), error));
     sample_gaussian(&filter->row, sigma->number);
     sample_gaussian(&filter->column, sigma->second);
+    PXF_TRY(pxf_filter_allocate_slices(filter, gaussian_taps(sigma->third, radius), error));
+    if (filter->slices.weights)
+        sample_gaussian(&filter->slices, sigma->third);
     return PXF_OK;
 }
 
 static pxf_status lower_gaussian(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     pxf_linear_filter filter;
+    PXF_TRY(pxf_check_z(stage, &args[GAUSSIAN_SIGMA], error));
     PXF_TRY(pxf_window_start(&args[GAUSSIAN_BORDER], &stage->shape, &filter, error));
     PXF_TRY(gaussian_weights(&args[GAUSSIAN_SIGMA], &args[GAUSSIAN_RADIUS], &filter, error));
     return pxf_lower_blur(stage, &filter, error);
@@ -73,13 +78,11 @@ static pxf_status blur_visible(pxf_lowering *stage, pxf_linear_filter *filter, p
     stage->shape.type = PXF_F32;
     filter->fill[shape.alpha] = 1;
     filter->tolerance = fmax((filter->tolerance - 2 * FLT_EPSILON) / 4, least_tolerance);
-    return pxf_lower_filter(stage, filter, error);
+    return pxf_lower_volume_filter(stage, filter, error);
 }
 
 static pxf_status blur_unweighted(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error) {
-    for (int32_t c = 0; c < stage->shape.channels; c++)
-        stage->pixel[c] = pxf_emit_widen(&stage->code, stage->pixel[c], stage->shape.type);
-    stage->shape.type = PXF_F32;
+    pxf_widen_pixel(stage);
     return pxf_lower_colour_filter(stage, filter, error);
 }
 
@@ -97,6 +100,7 @@ static pxf_status lower_unsharp(pxf_lowering *stage, const pxf_value *args, pxf_
     const double amount = args[UNSHARP_AMOUNT].number;
     const bool is_weighted = pxf_weights_colour(&shape);
     pxf_linear_filter filter;
+    PXF_TRY(pxf_check_z(stage, &args[UNSHARP_SIGMA], error));
     PXF_TRY(pxf_window_start(&args[UNSHARP_BORDER], &stage->shape, &filter, error));
     PXF_TRY(gaussian_weights(&args[UNSHARP_SIGMA], &(pxf_value){0}, &filter, error));
     filter.tolerance = (filter.tolerance - 2 * FLT_EPSILON) / fmax(amount, 1) - FLT_EPSILON / 2;
@@ -121,14 +125,16 @@ static pxf_status lower_unsharp(pxf_lowering *stage, const pxf_value *args, pxf_
 
 static pxf_status lower_box(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     pxf_window window;
+    PXF_TRY(pxf_check_z(stage, &args[BOX_SIZE], error));
     PXF_TRY(pxf_window_centred(&args[BOX_SIZE], &args[BOX_BORDER], &stage->shape, &window, error));
-    return pxf_lower_box(stage, &window, error);
+    return pxf_lower_box(stage, &window, pxf_window_depth(&args[BOX_SIZE]), error);
 }
 
-#define SIGMA_ARG                                                                                            \
-    {                                                                                                        \
-        .name = "sigma", .accepts = "a number from 0 to 10000, or two as SXxSY",                             \
-        .help = "the standard deviation, in pixels", .positional = true, .kind = PXF_ARG_PAIR, .high = 10000 \
+#define SIGMA_ARG                                                                                                \
+    {                                                                                                            \
+        .name = "sigma", .accepts = "a number from 0 to 10000, two as SXxSY, or for a volume three as SXxSYxSZ", \
+        .help = "the standard deviation, in pixels", .positional = true, .kind = PXF_ARG_PAIR, .high = 10000,    \
+        .takes_z = true                                                                                          \
     }
 
 static const pxf_op ops[] = {
@@ -150,10 +156,10 @@ static const pxf_op ops[] = {
     {.info = {.name = "box",
               .family = "windows",
               .summary = "Blur with the window's mean",
-              .details =
-                  "On integers the time hardly depends on SIZE. Alpha is blurred too, and colour is weighted by it.",
+              .details = "On integers the time hardly depends on a SIZE without a Z. Alpha is blurred too, and colour "
+                         "is weighted by it.",
               .example = "box 9"},
-     .args = {[BOX_SIZE] = PXF_SIZE_ARG, [BOX_BORDER] = PXF_BORDER_ARGS},
+     .args = {[BOX_SIZE] = PXF_VOLUME_SIZE_ARG, [BOX_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_BLURS,
      .missing = PXF_MISSING_BLURRED,
      .lower = lower_box},

@@ -110,6 +110,15 @@ PXF_INLINE lanes unless_nan(lanes value, lanes top) {
 }
 #endif
 
+/* The middle takes four steps, and each end one more. */
+PXF_INLINE void sort_three(pxf_type type, lanes *a, lanes *b, lanes *c) {
+    const lanes low = least_of(type, *a, *b), high = sorted_higher(type, *a, *b);
+    const lanes rest = least_of(type, high, *c);
+    *c = sorted_higher(type, high, *c);
+    *a = least_of(type, low, rest);
+    *b = sorted_higher(type, low, rest);
+}
+
 PXF_INLINE int64_t next_offset(pxf_type type, int64_t offset, int64_t bytes) {
     return pxf_next_offset(offset, lanes_bytes(type), bytes);
 }

@@ -40,6 +40,12 @@ typedef struct pxf_large_window {
         struct {
             float base, slope;
         } sums;
+        struct {
+            pxf_index depth, source_depth;
+            pxf_index lead; /* the window of slice z starts at the source's z + lead */
+            int window_depth;
+            unsigned flip; /* as an extreme's */
+        } cuboid;
     } of;
 } pxf_large_window;
 
@@ -57,13 +63,19 @@ typedef struct pxf_resample_plan {
     int source_items, source_height;
 } pxf_resample_plan;
 
-/* The slices of each volume, for kernels that look along Z. */
+enum {
+    PXF_VOLUME_WEIGHTS = 64
+};
+
+/* The slices of each volume, and how an axial pass goes through them. */
 typedef struct pxf_volume_plan {
     pxf_index depth, source_depth;
-    pxf_index lead; /* slice z of the result is made from the source's slices from z + lead on */
-    int run;        /* the slices that a thread makes */
-    int window_width, window_height, window_depth;
-    float weights[PXF_ARGUMENT_WEIGHTS / 3];
+    pxf_index list_at, reaches_at, weights_at; /* in the constants */
+    int pitch;                                 /* of those weights */
+    int run;                                   /* the slices that a thread makes */
+    unsigned runs;                             /* in a volume */
+    int packed_channels;                       /* that take turns within a row */
+    float weights[PXF_VOLUME_WEIGHTS];
 } pxf_volume_plan;
 
 /* One channel of an image or volume as words of 32 pixels, and the record of u32 that its connected components take. */

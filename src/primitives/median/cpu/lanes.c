@@ -18,15 +18,6 @@ typedef lanes median_value;
 #define median_max(a, b) sorted_higher(KEY_TYPE, a, b)
 #define median_sort3(a, b, c) sort_three(KEY_TYPE, &(a), &(b), &(c))
 
-/* The middle takes four steps, and each end one more. */
-PXF_INLINE void sort_three(pxf_type type, lanes *a, lanes *b, lanes *c) {
-    const lanes low = least_of(type, *a, *b), high = sorted_higher(type, *a, *b);
-    const lanes rest = least_of(type, high, *c);
-    *c = sorted_higher(type, high, *c);
-    *a = least_of(type, low, rest);
-    *b = sorted_higher(type, low, rest);
-}
-
 #define KEY_TYPE PXF_U8
 #define TYPED(name) name##_u8
 #include "primitives/median/cpu/lanes_median.h"
