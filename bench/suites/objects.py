@@ -63,7 +63,7 @@ def mask(content: str, shape: Shape) -> Array:
 def measure(row: Row, image: Array, device: str, stopwatch: Stopwatch, runs: int) -> Row:
     """On the CPU the result must be the first peer's, and on a GPU the CPU's. A peer's must have as much foreground."""
     on_cpu, pipeline = device == "cpu", pixfuse.Pipeline(row.pipeline)
-    layout = "dhw"[-image.ndim :]
+    layout: Any = "dhw"[-image.ndim :]
     source: Any = image if on_cpu else resident.cupy().asarray(image)
     target = pipeline(source, layout=layout, device=device)
     pixfuse.clear_cache()  # that call's scratch memory
@@ -119,7 +119,7 @@ def main() -> int:
                 )
                 if options.only.search(str(row)):
                     is_mask = not pipeline.startswith("canny")
-                    image = mask(content, shape) if is_mask else images.make(content, Format(*shape, 1))
+                    image = mask(content, shape) if is_mask else images.make(content, Format(shape[1], shape[0], 1))
                     yield measure(row, image, options.device, stopwatch, options.runs)
 
     setting = command.setting("cpu", threads) if on_cpu else command.setting("cuda:0")
