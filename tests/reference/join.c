@@ -44,7 +44,8 @@ static join_kind kind_of(const char *stage) {
 }
 
 bool ref_is_join(const char *stage) {
-    return kind_of(stage) != NO_JOIN || ref_is_local_level(stage) || ref_is(stage, "otsu");
+    return kind_of(stage) != NO_JOIN || ref_is_local_level(stage) || ref_is(stage, "otsu") ||
+           ref_is_object_stage(stage);
 }
 
 static int colours_of(const operand *o) {
@@ -149,6 +150,8 @@ static ref_promise promise_of(const join *j) {
 ref_result ref_join_stage(const char *stage, const ref_image *input, ref_runner run, const void *context) {
     if (ref_is(stage, "otsu"))
         return ref_otsu_stage(input, run, context);
+    if (ref_is_object_stage(stage))
+        return ref_object_stage(stage, input, run, context);
     if (ref_is_local_level(stage))
         return ref_local_level_stage(stage, input, run, context);
     const join j = read_join(stage, input, run, context);

@@ -78,6 +78,10 @@ ref_result ref_join_stage(const char *stage, const ref_image *input, ref_runner 
 /* Otsu's level for each channel of each image, to be freed. */
 double *ref_otsu_levels(const ref_image *image);
 
+/* What `label`, `despeckle`, `fillholes` or `canny` makes of each channel, in a format that says u8 even for labels.
+ * `label` fills `counts`, for each channel of each volume. */
+ref_image ref_objects(const char *stage, const ref_image *image, double *counts);
+
 /* Whether the stage that starts the text is a frequency stage other than the two shifts. */
 bool ref_is_transform(const char *stage);
 /* What ref_apply does with those. `mask` is the picture that fftmask names, and otherwise NULL. */

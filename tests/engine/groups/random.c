@@ -183,7 +183,7 @@ static void append_join(text *stage, ref_format format, int depth, rng *random) 
 
 /* Returns the format that they leave. Operands nest `depth` deep at most. */
 static ref_format append_stages(text *pipeline, ref_format format, int count, int depth, rng *random) {
-    static const char *const counted[] = {"otsu", "stretch", "stretch 20 70", "equalize"};
+    static const char *const counted[] = {"otsu", "stretch", "stretch 20 70", "equalize", "despeckle 4", "canny 0.5 2"};
     static const char *const others[] = {"linear", "srgb", "normalize 0.4 0.7", "unsharp 0.8", "fftshift", "mul 0.8"};
     do {
         text stage = {0};

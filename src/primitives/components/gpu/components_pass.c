@@ -95,6 +95,7 @@ static pxf_status add_step(const components_pass *self, components_step step, in
                                                .own.components = self->plan};
     pxf_kernel_builder builder = {.outlines = self->recipe->traits.outlines};
     pxf_kernel_define(&builder, "IN_TILES", step == JOIN_IN_TILES);
+    pxf_kernel_define(&builder, "DEEP", self->plan.depth > 1 && step <= JOIN_TILES);
     pxf_kernel_define(&builder, "RESOLVES", step == RESOLVE_ROOTS);
     pxf_kernel_define(&builder, "COUNTS", step == COUNT_ROOTS);
     pxf_kernel_define(&builder, "NUMBERS", self->numbers && step != JOIN_TILES);

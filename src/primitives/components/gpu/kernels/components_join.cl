@@ -1,5 +1,5 @@
 /* The two steps that join nodes. A block has a tile, a box of words. The first step turns samples into bits and joins
- * within the tile, in local memory. The second joins across the tile's faces. */
+ * within the tile, in local memory. The second joins across the tile's faces. DEEP is set for a volume. */
 
 /* A thread's word. `sides` are the tile's, and `place` is the word's in it. */
 typedef struct site {
@@ -91,7 +91,7 @@ PXF_INLINE void join_end(const pxf_kernel_arguments *a, FOREST parents, const si
         return;
     if (dy || dz ? is_set_at_end(a, at, side, false, dy, dz) || is_set_at_end(a, at, side, true, 0, 0)
                  : (is_set_at_end(a, at, side, false, -1, 0) && is_set_at_end(a, at, side, true, -1, 0)) ||
-                       (is_set_at_end(a, at, side, false, 0, -1) && is_set_at_end(a, at, side, true, 0, -1)))
+                       (DEEP && is_set_at_end(a, at, side, false, 0, -1) && is_set_at_end(a, at, side, true, 0, -1)))
         return;
     unite(a, parents, word_beside(a, at, 0, 0, 0) * WORD_NODES + node_at(bits, own),
           word_beside(a, at, side, dy, dz) * WORD_NODES + node_at(bits_beside(a, at, side, dy, dz), other));
@@ -99,14 +99,13 @@ PXF_INLINE void join_end(const pxf_kernel_arguments *a, FOREST parents, const si
 
 /* The earlier rows are, in this order: the one above, the one behind, and those above and below that. */
 PXF_INLINE void join_word(const pxf_kernel_arguments *a, FOREST parents, const site *at, u32 bits) {
-    const pxf_components_plan *plan = &a->own.components;
-    const int rows = plan->depth == 1 ? 1 : (plan->diagonal ? 4 : 2);
-    NO_UNROLL
-    for (int row = 0; row < rows; row++) {
+    const bool diagonal = a->own.components.diagonal;
+    UNROLL
+    for (int row = 0; row < (DEEP ? 4 : 1); row++) {
         const int dy = row == 3 ? 1 : row % 2 - 1, dz = row ? -1 : 0;
-        if (is_due(at, 0, dy, dz))
+        if ((diagonal || row < 2) && is_due(at, 0, dy, dz))
             join_across(a, parents, at, bits, dy, dz);
-        if (plan->diagonal) {
+        if (diagonal) {
             join_end(a, parents, at, bits, -1, dy, dz);
             join_end(a, parents, at, bits, 1, dy, dz);
         }
@@ -152,7 +151,7 @@ PXF_INLINE u32 counted_pixels(const pxf_kernel_arguments *a, const site *at, u32
     const pxf_components_plan *plan = &a->own.components;
     if (!plan->weighs_edge)
         return plan->weighs_seeds ? seeds : ~0U;
-    if (at->y == 0 || at->y == a->height - 1 || (plan->depth > 1 && (at->z == 0 || at->z == plan->depth - 1)))
+    if (at->y == 0 || at->y == a->height - 1 || (DEEP && (at->z == 0 || at->z == plan->depth - 1)))
         return ~0U;
     return (at->x == 0 ? 1U : 0U) | (at->x == plan->words - 1 ? 1U << (pixels_in_word(a, at->x) - 1) : 0U);
 }
@@ -225,8 +224,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     const plane in = plane_of_block(a, work);
     site at = site_of(a, in.block, THREAD);
     at.bits = in.bits;
-    const bool is_inner = is_in_tile(&at, -1, -1, a->own.components.depth > 1 ? -1 : 0) &&
-                          is_in_tile(&at, 1, a->own.components.depth > 1 ? 1 : 0, 0);
+    const bool is_inner = is_in_tile(&at, -1, -1, DEEP ? -1 : 0) && is_in_tile(&at, 1, DEEP ? 1 : 0, 0);
     const u32 bits = at.exists && !is_inner ? in.bits[at.word] : 0;
     if (bits)
         join_word(a, in.parents, &at, bits);
