@@ -16,7 +16,7 @@ typedef struct trial {
     double ms, copy_ms;
 } trial;
 
-/* Uniform from 0 to the type's max, and the same every time. */
+/* Uniform over an integer type's range, from 0 to 1, or for f16 from 0.5, and the same every time. */
 static void fill_with_noise(const pxf_image *image) {
     const pxf_type type = image->shape.type;
     const size_t count = pxf_shape_bytes(&image->shape) / pxf_type_size(type);
@@ -26,8 +26,14 @@ static void fill_with_noise(const pxf_image *image) {
         state = state * 6364136223846793005U + 1442695040888963407U;
         if (type == PXF_U8)
             ((uint8_t *)image->data)[i] = (uint8_t)(state >> 56);
-        else if (type == PXF_U16)
+        else if (type == PXF_U16 || type == PXF_I16)
             ((uint16_t *)image->data)[i] = (uint16_t)(state >> 48);
+        else if (type == PXF_F16)
+            ((uint16_t *)image->data)[i] = (uint16_t)(0x3800 | state >> 54);
+        else if (type == PXF_I32 || type == PXF_U32)
+            ((uint32_t *)image->data)[i] = (uint32_t)(state >> 32);
+        else if (type == PXF_F64)
+            ((double *)image->data)[i] = (double)(state >> 11) * 0x1p-53;
         else
             ((float *)image->data)[i] = (float)(state >> 40) * 0x1p-24f;
     }

@@ -31,7 +31,7 @@ const option all_options[OPTION_COUNT] = {
     [OPTION_SKIP_EXISTING] = {"skip-existing", 0, NULL, "leave out files whose output exists, to resume a batch"},
     [OPTION_IN_PLACE] = {"in-place", 0, NULL, "let results replace the inputs, or files that the pipeline names"},
     [OPTION_SIZE] = {"size", 0, "WxH", "without a file, the image's size (default 4096x4096), or a volume's as WxHxD"},
-    [OPTION_TYPE] = {"type", 0, "T", "without a file, its samples: u8 (default), u16 or f32", .choices = "u8 u16 f32"},
+    [OPTION_TYPE] = {"type", 0, "T", "without a file, its samples: u8 (default), u16, i16, i32, u32, f16, f32 or f64", .choices = "u8 u16 i16 i32 u32 f16 f32 f64"},
     [OPTION_CHANNELS] = {"channels", 0, "N", "without a file, its channels (default 1)"},
     [OPTION_DEVICE] = {"device", 0, "D", "auto (default), cpu, cuda, cuda:N, opencl or opencl:N; also PIXFUSE_DEVICE",
                        .choices = "auto cpu cuda opencl"},

@@ -127,10 +127,10 @@ static exit_status parse_size(const char *text, subject *noise) {
 }
 
 static exit_status parse_type(const char *text, pxf_type *type) {
-    for (*type = PXF_U8; *type <= PXF_F32; (*type)++)
+    for (*type = PXF_U8; *type <= PXF_F64; (*type)++)
         if (strcmp(text, pxf_type_name(*type)) == 0)
             return EXIT_DONE;
-    return usage_error("--type takes u8, u16 or f32, not '%s'", text);
+    return usage_error("--type takes u8, u16, i16, i32, u32, f16, f32 or f64, not '%s'", text);
 }
 
 static exit_status shape_from_options(const arguments *given, subject *noise) {

@@ -39,7 +39,7 @@ static PyObject *region_tuple(pxf_region region) {
 
 /* Each value is a float, or the shape of an image. The program never runs, so it never reads their samples. */
 static bool set_parameters(pxf_program *program, PyObject *values) {
-    static float sample;
+    static double sample;
     PyObject *key, *value;
     for (Py_ssize_t position = 0; PyDict_Next(values, &position, &key, &value);) {
         const char *name = PyUnicode_AsUTF8AndSize(key, NULL);

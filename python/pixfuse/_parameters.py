@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from . import _native
 from ._frameworks import Framework, describe, framework_of, samples_of
 from ._marked import alpha_of, with_alpha
-from ._shapes import DTYPES
 
 Params = Mapping[str, Any]
 
@@ -95,10 +94,8 @@ def _layout_beside(layout: str | None, rank: int) -> str | None:
 
 
 def _on_host(array: Any, layout: str | None, role: str) -> tuple[NDArray[Any], _native._Shape, str]:
-    """The samples, the shape and the layout. Other floats become float32."""
+    """The samples, the shape and the layout."""
     samples = framework_of(array).to_host(array)
-    if samples.dtype.kind == "f" and samples.dtype not in DTYPES:
-        samples = samples.astype(np.float32)
     return samples, *describe((samples, _layout_beside(layout, samples.ndim), None), samples, role)[:2]
 
 

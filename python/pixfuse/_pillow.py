@@ -45,5 +45,5 @@ def to_array(image: Any) -> NDArray[Any]:
     samples = np.asarray(image if mode == image.mode else image.convert(mode))
     if mode.startswith("I"):
         # Pillow before 10.3 opens a PNG file of 16 bits in the mode I.
-        samples = samples.astype(np.float32 if mode == "I" and image.format != "PNG" else np.uint16, copy=False)
+        samples = samples.astype(np.int32 if mode == "I" and image.format != "PNG" else np.uint16, copy=False)
     return with_alpha(samples, len(mode) - 1 if mode.endswith("A") else None)

@@ -40,8 +40,10 @@ static const char *channel_remedy(unsigned holds, const pxf_shape *shape, stage_
 }
 
 static const char *type_remedy(unsigned holds, pxf_type type) {
-    if (!pxf_is_storage_type(type) && holds & PXF_HOLDS_U8 << type)
+    if (holds & (pxf_is_storage_type(type) ? PXF_HOLDS_STORAGE_TYPES : PXF_HOLDS_U8 << type))
         return NULL;
+    if (!pxf_type_has_white(type))
+        return holds & PXF_HOLDS_F32 ? "cast f32" : holds & PXF_HOLDS_U16 ? "cast u16" : "cast u8";
     return holds & PXF_HOLDS_F32 ? "convert f32" : holds & PXF_HOLDS_U16 ? "convert u16" : "convert u8";
 }
 
@@ -54,6 +56,12 @@ pxf_status pxf_format_check_shape(const pxf_format *format, const pxf_shape *sha
     const char *channels = channel_remedy(format->holds, shape, &text), *type = type_remedy(format->holds, shape->type);
     if (!channels && !type)
         return PXF_OK;
+    if (type && !pxf_type_has_white(shape->type))
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "%s cannot hold an image of %s; write a TIFF, or end the pipeline with '%s%s%s', which keeps "
+                        "the values that fit%s",
+                        format->title, described.chars, channels ? channels : "", channels ? " | " : "", type,
+                        format->holds & PXF_HOLDS_U8 ? ". For a picture of them, end with 'stretch | convert u8'" : "");
     /* Floats from a transform are in the image's own levels, which `convert` would turn white. */
     const char *caveat =
         ", or write a TIFF. convert takes 1 as white, so other ranges need levels or stretch first, and "
@@ -61,5 +69,5 @@ pxf_status pxf_format_check_shape(const pxf_format *format, const pxf_shape *sha
     return pxf_fail(error, PXF_ERROR_FILE, "%s cannot hold an image of %s; end the pipeline with '%s%s%s'%s%s",
                     format->title, described.chars, channels ? channels : "", channels && type ? " | " : "",
                     type ? type : "", type && format->holds & PXF_HOLDS_U16 ? " (or 'convert u8')" : "",
-                    type && shape->type == PXF_F32 ? caveat : "");
+                    type && pxf_is_float_type(shape->type) ? caveat : "");
 }

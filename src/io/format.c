@@ -50,7 +50,7 @@ static const pxf_format formats[] = {
      .holds = GRAY | PXF_HOLDS_GRAY_ALPHA | RGBA | U8_U16 | PROFILE | PALETTE, ANY_SIZE, WITH(NONE) | WITH(DEFLATE)},
     {"jpeg", "JPEG", {"jpg", "jpeg"}, {"\xFF\xD8\xFF"}, CODEC(jpeg), .holds = GRAY | RGB | U8 | PROFILE, 65500},
     {"tiff", "TIFF", {"tif", "tiff"}, {"II*.", "MM.*", "II+.", "MM.+"}, TIFF_CODEC,
-     .holds = PXF_HOLDS_BANDS | U8_U16 | F32 | PXF_HOLDS_PAGES | PROFILE | PALETTE, ANY_SIZE,
+     .holds = PXF_HOLDS_BANDS | U8_U16 | F32 | PXF_HOLDS_STORAGE_TYPES | PXF_HOLDS_PAGES | PROFILE | PALETTE, ANY_SIZE,
      WITH(NONE) | WITH(DEFLATE) | WITH(LZW) | WITH(PACKBITS) | WITH(ZSTD) | WITH(JPEG) | WITH(GROUP4),
      .library = "libtiff"},
     {"webp", "WebP", {"webp"}, {"RIFF????WEBP"}, WEBP_CODEC, .holds = GRAY | PXF_HOLDS_GRAY_ALPHA | RGBA | U8 | PROFILE,

@@ -104,8 +104,14 @@ enum {
     PXF_HOLDS_PAGES = 256,
     PXF_HOLDS_PROFILE = 512,
     PXF_HOLDS_PALETTE = 1024, /* for one channel of u8 without alpha; with PXF_HOLDS_BANDS for any */
+    PXF_HOLDS_STORAGE_TYPES = 1 << 15,
     PXF_SIGNATURE_BYTES = 16
 };
+
+/* Whether samples of fewer bits are scaled to the type's range, or else have a white of their own. */
+static inline bool pxf_is_scaled_type(pxf_type type) {
+    return type == PXF_U8 || type == PXF_U16;
+}
 
 typedef struct pxf_format {
     const char *name;  /* "jpeg"; NULL for a format that is only recognised */

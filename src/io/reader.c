@@ -132,13 +132,13 @@ static void describe_samples(pxf_page *page, bool raw) {
     const pxf_type type = page->stored.type;
     const int32_t type_bits = 8 * (int32_t)pxf_type_size(type);
     if (!page->stored_kind)
-        page->stored_kind = type == PXF_F32 ? 'f' : 'u';
+        page->stored_kind = pxf_type_name(type)[0];
     if (!page->stored_bits)
         page->stored_bits = type_bits;
     pxf_meaning *meaning = &page->meaning;
-    if (type == PXF_F32 && (page->stored_kind != 'f' || page->stored_bits > type_bits))
+    if (!pxf_type_has_white(type))
         meaning->white = PXF_NO_WHITE;
-    else if (type != PXF_F32 && meaning->white == 0 && page->stored_bits < type_bits && !meaning->bilevel &&
+    else if (pxf_is_scaled_type(type) && meaning->white == 0 && page->stored_bits < type_bits && !meaning->bilevel &&
              !meaning->classes && (raw || page->measurement))
         meaning->white = (1 << page->stored_bits) - 1;
 }
@@ -150,7 +150,7 @@ bool pxf_page_is_converted(const pxf_page *page) {
 
 bool pxf_reader_scales(const pxf_reader *reader) {
     const pxf_page *page = &reader->found;
-    return !pxf_is_storage_type(page->stored.type) && page->stored.type != PXF_F32 && !page->meaning.palette &&
+    return pxf_is_scaled_type(page->stored.type) && !page->meaning.palette &&
            (!page->measurement || page->stored_bits == 1) && !reader->options.raw &&
            page->stored_bits != 8 * (int32_t)pxf_type_size(page->stored.type);
 }

@@ -96,7 +96,7 @@ static pxf_status write_pages(pxf_writer *writer, const pxf_image *image, pxf_er
     options.srgb = false;
     pxf_options_prepare_for(writer->path, &options);
     pxf_status status = PXF_OK;
-    if (writer->origin && changes.keeps & PXF_KEEPS_COLOURS && !pxf_is_storage_type(page.shape.type))
+    if (writer->origin && changes.keeps & PXF_KEEPS_COLOURS && pxf_type_has_white(page.shape.type))
         status = pxf_colour_transform_for(writer->origin, &options, &samples.shape, &to_srgb, error);
     if (status != PXF_OK)
         pxf_error_prefix(error, "%s: ", writer->name);

@@ -119,13 +119,24 @@ static pxf_status create(const pxf_colour_transform *wanted, const pxf_bytes *ic
     return PXF_OK;
 }
 
+static void convert_halves(const pxf_colour_transform *transform, run_of_colours *run, int32_t count) {
+    float colours[4 * RUN] = {0};
+    const size_t samples = (size_t)count * transform->colours_in;
+    for (size_t i = 0; i < samples; i++)
+        colours[i] = (float)pxf_sample_get(PXF_F16, &run->u16[i]);
+    pxf_link_apply(transform->link, colours, colours, count);
+    for (size_t i = 0; i < samples; i++)
+        pxf_sample_put(PXF_F16, &run->u16[i], colours[i]);
+}
+
 pxf_status pxf_transform_tagged(const pxf_bytes *icc, const pxf_shape *shape, pxf_colour_transform **transform,
                                 pxf_error *error) {
     const int32_t colours = pxf_icc_channels(icc);
     const pxf_colour_transform wanted = {.stored = {.type = shape->type, .extra = shape->channels - colours},
                                          .colours_in = (size_t)colours,
-                                         .colours_out = (size_t)colours};
-    return create(&wanted, icc, shape->type, transform, error);
+                                         .colours_out = (size_t)colours,
+ .convert = shape->type == PXF_F16 ? convert_halves : NULL};
+    return create(&wanted, icc, pxf_computed_type(shape->type), transform, error);
 }
 
 static pxf_status create_for_lab(const pxf_stored_colour *stored, pxf_colour_transform **transform, pxf_error *error) {

@@ -139,7 +139,7 @@ static void compare_with_origin(const pxf_writer *writer, pxf_part *part) {
     const pxf_page *old = &writer->origin->found;
     const pxf_changes *changes = &writer->changes;
     part->same_levels = changes->keeps & PXF_KEEPS_LEVELS && writer->shape.type == old->stored.type &&
-                        (writer->shape.type != PXF_F32 || old->stored_kind == 'f');
+                        old->stored_kind == pxf_type_name(writer->shape.type)[0];
     if (!(changes->keeps & PXF_KEEPS_PLACES))
         return;
     const pxf_affine map = pxf_map_to_stored(&changes->map, old->metadata.orientation, &old->stored);
@@ -245,6 +245,8 @@ pxf_status pxf_stack_derive(pxf_writer *writer, pxf_error *error) {
     PXF_TRY(pxf_stack_check(stack, error));
     if (writer->page == stack->grid->first_page + stack->grid->pages)
         stack->grid++;
+    if (stack->style == PXF_STACK_OME && writer->shape.type == PXF_F16)
+        return pxf_fail(error, PXF_ERROR_FILE, "OME-TIFF has no f16; end the pipeline with 'cast f32', or write a plain .tif");
     pxf_part page = describe_page(writer);
     PXF_TRY(check_value_calibration(writer, &page, error));
     set_resolution(writer, &page);

@@ -197,10 +197,9 @@ static void put_pixels(ome_writing *writing, const pxf_part *part, int64_t numbe
     const pxf_axes axes = axes_of(part);
     const pxf_axis time = pxf_axes_get(&axes, 'T'), depth = pxf_axes_get(&axes, 'Z'),
                    channels = pxf_axes_get(&axes, 'C');
-    const char *type = part->bilevel && writing->one_bit ? "bit"
-                       : shape->type == PXF_U8           ? "uint8"
-                       : shape->type == PXF_U16          ? "uint16"
-                                                         : "float";
+    static const char *const types[] = {[PXF_U8] = "uint8", [PXF_U16] = "uint16", [PXF_F32] = "float",
+        [PXF_I16] = "int16", [PXF_I32] = "int32", [PXF_U32] = "uint32", [PXF_F64] = "double"};
+    const char *type = part->bilevel && writing->one_bit ? "bit" : types[shape->type];
     pxf_text_append(&writing->text,
                     "<Pixels ID=\"Pixels:%" PRId64 "\" DimensionOrder=\"XY%c%c%c\" Type=\"%s\" SizeX=\"%" PRId64
                     "\" SizeY=\"%" PRId64 "\" SizeZ=\"%" PRId64 "\" SizeC=\"%" PRId64 "\" SizeT=\"%" PRId64 "\"",
@@ -209,7 +208,7 @@ static void put_pixels(ome_writing *writing, const pxf_part *part, int64_t numbe
     const double bits = part->white > 0 ? log2(part->white + 1) : 0;
     const pxf_xml *old = pxf_xml_child(part->grid->series ? part->grid->series->image : NULL, "Pixels");
     /* Older schemas lack these two. */
-    if (shape->type != PXF_F32 && bits >= 1 && bits == floor(bits) &&
+    if (pxf_is_scaled_type(shape->type) && bits >= 1 && bits == floor(bits) &&
         (writing->has_units || pxf_xml_attribute(old, "SignificantBits")))
         pxf_text_append(&writing->text, " SignificantBits=\"%d\"", (int)bits);
     if (shape->channels > 1 && (writing->has_units || pxf_xml_attribute(old, "Interleaved")))

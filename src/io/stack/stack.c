@@ -100,7 +100,7 @@ static void add_axis(pxf_stack *stack, pxf_axis axis) {
 }
 
 static void take_significant_bits(pxf_page *page, int32_t bits) {
-    if (bits > 0 && bits < page->stored_bits && page->stored.type != PXF_F32 && !page->meaning.palette)
+    if (bits > 0 && bits < page->stored_bits && pxf_is_scaled_type(page->stored.type) && !page->meaning.palette)
         page->meaning.white = ldexp(1, bits) - 1;
 }
 

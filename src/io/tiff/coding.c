@@ -88,7 +88,7 @@ pxf_status pxf_tiff_choose_coding(pxf_writer *writer, pxf_strip_coding *coding, 
         const bool one_strip = chosen == PXF_COMPRESSION_GROUP4 && shape->width * shape->height <= PXF_FAX_STRIP_PIXELS;
         writer->band_rows = one_strip ? shape->height : pxf_min(4 * writer->band_rows, shape->height);
     } else if (writer->options.predictor && chosen != PXF_COMPRESSION_NONE && chosen != PXF_COMPRESSION_PACKBITS) {
-        coding->predictor = shape->type == PXF_F32 ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
+        coding->predictor = pxf_is_float_type(shape->type) ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
     }
     return PXF_OK;
 }
@@ -129,7 +129,7 @@ static void tag_meaning(const pxf_writer *writer, const pxf_strip_coding *coding
     const pxf_shape *shape = &writer->shape;
     if (coding->photometric == PHOTOMETRIC_PALETTE)
         tag_palette(meaning, coding->bits, tags);
-    if (shape->type != PXF_F32 && coding->bits > 1 && meaning->white >= 1 && meaning->white < pxf_type_max(shape->type))
+    if (pxf_is_scaled_type(shape->type) && coding->bits > 1 && meaning->white >= 1 && meaning->white < pxf_type_max(shape->type))
         pxf_tiff_set_shorts(tags, TIFFTAG_MAXSAMPLEVALUE, shape->channels, (int)meaning->white);
     copy_colorimetry(writer, coding, tags);
     if (!pxf_writes_nodata(writer))
@@ -150,8 +150,8 @@ void pxf_tiff_tag_samples(const pxf_writer *writer, const pxf_strip_coding *codi
     pxf_tags_set_short(tags, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     if (coding->predictor != PREDICTOR_NONE)
         pxf_tags_set_short(tags, TIFFTAG_PREDICTOR, coding->predictor);
-    if (shape->type == PXF_F32)
-        pxf_tiff_set_shorts(tags, TIFFTAG_SAMPLEFORMAT, shape->channels, SAMPLEFORMAT_IEEEFP);
+    if (pxf_tiff_format_of(shape->type) != SAMPLEFORMAT_UINT)
+        pxf_tiff_set_shorts(tags, TIFFTAG_SAMPLEFORMAT, shape->channels, (int)pxf_tiff_format_of(shape->type));
     const int colours = coding->photometric == PHOTOMETRIC_RGB || coding->photometric == PHOTOMETRIC_YCBCR ? 3 : 1;
     const int extras = shape->channels - colours;
     uint16_t *kinds = extras ? pxf_tiff_set_shorts(tags, TIFFTAG_EXTRASAMPLES, extras, EXTRASAMPLE_UNSPECIFIED) : NULL;

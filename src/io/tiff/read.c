@@ -92,7 +92,7 @@ static void take_band_tags(pxf_tiff_decoding *tiff, pxf_page *page) {
 static void restore_white(const pxf_tiff_decoding *tiff, pxf_page *page) {
     const double white = pxf_tags_number(&tiff->directory.tags, TIFFTAG_MAXSAMPLEVALUE, 0);
     const pxf_type type = page->stored.type;
-    if (page->own_layout && type != PXF_F32 && white > 0 && white < pxf_type_max(type) &&
+    if (page->own_layout && pxf_is_scaled_type(type) && white > 0 && white < pxf_type_max(type) &&
         tiff->layout.samples.photometric <= PHOTOMETRIC_RGB)
         page->meaning.white = white;
 }
@@ -147,7 +147,7 @@ static void drop_alpha(const uint32_t *rgba, int64_t width, uint8_t *rgb) {
 }
 
 /* `y` counts from the start of the round. */
-static void gather_row(const pxf_tiff_decoding *tiff, int64_t y, uint8_t *row) {
+static pxf_status gather_row(const pxf_tiff_decoding *tiff, int64_t y, uint8_t *row, pxf_error *error) {
     const pxf_tiff_layout *layout = &tiff->layout;
     const pxf_shape *shape = &layout->samples.shape;
     const uint8_t *next =
@@ -157,9 +157,10 @@ static void gather_row(const pxf_tiff_decoding *tiff, int64_t y, uint8_t *row) {
         const uint8_t *planes[PXF_MAX_CHANNELS];
         for (int32_t plane = 0; plane < layout->samples.planes; plane++, next += tiff->block_bytes)
             planes[plane] = next;
-        pxf_tiff_convert(&layout->samples, planes, pxf_min(layout->block_width, shape->width - x),
-                         row + x * pxf_pixel_bytes(shape));
+        PXF_TRY(pxf_tiff_convert(&layout->samples, planes, pxf_min(layout->block_width, shape->width - x),
+                         row + x * pxf_pixel_bytes(shape), error));
     }
+    return PXF_OK;
 }
 
 static pxf_status read_tiff_row(pxf_reader *reader, int64_t y, void *row, pxf_error *error) {
@@ -176,7 +177,7 @@ static pxf_status read_tiff_row(pxf_reader *reader, int64_t y, void *row, pxf_er
     if (tiff->method == PXF_BY_RENDERING)
         drop_alpha((const uint32_t *)(void *)tiff->round + (y - tiff->round_start) * width, width, row);
     else
-        gather_row(tiff, y - tiff->round_start, tiff->to_rgb ? tiff->unconverted : row);
+        PXF_TRY(gather_row(tiff, y - tiff->round_start, tiff->to_rgb ? tiff->unconverted : row, error));
     if (tiff->to_rgb)
         pxf_colour_convert(tiff->to_rgb, tiff->unconverted, row, width);
     return PXF_OK;

@@ -8,6 +8,20 @@ static bool is_lab(const pxf_tiff_samples *samples) {
     return samples->photometric >= PHOTOMETRIC_CIELAB && samples->photometric <= PHOTOMETRIC_ITULAB;
 }
 
+/* The least that holds the samples. Integers of more than 32 bits are checked as they are read. */
+static pxf_type type_for(const pxf_tiff_samples *samples) {
+    const unsigned bits = samples->bits;
+    if (samples->format == SAMPLEFORMAT_UINT && bits <= 16)
+        return bits <= 8 ? PXF_U8 : PXF_U16;
+    if (is_lab(samples) || samples->photometric == PHOTOMETRIC_SEPARATED)
+        return PXF_F32;
+    if (bits > 32)
+        return PXF_F64;
+    if (samples->format == SAMPLEFORMAT_IEEEFP)
+        return bits == 16 ? PXF_F16 : PXF_F32;
+    return samples->format == SAMPLEFORMAT_UINT ? PXF_U32 : (bits <= 16 ? PXF_I16 : PXF_I32);
+}
+
 static pxf_status choose_type(pxf_tiff_samples *samples, pxf_error *error) {
     const unsigned bits = samples->bits;
     /* Lab says itself which of its samples are signed. */
@@ -18,7 +32,7 @@ static pxf_status choose_type(pxf_tiff_samples *samples, pxf_error *error) {
     if (bits < 1 || bits > 64 ||
         (samples->format == SAMPLEFORMAT_IEEEFP && bits != 16 && bits != 24 && bits != 32 && bits != 64))
         return pxf_fail(error, PXF_ERROR_FILE, "TIFF files with such samples of %u bits are not supported", bits);
-    samples->shape.type = samples->format != SAMPLEFORMAT_UINT || bits > 16 ? PXF_F32 : bits > 8 ? PXF_U16 : PXF_U8;
+    samples->shape.type = type_for(samples);
     return PXF_OK;
 }
 
@@ -44,7 +58,7 @@ static void find_alpha(const pxf_tags *tags, pxf_tiff_samples *samples, int32_t 
  * programs write 8 into their 16. */
 static int find_palette(const pxf_tags *tags, const pxf_tiff_samples *samples, const uint16_t *colours[3]) {
     const pxf_tag *tag = pxf_tags_find(tags, TIFFTAG_COLORMAP);
-    if (!tag || tag->type != PXF_TAG_SHORT || samples->shape.type == PXF_F32 ||
+    if (!tag || tag->type != PXF_TAG_SHORT || !pxf_is_scaled_type(samples->shape.type) ||
         tag->count != (size_t)3 << samples->bits)
         return 0;
     unsigned used = 0;
@@ -133,7 +147,7 @@ pxf_status pxf_tiff_interpret(pxf_reader *reader, const pxf_tags *tags, bool onl
     page->meaning.bands = samples->photometric <= PHOTOMETRIC_MINISBLACK && shape->channels - shape->has_alpha > 1;
     page->meaning.bilevel = samples->bits == 1 && pxf_pixel_bytes(shape) == 1 && !samples->raw;
     /* The reader takes the white of such a page from its bits, unless it is told that they were scaled. */
-    if ((page->measurement || reader->options.raw) && !samples->raw && !page->meaning.bilevel && shape->type != PXF_F32)
+    if ((page->measurement || reader->options.raw) && !samples->raw && !page->meaning.bilevel && pxf_is_scaled_type(shape->type))
         page->meaning.white = pxf_type_max(shape->type);
     return PXF_OK;
 }

@@ -23,6 +23,10 @@ static inline bool pxf_tiff_is_native(unsigned bits) {
     return bits % 8 == 0 && (bits <= 32 || bits == 64);
 }
 
+static inline unsigned pxf_tiff_format_of(pxf_type type) {
+    return pxf_is_float_type(type) ? SAMPLEFORMAT_IEEEFP : (pxf_type_min(type) < 0 ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT);
+}
+
 /* Given how the samples are stored, decides what they are read as, and tells the reader's page what they mean. A
  * palette that `only_displays` names no classes. */
 pxf_status pxf_tiff_interpret(pxf_reader *reader, const pxf_tags *tags, bool only_displays, pxf_tiff_samples *samples,
@@ -32,8 +36,8 @@ pxf_status pxf_tiff_transform_for(pxf_reader *reader, const pxf_tags *tags, cons
                                   pxf_colour_transform **transform, pxf_error *error);
 /* The shape of the pixels after that transform. */
 pxf_shape pxf_tiff_final_shape(const pxf_tiff_samples *samples);
-/* Makes `count` pixels from a row of each plane. */
-void pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t count, uint8_t *pixels);
+/* Makes `count` pixels from a row of each plane. Fails on an integer that no type holds. */
+pxf_status pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t count, uint8_t *pixels, pxf_error *error);
 /* Whether a stored value reads as itself. */
 bool pxf_tiff_keeps_values(const pxf_tiff_samples *samples);
 /* Fills a block of stored samples with a value. */
