@@ -41,8 +41,8 @@ typedef struct pxf_meaning {
     bool bands;   /* its channels are separate measurements, so three of them are not RGB */
     bool classes; /* its samples number classes, which no stage may average */
     bool bilevel; /* every sample is 0 or 255 */
-    /* What 100% stands for, such as 4095 for 12 bits; 0 for the type's max; PXF_NO_WHITE for samples that were stored
-     * signed or wider than their type. */
+    /* What 100% stands for, such as 4095 for 12 bits; 0 for the type's max; PXF_NO_WHITE for i16, i32, u32 and f64,
+     * and the floats that were made of them. */
     double white;
     /* For one channel of u8 or u16: red, green, blue and alpha, from 0 to 65535, for each of the first `palette_size`
      * values. Or NULL. */

@@ -47,7 +47,7 @@ def test_predictors_both_ways(tifffile, gdal, name, order):
     """GDAL gives f16 as f32."""
     samples = finite((40, 37, 3), TYPES[name])
     tifffile.imwrite("plain.tif", samples, photometric="rgb")
-    # libtiff before 4.7 swaps the bytes that it writes with the floating-point predictor twice.
+    # GDAL cannot read back its own big-endian files with the floating-point predictor.
     predictor = 3 if name[0] == "f" and order == "LITTLE" else 2
     options = ["COMPRESS=DEFLATE", f"PREDICTOR={predictor}", f"ENDIANNESS={order}"] + ["NBITS=16"] * (name == "f16")
     gdal.Translate("in.tif", "plain.tif", creationOptions=options)
@@ -59,11 +59,18 @@ def test_predictors_both_ways(tifffile, gdal, name, order):
 
 @pytest.mark.parametrize(("name", "shift"), [("i16", 32768), ("i32", 0), ("u32", 0)])
 def test_imagej_opens_them(tifffile, imagej, name, shift):
-    """It keeps i16 as u16 with a calibration, and makes floats of the others."""
-    samples = finite((300, 401), TYPES[name])
+    """It keeps i16 as u16 with a calibration, and makes floats of the others. It takes all 32-bit integers as signed."""
+    samples = finite((300, 401), TYPES[name]) >> (name == "u32")
     tifffile.imwrite("in.tif", samples)
     succeed("run", "", "in.tif", "-o", "out.tif")
     np.testing.assert_array_equal(by_imagej(imagej, "out.tif"), samples.astype("f4") + shift)
+
+
+def test_imagej_opens_four_bands_of_i16(tifffile, imagej):
+    samples = RANDOM.integers(0, 10000, (300, 401, 4), "i2")
+    tifffile.imwrite("in.tif", samples, photometric="minisblack", planarconfig="contig")
+    succeed("run", "", "in.tif", "-o", "out.tif")
+    np.testing.assert_array_equal(by_imagej(imagej, "out.tif"), samples)
 
 
 @pytest.mark.parametrize("name", ["i16", "i32", "u32", "f64"])

@@ -116,7 +116,7 @@ def test_a_wrong_out_is_refused_and_nothing_changes(out, message):
 @pytest.mark.parametrize(
     ("image", "options", "error", "message"),
     [
-        (np.zeros((4, 4)), {}, TypeError, r"of float64 \(4, 4\): the samples must be uint8, uint16, float32 or"),
+        (np.zeros((4, 4), np.int64), {}, TypeError, r"of int64 \(4, 4\): the samples must be uint8, uint16, int16"),
         (np.zeros((4, 4), np.int8), {}, TypeError, "int8"),
         (np.zeros(33, np.uint8)[1:].view("u2").reshape(4, 4), {}, ValueError, "multiple of its 2-byte samples"),
         (np.ma.zeros((4, 4), np.uint8), {}, TypeError, "mask"),

@@ -259,8 +259,8 @@ def test_a_stage_that_cannot_be_chunked_says_so(text, message):
 
 def test_wrong_arrays():
     array = da.from_array(noise((20, 30)), 10)
-    with pytest.raises(TypeError, match="float64"):
-        pixfuse.dask.apply("invert", array / 2)
+    with pytest.raises(TypeError, match="int64"):
+        pixfuse.dask.apply("invert", array.astype("int64"))
     with pytest.raises(TypeError, match=r"takes a Dask array .* not a NumPy array; try dask\.array\.from_array$"):
         pixfuse.dask.apply("invert", noise((20, 30)))
     with pytest.raises(ValueError, match="compute_chunk_sizes"):

@@ -99,8 +99,8 @@ def test_no_strides_and_an_offset(device):
     [
         ({"device": 4}, "host memory or on a CUDA device"),
         ({"dtype": (0, 8, 1, 0)}, "must be uint8"),
-        ({"dtype": (1, 32, 1, 0)}, "must be uint8"),
-        ({"dtype": (2, 64, 1, 0)}, "must be uint8"),
+        ({"dtype": (4, 16, 1, 0)}, "must be uint8"),
+        ({"dtype": (0, 64, 1, 0)}, "must be uint8"),
         ({"dtype": (1, 8, 2, 0)}, "must be uint8"),
         ({"name": b"used_dltensor"}, "has been used"),
     ],

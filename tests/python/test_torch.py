@@ -51,8 +51,8 @@ def test_gradients_are_never_silently_wrong():
         assert not MEDIAN(weights).requires_grad
     with pytest.raises(ValueError, match="resolve_neg"):
         MEDIAN(torch.ones(4, 4, dtype=torch.complex64).conj().imag)
-    with pytest.raises(TypeError, match="float64"):
-        MEDIAN(torch.ones(4, 4, dtype=torch.float64))
+    with pytest.raises(TypeError, match="int64"):
+        MEDIAN(torch.ones(4, 4, dtype=torch.int64))
 
 
 @pytest.mark.skipif(torch.__version__ < "2.1", reason="this PyTorch cannot be told of a change in place")

@@ -137,6 +137,8 @@ static pxf_status fill_layer(const picture *which, pxf_device *cpu, const camera
         status = reduce(image, cpu, &across, &down, &from.shown, &reduced, error);
         from.image = &reduced;
         from.first = 0;
+        /* A storage type comes back as f32, with its alpha scaled. */
+        from.opaque = reduced.shape.type == image->shape.type ? from.opaque : 1;
     }
     if (status == PXF_OK)
         status = paint(layer, &from, &across, &down, error);
@@ -173,5 +175,5 @@ void describe_pixel(const picture *which, const camera *eye, box panel, int x, i
     if (first)
         append_text(text, size, " from band %d:", first);
     for (int32_t c = first; c < shape->channels; c++)
-        append_text(text, size, " %.6g", (double)sample_at(&which->image, pixel + c));
+        append_text(text, size, " %.*g", pxf_type_name(shape->type)[0] == 'f' ? 6 : 10, exact_sample_at(&which->image, pixel + c));
 }

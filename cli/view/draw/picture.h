@@ -63,7 +63,9 @@ static inline int32_t colour_count(const pxf_shape *shape) {
 }
 
 static inline float white_of(pxf_type type) {
-    return type == PXF_U8 ? 255.0f : type == PXF_U16 ? 65535.0f : 1.0f;
+    static const float whites[] = {[PXF_U8] = UINT8_MAX, [PXF_U16] = UINT16_MAX, [PXF_F32] = 1, [PXF_F16] = 1,
+      [PXF_I16] = INT16_MAX, [PXF_I32] = (float)INT32_MAX, [PXF_U32] = (float)UINT32_MAX, [PXF_F64] = 1};
+    return whites[type];
 }
 
 /* As the type's, unless the samples have fewer bits. */
@@ -80,14 +82,24 @@ static inline float value_of_half(uint16_t bits) {
 }
 
 /* `index` counts samples from the start of a gapless image. */
-static inline float sample_at(const pxf_image *image, int64_t index) {
+static inline double exact_sample_at(const pxf_image *image, int64_t index) {
     if (image->shape.type == PXF_U8)
         return ((const uint8_t *)image->data)[index];
     if (image->shape.type == PXF_U16)
         return ((const uint16_t *)image->data)[index];
     if (image->shape.type == PXF_F16)
         return value_of_half(((const uint16_t *)image->data)[index]);
-    return ((const float *)image->data)[index];
+    if (image->shape.type == PXF_I16)
+        return ((const int16_t *)image->data)[index];
+    if (image->shape.type == PXF_I32)
+        return ((const int32_t *)image->data)[index];
+    if (image->shape.type == PXF_U32)
+        return ((const uint32_t *)image->data)[index];
+    return image->shape.type == PXF_F64 ? ((const double *)image->data)[index] : ((const float *)image->data)[index];
+}
+
+static inline float sample_at(const pxf_image *image, int64_t index) {
+    return (float)exact_sample_at(image, index);
 }
 
 /* The choice after (1) or before (-1) this one, among those that the shape allows. */

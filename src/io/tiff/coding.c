@@ -58,7 +58,7 @@ static int photometric_of_bits(const pxf_writer *writer, pxf_compression compres
 
 /* If 1-bit or 16-bit RGBA pages are compressed, ImageJ shows noise and gives no warning. */
 static pxf_compression usual_compression(const pxf_shape *shape, bool one_bit) {
-    return one_bit || (shape->channels == 4 && shape->type == PXF_U16) ? PXF_COMPRESSION_NONE : PXF_COMPRESSION_DEFLATE;
+    return one_bit || (shape->channels == 4 && (shape->type == PXF_U16 || shape->type == PXF_I16)) ? PXF_COMPRESSION_NONE : PXF_COMPRESSION_DEFLATE;
 }
 
 pxf_status pxf_tiff_choose_coding(pxf_writer *writer, pxf_strip_coding *coding, pxf_error *error) {
