@@ -22,7 +22,9 @@ static const char *extension_for(const comparison *pair) {
                        (!shape->has_alpha || shape->alpha == shape->channels - 1) && !is_measurement && !wide_palette;
     if (plain && (shape->type == PXF_U8 || shape->type == PXF_U16))
         return "png";
-    return plain && shape->type == PXF_F32 && !shape->has_alpha && pxf_file_format_check("tiff", NULL) != PXF_OK ? "pfm" : "tif";
+    return plain && shape->type == PXF_F32 && !shape->has_alpha && pxf_file_format_check("tiff", NULL) != PXF_OK
+               ? "pfm"
+               : "tif";
 }
 
 static void find_free_name(const char *input, const char *extension, char *name, size_t size) {

@@ -175,5 +175,6 @@ void describe_pixel(const picture *which, const camera *eye, box panel, int x, i
     if (first)
         append_text(text, size, " from band %d:", first);
     for (int32_t c = first; c < shape->channels; c++)
-        append_text(text, size, " %.*g", pxf_type_name(shape->type)[0] == 'f' ? 6 : 10, exact_sample_at(&which->image, pixel + c));
+        append_text(text, size, " %.*g", pxf_type_name(shape->type)[0] == 'f' ? 6 : 10,
+                    exact_sample_at(&which->image, pixel + c));
 }

@@ -63,8 +63,14 @@ static inline int32_t colour_count(const pxf_shape *shape) {
 }
 
 static inline float white_of(pxf_type type) {
-    static const float whites[] = {[PXF_U8] = UINT8_MAX, [PXF_U16] = UINT16_MAX, [PXF_F32] = 1, [PXF_F16] = 1,
-      [PXF_I16] = INT16_MAX, [PXF_I32] = (float)INT32_MAX, [PXF_U32] = (float)UINT32_MAX, [PXF_F64] = 1};
+    static const float whites[] = {[PXF_U8] = UINT8_MAX,
+                                   [PXF_U16] = UINT16_MAX,
+                                   [PXF_F32] = 1,
+                                   [PXF_F16] = 1,
+                                   [PXF_I16] = INT16_MAX,
+                                   [PXF_I32] = (float)INT32_MAX,
+                                   [PXF_U32] = (float)UINT32_MAX,
+                                   [PXF_F64] = 1};
     return whites[type];
 }
 

@@ -135,7 +135,7 @@ pxf_status pxf_transform_tagged(const pxf_bytes *icc, const pxf_shape *shape, px
     const pxf_colour_transform wanted = {.stored = {.type = shape->type, .extra = shape->channels - colours},
                                          .colours_in = (size_t)colours,
                                          .colours_out = (size_t)colours,
- .convert = shape->type == PXF_F16 ? convert_halves : NULL};
+                                         .convert = shape->type == PXF_F16 ? convert_halves : NULL};
     return create(&wanted, icc, pxf_computed_type(shape->type), transform, error);
 }
 

@@ -246,7 +246,8 @@ pxf_status pxf_stack_derive(pxf_writer *writer, pxf_error *error) {
     if (writer->page == stack->grid->first_page + stack->grid->pages)
         stack->grid++;
     if (stack->style == PXF_STACK_OME && writer->shape.type == PXF_F16)
-        return pxf_fail(error, PXF_ERROR_FILE, "OME-TIFF has no f16; end the pipeline with 'cast f32', or write a plain .tif");
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "OME-TIFF has no f16; end the pipeline with 'cast f32', or write a plain .tif");
     pxf_part page = describe_page(writer);
     PXF_TRY(check_value_calibration(writer, &page, error));
     set_resolution(writer, &page);

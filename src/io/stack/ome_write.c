@@ -197,8 +197,9 @@ static void put_pixels(ome_writing *writing, const pxf_part *part, int64_t numbe
     const pxf_axes axes = axes_of(part);
     const pxf_axis time = pxf_axes_get(&axes, 'T'), depth = pxf_axes_get(&axes, 'Z'),
                    channels = pxf_axes_get(&axes, 'C');
-    static const char *const types[] = {[PXF_U8] = "uint8", [PXF_U16] = "uint16", [PXF_F32] = "float",
-        [PXF_I16] = "int16", [PXF_I32] = "int32", [PXF_U32] = "uint32", [PXF_F64] = "double"};
+    static const char *const types[] = {
+        [PXF_U8] = "uint8",  [PXF_U16] = "uint16", [PXF_F32] = "float", [PXF_I16] = "int16",
+        [PXF_I32] = "int32", [PXF_U32] = "uint32", [PXF_F64] = "double"};
     const char *type = part->bilevel && writing->one_bit ? "bit" : types[shape->type];
     pxf_text_append(&writing->text,
                     "<Pixels ID=\"Pixels:%" PRId64 "\" DimensionOrder=\"XY%c%c%c\" Type=\"%s\" SizeX=\"%" PRId64

@@ -58,7 +58,9 @@ static int photometric_of_bits(const pxf_writer *writer, pxf_compression compres
 
 /* If 1-bit or 16-bit RGBA pages are compressed, ImageJ shows noise and gives no warning. */
 static pxf_compression usual_compression(const pxf_shape *shape, bool one_bit) {
-    return one_bit || (shape->channels == 4 && (shape->type == PXF_U16 || shape->type == PXF_I16)) ? PXF_COMPRESSION_NONE : PXF_COMPRESSION_DEFLATE;
+    return one_bit || (shape->channels == 4 && (shape->type == PXF_U16 || shape->type == PXF_I16))
+               ? PXF_COMPRESSION_NONE
+               : PXF_COMPRESSION_DEFLATE;
 }
 
 pxf_status pxf_tiff_choose_coding(pxf_writer *writer, pxf_strip_coding *coding, pxf_error *error) {
@@ -129,7 +131,8 @@ static void tag_meaning(const pxf_writer *writer, const pxf_strip_coding *coding
     const pxf_shape *shape = &writer->shape;
     if (coding->photometric == PHOTOMETRIC_PALETTE)
         tag_palette(meaning, coding->bits, tags);
-    if (pxf_is_scaled_type(shape->type) && coding->bits > 1 && meaning->white >= 1 && meaning->white < pxf_type_max(shape->type))
+    if (pxf_is_scaled_type(shape->type) && coding->bits > 1 && meaning->white >= 1 &&
+        meaning->white < pxf_type_max(shape->type))
         pxf_tiff_set_shorts(tags, TIFFTAG_MAXSAMPLEVALUE, shape->channels, (int)meaning->white);
     copy_colorimetry(writer, coding, tags);
     if (!pxf_writes_nodata(writer))

@@ -33,8 +33,9 @@ static double float_from(uint64_t stored, unsigned bits) {
     if (bits == 16)
         return pxf_sample_get(PXF_F16, &(uint16_t){(uint16_t)stored});
     const int exponent = (int)(stored >> 16) & 127, fraction = (int)stored & 0xFFFF;
-    const double size = exponent == 127 ? (fraction ? NAN : INFINITY)
-                                        : ldexp(fraction + (exponent ? 1 << 16 : 0), (exponent ? exponent : 1) - 63 - 16);
+    const double size = exponent == 127
+                            ? (fraction ? NAN : INFINITY)
+                            : ldexp(fraction + (exponent ? 1 << 16 : 0), (exponent ? exponent : 1) - 63 - 16);
     return stored >> 23 ? -size : size;
 }
 
@@ -93,6 +94,7 @@ static bool load_run(const pxf_tiff_samples *samples, const uint8_t *const *plan
                      run_of_samples run) {
     const bool has_palette = samples->palette[0];
     const size_t step = (size_t)(samples->count / samples->planes);
+    bool exact = true;
     for (int32_t s = 0; s < samples->count; s++) {
         uint64_t stored[RUN];
         const bool apart = samples->planes > 1;
@@ -101,13 +103,13 @@ static bool load_run(const pxf_tiff_samples *samples, const uint8_t *const *plan
         const int32_t channel = has_palette ? s + 2 : s;
         const bool alpha = samples->shape.has_alpha && channel == samples->shape.alpha;
         const bool inverted = samples->photometric == PHOTOMETRIC_MINISWHITE && !alpha;
-        if ((!has_palette || s) && !to_values(samples, stored, count, alpha, inverted, run[channel]))
-            return false;
+        if (!has_palette || s)
+            exact &= to_values(samples, stored, count, alpha, inverted, run[channel]);
         for (int c = 0; has_palette && !s && c < 3; c++)
             for (int i = 0; i < count; i++)
                 run[c][i] = samples->palette[c][stored[i]] >> samples->palette_shift;
     }
-    return true;
+    return exact;
 }
 
 static void undo_premultiplying(const pxf_tiff_samples *samples, int count, run_of_samples run) {
@@ -118,7 +120,7 @@ static void undo_premultiplying(const pxf_tiff_samples *samples, int count, run_
             const double alpha = run[shape->alpha][i];
             run[c][i] = alpha > 0 ? run[c][i] * opaque / alpha : 0;
             if (pxf_is_scaled_type(shape->type))
- run[c][i] = floor(fmin(run[c][i] + 0.5, opaque));
+                run[c][i] = floor(fmin(run[c][i] + 0.5, opaque));
         }
 }
 
@@ -132,13 +134,15 @@ static void store_run(const pxf_shape *shape, run_of_samples run, int count, voi
         for (int i = 0; shape->type == PXF_I16 && i < count; i++)
             ((int16_t *)pixels)[i * channels + c] = (int16_t)pxf_round_within(run[c][i], INT16_MIN, INT16_MAX);
         for (int i = 0; !pxf_is_scaled_type(shape->type) && shape->type != PXF_I16 && i < count; i++)
-            pxf_sample_put(shape->type, (char *)pixels + (size_t)(i * channels + c) * pxf_type_size(shape->type), run[c][i]);
+            pxf_sample_put(shape->type, (char *)pixels + (size_t)(i * channels + c) * pxf_type_size(shape->type),
+                           run[c][i]);
     }
 }
 
 bool pxf_tiff_keeps_values(const pxf_tiff_samples *samples) {
     return samples->photometric != PHOTOMETRIC_MINISWHITE && samples->photometric != PHOTOMETRIC_PALETTE &&
-           !samples->premultiplied && (samples->raw || !pxf_is_scaled_type(samples->shape.type) || samples->bits % 8 == 0);
+           !samples->premultiplied &&
+           (samples->raw || !pxf_is_scaled_type(samples->shape.type) || samples->bits % 8 == 0);
 }
 
 static bool needs_no_arithmetic(const pxf_tiff_samples *samples) {
@@ -154,7 +158,8 @@ static void interleave(const pxf_tiff_samples *samples, const uint8_t *const *pl
         pxf_image_scatter(&channel, 0, count, planes[c]);
 }
 
-pxf_status pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t count, uint8_t *pixels, pxf_error *error) {
+bool pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t count, uint8_t *pixels) {
+    bool exact = true;
     const int64_t pixel_bytes = pxf_pixel_bytes(&samples->shape);
     if (needs_no_arithmetic(samples) && samples->planes == 1) {
         memcpy(pixels, planes[0], (size_t)(count * pixel_bytes));
@@ -169,14 +174,12 @@ pxf_status pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *cons
         memset(run, 0, (size_t)samples->shape.channels * sizeof *run);
         for (int64_t x = 0; x < count; x += RUN) {
             const int length = (int)pxf_min(RUN, count - x);
-            if (!load_run(samples, planes, x, length, run))
-                return pxf_fail(error, PXF_ERROR_FILE, "it has integers beyond 2^53, which no type holds exactly; to accept rounding, "
-                 "convert it first, as by 'gdal_translate -ot Float64'");
+            exact &= load_run(samples, planes, x, length, run);
             undo_premultiplying(samples, length, run);
             store_run(&samples->shape, run, length, pixels + x * pixel_bytes);
         }
     }
-    return PXF_OK;
+    return exact;
 }
 
 void pxf_tiff_fill(const pxf_tiff_samples *samples, double value, uint8_t *block, size_t bytes) {

@@ -153,14 +153,20 @@ static pxf_status gather_row(const pxf_tiff_decoding *tiff, int64_t y, uint8_t *
     const uint8_t *next =
         tiff->round + (size_t)(y % layout->block_height) * layout->block_row_bytes +
         (size_t)(y / layout->block_height * layout->across * layout->samples.planes) * tiff->block_bytes;
+    bool exact = true;
     for (int64_t x = 0; x < shape->width; x += layout->block_width) {
         const uint8_t *planes[PXF_MAX_CHANNELS];
         for (int32_t plane = 0; plane < layout->samples.planes; plane++, next += tiff->block_bytes)
             planes[plane] = next;
-        PXF_TRY(pxf_tiff_convert(&layout->samples, planes, pxf_min(layout->block_width, shape->width - x),
-                         row + x * pxf_pixel_bytes(shape), error));
+        exact &= pxf_tiff_convert(&layout->samples, planes, pxf_min(layout->block_width, shape->width - x),
+                                  row + x * pxf_pixel_bytes(shape));
     }
-    return PXF_OK;
+    if (exact)
+        return PXF_OK;
+    pxf_error loss;
+    pxf_error_set(&loss, PXF_ERROR_FILE,
+                  "it has integers beyond 2^53, which no type holds; --tolerant rounds them to f64");
+    return pxf_reader_tolerate(tiff->reader, &loss, error);
 }
 
 static pxf_status read_tiff_row(pxf_reader *reader, int64_t y, void *row, pxf_error *error) {

@@ -147,7 +147,8 @@ pxf_status pxf_tiff_interpret(pxf_reader *reader, const pxf_tags *tags, bool onl
     page->meaning.bands = samples->photometric <= PHOTOMETRIC_MINISBLACK && shape->channels - shape->has_alpha > 1;
     page->meaning.bilevel = samples->bits == 1 && pxf_pixel_bytes(shape) == 1 && !samples->raw;
     /* The reader takes the white of such a page from its bits, unless it is told that they were scaled. */
-    if ((page->measurement || reader->options.raw) && !samples->raw && !page->meaning.bilevel && pxf_is_scaled_type(shape->type))
+    if ((page->measurement || reader->options.raw) && !samples->raw && !page->meaning.bilevel &&
+        pxf_is_scaled_type(shape->type))
         page->meaning.white = pxf_type_max(shape->type);
     return PXF_OK;
 }

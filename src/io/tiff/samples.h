@@ -24,7 +24,8 @@ static inline bool pxf_tiff_is_native(unsigned bits) {
 }
 
 static inline unsigned pxf_tiff_format_of(pxf_type type) {
-    return pxf_is_float_type(type) ? SAMPLEFORMAT_IEEEFP : (pxf_type_min(type) < 0 ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT);
+    return pxf_is_float_type(type) ? SAMPLEFORMAT_IEEEFP
+                                   : (pxf_type_min(type) < 0 ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT);
 }
 
 /* Given how the samples are stored, decides what they are read as, and tells the reader's page what they mean. A
@@ -36,8 +37,8 @@ pxf_status pxf_tiff_transform_for(pxf_reader *reader, const pxf_tags *tags, cons
                                   pxf_colour_transform **transform, pxf_error *error);
 /* The shape of the pixels after that transform. */
 pxf_shape pxf_tiff_final_shape(const pxf_tiff_samples *samples);
-/* Makes `count` pixels from a row of each plane. Fails on an integer that no type holds. */
-pxf_status pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t count, uint8_t *pixels, pxf_error *error);
+/* Makes `count` pixels from a row of each plane. False if an integer had to be rounded. */
+bool pxf_tiff_convert(const pxf_tiff_samples *samples, const uint8_t *const *planes, int64_t count, uint8_t *pixels);
 /* Whether a stored value reads as itself. */
 bool pxf_tiff_keeps_values(const pxf_tiff_samples *samples);
 /* Fills a block of stored samples with a value. */

@@ -83,7 +83,7 @@ def decode_tiff(path, page):
             alpha = samples[..., -1:]
             straight = np.minimum(255, np.floor(samples[..., :-1] * 255.0 / np.maximum(alpha, 1) + 0.5)) * (alpha > 0)
             samples = np.dstack([straight.astype(np.uint8), alpha])
-        return samples if samples.dtype in (np.uint8, np.uint16) else samples.astype(np.float32)
+        return samples.astype({"int8": "i2", "int64": "f8", "uint64": "f8"}.get(samples.dtype.name, samples.dtype))
     with Image.open(path) as file:
         image = ImageSequence.Iterator(file)[page.index]
         if image.mode == "CMYK":

@@ -67,7 +67,6 @@ def test_info_tells_people_about_a_map(tifffile):
     assert details.pop("pixel size").startswith("30 x 30 m")
     assert len(details.pop("geotransform").split(", ")) == 6
     assert details == {
-        "stored as": "i16",
         "values": "measurements, read as stored",
         "nodata": "-32768",
         "reference system": "EPSG:32633",

@@ -93,20 +93,21 @@ def test_every_depth(tifffile, bits):
     top = 2**bits - 1
     stored = RANDOM.integers(0, top, (3, 67, 2), np.uint64, endpoint=True)
     tiff.write_samples("in.tif", stored, bits)
-    dtype = np.uint8 if bits <= 8 else np.uint16 if bits <= 16 else np.float32
-    assert_reads_as(tifffile, stored.astype(dtype), "--raw")
+    dtype = np.uint8 if bits <= 8 else np.uint16 if bits <= 16 else np.uint32 if bits <= 32 else np.float64
+    rounding = ["--tolerant"] * (bits > 53)
+    assert_reads_as(tifffile, stored.astype(dtype), "--raw", *rounding)
     if bits <= 16:
         assert_reads_as(tifffile, np.floor(stored * (np.iinfo(dtype).max / top) + 0.5).astype(dtype))
     tiff.write_samples("in.tif", stored, bits, more={tiff.FORMAT: [2, 2]})
     signed = (stored << np.uint64(64 - bits)).view(np.int64) >> (64 - bits)
-    assert_reads_as(tifffile, signed.astype(np.float32))
+    assert_reads_as(tifffile, signed.astype("i2" if bits <= 16 else "i4" if bits <= 32 else "f8"), *rounding)
 
 
 @pytest.mark.parametrize("dtype", ["<f2", ">f2", ">f8"])
 def test_other_floats(tifffile, dtype):
     stored = np.array([[0, -1.5, 6e-8, 65504, np.inf, np.nan, 0.1, -3e-5]], dtype)
     tifffile.imwrite("in.tif", stored, byteorder=dtype[0])
-    assert_reads_as(tifffile, stored.astype(np.float32))
+    assert_reads_as(tifffile, stored.astype(dtype[1:]))
 
 
 def test_floats_of_24_bits(tifffile):
@@ -154,7 +155,7 @@ def test_orientation(orientation):
 def test_what_a_sparse_file_leaves_out_is_nodata(tifffile):
     tags = {tiff.WIDTH: 2, tiff.HEIGHT: 2, tiff.BITS: 16, tiff.PHOTOMETRIC: 1, tiff.ROWS_PER_STRIP: 1, tiff.FORMAT: 2}
     tiff.write("in.tif", [tiff.pack([[1, 2]], 16), None], {**tags, tiff.NODATA: "-9999"})
-    assert_reads_as(tifffile, np.float32([[1, 2], [-9999, -9999]]))
+    assert_reads_as(tifffile, np.int16([[1, 2], [-9999, -9999]]))
 
 
 @pytest.mark.parametrize(
