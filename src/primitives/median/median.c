@@ -10,7 +10,8 @@ static pxf_status create(const pxf_spec *spec, const pxf_shape *input, pxf_pass 
 }
 
 static void describe(const pxf_pass *pass, pxf_text *text) {
-    pxf_text_append(text, "median over %dx%d pixels", pass->window.width, pass->window.height);
+    pxf_text_append(text, "median%s over %dx%d pixels", pass->median.skips_missing ? " of valid samples" : "",
+                    pass->window.width, pass->window.height);
 }
 
 static pxf_needs needs(const pxf_pass *pass) {

@@ -16,6 +16,7 @@ typedef struct pxf_row_group {
     int32_t width, height, rows;
     int64_t pixel_bytes, bytes;
     bool is_cross;                                                       /* of 3x3 extremes: no corners */
+    uint32_t missing_key;                                                /* for a kernel that leaves those out */
     const char *lines[PXF_MOST_GROUP_ROWS + PXF_LARGEST_SMALL_SIDE - 1]; /* rows + height - 1 */
     char *results[PXF_MOST_GROUP_ROWS];
     /* For each row of results, the address of a line and of results that will soon be needed, or any. */

@@ -72,11 +72,12 @@ static int cut_pieces(const pxf_small_window_pass *self, const pxf_tile *tile, t
     for (int k = 0; k < PXF_LINE_PIECES; k++) {
         const int64_t first = cuts.at[k], width = cuts.at[k + 1] - first;
         if (width)
-            pieces[count++] = (tile_piece){first,
-                                           width,
-                                           tile->scratch + self->lines_offset + (first + k * reach) * pixel_bytes,
-                                           {window->width, window->height, .pixel_bytes = pixel_bytes,
-                                            .bytes = width * pixel_bytes, .is_cross = self->method.is_cross}};
+            pieces[count++] =
+                (tile_piece){first,
+                             width,
+                             tile->scratch + self->lines_offset + (first + k * reach) * pixel_bytes,
+                             {window->width, window->height, .pixel_bytes = pixel_bytes, .bytes = width * pixel_bytes,
+                              .is_cross = self->method.is_cross, .missing_key = self->method.missing_key}};
     }
     return count;
 }

@@ -9,6 +9,7 @@ typedef struct pxf_small_method {
     pxf_group_kernel kernel;
     bool takes_keys; /* of floats, and gives them too */
     bool is_cross;
+    uint32_t missing_key;
 } pxf_small_method;
 
 typedef struct pxf_small_window_pass {

@@ -43,11 +43,20 @@ PXF_INLINE u32 word_of(const u32 *values) {
     return SAMPLE_SIZE == 2 ? values[0] : pxf_bits_of_key(values[0]);
 }
 
-/* For primitives/median/median_math.h. */
+/* For primitives/median/median_math.h and valid_math.h. */
 typedef u32 median_value;
 #define median_min least
 #define median_max greatest
 #define median_sort3(a, b, c) sort_three(&(a), &(b), &(c))
+#define median_where_missing where_equal
+#define PXF_LARGEST_SMALL_SIDE 7
+
+/* All bits are set in the lanes whose samples are equal. */
+PXF_INLINE u32 where_equal(u32 a, u32 b) {
+    if (SAMPLE_SIZE == 4)
+        return a == b ? 0xFFFFFFFFU : 0U;
+    return ~(least_halves((a ^ b) & (SAMPLE_SIZE == 1 ? 0xFF00FF00U : 0xFFFFFFFFU), 0x00010001U) * 0xFFFFU);
+}
 
 PXF_INLINE void sort_three(u32 *a, u32 *b, u32 *c) {
     const u32 low = least(least(*a, *b), *c), high = greatest(greatest(*a, *b), *c);

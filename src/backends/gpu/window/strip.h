@@ -39,7 +39,7 @@ typedef struct pxf_strip_filter {
     bool (*size)(pxf_strip *strip, int attempt);
     /* Its macros, constants and arguments. */
     void (*add)(pxf_kernel_builder *builder, const pxf_strip *strip, pxf_kernel_arguments *arguments);
-    const char *files[5];
+    const char *files[6];
     const char *kernel; /* in place of strip.cl, or NULL */
     /* If it can catch up: adds the launch that it does so from, and sets `*work` to the buffer which that writes. */
     pxf_status (*add_catch_up)(pxf_recipe *recipe, const pxf_strip *strip, int32_t *work, pxf_error *error);

@@ -38,12 +38,15 @@ typedef struct pxf_buckets {
 typedef struct pxf_median_kernels {
     /* Small windows. On f32, PXF_HIGHEST_KEY anywhere in a window is its result. */
     pxf_group_kernel networks[PXF_TYPE_COUNT];
+    /* The same, leaving out the job's missing key. */
+    pxf_group_kernel valid_networks[PXF_TYPE_COUNT];
 
     /* Counts the first `height` rows of levels, which are `pitch` apart. */
     void (*start)(const pxf_histograms *histograms, const uint8_t *rows, int64_t pitch);
     void (*slide)(const pxf_histograms *histograms, const uint8_t *entering, const uint8_t *leaving);
     /* The level of each window's median, and how many of the window's samples of that level come before it. Only
-     * `wants_before` makes the second certain, but there is always room for it. */
+     * `wants_before` makes the second certain, but there is always room for it. `before` then comes with the rank of
+     * each median, which is otherwise the window's middle. */
     void (*find)(const pxf_histograms *histograms, uint8_t levels[], uint32_t before[], bool wants_before);
 
     /* Fills `places` from the first `count` of the order, which can be read to the end of a group. */

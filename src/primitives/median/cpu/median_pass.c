@@ -45,11 +45,15 @@ static void reserve_ranks(median_pass *self, int64_t width, int64_t height) {
     self->nans_offset = pxf_reserve_scratch(&self->window, width * (int64_t)sizeof(int32_t));
 }
 
+static bool has_ranks(const pxf_median *median) {
+    return median->window.shape.type != PXF_U8 || median->skips_missing;
+}
+
 static pxf_status prepare(pxf_cpu_pass *pass, const pxf_pass_setting *setting, pxf_error *error) {
     median_pass *self = (median_pass *)pass;
     const pxf_window *window = &setting->pass->window;
     pxf_window_pass *base = &self->window;
-    const bool is_ranked = window->shape.type != PXF_U8;
+    const bool is_ranked = has_ranks(&setting->pass->median);
     const int64_t side = ranked_side(pxf_max(window->width, window->height));
     /* Counts that fit bytes leave room in the cache for twice as many columns. */
     const int64_t level_width = window->width * window->height <= UINT8_MAX ? 512 : 256;
@@ -87,6 +91,8 @@ typedef struct plane {
     pxf_key_block samples; /* u8 has only the sides and the levels */
     pxf_histograms histograms;
     pxf_buckets buckets;
+    const pxf_median *median;
+    uint32_t nan_key; /* above all others; also that of a missing integer */
     bool has_nans;
 } plane;
 
@@ -112,14 +118,16 @@ static void load_row(const plane *self, int32_t row) {
     const pxf_upcoming next = pxf_upcoming_lines(block, y + 4);
     fetch_soon(next.first, next.bytes);
     const char *line = pxf_tile_line(block, y, block->site.buffer) + self->channel * pxf_sample_bytes(self->type);
-    if (self->type == PXF_U8) {
+    if (!has_ranks(self->median)) {
         copy_samples(self->samples.levels + start, 1, line, step, 1, width);
         return;
     }
     uint32_t *keys = self->samples.keys + start;
-    if (self->type == PXF_U16) {
+    if (self->type != PXF_F32) {
         for (int64_t x = 0; x < width; x++)
-            keys[x] = (uint32_t)pxf_get_integer(PXF_U16, line, x * step);
+            keys[x] = (uint32_t)pxf_get_integer(self->type, line, x * step);
+        for (int64_t x = 0; self->median->skips_missing && x < width; x++)
+            keys[x] = keys[x] == self->median->nodata ? self->nan_key : keys[x];
         return;
     }
     copy_samples(keys, 1, line, step, 4, width);
@@ -142,6 +150,35 @@ static void spread_nans(const plane *self, int32_t row, uint32_t medians[]) {
     }
 }
 
+static void count_missing(const plane *self, int32_t y, int32_t change, int32_t *counts) {
+    const uint32_t *keys = self->samples.keys + (y << self->samples.shift);
+    for (int32_t x = 0; x < self->samples.width; x++)
+        counts[x] += keys[x] == self->nan_key ? change : 0;
+}
+
+/* Missing samples come last in the order. The rank of a window with a missing centre is its very last. */
+static void find_ranks(const plane *self, int32_t row, uint32_t ranks[]) {
+    const int32_t width = self->histograms.width, height = self->histograms.height, area = width * height;
+    if (!self->has_nans || !self->median->skips_missing) {
+        for (int32_t x = 0; x < self->histograms.count; x++)
+            ranks[x] = (uint32_t)area / 2;
+        return;
+    }
+    int32_t *in_columns = (int32_t *)(self->block->scratch + self->owner->nans_offset), missing = 0;
+    if (row == 0)
+        memset(in_columns, 0, (size_t)self->samples.width * sizeof *in_columns);
+    else
+        count_missing(self, row - 1, -1, in_columns);
+    for (int32_t y = row == 0 ? 0 : row + height - 1; y < row + height; y++)
+        count_missing(self, y, 1, in_columns);
+    const uint32_t *centres = self->samples.keys + ((row + height / 2) << self->samples.shift) + width / 2;
+    for (int32_t x = 1 - width; x < self->histograms.count; x++) {
+        missing += in_columns[x + width - 1] - (x > 0 ? in_columns[x - 1] : 0);
+        if (x >= 0)
+            ranks[x] = (uint32_t)(centres[x] == self->nan_key ? area - 1 : (area - missing - 1) / 2);
+    }
+}
+
 static char *results_of(const median_pass *self, const pxf_tile *block, int64_t row) {
     return pxf_tile_results(block, block->top + row, block->scratch + self->results_offset + row * self->results_pitch);
 }
@@ -151,14 +188,17 @@ static void put_ranked(const plane *self, int32_t row, const uint8_t found[], ui
     const int64_t count = self->block->width, step = self->channels;
     const uint32_t *keys = self->samples.keys, *order = self->buckets.order;
     self->kernels->pick(&self->buckets, &self->histograms, row, found, medians);
-    if (self->type == PXF_U16) {
-        for (int64_t x = 0; x < count; x++)
-            pxf_put_integer(PXF_U16, results, x * step, (int32_t)keys[order[medians[x]]]);
+    if (self->type != PXF_F32) {
+        const uint32_t nan_key = self->nan_key, nodata = self->median->nodata;
+        for (int64_t x = 0; x < count; x++) {
+            const uint32_t key = keys[order[medians[x]]];
+            pxf_put_integer(self->type, results, x * step, (int32_t)(key == nan_key ? nodata : key));
+        }
         return;
     }
     for (int64_t x = 0; x < count; x++)
         medians[x] = keys[order[medians[x]]];
-    if (self->has_nans)
+    if (self->has_nans && !self->median->skips_missing)
         spread_nans(self, row, medians);
     pxf_key_kernels_of(self->owner->window.kernels)->from_keys(medians, count);
     copy_samples(results, step, medians, 1, 4, count);
@@ -166,10 +206,10 @@ static void put_ranked(const plane *self, int32_t row, const uint8_t found[], ui
 
 static void run_plane(plane *self) {
     const pxf_histograms *histograms = &self->histograms;
-    const bool is_ranked = self->type != PXF_U8;
+    const bool is_ranked = has_ranks(self->median);
     for (int32_t row = 0; row < self->samples.height; row++)
         load_row(self, row);
-    self->has_nans = is_ranked && pxf_rank_block(self->kernels, &self->samples, &self->buckets) == PXF_HIGHEST_KEY;
+    self->has_nans = is_ranked && pxf_rank_block(self->kernels, &self->samples, &self->buckets) == self->nan_key;
 
     uint8_t *found = (uint8_t *)self->block->scratch + self->owner->found_offset;
     uint32_t *before = (uint32_t *)(self->block->scratch + self->owner->before_offset);
@@ -182,6 +222,8 @@ static void run_plane(plane *self) {
             const uint8_t *leaving = self->samples.levels + (row - 1) * pitch;
             self->kernels->slide(histograms, leaving + histograms->height * pitch, leaving);
         }
+        if (is_ranked)
+            find_ranks(self, row, before);
         self->kernels->find(histograms, found, before, is_ranked);
         if (is_ranked)
             put_ranked(self, row, found, before, results);
@@ -200,6 +242,8 @@ static void run_block(const median_pass *self, const pxf_tile *block) {
         .kernels = pxf_median_kernels_of(self->window.kernels),
         .type = window->shape.type,
         .channels = window->shape.channels,
+        .median = &self->window.pass->median,
+        .nan_key = window->shape.type == PXF_F32 ? PXF_HIGHEST_KEY : (uint32_t)pxf_type_max(window->shape.type) + 1,
         .samples = {.width = (int32_t)block->width + window->width - 1,
                     .height = (int32_t)rows + window->height - 1,
                     .shift = pxf_bits_in((uint32_t)self->levels_pitch - 1),
@@ -242,8 +286,11 @@ static bool is_small(const pxf_pass *pass) {
 
 static pxf_status prepare_small(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {
     const pxf_type type = setting->pass->window.shape.type;
-    const pxf_small_method method = {pxf_median_kernels_of(setting->kernels)->networks[type],
-                                     .takes_keys = type == PXF_F32};
+    const pxf_median *median = &setting->pass->median;
+    const pxf_median_kernels *kernels = pxf_median_kernels_of(setting->kernels);
+    const pxf_small_method method = {(median->skips_missing ? kernels->valid_networks : kernels->networks)[type],
+                                     .takes_keys = type == PXF_F32,
+                                     .missing_key = type == PXF_F32 ? PXF_HIGHEST_KEY : median->nodata};
     return pxf_prepare_small_window(base, setting, method, error);
 }
 

@@ -58,10 +58,9 @@ static int search_set(const pxf_histograms *histograms, int set, window_bins *su
 }
 
 static void find_levels(const pxf_histograms *histograms, uint8_t levels[], uint32_t before[], bool wants_before) {
-    (void)wants_before;
     window_bins sums[COARSE + 1] = {0};
     for (int32_t x = 0; x < histograms->count; x++) {
-        before[x] = (uint32_t)(histograms->width * histograms->height / 2);
+        before[x] = wants_before ? before[x] : (uint32_t)(histograms->width * histograms->height / 2);
         const int set = search_set(histograms, COARSE, &sums[COARSE], x, &before[x]);
         levels[x] = (uint8_t)(set * BINS + search_set(histograms, set, &sums[set], x, &before[x]));
     }

@@ -126,8 +126,11 @@ PXF_INLINE void find_by_bytes(const pxf_histograms *histograms, int32_t width, u
         const u8x16 *coarse = fine + COARSE * pitch + x;
 #pragma GCC unroll 2
         for (size_t i = 0; i < count; i++) {
-            sets[i] = (uint32_t)bin_among_bytes(sums, middle);
-            in_coarse[i].sets[1] = middle - sums;
+            const uint8_t rank = wants_before ? (uint8_t)before[x + i] : middle;
+            if (wants_before)
+                in_coarse[i].counts[BINS - 1] = rank;
+            sets[i] = (uint32_t)bin_among_bytes(sums, rank);
+            in_coarse[i].sets[1] = rank - sums;
             sums += coarse[i + (size_t)width] - coarse[i];
         }
         for (size_t i = 0; i < count; i++) {
@@ -227,7 +230,7 @@ PXF_INLINE void find_by_sums(bool is_long, const pxf_histograms *histograms, uin
         uint32_t needed = 0;
         slide_sums(is_long, &coarse, columns + COARSE * pitch + x, width, count, kept[0]);
         for (int32_t i = 0; i < count; i++) {
-            uint32_t rank = middle;
+            uint32_t rank = wants_before ? before[i] : middle;
             levels[i] = (uint8_t)search_sums(is_long, &kept[0][i], &rank);
             before[i] = rank;
             needed |= 1U << levels[i];

@@ -72,6 +72,11 @@ static void adjust(const pxf_launch *launch, const pxf_launch_images *images, px
     a->batch = 1;
 }
 
+void pxf_define_missing(pxf_kernel_builder *builder, const pxf_median *median) {
+    pxf_kernel_define(builder, "SKIPS_MISSING", median->skips_missing);
+    pxf_kernel_define(builder, "NODATA", median->nodata);
+}
+
 pxf_status pxf_add_large_median(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to, pxf_error *error) {
     const pxf_gpu_traits *traits = &recipe->traits;
     const pxf_window *window = &pass->window;
@@ -94,6 +99,7 @@ pxf_status pxf_add_large_median(pxf_recipe *recipe, const pxf_pass *pass, int32_
         launch->sized_local_bytes = plan.counter_words * plan.threads * (int32_t)sizeof(uint32_t);
 
     pxf_kernel_define(&builder, "COUNTER_WORDS", plan.counter_words);
+    pxf_define_missing(&builder, &pass->median);
     const char *const files[] = {
         pxf_text_of_window_math_h,    pxf_text_of_large_window_h,
         pxf_text_of_histogram_walk_h, window->shape.type == PXF_U8 ? "" : pxf_text_of_sorted_tile_h,

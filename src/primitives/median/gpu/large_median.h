@@ -6,4 +6,7 @@
 
 pxf_filter_adder pxf_add_large_median;
 
+/* SKIPS_MISSING and NODATA, for the kernels of small medians too. */
+void pxf_define_missing(pxf_kernel_builder *builder, const pxf_median *median);
+
 #endif

@@ -30,7 +30,8 @@ static bool size_sliced(pxf_strip *strip, int attempt) {
     const pxf_window *window = &strip->pass->window;
     const int32_t size = pxf_strip_sample_size(strip), area = window->width * window->height;
     strip->own_samples = SEGMENT_BYTES / size >> attempt / 2;
-    if (size == 4 || area > MAX_AREA || !beats_network(window) || strip->own_samples < LEAST_SEGMENT)
+    if (size == 4 || strip->pass->median.skips_missing || area > MAX_AREA || !beats_network(window) ||
+        strip->own_samples < LEAST_SEGMENT)
         return false;
     strip->step_rows = strip->threads / strip->own_samples * (attempt % 2 ? 1 : 2);
     strip->columns = SEGMENTS * strip->own_samples;
@@ -60,8 +61,10 @@ static int32_t network_side(const pxf_window *window) {
 static bool size_network(pxf_strip *strip, int attempt) {
     const int32_t side = network_side(&strip->pass->window);
     const int32_t most_words = side == 3 ? pxf_usual_walk_words(strip) : 2 / pxf_lane_values(strip);
+    const bool skips = strip->pass->median.skips_missing;
     return side <= MAX_NETWORK_SIDE &&
-           pxf_size_walk(strip, attempt, most_words, pxf_lane_values(strip) * side * side, 16 + side * side);
+           pxf_size_walk(strip, attempt, most_words, pxf_lane_values(strip) * side * (side + 2 * skips),
+                         16 + (1 + skips) * side * side);
 }
 
 static void add_network(pxf_kernel_builder *builder, const pxf_strip *strip, pxf_kernel_arguments *a) {
@@ -70,14 +73,15 @@ static void add_network(pxf_kernel_builder *builder, const pxf_strip *strip, pxf
     pxf_add_walk(builder, strip, side == 3 ? 4 : 1);
     pxf_kernel_define(builder, "SIDE", side);
     pxf_kernel_define(builder, "GREATEST", true);
+    pxf_define_missing(builder, &strip->pass->median);
 }
 
 static const pxf_strip_filter median_walk = {.method = "one kernel, with a selection network",
                                              .size = size_network,
                                              .add = add_network,
                                              .files = {pxf_text_of_window_math_h, pxf_text_of_lanes_h,
-                                                       pxf_text_of_median_math_h, pxf_text_of_walk_h,
-                                                       pxf_text_of_median_walk_h}};
+                                                       pxf_text_of_median_math_h, pxf_text_of_valid_math_h,
+                                                       pxf_text_of_walk_h, pxf_text_of_median_walk_h}};
 
 pxf_status pxf_add_median_pass(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
     static const pxf_strip_filter *const filters[] = {&sliced_median, &median_walk, NULL};

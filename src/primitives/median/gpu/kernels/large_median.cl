@@ -7,7 +7,19 @@ typedef struct sorted_tile {
     GLOBAL u8 *bins;
     int bin_pitch;
 } sorted_tile;
+
+#define NAN_BIN 255
+#define NAN_KEY 0xFFFFFFFFU
 #endif
+
+/* A missing integer counts as a NaN, and those above it move down to make room. */
+PXF_INLINE u32 key_of_sample(u32 sample) {
+    if (SAMPLE_SIZE == 4)
+        return pxf_key_of(sample, NAN_KEY);
+    if (!SKIPS_MISSING)
+        return sample;
+    return sample == NODATA ? NAN_KEY : sample - (sample > NODATA);
+}
 
 PXF_INLINE void gather(const pxf_kernel_arguments *a, GLOBAL const u8 *source, const channel_tile *t,
                        const sorted_tile *s, LOCAL u32 *memory) {
@@ -24,9 +36,9 @@ PXF_INLINE void gather(const pxf_kernel_arguments *a, GLOBAL const u8 *source, c
             if (y >= rows)
                 break;
 #if SAMPLE_SIZE == 1
-            s->bins[y * s->bin_pitch + x] = (u8)samples[i];
+            s->bins[y * s->bin_pitch + x] = (u8)key_of_sample(samples[i]);
 #else
-            enter_sample(s, (LOCAL sort_tables *)memory, y * columns + x, x, y, samples[i]);
+            enter_sample(s, (LOCAL sort_tables *)memory, y * columns + x, x, y, key_of_sample(samples[i]));
 #endif
         }
     }
@@ -54,12 +66,14 @@ PXF_INLINE void make_bins(const pxf_kernel_arguments *a, GLOBAL const u8 *source
 PXF_INLINE u32 median_at(const pxf_kernel_arguments *a, GLOBAL const u8 *source, const channel_tile *t,
                          const sorted_tile *s, histogram *h, int x, int y) {
     const pxf_large_window *w = &a->own.large;
-    const int rank = w->width * w->height / 2;
+    if (SKIPS_MISSING && s->bins[(y + w->anchor_y) * s->bin_pitch + x + w->anchor_x] == NAN_BIN)
+        return SAMPLE_SIZE == 4 ? pxf_bits_of_key(NAN_KEY) : NODATA;
+    const int rank = (w->width * w->height - (SKIPS_MISSING ? count_of(h, NAN_BIN) : 0) - 1) / 2;
     find_bin(h, rank);
 #if SAMPLE_SIZE == 1
-    return (u32)h->bin;
+    return (u32)h->bin + (SKIPS_MISSING && h->bin >= NODATA);
 #else
-    if (SAMPLE_SIZE == 4 && count_of(h, NAN_BIN))
+    if (SAMPLE_SIZE == 4 && !SKIPS_MISSING && count_of(h, NAN_BIN))
         return pxf_bits_of_key(NAN_KEY);
     const u32 first = (u32)(y << 16 | x), last = first + (u32)((w->height - 1) << 16 | (w->width - 1));
     const u32 place = find_place(s, h->bin, rank - h->below, count_of(h, h->bin), first, last);

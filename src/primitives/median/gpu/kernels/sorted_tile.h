@@ -28,9 +28,9 @@ typedef struct sorted_tile {
     int bin_pitch, count, bucket_size;
 } sorted_tile;
 
-PXF_INLINE void enter_sample(const sorted_tile *s, LOCAL sort_tables *tables, int index, int x, int y, u32 sample) {
+PXF_INLINE void enter_sample(const sorted_tile *s, LOCAL sort_tables *tables, int index, int x, int y, u32 key) {
     sort_entry e;
-    e.key = SAMPLE_SIZE == 4 ? pxf_key_of(sample, NAN_KEY) : sample;
+    e.key = key;
     e.place = (u32)(y << 16 | x);
     s->entries[0][index] = e;
     UNROLL
