@@ -29,11 +29,20 @@ typedef struct pxf_histogram {
     pxf_histogram_mode mode;
     pxf_shape shape;   /* of the input, which has no alpha */
     int32_t low, high; /* STRETCH: the percentiles, as shares of PXF_ALL_SAMPLES */
+    /* Unless it is 0, the f32 samples are whole numbers up to this, or NaN, and each is its own bin. The decision is
+     * then that of integers. A stretched or equalized sample is a share of this. */
+    int32_t whole_max;
 } pxf_histogram, pxf_histogram_spec;
+
+/* Whether the bins depend on the samples' range. */
+static inline bool pxf_histogram_has_range(const pxf_histogram *histogram) {
+    return histogram->shape.type == PXF_F32 && !histogram->whole_max;
+}
 
 static inline int32_t pxf_histogram_bins(const pxf_histogram *histogram) {
     const pxf_type type = histogram->shape.type;
-    return type == PXF_U8 || (type == PXF_F32 && histogram->mode == PXF_HISTOGRAM_OTSU) ? 256 : 65536;
+    return type == PXF_U8 || (pxf_histogram_has_range(histogram) && histogram->mode == PXF_HISTOGRAM_OTSU) ? 256
+                                                                                                           : 65536;
 }
 
 /* How many histograms each image or volume has. */

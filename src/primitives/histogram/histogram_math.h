@@ -70,6 +70,11 @@ PXF_INLINE pxf_scale pxf_scale_of(pxf_range range) {
                              pxf_from_bits(pxf_bits_of_key(range.greatest)));
 }
 
+/* That of the bins. In 65536 of them from 0 to 65536, a whole number is its own bin. */
+PXF_INLINE pxf_scale pxf_bin_scale(pxf_range range, int whole_max) {
+    return whole_max ? pxf_scale_between(0.0f, 65536.0f) : pxf_scale_of(range);
+}
+
 /* 0 at `low` and 1 at `high`. */
 PXF_INLINE float pxf_share(float value, pxf_scale scale) {
     return (pxf_multiply(value, scale.factor) - scale.start) / scale.length;
@@ -231,7 +236,11 @@ PXF_INLINE void pxf_find_percentile(PXF_GLOBAL const pxf_index *counts, int firs
 }
 
 /* On f32, from the start of the low bin to the end of the high one. Equal percentiles change nothing. */
-PXF_INLINE pxf_scale pxf_stretch_scale(pxf_decision decision) {
+PXF_INLINE pxf_scale pxf_stretch_scale(pxf_decision decision, int whole_max) {
+    if (whole_max)
+        return decision.low_bin < decision.high_bin
+                   ? pxf_scale_between((float)decision.low_bin, (float)decision.high_bin)
+                   : pxf_scale_between(0.0f, (float)whole_max);
     const pxf_scale scale = pxf_scale_of(decision.range);
     const float low = pxf_bin_edge((float)decision.low_bin, scale, 65536);
     const float high = pxf_bin_edge((float)(decision.high_bin + 1), scale, 65536);

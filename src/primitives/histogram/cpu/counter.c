@@ -116,11 +116,12 @@ static void count(pxf_counter *counter, const pxf_image *part) {
 }
 
 static int32_t sweeps(const pxf_pass *pass) {
-    return pass->histogram.shape.type == PXF_F32 ? 2 : 1;
+    return pxf_histogram_has_range(&pass->histogram) ? 2 : 1;
 }
 
 static void gather(void *state, int32_t sweep, const pxf_image *part) {
-    (sweep == 0 && part->shape.type == PXF_F32 ? widen_range : count)(state, part);
+    pxf_counter *counter = state;
+    (sweep == 0 && pxf_histogram_has_range(&counter->histogram) ? widen_range : count)(counter, part);
 }
 
 static void decide(void *state) {

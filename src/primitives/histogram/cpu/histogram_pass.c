@@ -41,7 +41,7 @@ static void cut_pieces(pxf_histogram_pass *self, int64_t threads) {
     const int64_t fewest = pxf_divide_up(samples, PXF_LONG_TASK_WORK);
     self->pieces[PXF_STEP_COUNT] =
         pxf_max(pxf_min(pxf_divide_up(share * COUNTS_PER_THREAD, batch), most_counts), fewest);
-    self->pieces[PXF_STEP_RANGE] = shape->type == PXF_F32 ? self->pieces[PXF_STEP_COUNT] : 0;
+    self->pieces[PXF_STEP_RANGE] = pxf_histogram_has_range(&self->pass->histogram) ? self->pieces[PXF_STEP_COUNT] : 0;
     self->pieces[PXF_STEP_DECIDE] = self->planes;
     self->pieces[PXF_STEP_MAP] = pxf_max(pxf_min(pxf_divide_up(share * MAPS_PER_THREAD, batch), most_maps), fewest);
 }

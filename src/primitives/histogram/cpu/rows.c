@@ -59,18 +59,17 @@ void pxf_count_samples(const pxf_histogram *histogram, const pxf_kernels *kernel
     else if (histogram->shape.type == PXF_U16)
         count_words(65536, counts, samples, count);
     else
-        count_floats(kernels, pxf_scale_of(range), pxf_histogram_bins(histogram), counts, samples, count);
+        count_floats(kernels, pxf_bin_scale(range, histogram->whole_max), pxf_histogram_bins(histogram), counts,
+                     samples, count);
 }
 
-static void stretch_floats(const pxf_kernels *kernels, const pxf_curve *curve, float *result, const float *samples,
+static void stretch_floats(const pxf_kernels *kernels, pxf_scale scale, float *result, const float *samples,
                            int64_t count) {
-    const pxf_scale scale = pxf_stretch_scale(curve->decision);
     pxf_histogram_kernels_of(kernels)->find_shares(result, samples, count, &scale);
 }
 
-static void equalize_floats(const pxf_kernels *kernels, const pxf_curve *curve, float *result, const float *samples,
-                            int64_t count) {
-    const pxf_scale scale = pxf_scale_of(curve->decision.range);
+static void equalize_floats(const pxf_kernels *kernels, const pxf_curve *curve, pxf_scale scale, float *result,
+                            const float *samples, int64_t count) {
     uint16_t found[BINNED_AT_ONCE];
     const pxf_operands operands = {{found}, {-1}, .table = curve->table};
     for (int64_t first = 0; first < count; first += BINNED_AT_ONCE) {
@@ -99,9 +98,10 @@ void pxf_map_samples(const pxf_histogram *histogram, const pxf_kernels *kernels,
     else if (type != PXF_F32)
         kernels->table[type][type](result, &operands, count);
     else if (histogram->mode == PXF_HISTOGRAM_STRETCH)
-        stretch_floats(kernels, curve, result, samples, count);
+        stretch_floats(kernels, pxf_stretch_scale(curve->decision, histogram->whole_max), result, samples, count);
     else
-        equalize_floats(kernels, curve, result, samples, count);
+        equalize_floats(kernels, curve, pxf_bin_scale(curve->decision.range, histogram->whole_max), result, samples,
+                        count);
 }
 
 void pxf_decide_curve(const pxf_histogram *histogram, const pxf_index *counts, int32_t first, int32_t end,
@@ -110,9 +110,9 @@ void pxf_decide_curve(const pxf_histogram *histogram, const pxf_index *counts, i
     const pxf_tally none = {0, 0}, all = pxf_tally_bins(counts, first, end);
     if (histogram->mode == PXF_HISTOGRAM_OTSU) {
         const pxf_otsu_split best = pxf_best_split(counts, first, end, none, all);
-        decision->level = pxf_otsu_level(best.bin, decision->range, type == PXF_F32);
+        decision->level = pxf_otsu_level(best.bin, decision->range, pxf_histogram_has_range(histogram));
     } else if (histogram->mode == PXF_HISTOGRAM_MEAN) {
-        decision->level = pxf_mean_level(all, decision->range, type == PXF_F32);
+        decision->level = pxf_mean_level(all, decision->range, pxf_histogram_has_range(histogram));
     } else if (histogram->mode == PXF_HISTOGRAM_EQUALIZE) {
         pxf_equalize_bins(counts, first, end, none, all, (int)pxf_sample_bytes(type), table);
     } else {

@@ -55,9 +55,14 @@ static pxf_status add_record_step(const histogram_pass *self, pxf_record_step st
     pxf_kernel_builder builder = {0};
     pxf_record_work *work = pxf_kernel_reserve(&builder, sizeof *work, &(size_t){0});
     if (work)
-        *work = (pxf_record_work){
-            (int)step,      threads,        self->bins, self->planes, (int)pxf_type_size(histogram->shape.type),
-            histogram->low, histogram->high};
+        *work = (pxf_record_work){(int)step,
+                                  threads,
+                                  self->bins,
+                                  self->planes,
+                                  (int)pxf_type_size(histogram->shape.type),
+                                  histogram->low,
+                                  histogram->high,
+                                  pxf_histogram_has_range(histogram)};
     const char *const files[] = {pxf_text_of_window_math_h, pxf_text_of_histogram_math_h,
                                  pxf_text_of_histogram_record_h, pxf_text_of_histogram_decide_cl, NULL};
     return pxf_kernel_finish(&builder, &self->recipe->traits, PXF_MIN_THREADS, 1, files, launch, error);
@@ -144,6 +149,7 @@ static void define_step(pxf_kernel_builder *builder, const histogram_pass *self,
     pxf_kernel_define(builder, "COUNTS", step == COUNTS);
     pxf_kernel_define(builder, "MAPS", maps);
     pxf_kernel_define(builder, "SAMPLE_SIZE", (int64_t)pxf_type_size(histogram->shape.type));
+    pxf_kernel_define(builder, "WHOLE_MAX", histogram->whole_max);
     pxf_kernel_define(builder, "BINS", self->bins);
     pxf_kernel_define(builder, "PLANES", self->planes);
     pxf_kernel_define(builder, "NOTE_WORDS", blocks->note_words);
@@ -208,7 +214,7 @@ pxf_status pxf_add_histogram_pass(pxf_recipe *recipe, const pxf_pass *pass, cons
     self.records = pxf_recipe_add_memory(recipe, &pass->filtered, volumes * image_bytes, PXF_WORK_SLOT);
     const int32_t first = recipe->launch_count;
     PXF_TRY(add_record_step(&self, PXF_RECORD_CLEAR, pxf_leaves_at(self.bins) / 16, error));
-    if (pass->histogram.shape.type == PXF_F32)
+    if (pxf_histogram_has_range(&pass->histogram))
         PXF_TRY(add_sweep(&self, RANGES, error));
     PXF_TRY(add_sweep(&self, COUNTS, error));
     PXF_TRY(add_decision(&self, error));

@@ -78,7 +78,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         tally_leaf(record, w.bins, thread);
     } else if (w.step == PXF_RECORD_MEAN) {
         GLOBAL pxf_decision *decision = (GLOBAL pxf_decision *)record;
-        decision->level = pxf_mean_level(tally_all(record, w.bins), decision->range, w.sample_size == 4);
+        decision->level = pxf_mean_level(tally_all(record, w.bins), decision->range, w.has_range);
     } else if (w.step != PXF_RECORD_CHOOSE) {
         decide_leaf(record, &w, thread);
     } else {
@@ -86,7 +86,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         GLOBAL pxf_decision *decision = (GLOBAL pxf_decision *)record;
         if (w.threads > 1)
             return;
-        decision->level = pxf_otsu_level(bin, decision->range, w.sample_size == 4);
+        decision->level = pxf_otsu_level(bin, decision->range, w.has_range);
         ((GLOBAL float *)(target + row_offset(&a->target, image, 0)))[plane] = decision->level;
     }
 }

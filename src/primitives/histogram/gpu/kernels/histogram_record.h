@@ -49,7 +49,7 @@ typedef enum pxf_record_step {
 /* The constants of histogram_decide.cl. */
 typedef struct pxf_record_work {
     int step, threads; /* for each record */
-    int bins, planes, sample_size, low, high;
+    int bins, planes, sample_size, low, high, has_range;
 } pxf_record_work;
 
 #endif

@@ -71,7 +71,7 @@ PXF_INLINE void start_step(step_state *s, LOCAL u32 *notes, GLOBAL u8 *records, 
     s->copy = THREAD % COPIES;
     UNROLL
     for (int plane = 0; plane < (ON_FLOATS ? PLANES : 0); plane++)
-        s->scales[plane] = pxf_scale_of(decision_of(records, plane)->range);
+        s->scales[plane] = pxf_bin_scale(decision_of(records, plane)->range, WHOLE_MAX);
 }
 
 PXF_INLINE u32 take_sample(step_state *s, LOCAL u32 *notes, u32 sample, int plane) {
@@ -112,7 +112,7 @@ PXF_INLINE void start_step(step_state *s, LOCAL u32 *notes, GLOBAL u8 *records, 
     UNROLL
     for (int plane = 0; plane < PLANES; plane++)
         s->levels[plane] = decision_of(records, plane)->level;
-    s->scale = STRETCH ? pxf_stretch_scale(decision) : pxf_scale_of(decision.range);
+    s->scale = STRETCH ? pxf_stretch_scale(decision, WHOLE_MAX) : pxf_bin_scale(decision.range, WHOLE_MAX);
     s->ramp = pxf_stretch_ramp(decision, SAMPLE_SIZE == 1 ? 255 : 65535);
     s->table = records + pxf_curve_at(BINS);
     for (int i = THREAD; i < (NOTES_TABLE ? 256 : 0); i += THREADS)
