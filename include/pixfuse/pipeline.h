@@ -105,6 +105,7 @@ typedef struct pxf_arg_info {
     bool per_channel;           /* it may also be a number for each channel, as "[114 114 114]" */
     bool is_scale;              /* a size that may also be a share of the image's, as "50%": any number above 0 */
     bool takes_z;               /* a pair that may have a third number, as "3x3x3", for the slices of a volume */
+    bool may_be_nan;            /* a number that may also be "nan" */
 } pxf_arg_info;
 
 /* NULL past the end. The arguments leave out when=, which every stage takes. */

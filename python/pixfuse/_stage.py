@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -75,7 +76,9 @@ class Stage:
 
     def _word(self, key: str, value: Any) -> str:
         if type(value) is float or type(value) is int or is_number(value):
-            return self._parameter(value) if key not in _FIXED_ARGUMENTS[self._name] else f"{float(value):.17g}"
+            # No parameter can be a NaN, which some arguments take.
+            is_fixed = key in _FIXED_ARGUMENTS[self._name] or math.isnan(value)
+            return f"{float(value):.17g}" if is_fixed else self._parameter(value)
         if isinstance(value, str) and _WORD.fullmatch(value):
             return value
         raise self._refuse(key, "a number or one word", value)

@@ -58,6 +58,7 @@ __all__ = [
     "median",
     "min",
     "mul",
+    "nodata",
     "normalize",
     "notch",
     "open",
@@ -78,6 +79,7 @@ __all__ = [
     "thumbnail",
     "tophat",
     "transpose",
+    "unmask",
     "unsharp",
 ]
 
@@ -239,6 +241,30 @@ def stack(image: Array, *a: Operand, **options: Unpack[Options]) -> Array:
         *a: an operand. A number, a pipeline or its text, or an array.
     """
     return Stage("stack", options).operands(a).run(image)
+
+
+def nodata(image: Array, v: float, **options: Unpack[Options]) -> Array:
+    """Mark a value as missing data.
+
+    Samples that equal V are missing from here on, beside any that were, and later stages leave them out. The result has
+    V as its nodata value. It does not apply to alpha.
+
+    Args:
+        v: the value of missing samples. A number that the image's type can hold, or nan.
+    """
+    return Stage("nodata", options).word("v", v).run(image)
+
+
+def unmask(image: Array, v: float, **options: Unpack[Options]) -> Array:
+    """Give missing samples a value.
+
+    Missing samples become ordinary ones with the value V, and missing alpha becomes 0. The result has no nodata value
+    and no mask.
+
+    Args:
+        v: what missing samples become. A number that the image's type can hold, or nan.
+    """
+    return Stage("unmask", options).word("v", v).run(image)
 
 
 def contrast(image: Array, f: float, **options: Unpack[Options]) -> Array:

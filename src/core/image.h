@@ -29,6 +29,11 @@ static inline bool pxf_is_storage_type(pxf_type type) {
     return type > PXF_F32;
 }
 
+/* Whether f32 lacks some of the type's values. */
+static inline bool pxf_is_wide_type(pxf_type type) {
+    return type == PXF_I32 || type == PXF_U32 || type == PXF_F64;
+}
+
 /* What stages read a type as. */
 static inline pxf_type pxf_computed_type(pxf_type type) {
     return pxf_is_storage_type(type) ? PXF_F32 : type;

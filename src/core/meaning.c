@@ -56,13 +56,33 @@ static bool reduction_is_sound(const pxf_reduction *r, const pxf_shape *shape) {
            covers(shape->width, r->factor, r->left, r->width) && covers(shape->height, r->factor, r->top, r->height);
 }
 
+static pxf_status check_missing(const pxf_meaning *meaning, const pxf_shape *shape, pxf_error *error) {
+    const int32_t masks = meaning->mask_channels;
+    if (meaning->has_nodata && masks)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "an image has a nodata value or mask channels, not both");
+    if (meaning->has_nodata && !pxf_type_holds(shape->type, meaning->nodata))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the nodata value is %.17g, which %s cannot hold", meaning->nodata,
+                        pxf_type_name(shape->type));
+    if (masks && (masks < 0 || masks >= shape->channels || (masks > 1 && masks != shape->channels - masks) ||
+                  (shape->has_alpha && shape->alpha >= shape->channels - masks)))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT,
+                        "%d mask channels do not suit an image of %s: they come last, one for all the others or one "
+                        "for each",
+                        masks, pxf_shape_describe(shape).chars);
+    if ((meaning->has_nodata || masks) && meaning->reduction.factor)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "an image with missing samples cannot be a reduced one");
+    return PXF_OK;
+}
+
 pxf_status pxf_meaning_check(const pxf_meaning *meaning, const pxf_shape *shape, pxf_error *error) {
     if (!meaning)
         return PXF_OK;
     if (!(meaning->white >= 0 && meaning->white <= 1e30) && meaning->white != PXF_NO_WHITE)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "white cannot be %g", meaning->white);
-    if (meaning->palette && (shape->channels - shape->has_alpha != 1 || pxf_computed_type(shape->type) == PXF_F32 ||
-                             meaning->palette_size < 1 || meaning->palette_size > pxf_type_max(shape->type) + 1))
+    PXF_TRY(check_missing(meaning, shape, error));
+    if (meaning->palette && (shape->channels - shape->has_alpha - meaning->mask_channels != 1 ||
+                             pxf_computed_type(shape->type) == PXF_F32 || meaning->palette_size < 1 ||
+                             meaning->palette_size > pxf_type_max(shape->type) + 1))
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "a palette of %d colours does not suit an image of %s",
                         meaning->palette_size, pxf_shape_describe(shape).chars);
     if (meaning->reduction.factor && (meaning->palette || !reduction_is_sound(&meaning->reduction, shape)))

@@ -19,6 +19,12 @@ pxf_meaning *pxf_meaning_copy(const pxf_meaning *meaning);
 bool pxf_meaning_equal(const pxf_meaning *a, const pxf_meaning *b);
 bool pxf_same_ground(const pxf_meaning *a, const pxf_meaning *b);
 bool pxf_same_reduction(const pxf_meaning *a, const pxf_meaning *b);
+/* The shape of the samples alone. */
+static inline pxf_shape pxf_without_masks(pxf_shape shape, const pxf_meaning *meaning) {
+    shape.channels -= meaning->mask_channels;
+    return shape;
+}
+
 /* The product of the lengths of the axes before Y and X. */
 int64_t pxf_meaning_pages(const pxf_meaning *meaning);
 

@@ -21,7 +21,7 @@ int32_t pxf_parameter_in(double number) {
 }
 
 double pxf_parameter_reference(int32_t index) {
-    return (number_bits){.bits = QUIET_NAN | (uint64_t)index}.number;
+    return (number_bits){.bits = QUIET_NAN | (uint32_t)index}.number;
 }
 
 static bool is_in_name(char letter, bool is_first) {

@@ -25,8 +25,9 @@ typedef struct pxf_parameters {
     int32_t count, image_count;
 } pxf_parameters;
 
-/* A parameter may stand wherever a double does: alone, in a pair, in a matrix. It is kept there as a NaN, which no
- * argument can otherwise be, with the parameter's index as its payload. This gives that index, or PXF_NO_PARAMETER. */
+/* A parameter may stand wherever a double does: alone, in a pair, in a matrix. It is kept there as a NaN, with the
+ * parameter's index as its payload. An argument that really is NaN has PXF_NO_PARAMETER there. This gives that index,
+ * or PXF_NO_PARAMETER. */
 int32_t pxf_parameter_in(double number);
 
 /* The length of the $name or ${name} that `word` starts with, or 0. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "core/image.h"
 #include "lang/pipeline.h"
@@ -81,6 +82,10 @@ static pxf_status set_numbers(const pxf_arg_info *arg, const double *numbers, si
                               pxf_error *error) {
     if (!arg->repeats && count > most_parts(arg))
         return refuse(arg, "a matrix", error);
+    if (arg->may_be_nan && !value->has_parameters && isnan(numbers[0])) {
+        value->number = value->second = pxf_parameter_reference(PXF_NO_PARAMETER);
+        return PXF_OK;
+    }
     for (size_t i = 0; i < count; i++) {
         if (!value->has_parameters || pxf_parameter_in(numbers[i]) == PXF_NO_PARAMETER)
             PXF_TRY(check_number(arg, value, numbers[i], error));
@@ -167,6 +172,10 @@ pxf_status pxf_value_set_image(const pxf_arg_info *arg, const pxf_image *image, 
 
 static pxf_status parse_number(const pxf_arg_info *arg, pxf_word word, pxf_word whole, const pxf_scope *scope,
                                pxf_value *value, double *number, pxf_error *error) {
+    if (arg->may_be_nan && word.length == 3 && strncasecmp(word.chars, "nan", 3) == 0) {
+        *number = NAN;
+        return PXF_OK;
+    }
     if (!pxf_is_parameter(word))
         return pxf_number_parse(word.chars, word.length, number) ? PXF_OK
                                                                  : refuse(arg, pxf_word_quote(whole).chars, error);

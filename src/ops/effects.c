@@ -45,7 +45,8 @@ static bool treats_channels_apart(const pxf_op *op, const pxf_value *args) {
 
 /* Colours stay in their order, and one that is repeated is still itself. Where several became one, none is. */
 static void follow_channels(const pxf_node *input, pxf_lowering *stage) {
-    const pxf_shape *from = &input->shape, *to = &stage->shape;
+    const pxf_shape was = pxf_without_masks(input->shape, &input->lineage.changes.meaning), *from = &was;
+    const pxf_shape is = pxf_without_masks(stage->shape, &stage->lineage.changes.meaning), *to = &is;
     const int8_t *before = input->lineage.changes.channels;
     int8_t *after = stage->lineage.changes.channels;
     const bool repeats = pxf_colour_count(from) == 1, stays = pxf_colour_count(from) == pxf_colour_count(to);
@@ -74,7 +75,7 @@ pxf_status pxf_apply_effects(pxf_lowering *stage, const pxf_value *args, pxf_err
     if (meaning->classes && effects & PXF_AVERAGES)
         return pxf_fail(error, PXF_ERROR_PIPELINE,
                         "the samples are numbers of classes, which cannot be averaged; put 'rgb' first, which applies "
-                        "their palette, or resize with filter=nearest");
+                        "their palette, or give filter=nearest");
     changes->keeps &= effects | PXF_KEEPS_PLACES;
     /* The image that such a stage starts from has its own meaning. */
     if (op->info.starts)
@@ -86,7 +87,8 @@ pxf_status pxf_apply_effects(pxf_lowering *stage, const pxf_value *args, pxf_err
         effects & PXF_MAKES_BILEVEL || (meaning->bilevel && effects & PXF_KEEPS_BILEVEL && !adds_a_colour(op, args));
     meaning->classes &= !(effects & PXF_FILLS_RANGE);
     stage->lineage.gray &= effects & PXF_KEEPS_BILEVEL && !treats_channels_apart(op, args);
-    const bool same_indices = stage->shape.type == input->shape.type && pxf_colour_count(&stage->shape) == 1;
+    const bool same_indices =
+        stage->shape.type == input->shape.type && pxf_colour_count(&stage->shape) - meaning->mask_channels == 1;
     if (!same_indices || !(effects & (meaning->classes ? PXF_KEEPS_VALUES : PXF_KEEPS_LEVELS))) {
         meaning->palette = NULL;
         meaning->palette_size = 0;

@@ -37,11 +37,22 @@ typedef enum pxf_missing_rule {
     PXF_MISSING_BY_LOWERING /* its lowering sees to them, with the calls of ops/missing.h */
 } pxf_missing_rule;
 
+/* Of an image that is decoded, as ops/marks.h has it. Otherwise all 0. */
+typedef struct pxf_missing {
+    bool is_decoded;
+    bool by_pixel; /* its colours are missing together, so that one mask serves them all */
+    /* The nodata value that it came with, and the type that it had then. */
+    bool has_nodata;
+    pxf_type type;
+    double nodata;
+} pxf_missing;
+
 /* How an image of a graph came from the input. */
 typedef struct pxf_lineage {
     pxf_changes changes; /* but for its map and PXF_KEEPS_PLACES, which the planner finds */
     int32_t linearised;  /* how many more times by `linear` than back by `srgb` */
     bool gray;           /* its colour channels are copies of one */
+    pxf_missing missing;
 } pxf_lineage;
 
 typedef struct pxf_lowering pxf_lowering;

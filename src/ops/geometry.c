@@ -32,7 +32,9 @@ pxf_status pxf_lower_scaling(pxf_lowering *stage, pxf_scaling_filter filter, dou
                         "%" PRId64 "x%" PRId64 " would become %" PRId64 "x%" PRId64
                         ", but only filter=nearest takes a side of more than %d",
                         from->width, from->height, width, height, PXF_MAX_SCALED_SIDE);
-    const pxf_resample_spec scaling = {
-        filter, {.from = from->width, .to = width}, {.from = from->height, .to = height}, tolerance};
+    const pxf_resample_spec scaling = {filter,
+                                       {.from = from->width, .to = width},
+                                       {.from = from->height, .to = height},
+                                       tolerance * stage->tolerance_share};
     return add_sized(stage, &(pxf_node){.kind = PXF_KIND_RESAMPLE, .spec.resample = scaling}, width, height, error);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "lang/pipeline.h"
-#include "ops/lowering.h"
+#include "ops/missing.h"
 
 static void release_node(pxf_node *node) {
     free((void *)node->slices);
@@ -84,8 +84,13 @@ static void place_node(const pxf_lowering *stage, pxf_node *node) {
 }
 
 static pxf_status end_program(pxf_lowering *stage, bool ends_stage, pxf_error *error) {
+    (ends_stage && !stage->sets_marks ? pxf_trace_missing : pxf_resolve_reads)(stage);
+    /* No value is left to stand for missing in black and white. */
+    stage->lineage.missing.has_nodata &= !(ends_stage && stage->effects & PXF_MAKES_BILEVEL);
     pxf_node node = {
         .kind = PXF_KIND_POINT, .shape = stage->shape, .ends_stage = ends_stage, .lineage = stage->lineage};
+    if (!ends_stage)
+        node.lineage.missing = (pxf_missing){0};
     place_node(stage, &node);
     PXF_TRY(pxf_emit_finish(&stage->code, &node.program, error));
     node.program.output_count = stage->shape.channels;
@@ -114,6 +119,7 @@ pxf_status pxf_lower_node(pxf_lowering *stage, pxf_node *node, pxf_error *error)
 }
 
 pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error) {
+    filter->tolerance *= stage->tolerance_share;
     const pxf_kind kind = filter->matrix ? PXF_KIND_MATRIX : PXF_KIND_SEPARABLE;
     return pxf_lower_node(stage, &(pxf_node){.kind = kind, .shape = stage->shape, .spec.linear = *filter}, error);
 }
@@ -160,9 +166,69 @@ pxf_status pxf_lower_make_room(pxf_lowering *stage, int32_t node, pxf_error *err
         has_room |= program->sources[k] == node;
     if (has_room)
         return PXF_OK;
+    if (pxf_reads_decoded(stage))
+        return pxf_lower_decoded(stage, pxf_expose_missing(stage), error);
+    return pxf_lower_keep(stage, &node, error);
+}
+
+pxf_status pxf_lower_keep(pxf_lowering *stage, int32_t *node, pxf_error *error) {
     PXF_TRY(end_program(stage, false, error));
+    *node = stage->graph->node_count - 1;
     read_last_node(stage);
     return PXF_OK;
+}
+
+pxf_status pxf_lower_decoded(pxf_lowering *stage, pxf_type type, pxf_error *error) {
+    stage->shape.type = type;
+    PXF_TRY(end_program(stage, false, error));
+    stage->graph->nodes[stage->graph->node_count - 1].lineage.missing = stage->lineage.missing;
+    read_last_node(stage);
+    return PXF_OK;
+}
+
+pxf_status pxf_lower_from(pxf_lowering *stage, int32_t node, pxf_error *error) {
+    PXF_TRY(drop_program(stage, error));
+    read_node(stage, node);
+    return PXF_OK;
+}
+
+pxf_status pxf_lower_again(pxf_lowering *stage, pxf_error *error) {
+    truncate_graph(stage->graph, stage->start);
+    stage->graph->filter_count = stage->filters_before;
+    stage->lineage = stage->graph->nodes[stage->input].lineage;
+    stage->has_operand_size = stage->has_channel_origins = stage->sets_marks = false;
+    return pxf_lower_from(stage, stage->input, error);
+}
+
+/* Of a stage, or with a `stage` of NULL of a step that the graph adds by itself. */
+static void start_lowering(pxf_lowering *lowering, pxf_graph *graph, const pxf_stage *stage, int32_t input) {
+    *lowering = (pxf_lowering){.graph = graph,
+                               .input = input,
+                               .start = graph->node_count,
+                               .lineage = graph->nodes[input].lineage,
+                               .tolerance_share = 1,
+                               .filters_before = graph->filter_count,
+                               .stage = stage};
+    read_node(lowering, input);
+}
+
+/* Moves `node` on to its decoded image, if it marks missing samples. */
+static pxf_status add_decoding(pxf_graph *graph, int32_t *node, pxf_error *error) {
+    if (!pxf_has_marks(&graph->nodes[*node].lineage))
+        return PXF_OK;
+    pxf_lowering lowering;
+    start_lowering(&lowering, graph, NULL, *node);
+    pxf_decode_pixel(&lowering);
+    *node = graph->node_count;
+    return end_program(&lowering, true, error);
+}
+
+pxf_status pxf_lower_decode(pxf_lowering *stage, pxf_error *error) {
+    if (!pxf_has_marks(&stage->lineage))
+        return PXF_OK;
+    PXF_TRY(add_decoding(stage->graph, &stage->input, error));
+    stage->start = stage->graph->node_count;
+    return pxf_lower_again(stage, error);
 }
 
 int32_t pxf_lower_number(pxf_lowering *stage, double number) {
@@ -189,7 +255,8 @@ static pxf_status lower_resolved(pxf_lowering *lowering, pxf_stage *resolved, px
     PXF_TRY(pxf_resolve_levels(lowering, resolved->args, error));
     PXF_TRY(pxf_stage_check(resolved, error));
     lowering->effects = resolved->op->effects;
-    PXF_TRY(resolved->op->lower(lowering, resolved->args, error));
+    PXF_TRY((pxf_has_missing(&lowering->lineage) ? pxf_lower_by_rule : resolved->op->lower)(lowering, resolved->args,
+                                                                                            error));
     if (!lowering->shape.has_alpha)
         lowering->shape.alpha = 0;
     PXF_TRY(pxf_check_result(&lowering->shape, error));
@@ -197,21 +264,19 @@ static pxf_status lower_resolved(pxf_lowering *lowering, pxf_stage *resolved, px
 }
 
 /* Leaves a copy of the stage's input in the place of all that was lowered. */
-static pxf_status skip_stage(pxf_lowering *lowering, int32_t filter_count, pxf_error *error) {
-    PXF_TRY(drop_program(lowering, error));
-    truncate_graph(lowering->graph, lowering->start);
-    lowering->graph->filter_count = filter_count;
-    lowering->lineage = lowering->graph->nodes[lowering->input].lineage;
+static pxf_status skip_stage(pxf_lowering *lowering, int32_t input, int32_t start, pxf_error *error) {
+    lowering->input = input;
+    lowering->start = start;
     lowering->stage = NULL;
-    read_node(lowering, lowering->input);
-    return PXF_OK;
+    lowering->effects = 0;
+    return pxf_lower_again(lowering, error);
 }
 
 /* A stage that is skipped is lowered too, so that whether a pipeline is wrong does not depend on when=. */
 static pxf_status apply_stage(pxf_lowering *lowering, pxf_error *error) {
     const pxf_stage *stage = lowering->stage;
-    const pxf_shape input = lowering->shape;
-    const int32_t filter_count = lowering->graph->filter_count;
+    const pxf_shape input = pxf_without_masks(lowering->shape, &lowering->lineage.changes.meaning);
+    const int32_t input_node = lowering->input, start = lowering->start;
     pxf_stage resolved = *stage;
     const pxf_status status = lower_resolved(lowering, &resolved, error);
     for (size_t i = 0; i < PXF_MAX_ARGS; i++)
@@ -219,11 +284,12 @@ static pxf_status apply_stage(pxf_lowering *lowering, pxf_error *error) {
     const pxf_value *when = &resolved.args[PXF_WHEN];
     if (status != PXF_OK || !when->given)
         return status;
-    if (!pxf_shape_equal(&input, &lowering->shape))
+    const pxf_shape result = pxf_without_masks(lowering->shape, &lowering->lineage.changes.meaning);
+    if (!pxf_shape_equal(&input, &result))
         return pxf_fail_at(error, when->span,
                            "when= needs a stage that keeps shape and type, but this turns %s into %s",
-                           pxf_shape_describe(&input).chars, pxf_shape_describe(&lowering->shape).chars);
-    return when->number == 0 ? skip_stage(lowering, filter_count, error) : PXF_OK;
+                           pxf_shape_describe(&input).chars, pxf_shape_describe(&result).chars);
+    return when->number == 0 ? skip_stage(lowering, input_node, start, error) : PXF_OK;
 }
 
 static bool is_same_for_any_binding(const pxf_stage *stage) {
@@ -236,8 +302,10 @@ static bool is_same_for_any_binding(const pxf_stage *stage) {
     return is;
 }
 
+/* An image with missing samples is never like another, since an earlier graph has lost the real types of its own. */
 static bool same_lineage(const pxf_lineage *a, const pxf_lineage *b) {
     return a->changes.keeps == b->changes.keeps && a->linearised == b->linearised && a->gray == b->gray &&
+           !pxf_has_missing(a) && !pxf_has_missing(b) &&
            memcmp(a->changes.channels, b->changes.channels, sizeof a->changes.channels) == 0 &&
            pxf_meaning_equal(&a->changes.meaning, &b->changes.meaning);
 }
@@ -271,12 +339,8 @@ static pxf_status lower_stage(pxf_graph *graph, const pxf_stage *stage, int32_t 
     const pxf_node *earlier = stage ? find_earlier(graph, stage, &graph->nodes[input]) : NULL;
     if (earlier)
         return borrow_node(graph, *earlier, input, error);
-    pxf_lowering lowering = {.graph = graph,
-                             .input = input,
-                             .start = graph->node_count,
-                             .lineage = graph->nodes[input].lineage,
-                             .stage = stage};
-    read_node(&lowering, input);
+    pxf_lowering lowering;
+    start_lowering(&lowering, graph, stage, input);
     pxf_status status = stage ? apply_stage(&lowering, error) : PXF_OK;
     if (status == PXF_OK)
         status = end_program(&lowering, true, error);
@@ -304,9 +368,9 @@ static pxf_status add_stage(pxf_graph *graph, const pxf_stage *stage, int32_t *n
 static pxf_status add_conversion(pxf_graph *graph, pxf_type to, int32_t *node, pxf_error *error) {
     if (graph->nodes[*node].shape.type == to)
         return PXF_OK;
-    pxf_lowering lowering = {
-        .graph = graph, .input = *node, .start = graph->node_count, .lineage = graph->nodes[*node].lineage};
-    read_node(&lowering, *node);
+    PXF_TRY(add_decoding(graph, node, error));
+    pxf_lowering lowering;
+    start_lowering(&lowering, graph, NULL, *node);
     pxf_lower_storage(&lowering, to);
     *node = graph->node_count;
     return end_program(&lowering, true, error);
@@ -327,8 +391,28 @@ pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, i
     stage->shape.has_alpha = false;
     *node = stage->input;
     PXF_TRY(add_stages(stage->graph, pipeline, node, error));
+    if (pxf_has_missing(&stage->graph->nodes[*node].lineage) && stage->stage->op->missing != PXF_MISSING_BY_SAMPLE)
+        return pxf_refuse_missing(error);
+    PXF_TRY(add_decoding(stage->graph, node, error));
     const pxf_type taken = pxf_type_taken(stage->stage->op, stage->graph->nodes[*node].shape.type);
     return add_conversion(stage->graph, taken, node, error);
+}
+
+/* Encodes the result, and gives decoded nodes the type that they are held in. */
+static pxf_status finish_decoded(pxf_graph *graph, pxf_error *error) {
+    if (graph->nodes[graph->node_count - 1].lineage.missing.is_decoded) {
+        pxf_lowering lowering;
+        start_lowering(&lowering, graph, NULL, graph->node_count - 1);
+        pxf_status status = pxf_encode_pixel(&lowering, error);
+        if (status == PXF_OK)
+            status = end_program(&lowering, true, error);
+        pxf_point_release(&lowering.code.program);
+        PXF_TRY(status);
+    }
+    for (int32_t i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i].lineage.missing.is_decoded)
+            graph->nodes[i].shape.type = PXF_F32;
+    return PXF_OK;
 }
 
 pxf_status pxf_graph_create(const pxf_request *request, pxf_graph *graph, pxf_error *error) {
@@ -340,5 +424,5 @@ pxf_status pxf_graph_create(const pxf_request *request, pxf_graph *graph, pxf_er
     int32_t node = 0;
     const pxf_status status =
         pipeline->stage_count > 0 ? add_stages(graph, pipeline, &node, error) : add_stage(graph, NULL, &node, error);
-    return pxf_pipeline_blame(pipeline, graph->failed, status, error);
+    return status == PXF_OK ? finish_decoded(graph, error) : pxf_pipeline_blame(pipeline, graph->failed, status, error);
 }

@@ -18,6 +18,9 @@ struct pxf_lowering {
     pxf_lineage lineage;             /* that of the stage's input, which becomes that of its result */
     unsigned effects;                /* the row's, to start with */
     bool has_channel_origins;        /* the lowering has set the lineage's `channels` itself */
+    bool sets_marks;                 /* and how the result marks missing samples; see ops/marks.h */
+    double tolerance_share;          /* of a weighted sum's usual tolerance, what it is allowed here */
+    int32_t filters_before;          /* the graph's count at the stage's start */
     const pxf_stage *stage;
     pxf_graph *graph;
 };
@@ -30,6 +33,8 @@ pxf_status pxf_lower_node(pxf_lowering *stage, pxf_node *node, pxf_error *error)
 pxf_status pxf_lower_filter(pxf_lowering *stage, pxf_linear_filter *filter, pxf_error *error);
 /* The same for the Fourier primitive, which leaves f32. The pixel has no alpha, and channels that suit the mode. */
 pxf_status pxf_lower_transform(pxf_lowering *stage, const pxf_fourier_spec *transform, pxf_error *error);
+/* The same for a histogram, whose spec lacks its shape. It skips missing samples. */
+pxf_status pxf_lower_histogram(pxf_lowering *stage, pxf_histogram histogram, pxf_type result, pxf_error *error);
 /* Moves the pixel by no more than the image's sides, around the edges. The stage's input cannot be read again. */
 pxf_status pxf_lower_roll(pxf_lowering *stage, int64_t right, int64_t down, pxf_error *error);
 
@@ -41,6 +46,19 @@ pxf_status pxf_lower_image(pxf_lowering *stage, pxf_node node, pxf_error *error)
 pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, int32_t *node, pxf_error *error);
 /* Lets the program read `node` too, by ending it and starting another if it has no room. Only the pixel stays valid. */
 pxf_status pxf_lower_make_room(pxf_lowering *stage, int32_t node, pxf_error *error);
+
+/* Ends the program. The pixel is then read from `*node`, which later programs of the stage may read too. */
+pxf_status pxf_lower_keep(pxf_lowering *stage, int32_t *node, pxf_error *error);
+/* Drops the program, and makes the pixel that of an earlier node. */
+pxf_status pxf_lower_from(pxf_lowering *stage, int32_t node, pxf_error *error);
+/* Takes back all that the stage has done. */
+pxf_status pxf_lower_again(pxf_lowering *stage, pxf_error *error);
+
+/* If the stage's input marks missing samples, it is decoded and becomes the input. This comes before all else. */
+pxf_status pxf_lower_decode(pxf_lowering *stage, pxf_error *error);
+/* Keeps a pixel of f32, which is NaN where missing and else a value of `type`, as a decoded node of that type. The
+ * node takes the lineage's `missing`. */
+pxf_status pxf_lower_decoded(pxf_lowering *stage, pxf_type type, pxf_error *error);
 
 /* Emits a constant that comes from the stage's arguments. Where those have parameters it is data, so that a new value
  * is no new variant of the program. */

@@ -35,6 +35,7 @@ pxf_status pxf_lower_axial(pxf_lowering *stage, const pxf_axial_spec *spec, int6
         return pxf_fail(error, PXF_ERROR_PIPELINE, "a volume may have up to %d slices, not %" PRId64, PXF_MAX_DEPTH,
                         pxf_max(before, depth));
     }
+    node.spec.axial.tolerance *= stage->tolerance_share;
     if (spec->operation == PXF_AXIAL_SUM)
         node.shape.type = PXF_F32;
     PXF_TRY(pxf_lower_node(stage, &node, error));

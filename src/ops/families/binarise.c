@@ -1,6 +1,7 @@
 /* Stages whose result is black or white. */
 #include <math.h>
 
+#include "ops/missing.h"
 #include "ops/window.h"
 
 enum {
@@ -48,6 +49,78 @@ static pxf_status lower_threshold(pxf_lowering *stage, const pxf_value *args, px
     return PXF_OK;
 }
 
+/* The sums that the local levels take, of a window's valid samples to these powers. */
+enum {
+    COUNT,
+    SAMPLES,
+    SQUARES
+};
+
+/* Gives the pixel its channels once for each of so many `powers`, as f32. All may be divided by the window's area. */
+static pxf_status sum_valid(pxf_lowering *stage, pxf_window window, int32_t powers, pxf_error *error) {
+    const int32_t channels = stage->shape.channels, gray = stage->graph->node_count - 1;
+    const bool fits_u16 = stage->shape.type == PXF_U8 || (stage->shape.type == PXF_U16 && powers <= SQUARES);
+    pxf_emitter *code = &stage->code;
+    PXF_TRY(pxf_check_mask_room(channels, (powers - 1) * channels, error));
+    for (int32_t c = 0; c < channels; c++) {
+        const int32_t sample = pxf_emit_decoded(code, gray, c);
+        const float fill = window.fill[c];
+        int32_t term = pxf_emit_constant(code, 1);
+        for (int32_t power = 0; power < powers; power++) {
+            stage->pixel[power * channels + c] = pxf_emit_if_nan(code, sample, pxf_emit_constant(code, 0), term);
+            window.fill[power * channels + c] = power == COUNT ? 1 : fill * window.fill[(power - 1) * channels + c];
+            term = power == COUNT ? sample : pxf_emit_binary(code, PXF_OP_MULTIPLY, term, sample);
+        }
+    }
+    stage->shape.channels *= powers;
+    stage->shape.type = PXF_F32;
+    if (!fits_u16 || pxf_window_area(&window) == 1)
+        return pxf_lower_float_mean(stage, &window, error);
+    pxf_lower_storage(stage, PXF_U16);
+    window.shape = stage->shape;
+    pxf_node sums = {.kind = PXF_KIND_SUMS, .shape = stage->shape, .spec.sums = {window, PXF_FLOAT_MEAN, .inverse = 1}};
+    sums.shape.type = PXF_F32;
+    return pxf_lower_node(stage, &sums, error);
+}
+
+/* Emits a number that is above 0 where the sample is above its level. */
+typedef int32_t excess_code(pxf_emitter *code, int32_t sample, const int32_t *sums, const float *terms);
+
+static pxf_status binarise_valid(pxf_lowering *stage, const pxf_window *window, int32_t powers, excess_code *excess,
+                                 const float *terms, pxf_error *error) {
+    PXF_TRY(pxf_lower_decoded(stage, pxf_expose_missing(stage), error));
+    const int32_t channels = stage->shape.channels, gray = stage->graph->node_count - 1;
+    PXF_TRY(sum_valid(stage, *window, powers, error));
+    for (int32_t c = 0; c < channels; c++) {
+        int32_t sums[SQUARES + 1] = {0};
+        for (int32_t power = 0; power < powers; power++)
+            sums[power] = stage->pixel[power * channels + c];
+        stage->pixel[c] = excess(&stage->code, pxf_emit_decoded(&stage->code, gray, c), sums, terms);
+    }
+    stage->shape.channels = channels;
+    keep_above(stage, 0);
+    return pxf_keep_missing(stage, gray, error);
+}
+
+/* Nothing is divided, so a tie between whole numbers stays one. */
+static int32_t emit_over_mean(pxf_emitter *code, int32_t sample, const int32_t *sums, const float *margin) {
+    const int32_t margins = pxf_emit_with_constant(code, PXF_OP_MULTIPLY, sums[COUNT], *margin);
+    return pxf_emit_binary(code, PXF_OP_SUBTRACT, pxf_emit_fma(code, sums[COUNT], sample, margins), sums[SAMPLES]);
+}
+
+/* The terms are pxf_sums' base and slope. */
+static int32_t emit_over_spread(pxf_emitter *code, int32_t sample, const int32_t *sums, const float *terms) {
+    const int32_t mean = pxf_emit_binary(code, PXF_OP_DIVIDE, sums[SAMPLES], sums[COUNT]);
+    const int32_t minus_mean = pxf_emit_with_constant(code, PXF_OP_MULTIPLY, mean, -1);
+    const int32_t variance =
+        pxf_emit_fma(code, minus_mean, mean, pxf_emit_binary(code, PXF_OP_DIVIDE, sums[SQUARES], sums[COUNT]));
+    const int32_t deviation =
+        pxf_emit_unary(code, PXF_OP_POWER, PXF_F32, pxf_emit_with_constant(code, PXF_OP_MAXIMUM, variance, 0), 0.5f);
+    const int32_t slope = pxf_emit_constant(code, terms[1]);
+    return pxf_emit_fma(code, minus_mean, pxf_emit_fma(code, deviation, slope, pxf_emit_constant(code, terms[0])),
+                        sample);
+}
+
 /* The floor of -count * margin. A margin that is the double nearest to some k / count stands for that fraction, so 0.2
  * is a fifth and not a little more. */
 static int64_t sum_limit(double margin, int32_t count, double max) {
@@ -69,11 +142,14 @@ static pxf_status lower_float_adaptive(pxf_lowering *stage, const pxf_window *wi
 }
 
 static pxf_status lower_adaptive(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    PXF_TRY(pxf_lower_decode(stage, error));
     const pxf_type type = stage->shape.type;
     const double max = pxf_type_max(type), margin = args[ADAPTIVE_C].given ? args[ADAPTIVE_C].number : 5 * max / 255;
     pxf_sums sums = {.statistic = PXF_ABOVE_MEAN};
     PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
     PXF_TRY(pxf_window_centred(&args[ADAPTIVE_SIZE], &args[ADAPTIVE_BORDER], &stage->shape, &sums.window, error));
+    if (pxf_is_masked(stage))
+        return binarise_valid(stage, &sums.window, SAMPLES + 1, emit_over_mean, &(float){(float)margin}, error);
     if (type == PXF_F32)
         return lower_float_adaptive(stage, &sums.window, margin, error);
     if (pxf_window_area(&sums.window) == 1) {
@@ -95,11 +171,18 @@ static void lower_lone_sauvola(pxf_lowering *stage, double k) {
 }
 
 static pxf_status lower_sauvola(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    PXF_TRY(pxf_lower_decode(stage, error));
     const double k = args[SAUVOLA_K].number;
     const double r = args[SAUVOLA_R].given ? args[SAUVOLA_R].number : pxf_type_max(stage->shape.type) / 2.0;
     pxf_sums sums = {.statistic = PXF_ABOVE_SPREAD, .base = (float)(1 - k), .slope = (float)(k / r)};
     PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
     PXF_TRY(pxf_window_centred(&args[SAUVOLA_SIZE], &args[SAUVOLA_BORDER], &stage->shape, &sums.window, error));
+    if (pxf_is_masked(stage)) {
+        /* The variance is a small difference of the sums, which this has added in double. */
+        stage->tolerance_share = 1e-4;
+        return binarise_valid(stage, &sums.window, SQUARES + 1, emit_over_spread, (float[]){sums.base, sums.slope},
+                              error);
+    }
     if (pxf_window_area(&sums.window) > 1)
         return pxf_lower_window(stage, (pxf_node){.kind = PXF_KIND_SUMS, .spec.sums = sums}, error);
     lower_lone_sauvola(stage, k);
@@ -168,6 +251,7 @@ static const pxf_op ops[] = {
                               PXF_ANY_LEVEL},
               [ADAPTIVE_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_BINARISES | PXF_AVERAGES,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_adaptive},
     {.info = {.name = "sauvola",
               .family = "binarise",
@@ -187,6 +271,7 @@ static const pxf_op ops[] = {
                              .help = "the deviation at which the level is the mean, in the input's own units"},
               [SAUVOLA_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_BINARISES | PXF_AVERAGES,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_sauvola},
     {.info = {.name = "canny",
               .family = "binarise",

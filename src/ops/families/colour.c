@@ -51,6 +51,7 @@ static void blend(pxf_lowering *stage, const pxf_shape *input, double factor, in
 }
 
 static pxf_status lower_contrast(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    PXF_TRY(pxf_lower_decode(stage, error));
     const pxf_shape input = stage->shape;
     PXF_TRY(pxf_require_gray_or_rgb(&input, error));
     if (input.has_alpha)
@@ -60,11 +61,7 @@ static pxf_status lower_contrast(pxf_lowering *stage, const pxf_value *args, pxf
         stage->shape.channels = 1;
     }
     PXF_TRY(pxf_lower_gray(stage, error));
-    pxf_node mean = {.kind = PXF_KIND_HISTOGRAM,
-                     .shape = stage->shape,
-                     .spec.histogram = {.mode = PXF_HISTOGRAM_MEAN, .shape = stage->shape}};
-    mean.shape.type = PXF_F32;
-    PXF_TRY(pxf_lower_node(stage, &mean, error));
+    PXF_TRY(pxf_lower_histogram(stage, (pxf_histogram){.mode = PXF_HISTOGRAM_MEAN}, PXF_F32, error));
     blend(stage, &input, args[0].number, stage->pixel[0]);
     return PXF_OK;
 }
@@ -153,6 +150,7 @@ static const pxf_op ops[] = {
               .example = "contrast 1.2"},
      .args = {FACTOR("0 gives plain gray, and 1 changes nothing")},
      .effects = PXF_KEEPS_COLOURS | PXF_AVERAGES,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_contrast},
     {.info = {.name = "saturation",
               .family = "tone",

@@ -1,7 +1,7 @@
 /* Stages that are decided by the image's histogram. */
 #include <math.h>
 
-#include "ops/lowering.h"
+#include "ops/missing.h"
 #include "primitives/histogram/histogram_math.h"
 
 enum {
@@ -9,26 +9,43 @@ enum {
     STRETCH_HI
 };
 
-static pxf_status lower_histogram(pxf_lowering *stage, pxf_histogram histogram, pxf_type result, pxf_error *error) {
+static pxf_status add_histogram(pxf_lowering *stage, pxf_histogram histogram, pxf_type result, pxf_error *error) {
     histogram.shape = stage->shape;
     pxf_node node = {.kind = PXF_KIND_HISTOGRAM, .shape = stage->shape, .spec.histogram = histogram};
     node.shape.type = result;
     return pxf_lower_node(stage, &node, error);
 }
 
+/* The primitive skips NaNs, so integers with missing samples are counted as f32. */
+pxf_status pxf_lower_histogram(pxf_lowering *stage, pxf_histogram histogram, pxf_type result, pxf_error *error) {
+    if (!pxf_is_masked(stage))
+        return add_histogram(stage, histogram, result, error);
+    const pxf_type type = pxf_expose_missing(stage);
+    histogram.whole_max = type == PXF_F32 ? 0 : (int32_t)pxf_type_max(type);
+    PXF_TRY(pxf_lower_decoded(stage, PXF_F32, error));
+    const int32_t counted = stage->graph->node_count - 1;
+    PXF_TRY(add_histogram(stage, histogram, histogram.mode == PXF_HISTOGRAM_OTSU ? result : PXF_F32, error));
+    for (int32_t c = 0; c < stage->shape.channels; c++)
+        stage->pixel[c] = pxf_emit_convert(&stage->code, stage->pixel[c], stage->shape.type, result);
+    stage->shape.type = result;
+    return histogram.mode == PXF_HISTOGRAM_MEAN ? PXF_OK : pxf_keep_missing(stage, counted, error);
+}
+
 static pxf_status lower_otsu(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     (void)args;
+    PXF_TRY(pxf_lower_decode(stage, error));
     PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
-    return lower_histogram(stage, (pxf_histogram){.mode = PXF_HISTOGRAM_OTSU}, PXF_U8, error);
+    return pxf_lower_histogram(stage, (pxf_histogram){.mode = PXF_HISTOGRAM_OTSU}, PXF_U8, error);
 }
 
 static pxf_status map_colour(pxf_lowering *stage, pxf_histogram histogram, pxf_error *error) {
+    PXF_TRY(pxf_lower_decode(stage, error));
     const pxf_shape shape = stage->shape;
     if (pxf_colour_count(&shape) == 0)
         return PXF_OK;
     if (shape.has_alpha)
         pxf_take_alpha(stage);
-    PXF_TRY(lower_histogram(stage, histogram, shape.type, error));
+    PXF_TRY(pxf_lower_histogram(stage, histogram, shape.type, error));
     if (shape.has_alpha)
         pxf_insert_alpha(stage, shape.alpha, pxf_emit_read(&stage->code, stage->input, shape.alpha, shape.type));
     return PXF_OK;
@@ -75,6 +92,7 @@ static const pxf_op ops[] = {
               [STRETCH_HI] = PERCENTILE("hi", 99, "the percentile that becomes max; above LO")},
      .check = check_stretch,
      .effects = PXF_STRETCHES,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_stretch},
     {.info = {.name = "equalize",
               .family = "tone",
@@ -84,6 +102,7 @@ static const pxf_op ops[] = {
                          "stays. Alpha is copied.",
               .example = "equalize"},
      .effects = PXF_STRETCHES,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_equalize},
     {.info = {.name = "otsu",
               .family = "binarise",
@@ -94,6 +113,7 @@ static const pxf_op ops[] = {
                          "white first, and RGB goes through gray; any other channels each have a level of their own.",
               .example = "otsu"},
      .effects = PXF_BINARISES,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_otsu},
 };
 

@@ -1,4 +1,5 @@
 /* The stage that removes Z. */
+#include "ops/missing.h"
 #include "ops/volume.h"
 #include "ops/window.h"
 
@@ -54,12 +55,45 @@ static pxf_status lower_sum(pxf_lowering *stage, bool averages, pxf_error *error
     return PXF_OK;
 }
 
-static pxf_status lower_project(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    const projection kind = (projection)args[0].number;
-    PXF_TRY(pxf_require_volume(stage, "this works along Z", error));
+static pxf_status project(pxf_lowering *stage, projection kind, pxf_error *error) {
     if (kind == PROJECT_MAX || kind == PROJECT_MIN)
         return lower_extreme(stage, kind == PROJECT_MAX, error);
     return lower_sum(stage, kind == PROJECT_MEAN, error);
+}
+
+/* A missing sample counts as one that changes nothing. Beside each channel goes one that is 1, or for the least -1,
+ * where it is valid, and so stays 0 only where all are missing. */
+static pxf_status project_valid(pxf_lowering *stage, projection kind, pxf_error *error) {
+    static const float neutral[] = {[PROJECT_MAX] = -INFINITY, [PROJECT_MIN] = INFINITY, [PROJECT_SUM] = 0};
+    const pxf_shape shape = stage->shape;
+    const bool picks = kind == PROJECT_MAX || kind == PROJECT_MIN;
+    pxf_emitter *code = &stage->code;
+    if (shape.has_alpha && !picks)
+        return pxf_refuse_missing(error);
+    PXF_TRY(pxf_check_mask_room(shape.channels, shape.channels, error));
+    for (int32_t c = 0; c < shape.channels; c++) {
+        const int32_t sample = pxf_emit_decoded(code, stage->input, c), zero = pxf_emit_constant(code, 0);
+        stage->pixel[c] = pxf_emit_if_nan(code, sample, pxf_emit_constant(code, neutral[kind]), sample);
+        stage->pixel[shape.channels + c] =
+            pxf_emit_if_nan(code, sample, zero, pxf_emit_constant(code, kind == PROJECT_MIN ? -1 : 1));
+    }
+    stage->shape.channels *= 2;
+    stage->shape.type = PXF_F32;
+    PXF_TRY(project(stage, kind, error));
+    stage->shape.channels = shape.channels;
+    for (int32_t c = 0; c < shape.channels; c++) {
+        const int32_t valid = stage->pixel[shape.channels + c];
+        stage->pixel[c] = kind == PROJECT_MEAN
+                              ? pxf_emit_binary(code, PXF_OP_DIVIDE, stage->pixel[c], valid)
+                              : pxf_emit_if_equal(code, valid, 0, pxf_emit_constant(code, NAN), stage->pixel[c]);
+    }
+    return pxf_lower_decoded(stage, picks ? shape.type : PXF_F32, error);
+}
+
+static pxf_status lower_project(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    PXF_TRY(pxf_require_volume(stage, "this works along Z", error));
+    PXF_TRY(pxf_lower_decode(stage, error));
+    return (pxf_is_masked(stage) ? project_valid : project)(stage, (projection)args[0].number, error);
 }
 
 static const pxf_op ops[] = {
@@ -78,6 +112,7 @@ static const pxf_op ops[] = {
                .choices = projection_names}},
      .takes = PXF_TAKES_ALL,
      .effects = PXF_PICKS,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_project},
 };
 

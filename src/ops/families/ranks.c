@@ -1,5 +1,6 @@
 /* The median, and gray-level morphology. */
 #include "ops/element.h"
+#include "ops/missing.h"
 #include "ops/operand.h"
 #include "ops/volume.h"
 #include "ops/window.h"
@@ -25,20 +26,62 @@ typedef struct morphology {
     bool subtracts; /* the darker of the input and that result from the brighter */
 } morphology;
 
+/* Whether the median can go by an integer image's nodata value, which is much quicker than by NaNs. */
+static bool keeps_nodata(const pxf_lowering *stage, const pxf_window *window) {
+    const pxf_meaning *meaning = &stage->lineage.changes.meaning;
+    bool keeps = meaning->has_nodata && stage->shape.type != PXF_F32;
+    for (int32_t c = 0; window->border == PXF_BORDER_CONSTANT && c < stage->shape.channels; c++)
+        keeps &= window->fill[c] != meaning->nodata;
+    return keeps;
+}
+
+static pxf_status lower_median_node(pxf_lowering *stage, pxf_node node, pxf_error *error) {
+    const pxf_meaning *meaning = &stage->lineage.changes.meaning;
+    if (pxf_has_missing(&stage->lineage))
+        node.spec.median.skips_missing = true;
+    if (pxf_is_masked(stage)) {
+        const pxf_type type = pxf_expose_missing(stage);
+        PXF_TRY(pxf_lower_window(stage, node, error));
+        return pxf_lower_decoded(stage, type, error);
+    }
+    if (meaning->has_nodata)
+        node.spec.median.nodata = (uint32_t)(meaning->nodata - pxf_type_min(stage->shape.type));
+    const bool is_signed = pxf_lower_unsigned(stage, node.spec.window.fill);
+    PXF_TRY(pxf_lower_window(stage, node, error));
+    if (is_signed)
+        pxf_lower_signed(stage);
+    return PXF_OK;
+}
+
 static pxf_status lower_median(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    const pxf_shape samples = pxf_without_masks(stage->shape, &stage->lineage.changes.meaning);
     const int32_t depth = pxf_window_depth(&args[MEDIAN_SIZE]);
     pxf_node node = {.kind = depth > 1 ? PXF_KIND_CUBOID : PXF_KIND_MEDIAN};
     if (depth > 1)
         node.spec.cuboid = (pxf_cuboid){.depth = depth, .operation = PXF_CUBOID_MEDIAN};
     PXF_TRY(pxf_check_z(stage, &args[MEDIAN_SIZE], error));
-    PXF_TRY(pxf_window_centred(&args[MEDIAN_SIZE], &args[MEDIAN_BORDER], &stage->shape, &node.spec.window, error));
+    if (depth > 1 && pxf_has_missing(&stage->lineage))
+        return pxf_refuse_missing(error);
+    PXF_TRY(pxf_window_centred(&args[MEDIAN_SIZE], &args[MEDIAN_BORDER], &samples, &node.spec.window, error));
+    if (!keeps_nodata(stage, &node.spec.window))
+        PXF_TRY(pxf_lower_decode(stage, error));
     if (pxf_window_area(&node.spec.window) * depth == 1 || !pxf_keep_colour(stage, node.spec.window.fill))
         return PXF_OK;
-    const bool is_signed = pxf_lower_unsigned(stage, node.spec.window.fill);
-    PXF_TRY(pxf_lower_window(stage, node, error));
-    if (is_signed)
-        pxf_lower_signed(stage);
+    PXF_TRY(lower_median_node(stage, node, error));
     return pxf_lower_input_alpha(stage, error);
+}
+
+/* Before each iteration, missing samples get the value that any other beats. */
+static pxf_status lower_iterations(pxf_lowering *stage, const pxf_element *shape, bool greatest, pxf_error *error) {
+    if (!pxf_is_masked(stage))
+        return pxf_lower_element(stage, shape, greatest, error);
+    pxf_element once = *shape;
+    once.iterations = 1;
+    for (int32_t i = 0; i < shape->iterations; i++) {
+        PXF_TRY(pxf_fill_missing(stage, stage->input, greatest ? -INFINITY : INFINITY, error));
+        PXF_TRY(pxf_lower_element(stage, &once, greatest, error));
+    }
+    return PXF_OK;
 }
 
 /* A difference of i16 may be beyond that type, so it is f32. */
@@ -60,15 +103,18 @@ static pxf_status lower_morphology(pxf_lowering *stage, const pxf_value *args, m
                          .outline = (pxf_outline)args[MORPHOLOGY_SHAPE].number,
                          .iterations = (int32_t)args[MORPHOLOGY_ITERATIONS].number};
     PXF_TRY(pxf_check_z(stage, &args[MORPHOLOGY_SIZE], error));
+    PXF_TRY(pxf_lower_decode(stage, error));
     PXF_TRY(pxf_window_centred(&args[MORPHOLOGY_SIZE], &args[MORPHOLOGY_BORDER], &stage->shape, &shape.window, error));
     if (!pxf_keep_colour(stage, shape.window.fill))
         return PXF_OK;
     const bool is_signed = pxf_lower_unsigned(stage, shape.window.fill);
-    PXF_TRY(pxf_lower_element(stage, &shape, steps.dilates_first, error));
+    PXF_TRY(lower_iterations(stage, &shape, steps.dilates_first, error));
     if (steps.goes_back)
-        PXF_TRY(pxf_lower_element(stage, &shape, !steps.dilates_first, error));
+        PXF_TRY(lower_iterations(stage, &shape, !steps.dilates_first, error));
     if (is_signed)
         pxf_lower_signed(stage);
+    if (pxf_is_masked(stage))
+        PXF_TRY(pxf_keep_missing(stage, stage->input, error));
     if (steps.subtracts) {
         subtract(stage, steps.dilates_first);
         stage->effects = PXF_KEEPS_COLOURS | PXF_KEEPS_BILEVEL;
@@ -108,7 +154,7 @@ LOWERING(lower_blackhat, .dilates_first = true, .goes_back = true, .subtracts = 
                                             PXF_DEFAULT(1),                                                      \
                                             .help = "how many times each erosion or dilation is done"},          \
                  [MORPHOLOGY_BORDER] = PXF_BORDER_ARGS},                                                         \
-        .takes = 1U << PXF_I16, .effects = PXF_PICKS, .lower = lower_##key                                       \
+        .takes = 1U << PXF_I16, .effects = PXF_PICKS, .missing = PXF_MISSING_BY_LOWERING, .lower = lower_##key   \
     }
 
 static const pxf_op ops[] = {
@@ -121,6 +167,7 @@ static const pxf_op ops[] = {
      .args = {[MEDIAN_SIZE] = PXF_VOLUME_SIZE_ARG, [MEDIAN_BORDER] = PXF_BORDER_ARGS},
      .takes = 1U << PXF_I16,
      .effects = PXF_PICKS,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_median},
     MORPHOLOGY(erode, "Shrink what is bright", "The least sample under the shape.", "erode 3"),
     MORPHOLOGY(dilate, "Grow what is bright", "The greatest sample under the shape.", "dilate 5 shape=disk"),

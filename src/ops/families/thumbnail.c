@@ -1,6 +1,7 @@
 /* The stage that makes a small picture for showing, of any image. */
 #include "core/memory.h"
 #include "ops/geometry.h"
+#include "ops/missing.h"
 #include "ops/window.h"
 
 enum {
@@ -36,6 +37,12 @@ static pxf_status fit_reduced(pxf_lowering *stage, const pxf_value *args, const 
         {.from = full.height, .to = node.shape.height, .parts = reduction->factor, .lead = reduction->top},
         pxf_window_tolerance(full.type)};
     return pxf_lower_node(stage, &node, error);
+}
+
+static pxf_status fit_valid(pxf_lowering *stage, const pxf_value *size, pxf_error *error) {
+    const pxf_op *fit;
+    PXF_TRY(pxf_op_lookup(pxf_word_of("fit"), &fit, error));
+    return pxf_resample_valid(stage, fit, (pxf_value[PXF_MAX_ARGS]){*size}, error);
 }
 
 static pxf_status check_showable(const pxf_lowering *stage, pxf_error *error) {
@@ -94,6 +101,7 @@ static pxf_status check_thumbnail(const pxf_value *args, pxf_error *error) {
 static pxf_status lower_thumbnail(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     const pxf_meaning *source = stage->graph->request->meaning;
     const pxf_value *size = &args[ARG_SIZE];
+    PXF_TRY(pxf_lower_decode(stage, error));
     if (stage->lineage.changes.meaning.palette)
         PXF_TRY(pxf_lower_palette(stage, error));
     PXF_TRY(check_showable(stage, error));
@@ -101,6 +109,8 @@ static pxf_status lower_thumbnail(pxf_lowering *stage, const pxf_value *args, px
     const unsigned effects = stage->effects;
     if (source && source->reduction.factor && stage->input == 0)
         PXF_TRY(fit_reduced(stage, args, &source->reduction, error));
+    else if (pxf_is_masked(stage))
+        PXF_TRY(fit_valid(stage, size, error));
     else
         PXF_TRY(pxf_lower_fit(stage, (int64_t)size->number, (int64_t)size->second, error));
     stage->effects = effects;
@@ -135,6 +145,7 @@ static const pxf_op ops[] = {
                PXF_DEFAULT(255)}},
      .effects = PXF_BLURS,
      .check = check_thumbnail,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_thumbnail,
      .asks = {.srgb = true, .reduction = most_reduction}},
 };

@@ -6,15 +6,10 @@ static int32_t emit_conversion(pxf_emitter *emitter, int32_t value, pxf_type fro
                     (pxf_instruction){PXF_OP_CAST, pxf_carrier_type(to), {value, -1, -1}, .from = from, .to = to});
 }
 
-/* Whether f32 lacks some of the type's values. */
-static bool is_wide(pxf_type type) {
-    return type == PXF_I32 || type == PXF_U32 || type == PXF_F64;
-}
-
 int32_t pxf_emit_cast(pxf_emitter *emitter, int32_t value, pxf_type from, pxf_type to) {
     if (from == to)
         return value;
-    if (is_wide(from) && is_wide(to))
+    if (pxf_is_wide_type(from) && pxf_is_wide_type(to))
         return emit_conversion(emitter, value, from, to);
     /* Through f32, a number just below a half would be rounded twice. */
     if (from == PXF_F64 && !pxf_is_float_type(to)) {
