@@ -16,11 +16,13 @@ __all__ = [
     "add",
     "bandpass",
     "bandstop",
+    "bilateral",
     "blackhat",
     "box",
     "canny",
     "cast",
     "channel",
+    "clahe",
     "clamp",
     "close",
     "contrast",
@@ -64,6 +66,7 @@ __all__ = [
     "open",
     "otsu",
     "pad",
+    "project",
     "resize",
     "rgb",
     "rotate",
@@ -338,6 +341,56 @@ def otsu(image: Array, **options: Unpack[Options]) -> Array:
     return Stage("otsu", options).run(image)
 
 
+def bilateral(
+    image: Array,
+    sigma: float,
+    range: float,
+    *,
+    radius: int | None = None,
+    border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
+    fill: float | str | Sequence[float] | None = None,
+    **options: Unpack[Options],
+) -> Array:
+    """Smooth, and keep edges.
+
+    The mean over a disk, with Gaussian weights both in space and in value, as OpenCV's bilateralFilter. A neighbour's
+    distance in value is the sum of its colour channels' differences from the centre. Neighbours count by their alpha,
+    which is copied. A pixel that is transparent or not finite counts for nothing, and stays as it is.
+
+    Args:
+        sigma: σ in space, in pixels. A number above 0, up to 25.
+        range: σ in value, in the input's own units; edges well above it stay. A number from 1e-30 to 1e30.
+        radius: of the disk, in pixels. A whole number from 1 to 50. Default: ceil(2*sigma).
+        border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
+    """
+    return (
+        Stage("bilateral", options)
+        .word("sigma", sigma)
+        .word("range", range)
+        .word("radius", radius)
+        .word("border", border)
+        .matrix("fill", fill)
+        .run(image)
+    )
+
+
+def clahe(image: Array, clip: float | None = None, *, tiles: Size | None = None, **options: Unpack[Options]) -> Array:
+    """Raise local contrast, within a limit.
+
+    Contrast-limited adaptive histogram equalisation of u8 or u16, as OpenCV's. Each tile has an equalising table, and a
+    sample's results from the four nearest are blended. Unless the tiles divide the image, it is mirrored to fill them.
+    Each colour channel is treated alone, and alpha is copied. It needs the whole image at once.
+
+    Args:
+        clip: the most that a level may count, as a multiple of the mean count; 0 for no limit. A number from 0 to
+            65536. Default: 2.
+        tiles: how many tiles there are across and down. A whole number from 1 to 64, or two as (X, Y). Default: 8.
+    """
+    return Stage("clahe", options).word("clip", clip).pair("tiles", tiles).run(image)
+
+
 def threshold(image: Array, t: float | str, **options: Unpack[Options]) -> Array:
     """White above a level, black elsewhere.
 
@@ -450,7 +503,8 @@ def gaussian(
     alone. Alpha is blurred too, and colour is weighted by it.
 
     Args:
-        sigma: the standard deviation, in pixels. A number from 0 to 10000, or two as (SX, SY).
+        sigma: the standard deviation, in pixels. A number from 0 to 10000, two as (SX, SY), or for a volume three as
+            SXxSYxSZ.
         radius: how many pixels the window reaches to each side. A whole number from 0 to 32767. Default: ceil(3*sigma).
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
         fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
@@ -476,10 +530,10 @@ def box(
 ) -> Array:
     """Blur with the window's mean.
 
-    On integers the time hardly depends on SIZE. Alpha is blurred too, and colour is weighted by it.
+    On integers the time hardly depends on a SIZE without a Z. Alpha is blurred too, and colour is weighted by it.
 
     Args:
-        size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
+        size: the window's sides, in pixels. An odd number from 1 to 511, two as (W, H), or for a volume three as WxHxD.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
         fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
             white such as 50%, or a list with a number for each channel. Default: 0.
@@ -502,7 +556,8 @@ def unsharp(
     the blur, and a transparent pixel keeps its colour.
 
     Args:
-        sigma: the standard deviation, in pixels. A number from 0 to 10000, or two as (SX, SY).
+        sigma: the standard deviation, in pixels. A number from 0 to 10000, two as (SX, SY), or for a volume three as
+            SXxSYxSZ.
         amount: how much of the detail is added. A number from 0 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
         fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
@@ -637,7 +692,7 @@ def median(
     copied.
 
     Args:
-        size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
+        size: the window's sides, in pixels. An odd number from 1 to 511, two as (W, H), or for a volume three as WxHxD.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
         fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
             white such as 50%, or a list with a number for each channel. Default: 0.
@@ -660,9 +715,9 @@ def erode(
     The least sample under the shape. A NaN under the shape gives a NaN, and -0 is below +0. Alpha is copied.
 
     Args:
-        size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
-        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH), or the middle row and column. rect,
-            disk or cross. Default: rect.
+        size: the window's sides, in pixels. An odd number from 1 to 511, two as (W, H), or for a volume three as WxHxD.
+        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH, a ball for WxHxD), or the middle line
+            along each axis. rect, disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
         fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
@@ -694,9 +749,9 @@ def dilate(
     The greatest sample under the shape. A NaN under the shape gives a NaN, and -0 is below +0. Alpha is copied.
 
     Args:
-        size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
-        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH), or the middle row and column. rect,
-            disk or cross. Default: rect.
+        size: the window's sides, in pixels. An odd number from 1 to 511, two as (W, H), or for a volume three as WxHxD.
+        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH, a ball for WxHxD), or the middle line
+            along each axis. rect, disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
         fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
@@ -728,9 +783,9 @@ def open(
     All the erosions, then as many dilations. A NaN under the shape gives a NaN, and -0 is below +0. Alpha is copied.
 
     Args:
-        size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
-        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH), or the middle row and column. rect,
-            disk or cross. Default: rect.
+        size: the window's sides, in pixels. An odd number from 1 to 511, two as (W, H), or for a volume three as WxHxD.
+        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH, a ball for WxHxD), or the middle line
+            along each axis. rect, disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
         fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
@@ -762,9 +817,9 @@ def close(
     All the dilations, then as many erosions. A NaN under the shape gives a NaN, and -0 is below +0. Alpha is copied.
 
     Args:
-        size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
-        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH), or the middle row and column. rect,
-            disk or cross. Default: rect.
+        size: the window's sides, in pixels. An odd number from 1 to 511, two as (W, H), or for a volume three as WxHxD.
+        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH, a ball for WxHxD), or the middle line
+            along each axis. rect, disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
         fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
@@ -796,9 +851,9 @@ def tophat(
     v - open. A NaN under the shape gives a NaN, and -0 is below +0. Alpha is copied.
 
     Args:
-        size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
-        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH), or the middle row and column. rect,
-            disk or cross. Default: rect.
+        size: the window's sides, in pixels. An odd number from 1 to 511, two as (W, H), or for a volume three as WxHxD.
+        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH, a ball for WxHxD), or the middle line
+            along each axis. rect, disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
         fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
@@ -830,9 +885,9 @@ def blackhat(
     close - v. A NaN under the shape gives a NaN, and -0 is below +0. Alpha is copied.
 
     Args:
-        size: the window's width and height, in pixels. An odd number from 1 to 511, or two as (W, H).
-        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH), or the middle row and column. rect,
-            disk or cross. Default: rect.
+        size: the window's sides, in pixels. An odd number from 1 to 511, two as (W, H), or for a volume three as WxHxD.
+        shape: the whole window, x^2 + y^2 <= floor(size/2)^2 (an ellipse for WxH, a ball for WxHxD), or the middle line
+            along each axis. rect, disk or cross. Default: rect.
         iterations: how many times each erosion or dilation is done. A whole number from 1 to 100. Default: 1.
         border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: mirror.
         fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
@@ -1096,8 +1151,8 @@ def resize(
     least 1. Sides go up to 2^24, except with nearest.
 
     Args:
-        size: the result's width and height. N or (W, H), whole numbers from 1 to 2^30, or shares of the image's such as
-            50%.
+        size: the result's sides. N, (W, H) or for a volume WxHxD, whole numbers from 1 to 2^30, or shares of the
+            image's such as 50%.
         filter: how the pixels around a position are weighted. lanczos, cubic, linear, area or nearest. Default:
             lanczos.
     """
@@ -1279,6 +1334,19 @@ def transpose(image: Array, **options: Unpack[Options]) -> Array:
     Pixel (x, y) goes to (y, x).
     """
     return Stage("transpose", options).run(image)
+
+
+def project(image: Array, how: Literal["max", "min", "mean", "sum"], **options: Unpack[Options]) -> Array:
+    """Make one image of a volume's slices.
+
+    max and min keep the type, and take each channel alone, alpha too. A NaN gives a NaN, and -0 is below +0. mean and
+    sum give f32, in the input's own units. With alpha, that becomes its mean and weights the mean of colour, and sum is
+    this mean times the depth.
+
+    Args:
+        how: what is taken of the samples at each place. max, min, mean or sum.
+    """
+    return Stage("project", options).word("how", how).run(image)
 
 
 def fft(image: Array, **options: Unpack[Options]) -> Array:

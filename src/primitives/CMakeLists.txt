@@ -10,6 +10,8 @@ set(primitives
     cuboid
     histogram
     components
+    bilateral
+    clahe
     thinning
     resample
     remap

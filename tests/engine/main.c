@@ -47,6 +47,7 @@ static void list_cases(void) {
     cases_add_group("shifts", list_shifts);
     cases_add_group("spectrum", list_spectrum);
     cases_add_group("filters", list_filters);
+    cases_add_group("local_tone", list_local_tone);
     cases_add_group("masks", list_masks);
     cases_add_group("magnitudes", list_magnitudes);
 }

@@ -57,6 +57,9 @@ ref_result ref_otsu_stage(const ref_image *input, ref_runner run, const void *co
 /* `despeckle`, `fillholes` and `canny`. */
 bool ref_is_object_stage(const char *stage);
 ref_result ref_object_stage(const char *stage, const ref_image *input, ref_runner run, const void *context);
+int ref_bilateral_radius(const char *stage);
+ref_result ref_bilateral_stage(const char *stage, const ref_image *input);
+ref_result ref_clahe_stage(const char *stage, const ref_image *input);
 /* `stretch` and `equalize`. */
 ref_result ref_pooled_stage(const char *stage, const ref_image *input);
 

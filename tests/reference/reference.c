@@ -55,6 +55,8 @@ ref_result ref_apply(const char *stage, const ref_image *input) {
         result = ref_pooled_stage(stage, input);
     else if (ref_is(stage, "project"))
         result = ref_projection_stage(stage, input);
+    else if (ref_is(stage, "clahe"))
+        result = ref_clahe_stage(stage, input);
     else if (ref_is_colour_stage(stage))
         result = ref_colour_stage(stage, input);
     else

@@ -17,6 +17,8 @@ bool ref_window_size(const char *stage, int *width, int *height) {
         window = ref_matrix_window(stage);
     else if (steps || ref_is(stage, "median") || ref_is_local_level(stage))
         window = ref_sized_window(stage);
+    else if (ref_is(stage, "bilateral"))
+        window.width = window.height = 2 * ref_bilateral_radius(stage) + 1;
     else if (!ref_is(stage, "sobel"))
         return false;
     *width = 1 + (window.width - 1) * (steps ? steps : 1);
@@ -30,7 +32,7 @@ int ref_window_work(const char *stage) {
         return 0;
     if (ref_is(stage, "median"))
         return 100 + 8 * (width + height);
-    return ref_is_matrix(stage) ? width * height : width + height - 2;
+    return ref_is_matrix(stage) || ref_is(stage, "bilateral") ? width * height : width + height - 2;
 }
 
 ref_result ref_window_stage(const char *stage, const ref_image *input) {
@@ -38,6 +40,8 @@ ref_result ref_window_stage(const char *stage, const ref_image *input) {
         return ref_separable_stage(stage, input);
     if (ref_is_matrix(stage))
         return ref_matrix_stage(stage, input);
+    if (ref_is(stage, "bilateral"))
+        return ref_bilateral_stage(stage, input);
     if (ref_is(stage, "sobel"))
         return ref_sobel_stage(stage, input);
     if (ref_third_number(stage) >= 0)

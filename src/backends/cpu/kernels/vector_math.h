@@ -102,11 +102,15 @@ PXF_INLINE f32v scaled_logarithm(bool is_tame, u32v magnitude, f32v exponent, i3
     return is_tame ? rest : limit(rest, -1.0f, 1.0f);
 }
 
+PXF_INLINE f32v exp2_near_zero(f32v r) {
+    static const float coefficients[] = {
+        0.000154533613f, 0.00133910938f, 0.00961808208f, 0.0555035658f, 0.240226507f, 0.693147182f, 1.0f};
+    return polynomial(coefficients, PXF_COUNT(coefficients), r);
+}
+
 /* The second half, with canonical NaNs. */
 PXF_INLINE f32v power_from_logarithm(bool is_tame, f32v value, i32v twos, f32v rest) {
-    static const float exp2_near_zero[] = {
-        0.000154533613f, 0.00133910938f, 0.00961808208f, 0.0555035658f, 0.240226507f, 0.693147182f, 1.0f};
-    const f32v near_one = polynomial(exp2_near_zero, PXF_COUNT(exp2_near_zero), rest);
+    const f32v near_one = exp2_near_zero(rest);
     const u32v magnitude = (u32v)value & ~PXF_SIGN_BIT, sign = (u32v)value & PXF_SIGN_BIT;
     if (is_tame)
         return (f32v)((((u32v)near_one + ((u32v)twos << 23)) & (u32v)(magnitude != 0)) | sign);
