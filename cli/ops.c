@@ -79,6 +79,7 @@ static void print_json_argument(json *out, const pxf_arg_info *arg) {
     json_bool(out, "per_channel", arg->per_channel);
     json_bool(out, "is_scale", arg->is_scale);
     json_bool(out, "may_be_nan", arg->may_be_nan);
+    json_bool(out, "takes_z", arg->takes_z);
     json_string(out, "kind", kinds[arg->kind]);
     json_sample(out, "low", has_numbers ? arg->low : NAN);
     json_sample(out, "high", has_numbers ? arg->high : NAN);

@@ -28,6 +28,8 @@ class SupportsDLPack(Protocol):
 
 Pair = float | tuple[float, float] | str
 Size = int | tuple[int, int] | tuple[str, str] | str
+Sigmas = Pair | tuple[float, float, float]
+Sides = Size | tuple[int, int, int] | tuple[str, str, str]
 Matrix = Sequence[float] | Sequence[Sequence[float]] | SupportsDLPack | str
 Operand = float | str | Pipeline | SupportsDLPack
 Picture = str | os.PathLike[str] | SupportsDLPack
@@ -88,14 +90,14 @@ class Stage:
         return self if value is None else self._add(key, self._word(key, value))
 
     def pair(self, key: str, value: object) -> Self:
-        """One number, or (across, down)."""
+        """One number, (across, down), or with a third for the slices of a volume."""
         if not isinstance(value, tuple | list):
             return self.word(key, value)
-        if len(value) != 2:
-            raise self._refuse(key, "one number or two", value)
-        if str(value[0]).endswith("%") != str(value[1]).endswith("%"):
-            raise self._refuse(key, "two numbers or two shares", value)
-        return self._add(key, f"{self._word(key, value[0])}x{self._word(key, value[1])}")
+        if len(value) not in (2, 3):
+            raise self._refuse(key, "one number, two, or for a volume three", value)
+        if len({str(part).endswith("%") for part in value}) > 1:
+            raise self._refuse(key, "all numbers or all shares", value)
+        return self._add(key, "x".join(self._word(key, part) for part in value))
 
     def each(self, values: Iterable[object]) -> Self:
         """Numbers and pairs, by position."""

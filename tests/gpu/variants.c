@@ -55,6 +55,16 @@ const variant variants[] = {
     /* Connected components, numbered and weighed. */
     {"label", PXF_U8, 1, false},
     {"canny 10 20", PXF_U8, 1, false},
+    /* Along Z: walks, gathers and each kind of key. Then each kernel of a cuboid. */
+    {"gaussian 0x0x2 border=constant", PXF_U16, 1, false},
+    {"gaussian 0x0x30", PXF_U16, 2, true},
+    {"erode 1x1x7 | resize 2000x2000x3", PXF_U8, 3, false},
+    {"project max", PXF_I32, 1, false},
+    {"project min", PXF_F64, 1, false},
+    {"project mean", PXF_F32, 1, false},
+    {"median 3x3x3", PXF_U16, 1, false},
+    {"median 3x3x3 border=constant | median 5x5x5 | median 31x31x31", PXF_F32, 1, false},
+    {"dilate 7x7x7 shape=disk", PXF_U8, 1, false},
     /* Windows too large to fuse: both sizes of counter, each type and each arithmetic. */
     {"median 15", PXF_U8, 1, false},
     {"median 301", PXF_U8, 3, false},
@@ -148,7 +158,11 @@ pxf_status plan_variant(planned *p, const variant *v, const pxf_gpu_traits *trai
     shape.alpha = v->channels - 1;
     pxf_pipeline *pipeline;
     PXF_TRY(pxf_pipeline_parse(v->pipeline, &pipeline, error));
-    const pxf_status status = pxf_schedule_create(pipeline, &shape, NULL, true, &p->schedule, error);
+    pxf_status status = pxf_schedule_create(pipeline, &shape, NULL, true, &p->schedule, error);
+    /* What a flat image refuses may be for a volume. */
+    shape.batch = 9;
+    if (status == PXF_ERROR_PIPELINE)
+        status = pxf_schedule_create(pipeline, &shape, &(pxf_meaning){.depth = shape.batch}, true, &p->schedule, error);
     pxf_pipeline_destroy(pipeline);
     PXF_TRY(status);
     return pxf_recipe_make(&p->recipe, traits, p->schedule, error);

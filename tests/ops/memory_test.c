@@ -49,6 +49,8 @@ static void running_out_of_memory_is_an_error(void **state) {
     text_append(&source, " | stack (gaussian 1) (gaussian 2 | add 3) 0 (gaussian 1) | unsharp 1 | normalize 0 2");
     text_append(&source, " | resize 50x37 | crop 40x30 | flip x");
     text_append(&source, " | convolve [1 2; 3 4] | box 3 | sobel | sobel axis=x | tophat 3 | adaptive 3");
+    text_append(&source, " | gaussian 1x1x1 | box 3x3x3 | open 3x3x3 shape=disk | resize 40x30x2 filter=nearest");
+    text_append(&source, " | resize 40x30x3 | project max");
     text_append(&source, " | sub (load '%s') | stretch | otsu", mask.name);
     text_append(&source, " | bandstop 0.1 0.2 | fftmask '%s' | fft | fftshift", mask.name);
     scratch_write(&file, source.chars, strlen(source.chars));
@@ -61,7 +63,7 @@ static void running_out_of_memory_is_an_error(void **state) {
         pxf_error error = {0};
         allocations_left = failures;
         if (pxf_pipeline_load(file.path, NULL, &pipeline, &error) == PXF_OK)
-            pxf_schedule_create(pipeline, &shape, NULL, true, &schedule, &error);
+            pxf_schedule_create(pipeline, &shape, &(pxf_meaning){.depth = 1}, true, &schedule, &error);
         failed = allocations_left < 0;
         allocations_left = -1;
         assert_int_equal(schedule == NULL, failed);

@@ -207,8 +207,14 @@ static void every_operation_is_described_and_its_example_plans(void **state) {
             text_append(&example, "%.*s'%s'%s", (int)(name - op->example), op->example, mask.path, extension + 4);
         else
             text_append(&example, "%s", op->example);
-        for (pxf_type type = PXF_U8; type <= PXF_F32; type++)
-            pxf_schedule_destroy(fused(example.chars, shape_of(type, 4, 3)));
+        pxf_pipeline *pipeline = parse(example.chars);
+        for (pxf_type type = PXF_U8; type <= PXF_F32; type++) {
+            const pxf_shape slice = shape_of(type, 4, 3);
+            pxf_schedule *schedule;
+            ASSERT_OK(pxf_schedule_create(pipeline, &slice, &(pxf_meaning){.depth = 1}, true, &schedule, &error));
+            pxf_schedule_destroy(schedule);
+        }
+        pxf_pipeline_destroy(pipeline);
         free(example.chars);
     }
     assert_true(count >= 25);

@@ -51,6 +51,7 @@ static void nodes_have_their_spans_and_values_in_the_order_of_the_text(void **st
         {"levels HI=90% .5", "<levels HI=90% .5>levels{<HI=90%>hi{<90>90%}<.5>lo{<.5>0.5}}"},
         {"pad 2x2 border=WRAP", "<pad 2x2 border=WRAP>pad{<2x2>amount{<2>2<2>2}<border=WRAP>border:wrap}"},
         {"crop ${max}x$h", "<crop ${max}x$h>crop{<${max}x$h>size{<${max}>nan:$max<$h>nan:$h}}"},
+        {"box 3x3x$d", "<box 3x3x$d>box{<3x3x$d>size{<3>3<3>3<$d>nan:$d}}"},
         {"box 3", "<box 3>box{<3>size{<3>3}}"},
         {"channel i=2 when=1 0", "<channel i=2 when=1 0>channel{<i=2>i{<2>2}<when=1>when{<1>1}<0>i{<0>0}}"},
         {"convolve [1,\"-2\"\n3,$k]",

@@ -10,6 +10,7 @@ enum {
     THREADS = PXF_MIN_THREADS,
     /* The partial results of so many taps fit in registers. */
     MOST_WALKED_TAPS = 43,
+    SAMPLES_IN_FLIGHT = 32, /* of a thread */
     BLOCKS_PER_UNIT = 24,
     /* A run reads the slices around it too, so it is at least so many windows long. */
     WINDOWS_PER_RUN = 3
@@ -97,7 +98,6 @@ static void define_method(pxf_kernel_builder *builder, const pxf_axial *axial, p
     pxf_kernel_define(builder, "FILLS", axial->window.border == PXF_BORDER_CONSTANT);
     pxf_kernel_define(builder, "WALKS", walks(axial));
     pxf_kernel_define(builder, "TAPS", walks(axial) ? axial->taps : 1);
-    pxf_kernel_define(builder, "AT_ONCE", axial->span == PXF_AXIAL_SCALING && axial->taps <= 4 ? axial->taps : 8);
 }
 
 static pxf_launch *add_launch(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to) {
@@ -147,6 +147,7 @@ static pxf_status add_filter(pxf_recipe *recipe, const pxf_pass *pass, const pxf
     pxf_kernel_add_programs(&builder, items, 2);
     pxf_kernel_add_window(&builder, &axial->window, a);
     pxf_kernel_define(&builder, "GROUP", group);
+    pxf_kernel_define(&builder, "AT_ONCE", pxf_min(SAMPLES_IN_FLIGHT / group, walks(axial) ? INT32_MAX : axial->taps));
     define_method(&builder, axial, a);
     add_tables(&builder, pass, &a->own.volume);
     const char *const files[] = {pxf_text_of_window_math_h, sums ? pxf_text_of_filter_math_h : pxf_text_of_lanes_h,

@@ -1,1 +1,0 @@
-/tmp/team/claims/src%backends%gpu%kernels%dialect.h

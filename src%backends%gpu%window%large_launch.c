@@ -1,1 +1,0 @@
-/tmp/team/claims/src%backends%gpu%window%large_launch.c

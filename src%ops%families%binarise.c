@@ -1,1 +1,0 @@
-/tmp/team/claims/src%ops%families%binarise.c
