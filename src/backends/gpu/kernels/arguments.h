@@ -44,7 +44,6 @@ typedef struct pxf_large_window {
             pxf_index depth, source_depth;
             pxf_index lead; /* the window of slice z starts at the source's z + lead */
             int window_depth;
-            unsigned flip; /* as an extreme's */
         } cuboid;
     } of;
 } pxf_large_window;

@@ -80,13 +80,13 @@ static void enter_slice(const pxf_tile *tile, int64_t volume, int64_t position) 
     }
 }
 
-static void join_row(const pxf_tile *tile, const pxf_axial_row *row, char *results, uintptr_t ahead) {
+static void join_row(const pxf_tile *tile, const pxf_axial_row *row, char *results) {
     const pxf_axial *axial = &tile->owner->pass->axial;
     const char **rows = (const char **)(tile->scratch + ((const axial_pass *)tile->owner)->rows_at);
     for (int32_t k = 0; k < row->taps; k++)
         rows[k] = row->lines[k] + row->offset;
     const int64_t count = tile->width * axial->window.shape.channels;
-    pxf_axial_join(axial, tile->owner->kernels, results, rows, row->taps, count, ahead);
+    pxf_axial_join(axial, tile->owner->kernels, results, rows, row->taps, count, row->next_samples);
     if (pxf_axial_has_keys(axial))
         pxf_axial_from_keys(axial, tile->owner->kernels, results, count);
 }
@@ -98,17 +98,21 @@ static void make_slice(const pxf_tile *tile, int64_t z, const char *next) {
     const pxf_extent positions = pxf_axial_positions(pass, z);
     const bool sums = pass->axial.operation == PXF_AXIAL_SUM;
     const char **lines = (const char **)(tile->scratch + self->lines_at);
-    pxf_axial_row row = {lines, sums ? pxf_axial_weights(pass, z) : NULL, (int32_t)pxf_extent_length(positions), 0};
+    pxf_axial_row row = {lines, sums ? pxf_axial_weights(pass, z) : NULL, (int32_t)pxf_extent_length(positions),
+                         .sample_bytes = pxf_sample_bytes(tile->site.image->shape.type)};
     for (int32_t k = 0; k < row.taps; k++)
         lines[k] = slot_of(tile, positions.first + k);
     for (int64_t y = tile->top; y < tile->bottom; y++, row.offset += self->row_bytes) {
         void *results = pxf_tile_results(tile, y, tile->scratch + self->results_at);
+        row.next_samples = (uintptr_t)(next + (y - tile->top) * tile->site.image->stride_y);
+        row.next_results =
+            (uintptr_t)results + (uintptr_t)(tile->is_direct ? tile->images[pass->target].stride_batch : 0);
         if (sums)
             pxf_axial_kernels_of(tile->owner->kernels)
                 ->weigh[pass->axial.arithmetic == PXF_ARITHMETIC_DOUBLE](results, &row,
                                                                          tile->width * pass->filtered.channels);
         else
-            join_row(tile, &row, results, (uintptr_t)(next + (y - tile->top) * tile->site.image->stride_y));
+            join_row(tile, &row, results);
         pxf_tile_store(tile, y, results);
     }
 }

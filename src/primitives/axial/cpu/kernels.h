@@ -10,6 +10,9 @@ typedef struct pxf_axial_row {
     const void *weights;
     int32_t taps;
     int64_t offset;
+    /* The addresses of a row of the source and of the results that will soon be needed, or any. */
+    uintptr_t next_samples, next_results;
+    int64_t sample_bytes; /* of that source */
 } pxf_axial_row;
 
 /* Each touches exactly `count` samples. The first index is whether the sums are doubles. `ahead` is the address of as

@@ -13,6 +13,11 @@ enum {
 PXF_INLINE void weigh_some(bool wide, float *results, const pxf_axial_row *row, int64_t first) {
     const int vectors = wide ? ROW_SUMS / 2 : ROW_SUMS;
     f32v sums[ROW_SUMS] = {{0}};
+    for (int64_t i = 0; i < vectors * LANES * row->sample_bytes; i += PXF_CACHE_LINE)
+        pxf_fetch_soon(row->next_samples, first * row->sample_bytes + i);
+    UNROLL
+    for (int i = 0; i < vectors * VECTOR_BYTES; i += PXF_CACHE_LINE)
+        pxf_fetch_soon(row->next_results, first * (int64_t)sizeof(float) + i);
     for (int32_t k = 0; k < row->taps; k++) {
         const f32v weight = splat_weight(wide, row->weights, k);
         const char *line = row->lines[k] + row->offset;

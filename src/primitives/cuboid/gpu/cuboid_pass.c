@@ -1,6 +1,4 @@
 /* Host code for the kernels of a cuboid pass. */
-#include <string.h>
-
 #include "backends/gpu/window/large_launch.h"
 #include "core/memory.h"
 
@@ -9,7 +7,11 @@ enum {
     CUBE_THREADS = 64,
     /* With the rows above and below, a whole number of the kernel's steps. */
     CUBE_TILE_HEIGHT = 64,
-    BISECT_TILE_WIDTH = 16,
+    SHAPE_TILE_HEIGHT = 16,
+    SMALL_SHAPE_SIDE = 63,
+    /* A warp reads one row, so no two of its threads meet in a bank. */
+    BISECT_TILE_WIDTH = 32,
+    MOST_UNROLLED_KEYS = 21 * 21,
     /* Local memory is reserved in two sizes, so that few kernels serve all windows. */
     FEW_STAGED_KEYS = 3072,
     MOST_STAGED_KEYS = PXF_MIN_LOCAL_BYTES / 4 - 64
@@ -42,10 +44,11 @@ static kernel_choice set_up_bisection(pxf_launch *launch, pxf_kernel_builder *bu
     const int32_t tile_height = THREADS / BISECT_TILE_WIDTH;
     const int64_t keys =
         (int64_t)(BISECT_TILE_WIDTH + window->width - 1) * (tile_height + window->height - 1) * cuboid->depth;
-    const bool is_staged = keys <= MOST_STAGED_KEYS;
+    const bool is_staged = keys <= MOST_STAGED_KEYS && window->width * window->height <= MOST_UNROLLED_KEYS;
     pxf_large_cut(launch, window->shape.width, window->shape.height, BISECT_TILE_WIDTH, tile_height);
     pxf_kernel_define(builder, "TILE_WIDTH", BISECT_TILE_WIDTH);
     pxf_kernel_define(builder, "STAGED_WIDTH", is_staged ? window->width : 0);
+    pxf_kernel_define(builder, "STAGED_HEIGHT", is_staged ? window->height : 0);
     pxf_kernel_define(builder, "STAGED_KEYS",
                       !is_staged                ? 1
                       : keys <= FEW_STAGED_KEYS ? FEW_STAGED_KEYS
@@ -54,18 +57,27 @@ static kernel_choice set_up_bisection(pxf_launch *launch, pxf_kernel_builder *bu
     return (kernel_choice){pxf_text_of_bisect_median_cl, THREADS, 6, 1};
 }
 
+static void add_shape(pxf_kernel_builder *builder, const pxf_cuboid *cuboid) {
+    int32_t *ends = pxf_kernel_constants(builder, "ENDS_AT", (PXF_MAX_WINDOW / 2 + 2) * sizeof *ends);
+    for (int32_t reach = cuboid->window.anchor_x, i = 0; ends && reach >= 0; reach--) {
+        while (i < cuboid->row_count && cuboid->rows[i].reach == reach)
+            i++;
+        ends[reach] = i;
+    }
+    uint32_t *shape = pxf_kernel_constants(builder, "SHAPE_AT", (size_t)cuboid->row_count * sizeof *shape);
+    for (int32_t i = 0; shape && i < cuboid->row_count; i++)
+        shape[i] = (uint32_t)(cuboid->rows[i].y | cuboid->rows[i].z << 16);
+}
+
 static kernel_choice set_up_extreme(pxf_launch *launch, pxf_kernel_builder *builder, const pxf_cuboid *cuboid) {
     const pxf_window *window = &cuboid->window;
-    const int32_t columns = window->width <= THREADS ? 3 : 8;
-    cut_evenly(launch, &window->shape, THREADS * columns - (window->width - 1), 1);
-    launch->arguments.own.large.of.cuboid.flip = cuboid->operation == PXF_CUBOID_LEAST ? UINT32_MAX : 0;
-    pxf_shape_row *rows = pxf_kernel_constants(builder, "ROWS_AT", ((size_t)cuboid->row_count + 1) * sizeof *rows);
-    if (rows) {
-        memcpy(rows, cuboid->rows, (size_t)cuboid->row_count * sizeof *rows);
-        rows[cuboid->row_count].reach = -1;
-    }
+    const bool is_small = pxf_max(pxf_max(window->width, window->height), cuboid->depth) <= SMALL_SHAPE_SIDE;
+    const int32_t columns = is_small ? 3 : 8;
+    cut_evenly(launch, &window->shape, THREADS * columns - (window->width - 1), SHAPE_TILE_HEIGHT);
+    add_shape(builder, cuboid);
     pxf_kernel_define(builder, "COLUMNS", columns);
-    return (kernel_choice){pxf_text_of_shape_extreme_cl, THREADS, 8, 1};
+    pxf_kernel_define(builder, "MOST_ROWS", (is_small ? SMALL_SHAPE_SIDE : PXF_MAX_WINDOW) + SHAPE_TILE_HEIGHT - 1);
+    return (kernel_choice){pxf_text_of_shape_extreme_cl, THREADS, is_small ? 8 : 4, 1};
 }
 
 static pxf_status add_filter(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to, pxf_error *error) {
@@ -84,7 +96,7 @@ static pxf_status add_filter(pxf_recipe *recipe, const pxf_pass *pass, int32_t f
     launch->adjust = adjust;
     launch->items_per_thread = kernel.slices;
     pxf_kernel_define(&builder, "BLOCK_SLICES", kernel.slices);
-    pxf_kernel_define(&builder, "GREATEST", 0);
+    pxf_kernel_define(&builder, "GREATEST", cuboid->operation == PXF_CUBOID_GREATEST);
     pxf_kernel_define(&builder, "FILLS", cuboid->window.border == PXF_BORDER_CONSTANT);
     const char *const files[] = {pxf_text_of_window_math_h,
                                  pxf_text_of_large_window_h,

@@ -12,7 +12,7 @@ PXF_INLINE void read_rows(const pxf_kernel_arguments *a, GLOBAL const u8 *source
         const int row = row_of(a, &s->tile, first + i);
         UNROLL
         for (int k = 0; k < READ_SLICES; k++)
-            keys[i][k] = read_key(a, source, s, column, row, slices[k], 0);
+            keys[i][k] = read_key(a, source, s, column, row, slices[k]);
     }
 }
 

@@ -24,12 +24,12 @@ PXF_INLINE int slice_of(const pxf_kernel_arguments *a, const slab *s, int k) {
 
 /* Takes a column, a row and a slice of the source, or -1 for the fill. Floats give their keys. */
 PXF_INLINE u32 read_key(const pxf_kernel_arguments *a, GLOBAL const u8 *source, const slab *s, int column, int row,
-                        int slice, u32 nan_key) {
+                        int slice) {
     const i64 at = s->tile.source_at + column * a->source.stride_x + slice * a->source.stride_batch;
     const u32 sample = FILLS && (column | row | slice) < 0
                            ? s->tile.fill
                            : read_sample_global(source + at + row * a->source.stride_y, SAMPLE_SIZE);
-    return SAMPLE_SIZE == 4 ? pxf_key_of(sample, nan_key) : sample;
+    return SAMPLE_SIZE == 4 ? pxf_key_of(sample, NAN_KEY) : sample;
 }
 
 /* x, y and z count from the slab's first voxel. */
