@@ -1151,7 +1151,7 @@ def resize(
     least 1. Sides go up to 2^24, except with nearest.
 
     Args:
-        size: the result's sides. N, (W, H) or for a volume WxHxD, whole numbers from 1 to 2^30, or shares of the
+        size: the result's sides. N or (W, H), or for a volume WxHxD: whole numbers from 1 to 2^30, or shares of the
             image's such as 50%.
         filter: how the pixels around a position are weighted. lanczos, cubic, linear, area or nearest. Default:
             lanczos.

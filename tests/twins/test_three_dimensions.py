@@ -113,6 +113,29 @@ def test_a_stack_with_signal_in_few_slices_has_one_level_for_each_channel():
     np.testing.assert_array_equal(run("otsu", stack, "ndhw"), expected)
 
 
+def lower_median(values):
+    valid = np.sort(values[~np.isnan(values)])
+    return valid[(len(valid) - 1) // 2] if len(valid) else np.nan
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.int16, np.float32])
+@twins(
+    {
+        "median 3x3x3": lambda v: ndimage.generic_filter(v, lower_median, 3, mode="mirror"),
+        "dilate 3x3x3 shape=disk": lambda v: ndimage.generic_filter(v, np.fmax.reduce, footprint=CROSS, mode="mirror"),
+        "box 3x1x3": lambda v: ndimage.generic_filter(np.ma.fix_invalid(v).filled(0), np.sum, (3, 1, 3), mode="mirror")
+        / ndimage.generic_filter(1.0 - np.isnan(v), np.sum, (3, 1, 3), mode="mirror").clip(1),
+    }
+)
+def test_missing_voxels_are_left_out_and_stay_missing(pipeline, twin, kind):
+    volume = (noise(np.uint8, (5, 6, 19)) | 1).astype(kind)
+    is_missing = np.random.default_rng(2).random(volume.shape) < 0.4
+    volume[is_missing] = 0
+    expected = np.where(is_missing, 0, twin(np.where(is_missing, np.nan, volume.astype(float))))
+    found = run(f"nodata 0 | {pipeline} | unmask 0", volume)
+    np.testing.assert_allclose(found, expected, rtol=0, atol=0.51 if pipeline.startswith("box") else 0)
+
+
 def test_functions_take_x_y_and_z():
     volume = noise(np.uint8)
     found = pixfuse.dilate(volume, (7, 3, 5), layout="dhw")

@@ -53,21 +53,32 @@ static pxf_status lower_median_node(pxf_lowering *stage, pxf_node node, pxf_erro
     return PXF_OK;
 }
 
+static pxf_status lower_volume_median(pxf_lowering *stage, pxf_window window, int32_t depth, pxf_error *error) {
+    const bool is_masked = pxf_is_masked(stage);
+    const pxf_type type = is_masked ? pxf_expose_missing(stage) : stage->shape.type;
+    const bool is_signed = pxf_lower_unsigned(stage, window.fill);
+    const pxf_cuboid cuboid = {window, depth, PXF_CUBOID_MEDIAN, .skips_nan = is_masked};
+    PXF_TRY(pxf_lower_window(stage, (pxf_node){.kind = PXF_KIND_CUBOID, .spec.cuboid = cuboid}, error));
+    if (is_signed)
+        pxf_lower_signed(stage);
+    if (!is_masked)
+        return PXF_OK;
+    PXF_TRY(pxf_lower_decoded(stage, type, error));
+    return pxf_keep_missing(stage, stage->input, error);
+}
+
 static pxf_status lower_median(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     const pxf_shape samples = pxf_without_masks(stage->shape, &stage->lineage.changes.meaning);
     const int32_t depth = pxf_window_depth(&args[MEDIAN_SIZE]);
-    pxf_node node = {.kind = depth > 1 ? PXF_KIND_CUBOID : PXF_KIND_MEDIAN};
-    if (depth > 1)
-        node.spec.cuboid = (pxf_cuboid){.depth = depth, .operation = PXF_CUBOID_MEDIAN};
+    pxf_node node = {.kind = PXF_KIND_MEDIAN};
     PXF_TRY(pxf_check_z(stage, &args[MEDIAN_SIZE], error));
-    if (depth > 1 && pxf_has_missing(&stage->lineage))
-        return pxf_refuse_missing(error);
     PXF_TRY(pxf_window_centred(&args[MEDIAN_SIZE], &args[MEDIAN_BORDER], &samples, &node.spec.window, error));
-    if (!keeps_nodata(stage, &node.spec.window))
+    if (depth > 1 || !keeps_nodata(stage, &node.spec.window))
         PXF_TRY(pxf_lower_decode(stage, error));
     if (pxf_window_area(&node.spec.window) * depth == 1 || !pxf_keep_colour(stage, node.spec.window.fill))
         return PXF_OK;
-    PXF_TRY(lower_median_node(stage, node, error));
+    PXF_TRY(depth > 1 ? lower_volume_median(stage, node.spec.window, depth, error)
+                      : lower_median_node(stage, node, error));
     return pxf_lower_input_alpha(stage, error);
 }
 

@@ -207,11 +207,12 @@ static const pxf_op ops[] = {
                   "out 0. 'resize 50%' and 'resize 50%x25%' round the sides to nearest, and to at least 1. Sides go up "
                   "to 2^24, except with nearest.",
               .example = "resize 640x480 filter=cubic"},
-     .args = {{SIZE_FIELDS("the result's sides"),
-               .accepts =
-                   "N, WxH or for a volume WxHxD, whole numbers from 1 to 2^30, or shares of the image's such as 50%",
-               .is_scale = true, .takes_z = true},
-              FILTER_ARG},
+     .args =
+         {{SIZE_FIELDS("the result's sides"),
+           .accepts =
+               "N or WxH, or for a volume WxHxD: whole numbers from 1 to 2^30, or shares of the image's such as 50%",
+           .is_scale = true, .takes_z = true},
+          FILTER_ARG},
      .takes = PXF_TAKES_ALL,
      .effects = PXF_BLURS,
      .missing = PXF_MISSING_RESAMPLED,
