@@ -158,7 +158,7 @@ static void list_patterns(void) {
 void list_objects(void) {
     static const case_row rows[] = {
         {"despeckle 3 of=black", {REF_F32, 1, NONE}, .on_slow = false},
-        {"fillholes", {REF_U16, 4, 3}, .on_slow = false},
+        {"fillholes", {REF_U16, 4, 3}, .on_slow = true},
         {"threshold 140 | despeckle 6 | invert | rgb", {REF_U8, 3, NONE}, .on_slow = true},
         {"min (threshold 90 | fillholes) ()", {REF_U8, 1, NONE}, .on_slow = false},
         {"canny 30 200.5", {REF_U8, 1, NONE}, .on_slow = true},

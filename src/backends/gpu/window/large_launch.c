@@ -9,6 +9,8 @@ pxf_status pxf_add_between_programs(pxf_recipe *recipe, const pxf_pass *pass, px
     int32_t from = pass->load.sources[0];
     if (!pxf_point_is_copy(&pass->load)) {
         pxf_shape loaded = *pxf_recipe_shape(recipe, from);
+        loaded.has_alpha = false;
+        loaded.alpha = 0;
         loaded.type = pxf_point_type(&pass->load);
         loaded.channels = pass->load.per_sample ? loaded.channels : pass->load.output_count;
         from = pxf_recipe_add_buffer(recipe, pxf_scratch_layout(&loaded), PXF_IMAGE_SLOT);
