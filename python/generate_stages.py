@@ -49,7 +49,8 @@ def kind_of(argument: dict[str, Any]) -> tuple[str, str, str]:
     """The annotation, the method and the values."""
     accepts, step = argument["accepts"], argument["step"]
     numbers = range(argument["low"], argument["high"] + 1, step) if step else range(0)
-    if choices := argument["choices"] or (len(numbers) <= MOST_LITERALS and list(numbers)):
+    choices = argument["choices"] or (len(numbers) <= MOST_LITERALS and list(numbers))
+    if choices and argument["kind"] != "pair":
         return f"Literal{json.dumps(choices)}", "word", accepts
     annotation, method, values = KINDS[argument["kind"]]
     annotation = "float | str" if argument["is_level"] else WHOLE[annotation] if step else annotation

@@ -36,9 +36,8 @@ static int usual_exponent(const mantissa *number, int direction) {
 }
 
 static void take_step(mantissa *number, const pxf_arg_info *arg, int direction, step_size size) {
-    if (arg->is_cyclic) {
-        const double round_trip = arg->high - arg->low + arg->step;
-        number->value = arg->low + fmod(number->value - arg->low + direction * arg->step + round_trip, round_trip);
+    if (arg->is_cyclic && size == STEP_COARSE) {
+        number->value = fmod(number->value + direction * 90, 360);
     } else if (arg->step > 0) {
         number->value += direction * (size == STEP_COARSE ? arg->step * ceil(10 / arg->step) : arg->step);
     } else {

@@ -95,10 +95,10 @@ typedef struct pxf_arg_info {
     /* Unless it is 0, each number is `low` plus a multiple of this: 1 for whole numbers, and 2 for odd ones. */
     double step;
     double default_number;      /* if has_default_number; or the index of the default choice */
-    const char *const *choices; /* ends with NULL */
+    const char *const *choices; /* ends with NULL. A pair may have them too, in place of its numbers */
     const char *needs_choice;   /* it may be given only if the argument before it has this choice; or NULL */
     bool has_default_number;    /* false also where the default depends on the image or on other arguments */
-    bool is_cyclic;             /* an angle, whose step after `high` is `low` */
+    bool is_cyclic;             /* an angle in degrees, which is the same after a whole turn */
     bool is_sample;             /* a level that an integer image must hold, so a share of white is rounded */
     bool sets_channels;         /* it decides the result's channels */
     bool stands_alone;          /* a first argument that is passed over if several values come by position */

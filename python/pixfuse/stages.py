@@ -14,6 +14,7 @@ __all__ = [
     "absdiff",
     "adaptive",
     "add",
+    "affine",
     "bandpass",
     "bandstop",
     "bilateral",
@@ -31,6 +32,7 @@ __all__ = [
     "correlate",
     "cover",
     "crop",
+    "deskew",
     "despeckle",
     "dilate",
     "div",
@@ -66,6 +68,7 @@ __all__ = [
     "open",
     "otsu",
     "pad",
+    "perspective",
     "project",
     "resize",
     "rgb",
@@ -1317,23 +1320,138 @@ def flip(image: Array, axis: Literal["x", "y"], **options: Unpack[Options]) -> A
     return Stage("flip", options).word("axis", axis).run(image)
 
 
-def rotate(image: Array, degrees: Literal[90, 180, 270], **options: Unpack[Options]) -> Array:
-    """Turn by quarters.
-
-    Turns clockwise. 90 and 270 swap the width and the height.
-
-    Args:
-        degrees: the angle. 90, 180 or 270.
-    """
-    return Stage("rotate", options).word("degrees", degrees).run(image)
-
-
 def transpose(image: Array, **options: Unpack[Options]) -> Array:
     """Swap rows and columns.
 
     Pixel (x, y) goes to (y, x).
     """
     return Stage("transpose", options).run(image)
+
+
+def rotate(
+    image: Array,
+    degrees: float,
+    *,
+    size: Size | None = None,
+    filter: Literal["linear", "cubic", "nearest"] | None = None,
+    border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
+    fill: float | str | Sequence[float] | None = None,
+    **options: Unpack[Options],
+) -> Array:
+    """Turn by any angle.
+
+    Turns clockwise about the centre, which stays in the centre. A multiple of 90 moves the pixels exactly, unless size=
+    cuts the image or adds to it. Any other turn is computed as by affine.
+
+    Args:
+        degrees: the angle. A number.
+        size: the result's; fit holds the whole image, and same is the input's. N or (W, H), whole numbers from 1 to
+            2^30, or fit or same. Default: fit.
+        filter: how the pixels around a position are weighted. linear, cubic or nearest. Default: linear.
+        border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: constant.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
+    """
+    return (
+        Stage("rotate", options)
+        .word("degrees", degrees)
+        .pair("size", size)
+        .word("filter", filter)
+        .word("border", border)
+        .matrix("fill", fill)
+        .run(image)
+    )
+
+
+def affine(
+    image: Array,
+    matrix: Matrix,
+    *,
+    size: Size | None = None,
+    filter: Literal["linear", "cubic", "nearest"] | None = None,
+    border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
+    fill: float | str | Sequence[float] | None = None,
+    **options: Unpack[Options],
+) -> Array:
+    """Scale, shear, turn and shift by a matrix.
+
+    [a b c; d e f] takes (x, y) to (a x + b y + c, d x + e y + f), with pixels' centres at whole numbers, as in OpenCV's
+    warpAffine. size=fit shifts the result so that it is all in view. Pixels at the edge blend with the border. cubic
+    has a = -0.5, as in resize, and both it and linear weight colour by alpha. No filter widens, so resize first to
+    shrink by more than half.
+
+    Args:
+        matrix: from a place in the input to its place in the result. Rows of numbers, an array, or '@file'.
+        size: the result's; fit holds the whole image, and same is the input's. N or (W, H), whole numbers from 1 to
+            2^30, or fit or same. Default: same.
+        filter: how the pixels around a position are weighted. linear, cubic or nearest. Default: linear.
+        border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: constant.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
+    """
+    return (
+        Stage("affine", options)
+        .matrix("matrix", matrix)
+        .pair("size", size)
+        .word("filter", filter)
+        .word("border", border)
+        .matrix("fill", fill)
+        .run(image)
+    )
+
+
+def perspective(
+    image: Array,
+    matrix: Matrix,
+    *,
+    size: Size | None = None,
+    filter: Literal["linear", "cubic", "nearest"] | None = None,
+    border: Literal["mirror", "reflect", "nearest", "wrap", "constant"] | None = None,
+    fill: float | str | Sequence[float] | None = None,
+    **options: Unpack[Options],
+) -> Array:
+    """Change the point of view by a homography.
+
+    As affine, with x and y divided by the third row's g x + h y + i, as in OpenCV's warpPerspective.
+
+    Args:
+        matrix: from a place in the input to its place in the result. Rows of numbers, an array, or '@file'.
+        size: the result's; fit holds the whole image, and same is the input's. N or (W, H), whole numbers from 1 to
+            2^30, or fit or same. Default: same.
+        filter: how the pixels around a position are weighted. linear, cubic or nearest. Default: linear.
+        border: how the image goes on past its edges. mirror, reflect, nearest, wrap or constant. Default: constant.
+        fill: the value outside the image, with border=constant. A number that the image's type can hold, a share of
+            white such as 50%, or a list with a number for each channel. Default: 0.
+    """
+    return (
+        Stage("perspective", options)
+        .matrix("matrix", matrix)
+        .pair("size", size)
+        .word("filter", filter)
+        .word("border", border)
+        .matrix("fill", fill)
+        .run(image)
+    )
+
+
+def deskew(
+    image: Array,
+    limit: float | None = None,
+    *,
+    filter: Literal["linear", "cubic", "nearest"] | None = None,
+    **options: Unpack[Options],
+) -> Array:
+    """Turn lines of text level.
+
+    Finds the angle of a page's lines to 0.2 degrees, and turns the page back about its centre, at the same size. The
+    corners get the paper's colour, which is each channel's median. Reports the angle as 'skew', in degrees clockwise. A
+    page without lines, or with more skew than the limit, stays as it is and reports 0. A bilevel image stays bilevel.
+
+    Args:
+        limit: the greatest skew to correct, in degrees. A number above 0, up to 45. Default: 15.
+        filter: how the pixels around a position are weighted. linear, cubic or nearest. Default: linear.
+    """
+    return Stage("deskew", options).word("limit", limit).word("filter", filter).run(image)
 
 
 def project(image: Array, how: Literal["max", "min", "mean", "sum"], **options: Unpack[Options]) -> Array:

@@ -160,7 +160,7 @@ int64_t pxf_meaning_pages(const pxf_meaning *meaning) {
 }
 
 pxf_changes pxf_no_changes(const pxf_meaning *meaning) {
-    pxf_changes changes = {PXF_KEEPS_ALL, PXF_IDENTITY, meaning ? *meaning : plain, {0}};
+    pxf_changes changes = {PXF_KEEPS_ALL, PXF_IDENTITY, meaning ? *meaning : plain, .channels = {0}};
     changes.meaning.axes = NULL;
     changes.meaning.axis_count = 0;
     changes.meaning.page = 0;

@@ -29,7 +29,7 @@ static inline pxf_shape pxf_without_masks(pxf_shape shape, const pxf_meaning *me
 int64_t pxf_meaning_pages(const pxf_meaning *meaning);
 
 /* The point (x, y) of one picture is (xx * x + xy * y + x0, yx * x + yy * y + y0) of another. Pixels' corners are at
- * whole numbers. It only scales, mirrors and turns by right angles, so xx and yy, or xy and yx, are 0. */
+ * whole numbers. */
 typedef struct pxf_affine {
     double xx, xy, x0, yx, yy, y0;
 } pxf_affine;
@@ -37,7 +37,12 @@ typedef struct pxf_affine {
 #define PXF_IDENTITY ((pxf_affine){.xx = 1, .yy = 1})
 
 static inline bool pxf_affine_is_identity(const pxf_affine *map) {
-    return map->xx == 1 && map->yy == 1 && map->x0 == 0 && map->y0 == 0;
+    return map->xx == 1 && map->yy == 1 && map->xy == 0 && map->yx == 0 && map->x0 == 0 && map->y0 == 0;
+}
+
+/* Whether it does more than scale, mirror and turn by right angles. */
+static inline bool pxf_affine_is_oblique(const pxf_affine *map) {
+    return (map->xy != 0 || map->yx != 0) && (map->xx != 0 || map->yy != 0);
 }
 
 /* What still holds of a picture after a stage, or after all of them. */
@@ -51,6 +56,12 @@ enum {
     PXF_KEEPS_ALL = 63
 };
 
+/* Warps after which a picture still shows the same things, though no map may say where. */
+enum {
+    PXF_LEVELS_LINES = 1, /* a small turn that only the run finds. The map holds but for that */
+    PXF_BENDS = 2
+};
+
 /* How a picture came from another, such as a file's upright page. */
 typedef struct pxf_changes {
     unsigned keeps;
@@ -58,6 +69,7 @@ typedef struct pxf_changes {
     pxf_meaning meaning; /* of the new picture, without axes. It has a palette only if that still holds */
     /* For each channel of the new picture, the one of the old that it was made from, or -1 if it mixes several. */
     int8_t channels[PXF_MAX_CHANNELS];
+    unsigned warping; /* PXF_LEVELS_LINES and PXF_BENDS */
 } pxf_changes;
 
 /* Those of a picture that is left as it is. `meaning` may be NULL. */

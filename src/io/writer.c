@@ -10,6 +10,7 @@
 #include "core/interrupt.h"
 #include "core/memory.h"
 #include "io/geo/geo.h"
+#include "io/metadata/warped.h"
 
 enum {
     BAND_BYTES = 256 << 10
@@ -130,6 +131,7 @@ static pxf_status derive_metadata(pxf_writer *writer, pxf_error *error) {
     pxf_metadata_free(metadata);
     *metadata = (pxf_metadata){0};
     if (writer->origin && !writer->options.strip) {
+        PXF_TRY(pxf_check_warping(writer->origin, &writer->changes, error));
         pxf_metadata_derive(&writer->origin->found.metadata, &writer->changes, &writer->shape, writer->options.keep,
                             metadata);
         if (writer->format->holds & PXF_HOLDS_BANDS)

@@ -61,7 +61,7 @@ static void describe_numbers(const writer *to, const pxf_arg_info *arg, const px
 }
 
 static void describe_value(const writer *to, const pxf_arg_info *arg, const pxf_value *value) {
-    if (arg->kind == PXF_ARG_CHOICE) {
+    if (value->is_choice) {
         pxf_text_append(to->text, "%s", arg->choices[(size_t)value->number]);
     } else if (pxf_value_is_matrix(arg, value)) {
         describe_matrix(to, &value->matrix);

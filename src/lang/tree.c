@@ -32,7 +32,7 @@ static const pxf_parameter *parameter_in(const cursor *at, double number) {
 static pxf_tree_kind kind_of(const cursor *argument) {
     if (argument->operand && argument->operand->pipeline)
         return PXF_TREE_PIPELINE;
-    if (argument->node.arg->kind == PXF_ARG_CHOICE)
+    if (argument->value->is_choice)
         return PXF_TREE_CHOICE;
     return pxf_arg_takes_image(argument->node.arg) ? PXF_TREE_IMAGE : PXF_TREE_NUMBERS;
 }

@@ -1,5 +1,6 @@
 #include "lang/value.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -233,6 +234,7 @@ static pxf_status parse_choice(const pxf_arg_info *arg, pxf_word word, pxf_value
     size_t index;
     PXF_TRY(pxf_word_find(word, arg->name, choice_at, arg, &index, error));
     value->number = (double)index;
+    value->is_choice = true;
     return PXF_OK;
 }
 
@@ -286,7 +288,7 @@ static pxf_status parse_matrix(const pxf_arg_info *arg, pxf_word *word, const px
 pxf_status pxf_value_parse(const pxf_arg_info *arg, pxf_word *word, const pxf_scope *scope, pxf_value *value,
                            pxf_error *error) {
     value->given = true;
-    if (arg->kind == PXF_ARG_CHOICE)
+    if (arg->kind == PXF_ARG_CHOICE || (arg->choices && isalpha((unsigned char)word->chars[0])))
         return parse_choice(arg, *word, value, error);
     if (pxf_arg_takes_matrix(arg))
         return parse_matrix(arg, word, scope, value, error);
@@ -390,7 +392,7 @@ bool pxf_value_equal(const pxf_value *a, const pxf_value *b) {
     const size_t pixels = (size_t)a->picture.width * (size_t)a->picture.height;
     /* Files of several pages may arrange the same ones differently. */
     bool same = a->given == b->given && a->is_percent == b->is_percent && pxf_meaning_equal(a->meaning, b->meaning) &&
-                pxf_same_ground(a->meaning, b->meaning) &&
+                pxf_same_ground(a->meaning, b->meaning) && a->is_choice == b->is_choice &&
                 (a->image.shape.batch < 2 || (a->path && b->path && strcmp(a->path, b->path) == 0)) &&
                 pxf_same_number(a->number, b->number) && pxf_same_number(a->second, b->second) &&
                 a->has_z == b->has_z && pxf_same_number(a->third, b->third) && a->matrix.rows == b->matrix.rows &&

@@ -20,6 +20,7 @@ typedef struct pxf_value {
     bool given;
     bool is_percent;          /* a share of the image's size, or of white until the stage is lowered */
     bool has_parameters;      /* among its own numbers, or as its image, whose parameter is in `number` */
+    bool is_choice;           /* `number` is the index of one */
     bool has_z;               /* a pair with a third number */
     pxf_text_span span;       /* of its last word, with the key */
     pxf_text_span key;        /* empty if it came by position */

@@ -8,10 +8,10 @@
 
 extern const char *const pxf_border_names[];
 
-#define PXF_BORDER_ARG(usual)                                                                            \
-    .name = "border", .accepts = "mirror, reflect, nearest, wrap or constant", .default_text = (usual),  \
-    .help = "how the image goes on past its edges", .kind = PXF_ARG_CHOICE, .choices = pxf_border_names, \
-    .default_number = PXF_BORDER_MIRROR
+#define PXF_BORDER_FIELDS(usual)                                                                        \
+    .name = "border", .accepts = "mirror, reflect, nearest, wrap or constant", .default_text = (usual), \
+    .help = "how the image goes on past its edges", .kind = PXF_ARG_CHOICE, .choices = pxf_border_names
+#define PXF_BORDER_ARG(usual) PXF_BORDER_FIELDS(usual), .default_number = PXF_BORDER_MIRROR
 #define PXF_FILL_ARG                                                                                                \
     .name = "fill", PXF_LEVEL_OF_TYPE, PXF_DEFAULT(0), .help = "the value outside the image, with border=constant", \
     .is_sample = true

@@ -15,6 +15,7 @@ set(primitives
     thinning
     resample
     remap
+    warp
     fourier
 )
 

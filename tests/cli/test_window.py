@@ -95,7 +95,7 @@ def test_each_kind_of_number_has_its_step(display):
         ("div (box 3) scale=30000", ["Down", "Right", "Up"], "div (box 1) scale=30100"),
         ("min 1000", ["Down", "Up", "Up"], "min 1010"),
         ("correlate [1e-1 2]", ["Up", "Right", "Down"], "correlate [2e-1 1]"),
-        ("convert u8 | rotate 270", ["Up"], "convert u8 | rotate 90"),
+        ("convert u8 | rotate 270", ["Up"], "convert u8 | rotate 271"),
     ]
     with view(display, " | ".join(case[0] for case in cases), "rgb.png") as process:
         display.press(*[key for case in cases for key in [*case[1], "Right"]])

@@ -22,7 +22,7 @@ engine_groups(1 1 1 300 sample)
 engine_groups(1 1 1 0 backends loads threads shifts spectrum masks magnitudes)
 engine_groups(1 1 3 0 values weights)
 # Here OpenCL's share is already one case for each kind of kernel.
-engine_groups(1 7 1 20 matrix sums median extreme remap)
+engine_groups(1 7 1 20 matrix sums median extreme remap warp)
 engine_groups(1 2 1 20 local_tone)
 engine_groups(2 7 1 20 resample)
 engine_groups(1 1 1 20 volumes objects)
@@ -42,7 +42,7 @@ endfunction()
 if(CMAKE_CROSSCOMPILING_EMULATOR)
   pixfuse_emulated_spread(1 backends values sample loads volumes)
   pixfuse_emulated_spread(3 objects)
-  pixfuse_emulated_spread(7 weights stages random operands median extreme histograms resample remap
+  pixfuse_emulated_spread(7 weights stages random operands median extreme histograms resample remap warp
                             fft shifts spectrum filters masks magnitudes)
   pixfuse_emulated_spread(2 local_tone)
   pixfuse_emulated_spread(17 taps matrix sums)

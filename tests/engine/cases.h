@@ -67,6 +67,7 @@ void list_loads(void);
 void list_resample(void);
 void list_volumes(void);
 void list_remap(void);
+void list_warp(void);
 void list_augmentation(void);
 void list_sample(void);
 void list_random(void);

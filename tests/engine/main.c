@@ -36,6 +36,7 @@ static void list_cases(void) {
     cases_add_group("resample", list_resample);
     cases_add_group("volumes", list_volumes);
     cases_add_group("remap", list_remap);
+    cases_add_group("warp", list_warp);
     cases_add_group("augmentation", list_augmentation);
     cases_add_group("sample", list_sample);
     cases_add_group("random", list_random);

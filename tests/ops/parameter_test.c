@@ -108,7 +108,7 @@ static void a_value_is_held_to_the_rules_of_a_number(void **state) {
         {"median 3x$n", "3x$n", "must be odd", 4},
         {"median $n when=0", "$n", "must be odd", 4},
         {"resize ${w}x2", "${w}x2", "whole numbers", 2.5},
-        {"rotate $r", "$r", "90, 180 or 270", 100},
+        {"rotate 7 size=$s", "size=$s", "whole numbers from 1", 0.5},
         {"levels 9 $hi", "$hi", "must be above lo", 9},
         {"stack () $a 1", "$a", "up to 3.4e38", 1e39},
         {"normalize 0 [1 $s 1]", "[1 $s 1]", "std must be", 0},

@@ -44,6 +44,8 @@ ref_result ref_projection_stage(const char *stage, const ref_image *input);
 ref_result ref_shift_stage(const char *stage, const ref_image *input);
 bool ref_is_geometry(const char *stage);
 ref_result ref_geometry_stage(const char *stage, const ref_image *input);
+bool ref_is_warp(const char *stage);
+ref_result ref_warp_stage(const char *stage, const ref_image *input);
 ref_result ref_point_stage(const char *stage, const ref_image *input);
 bool ref_is_colour_stage(const char *stage);
 ref_result ref_colour_stage(const char *stage, const ref_image *input);

@@ -40,6 +40,8 @@ static bool sample_holds(const ref_result *result, const double *pixel, const do
     double got = pixel[c];
     if (result->allowed) {
         const ref_range range = result->allowed[exact + c - result->exact.samples];
+        if (c != format.alpha && result->promise == REF_WEIGHTED)
+            got *= pixel[format.alpha] / ref_max(format.type);
         return isnan(range.low) || (range.low <= got && got <= range.high);
     }
     if (c == format.alpha && result->copies_alpha)

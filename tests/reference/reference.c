@@ -45,6 +45,8 @@ double ref_largest_finite(const ref_image *image, double largest) {
 ref_result ref_apply(const char *stage, const ref_image *input) {
     if (ref_is_transform(stage))
         return ref_transform_stage(stage, input, NULL);
+    if (ref_is_warp(stage))
+        return ref_warp_stage(stage, input);
     if (ref_is_geometry(stage))
         return ref_geometry_stage(stage, input);
     if (ref_is(stage, "fftshift") || ref_is(stage, "ifftshift"))
@@ -83,7 +85,7 @@ static ref_image blank_result(const char *pipeline, const void *context) {
 }
 
 ref_format ref_format_after(const char *stage, ref_format input) {
-    if (ref_is_geometry(stage))
+    if (ref_is_geometry(stage) || ref_is_warp(stage))
         return input;
     const ref_image pixel = ref_image_create(&(ref_image){.width = 1, .height = 1, .batch = 1}, input);
     const ref_result result =

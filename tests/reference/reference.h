@@ -50,7 +50,7 @@ typedef struct ref_result {
     ref_promise promise;
     bool copies_alpha;
     double largest;     /* finite magnitude among the inputs and exact results */
-    ref_range *allowed; /* of a transform, in place of a promise: what each sample may be. Release it with free() */
+    ref_range *allowed; /* of a transform or a warp: what each sample, or its weighted product, may be. To be freed */
 } ref_result;
 
 double ref_max(ref_type type);

@@ -44,6 +44,17 @@ void pxf_kernel_add_window(pxf_kernel_builder *builder, const pxf_window *window
     arguments->border = (int)window->border;
 }
 
+void pxf_kernel_add_border(pxf_kernel_builder *builder, const pxf_window *window, const double *fill,
+                           pxf_kernel_arguments *arguments) {
+    const pxf_shape *shape = &window->shape;
+    const int32_t registers = shape->type == PXF_F64 ? 2 : 1;
+    pxf_kernel_define(builder, "SAMPLE_SIZE", (int64_t)pxf_type_size(shape->type));
+    uint32_t *words = pxf_kernel_constants(builder, "FILL_AT", (size_t)(shape->channels * registers) * sizeof *words);
+    for (int32_t i = 0; words && i < shape->channels * registers; i++)
+        words[i] = (uint32_t)(pxf_sample_bits(shape->type, fill[i / registers]) >> i % registers * 32);
+    arguments->border = (int)window->border;
+}
+
 void pxf_kernel_add_arithmetic(pxf_kernel_builder *builder, pxf_arithmetic arithmetic, int32_t bias, double offset,
                                pxf_kernel_arguments *arguments) {
     pxf_kernel_define(builder, "FIXED", arithmetic == PXF_ARITHMETIC_FIXED);

@@ -23,6 +23,9 @@ void *pxf_kernel_constants(pxf_kernel_builder *builder, const char *macro, size_
 
 /* SAMPLE_SIZE, the border rule and the fill values at FILL_AT. */
 void pxf_kernel_add_window(pxf_kernel_builder *builder, const pxf_window *window, pxf_kernel_arguments *arguments);
+/* The same for any type, with a fill of its own, which is laid out as registers carry it. */
+void pxf_kernel_add_border(pxf_kernel_builder *builder, const pxf_window *window, const double *fill,
+                           pxf_kernel_arguments *arguments);
 /* What filter_math.h needs besides for a weighted sum, but for its shifts. */
 void pxf_kernel_add_arithmetic(pxf_kernel_builder *builder, pxf_arithmetic arithmetic, int32_t bias, double offset,
                                pxf_kernel_arguments *arguments);

@@ -4,6 +4,7 @@
 
 #include "io/metadata/iptc.h"
 #include "io/metadata/privacy.h"
+#include "io/metadata/warped.h"
 #include "io/options.h"
 
 enum {
@@ -68,6 +69,10 @@ void pxf_metadata_derive(const pxf_metadata *known, const pxf_changes *changes, 
     pxf_tags *tags = &kept->tags;
     take_tags(known, keep, tags);
     pxf_metadata_move(kept, changes->keeps & PXF_KEEPS_PLACES ? &changes->map : NULL, shape);
+    if (!(changes->keeps & PXF_KEEPS_PLACES) && pxf_keeps_scale(changes)) {
+        kept->resolution = known->resolution;
+        pxf_move_density(&changes->map, &kept->resolution.x, &kept->resolution.y);
+    }
     /* A crop at the origin moves nothing, but regions are given as shares of the size. */
     kept->moved |= known->width != shape->width || known->height != shape->height;
     if (kept->moved || !(changes->keeps & PXF_KEEPS_SAMPLES))

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "io/geo/geo.h"
+#include "io/metadata/warped.h"
 
 pxf_status pxf_metadata_check(const pxf_metadata *metadata, pxf_error *error) {
     if (metadata->colour.icc.failed || metadata->tags.failed || metadata->texts.failed || metadata->iptc.failed ||
@@ -49,13 +50,6 @@ void pxf_xmp_read(const uint8_t *packet, size_t length, pxf_metadata *metadata) 
         metadata->orientation = orientation;
 }
 
-/* From pixels a unit in the old picture to those in the new, which shows the same things at the same size. */
-static void move_density(const pxf_affine *map, double *x, double *y) {
-    const double old_x = *x, old_y = *y;
-    *x = !map ? 0 : map->xx != 0 ? old_x / fabs(map->xx) : old_y / fabs(map->yx);
-    *y = !map ? 0 : map->yy != 0 ? old_y / fabs(map->yy) : old_x / fabs(map->xy);
-}
-
 void pxf_metadata_move(pxf_metadata *metadata, const pxf_affine *map, const pxf_shape *shape) {
     pxf_tags *tags = &metadata->tags;
     if (pxf_tags_find(tags, PXF_TAG_EXIF_WIDTH) || pxf_tags_find(tags, PXF_TAG_EXIF_HEIGHT)) {
@@ -67,9 +61,9 @@ void pxf_metadata_move(pxf_metadata *metadata, const pxf_affine *map, const pxf_
     if (map && pxf_affine_is_identity(map))
         return;
     metadata->moved = true;
-    move_density(map, &metadata->resolution.x, &metadata->resolution.y);
+    pxf_move_density(map, &metadata->resolution.x, &metadata->resolution.y);
     double x = pxf_tags_number(tags, PXF_TAG_FOCAL_PLANE_X, 0), y = pxf_tags_number(tags, PXF_TAG_FOCAL_PLANE_Y, 0);
-    move_density(map, &x, &y);
+    pxf_move_density(map, &x, &y);
     pxf_tags_set_fraction(tags, PXF_TAG_FOCAL_PLANE_X, x);
     pxf_tags_set_fraction(tags, PXF_TAG_FOCAL_PLANE_Y, y);
     pxf_tags_remove(tags, PXF_TAG_SUBJECT_AREA);

@@ -161,7 +161,7 @@ static bool still_holds(const pxf_png_chunk *note, const pxf_writer *writer) {
     if (pxf_png_is(note, "oFFs")) /* the picture's place on a page */
         return placed && pxf_affine_is_identity(map);
     if (pxf_png_is(note, "sCAL")) /* the size of a pixel on the subject */
-        return placed && fabs(map->xx) == 1 && fabs(map->yy) == 1;
+        return placed && !pxf_affine_is_oblique(map) && fabs(map->xx) == 1 && fabs(map->yy) == 1;
     if (pxf_png_is(note, "pCAL")) /* the physical values from black to white */
         return keeps & PXF_KEEPS_LEVELS && !writer->origin->to_srgb && !writer->bilevel &&
                page->stored_bits == 8 * (int32_t)pxf_type_size(writer->shape.type);

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/image.h"
 #include "core/number.h"
+#include "io/metadata/warped.h"
 #include "io/stack/descriptions.h"
 #include "io/upright.h"
 
@@ -135,19 +136,28 @@ static pxf_axis scaled(pxf_axis axis, double factor) {
     return isnormal(axis.spacing) ? axis : (pxf_axis){0};
 }
 
+/* The axis along a step of so many old pixels. */
+static pxf_axis stepped(const pxf_axes *old, double across, double down) {
+    if (across == 0 || down == 0)
+        return across != 0 ? scaled(old->x, across) : scaled(old->y, down);
+    const double height = pxf_axis_in(old->y, old->x.unit).spacing;
+    return scaled(old->x, height > 0 ? pxf_step_length(across, down, 1, height / old->x.spacing) : 0);
+}
+
 static void compare_with_origin(const pxf_writer *writer, pxf_part *part) {
     const pxf_page *old = &writer->origin->found;
     const pxf_changes *changes = &writer->changes;
     part->same_levels = changes->keeps & PXF_KEEPS_LEVELS && writer->shape.type == old->stored.type &&
                         old->stored_kind == pxf_type_name(writer->shape.type)[0];
-    if (!(changes->keeps & PXF_KEEPS_PLACES))
+    if (!pxf_keeps_scale(changes))
         return;
     const pxf_affine map = pxf_map_to_stored(&changes->map, old->metadata.orientation, &old->stored);
-    const pxf_axes *axes = &part->grid->axes;
+    part->x = stepped(&part->grid->axes, map.xx, map.yx);
+    part->y = stepped(&part->grid->axes, map.xy, map.yy);
+    if (!(changes->keeps & PXF_KEEPS_PLACES))
+        return;
     part->map = map;
-    part->x = map.xx != 0 ? scaled(axes->x, map.xx) : scaled(axes->y, map.yx);
-    part->y = map.yy != 0 ? scaled(axes->y, map.yy) : scaled(axes->x, map.xy);
-    part->same_field = map.x0 == 0 && map.y0 == 0 &&
+    part->same_field = !pxf_affine_is_oblique(&map) && map.x0 == 0 && map.y0 == 0 &&
                        fabs(map.xx * (double)writer->shape.width - (double)old->stored.width) < 1e-3 &&
                        fabs(map.yy * (double)writer->shape.height - (double)old->stored.height) < 1e-3;
     part->same_pixels = part->same_field && map.xx == 1 && map.yy == 1;

@@ -114,13 +114,11 @@ static void put_origin(imagej_writing *writing, const char *key, double place) {
 static void put_origins(imagej_writing *writing) {
     const pxf_affine *map = &writing->part->map;
     const double x = old_number(writing, "xorigin"), y = old_number(writing, "yorigin");
-    const bool is_set = x != 0 || y != 0, is_upright = map->xx > 0 && map->yy > 0;
-    if (map->xx != 0 && (is_set || (is_upright && writing->part->x.spacing > 0))) {
-        put_origin(writing, "xorigin", (x - map->x0) / map->xx);
-        put_origin(writing, "yorigin", (y - map->y0) / map->yy);
-    } else if (map->xy != 0 && is_set) {
-        put_origin(writing, "xorigin", (y - map->y0) / map->yx);
-        put_origin(writing, "yorigin", (x - map->x0) / map->xy);
+    const bool is_set = x != 0 || y != 0, is_upright = map->xx > 0 && map->yy > 0 && !pxf_affine_is_oblique(map);
+    const double area = map->xx * map->yy - map->xy * map->yx;
+    if (area != 0 && (is_set || (is_upright && writing->part->x.spacing > 0))) {
+        put_origin(writing, "xorigin", (map->yy * (x - map->x0) - map->xy * (y - map->y0)) / area);
+        put_origin(writing, "yorigin", (map->xx * (y - map->y0) - map->yx * (x - map->x0)) / area);
     }
     const pxf_grid *grid = writing->grid;
     const int32_t z = pxf_axes_find(&grid->axes, 'Z');

@@ -98,26 +98,13 @@ static pxf_status lower_pad(pxf_lowering *stage, const pxf_value *args, pxf_erro
     return pxf_error_at(error, (to->given ? to : amount)->span, pxf_lower_remap(stage, &remap, width, height, error));
 }
 
-/* The last two say whether the result's x and its y run backwards through the input. */
-static pxf_status turn(pxf_lowering *stage, bool transposes, bool back_x, bool back_y, pxf_error *error) {
-    const int64_t width = transposes ? stage->shape.height : stage->shape.width;
-    const int64_t height = transposes ? stage->shape.width : stage->shape.height;
-    const pxf_remap remap = {
-        .x = pxf_remap_run(0, width, back_x), .y = pxf_remap_run(0, height, back_y), .transposes = transposes};
-    return pxf_lower_remap(stage, &remap, width, height, error);
-}
-
 static pxf_status lower_flip(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    return turn(stage, false, args[0].number == 0, args[0].number == 1, error);
-}
-
-static pxf_status lower_rotate(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    return turn(stage, args[0].number != 180, args[0].number != 270, args[0].number != 90, error);
+    return pxf_lower_turn(stage, false, args[0].number == 0, args[0].number == 1, error);
 }
 
 static pxf_status lower_transpose(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     (void)args;
-    return turn(stage, true, false, false, error);
+    return pxf_lower_turn(stage, true, false, false, error);
 }
 
 #define CROP_NUMBER(key, least, about)                                                                           \
@@ -212,23 +199,6 @@ static const pxf_op ops[] = {
      .effects = PXF_PICKS,
      .missing = PXF_MISSING_MOVED,
      .lower = lower_flip},
-    {.info = {.name = "rotate",
-              .family = "geometry",
-              .summary = "Turn by quarters",
-              .details = "Turns clockwise. 90 and 270 swap the width and the height.",
-              .example = "rotate 90"},
-     .args = {{.name = "degrees",
-               .accepts = "90, 180 or 270",
-               .help = "the angle",
-               .positional = true,
-               .low = 90,
-               .high = 270,
-               .step = 90,
-               .is_cyclic = true}},
-     .only_moves = true,
-     .effects = PXF_PICKS,
-     .missing = PXF_MISSING_MOVED,
-     .lower = lower_rotate},
     {.info = {.name = "transpose",
               .family = "geometry",
               .summary = "Swap rows and columns",

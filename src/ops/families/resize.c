@@ -96,15 +96,6 @@ static pxf_status filter_samples(pxf_lowering *stage, pxf_scaling_filter filter,
     return PXF_OK;
 }
 
-/* Negative lobes can take alpha beyond opaque. The products go back down with it, or colour would brighten there. */
-static void saturate_alpha(pxf_lowering *stage, pxf_type type) {
-    pxf_emitter *code = &stage->code;
-    const int32_t max = pxf_emit_constant(code, (float)pxf_type_max(type)), alpha = stage->pixel[stage->shape.alpha];
-    const int32_t share = pxf_emit_binary(code, PXF_OP_DIVIDE, max, pxf_emit_binary(code, PXF_OP_MAXIMUM, alpha, max));
-    for (int32_t c = 0; c < stage->shape.channels; c++)
-        stage->pixel[c] = pxf_emit_binary(code, PXF_OP_MULTIPLY, stage->pixel[c], share);
-}
-
 static pxf_status scale_to(pxf_lowering *stage, pxf_scaling_filter filter, target_size to, pxf_error *error) {
     if (filter != PXF_SCALING_NEAREST)
         pxf_lower_storage(stage, pxf_computed_type(stage->shape.type));
@@ -118,7 +109,7 @@ static pxf_status scale_to(pxf_lowering *stage, pxf_scaling_filter filter, targe
     pxf_premultiply(stage, (float[PXF_MAX_CHANNELS]){0});
     PXF_TRY(filter_samples(stage, filter, tolerance, to, error));
     if (type != PXF_F32 && (filter == PXF_SCALING_LANCZOS || filter == PXF_SCALING_CUBIC))
-        saturate_alpha(stage, type);
+        pxf_saturate_alpha(stage, type);
     pxf_unpremultiply(stage, type);
     return PXF_OK;
 }

@@ -14,6 +14,14 @@ PXF_INLINE u8v load_blocks(const char *from, int64_t step) {
     return (u8v)_mm256_loadu2_m128i((const __m128i_u *)(from + step), (const __m128i_u *)from);
 }
 
+PXF_INLINE u8v gather_blocks(const char *from, const uint32_t *offsets, int64_t step) {
+    return (u8v)_mm256_loadu2_m128i((const __m128i_u *)(from + offsets[step]), (const __m128i_u *)(from + offsets[0]));
+}
+
+PXF_INLINE u32v gather_words(const char *from, const uint32_t *offsets) {
+    return (u32v)gather_eight_words(from, offsets);
+}
+
 PXF_INLINE void store_block(void *to, u8v bytes, int block) {
     _mm_storeu_si128(to, block ? _mm256_extracti128_si256((__m256i)bytes, 1) : _mm256_castsi256_si128((__m256i)bytes));
 }

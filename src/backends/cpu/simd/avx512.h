@@ -17,6 +17,18 @@ PXF_INLINE u8v load_blocks(const char *from, int64_t step) {
     return (u8v)_mm512_inserti32x4(blocks, _mm_loadu_si128((const void *)(from + 3 * step)), 3);
 }
 
+PXF_INLINE u8v gather_blocks(const char *from, const uint32_t *offsets, int64_t step) {
+    __m512i blocks = _mm512_castsi128_si512(_mm_loadu_si128((const void *)(from + offsets[0])));
+    blocks = _mm512_inserti32x4(blocks, _mm_loadu_si128((const void *)(from + offsets[step])), 1);
+    blocks = _mm512_inserti32x4(blocks, _mm_loadu_si128((const void *)(from + offsets[2 * step])), 2);
+    return (u8v)_mm512_inserti32x4(blocks, _mm_loadu_si128((const void *)(from + offsets[3 * step])), 3);
+}
+
+PXF_INLINE u32v gather_words(const char *from, const uint32_t *offsets) {
+    return (u32v)_mm512_inserti32x8(_mm512_castsi256_si512(gather_eight_words(from, offsets)),
+                                    gather_eight_words(from, offsets + 8), 1);
+}
+
 PXF_INLINE void store_block(void *to, u8v bytes, int block) {
     if (block == 0)
         _mm_storeu_si128(to, _mm512_castsi512_si128((__m512i)bytes));

@@ -18,6 +18,19 @@ PXF_INLINE u8v load_blocks(const char *from, int64_t step) {
     return load(from);
 }
 
+PXF_INLINE u8v gather_blocks(const char *from, const uint32_t *offsets, int64_t step) {
+    (void)step;
+    return load(from + offsets[0]);
+}
+
+PXF_INLINE u32v gather_words(const char *from, const uint32_t *offsets) {
+    u32v words = {0};
+    UNROLL
+    for (int k = 0; k < LANES; k++)
+        words[k] = (uint32_t)load_splat(from + offsets[k])[0];
+    return words;
+}
+
 PXF_INLINE void store_block(void *to, u8v bytes, int block) {
     (void)block;
     store(to, bytes);

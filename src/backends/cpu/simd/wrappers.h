@@ -16,6 +16,9 @@ PXF_INLINE u8v load_once(const void *from) {
 
 /* Block k is at `step` * k bytes. Blocks are stored in that order, and may overlap. */
 PXF_INLINE u8v load_blocks(const char *from, int64_t step);
+/* Block k is at offsets[step * k], and word k at offsets[k]. */
+PXF_INLINE u8v gather_blocks(const char *from, const uint32_t *offsets, int64_t step);
+PXF_INLINE u32v gather_words(const char *from, const uint32_t *offsets);
 PXF_INLINE void store_block(void *to, u8v bytes, int block);
 
 PXF_INLINE void store_blocks(char *to, int64_t step, u8v bytes) {

@@ -14,6 +14,22 @@ PXF_INLINE void finish_streaming(void) {
     _mm_sfence();
 }
 
+/* Broadcast loads and blends need no shuffle, and beat the gather instruction on most processors. */
+PXF_INLINE __m256i gather_eight_words(const char *from, const uint32_t *offsets) {
+    __m256i words[8];
+    UNROLL
+    for (int k = 0; k < 8; k++) {
+        int32_t word;
+        memcpy(&word, from + offsets[k], sizeof word);
+        words[k] = _mm256_set1_epi32(word);
+    }
+    UNROLL
+    for (int k = 0; k < 8; k += 2)
+        words[k] = _mm256_blend_epi32(words[k], words[k + 1], 0xAA);
+    return _mm256_blend_epi32(_mm256_blend_epi32(words[0], words[2], 0xCC),
+                              _mm256_blend_epi32(words[4], words[6], 0xCC), 0xF0);
+}
+
 PXF_INLINE i16v pack_i16(i32v a, i32v b) {
     return (i16v)X86(packs_epi32)((integers)a, (integers)b);
 }

@@ -28,17 +28,6 @@ static tile_size choose_tile(bool transposes, int64_t pixel_bytes) {
     return tile;
 }
 
-/* As pxf_kernel_add_window, for any type. The fill is in the registers that carry it. */
-static void add_border(pxf_kernel_builder *builder, const pxf_remap *remap, pxf_kernel_arguments *arguments) {
-    const pxf_shape *shape = &remap->window.shape;
-    const int32_t registers = shape->type == PXF_F64 ? 2 : 1;
-    pxf_kernel_define(builder, "SAMPLE_SIZE", (int64_t)pxf_type_size(shape->type));
-    uint32_t *fill = pxf_kernel_constants(builder, "FILL_AT", (size_t)(shape->channels * registers) * sizeof *fill);
-    for (int32_t i = 0; fill && i < shape->channels * registers; i++)
-        fill[i] = (uint32_t)(pxf_sample_bits(shape->type, pxf_remap_fill(remap, i / registers)) >> i % registers * 32);
-    arguments->border = (int)remap->window.border;
-}
-
 static pxf_status fill_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_pass *pass,
                               const pxf_shape *source, pxf_error *error) {
     const pxf_remap *remap = &pass->remap;
@@ -56,7 +45,10 @@ static pxf_status fill_launch(pxf_launch *launch, const pxf_gpu_traits *traits, 
     const pxf_item_program programs[] = {pxf_item_program_of(&pass->load, PXF_ROLE_LOAD, source),
                                          pxf_item_program_of(&pass->store, PXF_ROLE_STORE, &pass->filtered)};
     pxf_kernel_add_programs(&builder, programs, 2);
-    add_border(&builder, remap, a);
+    double fill[PXF_MAX_CHANNELS];
+    for (int32_t c = 0; c < pass->filtered.channels; c++)
+        fill[c] = pxf_remap_fill(remap, c);
+    pxf_kernel_add_border(&builder, &remap->window, fill, a);
     pxf_remap_axis *axes = pxf_kernel_constants(&builder, "AXES_AT", 2 * sizeof *axes);
     if (axes) {
         axes[0] = remap->x;

@@ -1,0 +1,355 @@
+/* A warp pass. A block loads the box of its tile into a patch in local memory, with the border rule and the load
+ * program applied, and then interpolates from there without a check. Neighbouring threads take neighbouring pixels, and
+ * each has COLUMNS of every ROW_STEP-th row. With FINDS_SKEW, skew.cl has left the map and the fill in records of
+ * `start` bytes. */
+
+DEFINE_PROGRAM(load, LOAD)
+
+/* An odd number of words, which spreads a column over the banks. */
+#define TILE_PITCH ((TILE_WIDTH * PIXEL_BYTES + 3) / 8 * 8 + 4)
+#define LOAD_ITEMS (CHANNELS / LOAD_OUT_COUNT) /* in a pixel */
+#define SOURCE_REGISTERS (LOAD_ITEMS * IN_REGISTERS(LOAD))
+#define PIXEL_REGISTERS REGISTERS(CHANNELS, SAMPLE_SIZE)
+#define REGISTER_BYTES (PIXEL_BYTES / PIXEL_REGISTERS)
+#define ACROSS (TILE_WIDTH < 32 ? TILE_WIDTH : 32)
+#define COLUMNS (TILE_WIDTH / ACROSS)
+#define ROW_STEP (THREADS / ACROSS)
+#define TAPS_BYTES (TAPS * TAPS * PIXEL_BYTES)
+/* The threads that have room for the taps of a pixel. */
+#define TAKERS (PATCH_BYTES / TAPS_BYTES < THREADS ? PATCH_BYTES / TAPS_BYTES : THREADS)
+
+#if TAPS * TAPS * CHANNELS <= 16
+#define ROW_LOOP UNROLL_SOME
+#else
+#define ROW_LOOP NO_UNROLL
+#endif
+
+enum {
+    FROM_PATCH,
+    FROM_TAPS, /* the box is too large, or there is none */
+    ALL_FILL
+};
+
+/* What one thread works out for the block. */
+typedef struct tile_plan {
+    pxf_warp_box tile; /* in the whole result */
+    pxf_warp_box box;
+    pxf_warp_box copied; /* of the box: the part that comes in vectors */
+    pxf_warp_cell cell;
+    i64 copied_at; /* from the image's first pixel */
+    int vectors;   /* in a row of that part */
+    int way;
+    int start, pitch; /* of the box in the patch */
+} tile_plan;
+
+typedef struct input {
+    const pxf_kernel_arguments *a;
+    const program_data *data;
+    const pxf_warp_map *map;
+    GLOBAL const u8 *first;
+    GLOBAL const u32 *fill;
+} input;
+
+/* A byte lies at the same place within a vector of the patch as within one of the source, whatever the strides. Vectors
+ * reach up to 15 bytes before the part that they copy and 30 after it, so that keeps away from the ends of rows. */
+PXF_INLINE void plan_copy(const input *in, tile_plan *plan) {
+    const int before[2] = {15 / PIXEL_BYTES + 1, 0}, after[2] = {30 / PIXEL_BYTES + 1, 0};
+    const bool copies = LOAD_IS_COPY && in->a->source_packed;
+    const int stride = copies ? (int)in->a->source.stride_y & 15 : 0;
+    int held[2];
+    UNROLL
+    for (int axis = 0; axis < 2; axis++) {
+        const int first = max(plan->box.first[axis], -PXF_WARP_FARTHEST) - in->map->held_first[axis];
+        held[axis] = max(first, before[axis]);
+        plan->copied.first[axis] = held[axis] - max(first, -PXF_WARP_FARTHEST / 2);
+        plan->copied.length[axis] =
+            max(min(max(first + plan->box.length[axis], 0), in->map->held_length[axis] - after[axis]) - held[axis], 0);
+    }
+    const i64 box_at = ((i64)plan->box.first[1] - in->map->held_first[1]) * in->a->source.stride_y +
+                       ((i64)plan->box.first[0] - in->map->held_first[0]) * PIXEL_BYTES;
+    plan->start = copies ? (int)(((size_t)in->first + box_at) & 15) : 0;
+    plan->copied_at = held[1] * in->a->source.stride_y + (i64)held[0] * PIXEL_BYTES;
+    const int lead = stride ? 15 : (plan->start + plan->copied.first[0] % 16 * PIXEL_BYTES) & 15;
+    plan->vectors = (lead + plan->copied.length[0] * PIXEL_BYTES + 15) / 16;
+    plan->pitch = ((plan->box.length[0] * PIXEL_BYTES + (stride ? 45 : 30)) / 16 | 1) * 16 + stride;
+    if (!copies || !plan->copied.length[0] || plan->vectors > THREADS)
+        plan->copied.length[1] = 0;
+}
+
+PXF_INLINE tile_plan plan_tile(const input *in, pxf_warp_box tile) {
+    tile_plan plan = {tile};
+    plan.way = FROM_TAPS;
+#if PROJECTIVE
+    plan.cell = pxf_warp_cell_at(in->map, tile.first[0], tile.first[1]);
+    if (!plan.cell.is_mild)
+        return plan;
+#endif
+    plan.box = pxf_warp_box_of(in->map, &plan.cell, PROJECTIVE, TAPS, tile);
+    if (in->a->border == PXF_BORDER_CONSTANT && pxf_warp_misses(in->map, &plan.box)) {
+        plan.way = ALL_FILL;
+    } else if (max(plan.box.length[0], plan.box.length[1]) < 1024) {
+        plan_copy(in, &plan);
+        plan.way = plan.pitch * plan.box.length[1] + 32 <= PATCH_BYTES ? FROM_PATCH : FROM_TAPS;
+    }
+    return plan;
+}
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+PXF_INLINE void start_copy(u8 *to, const u8 *from) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((u32)__cvta_generic_to_shared(to)), "l"(from));
+}
+#define finish_copies() asm volatile("cp.async.wait_all;" ::: "memory")
+#else
+PXF_INLINE void start_copy(LOCAL u8 *to, GLOBAL const u8 *from) {
+    *(LOCAL uint4 *)to = *(GLOBAL const uint4 *)from;
+}
+#define finish_copies()
+#endif
+
+PXF_INLINE void copy_vectors(const input *in, LOCAL const tile_plan *plan, LOCAL u8 *patch) {
+    const int rows = plan->copied.length[1], pitch = plan->pitch;
+    if (rows == 0)
+        return;
+    const int step = (int)(THREADS / (u32)plan->vectors), first = (int)((u32)THREAD / (u32)plan->vectors);
+    const int along = (THREAD - first * plan->vectors) * 16;
+    int to = plan->start + (plan->copied.first[1] + first) * pitch + plan->copied.first[0] * PIXEL_BYTES + along;
+    i64 from = plan->copied_at + first * in->a->source.stride_y + along;
+    UNROLL_SOME
+    for (int row = first < step ? first : rows; row < rows; row += step) {
+        start_copy(patch + (to & -16), in->first + (from - (to & 15)));
+        to += step * pitch;
+        from += step * in->a->source.stride_y;
+    }
+    finish_copies();
+}
+
+/* Starts to read the input's pixel (x, y). False if it is the fill. */
+PXF_INLINE bool read_pixel(const input *in, int x, int y, u32 *samples) {
+    const int column = pxf_warp_held(in->map, 0, x, (pxf_border)in->a->border);
+    const int row = pxf_warp_held(in->map, 1, y, (pxf_border)in->a->border);
+    if ((column | row) >= 0)
+        read_item(in->first + column * in->a->source.stride_x + row * in->a->source.stride_y,
+                  in->a->source.stride_channel, samples, LOAD_ITEMS * LOAD_IN_COUNT, LOAD_IN_SIZE);
+    return (column | row) >= 0;
+}
+
+PXF_INLINE void put_pixel(const input *in, const u32 *samples, bool is_read, LOCAL u8 *to) {
+    u32 out[PIXEL_REGISTERS];
+    UNROLL
+    for (int i = 0; i < LOAD_ITEMS; i++)
+        load_samples(in->data, samples + i * IN_REGISTERS(LOAD), NO_SIDE(in->data), out + i * OUT_REGISTERS(LOAD));
+    UNROLL
+    for (int c = 0; c < PIXEL_REGISTERS; c++)
+        write_sample_local(to + c * REGISTER_BYTES, REGISTER_BYTES, is_read ? out[c] : in->fill[c]);
+}
+
+/* Every `step`-th pixel of a box from number `first` on, but for those that were copied. BATCH are in flight. */
+PXF_INLINE void load_pixels(const input *in, pxf_warp_box box, pxf_warp_box copied, int first, int step, LOCAL u8 *to,
+                            int pitch) {
+    const int rows_on = step / box.length[0], columns_on = step % box.length[0];
+    int y = first / box.length[0], x = first % box.length[0];
+    NO_UNROLL
+    while (y < box.length[1]) {
+        u32 samples[BATCH][SOURCE_REGISTERS] = {{0}};
+        int at[BATCH];
+        bool is_read[BATCH];
+        UNROLL
+        for (int i = 0; i < BATCH; i++) {
+            const bool is_copied = (u32)(x - copied.first[0]) < (u32)copied.length[0] &&
+                                   (u32)(y - copied.first[1]) < (u32)copied.length[1];
+            at[i] = y < box.length[1] && !is_copied ? y * pitch + x * PIXEL_BYTES : -1;
+            is_read[i] = at[i] >= 0 && read_pixel(in, box.first[0] + x, box.first[1] + y, samples[i]);
+            x += columns_on;
+            y += rows_on + (x >= box.length[0]);
+            x -= x >= box.length[0] ? box.length[0] : 0;
+        }
+        UNROLL
+        for (int i = 0; i < BATCH; i++)
+            if (at[i] >= 0)
+                put_pixel(in, samples[i], is_read[i], to + at[i]);
+    }
+}
+
+/* Adds a row's two pixels, times their weights, to each channel's sum. */
+PXF_INLINE void add_byte_row(LOCAL const u8 *left, u32 weights, int *sums) {
+#if CHANNELS == 1 || CHANNELS > 4
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        sums[c] = dot2_low(weights, left[c] + left[c + CHANNELS] * 256U, sums[c]);
+#else
+    u32 words[3];
+    read_group_local(left, words, (2 * CHANNELS + 3) / 4, false, shift_of_local(left));
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++) {
+        const u32 pairs = permute(words[0], words[1], 0x1100 + (c & 2) * 0x1111 + CHANNELS * 0x1010);
+        sums[c] = c % 2 ? dot2_high(weights, pairs, sums[c]) : dot2_low(weights, pairs, sums[c]);
+    }
+#endif
+}
+
+PXF_INLINE u32 interpolate_floats(LOCAL const u8 *first, int pitch, int across, int down) {
+    float lines[4] = {0}, values[4] = {0};
+    UNROLL
+    for (int j = 0; j < TAPS; j++) {
+        UNROLL
+        for (int i = 0; i < TAPS; i++) {
+            const u32 sample = read_sample_local(first + j * pitch + i * PIXEL_BYTES, SAMPLE_SIZE);
+            /* An integer in the low bits of 2^23 needs no conversion, which is slow. */
+            values[i] = SAMPLE_SIZE == 4 ? pxf_from_bits(sample) : pxf_from_bits(sample | 0x4B000000U) - 8388608.0f;
+        }
+        lines[j] = pxf_warp_between(values, TAPS, across);
+    }
+    const float result = pxf_warp_between(lines, TAPS, down);
+    return SAMPLE_SIZE == 4 ? pxf_bits(pxf_canonical(result)) : pxf_round(result, SAMPLE_SIZE == 1 ? 255.0f : 65535.0f);
+}
+
+/* The samples at position (x, y) from `first`. */
+PXF_INLINE void interpolate(LOCAL const u8 *first, int pitch, u32 x, u32 y, u32 *samples) {
+    const u32 across = x % PXF_WARP_ONE, down = y % PXF_WARP_ONE;
+    first += (int)(y / PXF_WARP_ONE) * pitch + (int)(x / PXF_WARP_ONE) * PIXEL_BYTES;
+#if TAPS == 2 && SAMPLE_SIZE == 1
+    int sums[CHANNELS];
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        sums[c] = PXF_WARP_ONE / 2;
+    add_byte_row(first, pxf_warp_byte_weights(across, down, 0), sums);
+    add_byte_row(first + pitch, pxf_warp_byte_weights(across, down, 1), sums);
+#endif
+    UNROLL
+    for (int c = 0; c < PIXEL_REGISTERS; c++) {
+#if TAPS == 1
+        samples[c] = read_sample_local(first + c * REGISTER_BYTES, REGISTER_BYTES);
+#elif TAPS == 2 && SAMPLE_SIZE == 1
+        samples[c] = (u32)sums[c] >> PXF_WARP_BITS;
+#else
+        samples[c] = interpolate_floats(first + c * SAMPLE_SIZE, pitch, (int)across, (int)down);
+#endif
+    }
+}
+
+PXF_INLINE void put_result(LOCAL u8 *pixels, int x, int y, const u32 *samples) {
+    UNROLL
+    for (int c = 0; c < PIXEL_REGISTERS; c++)
+        write_sample_local(pixels + y * TILE_PITCH + x * PIXEL_BYTES + c * REGISTER_BYTES, REGISTER_BYTES, samples[c]);
+}
+
+/* Columns beyond the tile repeat its last. Only the low words of positions' parts matter, since the box is small. */
+PXF_INLINE void run_from_patch(const input *in, LOCAL const tile_plan *plan, LOCAL const uint2 *row_parts,
+                               LOCAL const u8 *patch, LOCAL u8 *pixels) {
+    const pxf_warp_cell cell = plan->cell;
+    const int pitch = plan->pitch, height = plan->tile.length[1], lane = THREAD % ACROSS;
+    const float first_j = (float)(plan->tile.first[1] - cell.centre[1]);
+    LOCAL const u8 *box = patch + plan->start;
+    u32 starts[COLUMNS][2];
+    float from_centre[COLUMNS];
+    UNROLL
+    for (int k = 0; k < COLUMNS; k++) {
+        const int x = plan->tile.first[0] + min(lane + k * ACROSS, plan->tile.length[0] - 1);
+        from_centre[k] = (float)(x - cell.centre[0]);
+        UNROLL
+        for (int axis = 0; axis < 2; axis++)
+            starts[k][axis] = (u32)(PROJECTIVE ? cell.centre_position[axis] : pxf_warp_column_part(in->map, axis, x)) -
+                              (u32)plan->box.first[axis] * PXF_WARP_ONE;
+    }
+    float j = first_j + (float)(THREAD / ACROSS);
+    ROW_LOOP
+    for (int y = THREAD / ACROSS; y < height; y += ROW_STEP, j += ROW_STEP) {
+        u32 samples[COLUMNS][PIXEL_REGISTERS];
+        UNROLL
+        for (int k = 0; k < COLUMNS; k++) {
+            const u32 along = PROJECTIVE ? (u32)pxf_warp_from_centre(&cell, 0, from_centre[k], j) : row_parts[y].x;
+            const u32 down = PROJECTIVE ? (u32)pxf_warp_from_centre(&cell, 1, from_centre[k], j) : row_parts[y].y;
+            interpolate(box, pitch, starts[k][0] + along, starts[k][1] + down, samples[k]);
+        }
+        UNROLL
+        for (int k = 0; k < COLUMNS; k++)
+            put_result(pixels, lane + k * ACROSS, y, samples[k]);
+    }
+}
+
+/* Each thread has a patch of its own, for one pixel at a time. */
+PXF_INLINE void run_from_taps(const input *in, LOCAL const tile_plan *plan, LOCAL u8 *patch, LOCAL u8 *pixels) {
+    const pxf_warp_cell cell = plan->cell;
+    const pxf_warp_box tile = plan->tile, none = {{0, 0}, {0, 0}};
+    LOCAL u8 *own = patch + min(THREAD, TAKERS - 1) * TAPS_BYTES;
+    NO_UNROLL
+    for (int i = THREAD; THREAD < TAKERS && i < TILE_WIDTH * tile.length[1]; i += TAKERS) {
+        const int x = i % TILE_WIDTH, y = i / TILE_WIDTH;
+        if (x >= tile.length[0])
+            continue;
+        const i64 along = pxf_warp_position(in->map, &cell, PROJECTIVE, 0, tile.first[0] + x, tile.first[1] + y);
+        const i64 down = pxf_warp_position(in->map, &cell, PROJECTIVE, 1, tile.first[0] + x, tile.first[1] + y);
+        const pxf_warp_box taps = {{(int)(along >> PXF_WARP_BITS), (int)(down >> PXF_WARP_BITS)}, {TAPS, TAPS}};
+        load_pixels(in, taps, none, 0, 1, own, TAPS * PIXEL_BYTES);
+        u32 samples[PIXEL_REGISTERS];
+        interpolate(own, TAPS * PIXEL_BYTES, (u32)along % PXF_WARP_ONE, (u32)down % PXF_WARP_ONE, samples);
+        put_result(pixels, x, y, samples);
+    }
+}
+
+PXF_INLINE void fill_tile(const input *in, LOCAL u8 *pixels) {
+    u32 samples[PIXEL_REGISTERS];
+    UNROLL
+    for (int c = 0; c < PIXEL_REGISTERS; c++)
+        samples[c] = in->fill[c];
+    for (int i = THREAD; i < TILE_WIDTH * TILE_HEIGHT; i += THREADS)
+        put_result(pixels, i % TILE_WIDTH, i / TILE_WIDTH, samples);
+}
+
+/* Tiles are cut from the first pixel of the whole result, so the first of a part may be narrower or lower. */
+PXF_INLINE pxf_warp_box place_tile(const pxf_kernel_arguments *a, const pxf_warp_map *map, tile *t) {
+    const int x = t->x - (int)((u32)map->result_first[0] % TILE_WIDTH);
+    const int y = t->y - (int)((u32)map->result_first[1] % TILE_HEIGHT);
+    t->x = max(x, 0);
+    t->y = max(y, 0);
+    t->width = min(x + TILE_WIDTH, (int)a->width) - t->x;
+    t->height = min(y + TILE_HEIGHT, a->height) - t->y;
+    const pxf_warp_box box = {{t->x + map->result_first[0], t->y + map->result_first[1]}, {t->width, t->height}};
+    return box;
+}
+
+KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
+    SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
+    SHARED u32 tile_words[TILE_HEIGHT * TILE_PITCH / 4];
+    SHARED uint4 patch_vectors[PATCH_BYTES / 16 + 1];
+    SHARED uint2 row_parts[TILE_HEIGHT];
+    SHARED tile_plan plan;
+    LOCAL u8 *pixels = (LOCAL u8 *)tile_words, *patch = (LOCAL u8 *)patch_vectors;
+    const pxf_kernel_arguments *a = &arguments;
+    program_data data;
+    prepare_programs(&data, local_constants, constants, &a->side);
+    tile t = tile_of_block(a, TILE_WIDTH, TILE_HEIGHT);
+#if FINDS_SKEW
+    GLOBAL const pxf_skew_findings *found = (GLOBAL const pxf_skew_findings *)(work + t.image * a->start);
+    const pxf_warp_map map = found->map;
+    GLOBAL const u32 *fill = found->paper;
+#else
+    const pxf_warp_map map = *(GLOBAL const pxf_warp_map *)(constants + MAP_AT);
+    GLOBAL const u32 *fill = (GLOBAL const u32 *)(constants + FILL_AT);
+#endif
+    const input in = {a, &data, &map, source + row_offset(&a->source, t.image, 0), fill};
+    const pxf_warp_box whole = place_tile(a, &map, &t);
+    if (THREAD == THREADS - 1)
+        plan = plan_tile(&in, whole);
+    if (!PROJECTIVE && THREAD < t.height)
+        row_parts[THREAD] = MAKE_UINT2((u32)pxf_warp_row_part(&map, 0, whole.first[1] + THREAD),
+                                       (u32)pxf_warp_row_part(&map, 1, whole.first[1] + THREAD));
+    BARRIER();
+
+    const int way = plan.way;
+    if (way == FROM_PATCH)
+        copy_vectors(&in, &plan, patch);
+    BARRIER();
+    if (way == FROM_PATCH && (plan.copied.length[0] < plan.box.length[0] || plan.copied.length[1] < plan.box.length[1]))
+        load_pixels(&in, plan.box, plan.copied, THREAD, THREADS, patch + plan.start, plan.pitch);
+    BARRIER();
+
+    if (way == FROM_PATCH)
+        run_from_patch(&in, &plan, row_parts, patch, pixels);
+    else if (way == FROM_TAPS)
+        run_from_taps(&in, &plan, patch, pixels);
+    else
+        fill_tile(&in, pixels);
+    BARRIER();
+    store_tile(a, &data, &t, pixels, TILE_PITCH, side, target);
+}
