@@ -60,35 +60,37 @@ def mask(content: str, shape: Shape) -> Array:
     return is_set.view(np.uint8) * np.uint8(255)
 
 
+def _on_host(array: Any) -> Array:
+    """Checking on a GPU would take longer to compile than to download."""
+    found: Array = array if isinstance(array, np.ndarray) else array.get()
+    return found
+
+
 def measure(row: Row, image: Array, device: str, stopwatch: Stopwatch, runs: int) -> Row:
     """On the CPU the result must be the first peer's, and on a GPU the CPU's. A peer's must have as much foreground."""
     on_cpu, pipeline = device == "cpu", pixfuse.Pipeline(row.pipeline)
     layout: Any = "dhw"[-image.ndim :]
     source: Any = image if on_cpu else resident.cupy().asarray(image)
     target = pipeline(source, layout=layout, device=device)
-    pixfuse.clear_cache()  # that call's scratch memory
-    expected = None if on_cpu else resident.cupy().asarray(pipeline(image, layout=layout, device="cpu"))
+    result = _on_host(target)
+    is_right = None if on_cpu else np.array_equal(result, pipeline(image, layout=layout, device="cpu"))
+    pixfuse.clear_cache()  # those calls' scratch memory
     comparison = Comparison(row, stopwatch)
     comparison.add("pixfuse", pipeline.prepare(source, out=target, layout=layout, device=device))
     for name, variants_of in (peers.ON_CPU if on_cpu else peers.ON_GPU).items():
+        checked = {}
         try:
-            found: dict[str, Any] = {
-                key: (work, work()) for key, work in variants_of(row.pipeline.split(), source).items()
-            }
+            for variant, work in variants_of(row.pipeline.split(), source).items():
+                theirs = _on_host(work())
+                is_right = np.array_equal(result, theirs) if is_right is None else is_right
+                checked[variant] = work, 255 * abs(np.count_nonzero(theirs) - np.count_nonzero(result)) / image.size
         except (ImportError, OSError, Failure) as failure:
             timing.skip(name, failure)
-            continue
-        if found and expected is None:
-            expected = next(iter(found.values()))[1].copy()
-        own = int(np.count_nonzero(target))
-        off = {
-            key: (work, 255 * abs(int(np.count_nonzero(got)) - own) / image.size) for key, (work, got) in found.items()
-        }
-        comparison.add_peer(name, off)
-    if expected is None or not (target == expected).all():
-        row.failure = "the result is wrong, or there is nothing to check it with"
-        return row
-    return comparison.measure(runs)
+        comparison.add_peer(name, checked)
+    if is_right:
+        return comparison.measure(runs)
+    row.failure = "the result is wrong, or there is no peer to check it with"
+    return row
 
 
 def main() -> int:

@@ -60,8 +60,6 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
 #else
 #define SAMPLE_BYTES (NUMBERS ? 4 : 1)
 #define VECTOR_SAMPLES (16 / SAMPLE_BYTES)
-/* Odd, for a word's labels to lie in different banks. */
-#define LABEL_PITCH (WORD_NODES + 1)
 
 PXF_INLINE u32 root_of(const pxf_kernel_arguments *a, const plane *in, u32 node) {
     return in->parents[slot_of(a, in->parents[slot_of(a, node)])];
@@ -81,7 +79,7 @@ PXF_INLINE u32 painted(LOCAL const u32 *labels, u32 bits, int first, int index) 
 
 /* Each thread finds what its word becomes. The block then writes them together, so that neighbours write neighbours. */
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
-    SHARED u32 block_bits[THREADS], block_pixels[THREADS], labels[NUMBERS ? THREADS * LABEL_PITCH : 1];
+    SHARED u32 block_bits[THREADS], block_pixels[THREADS], labels[NUMBERS ? THREADS * LOCAL_PITCH : 1];
     SHARED i64 offsets[THREADS];
     const pxf_kernel_arguments *a = &arguments;
     const pxf_components_plan *plan = &a->own.components;
@@ -94,7 +92,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     for (u32 starts = pxf_run_starts(bits, 0), k = 0; starts; starts &= starts - 1, k++) {
         const u32 root = root_of(a, &in, word * WORD_NODES + k);
         if (NUMBERS)
-            labels[thread * LABEL_PITCH + k] = label_of(&in, root);
+            labels[thread * LOCAL_PITCH + k] = label_of(&in, root);
         else if (in.weights[slot_of(a, root)] >= plan->least)
             chosen |= starts & (0 - starts);
     }
@@ -110,7 +108,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
             u32 words[4];
             UNROLL
             for (int k = 0; k < 4; k++)
-                words[k] = painted(labels + NUMBERS * owner * LABEL_PITCH, block_bits[owner], first, k);
+                words[k] = painted(labels + NUMBERS * owner * LOCAL_PITCH, block_bits[owner], first, k);
             if (first < (int)block_pixels[owner])
                 write_words_global(target + offsets[owner] + first * SAMPLE_BYTES, words, 4);
         }
@@ -122,6 +120,6 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     for (int owner = thread / PXF_WORD_BITS; owner < THREADS; owner += THREADS / PXF_WORD_BITS)
         if (pixel < (int)block_pixels[owner])
             write_sample_global(column + offsets[owner], SAMPLE_BYTES,
-                                painted(labels + NUMBERS * owner * LABEL_PITCH, block_bits[owner], pixel, 0));
+                                painted(labels + NUMBERS * owner * LOCAL_PITCH, block_bits[owner], pixel, 0));
 }
 #endif

@@ -66,15 +66,23 @@ PXF_INLINE bool is_due(const site *at, int dx, int dy, int dz) {
 /* With the word straight across in an earlier row. A contact is left out where nearer rows bridge it. */
 PXF_INLINE void join_across(const pxf_kernel_arguments *a, FOREST parents, const site *at, u32 bits, int dy, int dz) {
     const bool diagonal = a->own.components.diagonal;
-    const u32 earlier = bits_beside(a, at, 0, dy, dz);
-    u32 contacts = (pxf_run_starts(bits, 0) & pxf_run_reach(earlier, 0, diagonal)) |
+    const u32 earlier = bits_beside(a, at, 0, dy, dz), starts = pxf_run_starts(bits, 0);
+    u32 contacts = (starts & pxf_run_reach(earlier, 0, diagonal)) |
                    (pxf_run_starts(earlier, 0) & pxf_run_reach(bits, 0, diagonal));
+    if (IN_TILES && !dz)
+        contacts &= ~starts; /* see plant_nodes */
     if (contacts && dz)
         contacts &= dy ? ~(reach_beside(a, at, 0, -1) | reach_beside(a, at, dy, 0))
                        : ~(reach_beside(a, at, -1, 0) & reach_beside(a, at, -1, -1));
-    for (; contacts; contacts &= contacts - 1)
-        unite(a, parents, word_beside(a, at, 0, 0, 0) * WORD_NODES + node_at(bits, contacts),
-              word_beside(a, at, 0, dy, dz) * WORD_NODES + node_at(earlier, contacts));
+    /* In a tangle most contacts are between the same two trees. */
+    for (u32 last_one = 0, last_other = 0; contacts; contacts &= contacts - 1) {
+        const u32 one = PEEK(PARENT(word_beside(a, at, 0, 0, 0) * NODE_PITCH + node_at(bits, contacts)));
+        const u32 other = PEEK(PARENT(word_beside(a, at, 0, dy, dz) * NODE_PITCH + node_at(earlier, contacts)));
+        if (one != other && (one != last_one || other != last_other))
+            unite(a, parents, one, other);
+        last_one = one;
+        last_other = other;
+    }
 }
 
 /* Whether the pixel at the word's end towards `side` is set, in the word beside it or straight across. */
@@ -93,8 +101,8 @@ PXF_INLINE void join_end(const pxf_kernel_arguments *a, FOREST parents, const si
                  : (is_set_at_end(a, at, side, false, -1, 0) && is_set_at_end(a, at, side, true, -1, 0)) ||
                        (DEEP && is_set_at_end(a, at, side, false, 0, -1) && is_set_at_end(a, at, side, true, 0, -1)))
         return;
-    unite(a, parents, word_beside(a, at, 0, 0, 0) * WORD_NODES + node_at(bits, own),
-          word_beside(a, at, side, dy, dz) * WORD_NODES + node_at(bits_beside(a, at, side, dy, dz), other));
+    unite(a, parents, word_beside(a, at, 0, 0, 0) * NODE_PITCH + node_at(bits, own),
+          word_beside(a, at, side, dy, dz) * NODE_PITCH + node_at(bits_beside(a, at, side, dy, dz), other));
 }
 
 /* The earlier rows are, in this order: the one above, the one behind, and those above and below that. */
@@ -146,6 +154,14 @@ PXF_INLINE uint2 read_word(const pxf_kernel_arguments *a, GLOBAL const u8 *from,
     return MAKE_UINT2(bits, seeds);
 }
 
+/* A node that starts beneath another has that as its parent, which takes no search. Any other is a root. */
+PXF_INLINE void plant_nodes(const pxf_kernel_arguments *a, FOREST parents, const site *at, u32 bits) {
+    const u32 above = bits_beside(a, at, 0, -1, 0), reach = reach_beside(a, at, -1, 0);
+    for (u32 starts = pxf_run_starts(bits, 0), node = at->thread * NODE_PITCH; starts; starts &= starts - 1, node++)
+        *PARENT(node) =
+            starts & (0 - starts) & reach ? word_beside(a, at, 0, -1, 0) * NODE_PITCH + node_at(above, starts) : node;
+}
+
 /* The pixels that count towards a weight. */
 PXF_INLINE u32 counted_pixels(const pxf_kernel_arguments *a, const site *at, u32 seeds) {
     const pxf_components_plan *plan = &a->own.components;
@@ -159,7 +175,7 @@ PXF_INLINE u32 counted_pixels(const pxf_kernel_arguments *a, const site *at, u32
 /* Every node's parent is its root. A root's entry becomes its tree's weight. */
 PXF_INLINE void weigh_trees(const pxf_kernel_arguments *a, const plane *in, FOREST parents, const site *at, u32 bits,
                             u32 counted, u32 roots) {
-    const u32 first = at->thread * WORD_NODES;
+    const u32 first = at->thread * NODE_PITCH;
     BARRIER();
     for (u32 left = roots; left; left &= left - 1)
         *PARENT(first + count_bits(pxf_through_lowest(left)) - 1) = 0;
@@ -178,7 +194,7 @@ PXF_INLINE void weigh_trees(const pxf_kernel_arguments *a, const plane *in, FORE
 }
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
-    SHARED u32 tile_bits[THREADS], tile_words[THREADS], parents[WORD_NODES * THREADS];
+    SHARED u32 tile_bits[THREADS], tile_words[THREADS], parents[THREADS * NODE_PITCH];
     const pxf_kernel_arguments *a = &arguments;
     const int thread = THREAD;
     const plane in = plane_of_block(a, work);
@@ -190,12 +206,12 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         samples = read_word(a, source + word_offset(a, &a->source, &in, at.x, at.y, at.z), at.x);
         samples.x ^= a->own.components.inverted ? ~0U >> (PXF_WORD_BITS - pixels_in_word(a, at.x)) : 0;
     }
-    const u32 bits = samples.x, first = thread * WORD_NODES;
+    const u32 bits = samples.x, first = thread * NODE_PITCH;
     const int nodes = count_nodes(bits);
     tile_bits[thread] = bits;
     tile_words[thread] = at.word;
-    for (int k = 0; k < nodes; k++)
-        *PARENT(first + k) = first + k;
+    BARRIER();
+    plant_nodes(a, parents, &at, bits);
     BARRIER();
     if (bits)
         join_word(a, parents, &at, bits);
@@ -206,7 +222,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
         const u32 root = find_root(a, parents, first + k);
         roots |= (u32)(root == first + k) << k;
         in.parents[slot_of(a, at.word * WORD_NODES + k)] =
-            tile_words[root / WORD_NODES] * WORD_NODES + root % WORD_NODES;
+            tile_words[root / NODE_PITCH] * WORD_NODES + root % NODE_PITCH;
         if (!NUMBERS)
             lower_atomically(PARENT(first + k), root);
     }

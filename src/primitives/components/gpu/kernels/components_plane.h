@@ -6,6 +6,8 @@
 
 #define NODE_BITS 4
 #define WORD_NODES (1 << NODE_BITS)
+/* Between words in local memory. It is odd, for their entries to lie in different banks. */
+#define LOCAL_PITCH (WORD_NODES + 1)
 
 typedef struct plane {
     GLOBAL u32 *bits;
@@ -57,12 +59,14 @@ PXF_INLINE int pixels_in_word(const pxf_kernel_arguments *a, u32 across) {
     return min((int)a->width - (int)across * PXF_WORD_BITS, PXF_WORD_BITS);
 }
 
-/* The trees of a tile are in local memory, and those of a plane in the device's. */
+/* The trees of a tile are in local memory, with numbers of their own, and those of a plane in the device's. */
 #if IN_TILES
 #define FOREST LOCAL u32 *
-#define PARENT(node) (parents + (node) % WORD_NODES * THREADS + (node) / WORD_NODES)
+#define NODE_PITCH LOCAL_PITCH
+#define PARENT(node) (parents + (node))
 #else
 #define FOREST GLOBAL u32 *
+#define NODE_PITCH WORD_NODES
 #define PARENT(node) (parents + slot_of(a, node))
 #endif
 
