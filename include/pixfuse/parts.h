@@ -33,7 +33,9 @@ typedef struct pxf_step_image {
      * and then the others. -1 for no image. */
     int32_t number;
     pxf_shape shape;
-    const void *contents; /* the gapless samples of an image that the pipeline holds, such as a loaded file, or NULL */
+    /* The gapless samples of an image that the pipeline holds, such as a loaded file, or NULL. Where one such image
+     * stands for every slice of a volume, its batch is 1. */
+    const void *contents;
 } pxf_step_image;
 
 /* Owned by the library, which may add fields at the end: use it through the pointer only. */
@@ -43,7 +45,8 @@ typedef struct pxf_step_info {
     pxf_step_image source, side, target; /* the side image, if any, is read at the places that are written */
     int32_t sweeps;                      /* how often every part of the source is gathered; 0 without statistics */
     size_t tally_length;
-    bool spans_slices; /* the dependence goes along Z too; if not, the step takes each slice of a volume by itself */
+    bool spans_slices;  /* the dependence goes along Z too; if not, the step takes each slice of a volume by itself */
+    size_t total_bytes; /* for each sample of its target, if it can be accumulated; otherwise 0 */
 } pxf_step_info;
 
 /* In an order in which they can run. NULL past the last. */
@@ -85,6 +88,13 @@ PXF_API pxf_status pxf_step_gather(const pxf_steps *steps, size_t step, int32_t 
 /* Adds to `tally` the parts that `other` has seen in the same sweep. */
 PXF_API pxf_status pxf_step_merge(const pxf_steps *steps, size_t step, int64_t *tally, const int64_t *other,
                                   pxf_error *error);
+
+/* In place of pxf_step_run, for a step that makes one slice of all, so that those need not be at hand at once. Adds a
+ * gapless host slab of any region of the source, which starts at slice `z`, to that region's `totals`, which are
+ * aligned as by malloc. Slabs come in order, and the first sets them. The last fills `target`, which the others ignore.
+ */
+PXF_API pxf_status pxf_step_accumulate(const pxf_steps *steps, size_t step, const pxf_image *slab, int64_t z,
+                                       void *totals, const pxf_image *target, pxf_error *error);
 
 /* The rest is for otsu, stretch or equalize alone, without a plan.
  *

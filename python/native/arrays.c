@@ -6,11 +6,12 @@
 #include "dlpack.h"
 
 enum {
-    MAX_RANK = 4,
-    LAYOUT_COUNT = 6
+    MAX_RANK = 5,
+    LAYOUT_COUNT = 12
 };
 
-static const char *const layouts[LAYOUT_COUNT] = {"hw", "hwc", "nhwc", "chw", "nhw", "nchw"};
+static const char *const layouts[LAYOUT_COUNT] = {"hw",  "hwc",  "nhwc", "chw",  "nhw",   "nchw",
+                                                  "dhw", "dhwc", "cdhw", "ndhw", "ndhwc", "ncdhw"};
 
 typedef struct axes {
     int32_t rank;
@@ -119,15 +120,17 @@ static bool read_capsule(PyObject *capsule, bool writable, pxf_py_array *array, 
 }
 
 static bool choose_layout(const char *given, int32_t rank, const char **layout) {
+    static const char *const choices[] = {
+        [2] = "hw", [3] = "hwc, chw, nhw or dhw", [4] = "nhwc, nchw, dhwc, cdhw or ndhw", [5] = "ndhwc or ncdhw"};
+    if (!given && rank == MAX_RANK)
+        return fail(PyExc_ValueError,
+                    "an image has 2, 3 or 4 axes, not 5; for volumes give layout=\"ndhwc\" or \"ncdhw\"");
     for (size_t i = 0; i < LAYOUT_COUNT; i++) {
         *layout = layouts[i];
         if (strlen(*layout) == (size_t)rank && (!given || strcmp(given, *layout) == 0))
             return true;
     }
-    PyErr_Format(PyExc_ValueError, "the layout of an array with %d axes is %s, not '%.20s'", rank,
-                 rank == 2   ? "hw"
-                 : rank == 3 ? "hwc, chw or nhw"
-                             : "nhwc or nchw",
+    PyErr_Format(PyExc_ValueError, "the layout of an array with %d axes is %s, not '%.20s'", rank, choices[rank],
                  given);
     return false;
 }
@@ -165,6 +168,11 @@ static void tidy_strides(pxf_image *image) {
         image->stride_batch = times(image->stride_y, shape->height);
 }
 
+static bool read_array(PyObject *exporter, bool writable, pxf_py_array *array, axes *found) {
+    array->gpu = -1;
+    return (PyCapsule_CheckExact(exporter) ? read_capsule : read_buffer)(exporter, writable, array, found);
+}
+
 bool pxf_py_acquire(PyObject *triple, bool writable, pxf_py_array *array) {
     /* Every call comes here three times, so it does without PyArg_ParseTuple. */
     PyObject *alpha = PyTuple_GetItem(triple, 2);
@@ -175,19 +183,26 @@ bool pxf_py_acquire(PyObject *triple, bool writable, pxf_py_array *array) {
         return fail(PyExc_TypeError, "the layout must be a string");
     const char *layout = name == Py_None ? NULL : PyUnicode_AsUTF8AndSize(name, NULL);
     axes found = {0};
-    array->gpu = -1;
-    if ((name != Py_None && !layout) ||
-        !(PyCapsule_CheckExact(exporter) ? read_capsule : read_buffer)(exporter, writable, array, &found) ||
+    if ((name != Py_None && !layout) || !read_array(exporter, writable, array, &found) ||
         !choose_layout(layout, found.rank, &array->layout))
         return false;
     pxf_image *image = &array->image;
-    image->shape.batch = take_axis(&found, array->layout, 'n', &image->stride_batch);
+    array->has_depth = strchr(array->layout, 'd');
+    array->volumes = array->has_depth ? take_axis(&found, array->layout, 'n', &array->stride_volume) : 1;
+    image->shape.batch = take_axis(&found, array->layout, array->has_depth ? 'd' : 'n', &image->stride_batch);
     image->shape.height = take_axis(&found, array->layout, 'h', &image->stride_y);
     image->shape.width = take_axis(&found, array->layout, 'w', &image->stride_x);
     const int64_t channels = take_axis(&found, array->layout, 'c', &image->stride_channel);
     image->shape.channels = (int32_t)(channels < INT32_MAX ? channels : INT32_MAX);
     tidy_strides(image);
     return set_alpha(alpha, &image->shape);
+}
+
+void pxf_py_take_as_volumes(pxf_py_array *array) {
+    array->volumes = array->image.shape.batch;
+    array->stride_volume = array->image.stride_batch;
+    array->image.shape.batch = 1;
+    tidy_strides(&array->image);
 }
 
 void pxf_py_release(pxf_py_array *array) {
@@ -245,22 +260,52 @@ static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *triple) {
     return found;
 }
 
-pxf_py_span pxf_py_span_of(const pxf_image *image) {
-    const int64_t spans[] = {
-        times(image->stride_batch, image->shape.batch - 1), times(image->stride_y, image->shape.height - 1),
-        times(image->stride_x, image->shape.width - 1), times(image->stride_channel, image->shape.channels - 1)};
+static pxf_py_span span_of(const pxf_image *image, const axes *found) {
     unsigned long long low = (uintptr_t)image->data, high = low + pxf_type_size(image->shape.type);
-    for (int i = 0; i < MAX_RANK; i++)
-        *(spans[i] < 0 ? &low : &high) += (unsigned long long)spans[i];
+    for (int32_t i = 0; i < found->rank; i++) {
+        const int64_t span = times(found->strides[i], found->lengths[i] - 1);
+        *(span < 0 ? &low : &high) += (unsigned long long)span;
+    }
     return (pxf_py_span){low, high};
 }
 
-static PyObject *extent(PyObject *Py_UNUSED(module), PyObject *triple) {
-    pxf_py_array array = {0};
-    const bool acquired = pxf_py_acquire(triple, false, &array);
-    const pxf_py_span span = pxf_py_span_of(&array.image);
-    pxf_py_release(&array);
-    return acquired ? Py_BuildValue("(KK)", span.low, span.high) : NULL;
+pxf_py_span pxf_py_span_of(const pxf_image *image) {
+    return pxf_py_span_of_volumes(&(pxf_py_array){.image = *image, .volumes = 1});
 }
 
-PyMethodDef pxf_py_array_functions[] = {{"describe", describe, METH_O, NULL}, {"extent", extent, METH_O, NULL}, {0}};
+pxf_py_span pxf_py_span_of_volumes(const pxf_py_array *array) {
+    const pxf_image *image = &array->image;
+    const pxf_shape *shape = &image->shape;
+    const axes all = {
+        MAX_RANK,
+        {array->volumes, shape->batch, shape->height, shape->width, shape->channels},
+        {array->stride_volume, image->stride_batch, image->stride_y, image->stride_x, image->stride_channel}};
+    return span_of(image, &all);
+}
+
+static PyObject *extent(PyObject *Py_UNUSED(module), PyObject *exporter) {
+    pxf_py_array array = {0};
+    axes found = {0};
+    const bool is_read = read_array(exporter, false, &array, &found);
+    const pxf_py_span span = is_read ? span_of(&array.image, &found) : (pxf_py_span){0};
+    pxf_py_release(&array);
+    return is_read ? Py_BuildValue("(KK)", span.low, span.high) : NULL;
+}
+
+/* (the length of each axis, the type, the CUDA device or -1), whatever the layout. */
+static PyObject *survey(PyObject *Py_UNUSED(module), PyObject *exporter) {
+    pxf_py_array array = {0};
+    axes found = {0};
+    const bool is_read = read_array(exporter, false, &array, &found);
+    pxf_py_release(&array);
+    if (!is_read)
+        return NULL;
+    PyObject *lengths[MAX_RANK] = {0};
+    for (int32_t i = 0; i < found.rank; i++)
+        lengths[i] = PyLong_FromLongLong(found.lengths[i]);
+    return tuple_of(3, (PyObject *[]){tuple_of(found.rank, lengths), PyLong_FromLong(array.image.shape.type),
+                                      PyLong_FromLong(array.gpu)});
+}
+
+PyMethodDef pxf_py_array_functions[] = {
+    {"describe", describe, METH_O, NULL}, {"extent", extent, METH_O, NULL}, {"survey", survey, METH_O, NULL}, {0}};

@@ -22,15 +22,15 @@ int pxf_py_to_options(PyObject *capsule, void *options) {
 }
 
 static PyObject *create_options(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
-    static char *names[] = {"format",   "compression", "quality", "max_pixels", "strip",       "raw",   "srgb",
-                            "tolerant", "predictor",   "keep",    "pages",      "split_pages", "moved", NULL};
-    const char *format = NULL, *compression = NULL, *keep = NULL, *pages = NULL;
+    static char *names[] = {"format",    "compression", "quality", "max_pixels",  "strip", "raw",  "srgb", "tolerant",
+                            "predictor", "keep",        "pages",   "split_pages", "moved", "axes", NULL};
+    const char *format = NULL, *compression = NULL, *keep = NULL, *pages = NULL, *axes = NULL;
     PyObject *quality = Py_None, *max_pixels = Py_None;
     int strip = 0, raw = 0, srgb = 0, tolerant = 0, predictor = 0, split_pages = 0, moved = 0, percent = 0;
     long long pixels = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$zzOOpppppzzpp", names, &format, &compression, &quality,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$zzOOpppppzzppz", names, &format, &compression, &quality,
                                      &max_pixels, &strip, &raw, &srgb, &tolerant, &predictor, &keep, &pages,
-                                     &split_pages, &moved) ||
+                                     &split_pages, &moved, &axes) ||
         (quality != Py_None && !PyArg_Parse(quality, "i", &percent)) ||
         (max_pixels != Py_None && !PyArg_Parse(max_pixels, "L", &pixels)))
         return NULL;
@@ -45,6 +45,7 @@ static PyObject *create_options(PyObject *Py_UNUSED(module), PyObject *args, PyO
         pxf_file_options_set_predictor(options, predictor, &error) ||
         (keep && pxf_file_options_set_keep(options, keep, &error)) ||
         (pages && pxf_file_options_set_pages(options, pages, &error)) ||
+        pxf_file_options_set_axes(options, axes, &error) ||
         pxf_file_options_set_split_pages(options, split_pages, &error) ||
         pxf_file_options_set_moved(options, moved, &error)) {
         pxf_file_options_destroy(options);

@@ -26,6 +26,8 @@ static bool acquire_image(PyObject *fields, pxf_py_item *item) {
     PyObject *meaning = PyTuple_GetItem(fields, 3);
     if (!meaning || !pxf_py_acquire(fields, false, &item->array))
         return false;
+    if (item->array.has_depth)
+        return PyErr_Format(PyExc_ValueError, "a batch takes no volumes; call the pipeline on each") != NULL;
     if (item->array.image.shape.batch != 1)
         return PyErr_Format(PyExc_ValueError, "this is a batch of %lld images, where one image is needed",
                             (long long)item->array.image.shape.batch) != NULL;

@@ -53,6 +53,15 @@ bool pxf_py_acquire_meaning(PyObject *tuple, PyObject *axes, pxf_py_meaning *hel
     return true;
 }
 
+bool pxf_py_set_depth(pxf_py_meaning *held, int64_t depth) {
+    pxf_error error;
+    if (depth && !held->meaning && pxf_meaning_create(&held->meaning, &error) != PXF_OK)
+        return pxf_py_raise(&error) != NULL;
+    if (held->meaning)
+        held->meaning->depth = depth;
+    return true;
+}
+
 void pxf_py_release_meaning(pxf_py_meaning *held) {
     for (int i = 0; i < PXF_PY_MOST_AXES; i++)
         PyMem_Free((void *)held->axes[i].labels);

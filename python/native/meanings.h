@@ -19,6 +19,8 @@ typedef struct pxf_py_meaning {
 
 /* `axes` may be NULL. Release the meaning whether or not this succeeds. */
 bool pxf_py_acquire_meaning(PyObject *tuple, PyObject *axes, pxf_py_meaning *held);
+/* After that, makes it the meaning of volumes of so many slices, unless that is 0. */
+bool pxf_py_set_depth(pxf_py_meaning *held, int64_t depth);
 void pxf_py_release_meaning(pxf_py_meaning *held);
 
 PyObject *pxf_py_meaning_tuple(const pxf_meaning *meaning);

@@ -60,15 +60,19 @@ int pxf_py_to_shape(PyObject *tuple, void *shape);
 
 /* An array's memory, from the buffer protocol or a DLPack capsule. Start from {0}. */
 typedef struct pxf_py_array {
-    pxf_image image;
+    pxf_image image; /* where the layout has d, the first volume, whose slices are its batch */
     const char *layout;
-    int32_t gpu; /* the CUDA device's number, or -1 */
+    bool has_depth;
+    int64_t volumes, stride_volume; /* along the n of such a layout; otherwise 1 */
+    int32_t gpu;                    /* the CUDA device's number, or -1 */
     Py_buffer buffer;
 } pxf_py_array;
 
 /* `triple` is (the exporter or capsule, the layout or None, alpha or None), and outlives the array. Release the array
  * whether or not this succeeds. */
 bool pxf_py_acquire(PyObject *triple, bool writable, pxf_py_array *array);
+/* Makes each image of a batch stand for a volume, as the projections of those do. */
+void pxf_py_take_as_volumes(pxf_py_array *array);
 void pxf_py_release(pxf_py_array *array);
 
 /* The addresses of an image's first byte, and of the one after its last. */
@@ -77,6 +81,7 @@ typedef struct pxf_py_span {
 } pxf_py_span;
 
 pxf_py_span pxf_py_span_of(const pxf_image *image);
+pxf_py_span pxf_py_span_of_volumes(const pxf_py_array *array);
 
 /* [(name, channels, [number, ...]), ...] */
 PyObject *pxf_py_values_list(const pxf_reported_value *values);

@@ -1,10 +1,11 @@
-/* A pipeline's steps, for an image that is in parts. A region is (x, y, width, height). */
+/* A pipeline's steps, for an image that is in parts. A box is (x, y, width, height, z, depth). */
 #include "meanings.h"
 
 #include <stdlib.h>
 
 typedef struct planned {
     pxf_program *program;
+    const pxf_plan *plan;
     pxf_steps *steps;
 } planned;
 
@@ -24,17 +25,22 @@ static int to_steps(PyObject *capsule, void *steps) {
     return self != NULL;
 }
 
-static int to_region(PyObject *tuple, void *region) {
-    long long x, y, width, height;
-    if (!PyArg_ParseTuple(tuple, "LLLL", &x, &y, &width, &height))
+typedef struct box {
+    pxf_region region;
+    pxf_slab slab;
+} box;
+
+static int to_box(PyObject *tuple, void *found) {
+    long long x, y, width, height, z, depth;
+    if (!PyArg_ParseTuple(tuple, "LLLLLL", &x, &y, &width, &height, &z, &depth))
         return 0;
-    *(pxf_region *)region = (pxf_region){x, y, width, height};
+    *(box *)found = (box){{x, y, width, height}, {z, depth}};
     return 1;
 }
 
-static PyObject *region_tuple(pxf_region region) {
-    return Py_BuildValue("(LLLL)", (long long)region.x, (long long)region.y, (long long)region.width,
-                         (long long)region.height);
+static PyObject *box_tuple(box part) {
+    return Py_BuildValue("(LLLLLL)", (long long)part.region.x, (long long)part.region.y, (long long)part.region.width,
+                         (long long)part.region.height, (long long)part.slab.z, (long long)part.slab.depth);
 }
 
 /* Each value is a float, or the shape of an image. The program never runs, so it never reads their samples. */
@@ -54,15 +60,14 @@ static bool set_parameters(pxf_program *program, PyObject *values) {
     return true;
 }
 
-static bool bind_steps(planned *self, const pxf_shape *input, PyObject *meaning) {
+static bool bind_steps(planned *self, const pxf_shape *input, PyObject *meaning, int64_t depth) {
     pxf_py_meaning held = {0};
-    const pxf_plan *plan;
     pxf_error error;
     pxf_status status = PXF_ERROR_ARGUMENT;
-    if (pxf_py_acquire_meaning(meaning, NULL, &held))
-        PXF_WITHOUT_GIL(status = pxf_program_bind(self->program, input, held.meaning, &plan, &error));
+    if (pxf_py_acquire_meaning(meaning, NULL, &held) && pxf_py_set_depth(&held, depth))
+        PXF_WITHOUT_GIL(status = pxf_program_bind(self->program, input, held.meaning, &self->plan, &error));
     pxf_py_release_meaning(&held);
-    return (status == PXF_OK && pxf_steps_create(plan, &self->steps, &error) == PXF_OK) || pxf_py_raise(&error);
+    return (status == PXF_OK && pxf_steps_create(self->plan, &self->steps, &error) == PXF_OK) || pxf_py_raise(&error);
 }
 
 /* The caller keeps the pipeline alive as long as it uses the steps. */
@@ -70,8 +75,9 @@ static PyObject *create_steps(PyObject *module, PyObject *args) {
     (void)module;
     PyObject *device_capsule, *pipeline_capsule, *meaning, *values;
     pxf_shape input;
-    if (!PyArg_ParseTuple(args, "OOO&OO!", &device_capsule, &pipeline_capsule, pxf_py_to_shape, &input, &meaning,
-                          &PyDict_Type, &values))
+    long long depth;
+    if (!PyArg_ParseTuple(args, "OOO&OO!L", &device_capsule, &pipeline_capsule, pxf_py_to_shape, &input, &meaning,
+                          &PyDict_Type, &values, &depth))
         return NULL;
     pxf_device *device = pxf_py_unwrap(&pxf_py_device_kind, device_capsule);
     const pxf_pipeline *pipeline = device ? pxf_py_unwrap(&pxf_py_pipeline_kind, pipeline_capsule) : NULL;
@@ -84,7 +90,7 @@ static PyObject *create_steps(PyObject *module, PyObject *args) {
     pxf_error error;
     if (pxf_program_create(device, pipeline, &self->program, &error) != PXF_OK)
         pxf_py_raise(&error);
-    else if (set_parameters(self->program, values) && bind_steps(self, &input, meaning))
+    else if (set_parameters(self->program, values) && bind_steps(self, &input, meaning, depth))
         return capsule;
     Py_DECREF(capsule);
     return NULL;
@@ -109,23 +115,31 @@ static PyObject *list_steps(PyObject *module, PyObject *capsule) {
     PyObject *list = PyList_New(0);
     const pxf_step_info *step;
     for (size_t i = 0; list && (step = pxf_step_at(steps, i)); i++)
-        pxf_py_append(&list, Py_BuildValue("(NiinNNN)", pxf_py_text(step->stages), (int)step->dependence, step->sweeps,
-                                           (Py_ssize_t)step->tally_length, image_tuple(&step->source),
-                                           image_tuple(&step->side), image_tuple(&step->target)));
+        pxf_py_append(&list,
+                      Py_BuildValue("(NiinNnNNN)", pxf_py_text(step->stages), (int)step->dependence, step->sweeps,
+                                    (Py_ssize_t)step->tally_length, PyBool_FromLong(step->spans_slices),
+                                    (Py_ssize_t)step->total_bytes, image_tuple(&step->source), image_tuple(&step->side),
+                                    image_tuple(&step->target)));
     return list;
+}
+
+static PyObject *result_depth(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const planned *self = pxf_py_unwrap(&steps_kind, capsule);
+    return self ? PyLong_FromLongLong(pxf_plan_output_meaning(self->plan)->depth) : NULL;
 }
 
 static PyObject *step_regions(PyObject *module, PyObject *args) {
     (void)module;
     const pxf_steps *steps;
     Py_ssize_t step;
-    pxf_region wanted, read, written;
+    box wanted, read, written;
     pxf_error error;
-    if (!PyArg_ParseTuple(args, "O&nO&", to_steps, &steps, &step, to_region, &wanted))
+    if (!PyArg_ParseTuple(args, "O&nO&", to_steps, &steps, &step, to_box, &wanted))
         return NULL;
-    if (pxf_step_regions(steps, (size_t)step, &wanted, &read, &written, &error) != PXF_OK)
+    if (pxf_step_regions(steps, (size_t)step, &wanted.region, &read.region, &written.region, &error) != PXF_OK ||
+        pxf_step_slabs(steps, (size_t)step, &wanted.slab, &read.slab, &written.slab, &error) != PXF_OK)
         return pxf_py_raise(&error);
-    return Py_BuildValue("(NN)", region_tuple(read), region_tuple(written));
+    return Py_BuildValue("(NN)", box_tuple(read), box_tuple(written));
 }
 
 static bool fits_step(const Py_buffer *tally, const pxf_steps *steps, Py_ssize_t step) {
@@ -140,10 +154,10 @@ static PyObject *run_step(PyObject *module, PyObject *args) {
     (void)module;
     const pxf_steps *steps;
     Py_ssize_t step;
-    pxf_region wanted;
+    box wanted;
     PyObject *source, *side, *target, *result = NULL;
     Py_buffer tally;
-    if (!PyArg_ParseTuple(args, "O&nO&OOy*O", to_steps, &steps, &step, to_region, &wanted, &source, &side, &tally,
+    if (!PyArg_ParseTuple(args, "O&nO&OOy*O", to_steps, &steps, &step, to_box, &wanted, &source, &side, &tally,
                           &target))
         return NULL;
     pxf_py_array from = {0}, beside = {0}, to = {0};
@@ -151,8 +165,8 @@ static PyObject *run_step(PyObject *module, PyObject *args) {
         (side == Py_None || pxf_py_acquire(side, false, &beside)) && pxf_py_acquire(target, true, &to)) {
         pxf_error error;
         pxf_status status;
-        PXF_WITHOUT_GIL(status = pxf_step_run(steps, (size_t)step, &wanted, &from.image, &beside.image, tally.buf,
-                                              &to.image, &error));
+        PXF_WITHOUT_GIL(status = pxf_step_run_slab(steps, (size_t)step, &wanted.region, &wanted.slab, &from.image,
+                                                   &beside.image, tally.buf, &to.image, &error));
         result = pxf_py_none_or_raise(status, &error);
     }
     pxf_py_release(&from);
@@ -199,8 +213,42 @@ static PyObject *merge_tallies(PyObject *module, PyObject *args) {
     return result;
 }
 
+static bool holds_totals(const Py_buffer *totals, const pxf_steps *steps, Py_ssize_t step, const pxf_shape *slab) {
+    const pxf_step_info *info = pxf_step_at(steps, (size_t)step);
+    const bool holds = info && (double)totals->len >= (double)slab->width * (double)slab->height * slab->channels *
+                                                          (double)info->total_bytes;
+    if (!holds)
+        PyErr_SetString(PyExc_ValueError, "the totals are too few for the slab");
+    return holds;
+}
+
+static PyObject *accumulate_step(PyObject *Py_UNUSED(module), PyObject *args) {
+    const pxf_steps *steps;
+    Py_ssize_t step;
+    long long z;
+    PyObject *source, *target, *result = NULL;
+    Py_buffer totals;
+    if (!PyArg_ParseTuple(args, "O&nOLw*O", to_steps, &steps, &step, &source, &z, &totals, &target))
+        return NULL;
+    pxf_py_array slab = {0}, to = {0};
+    if (pxf_py_acquire(source, false, &slab) && holds_totals(&totals, steps, step, &slab.image.shape) &&
+        (target == Py_None || pxf_py_acquire(target, true, &to))) {
+        pxf_error error;
+        pxf_status status;
+        PXF_WITHOUT_GIL(status =
+                            pxf_step_accumulate(steps, (size_t)step, &slab.image, z, totals.buf, &to.image, &error));
+        result = pxf_py_none_or_raise(status, &error);
+    }
+    pxf_py_release(&slab);
+    pxf_py_release(&to);
+    PyBuffer_Release(&totals);
+    return result;
+}
+
 PyMethodDef pxf_py_part_functions[] = {{"create_steps", create_steps, METH_VARARGS, NULL},
                                        {"list_steps", list_steps, METH_O, NULL},
+                                       {"result_depth", result_depth, METH_O, NULL},
+                                       {"accumulate_step", accumulate_step, METH_VARARGS, NULL},
                                        {"step_regions", step_regions, METH_VARARGS, NULL},
                                        {"run_step", run_step, METH_VARARGS, NULL},
                                        {"gather_step", gather_step, METH_VARARGS, NULL},

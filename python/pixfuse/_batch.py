@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _programs
-from ._frameworks import describe, framework_of
+from ._frameworks import describe, framework_of, survey
 from ._items import MARKED, Errors, Items, Place
 from ._marked import MarkedArray, mark, marks_of, with_colours
 from ._marks import NO_MARKS, Alpha, Marks
 from ._parameters import Parameters, Params, export_operand, numbers_for
 from ._readers import DamageWarning, Settings
-from ._shapes import DTYPES, TYPE_NAMES, Layout, Shape
+from ._shapes import DTYPES, TYPE_NAMES, FlatLayout, Shape
 
 if TYPE_CHECKING:
     from ._pipeline import Pipeline
@@ -47,9 +47,9 @@ class BatchOptions(TypedDict, total=False):
 
     params: Params | None
     out: Any
-    out_layout: Layout | None
+    out_layout: FlatLayout | None
     device: Any
-    layout: Layout | None
+    layout: FlatLayout | None
     alpha: int | None
     raw: bool
     srgb: bool
@@ -123,7 +123,7 @@ def _marks(shape: Shape | None, layout: str) -> Marks:
 def _target_of(out: Any, items: Items, wanted: str | None) -> tuple[object, str, Shape, int]:
     """The memory of `out`, its layout, the shape of one image in it, and its CUDA device or -1."""
     memory = framework_of(out).export_out(out)
-    rank = len(describe((memory, None, None), out, "out", by_rank=True)[1])
+    rank = len(survey(memory, out, "out")[0])
     layout = "n" + (wanted or ("hw" if rank < 4 else "chw" if items.layout == "chw" else "hwc")).removeprefix("n")
     fields, _, gpu = describe((memory, layout, None), out, "out")
     if fields[0] != len(items.given):
@@ -139,8 +139,8 @@ class Call:
             raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
         self.pipeline, self.options = pipeline, options
         self.out, self.wanted = options.get("out"), options.get("out_layout")
-        if self.wanted not in (None, *get_args(Layout)):
-            raise ValueError(f"out_layout must be one of {', '.join(get_args(Layout))}, not {self.wanted!r}")
+        if self.wanted not in (None, *get_args(FlatLayout)):
+            raise ValueError(f"out_layout must be one of {', '.join(get_args(FlatLayout))}, not {self.wanted!r}")
         self.items = Items(items, options.get("layout"), options.get("alpha", MARKED), pipeline._wants_srgb)
         self.target = None if self.out is None else _target_of(self.out, self.items, self.wanted)
         self.place = Place(self.items, options.get("device"), self.out, self.target[3] if self.target else -1)
@@ -301,7 +301,7 @@ def find_sizes(items: Items, settings: Settings) -> tuple[NDArray[np.int64], Err
 def sizes(
     items: Iterable[Any],
     *,
-    layout: Layout | None = None,
+    layout: FlatLayout | None = None,
     max_pixels: int | None = None,
     errors: Literal["raise", "report"] = "raise",
 ) -> Any:

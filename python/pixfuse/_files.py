@@ -55,18 +55,28 @@ def pages(
 
 
 def read_stack(
-    path: Source, *, raw: bool = False, srgb: bool = False, tolerant: bool = False, max_pixels: int | None = None
+    path: Source,
+    *,
+    axes: str | None = None,
+    raw: bool = False,
+    srgb: bool = False,
+    tolerant: bool = False,
+    max_pixels: int | None = None,
 ) -> Stack:
-    """All the pages of a file as one array, with its axes, spacing, units and channel names. Options are `read`'s."""
-    reader = Reader(path, Settings(raw, srgb, tolerant, max_pixels))
-    axes = _native.get_axes(reader.handle)
+    """All the pages of a file as one array, with its axes, spacing, units and channel names.
+
+    `axes` names those of the pages, in place of the file's: "Z", or the slowest first as in "Z,C=2". The other options
+    are `read`'s.
+    """
+    reader = Reader(path, Settings(raw, srgb, tolerant, max_pixels, axes))
+    found = _native.get_axes(reader.handle)
     planes = reader.read_all()
     return Stack(
-        planes.reshape(*(length for _, length, *_ in axes[:-2]), *planes.shape[1:]),
-        "".join(name for name, *_ in axes) + "S" * (planes.ndim == 4),
-        {name: spacing for name, _, spacing, _, _ in axes if spacing > 0},
-        {name: unit for name, _, spacing, unit, _ in axes if spacing > 0 and unit},
-        next((labels for name, *_, labels in axes if name == "C"), None),
+        planes.reshape(*(length for _, length, *_ in found[:-2]), *planes.shape[1:]),
+        "".join(name for name, *_ in found) + "S" * (planes.ndim == 4),
+        {name: spacing for name, _, spacing, _, _ in found if spacing > 0},
+        {name: unit for name, _, spacing, unit, _ in found if spacing > 0 and unit},
+        next((labels for name, *_, labels in found if name == "C"), None),
     )
 
 

@@ -256,17 +256,31 @@ def samples_of(array: Any, true: int = 255) -> Any:
     return framework_of(array).samples(array, true)
 
 
-def describe(
-    triple: _native._Array, array: object, role: str, *, by_rank: bool = False
-) -> tuple[_native._Shape, str, int]:
-    """The shape, the layout, and the CUDA device or -1. `by_rank` takes the default layout even if it is in doubt."""
+def _blamed(error: Exception, array: object, role: str) -> Exception:
+    about = f", of {array.dtype} {tuple(array.shape)}" if hasattr(array, "dtype") and hasattr(array, "shape") else ""
+    return type(error)(f"{role}{about}: {error}")
+
+
+def survey(memory: object, array: object, role: str) -> tuple[tuple[int, ...], int, int]:
+    """The lengths of the axes, the type, and the CUDA device or -1."""
+    try:
+        return _native.survey(memory)
+    except (TypeError, ValueError) as error:
+        raise _blamed(error, array, role) from None
+
+
+def count_volumes(triple: _native._Array) -> int:
+    """Of an array that has been described. A flat one counts as one."""
+    layout = triple[1] or ""
+    return _native.survey(triple[0])[0][0] if "n" in layout and "d" in layout else 1
+
+
+def describe(triple: _native._Array, array: object, role: str) -> tuple[_native._Shape, str, int]:
+    """The shape, the layout, and the CUDA device or -1."""
     try:
         found = _native.describe(triple)
-        if found[0][3] > MOST_PLAIN_CHANNELS and triple[1] is None and not by_rank:
+        if found[0][3] > MOST_PLAIN_CHANNELS and triple[1] is None:
             check_default_layout(Shape(*found[0]), found[1])
         return found
     except (TypeError, ValueError) as error:
-        about = (
-            f", of {array.dtype} {tuple(array.shape)}" if hasattr(array, "dtype") and hasattr(array, "shape") else ""
-        )
-        raise type(error)(f"{role}{about}: {error}") from None
+        raise _blamed(error, array, role) from None

@@ -27,6 +27,7 @@ class FileOptions(TypedDict, total=False):
     predictor: bool
     max_pixels: int | None
     pages: str | int | Iterable[int] | None
+    axes: str | None
     strip: bool
     keep: str | Iterable[str] | None
     raw: bool

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._frameworks import Framework, describe, framework_of, samples_of
+from ._frameworks import Framework, describe, framework_of, samples_of, survey
 from ._marked import alpha_of, with_alpha
 
 Params = Mapping[str, Any]
@@ -86,27 +86,32 @@ def numbers_for(name: str, value: Any, count: int) -> NDArray[np.float64]:
     return np.array(numbers, np.float64)
 
 
-def _layout_beside(layout: str | None, rank: int) -> str | None:
-    """That of an array which goes with an image of that layout: the same, that of one image of it, or the default."""
-    if layout is None or len(layout) == rank:
-        return layout
-    return layout.removeprefix("n") if len(layout) == rank + 1 and "n" in layout else None
+def layout_beside(layout: str | None, rank: int) -> str | None:
+    """That of an array which goes with an image of that layout: the same, less n, less d too, or the default."""
+    if layout is None:
+        return None
+    one = layout.removeprefix("n")
+    return next((own for own in (layout, one, one.replace("d", "")) if len(own) == rank), None)
 
 
 def _on_host(array: Any, layout: str | None, role: str) -> tuple[NDArray[Any], _native._Shape, str]:
     """The samples, the shape and the layout."""
     samples = framework_of(array).to_host(array)
-    return samples, *describe((samples, _layout_beside(layout, samples.ndim), None), samples, role)[:2]
+    return samples, *describe((samples, layout_beside(layout, samples.ndim), None), samples, role)[:2]
 
 
 def host_image(array: object, layout: str | None = None) -> NDArray[Any]:
     """One `hwc` image in host memory, with its alpha marked. `layout` is that of the image which it goes with."""
     array = samples_of(array, true=1)
     samples, shape, axes = _on_host(array, layout, "an operand or a mask")
+    if "d" in axes:
+        raise ValueError(
+            "an array that is named in a pipeline is one image; give a volume in params=, for `load $name`"
+        )
     if shape[0] != 1:
         raise ValueError(f"an operand or a mask is one image, which serves a whole batch, but this has {shape[0]}")
     in_order = samples.transpose([axes.index(axis) for axis in "nhwc" if axis in axes])
-    return with_alpha(in_order.reshape(shape[1:4]), alpha_of(array, _layout_beside(layout, samples.ndim)))
+    return with_alpha(in_order.reshape(shape[1:4]), alpha_of(array, layout_beside(layout, samples.ndim)))
 
 
 def export_operand(
@@ -121,11 +126,11 @@ def export_operand(
     array = framework.samples(value, 1)
     try:
         memory = framework.export(array)
-        rank = len(describe((memory, None, None), array, "an operand", by_rank=True)[1])
+        rank = len(survey(memory, array, "an operand")[0])
     except TypeError:
         memory = _on_host(array, layout, "an operand")[0]
         rank = memory.ndim
-    layout = _layout_beside(layout, rank)
+    layout = layout_beside(layout, rank)
     shape, _, gpu = describe((memory, layout, None), array, "an operand")
     if (gpu >= 0 and (gpu != found[2] or framework is not beside)) or (out is not None and _overlaps(memory, out)):
         memory = np.array(framework.to_host(array))
@@ -134,6 +139,6 @@ def export_operand(
 
 
 def _overlaps(memory: object, out: object) -> bool:
-    low, high = _native.extent((memory, None, None))
-    out_low, out_high = _native.extent((framework_of(out).export_out(out), None, None))
+    low, high = _native.extent(memory)
+    out_low, out_high = _native.extent(framework_of(out).export_out(out))
     return low < out_high and out_low < high

@@ -13,16 +13,16 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native, _planes, _references
+from . import _native, _planes, _references, _volumes
 from ._batch import BatchOptions, Call, raises_errors
 from ._colour import in_srgb
-from ._frameworks import Framework, describe, framework_of
+from ._frameworks import Framework, count_volumes, describe, framework_of, survey
 from ._marked import MarkedArray, alpha_of, marks_of
 from ._marks import NO_MARKS
 from ._parameters import Parameters, Params, export_operand, host_image
 from ._programs import Cache, Program
 from ._references import FENCE, Files
-from ._shapes import TYPE_NAMES, Layout, Shape
+from ._shapes import TYPE_NAMES, Layout, with_volumes
 
 Array = TypeVar("Array")
 Values = dict[str, Any]
@@ -35,7 +35,7 @@ class Options(TypedDict, total=False):
     """What every call on an array takes by name.
 
     layout: the array's axes. By default hw, hwc or nhwc, by their number, unless the last is longer than 4
-        and no shorter than an image's side.
+        and no shorter than an image's side. Those with d, such as dhw or ncdhw, are volumes. A Stack has its own.
     out_layout: the result's. By default the nearest to `layout`.
     alpha: the channel that is alpha, or None. By default the one that `read` marked, if any.
     device: cpu, cuda, cuda:N, opencl or opencl:N. By default where the array is, or on the host PIXFUSE_DEVICE.
@@ -130,17 +130,23 @@ class Pipeline:
     def with_values(self, image: Array, **options: Unpack[Options]) -> tuple[Array, Values]:
         """Runs, waits, and also gives what the stages report, such as {"otsu": 127.0}.
 
-        A value is a list over the channels if the stage's result has several, and a list over the images of a batch.
+        A value is a list over the channels if the stage's result has several, and a list over the images of a batch or
+        over several volumes.
         """
-        values: Values = {}
+        reported: dict[str, tuple[str, int, list[float]]] = {}
+        layouts = []
 
         def run(program: Program, arguments: tuple[Any, ...]) -> None:
-            _native.run(*arguments)
-            if not program.on_cpu:
-                _native.synchronize(program.device, arguments[-1])
-            values.update(arrange_values(_native.get_values(program.handle), "n" in program.key[1][1]))
+            layouts.append(program.key[1][1])
+            for volume in range(count_volumes(arguments[1])):
+                _native.run(*(*arguments, volume))
+                if not program.on_cpu:
+                    _native.synchronize(program.device, arguments[-1])
+                for name, channels, numbers in _native.get_values(program.handle):
+                    reported.setdefault(name, (name, channels, []))[2].extend(numbers)
 
-        return self._run(image, options, options.get("params"), run), values
+        result = self._run(image, options, options.get("params"), run)
+        return result, arrange_values(list(reported.values()), "n" in layouts[0])
 
     def batch(
         self, items: Iterable[Any], *, errors: Literal["raise", "report"] = "raise", **options: Unpack[BatchOptions]
@@ -169,13 +175,14 @@ class Pipeline:
             handle, source, target, operands, current = arguments
             arrays = [image, *(params[name] for name in self._parameters.images)]
             for array, used in zip(arrays, [source, *operands], strict=True):
-                if _native.extent((framework_of(array).export(array), None, None)) != _native.extent(used):
+                (low, high), (first, end) = _native.extent(framework_of(array).export(array)), _native.extent(used[0])
+                if first < low or end > high:
                     raise ValueError("prepare needs operands that can be read where they lie, and do not overlap out")
             chosen = current if stream is None else stream
             calls.append(functools.partial(_native.run, handle, source, target, operands, chosen))
 
         copy.copy(self)._run(image, options, params, keep)
-        return calls[0]
+        return calls[0] if len(calls) == 1 else functools.partial(_call_each, calls)
 
     def _run(self, image: Any, options: Options, params: Any, run: Runner | None = None) -> Any:
         layout = out_layout = alpha = device = out = None
@@ -191,6 +198,8 @@ class Pipeline:
         if isinstance(image, MarkedArray):
             if image._marks.profile and self._wants_srgb:
                 image = in_srgb(image, layout, alpha if "alpha" in options else alpha_of(image, layout))
+            if _volumes.has_slices(image) and layout is None and out_layout is None:
+                return self._run_by_volumes(image, options, params, run)
             if _by_planes(image, options):
                 return self._run_by_planes(image, options, params, run)
             alpha, marks = alpha if "alpha" in options else alpha_of(image, layout), marks_of(image)
@@ -206,11 +215,14 @@ class Pipeline:
         key = (get_ident(), stream, gpu, device), found, out_layout, marks.meaning, numbers, shapes
         program = self._programs.pop(key, None) or self._programs.bind(key, operands, owner)
         try:
+            lengths = program.lengths
+            if program.takes_volumes:
+                lengths = with_volumes(lengths, program.layout, count_volumes(source))
             if out is None:
-                result = framework.empty(image, program.lengths, program.result.type, gpu)
+                result = framework.empty(image, lengths, program.result.type, gpu)
                 memory = result if type(result) is np.ndarray else framework.export(result)
             else:
-                memory = _export_out(out, program, framework, gpu)
+                memory = _export_out(out, lengths, program.result.type, framework, gpu)
             target = memory, program.layout, program.result.alpha
             if run:
                 run(program, (program.handle, source, target, operands, stream))
@@ -239,6 +251,20 @@ class Pipeline:
                     raise ValueError("an operand must be one plane, or a stack of the same axes and size")
         return _planes.map_planes(lambda planes: self._run(planes, {**options, "layout": "nhwc"}, params, run), stack)
 
+    def _run_by_volumes(self, stack: Any, options: Options, params: Any, run: Runner | None) -> Any:
+        def run_one(volume: Any, operands: dict[str, Any], out: Any) -> Any:
+            given = params and {**params, **operands}
+            runner = (lambda *_: None) if out is None else run
+            return self._run(volume, {**options, "layout": "dhwc", "out": out}, given, runner)
+
+        operands = {name: params[name] for name in self._parameters.images}
+        return _volumes.map_volumes(run_one, stack, operands, options.get("out"))
+
+
+def _call_each(calls: Iterable[Callable[[], None]]) -> None:
+    for call in calls:
+        call()
+
 
 def _parse(text: str, images: Images) -> _native._Pipeline:
     """The images, which are copied, come from `host_image`."""
@@ -252,22 +278,21 @@ def _by_planes(image: object, options: Options) -> bool:
     return unsaid and marks_of(image).description is not None
 
 
-def _export_out(out: Any, program: Program, framework: Framework, gpu: int) -> object:
+def _export_out(out: Any, wanted: tuple[int, ...], wanted_type: int, framework: Framework, gpu: int) -> object:
     own = framework_of(out)
     memory = own.export_out(out)
-    shape, layout, out_gpu = describe((memory, None, None), out, "out", by_rank=True)
-    lengths = Shape(*shape).lengths(layout)
-    if lengths != program.lengths or shape[4] != program.result.type:
-        wanted = f"{TYPE_NAMES[program.result.type]} {program.lengths}"
-        raise ValueError(f"out is of {TYPE_NAMES[shape[4]]} {lengths}, but the result is of {wanted}")
+    lengths, out_type, out_gpu = survey(memory, out, "out")
+    if lengths != wanted or out_type != wanted_type:
+        result = f"{TYPE_NAMES[wanted_type]} {wanted}"
+        raise ValueError(f"out is of {TYPE_NAMES[out_type]} {lengths}, but the result is of {result}")
     if out_gpu != gpu or (gpu >= 0 and own is not framework):
         raise ValueError("out must be on the image's device, and on a GPU be of the image's library too")
     return memory
 
 
 def arrange_values(reported: _native._Values, batched: bool) -> Values:
-    """With an axis for a batch, and one for several channels."""
+    """With an axis for a batch or several volumes, and one for several channels."""
     return {
-        name: np.reshape(numbers, (-1,) * batched + (channels,) * (channels > 1)).tolist()
+        name: np.reshape(numbers, (-1,) * (batched or len(numbers) > channels) + (channels,) * (channels > 1)).tolist()
         for name, channels, numbers in reported
     }

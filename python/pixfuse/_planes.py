@@ -26,9 +26,9 @@ def planes_of(stack: Any) -> Any:
     return ordered.reshape(-1, *ordered.shape[-3:])
 
 
-def _described_after(stack: Any, axes: str, step: Transform) -> Description:
+def described_after(stack: Any, axes: str, step: Transform, z_scale: float = 1) -> Description:
     """A pixel's size is scaled as the picture was, and is dropped unless its sides still lie along the old ones."""
-    sources = {axis: (axis, 1.0) for axis in axes if axis not in "YX"}
+    sources = {axis: (axis, z_scale if axis == "Z" else 1.0) for axis in axes if axis not in "YX"}
     if step.xy == step.yx == 0:
         sources |= {"Y": ("Y", abs(step.yy)), "X": ("X", abs(step.xx))}
     elif step.xx == step.yy == 0:
@@ -47,6 +47,6 @@ def map_planes(run: Callable[[Any], Any], stack: Any) -> Any:
     axes = stack.axes if "S" in stack.axes else stack.axes + "S"
     array = array.transpose(np.argsort([*order, len(order)][: len(axes)]))
     step, earlier = planes._marks.transform, marks_of(stack).transform
-    description = _described_after(stack, axes, step)
+    description = described_after(stack, axes, step)
     array = mark(array, marks_of(array)._replace(description=description, transform=earlier and earlier.after(step)))
     return array.squeeze(axes.index("S")) if planes.shape[3] == 1 else array

@@ -56,10 +56,12 @@ class Program:
         """Gives the bytes that this binding needs."""
         _, (fields, layout, _), out_layout, meaning, numbers, _ = self.key = key
         source = Shape._make(fields)
-        bound = _native.bind(self.handle, fields, meaning and meaning.fitted(source), numbers, operands)
-        fields, result_meaning, size, self.transform = bound
+        self.takes_volumes = "d" in layout
+        depth = source.batch * self.takes_volumes
+        bound = _native.bind(self.handle, fields, meaning and meaning.fitted(source), numbers, operands, depth)
+        fields, result_meaning, size, self.transform, depth = bound
         self.result = result = Shape._make(fields)
-        self.layout = layout = result_layout(layout, source, result, out_layout)
+        self.layout = layout = result_layout(layout, source, result, out_layout, depth > 0)
         self.lengths, self.marks = result.lengths(layout), NO_MARKS
         if result.alpha is not None and "c" in layout:
             self.marks = Marks(Alpha(layout.find("c") - len(layout), result.alpha))

@@ -44,6 +44,7 @@ class Settings(NamedTuple):
     srgb: bool = False
     tolerant: bool = False
     max_pixels: int | None = None
+    axes: str | None = None
 
 
 def as_list(value: str | int | Iterable[str | int] | None) -> str | None:

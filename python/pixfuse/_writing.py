@@ -6,9 +6,11 @@ import os
 from collections.abc import Iterable
 from typing import Any, Protocol, TypedDict, Unpack
 
+import numpy as np
+
 from . import _native, _planes
 from ._frameworks import describe, framework_of, samples_of
-from ._marked import alpha_of, marks_of
+from ._marked import Stack, alpha_of, marks_of
 from ._marks import Meaning
 from ._readers import ANY_SIZE, Reader, Settings, Source, as_list
 from ._shapes import Layout, Shape
@@ -23,7 +25,8 @@ class Writable(Protocol):
 class WriteOptions(TypedDict, total=False):
     """What `write` and `encode` take by name.
 
-    layout: the array's axes. By default a Stack's own, or as for a Pipeline. The images of a batch become pages.
+    layout: the array's axes. By default a Stack's own, or as for a Pipeline. The images of a batch become pages,
+        and d becomes the axis Z.
     alpha: the channel that is alpha. By default the one that is marked, if any.
     quality: from 1 to 100, for JPEG (default 90) and for WebP, which is lossless without it.
     compression: for PNG and TIFF "none", "deflate" or "0" to "9"; for TIFF also "lzw", "packbits", "zstd", "jpeg" or
@@ -55,6 +58,12 @@ def _axes_of(stack: Any) -> tuple[_native._Axis, ...]:
     )
 
 
+def _as_stack(volume: Any, layout: str) -> Stack:
+    samples = volume if isinstance(volume, np.ndarray) else framework_of(volume).to_host(volume)
+    describe((samples, layout, None), samples, "the image")
+    return Stack(samples, layout.translate(str.maketrans("ndhwc", "IZYXS")))
+
+
 def _write(path: bytes | None, image: Any, file_format: str | None, given: WriteOptions) -> Any:
     """Gives the file's bytes if there is no path."""
     if unknown := given.keys() - WriteOptions.__annotations__.keys():
@@ -64,6 +73,8 @@ def _write(path: bytes | None, image: Any, file_format: str | None, given: Write
     }
     chosen["keep"] = as_list(given.get("keep")) or None
     image, layout, alpha, like = samples_of(image), given.get("layout"), given.get("alpha"), given.get("like")
+    if layout and "d" in layout:
+        image, layout = _as_stack(image, layout), None
     marks = marks_of(image)
     moved = marks.transform is not None and not marks.transform.is_identity()
     options = _native.create_options(format=file_format, moved=moved, **chosen)

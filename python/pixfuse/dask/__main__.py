@@ -75,6 +75,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--compression", metavar="C", help="for PNG, TIFF and WebP")
     add("--predictor", action="store_true", help="make a compressed TIFF smaller; not all programs read it")
     add("--pages", metavar="LIST", help="the pages to take, counted from 0, as 0,2-4")
+    add("--axes", metavar="AXES", help="name the axes of the pages, as Z or Z,C=2")
     add("--max-pixels", metavar="N", type=int, help="refuse larger files")
     add("--strip", action="store_true", help="write no metadata")
     add("--keep", metavar="WHAT", help="private data to write too: gps, device, gps,device or all")

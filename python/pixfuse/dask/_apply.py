@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from types import EllipsisType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import dask.array as da
 import numpy as np
@@ -13,15 +14,19 @@ from numpy.typing import NDArray
 from .._frameworks import NUMPY, describe
 from .._marked import alpha_of, mark, marks_of, plain
 from .._marks import Marks, Meaning
+from .._parameters import layout_beside
 from .._pipeline import Pipeline
 from .._programs import open_device
-from .._shapes import DTYPES, Layout, Shape, result_layout
+from .._shapes import DTYPES, Layout, Shape, result_layout, with_volumes
+from .._volumes import has_slices
 from ._graph import Builder
 from ._steps import FIRST_OPERAND, INPUT, RESULT, Planned, Request
 
+_AXES = "ndhwc"
+
 
 class _Batch(NamedTuple):
-    """An `nhwc` Dask array whose channels are in one chunk, and the layout that it came in."""
+    """An `ndhwc` Dask array whose channels are in one chunk, the shape of one n, and the layout that it came in."""
 
     array: Any
     shape: Shape
@@ -37,61 +42,89 @@ def _plain_samples(chunk: NDArray[Any], alpha_is_known: bool) -> Any:
     return NUMPY.samples(plain(chunk))
 
 
-def _to_nhwc(array: Any, layout: str) -> Any:
-    array = array.transpose([layout.index(axis) for axis in "nhwc" if axis in layout])
-    array = array[tuple(slice(None) if axis in layout else None for axis in "nhwc")]
-    return array.rechunk((*(tuple(filter(None, lengths)) for lengths in array.chunks[:3]), -1))
+def _to_ndhwc(array: Any, layout: str) -> Any:
+    array = array.transpose([layout.index(axis) for axis in _AXES if axis in layout])
+    array = array[tuple(slice(None) if axis in layout else None for axis in _AXES)]
+    return array.rechunk((*(tuple(filter(None, lengths)) for lengths in array.chunks[:-1]), -1))
 
 
-def _from_nhwc(array: Any, layout: str) -> Any:
-    present = [axis for axis in "nhwc" if axis in layout]
-    array = array[tuple(slice(None) if axis in layout else 0 for axis in "nhwc")]
+def _from_ndhwc(array: Any, layout: str) -> Any:
+    present = [axis for axis in _AXES if axis in layout]
+    array = array[tuple(slice(None) if axis in layout else 0 for axis in _AXES)]
     return array.transpose([present.index(axis) for axis in layout])
+
+
+def _lazy(array: Any) -> Any:
+    """A Zarr array as a Dask array with its chunks, and anything else as it is."""
+    zarr = sys.modules.get("zarr")
+    return da.from_zarr(array) if zarr and isinstance(array, zarr.Array) else array
+
+
+def _layout_of(stack: Any) -> str:
+    """Of a Stack with an axis Z, whose one other axis of pages is n."""
+    layout: str = stack.axes.translate(str.maketrans("TCIZYXS", "nnndhwc"))
+    if layout not in get_args(Layout):
+        raise ValueError(
+            f"no layout has the axes {stack.axes}; move them so that one does, or take one time or channel"
+        )
+    return layout
 
 
 def _as_batch(array: Any, layout: str | None, alpha: int | EllipsisType | None, role: str) -> _Batch:
     if not isinstance(array, da.Array) or not isinstance(array._meta, np.ndarray):
         found = "a NumPy array; try dask.array.from_array" if isinstance(array, np.ndarray) else f"{array!r:.200}"
-        raise TypeError(f"apply takes a Dask array of NumPy chunks, not {found}")
+        raise TypeError(f"apply takes a Dask array of NumPy chunks or a Zarr array, not {found}")
     if np.isnan(array.shape).any():
         raise ValueError(f"the sizes of {role}'s chunks are unknown; call its compute_chunk_sizes() first")
     # from_array keeps an array of a subclass whole in the graph, under this key.
     original = array.dask.get(f"original-{array.name}") if f"original-{array.name}" in array.dask.layers else None
+    layout = _layout_of(original) if layout is None and has_slices(original) else layout
     alpha_is_known = alpha is not ... or original is not None
     alpha = alpha_of(original, layout) if alpha is ... else alpha
     meta = NUMPY.samples(np.empty((0,) * array.ndim, array.dtype))
     array = array.map_blocks(_plain_samples, alpha_is_known, dtype=meta.dtype, meta=meta)
     stand_in = np.broadcast_to(np.zeros((), array.dtype), array.shape)
     fields, axes, _ = describe((stand_in, layout, alpha), stand_in, role)
-    return _Batch(_to_nhwc(array, axes), Shape(*fields), axes, marks_of(original).meaning)
+    array = _to_ndhwc(array, axes)
+    return _Batch(array, Shape(*fields)._replace(batch=array.shape[1]), axes, marks_of(original).meaning)
 
 
 def _as_operand(name: str, array: Any, source: _Batch) -> _Batch:
-    """It has the source's axes, or those without the batch's, or else the default for its rank."""
-    layout = next((own for own in (source.layout, source.layout.removeprefix("n")) if len(own) == array.ndim), None)
+    """It has the source's axes, or those without n and perhaps d, or else the default for its rank."""
+    layout = layout_beside(source.layout, array.ndim)
     if isinstance(array, np.ndarray):
         operand = _as_batch(da.from_array(array), layout, alpha_of(array, layout), f"${name}")
     else:
-        operand = _as_batch(array, layout, ..., f"${name}")
-    if operand.shape.batch not in (1, source.shape.batch):
-        raise ValueError(f"${name} has {operand.shape.batch} images, but needs 1 or the array's {source.shape.batch}")
+        operand = _as_batch(_lazy(array), layout, ..., f"${name}")
+    count, needed = operand.array.shape[0], source.array.shape[0]
+    if count not in (1, needed):
+        raise ValueError(f"${name} has {count} images, but needs 1 or the array's {needed}")
     return operand
 
 
 def _run_whole(chunk: NDArray[Any], pipeline: Pipeline, meaning: Meaning | None, **options: Any) -> NDArray[Any]:
-    result: NDArray[Any] = pipeline(mark(chunk, Marks(meaning=meaning)), layout="nhwc", **options)
-    return result.view(np.ndarray)
+    images = chunk if "d" in options["layout"] else chunk[:, 0]
+    result: NDArray[Any] = pipeline(mark(images, Marks(meaning=meaning)), **options).view(np.ndarray)
+    return result if result.ndim == len(_AXES) else result[:, None]
 
 
 def _whole_images(pipeline: Pipeline, batch: Any, result: Shape, **options: Any) -> Any:
-    chunks = (batch.chunks[0], *((length,) for length in result.lengths("hwc")))
-    meta = np.empty((0, 0, 0, 0), DTYPES[result.type])
+    chunks = (batch.chunks[0], *((length,) for length in result[:4]))
+    meta = np.empty((0,) * len(_AXES), DTYPES[result.type])
     return da.map_blocks(_run_whole, batch, chunks=chunks, dtype=meta.dtype, meta=meta, pipeline=pipeline, **options)
+
+
+def _for_each_slice(operand: Any, depth: int, like: tuple[int, ...]) -> Any:
+    """A flat operand stands for each slice, in chunks like the input's if it has as many."""
+    if operand.shape[1] == depth:
+        return operand
+    chunks = operand.chunks[0], like if sum(like) == depth else 1, *operand.chunks[2:]
+    return da.broadcast_to(operand, (operand.shape[0], depth, *operand.shape[2:]), chunks)
 
 
 def apply(
     pipeline: Pipeline | str,
-    array: da.Array,
+    array: Any,
     *,
     layout: Layout | None = None,
     out_layout: Layout | None = None,
@@ -101,30 +134,38 @@ def apply(
 ) -> da.Array:
     """A lazy array with the same bytes as the pipeline gives on the array in one piece.
 
-    The chunks are NumPy arrays, and `device` is where the workers run them. The result's chunks are of about the same
-    size. A frequency stage raises a PipelineError unless its image is in one chunk. `alpha` is by default that of an
-    AlphaArray given to `dask.array.from_array`. `params` has a number for each $name, or for `load $name` a NumPy or
-    Dask array.
+    `array` is a Zarr array, or a Dask array of NumPy chunks, and `device` is where the workers run them. A volume, with
+    d in its layout, may be chunked along Z too. The result's chunks are of about the same size. A frequency stage
+    raises a PipelineError unless its image is in one chunk. `alpha` is by default that of an AlphaArray given to
+    `dask.array.from_array`. `params` has a number for each $name, or for `load $name` a NumPy, Dask or Zarr array.
     """
     pipeline = pipeline if isinstance(pipeline, Pipeline) else Pipeline(pipeline)
     pipeline._parameters.pack_numbers(params)  # for the errors that a call of the pipeline gives
-    source, params = _as_batch(array, layout, alpha, "the array"), params or {}
+    source, params = _as_batch(_lazy(array), layout, alpha, "the array"), params or {}
     operands = {name: _as_operand(name, value, source) for name, value in params.items() if np.ndim(value) > 1}
-    values = {
-        name: operands[name].shape._replace(batch=1) if name in operands else float(params[name]) for name in params
-    }
-    request = Request(pipeline, source.shape._replace(batch=1), source.meaning, values)
+    values = {name: operands[name].shape if name in operands else float(params[name]) for name in params}
+    is_volume, count = "d" in source.layout, source.array.shape[0]
+    request = Request(pipeline, source.shape, source.meaning, values, source.shape.batch * is_volume)
     planned = Planned(request, open_device("cpu"))
-    result = planned.shapes[RESULT]._replace(batch=source.shape.batch)
-    out_axes = result_layout(source.layout, source.shape, result, out_layout)
+    result = planned.shapes[RESULT]
+    out_axes = result_layout(
+        source.layout,
+        source.shape,
+        result if is_volume else result._replace(batch=count),
+        out_layout,
+        planned.gives_volume,
+    )
+    with_volumes((), out_axes, count)
 
-    if source.array.numblocks[1:3] == (1, 1) and not operands:
+    if source.array.numblocks[1:4] == (1, 1, 1) and not operands:
         options = {"meaning": source.meaning, "alpha": source.shape.alpha, "device": device, "params": values}
-        batch = _whole_images(pipeline, source.array, result, **options)
+        batch = _whole_images(pipeline, source.array, result, layout="ndhwc" if is_volume else "nhwc", **options)
     else:
-        names = enumerate(pipeline._parameters.images, FIRST_OPERAND)
-        given = {INPUT: source} | {number: operands[name] for number, name in names if name in operands}
-        arrays = {number: each.array.rechunk({0: 1}) for number, each in given.items()}
+        arrays = {INPUT: source.array.rechunk({0: 1})}
+        for number, name in enumerate(pipeline._parameters.images, FIRST_OPERAND):
+            if name in operands and number in planned.shapes:
+                operand, depth = operands[name].array.rechunk({0: 1}), planned.shapes[number].batch
+                arrays[number] = _for_each_slice(operand, depth, source.array.chunks[1])
         batch = Builder(request, planned, arrays, device).result()
-    lazy: da.Array = _from_nhwc(batch, out_axes)
+    lazy: da.Array = _from_ndhwc(batch, out_axes)
     return lazy

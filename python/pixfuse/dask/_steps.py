@@ -40,48 +40,60 @@ class Step(NamedTuple):
     dependence: int
     sweeps: int
     tally_length: int
+    spans_slices: bool
+    total_bytes: int
     source: int
     side: int | None
     target: int
 
 
 class Request(NamedTuple):
-    """All that a process needs to plan. An image among the parameters is given by its shape."""
+    """All that a process needs to plan. An image among the parameters is given by its shape.
+
+    A volume's slices are the batch of its shape, and its `depth`, which is 0 for a flat image.
+    """
 
     pipeline: Pipeline
     shape: Shape
     meaning: Meaning | None
     parameters: dict[str, float | Shape]
+    depth: int
 
 
 class Planned:
     """A request on one device of this process. It allocates no images."""
 
     def __init__(self, request: Request, device: _native._Device) -> None:
-        self._pipeline, shape, meaning, parameters = request
+        self._pipeline, shape, meaning, parameters, depth = request
         self.handle = _native.create_steps(
-            device, self._pipeline._handle, shape, meaning and meaning.fitted(shape), parameters
+            device, self._pipeline._handle, shape, meaning and meaning.fitted(shape), parameters, depth
         )
+        self.gives_volume = _native.result_depth(self.handle) > 0
         self.steps: list[Step] = []
         self.shapes = {INPUT: shape}
         # Views of the pipeline's memory, such as loaded files. They must not outlive this object.
         self.constants: dict[int, Tile] = {}
-        for stages, dependence, sweeps, length, source, side, target in _native.list_steps(self.handle):
-            self.steps.append(Step(stages, dependence, sweeps, length, source[0], side[0] if side else None, target[0]))
+        for listed in _native.list_steps(self.handle):
+            source, side, target = listed[-3:]
+            self.steps.append(Step(*listed[:-3], source[0], side[0] if side else None, target[0]))
             for number, fields, contents in filter(None, (source, side, target)):
                 self.shapes[number] = own = Shape(*fields)
                 if contents is not None:
-                    samples = np.frombuffer(contents, DTYPES[own.type]).reshape(own[:4])
-                    self.constants[number] = Region(0, 0, own.width, own.height), samples
+                    samples = np.frombuffer(contents, DTYPES[own.type]).reshape(1, *own[:4])
+                    self.constants[number] = Region.whole(own), samples
 
     def regions(self, index: int, wanted: Region) -> tuple[Region, Region]:
         """What that step reads and writes to make `wanted`."""
         read, written = _native.step_regions(self.handle, index, wanted)
         return Region(*read), Region(*written)
 
+    def depth_before(self, index: int) -> int:
+        """The slices that go into a step which makes one of them all."""
+        return self.regions(index, Region(0, 0, 1, 1))[0].depth
+
     def export(self, array: NDArray[Any], image: int) -> _native._Array:
         """A part of that image, for the extension."""
-        return array, "nhwc", self.shapes[image].alpha
+        return array, "ndhwc", self.shapes[image].alpha
 
     def run(self, index: int, wanted: Region, tiles: dict[int, list[Tile]], tally: Tally | bytes) -> NDArray[Any]:
         """Makes a region of a step's target from the tiles of its sources."""
@@ -171,3 +183,19 @@ def merge(job: Job, index: int, first: Tally, *others: Tally) -> Tally:
     for other in others:
         _native.merge_tallies(job.planned().handle, index, total, other)
     return total
+
+
+def accumulate(job: Job, index: int, z: int, slab: NDArray[Any], earlier: Tally | None) -> NDArray[Any]:
+    """The totals of a column of chunks up to this one, which starts at slice `z`. The last gives the step's target."""
+    planned = job.planned()
+    step = planned.steps[index]
+    _, depth, height, width, channels = slab.shape
+    length = -(-height * width * channels * step.total_bytes // 8)
+    totals = np.empty(length, np.int64) if earlier is None else earlier.copy()
+    is_last = z + depth == planned.depth_before(index)
+    result = empty(Region(0, 0, width, height), planned.shapes[step.target]) if is_last else None
+    target = None if result is None else planned.export(result, step.target)
+    _native.accumulate_step(
+        planned.handle, index, planned.export(np.ascontiguousarray(slab), step.source), z, totals, target
+    )
+    return totals if result is None else result

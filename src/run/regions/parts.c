@@ -20,7 +20,11 @@ struct pxf_steps {
 static pxf_step_image image_of(const pxf_step_list *list, int32_t buffer) {
     if (buffer == PXF_NO_BUFFER)
         return (pxf_step_image){.number = buffer};
-    return (pxf_step_image){buffer, list->buffers[buffer].shape, list->buffers[buffer].contents};
+    const pxf_buffer *own = &list->buffers[buffer];
+    pxf_step_image image = {buffer, own->shape, own->contents};
+    if (own->contents && !own->has_slices)
+        image.shape.batch = 1;
+    return image;
 }
 
 /* Destroy `*made` even if this fails. */
@@ -37,6 +41,7 @@ static pxf_status create_steps(pxf_device *device, const pxf_schedule *schedule,
     for (int32_t i = 0; i < list->step_count; i++) {
         const pxf_step *step = &list->steps[i];
         const pxf_statistics *statistics = pxf_statistics_of(&step->pass);
+        const pxf_accumulation *accumulation = pxf_accumulation_of(&step->pass);
         steps->infos[i] = (pxf_step_info){step->pass.stages,
                                           pxf_pass_needs(&step->pass).dependence,
                                           image_of(list, step->source),
@@ -44,7 +49,8 @@ static pxf_status create_steps(pxf_device *device, const pxf_schedule *schedule,
                                           image_of(list, step->target),
                                           statistics ? statistics->sweeps(&step->pass) : 0,
                                           statistics ? statistics->tally_length(&step->pass) : 0,
-                                          pxf_pass_needs(&step->pass).spans_slices};
+                                          pxf_pass_needs(&step->pass).spans_slices,
+                                          accumulation ? accumulation->bytes(&step->pass) : 0};
     }
     return PXF_OK;
 }
@@ -132,6 +138,12 @@ pxf_status pxf_step_slabs(const pxf_steps *steps, size_t step, const pxf_slab *w
     return PXF_OK;
 }
 
+static pxf_status check_on_host(const pxf_image *image, const char *role, pxf_error *error) {
+    if (image->memory != PXF_MEMORY_HOST || !pxf_image_gapless(image))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "%s must be a gapless host image", role);
+    return PXF_OK;
+}
+
 /* The image is to be that area of those slices of one of the step's. */
 static pxf_status check_part(const pxf_steps *steps, size_t step, const pxf_step_image *whole, pxf_area area,
                              pxf_extent slices, const pxf_image *image, const char *role, pxf_error *error) {
@@ -141,11 +153,8 @@ static pxf_status check_part(const pxf_steps *steps, size_t step, const pxf_step
     if (!pxf_shape_equal(&image->shape, &shape))
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "the shape of %s is %s, but the step needs %s", role,
                         pxf_shape_describe(&image->shape).chars, pxf_shape_describe(&shape).chars);
-    if (!steps->infos[step].sweeps)
-        return pxf_device_check_memory(steps->device, image, role, error);
-    if (image->memory != PXF_MEMORY_HOST || !pxf_image_gapless(image))
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "%s must be a gapless host image", role);
-    return PXF_OK;
+    return steps->infos[step].sweeps ? check_on_host(image, role, error)
+                                     : pxf_device_check_memory(steps->device, image, role, error);
 }
 
 static pxf_status map_part(const pxf_pass *pass, const int64_t *tally, const pxf_image *source, const pxf_image *target,
@@ -203,7 +212,7 @@ pxf_status pxf_step_gather(const pxf_steps *steps, size_t step, int32_t sweep, c
     if (!info || sweep < 0 || sweep >= info->sweeps || !tally)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "step %zu has no sweep %d, or `tally` is NULL", step, sweep);
     PXF_TRY(pxf_image_check(part, "the part", error));
-    const pxf_extent slices = {0, pxf_min(part->shape.batch, info->source.shape.batch)};
+    const pxf_extent slices = {0, pxf_min(part->shape.batch, steps->list.steps[step].pass.source_depth)};
     PXF_TRY(check_part(steps, step, &info->source, pxf_whole_area(&part->shape), slices, part, "the part", error));
     const pxf_pass *pass = &steps->list.steps[step].pass;
     const pxf_statistics *statistics = pxf_statistics_of(pass);
@@ -225,6 +234,31 @@ pxf_status pxf_step_merge(const pxf_steps *steps, size_t step, int64_t *tally, c
     const pxf_pass *pass = &steps->list.steps[step].pass;
     pxf_statistics_of(pass)->merge(pass, tally, other);
     return PXF_OK;
+}
+
+pxf_status pxf_step_accumulate(const pxf_steps *steps, size_t step, const pxf_image *slab, int64_t z, void *totals,
+                               const pxf_image *target, pxf_error *error) {
+    const pxf_step_info *info = pxf_step_at(steps, step);
+    if (!info || !info->total_bytes || !totals)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "step %zu cannot be accumulated, or `totals` is NULL", step);
+    PXF_TRY(pxf_image_check(slab, "the slab", error));
+    const pxf_pass *pass = &steps->list.steps[step].pass;
+    if (z < 0 || slab->shape.batch > pass->source_depth - z)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the slab is not among the %" PRId64 " slices of the step's source",
+                        pass->source_depth);
+    const pxf_area area = pxf_whole_area(&slab->shape);
+    const pxf_extent slices = {z, z + slab->shape.batch};
+    PXF_TRY(check_part(steps, step, &info->source, area, slices, slab, "the slab", error));
+    PXF_TRY(check_on_host(slab, "the slab", error));
+    if (slices.end == pass->source_depth) {
+        PXF_TRY(pxf_image_check_pair(slab, target, error));
+        PXF_TRY(check_part(steps, step, &info->target, area, (pxf_extent){0, 1}, target, "the result", error));
+        PXF_TRY(check_on_host(target, "the result", error));
+    }
+    pxf_accumulation_of(pass)->add(pass, slab, z, totals);
+    if (slices.end == pass->source_depth)
+        pxf_accumulation_of(pass)->finish(pass, totals, target);
+    return pxf_check_interrupt(error);
 }
 
 /* The steps are those of a pipeline on the part alone. Only f32 has a sweep for its range. */
