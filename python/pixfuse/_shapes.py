@@ -16,7 +16,7 @@ _LENGTHS = {layout: operator.itemgetter(*map("nhwc".index, layout.replace("d", "
 
 
 class Shape(NamedTuple):
-    """As the extension takes and gives it. Where the layout has d, it is that of one volume, whose batch is its slices."""
+    """As the extension takes and gives it. With d in the layout it is one volume's, whose batch is its slices."""
 
     batch: int
     height: int

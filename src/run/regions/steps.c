@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backends/cpu/statistics.h"
+#include "backends/gpu/recipe_parts.h"
 #include "core/error.h"
 
 static void add_step(pxf_step_list *steps, const pxf_pass *pass) {
@@ -26,13 +27,15 @@ static void add_split(pxf_step_list *steps, const pxf_pass *pass) {
     store.depth = store.source_depth = pass->depth;
     if (!pxf_point_is_copy(&pass->load)) {
         load.filtered.type = pxf_point_type(&pass->load);
+        filter.load = *pxf_copy_program(load.filtered.type);
         load.target = filter.load.sources[0] = add_buffer(steps, &load.filtered);
         add_step(steps, &load);
     }
     const bool stores = !pxf_point_is_copy(&pass->store);
     if (stores)
         filter.target = store.store.sources[0] = add_buffer(steps, &pass->filtered);
-    filter.store = (pxf_point_program){0};
+    filter.store = *pxf_copy_program(pass->filtered.type);
+    filter.store.sources[0] = PXF_FILTER_RESULT;
     add_step(steps, &filter);
     if (stores)
         add_step(steps, &store);
