@@ -30,6 +30,10 @@ PXF_API pxf_status pxf_program_set_number(pxf_program *program, const char *name
  * run reads them. Its batch is the input's, or 1 to serve all of those. Bind again only if its shape has changed. */
 PXF_API pxf_status pxf_program_set_image(pxf_program *program, const char *name, const pxf_image *image,
                                          pxf_error *error);
+/* What the image of `load $name` means, such as which of its samples are missing; NULL for a plain picture. It is
+ * copied, but for any palette and axes, and holds until it is set again. The program must then be bound again. */
+PXF_API pxf_status pxf_program_set_meaning(pxf_program *program, const char *name, const pxf_meaning *meaning,
+                                           pxf_error *error);
 
 /* Readies the program for an input of this shape and meaning, which may be NULL. The pipeline is fused once for each
  * variant: a type and channels, and the stages that have work to do. Other sizes and numbers then take microseconds.

@@ -22,15 +22,17 @@ int pxf_py_to_options(PyObject *capsule, void *options) {
 }
 
 static PyObject *create_options(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
-    static char *names[] = {"format",    "compression", "quality", "max_pixels",  "strip", "raw",  "srgb", "tolerant",
-                            "predictor", "keep",        "pages",   "split_pages", "moved", "axes", NULL};
+    static char *names[] = {"format", "compression", "quality",   "max_pixels", "strip", "raw",
+                            "srgb",   "tolerant",    "predictor", "keep",       "pages", "split_pages",
+                            "moved",  "axes",        "tiled",     "cog",        NULL};
     const char *format = NULL, *compression = NULL, *keep = NULL, *pages = NULL, *axes = NULL;
     PyObject *quality = Py_None, *max_pixels = Py_None;
-    int strip = 0, raw = 0, srgb = 0, tolerant = 0, predictor = 0, split_pages = 0, moved = 0, percent = 0;
+    int strip = 0, raw = 0, srgb = 0, tolerant = 0, predictor = 0, split_pages = 0, moved = 0, tiled = 0, cog = 0,
+        percent = 0;
     long long pixels = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$zzOOpppppzzppz", names, &format, &compression, &quality,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$zzOOpppppzzppzpp", names, &format, &compression, &quality,
                                      &max_pixels, &strip, &raw, &srgb, &tolerant, &predictor, &keep, &pages,
-                                     &split_pages, &moved, &axes) ||
+                                     &split_pages, &moved, &axes, &tiled, &cog) ||
         (quality != Py_None && !PyArg_Parse(quality, "i", &percent)) ||
         (max_pixels != Py_None && !PyArg_Parse(max_pixels, "L", &pixels)))
         return NULL;
@@ -43,6 +45,8 @@ static PyObject *create_options(PyObject *Py_UNUSED(module), PyObject *args, PyO
         pxf_file_options_set_strip(options, strip, &error) || pxf_file_options_set_raw(options, raw, &error) ||
         pxf_file_options_set_srgb(options, srgb, &error) || pxf_file_options_set_tolerant(options, tolerant, &error) ||
         pxf_file_options_set_predictor(options, predictor, &error) ||
+        pxf_file_options_set_tiled(options, tiled, &error) || pxf_file_options_set_cog(options, cog, &error) ||
+        pxf_file_options_set_masks(options, true, &error) ||
         (keep && pxf_file_options_set_keep(options, keep, &error)) ||
         (pages && pxf_file_options_set_pages(options, pages, &error)) ||
         pxf_file_options_set_axes(options, axes, &error) ||

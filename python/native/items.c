@@ -104,23 +104,24 @@ static PyObject *gather_items(PyObject *Py_UNUSED(module), PyObject *args) {
     return result;
 }
 
-static bool is_tagged(const pxf_py_item *item, const pxf_file_options *options) {
+static int tags_of(const pxf_py_item *item, const pxf_file_options *options) {
     pxf_reader *reader = NULL;
     if (item->path)
         pxf_reader_open(item->name, options, &reader, NULL);
     else if (item->is_content)
         pxf_reader_open_memory(item->array.buffer.buf, (size_t)item->array.buffer.len, options, &reader, NULL);
-    const bool found = reader && !pxf_reader_is_srgb(reader);
+    const pxf_meaning *meaning = reader ? pxf_reader_get_info(reader)->meaning : NULL;
+    const int found = meaning ? !pxf_reader_is_srgb(reader) + 2 * (meaning->has_nodata || meaning->mask_channels) : 0;
     pxf_reader_close(reader);
     return found;
 }
 
 static void find_tags(const pxf_py_items *items, const pxf_file_options *options, char *flags) {
     for (size_t i = 0; i < items->count; i++)
-        flags[i] = (char)is_tagged(&items->list[i], options);
+        flags[i] = (char)tags_of(&items->list[i], options);
 }
 
-/* A byte for each item: 1 for a file that names another colour space than sRGB. */
+/* A byte for each item: 1 for a file that names another colour space than sRGB, plus 2 if it has missing data. */
 static PyObject *find_tagged(PyObject *Py_UNUSED(module), PyObject *args) {
     const pxf_py_items *items;
     pxf_file_options *options;

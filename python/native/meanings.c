@@ -39,8 +39,15 @@ bool pxf_py_acquire_meaning(PyObject *tuple, PyObject *axes, pxf_py_meaning *hel
     int bands, classes;
     const char *palette;
     Py_ssize_t palette_bytes;
-    if (!PyArg_ParseTuple(tuple, "ppdz#", &bands, &classes, &meaning->white, &palette, &palette_bytes))
+    PyObject *nodata, *ground;
+    double *t = meaning->ground.transform;
+    if (!PyArg_ParseTuple(tuple, "ppdz#OiO", &bands, &classes, &meaning->white, &palette, &palette_bytes, &nodata,
+                          &meaning->mask_channels, &ground) ||
+        (nodata != Py_None && !PyArg_Parse(nodata, "d", &meaning->nodata)) ||
+        (ground != Py_None &&
+         !PyArg_ParseTuple(ground, "ddddddi", t, t + 1, t + 2, t + 3, t + 4, t + 5, &meaning->ground.system)))
         return false;
+    meaning->has_nodata = nodata != Py_None;
     meaning->bands = bands;
     meaning->classes = classes;
     meaning->palette = (const void *)palette;
@@ -68,9 +75,32 @@ void pxf_py_release_meaning(pxf_py_meaning *held) {
     pxf_meaning_destroy(held->meaning);
 }
 
+bool pxf_py_set_meanings(pxf_program *program, PyObject *pairs) {
+    bool done = true;
+    for (Py_ssize_t i = 0; done && i < PyTuple_Size(pairs); i++) {
+        const char *name;
+        PyObject *fields;
+        pxf_py_meaning held = {0};
+        pxf_error error;
+        done = PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "sO", &name, &fields) &&
+               pxf_py_acquire_meaning(fields, NULL, &held) &&
+               (pxf_program_set_meaning(program, name, held.meaning, &error) == PXF_OK || pxf_py_raise(&error));
+        pxf_py_release_meaning(&held);
+    }
+    return done;
+}
+
+static PyObject *ground_tuple(const pxf_ground *ground) {
+    const double *t = ground->transform;
+    return t[0] * t[4] == t[1] * t[3] ? Py_NewRef(Py_None)
+                                      : Py_BuildValue("(ddddddi)", t[0], t[1], t[2], t[3], t[4], t[5], ground->system);
+}
+
 PyObject *pxf_py_meaning_tuple(const pxf_meaning *meaning) {
-    return Py_BuildValue("(NNdy#)", PyBool_FromLong(meaning->bands), PyBool_FromLong(meaning->classes), meaning->white,
-                         meaning->palette, (Py_ssize_t)meaning->palette_size * PALETTE_ENTRY_BYTES);
+    return Py_BuildValue("(NNdy#NiN)", PyBool_FromLong(meaning->bands), PyBool_FromLong(meaning->classes),
+                         meaning->white, meaning->palette, (Py_ssize_t)meaning->palette_size * PALETTE_ENTRY_BYTES,
+                         meaning->has_nodata ? PyFloat_FromDouble(meaning->nodata) : Py_NewRef(Py_None),
+                         meaning->mask_channels, ground_tuple(&meaning->ground));
 }
 
 PyObject *pxf_py_text(const char *text) {

@@ -1,6 +1,7 @@
 /* Meanings as Python's values.
  *
- * A meaning is (bands, classes, white, the palette's bytes or None). Axes are a tuple of
+ * A meaning is (bands, classes, white, the palette's bytes or None, nodata or None, mask channels, ground or None),
+ * where ground is the six numbers of the transform and then the system. Axes are a tuple of
  * (name, length, spacing, unit or None, a tuple of labels or None). */
 #ifndef PXF_PYTHON_MEANINGS_H
 #define PXF_PYTHON_MEANINGS_H
@@ -22,6 +23,9 @@ bool pxf_py_acquire_meaning(PyObject *tuple, PyObject *axes, pxf_py_meaning *hel
 /* After that, makes it the meaning of volumes of so many slices, unless that is 0. */
 bool pxf_py_set_depth(pxf_py_meaning *held, int64_t depth);
 void pxf_py_release_meaning(pxf_py_meaning *held);
+
+/* From a tuple of (name, meaning or None), for the program's images. */
+bool pxf_py_set_meanings(pxf_program *program, PyObject *pairs);
 
 PyObject *pxf_py_meaning_tuple(const pxf_meaning *meaning);
 PyObject *pxf_py_axes_list(const pxf_meaning *meaning);

@@ -73,11 +73,11 @@ static bool bind_steps(planned *self, const pxf_shape *input, PyObject *meaning,
 /* The caller keeps the pipeline alive as long as it uses the steps. */
 static PyObject *create_steps(PyObject *module, PyObject *args) {
     (void)module;
-    PyObject *device_capsule, *pipeline_capsule, *meaning, *values;
+    PyObject *device_capsule, *pipeline_capsule, *meaning, *values, *meanings;
     pxf_shape input;
     long long depth;
-    if (!PyArg_ParseTuple(args, "OOO&OO!L", &device_capsule, &pipeline_capsule, pxf_py_to_shape, &input, &meaning,
-                          &PyDict_Type, &values, &depth))
+    if (!PyArg_ParseTuple(args, "OOO&OO!LO!", &device_capsule, &pipeline_capsule, pxf_py_to_shape, &input, &meaning,
+                          &PyDict_Type, &values, &depth, &PyTuple_Type, &meanings))
         return NULL;
     pxf_device *device = pxf_py_unwrap(&pxf_py_device_kind, device_capsule);
     const pxf_pipeline *pipeline = device ? pxf_py_unwrap(&pxf_py_pipeline_kind, pipeline_capsule) : NULL;
@@ -90,7 +90,8 @@ static PyObject *create_steps(PyObject *module, PyObject *args) {
     pxf_error error;
     if (pxf_program_create(device, pipeline, &self->program, &error) != PXF_OK)
         pxf_py_raise(&error);
-    else if (set_parameters(self->program, values) && bind_steps(self, &input, meaning, depth))
+    else if (set_parameters(self->program, values) && pxf_py_set_meanings(self->program, meanings) &&
+             bind_steps(self, &input, meaning, depth))
         return capsule;
     Py_DECREF(capsule);
     return NULL;
@@ -126,6 +127,11 @@ static PyObject *list_steps(PyObject *module, PyObject *capsule) {
 static PyObject *result_depth(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const planned *self = pxf_py_unwrap(&steps_kind, capsule);
     return self ? PyLong_FromLongLong(pxf_plan_output_meaning(self->plan)->depth) : NULL;
+}
+
+static PyObject *result_meaning(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const planned *self = pxf_py_unwrap(&steps_kind, capsule);
+    return self ? pxf_py_meaning_tuple(pxf_plan_output_meaning(self->plan)) : NULL;
 }
 
 static PyObject *step_regions(PyObject *module, PyObject *args) {
@@ -248,6 +254,7 @@ static PyObject *accumulate_step(PyObject *Py_UNUSED(module), PyObject *args) {
 PyMethodDef pxf_py_part_functions[] = {{"create_steps", create_steps, METH_VARARGS, NULL},
                                        {"list_steps", list_steps, METH_O, NULL},
                                        {"result_depth", result_depth, METH_O, NULL},
+                                       {"result_meaning", result_meaning, METH_O, NULL},
                                        {"accumulate_step", accumulate_step, METH_VARARGS, NULL},
                                        {"step_regions", step_regions, METH_VARARGS, NULL},
                                        {"run_step", run_step, METH_VARARGS, NULL},

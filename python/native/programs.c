@@ -88,6 +88,7 @@ static void release_images(held_program *held) {
 
 static PyObject *describe_plan(const pxf_plan *plan, bool has_meaning) {
     const pxf_shape output = pxf_plan_output_shape(plan);
+    has_meaning |= pxf_plan_output_meaning(plan)->has_nodata || pxf_plan_output_meaning(plan)->mask_channels;
     double m[6];
     if (!pxf_plan_output_transform(plan, m))
         m[0] = m[1] = m[2] = m[3] = m[4] = m[5] = NAN;
@@ -98,13 +99,15 @@ static PyObject *describe_plan(const pxf_plan *plan, bool has_meaning) {
 }
 
 static PyObject *bind(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *capsule, *fields, *numbers, *images, *result = NULL;
+    PyObject *capsule, *fields, *numbers, *images, *meanings = NULL, *result = NULL;
     pxf_shape input;
     long long depth = 0;
-    if (!PyArg_ParseTuple(args, "OO&OSO|L", &capsule, pxf_py_to_shape, &input, &fields, &numbers, &images, &depth))
+    if (!PyArg_ParseTuple(args, "OO&OSO|LO!", &capsule, pxf_py_to_shape, &input, &fields, &numbers, &images, &depth,
+                          &PyTuple_Type, &meanings))
         return NULL;
     held_program *held = pxf_py_unwrap(&program_kind, capsule);
-    if (!held || !set_numbers(held, PyBytes_AsString(numbers), PyBytes_Size(numbers)))
+    if (!held || !set_numbers(held, PyBytes_AsString(numbers), PyBytes_Size(numbers)) ||
+        (meanings && !pxf_py_set_meanings(held->program, meanings)))
         return NULL;
     pxf_py_meaning given = {0};
     if (set_images(held, images) && pxf_py_acquire_meaning(fields, NULL, &given) && pxf_py_set_depth(&given, depth)) {

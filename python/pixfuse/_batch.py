@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _programs
-from ._frameworks import describe, framework_of, survey
-from ._items import MARKED, Errors, Items, Place
+from ._frameworks import NUMPY, describe, framework_of, survey
+from ._items import HAS_MISSING, MARKED, Errors, Items, Place
 from ._marked import MarkedArray, mark, marks_of, with_colours
 from ._marks import NO_MARKS, Alpha, Marks
+from ._masked import is_masked, stacked
 from ._parameters import Parameters, Params, export_operand, numbers_for
 from ._readers import DamageWarning, Settings
 from ._shapes import DTYPES, TYPE_NAMES, FlatLayout, Shape
@@ -131,6 +132,12 @@ def _target_of(out: Any, items: Items, wanted: str | None) -> tuple[object, str,
     return memory, layout, Shape(1, *fields[1:]), gpu
 
 
+def _for_each(name: str, operand: Any, count: int) -> Any:
+    if isinstance(operand, list | tuple) and len(operand) != count:
+        raise ValueError(f"${name} has {len(operand)} arrays for {count} items")
+    return operand if isinstance(operand, list | tuple) else [operand] * count
+
+
 class Call:
     """One call of `Pipeline.batch`."""
 
@@ -151,6 +158,8 @@ class Call:
     def run(self, raises: bool) -> tuple[Any, Errors]:
         """The results, and the errors by index. With `raises`, the first error is raised."""
         settings = Settings(**{name: value for name, value in self.options.items() if name in Settings._fields})  # type: ignore[arg-type]
+        if self._may_give_masks(settings):
+            return self._run_each(settings, raises)
         with _started(self.pipeline, self.place, self.items, settings) as batcher:
             self._set_parameters(batcher, self.pipeline._parameters)
             results = self._fill_out(batcher, *self.target[:3]) if self.target else self._fill_new(batcher)
@@ -169,6 +178,46 @@ class Call:
         for index, warning in damage.items():
             warnings.warn(f"item {index}: {warning}", DamageWarning, stacklevel=3)
         return self._with_colours(results, settings), errors
+
+    def _may_give_masks(self, settings: Settings) -> bool:
+        """Only new NumPy arrays can have them."""
+        given = (self.options.get("params") or {}).values() if self.pipeline._parameters.images else ()
+        arrays = (each for value in given for each in (value if isinstance(value, list | tuple) else [value]))
+        has_masked = self.items.has_masked or any(map(is_masked, arrays))
+        if self.out is None and self.place.gpu < 0 and self.place.framework is NUMPY:
+            return (
+                has_masked
+                or self.pipeline._marks_missing
+                or max(self.items.tags(_file_options(settings)), default=0) >= HAS_MISSING
+            )
+        if has_masked:
+            raise TypeError("a batch of masked arrays gives masked arrays, and takes no out; or pass array.filled()")
+        return False
+
+    def _run_each(self, settings: Settings, raises: bool) -> tuple[Any, Errors]:
+        """By a call for each item."""
+        parameters, count = self.pipeline._parameters, len(self.items.given)
+        params = parameters.check_names(self.options.get("params") or {})
+        lists = {name: np.broadcast_to(numbers_for(name, params[name], count), count) for name in parameters.numbers}
+        lists |= {name: _for_each(name, params[name], count) for name in parameters.images}
+        options: Any = {
+            "device": _native.name_of(self.place.device),
+            "out_layout": self.wanted and self.wanted.removeprefix("n"),
+        }
+        of_arrays = {name: value for name, value in self.options.items() if name in ("layout", "alpha")}
+        results: list[Any] = [None] * count
+        failures: Errors = {}
+        for index in sorted(set(range(count)) - self.items.errors.keys()):
+            try:
+                array = self.items.array_at(index, settings)
+                own = options | (of_arrays if array is self.items.given[index] else {})
+                results[index] = self.pipeline(array, params={name: each[index] for name, each in lists.items()}, **own)
+            except (OSError, TypeError, ValueError, MemoryError) as error:
+                failures[index] = error
+        errors = self.items.explain(failures)
+        if errors and raises:
+            raise next(iter(errors.values()))
+        return stacked(results), errors
 
     def _with_colours(self, results: Any, settings: Settings) -> Any:
         """Only NumPy's arrays have marks, and a plain `out` cannot get any."""
@@ -216,10 +265,7 @@ class Call:
         beside = Shape(1, 1, 1, 1, 0, None), "hw", self.place.gpu
         options = {"layout": self.items.layout, "out": self.out}
         for name in parameters.images:
-            is_list = isinstance(params[name], list | tuple)
-            if is_list and len(params[name]) != count:
-                raise ValueError(f"${name} has {len(params[name])} arrays for {count} items")
-            arrays = params[name] if is_list else [params[name]]
+            arrays = _for_each(name, params[name], count if isinstance(params[name], list | tuple) else 1)
             errors: Errors = {}
             exported = [(*export_operand(each, self.place.framework, beside, options), None) for each in arrays]
             self._operands.append(_native.gather_items(tuple(exported), errors)[0])

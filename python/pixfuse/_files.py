@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import NDArray
 
 from . import _native, _readers
 from ._marked import Stack
+from ._masked import is_masked, masked_like, samples_in
 from ._readers import ANY_SIZE, Reader, Settings, Source
 
 
@@ -24,7 +25,8 @@ def read(
 ) -> NDArray[Any]:
     """The upright picture in a file, as an `hw` array if it has one channel and otherwise as `hwc`.
 
-    If the file has alpha, the result is an AlphaArray, which says where.
+    If the file has alpha, the result is an AlphaArray, which says where. If it has a nodata value or a mask, the
+    result is a masked array, whose fill_value is that value.
 
     Args:
         path: a path, the file's bytes, or a file object, which is read from its position to its end.
@@ -70,14 +72,16 @@ def read_stack(
     """
     reader = Reader(path, Settings(raw, srgb, tolerant, max_pixels, axes))
     found = _native.get_axes(reader.handle)
-    planes = reader.read_all()
-    return Stack(
+    given = reader.read_all()
+    planes = samples_in(given)
+    stack = Stack(
         planes.reshape(*(length for _, length, *_ in found[:-2]), *planes.shape[1:]),
         "".join(name for name, *_ in found) + "S" * (planes.ndim == 4),
         {name: spacing for name, _, spacing, _, _ in found if spacing > 0},
         {name: unit for name, _, spacing, unit, _ in found if spacing > 0 and unit},
         next((labels for name, *_, labels in found if name == "C"), None),
     )
+    return cast("Stack", masked_like(stack, given.reshape(stack.shape))) if is_masked(given) else stack
 
 
 def info(path: Source, *, page: int = 0) -> dict[str, Any]:

@@ -23,6 +23,7 @@ class Framework:
 
     # Whether the framework's own work may go to another stream than `stream` gives.
     needs_waiting = False
+    gives_numpy = True
 
     def samples(self, array: Any, true: int = 255) -> Any:
         """The array itself, or a copy if it is of `bool`, whose True becomes `true`, or is byte-swapped."""
@@ -56,6 +57,19 @@ class Framework:
         return np.asarray(array)
 
 
+class Masked(Framework):
+    """NumPy's masked arrays, which must be packed before the library sees them."""
+
+    def samples(self, array: Any, true: int = 255) -> Any:
+        return array
+
+    def export(self, array: Any) -> object:
+        return self.to_host(array)
+
+    def to_host(self, array: Any) -> NDArray[Any]:
+        raise TypeError("a masked array's mask cannot be used here; pass array.filled() or array.data")
+
+
 class Buffer(Framework):
     """Any other exporter of the buffer protocol."""
 
@@ -75,6 +89,8 @@ class Pillow(Framework):
 
 class Torch(Framework):
     """PyTorch."""
+
+    gives_numpy = False
 
     def __init__(self, torch: Any) -> None:
         self._torch = torch
@@ -127,6 +143,8 @@ class Torch(Framework):
 class CuPy(Framework):
     """CuPy."""
 
+    gives_numpy = False
+
     def __init__(self, cupy: Any) -> None:
         self._cupy = cupy
 
@@ -173,6 +191,7 @@ class DLPack(Framework):
     """Any other exporter of DLPack. Its results are made through the array API, if it has that."""
 
     needs_waiting = True
+    gives_numpy = False
 
     def samples(self, array: Any, true: int = 255) -> Any:
         if not hasattr(array, "dtype") or not hasattr(array, "__array_namespace__"):
@@ -213,7 +232,7 @@ class DLPack(Framework):
         return np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
 
 
-NUMPY, BUFFER, PILLOW, DLPACK = Framework(), Buffer(), Pillow(), DLPack()
+NUMPY, MASKED, BUFFER, PILLOW, DLPACK = Framework(), Masked(), Buffer(), Pillow(), DLPack()
 
 
 @functools.cache
@@ -224,7 +243,7 @@ def _adapter(kind: type[Torch | CuPy], module: object) -> Framework:
 def _choose(array: Any) -> Framework:
     torch, cupy, masked, pillow = (sys.modules.get(name) for name in ("torch", "cupy", "numpy.ma", "PIL.Image"))
     if masked and isinstance(array, masked.MaskedArray):
-        raise TypeError("pixfuse would ignore a masked array's mask; pass array.filled() or array.data")
+        return MASKED
     if torch and isinstance(array, torch.Tensor):
         return _adapter(Torch, torch)
     if cupy and isinstance(array, cupy.ndarray):

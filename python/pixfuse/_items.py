@@ -14,9 +14,11 @@ import numpy as np
 from . import _device_array, _native
 from ._colour import in_srgb
 from ._devices import device_name
+from ._files import read
 from ._frameworks import LEGACY_STREAM, NUMPY, CuPy, Framework, Torch, describe, framework_of, is_on_cuda
 from ._marked import MarkedArray, alpha_of
 from ._marks import NO_MARKS, Marks
+from ._masked import is_masked, samples_in
 from ._programs import open_device
 from ._readers import Reader, Settings
 from ._shapes import MOST_PLAIN_CHANNELS, Shape, result_layout
@@ -26,6 +28,7 @@ Errors = dict[int, Exception]
 _FILE_TYPES = (bytes, str, os.PathLike, bytearray)
 # For `alpha`: that which each array is marked with.
 MARKED: Any = object()
+HAS_MISSING = 2
 
 
 def as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
@@ -45,6 +48,8 @@ class Items:
         self.errors: Errors = {}
         self._wants_srgb = wants_srgb
         self._marks: dict[int, Marks] = {}
+        self._tags: bytes | None = None
+        self.has_masked = False
         exported = self.given
         types = set(map(type, exported))
         file_types = {kind for kind in types if issubclass(kind, _FILE_TYPES)}
@@ -76,6 +81,8 @@ class Items:
                 if isinstance(content := item.read(), str):
                     raise TypeError("the file object gives text; open it with the mode 'rb'")
                 return content
+            if is_masked(item):
+                item, self.has_masked = samples_in(item), True
             framework = framework_of(item)
             array = framework.samples(item)
             if getattr(array, "ndim", None) == 1 and "uint8" in str(array.dtype):
@@ -108,6 +115,17 @@ class Items:
         layout = (layout or self.layout or "hwc").removeprefix("n") if layout or result.channels > 1 else "hw"
         return result_layout(layout, result._replace(channels=channels), result, wanted).removeprefix("n")
 
+    def tags(self, options: _native._Options) -> bytes:
+        """For each item 1 if it names a colour space, plus HAS_MISSING. This reads the files' headers, once."""
+        if self._tags is None:
+            self._tags = _native.find_tagged(self.handle, options)
+        return self._tags
+
+    def array_at(self, index: int, settings: Settings) -> Any:
+        """The item itself, or what `read` gives for it."""
+        exported = self._exported[index]
+        return self.given[index] if type(exported) is tuple else read(exported, **settings.of_one_page())
+
     def colours(self, settings: Settings, options: _native._Options) -> list[Marks]:
         """Marks with each item's colour space, as the pipeline gets it. This reads the files' headers again."""
         converted = Marks(srgb=True) if settings.srgb or self._wants_srgb else NO_MARKS
@@ -116,7 +134,7 @@ class Items:
             for at, item in enumerate(self._exported)
         ]
         if converted is NO_MARKS:
-            for at in itertools.compress(itertools.count(), _native.find_tagged(self.handle, options)):
+            for at in itertools.compress(itertools.count(), self.tags(options)):
                 found[at] = Marks(profile=Reader(self._exported[at], settings).profile())
         return found
 

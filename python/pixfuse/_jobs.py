@@ -25,6 +25,8 @@ class FileOptions(TypedDict, total=False):
     quality: int | None
     compression: str | None
     predictor: bool
+    tiled: bool
+    cog: bool
     max_pixels: int | None
     pages: str | int | Iterable[int] | None
     axes: str | None

@@ -216,7 +216,7 @@ class Loader:
             random = np.random.default_rng([self._seed, epoch, self._rank, number + 1])
             params = params(Draw(indices.copy(), found[:, 0], found[:, 1], random, epoch))
         options: Any = {"params": params, "device": self._device, "out_layout": self._layout}
-        return Call(self._pipeline, items, options | self._settings._asdict()).run(raises=False)
+        return Call(self._pipeline, items, options | self._settings.of_one_page()).run(raises=False)
 
     def _named(self, error: Any, index: int) -> Any:
         """The error, by the file's name and its index among all the paths in place of that in its batch."""

@@ -65,7 +65,7 @@ class MarkedArray(np.ndarray[Any, Any]):
         if not _can_mark(result):
             return result
         if method == "__call__" and ufunc.signature is None:
-            result = _combined(inputs, result)
+            result = combined(inputs, result)
         elif method == "reduce" and inputs[0] is self and not keywords.get("keepdims"):
             gone = np.ravel(keywords.get("axis", 0)) % self.ndim
             result = self._follow(result, _axes.permuted(self.shape, [a for a in range(self.ndim) if a not in gone]))
@@ -82,7 +82,7 @@ class MarkedArray(np.ndarray[Any, Any]):
         if function is np.concatenate:
             return _concatenated(result, *args, **keywords)
         if function in _IN_PLACE:
-            return _combined([*(args[1:] if function is np.where else args[:1] or [self])], result)
+            return combined([*(args[1:] if function is np.where else args[:1] or [self])], result)
         if function is np.roll:
             return self._follow(result, _rolled(self.shape, *args[1:], **keywords))
         return result if isinstance(result, MarkedArray) else self._follow(result, None)
@@ -292,7 +292,7 @@ def _mark_merged(result: NDArray[Any], several: list[Marks]) -> Any:
     )
 
 
-def _combined(inputs: Sequence[Any], result: NDArray[Any]) -> Any:
+def combined(inputs: Sequence[Any], result: NDArray[Any]) -> Any:
     """Of a result in which the axes of all the inputs keep their places."""
     several = [NO_MARKS]
     for array in inputs:

@@ -24,10 +24,26 @@ class Meaning(NamedTuple):
     classes: bool = False
     white: float = 0
     palette: bytes | None = None
+    # No array that a caller gets has these. A masked array has its mask, and the ground is a mark of its own.
+    nodata: float | None = None
+    mask_channels: int = 0
+    ground: tuple[float, ...] | None = None
+
+    def has_missing(self) -> bool:
+        """In either form."""
+        return self.nodata is not None or self.mask_channels > 0
+
+    def without_mask(self, shape: Shape) -> Shape:
+        """That of the samples alone."""
+        return shape._replace(channels=shape.channels - self.mask_channels)
 
     def fitted(self, shape: Shape) -> Meaning:
         """Only one channel, besides alpha, can have a palette."""
-        return self if shape.channels - (shape.alpha is not None) == 1 else self._replace(palette=None)
+        return (
+            self
+            if shape.channels - self.mask_channels - (shape.alpha is not None) == 1
+            else self._replace(palette=None)
+        )
 
 
 class Description(NamedTuple):
@@ -89,6 +105,32 @@ class Transform(NamedTuple):
         return all(abs(own - plain) < 1e-9 for own, plain in zip(self, Transform(), strict=True))
 
 
+class Ground(NamedTuple):
+    """Where an array lies, as in <pixfuse/meaning.h>. Its axis X, counted from the last as -1, follows its axis Y."""
+
+    transform: Transform
+    system: int
+    x_axis: int
+
+    def fields(self, layout: str) -> tuple[float, ...] | None:
+        """As a Meaning has it, unless the layout takes other axes for the image's."""
+        return (*self.transform, self.system) if layout.find("w") - len(layout) == self.x_axis else None
+
+    def moved(self, old: Lengths, sources: Sources) -> Ground | None:
+        """None unless the result has evenly spaced rows and columns of it, on neighbouring axes."""
+        x_axis = len(old) + self.x_axis
+        found = [(at, each) for at, each in enumerate(sources or ()) if each and each.axis in (x_axis - 1, x_axis)]
+        if not sources or len(found) != 2 or found[1][0] != found[0][0] + 1:
+            return None
+        (_, down), (at, across) = found
+        if not isinstance(down.picks, range) or not isinstance(across.picks, range):
+            return None
+        # The centre of each pixel stays that of the one which was picked.
+        x = across.picks.step, 0, across.picks.start + (1 - across.picks.step) / 2
+        y = 0, down.picks.step, down.picks.start + (1 - down.picks.step) / 2
+        return Ground(self.transform.after(x + y if across.axis == x_axis else y + x), self.system, at - len(sources))
+
+
 class Marks(NamedTuple):
     """All that an array carries besides its samples.
 
@@ -96,6 +138,7 @@ class Marks(NamedTuple):
     srgb: whether it was converted to sRGB as it was read.
     profile: a PNG file of one pixel that names its colour space, if that is not sRGB.
     transform: to the pixels of its file, if that is georeferenced.
+    result_axes: of a result that may have had mask channels, its layout and the one that its caller is to get.
     """
 
     alpha: Alpha | None = None
@@ -105,6 +148,8 @@ class Marks(NamedTuple):
     srgb: bool = False
     profile: bytes | None = None
     transform: Transform | None = None
+    ground: Ground | None = None
+    result_axes: tuple[str, str] | None = None
 
     def revalued(self) -> Marks:
         """Those that stay when the samples are computed with."""
@@ -130,6 +175,7 @@ class Marks(NamedTuple):
             alpha_lost_among=lost if len(new) >= 3 and lost in new else 0,
             meaning=(self if sources else self.revalued()).meaning,
             description=self.description and self.description.moved(sources),
+            ground=self.ground and self.ground.moved(old, sources),
         )
 
 
@@ -141,6 +187,7 @@ def merged(several: list[Marks]) -> Marks:
     alphas = {marks.alpha for marks in several} - {None}
     descriptions = [marks.description for marks in several if marks.description]
     meanings = {marks.meaning for marks in several if marks.meaning}
+    grounds = {marks.ground for marks in several} - {None}
     agree = descriptions and all(description == descriptions[0] for description in descriptions)
     return Marks(
         alphas.pop() if len(alphas) == 1 else None,
@@ -150,4 +197,5 @@ def merged(several: list[Marks]) -> Marks:
         any(marks.srgb for marks in several),
         next((marks.profile for marks in several if marks.profile), None),
         next((marks.transform for marks in several if marks.transform), None),
+        grounds.pop() if len(grounds) == 1 else None,
     )

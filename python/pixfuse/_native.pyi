@@ -16,7 +16,8 @@ _Steps = NewType("_Steps", object)
 # A buffer or a DLPack capsule, its layout and its alpha.
 _Array = tuple[object, str | None, int | None]
 _Shape = tuple[int, int, int, int, int, int | None]
-_Meaning = tuple[bool, bool, float, bytes | None]
+_Meaning = tuple[bool, bool, float, bytes | None, float | None, int, tuple[float, ...] | None]
+_Meanings = tuple[tuple[str, _Meaning | None], ...]
 _Axis = tuple[str, int, float, str | None, Sequence[str] | None]
 _Region = tuple[int, int, int, int, int, int]
 _StepImage = tuple[int, _Shape, memoryview | None]
@@ -55,6 +56,7 @@ def bind(
     numbers: bytes,
     images: tuple[_Array, ...],
     depth: int = 0,
+    meanings: _Meanings = (),
     /,
 ) -> tuple[_Shape, _Meaning | None, int, _Transform, int]: ...
 def run(
@@ -81,11 +83,13 @@ def create_steps(
     meaning: _Meaning | None,
     values: Mapping[str, float | _Shape],
     depth: int,
+    meanings: _Meanings,
     /,
 ) -> _Steps: ...
 def list_steps(
     steps: _Steps, /
 ) -> list[tuple[str, int, int, int, bool, int, _StepImage, _StepImage | None, _StepImage]]: ...
+def result_meaning(steps: _Steps, /) -> _Meaning: ...
 def result_depth(steps: _Steps, /) -> int: ...
 def accumulate_step(
     steps: _Steps, step: int, slab: _Array, z: int, totals: object, target: _Array | None, /
@@ -107,6 +111,8 @@ def create_options(
     srgb: bool = False,
     tolerant: bool = False,
     predictor: bool = False,
+    tiled: bool = False,
+    cog: bool = False,
     keep: str | None = None,
     pages: str | None = None,
     axes: str | None = None,

@@ -6,6 +6,7 @@ import copy
 import functools
 import os
 import pickle
+import re
 from collections.abc import Callable, Iterable, Mapping
 from threading import get_ident
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
@@ -13,12 +14,13 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native, _planes, _references, _volumes
+from . import _masked_calls, _native, _planes, _references, _volumes
 from ._batch import BatchOptions, Call, raises_errors
 from ._colour import in_srgb
-from ._frameworks import Framework, count_volumes, describe, framework_of, survey
+from ._frameworks import MASKED, Framework, count_volumes, describe, framework_of, survey
 from ._marked import MarkedArray, alpha_of, marks_of
-from ._marks import NO_MARKS
+from ._marks import NO_MARKS, Marks, Meaning
+from ._masked import is_masked
 from ._parameters import Parameters, Params, export_operand, host_image
 from ._programs import Cache, Program
 from ._references import FENCE, Files
@@ -66,7 +68,11 @@ class Pipeline:
         if not isinstance(text, str):
             raise TypeError(f"a pipeline is made from a string, not from a {type(text).__name__}")
         layout = str(images.pop("layout")) if isinstance(images.get("layout"), str) else None
-        copies = {name: host_image(image, layout).copy() for name, image in images.items()}
+        gapped = {name: image for name, image in images.items() if is_masked(image)}
+        copies = {
+            name: host_image(np.asarray(image) if name in gapped else image, layout).copy()
+            for name, image in images.items()
+        }
         if not text.startswith("@"):
             encoded = text.encode(errors="surrogateescape")
             handle = _parse(text, copies)
@@ -77,6 +83,11 @@ class Pipeline:
         template, files = _references.make_template(handle, encoded)
         if unused := images.keys() - _references.words_in(template):
             raise TypeError(f"the array {min(unused)} is not used; name it after load or fftmask")
+        if gapped:
+            # Only a file brings its missing samples into a pipeline.
+            files = {**files, **{name: {"": _masked_calls.as_file(image, layout)} for name, image in gapped.items()}}
+            copies = {name: image for name, image in copies.items() if name not in gapped}
+            handle = self._of_parts(template, copies, files)._handle
         self._set_up(handle, template, copies, files)
 
     def _set_up(self, handle: _native._Pipeline, template: str, images: Images, files: Files) -> None:
@@ -118,6 +129,12 @@ class Pipeline:
     @functools.cached_property
     def _wants_srgb(self) -> bool:
         return _native.wants_srgb(self._handle)
+
+    @functools.cached_property
+    def _marks_missing(self) -> bool:
+        """Whether its result may have missing samples though its input has none."""
+        words = re.sub(r"#.*", "", " ".join(self._template.split(FENCE)[::2]))
+        return bool(re.search(r"\bnodata\b", words)) or any(map(_masked_calls.has_missing, self._files.values()))
 
     def __dask_tokenize__(self) -> str:
         return self._digest
@@ -181,10 +198,25 @@ class Pipeline:
             chosen = current if stream is None else stream
             calls.append(functools.partial(_native.run, handle, source, target, operands, chosen))
 
-        copy.copy(self)._run(image, options, params, keep)
+        copy.copy(self)._run_samples(image, options, params, keep)
         return calls[0] if len(calls) == 1 else functools.partial(_call_each, calls)
 
     def _run(self, image: Any, options: Options, params: Any, run: Runner | None = None) -> Any:
+        operands = self._parameters.images
+        is_plain = framework_of(image) is not MASKED and not (options and is_masked(options.get("out")))
+        if is_plain and not (operands and any(map(is_masked, (params or {}).values()))):
+            result = self._run_samples(image, options, params, run)
+            is_new = isinstance(result, MarkedArray) and result is not options.get("out")
+            return _masked_calls.unpack_result(result) if is_new else result
+        self._parameters.pack_numbers(params)  # for its errors
+        return _masked_calls.call(
+            functools.partial(self._run_samples, run=run), image, options, params, operands, self._wants_srgb
+        )
+
+    def _run_samples(
+        self, image: Any, options: Options, params: Any, run: Runner | None = None, is_part: bool = False
+    ) -> Any:
+        """Masked arrays come and go packed. With `is_part`, `out` is a part of a stack's packed result."""
         layout = out_layout = alpha = device = out = None
         if options:
             if not _OPTION_NAMES.issuperset(options):
@@ -208,13 +240,20 @@ class Pipeline:
         gpu = found[2]
         stream, owner = framework.stream(gpu) if gpu >= 0 else (0, None)
         operands: tuple[_native._Array, ...] = ()
-        shapes = None
+        shapes, meaning = None, marks.meaning
+        meanings: tuple[Any, ...] = ()
+        if marks.ground and (parameters.images or self._files):
+            meaning = (meaning or Meaning())._replace(ground=marks.ground.fields(found[1]))
         if parameters.images:
             operands = tuple([export_operand(params[name], framework, found, options) for name in parameters.images])
             shapes = tuple(map(_native.describe, operands))
-        key = (get_ident(), stream, gpu, device), found, out_layout, marks.meaning, numbers, shapes
+            pairs = zip(parameters.images, shapes, strict=True)
+            meanings = tuple([(name, _as_operand(marks_of(params[name]), own[1])) for name, own in pairs])
+        key = (get_ident(), stream, gpu, device), found, out_layout, meaning, numbers, shapes, meanings
         program = self._programs.pop(key, None) or self._programs.bind(key, operands, owner)
         try:
+            if program.has_mask and not is_part:
+                _check_room_for_mask(framework, out)
             lengths = program.lengths
             if program.takes_volumes:
                 lengths = with_volumes(lengths, program.layout, count_volumes(source))
@@ -249,13 +288,15 @@ class Pipeline:
                     params = {**params, name: _planes.planes_of(operand)}
                 elif operand.axes.strip("YXS"):
                     raise ValueError("an operand must be one plane, or a stack of the same axes and size")
-        return _planes.map_planes(lambda planes: self._run(planes, {**options, "layout": "nhwc"}, params, run), stack)
+        return _planes.map_planes(
+            lambda planes: self._run_samples(planes, {**options, "layout": "nhwc"}, params, run), stack
+        )
 
     def _run_by_volumes(self, stack: Any, options: Options, params: Any, run: Runner | None) -> Any:
         def run_one(volume: Any, operands: dict[str, Any], out: Any) -> Any:
             given = params and {**params, **operands}
             runner = (lambda *_: None) if out is None else run
-            return self._run(volume, {**options, "layout": "dhwc", "out": out}, given, runner)
+            return self._run_samples(volume, {**options, "layout": "dhwc", "out": out}, given, runner, is_part=True)
 
         operands = {name: params[name] for name in self._parameters.images}
         return _volumes.map_volumes(run_one, stack, operands, options.get("out"))
@@ -264,6 +305,24 @@ class Pipeline:
 def _call_each(calls: Iterable[Callable[[], None]]) -> None:
     for call in calls:
         call()
+
+
+def _as_operand(marks: Marks, layout: str) -> Meaning | None:
+    """Of an operand only its missing samples and its place count."""
+    if marks is NO_MARKS:
+        return None
+    own = marks.meaning or Meaning()
+    return Meaning(
+        nodata=own.nodata, mask_channels=own.mask_channels, ground=marks.ground and marks.ground.fields(layout)
+    )
+
+
+def _check_room_for_mask(framework: Framework, out: Any) -> None:
+    if not framework.gives_numpy or out is not None:
+        raise ValueError(
+            "the result has a mask of missing samples, which only a NumPy masked array can hold; end the pipeline "
+            "with 'unmask V', which gives them the value V"
+        )
 
 
 def _parse(text: str, images: Images) -> _native._Pipeline:

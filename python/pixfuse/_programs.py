@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import operator
 import weakref
 from collections.abc import Hashable
@@ -10,7 +11,7 @@ from typing import Any
 
 from . import _native, _readers
 from ._devices import device_name
-from ._marks import NO_MARKS, Alpha, Marks, Meaning
+from ._marks import NO_MARKS, Alpha, Ground, Marks, Meaning
 from ._shapes import Shape, result_layout
 
 # For one pipeline on one thread, stream and device.
@@ -21,8 +22,9 @@ MOST_BYTES = 1 << 30
 
 # The caller's thread, stream, CUDA device or -1, and option `device`.
 Caller = tuple[int, int, int, str | None]
-# The caller; what `describe` gave; the option `out_layout`; the input's meaning; the numbers; the operands' shapes.
-Key = tuple[Caller, tuple[Any, str, int], str | None, Meaning | None, bytes, Hashable]
+# The caller; what `describe` gave; the option `out_layout`; the input's meaning; the numbers; the operands' shapes,
+# and their names with their meanings.
+Key = tuple[Caller, tuple[Any, str, int], str | None, Meaning | None, bytes, Hashable, tuple[Any, ...]]
 
 _threads = 0
 _open_devices: dict[tuple[str, int], _native._Device] = {}
@@ -54,19 +56,26 @@ class Program:
 
     def bind(self, key: Key, operands: tuple[_native._Array, ...]) -> int:
         """Gives the bytes that this binding needs."""
-        _, (fields, layout, _), out_layout, meaning, numbers, _ = self.key = key
+        _, (fields, layout, _), out_layout, meaning, numbers, _, meanings = self.key = key
         source = Shape._make(fields)
         self.takes_volumes = "d" in layout
         depth = source.batch * self.takes_volumes
-        bound = _native.bind(self.handle, fields, meaning and meaning.fitted(source), numbers, operands, depth)
+        bound = _native.bind(
+            self.handle, fields, meaning and meaning.fitted(source), numbers, operands, depth, meanings
+        )
         fields, result_meaning, size, self.transform, depth = bound
         self.result = result = Shape._make(fields)
-        self.layout = layout = result_layout(layout, source, result, out_layout, depth > 0)
+        given, made = meaning or Meaning(), Meaning(*result_meaning or ())
+        wanted = result_layout(layout, given.without_mask(source), made.without_mask(result), out_layout, depth > 0)
+        self.layout = layout = wanted + "c" * (made.mask_channels > 0 and "c" not in wanted)
+        self.has_mask = made.mask_channels > 0
         self.lengths, self.marks = result.lengths(layout), NO_MARKS
         if result.alpha is not None and "c" in layout:
             self.marks = Marks(Alpha(layout.find("c") - len(layout), result.alpha))
         if result_meaning:
-            self.marks = self.marks._replace(meaning=Meaning(*result_meaning))
+            self.marks = self.marks._replace(meaning=made)
+        if given.has_missing() or made.has_missing():
+            self.marks = self.marks._replace(result_axes=(layout, wanted))
         if self.on_cpu:
             return size
         # A GPU has a copy of each array that is in host memory.
@@ -76,7 +85,14 @@ class Program:
     def marks_after(self, given: Marks) -> Marks:
         """Those of the result, for an input with those marks."""
         transform = given.transform and given.transform.after(self.transform)
-        return self.marks._replace(srgb=given.srgb, profile=given.profile, transform=transform)
+        ground = given.ground
+        if ground and ground.fields(self.key[1][1]) and not math.isnan(self.transform[0]):
+            ground = Ground(
+                ground.transform.after(self.transform), ground.system, self.layout.find("w") - len(self.layout)
+            )
+        else:
+            ground = None
+        return self.marks._replace(srgb=given.srgb, profile=given.profile, transform=transform, ground=ground)
 
 
 class Cache(dict[Key, Program]):

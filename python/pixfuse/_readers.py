@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._marked import mark
-from ._marks import Alpha, Marks, Meaning, Transform
+from ._marks import Alpha, Ground, Marks, Meaning, Transform
+from ._masked import is_packed, same_nan, unpack
 from ._shapes import DTYPES, Shape
 
 # The limit on pixels where only headers are read.
@@ -45,6 +46,10 @@ class Settings(NamedTuple):
     tolerant: bool = False
     max_pixels: int | None = None
     axes: str | None = None
+
+    def of_one_page(self) -> dict[str, Any]:
+        """Those that `read` and a batch take by name."""
+        return {name: value for name, value in self._asdict().items() if name != "axes"}
 
 
 def as_list(value: str | int | Iterable[str | int] | None) -> str | None:
@@ -87,6 +92,16 @@ def _colour_space_as_png(reader: _native._Reader, channels: int) -> bytes:
     return kept
 
 
+def _gaps_of(marks: Marks) -> tuple[float | None, int]:
+    return (marks.meaning.nodata, marks.meaning.mask_channels) if marks.meaning else (None, 0)
+
+
+def _finished(samples: NDArray[Any], marks: Marks) -> Any:
+    """A masked array if the file has missing data."""
+    image = mark(samples, marks)
+    return unpack(image, keeps_axis=not image._marks.meaning.mask_channels) if is_packed(image) else image
+
+
 class Reader:
     """It serves one thread at a time."""
 
@@ -106,14 +121,22 @@ class Reader:
             self._at_top_of = page
         fields, meaning_fields, _, _ = _native.get_page(self.handle)
         shape, meaning = Shape(*fields), Meaning(*meaning_fields)
-        meaning = meaning._replace(bands=meaning.bands and (shape.channels > 1 or meaning.palette is not None))
+        has_bands = meaning.bands and (meaning.without_mask(shape).channels > 1 or meaning.palette is not None)
+        place, meaning = meaning.ground, meaning._replace(bands=has_bands, nodata=same_nan(meaning.nodata), ground=None)
+        ground = Ground(Transform(*place[:6]), int(place[6]), -2 if shape.channels > 1 else -1) if place else None
         alpha = None if shape.alpha is None else Alpha(-1, shape.alpha)
-        return shape, Marks(alpha, meaning=None if meaning == Meaning() else meaning, srgb=self._srgb)
+        return shape, Marks(alpha, meaning=None if meaning == Meaning() else meaning, srgb=self._srgb, ground=ground)
+
+    def nodata(self) -> float | None:
+        """That of the page that has been started."""
+        return Meaning(*_native.get_page(self.handle)[1]).nodata
 
     def _add_tagging(self, shape: Shape, marks: Marks) -> Marks:
         """What `write` must know of the page that has been started."""
         is_georeferenced, is_srgb = _native.get_tagging(self.handle)
-        has_colour = shape.channels > 2 or bool(marks.meaning and marks.meaning.palette)
+        has_colour = (marks.meaning or Meaning()).without_mask(shape).channels > 2 or bool(
+            marks.meaning and marks.meaning.palette
+        )
         profile = None if is_srgb else _colour_space_as_png(self.handle, 3 if has_colour else 1)
         return marks._replace(profile=profile, transform=Transform() if is_georeferenced else None)
 
@@ -136,7 +159,7 @@ class Reader:
         marks = self._add_tagging(shape, marks)
         samples = np.empty(shape.lengths("hw" if shape.channels == 1 else "hwc"), DTYPES[shape.type])
         self.fill(samples, shape.alpha)
-        image: NDArray[Any] = mark(samples, marks)
+        image: NDArray[Any] = _finished(samples, marks)
         return image
 
     def read_all(self) -> NDArray[Any]:
@@ -149,10 +172,12 @@ class Reader:
             other, other_marks = self.start(page)
             if other != shape:
                 raise ValueError(f"{self.name}: page {page} differs from the first in size or type; use pixfuse.pages")
+            if _gaps_of(other_marks) != _gaps_of(marks):
+                raise ValueError(f"{self.name}: page {page} has another nodata value or mask; use pixfuse.pages")
             if marks.meaning and other_marks.meaning != marks.meaning:
                 marks = marks._replace(meaning=marks.meaning._replace(palette=None))
             self.fill(plane, shape.alpha)
-        stack: NDArray[Any] = mark(samples, marks)
+        stack: NDArray[Any] = _finished(samples, marks)
         return stack
 
 

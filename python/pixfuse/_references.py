@@ -12,8 +12,9 @@ from . import _native
 # A template is a pipeline's text with this, which no text can hold, before and after each reference.
 FENCE = "\0"
 
-# The contents of files, by the words that name them.
-Files = Mapping[str, bytes]
+# The contents of files, by the words that name them, and then by what a sidecar adds to that name.
+Files = Mapping[str, Mapping[str, bytes]]
+_ENDINGS = ("", ".aux.xml", ".msk")
 
 
 def word_for(path: str, like: str = "") -> str:
@@ -21,6 +22,11 @@ def word_for(path: str, like: str = "") -> str:
     if re.search("[\r\n]", path) or ('"' in path and "'" in path):
         raise ValueError(f"a pipeline cannot name {path!r}, which has a line break or both kinds of quote")
     return "@" * like.startswith("@") + (f"'{path}'" if '"' in path else f'"{path}"')
+
+
+def _content_of(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
 
 
 def make_template(pipeline: _native._Pipeline, text: bytes) -> tuple[str, Files]:
@@ -32,8 +38,7 @@ def make_template(pipeline: _native._Pipeline, text: bytes) -> tuple[str, Files]
             path = os.fsdecode(opened)
             word = word_for(path if os.path.isabs(path) else f"{os.getcwd()}/{path}", word)
             if os.path.isfile(path):
-                with open(path, "rb") as file:
-                    files[word] = file.read()
+                files[word] = {end: _content_of(path + end) for end in _ENDINGS if os.path.isfile(path + end)}
         pieces += [text[done:start].decode(errors="surrogateescape"), word]
         done = end
     return FENCE.join([*pieces, text[done:].decode(errors="surrogateescape")]), files
@@ -61,9 +66,10 @@ def naming_copies(template: str, files: Files) -> Iterator[str]:
 
     with tempfile.TemporaryDirectory(prefix="pixfuse-") as folder:
         copies = {}
-        for number, (word, content) in enumerate(files.items()):
+        for number, (word, contents) in enumerate(files.items()):
             path = os.path.join(folder, str(number))
             copies[word] = word_for(path, word)
-            with open(path, "wb") as file:
-                file.write(content)
+            for ending, content in contents.items():
+                with open(path + ending, "wb") as file:
+                    file.write(content)
         yield replace(template, copies)

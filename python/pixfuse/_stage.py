@@ -6,7 +6,7 @@ import functools
 import math
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -57,7 +57,7 @@ class Stage:
         self._options = options
         self._params: dict[str, object] = {}
         self._arrays: dict[str, NDArray[Any]] = {}
-        self._files: dict[str, bytes] = {}
+        self._files: dict[str, Mapping[str, bytes]] = {}
 
     def _add(self, key: str, word: str) -> Self:
         self._template += f" {key}={word}" if key else f" {word}"

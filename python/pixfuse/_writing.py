@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import Any, Protocol, TypedDict, Unpack
+from typing import Any, Protocol, TypedDict, Unpack, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from . import _native, _planes
 from ._frameworks import describe, framework_of, samples_of
 from ._marked import Stack, alpha_of, marks_of
 from ._marks import Meaning
+from ._masked import is_masked, pack_image, packed_alpha, samples_in
 from ._readers import ANY_SIZE, Reader, Settings, Source, as_list
 from ._shapes import Layout, Shape
 
@@ -32,6 +33,8 @@ class WriteOptions(TypedDict, total=False):
     compression: for PNG and TIFF "none", "deflate" or "0" to "9"; for TIFF also "lzw", "packbits", "zstd", "jpeg" or
         "g4"; for WebP "lossless" or "lossy".
     predictor: makes a TIFF file smaller, but some programs cannot read it.
+    tiled: writes a TIFF in tiles, as is done anyway if `like` is tiled.
+    cog: writes a TIFF as a Cloud Optimized GeoTIFF, with overviews.
     like: the file that the image came from, whose metadata is kept as far as it is still true.
     srgb: whether `like` was read with srgb=True, so that its profile is not the image's. By default as is marked.
     keep: the private data of `like` to write too: "gps", "device", "gps,device" or "all", or a list of those.
@@ -43,6 +46,8 @@ class WriteOptions(TypedDict, total=False):
     quality: int | None
     compression: str | None
     predictor: bool
+    tiled: bool
+    cog: bool
     like: Source | None
     srgb: bool
     keep: str | Iterable[str] | None
@@ -73,13 +78,19 @@ def _write(path: bytes | None, image: Any, file_format: str | None, given: Write
     }
     chosen["keep"] = as_list(given.get("keep")) or None
     image, layout, alpha, like = samples_of(image), given.get("layout"), given.get("alpha"), given.get("like")
-    if layout and "d" in layout:
-        image, layout = _as_stack(image, layout), None
-    marks = marks_of(image)
+    marks = marks_of(samples_in(image))
     moved = marks.transform is not None and not marks.transform.is_identity()
     options = _native.create_options(format=file_format, moved=moved, **chosen)
     if like is None and not given.get("srgb"):
         like = marks.profile
+    settings = Settings(srgb=given.get("srgb", marks.srgb), tolerant=True, max_pixels=ANY_SIZE)
+    origin = None if like is None else Reader(like, settings)
+    if is_masked(image):
+        image, packed_layout = pack_image(image, layout, nodata=origin and origin.nodata())
+        layout, alpha = cast("Layout | None", packed_layout), packed_alpha(image, alpha)
+    if layout and "d" in layout:
+        image, layout = _as_stack(image, layout), None
+    marks = marks_of(image)
     axes: tuple[_native._Axis, ...] = ()
     if marks.description and layout is None:
         image, axes, layout = _planes.planes_of(image), _axes_of(image), "nhwc"
@@ -87,11 +98,11 @@ def _write(path: bytes | None, image: Any, file_format: str | None, given: Write
     if alpha is None and (marks.alpha or "alpha" not in given):
         alpha = alpha_of(image, layout)
     source = samples, layout, alpha
-    shape = Shape(*describe(source, samples, "the image")[0])
-    meaning = marks.meaning.fitted(shape) if marks.meaning else Meaning() if axes else None
-    settings = Settings(srgb=given.get("srgb", marks.srgb), tolerant=True, max_pixels=ANY_SIZE)
-    origin = None if like is None else Reader(like, settings).handle
-    return _native.write_file(path, source, meaning, axes, origin, options)
+    fields, own_layout, _ = describe(source, samples, "the image")
+    meaning = marks.meaning.fitted(Shape(*fields)) if marks.meaning else Meaning() if axes else None
+    if ground := marks_of(image).ground:
+        meaning = (meaning or Meaning())._replace(ground=ground.fields(own_layout))
+    return _native.write_file(path, source, meaning, axes, origin and origin.handle, options)
 
 
 def encode(image: object, format: str, **options: Unpack[WriteOptions]) -> bytes:

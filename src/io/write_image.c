@@ -88,7 +88,9 @@ static pxf_status write_pages(pxf_writer *writer, const pxf_image *image, pxf_er
     pxf_image page = *image;
     page.shape.batch = 1;
     pxf_changes changes = presumed_changes(writer->origin, writer->given, image);
-    if (writer->options.moved)
+    const bool is_elsewhere =
+        writer->origin && pxf_is_given_place(writer) && !pxf_same_ground(writer->given, writer->origin->info.meaning);
+    if (writer->options.moved || is_elsewhere)
         changes.keeps &= ~(unsigned)PXF_KEEPS_PLACES;
     const pxf_image samples = samples_of(&page, &changes.meaning);
     pxf_colour_transform *to_srgb = NULL;

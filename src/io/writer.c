@@ -1,6 +1,7 @@
 #include "io/writer.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -126,6 +127,27 @@ static pxf_status fit_palette(pxf_writer *writer, pxf_error *error) {
     return PXF_OK;
 }
 
+bool pxf_is_given_place(const pxf_writer *writer) {
+    const pxf_meaning *given = writer->given;
+    /* The origin's own meaning says where that lies, and not the image. */
+    if (!given || writer->options.strip || (writer->origin && given == writer->origin->info.meaning))
+        return false;
+    const double *t = given->ground.transform;
+    return t[0] * t[4] != t[1] * t[3];
+}
+
+/* The origin's keys may say more of the same reference system, or be all that can name it. */
+static void take_given_place(const pxf_writer *writer, pxf_tags *tags) {
+    const pxf_ground *ground = &writer->given->ground;
+    if (writer->origin && (!ground->system || ground->system == writer->origin->found.meaning.ground.system))
+        pxf_geotiff_copy_place(&writer->origin->found.metadata.tags, tags);
+    pxf_geotiff_set_transform(tags, ground->transform);
+    char code[32];
+    snprintf(code, sizeof code, "EPSG:%d", ground->system);
+    if (ground->system > 0)
+        pxf_geotiff_set_system(tags, code);
+}
+
 static pxf_status derive_metadata(pxf_writer *writer, pxf_error *error) {
     pxf_metadata *metadata = &writer->metadata;
     pxf_metadata_free(metadata);
@@ -136,10 +158,12 @@ static pxf_status derive_metadata(pxf_writer *writer, pxf_error *error) {
                             metadata);
         if (writer->format->holds & PXF_HOLDS_BANDS)
             PXF_TRY(pxf_geo_derive(&metadata->tags, &writer->changes, &writer->shape, error));
-        if (!writer->page)
-            pxf_geotiff_copy_place(&metadata->tags, &writer->place);
-        metadata->tags.failed |= writer->place.failed;
     }
+    if (pxf_is_given_place(writer))
+        take_given_place(writer, &metadata->tags);
+    if (!writer->page)
+        pxf_geotiff_copy_place(&metadata->tags, &writer->place);
+    metadata->tags.failed |= writer->place.failed;
     if (writer->gdal_metadata)
         pxf_tags_set(&metadata->tags, PXF_TAG_GDAL_METADATA, PXF_TAG_TEXT, strlen(writer->gdal_metadata) + 1,
                      writer->gdal_metadata);

@@ -89,6 +89,9 @@ pxf_status pxf_bands_start(pxf_writer *writer, pxf_error *error);
 pxf_status pxf_bands_add(pxf_writer *writer, const pxf_image *rows, pxf_error *error);
 void pxf_bands_release(pxf_band_queue *queue);
 
+/* Whether the caller's meaning says where the image lies, which goes before what is presumed from the origin. */
+bool pxf_is_given_place(const pxf_writer *writer);
+
 /* For writer.c, from sidecar/. Commits the sink, takes out of the file's sidecars what was true of the old file
  * only, and puts in what the new one has no place for. If a text among them cannot be put right, this fails before
  * anything has changed. */

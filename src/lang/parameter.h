@@ -2,6 +2,7 @@
 #ifndef PXF_LANG_PARAMETER_H
 #define PXF_LANG_PARAMETER_H
 
+#include <pixfuse/meaning.h>
 #include <pixfuse/pipeline.h>
 
 #include "lang/word.h"
@@ -17,6 +18,7 @@ typedef struct pxf_parameter {
     bool is_set;
     double number;
     pxf_image image;
+    pxf_meaning meaning; /* of that, without a palette or axes */
 } pxf_parameter;
 
 /* Start from {0}. */

@@ -12,7 +12,8 @@ static const double tolerance = 0.01;
 
 /* Where a buffer lies. */
 typedef struct footing {
-    const char *name; /* of the image that it has this from; NULL if it has none */
+    const pxf_meaning *source; /* of the image that it has this from; NULL if it has none */
+    const char *name;
     int32_t system;
     bool has_grid;
     pxf_affine grid; /* from its pixels to the ground */
@@ -23,13 +24,14 @@ static footing footing_of(const pxf_meaning *meaning, const char *name) {
         return (footing){0};
     const double *t = meaning->ground.transform;
     const bool has_grid = isfinite(t[2] + t[5]) && isnormal(t[0] * t[4] - t[1] * t[3]);
-    return (footing){has_grid || meaning->ground.system ? name : NULL, meaning->ground.system, has_grid,
+    return (footing){has_grid || meaning->ground.system ? meaning : NULL, name, meaning->ground.system, has_grid,
                      (pxf_affine){t[0], t[1], t[2], t[3], t[4], t[5]}};
 }
 
-static footing footing_of_operand(const pxf_node *node) {
-    const pxf_value *file = node->kind == PXF_KIND_IMAGE && node->stage ? node->stage->args : NULL;
-    return file && file->path ? footing_of(file->meaning, file->path) : (footing){0};
+/* An image's node is followed by the rest of the `load` that made it. */
+static footing footing_of_file(const pxf_graph *graph, int32_t node) {
+    const pxf_stage *load = node && graph->nodes[node].kind == PXF_KIND_IMAGE ? graph->nodes[node + 1].stage : NULL;
+    return load ? footing_of(load->args->meaning, load->args->path) : (footing){0};
 }
 
 /* From the pixels of `from` to those of `to`. */
@@ -68,8 +70,8 @@ static phrase name_grid(const pxf_affine *grid) {
 
 /* An image may be joined with itself in any place, as for a difference between neighbours. */
 static pxf_status join(footing *a, const footing *b, const pxf_shape *shape, pxf_error *error) {
-    if (!a->name || !b->name) {
-        *a = a->name ? *a : *b;
+    if (!a->source || !b->source) {
+        *a = a->source ? *a : *b;
         return PXF_OK;
     }
     if (a->system && b->system && a->system != b->system)
@@ -83,7 +85,7 @@ static pxf_status join(footing *a, const footing *b, const pxf_shape *shape, pxf
         a->system = system;
         return PXF_OK;
     }
-    if (a->name == b->name) {
+    if (a->source == b->source) {
         a->has_grid = false;
         return PXF_OK;
     }
@@ -121,20 +123,38 @@ static void place_result(pxf_schedule *schedule, const footing *input, const foo
         coincide(result, input, &schedule->buffers[PXF_OUTPUT_BUFFER].shape) ? PXF_IDENTITY : between(result, input);
 }
 
-pxf_status pxf_bind_ground(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {
-    schedule->depends_on_ground = false;
+static void find_footings(const pxf_schedule *schedule, const pxf_graph *graph, footing *footings) {
+    const pxf_parameters *parameters = graph->request->parameters;
+    for (int32_t i = 0; i < schedule->buffer_count; i++)
+        footings[i] = footing_of_file(graph, schedule->buffers[i].node);
+    for (int32_t i = 0; i < parameters->count; i++) {
+        const pxf_parameter *each = &parameters->list[i];
+        if (each->info.is_image)
+            footings[PXF_FIRST_OPERAND_BUFFER + each->image_number] = footing_of(&each->meaning, "an operand");
+    }
+    footing *input = &footings[PXF_INPUT_BUFFER];
+    *input = footing_of(graph->request->meaning, "the input");
+    input->grid = pxf_affine_then(pxf_map_to_full(graph->request->meaning), input->grid);
+}
+
+static bool has_placed_operand(const pxf_graph *graph) {
+    const pxf_parameters *parameters = graph->request->parameters;
+    bool has = false;
     for (int32_t i = 1; i < graph->node_count; i++)
-        schedule->depends_on_ground |= footing_of_operand(&graph->nodes[i]).name != NULL;
+        has |= footing_of_file(graph, i).source != NULL;
+    for (int32_t i = 0; parameters->image_count && i < parameters->count; i++)
+        has |= footing_of(&parameters->list[i].meaning, NULL).source != NULL;
+    return has;
+}
+
+pxf_status pxf_bind_ground(pxf_schedule *schedule, const pxf_graph *graph, pxf_error *error) {
+    schedule->depends_on_ground = has_placed_operand(graph);
     if (!schedule->depends_on_ground)
         return PXF_OK;
     footing *footings = calloc((size_t)schedule->buffer_count, sizeof *footings);
     if (!footings)
         return pxf_fail_memory(error, "a plan");
-    for (int32_t i = 0; i < schedule->buffer_count; i++)
-        footings[i] = footing_of_operand(&graph->nodes[schedule->buffers[i].node]);
-    footings[PXF_INPUT_BUFFER] = footing_of(graph->request->meaning, "the input");
-    footings[PXF_INPUT_BUFFER].grid =
-        pxf_affine_then(pxf_map_to_full(graph->request->meaning), footings[PXF_INPUT_BUFFER].grid);
+    find_footings(schedule, graph, footings);
     const pxf_status status = follow_passes(schedule, footings, error);
     const footing input = footing_of(graph->request->meaning, "the input");
     if (status == PXF_OK)

@@ -102,6 +102,22 @@ pxf_status pxf_program_set_image(pxf_program *program, const char *name, const p
     return PXF_OK;
 }
 
+pxf_status pxf_program_set_meaning(pxf_program *program, const char *name, const pxf_meaning *meaning,
+                                   pxf_error *error) {
+    if (!program)
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_program_set_meaning: `program` is NULL");
+    pxf_parameter *parameter;
+    PXF_TRY(pxf_parameters_find(&program->parameters, name, true, &parameter, error));
+    pxf_meaning *own = &parameter->meaning;
+    *own = pxf_no_changes(meaning).meaning;
+    own->palette = NULL;
+    own->palette_size = 0;
+    own->depth = 0;
+    own->ground = meaning ? meaning->ground : own->ground;
+    program->is_bound = false;
+    return PXF_OK;
+}
+
 /* Graphs refer to their input's palette, so the program has a copy, and starts afresh when that changes. */
 static pxf_status keep_meaning(pxf_program *program, pxf_meaning *meaning, pxf_error *error) {
     if (!program->meaning || !pxf_meaning_equal(program->meaning, meaning)) {

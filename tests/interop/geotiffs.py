@@ -1,7 +1,9 @@
 """Making files with GDAL, and seeing ours through it. Bands come first."""
 
+import re
+
 import numpy as np
-from driver import succeed
+from driver import call, succeed
 
 GRID = (500000, 30, 0, 4100000, 0, -20)
 
@@ -36,6 +38,12 @@ def add_mask(gdal, dataset, missing, internal=True):
 def run(gdal, pipeline, *words, source="in.tif", out="out.tif"):
     succeed("run", pipeline, source, "-o", out, *words)
     return gdal.Open(out)
+
+
+def little_memory(*words):
+    """The option for about the least that the command can do with."""
+    least = int(re.search(r"it needs (\d+)M of memory", call(*words, "--memory", "1M").stderr)[1])
+    return ["--memory", f"{least + 4}M"]
 
 
 def bands_of(gdal, dataset):

@@ -25,7 +25,6 @@ def test_classes_keep_their_numbers_and_palette(gdal, dtype, bits):
     if dtype == "u1":
         result = run(gdal, "rgb")
         assert result.ReadAsArray()[:, 0, 0].tolist() == [104, 171, 95]
-        assert result.GetRasterBand(1).GetNoDataValue() is None
 
 
 def test_12_bits_keep_their_values_and_their_white(gdal):

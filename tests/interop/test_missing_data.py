@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from driver import GRAY, ROOT, call, fail, json_lines, succeed
-from geotiffs import GRID, add_mask, assert_same, create, masked, run
+from geotiffs import GRID, add_mask, assert_same, create, little_memory, masked, run
 from PIL import Image
 
 ROWS, COLUMNS = np.indices((48, 60))
@@ -35,13 +35,13 @@ def test_a_mask_is_kept(gdal, tifffile, dtype, internal, options):
     result = run(gdal, "")
     assert_same(masked(result), np.ma.array(samples, mask=GAPS))
     assert result.GetRasterBand(1).GetMaskFlags() == gdal.GMF_PER_DATASET and result.GetFileList() == ["out.tif"]
-    np.testing.assert_array_equal(tifffile.imread("out.tif"), np.where(GAPS, 0, samples).astype(dtype), strict=True)
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), samples, strict=True)
 
 
-def test_other_programs_see_the_picture_and_not_its_mask(gdal, imagej):
+def test_other_programs_see_the_picture_and_not_its_mask(gdal):
     add_mask(gdal, create(gdal, GRAY), GRAY < 50)
     succeed("run", "", "in.tif", "-o", "out.tif")
-    np.testing.assert_array_equal(Image.open("out.tif"), np.where(GRAY < 50, 0, GRAY))
+    np.testing.assert_array_equal(Image.open("out.tif"), GRAY)
     (found,) = json_lines(succeed("info", "out.tif", "--json"))
     assert found == found | {"channels": 1, "pages": 1, "mask": "per dataset", "nodata": None}
     assert re.search(r"1 channel, u8\n.*\n  mask +per dataset\n", succeed("info", "out.tif").stdout.decode())
@@ -147,7 +147,8 @@ def test_histograms_are_of_the_valid_cells(gdal, pipeline, by):
 def test_strips_give_the_same_file(gdal, pipeline, by):
     create_with_gaps(gdal, np.tile(TERRAIN, (80, 20)), by, np.tile(GAPS, (80, 20)))
     succeed("run", pipeline, "in.tif", "-o", "whole.tif", "--device", "cpu")
-    succeed("run", pipeline, "in.tif", "-o", "strips.tif", "--device", "cpu", "--memory", "24M")
+    words = ["run", pipeline, "in.tif", "-o", "strips.tif", "--device", "cpu"]
+    succeed(*words, *little_memory(*words))
     assert Path("strips.tif").read_bytes() == Path("whole.tif").read_bytes()
 
 
@@ -155,7 +156,8 @@ def test_strips_give_the_same_file(gdal, pipeline, by):
 @pytest.mark.parametrize(("ours", "theirs", "size"), [("area", "average", (20, 16)), ("nearest", "near", (180, 96))])
 def test_resizing_agrees_with_gdalwarp(gdal, ours, theirs, size, by):
     create_with_gaps(gdal, np.float32(TERRAIN), by)
-    expected = gdal.Warp("warped.tif", "in.tif", width=size[0], height=size[1], resampleAlg=theirs, dstNodata=LOWEST)
+    extent = {"width": size[0], "height": size[1], "outputBounds": (500000, 4099040, 501800, 4100000)}
+    expected = gdal.Warp("warped.tif", "in.tif", resampleAlg=theirs, dstNodata=LOWEST, **extent)
     result = run(gdal, f"resize {size[0]}x{size[1]} filter={ours}")
     assert result.GetGeoTransform() == expected.GetGeoTransform()
     assert_same(masked(result), masked(expected), 1e-3)
@@ -211,3 +213,30 @@ def test_grids_are_compared_after_the_stages_and_for_each_file(gdal):
     succeed("run", "sub (load flat.tif) | sub (flip x)", "in.tif", "-o", "out.tif")
     words = ["run", "sub (load in.tif)", "flat.tif", "far.tif", "-o", "{name}_less.tif", "--threads", "1"]
     assert "far.tif: " in call(*words).stderr
+
+
+def test_the_cookbooks_vegetation_index(gdal):
+    from osgeo_utils.samples.validate_cloud_optimized_geotiff import validate
+    from scipy import ndimage
+
+    bands = np.int16(np.random.default_rng(5).integers(200, 3000, (4, 530, 600)))
+    gaps = np.tile(GAPS, (12, 10))[:530]
+    bands[2, gaps] = bands[3, :40] = bands[0, -9:] = LOWEST
+    create(gdal, bands, "TILED=YES", "COMPRESS=DEFLATE", name="bands.tif", nodata=LOWEST)
+    (line,) = re.findall(r"^pixfuse (run .* ndvi.tif.*)$", (ROOT / "docs/cookbook.md").read_text("utf-8"), re.MULTILINE)
+    succeed(*shlex.split(line))
+
+    red, infrared = np.ma.masked_equal(np.float64(bands[2:]), LOWEST)
+    index = (infrared - red) / (infrared + red)
+    sums, counts = (
+        ndimage.uniform_filter(np.float64(each), 9, mode="mirror") for each in (index.filled(0), ~index.mask)
+    )
+    expected = np.ma.array(sums / np.maximum(counts, 1e-9), mask=index.mask)
+    result = gdal.Open("ndvi.tif")
+    assert_same(masked(result), expected, 1e-5)
+    assert validate(result, full_check=True)[:2] == ([], []) and result.GetGeoTransform() == GRID
+    told = subprocess.run(["gdalinfo", "-json", "-stats", "ndvi.tif"], capture_output=True, check=True).stdout
+    (band,) = json.loads(told)["bands"]
+    found = [float(band["metadata"][""][f"STATISTICS_{name}"]) for name in ("MINIMUM", "MAXIMUM", "MEAN", "STDDEV")]
+    np.testing.assert_allclose(found, [expected.min(), expected.max(), expected.mean(), expected.std()], 0, 1e-5)
+    assert band["noDataValue"] == LOWEST and len(band["overviews"]) == 1

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from driver import fail, json_lines, succeed
-from geotiffs import GRID, add_mask, assert_same, create, masked, run
+from geotiffs import GRID, add_mask, assert_same, create, little_memory, masked, run
 from PIL import Image
 
 SIZE = (530, 1101)
@@ -130,7 +130,11 @@ def test_a_cog_is_the_same_in_strips_on_any_threads_and_through_a_pipe(gdal):
     succeed("run", "flip x", "in.tif", "-o", "out.tif", "--cog")
     assert_is_cog(gdal)
     assert_same(masked(gdal.Open("out.tif")), np.ma.masked_less(noise, 0.1)[:, ::-1])
-    for words in (["--threads", "1"], ["--threads", "7"], ["--memory", "48M"]):
+    for words in (
+        ["--threads", "1"],
+        ["--threads", "7"],
+        little_memory("run", "flip x", "in.tif", "-o", "o.tif", "--cog"),
+    ):
         piped = succeed("run", "flip x", "in.tif", "-o", "-", "--format", "tif", "--cog", *words).stdout
         assert piped == Path("out.tif").read_bytes()
 

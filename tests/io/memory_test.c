@@ -1,5 +1,6 @@
 /* Any allocation of a reader or a writer may fail: the file is then the same, or is not written. */
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "api/allocator.h"
@@ -10,6 +11,8 @@ static pxf_status copy_file(const char *from, const char *to, const pxf_image *i
     pxf_file_options options = pxf_file_options_or_defaults(NULL);
     options.threads = 1;
     options.raw = raw;
+    options.masks = true;
+    options.cog = strstr(to, "cog");
     pxf_reader *reader;
     pxf_status status = pxf_reader_open(from, &options, &reader, error);
     if (status == PXF_OK)
@@ -46,6 +49,7 @@ static void assert_survives(const char *path, const pxf_image *image, bool raw) 
     const int count = allocator_stop().attempted;
     size_t size, found_size;
     uint8_t *expected = load_bytes(path, &size);
+    const int others = count_files() - 1;
     for (int failing = 0; failing < count; failing++) {
         pxf_error error = {0};
         unlink(path);
@@ -54,7 +58,7 @@ static void assert_survives(const char *path, const pxf_image *image, bool raw) 
         allocator_stop();
         if (status != PXF_OK) {
             assert_failure(status, &error, PXF_ERROR_MEMORY, "memory");
-            assert_int_equal(count_files(), 1);
+            assert_int_equal(count_files(), others);
             continue;
         }
         uint8_t *found = load_bytes(path, &found_size);
@@ -116,8 +120,24 @@ static void also_in_stacks(void **state) {
     }
 }
 
+static void also_with_masks_and_sidecars(void **state) {
+    (void)state;
+    static const char *const paths[] = {"a.tif", "cog.tif", "a.png"};
+    static uint8_t samples[520 * 2 * 2] = "some samples";
+    need_format("a.tif");
+    need_format("a.xml");
+    const pxf_shape shape = pxf_shape_of(520, 2, 2, PXF_U8);
+    const pxf_image image = pxf_image_wrap(&shape, samples);
+    const pxf_meaning meaning = {.mask_channels = 1, .ground = {{30, 0, 500000, 0, -30, 4100000}, 32633}};
+    ASSERT_OK(pxf_file_write_with("a.tif", &image, &meaning, NULL, NULL, &error));
+    assert_int_equal(rename("a.tif", "input"), 0);
+    save_bytes("input.aux.xml", BYTES("<PAMDataset><SRS>LOCAL_CS[\"mine\"]</SRS></PAMDataset>"));
+    for (int i = 0; i < COUNT(paths); i++)
+        assert_survives(paths[i], &image, false);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {FILE_TEST(also_in_stacks), FILE_TEST(each_allocation_may_fail),
-                                       FILE_TEST(also_among_pages_and_palettes)};
+    const struct CMUnitTest tests[] = {FILE_TEST(also_in_stacks), FILE_TEST(also_with_masks_and_sidecars),
+                                       FILE_TEST(each_allocation_may_fail), FILE_TEST(also_among_pages_and_palettes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

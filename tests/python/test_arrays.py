@@ -119,7 +119,6 @@ def test_a_wrong_out_is_refused_and_nothing_changes(out, message):
         (np.zeros((4, 4), np.int64), {}, TypeError, r"of int64 \(4, 4\): the samples must be uint8, uint16, int16"),
         (np.zeros((4, 4), np.int8), {}, TypeError, "int8"),
         (np.zeros(33, np.uint8)[1:].view("u2").reshape(4, 4), {}, ValueError, "multiple of its 2-byte samples"),
-        (np.ma.zeros((4, 4), np.uint8), {}, TypeError, "mask"),
         ([[1, 2], [3, 4]], {}, TypeError, "a list has neither DLPack nor the buffer protocol"),
         (noise(4), {}, ValueError, "2, 3 or 4 axes, not 1"),
         (noise((1,) * 5), {}, ValueError, "not 5"),

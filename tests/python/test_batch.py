@@ -93,7 +93,7 @@ def test_items_that_fail(device, tmp_path):
         good,
         good[:-300],
         tmp_path / "absent.jpg",
-        np.zeros((50, 60)),
+        np.zeros((50, 60), np.complex64),
         None,
         jpeg(18, 12),
         good,

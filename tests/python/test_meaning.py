@@ -149,21 +149,21 @@ def test_an_array_carries_its_colour_space_and_no_other_metadata(linear_png):
     ("texts", "stays"),
     [
         (["gaussian 1"], True),
-        (["flip x"], False),
-        (["rotate 90", "invert", "rotate 90"], False),
-        (["crop 1 0 8 8", "resize 9x8"], False),
+        (["flip x"], True),
+        (["rotate 90", "invert", "rotate 90"], True),
+        (["crop 1 0 8 8", "resize 9x8"], True),
         (["spectrum"], False),
-        (["rotate 90", "rotate 270"], True),
-        (["resize 18x16", "resize 9x8"], True),
     ],
 )
 @pytest.mark.parametrize("read", [pixfuse.read, pixfuse.read_stack])
-def test_georeferencing_stays_only_with_pixels_in_their_places(tmp_path, read, texts, stays):
+def test_georeferencing_follows_the_stages_as_in_the_command(tmp_path, read, texts, stays):
     path = geotiff(tmp_path / "a.tif", noise((8, 9), "uint16"))
     image = read(path)
     for text in texts:
         image = pixfuse.Pipeline(text)(image)
-    assert (TIE_POINTS in first_page(pixfuse.encode(image + 0, "tif", like=path))[0]) == stays
+    pixfuse.run(" | ".join(texts), path, tmp_path / "b.tif")
+    found = pixfuse.info(pixfuse.encode(image + 0, "tif", like=path))["geotransform"]
+    assert found == (pytest.approx(pixfuse.info(tmp_path / "b.tif")["geotransform"]) if stays else None)
 
 
 def test_private_data_stays_only_if_asked_for_or_in_place(tmp_path):

@@ -74,6 +74,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--quality", metavar="Q", type=int, help="from 1 to 100")
     add("--compression", metavar="C", help="for PNG, TIFF and WebP")
     add("--predictor", action="store_true", help="make a compressed TIFF smaller; not all programs read it")
+    add("--tiled", action="store_true", help="write a TIFF in tiles")
+    add("--cog", action="store_true", help="write a TIFF as a Cloud Optimized GeoTIFF")
     add("--pages", metavar="LIST", help="the pages to take, counted from 0, as 0,2-4")
     add("--axes", metavar="AXES", help="name the axes of the pages, as Z or Z,C=2")
     add("--max-pixels", metavar="N", type=int, help="refuse larger files")

@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 from .._frameworks import NUMPY, describe
 from .._marked import alpha_of, mark, marks_of, plain
 from .._marks import Marks, Meaning
+from .._masked import is_masked, samples_in
 from .._parameters import layout_beside
 from .._pipeline import Pipeline
 from .._programs import open_device
 from .._shapes import DTYPES, Layout, Shape, result_layout, with_volumes
 from .._volumes import has_slices
+from . import _masked
 from ._graph import Builder
 from ._steps import FIRST_OPERAND, INPUT, RESULT, Planned, Request
 
@@ -34,7 +36,10 @@ class _Batch(NamedTuple):
     meaning: Meaning | None
 
 
-def _plain_samples(chunk: NDArray[Any], alpha_is_known: bool) -> Any:
+def _plain_samples(chunk: NDArray[Any], alpha_is_known: bool, takes_mask: bool) -> Any:
+    if is_masked(chunk) and not takes_mask:
+        raise ValueError("a chunk has a mask, of which its Dask array knows nothing; make that with dask.array.ma")
+    chunk = samples_in(chunk)
     if not alpha_is_known and (marks_of(chunk).alpha or marks_of(chunk).alpha_lost_among):
         raise ValueError(
             "a chunk has alpha, of which its Dask array knows nothing; give apply alpha=, which may be None"
@@ -78,22 +83,26 @@ def _as_batch(array: Any, layout: str | None, alpha: int | EllipsisType | None, 
         raise ValueError(f"the sizes of {role}'s chunks are unknown; call its compute_chunk_sizes() first")
     # from_array keeps an array of a subclass whole in the graph, under this key.
     original = array.dask.get(f"original-{array.name}") if f"original-{array.name}" in array.dask.layers else None
+    original = samples_in(original)
     layout = _layout_of(original) if layout is None and has_slices(original) else layout
     alpha_is_known = alpha is not ... or original is not None
     alpha = alpha_of(original, layout) if alpha is ... else alpha
     meta = NUMPY.samples(np.empty((0,) * array.ndim, array.dtype))
-    array = array.map_blocks(_plain_samples, alpha_is_known, dtype=meta.dtype, meta=meta)
+    mask = da.ma.getmaskarray(array) if is_masked(array._meta) else None
+    array = array.map_blocks(_plain_samples, alpha_is_known, mask is not None, dtype=meta.dtype, meta=meta)
     stand_in = np.broadcast_to(np.zeros((), array.dtype), array.shape)
     fields, axes, _ = describe((stand_in, layout, alpha), stand_in, role)
-    array = _to_ndhwc(array, axes)
-    return _Batch(array, Shape(*fields)._replace(batch=array.shape[1]), axes, marks_of(original).meaning)
+    array, meaning = _to_ndhwc(array, axes), marks_of(original).meaning
+    if mask is not None:
+        array, meaning = _masked.pack(array, _to_ndhwc(mask, axes), meaning)
+    return _Batch(array, Shape(*fields)._replace(batch=array.shape[1], channels=array.shape[-1]), axes, meaning)
 
 
 def _as_operand(name: str, array: Any, source: _Batch) -> _Batch:
     """It has the source's axes, or those without n and perhaps d, or else the default for its rank."""
     layout = layout_beside(source.layout, array.ndim)
     if isinstance(array, np.ndarray):
-        operand = _as_batch(da.from_array(array), layout, alpha_of(array, layout), f"${name}")
+        operand = _as_batch(da.from_array(array), layout, alpha_of(samples_in(array), layout), f"${name}")
     else:
         operand = _as_batch(_lazy(array), layout, ..., f"${name}")
     count, needed = operand.array.shape[0], source.array.shape[0]
@@ -102,9 +111,12 @@ def _as_operand(name: str, array: Any, source: _Batch) -> _Batch:
     return operand
 
 
-def _run_whole(chunk: NDArray[Any], pipeline: Pipeline, meaning: Meaning | None, **options: Any) -> NDArray[Any]:
+def _run_whole(chunk: NDArray[Any], pipeline: Pipeline, meaning: Meaning | None, **given: Any) -> NDArray[Any]:
+    options: Any = given
     images = chunk if "d" in options["layout"] else chunk[:, 0]
-    result: NDArray[Any] = pipeline(mark(images, Marks(meaning=meaning)), **options).view(np.ndarray)
+    result: NDArray[Any] = pipeline._run_samples(mark(images, Marks(meaning=meaning)), options, options["params"]).view(
+        np.ndarray
+    )
     return result if result.ndim == len(_AXES) else result[:, None]
 
 
@@ -145,13 +157,15 @@ def apply(
     operands = {name: _as_operand(name, value, source) for name, value in params.items() if np.ndim(value) > 1}
     values = {name: operands[name].shape if name in operands else float(params[name]) for name in params}
     is_volume, count = "d" in source.layout, source.array.shape[0]
-    request = Request(pipeline, source.shape, source.meaning, values, source.shape.batch * is_volume)
+    masks = {name: each.meaning.mask_channels for name, each in operands.items() if each.meaning}
+    meanings = tuple((name, Meaning(mask_channels=channels)) for name, channels in masks.items())
+    request = Request(pipeline, source.shape, source.meaning, values, source.shape.batch * is_volume, meanings)
     planned = Planned(request, open_device("cpu"))
     result = planned.shapes[RESULT]
     out_axes = result_layout(
         source.layout,
-        source.shape,
-        result if is_volume else result._replace(batch=count),
+        (source.meaning or Meaning()).without_mask(source.shape),
+        planned.meaning.without_mask(result if is_volume else result._replace(batch=count)),
         out_layout,
         planned.gives_volume,
     )
@@ -167,5 +181,5 @@ def apply(
                 operand, depth = operands[name].array.rechunk({0: 1}), planned.shapes[number].batch
                 arrays[number] = _for_each_slice(operand, depth, source.array.chunks[1])
         batch = Builder(request, planned, arrays, device).result()
-    lazy: da.Array = _from_ndhwc(batch, out_axes)
+    lazy: da.Array = _from_ndhwc(_masked.unpack(batch, planned.meaning), out_axes)
     return lazy

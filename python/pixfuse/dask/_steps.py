@@ -58,17 +58,19 @@ class Request(NamedTuple):
     meaning: Meaning | None
     parameters: dict[str, float | Shape]
     depth: int
+    meanings: tuple[tuple[str, Meaning], ...]  # of operands with missing samples
 
 
 class Planned:
     """A request on one device of this process. It allocates no images."""
 
     def __init__(self, request: Request, device: _native._Device) -> None:
-        self._pipeline, shape, meaning, parameters, depth = request
+        self._pipeline, shape, meaning, parameters, depth, meanings = request
         self.handle = _native.create_steps(
-            device, self._pipeline._handle, shape, meaning and meaning.fitted(shape), parameters, depth
+            device, self._pipeline._handle, shape, meaning and meaning.fitted(shape), parameters, depth, meanings
         )
         self.gives_volume = _native.result_depth(self.handle) > 0
+        self.meaning = Meaning(*_native.result_meaning(self.handle))
         self.steps: list[Step] = []
         self.shapes = {INPUT: shape}
         # Views of the pipeline's memory, such as loaded files. They must not outlive this object.

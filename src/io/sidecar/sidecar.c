@@ -35,7 +35,8 @@ static bool has_own_tags(const pxf_writer *writer) {
 
 static pxf_replacement replacement_of(const pxf_writer *writer) {
     const double *nodata = !has_own_tags(writer) && pxf_writes_nodata(writer) ? &writer->changes.meaning.nodata : NULL;
-    if (!writer->replaces_origin)
+    const bool has_map = writer->changes.keeps & PXF_KEEPS_PLACES;
+    if (!writer->replaces_origin || (!has_map && pxf_is_given_place(writer)))
         return (pxf_replacement){.brings_place = pxf_geotiff_is_placed(&writer->place),
                                  .brings_system = pxf_tags_find(&writer->place, PXF_TAG_GEO_KEYS),
                                  .shape = writer->shape,
@@ -44,7 +45,6 @@ static pxf_replacement replacement_of(const pxf_writer *writer) {
     /* GDAL ignores the EXIF orientation. */
     const pxf_affine map =
         pxf_map_to_stored(&writer->changes.map, writer->origin->info.orientation, &writer->origin->found.full);
-    const bool has_map = writer->changes.keeps & PXF_KEEPS_PLACES;
     return (pxf_replacement){.moves = !has_map || !pxf_affine_is_identity(&map),
                              .has_map = has_map,
                              .map = map,
@@ -102,7 +102,7 @@ static bool is_same_file(const char *a, const char *b) {
 /* A picture that brings its place gets a world file if its origin or the old file had one. a.jpg and a.jpeg would share
  * theirs, so the origin's is left alone. */
 static pxf_status prepare_new_world_file(revision *all, const pxf_writer *writer, const char *image, pxf_error *error) {
-    const char *origins = writer->origin->sidecars.world_path;
+    const char *origins = writer->origin && !writer->replaces_origin ? writer->origin->sidecars.world_path : NULL;
     pxf_sidecar_path path;
     const bool exists = pxf_find_world_file(image, 0, &path) || pxf_find_world_file(image, 1, &path);
     if (!exists)

@@ -69,9 +69,10 @@ static pxf_status take_slices(pxf_lowering *stage, const pxf_value *file, pxf_er
     return PXF_OK;
 }
 
-static pxf_status lower_parameter(pxf_lowering *stage, const pxf_value *file, pxf_error *error) {
-    const pxf_parameter *parameter = &stage->graph->request->parameters->list[pxf_parameter_in(file->number)];
+static pxf_status lower_parameter(pxf_lowering *stage, const pxf_value *file, const pxf_parameter *parameter,
+                                  pxf_error *error) {
     const pxf_shape *shape = &parameter->image.shape;
+    PXF_TRY(pxf_meaning_check(&parameter->meaning, shape, error));
     if (shape->batch != 1 && shape->batch != stage->shape.batch)
         return pxf_fail_at(error, file->span,
                            "$%s is a batch of %" PRId64 " and the input of %" PRId64
@@ -83,11 +84,13 @@ static pxf_status lower_parameter(pxf_lowering *stage, const pxf_value *file, px
 
 static pxf_status lower_load(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     const int64_t depth = stage->lineage.changes.meaning.depth;
-    stage->lineage = (pxf_lineage){pxf_no_changes(args[0].meaning), .linearised = 0};
+    const pxf_parameter *parameter =
+        args[0].has_parameters ? &stage->graph->request->parameters->list[pxf_parameter_in(args[0].number)] : NULL;
+    stage->lineage = (pxf_lineage){pxf_no_changes(parameter ? &parameter->meaning : args[0].meaning), .linearised = 0};
     stage->lineage.changes.meaning.depth = depth;
     memset(stage->lineage.changes.channels, -1, sizeof stage->lineage.changes.channels);
-    if (args[0].has_parameters)
-        return lower_parameter(stage, &args[0], error);
+    if (parameter)
+        return lower_parameter(stage, &args[0], parameter, error);
     const pxf_meaning *input = stage->graph->request->meaning;
     pxf_image image = args[0].image;
     const int64_t page = image.shape.batch == 1 ? 0 : page_for_slice(input, args[0].meaning, 0);

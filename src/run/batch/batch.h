@@ -70,6 +70,8 @@ pxf_status pxf_item_start(const pxf_batch *batch, pxf_batch_worker *worker, size
 /* For a file. Its reader then has the shape and the meaning to bind to. */
 pxf_status pxf_item_open(const pxf_batch *batch, const pxf_batch_worker *worker, size_t index, pxf_reader **reader,
                          pxf_error *error);
+/* Fails if the result has mask channels, unless the caller gave the item a meaning, and so can know of them. */
+pxf_status pxf_item_check_result(const pxf_item *item, const pxf_schedule *schedule, pxf_error *error);
 /* Into the worker's memory. Pixels that the schedule does not read may be left out. */
 pxf_status pxf_item_decode(pxf_batch_worker *worker, pxf_reader *reader, const pxf_schedule *schedule,
                            pxf_image *decoded, pxf_error *error);

@@ -22,6 +22,7 @@ typedef struct joining {
 
 static pxf_status bind_item(joining *j, const pxf_shape *shape, const pxf_meaning *meaning, pxf_error *error) {
     PXF_TRY(pxf_program_bind_schedule(j->worker->program, shape, meaning, &j->schedule, error));
+    PXF_TRY(pxf_item_check_result(j->item, j->schedule, error));
     j->item->output_shape = j->schedule->buffers[PXF_OUTPUT_BUFFER].shape;
     return PXF_OK;
 }

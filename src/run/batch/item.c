@@ -57,6 +57,14 @@ pxf_status pxf_item_open(const pxf_batch *batch, const pxf_batch_worker *worker,
     return pxf_prepare_source(*reader, batch->pipeline, pxf_program_parameters(worker->program), error);
 }
 
+pxf_status pxf_item_check_result(const pxf_item *item, const pxf_schedule *schedule, pxf_error *error) {
+    if (!schedule->meaning->mask_channels || (item->kind == PXF_ITEM_IMAGE && item->meaning))
+        return PXF_OK;
+    return pxf_fail(error, PXF_ERROR_PIPELINE,
+                    "its result has a mask of missing pixels, for which the batch has no place; end the pipeline with "
+                    "'unmask V', which gives them the value V");
+}
+
 pxf_status pxf_item_decode(pxf_batch_worker *worker, pxf_reader *reader, const pxf_schedule *schedule,
                            pxf_image *decoded, pxf_error *error) {
     PXF_TRY(pxf_narrow_source(reader, schedule, error));
@@ -100,7 +108,9 @@ static pxf_status blame(const source *from, pxf_status status, pxf_error *error)
 static pxf_status bind_item(pxf_batch *batch, pxf_batch_worker *worker, size_t index, source *from, pxf_error *error) {
     PXF_TRY(find_source(batch, worker, index, from, error));
     const pxf_schedule *schedule;
-    const pxf_status status = pxf_program_bind_schedule(worker->program, from->shape, from->meaning, &schedule, error);
+    pxf_status status = pxf_program_bind_schedule(worker->program, from->shape, from->meaning, &schedule, error);
+    if (status == PXF_OK)
+        status = pxf_item_check_result(&batch->items[index], schedule, error);
     if (status == PXF_OK)
         batch->items[index].output_shape = schedule->buffers[PXF_OUTPUT_BUFFER].shape;
     return blame(from, status, error);
@@ -118,6 +128,7 @@ static pxf_status run_item(pxf_batch_worker *worker, pxf_item *item, const sourc
     const pxf_status status = pxf_program_bind(worker->program, from->shape, from->meaning, &plan, error);
     if (status != PXF_OK)
         return blame(from, status, error);
+    PXF_TRY(blame(from, pxf_item_check_result(item, plan->schedule, error), error));
     item->output_shape = pxf_plan_output_shape(plan);
     pxf_image input = item->image;
     if (from->reader)

@@ -201,7 +201,7 @@ def test_control_points_move_and_a_spectrum_has_no_place(tifffile):
     save_scene(tifffile, GRAY, places={TIE: (4, 6, 0, 1, 2, 0, 24, 20, 0, 3, 4, 0)})
     tags = scene_after(tifffile, "crop 2 2 20 16 | resize 10x4")[1]
     assert np.ravel(tags[TIE]).tolist() == [1, 1, 0, 1, 2, 0, 11, 4.5, 0, 3, 4, 0]
-    assert not {TIE, KEYS} & scene_after(tifffile, "spectrum")[1].keys()
+    assert not {TIE, KEYS} & scene_after(tifffile, "unmask 0 | spectrum")[1].keys()
 
 
 @pytest.mark.parametrize("pipeline", ["", "median 3", "gamma 2", "invert"])
