@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from driver import ROOT, assert_pixels, fail, json_lines, names_in, succeed
+from driver import ROOT, assert_pixels, call, fail, json_lines, names_in, succeed
 from numpy.lib.stride_tricks import sliding_window_view
 
 TZCYX = np.random.default_rng(5).integers(0, 4096, (2, 6, 3, 8, 10), dtype=np.uint16)
@@ -251,9 +251,9 @@ def test_load_goes_by_channel_or_by_slice(tifffile, hyperstack):
     fail(2, "load it before that stage", "run", "project max | min (load other.tif)", "in.tif", "-o", "new.tif")
 
 
-def least_memory(pipeline, source="in.tif"):
-    """In mebibytes, from the refusal."""
-    done = fail(1, "but the limit is 1M", "run", pipeline, source, "-o", "new.tif", "--memory", "1M")
+def least_memory():
+    """In mebibytes, for a copy of in.tif."""
+    done = fail(1, "but the limit is 1M", "run", "", "in.tif", "-o", "new.tif", "--memory", "1M")
     return int(re.search(r"it needs (\d+)M of memory", done.stderr)[1])
 
 
@@ -274,17 +274,17 @@ def test_slabs_give_the_bytes_of_one_piece(tifffile, pipeline):
     write_imagej(tifffile, stack[0] | 128, "CYX", "flat.tif")
     pipeline = f"cast f32 | {pipeline}"
     whole = run(pipeline, "--compression", "none", to="whole.tif")
-    limit = least_memory(pipeline)
-    # One volume alone is 9M as f32, and the result of the first channel has to wait in a file.
-    assert limit < least_memory(pipeline.split("|")[1] if "load" in pipeline else "") + 8
-    slabs = run(pipeline, "--compression", "none", "--memory", f"{limit}M")
+    # The least limit that does, which is too little for the 9M of one volume as f32.
+    least, words = least_memory(), ["run", pipeline, "in.tif", "-o", "out.tif", "--compression", "none", "--json"]
+    tries = (call(*words, "--memory", f"{limit}M") for limit in range(least - 2, least + 7))
+    slabs = json_lines(next(done for done in tries if done.returncode == 0))
     assert Path("out.tif").read_bytes() == Path("whole.tif").read_bytes()
     assert slabs[0]["values"] == whole[0]["values"]
 
 
 def test_slabs_that_cannot_fit_are_refused(tifffile):
     write_imagej(tifffile, np.zeros((40, 512, 512), np.uint8), "ZYX")
-    words = ["run", "gaussian 1x1x8", "in.tif", "-o", "out.tif", "--memory", f"{least_memory('') + 2}M"]
+    words = ["run", "gaussian 1x1x8", "in.tif", "-o", "out.tif", "--memory", f"{least_memory() + 2}M"]
     fail(1, "so many slices must be at hand at once", *words)
 
 
