@@ -60,7 +60,8 @@ void print_result_as_json(const result *file) {
 }
 
 static void print_times(const result *file, const pxf_runner_report *report) {
-    const double kilopixels = (double)report->output.width * (double)report->output.height / 1e3;
+    const pxf_shape *shape = &report->output;
+    const double kilopixels = (double)shape->width * (double)shape->height * (double)shape->batch / 1e3;
     const double total_ms = report->startup_ms + report->decode_ms + report->upload_ms + report->compute_ms +
                             report->download_ms + report->encode_ms;
     print_escaped(stderr, file->input);

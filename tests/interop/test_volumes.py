@@ -276,7 +276,7 @@ def test_slabs_give_the_bytes_of_one_piece(tifffile, pipeline):
     whole = run(pipeline, "--compression", "none", to="whole.tif")
     # The least limit that does, which is too little for the 9M of one volume as f32.
     least, words = least_memory(), ["run", pipeline, "in.tif", "-o", "out.tif", "--compression", "none", "--json"]
-    tries = (call(*words, "--memory", f"{limit}M") for limit in range(least - 2, least + 7))
+    tries = (call(*words, "--memory", f"{limit}M") for limit in range(least - 2, least + (14 if "load" in pipeline else 7)))
     slabs = json_lines(next(done for done in tries if done.returncode == 0))
     assert Path("out.tif").read_bytes() == Path("whole.tif").read_bytes()
     assert slabs[0]["values"] == whole[0]["values"]

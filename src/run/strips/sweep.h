@@ -15,6 +15,10 @@ typedef struct pxf_strip_rows {
 
 typedef struct pxf_strip_buffer {
     pxf_strip_rows rows;
+    /* Slabs are thin beside their margins, so what one has computed is kept for the next: the slices that earlier ones
+     * have left right, with the extent that they lie in, and those of them that this one takes over. */
+    pxf_strip_rows left;
+    pxf_extent reused;
     int64_t capacity;             /* in rows, during a sweep */
     pxf_image on_device, on_host; /* memory for those rows; on the CPU both are the same */
     bool is_kept;
@@ -53,6 +57,8 @@ typedef struct pxf_sweep {
 
 /* Sets the rows of every buffer and step for one strip. */
 void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip);
+/* After a strip: notes what it leaves for the next one's tracing. */
+void pxf_sweep_advance(pxf_sweeper *sweeper);
 /* Sets every buffer's capacity, and finds the bytes of that memory and of the steps' scratch memory. */
 pxf_status pxf_sweep_measure(pxf_sweeper *sweeper, const pxf_sweep *sweep, int64_t *bytes, pxf_error *error);
 /* Sets `strip_rows`: enough for speed, within `limit_bytes` if that can be done. */

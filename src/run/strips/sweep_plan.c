@@ -5,7 +5,8 @@
 enum {
     /* Taller strips are no faster once they take this much memory, and this many times that of a one-row strip. */
     ENOUGH_BYTES = 8 << 20,
-    ENOUGH_MULTIPLE = 8
+    ENOUGH_MULTIPLE = 8,
+    ENOUGH_MULTIPLE_OF_SLAB = 2 /* less, as slabs compute nothing twice */
 };
 
 static void include(pxf_extent *rows, pxf_extent more) {
@@ -36,6 +37,30 @@ static void find_parts(const pxf_sweeper *sweeper, const pxf_step *step, pxf_ext
     state->read = sweeper->by_slices ? state->z.read : state->regions.read.y;
 }
 
+/* Returns the rows that must still be computed. */
+static pxf_extent reuse_rows(pxf_strip_buffer *buffer) {
+    const pxf_extent needed = buffer->rows.needed, left = buffer->left.needed;
+    if (needed.first < left.first || needed.first >= left.end)
+        return needed;
+    buffer->reused = (pxf_extent){needed.first, left.end};
+    include(&buffer->rows.extent, buffer->reused);
+    return (pxf_extent){left.end, pxf_max(left.end, needed.end)};
+}
+
+void pxf_sweep_advance(pxf_sweeper *sweeper) {
+    for (int32_t i = 0; sweeper->by_slices && i < sweeper->plan.step_count; i++) {
+        pxf_strip_buffer *target = &sweeper->buffers[sweeper->plan.steps[i].target];
+        const pxf_extent right = {target->rows.needed.first, pxf_max(target->reused.end, sweeper->steps[i].written.end)};
+        if (pxf_extent_length(target->rows.needed) && !target->is_kept)
+            target->left = (pxf_strip_rows){right, target->rows.extent};
+    }
+}
+
+static void forget_left(pxf_sweeper *sweeper) {
+    for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
+        sweeper->buffers[i].left = (pxf_strip_rows){0};
+}
+
 void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip) {
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
         sweeper->buffers[i].rows = (pxf_strip_rows){0};
@@ -45,13 +70,17 @@ void pxf_sweep_trace(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip) {
         pxf_strip_buffer *target = &sweeper->buffers[step->target];
         pxf_strip_step *state = &sweeper->steps[i];
         state->written = state->read = (pxf_extent){0};
+        target->reused = (pxf_extent){0};
         if (!pxf_extent_length(target->rows.needed) || target->is_kept)
             continue;
-        find_parts(sweeper, step, target->rows.needed, state);
+        const pxf_extent missing = reuse_rows(target);
+        if (!pxf_extent_length(missing))
+            continue;
+        find_parts(sweeper, step, missing, state);
         include(&target->rows.extent, state->written);
         require_rows(sweeper, step->source, state->read, state->read);
         if (step->side != PXF_NO_BUFFER)
-            require_rows(sweeper, step->side, target->rows.needed, state->written);
+            require_rows(sweeper, step->side, missing, state->written);
     }
 }
 
@@ -76,6 +105,7 @@ static pxf_status add_scratch(pxf_sweeper *sweeper, int64_t *bytes, pxf_error *e
 pxf_status pxf_sweep_measure(pxf_sweeper *sweeper, const pxf_sweep *sweep, int64_t *bytes, pxf_error *error) {
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
         sweeper->buffers[i].capacity = 0;
+    forget_left(sweeper);
     *bytes = 0;
     pxf_extent fullest = {0};
     int64_t most_rows = 0;
@@ -94,7 +124,9 @@ pxf_status pxf_sweep_measure(pxf_sweeper *sweeper, const pxf_sweep *sweep, int64
             most_rows = all_rows;
             fullest = strip;
         }
+        pxf_sweep_advance(sweeper);
     }
+    forget_left(sweeper);
     pxf_sweep_trace(sweeper, sweep->buffer, fullest);
     return add_scratch(sweeper, bytes, error);
 }
@@ -103,7 +135,8 @@ pxf_status pxf_sweep_fit(pxf_sweeper *sweeper, pxf_sweep *sweep, int64_t limit_b
                          pxf_error *error) {
     sweep->strip_rows = 1;
     PXF_TRY(pxf_sweep_measure(sweeper, sweep, bytes, error));
-    const int64_t wanted = pxf_min(limit_bytes, pxf_max(ENOUGH_BYTES, ENOUGH_MULTIPLE * *bytes));
+    const int64_t multiple = sweeper->by_slices ? ENOUGH_MULTIPLE_OF_SLAB : ENOUGH_MULTIPLE;
+    const int64_t wanted = pxf_min(limit_bytes, pxf_max(ENOUGH_BYTES, multiple * *bytes));
     for (pxf_sweep taller = *sweep; taller.strip_rows < pxf_extent_length(sweep->rows); *sweep = taller) {
         int64_t taller_bytes;
         taller.strip_rows *= 2;

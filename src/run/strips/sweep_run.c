@@ -97,7 +97,7 @@ static pxf_status read_input(pxf_sweeper *sweeper, pxf_error *error) {
 
 /* Fills the rows of a buffer that no step computes in this sweep: the input, a constant, or one that is kept. */
 static pxf_status fill_rows(pxf_sweeper *sweeper, int32_t index, pxf_error *error) {
-    const pxf_strip_buffer *buffer = &sweeper->buffers[index];
+    pxf_strip_buffer *buffer = &sweeper->buffers[index];
     const pxf_buffer *planned = &sweeper->plan.buffers[index];
     if (!pxf_extent_length(buffer->rows.needed))
         return PXF_OK;
@@ -106,11 +106,15 @@ static pxf_status fill_rows(pxf_sweeper *sweeper, int32_t index, pxf_error *erro
     pxf_image whole = buffer->is_kept ? buffer->kept : pxf_buffer_layout(planned);
     if (!buffer->is_kept)
         whole.data = (void *)planned->contents;
-    /* One constant image may stand for every slice. */
     const pxf_extent needed = buffer->rows.needed;
-    const int64_t count = sweeper->by_slices && !whole.stride_batch ? 1 : pxf_extent_length(needed);
-    for (pxf_extent rows = {needed.first, needed.first + count}; rows.first < needed.end; rows.first = rows.end++)
-        PXF_TRY(copy(sweeper, pxf_image_rows(sweeper, whole, 0, rows), device_rows(sweeper, buffer, rows), error));
+    if (!sweeper->by_slices || whole.stride_batch)
+        return copy(sweeper, pxf_image_rows(sweeper, whole, 0, needed), device_rows(sweeper, buffer, needed), error);
+    /* One constant image stands for every slice, so its memory is filled once for the whole sweep. */
+    for (pxf_extent *filled = &buffer->left.needed; filled->end < buffer->capacity; filled->end++) {
+        const pxf_extent slice = {filled->end, filled->end + 1};
+        PXF_TRY(copy(sweeper, pxf_image_rows(sweeper, whole, 0, slice),
+                     pxf_image_rows(sweeper, buffer->on_device, 0, slice), error));
+    }
     return PXF_OK;
 }
 
@@ -165,6 +169,21 @@ static pxf_status map_on_host(pxf_sweeper *sweeper, const pxf_step *step, pxf_st
     return copy(sweeper, to, device_rows(sweeper, target, state->written), error);
 }
 
+/* Moves the slices that are taken over to their new places, one by one, since the two runs may overlap. */
+static pxf_status move_reused(const pxf_sweeper *sweeper, const pxf_strip_buffer *buffer, pxf_error *error) {
+    const int64_t shift = buffer->rows.extent.first - buffer->left.extent.first;
+    const double start = pxf_now_ms();
+    for (int64_t i = 0; shift && i < pxf_extent_length(buffer->reused); i++) {
+        const int64_t z = shift > 0 ? buffer->reused.first + i : buffer->reused.end - 1 - i;
+        const pxf_extent slice = {z, z + 1};
+        const pxf_image from = pxf_image_rows(sweeper, buffer->on_device, buffer->left.extent.first, slice);
+        const pxf_image to = device_rows(sweeper, buffer, slice);
+        PXF_TRY(sweeper->device->backend->copy(sweeper->device, &from, &to, error));
+    }
+    sweeper->phase_ms[PXF_PHASE_COMPUTE] += pxf_now_ms() - start;
+    return PXF_OK;
+}
+
 static pxf_status run_step(pxf_sweeper *sweeper, const pxf_step *step, pxf_strip_step *state, pxf_error *error) {
     if (!pxf_extent_length(state->written))
         return PXF_OK;
@@ -199,10 +218,14 @@ static pxf_status read_to_end(pxf_sweeper *sweeper, pxf_error *error) {
 static pxf_status make_strip(pxf_sweeper *sweeper, int32_t buffer, pxf_extent strip, const pxf_strip_sink *sink,
                              pxf_error *error) {
     pxf_sweep_trace(sweeper, buffer, strip);
-    for (int32_t i = 0; i < sweeper->plan.buffer_count; i++)
+    for (int32_t i = 0; i < sweeper->plan.buffer_count; i++) {
+        if (pxf_extent_length(sweeper->buffers[i].reused))
+            PXF_TRY(move_reused(sweeper, &sweeper->buffers[i], error));
         PXF_TRY(fill_rows(sweeper, i, error));
+    }
     for (int32_t i = 0; i < sweeper->plan.step_count; i++)
         PXF_TRY(run_step(sweeper, &sweeper->plan.steps[i], &sweeper->steps[i], error));
+    pxf_sweep_advance(sweeper);
     pxf_image made = device_rows(sweeper, &sweeper->buffers[buffer], strip);
     if (sink->wants_host)
         PXF_TRY(download(sweeper, &sweeper->buffers[buffer], strip, &made, error));
