@@ -31,7 +31,7 @@ command_test() {
     start_tests "$@"
     # pip downloads while the compiler works.
     mkdir -p "$build"
-    wheel_venv python pytest scipy scikit-image opencv-python-headless pillow tifffile 'dask[array,distributed]' >/dev/null &
+    wheel_venv python pytest scipy scikit-image opencv-python-headless pillow tifffile zarr 'dask[array,distributed]' >/dev/null &
     configure_with_tests -DPIXFUSE_FULL_TESTS="$full"
     compile all
     if wait $!; then

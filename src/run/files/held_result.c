@@ -8,6 +8,10 @@
 #include "core/error.h"
 #include "core/memory.h"
 
+enum {
+    BAND_BYTES = 256 << 10 /* that are read back at a time */
+};
+
 static pxf_status fail_to_spool(pxf_error *error) {
     return pxf_fail(error, PXF_ERROR_FILE, "cannot keep a channel's slices in a temporary file (TMPDIR): %s",
                     strerror(errno));
@@ -51,6 +55,18 @@ pxf_status pxf_held_result_put(const pxf_held_result *held, const pxf_result_spo
     return PXF_OK;
 }
 
+static pxf_status write_from_file(const pxf_source *slice, pxf_image band, pxf_writer *writer, pxf_error *error) {
+    for (int64_t done = 0, count; done < slice->size; done += count) {
+        band.shape.height = pxf_min(band.shape.height, (slice->size - done) / band.stride_y);
+        count = band.shape.height * band.stride_y;
+        errno = EIO;
+        if (pxf_source_read_shared(slice, done, band.data, (size_t)count) != count)
+            return fail_to_spool(error);
+        PXF_TRY(pxf_writer_write(writer, &band, error));
+    }
+    return PXF_OK;
+}
+
 pxf_status pxf_held_result_write(const pxf_held_result *held, const pxf_result_spool *spool, int64_t index,
                                  pxf_writer *writer, pxf_error *error) {
     const int64_t bytes = (int64_t)pxf_shape_bytes(&held->slice);
@@ -58,17 +74,15 @@ pxf_status pxf_held_result_write(const pxf_held_result *held, const pxf_result_s
         const pxf_image slice = pxf_image_wrap(&held->slice, held->memory + index * bytes);
         return pxf_writer_write(writer, &slice, error);
     }
-    const pxf_source file = {.descriptor = spool->descriptor, .start = held->offset + index * bytes, .size = bytes};
-    for (int64_t done = 0, count; done < bytes; done += count) {
-        pxf_image rows;
-        PXF_TRY(pxf_bands_room(writer, &rows, error));
-        count = (int64_t)pxf_shape_bytes(&rows.shape);
-        errno = EIO;
-        if (pxf_source_read_shared(&file, done, pxf_image_row(&rows, 0, 0), (size_t)count) != count)
-            return fail_to_spool(error);
-        PXF_TRY(pxf_writer_write(writer, &rows, error));
-    }
-    return PXF_OK;
+    pxf_shape band = held->slice;
+    band.height = pxf_min(pxf_divide_up(BAND_BYTES, bytes / band.height), band.height);
+    void *memory;
+    if (pxf_alloc_pixels(pxf_shape_bytes(&band), "", &memory, NULL) != PXF_OK)
+        return pxf_fail(error, PXF_ERROR_MEMORY, "%s: out of memory for a channel's slices", writer->name);
+    const pxf_source slice = {.descriptor = spool->descriptor, .start = held->offset + index * bytes, .size = bytes};
+    const pxf_status status = write_from_file(&slice, pxf_image_wrap(&band, memory), writer, error);
+    free(memory);
+    return status;
 }
 
 void pxf_held_result_release(pxf_held_result *held, pxf_result_spool *spool) {
