@@ -72,7 +72,7 @@ def test_ops_describes_each_operation_with_an_example_that_runs():
         assert as_json("ops", op["name"]) == op
         text = as_text("ops", op["name"])
         assert all(f"{argument['name']}: {argument['accepts']}" in text for argument in op["arguments"])
-        succeed("bench", op["example"], "rgba.png", "--device=cpu")
+        succeed("bench", op["example"], "rgba.png", "--axes=ZYX", "--device=cpu")
 
 
 def test_the_page_of_operations_is_current():

@@ -123,8 +123,10 @@ def lower_median(values):
     {
         "median 3x3x3": lambda v: ndimage.generic_filter(v, lower_median, 3, mode="mirror"),
         "dilate 3x3x3 shape=disk": lambda v: ndimage.generic_filter(v, np.fmax.reduce, footprint=CROSS, mode="mirror"),
-        "box 3x1x3": lambda v: ndimage.generic_filter(np.ma.fix_invalid(v).filled(0), np.sum, (3, 1, 3), mode="mirror")
-        / ndimage.generic_filter(1.0 - np.isnan(v), np.sum, (3, 1, 3), mode="mirror").clip(1),
+        "box 3x1x3": lambda v: (
+            ndimage.generic_filter(np.ma.fix_invalid(v).filled(0), np.sum, (3, 1, 3), mode="mirror")
+            / ndimage.generic_filter(1.0 - np.isnan(v), np.sum, (3, 1, 3), mode="mirror").clip(1)
+        ),
     }
 )
 def test_missing_voxels_are_left_out_and_stay_missing(pipeline, twin, kind):

@@ -95,6 +95,7 @@ static void define_method(pxf_kernel_builder *builder, const pxf_axial *axial, p
     pxf_kernel_define(builder, "KEYS", pxf_axial_has_keys(axial));
     pxf_kernel_define(builder, "FLOATS", axial->window.shape.type == PXF_F32);
     pxf_kernel_define(builder, "PROJECTS", axial->span == PXF_AXIAL_PROJECTION);
+    pxf_kernel_define(builder, "HAS_WEIGHTS", axial->weights != NULL);
     pxf_kernel_define(builder, "FILLS", axial->window.border == PXF_BORDER_CONSTANT);
     pxf_kernel_define(builder, "WALKS", walks(axial));
     pxf_kernel_define(builder, "TAPS", walks(axial) ? axial->taps : 1);

@@ -81,7 +81,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     const census keys = take_window(&v, 1);
     const u32 numbers = SAMPLE_SIZE == 4 ? keys.count : samples;
     /* With a NaN, no bit is shared, so `found` is its key. */
-    const u32 open_bits = numbers < samples && !SKIPS_NAN ? 0 : keys.any & ~keys.all;
+    const u32 open_bits = !SKIPS_NAN && numbers < samples ? 0 : keys.any & ~keys.all;
     u32 found = keys.all;
     NO_UNROLL
     for (u32 bit = 1U << (8 * SAMPLE_SIZE - 1); bit; bit >>= 1)
