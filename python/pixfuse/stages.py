@@ -485,9 +485,10 @@ def canny(image: Array, lo: float | str, hi: float | str, **options: Unpack[Opti
     slice.
 
     Args:
-        lo: the magnitude above which an edge goes on, in the input's own units. A number from 0 to 1e18, or a share of
+        lo: the magnitude above which an edge goes on, in the input's own units. A number from 0 to 1e+18, or a share of
             white such as 50%.
-        hi: the magnitude above which one starts; at least LO. A number from 0 to 1e18, or a share of white such as 50%.
+        hi: the magnitude above which one starts; at least LO. A number from 0 to 1e+18, or a share of white such as
+            50%.
     """
     return Stage("canny", options).word("lo", lo).word("hi", hi).run(image)
 
