@@ -215,10 +215,10 @@ static pxf_status lower_canny(pxf_lowering *stage, const pxf_value *args, pxf_er
     return pxf_lower_node(stage, &hysteresis, error);
 }
 
-#define CANNY_LEVEL(key, about)                                                                             \
-    {                                                                                                       \
+#define CANNY_LEVEL(key, about)                                                                              \
+    {                                                                                                        \
         .name = (key), .accepts = "a number from 0 to 1e+18, or a share of white such as 50%", .high = 1e18, \
-        .is_level = true, .help = (about), .positional = true                                               \
+        .is_level = true, .help = (about), .positional = true                                                \
     }
 
 static const pxf_op ops[] = {

@@ -207,9 +207,9 @@ static uint32_t decide_objects(const plane *in) {
 void pxf_join_bands(const pxf_components_site *site, int64_t channel) {
     const pxf_components_pass *self = site->pass;
     const plane in = plane_of(site, channel);
-    const int64_t seam_rows = pxf_min(self->depth > 1 ? self->pass->filtered.height + 1 : 1, self->band_rows);
+    const int64_t seam_rows = self->depth > 1 ? self->pass->filtered.height + 1 : 1;
     for (int64_t top = self->band_rows; top < self->rows && !pxf_is_interrupted(); top += self->band_rows)
-        for (int64_t row = top; row < pxf_min(top + seam_rows, self->rows); row++)
+        for (int64_t row = top; row < pxf_min(top + seam_rows, self->rows) && row - top != self->band_rows; row++)
             join_row(&in, row, top, false);
     const uint32_t count = decide_objects(&in);
     if (self->pass->report)

@@ -104,7 +104,8 @@ static pxf_status add_step(const components_pass *self, components_step step, in
     const char *const files[] = {
         pxf_text_of_components_math_h, pxf_text_of_block_sums_h, pxf_text_of_components_plane_h,
         step <= JOIN_TILES ? pxf_text_of_components_join_cl : pxf_text_of_components_finish_cl, NULL};
-    return pxf_kernel_finish(&builder, &self->recipe->traits, threads, RESIDENT_THREADS / threads, files, launch, error);
+    return pxf_kernel_finish(&builder, &self->recipe->traits, threads, RESIDENT_THREADS / threads, files, launch,
+                             error);
 }
 
 static pxf_status add_steps(pxf_recipe *recipe, const pxf_pass *pass, int32_t from, int32_t to, pxf_error *error) {

@@ -90,6 +90,13 @@ PXF_INLINE bool is_set_at_end(const pxf_kernel_arguments *a, const site *at, int
     return bits_beside(a, at, beside ? side : 0, dy, dz) >> ((side > 0) != beside ? PXF_WORD_BITS - 1 : 0) & 1;
 }
 
+/* Whether both are. */
+PXF_INLINE bool is_pair_set(const pxf_kernel_arguments *a, const site *at, int side, int dy, int dz) {
+    if (!DEEP && dz)
+        return false;
+    return is_set_at_end(a, at, side, false, dy, dz) && is_set_at_end(a, at, side, true, dy, dz);
+}
+
 /* The word's first or last pixel with the next word's of the same or an earlier row, unless two other pixels lead
  * there. */
 PXF_INLINE void join_end(const pxf_kernel_arguments *a, FOREST parents, const site *at, u32 bits, int side, int dy,
@@ -97,9 +104,10 @@ PXF_INLINE void join_end(const pxf_kernel_arguments *a, FOREST parents, const si
     const u32 own = side < 0 ? 1 : 1U << (PXF_WORD_BITS - 1), other = side < 0 ? 1U << (PXF_WORD_BITS - 1) : 1;
     if (!(bits & own) || !is_due(at, side, dy, dz) || !is_set_at_end(a, at, side, true, dy, dz))
         return;
-    if (dy || dz ? is_set_at_end(a, at, side, false, dy, dz) || is_set_at_end(a, at, side, true, 0, 0)
-                 : (is_set_at_end(a, at, side, false, -1, 0) && is_set_at_end(a, at, side, true, -1, 0)) ||
-                       (DEEP && is_set_at_end(a, at, side, false, 0, -1) && is_set_at_end(a, at, side, true, 0, -1)))
+    const bool is_bridged = dy == 0 && dz == 0
+                                ? is_pair_set(a, at, side, -1, 0) || is_pair_set(a, at, side, 0, -1)
+                                : is_set_at_end(a, at, side, false, dy, dz) || is_set_at_end(a, at, side, true, 0, 0);
+    if (is_bridged)
         return;
     unite(a, parents, word_beside(a, at, 0, 0, 0) * NODE_PITCH + node_at(bits, own),
           word_beside(a, at, side, dy, dz) * NODE_PITCH + node_at(bits_beside(a, at, side, dy, dz), other));
@@ -167,7 +175,7 @@ PXF_INLINE u32 counted_pixels(const pxf_kernel_arguments *a, const site *at, u32
     const pxf_components_plan *plan = &a->own.components;
     if (!plan->weighs_edge)
         return plan->weighs_seeds ? seeds : ~0U;
-    if (at->y == 0 || at->y == a->height - 1 || (DEEP && (at->z == 0 || at->z == plan->depth - 1)))
+    if (at->y == 0 || at->y == a->height - 1 || (plan->depth > 1 && (at->z == 0 || at->z == plan->depth - 1)))
         return ~0U;
     return (at->x == 0 ? 1U : 0U) | (at->x == plan->words - 1 ? 1U << (pixels_in_word(a, at->x) - 1) : 0U);
 }
