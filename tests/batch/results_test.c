@@ -33,6 +33,7 @@ static void every_primitive_takes_ragged_items(void **state) {
         "correlate [1 $n 3; 0 1 2; 2 0 1] divide=16",
         "box 41 | median 3 when=$on",
         "dilate 3 | otsu",
+        "threshold 150 | label",
         "convert f32 | resize 32x32 | fftshift",
         "crop $x $y 16 16 | lowpass 0.2",
     };

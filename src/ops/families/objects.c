@@ -14,18 +14,12 @@ enum {
 
 static const char *const colour_names[] = {[OF_WHITE] = "white", [OF_BLACK] = "black", NULL};
 
-static int32_t emit_not_zero(pxf_emitter *code, int32_t value, pxf_type type) {
-    if (type == PXF_F32)
-        value = pxf_emit_binary(code, PXF_OP_GATE, pxf_emit_constant(code, 1), value);
-    return type == PXF_U8 ? value : pxf_emit_unary(code, PXF_OP_ABOVE, PXF_U8, value, 0);
-}
-
 /* Leaves u8 that is 0 in the background. RGB does not go through `gray`, which rounds a very dark blue to 0. */
 static pxf_status lower_foreground(pxf_lowering *stage, pxf_error *error) {
     pxf_emitter *code = &stage->code;
     PXF_TRY(pxf_lower_flatten(stage, pxf_type_max(stage->shape.type), error));
-    for (int32_t c = 0; c < stage->shape.channels; c++)
-        stage->pixel[c] = emit_not_zero(code, stage->pixel[c], stage->shape.type);
+    for (int32_t c = 0; stage->shape.type != PXF_U8 && c < stage->shape.channels; c++)
+        stage->pixel[c] = pxf_emit_differs(code, stage->pixel[c], stage->shape.type, 0);
     stage->shape.type = PXF_U8;
     if (stage->shape.channels != 3 || stage->lineage.changes.meaning.bands)
         return PXF_OK;

@@ -82,6 +82,12 @@ static void count_volumes(const pxf_launch *launch, const pxf_launch_images *ima
 }
 
 static pxf_status add_step(const components_pass *self, components_step step, int32_t target, pxf_error *error) {
+    static const char *const own_files[][2] = {
+        [JOIN_IN_TILES] = {pxf_text_of_components_join_h, pxf_text_of_components_tiles_cl},
+        [JOIN_TILES] = {pxf_text_of_components_join_h, pxf_text_of_components_seams_cl},
+        [RESOLVE_ROOTS] = {pxf_text_of_block_sums_h, pxf_text_of_components_resolve_cl},
+        [COUNT_ROOTS] = {pxf_text_of_block_sums_h, pxf_text_of_components_count_cl},
+        [PAINT] = {pxf_text_of_components_paint_cl, NULL}};
     const pxf_shape *shape = &self->pass->filtered;
     const int32_t threads = 1 << self->thread_bits;
     const int64_t blocks = step <= JOIN_TILES ? self->tiles : pxf_divide_up(self->plan.word_count, threads);
@@ -97,13 +103,10 @@ static pxf_status add_step(const components_pass *self, components_step step, in
     pxf_kernel_builder builder = {.outlines = self->recipe->traits.outlines};
     pxf_kernel_define(&builder, "IN_TILES", step == JOIN_IN_TILES);
     pxf_kernel_define(&builder, "DEEP", self->plan.depth > 1 && step <= JOIN_TILES);
-    pxf_kernel_define(&builder, "RESOLVES", step == RESOLVE_ROOTS);
-    pxf_kernel_define(&builder, "COUNTS", step == COUNT_ROOTS);
     pxf_kernel_define(&builder, "NUMBERS", self->numbers && step != JOIN_TILES);
     pxf_kernel_define(&builder, "THREAD_BITS", self->thread_bits);
-    const char *const files[] = {
-        pxf_text_of_components_math_h, pxf_text_of_block_sums_h, pxf_text_of_components_plane_h,
-        step <= JOIN_TILES ? pxf_text_of_components_join_cl : pxf_text_of_components_finish_cl, NULL};
+    const char *const files[] = {pxf_text_of_components_math_h, pxf_text_of_components_plane_h, own_files[step][0],
+                                 own_files[step][1], NULL};
     return pxf_kernel_finish(&builder, &self->recipe->traits, threads, RESIDENT_THREADS / threads, files, launch,
                              error);
 }
