@@ -29,18 +29,18 @@ static int32_t emit_replaced(pxf_emitter *code, int32_t value, pxf_type type, do
                        : pxf_emit_if_equal(code, value, (float)from, replacement, value);
 }
 
-/* A u8 that is 0 where this channel of the stage's input is missing, and else 255. */
-static int32_t emit_valid(pxf_lowering *stage, int32_t channel) {
-    const pxf_node *input = &stage->graph->nodes[stage->input];
+/* A u8 that is 0 where this channel of the node is missing, and else 255. */
+static int32_t emit_valid(pxf_lowering *stage, int32_t node, int32_t channel) {
+    const pxf_node *input = &stage->graph->nodes[node];
     const pxf_meaning *meaning = &input->lineage.changes.meaning;
     const pxf_type type = input->shape.type;
     pxf_emitter *code = &stage->code;
     if (input->lineage.missing.is_decoded)
-        return pxf_emit_differs(code, pxf_emit_decoded(code, stage->input, channel), PXF_F32, NAN);
+        return pxf_emit_differs(code, pxf_emit_decoded(code, node, channel), PXF_F32, NAN);
     if (meaning->has_nodata)
-        return pxf_emit_differs(code, pxf_emit_read(code, stage->input, channel, type), type, meaning->nodata);
+        return pxf_emit_differs(code, pxf_emit_read(code, node, channel, type), type, meaning->nodata);
     const int32_t mask = input->shape.channels - meaning->mask_channels + (meaning->mask_channels > 1 ? channel : 0);
-    return pxf_emit_differs(code, pxf_emit_read(code, stage->input, mask, type), type, 0);
+    return pxf_emit_differs(code, pxf_emit_read(code, node, mask, type), type, 0);
 }
 
 /* A nodata value does not apply to alpha, which it would make missing wherever it is opaque, or transparent. */
@@ -57,22 +57,31 @@ static void clear_marks(pxf_lowering *stage) {
     stage->sets_marks = true;
 }
 
+int32_t pxf_emit_with_nans(pxf_lowering *stage, int32_t node, int32_t channel) {
+    const pxf_node *from = &stage->graph->nodes[node];
+    const pxf_meaning *meaning = &from->lineage.changes.meaning;
+    const pxf_type type = from->shape.type;
+    const bool is_alpha = pxf_is_alpha(&from->shape, channel);
+    pxf_emitter *code = &stage->code;
+    if (from->lineage.missing.is_decoded)
+        return pxf_emit_decoded(code, node, channel);
+    const int32_t value = (is_alpha && pxf_is_wide_type(type) ? pxf_emit_convert : pxf_emit_cast)(
+        code, pxf_emit_read(code, node, channel, type), type, PXF_F32);
+    if (meaning->has_nodata && is_alpha)
+        return value;
+    if (meaning->has_nodata && !pxf_is_wide_type(type))
+        return emit_replaced(code, value, PXF_F32, meaning->nodata, NAN);
+    return pxf_emit_choose(code, value, PXF_F32, emit_valid(stage, node, channel), NAN);
+}
+
 void pxf_decode_pixel(pxf_lowering *stage) {
     const pxf_meaning meaning = stage->lineage.changes.meaning;
     const pxf_type type = stage->shape.type;
-    const bool is_exact = !pxf_is_wide_type(type);
-    pxf_emitter *code = &stage->code;
     stage->shape.channels -= meaning.mask_channels;
-    for (int32_t c = 0; c < stage->shape.channels; c++) {
-        int32_t *value = &stage->pixel[c];
-        const bool scales = !is_exact && pxf_is_alpha(&stage->shape, c);
-        *value = (scales ? pxf_emit_convert : pxf_emit_cast)(code, *value, type, PXF_F32);
-        if (can_be_missing(stage, c))
-            *value = meaning.has_nodata && is_exact ? emit_replaced(code, *value, PXF_F32, meaning.nodata, NAN)
-                                                    : pxf_emit_choose(code, *value, PXF_F32, emit_valid(stage, c), NAN);
-    }
+    for (int32_t c = 0; c < stage->shape.channels; c++)
+        stage->pixel[c] = pxf_emit_with_nans(stage, stage->input, c);
     clear_marks(stage);
-    stage->shape.type = is_exact ? type : PXF_F32;
+    stage->shape.type = pxf_is_wide_type(type) ? PXF_F32 : type;
     stage->lineage.missing = (pxf_missing){.is_decoded = true,
                                            .by_pixel = meaning.mask_channels == 1 ||
                                                        (meaning.has_nodata && pxf_colour_count(&stage->shape) == 1),
@@ -85,7 +94,7 @@ static int32_t emit_unmasked(pxf_lowering *stage, int32_t channel, double value)
     const int32_t sample = stage->pixel[channel];
     if (stage->lineage.missing.is_decoded && stage->shape.type == PXF_F32)
         return emit_replaced(&stage->code, sample, PXF_F32, NAN, value);
-    return pxf_emit_choose(&stage->code, sample, stage->shape.type, emit_valid(stage, channel), value);
+    return pxf_emit_choose(&stage->code, sample, stage->shape.type, emit_valid(stage, stage->input, channel), value);
 }
 
 /* Missing alpha is transparent. */
@@ -115,7 +124,7 @@ static int32_t emit_any_colour_valid(pxf_lowering *stage) {
         if (pxf_is_alpha(&input->shape, c) && input->shape.channels > 1)
             continue;
         if (input->shape.type != PXF_F32)
-            return emit_valid(stage, c);
+            return emit_valid(stage, stage->input, c);
         const int32_t sample = pxf_emit_decoded(code, stage->input, c);
         valid = valid < 0 ? sample : pxf_emit_if_nan(code, valid, sample, valid);
     }
@@ -128,7 +137,7 @@ pxf_status pxf_append_masks(pxf_lowering *stage, int32_t count, pxf_error *error
     pxf_emitter *code = &stage->code;
     PXF_TRY(pxf_check_mask_room(channels, count, error));
     for (int32_t c = 0; c < channels; c++) {
-        const int32_t valid = count == 1 ? emit_any_colour_valid(stage) : emit_valid(stage, c);
+        const int32_t valid = count == 1 ? emit_any_colour_valid(stage) : emit_valid(stage, stage->input, c);
         stage->pixel[c] = pxf_emit_choose(code, stage->pixel[c], type, valid, 0);
         if (c < count)
             stage->pixel[channels + c] = pxf_emit_cast(code, valid, PXF_U8, type);

@@ -33,6 +33,9 @@ static inline int32_t pxf_emit_decoded(pxf_emitter *code, int32_t node, int32_t 
     return pxf_emit_read(code, node, channel, PXF_F32);
 }
 
+/* The same of a node in either form. */
+int32_t pxf_emit_with_nans(pxf_lowering *stage, int32_t node, int32_t channel);
+
 /* The value of the type's sample that is nearest. */
 double pxf_nearest_held(pxf_type type, double value);
 /* What a valid sample that equals the nodata value becomes: its neighbour towards 0, or above 0. */

@@ -13,7 +13,8 @@ static const float least_lobed_weight = 0.0625f;
 static const float least_opacity = 0x1p-40f;
 
 enum {
-    NO_ARG = -1
+    NO_ARG = -1,
+    NO_NODE = -1
 };
 
 pxf_status pxf_refuse_missing(pxf_error *error) {
@@ -39,13 +40,15 @@ static void change_type(pxf_lowering *stage, pxf_type to) {
 
 /* `value`, but `instead` where the node's samples for this channel of the pixel are missing. */
 static int32_t emit_unless_missing(pxf_lowering *stage, int32_t node, int32_t channel, int32_t value, int32_t instead) {
-    const pxf_shape *from = &stage->graph->nodes[node].shape, *to = &stage->shape;
+    const pxf_node *source = &stage->graph->nodes[node];
+    const pxf_shape samples = pxf_without_masks(source->shape, &source->lineage.changes.meaning);
+    const pxf_shape *from = &samples, *to = &stage->shape;
     const bool is_alpha = pxf_is_alpha(to, channel), goes_by_colour = pxf_colour_count(from) == pxf_colour_count(to);
     const int32_t colour = channel - (to->has_alpha && channel > to->alpha);
     for (int32_t c = 0; c < from->channels; c++) {
         const bool is_same_colour = c - (from->has_alpha && c > from->alpha) == colour;
         if (pxf_is_alpha(from, c) ? is_alpha : !is_alpha && (is_same_colour || !goes_by_colour))
-            value = pxf_emit_if_nan(&stage->code, pxf_emit_decoded(&stage->code, node, c), instead, value);
+            value = pxf_emit_if_nan(&stage->code, pxf_emit_with_nans(stage, node, c), instead, value);
     }
     return value;
 }
@@ -69,7 +72,8 @@ pxf_status pxf_keep_missing(pxf_lowering *stage, int32_t node, pxf_error *error)
     change_type(stage, PXF_F32);
     for (int32_t c = 0; c < stage->shape.channels; c++)
         stage->pixel[c] = emit_unless_missing(stage, node, c, stage->pixel[c], pxf_emit_constant(&stage->code, NAN));
-    stage->lineage.missing = stage->graph->nodes[node].lineage.missing;
+    if (stage->graph->nodes[node].lineage.missing.is_decoded)
+        stage->lineage.missing = stage->graph->nodes[node].lineage.missing;
     return pxf_lower_decoded(stage, type, error);
 }
 
@@ -240,19 +244,35 @@ static bool has_filter(const pxf_op *op, const pxf_value *args, const char *name
     return filter != NO_ARG && strcmp(op->args[filter].choices[(int)args[filter].number], name) == 0;
 }
 
-/* Adds the decoded node that filter=nearest gives, and goes back to the one that the pixel is. */
-static pxf_status add_nearest(pxf_lowering *stage, const pxf_op *op, const pxf_value *args, pxf_error *error) {
-    const pxf_lineage lineage = stage->lineage;
-    const int32_t source = stage->graph->node_count - 1;
-    const int filter = find_arg(op, "filter");
+static pxf_status move(pxf_lowering *stage, const pxf_op *op, const pxf_value *args, pxf_error *error) {
+    const pxf_shape samples = pxf_without_masks(stage->shape, &stage->lineage.changes.meaning);
     changed_args changed;
-    copy_args(op, args, &stage->shape, &changed);
-    changed.args[filter] = (pxf_value){.given = true};
-    while (!has_filter(op, changed.args, "nearest"))
-        changed.args[filter].number++;
-    PXF_TRY(move_decoded(stage, &changed, error));
+    copy_args(op, args, &samples, &changed);
+    return (stage->lineage.missing.is_decoded ? move_decoded : move_marked)(stage, &changed, error);
+}
+
+/* Adds what filter=nearest makes of a node in either form, and goes back to the last node that there was. */
+static pxf_status add_nearest(pxf_lowering *stage, const pxf_op *op, const pxf_value *args, int32_t node,
+                              pxf_error *error) {
+    const pxf_lineage lineage = stage->lineage;
+    const int32_t input = stage->input, last = stage->graph->node_count - 1;
+    const int filter = find_arg(op, "filter");
+    pxf_value nearest[PXF_MAX_ARGS];
+    memcpy(nearest, args, sizeof nearest);
+    nearest[filter] = (pxf_value){.given = true};
+    while (!has_filter(op, nearest, "nearest"))
+        nearest[filter].number++;
+    if (node != last) {
+        stage->lineage = stage->graph->nodes[node].lineage;
+        stage->input = node;
+        PXF_TRY(pxf_lower_from(stage, node, error));
+    }
+    PXF_TRY(move(stage, op, nearest, error));
+    if (node != last)
+        PXF_TRY(pxf_lower_keep(stage, &node, error));
     stage->lineage = lineage;
-    return pxf_lower_from(stage, source, error);
+    stage->input = input;
+    return pxf_lower_from(stage, last, error);
 }
 
 static void steady_means(pxf_lowering *stage, int32_t nearest) {
@@ -261,11 +281,13 @@ static void steady_means(pxf_lowering *stage, int32_t nearest) {
         const int32_t weight =
             pxf_emit_with_constant(code, PXF_OP_MAXIMUM, stage->pixel[count + c], least_lobed_weight);
         stage->pixel[c] =
-            pxf_emit_if_equal(code, weight, least_lobed_weight, pxf_emit_decoded(code, nearest, c), stage->pixel[c]);
+            pxf_emit_if_equal(code, weight, least_lobed_weight, pxf_emit_with_nans(stage, nearest, c), stage->pixel[c]);
     }
 }
 
-pxf_status pxf_resample_valid(pxf_lowering *stage, const pxf_op *op, const pxf_value *args, pxf_error *error) {
+/* `marked` is the node that the pixel was decoded from, whose samples are fewer bytes to move; or NO_NODE. */
+static pxf_status resample_valid(pxf_lowering *stage, const pxf_op *op, const pxf_value *args, int32_t marked,
+                                 pxf_error *error) {
     pxf_lower_storage(stage, pxf_computed_type(stage->shape.type));
     PXF_TRY(pxf_lower_decoded(stage, pxf_expose_missing(stage), error));
     const pxf_shape shape = stage->shape;
@@ -273,7 +295,7 @@ pxf_status pxf_resample_valid(pxf_lowering *stage, const pxf_op *op, const pxf_v
     const int32_t source = stage->graph->node_count - 1;
     const bool by_nearest = find_arg(op, "filter") != NO_ARG && !has_filter(op, args, "area");
     if (by_nearest)
-        PXF_TRY(add_nearest(stage, op, args, error));
+        PXF_TRY(add_nearest(stage, op, args, marked == NO_NODE ? source : marked, error));
     const int32_t nearest = stage->graph->node_count - 1;
     changed_args changed;
     copy_args(op, args, &shape, &changed);
@@ -286,6 +308,10 @@ pxf_status pxf_resample_valid(pxf_lowering *stage, const pxf_op *op, const pxf_v
     PXF_TRY(by_nearest ? pxf_keep_missing(stage, nearest, error) : pxf_lower_decoded(stage, PXF_F32, error));
     change_type(stage, shape.type);
     return PXF_OK;
+}
+
+pxf_status pxf_resample_valid(pxf_lowering *stage, const pxf_op *op, const pxf_value *args, pxf_error *error) {
+    return resample_valid(stage, op, args, NO_NODE, error);
 }
 
 /* A kernel may leave out a weight of 0 at the centre. */
@@ -340,17 +366,14 @@ static pxf_status lower_by_sample(pxf_lowering *stage, const pxf_value *args, px
 static pxf_status lower_prepared(pxf_lowering *stage, const pxf_value *args, const pxf_lowering *plain,
                                  pxf_error *error) {
     const pxf_op *op = stage->stage->op;
-    if (op->missing != PXF_MISSING_SPREADS && op->missing != PXF_MISSING_BLURRED && plain->effects & PXF_KEEPS_VALUES) {
-        const pxf_shape samples = pxf_without_masks(stage->shape, &stage->lineage.changes.meaning);
-        changed_args changed;
-        copy_args(op, args, &samples, &changed);
-        return (pxf_is_masked(stage) ? move_decoded : move_marked)(stage, &changed, error);
-    }
+    if (op->missing != PXF_MISSING_SPREADS && op->missing != PXF_MISSING_BLURRED && plain->effects & PXF_KEEPS_VALUES)
+        return move(stage, op, args, error);
+    const int32_t marked = pxf_is_masked(stage) || pxf_is_wide_type(stage->shape.type) ? NO_NODE : stage->input;
     PXF_TRY(pxf_lower_decode(stage, error));
     if (op->missing == PXF_MISSING_SPREADS)
         return spread_missing(stage, args, plain->shape.type, error);
     if (op->missing != PXF_MISSING_BLURRED)
-        return pxf_resample_valid(stage, op, args, error);
+        return resample_valid(stage, op, args, marked, error);
     PXF_TRY(blur_valid(stage, args, error));
     change_type(stage, plain->shape.type);
     return PXF_OK;

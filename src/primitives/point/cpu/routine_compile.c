@@ -1,9 +1,11 @@
 /* Choosing a kernel and a place for each of a point program's values. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "core/memory.h"
 #include "primitives/point/cpu/routine.h"
+#include "primitives/point/cpu/valid_means.h"
 #include "primitives/point/simplify.h"
 
 enum {
@@ -51,6 +53,10 @@ static pxf_point_kernel interleaved_gray(const compiler *state, const pxf_instru
     return channels == 3 ? state->routine->kernels->gray_of_rgb : state->routine->kernels->gray_of_rgba;
 }
 
+static pxf_point_kernel valid_mean(const compiler *state, int32_t index, pxf_valid_terms *terms) {
+    return pxf_find_valid_mean(state->program, index, state->sources, state->routine->kernels, terms);
+}
+
 static void find_last_uses(compiler *state) {
     const pxf_point_program *program = state->program;
     for (int32_t i = 0; i < program->instruction_count; i++)
@@ -59,7 +65,8 @@ static void find_last_uses(compiler *state) {
         state->values[program->outputs[c]].last_use = program->instruction_count;
     for (int32_t i = program->instruction_count - 1; i >= 0; i--) {
         pxf_instruction instruction = program->instructions[i];
-        if (state->values[i].last_use == UNUSED || interleaved_gray(state, &instruction))
+        if (state->values[i].last_use == UNUSED || interleaved_gray(state, &instruction) ||
+            valid_mean(state, i, &(pxf_valid_terms){0}))
             continue;
         pxf_find_integer_kernel(program, i, state->routine->kernels, &instruction);
         for (int k = 0; k < 3; k++)
@@ -139,7 +146,22 @@ static pxf_point_kernel kernel_for(const compiler *state, const pxf_instruction 
     }
 }
 
-static pxf_routine_call step_for(const compiler *state, int32_t index) {
+/* Of a kernel that reads the sources' pixels. `terms` may be NULL. */
+static pxf_routine_call step_on_pixels(compiler *state, pxf_point_kernel kernel, const pxf_valid_terms *terms) {
+    pxf_routine_call step = {kernel, .operands = {{PXF_AREA_SOURCE, 0}, {PXF_AREA_SOURCE + 1, 0}}};
+    state->routine->reads_pixels = true;
+    if (terms) {
+        step.operands[2] = place_constant(state, 0);
+        memcpy(&state->routine->constants[step.operands[2].index], terms, sizeof *terms);
+    }
+    return step;
+}
+
+static pxf_routine_call step_for(compiler *state, int32_t index) {
+    pxf_valid_terms terms;
+    const pxf_point_kernel mean = valid_mean(state, index, &terms);
+    if (mean)
+        return step_on_pixels(state, mean, &terms);
     pxf_instruction copy = state->program->instructions[index], *instruction = &copy;
     pxf_routine_call step = {.kernel = interleaved_gray(state, instruction)};
     if (step.kernel) {
@@ -188,12 +210,13 @@ static void emit_steps(compiler *state) {
 }
 
 static void choose_steps(compiler *state) {
-    const pxf_point_kernel whole = pxf_find_idiom(state->program, state->sources, state->routine->kernels);
+    const pxf_kernels *kernels = state->routine->kernels;
+    pxf_valid_terms terms;
+    const pxf_point_kernel weigh = pxf_find_weighing(state->program, state->sources, kernels, &terms);
+    const pxf_point_kernel whole = weigh ? weigh : pxf_find_idiom(state->program, state->sources, kernels);
     if (whole) {
         state->routine->merges = false;
-        state->routine->reads_pixels = true;
-        emit(state, (pxf_routine_call){whole, .operands = {{PXF_AREA_SOURCE, 0}, {PXF_AREA_SOURCE + 1, 0}}},
-             state->program->outputs[0], 0);
+        emit(state, step_on_pixels(state, whole, weigh ? &terms : NULL), state->program->outputs[0], 0);
         return;
     }
     find_last_uses(state);
