@@ -304,7 +304,7 @@ static bool is_same_for_any_binding(const pxf_stage *stage) {
 
 /* An image with missing samples is never like another, since an earlier graph has lost the real types of its own. */
 static bool same_lineage(const pxf_lineage *a, const pxf_lineage *b) {
-    return a->changes.keeps == b->changes.keeps && a->linearised == b->linearised && a->gray == b->gray &&
+    return a->changes.keeps == b->changes.keeps && a->linearised == b->linearised && a->gray == b->gray && a->changes.warping == b->changes.warping &&
            !pxf_has_missing(a) && !pxf_has_missing(b) &&
            memcmp(a->changes.channels, b->changes.channels, sizeof a->changes.channels) == 0 &&
            pxf_meaning_equal(&a->changes.meaning, &b->changes.meaning);

@@ -110,12 +110,12 @@ static pxf_status lower_changed(pxf_lowering *stage, changed_args *changed, pxf_
 }
 
 /* For a lowering that reads its input again: the pixel becomes that input, and is a plain image. */
-static pxf_status lower_on_pixel(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+static pxf_status lower_on_pixel(pxf_lowering *stage, changed_args *changed, pxf_error *error) {
     const int32_t input = stage->input;
     int32_t plain;
     PXF_TRY(pxf_lower_keep(stage, &plain, error));
     stage->input = plain;
-    const pxf_status status = stage->stage->op->lower(stage, args, error);
+    const pxf_status status = lower_changed(stage, changed, error);
     stage->input = input;
     return status;
 }
@@ -314,12 +314,15 @@ pxf_status pxf_resample_valid(pxf_lowering *stage, const pxf_op *op, const pxf_v
     return resample_valid(stage, op, args, NO_NODE, error);
 }
 
-/* A kernel may leave out a weight of 0 at the centre. */
-static pxf_status spread_missing(pxf_lowering *stage, const pxf_value *args, pxf_type result, pxf_error *error) {
+static pxf_status lower_with_nans(pxf_lowering *stage, const pxf_value *args, pxf_type result, pxf_error *error) {
+    changed_args changed;
+    copy_args(stage->stage->op, args, &stage->shape, &changed);
+    if (stage->shape.has_alpha)
+        changed.fill[stage->shape.alpha] /= pxf_type_max(stage->shape.type);
     stage->tolerance_share = tolerance_share(result);
     pxf_lower_storage(stage, PXF_F32);
     pxf_expose_missing(stage);
-    PXF_TRY(lower_on_pixel(stage, args, error));
+    PXF_TRY(lower_on_pixel(stage, &changed, error));
     PXF_TRY(pxf_keep_missing(stage, stage->input, error));
     pxf_lower_storage(stage, result);
     return PXF_OK;
@@ -335,8 +338,10 @@ static int32_t mask_count(const pxf_lowering *stage) {
 
 /* Any value of such a result may be a valid one, so it gets a mask, unless it is f32. */
 static pxf_status lower_on_background(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    changed_args changed;
+    copy_args(stage->stage->op, args, &stage->shape, &changed);
     PXF_TRY(pxf_fill_missing(stage, stage->input, 0, error));
-    PXF_TRY(lower_on_pixel(stage, args, error));
+    PXF_TRY(lower_on_pixel(stage, &changed, error));
     if (stage->shape.type == PXF_F32)
         return pxf_keep_missing(stage, stage->input, error);
     PXF_TRY(pxf_lower_make_room(stage, stage->input, error));
@@ -366,12 +371,12 @@ static pxf_status lower_by_sample(pxf_lowering *stage, const pxf_value *args, px
 static pxf_status lower_prepared(pxf_lowering *stage, const pxf_value *args, const pxf_lowering *plain,
                                  pxf_error *error) {
     const pxf_op *op = stage->stage->op;
-    if (op->missing != PXF_MISSING_SPREADS && op->missing != PXF_MISSING_BLURRED && plain->effects & PXF_KEEPS_VALUES)
+    if (op->missing != PXF_MISSING_AS_NAN && op->missing != PXF_MISSING_BLURRED && plain->effects & PXF_KEEPS_VALUES)
         return move(stage, op, args, error);
     const int32_t marked = pxf_is_masked(stage) || pxf_is_wide_type(stage->shape.type) ? NO_NODE : stage->input;
     PXF_TRY(pxf_lower_decode(stage, error));
-    if (op->missing == PXF_MISSING_SPREADS)
-        return spread_missing(stage, args, plain->shape.type, error);
+    if (op->missing == PXF_MISSING_AS_NAN)
+        return lower_with_nans(stage, args, plain->shape.type, error);
     if (op->missing != PXF_MISSING_BLURRED)
         return resample_valid(stage, op, args, marked, error);
     PXF_TRY(blur_valid(stage, args, error));

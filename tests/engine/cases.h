@@ -63,6 +63,7 @@ void list_extreme(void);
 void list_histograms(void);
 void list_objects(void);
 void list_local_tone(void);
+void list_missing(void);
 void list_loads(void);
 void list_resample(void);
 void list_volumes(void);

@@ -201,7 +201,14 @@ static pxf_status check_canny(const pxf_value *args, pxf_error *error) {
 static pxf_status lower_canny(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
     const double low = args[CANNY_LO].number, high = args[CANNY_HI].number;
     const int32_t reach = PXF_THINNING_REACH, side = 2 * reach + 1;
+    PXF_TRY(pxf_lower_decode(stage, error));
     PXF_TRY(pxf_lower_flatten_to_gray(stage, error));
+    /* A NaN is above no level, and no gradient is steeper than it, so the rim of a hole is no edge. */
+    if (pxf_is_masked(stage)) {
+        pxf_expose_missing(stage);
+        PXF_TRY(pxf_lower_decoded(stage, PXF_F32, error));
+    }
+    const int32_t gray = stage->graph->node_count - 1;
     pxf_node peaks = {.kind = PXF_KIND_THINNING,
                       .shape = stage->shape,
                       .spec.thinning = {{stage->shape, side, side, reach, reach, .border = PXF_BORDER_NEAREST},
@@ -212,7 +219,8 @@ static pxf_status lower_canny(pxf_lowering *stage, const pxf_value *args, pxf_er
     pxf_node hysteresis = {.kind = PXF_KIND_COMPONENTS,
                            .shape = stage->shape,
                            .spec.components.rule = {.diagonal = true, .weight = PXF_WEIGH_SEEDS, .least = 1}};
-    return pxf_lower_node(stage, &hysteresis, error);
+    PXF_TRY(pxf_lower_node(stage, &hysteresis, error));
+    return pxf_is_masked(stage) ? pxf_keep_missing(stage, gray, error) : PXF_OK;
 }
 
 #define CANNY_LEVEL(key, about)                                                                              \
@@ -285,6 +293,7 @@ static const pxf_op ops[] = {
               [CANNY_HI] = CANNY_LEVEL("hi", "the magnitude above which one starts; at least LO")},
      .check = check_canny,
      .effects = PXF_BINARISES | PXF_AVERAGES,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_canny},
 };
 

@@ -84,6 +84,7 @@ static const pxf_op ops[] = {
                                     .help = "of the disk, in pixels"},
               [BILATERAL_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_BLURS,
+     .missing = PXF_MISSING_AS_NAN,
      .lower = lower_bilateral},
     {.info = {.name = "clahe",
               .family = "tone",

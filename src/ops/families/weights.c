@@ -177,7 +177,7 @@ static const pxf_op ops[] = {
      .args = LINEAR_ARGS,
      .check = check_linear,
      .effects = PXF_FILTERS,
-     .missing = PXF_MISSING_SPREADS,
+     .missing = PXF_MISSING_AS_NAN,
      .lower = lower_correlate},
     {.info = {.name = "convolve",
               .family = "windows",
@@ -188,7 +188,7 @@ static const pxf_op ops[] = {
      .args = LINEAR_ARGS,
      .check = check_linear,
      .effects = PXF_FILTERS,
-     .missing = PXF_MISSING_SPREADS,
+     .missing = PXF_MISSING_AS_NAN,
      .lower = lower_convolve},
     {.info = {.name = "sobel",
               .family = "windows",
@@ -205,7 +205,7 @@ static const pxf_op ops[] = {
                               .choices = axis_names},
               [SOBEL_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_FILTERS,
-     .missing = PXF_MISSING_SPREADS,
+     .missing = PXF_MISSING_AS_NAN,
      .lower = lower_sobel},
 };
 

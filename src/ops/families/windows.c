@@ -175,7 +175,7 @@ static const pxf_op ops[] = {
                   {.name = "amount", PXF_RANGE(0, 100), PXF_DEFAULT(1), .help = "how much of the detail is added"},
               [UNSHARP_BORDER] = PXF_BORDER_ARGS},
      .effects = PXF_BLURS,
-     .missing = PXF_MISSING_SPREADS,
+     .missing = PXF_MISSING_AS_NAN,
      .lower = lower_unsharp},
 };
 
