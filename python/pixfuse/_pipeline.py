@@ -155,10 +155,11 @@ class Pipeline:
 
         def run(program: Program, arguments: tuple[Any, ...]) -> None:
             layouts.append(program.key[1][1])
-            for volume in range(count_volumes(arguments[1])):
-                _native.run(*(*arguments, volume))
+            handle, source, target, operands, stream = arguments
+            for volume in range(count_volumes(source)):
+                _native.run(handle, source, target, operands, stream, volume)
                 if not program.on_cpu:
-                    _native.synchronize(program.device, arguments[-1])
+                    _native.synchronize(program.device, stream)
                 for name, channels, numbers in _native.get_values(program.handle):
                     reported.setdefault(name, (name, channels, []))[2].extend(numbers)
 

@@ -70,6 +70,11 @@ static bool replaces_origin(const pxf_writer *writer) {
 static pxf_status prepare(pxf_writer *writer, pxf_error *error) {
     PXF_TRY(choose_format(writer->path, &writer->options, &writer->format, error));
     PXF_TRY(pxf_format_load(writer->format, error));
+    if (writer->pages > 1 && !(writer->format->holds & PXF_HOLDS_PAGES) && writer->grids)
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "%s holds one page, and the result has %" PRId64
+                        "; write a .tif, or split them with {page} in the output's name",
+                        writer->format->title, writer->pages);
     if (writer->pages > 1 && !(writer->format->holds & PXF_HOLDS_PAGES))
         return pxf_fail(error, PXF_ERROR_FILE,
                         "%s holds one page, and the input has %" PRId64

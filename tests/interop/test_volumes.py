@@ -175,6 +175,7 @@ def test_pages_are_split_by_the_inputs_numbers_or_else_by_the_results(hyperstack
     for page, plane in enumerate(along_z(TZCYX)[1].reshape(-1, 8, 10), 18):
         assert_pixels(f"z/{page}.png", plane)
     lines = run("project max | otsu", to="max/{page}.tif")
+    fail(1, "the result has 6; write a .tif, or split", "run", "project max", "in.tif", "-o", "out.png")
     assert names_in("max") == [f"{page}.tif" for page in range(6)]
     assert [line["values"]["otsu"] for line in lines] == [*map(otsu_level, TZCYX.max(1).reshape(6, -1))]
     found = info("max/4.tif")
@@ -276,7 +277,9 @@ def test_slabs_give_the_bytes_of_one_piece(tifffile, pipeline):
     whole = run(pipeline, "--compression", "none", to="whole.tif")
     # The least limit that does, which is too little for the 9M of one volume as f32.
     least, words = least_memory(), ["run", pipeline, "in.tif", "-o", "out.tif", "--compression", "none", "--json"]
-    tries = (call(*words, "--memory", f"{limit}M") for limit in range(least - 2, least + (14 if "load" in pipeline else 7)))
+    tries = (
+        call(*words, "--memory", f"{limit}M") for limit in range(least - 2, least + (14 if "load" in pipeline else 7))
+    )
     slabs = json_lines(next(done for done in tries if done.returncode == 0))
     assert Path("out.tif").read_bytes() == Path("whole.tif").read_bytes()
     assert slabs[0]["values"] == whole[0]["values"]

@@ -97,6 +97,15 @@ def test_slices_flips_and_planes(gpu):
         assert_same(gpu.download(MEDIAN(resident[::-1, ::-1, ::-1])), median(image[::-1, ::-1, ::-1]))
 
 
+def test_volumes_are_read_and_written_where_they_lie(gpu):
+    volumes, flat = noise((3, 2, 7, 20, 31)), noise((2, 20, 31), seed=2)
+    resident, out = gpu.upload(volumes), gpu.upload(np.zeros((3, 2, 20, 31), np.uint8))
+    pipeline = pixfuse.Pipeline("max (load $flat) | median 3x3x3 | project min")
+    assert pipeline(resident, layout="ncdhw", params={"flat": gpu.upload(flat)}, out=out) is out
+    medians = ndimage.median_filter(np.maximum(volumes, flat[:, None]), (1, 1, 3, 3, 3), mode="mirror")
+    assert_same(gpu.download(out), medians.min(2))
+
+
 def test_a_run_waits_its_turn_on_the_current_stream_and_the_host_does_not(gpu):
     image = noise((500, 600))
     late, source, stream = gpu.upload(image), gpu.upload(np.zeros_like(image)), gpu.new_stream()

@@ -50,7 +50,7 @@ def test_a_gaussian_is_scipys_in_the_order_x_y_z():
 @pytest.mark.parametrize("out_layout", ["ndhwc", "ncdhw"])
 @pytest.mark.parametrize("layout", ["ndhwc", "ncdhw"])
 def test_out_may_have_any_strides_and_another_layout(layout, out_layout):
-    wanted = arranged(dilated(NDHWC[::-1, ::-1])[::-1, ::-1], out_layout)
+    wanted = arranged(dilated(), out_layout)
     room = np.zeros([2 * length for length in wanted.shape], np.uint16)
     out = room[::2, ::-2, ::2, ::2, ::2]
     assert Pipeline("dilate 5x1x3")(arranged(NDHWC, layout), layout=layout, out_layout=out_layout, out=out) is out

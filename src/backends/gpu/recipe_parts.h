@@ -3,6 +3,7 @@
 #define PXF_BACKENDS_GPU_RECIPE_PARTS_H
 
 #include "backends/gpu/recipe.h"
+#include "primitives/point/simplify.h"
 
 /* All passes share these slots for the buffers that live only within one. */
 typedef enum pxf_pass_slot {
@@ -41,9 +42,6 @@ static inline const pxf_shape *pxf_recipe_shape(const pxf_recipe *recipe, int32_
 static inline int32_t pxf_side_of(const pxf_point_program *program, int32_t otherwise) {
     return program->source_count > 1 ? program->sources[1] : otherwise;
 }
-
-/* The program that leaves samples of a type as they are. */
-const pxf_point_program *pxf_copy_program(pxf_type type);
 
 /* One for each kind of pass. `method` is a few words for people on how it runs. */
 typedef pxf_status pxf_pass_adder(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error);

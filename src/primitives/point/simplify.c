@@ -4,6 +4,17 @@
 
 #include "core/error.h"
 
+const pxf_point_program *pxf_copy_program(pxf_type type) {
+#define READ(type) [type] = { PXF_OP_READ, (type), {-1, -1, -1}, .source = 0 }
+#define COPY(type) [type] = {&reads[type], 1, .source_count = 1, .output_count = 1, .per_sample = true}
+    static pxf_instruction reads[] = {READ(PXF_U8), READ(PXF_U16), READ(PXF_F32), READ(PXF_U32), READ(PXF_F64)};
+    static const pxf_point_program copies[] = {COPY(PXF_U8), COPY(PXF_U16), COPY(PXF_F32), COPY(PXF_U32),
+                                               COPY(PXF_F64)};
+#undef READ
+#undef COPY
+    return &copies[pxf_carrier_type(type)];
+}
+
 static pxf_status finish_copy(const pxf_point_program *program, pxf_emitter *emitter, const int32_t *renamed,
                               pxf_point_program *copy, pxf_error *error) {
     emitter->program.per_sample = program->per_sample;

@@ -4,6 +4,9 @@
 
 #include "primitives/point/emit.h"
 
+/* The program that leaves samples of a type as they are. */
+const pxf_point_program *pxf_copy_program(pxf_type type);
+
 /* Drops unused instructions, tables and sources, folds what it can into tables, and sets per_sample. `channels` is how
  * many each source has. The sources that stay keep their order. */
 pxf_status pxf_point_simplify(pxf_point_program *program, const int32_t channels[PXF_MAX_SOURCES], pxf_error *error);

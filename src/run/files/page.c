@@ -227,7 +227,8 @@ static pxf_status refuse(page *p, int64_t bytes, const pxf_strips_needs *needs, 
 static bool strips_are_quicker(const page *p, const pxf_strips_needs *needs, int64_t image_bytes) {
     const char *whole;
     pxf_reader_memory(p->reader, true, &whole);
-    return !whole && !needs->reads_again && needs->bytes < image_bytes / (p->input->batch > 1 ? LEAST_SLABS : LEAST_STRIPS);
+    return !whole && !needs->reads_again &&
+           needs->bytes < image_bytes / (p->input->batch > 1 ? LEAST_SLABS : LEAST_STRIPS);
 }
 
 static pxf_status run_page(page *p, pxf_error *error) {

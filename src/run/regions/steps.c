@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "backends/cpu/statistics.h"
-#include "backends/gpu/recipe_parts.h"
 #include "core/error.h"
+#include "primitives/point/simplify.h"
 
 static void add_step(pxf_step_list *steps, const pxf_pass *pass) {
     const int32_t side = pass->store.source_count > 1 ? pass->store.sources[1] : PXF_NO_BUFFER;

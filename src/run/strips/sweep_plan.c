@@ -50,7 +50,8 @@ static pxf_extent reuse_rows(pxf_strip_buffer *buffer) {
 void pxf_sweep_advance(pxf_sweeper *sweeper) {
     for (int32_t i = 0; sweeper->by_slices && i < sweeper->plan.step_count; i++) {
         pxf_strip_buffer *target = &sweeper->buffers[sweeper->plan.steps[i].target];
-        const pxf_extent right = {target->rows.needed.first, pxf_max(target->reused.end, sweeper->steps[i].written.end)};
+        const pxf_extent right = {target->rows.needed.first,
+                                  pxf_max(target->reused.end, sweeper->steps[i].written.end)};
         if (pxf_extent_length(target->rows.needed) && !target->is_kept)
             target->left = (pxf_strip_rows){right, target->rows.extent};
     }
