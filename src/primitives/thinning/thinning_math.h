@@ -2,8 +2,11 @@
 #ifndef PXF_PRIMITIVES_THINNING_THINNING_MATH_H
 #define PXF_PRIMITIVES_THINNING_THINNING_MATH_H
 
-#ifndef PXF_KERNEL
+#ifdef PXF_KERNEL
+#define PXF_MAGNITUDE fabs
+#else
 #include "primitives/point/sample_math.h"
+#define PXF_MAGNITUDE __builtin_fabsf
 #endif
 
 /* The tangent of 22.5 degrees, to the 15 bits that OpenCV takes. That of 67.5 is 2 more. */
@@ -23,7 +26,7 @@ PXF_INLINE float pxf_squared_magnitude(float x, float y) {
  * it `step` to either side. Of two equal neighbours in a row or a column, the first is marked. */
 PXF_INLINE unsigned pxf_thin(float x, float y, const float *above, const float *level, const float *below, int step,
                              float low, float high) {
-    const float across = pxf_from_bits(pxf_bits(x) << 1 >> 1), down = pxf_from_bits(pxf_bits(y) << 1 >> 1);
+    const float across = PXF_MAGNITUDE(x), down = PXF_MAGNITUDE(y);
     const float limit = across * PXF_TANGENT, own = level[0];
     const bool is_flat = down<limit, is_steep = pxf_fma(across, -2, down)> limit, falls = (x < 0) == (y < 0);
     const float first = is_flat ? level[-step] : (is_steep ? above[0] : (falls ? above[-step] : above[step]));

@@ -4,12 +4,23 @@
 #define LINE (RUN + 4)
 #define GRADIENTS (RUN + 2)
 
-PXF_INLINE void read_line(const pxf_kernel_arguments *a, GLOBAL const u8 *plane, const i64 *columns, int y,
-                          u32 *samples) {
+/* From two columns before x. */
+PXF_INLINE void read_line(const pxf_kernel_arguments *a, GLOBAL const u8 *plane, int x, int y, u32 *samples) {
     GLOBAL const u8 *row = plane + min(max(y, 0), a->height - 1) * a->source.stride_y;
+    const int width = (int)a->width;
+    if (a->source.stride_x == SAMPLE_SIZE && x >= 2 && x + RUN + 2 <= width) {
+        row += (i64)(x - 2) * SAMPLE_SIZE;
+        UNROLL
+        for (int i = 0; i < LINE; i++)
+            samples[i] = read_sample_global(row + i * SAMPLE_SIZE, SAMPLE_SIZE);
+        return;
+    }
+    row += max(x - 2, 0) * a->source.stride_x;
     UNROLL
-    for (int i = 0; i < LINE; i++)
-        samples[i] = read_sample_global(row + columns[i], SAMPLE_SIZE);
+    for (int i = 0; i < LINE; i++) {
+        samples[i] = read_sample_global(row, SAMPLE_SIZE);
+        row += (u32)(x - 2 + i) < (u32)(width - 1) ? a->source.stride_x : 0;
+    }
 }
 
 /* An integer below 2^23 is the low bits of a float, which is quicker than a conversion. */
@@ -43,15 +54,11 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     GLOBAL const u8 *plane = source + row_offset(&a->source, image, 0) + channel * a->source.stride_channel;
     GLOBAL u8 *column =
         target + row_offset(&a->target, image, 0) + channel * a->target.stride_channel + x * a->target.stride_x;
-    i64 columns[LINE];
-    UNROLL
-    for (int i = 0; i < LINE; i++)
-        columns[i] = min(max(x + i - 2, 0), width - 1) * a->source.stride_x;
 
     /* Row r of each is at [r % 3], counted from the first that is read. */
     float lines[3][LINE] = {{0}}, xs[3][GRADIENTS] = {{0}}, ys[3][GRADIENTS] = {{0}}, magnitudes[3][GRADIENTS] = {{0}};
     u32 next[LINE];
-    read_line(a, plane, columns, top - 2, next);
+    read_line(a, plane, x, top - 2, next);
     NO_UNROLL
     for (int first = top - 4; first < bottom; first += 3) {
         UNROLL
@@ -64,7 +71,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
                 smoothed[i] = pxf_smooth(lines[oldest][i], lines[middle][i], lines[turn][i]);
                 differences[i] = lines[turn][i] - lines[oldest][i];
             }
-            read_line(a, plane, columns, y + 3, next);
+            read_line(a, plane, x, y + 3, next);
             const int inside = (u32)(y + 1) < (u32)a->height ? width : 0;
             UNROLL
             for (int i = 0; i < GRADIENTS; i++) {
