@@ -16,7 +16,7 @@ from bench.harness import chart, tables
 from bench.harness.results import Results
 from bench.harness.rows import Row, Target
 
-PAGES, CHART = ("README.md", "docs/performance.md", "docs/python.md"), "docs/images/speed.svg"
+PAGES, CHART = ("README.md", "docs/performance.md", "docs/python.md", "docs/scans.md"), "docs/images/speed.svg"
 BLOCK = re.compile(r"(<!-- results: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 MOST_CLIFFS = 8
 # The files whose rows have the goals, each with its pipelines on the README, of which the first row is shown.

@@ -108,6 +108,8 @@ note_optional_test_tools() {
     unless python3-gdal has_modules "$python" osgeo.gdal
     unless python3-tifffile has_modules "$python" tifffile
     unless libimage-exiftool-perl has_command exiftool
+    unless tesseract-ocr has_command tesseract
+    unless fonts-dejavu-core test -e /usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf
     unless libjpeg-turbo-progs has_command cjpeg
     unless libheif-examples has_command heif-enc
     unless libavif-bin has_command avifenc

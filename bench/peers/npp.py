@@ -223,6 +223,11 @@ class Npp:
         choices = [self._steps(stage, like) for stage, like in zip(parsed, images, strict=False)]
         return {name: functools.partial(stages.chain, steps, images) for name, steps in stages.combinations(choices)}
 
+    def bilateral(self, array: Any, result: Any, radius: int, sigma: float, spread: float) -> Work:
+        """Between two `hw` arrays of u8. Its window is a square."""
+        step = self._filter("FilterBilateralGaussBorder_8u_C1R", radius, 1, c_float(spread**2), c_float(sigma**2))
+        return functools.partial(step, Image(array[..., None]), Image(result[..., None]))
+
     def canny(self, array: Any, low: int, high: int) -> Work:
         """On an `hw` array of u8. The work gives the result."""
         source, needed = Image(array[..., None]), c_int()

@@ -19,7 +19,7 @@ TEXT = (
 )
 # Each job's input, pipeline and output, as the page has them.
 JOBS = [
-    ("page.jpg", "gray | div (close 31) scale=255 | sauvola 31", "clean.png"),
+    ("page.jpg", "median 3 | document | despeckle 16 of=black | deskew", "clean.png"),
     (
         "cells.png",
         "div (load flat.png) scale=30000 | median 5 | tophat 101 shape=disk | stretch | convert u8",
@@ -35,8 +35,8 @@ JOBS = [
 ]
 # Each picture, from a file and what it takes to show that.
 PICTURES = {
-    "scan-before.jpg": ("page.jpg", ""),
-    "scan-after.png": ("clean.png", ""),
+    "scan-before.jpg": ("page.jpg", "resize 50%"),
+    "scan-after.png": ("clean.png", "resize 50% filter=area"),
     "cells-before.jpg": ("cells.png", "convert u8"),
     "cells-after.jpg": ("nuclei.png", ""),
     "bands-before.jpg": ("bands.tif", "channel 2 1 0 | levels 0 110"),
@@ -53,9 +53,12 @@ def save_bytes(samples: np.ndarray, path: Path) -> None:
 
 def draw_page(path: Path, random: np.random.Generator) -> None:
     """In its shadow the paper is darker than the ink is elsewhere."""
-    ink = Image.new("L", (WIDTH, HEIGHT))
-    ImageDraw.Draw(ink).multiline_text((18, 26), TEXT, 255, ImageFont.load_default(24), spacing=16, stroke_width=0.3)
-    y, x = np.indices((HEIGHT, WIDTH))
+    ink = Image.new("L", (2 * WIDTH, 2 * HEIGHT))
+    ImageDraw.Draw(ink).multiline_text((50, 62), TEXT, 255, ImageFont.load_default(45), spacing=30, stroke_width=0.4)
+    ink = ink.rotate(5, Image.Resampling.BICUBIC)
+    for left, top in random.integers(0, ink.size, (250, 2)):
+        ImageDraw.Draw(ink).rectangle((left, top, left + 1, top + 1), 255)
+    y, x = np.indices((2 * HEIGHT, 2 * WIDTH)) / 2
     shadow = 1 - 0.62 / (1 + np.exp((300 - x - 0.5 * y) / 22))
     stain = np.exp(-((np.hypot(x - 90, y - 160) / 55) ** 4))[..., None] * [0.08, 0.16, 0.3]
     light = (shadow * (1 - 0.58 * np.asarray(ink) / 255))[..., None] * (1 - stain)

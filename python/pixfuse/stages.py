@@ -37,6 +37,7 @@ __all__ = [
     "despeckle",
     "dilate",
     "div",
+    "document",
     "equalize",
     "erode",
     "fft",
@@ -491,6 +492,16 @@ def canny(image: Array, lo: float | str, hi: float | str, **options: Unpack[Opti
             50%.
     """
     return Stage("canny", options).word("lo", lo).word("hi", hi).run(image)
+
+
+def document(image: Array, **options: Unpack[Options]) -> Array:
+    """Black ink on white paper, with nothing to tune.
+
+    0 for ink and 255 for paper, as u8, from a scan or a photo of a page at about 150 to 600 dpi. Stains, shadows and
+    blurred text from the other side go. Faint ink and solid bars stay, a page of light text on dark is inverted, and a
+    blank page stays blank. Alpha and RGB are treated as by threshold.
+    """
+    return Stage("document", options).run(image)
 
 
 def gaussian(

@@ -52,8 +52,8 @@ typedef struct pxf_op_family {
 extern const pxf_op_family pxf_tone_ops, pxf_light_ops, pxf_channel_ops, pxf_type_ops, pxf_stack_ops, pxf_binarise_ops,
     pxf_window_ops, pxf_arithmetic_ops, pxf_transform_ops, pxf_frequency_filter_ops;
 extern const pxf_op_family pxf_weight_ops, pxf_rank_ops;
-extern const pxf_op_family pxf_colour_ops, pxf_histogram_ops, pxf_local_tone_ops, pxf_load_ops, pxf_nodata_ops,
-    pxf_object_ops;
+extern const pxf_op_family pxf_colour_ops, pxf_histogram_ops, pxf_local_tone_ops, pxf_document_ops, pxf_load_ops,
+    pxf_nodata_ops, pxf_object_ops;
 extern const pxf_op_family pxf_resize_ops, pxf_thumbnail_ops, pxf_move_ops, pxf_warp_ops, pxf_projection_ops;
 
 /* Fields of an argument, each set with the words that describe it. */

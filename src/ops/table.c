@@ -1,29 +1,13 @@
 /* Walking and searching the table of operations. */
 #include "ops/op.h"
 
-static const pxf_op_family *const families[] = {&pxf_tone_ops,
-                                                &pxf_light_ops,
-                                                &pxf_channel_ops,
-                                                &pxf_type_ops,
-                                                &pxf_stack_ops,
-                                                &pxf_nodata_ops,
-                                                &pxf_colour_ops,
-                                                &pxf_histogram_ops,
-                                                &pxf_local_tone_ops,
-                                                &pxf_binarise_ops,
-                                                &pxf_window_ops,
-                                                &pxf_weight_ops,
-                                                &pxf_rank_ops,
-                                                &pxf_object_ops,
-                                                &pxf_arithmetic_ops,
-                                                &pxf_load_ops,
-                                                &pxf_resize_ops,
-                                                &pxf_thumbnail_ops,
-                                                &pxf_move_ops,
-                                                &pxf_warp_ops,
-                                                &pxf_projection_ops,
-                                                &pxf_transform_ops,
-                                                &pxf_frequency_filter_ops};
+static const pxf_op_family *const families[] = {
+    &pxf_tone_ops,       &pxf_light_ops,      &pxf_channel_ops,   &pxf_type_ops,
+    &pxf_stack_ops,      &pxf_nodata_ops,     &pxf_colour_ops,    &pxf_histogram_ops,
+    &pxf_local_tone_ops, &pxf_binarise_ops,   &pxf_document_ops,  &pxf_window_ops,
+    &pxf_weight_ops,     &pxf_rank_ops,       &pxf_object_ops,    &pxf_arithmetic_ops,
+    &pxf_load_ops,       &pxf_resize_ops,     &pxf_thumbnail_ops, &pxf_move_ops,
+    &pxf_warp_ops,       &pxf_projection_ops, &pxf_transform_ops, &pxf_frequency_filter_ops};
 
 static const pxf_op *op_at(size_t index) {
     for (size_t i = 0; i < PXF_COUNT(families); i++) {
