@@ -94,7 +94,7 @@ static const pxf_op ops[] = {
                   "equalising table, and a sample's results from the four nearest are blended. Unless the tiles "
                   "divide the image, it is mirrored to fill them. Each colour channel is treated alone, and alpha "
                   "is copied. It needs the whole image at once.",
-              .example = "clahe clip=3 tiles=4x4"},
+              .example = "convert u8 | clahe clip=3 tiles=4x4"},
      .args = {[CLAHE_CLIP] = {.name = "clip",
                               PXF_RANGE(0, 65536),
                               PXF_DEFAULT(2),

@@ -85,14 +85,14 @@ static void count_tile(const clahe_site *site, int64_t tile) {
     const clahe_pass *self = site->self;
     const pxf_clahe *clahe = &self->pass->clahe;
     const pxf_histogram histogram = {.shape = clahe->window.shape};
-    const int32_t channels = histogram.shape.channels;
+    const int32_t channels = self->pass->filtered.channels;
     const int64_t width = clahe->grid.x.side, height = clahe->grid.y.side;
     const int64_t left = tile % clahe->grid.x.tiles * width, top = tile / clahe->grid.x.tiles * height;
     uint32_t *counts =
         memset(site->scratch + self->counts_at, 0, (size_t)(channels * self->counter_count) * sizeof *counts);
+    void *planes[PXF_MAX_CHANNELS] = {0};
     for (int64_t y = top; y < top + height; y++) {
         for (int64_t x = 0; x < width; x += CHUNK_PIXELS) {
-            void *planes[PXF_MAX_CHANNELS];
             const int64_t count = pxf_min(CHUNK_PIXELS, width - x);
             load_planes(site, y, left + x, count, planes);
             for (int32_t c = 0; c < channels; c++)
@@ -168,11 +168,10 @@ static void run_task(const pxf_cpu_pass *base, const pxf_image images[], int64_t
     const clahe_pass *self = ((const clahe_sweep *)base)->owner;
     const bool is_whole = !self->counts.base.next, maps = base == &self->maps.base;
     const int64_t pieces = is_whole ? 1 : (maps ? self->bands : self->tiles), n = task / pieces;
-    const clahe_site site = {self,
-                             images,
-                             {&images[self->pass->load.sources[0]], n, scratch, scratch + self->routine_at},
-                             scratch,
-                             is_whole ? scratch + self->tables_at : (char *)shared + n * image_table_bytes(self)};
+    clahe_site site = {self, images, .load = {&images[self->pass->load.sources[0]], .n = n}};
+    site.scratch = site.load.buffer = scratch;
+    site.load.scratch = scratch + self->routine_at;
+    site.tables = is_whole ? scratch + self->tables_at : (char *)shared + n * image_table_bytes(self);
     if (!is_whole) {
         (maps ? map_band : count_tile)(&site, task % pieces);
         return;
