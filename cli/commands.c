@@ -8,6 +8,9 @@ const option all_options[OPTION_COUNT] = {
                        "a file, a folder, a pattern with {name} {ext} {dir} {page}, or - with --format",
                        .is_path = true},
     [OPTION_SET] = {"set", 0, "NAME=V", "give the pipeline's $NAME the number V; once for each parameter"},
+    [OPTION_LABELS] = {"labels", 0, NULL,
+                       "take the result's values as the labels, so that touching objects stay apart"},
+    [OPTION_INTENSITY] = {"intensity", 0, "P", "measure the input after the pipeline P, not after PIPELINE's geometry"},
     [OPTION_FORMAT] = {"format", 0, "F", "png, jpg, tif, webp, bmp, pgm, ppm, pbm, pnm or pfm, where OUT does not say",
                        .choices = "png jpg tif webp bmp pgm ppm pbm pnm pfm"},
     [OPTION_QUALITY] = {"quality", 0, "Q", "from 1 to 100, for JPEG (default 90) and WebP (default lossless)"},
@@ -50,11 +53,9 @@ bool command_takes(const command *which, option_id id) {
     return id == OPTION_HELP || (which->options >> id & 1);
 }
 
-enum {
-    PIPELINE_OPTIONS = TAKES(SET) | TAKES(DEVICE) | TAKES(THREADS) | TAKES(MAX_PIXELS) | TAKES(JSON),
-    READING_OPTIONS = TAKES(PAGES) | TAKES(AXES) | TAKES(RAW) | TAKES(SRGB),
-    SHAPE_OPTIONS = TAKES(SIZE) | TAKES(TYPE) | TAKES(CHANNELS)
-};
+#define PIPELINE_OPTIONS (TAKES(SET) | TAKES(DEVICE) | TAKES(THREADS) | TAKES(MAX_PIXELS) | TAKES(JSON))
+#define READING_OPTIONS (TAKES(PAGES) | TAKES(AXES) | TAKES(RAW) | TAKES(SRGB))
+#define SHAPE_OPTIONS (TAKES(SIZE) | TAKES(TYPE) | TAKES(CHANNELS))
 
 const command all_commands[COMMAND_COUNT] = {
     [COMMAND_RUN] =
@@ -72,6 +73,20 @@ const command all_commands[COMMAND_COUNT] = {
                     TAKES(TIME),
          .least_operands = 2,
          .most_operands = INT_MAX},
+    [COMMAND_MEASURE] = {.name = "measure",
+                         .operands = " PIPELINE INPUT... -o TABLE.csv",
+                         .first_operand = OPERAND_PIPELINE,
+                         .summary = "write a table of the objects that a pipeline finds: size, place and brightness",
+                         .details = "Labels the result of PIPELINE on each INPUT, and gives a row for each object, "
+                                    "with its area, centroid and\n"
+                                    "box, and the mean, min, max and sum of the input under it. A stack with a Z axis "
+                                    "is measured as volumes.\n"
+                                    "OUT is one CSV file; without it the table goes to standard output, with --json as "
+                                    "a line for each object.",
+                         .options = PIPELINE_OPTIONS | TAKES(OUTPUT) | TAKES(LABELS) | TAKES(INTENSITY) |
+                                    READING_OPTIONS | TAKES(TOLERANT) | TAKES(RECURSIVE) | TAKES(MEMORY),
+                         .least_operands = 2,
+                         .most_operands = INT_MAX},
     [COMMAND_VIEW] =
         {.name = "view",
          .operands = " PIPELINE INPUT...",

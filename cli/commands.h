@@ -3,10 +3,13 @@
 #define PIXFUSE_CLI_COMMANDS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum option_id {
     OPTION_OUTPUT,
     OPTION_SET,
+    OPTION_LABELS,
+    OPTION_INTENSITY,
     OPTION_FORMAT,
     OPTION_QUALITY,
     OPTION_COMPRESSION,
@@ -38,7 +41,7 @@ typedef enum option_id {
     OPTION_COUNT
 } option_id;
 
-#define TAKES(option) (1U << OPTION_##option)
+#define TAKES(option) (UINT64_C(1) << OPTION_##option)
 
 typedef struct option {
     const char *name;  /* without the dashes */
@@ -54,6 +57,7 @@ extern const option all_options[OPTION_COUNT];
 
 typedef enum command_id {
     COMMAND_RUN,
+    COMMAND_MEASURE,
     COMMAND_VIEW,
     COMMAND_EXPLAIN,
     COMMAND_BENCH,
@@ -75,7 +79,7 @@ typedef struct command {
     const char *operands; /* for the usage line */
     const char *summary, *details;
     operand_kind first_operand; /* any later ones are files */
-    unsigned options;           /* besides --help */
+    uint64_t options;           /* besides --help */
     int least_operands, most_operands;
 } command;
 

@@ -1,4 +1,5 @@
-/* The files of run and view, and the check that the options suit their outputs. */
+/* The files of run, measure and view, and the check that the options suit their outputs. */
+#include <malloc.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -76,22 +77,53 @@ static void print_notice(void *context, const char *message) {
     complain("%s", message);
 }
 
-exit_status list_jobs(const setup *ready, pxf_jobs **jobs) {
+static exit_status list_files(const setup *ready, const char *out, pxf_jobs **jobs) {
     const arguments *given = ready->given;
     const char *const *values = given->values;
     *jobs = NULL;
     if (values[OPTION_KEEP] && values[OPTION_STRIP])
         return usage_error("--keep excludes --strip, which writes no metadata at all");
-    if (values[OPTION_OUTPUT])
+    if (out)
         TRY(check_standard_output(given));
     const unsigned flags = (values[OPTION_RECURSIVE] ? PXF_JOBS_RECURSIVE : 0) |
                            (values[OPTION_SKIP_EXISTING] ? PXF_JOBS_SKIP_EXISTING : 0) |
                            (values[OPTION_IN_PLACE] ? PXF_JOBS_IN_PLACE : 0) |
                            (command_takes(given->which, OPTION_IN_PLACE) ? 0 : PXF_JOBS_NEVER_IN_PLACE);
     pxf_error error;
-    if (pxf_jobs_create((const char *const *)given->operands + 1, (size_t)given->operand_count - 1,
-                        values[OPTION_OUTPUT], values[OPTION_FORMAT], flags, ready->pipeline, ready->file_options,
-                        print_notice, NULL, jobs, &error))
+    if (pxf_jobs_create((const char *const *)given->operands + 1, (size_t)given->operand_count - 1, out,
+                        values[OPTION_FORMAT], flags, ready->pipeline, ready->file_options, print_notice, NULL, jobs,
+                        &error))
         return report_error(&error, NULL);
-    return values[OPTION_OUTPUT] ? check_formats(ready, *jobs) : EXIT_DONE;
+    return out ? check_formats(ready, *jobs) : EXIT_DONE;
+}
+
+exit_status list_jobs(const setup *ready, pxf_jobs **jobs) {
+    return list_files(ready, ready->given->values[OPTION_OUTPUT], jobs);
+}
+
+exit_status list_inputs(const setup *ready, pxf_jobs **jobs) {
+    return list_files(ready, NULL, jobs);
+}
+
+/* glibc otherwise learns to keep freed blocks of up to 32 MB, which the limit would not know of. */
+static void return_freed_memory(void) {
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+#endif
+}
+
+pxf_status create_runner(const setup *ready, pxf_runner **runner, pxf_error *error) {
+    if (ready->memory)
+        return_freed_memory();
+    const pxf_status status = pxf_runner_create(ready->pipeline, ready->device, ready->threads, runner, error);
+    return status == PXF_OK ? pxf_runner_set_memory(*runner, ready->memory, error) : status;
+}
+
+exit_status conclude_batch(const pxf_jobs *list, size_t failed, size_t unfit) {
+    if (failed && list->count > 1)
+        complain("%zu of %zu files failed", failed, list->count);
+    /* A pipeline that suits some of the files is not wrong; the others have failed. */
+    if (unfit && unfit == list->count)
+        return EXIT_USAGE;
+    return failed || list->folder_failed ? EXIT_FAILED : EXIT_DONE;
 }

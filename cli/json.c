@@ -28,7 +28,8 @@ void json_close(json *out, char bracket) {
         return;
     putchar('\n');
     /* Whoever reads a batch's lines wants each as its file is done. */
-    fflush(stdout);
+    if (!out->defers_flush)
+        fflush(stdout);
 }
 
 void json_string(json *out, const char *key, const char *value) {

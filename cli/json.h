@@ -8,6 +8,7 @@
 typedef struct json {
     int depth;
     bool needs_comma;
+    bool defers_flush; /* since more lines follow at once */
 } json;
 
 /* `bracket` is one of { and [, then of } and ]. */

@@ -10,7 +10,7 @@
 static command_function *const functions[COMMAND_COUNT] = {
     [COMMAND_RUN] = run_command,     [COMMAND_VIEW] = view_command,       [COMMAND_EXPLAIN] = explain_command,
     [COMMAND_BENCH] = bench_command, [COMMAND_DEVICES] = devices_command, [COMMAND_OPS] = ops_command,
-    [COMMAND_INFO] = info_command};
+    [COMMAND_INFO] = info_command,   [COMMAND_MEASURE] = measure_command};
 
 static exit_status find_command(const char *name, const command **found) {
     const char *bare = name + strspn(name, "-");

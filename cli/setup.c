@@ -73,6 +73,31 @@ static exit_status make_file_options(const arguments *given, int64_t memory, pxf
     return EXIT_DONE;
 }
 
+static bool has_parameter(const pxf_pipeline *pipeline, const char *setting) {
+    const size_t length = strcspn(setting, "=");
+    const pxf_parameter_info *parameter;
+    for (size_t i = 0; (parameter = pxf_pipeline_parameter_at(pipeline, i)); i++)
+        if (strlen(parameter->name) == length && strncmp(parameter->name, setting, length) == 0)
+            return true;
+    return false;
+}
+
+/* A setting may be for either pipeline, or for both. */
+static exit_status set_parameters(const setup *ready) {
+    const arguments *given = ready->given;
+    const char *own[MOST_SETTINGS];
+    size_t count = 0;
+    for (size_t i = 0; i < given->setting_count; i++)
+        if (has_parameter(ready->pipeline, given->settings[i]) || !has_parameter(ready->intensity, given->settings[i]))
+            own[count++] = given->settings[i];
+    pxf_error error;
+    if (pxf_jobs_set_parameters(ready->pipeline, own, count, false, &error) ||
+        (ready->intensity &&
+         pxf_jobs_set_parameters(ready->intensity, given->settings, given->setting_count, true, &error)))
+        return report_error(&error, NULL);
+    return EXIT_DONE;
+}
+
 static exit_status fill_setup(setup *ready) {
     const arguments *given = ready->given;
     const char *from_environment = getenv("PIXFUSE_DEVICE");
@@ -88,10 +113,10 @@ static exit_status fill_setup(setup *ready) {
         return EXIT_DONE;
     const char *text = given->operands[0];
     exit_status status = load_pipeline(text, ready->file_options, &ready->pipeline);
-    pxf_error error;
-    if (status == EXIT_DONE &&
-        pxf_jobs_set_parameters(ready->pipeline, given->settings, given->setting_count, false, &error))
-        status = report_error(&error, NULL);
+    if (status == EXIT_DONE && given->values[OPTION_INTENSITY])
+        status = load_pipeline(given->values[OPTION_INTENSITY], ready->file_options, &ready->intensity);
+    if (status == EXIT_DONE)
+        status = set_parameters(ready);
     if (status == EXIT_USAGE && given->setting_count && *text != '@' && !strchr(text, '$'))
         complain("the pipeline has no $NAME for --set; if the shell has replaced it, use single quotes");
     return status;
@@ -103,6 +128,7 @@ exit_status with_setup(const arguments *given, command_function *work) {
     if (status == EXIT_DONE)
         status = work(&ready);
     pxf_pipeline_destroy(ready.pipeline);
+    pxf_pipeline_destroy(ready.intensity);
     pxf_file_options_destroy(ready.file_options);
     return status;
 }

@@ -8,7 +8,8 @@
 typedef struct setup {
     const arguments *given;
     pxf_pipeline *pipeline;
-    int64_t memory; /* 0 if it was not given */
+    pxf_pipeline *intensity; /* NULL if it was not given */
+    int64_t memory;          /* 0 if it was not given */
     pxf_file_options *file_options;
     const char *device;
     int32_t threads;
@@ -16,13 +17,20 @@ typedef struct setup {
 
 /* What each command does. */
 typedef exit_status command_function(const setup *ready);
-command_function run_command, view_command, explain_command, bench_command, devices_command, ops_command, info_command;
+command_function run_command, measure_command, view_command, explain_command, bench_command, devices_command,
+    ops_command, info_command;
 
 /* Makes the setup from the arguments, calls `work`, and releases the setup. */
 exit_status with_setup(const arguments *given, command_function *work);
 
 /* Lists the operands after the first, and names their outputs if -o is given. Destroy `*jobs` also if this fails. */
 exit_status list_jobs(const setup *ready, pxf_jobs **jobs);
+/* The same without outputs. */
+exit_status list_inputs(const setup *ready, pxf_jobs **jobs);
+/* One for the setup's pipeline, device, threads and memory. */
+pxf_status create_runner(const setup *ready, pxf_runner **runner, pxf_error *error);
+/* Says how many of the jobs failed, of which `unfit` did not suit the pipeline, and gives the status for that. */
+exit_status conclude_batch(const pxf_jobs *list, size_t failed, size_t unfit);
 
 /* What `explain` and `bench` plan for. Start from {0}. */
 typedef struct subject {

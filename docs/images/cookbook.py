@@ -3,6 +3,7 @@
 Usage: python3 docs/images/cookbook.py [PIXFUSE]. Needs NumPy and Pillow 10.1 or newer.
 """
 
+import csv
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,7 @@ JOBS = [
     ),
     ("city.png", "linear | fit 400x400 | srgb | convert u8 | unsharp 0.7", "small.png"),
 ]
+NUCLEI = "gaussian 1.5 | tophat 51 | otsu | fillholes | despeckle 40"
 # Each picture, from a file and what it takes to show that.
 PICTURES = {
     "scan-before.jpg": ("page.jpg", "resize 50%"),
@@ -77,6 +79,36 @@ def draw_cells(path: Path, flat_path: Path, random: np.random.Generator) -> None
     Image.fromarray((40000 * flat).astype(np.uint16)).save(flat_path)
 
 
+def draw_slides(folder: Path, random: np.random.Generator) -> dict[str, np.ndarray]:
+    """Nuclei with dark nucleoli in a haze, among specks. Gives the x, y and radius of each nucleus, by file."""
+    folder.mkdir()
+    y, x = np.indices((HEIGHT, WIDTH))
+    places = np.mgrid[30:WIDTH:50, 30:HEIGHT:45].reshape(2, -1).T
+    drawn = {}
+    for name in "a1.tif", "a2.tif", "a3.tif":
+        centres = random.permutation(places)[:20] + random.uniform(-8, 8, (20, 2))
+        drawn[name] = np.column_stack([centres, random.uniform(7, 12, 20)])
+        scene = 3000 + 12.0 * x + 60000 * (random.random(x.shape) < 0.0004)
+        for column, row, radius in drawn[name]:
+            inside, nucleolus = np.hypot(x - column, y - row) < radius, np.hypot(x - column - 1, y - row) < 2.5
+            scene += random.uniform(11000, 17000) * (inside & ~nucleolus)
+        Image.fromarray(random.normal(scene, 700).clip(0, 65535).astype(np.uint16)).save(folder / name)
+    return drawn
+
+
+def show_nuclei(work: Path) -> None:
+    """The first slide, with the box and the label of each of its rows."""
+    with Image.open(work / "slides/a1.tif") as slide:
+        picture = Image.fromarray((np.asarray(slide) / 100).clip(0, 255).astype(np.uint8)).convert("RGB")
+    draw = ImageDraw.Draw(picture)
+    for row in csv.DictReader((work / "nuclei.csv").read_text().splitlines()):
+        if row["input"] == "slides/a1.tif":
+            left, top, width, height = (int(row[name]) for name in ("left", "top", "width", "height"))
+            draw.rectangle((left - 1, top - 1, left + width, top + height), outline=(255, 200, 40))
+            draw.text((left + width + 3, top - 2), row["label"], (255, 200, 40))
+    picture.save(FOLDER / "nuclei-measured.jpg", quality=90, subsampling=0)
+
+
 def draw_fields(path: Path, random: np.random.Generator) -> None:
     """Blue, green, red and near infrared, of fields by a river."""
     y, x = np.indices((HEIGHT, WIDTH))
@@ -115,6 +147,9 @@ def main() -> None:
         views = [(source, pipeline, str(FOLDER / picture)) for picture, (source, pipeline) in PICTURES.items()]
         for source, pipeline, target in JOBS + views:
             subprocess.run([command, "run", pipeline, source, "-o", target], cwd=work, check=True)
+        draw_slides(work / "slides", np.random.default_rng(1))
+        subprocess.run([command, "measure", NUCLEI, "slides/", "-o", "nuclei.csv"], cwd=work, check=True)
+        show_nuclei(work)
 
 
 if __name__ == "__main__":

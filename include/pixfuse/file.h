@@ -4,6 +4,7 @@
 #ifndef PIXFUSE_FILE_H
 #define PIXFUSE_FILE_H
 
+#include <pixfuse/measure.h>
 #include <pixfuse/plan.h>
 
 #ifdef __cplusplus
@@ -175,7 +176,15 @@ typedef struct pxf_runner_report {
     const pxf_reported_value *values;
     const char *warning;                      /* the damage that a tolerant run has passed over, or NULL */
     const struct pxf_split_page *split_pages; /* the first of those that are done, or NULL if pages are not split */
+    const struct pxf_measured_page *measured_pages; /* the first, for a listener of pxf_runner_measure_all; or NULL */
 } pxf_runner_report;
+
+/* The objects of a page or a volume. Owned by the library, which may add fields at the end. */
+typedef struct pxf_measured_page {
+    const struct pxf_measured_page *next; /* or NULL */
+    int64_t page;                         /* of a volume, its first slice's */
+    const pxf_measurements *table;
+} pxf_measured_page;
 
 /* A page that has a file of its own. Owned by the library, which may add fields at the end. */
 typedef struct pxf_split_page {
@@ -214,6 +223,14 @@ PXF_API pxf_status pxf_runner_process_all(pxf_runner *runner, size_t count, cons
                                           const char *const *outputs, const pxf_file_options *options,
                                           pxf_file_listener on_file, pxf_progress_listener on_progress, void *context,
                                           pxf_error *error);
+/* The same, but it writes nothing. The objects in the pipeline's result are measured, for each page or, in a stack with
+ * a Z axis, each volume, and the file listener gets the tables. That result is labelled, unless the stage `label` has
+ * made it or `gives_labels`. The image under the labels is the input after the pipeline's geometry stages, or after
+ * `intensity` if that is not NULL. */
+PXF_API pxf_status pxf_runner_measure_all(pxf_runner *runner, size_t count, const char *const *inputs,
+                                          const pxf_file_options *options, bool gives_labels,
+                                          const pxf_pipeline *intensity, pxf_file_listener on_file,
+                                          pxf_progress_listener on_progress, void *context, pxf_error *error);
 /* Chooses the device and plans as for a file of this shape. The plan is the runner's, and lasts until its next call. */
 PXF_API pxf_status pxf_runner_plan(pxf_runner *runner, const pxf_shape *input, const pxf_plan **plan, pxf_error *error);
 /* The same for a file of this shape and meaning. */

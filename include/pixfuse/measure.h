@@ -73,6 +73,19 @@ typedef struct pxf_pixel_size {
 PXF_API pxf_status pxf_measurer_finish(const pxf_measurer *measurer, const pxf_pixel_size *pixel,
                                        pxf_measurements **table, pxf_error *error);
 
+/* Tables as one CSV file in UTF-8, with the columns input and page, those of all the tables, and unit if any has one.
+ * A field is empty where its table lacks the column, and for NaN. An input that a spreadsheet would take for a formula
+ * gets ./ in front. */
+typedef struct pxf_csv pxf_csv;
+
+/* "-" is standard output. Nothing appears at `path`, or replaces what is there, before pxf_csv_commit. */
+PXF_API pxf_status pxf_csv_open(const char *path, pxf_csv **csv, pxf_error *error);
+PXF_API pxf_status pxf_csv_add(pxf_csv *csv, const char *input, int64_t page, const pxf_measurements *table,
+                               pxf_error *error);
+/* After this it can only be closed. */
+PXF_API pxf_status pxf_csv_commit(pxf_csv *csv, pxf_error *error);
+PXF_API void pxf_csv_close(pxf_csv *csv);
+
 #ifdef __cplusplus
 }
 #endif

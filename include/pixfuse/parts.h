@@ -24,7 +24,8 @@ typedef enum pxf_dependence {
     PXF_ON_WINDOW = 0,       /* the pixels around its own place */
     PXF_ON_OTHER_PLACES = 1, /* a few pixels elsewhere */
     PXF_ON_STATISTICS = 2,   /* its own pixel, and a tally of the whole source */
-    PXF_ON_WHOLE_IMAGE = 3
+    PXF_ON_WHOLE_IMAGE = 3,
+    PXF_ON_OBJECTS = 4 /* the connected object that it lies in, however far that reaches */
 } pxf_dependence;
 
 /* An image that a step reads or writes. */
@@ -95,6 +96,24 @@ PXF_API pxf_status pxf_step_merge(const pxf_steps *steps, size_t step, int64_t *
  */
 PXF_API pxf_status pxf_step_accumulate(const pxf_steps *steps, size_t step, const pxf_image *slab, int64_t z,
                                        void *totals, const pxf_image *target, pxf_error *error);
+
+/* A step on objects is run by pxf_step_run only on all of its source. Otherwise that is cut into parts, in any way, and
+ * goes through these three calls, whose images are gapless host images. What they pass on means something only to the
+ * same version of the library. Release its bytes with free(). */
+typedef struct pxf_blob {
+    void *bytes;
+    size_t size;
+} pxf_blob;
+
+/* Finds the objects that reach the sides of the part whose first pixel is at (x, y, z). */
+PXF_API pxf_status pxf_step_find_seams(const pxf_steps *steps, size_t step, const pxf_image *part, int64_t x, int64_t y,
+                                       int64_t z, pxf_blob *seams, pxf_error *error);
+/* Joins those of all `count` parts, in any order, and gives an outcome for each. */
+PXF_API pxf_status pxf_step_join_seams(const pxf_steps *steps, size_t step, const pxf_blob *seams, size_t count,
+                                       pxf_blob *outcomes, pxf_error *error);
+/* Makes the target's part that lies where `part` does, from that one's outcome. */
+PXF_API pxf_status pxf_step_map_objects(const pxf_steps *steps, size_t step, const pxf_blob *outcome,
+                                        const pxf_image *part, const pxf_image *target, pxf_error *error);
 
 /* The rest is for otsu, stretch or equalize alone, without a plan.
  *

@@ -152,6 +152,14 @@ bool pxf_same_reduction(const pxf_meaning *a, const pxf_meaning *b) {
            p->height == q->height;
 }
 
+const pxf_axis *pxf_meaning_axis(const pxf_meaning *meaning, char name) {
+    static const pxf_axis none;
+    for (int32_t i = 0; i < meaning->axis_count; i++)
+        if (meaning->axes[i].name == name)
+            return &meaning->axes[i];
+    return &none;
+}
+
 int64_t pxf_meaning_pages(const pxf_meaning *meaning) {
     int64_t pages = 1;
     for (int32_t i = 0; i < meaning->axis_count - 2; i++)

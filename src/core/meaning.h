@@ -25,6 +25,8 @@ static inline pxf_shape pxf_without_masks(pxf_shape shape, const pxf_meaning *me
     return shape;
 }
 
+/* One without a length or a spacing if it has none of that name. */
+const pxf_axis *pxf_meaning_axis(const pxf_meaning *meaning, char name);
 /* The product of the lengths of the axes before Y and X. */
 int64_t pxf_meaning_pages(const pxf_meaning *meaning);
 

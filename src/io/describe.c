@@ -72,14 +72,6 @@ static void describe_samples(const audience *to, const pxf_reader *reader) {
     tell_text(to, "colour_space", colour.chars);
 }
 
-static const pxf_axis *axis_named(const pxf_meaning *meaning, char name) {
-    static const pxf_axis none;
-    for (int32_t i = 0; i < meaning->axis_count; i++)
-        if (meaning->axes[i].name == name)
-            return &meaning->axes[i];
-    return &none;
-}
-
 static void describe_axes(const audience *to, const pxf_reader *reader, const pxf_geo_summary *geo) {
     const pxf_meaning *meaning = &reader->found.meaning;
     char names[PXF_MAX_AXES + 1] = "";
@@ -90,8 +82,9 @@ static void describe_axes(const audience *to, const pxf_reader *reader, const px
     }
     tell_text(to, "axes", names);
     tell_numbers(to, "axis_lengths", PXF_PROPERTY_INTEGER, meaning->axis_count, lengths);
-    const pxf_axis *x = axis_named(meaning, 'X'), *y = axis_named(meaning, 'Y'), *z = axis_named(meaning, 'Z');
-    const pxf_axis *time = axis_named(meaning, 'T');
+    const pxf_axis *x = pxf_meaning_axis(meaning, 'X'), *y = pxf_meaning_axis(meaning, 'Y'),
+                   *z = pxf_meaning_axis(meaning, 'Z');
+    const pxf_axis *time = pxf_meaning_axis(meaning, 'T');
     const bool on_ground = geo->pixel_size[0] > 0;
     tell_sizes(to, "pixel_size", 2, on_ground ? geo->pixel_size : (double[]){x->spacing, y->spacing});
     tell_text(to, "pixel_unit", on_ground ? geo->unit : x->unit);

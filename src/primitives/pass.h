@@ -3,6 +3,7 @@
 #define PXF_PRIMITIVES_PASS_H
 
 #include "primitives/list.h"
+#include "primitives/objects.h"
 
 #define PXF_KIND_OF(KIND, name) PXF_KIND_##KIND,
 #define PXF_SPEC_OF(KIND, name) pxf_##name##_spec name;
@@ -31,7 +32,8 @@ typedef struct pxf_pass {
     pxf_point_program load; /* the border applies to its result, not to its source */
     /* The filter, with all its arithmetic decided: a member for each primitive, under its name. */
     union {
-        pxf_window window; /* the start of those that have one */
+        pxf_window window;       /* the start of those that have one */
+        pxf_object_rule objects; /* and of those that depend on objects */
         PXF_PRIMITIVES(PXF_FILTER_OF)
     };
     pxf_shape filtered; /* the shape of the filter's result */

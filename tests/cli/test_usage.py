@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from driver import ROOT, call, fail, succeed
 
-COMMANDS = ["run", "view", "explain", "bench", "devices", "ops", "info"]
+COMMANDS = ["run", "measure", "view", "explain", "bench", "devices", "ops", "info"]
 RUN = ["run", "invert", "rgb.png", "-o", "out.png"]
 
 

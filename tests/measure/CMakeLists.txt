@@ -5,6 +5,8 @@ foreach(device cpu opencl cuda)
 endforeach()
 pixfuse_oclgrind_test(measure_oclgrind measure_test opencl tiny)
 
+pixfuse_test(measure_seams_test SOURCES seams_test.c)
+
 pixfuse_test(measure_memory_test SOURCES memory_test.c ../api/allocator.c)
 foreach(wrapped malloc calloc realloc aligned_alloc posix_memalign strdup strndup free)
   target_link_options(measure_memory_test PRIVATE LINKER:--wrap=${wrapped})

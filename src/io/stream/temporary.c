@@ -188,6 +188,14 @@ int pxf_spool_create_beside(const char *target) {
     return descriptor >= 0 ? descriptor : pxf_spool_create();
 }
 
+FILE *pxf_spool_open(void) {
+    const int descriptor = pxf_spool_create();
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+    if (descriptor >= 0 && !file)
+        close(descriptor);
+    return file;
+}
+
 bool pxf_write_fully(int descriptor, const void *bytes, size_t count, int64_t offset) {
     for (size_t done = 0; done < count;) {
         const char *rest = (const char *)bytes + done;

@@ -3,6 +3,7 @@
 #ifndef PXF_IO_STREAM_TEMPORARY_H
 #define PXF_IO_STREAM_TEMPORARY_H
 
+#include <stdio.h>
 #include <sys/types.h>
 
 #include <pixfuse/base.h>
@@ -25,6 +26,8 @@ void pxf_temporary_remove(pxf_temporary *temporary);
 int pxf_spool_create(void);
 /* The same in the folder of `target`, which has room for that file, if it can be there. `target` may be NULL. */
 int pxf_spool_create_beside(const char *target);
+/* A spool as a stream, or NULL. */
+FILE *pxf_spool_open(void);
 /* At `offset`, or where the descriptor stands if that is negative. False with errno set on failure. */
 bool pxf_write_fully(int descriptor, const void *bytes, size_t count, int64_t offset);
 /* Copies to the end of `from`, through the buffer. False with errno set on failure. */

@@ -45,6 +45,7 @@ static const pxf_op ops[] = {
      .takes = PXF_TAKES_ALL,
      .effects = PXF_PICKS,
      .missing = PXF_MISSING_BY_LOWERING,
+     .marks_missing = true,
      .lower = lower_nodata},
     {.info = {.name = "unmask",
               .family = "tone",

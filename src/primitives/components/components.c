@@ -24,7 +24,7 @@ static void describe(const pxf_pass *pass, pxf_text *text) {
 
 static pxf_needs needs(const pxf_pass *pass) {
     const bool numbers = pass->components.rule.weight == PXF_WEIGH_NOTHING;
-    return (pxf_needs){PXF_ON_WHOLE_IMAGE,
+    return (pxf_needs){PXF_ON_OBJECTS,
                        PXF_ROWS_FORWARD,
                        .precision = PXF_ARITHMETIC_FIXED,
                        .reported_numbers = numbers ? pass->filtered.channels : 0,

@@ -9,8 +9,8 @@
 
 /* All sizes are those of the pass. */
 typedef struct pxf_components {
-    pxf_object_rule rule;
-    bool spans_slices; /* if not, each slice of a volume is an image by itself */
+    pxf_object_rule rule; /* first, as the pass's `objects` */
+    bool spans_slices;    /* if not, each slice of a volume is an image by itself */
 } pxf_components, pxf_components_spec;
 
 /* The slices that one object can lie in, where volumes have `depth`. */

@@ -7,8 +7,10 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "run/files/errand.h"
 #include "run/files/runner.h"
 #include "run/files/tables.h"
+#include "run/tables/tables.h"
 #include "run/values.h"
 
 enum {
@@ -34,7 +36,7 @@ typedef struct worker_slot {
 typedef struct batch {
     pxf_runner *runner;
     size_t count;
-    const char *const *inputs, *const *outputs;
+    const char *const *inputs, *const *outputs; /* the second is NULL where files are measured */
     const pxf_file_options *options;
     pxf_file_listener on_file;
     pxf_progress_listener on_progress;
@@ -72,13 +74,14 @@ static void note_progress(void *context, const pxf_worker *worker, double share)
     pthread_mutex_unlock(&b->lock);
 }
 
-/* Takes over the worker's split pages. */
+/* Takes over the worker's split and measured pages. */
 static outcome keep_outcome(pxf_worker *worker, const pxf_error *failure) {
     const pxf_runner_report *report = &worker->report;
     outcome kept = {true, failure != NULL, *report, strdup(report->reason ? report->reason : ""),
                     .split = worker->split};
     worker->split = (pxf_split){0};
     worker->report.split_pages = NULL;
+    worker->report.measured_pages = NULL;
     kept.report.warning = kept.warning = report->warning ? strdup(report->warning) : NULL;
     kept.failed |= report->warning && !kept.warning;
     kept.failed |= pxf_values_copy(failure ? NULL : report->values, &kept.values, NULL) != PXF_OK;
@@ -101,6 +104,7 @@ static void tell_outcome(const batch *b, size_t file, outcome *known) {
     free(known->reason);
     free(known->warning);
     pxf_split_free(&known->split);
+    pxf_measured_pages_free(known->report.measured_pages);
     free(known->values);
     free(known->failure);
 }
@@ -142,6 +146,10 @@ static void release_memory(pxf_worker *worker) {
     pxf_device_choice_drop_plans(&worker->choice);
 }
 
+static const char *output_of(const batch *b, size_t file) {
+    return b->outputs ? b->outputs[file] : NULL;
+}
+
 static void process_alone(batch *b, size_t file) {
     pxf_worker *worker = &b->runner->worker;
     start_work(b, true);
@@ -149,7 +157,7 @@ static void process_alone(batch *b, size_t file) {
         release_memory(&b->slots[i].worker);
     pxf_error failure;
     worker->choice.images_ahead = b->slot_count ? 0 : (int64_t)(b->count - 1 - file);
-    const pxf_status status = pxf_worker_process(worker, b->inputs[file], b->outputs[file], b->options, &failure);
+    const pxf_status status = pxf_worker_process(worker, b->inputs[file], output_of(b, file), b->options, &failure);
     finish_file(b, file, worker, status == PXF_OK ? NULL : &failure);
     if (b->slot_count)
         release_memory(worker);
@@ -167,7 +175,7 @@ static bool process_beside_others(batch *b, size_t file, pxf_worker *worker) {
     start_work(b, false);
     pxf_error failure;
     worker->choice.images_ahead = (int64_t)(b->count - 1 - file) / b->slot_count;
-    const pxf_status status = pxf_worker_process(worker, b->inputs[file], b->outputs[file], b->options, &failure);
+    const pxf_status status = pxf_worker_process(worker, b->inputs[file], output_of(b, file), b->options, &failure);
     if (status != PXF_ERROR_MEMORY)
         finish_file(b, file, worker, status == PXF_OK ? NULL : &failure);
     else
@@ -179,7 +187,7 @@ static bool process_beside_others(batch *b, size_t file, pxf_worker *worker) {
 static void process_file(void *context, int64_t task, int32_t number) {
     batch *b = context;
     const size_t file = (size_t)task;
-    if (!b->slot_count || is_pipe(b->inputs[file]) || is_pipe(b->outputs[file]) ||
+    if (!b->slot_count || is_pipe(b->inputs[file]) || (b->outputs && is_pipe(b->outputs[file])) ||
         !process_beside_others(b, file, &b->slots[number].worker))
         process_alone(b, file);
 }
@@ -199,6 +207,7 @@ static pxf_status open_workers(batch *b, pxf_error *error) {
         pxf_worker *worker = &b->slots[b->slot_count].worker;
         *worker = (pxf_worker){.threads = (own->threads + b->slot_count++) / count,
                                .skips_existing_pages = own->skips_existing_pages,
+                               .measuring = own->measuring,
                                .budget = own->budget,
                                .on_progress = note_progress,
                                .context = b,
@@ -223,30 +232,51 @@ static pxf_status run_batch(batch *b, pxf_error *error) {
     return PXF_OK;
 }
 
-pxf_status pxf_runner_process_all(pxf_runner *runner, size_t count, const char *const *inputs,
-                                  const char *const *outputs, const pxf_file_options *options,
-                                  pxf_file_listener on_file, pxf_progress_listener on_progress, void *context,
-                                  pxf_error *error) {
-    bool complete = runner && (!count || (inputs && outputs));
-    for (size_t i = 0; complete && i < count; i++)
-        complete = inputs[i] && outputs[i];
-    if (!complete)
-        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_runner_process_all needs a runner and two paths for each file");
-    batch b = {runner,
-               count,
-               inputs,
-               outputs,
-               options,
-               on_file,
-               on_progress,
-               context,
-               .lock = PTHREAD_MUTEX_INITIALIZER,
-               .changed = PTHREAD_COND_INITIALIZER,
-               .outcomes = calloc(count + 1, sizeof(outcome))};
+static pxf_status take_files(batch b, pxf_error *error) {
+    b.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    b.changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    b.outcomes = calloc(b.count + 1, sizeof(outcome));
     const pxf_status status = b.outcomes ? run_batch(&b, error) : pxf_fail_memory(error, "a batch");
     for (int32_t i = 0; i < b.slot_count; i++)
         pxf_worker_close(&b.slots[i].worker);
     free(b.slots);
     free(b.outcomes);
+    return status;
+}
+
+static bool are_paths(const char *const *paths, size_t count) {
+    bool are = !count || paths;
+    for (size_t i = 0; are && i < count; i++)
+        are = paths[i] != NULL;
+    return are;
+}
+
+pxf_status pxf_runner_process_all(pxf_runner *runner, size_t count, const char *const *inputs,
+                                  const char *const *outputs, const pxf_file_options *options,
+                                  pxf_file_listener on_file, pxf_progress_listener on_progress, void *context,
+                                  pxf_error *error) {
+    if (!runner || !are_paths(inputs, count) || !are_paths(outputs, count))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_runner_process_all needs a runner and two paths for each file");
+    return take_files((batch){runner, count, inputs, outputs, options, on_file, on_progress, .context = context},
+                      error);
+}
+
+pxf_status pxf_runner_measure_all(pxf_runner *runner, size_t count, const char *const *inputs,
+                                  const pxf_file_options *options, bool gives_labels, const pxf_pipeline *intensity,
+                                  pxf_file_listener on_file, pxf_progress_listener on_progress, void *context,
+                                  pxf_error *error) {
+    if (!runner || !are_paths(inputs, count))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_runner_measure_all needs a runner and a path for each file");
+    pxf_worker *own = &runner->worker;
+    pxf_measure_pipelines pipelines;
+    pxf_status status = pxf_measure_pipelines_create(own->choice.pipeline, gives_labels, intensity, &pipelines, error);
+    own->measuring = &pipelines;
+    if (status == PXF_OK)
+        status =
+            take_files((batch){runner, count, inputs, NULL, options, on_file, on_progress, .context = context}, error);
+    release_memory(own);
+    own->measuring = NULL;
+    own->choice.pipeline = pipelines.given;
+    pxf_measure_pipelines_release(&pipelines);
     return status;
 }

@@ -25,4 +25,8 @@ bool pxf_holds_alpha(const pxf_writer *writer, const pxf_file_info *input);
 /* For an input whose pages are grouped into volumes. */
 pxf_status pxf_errand_run_volumes(pxf_worker *worker, pxf_errand *task, pxf_error *error);
 
+/* For a worker that measures. If this succeeds the report has measured pages, which the caller releases. */
+pxf_status pxf_errand_measure(pxf_worker *worker, pxf_errand *task, pxf_error *error);
+void pxf_measured_pages_free(const pxf_measured_page *first);
+
 #endif

@@ -128,7 +128,11 @@ static pxf_status run_ends(page *p, pxf_gpu_ends ends, int64_t spare_bytes, pxf_
     report_phases(&worker->report, phase_ms);
     PXF_TRY(status);
     PXF_TRY(pxf_workspace_get_values(choice->chosen->workspace, &worker->report.values, error));
-    return output.memory == PXF_MEMORY_HOST ? write_rows(p, &output, error) : encode_on_gpu(p, &output, error);
+    if (output.memory != PXF_MEMORY_HOST)
+        return encode_on_gpu(p, &output, error);
+    if (p->sink)
+        p->sink->input = input;
+    return write_rows(p, &output, error);
 }
 
 /* Buffers that are larger than this page needs are kept only within `spare_bytes`, and so are a GPU's codecs. */
@@ -227,7 +231,7 @@ static pxf_status refuse(page *p, int64_t bytes, const pxf_strips_needs *needs, 
 static bool strips_are_quicker(const page *p, const pxf_strips_needs *needs, int64_t image_bytes) {
     const char *whole;
     pxf_reader_memory(p->reader, true, &whole);
-    return !whole && !needs->reads_again &&
+    return !whole && !(p->sink && p->sink->wants_input) && !needs->reads_again &&
            needs->bytes < image_bytes / (p->input->batch > 1 ? LEAST_SLABS : LEAST_STRIPS);
 }
 

@@ -136,17 +136,20 @@ static pxf_status open_input(pxf_worker *worker, pxf_errand *task, pxf_error *er
     options->threads = worker->threads;
     options->masks = true;
     options->memory = (size_t)pxf_max(worker->budget.bytes / CODEC_SHARE, 1);
+    options->split_pages &= !worker->measuring;
     if (options->split_pages)
         PXF_TRY(name_page(task, 0, error));
     const char *first_output = options->split_pages ? task->page_path : task->output;
-    pxf_options_prepare_for(first_output, options);
+    if (first_output)
+        pxf_options_prepare_for(first_output, options);
     /* A better program may yet get more out of a damaged file. */
-    task->spares_input = options->tolerant && lands_on(first_output, task->input);
+    task->spares_input = options->tolerant && first_output && lands_on(first_output, task->input);
     options->tolerant &= !task->spares_input;
     double mark = pxf_now_ms();
     PXF_TRY(pxf_reader_open(task->input, options, &task->reader, error));
     pxf_add_elapsed(&worker->report.decode_ms, &mark);
-    PXF_TRY(pxf_volumes_create(task->reader, worker->choice.pipeline, &task->volumes, error));
+    PXF_TRY(
+        pxf_volumes_create(task->reader, worker->measuring ? NULL : worker->choice.pipeline, &task->volumes, error));
     pxf_add_elapsed(&worker->report.startup_ms, &mark);
     worker->pages_taken = task->volumes->count;
     return PXF_OK;
@@ -215,6 +218,8 @@ static pxf_status split_off_page(pxf_worker *worker, pxf_errand *task, pxf_error
 static pxf_status process(pxf_worker *worker, pxf_errand *task, pxf_error *error) {
     PXF_TRY(open_input(worker, task, error));
     worker->pages_done = 0;
+    if (worker->measuring)
+        return pxf_errand_measure(worker, task, error);
     if (task->volumes->groups)
         return pxf_errand_run_volumes(worker, task, error);
     if (!task->options.split_pages)

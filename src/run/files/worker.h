@@ -24,6 +24,7 @@ typedef struct pxf_worker {
     int32_t threads;
     bool may_read_ahead; /* on one thread more */
     bool skips_existing_pages;
+    const struct pxf_measure_pipelines *measuring; /* if set, files are measured and not written */
     pxf_memory_budget budget;
     /* Is told what share of the file is done, while that goes through in strips. May be NULL. */
     void (*on_progress)(void *context, const struct pxf_worker *worker, double share);
@@ -39,7 +40,7 @@ typedef struct pxf_worker {
     pxf_runner_report report;
 } pxf_worker;
 
-/* These two start a new report. */
+/* These two start a new report. `output` is NULL for a worker that measures. */
 pxf_status pxf_worker_process(pxf_worker *worker, const char *input, const char *output,
                               const pxf_file_options *options, pxf_error *error);
 pxf_status pxf_worker_plan(pxf_worker *worker, const pxf_shape *input, const pxf_meaning *meaning, pxf_error *error);
@@ -61,6 +62,8 @@ typedef struct pxf_slab_sink {
     pxf_status (*write)(void *context, const pxf_image *slab, pxf_error *error);
     int64_t bytes;       /* of the budget that it holds */
     int64_t spare_bytes; /* that it may take besides; set before it is first called for a volume */
+    bool wants_input;    /* so a volume goes in one piece whenever that fits */
+    pxf_image input;     /* set to all of it, on the host, before the sink is given the result in one piece */
 } pxf_slab_sink;
 
 /* Starts a volume or a flat page, and plans for it. The report then has its result's shape. */

@@ -1,5 +1,5 @@
 /* The public calls on steps. Statistics keep no state between calls but the caller's tally. */
-#include <pixfuse/parts.h>
+#include "run/regions/parts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,12 +10,6 @@
 #include "run/device.h"
 #include "run/plan.h"
 #include "run/regions/piece.h"
-
-struct pxf_steps {
-    pxf_device *device;
-    pxf_step_list list;
-    pxf_step_info *infos;
-};
 
 static pxf_step_image image_of(const pxf_step_list *list, int32_t buffer) {
     if (buffer == PXF_NO_BUFFER)
@@ -189,6 +183,9 @@ pxf_status pxf_step_run_slab(const pxf_steps *steps, size_t step, const pxf_regi
     PXF_TRY(find_slices(steps, step, slab, &z, error));
     const pxf_step_info *info = &steps->infos[step];
     PXF_TRY(pxf_image_check_pair(source, target, error));
+    if (info->dependence == PXF_ON_OBJECTS &&
+        (wanted->width < info->target.shape.width || wanted->height < info->target.shape.height))
+        return pxf_fail(error, PXF_ERROR_ARGUMENT, "the step depends on objects; see pxf_step_find_seams");
     PXF_TRY(check_part(steps, step, &info->source, regions.read, z.read, source, "the source", error));
     PXF_TRY(check_part(steps, step, &info->target, regions.written, z.written, target, "the result", error));
     if (info->side.number != PXF_NO_BUFFER) {

@@ -56,6 +56,7 @@ pxf_status pxf_piece_prepare_slab(pxf_piece *piece, pxf_device *device, const px
     pxf_pass *pass = &piece->pass;
     *pass = step->pass;
     pass->target = PXF_OUTPUT_BUFFER;
+    pass->report = 0;
     pass->store.sources[1] = SIDE_BUFFER;
     (pass->kind == PXF_KIND_POINT ? &pass->store : &pass->load)->sources[0] = PXF_INPUT_BUFFER;
     pass->filtered = pxf_shape_of_area(pass->filtered, regions.written);

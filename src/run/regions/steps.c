@@ -49,7 +49,8 @@ pxf_status pxf_step_list_create(const pxf_schedule *schedule, pxf_step_list *ste
         return pxf_fail_memory(error, "a plan");
     memcpy(steps->buffers, schedule->buffers, buffers * sizeof(pxf_buffer));
     for (size_t i = 0; i < passes; i++) {
-        if (pxf_pass_needs(&schedule->passes[i]).dependence == PXF_ON_STATISTICS ||
+        const pxf_dependence dependence = pxf_pass_needs(&schedule->passes[i]).dependence;
+        if (dependence == PXF_ON_STATISTICS || dependence == PXF_ON_OBJECTS ||
             pxf_accumulation_of(&schedule->passes[i]))
             add_split(steps, &schedule->passes[i]);
         else

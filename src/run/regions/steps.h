@@ -21,7 +21,7 @@ enum {
 };
 
 /* A pass and its buffers. Statistics are gathered and applied on the host, without point programs, and so are slices
- * accumulated. The load and store programs of such a pass become steps of their own. */
+ * accumulated and objects joined. The load and store programs of such a pass become steps of their own. */
 typedef struct pxf_step {
     pxf_pass pass;                /* owns nothing */
     int32_t source, side, target; /* `side` is the store program's other source, or PXF_NO_BUFFER */

@@ -1,1 +1,1 @@
-target_sources(pixfuse_objects PRIVATE strips.c sweep_plan.c sweep_run.c)
+target_sources(pixfuse_objects PRIVATE strip_objects.c strips.c sweep_plan.c sweep_run.c)

@@ -7,14 +7,20 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/interrupt.h"
-#include "run/strips/sweep.h"
+#include "run/strips/strip_objects.h"
 #include "run/values.h"
+
+enum {
+    /* The samples of a part that is labelled by itself. */
+    MOST_PART_SAMPLES = 1 << 28
+};
 
 typedef enum job_kind {
     KEEP_ALL, /* computes a whole buffer and keeps it */
     KEEP_TOP, /* the same for the rows that border=wrap needs at the other edge */
     KEEP_BOTTOM,
     GATHER,     /* statistics */
+    JOIN,       /* the seams between the parts of a step's source */
     ACCUMULATE, /* adds up the slices of a step's source, and keeps its target */
     WRITE,
     RUN_WHOLE /* a step, between buffers that are kept. The only job that is no sweep */
@@ -103,6 +109,8 @@ static void add_jobs_before(pxf_strips *strips, int32_t index) {
             if (sources[k] != PXF_NO_BUFFER && !sweeper->buffers[sources[k]].is_kept)
                 add_job(strips, KEEP_ALL, index, sources[k], pxf_all_rows(sweeper, sources[k]));
         add_job(strips, RUN_WHOLE, index, step->target, pxf_all_rows(sweeper, step->target));
+    } else if (pxf_joins_seams(sweeper, &step->pass)) {
+        add_job(strips, JOIN, index, step->source, all);
     } else if (statistics_sweeps(&step->pass)) {
         for (int32_t i = 0; i < statistics_sweeps(&step->pass); i++)
             add_job(strips, GATHER, index, step->source, all)->gather_sweep = i;
@@ -117,6 +125,8 @@ static int64_t retained_bytes(const pxf_sweeper *sweeper, const job *task) {
     const pxf_pass *pass = &sweeper->plan.steps[task->step].pass;
     if (task->kind == ACCUMULATE)
         return (int64_t)pxf_shape_bytes(&pass->filtered);
+    if (task->kind == JOIN)
+        return pxf_seam_bytes(sweeper, &sweeper->plan.steps[task->step]);
     if (task->kind == GATHER)
         return task->gather_sweep ? 0 : pxf_statistics_of(pass)->bytes(pass);
     return stays_on_device(task)
@@ -137,6 +147,11 @@ static size_t totals_bytes(const pxf_pass *pass) {
 
 /* The bytes that the job takes while it runs. */
 static pxf_status fit_job(pxf_sweeper *sweeper, job *task, int64_t limit_bytes, int64_t *bytes, pxf_error *error) {
+    if (task->kind == JOIN) {
+        task->sweep.strip_rows = sweeper->part_rows;
+        PXF_TRY(pxf_sweep_measure(sweeper, &task->sweep, bytes, error));
+        return pxf_add_part_bytes(sweeper, &sweeper->plan.steps[task->step], bytes, error);
+    }
     if (task->kind != RUN_WHOLE) {
         const int64_t totals =
             task->kind == ACCUMULATE ? (int64_t)totals_bytes(&sweeper->plan.steps[task->step].pass) : 0;
@@ -154,6 +169,7 @@ static pxf_status fit_job(pxf_sweeper *sweeper, job *task, int64_t limit_bytes, 
 static pxf_status find_needs(pxf_strips *strips, int64_t limit_bytes, pxf_error *error) {
     pxf_sweeper *sweeper = &strips->sweeper;
     int64_t retained = pxf_buffer_row_bytes(sweeper, PXF_INPUT_BUFFER), largest_kept = 0, readings = 0;
+    strips->needs.bytes = 0;
     for (const job *task = strips->jobs; task < strips->jobs + strips->job_count; task++) {
         const int64_t bytes = retained_bytes(sweeper, task);
         retained += bytes;
@@ -176,6 +192,28 @@ static pxf_status find_needs(pxf_strips *strips, int64_t limit_bytes, pxf_error 
     return PXF_OK;
 }
 
+/* Taller parts have fewer seams. They get half of the limit, so that strips can be as tall as they are, and not label
+ * each of them many times. Where none is so small, those that need the least are taken. */
+static pxf_status choose_parts(pxf_strips *strips, int64_t limit_bytes, pxf_error *error) {
+    pxf_sweeper *sweeper = &strips->sweeper;
+    int64_t rows = 0, row_bytes = 1;
+    for (const job *task = strips->jobs; task < strips->jobs + strips->job_count; task++) {
+        rows = pxf_max(rows, task->kind == JOIN ? task->sweep.rows.end : 0);
+        row_bytes = pxf_max(row_bytes, task->kind == JOIN ? pxf_buffer_row_bytes(sweeper, task->sweep.buffer) : 0);
+    }
+    int64_t best = 1, least_bytes = INT64_MAX;
+    while (2 * best < rows && 2 * best * row_bytes <= MOST_PART_SAMPLES)
+        best *= 2;
+    for (sweeper->part_rows = rows ? best : 0; sweeper->part_rows && least_bytes > limit_bytes / 2;
+         sweeper->part_rows /= 2) {
+        PXF_TRY(find_needs(strips, 0, error));
+        best = strips->needs.bytes < least_bytes ? sweeper->part_rows : best;
+        least_bytes = pxf_min(least_bytes, strips->needs.bytes);
+    }
+    sweeper->part_rows = best;
+    return PXF_OK;
+}
+
 static pxf_status plan_jobs(pxf_strips *strips, int64_t limit_bytes, pxf_error *error) {
     pxf_sweeper *sweeper = &strips->sweeper;
     PXF_TRY(pxf_step_list_create(strips->schedule, &sweeper->plan, error));
@@ -195,6 +233,7 @@ static pxf_status plan_jobs(pxf_strips *strips, int64_t limit_bytes, pxf_error *
     }
     strips->needs.reads_again |= strips->job_count > 0;
     add_job(strips, WRITE, 0, PXF_OUTPUT_BUFFER, pxf_all_rows(sweeper, PXF_OUTPUT_BUFFER));
+    PXF_TRY(choose_parts(strips, limit_bytes, error));
     return find_needs(strips, limit_bytes, error);
 }
 
@@ -224,6 +263,7 @@ void pxf_strips_destroy(pxf_strips *strips) {
         pxf_sweeper_free(sweeper, &sweeper->steps[i].bottom);
         free(sweeper->steps[i].statistics);
         free(sweeper->steps[i].slice_reports);
+        pxf_strip_objects_free(&sweeper->steps[i].objects);
     }
     free(sweeper->buffers);
     free(sweeper->steps);
@@ -253,6 +293,9 @@ static pxf_status consume_strip(void *context, pxf_extent rows, const pxf_image 
     const pxf_pass *pass = &sweeper->plan.steps[task->step].pass;
     if (task->kind == GATHER) {
         pxf_statistics_of(pass)->gather(sweeper->steps[task->step].statistics, task->gather_sweep, strip);
+    } else if (task->kind == JOIN) {
+        PXF_TRY(pxf_join_part(sweeper, &sweeper->plan.steps[task->step], &sweeper->steps[task->step].objects, rows,
+                              strip, error));
     } else if (task->kind == ACCUMULATE) {
         pxf_accumulation_of(pass)->add(pass, strip, rows.first, ((pxf_strips *)context)->totals);
     } else {
@@ -332,6 +375,8 @@ static pxf_status read_report(void *context, int32_t buffer, float *numbers, pxf
         const pxf_pass *pass = &sweeper->plan.steps[i].pass;
         if (pass->report == buffer && sweeper->steps[i].slice_reports)
             memcpy(numbers, sweeper->steps[i].slice_reports, pxf_shape_bytes(&sweeper->plan.buffers[buffer].shape));
+        else if (pass->report == buffer && pxf_joins_seams(sweeper, pass))
+            memcpy(numbers, sweeper->steps[i].objects.counts, (size_t)pass->filtered.channels * sizeof(uint32_t));
         else if (pass->report == buffer)
             pxf_statistics_of(pass)->report(sweeper->steps[i].statistics, numbers);
     }

@@ -1,8 +1,8 @@
 /* Running a plan on an image that is never in memory whole, with the same bytes as in one piece.
  *
  * The result is made a strip of rows at a time, each from the rows of the input that it depends on. What depends on far
- * rows is prepared by earlier sweeps through the input: statistics are gathered, the first and last rows of an image
- * that wraps are saved, and an image that a step needs whole is collected.
+ * rows is prepared by earlier sweeps through the input: statistics are gathered, objects are joined across seams, the
+ * first and last rows of an image that wraps are saved, and an image that a step needs whole is collected.
  *
  * A volume goes the same way, with its slices in place of rows, so that a strip is a slab. A projection is accumulated
  * by a sweep of its own. */

@@ -4,6 +4,7 @@
 #define PXF_RUN_STRIPS_SWEEP_H
 
 #include "backends/cpu/statistics.h"
+#include "run/objects/seams.h"
 #include "run/regions/piece.h"
 #include "run/strips/strips.h"
 
@@ -25,13 +26,22 @@ typedef struct pxf_strip_buffer {
     pxf_image kept; /* all of it, on the device */
 } pxf_strip_buffer;
 
+/* Of a step that joins seams. Start from {0}. */
+typedef struct pxf_strip_objects {
+    pxf_labeller labeller;
+    pxf_seams seams;
+    int64_t *first_groups; /* of each part, and the end of the last one's */
+    uint32_t counts[PXF_MAX_CHANNELS];
+} pxf_strip_objects;
+
 typedef struct pxf_strip_step {
     pxf_extent written, read; /* its rows in the present strip; empty if it does not run */
     pxf_regions regions;      /* and the parts that those are, with all columns */
     pxf_z_regions z;
     pxf_piece piece;
-    void *statistics;      /* the state of its pxf_statistics, if it has any */
-    float *slice_reports;  /* where it has those for each slice, what they have reported */
+    void *statistics;     /* the state of its pxf_statistics, if it has any */
+    float *slice_reports; /* where it has those for each slice, what they have reported */
+    pxf_strip_objects objects;
     pxf_image top, bottom; /* the first and last rows of a source that wraps, on the device */
 } pxf_strip_step;
 
@@ -40,6 +50,7 @@ typedef struct pxf_sweeper {
     pxf_device *device;
     pxf_step_list plan;
     bool by_slices;
+    int64_t part_rows; /* that a step which joins seams labels at a time */
     pxf_strip_buffer *buffers;
     pxf_strip_step *steps;
     const pxf_strips_ends *ends;

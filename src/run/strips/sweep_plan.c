@@ -1,6 +1,6 @@
 /* Which rows a sweep's strips involve, and how tall they can be. */
 #include "core/error.h"
-#include "run/strips/sweep.h"
+#include "run/strips/strip_objects.h"
 
 enum {
     /* Taller strips are no faster once they take this much memory, and this many times that of a one-row strip. */
@@ -25,6 +25,10 @@ static void find_parts(const pxf_sweeper *sweeper, const pxf_step *step, pxf_ext
     const pxf_pass *pass = &step->pass;
     const pxf_area target = pxf_whole_area(&pass->filtered);
     const pxf_area source = pxf_whole_area(&sweeper->plan.buffers[step->source].shape);
+    if (pxf_joins_seams(sweeper, pass)) {
+        state->written = state->read = pxf_whole_parts(sweeper, step, wanted);
+        return;
+    }
     if (sweeper->by_slices) {
         state->regions = (pxf_regions){target, source};
         state->z = pxf_pass_z_regions(pass, wanted);
@@ -93,6 +97,10 @@ static pxf_status add_scratch(pxf_sweeper *sweeper, int64_t *bytes, pxf_error *e
             *bytes += pxf_statistics_of(&step->pass)->bytes(&step->pass);
         if (!pxf_extent_length(state->written) || pxf_statistics_of(&step->pass))
             continue;
+        if (pxf_joins_seams(sweeper, &step->pass)) {
+            PXF_TRY(pxf_add_part_bytes(sweeper, step, bytes, error));
+            continue;
+        }
         pxf_piece piece = {0};
         const pxf_status status =
             pxf_piece_prepare_slab(&piece, sweeper->device, &sweeper->plan, step, state->regions, state->z, error);

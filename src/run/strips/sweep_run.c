@@ -5,7 +5,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/interrupt.h"
-#include "run/strips/sweep.h"
+#include "run/strips/strip_objects.h"
 
 static bool is_cpu(const pxf_sweeper *sweeper) {
     return sweeper->device->record.info.memory == PXF_MEMORY_HOST;
@@ -161,7 +161,9 @@ static pxf_status map_on_host(pxf_sweeper *sweeper, const pxf_step *step, pxf_st
     PXF_TRY(download(sweeper, &sweeper->buffers[step->source], state->read, &from, error));
     PXF_TRY(host_rows(sweeper, target, state->written, &to, error));
     const double start = pxf_now_ms();
-    if (pxf_tallies_slices(&step->pass))
+    if (pxf_joins_seams(sweeper, &step->pass))
+        PXF_TRY(pxf_map_parts(sweeper, step, &state->objects, state->written, from, to, error));
+    else if (pxf_tallies_slices(&step->pass))
         PXF_TRY(map_slices(sweeper, &step->pass, state, from, to, error));
     else
         pxf_statistics_of(&step->pass)->map(state->statistics, &from, &to);
@@ -187,7 +189,7 @@ static pxf_status move_reused(const pxf_sweeper *sweeper, const pxf_strip_buffer
 static pxf_status run_step(pxf_sweeper *sweeper, const pxf_step *step, pxf_strip_step *state, pxf_error *error) {
     if (!pxf_extent_length(state->written))
         return PXF_OK;
-    if (pxf_statistics_of(&step->pass))
+    if (pxf_statistics_of(&step->pass) || pxf_joins_seams(sweeper, &step->pass))
         return map_on_host(sweeper, step, state, error);
     const int64_t height = pxf_all_rows(sweeper, step->source).end;
     PXF_TRY(wrap_rows(sweeper, step->source, (pxf_extent){state->read.first, 0}, &state->bottom,
@@ -251,8 +253,10 @@ static pxf_status make_strips(pxf_sweeper *sweeper, const pxf_sweep *sweep, cons
 
 pxf_status pxf_sweep_run(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_sink *sink, pxf_error *error) {
     const pxf_status status = make_strips(sweeper, sweep, sink, error);
-    for (int32_t i = 0; i < sweeper->plan.step_count; i++)
+    for (int32_t i = 0; i < sweeper->plan.step_count; i++) {
         pxf_piece_release(&sweeper->steps[i].piece);
+        pxf_labeller_release(&sweeper->steps[i].objects.labeller);
+    }
     for (int32_t i = 0; i < sweeper->plan.buffer_count; i++) {
         pxf_strip_buffer *buffer = &sweeper->buffers[i];
         if (!is_cpu(sweeper))

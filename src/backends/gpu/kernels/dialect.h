@@ -34,7 +34,6 @@ typedef unsigned long long u64;
 #define lower_atomically atomicMin
 #define add_atomically atomicAdd
 #define exchange_if_equal atomicCAS
-#define exchange_if_equal atomicCAS
 #define count_bits __popc
 #define pxf_bits __float_as_uint
 #define pxf_from_bits __uint_as_float
@@ -76,7 +75,6 @@ PXF_INLINE int opaque_thread(void) {
 #define raise_atomically atomic_max
 #define lower_atomically atomic_min
 #define add_atomically atomic_add
-#define exchange_if_equal atomic_cmpxchg
 #define exchange_if_equal atomic_cmpxchg
 #define count_bits(word) ((int)popcount((u32)(word)))
 #define pxf_bits(value) as_uint((float)(value))

@@ -1,0 +1,1 @@
+target_sources(pixfuse_objects PRIVATE chunks.c labeller.c seams.c)
