@@ -8,8 +8,9 @@ endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 add_library(pixfuse_python MODULE native/arrays.c native/batches.c native/devices.c native/files.c native/handles.c
-                                  native/items.c native/jobs.c native/meanings.c native/memory.c native/module.c
-                                  native/parts.c native/pipelines.c native/programs.c native/reading.c)
+                                  native/items.c native/jobs.c native/meanings.c native/measures.c native/memory.c
+                                  native/module.c native/parts.c native/pipelines.c native/programs.c native/reading.c
+                                  native/seams.c)
 target_compile_definitions(pixfuse_python PRIVATE Py_LIMITED_API=0x030B0000)
 target_link_libraries(pixfuse_python PRIVATE pixfuse_static Python::Module Threads::Threads)
 # The module's copy of the library must not meet another in the same process.

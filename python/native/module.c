@@ -79,10 +79,11 @@ bool pxf_py_put(PyObject *dict, size_t index, PyObject *item) {
 }
 
 static bool fill_module(PyObject *module) {
-    PyMethodDef *const tables[] = {pxf_py_array_functions,   pxf_py_batch_functions,  pxf_py_item_functions,
-                                   pxf_py_memory_functions,  pxf_py_device_functions, pxf_py_file_functions,
-                                   pxf_py_job_functions,     pxf_py_part_functions,   pxf_py_pipeline_functions,
-                                   pxf_py_program_functions, pxf_py_reading_functions};
+    PyMethodDef *const tables[] = {pxf_py_array_functions,   pxf_py_batch_functions,   pxf_py_item_functions,
+                                   pxf_py_memory_functions,  pxf_py_device_functions,  pxf_py_file_functions,
+                                   pxf_py_job_functions,     pxf_py_part_functions,    pxf_py_pipeline_functions,
+                                   pxf_py_program_functions, pxf_py_reading_functions, pxf_py_measure_functions,
+                                   pxf_py_seam_functions};
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) != 0)
             return false;

@@ -23,7 +23,8 @@ bool pxf_py_handle_signals(void *thread_state);
 /* Each ends with an empty row. */
 extern PyMethodDef pxf_py_array_functions[], pxf_py_batch_functions[], pxf_py_item_functions[],
     pxf_py_memory_functions[], pxf_py_device_functions[], pxf_py_file_functions[], pxf_py_job_functions[],
-    pxf_py_part_functions[], pxf_py_pipeline_functions[], pxf_py_program_functions[], pxf_py_reading_functions[];
+    pxf_py_part_functions[], pxf_py_pipeline_functions[], pxf_py_program_functions[], pxf_py_reading_functions[],
+    pxf_py_measure_functions[], pxf_py_seam_functions[];
 
 extern PyObject *pxf_py_device_error;
 
@@ -57,6 +58,11 @@ bool pxf_py_watch_forks(void);
 PyObject *pxf_py_shape_tuple(const pxf_shape *shape);
 /* A converter for "O&". */
 int pxf_py_to_shape(PyObject *tuple, void *shape);
+
+/* Another, from a capsule to a const pxf_steps *. */
+int pxf_py_to_steps(PyObject *capsule, void *steps);
+/* Its bytes, which it frees even if this fails. */
+PyObject *pxf_py_take_blob(pxf_blob blob);
 
 /* An array's memory, from the buffer protocol or a DLPack capsule. Start from {0}. */
 typedef struct pxf_py_array {

@@ -18,7 +18,7 @@ static void destroy_planned(void *object) {
 
 static const pxf_py_kind steps_kind = {"pixfuse.steps", destroy_planned};
 
-static int to_steps(PyObject *capsule, void *steps) {
+int pxf_py_to_steps(PyObject *capsule, void *steps) {
     const planned *self = pxf_py_unwrap(&steps_kind, capsule);
     if (self)
         *(const pxf_steps **)steps = self->steps;
@@ -111,7 +111,7 @@ static PyObject *image_tuple(const pxf_step_image *image) {
 static PyObject *list_steps(PyObject *module, PyObject *capsule) {
     (void)module;
     const pxf_steps *steps;
-    if (!to_steps(capsule, (void *)&steps))
+    if (!pxf_py_to_steps(capsule, (void *)&steps))
         return NULL;
     PyObject *list = PyList_New(0);
     const pxf_step_info *step;
@@ -140,7 +140,7 @@ static PyObject *step_regions(PyObject *module, PyObject *args) {
     Py_ssize_t step;
     box wanted, read, written;
     pxf_error error;
-    if (!PyArg_ParseTuple(args, "O&nO&", to_steps, &steps, &step, to_box, &wanted))
+    if (!PyArg_ParseTuple(args, "O&nO&", pxf_py_to_steps, &steps, &step, to_box, &wanted))
         return NULL;
     if (pxf_step_regions(steps, (size_t)step, &wanted.region, &read.region, &written.region, &error) != PXF_OK ||
         pxf_step_slabs(steps, (size_t)step, &wanted.slab, &read.slab, &written.slab, &error) != PXF_OK)
@@ -163,7 +163,7 @@ static PyObject *run_step(PyObject *module, PyObject *args) {
     box wanted;
     PyObject *source, *side, *target, *result = NULL;
     Py_buffer tally;
-    if (!PyArg_ParseTuple(args, "O&nO&OOy*O", to_steps, &steps, &step, to_box, &wanted, &source, &side, &tally,
+    if (!PyArg_ParseTuple(args, "O&nO&OOy*O", pxf_py_to_steps, &steps, &step, to_box, &wanted, &source, &side, &tally,
                           &target))
         return NULL;
     pxf_py_array from = {0}, beside = {0}, to = {0};
@@ -189,7 +189,7 @@ static PyObject *gather_step(PyObject *module, PyObject *args) {
     int sweep;
     PyObject *source, *result = NULL;
     Py_buffer tally;
-    if (!PyArg_ParseTuple(args, "O&niOw*", to_steps, &steps, &step, &sweep, &source, &tally))
+    if (!PyArg_ParseTuple(args, "O&niOw*", pxf_py_to_steps, &steps, &step, &sweep, &source, &tally))
         return NULL;
     pxf_py_array part = {0};
     if (fits_step(&tally, steps, step) && pxf_py_acquire(source, false, &part)) {
@@ -208,7 +208,7 @@ static PyObject *merge_tallies(PyObject *module, PyObject *args) {
     const pxf_steps *steps;
     Py_ssize_t step;
     Py_buffer tally, other;
-    if (!PyArg_ParseTuple(args, "O&nw*y*", to_steps, &steps, &step, &tally, &other))
+    if (!PyArg_ParseTuple(args, "O&nw*y*", pxf_py_to_steps, &steps, &step, &tally, &other))
         return NULL;
     PyObject *result = NULL;
     pxf_error error;
@@ -234,7 +234,7 @@ static PyObject *accumulate_step(PyObject *Py_UNUSED(module), PyObject *args) {
     long long z;
     PyObject *source, *target, *result = NULL;
     Py_buffer totals;
-    if (!PyArg_ParseTuple(args, "O&nOLw*O", to_steps, &steps, &step, &source, &z, &totals, &target))
+    if (!PyArg_ParseTuple(args, "O&nOLw*O", pxf_py_to_steps, &steps, &step, &source, &z, &totals, &target))
         return NULL;
     pxf_py_array slab = {0}, to = {0};
     if (pxf_py_acquire(source, false, &slab) && holds_totals(&totals, steps, step, &slab.image.shape) &&

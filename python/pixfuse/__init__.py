@@ -26,6 +26,7 @@ from ._loader import Loader as Loader
 from ._loader import loader as loader
 from ._marked import AlphaArray as AlphaArray
 from ._marked import Stack as Stack
+from ._measure import measure as measure
 from ._native import DeviceError as DeviceError
 from ._native import PipelineError as PipelineError
 from ._pipeline import Options as Options

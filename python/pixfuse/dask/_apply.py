@@ -47,7 +47,7 @@ def _plain_samples(chunk: NDArray[Any], alpha_is_known: bool, takes_mask: bool) 
     return NUMPY.samples(plain(chunk))
 
 
-def _to_ndhwc(array: Any, layout: str) -> Any:
+def to_ndhwc(array: Any, layout: str) -> Any:
     array = array.transpose([layout.index(axis) for axis in _AXES if axis in layout])
     array = array[tuple(slice(None) if axis in layout else None for axis in _AXES)]
     return array.rechunk((*(tuple(filter(None, lengths)) for lengths in array.chunks[:-1]), -1))
@@ -59,7 +59,7 @@ def _from_ndhwc(array: Any, layout: str) -> Any:
     return array.transpose([present.index(axis) for axis in layout])
 
 
-def _lazy(array: Any) -> Any:
+def lazy_array(array: Any) -> Any:
     """A Zarr array as a Dask array with its chunks, and anything else as it is."""
     zarr = sys.modules.get("zarr")
     return da.from_zarr(array) if zarr and isinstance(array, zarr.Array) else array
@@ -92,9 +92,9 @@ def _as_batch(array: Any, layout: str | None, alpha: int | EllipsisType | None, 
     array = array.map_blocks(_plain_samples, alpha_is_known, mask is not None, dtype=meta.dtype, meta=meta)
     stand_in = np.broadcast_to(np.zeros((), array.dtype), array.shape)
     fields, axes, _ = describe((stand_in, layout, alpha), stand_in, role)
-    array, meaning = _to_ndhwc(array, axes), marks_of(original).meaning
+    array, meaning = to_ndhwc(array, axes), marks_of(original).meaning
     if mask is not None:
-        array, meaning = _masked.pack(array, _to_ndhwc(mask, axes), meaning)
+        array, meaning = _masked.pack(array, to_ndhwc(mask, axes), meaning)
     return _Batch(array, Shape(*fields)._replace(batch=array.shape[1], channels=array.shape[-1]), axes, meaning)
 
 
@@ -104,7 +104,7 @@ def _as_operand(name: str, array: Any, source: _Batch) -> _Batch:
     if isinstance(array, np.ndarray):
         operand = _as_batch(da.from_array(array), layout, alpha_of(samples_in(array), layout), f"${name}")
     else:
-        operand = _as_batch(_lazy(array), layout, ..., f"${name}")
+        operand = _as_batch(lazy_array(array), layout, ..., f"${name}")
     count, needed = operand.array.shape[0], source.array.shape[0]
     if count not in (1, needed):
         raise ValueError(f"${name} has {count} images, but needs 1 or the array's {needed}")
@@ -153,7 +153,7 @@ def apply(
     """
     pipeline = pipeline if isinstance(pipeline, Pipeline) else Pipeline(pipeline)
     pipeline._parameters.pack_numbers(params)  # for the errors that a call of the pipeline gives
-    source, params = _as_batch(_lazy(array), layout, alpha, "the array"), params or {}
+    source, params = _as_batch(lazy_array(array), layout, alpha, "the array"), params or {}
     operands = {name: _as_operand(name, value, source) for name, value in params.items() if np.ndim(value) > 1}
     values = {name: operands[name].shape if name in operands else float(params[name]) for name in params}
     is_volume, count = "d" in source.layout, source.array.shape[0]

@@ -1,7 +1,8 @@
 """The Dask graph of a pipeline's steps.
 
-Only some images become Dask arrays: the result, the source of statistics, and the target of a step that moves pixels or
-needs a whole image. The task for a chunk of one runs all the steps since the last such arrays, on the regions it needs.
+Only some images become Dask arrays: the result, the source of statistics and of objects, and the target of a step that
+moves pixels, joins objects or needs a whole image. The task for a chunk of one runs all the steps since the last such
+arrays, on the regions it needs.
 """
 
 from __future__ import annotations
@@ -22,10 +23,11 @@ from dask.highlevelgraph import HighLevelGraph
 
 from .. import _native
 from .._shapes import DTYPES
+from ._objects import object_tasks
 from ._regions import Region, include
 from ._steps import INPUT, RESULT, ChunkTask, Dependence, Job, Planned, Request, accumulate, gather, merge
 
-_MERGED_AT_ONCE = 8
+MERGED_AT_ONCE = 8
 
 Lengths = tuple[int, ...]
 # The depths, the heights and the widths of an image's chunks.
@@ -93,6 +95,8 @@ class Builder:
                 self._add_array(step.target, tuple(self._split(index, axis) for axis in range(3)))
             elif step.dependence == Dependence.WHOLE_IMAGE:
                 self._add_whole(index, step.source in chunked)
+            elif step.dependence == Dependence.OBJECTS:
+                self._add_objects(index)
         return self._array(RESULT).rechunk((1, *self._grid(RESULT), -1))
 
     def _grid(self, image: int) -> Grid:
@@ -216,6 +220,14 @@ class Builder:
                 layer[key], earlier = (accumulate, self._job.key, index, z, (source.name, n, k, i, j, 0), earlier), key
         self._keep(target, layer, ((1,), *source.chunks[2:4]), [self._job, source], source.shape[0])
 
+    def _add_objects(self, index: int) -> None:
+        target = self._planned.steps[index].target
+        shape = self._planned.shapes[target]
+        source = self._source(index, shape.batch)
+        chunks = _chunks_under([_starts(lengths) for lengths in source.chunks[1:4]], Region.whole(shape))
+        layer = object_tasks(self._name(target), self._job.key, index, source, chunks)
+        self._keep(target, layer, source.chunks[1:4], [self._job, source], source.shape[0])
+
     def _add_statistics(self, index: int) -> None:
         """Where each slice has its own, the target is made slice by slice."""
         step = self._planned.steps[index]
@@ -240,8 +252,8 @@ class Builder:
                 while len(tasks) > 1:
                     keys = [(f"partial-{name}", len(layer) + k) for k in range(len(tasks))]
                     layer.update(zip(keys, tasks, strict=True))
-                    groups = range(0, len(keys), _MERGED_AT_ONCE)
-                    tasks = [(merge, job, index, *keys[first : first + _MERGED_AT_ONCE]) for first in groups]
+                    groups = range(0, len(keys), MERGED_AT_ONCE)
+                    tasks = [(merge, job, index, *keys[first : first + MERGED_AT_ONCE]) for first in groups]
                 layer[name, n, z, 0] = tasks[0]
             graph = HighLevelGraph.from_collections(
                 name, layer, [self._job, source, *([] if tally is None else [tally])]

@@ -31,6 +31,7 @@ class Dependence(enum.IntEnum):
     OTHER_PLACES = 1
     STATISTICS = 2
     WHOLE_IMAGE = 3
+    OBJECTS = 4
 
 
 class Step(NamedTuple):
