@@ -48,7 +48,7 @@ def measure(form: Format, runs: int) -> Row:
         for path, work in zip((ours, theirs), works.values(), strict=True):
             work()
             with Image.open(path) as written:
-                if not np.array_equal(written, samples):
+                if not np.array_equal(np.asarray(written), samples):
                     raise SystemExit(f"{Path(path).stem} wrote another picture")
         figures = {"size to GDAL's": Path(ours).stat().st_size / Path(theirs).stat().st_size}
         return replace(row, ms=timing.medians(works, runs), figures=figures)

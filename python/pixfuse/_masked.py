@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._frameworks import MASKED, NUMPY, describe, framework_of
-from ._marked import mark, marks_of
+from ._marked import mark, marks_of, plain
 from ._marks import Meaning
 
 _MOST_CHANNELS = 64
@@ -139,8 +139,8 @@ def unpack(packed: Any, axis: int = -1, *, keeps_axis: bool = True) -> Any:
     nodata, count = marks.meaning.nodata, marks.meaning.mask_channels
     samples = packed
     if count:
-        samples = packed[(..., slice(-count), *[slice(None)] * (-1 - axis))].copy()
-        valid = np.asarray(packed)[(..., slice(-count, None), *[slice(None)] * (-1 - axis))]
+        after: Any = (slice(None),) * (-1 - axis)
+        samples, valid = packed[..., :-count, *after].copy(), plain(packed)[..., -count:, *after]
         mask = np.array(np.broadcast_to(valid == 0, samples.shape))
     else:
         mask = equals_nodata(np.asarray(packed), nodata)

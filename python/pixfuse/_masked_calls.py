@@ -9,8 +9,8 @@ import numpy as np
 
 from ._colour import in_srgb
 from ._files import info
-from ._frameworks import framework_of, samples_of
-from ._marked import MarkedArray, alpha_of, mark, marks_of
+from ._frameworks import MASKED, NUMPY, framework_of, samples_of
+from ._marked import alpha_of, mark, marks_of
 from ._masked import (
     in_layout,
     is_masked,
@@ -66,12 +66,12 @@ def unpack_result(result: Any, keeps_axis: bool = True) -> Any:
 def _fill(out: Any, result: Any) -> Any:
     if is_masked(result) and not is_masked(out):
         raise ValueError("the result has missing samples, so out must be a masked array; or end with the stage unmask")
-    if not isinstance(out, np.ndarray) or out.shape != result.shape or out.dtype != result.dtype:
+    if framework_of(out) not in (NUMPY, MASKED) or out.shape != result.shape or out.dtype != result.dtype:
         raise ValueError(f"out must be a NumPy array of {result.dtype} {result.shape}, as the result is")
     np.asarray(out)[...] = np.asarray(result)
     if is_masked(out):
         out.mask = np.ma.getmaskarray(result)
-    if isinstance(out, MarkedArray) or hasattr(out, "marked"):
+    if hasattr(out, "_marks"):
         out._marks = marks_of(samples_in(result))
     return out
 

@@ -94,7 +94,7 @@ for _name in (f"__{side}{word}__" for word in _ARITHMETIC for side in ("", "r", 
 
 
 def _restored(samples: Any, mask: Any, fill_value: Any, marks: Marks, nodata: float | None) -> MaskedImage:
-    image = MaskedImage(samples, mask, fill_value=fill_value)  # type: ignore[no-untyped-call]
+    image = MaskedImage(samples, mask, fill_value=fill_value)
     image._marks, image._nodata = marks, nodata
     return image
 

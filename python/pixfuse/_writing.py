@@ -102,7 +102,7 @@ def _write(path: bytes | None, image: Any, file_format: str | None, given: Write
     meaning = marks.meaning.fitted(Shape(*fields)) if marks.meaning else Meaning() if axes else None
     if ground := marks_of(image).ground:
         meaning = (meaning or Meaning())._replace(ground=ground.fields(own_layout))
-    return _native.write_file(path, source, meaning, axes, origin and origin.handle, options)
+    return _native.write_file(path, source, meaning, axes, origin.handle if origin else None, options)
 
 
 def encode(image: object, format: str, **options: Unpack[WriteOptions]) -> bytes:

@@ -47,6 +47,12 @@ def test_other_programs_see_the_picture_and_not_its_mask(gdal):
     assert re.search(r"1 channel, u8\n.*\n  mask +per dataset\n", succeed("info", "out.tif").stdout.decode())
 
 
+def test_imagej_opens_a_file_with_a_mask(gdal, imagej):
+    add_mask(gdal, create(gdal, GRAY), GRAY < 50)
+    succeed("run", "", "in.tif", "-o", "out.tif")
+    np.testing.assert_array_equal(np.squeeze(imagej.open("out.tif").samples), GRAY)
+
+
 def test_the_mask_of_a_cog_that_gdal_wrote(gdal):
     add_mask(gdal, create(gdal, TERRAIN, name="plain.tif"), GAPS)
     gdal.Translate("in.tif", "plain.tif", format="COG", creationOptions=["BLOCKSIZE=16"])

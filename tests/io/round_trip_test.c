@@ -148,6 +148,37 @@ static void strips_give_the_same_as_one_piece(void **state) {
     }
 }
 
+static void a_mask_is_read_only_if_that_is_asked_for(void **state) {
+    (void)state;
+    need_format("a.tif");
+    const pxf_image image = noise_image(shape_with(600, 7, 2, PXF_U8));
+    const pxf_image found = pxf_image_wrap(&image.shape, allocate(pxf_shape_bytes(&image.shape)));
+    uint8_t *samples = image.data;
+    for (size_t i = 1; i < pxf_shape_bytes(&image.shape); i += 2)
+        samples[i] = samples[i] & 1 ? UINT8_MAX : 0;
+    for (int layout = 0; layout < 4; layout++) {
+        pxf_file_options options = pxf_file_options_or_defaults(NULL);
+        options.cog = layout & 1;
+        options.big_tiff = layout & 2;
+        ASSERT_OK(pxf_file_write_with("a.tif", &image, &(pxf_meaning){.mask_channels = 1}, NULL, &options, &error));
+        pxf_reader *reader;
+        ASSERT_OK(pxf_reader_open("a.tif", NULL, &reader, &error));
+        assert_true(reader->info.shape.channels == 1 && !reader->info.meaning->mask_channels);
+        assert_true(reader->info.pages == 1 && reader->found.own_layout);
+        pxf_reader_close(reader);
+        ASSERT_OK(pxf_file_options_set_masks(&options, true, &error));
+        ASSERT_OK(pxf_reader_open("a.tif", &options, &reader, &error));
+        for (int again = 0; again < 2; again++) {
+            ASSERT_OK(pxf_reader_start_page(reader, 0, &error));
+            ASSERT_OK(pxf_reader_read(reader, &found, &error));
+            assert_memory_equal(found.data, image.data, pxf_shape_bytes(&image.shape));
+        }
+        pxf_reader_close(reader);
+    }
+    free(found.data);
+    free(image.data);
+}
+
 static void a_big_tiff_has_every_page(void **state) {
     (void)state;
     need_format("a.tif");
@@ -260,6 +291,7 @@ int main(void) {
         FILE_TEST(planar_and_flipped_layouts_work_both_ways),
         FILE_TEST(strips_give_the_same_as_one_piece),
         FILE_TEST(a_big_tiff_has_every_page),
+        FILE_TEST(a_mask_is_read_only_if_that_is_asked_for),
         FILE_TEST(a_pipe_is_read_again_only_if_that_was_asked_for),
         FILE_TEST(an_interlaced_png_may_be_read_row_by_row),
         FILE_TEST(wrong_calls_are_refused),

@@ -92,7 +92,8 @@ void pxf_missing_split_row(pxf_writer *writer, const pxf_image *rows, int64_t y,
     const size_t size = pxf_type_size(shape->type);
     for (int64_t i = 0; i < count; i++) {
         const double sample = pxf_sample_get(shape->type, (const uint8_t *)samples + (size_t)i * size);
-        valid[i] = pxf_is_nodata(sample, meaning->nodata) ? 0 : UINT8_MAX;
+        const bool is_alpha = shape->has_alpha && i % shape->channels == shape->alpha;
+        valid[i] = !is_alpha && pxf_is_nodata(sample, meaning->nodata) ? 0 : UINT8_MAX;
     }
 }
 

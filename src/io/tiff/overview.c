@@ -53,13 +53,14 @@ static double most_frequent(const double *values, int count) {
 
 FOR_ONE_TYPE void halve_sample(pxf_type type, const halving *job, int64_t x, int32_t c) {
     const int32_t plane = job->planes > 1 ? c : 0;
+    const bool has_nodata = job->has_nodata && c != job->alpha;
     double values[4], sum = 0, weights = 0;
     int count = 0;
     for (int k = 0; k < 4; k++) {
         const int64_t from = pxf_min(2 * x + k % 2, job->width - 1);
         const double value = load(type, job->rows[k / 2], from * job->channels + c);
         if (job->planes ? !job->valid[k / 2][from * job->planes + plane]
-                        : job->has_nodata && pxf_is_nodata(value, job->nodata))
+                        : has_nodata && pxf_is_nodata(value, job->nodata))
             continue;
         const double weight = job->alpha < 0 || c == job->alpha
                                   ? 1
@@ -76,7 +77,7 @@ FOR_ONE_TYPE void halve_sample(pxf_type type, const halving *job, int64_t x, int
         return;
     }
     store(type, job->out, at, job->picks ? most_frequent(values, count) : weights > 0 ? sum / weights : values[0]);
-    if (job->has_nodata && pxf_is_nodata(load(type, job->out, at), job->nodata))
+    if (has_nodata && pxf_is_nodata(load(type, job->out, at), job->nodata))
         store(type, job->out, at, values[0]);
 }
 
