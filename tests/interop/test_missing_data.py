@@ -50,7 +50,7 @@ def test_other_programs_see_the_picture_and_not_its_mask(gdal):
 def test_imagej_opens_a_file_with_a_mask(gdal, imagej):
     add_mask(gdal, create(gdal, GRAY), GRAY < 50)
     succeed("run", "", "in.tif", "-o", "out.tif")
-    np.testing.assert_array_equal(np.squeeze(imagej.open("out.tif").samples), GRAY)
+    np.testing.assert_array_equal(np.squeeze(imagej.read("out.tif").pixels), GRAY)
 
 
 def test_the_mask_of_a_cog_that_gdal_wrote(gdal):

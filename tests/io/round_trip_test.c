@@ -151,7 +151,7 @@ static void strips_give_the_same_as_one_piece(void **state) {
 static void a_mask_is_read_only_if_that_is_asked_for(void **state) {
     (void)state;
     need_format("a.tif");
-    const pxf_image image = noise_image(shape_with(600, 7, 2, PXF_U8));
+    const pxf_image image = noise_image(pxf_shape_of(600, 7, 2, PXF_U8));
     const pxf_image found = pxf_image_wrap(&image.shape, allocate(pxf_shape_bytes(&image.shape)));
     uint8_t *samples = image.data;
     for (size_t i = 1; i < pxf_shape_bytes(&image.shape); i += 2)
