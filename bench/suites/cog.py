@@ -24,7 +24,7 @@ PEER_OPTIONS = ("COMPRESS=DEFLATE", "LEVEL=1", "RESAMPLING=AVERAGE")
 
 def measure(form: Format, runs: int) -> Row:
     """Checks what each writes, then times them."""
-    row = Row("cog", "--cog", str(form), contents()[-1], [Target(2)])
+    row = Row("cog", "--cog", str(form), contents()[-1], [Target(2, PEER)])
     samples = make(row.content, form).reshape(form.height, form.width, -1).squeeze().copy()
     samples[np.add(*np.indices(samples.shape[:2])) < form.width // 2] = 0
     with tempfile.TemporaryDirectory() as name:

@@ -83,6 +83,9 @@ def _computed(result: Any, inputs: Any) -> Any:
 
 def _operator(name: str) -> Any:
     def compute(self: MaskedImage, other: Any) -> Any:
+        # NumPy 2 widens a masked array for a Python number, though not a plain one.
+        if type(other) in (int, float) and self.dtype.kind in "iuf":
+            other = np.result_type(self.dtype, float(other) if "truediv" in name else other).type(other)
         inputs = self.marked, other
         return _computed(getattr(np.ma.MaskedArray, name)(self, other), inputs)
 

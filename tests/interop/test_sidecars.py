@@ -71,6 +71,31 @@ def test_a_geotiff_keeps_its_place_in_other_formats_and_back(gdal, name, system,
         assert_same_system(result, expected)
 
 
+@pytest.mark.parametrize(
+    "system",
+    [
+        ALBERS,
+        "+proj=sinu +R=6371007.181",
+        "+proj=tmerc +lat_0=3 +lon_0=11 +k=0.999 +x_0=7000 +y_0=-50 +datum=NAD83",
+        "+proj=merc +lon_0=10 +lat_ts=20 +datum=WGS84",
+        "+proj=merc +lon_0=10 +k=0.9 +datum=WGS84",
+        "+proj=lcc +lat_0=40 +lon_0=-97 +lat_1=33 +lat_2=45 +x_0=5 +y_0=6 +a=6370000 +rf=300",
+        "+proj=lcc +lat_0=40 +lat_1=40 +lon_0=-97 +k_0=0.99 +datum=NAD27",
+        "+proj=laea +lat_0=45 +lon_0=-100 +datum=WGS84",
+        "+proj=aeqd +lat_0=45 +lon_0=8 +datum=WGS84",
+        "+proj=stere +lat_0=-90 +lat_ts=-70 +lon_0=15 +datum=WGS84",
+        "+proj=stere +lat_0=90 +k=0.98 +lon_0=15 +datum=WGS84",
+        "+proj=sterea +lat_0=50 +lon_0=5 +k=0.9999 +datum=WGS84",
+        "+proj=ortho +lat_0=50 +lon_0=5 +datum=WGS84",
+    ],
+)
+def test_a_projection_without_a_code_goes_to_other_formats_and_back(gdal, system):
+    create(gdal, GRAY, system=system)
+    expected = gdal.Open("in.tif").GetSpatialRef().ExportToProj4()
+    for result in (run(gdal, "", out="out.png"), run(gdal, "", source="out.png")):
+        assert result.GetSpatialRef().ExportToProj4() == expected and result.GetGeoTransform() == GRID
+
+
 @pytest.mark.parametrize("system", ["EPSG:32633", "EPSG:4326", ALBERS])
 @pytest.mark.parametrize("out", ["out.tif", "out.png"])
 def test_an_aux_xml_gives_place_system_and_nodata(gdal, system, out):

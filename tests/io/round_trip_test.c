@@ -285,16 +285,11 @@ static void wrong_calls_are_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(lossless_formats_keep_every_sample),
-        FILE_TEST(png_sides_may_pass_a_million),
-        FILE_TEST(bitmaps_keep_every_pixel_at_every_width),
-        FILE_TEST(planar_and_flipped_layouts_work_both_ways),
-        FILE_TEST(strips_give_the_same_as_one_piece),
-        FILE_TEST(a_big_tiff_has_every_page),
-        FILE_TEST(a_mask_is_read_only_if_that_is_asked_for),
-        FILE_TEST(a_pipe_is_read_again_only_if_that_was_asked_for),
-        FILE_TEST(an_interlaced_png_may_be_read_row_by_row),
-        FILE_TEST(wrong_calls_are_refused),
+        FILE_TEST(lossless_formats_keep_every_sample),       FILE_TEST(png_sides_may_pass_a_million),
+        FILE_TEST(bitmaps_keep_every_pixel_at_every_width),  FILE_TEST(planar_and_flipped_layouts_work_both_ways),
+        FILE_TEST(strips_give_the_same_as_one_piece),        FILE_TEST(a_big_tiff_has_every_page),
+        FILE_TEST(a_mask_is_read_only_if_that_is_asked_for), FILE_TEST(a_pipe_is_read_again_only_if_that_was_asked_for),
+        FILE_TEST(an_interlaced_png_may_be_read_row_by_row), FILE_TEST(wrong_calls_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,7 +95,7 @@ def test_values_and_truths():
 @pytest.mark.parametrize("fill_value", [None, 0])
 @pytest.mark.parametrize("is_masked", [True, False])
 def test_operands(is_masked, fill_value):
-    image, other = with_gaps(), with_gaps(fill_value=fill_value)[::-1] // 2 + 1
+    image, other = with_gaps(), with_gaps(fill_value=fill_value)[::-1] // np.uint8(2) + np.uint8(1)
     image = image if is_masked else image.data
     named = pixfuse.Pipeline("add (load other)", other=other)
     for result in (pixfuse.add(image, other), named(image), pickle.loads(pickle.dumps(named))(image)):
@@ -103,7 +103,7 @@ def test_operands(is_masked, fill_value):
     assert_same(pixfuse.add(other, np.asarray(image)), other + np.asarray(image))
     batch = np.ma.stack([image, image]) if is_masked else np.stack([image, image])
     assert_same(pixfuse.add(batch, other, layout="nhw"), other + batch)
-    assert_same(pixfuse.add(other + batch * 0, np.asarray(batch), layout="nhw"), other + batch)
+    assert_same(pixfuse.add(other + batch * np.uint8(0), np.asarray(batch), layout="nhw"), other + batch)
 
 
 def test_out():

@@ -44,6 +44,8 @@ void pxf_geotiff_set_points(pxf_tags *tags, const double *numbers, size_t count)
 bool pxf_geotiff_append_system(pxf_text *out, const pxf_tags *tags);
 /* After the place has been set. */
 void pxf_geotiff_set_system(pxf_tags *tags, const char *text);
+/* Whether that call was given a text that GDAL cannot read from the tags. */
+bool pxf_geotiff_hides_system(const pxf_tags *tags);
 /* Copies the tags that all those calls use. */
 void pxf_geotiff_copy_place(const pxf_tags *tags, pxf_tags *copy);
 pxf_ground pxf_geotiff_ground(const pxf_tags *tags);

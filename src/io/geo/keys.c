@@ -17,26 +17,21 @@ enum {
     MODEL_KEY = 1024,
     RASTER_TYPE_KEY = 1025,
     CITATION_KEY = 1026,
-    GEOGRAPHIC_KEY = 2048,
     GEOGRAPHIC_CITATION_KEY = 2049,
-    ANGULAR_UNIT_KEY = 2054,
     PROJECTED_KEY = 3072,
     PROJECTED_CITATION_KEY = 3073,
     PROJECTION_KEY = 3074,
-    METHOD_KEY = 3075,
-    LINEAR_UNIT_KEY = 3076,
     FIRST_PARAMETER_KEY = 3078,
     LAST_PARAMETER_KEY = 3096,
     PROJECTED_MODEL = 1,
     GEOGRAPHIC_MODEL = 2,
-    USER_DEFINED = 32767,
     PIXEL_IS_AREA = 1,
     PIXEL_IS_POINT = 2,
-    KEY_SHORTS = 4 /* name, the tag that holds its values or 0, their count, and their index or the value */
+    LONGEST_WKT = 2300, /* that GDAL reads from a citation */
+    KEY_SHORTS = 4      /* name, the tag that holds its values or 0, their count, and their index or the value */
 };
 
-/* A key of the GeoKey directory, or NULL. */
-static const uint16_t *find_key(const pxf_tags *tags, int name) {
+const uint16_t *pxf_geo_find_key(const pxf_tags *tags, int name) {
     const pxf_tag *keys = pxf_tags_find(tags, PXF_TAG_GEO_KEYS);
     const size_t count = keys && keys->type == PXF_TAG_SHORT ? keys->count / KEY_SHORTS : 0;
     /* The first is a header. */
@@ -48,15 +43,13 @@ static const uint16_t *find_key(const pxf_tags *tags, int name) {
     return NULL;
 }
 
-/* The value of a key that is one short, or 0. */
-static int key_value(const pxf_tags *tags, int name) {
-    const uint16_t *key = find_key(tags, name);
+int pxf_geo_key_value(const pxf_tags *tags, int name) {
+    const uint16_t *key = pxf_geo_find_key(tags, name);
     return key && key[1] == 0 ? key[3] : 0;
 }
 
-/* The value of a key that is one double, or 0. */
-static double key_number(const pxf_tags *tags, int name) {
-    const uint16_t *key = find_key(tags, name);
+double pxf_geo_key_number(const pxf_tags *tags, int name) {
+    const uint16_t *key = pxf_geo_find_key(tags, name);
     const pxf_tag *numbers = pxf_tags_find(tags, PXF_TAG_GEO_NUMBERS);
     const bool found =
         key && key[1] == PXF_TAG_GEO_NUMBERS && numbers && numbers->type == PXF_TAG_DOUBLE && key[3] < numbers->count;
@@ -65,7 +58,7 @@ static double key_number(const pxf_tags *tags, int name) {
 
 /* The first part of a key's text, which a bar ends. Returns its length. */
 static size_t key_text(const pxf_tags *tags, int name, const char **text) {
-    const uint16_t *key = find_key(tags, name);
+    const uint16_t *key = pxf_geo_find_key(tags, name);
     const pxf_tag *texts = pxf_tags_find(tags, PXF_TAG_GEO_TEXTS);
     const bool found = key && key[1] == PXF_TAG_GEO_TEXTS && texts && (size_t)key[3] < texts->count;
     *text = found ? (const char *)texts->values + key[3] : "";
@@ -82,27 +75,28 @@ static size_t find_wkt(const pxf_tags *tags, const char **wkt) {
 }
 
 static bool is_geographic(const pxf_tags *tags) {
-    return key_value(tags, MODEL_KEY) == GEOGRAPHIC_MODEL;
+    return pxf_geo_key_value(tags, MODEL_KEY) == GEOGRAPHIC_MODEL;
 }
 
 /* 0 if it has none. */
 static int system_code(const pxf_tags *tags) {
-    const int code = key_value(tags, is_geographic(tags) ? GEOGRAPHIC_KEY : PROJECTED_KEY);
-    return code < USER_DEFINED ? code : 0;
+    const int code = pxf_geo_key_value(tags, is_geographic(tags) ? PXF_GEOGRAPHIC_KEY : PROJECTED_KEY);
+    return code < PXF_USER_DEFINED ? code : 0;
 }
 
 bool pxf_geotiff_counts_from_centres(const pxf_tags *tags) {
-    return key_value(tags, RASTER_TYPE_KEY) == PIXEL_IS_POINT;
+    return pxf_geo_key_value(tags, RASTER_TYPE_KEY) == PIXEL_IS_POINT;
 }
 
 /* Programs differ in the keys that they write for one system, so the digest is only of those that all must. */
 int32_t pxf_geotiff_system_number(const pxf_tags *tags) {
-    if (system_code(tags) || (!key_value(tags, PROJECTION_KEY) && !key_value(tags, METHOD_KEY)))
+    if (system_code(tags) || (!pxf_geo_key_value(tags, PROJECTION_KEY) && !pxf_geo_key_value(tags, PXF_METHOD_KEY)))
         return system_code(tags);
-    const int projection = key_value(tags, PROJECTION_KEY);
-    uint32_t digest = (uint32_t)(projection && projection < USER_DEFINED ? projection : key_value(tags, METHOD_KEY));
+    const int projection = pxf_geo_key_value(tags, PROJECTION_KEY);
+    uint32_t digest =
+        (uint32_t)(projection && projection < PXF_USER_DEFINED ? projection : pxf_geo_key_value(tags, PXF_METHOD_KEY));
     for (int name = FIRST_PARAMETER_KEY; name <= LAST_PARAMETER_KEY; name++)
-        digest = digest * 16777619U + (uint32_t)pxf_sample_bits(PXF_F32, key_number(tags, name) + 0.0);
+        digest = digest * 16777619U + (uint32_t)pxf_sample_bits(PXF_F32, pxf_geo_key_number(tags, name) + 0.0);
     return -1 - (int32_t)(digest % INT32_MAX);
 }
 
@@ -113,7 +107,7 @@ static const char *unit_of(const pxf_tags *tags) {
         const char *name;
     } units[] = {{9001, "m"},      {9002, "ft"},     {9003, "US survey foot"}, {9036, "km"},
                  {9101, "radian"}, {9102, "degree"}, {9105, "grad"},           {9122, "degree"}};
-    const int code = key_value(tags, is_geographic(tags) ? ANGULAR_UNIT_KEY : LINEAR_UNIT_KEY);
+    const int code = pxf_geo_key_value(tags, is_geographic(tags) ? PXF_ANGULAR_UNIT_KEY : PXF_LINEAR_UNIT_KEY);
     for (size_t i = 0; i < PXF_COUNT(units); i++)
         if (units[i].code == code)
             return units[i].name;
@@ -154,7 +148,13 @@ bool pxf_geotiff_append_system(pxf_text *out, const pxf_tags *tags) {
         pxf_text_append(out, "EPSG:%d", system_code(tags));
     else if (length)
         pxf_text_append_bytes(out, wkt, length);
-    return system_code(tags) || length;
+    return system_code(tags) || length || pxf_geotiff_append_projection(out, tags);
+}
+
+bool pxf_geotiff_hides_system(const pxf_tags *tags) {
+    const char *text;
+    const size_t length = find_wkt(tags, &text);
+    return length && (length > LONGEST_WKT || text[strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")] != '[');
 }
 
 /* The EPSG code of the whole system, or 0: that of "EPSG:4326", or the identifier directly within WKT. */
@@ -190,7 +190,8 @@ static bool names_geographic(const char *text, long code, const pxf_tags *tags) 
 void pxf_geotiff_set_system(pxf_tags *tags, const char *text) {
     text += strspn(text, " \t\r\n");
     const long code = code_in(text);
-    const bool has_code = code > 0 && code < USER_DEFINED, geographic = has_code && names_geographic(text, code, tags);
+    const bool has_code = code > 0 && code < PXF_USER_DEFINED,
+               geographic = has_code && names_geographic(text, code, tags);
     const size_t length = strlen(WKT_CITATION) + strlen(text) + 1;
     if (has_code ? code == system_code(tags) : length > UINT16_MAX)
         return;
@@ -198,11 +199,11 @@ void pxf_geotiff_set_system(pxf_tags *tags, const char *text) {
         {1, 1, 0, 3},
         {MODEL_KEY, 0, 1, geographic ? GEOGRAPHIC_MODEL : PROJECTED_MODEL},
         {RASTER_TYPE_KEY, 0, 1, pxf_geotiff_counts_from_centres(tags) ? PIXEL_IS_POINT : PIXEL_IS_AREA},
-        {geographic ? GEOGRAPHIC_KEY : PROJECTED_KEY, 0, 1, (uint16_t)code}};
+        {geographic ? PXF_GEOGRAPHIC_KEY : PROJECTED_KEY, 0, 1, (uint16_t)code}};
     pxf_tags_remove(tags, PXF_TAG_GEO_NUMBERS);
     pxf_tags_remove(tags, PXF_TAG_GEO_TEXTS);
     if (!has_code) {
-        keys[1][3] = USER_DEFINED;
+        keys[1][3] = PXF_USER_DEFINED;
         memcpy(keys[3], (uint16_t[]){PROJECTED_CITATION_KEY, PXF_TAG_GEO_TEXTS, (uint16_t)length, 0}, sizeof keys[3]);
         pxf_text citation = {0};
         pxf_text_append(&citation, WKT_CITATION "%s|", text);

@@ -37,11 +37,12 @@ static pxf_replacement replacement_of(const pxf_writer *writer) {
     const double *nodata = !has_own_tags(writer) && pxf_writes_nodata(writer) ? &writer->changes.meaning.nodata : NULL;
     const bool has_map = writer->changes.keeps & PXF_KEEPS_PLACES;
     if (!writer->replaces_origin || (!has_map && pxf_is_given_place(writer)))
-        return (pxf_replacement){.brings_place = pxf_geotiff_is_placed(&writer->place),
-                                 .brings_system = pxf_tags_find(&writer->place, PXF_TAG_GEO_KEYS),
-                                 .shape = writer->shape,
-                                 .place = has_own_tags(writer) ? NULL : &writer->place,
-                                 .nodata = nodata};
+        return (pxf_replacement){
+            .brings_place = pxf_geotiff_is_placed(&writer->place),
+            .brings_system = pxf_tags_find(&writer->place, PXF_TAG_GEO_KEYS),
+            .shape = writer->shape,
+            .place = has_own_tags(writer) && !pxf_geotiff_hides_system(&writer->place) ? NULL : &writer->place,
+            .nodata = nodata};
     /* GDAL ignores the EXIF orientation. */
     const pxf_affine map =
         pxf_map_to_stored(&writer->changes.map, writer->origin->info.orientation, &writer->origin->found.full);
