@@ -59,6 +59,20 @@ def test_strips_give_the_bytes_of_one_piece(pipeline, source):
     assert json_lines(cut)[0]["values"] == json_lines(whole)[0]["values"]
 
 
+@pytest.mark.parametrize("depth", [0, 3])
+def test_a_stage_that_runs_whole_still_reports(tifffile, depth):
+    y, x = np.mgrid[:1500, :2001]
+    pages = [((y - x * slope) % 90 > 25).astype(np.uint8) * 255 for slope in (0.05, -0.03, 0.08)]
+    tifffile.imwrite("lines.tif", np.array(pages[:depth] or pages[0]), photometric="minisblack")
+    pipeline = WIDENED.format("gaussian 1 | gaussian 1 | fit 400") + " | deskew" + " | project min" * bool(depth)
+    words = ["run", pipeline, "lines.tif", "--json", *["--axes", "Z"] * bool(depth), "-o"]
+    limit = needed(fail(1, "but the limit is 1M", *words, "cut.pgm", "--memory", "1M")) + 4
+    whole, cut = succeed(*words, "whole.pgm"), succeed(*words, "cut.pgm", "--memory", f"{limit}M")
+    assert Path("cut.pgm").read_bytes() == Path("whole.pgm").read_bytes()
+    assert json_lines(cut)[0]["values"] == json_lines(whole)[0]["values"]
+    assert np.all(json_lines(cut)[0]["values"]["skew"])
+
+
 @pytest.mark.parametrize("extension", ["png", "tif", "bmp"])
 def test_each_format_streams_in_and_out(need_format, scene, extension):
     need_format(extension)

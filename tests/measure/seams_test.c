@@ -22,7 +22,7 @@ typedef struct trial {
     pxf_device *device;
     pxf_plan *plan;
     pxf_image input, whole, result;
-    double objects; /* as the last channel reports them, or -1 */
+    double reported; /* the last number of the first value, or -1 */
     int64_t bytes_read, bytes_written;
 } trial;
 
@@ -31,7 +31,7 @@ static pxf_image new_image(const pxf_shape *shape) {
 }
 
 static double last_number(const pxf_reported_value *values) {
-    return values ? values->numbers[values->channels - 1] : -1;
+    return values ? values->numbers[values->images * values->channels - 1] : -1;
 }
 
 /* Noise near the density at which objects reach across the image, and so wind through many parts. */
@@ -56,7 +56,7 @@ static trial start_trial(const char *text, rng *random) {
     ASSERT_OK(pxf_workspace_create(t.plan, &workspace, &error));
     ASSERT_OK(pxf_run(workspace, &t.input, &t.whole, NULL, &error));
     ASSERT_OK(pxf_workspace_get_values(workspace, &values, &error));
-    t.objects = last_number(values);
+    t.reported = last_number(values);
     pxf_workspace_destroy(workspace);
     pxf_pipeline_destroy(pipeline);
     return t;
@@ -195,7 +195,7 @@ static void strips_are_joined(void **state) {
         ASSERT_OK(pxf_strips_run(strips, &(pxf_strips_ends){&t, read_rows, restart, write_rows},
                                  (double[PXF_PHASE_COUNT]){0}, &error));
         ASSERT_OK(pxf_strips_values(strips, &values, &error));
-        assert_true(last_number(values) == t.objects);
+        assert_true(last_number(values) == t.reported);
         free(values);
         pxf_strips_destroy(strips);
         end_trial(&t, pipelines[seed % COUNT(pipelines)], seed);

@@ -18,6 +18,7 @@ static pxf_status prepare(pxf_labeller *labeller, const pxf_shape *part, pxf_err
         return PXF_OK;
     pxf_buffer buffers[] = {{.shape = *part}, {.shape = *part}};
     pxf_step step = {labeller->step->pass, PXF_INPUT_BUFFER, PXF_NO_BUFFER, PXF_OUTPUT_BUFFER};
+    step.pass.report = 0;
     step.pass.objects.weight = PXF_WEIGH_NOTHING;
     step.pass.filtered.type = buffers[PXF_OUTPUT_BUFFER].shape.type = PXF_U32;
     step.pass.store = *pxf_copy_program(PXF_U32);

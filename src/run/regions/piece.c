@@ -56,11 +56,16 @@ pxf_status pxf_piece_prepare_slab(pxf_piece *piece, pxf_device *device, const px
     pxf_pass *pass = &piece->pass;
     *pass = step->pass;
     pass->target = PXF_OUTPUT_BUFFER;
-    pass->report = 0;
     pass->store.sources[1] = SIDE_BUFFER;
     (pass->kind == PXF_KIND_POINT ? &pass->store : &pass->load)->sources[0] = PXF_INPUT_BUFFER;
     pass->filtered = pxf_shape_of_area(pass->filtered, regions.written);
     pxf_pass_cut_z(pass, z);
+    if (pass->report) {
+        pxf_buffer report = {.shape = steps->buffers[pass->report].shape, .slot = piece->schedule.slot_count++};
+        report.shape.batch = pxf_pass_needs(pass).spans_slices ? 1 : pass->depth;
+        pass->report = piece->schedule.buffer_count++;
+        piece->buffers[pass->report] = report;
+    }
     PXF_TRY(pxf_primitive_of(pass->kind)->cut(pass, regions, &piece->memory, error));
     return device->backend->prepare(device, &piece->schedule, &piece->executable, error);
 }

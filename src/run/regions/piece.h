@@ -9,7 +9,7 @@
 typedef struct pxf_piece {
     pxf_device *device;
     pxf_pass pass;
-    pxf_buffer buffers[PXF_FIRST_OPERAND_BUFFER + 1];
+    pxf_buffer buffers[PXF_FIRST_OPERAND_BUFFER + 2]; /* with a side image and a report */
     pxf_schedule schedule;
     void *memory; /* that the cut pass refers to */
     void *executable, *state;

@@ -314,6 +314,8 @@ static pxf_status run_whole(pxf_sweeper *sweeper, const job *task, pxf_error *er
     if (status == PXF_OK)
         status = pxf_piece_run(&piece, &sweeper->buffers[step->source].kept, side, &sweeper->buffers[step->target].kept,
                                sweeper->phase_ms, error);
+    if (status == PXF_OK)
+        status = pxf_keep_report(&step->pass, &sweeper->steps[task->step], &piece, error);
     pxf_piece_release(&piece);
     return status;
 }

@@ -40,7 +40,7 @@ typedef struct pxf_strip_step {
     pxf_z_regions z;
     pxf_piece piece;
     void *statistics;     /* the state of its pxf_statistics, if it has any */
-    float *slice_reports; /* where it has those for each slice, what they have reported */
+    float *slice_reports; /* what its pieces, or its statistics of each slice, have reported */
     pxf_strip_objects objects;
     pxf_image top, bottom; /* the first and last rows of a source that wraps, on the device */
 } pxf_strip_step;
@@ -83,6 +83,9 @@ typedef struct pxf_strip_sink {
 } pxf_strip_sink;
 
 pxf_status pxf_sweep_run(pxf_sweeper *sweeper, const pxf_sweep *sweep, const pxf_strip_sink *sink, pxf_error *error);
+
+/* Notes what a piece of the step, which has just run, has reported. */
+pxf_status pxf_keep_report(const pxf_pass *pass, pxf_strip_step *state, const pxf_piece *piece, pxf_error *error);
 
 /* Gapless, in the device's memory. Freeing accepts an image without memory. */
 pxf_status pxf_sweeper_allocate(const pxf_sweeper *sweeper, int32_t buffer, int64_t rows, pxf_image *image,

@@ -131,14 +131,30 @@ static pxf_status wrap_rows(const pxf_sweeper *sweeper, int32_t source, pxf_exte
     return PXF_OK;
 }
 
+/* Gives the place of what a step reports of this slice, or of the whole if it spans slices. */
+static pxf_status find_report(const pxf_pass *pass, pxf_strip_step *state, int64_t slice, float **report,
+                              pxf_error *error) {
+    const pxf_needs needs = pxf_pass_needs(pass);
+    if (!state->slice_reports)
+        state->slice_reports = calloc((size_t)(pass->depth * needs.reported_numbers) + 1, sizeof(float));
+    if (!state->slice_reports)
+        return pxf_fail_memory(error, "the reported values");
+    *report = state->slice_reports + (needs.spans_slices ? 0 : slice) * needs.reported_numbers;
+    return PXF_OK;
+}
+
+pxf_status pxf_keep_report(const pxf_pass *pass, pxf_strip_step *state, const pxf_piece *piece, pxf_error *error) {
+    float *report;
+    if (!pass->report)
+        return PXF_OK;
+    PXF_TRY(find_report(pass, state, piece->pass.first_written, &report, error));
+    return piece->device->backend->read_report(piece->state, piece->pass.report, report, error);
+}
+
 static pxf_status map_slices(const pxf_sweeper *sweeper, const pxf_pass *pass, pxf_strip_step *state, pxf_image from,
                              pxf_image to, pxf_error *error) {
     const pxf_statistics *statistics = pxf_statistics_of(pass);
-    const int64_t numbers = pxf_pass_needs(pass).reported_numbers, first = state->written.first;
-    if (!state->slice_reports)
-        state->slice_reports = calloc((size_t)(pass->depth * numbers) + 1, sizeof(float));
-    if (!state->slice_reports)
-        return pxf_fail_memory(error, "the reported values");
+    const int64_t first = state->written.first;
     for (pxf_extent slice = {first, first + 1}; slice.first < state->written.end; slice.first = slice.end++) {
         const pxf_image part = pxf_image_rows(sweeper, from, first, slice);
         const pxf_image result = pxf_image_rows(sweeper, to, first, slice);
@@ -149,8 +165,10 @@ static pxf_status map_slices(const pxf_sweeper *sweeper, const pxf_pass *pass, p
             statistics->gather(state->statistics, sweep, &part);
         statistics->decide(state->statistics);
         statistics->map(state->statistics, &part, &result);
+        float *report;
+        PXF_TRY(find_report(pass, state, slice.first, &report, error));
         if (pass->report)
-            statistics->report(state->statistics, state->slice_reports + slice.first * numbers);
+            statistics->report(state->statistics, report);
     }
     return PXF_OK;
 }
@@ -201,7 +219,8 @@ static pxf_status run_step(pxf_sweeper *sweeper, const pxf_step *step, pxf_strip
         step->side == PXF_NO_BUFFER ? source : device_rows(sweeper, &sweeper->buffers[step->side], state->written);
     PXF_TRY(
         pxf_piece_prepare_slab(&state->piece, sweeper->device, &sweeper->plan, step, state->regions, state->z, error));
-    return pxf_piece_run(&state->piece, &source, &side, &target, sweeper->phase_ms, error);
+    PXF_TRY(pxf_piece_run(&state->piece, &source, &side, &target, sweeper->phase_ms, error));
+    return pxf_keep_report(&step->pass, state, &state->piece, error);
 }
 
 /* With the last strip of the result the file is complete, so the rest of the input is read before that. */
