@@ -18,6 +18,7 @@ PEERS = (
     "Pillow",
     "SciPy",
     "cc3d",
+    "edt",
     "nvJPEG",
     "nvImageCodec",
     "DALI",

@@ -36,6 +36,7 @@ __all__ = [
     "deskew",
     "despeckle",
     "dilate",
+    "distance",
     "div",
     "document",
     "equalize",
@@ -972,6 +973,16 @@ def fillholes(image: Array, **options: Unpack[Options]) -> Array:
     scipy.ndimage.binary_fill_holes. Volumes, alpha and channels are treated as by label.
     """
     return Stage("fillholes", options).run(image)
+
+
+def distance(image: Array, **options: Unpack[Options]) -> Array:
+    """The distance to the background.
+
+    The exact Euclidean distance from each sample to the nearest 0, in pixels, as f32:
+    scipy.ndimage.distance_transform_edt. What lies beyond the edges does not count, so an image without a 0 gives
+    infinity. Volumes, alpha and channels are treated as by label.
+    """
+    return Stage("distance", options).run(image)
 
 
 def add(

@@ -30,6 +30,17 @@ static inline int64_t pxf_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+/* More than any machine has, and little enough to add up. */
+#define PXF_TOO_MANY_BYTES (INT64_C(1) << 58)
+
+/* Lengthens a block of `*bytes` by `count` items, in whole cache lines, and returns where they start. A block that is
+ * too large does not overflow, but fails to be allocated. */
+static inline int64_t pxf_append_part(int64_t *bytes, int64_t count, int64_t item_bytes) {
+    const int64_t start = *bytes;
+    *bytes += pxf_round_up(pxf_min(count, PXF_TOO_MANY_BYTES / item_bytes) * item_bytes, 64);
+    return start;
+}
+
 /* Makes `*array`, of `count` items, longer, and clears the new ones. False, with the array as it was, if memory ran
  * out. */
 bool pxf_grow_array(void *array, size_t count, size_t new_count, size_t item_bytes);

@@ -10,6 +10,7 @@ set(primitives
     cuboid
     histogram
     components
+    distance
     bilateral
     clahe
     thinning

@@ -62,6 +62,7 @@ void list_median(void);
 void list_extreme(void);
 void list_histograms(void);
 void list_objects(void);
+void list_distance(void);
 void list_local_tone(void);
 void list_missing(void);
 void list_loads(void);

@@ -32,6 +32,7 @@ static void list_cases(void) {
     cases_add_group("extreme", list_extreme);
     cases_add_group("histograms", list_histograms);
     cases_add_group("objects", list_objects);
+    cases_add_group("distance", list_distance);
     cases_add_group("missing", list_missing);
     cases_add_group("loads", list_loads);
     cases_add_group("resample", list_resample);

@@ -1,6 +1,6 @@
 # It is given none of the library's headers, so it cannot share code with it.
 add_library(reference STATIC arguments.c dft.c frequency.c gain.c geometry.c join.c point.c promise.c reference.c
-  colour.c histogram.c objects.c
+  colour.c distance.c histogram.c objects.c
   local_level.c local_tone.c matrix.c missing.c plane.c rank.c separable.c volume.c warp.c windows.c)
 target_link_libraries(reference PUBLIC m)
 # The sanitizers are there for the library, and would slow these loops several times.

@@ -56,7 +56,7 @@ ref_result ref_local_level_stage(const char *stage, const ref_image *input, ref_
 /* That operand, which has the input's own samples if there is nothing to do. */
 ref_image ref_prepare_to_binarise(const ref_image *input, ref_runner run, const void *context);
 ref_result ref_otsu_stage(const ref_image *input, ref_runner run, const void *context);
-/* `despeckle`, `fillholes` and `canny`. */
+/* `despeckle`, `fillholes`, `distance` and `canny`. */
 bool ref_is_object_stage(const char *stage);
 ref_result ref_object_stage(const char *stage, const ref_image *input, ref_runner run, const void *context);
 int ref_bilateral_radius(const char *stage);

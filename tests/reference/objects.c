@@ -113,7 +113,8 @@ static void find_peaks(const char *stage, const body *b, double *samples) {
 }
 
 bool ref_is_object_stage(const char *stage) {
-    return ref_is(stage, "despeckle") || ref_is(stage, "fillholes") || ref_is(stage, "canny");
+    return ref_is(stage, "despeckle") || ref_is(stage, "fillholes") || ref_is(stage, "distance") ||
+           ref_is(stage, "canny");
 }
 
 ref_image ref_objects(const char *stage, const ref_image *image, double *counts) {
@@ -149,7 +150,9 @@ static ref_image prepare_mask(const ref_image *input, ref_runner run, const void
 
 ref_result ref_object_stage(const char *stage, const ref_image *input, ref_runner run, const void *context) {
     const ref_image prepared = (ref_is(stage, "canny") ? ref_prepare_to_binarise : prepare_mask)(input, run, context);
-    const ref_result result = {ref_objects(stage, &prepared, &(double){0}), .promise = REF_EXACT};
+    const ref_result result = {ref_is(stage, "distance") ? ref_distances(&prepared)
+                                                         : ref_objects(stage, &prepared, &(double){0}),
+                               .promise = REF_EXACT};
     if (prepared.samples != input->samples)
         free(prepared.samples);
     return result;

@@ -85,6 +85,8 @@ double *ref_otsu_levels(const ref_image *image);
 /* What `label`, `despeckle`, `fillholes` or `canny` makes of each channel, in a format that says u8 even for labels.
  * `label` fills `counts`, for each channel of each volume. */
 ref_image ref_objects(const char *stage, const ref_image *image, double *counts);
+/* What `distance` makes of each channel. */
+ref_image ref_distances(const ref_image *image);
 
 /* Whether the stage that starts the text is a frequency stage other than the two shifts. */
 bool ref_is_transform(const char *stage);

@@ -42,6 +42,13 @@ def test_despeckle(pictures, of, connectivity):
         np.testing.assert_array_equal(found, np.uint8(255) * ((mask != 0) ^ is_speck), strict=True)
 
 
+def test_distance(pictures):
+    for mask, layout in masks_of(pictures):
+        for image in (mask, mask == 0):
+            expected = ndimage.distance_transform_edt(image).astype(np.float32)
+            np.testing.assert_array_equal(pixfuse.distance(image, layout=layout), expected, strict=True)
+
+
 def test_fillholes(pictures):
     for mask, layout in masks_of(pictures):
         expected = np.uint8(255) * ndimage.binary_fill_holes(mask)

@@ -75,6 +75,16 @@ static pxf_status lower_fillholes(pxf_lowering *stage, const pxf_value *args, px
     return lower_objects(stage, (pxf_object_rule){.inverted = true, .weight = PXF_WEIGH_EDGE, .least = 1}, error);
 }
 
+static pxf_status lower_distance(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
+    (void)args;
+    PXF_TRY(lower_foreground(stage, error));
+    pxf_node node = {.kind = PXF_KIND_DISTANCE, .shape = stage->shape};
+    node.shape.type = PXF_F32;
+    stage->lineage.changes.meaning.classes = false;
+    stage->lineage.changes.meaning.white = 0;
+    return pxf_lower_node(stage, &node, error);
+}
+
 #define CONNECTIVITY_ARG                                                                                          \
     {                                                                                                             \
         .name = "connectivity", .accepts = "8 or 4, or on a volume 26 or 6", .low = 4, .high = 26, .step = 2,     \
@@ -127,6 +137,15 @@ static const pxf_op ops[] = {
      .effects = PXF_BINARISES,
      .missing = PXF_MISSING_BACKGROUND,
      .lower = lower_fillholes},
+    {.info = {.name = "distance",
+              .family = "objects",
+              .summary = "The distance to the background",
+              .details = "The exact Euclidean distance from each sample to the nearest 0, in pixels, as f32: "
+                         "scipy.ndimage.distance_transform_edt. What lies beyond the edges does not count, so an image "
+                         "without a 0 gives infinity. Volumes, alpha and channels are treated as by label.",
+              .example = "otsu | distance"},
+     .missing = PXF_MISSING_BACKGROUND,
+     .lower = lower_distance},
 };
 
 const pxf_op_family pxf_object_ops = {ops, PXF_COUNT(ops)};

@@ -88,6 +88,15 @@ typedef struct pxf_components_plan {
     unsigned least;
 } pxf_components_plan;
 
+/* One channel of an image or volume in a distance transform, and where the parts of its record start. */
+typedef struct pxf_distance_plan {
+    pxf_index record_bytes, gaps_at, rows_at, anchors_at;
+    pxf_index infinity;
+    pxf_index columns; /* along the first axis */
+    int pitch;         /* the width, in whole groups */
+    int depth, bands;
+} pxf_distance_plan;
+
 /* In bytes. */
 typedef struct pxf_kernel_view {
     pxf_index offset, stride_x, stride_y, stride_channel, stride_batch;
@@ -113,6 +122,7 @@ typedef struct pxf_kernel_arguments {
         pxf_resample_plan resample;
         pxf_large_window large;
         pxf_components_plan components;
+        pxf_distance_plan distance;
         pxf_volume_plan volume;
         struct {
             pxf_index limit;
