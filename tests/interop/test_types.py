@@ -59,7 +59,7 @@ def test_predictors_both_ways(tifffile, gdal, name, order):
 
 @pytest.mark.parametrize(("name", "shift"), [("i16", 32768), ("i32", 0), ("u32", 0)])
 def test_imagej_opens_them(tifffile, imagej, name, shift):
-    """It keeps i16 as u16 with a calibration, and makes floats of the others. It takes all 32-bit integers as signed."""
+    """It keeps i16 as u16 with a calibration, and makes floats of the others, which it takes as signed."""
     samples = finite((300, 401), TYPES[name]) >> (name == "u32")
     tifffile.imwrite("in.tif", samples)
     succeed("run", "", "in.tif", "-o", "out.tif")

@@ -16,14 +16,16 @@ static const pxf_type storage_types[] = {PXF_F16, PXF_I16, PXF_I32, PXF_U32, PXF
 
 typedef struct bench {
     pxf_device *device, *cpu;
-    bool is_slow; /* OpenCL, where each kernel takes a second to compile */
+    bool is_slow;   /* a GPU, which compiles each kernel first */
+    bool is_opencl; /* which may be on a CPU, and take a second for that */
     rng random;
 } bench;
 
 typedef struct row {
     const char *pipeline;
-    pxf_type slow_type; /* OpenCL takes this type, and this many channels */
+    pxf_type slow_type; /* a GPU takes this type, and this many channels */
     int slow_channels;
+    bool on_opencl;
 } row;
 
 static int64_t sample_count(const pxf_image *image) {
@@ -155,7 +157,8 @@ typedef void checker(bench *on, const char *pipeline, const pxf_image *input, bo
 
 /* From pixels to pixels and planes, and from planes to both. */
 static void check_layouts(bench *on, checker *check, const char *pipeline, pxf_type type, int channels) {
-    for (int layouts = 0; layouts<4; layouts += channels> 1 && !on->is_slow ? 1 : 4) {
+    const int count = channels == 1 ? 1 : 4 - on->is_opencl;
+    for (int layouts = 0; layouts < count; layouts++) {
         const pxf_image input = noise(on, type, channels, layouts & 1);
         check(on, pipeline, &input, layouts & 2);
         free(input.data);
@@ -165,7 +168,7 @@ static void check_layouts(bench *on, checker *check, const char *pipeline, pxf_t
 static void check_rows(bench *on, checker *check, const row *rows, int count) {
     static const int channels[] = {1, 2, 3, 4, 9, 64};
     for (const row *one = rows; one < rows + count; one++) {
-        if (on->is_slow && one->slow_channels)
+        if (on->is_slow && (one->on_opencl || !on->is_opencl))
             check_layouts(on, check, one->pipeline, one->slow_type, one->slow_channels);
         for (int t = 0; !on->is_slow && t < COUNT(storage_types); t++)
             if (check != check_rank || storage_types[t] == PXF_I16)
@@ -192,31 +195,32 @@ static void check_exact_numbers(bench *on) {
 
 static void storage_types_are_right(void **state) {
     static const row moves[] = {
-        {"", PXF_F64, 3},
-        {"crop 3 2 70 30", PXF_U32, 0},
-        {"flip x", PXF_I32, 1},
-        {"flip y", PXF_U32, 0},
-        {"rotate 90", PXF_F64, 3},
-        {"transpose | channel 0", PXF_U32, 0},
-        {"pad 5x2", PXF_U32, 0},
-        {"pad 5x2 border=constant fill=7", PXF_I16, 2},
-        {"channel 0 0 0 | fftshift", PXF_U32, 0},
-        {"resize 100x20 filter=nearest", PXF_U32, 0},
-        {"stack (channel 0 | flip x) 9 (channel 0)", PXF_F64, 2},
+        {"", PXF_F64, 3, true},
+        {"crop 3 2 70 30", PXF_U32, 2, false},
+        {"flip x", PXF_I32, 5, true},
+        {"flip y", PXF_F64, 64, false},
+        {"rotate 90", PXF_F64, 6, true},
+        {"rotate 270", PXF_I16, 13, true},
+        {"transpose | channel 0", PXF_F64, 3, false},
+        {"pad 5x2", PXF_F16, 8, false},
+        {"pad 5x2 border=constant fill=7", PXF_I16, 2, true},
+        {"channel 0 0 0 | fftshift", PXF_U32, 1, false},
+        {"resize 100x20 filter=nearest", PXF_U32, 1, false},
+        {"stack (channel 0 | flip x) 9 (channel 0)", PXF_F64, 2, true},
     };
     static const row ranks[] = {
-        {"median 3 border=constant fill=-9", PXF_I16, 1},
-        {"median 7", PXF_I16, 0},
-        {"open 5 shape=disk border=constant | dilate 3x1", PXF_I16, 0},
-        {"erode 41", PXF_I16, 0},
+        {"median 3 border=constant fill=-9", PXF_I16, 1, true},
+        {"median 7", PXF_I16, 1, false},
+        {"open 5 shape=disk border=constant | dilate 3x1", PXF_I16, 1, false},
+        {"erode 41", PXF_I16, 1, false},
     };
     static const row others[] = {
-        {"unsharp 1 | cast f64", PXF_F64, 1},
-        {"box 3 | cast u32", PXF_I16, 1},
-        {"tophat 3", PXF_I16, 0},
-        {"resize 30x50 filter=linear", PXF_I16, 0},
-        {"sub (flip x) () | mul 0.5", PXF_I16, 0},
-        {"stack (channel 0) (channel 0 | threshold 9)", PXF_I16, 0},
+        {"unsharp 1 | cast f64", PXF_F64, 1, true},
+        {"box 3 | cast u32", PXF_I16, 1, true},
+        {"tophat 3", PXF_I16, 1, false},
+        {"resize 30x50 filter=linear", PXF_I16, 3, false},
+        {"sub (flip x) () | mul 0.5", PXF_I32, 1, false},
+        {"stack (channel 0) (channel 0 | threshold 9)", PXF_U32, 1, false},
     };
     const bool is_cpu = strcmp(*state, "opencl") != 0 && strcmp(*state, "cuda") != 0;
     if (is_cpu) {
@@ -227,7 +231,8 @@ static void storage_types_are_right(void **state) {
             skip_absent(*state, "this processor or build lacks it");
         setenv("PIXFUSE_CPU", *state, 1);
     }
-    bench on = {open_device(is_cpu ? "cpu" : *state), .is_slow = strcmp(*state, "opencl") == 0, .random = {7}};
+    bench on = {open_device(is_cpu ? "cpu" : *state), .is_slow = !is_cpu, .is_opencl = strcmp(*state, "opencl") == 0,
+                .random = {7}};
     unsetenv("PIXFUSE_CPU");
     on.cpu = open_device("cpu");
     check_casts(&on);
@@ -261,7 +266,7 @@ static void bad_levels_are_refused(void **state) {
 }
 
 #define ON(name) \
-    { "storage_types_are_right on " name, storage_types_are_right, .initial_state = name }
+    { "storage_types_are_right on " name, storage_types_are_right, .initial_state = (name) }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
