@@ -63,6 +63,7 @@ const variant variants[] = {
     /* Connected components, numbered and weighed. */
     {"label", PXF_U8, 1, false},
     {"canny 10 20", PXF_U8, 1, false},
+    {"erode 1x1x7 | label", PXF_U8, 1, false},
     /* Along Z: walks, gathers and each kind of key. Then each kernel of a cuboid. */
     {"gaussian 0x0x2 border=constant", PXF_U16, 1, false},
     {"gaussian 0x0x30", PXF_U16, 2, true},
