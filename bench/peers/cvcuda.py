@@ -102,3 +102,10 @@ class CvCuda:
         choices = [self._steps(stage, like) for stage, like in zip(parsed, images, strict=False)]
         tensors = [self._tensor(image) for image in images]
         return {name: functools.partial(stages.chain, steps, tensors) for name, steps in stages.combinations(choices)}
+
+    def warps(self, matrix: Array, source: Any, target: Any) -> dict[str, Work]:
+        """Linear, by a 3x3 matrix from `source` to `target`."""
+        name, rows = ("warp_perspective", 3) if matrix[2, :2].any() else ("warp_affine", 2)
+        margin = {"border_mode": self._cv.Border.CONSTANT, "border_value": np.zeros(source.shape[2], np.float32)}
+        step = self._step(name, matrix[:rows].astype(np.float32), self._cv.Interp.LINEAR, **margin)
+        return {name: functools.partial(step, self._tensor(source), self._tensor(target))}

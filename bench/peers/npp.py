@@ -17,7 +17,7 @@ from bench.harness.stages import Stage
 from bench.harness.timing import Work
 from bench.peers.toolkit import load
 
-REPLICATE, GREATER, SUPER_SAMPLING = 2, 4, 8
+REPLICATE, GREATER, LINEAR, SUPER_SAMPLING = 2, 4, 2, 8
 SOBEL, MASK_3_BY_3, NORM_L2 = 0, 200, 2
 # The pixels at each edge that a call with no border leaves out. It keeps the rest aligned.
 MARGIN = 16
@@ -240,3 +240,11 @@ class Npp:
             return target.array
 
         return work
+
+    def warps(self, matrix: Array, source: Any, target: Any) -> dict[str, Work]:
+        """Linear, by a 3x3 matrix from `source` to `target`. It leaves the margin as it was."""
+        a, b, coefficients = Image(source), Image(target), (ctypes.c_double * 9)(*matrix.flat)
+        name = "WarpPerspective" if matrix[2, :2].any() else "WarpAffine"
+        (data, pitch), bounds = a.rows, a.whole[-1]
+        arguments = data, a.size, pitch, bounds, *b.rows, b.whole[-1], coefficients, LINEAR
+        return {name: functools.partial(self._bind(name + a.kind), *arguments)}

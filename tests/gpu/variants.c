@@ -132,6 +132,12 @@ const variant variants[] = {
     {"fit 700", PXF_U16, 2, true},
     {"fit 3", PXF_F32, 1, false},
     {"rotate 90", PXF_U8, 1, false},
+    /* Warps of bytes, of floats and of wide samples, and the search for a page's skew. */
+    {"rotate 7", PXF_U8, 1, false},
+    {"perspective [1 0 0; 0 1 0; 0.0001 0 1]", PXF_U8, 3, false},
+    {"rotate 7 filter=cubic", PXF_U16, 2, true},
+    {"rotate 7 filter=nearest", PXF_F64, 1, false},
+    {"deskew", PXF_U8, 3, false},
     {"gray | flip x | convert f32", PXF_U8, 3, false},
     {"pad 3 border=constant", PXF_F32, 13, false},
     /* Each sweep of each transform, with lines that fit in local memory and with lines that do not. */

@@ -139,6 +139,8 @@ static void append_geometry(text *stage, bool in_operand, rng *random) {
                                         "rotate 90",
                                         "transpose",
                                         "rotate 270",
+                                        "rotate -8 size=same border=reflect",
+                                        "perspective [1 0.1 2; 0 0.9 0; 0.0001 0 1] filter=cubic fill=1",
                                         "pad 2x7",
                                         "pad 5 border=constant fill=1",
                                         "pad 9 border=wrap | crop 3 1 16 17"};

@@ -210,6 +210,7 @@ void list_sample(void) {
         {{REF_U8, 1, NONE}, "clahe tiles=2", false},
         {{REF_U16, 3, NONE}, "resize 70x19", true},
         {{REF_U8, 1, NONE}, "rotate 90", true},
+        {{REF_U8, 3, NONE}, "rotate 7 size=same", true},
     };
     for (int i = 0; i < COUNT(rows); i++)
         case_add((test_case){run_trials, rows[i].format, .any_layout = rows[i].any_layout, .on_slow = true,

@@ -1,8 +1,46 @@
-/* rotate by any angle, affine and perspective. */
+/* rotate by any angle, affine, perspective and deskew. */
+#include <math.h>
+
+#include "engine/compare.h"
+#include "engine/content.h"
 #include "engine/trial.h"
 #include "support/unit.h"
 
 #define NONE REF_NO_ALPHA
+
+enum {
+    LINE_PITCH = 16,
+    LINE_HEIGHT = 6
+};
+
+/* Paper, and lines of noise that each image of the batch has at another angle. They are turned level, which leaves
+ * paper between them. The angles themselves are tested through the command. */
+static void lines_become_level(const test_case *test) {
+    const pxf_shape shape = shape_of_format(test->format, test->width, test->height, test->batch);
+    require_samples(sample_count(&shape));
+    rng random = case_random(test);
+    const pxf_image input = image_create(&shape);
+    const double max = ref_max(test->format.type), paper = max == 1 ? 0.75 : max - 9;
+    for (int64_t i = 0; i < sample_count(&shape); i++) {
+        const int64_t pixel = i / shape.channels, row = pixel / shape.width, image = row / shape.height;
+        const double angle = (6 - 8.5 * (double)image) * M_PI / 180;
+        const double down = (double)(2 * (row % shape.height) - shape.height) / 2 * cos(angle) -
+                            (double)(2 * (pixel % shape.width) - shape.width) / 2 * sin(angle);
+        const bool is_ink = fmod(down + 100 * LINE_PITCH, LINE_PITCH) < LINE_HEIGHT && rng_one_in(&random, 2);
+        sample_set(input.data, shape.type, i, is_ink && i % shape.channels != test->format.alpha ? 0 : paper);
+    }
+    const pxf_image result = run_plain(test->pipeline, &input);
+    const ref_image got = image_to_reference(&result);
+    for (int64_t i = 0; i < ref_sample_count(&got); i++) {
+        const int64_t down = i / got.format.channels / got.width % got.height - got.height / 2;
+        if ((down + 100 * (int64_t)LINE_PITCH) % LINE_PITCH == (LINE_PITCH + LINE_HEIGHT) / 2 && got.samples[i] != paper)
+            STOP("sample %d lies between two lines, but is %g", (int)i, got.samples[i]);
+    }
+    compare_images(test, test->pipeline, &input, &result);
+    free(got.samples);
+    free(result.data);
+    free(input.data);
+}
 
 void list_warp(void) {
     static const ref_format gray8 = {REF_U8, 1, NONE}, pair8 = {REF_U8, 2, NONE}, rgb8 = {REF_U8, 3, NONE},
@@ -40,4 +78,8 @@ void list_warp(void) {
     };
     for (int i = 0; i < COUNT(rows); i++)
         case_add_row(&rows[i], true, rows[i].width ? 2 : 5);
+    case_add((test_case){lines_become_level, gray8, 300, 120, 2, .on_slow = true}, "deskew");
+    case_add((test_case){lines_become_level, rgb8, 1500, 1000, .batch = 1}, "gray | deskew 7 filter=cubic");
+    case_add((test_case){lines_become_level, rgba16, 170, 90, .batch = 1}, "deskew");
+    case_add((test_case){lines_become_level, rgbf, 170, 90, .batch = 3}, "deskew filter=nearest");
 }

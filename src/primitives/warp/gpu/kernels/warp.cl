@@ -205,7 +205,9 @@ PXF_INLINE u32 interpolate_floats(LOCAL const u8 *first, int pitch, int across, 
 
 /* The samples at position (x, y) from `first`. */
 PXF_INLINE void interpolate(LOCAL const u8 *first, int pitch, u32 x, u32 y, u32 *samples) {
+#if TAPS > 1
     const u32 across = x % PXF_WARP_ONE, down = y % PXF_WARP_ONE;
+#endif
     first += (int)(y / PXF_WARP_ONE) * pitch + (int)(x / PXF_WARP_ONE) * PIXEL_BYTES;
 #if TAPS == 2 && SAMPLE_SIZE == 1
     int sums[CHANNELS];
