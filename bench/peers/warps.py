@@ -32,7 +32,7 @@ def _cupy(matrix: Array, source: Any, target: Any) -> dict[str, Work]:
     transform = importlib.import_module("cupyx.scipy.ndimage").affine_transform
     by_rows = resident.cupy().asarray(np.linalg.inv(matrix)[np.ix_((1, 0), (1, 0, 2))])
     planes = [(source[..., c], target[..., c]) for c in range(source.shape[2])]
-    return {"affine_transform": lambda: [transform(a, by_rows, None, b.shape, b, order=1) for a, b in planes]}
+    return {"affine_transform": lambda: [transform(a, by_rows, 0, b.shape, b, order=1) for a, b in planes]}
 
 
 Peer = Callable[[Array, Any, Any], dict[str, Work]]

@@ -48,7 +48,7 @@ def measure(row: Row, image: Array, device: str, stopwatch: Stopwatch, runs: int
         return row
     comparison = Comparison(row, stopwatch)
     comparison.add("pixfuse", pipeline.prepare(source, out=target, device=device))
-    halves = arrays.zeros((2, (source.size + target.size) // 2), np.uint8)
+    halves = arrays.zeros((2, (source.size + target.size) // 512 * 256), np.uint8)
     comparison.add("copy", lambda: arrays.copyto(halves[0], halves[1]))
     matrix = turn(source, target) if is_turn else keystone(image.shape[0])
     for name, variants_of in (peers.ON_CPU if on_cpu else peers.ON_GPU).items():

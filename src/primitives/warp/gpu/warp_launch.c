@@ -10,6 +10,8 @@ enum {
     PATCH_BYTES = 20480,
     /* What the vectors of a row of the patch may take beyond its pixels. */
     ROW_SLACK = 64,
+    /* Storing so many one by one is quicker than lining them up for vectors. */
+    MOST_STRAIGHT_CHANNELS = 3,
     /* That a thread has in flight where it loads pixel by pixel. */
     BATCH_PIXELS = 4,
     BATCH_SAMPLES = 16
@@ -42,6 +44,9 @@ static pxf_status fill_launch(pxf_launch *launch, const pxf_gpu_traits *traits, 
     pxf_kernel_define(&builder, "TAPS", taps);
     pxf_kernel_define(&builder, "PROJECTIVE", warp->is_projective);
     pxf_kernel_define(&builder, "FINDS_SKEW", pxf_finds_skew(pass));
+    pxf_kernel_define(&builder, "IS_F32", pass->filtered.type == PXF_F32);
+    pxf_kernel_define(&builder, "STRAIGHT", pass->filtered.channels <= MOST_STRAIGHT_CHANNELS);
+    pxf_kernel_define(&builder, "STORE_IS_COPY", pxf_point_is_copy(&pass->store));
     pxf_kernel_define(&builder, "LOAD_IS_COPY", pxf_point_is_copy(&pass->load));
     pxf_kernel_define(&builder, "TILE_WIDTH", width);
     pxf_kernel_define(&builder, "TILE_HEIGHT", height);

@@ -1,7 +1,6 @@
 /* A warp pass. A block loads the box of its tile into a patch in local memory, with the border rule and the load
  * program applied, and then interpolates from there without a check. Neighbouring threads take neighbouring pixels, and
- * each has COLUMNS of every ROW_STEP-th row. With FINDS_SKEW, skew.cl has left the map and the fill in records of
- * `start` bytes. */
+ * each has COLUMNS of every ROW_STEP-th row. Results go STRAIGHT to the target, or through a tile in local memory. */
 
 DEFINE_PROGRAM(load, LOAD)
 
@@ -32,12 +31,16 @@ enum {
 
 /* What one thread works out for the block. */
 typedef struct tile_plan {
-    pxf_warp_box tile; /* in the whole result */
+    pxf_warp_map map;
+    tile place;         /* in the pass's part of the result */
+    pxf_warp_box whole; /* the same, in all of it */
     pxf_warp_box box;
     pxf_warp_box copied; /* of the box: the part that comes in vectors */
     pxf_warp_cell cell;
-    i64 copied_at; /* from the image's first pixel */
-    int vectors;   /* in a row of that part */
+    i64 source_at, side_at, target_at; /* of the image, and of the tile's first pixel in the other two */
+    i64 copied_at;                     /* from the image's first pixel */
+    int vectors, vector_rows;          /* in a row of that part, and the rows that the block takes at once */
+    int inverse;                       /* of `vectors`, with 16 bits after the point */
     int way;
     int start, pitch; /* of the box in the patch */
 } tile_plan;
@@ -52,7 +55,7 @@ typedef struct input {
 
 /* A byte lies at the same place within a vector of the patch as within one of the source, whatever the strides. Vectors
  * reach up to 15 bytes before the part that they copy and 30 after it, so that keeps away from the ends of rows. */
-PXF_INLINE void plan_copy(const input *in, tile_plan *plan) {
+PXF_INLINE void plan_copy(const input *in, LOCAL tile_plan *plan) {
     const int before[2] = {15 / PIXEL_BYTES + 1, 0}, after[2] = {30 / PIXEL_BYTES + 1, 0};
     const bool copies = LOAD_IS_COPY && in->a->source_packed;
     const int stride = copies ? (int)in->a->source.stride_y & 15 : 0;
@@ -71,27 +74,43 @@ PXF_INLINE void plan_copy(const input *in, tile_plan *plan) {
     plan->copied_at = held[1] * in->a->source.stride_y + (i64)held[0] * PIXEL_BYTES;
     const int lead = stride ? 15 : (plan->start + plan->copied.first[0] % 16 * PIXEL_BYTES) & 15;
     plan->vectors = (lead + plan->copied.length[0] * PIXEL_BYTES + 15) / 16;
+    plan->inverse = 65536 / max(plan->vectors, 1) + 1;
+    plan->vector_rows = THREADS * plan->inverse >> 16;
     plan->pitch = ((plan->box.length[0] * PIXEL_BYTES + (stride ? 45 : 30)) / 16 | 1) * 16 + stride;
     if (!copies || !plan->copied.length[0] || plan->vectors > THREADS)
         plan->copied.length[1] = 0;
 }
 
-PXF_INLINE tile_plan plan_tile(const input *in, pxf_warp_box tile) {
-    tile_plan plan = {tile};
-    plan.way = FROM_TAPS;
+/* Tiles are cut from the first pixel of the whole result, so the first of a part may be narrower or lower. */
+PXF_INLINE void plan_tile(const input *in, tile t, LOCAL tile_plan *plan) {
+    const pxf_kernel_arguments *a = in->a;
+    const int x = t.x - (int)((u32)in->map->result_first[0] % TILE_WIDTH);
+    const int y = t.y - (int)((u32)in->map->result_first[1] % TILE_HEIGHT);
+    t.x = max(x, 0);
+    t.y = max(y, 0);
+    t.width = min(x + TILE_WIDTH, (int)a->width) - t.x;
+    t.height = min(y + TILE_HEIGHT, a->height) - t.y;
+    const pxf_warp_box whole = {{t.x + in->map->result_first[0], t.y + in->map->result_first[1]}, {t.width, t.height}};
+    pxf_warp_cell cell = {{0}};
+    plan->place = t;
+    plan->whole = whole;
+    plan->source_at = row_offset(&a->source, t.image, 0);
+    plan->side_at = row_offset(&a->side, t.image, t.y) + t.x * a->side.stride_x;
+    plan->target_at = row_offset(&a->target, t.image, t.y) + t.x * a->target.stride_x;
+    plan->way = FROM_TAPS;
 #if PROJECTIVE
-    plan.cell = pxf_warp_cell_at(in->map, tile.first[0], tile.first[1]);
-    if (!plan.cell.is_mild)
-        return plan;
+    plan->cell = cell = pxf_warp_cell_at(in->map, whole.first[0], whole.first[1]);
+    if (!cell.is_mild)
+        return;
 #endif
-    plan.box = pxf_warp_box_of(in->map, &plan.cell, PROJECTIVE, TAPS, tile);
-    if (in->a->border == PXF_BORDER_CONSTANT && pxf_warp_misses(in->map, &plan.box)) {
-        plan.way = ALL_FILL;
-    } else if (max(plan.box.length[0], plan.box.length[1]) < 1024) {
-        plan_copy(in, &plan);
-        plan.way = plan.pitch * plan.box.length[1] + 32 <= PATCH_BYTES ? FROM_PATCH : FROM_TAPS;
+    const pxf_warp_box box = pxf_warp_box_of(in->map, &cell, PROJECTIVE, TAPS, whole);
+    plan->box = box;
+    if (in->a->border == PXF_BORDER_CONSTANT && pxf_warp_misses(in->map, &box)) {
+        plan->way = ALL_FILL;
+    } else if (max(box.length[0], box.length[1]) < 1024) {
+        plan_copy(in, plan);
+        plan->way = plan->pitch * box.length[1] + 32 <= PATCH_BYTES ? FROM_PATCH : FROM_TAPS;
     }
-    return plan;
 }
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -110,7 +129,7 @@ PXF_INLINE void copy_vectors(const input *in, LOCAL const tile_plan *plan, LOCAL
     const int rows = plan->copied.length[1], pitch = plan->pitch;
     if (rows == 0)
         return;
-    const int step = (int)(THREADS / (u32)plan->vectors), first = (int)((u32)THREAD / (u32)plan->vectors);
+    const int step = plan->vector_rows, first = THREAD * plan->inverse >> 16;
     const int along = (THREAD - first * plan->vectors) * 16;
     int to = plan->start + (plan->copied.first[1] + first) * pitch + plan->copied.first[0] * PIXEL_BYTES + along;
     i64 from = plan->copied_at + first * in->a->source.stride_y + along;
@@ -221,6 +240,7 @@ PXF_INLINE void interpolate(LOCAL const u8 *first, int pitch, u32 x, u32 y, u32 
     for (int c = 0; c < PIXEL_REGISTERS; c++) {
 #if TAPS == 1
         samples[c] = read_sample_local(first + c * REGISTER_BYTES, REGISTER_BYTES);
+        samples[c] = IS_F32 ? pxf_bits(pxf_canonical(pxf_from_bits(samples[c]))) : samples[c];
 #elif TAPS == 2 && SAMPLE_SIZE == 1
         samples[c] = (u32)sums[c] >> PXF_WARP_BITS;
 #else
@@ -229,24 +249,52 @@ PXF_INLINE void interpolate(LOCAL const u8 *first, int pitch, u32 x, u32 y, u32 
     }
 }
 
-PXF_INLINE void put_result(LOCAL u8 *pixels, int x, int y, const u32 *samples) {
+/* Where a pixel of the tile goes. */
+typedef struct output {
+    LOCAL u8 *pixels;
+    GLOBAL const u8 *side;
+    GLOBAL u8 *target;
+} output;
+
+PXF_INLINE output moved(const pxf_kernel_arguments *a, output out, int x, int y) {
+    out.pixels += STRAIGHT ? 0 : y * TILE_PITCH + x * PIXEL_BYTES;
+    out.side += y * a->side.stride_y + x * a->side.stride_x;
+    out.target += y * a->target.stride_y + x * a->target.stride_x;
+    return out;
+}
+
+PXF_INLINE void put_result(const input *in, output out, const u32 *samples) {
+#if STRAIGHT
+    const i64 stride = in->a->target.stride_channel;
+    UNROLL
+    for (int i = 0; i < STORE_ITEMS; i++) {
+        u32 stored[OUT_REGISTERS(STORE)];
+        store_samples(in->data, samples + i * IN_REGISTERS(STORE), out.side, stored);
+        write_item(out.target + i * stride, stride, STORE_IS_COPY ? samples + i * IN_REGISTERS(STORE) : stored,
+                   STORE_OUT_COUNT, STORE_OUT_SIZE);
+    }
+#else
     UNROLL
     for (int c = 0; c < PIXEL_REGISTERS; c++)
-        write_sample_local(pixels + y * TILE_PITCH + x * PIXEL_BYTES + c * REGISTER_BYTES, REGISTER_BYTES, samples[c]);
+        write_sample_local(out.pixels + c * REGISTER_BYTES, REGISTER_BYTES, samples[c]);
+#endif
 }
 
 /* Columns beyond the tile repeat its last. Only the low words of positions' parts matter, since the box is small. */
 PXF_INLINE void run_from_patch(const input *in, LOCAL const tile_plan *plan, LOCAL const uint2 *row_parts,
-                               LOCAL const u8 *patch, LOCAL u8 *pixels) {
+                               LOCAL const u8 *patch, const output *out) {
     const pxf_warp_cell cell = plan->cell;
-    const int pitch = plan->pitch, height = plan->tile.length[1], lane = THREAD % ACROSS;
-    const float first_j = (float)(plan->tile.first[1] - cell.centre[1]);
+    const int pitch = plan->pitch, height = plan->whole.length[1], lane = THREAD % ACROSS;
+    const float first_j = (float)(plan->whole.first[1] - cell.centre[1]);
     LOCAL const u8 *box = patch + plan->start;
     u32 starts[COLUMNS][2];
+    output to[COLUMNS];
     float from_centre[COLUMNS];
     UNROLL
     for (int k = 0; k < COLUMNS; k++) {
-        const int x = plan->tile.first[0] + min(lane + k * ACROSS, plan->tile.length[0] - 1);
+        const int column = min(lane + k * ACROSS, plan->whole.length[0] - 1);
+        to[k] = moved(in->a, *out, column, THREAD / ACROSS);
+        const int x = plan->whole.first[0] + column;
         from_centre[k] = (float)(x - cell.centre[0]);
         UNROLL
         for (int axis = 0; axis < 2; axis++)
@@ -264,94 +312,104 @@ PXF_INLINE void run_from_patch(const input *in, LOCAL const tile_plan *plan, LOC
             interpolate(box, pitch, starts[k][0] + along, starts[k][1] + down, samples[k]);
         }
         UNROLL
-        for (int k = 0; k < COLUMNS; k++)
-            put_result(pixels, lane + k * ACROSS, y, samples[k]);
+        for (int k = 0; k < COLUMNS; k++) {
+            put_result(in, to[k], samples[k]);
+            to[k] = moved(in->a, to[k], 0, ROW_STEP);
+        }
     }
 }
 
 /* Each thread has a patch of its own, for one pixel at a time. */
-PXF_INLINE void run_from_taps(const input *in, LOCAL const tile_plan *plan, LOCAL u8 *patch, LOCAL u8 *pixels) {
+PXF_INLINE void run_from_taps(const input *in, LOCAL const tile_plan *plan, LOCAL u8 *patch, const output *out) {
     const pxf_warp_cell cell = plan->cell;
-    const pxf_warp_box tile = plan->tile, none = {{0, 0}, {0, 0}};
+    const pxf_warp_box whole = plan->whole, none = {{0, 0}, {0, 0}};
     LOCAL u8 *own = patch + min(THREAD, TAKERS - 1) * TAPS_BYTES;
     NO_UNROLL
-    for (int i = THREAD; THREAD < TAKERS && i < TILE_WIDTH * tile.length[1]; i += TAKERS) {
+    for (int i = THREAD; THREAD < TAKERS && i < TILE_WIDTH * whole.length[1]; i += TAKERS) {
         const int x = i % TILE_WIDTH, y = i / TILE_WIDTH;
-        if (x >= tile.length[0])
+        if (x >= whole.length[0])
             continue;
-        const i64 along = pxf_warp_position(in->map, &cell, PROJECTIVE, 0, tile.first[0] + x, tile.first[1] + y);
-        const i64 down = pxf_warp_position(in->map, &cell, PROJECTIVE, 1, tile.first[0] + x, tile.first[1] + y);
+        const i64 along = pxf_warp_position(in->map, &cell, PROJECTIVE, 0, whole.first[0] + x, whole.first[1] + y);
+        const i64 down = pxf_warp_position(in->map, &cell, PROJECTIVE, 1, whole.first[0] + x, whole.first[1] + y);
         const pxf_warp_box taps = {{(int)(along >> PXF_WARP_BITS), (int)(down >> PXF_WARP_BITS)}, {TAPS, TAPS}};
         load_pixels(in, taps, none, 0, 1, own, TAPS * PIXEL_BYTES);
         u32 samples[PIXEL_REGISTERS];
         interpolate(own, TAPS * PIXEL_BYTES, (u32)along % PXF_WARP_ONE, (u32)down % PXF_WARP_ONE, samples);
-        put_result(pixels, x, y, samples);
+        put_result(in, moved(in->a, *out, x, y), samples);
     }
 }
 
-PXF_INLINE void fill_tile(const input *in, LOCAL u8 *pixels) {
+PXF_INLINE void fill_tile(const input *in, LOCAL const tile_plan *plan, const output *out) {
     u32 samples[PIXEL_REGISTERS];
     UNROLL
     for (int c = 0; c < PIXEL_REGISTERS; c++)
         samples[c] = in->fill[c];
-    for (int i = THREAD; i < TILE_WIDTH * TILE_HEIGHT; i += THREADS)
-        put_result(pixels, i % TILE_WIDTH, i / TILE_WIDTH, samples);
+    const int step = THREADS / TILE_WIDTH, height = plan->place.height;
+    output to = moved(in->a, *out, min(THREAD % TILE_WIDTH, plan->place.width - 1), THREAD / TILE_WIDTH);
+    ROW_LOOP
+    for (int y = THREAD / TILE_WIDTH; y < height; y += step, to = moved(in->a, to, 0, step))
+        put_result(in, to, samples);
 }
 
-/* Tiles are cut from the first pixel of the whole result, so the first of a part may be narrower or lower. */
-PXF_INLINE pxf_warp_box place_tile(const pxf_kernel_arguments *a, const pxf_warp_map *map, tile *t) {
-    const int x = t->x - (int)((u32)map->result_first[0] % TILE_WIDTH);
-    const int y = t->y - (int)((u32)map->result_first[1] % TILE_HEIGHT);
-    t->x = max(x, 0);
-    t->y = max(y, 0);
-    t->width = min(x + TILE_WIDTH, (int)a->width) - t->x;
-    t->height = min(y + TILE_HEIGHT, a->height) - t->y;
-    const pxf_warp_box box = {{t->x + map->result_first[0], t->y + map->result_first[1]}, {t->width, t->height}};
-    return box;
+/* With FINDS_SKEW, skew.cl has left each image's map and fill in a record of `start` bytes. */
+PXF_INLINE pxf_warp_map find_map(const pxf_kernel_arguments *a, GLOBAL const u8 *constants, GLOBAL const u8 *work,
+                                 u32 image, GLOBAL const u32 **fill) {
+#if FINDS_SKEW
+    GLOBAL const pxf_skew_findings *found = (GLOBAL const pxf_skew_findings *)(work + image * a->start);
+    *fill = found->paper;
+    return found->map;
+#else
+    *fill = (GLOBAL const u32 *)(constants + FILL_AT);
+    return *(GLOBAL const pxf_warp_map *)(constants + MAP_AT);
+#endif
 }
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
-    SHARED u32 tile_words[TILE_HEIGHT * TILE_PITCH / 4];
+    SHARED u32 tile_words[STRAIGHT ? 1 : TILE_HEIGHT * TILE_PITCH / 4];
     SHARED uint4 patch_vectors[PATCH_BYTES / 16 + 1];
     SHARED uint2 row_parts[TILE_HEIGHT];
     SHARED tile_plan plan;
-    LOCAL u8 *pixels = (LOCAL u8 *)tile_words, *patch = (LOCAL u8 *)patch_vectors;
+    LOCAL u8 *patch = (LOCAL u8 *)patch_vectors;
     const pxf_kernel_arguments *a = &arguments;
     program_data data;
     prepare_programs(&data, local_constants, constants, &a->side);
-    tile t = tile_of_block(a, TILE_WIDTH, TILE_HEIGHT);
-#if FINDS_SKEW
-    GLOBAL const pxf_skew_findings *found = (GLOBAL const pxf_skew_findings *)(work + t.image * a->start);
-    const pxf_warp_map map = found->map;
-    GLOBAL const u32 *fill = found->paper;
-#else
-    const pxf_warp_map map = *(GLOBAL const pxf_warp_map *)(constants + MAP_AT);
-    GLOBAL const u32 *fill = (GLOBAL const u32 *)(constants + FILL_AT);
-#endif
-    const input in = {a, &data, &map, source + row_offset(&a->source, t.image, 0), fill};
-    const pxf_warp_box whole = place_tile(a, &map, &t);
-    if (THREAD == THREADS - 1)
-        plan = plan_tile(&in, whole);
-    if (!PROJECTIVE && THREAD < t.height)
-        row_parts[THREAD] = MAKE_UINT2((u32)pxf_warp_row_part(&map, 0, whole.first[1] + THREAD),
-                                       (u32)pxf_warp_row_part(&map, 1, whole.first[1] + THREAD));
+    pxf_warp_map map; /* read anew after each barrier, so that it holds no registers */
+    input in = {a, &data, &map};
+    if (THREAD == 0) {
+        const tile t = tile_of_block(a, TILE_WIDTH, TILE_HEIGHT);
+        plan.map = map = find_map(a, constants, work, t.image, &in.fill);
+        in.first = source + row_offset(&a->source, t.image, 0);
+        plan_tile(&in, t, &plan);
+    }
     BARRIER();
 
     const int way = plan.way;
+    const output out = {(LOCAL u8 *)tile_words, side + plan.side_at, target + plan.target_at};
+    find_map(a, constants, work, plan.place.image, &in.fill);
+    map = plan.map;
+    in.first = source + plan.source_at;
+    if (!PROJECTIVE && THREAD < plan.place.height)
+        row_parts[THREAD] = MAKE_UINT2((u32)pxf_warp_row_part(&map, 0, plan.whole.first[1] + THREAD),
+                                       (u32)pxf_warp_row_part(&map, 1, plan.whole.first[1] + THREAD));
     if (way == FROM_PATCH)
         copy_vectors(&in, &plan, patch);
     BARRIER();
+    map = plan.map;
     if (way == FROM_PATCH && (plan.copied.length[0] < plan.box.length[0] || plan.copied.length[1] < plan.box.length[1]))
         load_pixels(&in, plan.box, plan.copied, THREAD, THREADS, patch + plan.start, plan.pitch);
     BARRIER();
 
+    map = plan.map;
     if (way == FROM_PATCH)
-        run_from_patch(&in, &plan, row_parts, patch, pixels);
+        run_from_patch(&in, &plan, row_parts, patch, &out);
     else if (way == FROM_TAPS)
-        run_from_taps(&in, &plan, patch, pixels);
+        run_from_taps(&in, &plan, patch, &out);
     else
-        fill_tile(&in, pixels);
+        fill_tile(&in, &plan, &out);
+#if !STRAIGHT
     BARRIER();
-    store_tile(a, &data, &t, pixels, TILE_PITCH, side, target);
+    const tile t = plan.place;
+    store_tile(a, &data, &t, out.pixels, TILE_PITCH, side, target);
+#endif
 }
