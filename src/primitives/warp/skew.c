@@ -4,6 +4,9 @@
 enum {
     /* Of a square page once it is reduced, at most. Small print then still has lines some ten rows apart. */
     REDUCED_SIDE = 1200,
+    /* A full change stays above the grain, which reducing lessens. */
+    UNREDUCED_FULL_CHANGE = 256,
+    LEAST_FULL_CHANGE = 96,
     FEWEST_ROWS = 8,
     FEWEST_COLUMNS = 2,
     NARROWEST_BAND = 10
@@ -24,7 +27,8 @@ pxf_skew_plan pxf_skew_plan_of(const pxf_warp *warp) {
     pxf_skew_plan plan = {.level = pxf_warp_map_of(warp),
                           .factor = (int)ceil(sqrt((double)shape->width * (double)shape->height) / REDUCED_SIDE),
                           .limit = (int)lround(warp->skew_limit * PXF_SKEW_DEGREE)};
-    const int64_t rows = shape->height / plan.factor, columns = (shape->width / plan.factor - 1) / PXF_SKEW_CELL;
+    plan.full_change = (int)pxf_max(UNREDUCED_FULL_CHANGE / plan.factor, LEAST_FULL_CHANGE);
+    const int64_t rows = shape->height / plan.factor, columns = (shape->width / plan.factor - 3) / PXF_SKEW_CELL;
     if (rows >= FEWEST_ROWS && columns >= FEWEST_COLUMNS) {
         plan.rows = (int)rows;
         plan.columns = (int)columns;

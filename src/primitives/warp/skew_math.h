@@ -39,10 +39,9 @@ enum {
     PXF_SKEW_DEGREE = 64,
     PXF_SKEW_SAMPLES = 1024,
     PXF_SKEW_WHITE = 1020, /* the level of the brightest sample */
-    /* The most that one change counts, so that black specks do not outweigh faint ink. */
-    PXF_SKEW_FULL_CHANGE = 128,
     PXF_SKEW_CELL = 8, /* changes, side by side */
     PXF_SKEW_SPAN = 5,
+    PXF_SKEW_LEAST_SCORE = 1 << 14,
     PXF_SKEW_MOST_BANDS = 8,
     /* Angles are scored so far apart, to beyond 45 degrees each way whatever the limit. Evenly spaced lines give lesser
      * peaks at other angles, which must not be taken for the true one where that is beyond the limit. */
@@ -57,6 +56,7 @@ typedef struct pxf_skew_plan {
     int factor;         /* of the reduction, which drops what is left over at the right and the bottom */
     int rows, columns;  /* of cells; both 0 where there is no room for a line */
     int bands;          /* 0 there too. Their scores follow those of the whole width */
+    int full_change; /* the most that one change counts, so that black specks do not outweigh faint ink */
     int limit;
     pxf_index samples_at, levels_at, edges_at, scores_at, bytes;
 } pxf_skew_plan;
@@ -79,7 +79,7 @@ PXF_INLINE int pxf_skew_band_start(const pxf_skew_plan *plan, int band) {
 
 /* Of a row of levels. */
 PXF_INLINE int pxf_skew_width(const pxf_skew_plan *plan) {
-    return plan->columns * PXF_SKEW_CELL + 1;
+    return plan->columns * PXF_SKEW_CELL + 3;
 }
 
 /* Samples lie on a lattice with no two in a row or a column, so that they cannot all fall on ruled lines. */
@@ -114,16 +114,20 @@ PXF_INLINE unsigned short pxf_skew_level(float sum, float gain) {
     return (unsigned short)pxf_round(pxf_multiply(sum, gain), 65535.0f);
 }
 
+/* A change is from one pair of levels to the next. Squaring it puts strokes above grain, which a JPEG's blocks would
+ * otherwise line up. */
 PXF_INLINE int pxf_skew_texture(const pxf_skew_plan *plan, PXF_IN_RECORD const unsigned short *levels, int column,
                                 int row) {
     const int last = plan->rows - 1, inside = row < 0 ? 0 : (row > last ? last : row);
     levels += inside * pxf_skew_width(plan) + column * PXF_SKEW_CELL;
     int texture = 0;
     for (int i = 0; i < PXF_SKEW_CELL; i++) {
-        const int change = levels[i + 1] > levels[i] ? levels[i + 1] - levels[i] : levels[i] - levels[i + 1];
-        texture += change < PXF_SKEW_FULL_CHANGE ? change : PXF_SKEW_FULL_CHANGE;
+        const int change = levels[i + 2] + levels[i + 3] - levels[i] - levels[i + 1];
+        const int size = change < 0 ? -change : change;
+        const int counted = size < plan->full_change ? size : plan->full_change;
+        texture += counted * counted;
     }
-    return texture;
+    return texture / plan->full_change;
 }
 
 /* A column's edges are taken so many eighths of a row lower. Lines are followed to the nearest edge, and without this a
@@ -192,7 +196,7 @@ PXF_INLINE pxf_skew_peak pxf_skew_peak_of(PXF_IN_RECORD const pxf_index *scores,
     }
     mean = mean / PXF_SKEW_ANGLES * 512;
     /* Noise, stains and most pictures have no angle that scores so much more than the others. */
-    if (top <= 3 * mean + (pxf_index)PXF_SKEW_FULL_CHANGE * PXF_SKEW_FULL_CHANGE)
+    if (2 * top <= 5 * mean + 2 * (pxf_index)PXF_SKEW_LEAST_SCORE)
         return peak;
     peak.height = top - mean;
     const pxf_index foot = top - peak.height / 2;
@@ -219,23 +223,25 @@ PXF_INLINE int pxf_skew_checked(const pxf_skew_plan *plan, PXF_IN_RECORD const p
         peaks[band] = pxf_skew_peak_of(scores + (pxf_index)(band + 1) * PXF_SKEW_ANGLES, whole.index, reach);
         most += peaks[band].height / 2;
     }
-    int angle = whole.angle;
+    int angle = whole.angle, scatter = 0;
     for (int band = 0; band < plan->bands; band++) {
         pxf_index weight = 0;
-        int count = 0, sum = 0;
+        int count = 0, sum = 0, spread = 0;
         for (int other = 0; other < plan->bands; other++) {
             const int agrees =
                 peaks[other].height && pxf_skew_apart(peaks[other].angle, peaks[band].angle) <= agreement;
             weight += agrees ? peaks[other].height : 0;
             sum += agrees ? peaks[other].angle : 0;
+            spread += agrees ? pxf_skew_apart(peaks[other].angle, peaks[band].angle) : 0;
             count += agrees;
         }
         if (count >= 3 && weight > most) {
             most = weight;
             angle = sum / count;
+            scatter = spread / count;
         }
     }
-    return pxf_skew_apart(angle, whole.angle) > PXF_SKEW_DEGREE / 7 ? angle : whole.angle;
+    return pxf_skew_apart(angle, whole.angle) > PXF_SKEW_DEGREE / 10 + 2 * scatter ? angle : whole.angle;
 }
 
 /* The angle of the page's lines, or 0. One too small to be sure of is not worth blurring the page for. */
