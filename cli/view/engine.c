@@ -24,7 +24,7 @@ void engine_close(engine *devices) {
 }
 
 static bool same_shape(const pxf_shape *a, const pxf_shape *b) {
-    return a->width == b->width && a->height == b->height && a->channels == b->channels && a->type == b->type &&
+    return a->width == b->width && a->height == b->height && a->batch == b->batch && a->channels == b->channels && a->type == b->type &&
            a->has_alpha == b->has_alpha && (!a->has_alpha || a->alpha == b->alpha);
 }
 
@@ -65,7 +65,7 @@ static double snap(double position) {
 /* A result that is neither mirrored nor rotated lies over the part of the input that it shows. Any other keeps the size
  * of its pixels, and is centred. `input` may be `output`. */
 static void place_result(const pxf_plan *plan, const picture *input, picture *output) {
-    const pxf_shape before = input->image.shape, after = pxf_plan_output_shape(plan);
+    const pxf_shape before = input->volume.shape, after = pxf_plan_output_shape(plan);
     const extent place = input->place;
     double m[6];
     output->is_upright = pxf_plan_output_transform(plan, m) && m[0] > 0 && m[4] > 0;
@@ -83,12 +83,12 @@ static pxf_status run_on(pxf_device *device, const pxf_pipeline *pipeline, const
                          run_report *report, pxf_error *error) {
     const pxf_meaning *meaning = &input->meaning.of_samples;
     pxf_plan *plan;
-    CHECK(pxf_plan_create_with(device, pipeline, &input->image.shape, meaning, &plan, error));
+    CHECK(pxf_plan_create_with(device, pipeline, &input->volume.shape, meaning, &plan, error));
     const pxf_shape shape = pxf_plan_output_shape(plan);
     pxf_workspace *workspace = NULL;
     pxf_status status = pxf_workspace_create(plan, &workspace, error);
     if (status == PXF_OK)
-        status = run_into(workspace, &shape, &input->image, &output->image, error);
+        status = run_into(workspace, &shape, &input->volume, &output->volume, error);
     if (status == PXF_OK)
         status = copy_meaning(&output->meaning, pxf_plan_output_meaning(plan), meaning, error);
     if (status == PXF_OK)
@@ -126,11 +126,11 @@ pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input
                     pxf_image *output, pxf_error *error) {
     pxf_pipeline *pipeline;
     CHECK(pxf_pipeline_parse(text, &pipeline, error));
-    picture from = {.image = *input}, to = {.image = *output};
+    picture from = {.volume = *input}, to = {.volume = *output};
     if (meaning)
         from.meaning.of_samples = *meaning;
     const pxf_status status = run_on(device, pipeline, &from, &to, NULL, error);
-    *output = to.image;
+    *output = to.volume;
     free(to.meaning.palette);
     pxf_pipeline_destroy(pipeline);
     return status;
@@ -139,9 +139,9 @@ pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input
 pxf_status plan_shape(pxf_device *device, const pxf_pipeline *pipeline, picture *planned, pxf_error *error) {
     const pxf_meaning *meaning = &planned->meaning.of_samples;
     pxf_plan *plan;
-    CHECK(pxf_plan_create_with(device, pipeline, &planned->image.shape, meaning, &plan, error));
+    CHECK(pxf_plan_create_with(device, pipeline, &planned->volume.shape, meaning, &plan, error));
     place_result(plan, planned, planned);
-    planned->image.shape = pxf_plan_output_shape(plan);
+    planned->volume.shape = pxf_plan_output_shape(plan);
     const pxf_status status = copy_meaning(&planned->meaning, pxf_plan_output_meaning(plan), meaning, error);
     pxf_plan_destroy(plan);
     return status;

@@ -24,7 +24,8 @@ void engine_close(engine *devices);
 
 pxf_status engine_parse(const engine *devices, const char *text, pxf_pipeline **pipeline, pxf_error *error);
 
-/* `output` is {0} or an earlier result, whose memory is used again if it can be. `report` describes the last run. */
+/* `output` is {0} or an earlier result, whose memory is used again if it can be. It is yet to be given a slice to show.
+ * `report` describes the last run. */
 pxf_status engine_run(engine *devices, const pxf_pipeline *pipeline, const picture *input, picture *output,
                       run_report *report, pxf_error *error);
 
@@ -34,7 +35,7 @@ pxf_status run_text(pxf_device *device, const char *text, const pxf_image *input
 
 static inline picture without_pixels(const picture *which) {
     return (picture){
-        .image.shape = which->image.shape, .meaning.of_samples = which->meaning.of_samples, .place = which->place};
+        .volume.shape = which->volume.shape, .meaning.of_samples = which->meaning.of_samples, .place = which->place};
 }
 
 /* Gives such a picture the shape, meaning and place of its result, and fails as a run would if the pipeline does not

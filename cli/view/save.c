@@ -18,7 +18,7 @@ static const char *extension_for(const comparison *pair) {
     bool is_measurement = false;
     pxf_reader_describe(pair->reader, note_measurement, &is_measurement, NULL);
     const bool wide_palette = pair->result.meaning.of_samples.palette && shape->type != PXF_U8;
-    const bool plain = (colour_count(shape) == 1 || colour_count(shape) == 3) && pair->pages == 1 &&
+    const bool plain = (colour_count(shape) == 1 || colour_count(shape) == 3) && pair->volume_count == 1 && pair->result.volume.shape.batch == 1 && !marks_missing(&pair->result) &&
                        (!shape->has_alpha || shape->alpha == shape->channels - 1) && !is_measurement && !wide_palette;
     if (plain && (shape->type == PXF_U8 || shape->type == PXF_U16))
         return "png";
@@ -51,7 +51,8 @@ static pxf_status write_result(const session *state, const char *name, pxf_error
     if (!can_read_again(input)) {
         pxf_meaning one_page = state->pair.result.meaning.of_samples;
         one_page.axis_count = 0;
-        one_page.page = 0;
+        one_page.page = one_page.depth = 0;
+        one_page.slice_pages = NULL;
         return pxf_file_write_with(name, &state->pair.result.image, &one_page, NULL, ready->file_options, error);
     }
     rewind_input(input);

@@ -90,9 +90,10 @@ static pxf_status run_accepted(session *state, comparison *pair, pxf_error *erro
     return comparison_run(pair, &state->devices, state->pipeline, &state->accepted, state->every_stage, error);
 }
 
-static pxf_status load(session *state, comparison *pair, const char *path, int64_t page, pxf_error *error) {
+static pxf_status load(session *state, comparison *pair, const char *path, int64_t volume, pxf_error *error) {
     rewind_input(path);
-    CHECK(comparison_read(pair, path, page, state->ready->file_options, state->pipeline, error));
+    CHECK(comparison_open(pair, path, volume, state->ready->file_options, state->pipeline, error));
+    CHECK(comparison_read(pair, error));
     if (run_accepted(state, pair, error) == PXF_OK)
         return PXF_OK;
     const pxf_error cause = *error;
@@ -101,12 +102,12 @@ static pxf_status load(session *state, comparison *pair, const char *path, int64
     return error->status;
 }
 
-bool session_show(session *state, size_t input, int64_t page) {
+bool session_show(session *state, size_t input, int64_t volume) {
     comparison fresh = {0};
     pxf_error error;
     begin_change(state);
     state->tried_input = input;
-    if (load(state, &fresh, pxf_jobs_at(state->inputs, input)->input, page, &error) != PXF_OK) {
+    if (load(state, &fresh, pxf_jobs_at(state->inputs, input)->input, volume, &error) != PXF_OK) {
         state->problem = error;
         comparison_free(&fresh);
         return false;
@@ -126,18 +127,43 @@ bool session_show(session *state, size_t input, int64_t page) {
     return true;
 }
 
+bool session_has_page(const session *state, int direction) {
+    const comparison *pair = &state->pair;
+    return direction > 0 ? pair->input.slice + 1 < pair->input.volume.shape.batch || pair->volume + 1 < pair->volume_count
+                         : pair->input.slice > 0 || pair->volume > 0;
+}
+
+/* Going backwards, a volume is entered at its last slice. */
+static bool enter(session *state, size_t input, int64_t volume, int direction) {
+    if (!session_show(state, input, volume))
+        return false;
+    comparison_show_slice(&state->pair, direction > 0 ? 0 : state->pair.input.volume.shape.batch - 1);
+    return true;
+}
+
+bool session_turn_page(session *state, int direction) {
+    const int64_t slice = state->pair.input.slice + direction;
+    if (slice < 0 || slice >= state->pair.input.volume.shape.batch)
+        return enter(state, state->shown_input, state->pair.volume + direction, direction);
+    comparison_show_slice(&state->pair, slice);
+    return true;
+}
+
 void session_move(session *state, int direction) {
     const size_t count = state->inputs->count;
-    const int64_t page = state->pair.page + direction;
+    const int64_t depth = state->pair.input.volume.shape.batch, slice = state->pair.input.slice + direction;
+    const bool is_alone = count == 1 && (state->pair.volume_count == 1 || !can_read_again(session_path(state)));
     /* A page that fails must not bar the way, so the move after any failure is to another file. */
-    const bool within = page >= 0 && page < state->pair.pages && state->tried_input == state->shown_input &&
+    const bool within = session_has_page(state, direction) && state->tried_input == state->shown_input &&
                         (count == 1 || state->problem.status == PXF_OK);
-    if (count == 1 && (state->pair.pages == 1 || !can_read_again(session_path(state))))
+    if (is_alone && depth == 1)
         snprintf(state->notice, sizeof state->notice, "there is no other input");
+    else if (is_alone)
+        comparison_show_slice(&state->pair, (slice + depth) % depth);
     else if (within)
-        session_show(state, state->shown_input, page);
+        session_turn_page(state, direction);
     else
-        session_show(state, (state->tried_input + (direction > 0 ? 1 : count - 1)) % count, direction > 0 ? 0 : -1);
+        enter(state, (state->tried_input + (direction > 0 ? 1 : count - 1)) % count, direction > 0 ? 0 : -1, direction);
 }
 
 void session_step(session *state, int direction, step_size size) {
@@ -165,6 +191,28 @@ static bool is_being_written(const struct stat *file) {
            0.05;
 }
 
+/* A new pipeline may take as volumes what the last took as pages, or the reverse. The input is then read anew. */
+static void regroup_pages(session *state, const pxf_pipeline *pipeline) {
+    const char *path = session_path(state);
+    if (pxf_reader_get_info(state->pair.reader)->pages == 1 || !can_read_again(path))
+        return;
+    comparison other = {0};
+    pxf_error error;
+    rewind_input(path);
+    if (comparison_open(&other, path, 0, state->ready->file_options, pipeline, &error) == PXF_OK &&
+        !other.input.meaning.of_samples.depth != !state->pair.input.meaning.of_samples.depth &&
+        comparison_read(&other, &error) == PXF_OK) {
+        const comparison old = state->pair;
+        other.result = old.result;
+        other.report = old.report;
+        state->pair = other;
+        other = old;
+        other.result = (picture){0};
+        choose_display(&state->pair.input, state->bands, state->rule, NULL);
+    }
+    comparison_free(&other);
+}
+
 bool session_follow_file(session *state) {
     const char *path = pipeline_file(state);
     struct stat now = {0};
@@ -177,8 +225,10 @@ bool session_follow_file(session *state) {
     const arguments *given = state->ready->given;
     pxf_pipeline *loaded;
     if (pxf_pipeline_load(path, state->ready->file_options, &loaded, error) == PXF_OK &&
-        pxf_jobs_set_parameters(loaded, given->settings, given->setting_count, true, error) == PXF_OK)
+        pxf_jobs_set_parameters(loaded, given->settings, given->setting_count, true, error) == PXF_OK) {
+        regroup_pages(state, loaded);
         start_from(state, loaded, error);
+    }
     pxf_pipeline_destroy(loaded);
     return true;
 }

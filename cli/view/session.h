@@ -35,9 +35,12 @@ void session_close(session *state);
 
 /* The calls below leave a failure in `problem`, and the last good picture in place. */
 
-/* A `page` of -1 is the last. */
-bool session_show(session *state, size_t input, int64_t page);
-/* To the next (1) or previous (-1) page or file. */
+/* `volume` counts the file's volumes or flat pages, and -1 is the last. */
+bool session_show(session *state, size_t input, int64_t volume);
+/* Whether the file has a next (1) or previous (-1) page or slice, and the way there. */
+bool session_has_page(const session *state, int direction);
+bool session_turn_page(session *state, int direction);
+/* The same, or else to another file. */
 void session_move(session *state, int direction);
 void session_step(session *state, int direction, step_size size);
 void session_reset(session *state);

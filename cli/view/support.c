@@ -18,6 +18,7 @@ pxf_status copy_meaning(owned_meaning *owned, const pxf_meaning *meaning, const 
         fresh.of_samples.axes = input->axes;
         fresh.of_samples.axis_count = input->axis_count;
         fresh.of_samples.page = input->page;
+        fresh.of_samples.slice_pages = meaning->depth == input->depth ? input->slice_pages : NULL;
     }
     free(owned->palette);
     *owned = fresh;

@@ -23,7 +23,7 @@ typedef struct owned_meaning {
     uint16_t *palette;
 } owned_meaning;
 
-/* Takes the axes and the page from `input`, which may be NULL. Either meaning may be the one in `owned`. */
+/* Takes the axes and the pages from `input`, which may be NULL. Either meaning may be the one in `owned`. */
 pxf_status copy_meaning(owned_meaning *owned, const pxf_meaning *meaning, const pxf_meaning *input, pxf_error *error);
 
 /* Adds to a text, as far as there is room. */

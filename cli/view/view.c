@@ -36,7 +36,7 @@ static exit_status report_problem(const session *state) {
 
 static pxf_status write_sheet_of_page(session *state, const char *pattern, pxf_error *error) {
     char *path;
-    CHECK(pxf_file_page_path(pattern, state->pair.taken[state->pair.page], &path, error));
+    CHECK(pxf_file_page_path(pattern, comparison_page(&state->pair), &path, error));
     const pxf_status status = write_sheet(state, path, error);
     free(path);
     return status;
@@ -47,9 +47,9 @@ static bool write_sheets(session *state, const pxf_job *file) {
     if (!state->inputs->splits_pages)
         return write_sheet(state, file->output, &state->problem) == PXF_OK;
     while (write_sheet_of_page(state, file->output, &state->problem) == PXF_OK) {
-        if (state->pair.page + 1 == state->pair.pages)
+        if (!session_has_page(state, 1))
             return true;
-        if (!session_show(state, state->shown_input, state->pair.page + 1))
+        if (!session_turn_page(state, 1))
             break;
     }
     return false;

@@ -63,7 +63,7 @@ void describe_input(const session *state, char *text, size_t size) {
     /* Pages are numbered as --pages does, from 0. */
     const int64_t pages = pxf_reader_get_info(state->pair.reader)->pages;
     if (pages > 1)
-        append_text(text, size, ", page %" PRId64 " of 0-%" PRId64, state->pair.taken[state->pair.page], pages - 1);
+        append_text(text, size, ", page %" PRId64 " of 0-%" PRId64, comparison_page(&state->pair), pages - 1);
 }
 
 void describe_run(const session *state, char *text, size_t size) {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "../../report.h"
 #include "../engine.h"
 #include "picture.h"
 
@@ -98,34 +99,41 @@ static pxf_status paint(const canvas *layer, const painter *from, const axis *ac
 }
 
 /* Averages the shown bands of what is in sight, as picking pixels would lose thin lines and keep all the noise.
- * `shown` then refers to the channels of `reduced`. */
-static pxf_status reduce(const pxf_image *image, pxf_device *cpu, const axis *across, const axis *down, display *shown,
+ * `shown` then refers to the channels of `reduced`, in which missing samples are NaN. `marks` may be NULL. */
+static pxf_status reduce(const pxf_image *image, const pxf_meaning *marks, pxf_device *cpu, const axis *across, const axis *down, display *shown,
                          pxf_image *reduced, pxf_error *error) {
     pxf_image part = *image;
     part.shape.width = across->count;
     part.shape.height = down->count;
     part.offset = across->first * image->stride_x + down->first * image->stride_y;
-    char text[128] = "";
+    char text[160] = "";
     const int32_t bands = shown->colours + shown->transparent;
-    for (int32_t c = 0; bands < image->shape.channels && c < bands; c++) {
+    for (int32_t c = 0; bands < image->shape.channels - (marks ? marks->mask_channels : 0) && c < bands; c++) {
         append_text(text, sizeof text, "%s %d", c ? "" : "channel", shown->channels[c]);
         shown->channels[c] = c;
     }
     append_text(text, sizeof text, "\nresize %" PRId64 "x%" PRId64 " filter=area", across->reduced_count,
                 down->reduced_count);
-    return run_text(cpu, text, &part, NULL, reduced, error);
+    if (!marks)
+        return run_text(cpu, text, &part, NULL, reduced, error);
+    append_text(text, sizeof text, "\ncast f32 | unmask nan");
+    const pxf_meaning plain = {
+        .has_nodata = marks->has_nodata, .nodata = marks->nodata, .mask_channels = marks->mask_channels};
+    return run_text(cpu, text, &part, &plain, reduced, error);
 }
 
 static pxf_status fill_layer(const picture *which, pxf_device *cpu, const camera *eye, pxf_error *error) {
     const canvas *layer = &which->layer;
     const axis across = place_columns(which, eye, layer->width), down = place_rows(which, eye, layer->height);
-    const pxf_image *image = which->shown.by_palette ? &which->coloured : &which->image;
-    const display shown = which->shown.by_palette ? plain_display(&image->shape) : which->shown;
+    const bool is_coloured = which->shown.by_palette || which->shown.as_labels;
+    const pxf_image *image = is_coloured ? &which->coloured : &which->image;
+    const pxf_meaning *marks = !is_coloured && marks_missing(which) ? &which->meaning.of_samples : NULL;
+    const display shown = is_coloured ? plain_display(&image->shape) : which->shown;
     const range levels = shown.levels;
     painter from = {.image = image,
                     .shown = shown,
                     .first = (down.first * image->shape.width + across.first) * image->shape.channels,
-                    .opaque = which->shown.by_palette ? white_of(image->shape.type) : own_white(which),
+                    .opaque = is_coloured ? white_of(image->shape.type) : own_white(which),
                     .black = (float)levels.black,
                     .gain = (float)(255 / (levels.white - levels.black))};
     canvas_fill(layer, canvas_box(layer), COLOUR_BACKGROUND);
@@ -133,8 +141,8 @@ static pxf_status fill_layer(const picture *which, pxf_device *cpu, const camera
         return PXF_OK;
     pxf_image reduced = {0};
     pxf_status status = PXF_OK;
-    if (across.reduced_count < across.count || down.reduced_count < down.count) {
-        status = reduce(image, cpu, &across, &down, &from.shown, &reduced, error);
+    if (marks || across.reduced_count < across.count || down.reduced_count < down.count) {
+        status = reduce(image, marks, cpu, &across, &down, &from.shown, &reduced, error);
         from.image = &reduced;
         from.first = 0;
         /* A storage type comes back as f32, with its alpha scaled. */
@@ -146,13 +154,47 @@ static pxf_status fill_layer(const picture *which, pxf_device *cpu, const camera
     return status;
 }
 
+/* Labels that follow each other are a golden angle apart in hue, and differ in brightness too. Magenta is left out. */
+static colour colour_of_label(int64_t label) {
+    static const colour hues[] = {0xFF4040, 0xFFE020, 0x30E030, 0x20E0E0, 0x4070FF, 0xA080FF};
+    const uint32_t number = (uint32_t)label;
+    const uint64_t place = (uint64_t)(number * 0x9E3779B9U) * (COUNT(hues) - 1) >> 24;
+    return blend(0, blend(hues[place >> 8], hues[(place >> 8) + 1], place & 255), 255 - number % 4 * 36);
+}
+
+static pxf_status colour_labels(picture *which, pxf_error *error) {
+    const pxf_shape shape = pxf_shape_of(which->image.shape.width, which->image.shape.height, 3, PXF_U8);
+    pxf_image_free(NULL, &which->coloured);
+    which->coloured = (pxf_image){0};
+    CHECK(pxf_image_alloc(NULL, &shape, &which->coloured, error));
+    uint8_t *to = which->coloured.data;
+    for (int64_t i = 0; i < shape.width * shape.height; i++) {
+        const double label = exact_sample_at(&which->image, i * which->image.shape.channels);
+        const bool is_number = fabs(label) <= UINT32_MAX && !(marks_missing(which) && is_missing(which, i, 0));
+        const colour paint = !is_number ? COLOUR_NAN : label == 0 ? 0 : colour_of_label((int64_t)label);
+        for (int shift = 16; shift >= 0; shift -= 8)
+            *to++ = (uint8_t)(paint >> shift);
+    }
+    return PXF_OK;
+}
+
+static pxf_status apply_palette(picture *which, pxf_device *cpu, pxf_error *error) {
+    pxf_meaning flat = which->meaning.of_samples;
+    flat.depth = 0;
+    flat.slice_pages = NULL;
+    return run_text(cpu, marks_missing(which) ? "rgb | convert f32 | unmask nan" : "rgb", &which->image, &flat,
+                    &which->coloured, error);
+}
+
 pxf_status draw_layer(picture *which, pxf_device *cpu, const camera *eye, int width, int height, pxf_error *error) {
     const camera *last = &which->layer_camera;
     if (which->layer_is_current && which->layer.width == width && which->layer.height == height && last->x == eye->x &&
         last->y == eye->y && last->zoom == eye->zoom)
         return PXF_OK;
     if (!which->layer_is_current && which->shown.by_palette)
-        CHECK(run_text(cpu, "rgb", &which->image, &which->meaning.of_samples, &which->coloured, error));
+        CHECK(apply_palette(which, cpu, error));
+    if (!which->layer_is_current && which->shown.as_labels)
+        CHECK(colour_labels(which, error));
     which->layer_is_current = false;
     CHECK(canvas_resize(&which->layer, width, height, error));
     CHECK(fill_layer(which, cpu, eye, error));
@@ -169,12 +211,17 @@ void describe_pixel(const picture *which, const camera *eye, box panel, int x, i
     if (column < 0 || row < 0)
         return;
     append_text(text, size, "x %" PRId64 " y %" PRId64 ": ", across.first + column, down.first + row);
-    const int64_t pixel = ((down.first + row) * shape->width + across.first + column) * shape->channels;
+    const int64_t pixel = (down.first + row) * shape->width + across.first + column;
+    const int32_t bands = shape_of_samples(which).channels;
     /* Of many bands, those on show must not be the ones that are cut off. */
-    const int32_t first = shape->channels > 4 ? which->shown.channels[0] : 0;
+    const int32_t first = bands > 4 ? which->shown.channels[0] : 0;
     if (first)
         append_text(text, size, " from band %d:", first);
-    for (int32_t c = first; c < shape->channels; c++)
-        append_text(text, size, " %.*g", pxf_type_name(shape->type)[0] == 'f' ? 6 : 10,
-                    exact_sample_at(&which->image, pixel + c));
+    for (int32_t c = first; c < bands; c++) {
+        if (is_missing(which, pixel, c))
+            append_text(text, size, " missing");
+        else
+            append_text(text, size, " %.*g", pxf_type_name(shape->type)[0] == 'f' ? 6 : 10,
+                        exact_sample_at(&which->image, pixel * shape->channels + c));
+    }
 }

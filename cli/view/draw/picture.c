@@ -13,11 +13,33 @@ enum {
 };
 
 void picture_free(picture *which) {
-    pxf_image_free(NULL, &which->image);
+    pxf_image_free(NULL, &which->volume);
     pxf_image_free(NULL, &which->coloured);
     free(which->meaning.palette);
     canvas_free(&which->layer);
     *which = (picture){0};
+}
+
+void picture_show_slice(picture *which, double share) {
+    which->slice = (int64_t)(share * (double)which->volume.shape.batch);
+    which->image = which->volume;
+    which->image.shape.batch = 1;
+    which->image.data = (char *)which->volume.data + which->slice * which->volume.stride_batch;
+    which->layer_is_current = false;
+}
+
+static bool is_missing_in(const picture *which, const pxf_image *image, int64_t pixel, int32_t channel) {
+    const pxf_meaning *meaning = &which->meaning.of_samples;
+    const int64_t first = pixel * image->shape.channels, masks = meaning->mask_channels;
+    if (masks)
+        return exact_sample_at(image, first + image->shape.channels - masks + (masks > 1 ? channel : 0)) == 0;
+    const double sample = exact_sample_at(image, first + channel);
+    const double nodata = image->shape.type == PXF_F32 ? (float)meaning->nodata : meaning->nodata;
+    return meaning->has_nodata && (sample == nodata || (isnan(sample) && isnan(nodata)));
+}
+
+bool is_missing(const picture *which, int64_t pixel, int32_t channel) {
+    return is_missing_in(which, &which->image, pixel, channel);
 }
 
 static int32_t triple_count(const pxf_shape *shape) {
@@ -54,18 +76,19 @@ static int compare_floats(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* Where nearly all the finite samples lie, from pixels that the golden ratio spreads so that no pattern hides. */
+/* Where nearly all the valid, finite samples lie, from pixels that the golden ratio spreads so that no pattern hides.
+ * They are of the whole volume, so that its slices can be compared. */
 static range survey(const picture *which) {
     static float samples[3 * SURVEY_PIXELS];
-    const pxf_shape *shape = &which->image.shape;
-    const int64_t pixels = shape->width * shape->height;
+    const pxf_shape *shape = &which->volume.shape;
+    const int64_t pixels = shape->width * shape->height * shape->batch;
     size_t count = 0;
     for (int64_t i = 0; i < pixels && i < SURVEY_PIXELS; i++) {
         const int64_t pixel =
             pixels <= SURVEY_PIXELS ? i : (int64_t)(fmod((double)i * 0.6180339887498949, 1) * (double)pixels);
         for (int32_t c = 0; c < which->shown.colours; c++) {
-            samples[count] = sample_at(&which->image, pixel * shape->channels + which->shown.channels[c]);
-            count += isfinite(samples[count]) != 0;
+            samples[count] = sample_at(&which->volume, pixel * shape->channels + which->shown.channels[c]);
+            count += isfinite(samples[count]) && !is_missing_in(which, &which->volume, pixel, which->shown.channels[c]);
         }
     }
     if (!count)
@@ -98,18 +121,26 @@ static range choose_range(const picture *which, range_rule rule, const picture *
 }
 
 void choose_display(picture *which, band_choice bands, range_rule rule, const picture *input) {
-    which->shown = pick_bands(&which->image.shape, bands);
+    const pxf_shape shape = shape_of_samples(which);
+    const pxf_meaning *meaning = &which->meaning.of_samples;
+    const bool as_meant = !bands.single && rule == RANGE_AUTOMATIC;
+    which->shown = pick_bands(&shape, bands);
     which->shown.levels = choose_range(which, rule, input);
-    which->shown.by_palette = which->meaning.of_samples.palette && !bands.single && rule == RANGE_AUTOMATIC;
+    which->shown.by_palette = as_meant && meaning->palette;
+    which->shown.as_labels = as_meant && !meaning->palette && meaning->classes && shape.channels == 1;
     which->layer_is_current = false;
 }
 
 void describe_picture(const picture *which, char *text, size_t size) {
-    const pxf_shape *shape = &which->image.shape;
+    const pxf_shape samples = shape_of_samples(which), *shape = &samples;
     const display *shown = &which->shown;
     snprintf(text, size, "%" PRId64 "x%" PRId64 " %s", shape->width, shape->height, pxf_type_name(shape->type));
-    if (shown->by_palette) {
-        append_text(text, size, ", by its palette");
+    if (which->meaning.of_samples.depth)
+        append_text(text, size, ", slice %" PRId64 " of 0-%" PRId64, which->slice, which->volume.shape.batch - 1);
+    if (marks_missing(which))
+        append_text(text, size, ", missing in magenta");
+    if (shown->by_palette || shown->as_labels) {
+        append_text(text, size, shown->by_palette ? ", by its palette" : ", a colour for each label");
         return;
     }
     if (shape->type != PXF_U8 || shown->levels.black != 0 || shown->levels.white != white_of(PXF_U8))

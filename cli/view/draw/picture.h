@@ -38,14 +38,17 @@ typedef struct display {
     int32_t colours;
     bool transparent;
     bool by_palette; /* its one channel is shown in the palette's colours */
+    bool as_labels;  /* or each number in a colour of its own */
     range levels;
 } display;
 
 /* Start from {0}. */
 typedef struct picture {
-    pxf_image image; /* gapless */
+    pxf_image volume; /* gapless: all its slices, or the one of a flat picture */
+    pxf_image image;  /* the slice that is shown, in that memory */
+    int64_t slice;
     owned_meaning meaning;
-    pxf_image coloured; /* with its palette applied, once that has been shown */
+    pxf_image coloured; /* by its palette or its labels, once that has been shown */
     extent place;
     bool is_upright; /* it was only cut, padded or scaled on its way from the picture before it */
     char title[64];
@@ -57,6 +60,22 @@ typedef struct picture {
 } picture;
 
 void picture_free(picture *which);
+/* Shows the slice at this share of the depth, from 0 to below 1. */
+void picture_show_slice(picture *which, double share);
+
+/* Without the channels of a mask. */
+static inline pxf_shape shape_of_samples(const picture *which) {
+    pxf_shape shape = which->image.shape;
+    shape.channels -= which->meaning.of_samples.mask_channels;
+    return shape;
+}
+
+static inline bool marks_missing(const picture *which) {
+    return which->meaning.of_samples.has_nodata || which->meaning.of_samples.mask_channels;
+}
+
+/* `pixel` counts those of the slice that is shown. */
+bool is_missing(const picture *which, int64_t pixel, int32_t channel);
 
 static inline int32_t colour_count(const pxf_shape *shape) {
     return shape->channels - shape->has_alpha;

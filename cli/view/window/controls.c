@@ -100,11 +100,11 @@ static void select_pointed(const screen *view) {
 }
 
 static void change_bands(session *state, int direction) {
-    const pxf_shape *widest = &state->pair.input.image.shape;
+    pxf_shape widest = shape_of_samples(&state->pair.input);
     for (size_t i = 1; i < picture_count(&state->pair); i++)
-        if (picture_at(&state->pair, i)->image.shape.channels > widest->channels)
-            widest = &picture_at(&state->pair, i)->image.shape;
-    session_set_display(state, next_bands(state->bands, widest, direction), state->rule);
+        if (shape_of_samples(picture_at(&state->pair, i)).channels > widest.channels)
+            widest = shape_of_samples(picture_at(&state->pair, i));
+    session_set_display(state, next_bands(state->bands, &widest, direction), state->rule);
 }
 
 static void change_range(session *state) {

@@ -15,7 +15,7 @@ static const struct {
                 {"0  1", "fit the window; pixel for pixel"},
                 {"b  Shift-b", "next or previous bands"},
                 {"r", "display range: automatic, full, stretched"},
-                {"n  p", "next or previous input or page"},
+                {"n  p", "next or previous input, page or slice"},
                 {"s", "save the result in the working folder"},
                 {"h  ?", "show or hide these keys"},
                 {"q  Esc", "leave, and print the pipeline"}};
