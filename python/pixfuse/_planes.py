@@ -27,12 +27,17 @@ def planes_of(stack: Any) -> Any:
 
 
 def described_after(stack: Any, axes: str, step: Transform, z_scale: float = 1) -> Description:
-    """A pixel's size is scaled as the picture was, and is dropped unless its sides still lie along the old ones."""
+    """A pixel's size is scaled as the picture was, and is dropped unless its sides are still at right angles."""
     sources = {axis: (axis, z_scale if axis == "Z" else 1.0) for axis in axes if axis not in "YX"}
     if step.xy == step.yx == 0:
         sources |= {"Y": ("Y", abs(step.yy)), "X": ("X", abs(step.xx))}
     elif step.xx == step.yy == 0:
         sources |= {"Y": ("X", abs(step.xy)), "X": ("Y", abs(step.yx))}
+    elif stack.spacing.keys() >= {"X", "Y"} and stack.units.get("X") == stack.units.get("Y"):
+        aspect = stack.spacing["Y"] / stack.spacing["X"]
+        across, down = np.hypot(step.xx, step.yx * aspect), np.hypot(step.xy, step.yy * aspect)
+        if abs(step.xx * step.xy + step.yx * step.yy * aspect**2) <= 1e-3 * across * down:
+            sources |= {"Y": ("X", float(down)), "X": ("X", float(across))}
     spacing = {axis: stack.spacing[old] * scale for axis, (old, scale) in sources.items() if old in stack.spacing}
     units = {axis: stack.units[sources[axis][0]] for axis in spacing if sources[axis][0] in stack.units}
     return Description(axes, spacing, units, stack.channel_names)

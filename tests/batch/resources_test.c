@@ -58,8 +58,8 @@ static driver_calls counted_run(trial *t, pxf_batch *batch) {
     return made;
 }
 
-static driver_calls warm_calls(pxf_device *device, int count, int kinds) {
-    trial *t = trial_create(device, &(trial_setting){TRAINING_PIPELINE, count, kinds, 3, 100, 1});
+static driver_calls warm_calls(pxf_device *device, const char *pipeline, int count, int kinds) {
+    trial *t = trial_create(device, &(trial_setting){pipeline, count, kinds, 3, 100, 1});
     pxf_batch *batch = trial_batch(t, PXF_LEAST_GROUP_ENTRIES);
     counted_run(t, batch);
     const driver_calls made = counted_run(t, batch);
@@ -72,12 +72,13 @@ static void a_warm_batch_of_any_length_has_the_same_launches(void **state) {
     static const int kinds[] = {DEVICE_IMAGES, HOST_IMAGES, JPEG_BYTES | JPEG_PATHS};
     pxf_device *device = open_counting(*state);
     for (int i = 0; i < COUNT(kinds); i++) {
-        const driver_calls few = warm_calls(device, 2, kinds[i]), many = warm_calls(device, MOST_ITEMS, kinds[i]);
+        const driver_calls few = warm_calls(device, TRAINING_PIPELINE, 2, kinds[i]), many = warm_calls(device, TRAINING_PIPELINE, MOST_ITEMS, kinds[i]);
         assert_int_equal(many.launches, few.launches);
         assert_int_equal(many.uploads, few.uploads);
         assert_int_equal(many.allocations, 0);
         assert_int_equal(many.waits, 0);
     }
+    assert_int_equal(warm_calls(device, "rotate $n size=32", MOST_ITEMS, DEVICE_IMAGES).launches, 1);
     pxf_device_close(device);
 }
 

@@ -29,6 +29,7 @@ static void every_primitive_takes_ragged_items(void **state) {
     static const char *const pipelines[] = {
         "crop $x $y 16 16 | gamma $n | absdiff (load mask)",
         "crop $x $y $w $h | rotate 90 | pad $n 2 3 40 border=wrap",
+        "rotate $n size=same | perspective [1 0 $x; 0 1 $y; 0.001 0 1] | deskew",
         "gaussian 1 | absdiff (load $other)",
         "correlate [1 $n 3; 0 1 2; 2 0 1] divide=16",
         "box 41 | median 3 when=$on",

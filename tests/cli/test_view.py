@@ -210,3 +210,42 @@ def test_sdl_is_neither_linked_nor_loaded_for_a_file(command):
     settings = {**os.environ, "LD_DEBUG": "files"}
     loaded = subprocess.run([COMMAND, command, "", "rgb.png", "-o", "out.png"], env=settings, capture_output=True)
     assert loaded.returncode == 0 and b"libc.so" in loaded.stderr and b"SDL" not in loaded.stderr
+
+
+def test_a_volume_has_a_sheet_for_each_slice(tifffile):
+    stack = noise(3, 2, 300, 480)
+    tifffile.imwrite("in.tif", stack, imagej=True, metadata={"axes": "ZCYX"})
+    succeed("view", "erode 1x1x3 | invert", "in.tif", "-o", "eroded-{page}.png", "--stages")
+    succeed("view", "project max", "in.tif", "-o", "projected-{page}.png")
+    for z, channel in np.ndindex(3, 2):
+        eroded, found = stack[max(z - 1, 0) : z + 2, channel].min(axis=0), pixels(f"eroded-{2 * z + channel}.png")
+        assert all(locate(found, as_rgb(each)) for each in (stack[z, channel], eroded, 255 - eroded))
+        assert locate(pixels(f"projected-{2 * z + channel}.png"), as_rgb(stack[:, channel].max(axis=0)))
+    assert "slice 0 of 0-2" in in_terminal("median 3x3x3", "in.tif")
+
+
+def test_each_label_has_a_colour_of_its_own():
+    mask = np.zeros((300, 480), np.uint8)
+    mask[150, 0:480:8] = 255
+    found = sheet("label", mask)
+    y = locate(found, as_rgb(mask))[1]
+    result = found[y : y + 300, -480:]
+    colours = result[mask > 0].astype(int)
+    assert not result[mask == 0].any() and colours.max(axis=1).min() > 100
+    assert len(np.unique(colours, axis=0)) == 60 and np.abs(np.diff(colours, axis=0)).max(axis=1).min() > 40
+
+
+@pytest.mark.parametrize("rest", ["", "| threshold 100", "| cast i16", "| threshold 0 | label"])
+def test_missing_pixels_are_magenta(rest):
+    gray = np.maximum(PHOTO[..., 0], 10)
+    gray[40:90, 100:300] = 7
+    found = sheet(f"nodata 7 {rest}", gray)
+    y = locate(found, as_rgb(gray))[1]
+    np.testing.assert_array_equal((found[y : y + 300, -480:] == (255, 0, 255)).all(axis=2), gray == 7)
+
+
+def test_the_display_range_and_shrinking_leave_missing_samples_out(tifffile):
+    heights = np.tile(np.int16([-32768, 141, 547, 547]), (40, 100))
+    tifffile.imwrite("in.tif", heights, extratags=[(42113, "s", 0, "-32768", True)])
+    shown = succeed("view", "", "in.tif", env={**NO_DISPLAY, "COLUMNS": "160"}).stdout.decode()
+    assert "i16, missing in magenta, shown 141 to 547" in shown and "255;0;255" not in shown

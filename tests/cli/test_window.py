@@ -95,7 +95,7 @@ def test_each_kind_of_number_has_its_step(display):
         ("div (box 3) scale=30000", ["Down", "Right", "Up"], "div (box 1) scale=30100"),
         ("min 1000", ["Down", "Up", "Up"], "min 1010"),
         ("correlate [1e-1 2]", ["Up", "Right", "Down"], "correlate [2e-1 1]"),
-        ("convert u8 | rotate 270", ["Up"], "convert u8 | rotate 271"),
+        ("convert u8 | rotate 270", ["Up", "shift+Up"], "convert u8 | rotate 1"),
     ]
     with view(display, " | ".join(case[0] for case in cases), "rgb.png") as process:
         display.press(*[key for case in cases for key in [*case[1], "Right"]])
@@ -162,6 +162,22 @@ def test_keys_move_between_pages(display, with_tiff):
     with view(display, "invert", "book.tif") as process:
         display.press("n")
         see(display, 255 - IMAGE)
+        leave(display, process)
+
+
+def test_keys_move_between_slices_and_an_edit_may_make_them_a_volume(display, with_tiff):
+    slices = [GRAY, IMAGE[..., 0], IMAGE[..., 2]]
+    Image.fromarray(GRAY).save("z.tif", save_all=True, append_images=[Image.fromarray(each) for each in slices[1:]])
+    Path("steps.txt").write_text("invert")
+    with view(display, "@steps.txt", "z.tif", "--axes", "Z") as process:
+        see(display, as_rgb(255 - GRAY))
+        Path("steps.txt").write_text("dilate 1x1x3")
+        see(display, as_rgb(np.max(slices[:2], axis=0)))
+        display.press("n")
+        see(display, as_rgb(np.max(slices, axis=0)))
+        display.press("p", "p")
+        see(display, as_rgb(slices[2]))
+        see(display, as_rgb(np.max(slices[1:], axis=0)))
         leave(display, process)
 
 

@@ -197,3 +197,10 @@ def test_a_device_array_lends_its_memory(sample_type, dtype):
     del array, _
     gc.collect()
     assert_same(borrowed, images[1])
+
+
+def test_each_image_of_a_batch_has_its_own_angle(device):
+    images, angles = [noise((40 + 9 * i, 90 - 7 * i, 3), seed=i) for i in range(6)], [0, 7.5, -13, 90, -270, 1000]
+    found = pixfuse.Pipeline("rotate $a size=48").batch(images, params={"a": angles}, device=device)
+    expected = [pixfuse.rotate(image, a, size=48, device="cpu") for image, a in zip(images, angles, strict=True)]
+    assert_same(found, np.stack(expected))

@@ -149,6 +149,7 @@ def test_layouts(shape, layout, out_layout):
         "flip x | median 3 | flip y",
         "gaussian 1 border=wrap | rotate 90 | box 3",
         "transpose",
+        "rotate 25 | perspective [1 0 0; 0 1 0; 0.003 0 1] border=mirror",
         "resize 7x5",
         "resize 41x40 filter=nearest",
         "fit 40x40 filter=cubic | equalize",
