@@ -214,34 +214,36 @@ PXF_INLINE pxf_skew_peak pxf_skew_peak_of(PXF_IN_RECORD const pxf_index *scores,
 }
 
 /* The whole width gives the finest angle, but a wrong one where columns of text have their lines at different heights.
- * So three or more bands that agree, and have most of the weight, overrule it. */
+ * Its peak is then lower than the bands' would give in step. Three or more of those that agree, and have most of the weight, overrule it. */
 PXF_INLINE int pxf_skew_checked(const pxf_skew_plan *plan, PXF_IN_RECORD const pxf_index *scores, pxf_skew_peak whole) {
     const int agreement = PXF_SKEW_DEGREE * 3 / 8, reach = 4 * PXF_SKEW_DEGREE / PXF_SKEW_STRIDE;
     pxf_skew_peak peaks[PXF_SKEW_MOST_BANDS];
     pxf_index most = 0;
+    float in_step = 0.0f;
     for (int band = 0; band < plan->bands; band++) {
         peaks[band] = pxf_skew_peak_of(scores + (pxf_index)(band + 1) * PXF_SKEW_ANGLES, whole.index, reach);
         most += peaks[band].height / 2;
+        in_step += pxf_root((float)peaks[band].height);
     }
-    int angle = whole.angle, scatter = 0;
+    if ((float)whole.height > pxf_multiply(pxf_multiply(in_step, in_step), 1.05f))
+        return whole.angle;
+    int angle = whole.angle;
     for (int band = 0; band < plan->bands; band++) {
         pxf_index weight = 0;
-        int count = 0, sum = 0, spread = 0;
+        int count = 0, sum = 0;
         for (int other = 0; other < plan->bands; other++) {
             const int agrees =
                 peaks[other].height && pxf_skew_apart(peaks[other].angle, peaks[band].angle) <= agreement;
             weight += agrees ? peaks[other].height : 0;
             sum += agrees ? peaks[other].angle : 0;
-            spread += agrees ? pxf_skew_apart(peaks[other].angle, peaks[band].angle) : 0;
             count += agrees;
         }
         if (count >= 3 && weight > most) {
             most = weight;
             angle = sum / count;
-            scatter = spread / count;
         }
     }
-    return pxf_skew_apart(angle, whole.angle) > PXF_SKEW_DEGREE / 10 + 2 * scatter ? angle : whole.angle;
+    return pxf_skew_apart(angle, whole.angle) > PXF_SKEW_DEGREE / 5 ? angle : whole.angle;
 }
 
 /* The angle of the page's lines, or 0. One too small to be sure of is not worth blurring the page for. */
