@@ -39,7 +39,7 @@ enum {
     PXF_SKEW_DEGREE = 64,
     PXF_SKEW_SAMPLES = 1024,
     PXF_SKEW_WHITE = 1020, /* the level of the brightest sample */
-    PXF_SKEW_CELL = 8, /* changes, side by side */
+    PXF_SKEW_CELL = 8,     /* changes, side by side */
     PXF_SKEW_SPAN = 5,
     PXF_SKEW_LEAST_SCORE = 1 << 14,
     PXF_SKEW_MOST_BANDS = 8,
@@ -56,7 +56,7 @@ typedef struct pxf_skew_plan {
     int factor;         /* of the reduction, which drops what is left over at the right and the bottom */
     int rows, columns;  /* of cells; both 0 where there is no room for a line */
     int bands;          /* 0 there too. Their scores follow those of the whole width */
-    int full_change; /* the most that one change counts, so that black specks do not outweigh faint ink */
+    int full_change;    /* the most that one change counts, so that black specks do not outweigh faint ink */
     int limit;
     pxf_index samples_at, levels_at, edges_at, scores_at, bytes;
 } pxf_skew_plan;
@@ -214,7 +214,8 @@ PXF_INLINE pxf_skew_peak pxf_skew_peak_of(PXF_IN_RECORD const pxf_index *scores,
 }
 
 /* The whole width gives the finest angle, but a wrong one where columns of text have their lines at different heights.
- * Its peak is then lower than the bands' would give in step. Three or more of those that agree, and have most of the weight, overrule it. */
+ * Its peak is then lower than the bands' would give in step. Three or more of those that agree, and have most of the
+ * weight, overrule it. */
 PXF_INLINE int pxf_skew_checked(const pxf_skew_plan *plan, PXF_IN_RECORD const pxf_index *scores, pxf_skew_peak whole) {
     const int agreement = PXF_SKEW_DEGREE * 3 / 8, reach = 4 * PXF_SKEW_DEGREE / PXF_SKEW_STRIDE;
     pxf_skew_peak peaks[PXF_SKEW_MOST_BANDS];
@@ -225,8 +226,9 @@ PXF_INLINE int pxf_skew_checked(const pxf_skew_plan *plan, PXF_IN_RECORD const p
         most += peaks[band].height / 2;
         in_step += pxf_root((float)peaks[band].height);
     }
-    if ((float)whole.height > pxf_multiply(pxf_multiply(in_step, in_step), 1.05f))
-        return whole.angle;
+    /* A band's own angle is rough, and more so the steeper it is. */
+    const int is_in_step = (float)whole.height > pxf_multiply(pxf_multiply(in_step, in_step), 1.05f);
+    const int doubt = (is_in_step ? PXF_SKEW_DEGREE / 2 : PXF_SKEW_DEGREE / 5) + pxf_skew_apart(whole.angle, 0) / 128;
     int angle = whole.angle;
     for (int band = 0; band < plan->bands; band++) {
         pxf_index weight = 0;
@@ -243,7 +245,7 @@ PXF_INLINE int pxf_skew_checked(const pxf_skew_plan *plan, PXF_IN_RECORD const p
             angle = sum / count;
         }
     }
-    return pxf_skew_apart(angle, whole.angle) > PXF_SKEW_DEGREE / 5 ? angle : whole.angle;
+    return pxf_skew_apart(angle, whole.angle) > doubt ? angle : whole.angle;
 }
 
 /* The angle of the page's lines, or 0. One too small to be sure of is not worth blurring the page for. */

@@ -22,7 +22,7 @@ static void reserve_scratch(pxf_warp_pass *self, int64_t source_bytes) {
     const int64_t pixel = tiles->loader.pixel_bytes, float_pixel = pass->filtered.channels * (int64_t)sizeof(float);
     const int64_t arranged = pass->warp.filter == PXF_WARP_NEAREST ? 0 : takes_bytes(pass) ? 2 * pixel : float_pixel;
     const int64_t rows = pxf_min(PXF_WARP_CELL, pass->filtered.height);
-    self->patch_pixels = pxf_max(pxf_min(PATCH_PIXELS, PATCH_BYTES / pxf_max(pixel, arranged)),
+    self->patch_pixels = pxf_max(pxf_min(PATCH_PIXELS, PATCH_BYTES / pxf_max(pxf_max(pixel, arranged), 1)),
                                  (int64_t)PXF_PATCH_WIDTH * PXF_WARP_CUBIC);
     self->results_pitch = pxf_spread_pitch(tiles->result_bytes + PXF_WARP_LANES * pixel + PXF_WIDEST_VECTOR);
     self->offsets.setting = pxf_reserve_scratch(tiles, sizeof(pxf_warp_setting));
