@@ -72,7 +72,8 @@ static pxf_status take_stage(comparison *pair, engine *devices, const outline *p
         status = plan_shape(devices->cpu, pipeline, planned, error);
     run_report unused = {0};
     if (status == PXF_OK && stage < pair->intermediate_count)
-        status = run_into_picture(pair, devices, pipeline, picture_at(pair, stage), &pair->intermediates[stage], &unused, error);
+        status = run_into_picture(pair, devices, pipeline, picture_at(pair, stage), &pair->intermediates[stage],
+                                  &unused, error);
     pxf_pipeline_destroy(pipeline);
     return status;
 }

@@ -12,7 +12,7 @@ typedef struct comparison {
     picture *intermediates; /* after each stage but the last */
     size_t intermediate_count;
     pxf_reader *reader;
-    pxf_volumes *volumes;      /* of the file; flat pages unless the pipeline looks along Z */
+    pxf_volumes *volumes;         /* of the file; flat pages unless the pipeline looks along Z */
     int64_t volume, volume_count; /* the input's place among those, and how many they are */
     run_report report;
 } comparison;

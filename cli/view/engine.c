@@ -24,8 +24,8 @@ void engine_close(engine *devices) {
 }
 
 static bool same_shape(const pxf_shape *a, const pxf_shape *b) {
-    return a->width == b->width && a->height == b->height && a->batch == b->batch && a->channels == b->channels && a->type == b->type &&
-           a->has_alpha == b->has_alpha && (!a->has_alpha || a->alpha == b->alpha);
+    return a->width == b->width && a->height == b->height && a->batch == b->batch && a->channels == b->channels &&
+           a->type == b->type && a->has_alpha == b->has_alpha && (!a->has_alpha || a->alpha == b->alpha);
 }
 
 /* Fresh memory takes longer to touch than a blur takes to fill it. A result of another shape replaces the last one only

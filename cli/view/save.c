@@ -18,7 +18,8 @@ static const char *extension_for(const comparison *pair) {
     bool is_measurement = false;
     pxf_reader_describe(pair->reader, note_measurement, &is_measurement, NULL);
     const bool wide_palette = pair->result.meaning.of_samples.palette && shape->type != PXF_U8;
-    const bool plain = (colour_count(shape) == 1 || colour_count(shape) == 3) && pair->volume_count == 1 && pair->result.volume.shape.batch == 1 && !marks_missing(&pair->result) &&
+    const bool plain = (colour_count(shape) == 1 || colour_count(shape) == 3) && pair->volume_count == 1 &&
+                       pair->result.volume.shape.batch == 1 && !marks_missing(&pair->result) &&
                        (!shape->has_alpha || shape->alpha == shape->channels - 1) && !is_measurement && !wide_palette;
     if (plain && (shape->type == PXF_U8 || shape->type == PXF_U16))
         return "png";

@@ -129,8 +129,9 @@ bool session_show(session *state, size_t input, int64_t volume) {
 
 bool session_has_page(const session *state, int direction) {
     const comparison *pair = &state->pair;
-    return direction > 0 ? pair->input.slice + 1 < pair->input.volume.shape.batch || pair->volume + 1 < pair->volume_count
-                         : pair->input.slice > 0 || pair->volume > 0;
+    return direction > 0
+               ? pair->input.slice + 1 < pair->input.volume.shape.batch || pair->volume + 1 < pair->volume_count
+               : pair->input.slice > 0 || pair->volume > 0;
 }
 
 /* Going backwards, a volume is entered at its last slice. */

@@ -72,7 +72,8 @@ static void a_warm_batch_of_any_length_has_the_same_launches(void **state) {
     static const int kinds[] = {DEVICE_IMAGES, HOST_IMAGES, JPEG_BYTES | JPEG_PATHS};
     pxf_device *device = open_counting(*state);
     for (int i = 0; i < COUNT(kinds); i++) {
-        const driver_calls few = warm_calls(device, TRAINING_PIPELINE, 2, kinds[i]), many = warm_calls(device, TRAINING_PIPELINE, MOST_ITEMS, kinds[i]);
+        const driver_calls few = warm_calls(device, TRAINING_PIPELINE, 2, kinds[i]),
+                           many = warm_calls(device, TRAINING_PIPELINE, MOST_ITEMS, kinds[i]);
         assert_int_equal(many.launches, few.launches);
         assert_int_equal(many.uploads, few.uploads);
         assert_int_equal(many.allocations, 0);

@@ -79,7 +79,9 @@ def test_calibrated_pixels_that_would_be_no_rectangles_are_refused(tifffile, pip
     succeed("run", pipeline, "in.tif", "-o", "out.tif", "--strip")
 
 
-@pytest.mark.parametrize(("pipeline", "dpi"), [("rotate 7", 300), ("affine [0 -2 9; 2 0 0] | rotate -20", 600), (BENT, None)])
+@pytest.mark.parametrize(
+    ("pipeline", "dpi"), [("rotate 7", 300), ("affine [0 -2 9; 2 0 0] | rotate -20", 600), (BENT, None)]
+)
 def test_the_printed_size_stays(pipeline, dpi):
     Image.new("L", (32, 24)).save("in.png", dpi=(300, 300))
     succeed("run", pipeline, "in.png", "-o", "out.png")

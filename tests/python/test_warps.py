@@ -31,5 +31,7 @@ def test_a_matrix_and_a_size_come_as_arrays_pairs_and_words():
 
 def test_a_stack_keeps_the_size_of_square_pixels_only():
     square, oblong = (pixfuse.Stack(noise((2, 9, 9)), "TYX", {"Y": y, "X": 0.2, "T": 5}) for y in (0.2, 0.3))
-    assert pixfuse.affine(square, [[1.2, -1.6, 0], [1.6, 1.2, 0]]).spacing == pytest.approx({"T": 5, "Y": 0.1, "X": 0.1})
+    assert pixfuse.affine(square, [[1.2, -1.6, 0], [1.6, 1.2, 0]]).spacing == pytest.approx(
+        {"T": 5, "Y": 0.1, "X": 0.1}
+    )
     assert pixfuse.rotate(oblong, 30).spacing == {"T": 5}

@@ -75,8 +75,8 @@ bool ref_is_join(const char *stage);
 typedef ref_image (*ref_runner)(const char *pipeline, const void *context);
 ref_result ref_join_stage(const char *stage, const ref_image *input, ref_runner run, const void *context);
 
-/* What a stage makes of an image with NaN where it is missing, in the same form. It takes `gaussian`, `box`, `erode` and
- * `dilate` without a constant border, `median` with border=nearest, and `resize` with filter=linear or area. */
+/* What a stage makes of an image with NaN where it is missing, in the same form. It takes `gaussian`, `box`, `erode`
+ * and `dilate` without a constant border, `median` with border=nearest, and `resize` with filter=linear or area. */
 ref_image ref_missing_stage(const char *stage, const ref_image *input);
 
 /* Otsu's level for each channel of each image, to be freed. */

@@ -7,7 +7,13 @@ from comparing import assert_near, assert_same, each_channel, run, white
 from scipy import ndimage
 from skimage import transform
 
-MODES = {"mirror": "mirror", "reflect": "reflect", "nearest": "nearest", "wrap": "grid-wrap", "constant": "grid-constant"}
+MODES = {
+    "mirror": "mirror",
+    "reflect": "reflect",
+    "nearest": "nearest",
+    "wrap": "grid-wrap",
+    "constant": "grid-constant",
+}
 # Its inverse has entries of a few bits, so no position is rounded.
 EXACT = np.linalg.inv([[0.875, 0.375, -9.25], [-0.25, 1.125, 4.125], [0, 0, 1]])
 KEYSTONE = np.array([[1.1, 0.2, -7], [0.05, 0.9, 3], [0.0004, 0.001, 1]])
@@ -45,7 +51,9 @@ def test_rotate_against_scipy(pictures, degrees):
         expected = ndimage.rotate(picture.astype(float), -degrees, reshape=False, order=1, mode="grid-constant")
         assert_within(f"rotate {degrees} size=same", picture, expected, 1 / 4096)
         fitted = run(f"rotate {degrees}", picture).shape
-        assert all(0 <= a - b <= 1 for a, b in zip(fitted, ndimage.rotate(picture, -degrees, order=0).shape, strict=True))
+        assert all(
+            0 <= a - b <= 1 for a, b in zip(fitted, ndimage.rotate(picture, -degrees, order=0).shape, strict=True)
+        )
 
 
 def test_cubic_against_scikit_image(pictures):

@@ -100,8 +100,8 @@ static pxf_status paint(const canvas *layer, const painter *from, const axis *ac
 
 /* Averages the shown bands of what is in sight, as picking pixels would lose thin lines and keep all the noise.
  * `shown` then refers to the channels of `reduced`, in which missing samples are NaN. `marks` may be NULL. */
-static pxf_status reduce(const pxf_image *image, const pxf_meaning *marks, pxf_device *cpu, const axis *across, const axis *down, display *shown,
-                         pxf_image *reduced, pxf_error *error) {
+static pxf_status reduce(const pxf_image *image, const pxf_meaning *marks, pxf_device *cpu, const axis *across,
+                         const axis *down, display *shown, pxf_image *reduced, pxf_error *error) {
     pxf_image part = *image;
     part.shape.width = across->count;
     part.shape.height = down->count;

@@ -33,7 +33,8 @@ static void lines_become_level(const test_case *test) {
     const ref_image got = image_to_reference(&result);
     for (int64_t i = 0; i < ref_sample_count(&got); i++) {
         const int64_t down = i / got.format.channels / got.width % got.height - got.height / 2;
-        if ((down + 100 * (int64_t)LINE_PITCH) % LINE_PITCH == (LINE_PITCH + LINE_HEIGHT) / 2 && got.samples[i] != paper)
+        if ((down + 100 * (int64_t)LINE_PITCH) % LINE_PITCH == (LINE_PITCH + LINE_HEIGHT) / 2 &&
+            got.samples[i] != paper)
             STOP("sample %d lies between two lines, but is %g", (int)i, got.samples[i]);
     }
     compare_images(test, test->pipeline, &input, &result);
