@@ -938,8 +938,8 @@ def label(image: Array, *, connectivity: int | None = None, **options: Unpack[Op
     one.
 
     Args:
-        connectivity: the neighbours of a pixel: 8 or 26 with those that share only a corner, and 4 or 6 without them. 8
-            or 4, or on a volume 26 or 6. Default: 8.
+        connectivity: the neighbours of a pixel: 8 or 26 with those that share only a corner, and 4 or 6 without them. A
+            whole number from 4 to 26: 8 or 4, or on a volume 26 or 6. Default: 8.
     """
     return Stage("label", options).word("connectivity", connectivity).run(image)
 
@@ -960,8 +960,8 @@ def despeckle(
     Args:
         n: the pixels of the smallest object that stays. A whole number from 1 to 1000000000.
         of: the colour of the specks; those on a page are black. white or black. Default: white.
-        connectivity: the neighbours of a pixel: 8 or 26 with those that share only a corner, and 4 or 6 without them. 8
-            or 4, or on a volume 26 or 6. Default: 8.
+        connectivity: the neighbours of a pixel: 8 or 26 with those that share only a corner, and 4 or 6 without them. A
+            whole number from 4 to 26: 8 or 4, or on a volume 26 or 6. Default: 8.
     """
     return Stage("despeckle", options).word("n", n).word("of", of).word("connectivity", connectivity).run(image)
 

@@ -85,11 +85,11 @@ static pxf_status lower_distance(pxf_lowering *stage, const pxf_value *args, pxf
     return pxf_lower_node(stage, &node, error);
 }
 
-#define CONNECTIVITY_ARG                                                                                          \
-    {                                                                                                             \
-        .name = "connectivity", .accepts = "8 or 4, or on a volume 26 or 6", .low = 4, .high = 26, .step = 2,     \
-        PXF_DEFAULT(8),                                                                                           \
-        .help = "the neighbours of a pixel: 8 or 26 with those that share only a corner, and 4 or 6 without them" \
+#define CONNECTIVITY_ARG                                                                                            \
+    {                                                                                                               \
+        .name = "connectivity", .accepts = "a whole number from 4 to 26: 8 or 4, or on a volume 26 or 6", .low = 4, \
+        .high = 26, .step = 1, PXF_DEFAULT(8),                                                                      \
+        .help = "the neighbours of a pixel: 8 or 26 with those that share only a corner, and 4 or 6 without them"   \
     }
 
 static const pxf_op ops[] = {

@@ -10,9 +10,6 @@ enum {
     MOST_BAND_RUNS = 1 << 30
 };
 
-/* More than any machine has, and little enough to add up. */
-#define TOO_MANY_BYTES (INT64_C(1) << 58)
-
 static pxf_status compile_programs(pxf_components_pass *self, const pxf_pass_setting *setting, pxf_error *error) {
     const pxf_point_program *load = &self->pass->load, *store = &self->pass->store;
     const pxf_shape sources[PXF_MAX_SOURCES] = {
@@ -44,32 +41,25 @@ static void cut_bands(pxf_components_pass *self, int64_t threads) {
     self->painted_rows = share_rows(self, threads * PAINTS_PER_THREAD);
 }
 
-/* Returns where the part starts. */
-static int64_t append(int64_t *bytes, int64_t count, size_t size) {
-    const int64_t start = *bytes;
-    *bytes += pxf_round_up(pxf_min(count, TOO_MANY_BYTES / (int64_t)size) * (int64_t)size, PXF_WIDEST_VECTOR);
-    return start;
-}
-
 static void lay_out_record(pxf_components_pass *self) {
     const bool has_seeds = self->pass->components.rule.weight == PXF_WEIGH_SEEDS;
     int64_t *bytes = &self->record_bytes;
-    append(bytes, self->rows * self->words, sizeof(uint64_t));
-    self->seeds_at = append(bytes, has_seeds ? self->rows * self->words : 0, sizeof(uint64_t));
-    self->first_runs_at = append(bytes, self->rows, sizeof(uint32_t));
-    self->counts_at = append(bytes, self->bands, sizeof(uint32_t));
-    self->parents_at = append(bytes, self->bands * self->band_runs, sizeof(uint32_t));
-    self->objects_at = append(bytes, self->bands * self->band_objects, sizeof(int64_t));
+    pxf_append_part(bytes, self->rows * self->words, sizeof(uint64_t));
+    self->seeds_at = pxf_append_part(bytes, has_seeds ? self->rows * self->words : 0, sizeof(uint64_t));
+    self->first_runs_at = pxf_append_part(bytes, self->rows, sizeof(uint32_t));
+    self->counts_at = pxf_append_part(bytes, self->bands, sizeof(uint32_t));
+    self->parents_at = pxf_append_part(bytes, self->bands * self->band_runs, sizeof(uint32_t));
+    self->objects_at = pxf_append_part(bytes, self->bands * self->band_objects, sizeof(int64_t));
 }
 
 /* Returns its bytes. */
 static int64_t lay_out_scratch(pxf_components_pass *self) {
     const pxf_shape *shape = &self->pass->filtered;
     int64_t bytes = 0;
-    append(&self->channel_bytes, self->words * PXF_WORD_BITS, pxf_type_size(shape->type));
-    append(&bytes, shape->channels, (size_t)self->channel_bytes);
-    self->pixels_at = append(&bytes, shape->channels > 1 ? shape->channels : 0, (size_t)self->channel_bytes);
-    self->values_at = append(&bytes, self->words * PXF_WORD_BITS / 2 + 4, sizeof(uint32_t));
+    pxf_append_part(&self->channel_bytes, self->words * PXF_WORD_BITS, (int64_t)pxf_type_size(shape->type));
+    pxf_append_part(&bytes, shape->channels, self->channel_bytes);
+    self->pixels_at = pxf_append_part(&bytes, shape->channels > 1 ? shape->channels : 0, self->channel_bytes);
+    self->values_at = pxf_append_part(&bytes, self->words * PXF_WORD_BITS / 2 + 4, sizeof(uint32_t));
     self->routine_at = bytes;
     return bytes + pxf_max(pxf_routine_scratch_bytes(&self->load), pxf_routine_scratch_bytes(&self->store));
 }
@@ -87,7 +77,7 @@ static void plan_sweeps(pxf_components_pass *self, int64_t scratch_bytes) {
                                    step,
                                    pieces[step]};
     self->sweeps[0].base.has_reserve = true;
-    append(&self->sweeps[0].base.shared_bytes, volumes * channels, (size_t)self->record_bytes);
+    pxf_append_part(&self->sweeps[0].base.shared_bytes, volumes * channels, self->record_bytes);
 }
 
 static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, pxf_error *error) {

@@ -13,7 +13,6 @@ enum {
 
 /* Nodes are numbered in 32 bits. A larger plane asks for more memory than there is, and so has to go in parts. */
 #define MOST_WORDS ((INT64_C(1) << 32) / WORD_NODES)
-#define TOO_MANY_BYTES (INT64_C(1) << 58)
 
 typedef enum components_step {
     JOIN_IN_TILES,
@@ -63,7 +62,7 @@ static int64_t lay_out(components_pass *self) {
     const int64_t words = plan->words * shape->height * plan->depth,
                   planes = shape->batch / plan->depth * shape->channels;
     if (words > MOST_WORDS)
-        return TOO_MANY_BYTES;
+        return PXF_TOO_MANY_BYTES;
     plan->word_count = (unsigned)words;
     plan->pitch = (unsigned)pxf_round_up(words, WORD_BITS);
     const int64_t nodes = pxf_min(pxf_divide_up(shape->width, 2), WORD_NODES) * plan->pitch;
@@ -71,7 +70,9 @@ static int64_t lay_out(components_pass *self) {
     plan->record_words =
         plan->weights_at +
         (self->numbers ? pxf_round_up(pxf_divide_up(words, 1 << self->thread_bits), WORD_BITS) : nodes);
-    return pxf_min(planes, TOO_MANY_BYTES / 4 / plan->record_words) * plan->record_words * 4;
+    int64_t bytes = 0;
+    pxf_append_part(&bytes, planes, plan->record_words * 4);
+    return bytes;
 }
 
 /* The grid has a row for each channel of each volume. */
