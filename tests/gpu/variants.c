@@ -60,6 +60,10 @@ const variant variants[] = {
     {"gaussian 100", PXF_U16, 1, false},
     {"gamma 2 | gaussian 100 | invert", PXF_F32, 1, false},
     {"correlate row=[100000 -100000 1] column=[1000 -999]", PXF_U8, 2, true},
+    /* The bilateral filter with a table and without, staged and not; and CLAHE. */
+    {"bilateral 1 20", PXF_U8, 1, false},
+    {"bilateral 20 0.1", PXF_F32, 4, true},
+    {"clahe", PXF_U8, 1, false},
     /* Connected components, numbered and weighed. */
     {"label", PXF_U8, 1, false},
     {"canny 10 20", PXF_U8, 1, false},
