@@ -76,7 +76,7 @@ def test_each_command_has_help_and_the_manual_has_its_options(command):
         ("--markdown prints the whole page", ["ops", "gamma", "--markdown"]),
         ("--size takes N, WxH or WxHxD", ["bench", "invert", "--size", "4x"]),
         ("--size takes N, WxH or WxHxD", ["explain", "invert", "--size", "0x4"]),
-        ("--type takes u8, u16 or f32", ["bench", "invert", "--type", "f64"]),
+        ("--type takes u8, u16, i16", ["bench", "invert", "--type", "i64"]),
         ("--channels takes", ["bench", "invert", "--channels", "65"]),
         ("--size stands in for a file", ["bench", "invert", "rgb.png", "--size", "4"]),
         ("no file is given", ["explain", "invert", "--max-pixels", "4"]),

@@ -179,9 +179,9 @@ static const char *pattern_of(const pxf_point_program *program, const pxf_instru
         [PXF_OP_IF_EQUAL] = "$a == pxf_from_bits($n) ? $b : $c",
         [PXF_OP_GATE] = "$b != 0.0f ? $a : 0.0f",
     };
-    static const char *const colours[] = {[PXF_U8] = "pxf_colour_of($a, $b, 255.0f)",
-                                          [PXF_U16] = "pxf_colour_of($a, $b, 65535.0f)",
-                                          [PXF_F32] = "$b != 0.0f ? $a / $b : 0.0f"};
+    static const char *const colours[PXF_STORED_TYPE_COUNT] = {[PXF_U8] = "pxf_colour_of($a, $b, 255.0f)",
+                                                               [PXF_U16] = "pxf_colour_of($a, $b, 65535.0f)",
+                                                               [PXF_F32] = "$b != 0.0f ? $a / $b : 0.0f"};
     if (instruction->opcode == PXF_OP_CAST)
         return cast_patterns[instruction->from][instruction->to];
     if (instruction->opcode == PXF_OP_DIFFERS || instruction->opcode == PXF_OP_CHOOSE)
