@@ -193,6 +193,13 @@ static void check_exact_numbers(bench *on) {
     free(result.data);
 }
 
+/* Unlike those of a storage type, the NaNs of f32 all become one, however many bands move together. */
+static void check_float_nans(bench *on) {
+    const pxf_image input = noise(on, PXF_F32, 8, false);
+    assert_same(run(on->device, "flip x", &input, false), run(on->cpu, "flip x", &input, false), "flip x", &input);
+    free(input.data);
+}
+
 static void storage_types_are_right(void **state) {
     static const row moves[] = {
         {"", PXF_F64, 3, true},
@@ -240,6 +247,7 @@ static void storage_types_are_right(void **state) {
     check_rows(&on, check_rank, ranks, COUNT(ranks));
     check_rows(&on, check_as_floats, others, COUNT(others));
     check_exact_numbers(&on);
+    check_float_nans(&on);
     pxf_device_close(on.device);
     pxf_device_close(on.cpu);
 }

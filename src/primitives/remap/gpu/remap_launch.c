@@ -55,6 +55,7 @@ static pxf_status fill_launch(pxf_launch *launch, const pxf_gpu_traits *traits, 
         axes[1] = remap->y;
     }
     pxf_kernel_define(&builder, "CHANNELS", pass->filtered.channels);
+    pxf_kernel_define(&builder, "FLOATS", pass->filtered.type == PXF_F32);
     pxf_kernel_define(&builder, "TRANSPOSES", remap->transposes);
     pxf_kernel_define(&builder, "FILLS", remap->window.border == PXF_BORDER_CONSTANT);
     pxf_kernel_define(&builder, "ALONG", tile.along);

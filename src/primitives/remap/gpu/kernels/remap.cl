@@ -63,6 +63,11 @@ PXF_INLINE void gather_pixels(const pxf_kernel_arguments *a, const program_data 
 #define PIECE_WORDS ((PIECE + 3) / 4)
 #define PIECES_IN_FLIGHT (PIECE == 16 ? 8 : 16)
 
+/* A store program that copies relies on canonical NaNs. */
+PXF_INLINE u32 load_word(const program_data *data, u32 word) {
+    return FLOATS ? pxf_bits(pxf_canonical(pxf_from_bits(word))) : LOAD_WORD(data, word);
+}
+
 PXF_INLINE void gather_pieces(const pxf_kernel_arguments *a, const program_data *data, GLOBAL const u8 *image,
                               LOCAL const int *columns, LOCAL const int *lines, LOCAL u8 *pixels) {
     NO_UNROLL
@@ -86,7 +91,7 @@ PXF_INLINE void gather_pieces(const pxf_kernel_arguments *a, const program_data 
             UNROLL
             for (int w = 0; w < PIECE_WORDS; w++)
                 if (line < LINES)
-                    write_sample_local(to + 4 * w, PIECE, LOAD_WORD(data, words[k][w]));
+                    write_sample_local(to + 4 * w, PIECE, load_word(data, words[k][w]));
         }
     }
 }
