@@ -64,6 +64,11 @@ const variant variants[] = {
     {"bilateral 1 20", PXF_U8, 1, false},
     {"bilateral 20 0.1", PXF_F32, 4, true},
     {"clahe", PXF_U8, 1, false},
+    /* With missing samples. */
+    {"nodata 0 | median 3", PXF_U8, 1, false},
+    {"nodata 0 | median 5", PXF_F32, 1, false},
+    {"nodata 0 | median 9", PXF_U16, 1, false},
+    {"nodata 0 | stretch", PXF_U8, 1, false},
     /* Connected components, numbered and weighed. */
     {"label", PXF_U8, 1, false},
     {"canny 10 20", PXF_U8, 1, false},
