@@ -26,7 +26,7 @@ typedef enum pxf_missing_rule {
     PXF_MISSING_REFUSED,   /* an error that names `unmask` */
     PXF_MISSING_BY_SAMPLE, /* it runs no filter. A result is missing where a sample that it is computed from is */
     PXF_MISSING_MOVED,     /* it moves or picks samples. A constant margin is missing, unless fill= is given */
-    PXF_MISSING_AS_NAN,   /* it is lowered for f32 with NaNs. Where it gives one is missing, and so is a missing centre */
+    PXF_MISSING_AS_NAN, /* it is lowered for f32 with NaNs. Where it gives one is missing, and so is a missing centre */
     /* It takes weighted means, and is lowered for f32 channels of value * valid and of valid. A missing centre stays
      * missing. */
     PXF_MISSING_BLURRED,

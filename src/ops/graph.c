@@ -212,8 +212,7 @@ static void start_lowering(pxf_lowering *lowering, pxf_graph *graph, const pxf_s
     read_node(lowering, input);
 }
 
-/* Moves `node` on to its decoded image, if it marks missing samples. */
-static pxf_status add_decoding(pxf_graph *graph, int32_t *node, pxf_error *error) {
+pxf_status pxf_add_decoding(pxf_graph *graph, int32_t *node, pxf_error *error) {
     if (!pxf_has_marks(&graph->nodes[*node].lineage))
         return PXF_OK;
     pxf_lowering lowering;
@@ -226,7 +225,7 @@ static pxf_status add_decoding(pxf_graph *graph, int32_t *node, pxf_error *error
 pxf_status pxf_lower_decode(pxf_lowering *stage, pxf_error *error) {
     if (!pxf_has_marks(&stage->lineage))
         return PXF_OK;
-    PXF_TRY(add_decoding(stage->graph, &stage->input, error));
+    PXF_TRY(pxf_add_decoding(stage->graph, &stage->input, error));
     stage->start = stage->graph->node_count;
     return pxf_lower_again(stage, error);
 }
@@ -304,8 +303,8 @@ static bool is_same_for_any_binding(const pxf_stage *stage) {
 
 /* An image with missing samples is never like another, since an earlier graph has lost the real types of its own. */
 static bool same_lineage(const pxf_lineage *a, const pxf_lineage *b) {
-    return a->changes.keeps == b->changes.keeps && a->linearised == b->linearised && a->gray == b->gray && a->changes.warping == b->changes.warping &&
-           !pxf_has_missing(a) && !pxf_has_missing(b) &&
+    return a->changes.keeps == b->changes.keeps && a->linearised == b->linearised && a->gray == b->gray &&
+           a->changes.warping == b->changes.warping && !pxf_has_missing(a) && !pxf_has_missing(b) &&
            memcmp(a->changes.channels, b->changes.channels, sizeof a->changes.channels) == 0 &&
            pxf_meaning_equal(&a->changes.meaning, &b->changes.meaning);
 }
@@ -368,7 +367,7 @@ static pxf_status add_stage(pxf_graph *graph, const pxf_stage *stage, int32_t *n
 static pxf_status add_conversion(pxf_graph *graph, pxf_type to, int32_t *node, pxf_error *error) {
     if (graph->nodes[*node].shape.type == to)
         return PXF_OK;
-    PXF_TRY(add_decoding(graph, node, error));
+    PXF_TRY(pxf_add_decoding(graph, node, error));
     pxf_lowering lowering;
     start_lowering(&lowering, graph, NULL, *node);
     pxf_lower_storage(&lowering, to);
@@ -391,9 +390,11 @@ pxf_status pxf_lower_branch(pxf_lowering *stage, const pxf_pipeline *pipeline, i
     stage->shape.has_alpha = false;
     *node = stage->input;
     PXF_TRY(add_stages(stage->graph, pipeline, node, error));
-    if (pxf_has_missing(&stage->graph->nodes[*node].lineage) && stage->stage->op->missing != PXF_MISSING_BY_SAMPLE)
+    const pxf_missing_rule rule = stage->stage->op->missing;
+    if (rule == PXF_MISSING_BY_SAMPLE)
+        PXF_TRY(pxf_add_decoding(stage->graph, node, error));
+    else if (rule != PXF_MISSING_BY_LOWERING && pxf_has_missing(&stage->graph->nodes[*node].lineage))
         return pxf_refuse_missing(error);
-    PXF_TRY(add_decoding(stage->graph, node, error));
     const pxf_type taken = pxf_type_taken(stage->stage->op, stage->graph->nodes[*node].shape.type);
     return add_conversion(stage->graph, taken, node, error);
 }

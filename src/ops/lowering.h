@@ -54,6 +54,8 @@ pxf_status pxf_lower_from(pxf_lowering *stage, int32_t node, pxf_error *error);
 /* Takes back all that the stage has done. */
 pxf_status pxf_lower_again(pxf_lowering *stage, pxf_error *error);
 
+/* Moves `node` on to its decoded image, if it marks missing samples. */
+pxf_status pxf_add_decoding(pxf_graph *graph, int32_t *node, pxf_error *error);
 /* If the stage's input marks missing samples, it is decoded and becomes the input. This comes before all else. */
 pxf_status pxf_lower_decode(pxf_lowering *stage, pxf_error *error);
 /* Keeps a pixel of f32, which is NaN where missing and else a value of `type`, as a decoded node of that type. The

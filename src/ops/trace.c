@@ -89,22 +89,23 @@ static bool missing_together(const tracer *work, samples a, samples b) {
     return together;
 }
 
+/* Under a nodata value alpha is never missing, so it needs no mask of its own. */
 static pxf_missing missing_in_result(const tracer *work) {
     const pxf_lowering *stage = work->stage;
-    const samples *colour = NULL;
     samples all = {{0}};
-    bool by_pixel = true;
+    for (int32_t c = 0; c < stage->shape.channels; c++)
+        for (int s = 0; s < PXF_MAX_SOURCES; s++)
+            all.of[s] |= work->values[stage->pixel[c]].reads.of[s];
+    pxf_missing missing = choose_marks(work, all);
+    missing.by_pixel = missing.is_decoded;
+    const samples *previous = NULL;
     for (int32_t c = 0; c < stage->shape.channels; c++) {
         const samples *reads = &work->values[stage->pixel[c]].reads;
-        for (int s = 0; s < PXF_MAX_SOURCES; s++)
-            all.of[s] |= reads->of[s];
-        if (pxf_is_alpha(&stage->shape, c))
+        if (missing.has_nodata && pxf_is_alpha(&stage->shape, c))
             continue;
-        by_pixel &= !colour || missing_together(work, *colour, *reads);
-        colour = reads;
+        missing.by_pixel &= !previous || missing_together(work, *previous, *reads);
+        previous = reads;
     }
-    pxf_missing missing = choose_marks(work, all);
-    missing.by_pixel = missing.is_decoded && by_pixel;
     return missing;
 }
 

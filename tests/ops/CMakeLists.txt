@@ -1,4 +1,4 @@
-foreach(part augmentation builder frequency fusion gain geometry half histogram mask matrix matrix_weights meaning memory operand
+foreach(part augmentation builder frequency fusion gain geometry half histogram mask matrix matrix_weights meaning memory missing operand
              parameter parser storage tree volume weights windows)
   pixfuse_test(ops_${part} SOURCES ${part}_test.c)
 endforeach()

@@ -70,7 +70,8 @@ static void the_nodata_value_stays_with_its_type_and_with_f32(void **state) {
     assert_gives("resize 1x1 filter=area", terrain, (line){PXF_F32, 1, 1, NODATA(-32768), {500}});
     assert_gives("add 1", (line){PXF_I32, 2, 1, NODATA(INT32_MAX), {INT32_MAX, INT32_MAX - 1}},
                  (line){PXF_F32, 2, 1, NODATA(NAN), {NAN, 0x1p31}});
-    assert_gives("add 1", (line){PXF_F64, 2, 1, NODATA(-1e300), {-1e300, 2}}, (line){PXF_F32, 2, 1, NODATA(NAN), {NAN, 3}});
+    assert_gives("add 1", (line){PXF_F64, 2, 1, NODATA(-1e300), {-1e300, 2}},
+                 (line){PXF_F32, 2, 1, NODATA(NAN), {NAN, 3}});
 }
 
 static void a_valid_result_moves_off_the_nodata_value_at_the_end(void **state) {
@@ -92,11 +93,14 @@ static void other_results_get_masks_with_0_beneath(void **state) {
     assert_gives("cast u16", bytes, (line){PXF_U16, 2, 2, MASKS(1), {0, 0, 150, 255}});
     assert_gives("threshold 100", bytes, (line){PXF_U8, 2, 2, MASKS(1), {0, 0, 255, 255}});
     assert_gives("label", bytes, (line){PXF_U32, 2, 2, MASKS(1), {0, 0, 1, 255}});
-    assert_gives("rgb | cast u16", bytes, (line){PXF_U16, 2, 6, MASKS(3), {0, 0, 0, 0, 0, 0, 150, 150, 150, 255, 255, 255}});
+    assert_gives("rgb | cast u16", bytes,
+                 (line){PXF_U16, 2, 6, MASKS(3), {0, 0, 0, 0, 0, 0, 150, 150, 150, 255, 255, 255}});
     assert_gives("invert", (line){PXF_U8, 2, 3, MASKS(1), {1, 2, 0, 3, 4, 9}},
                  (line){PXF_U8, 2, 3, MASKS(1), {0, 0, 0, 252, 251, 255}});
-    assert_gives("invert", (line){PXF_U8, 1, 4, MASKS(2), {1, 2, 0, 9}}, (line){PXF_U8, 1, 4, MASKS(2), {0, 253, 0, 255}});
-    assert_gives("thumbnail 1", (line){PXF_U16, 3, 1, NODATA(1), {1, 257, 1}}, (line){PXF_U8, 1, 2, MASKS(1), {1, 255}});
+    assert_gives("invert", (line){PXF_U8, 1, 4, MASKS(2), {1, 2, 0, 9}},
+                 (line){PXF_U8, 1, 4, MASKS(2), {0, 253, 0, 255}});
+    assert_gives("thumbnail 1", (line){PXF_U16, 3, 1, NODATA(1), {1, 257, 1}},
+                 (line){PXF_U8, 1, 2, MASKS(1), {1, 255}});
 }
 
 static void wide_types_move_bit_for_bit(void **state) {

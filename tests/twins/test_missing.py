@@ -71,7 +71,8 @@ def scene(request, marks):
 
 def valid_mean(blur, plane):
     valid = ~np.isnan(plane)
-    return blur(np.where(valid, plane, 0)) / blur(valid.astype(float))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return blur(np.where(valid, plane, 0)) / blur(valid.astype(float))
 
 
 def at_centres(plane, result):

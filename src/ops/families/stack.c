@@ -1,6 +1,7 @@
 /* Gathering the channels of several operands. */
 #include <math.h>
 
+#include "ops/marks.h"
 #include "ops/operand.h"
 
 /* A program needs a source, even once later stages have dropped every other channel, so this reads one and ignores it.
@@ -32,12 +33,38 @@ static pxf_status append_channels(pxf_lowering *stage, const pxf_branch *branch,
     return PXF_OK;
 }
 
+/* Images that all have one type and one nodata value keep that, and so every bit. Otherwise they are decoded. */
+static pxf_status settle_marks(pxf_lowering *stage, pxf_branch *branches, int32_t count, pxf_error *error) {
+    const pxf_meaning first = stage->graph->nodes[branches[0].node].lineage.changes.meaning;
+    bool keeps = !stage->graph->nodes[stage->input].shape.has_alpha;
+    for (const pxf_branch *branch = branches; branch < branches + count; branch++) {
+        const pxf_meaning *own = &stage->graph->nodes[branch->node].lineage.changes.meaning;
+        keeps &= branch->is_image && branch->shape.type == branches[0].shape.type && own->has_nodata &&
+                 pxf_same_number(own->nodata, first.nodata);
+    }
+    pxf_meaning *meaning = &stage->lineage.changes.meaning;
+    meaning->has_nodata = keeps;
+    meaning->nodata = keeps ? first.nodata : 0;
+    meaning->mask_channels = 0;
+    for (pxf_branch *branch = branches; !keeps && branch < branches + count; branch++) {
+        if (!branch->is_image)
+            continue;
+        PXF_TRY(pxf_add_decoding(stage->graph, &branch->node, error));
+        branch->shape = stage->graph->nodes[branch->node].shape;
+    }
+    return PXF_OK;
+}
+
 static pxf_status lower_stack(pxf_lowering *stage, const pxf_value *args, pxf_error *error) {
-    pxf_branch branches[PXF_MAX_CHANNELS];
+    pxf_branch branches[PXF_MAX_CHANNELS] = {0};
     const pxf_branch *first_image = NULL;
     pxf_type type = PXF_U8;
-    for (int32_t i = 0; i < args[0].operand_count; i++) {
+    if (stage->shape.has_alpha)
+        PXF_TRY(pxf_lower_decode(stage, error));
+    for (int32_t i = 0; i < args[0].operand_count; i++)
         PXF_TRY(pxf_lower_operand(stage, &args[0].operands[i], &branches[i], error));
+    PXF_TRY(settle_marks(stage, branches, args[0].operand_count, error));
+    for (int32_t i = 0; i < args[0].operand_count; i++) {
         if (!branches[i].is_image)
             continue;
         first_image = first_image ? first_image : &branches[i];
@@ -70,7 +97,7 @@ static const pxf_op ops[] = {
                PXF_OPERAND}},
      .takes = PXF_TAKES_ALL,
      .effects = 0,
-     .missing = PXF_MISSING_BY_SAMPLE,
+     .missing = PXF_MISSING_BY_LOWERING,
      .lower = lower_stack},
 };
 
