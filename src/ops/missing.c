@@ -10,7 +10,7 @@
 /* Where negative lobes leave the valid samples less weight than this, their mean is unstable. */
 static const float least_lobed_weight = 0.0625f;
 /* Stands in for transparent alpha, so that a valid colour never weighs 0. */
-static const float least_opacity = 0x1p-40f;
+static const float least_opacity = 0x1p-60f;
 
 enum {
     NO_ARG = -1,
