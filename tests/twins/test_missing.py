@@ -86,7 +86,9 @@ def gaussian(plane, sigma, mode="mirror"):
 def windows(plane, width, height, border="mirror"):
     """The border is a name, or a fill."""
     margins = ((height // 2,) * 2, (width // 2,) * 2)
-    padded = np.pad(plane, margins, PADDING[border]) if border in PADDING else np.pad(plane, margins, constant_values=border)
+    padded = (
+        np.pad(plane, margins, PADDING[border]) if border in PADDING else np.pad(plane, margins, constant_values=border)
+    )
     return sliding_window_view(padded, (height, width)).reshape(*plane.shape, -1)
 
 
@@ -113,7 +115,9 @@ def pillow(plane, size, resampling):
 
 
 def nearest(plane, width, height):
-    rows, columns = ((2 * np.arange(to) + 1) * side // (2 * to) for side, to in zip(plane.shape, (height, width), strict=True))
+    rows, columns = (
+        (2 * np.arange(to) + 1) * side // (2 * to) for side, to in zip(plane.shape, (height, width), strict=True)
+    )
     return plane[np.ix_(rows, columns)]
 
 
@@ -132,9 +136,13 @@ def resized(plane, size, resampling):
         "box 9x5": lambda p: at_centres(p, np.nanmean(windows(p, 9, 5), -1)),
         "box 3 border=constant fill=9": lambda p: at_centres(p, np.nanmean(windows(p, 3, 3, 9), -1)),
         "unsharp 0.3": lambda p: spread(p, 3, 3, lambda q: 2 * q - gaussian(q, 0.3)),
-        "correlate [0 -1 0; -1 5 -1; 0 -1 0]": lambda p: spread(p, 3, 3, lambda q: q - ndimage.laplace(q, mode="mirror")),
+        "correlate [0 -1 0; -1 5 -1; 0 -1 0]": lambda p: spread(
+            p, 3, 3, lambda q: q - ndimage.laplace(q, mode="mirror")
+        ),
         "convolve row=[1 0 0]": lambda p: spread(p, 3, 1, lambda q: ndimage.convolve1d(q, [1, 0, 0], mode="mirror")),
-        "sobel": lambda p: spread(p, 3, 3, lambda q: ndimage.generic_gradient_magnitude(q, ndimage.sobel, mode="mirror")),
+        "sobel": lambda p: spread(
+            p, 3, 3, lambda q: ndimage.generic_gradient_magnitude(q, ndimage.sobel, mode="mirror")
+        ),
         "sobel axis=x": lambda p: spread(p, 3, 3, lambda q: ndimage.sobel(q, mode="mirror")),
         "crop 0 0 70 40 | resize 14x10 filter=area": lambda p: np.nanmean(p[:40].reshape(10, 4, 14, 5), (1, 3)),
         "resize 100x55 filter=linear": lambda p: resized(p, (100, 55), Image.BILINEAR),
@@ -174,7 +182,9 @@ def test_negative_lobes(scene, pipeline, twin):
         "rotate 90 | crop 1 2 30 60": lambda p: np.rot90(p, -1)[2:62, 1:31],
         "pad 2 border=constant": lambda p: np.pad(p, 2, constant_values=np.nan),
         "pad 2 border=constant fill=3": lambda p: np.pad(p, 2, constant_values=3),
-        "median 3 | erode 3 | pad to=72x43": lambda p: np.pad(erode(lower_median(p, 3, 3), 3, 3), 1, constant_values=np.nan),
+        "median 3 | erode 3 | pad to=72x43": lambda p: np.pad(
+            erode(lower_median(p, 3, 3), 3, 3), 1, constant_values=np.nan
+        ),
         "resize 33x50 filter=nearest": lambda p: nearest(p, 33, 50),
         "unmask 5": lambda p: np.nan_to_num(p, nan=5),
     }
@@ -220,7 +230,9 @@ def test_stretch_and_equalize(scene):
     low, high = np.percentile(valid, [5, 90], method="inverted_cdf").astype(float)
     # On f32 a bin is 1/65536 of the range, and may hold a few samples.
     bins = 3 / 6000
-    scene.assert_near("stretch 5 90", scene.expected(lambda p: scene.white * (p - low) / (high - low)), share=bins / 3000)
+    scene.assert_near(
+        "stretch 5 90", scene.expected(lambda p: scene.white * (p - low) / (high - low)), share=bins / 3000
+    )
     shares = scene.expected(lambda p: at_centres(p, np.searchsorted(valid, p, "right") / valid.size))
     scene.assert_near("equalize", scene.white * shares, share=3 * bins / 3000)
 
@@ -236,8 +248,10 @@ def test_channels(scene):
     last = len(scene.planes) - 1
     scene.assert_near(f"channel 0 {last} 0", np.dstack(planes), levels=1e-9, share=1e-30)
     scene.assert_near(f"channel 0 {last} 0 | gray", np.tensordot([0.299, 0.587, 0.114], planes, 1)[..., None])
-    scene.assert_near(f"stack (channel {last}) (channel 0) (channel 0 | flip y) (channel 0 | unmask 1)",
-                      np.dstack([planes[1], planes[0], planes[0][::-1], np.nan_to_num(planes[0], nan=1)]))
+    scene.assert_near(
+        f"stack (channel {last}) (channel 0) (channel 0 | flip y) (channel 0 | unmask 1)",
+        np.dstack([planes[1], planes[0], planes[0][::-1], np.nan_to_num(planes[0], nan=1)]),
+    )
 
 
 def warped(plane, matrix, shape):
@@ -245,7 +259,9 @@ def warped(plane, matrix, shape):
     inverse = np.linalg.inv(np.vstack([matrix, [0, 0, 1]]))
     x, y, _ = np.tensordot(inverse, [*np.indices(shape)[::-1], np.ones(shape)], 1)
     near = ndimage.map_coordinates(plane, [y, x], order=0, mode="grid-constant", cval=np.nan)
-    return at_centres(near, valid_mean(lambda p: ndimage.map_coordinates(p, [y, x], order=1, mode="grid-constant"), plane))
+    return at_centres(
+        near, valid_mean(lambda p: ndimage.map_coordinates(p, [y, x], order=1, mode="grid-constant"), plane)
+    )
 
 
 def test_warp(scene):
@@ -300,7 +316,9 @@ def test_alpha_weights_the_valid_colours():
         "project mean": lambda v: np.nanmean(v, 0),
         "project sum": lambda v: at_centres(np.nanmax(v, 0), np.nansum(v, 0)),
         "gaussian 1x1x1": lambda v: at_centres(v, valid_mean(lambda q: gaussian(q, 1), v)),
-        "dilate 3x3x3": lambda v: at_centres(v, ndimage.maximum_filter(np.nan_to_num(v, nan=-np.inf), 3, mode="mirror")),
+        "dilate 3x3x3": lambda v: at_centres(
+            v, ndimage.maximum_filter(np.nan_to_num(v, nan=-np.inf), 3, mode="mirror")
+        ),
         "resize 10x9x2 filter=area": lambda v: np.nanmean(v.reshape(2, 2, 9, 2, 10, 2), (1, 3, 5)),
     }
 )
