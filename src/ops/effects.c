@@ -72,11 +72,13 @@ pxf_status pxf_apply_effects(pxf_lowering *stage, const pxf_value *args, pxf_err
     const unsigned effects = stage->effects;
     pxf_changes *changes = &stage->lineage.changes;
     pxf_meaning *meaning = &changes->meaning;
+    const bool has_palette = meaning->palette || (changes->keeps & PXF_KEEPS_VALUES &&
+                                                  stage->graph->nodes[0].lineage.changes.meaning.palette);
     if (meaning->classes && effects & PXF_AVERAGES)
         return pxf_fail(error, PXF_ERROR_PIPELINE,
                         "the samples are numbers of classes, which cannot be averaged; put %s, or give filter=nearest",
-                        meaning->palette ? "'rgb' first, which applies their palette"
-                                         : "'threshold 0' first, which makes a mask");
+                        has_palette ? "'rgb' first, which applies their palette"
+                                    : "'threshold 0' first, which makes a mask");
     changes->keeps &= effects | PXF_KEEPS_PLACES;
     /* The image that such a stage starts from has its own meaning. */
     if (op->info.starts)

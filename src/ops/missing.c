@@ -182,25 +182,26 @@ static double tolerance_share(pxf_type type) {
     return pxf_window_tolerance(type) / pxf_window_tolerance(PXF_F32);
 }
 
-/* Turns the pixel, which is the decoded node's, and the fill into each sample times its weight, and then the weights.
- * A missing sample weighs 0, and a valid one 1, or its alpha. */
+/* Turns each sample of the pixel, which is the decoded node's, and of the fill into a pair: itself times its weight,
+ * and that weight. A missing sample weighs 0, and a valid one 1, or its alpha. */
 static pxf_status weigh(pxf_lowering *stage, int32_t node, double *fill, bool fill_is_valid, pxf_error *error) {
     const pxf_shape shape = stage->shape;
     pxf_emitter *code = &stage->code;
     PXF_TRY(pxf_check_mask_room(shape.channels, shape.channels, error));
     const int32_t zero = pxf_emit_constant(code, 0), one = pxf_emit_constant(code, 1);
-    for (int32_t c = 0; c < shape.channels; c++) {
-        const int32_t sample = pxf_emit_decoded(code, node, c);
-        stage->pixel[c] = pxf_emit_if_nan(code, sample, zero, sample);
-        stage->pixel[shape.channels + c] = pxf_emit_if_nan(code, sample, zero, one);
-        fill[shape.channels + c] = fill_is_valid;
+    for (int32_t c = shape.channels - 1; c >= 0; c--) {
+        const int32_t sample = pxf_emit_decoded(code, node, c), first = 2 * c;
+        stage->pixel[first] = pxf_emit_if_nan(code, sample, zero, sample);
+        stage->pixel[first + 1] = pxf_emit_if_nan(code, sample, zero, one);
+        fill[first] = fill[c];
+        fill[first + 1] = fill_is_valid;
     }
-    for (int32_t c = 0; pxf_weights_colour(&shape) && c < 2 * shape.channels; c++) {
-        if (c % shape.channels == shape.alpha)
+    for (int32_t c = 0, alpha = 2 * shape.alpha; pxf_weights_colour(&shape) && c < 2 * shape.channels; c++) {
+        if (c / 2 == shape.alpha)
             continue;
-        const int32_t opacity = pxf_emit_with_constant(code, PXF_OP_MAXIMUM, stage->pixel[shape.alpha], least_opacity);
+        const int32_t opacity = pxf_emit_with_constant(code, PXF_OP_MAXIMUM, stage->pixel[alpha], least_opacity);
         stage->pixel[c] = pxf_emit_binary(code, PXF_OP_MULTIPLY, stage->pixel[c], opacity);
-        fill[c] *= fmax(fill[shape.alpha], least_opacity);
+        fill[c] *= fmax(fill[alpha], least_opacity);
     }
     stage->shape.type = PXF_F32;
     stage->shape.channels *= 2;
@@ -211,14 +212,22 @@ static pxf_status weigh(pxf_lowering *stage, int32_t node, double *fill, bool fi
     return PXF_OK;
 }
 
-/* The way back, to f32 that is NaN where nothing had weight. `before` is the shape that was weighed. */
-static void divide_by_weights(pxf_lowering *stage, const pxf_shape *before) {
+/* The way back, to f32 that is NaN where nothing had weight. `before` is the shape that was weighed. Unless
+ * `nearest` is NO_NODE, its samples stand in for unstable means. */
+static void divide_by_weights(pxf_lowering *stage, const pxf_shape *before, int32_t nearest) {
     pxf_emitter *code = &stage->code;
     stage->shape.channels = before->channels;
     stage->shape.has_alpha = before->has_alpha;
     stage->shape.alpha = before->alpha;
-    for (int32_t c = 0; c < before->channels; c++)
-        stage->pixel[c] = pxf_emit_binary(code, PXF_OP_DIVIDE, stage->pixel[c], stage->pixel[before->channels + c]);
+    for (int32_t c = 0, first = 0; c < before->channels; c++, first += 2) {
+        const int32_t weight = stage->pixel[first + 1];
+        stage->pixel[c] = pxf_emit_binary(code, PXF_OP_DIVIDE, stage->pixel[first], weight);
+        if (nearest == NO_NODE)
+            continue;
+        const int32_t raised = pxf_emit_with_constant(code, PXF_OP_MAXIMUM, weight, least_lobed_weight);
+        stage->pixel[c] =
+            pxf_emit_if_equal(code, raised, least_lobed_weight, pxf_emit_with_nans(stage, nearest, c), stage->pixel[c]);
+    }
     if (!pxf_weights_colour(before))
         return;
     const pxf_type type = before->type;
@@ -235,7 +244,7 @@ static pxf_status blur_valid(pxf_lowering *stage, const pxf_value *args, pxf_err
     copy_args(stage->stage->op, args, &shape, &changed);
     PXF_TRY(weigh(stage, stage->input, changed.fill, true, error));
     PXF_TRY(lower_changed(stage, &changed, error));
-    divide_by_weights(stage, &shape);
+    divide_by_weights(stage, &shape, NO_NODE);
     return pxf_keep_missing(stage, stage->input, error);
 }
 
@@ -275,16 +284,6 @@ static pxf_status add_nearest(pxf_lowering *stage, const pxf_op *op, const pxf_v
     return pxf_lower_from(stage, last, error);
 }
 
-static void steady_means(pxf_lowering *stage, int32_t nearest) {
-    pxf_emitter *code = &stage->code;
-    for (int32_t c = 0, count = stage->shape.channels; c < count; c++) {
-        const int32_t weight =
-            pxf_emit_with_constant(code, PXF_OP_MAXIMUM, stage->pixel[count + c], least_lobed_weight);
-        stage->pixel[c] =
-            pxf_emit_if_equal(code, weight, least_lobed_weight, pxf_emit_with_nans(stage, nearest, c), stage->pixel[c]);
-    }
-}
-
 /* `marked` is the node that the pixel was decoded from, whose samples are fewer bytes to move; or NO_NODE. */
 static pxf_status resample_valid(pxf_lowering *stage, const pxf_op *op, const pxf_value *args, int32_t marked,
                                  pxf_error *error) {
@@ -301,9 +300,8 @@ static pxf_status resample_valid(pxf_lowering *stage, const pxf_op *op, const px
     copy_args(op, args, &shape, &changed);
     PXF_TRY(weigh(stage, source, changed.fill, changed.has_fill, error));
     PXF_TRY(lower_changed(stage, &changed, error));
-    divide_by_weights(stage, &shape);
-    if (by_nearest && !has_filter(op, args, "linear") && !shape.has_alpha)
-        steady_means(stage, nearest);
+    const bool has_lobes = by_nearest && !has_filter(op, args, "linear");
+    divide_by_weights(stage, &shape, has_lobes && !shape.has_alpha ? nearest : NO_NODE);
     stage->lineage.missing = missing;
     PXF_TRY(by_nearest ? pxf_keep_missing(stage, nearest, error) : pxf_lower_decoded(stage, PXF_F32, error));
     change_type(stage, shape.type);

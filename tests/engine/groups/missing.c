@@ -91,7 +91,7 @@ void list_missing(void) {
     static const missing_row rows[] = {
         {"gaussian 2", PXF_I16, 1, true, true},
         {"gaussian 1 border=wrap", PXF_U16, 1, true, false},
-        {"box 9x3", PXF_F32, 1, true, false},
+        {"box 9x3", PXF_F32, 3, true, false},
         {"box 5", PXF_U8, 3, true, false},
         {"resize 45x20 filter=linear", PXF_I16, 1, true, true},
         {"resize 30x4 filter=area", PXF_U16, 2, true, false},

@@ -212,11 +212,11 @@ static void emit_steps(compiler *state) {
 static void choose_steps(compiler *state) {
     const pxf_kernels *kernels = state->routine->kernels;
     pxf_valid_terms terms;
-    const pxf_point_kernel weigh = pxf_find_weighing(state->program, state->sources, kernels, &terms);
-    const pxf_point_kernel whole = weigh ? weigh : pxf_find_idiom(state->program, state->sources, kernels);
+    const pxf_point_kernel valid = pxf_find_valid_idiom(state->program, state->sources, kernels, &terms);
+    const pxf_point_kernel whole = valid ? valid : pxf_find_idiom(state->program, state->sources, kernels);
     if (whole) {
         state->routine->merges = false;
-        emit(state, step_on_pixels(state, whole, weigh ? &terms : NULL), state->program->outputs[0], 0);
+        emit(state, step_on_pixels(state, whole, valid ? &terms : NULL), state->program->outputs[0], 0);
         return;
     }
     find_last_uses(state);

@@ -1,4 +1,4 @@
-/* The programs around a blur or a resize of one channel that has missing samples, each as one kernel. The filter takes
+/* The programs around a blur or a resize of an image that has missing samples, each as one kernel. The filter takes
  * pairs of a sample times its weight and that weight, which is 0 where it is missing and else 1. */
 #ifndef PXF_PRIMITIVES_POINT_CPU_VALID_MEANS_H
 #define PXF_PRIMITIVES_POINT_CPU_VALID_MEANS_H
@@ -10,6 +10,7 @@ typedef struct pxf_valid_terms {
     float nodata;       /* of the samples, among which a NaN is missing too */
     float least_weight; /* up to which the sample stands in for the mean */
     float result_nodata, beside_nodata;
+    int32_t channels; /* of the samples */
 } pxf_valid_terms;
 
 /* By the samples' type. Plain C has none, and runs the instructions one by one. */
@@ -23,9 +24,9 @@ typedef struct pxf_valid_kernels {
 PXF_DECLARE_KERNELS(valid)
 
 /* The kernel that does all of a program, or NULL. */
-pxf_point_kernel pxf_find_weighing(const pxf_point_program *program, const pxf_shape sources[],
-                                   const pxf_kernels *kernels, pxf_valid_terms *terms);
-/* The kernel that gives an instruction's value straight from the two sources, or NULL. */
+pxf_point_kernel pxf_find_valid_idiom(const pxf_point_program *program, const pxf_shape sources[],
+                                      const pxf_kernels *kernels, pxf_valid_terms *terms);
+/* The kernel that gives an instruction's value straight from two sources of one band, or NULL. */
 pxf_point_kernel pxf_find_valid_mean(const pxf_point_program *program, int32_t index, const pxf_shape sources[],
                                      const pxf_kernels *kernels, pxf_valid_terms *terms);
 

@@ -44,6 +44,7 @@ PXF_INLINE void run(bool divides, pxf_type type, float *result, const pxf_operan
     const char *const from[2] = {in->values[0], in->values[1]};
     pxf_valid_terms terms;
     memcpy(&terms, in->values[2], sizeof terms);
+    count *= terms.channels;
     if (count >= LANES) {
         SWEEP(count, LANES, (divides ? divide_at : weigh_at)(type, result, from, terms, i));
         return;

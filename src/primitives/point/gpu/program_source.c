@@ -57,7 +57,7 @@ static int words_of_number(const pxf_point_program *program, const pxf_instructi
         return program->instructions[instruction->operands[0]].type == PXF_F64 ? 2 : 1;
     }
     words[0] = compares_integers(program, instruction) ? (uint32_t)(int32_t)instruction->number
-                                                       : pxf_bits(instruction->number);
+                                                       : pxf_bits(pxf_canonical(instruction->number));
     return opcode == PXF_OP_CONSTANT || opcode == PXF_OP_ABOVE || opcode == PXF_OP_POWER || opcode == PXF_OP_IF_EQUAL;
 }
 
@@ -275,13 +275,25 @@ static void write_macros(const generator *g, const pxf_item_program *item) {
     pxf_text_append(text, only_flips_signs(program) ? " ^ 0x80008000U)\n" : ")\n");
 }
 
-static void write_output(pxf_type type, int32_t channel, int32_t value, pxf_text *text) {
-    if (type == PXF_F64)
+/* A constant's NaN is the canonical one already, so a value whose NaNs have given way to constants has no other. */
+static bool may_have_any_nan(const pxf_point_program *program, const pxf_instruction *value) {
+    if (value->opcode != PXF_OP_IF_NAN)
+        return true;
+    const int32_t *operands = value->operands;
+    return program->instructions[operands[1]].opcode != PXF_OP_CONSTANT ||
+           (operands[2] != operands[0] && program->instructions[operands[2]].opcode != PXF_OP_CONSTANT);
+}
+
+static void write_output(const pxf_point_program *program, int32_t channel, pxf_text *text) {
+    const int32_t value = program->outputs[channel];
+    const pxf_instruction *output = &program->instructions[value];
+    if (output->type == PXF_F64)
         pxf_text_append(text, "    split_words(v%d, out + %d);\n", value, 2 * channel);
+    else if (output->type != PXF_F32)
+        pxf_text_append(text, "    out[%d] = v%d;\n", channel, value);
     else
-        pxf_text_append(text,
-                        type == PXF_F32 ? "    out[%d] = pxf_bits(pxf_canonical(v%d));\n" : "    out[%d] = v%d;\n",
-                        channel, value);
+        pxf_text_append(text, "    out[%d] = pxf_bits(%s(v%d));\n", channel,
+                        may_have_any_nan(program, output) ? "pxf_canonical" : "", value);
 }
 
 static void write_program(generator *g, const pxf_item_program *item) {
@@ -296,7 +308,7 @@ static void write_program(generator *g, const pxf_item_program *item) {
     for (int32_t i = 0; i < program->instruction_count; i++)
         write_instruction(g, program, i);
     for (int32_t c = 0; c < program->output_count; c++)
-        write_output(pxf_point_type(program), c, program->outputs[c], text);
+        write_output(program, c, text);
     pxf_text_append(text, "}\nDEFINE_ITEM(%s)\n", item->role == PXF_ROLE_LOAD ? "load, LOAD" : "store, STORE");
     g->first_table += program->table_count;
 }
