@@ -29,8 +29,7 @@ static int32_t emit_replaced(pxf_emitter *code, int32_t value, pxf_type type, do
                        : pxf_emit_if_equal(code, value, (float)from, replacement, value);
 }
 
-/* A u8 that is 0 where this channel of the node is missing, and else 255. */
-static int32_t emit_valid(pxf_lowering *stage, int32_t node, int32_t channel) {
+int32_t pxf_emit_valid(pxf_lowering *stage, int32_t node, int32_t channel) {
     const pxf_node *input = &stage->graph->nodes[node];
     const pxf_meaning *meaning = &input->lineage.changes.meaning;
     const pxf_type type = input->shape.type;
@@ -71,7 +70,7 @@ int32_t pxf_emit_with_nans(pxf_lowering *stage, int32_t node, int32_t channel) {
         return value;
     if (meaning->has_nodata && !pxf_is_wide_type(type))
         return emit_replaced(code, value, PXF_F32, meaning->nodata, NAN);
-    return pxf_emit_choose(code, value, PXF_F32, emit_valid(stage, node, channel), NAN);
+    return pxf_emit_choose(code, value, PXF_F32, pxf_emit_valid(stage, node, channel), NAN);
 }
 
 void pxf_decode_pixel(pxf_lowering *stage) {
@@ -94,7 +93,8 @@ static int32_t emit_unmasked(pxf_lowering *stage, int32_t channel, double value)
     const int32_t sample = stage->pixel[channel];
     if (stage->lineage.missing.is_decoded && stage->shape.type == PXF_F32)
         return emit_replaced(&stage->code, sample, PXF_F32, NAN, value);
-    return pxf_emit_choose(&stage->code, sample, stage->shape.type, emit_valid(stage, stage->input, channel), value);
+    return pxf_emit_choose(&stage->code, sample, stage->shape.type, pxf_emit_valid(stage, stage->input, channel),
+                           value);
 }
 
 /* Missing alpha is transparent. */
@@ -124,7 +124,7 @@ static int32_t emit_any_colour_valid(pxf_lowering *stage) {
         if (pxf_is_alpha(&input->shape, c) && input->shape.channels > 1)
             continue;
         if (input->shape.type != PXF_F32)
-            return emit_valid(stage, stage->input, c);
+            return pxf_emit_valid(stage, stage->input, c);
         const int32_t sample = pxf_emit_decoded(code, stage->input, c);
         valid = valid < 0 ? sample : pxf_emit_if_nan(code, valid, sample, valid);
     }
@@ -137,7 +137,7 @@ pxf_status pxf_append_masks(pxf_lowering *stage, int32_t count, pxf_error *error
     pxf_emitter *code = &stage->code;
     PXF_TRY(pxf_check_mask_room(channels, count, error));
     for (int32_t c = 0; c < channels; c++) {
-        const int32_t valid = count == 1 ? emit_any_colour_valid(stage) : emit_valid(stage, stage->input, c);
+        const int32_t valid = count == 1 ? emit_any_colour_valid(stage) : pxf_emit_valid(stage, stage->input, c);
         stage->pixel[c] = pxf_emit_choose(code, stage->pixel[c], type, valid, 0);
         if (c < count)
             stage->pixel[channels + c] = pxf_emit_cast(code, valid, PXF_U8, type);

@@ -35,6 +35,8 @@ static inline int32_t pxf_emit_decoded(pxf_emitter *code, int32_t node, int32_t 
 
 /* The same of a node in either form. */
 int32_t pxf_emit_with_nans(pxf_lowering *stage, int32_t node, int32_t channel);
+/* A u8 that is 0 where that is missing, and else 255. */
+int32_t pxf_emit_valid(pxf_lowering *stage, int32_t node, int32_t channel);
 
 /* The value of the type's sample that is nearest. */
 double pxf_nearest_held(pxf_type type, double value);

@@ -115,6 +115,8 @@ static void wide_types_move_bit_for_bit(void **state) {
     assert_gives("cast f64", counts, (line){PXF_F64, 3, 2, MASKS(1), {0, 0, top - 1, 255, 16777217, 255}});
     assert_gives("stack () (flip x)", counts,
                  (line){PXF_U32, 3, 2, NODATA(top), {top, 16777217, top - 1, top - 1, 16777217, top}});
+    assert_gives("stack () (flip x) 7", (line){PXF_I32, 2, 2, MASKS(1), {5, 0, 16777217, 1}},
+                 (line){PXF_I32, 2, 6, MASKS(3), {0, 16777217, 7, 0, 255, 255, 16777217, 0, 7, 255, 0, 255}});
     assert_gives("channel 1 0 | pad 0 0 1 0 border=constant", (line){PXF_F64, 1, 4, MASKS(2), {1e300, 0.1, 1, 0}},
                  (line){PXF_F64, 2, 4, MASKS(2), {0.1, 1e300, 0, 1, 0, 0, 0, 0}});
     assert_gives("flip x", (line){PXF_F32, 2, 1, NODATA(-1), {NAN, -1}}, (line){PXF_F32, 2, 1, NODATA(-1), {-1, NAN}});

@@ -1,5 +1,6 @@
 /* Gathering the channels of several operands. */
 #include <math.h>
+#include <string.h>
 
 #include "ops/marks.h"
 #include "ops/operand.h"
@@ -33,8 +34,52 @@ static pxf_status append_channels(pxf_lowering *stage, const pxf_branch *branch,
     return PXF_OK;
 }
 
-/* Images that all have one type and one nodata value keep that, and so every bit. Otherwise they are decoded. */
-static pxf_status settle_marks(pxf_lowering *stage, pxf_branch *branches, int32_t count, pxf_error *error) {
+/* Wide samples would lose bits in being decoded, so those of one type get a mask for each channel instead. */
+static bool needs_masks(const pxf_lowering *stage, const pxf_branch *branches, int32_t count) {
+    const pxf_branch *previous = NULL;
+    bool has_marks = false, can = !stage->graph->nodes[stage->input].shape.has_alpha;
+    for (const pxf_branch *branch = branches; branch < branches + count; branch++) {
+        if (!branch->is_image)
+            continue;
+        const pxf_lineage *lineage = &stage->graph->nodes[branch->node].lineage;
+        can &= pxf_is_wide_type(branch->shape.type) && !branch->shape.has_alpha && !lineage->missing.is_decoded &&
+               (!previous || previous->shape.type == branch->shape.type);
+        has_marks |= pxf_has_marks(lineage);
+        previous = branch;
+    }
+    return can && has_marks;
+}
+
+/* As append_channels, for a pixel whose second half is its masks. */
+static pxf_status append_masked(pxf_lowering *stage, const pxf_branch *branch, const pxf_branch *image,
+                                pxf_error *error) {
+    const pxf_lineage lineage = stage->graph->nodes[image->node].lineage;
+    const int32_t added = branch->is_image ? branch->shape.channels - lineage.changes.meaning.mask_channels : 1;
+    const int32_t before = stage->shape.channels / 2, after = before + added;
+    const pxf_type type = stage->shape.type;
+    pxf_emitter *code = &stage->code;
+    PXF_TRY(pxf_check_mask_room(after, after, error));
+    PXF_TRY(pxf_lower_make_room(stage, image->node, error));
+    memmove(stage->pixel + after, stage->pixel + before, (size_t)before * sizeof *stage->pixel);
+    for (int32_t c = 0; c < added; c++) {
+        int32_t *sample = &stage->pixel[before + c], *mask = sample + after;
+        *sample = branch->is_image ? pxf_emit_read(code, branch->node, c, type)
+                                   : emit_plain_channel(code, image, branch->number, type);
+        *mask = emit_plain_channel(code, image, UINT8_MAX, type);
+        if (branch->is_image && pxf_has_marks(&lineage)) {
+            *sample = pxf_emit_choose(code, *sample, type, pxf_emit_valid(stage, branch->node, c), 0);
+            *mask = pxf_emit_cast(code, pxf_emit_valid(stage, branch->node, c), PXF_U8, type);
+        }
+    }
+    stage->shape.channels = 2 * after;
+    stage->lineage.changes.meaning.mask_channels = after;
+    return PXF_OK;
+}
+
+/* Images that all have one type and one nodata value keep that, and so every bit. Others are decoded, or
+ * need masks. */
+static pxf_status settle_marks(pxf_lowering *stage, pxf_branch *branches, int32_t count, bool *has_masks,
+                               pxf_error *error) {
     const pxf_meaning first = stage->graph->nodes[branches[0].node].lineage.changes.meaning;
     bool keeps = !stage->graph->nodes[stage->input].shape.has_alpha;
     for (const pxf_branch *branch = branches; branch < branches + count; branch++) {
@@ -46,7 +91,8 @@ static pxf_status settle_marks(pxf_lowering *stage, pxf_branch *branches, int32_
     meaning->has_nodata = keeps;
     meaning->nodata = keeps ? first.nodata : 0;
     meaning->mask_channels = 0;
-    for (pxf_branch *branch = branches; !keeps && branch < branches + count; branch++) {
+    *has_masks = !keeps && needs_masks(stage, branches, count);
+    for (pxf_branch *branch = branches; !keeps && !*has_masks && branch < branches + count; branch++) {
         if (!branch->is_image)
             continue;
         PXF_TRY(pxf_add_decoding(stage->graph, &branch->node, error));
@@ -63,7 +109,8 @@ static pxf_status lower_stack(pxf_lowering *stage, const pxf_value *args, pxf_er
         PXF_TRY(pxf_lower_decode(stage, error));
     for (int32_t i = 0; i < args[0].operand_count; i++)
         PXF_TRY(pxf_lower_operand(stage, &args[0].operands[i], &branches[i], error));
-    PXF_TRY(settle_marks(stage, branches, args[0].operand_count, error));
+    bool has_masks;
+    PXF_TRY(settle_marks(stage, branches, args[0].operand_count, &has_masks, error));
     for (int32_t i = 0; i < args[0].operand_count; i++) {
         if (!branches[i].is_image)
             continue;
@@ -74,8 +121,8 @@ static pxf_status lower_stack(pxf_lowering *stage, const pxf_value *args, pxf_er
         return pxf_fail(error, PXF_ERROR_PIPELINE, "every operand is a number; one must be a pipeline in parentheses");
     stage->shape.type = type;
     for (int32_t i = 0; i < args[0].operand_count; i++) {
-        const pxf_status status =
-            append_channels(stage, &branches[i], branches[i].is_image ? &branches[i] : first_image, error);
+        const pxf_status status = (has_masks ? append_masked : append_channels)(
+            stage, &branches[i], branches[i].is_image ? &branches[i] : first_image, error);
         PXF_TRY(status == PXF_ERROR_PIPELINE ? pxf_error_at(error, args[0].operands[i].span, status) : status);
     }
     return pxf_lower_input_alpha(stage, error);
