@@ -11,6 +11,7 @@ typedef struct point_case {
     pxf_type operand_type, result_type;
     int operand_channels, result_channels, period;
     int later_channels; /* of the operands after the first, if they differ */
+    bool has_mask;      /* the second operand is u8, and so no constant */
 } point_case;
 
 static float random_number(rng *random, const point_case *c) {
@@ -33,7 +34,8 @@ static void check_point_length(rng *random, const point_case *c, const void *tab
     pxf_operands operands = {.table = table, .number = random_number(random, c), .streams = rng_one_in(random, 2)};
     fenced inputs[3], results[2];
     for (int k = 0; k < 3; k++) {
-        const bool is_constant = c->operand_type == PXF_F32 && c->operand_channels == 1 && rng_one_in(random, 6);
+        const bool is_constant =
+            c->operand_type == PXF_F32 && c->operand_channels == 1 && !(k && c->has_mask) && rng_one_in(random, 6);
         const int channels = k && c->later_channels ? c->later_channels : c->operand_channels;
         const int64_t samples = is_constant ? PXF_WIDEST_VECTOR / 4 : count * channels;
         inputs[k] = fenced_create(samples * pxf_sample_bytes(c->operand_type), against_end);
@@ -101,7 +103,7 @@ static void point_kernels_match(void **state) {
             continue;
         CHECK_POINT(copy[type], type, type, 1);
         CHECK_POINT(differs[type], type, PXF_U8, 1);
-        CHECK_POINT(choose[type], type, type, 1);
+        CHECK_KERNEL(choose[type], type, type, 1, 1, .has_mask = true);
     }
     CHECK_RGBA(premultiply_bytes, PXF_U8, PXF_U16);
     CHECK_POINT(gray_of_rgb, PXF_U8, PXF_U8, 3);
