@@ -16,7 +16,7 @@ from bench.suites import compare
 
 ROOT = Path(__file__).resolve().parents[2]
 WITH_H100_ROWS = ["README.md", "docs/performance.md", "docs/images/speed.svg"]
-PUBLISHED = [*WITH_H100_ROWS, "docs/python.md"]
+PUBLISHED = [*WITH_H100_ROWS, "docs/python.md", "docs/scans.md"]
 
 
 def publish(root, *words):
