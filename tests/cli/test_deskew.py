@@ -7,7 +7,7 @@ import pytest
 from driver import assert_pixels, call, json_lines, pixels, succeed
 from PIL import Image, ImageDraw, ImageFilter
 
-WORDS = "seven merchants weigh their copper and silver before winter closes every northern harbour".split()
+TEXT = "seven merchants weigh their copper and silver before winter closes every northern harbour"
 HEIGHT, WIDTH = 900, 700
 
 
@@ -17,7 +17,7 @@ def ink(degrees, lines=26, columns=1):
     draw, room = ImageDraw.Draw(page), 280 // columns
     for column in range(columns):
         for line in range(lines):
-            words = " ".join(random.choice(WORDS, 12))
+            words = " ".join(random.choice(TEXT.split(), 12))
             while draw.textlength(words) > room - 12:
                 words = words[:-1]
             draw.text((35 + room * column, 40 + 14 * line + 4 * column), words, 255)

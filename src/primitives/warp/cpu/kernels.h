@@ -24,6 +24,7 @@ typedef struct pxf_warp_row {
 typedef struct pxf_warp_kernels {
     /* The positions of row j of a mild cell, from its centre. Lanes beyond `count` repeat the last of the row. */
     void (*project)(pxf_warp_row *row, const pxf_warp_cell *cell, int32_t first_i, int32_t j);
+    void (*nearest)(const pxf_warp_row *row, int64_t pixel_bytes, char *to);
     /* Takes `count` bytes from two rows in turn. It touches no others. */
     void (*pair_rows)(char *to, const char *upper, const char *lower, int64_t count);
     /* Linear, on a patch of paired rows, where the four pixels around a position are neighbours. */

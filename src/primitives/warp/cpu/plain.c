@@ -1,4 +1,5 @@
 /* The warp kernels in plain C. */
+#include "primitives/remap/cpu/kernels.h"
 #include "primitives/warp/cpu/kernels.h"
 #include "primitives/warp/skew_math.h"
 
@@ -6,6 +7,16 @@ static void project(pxf_warp_row *row, const pxf_warp_cell *cell, int32_t first_
     for (int32_t i = 0; i < row->count; i++)
         for (int axis = 0; axis < 2; axis++)
             row->positions[axis][i] = pxf_warp_from_centre(cell, axis, (float)(first_i + i), (float)j);
+}
+
+PXF_INLINE void pick_sized(const pxf_warp_row *restrict row, char *restrict to, int64_t size) {
+#pragma GCC unroll 4
+    for (int32_t i = 0; i < row->count; i++)
+        memcpy(to + i * size, pxf_warp_row_address(row, i, size), (size_t)size);
+}
+
+static void nearest(const pxf_warp_row *row, int64_t pixel_bytes, char *to) {
+    PXF_WITH_PIXEL_SIZE(size, pixel_bytes, pick_sized(row, to, size))
 }
 
 static void pair_rows(char *to, const char *upper, const char *lower, int64_t count) {
@@ -63,4 +74,5 @@ static int64_t squares(const int32_t *sums, int64_t count) {
     return total;
 }
 
-const pxf_warp_kernels pxf_plain_warp_kernels = {project, pair_rows, bytes, floats, levels, accumulate, squares};
+const pxf_warp_kernels pxf_plain_warp_kernels = {project, nearest, pair_rows,  bytes,
+                                                 floats,  levels,  accumulate, squares};

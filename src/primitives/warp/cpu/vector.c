@@ -56,6 +56,37 @@ PXF_INLINE void find_offsets(const pxf_warp_row *row, int32_t step, uint32_t off
                                  (positions_of(row, 0, i) >> PXF_WARP_BITS) * step));
 }
 
+/* Each is the low bytes of its lane. For one byte, the rest must be 0. */
+PXF_INLINE void store_pixels(uint8_t size, void *to, u32v pixels) {
+    const u8v place = block_places();
+    if (size == 1)
+        store_i32_as_u8(to, (i32v)pixels);
+    else
+        store_blocks(to, (int64_t)BLOCK_WORDS * size,
+                     shuffle((u8v)pixels, (place / size * 4 + place % size) % BLOCK_BYTES));
+}
+
+PXF_INLINE void pick_words(uint8_t size, const pxf_warp_row *row, char *to) {
+    uint32_t offsets[PXF_WARP_CELL];
+    find_offsets(row, size, offsets);
+    const char *patch = row->patch;
+    for (int32_t i = 0, count = row->count; i < count; i += LANES, to += (int64_t)LANES * size)
+        store_pixels(size, to, gather_words(patch, offsets + i) & (size == 1 ? UINT8_MAX : UINT32_MAX));
+}
+
+static void nearest(const pxf_warp_row *row, int64_t pixel_bytes, char *to) {
+    if (pixel_bytes == 1)
+        pick_words(1, row, to);
+    else if (pixel_bytes == 2)
+        pick_words(2, row, to);
+    else if (pixel_bytes == 3)
+        pick_words(3, row, to);
+    else if (pixel_bytes == 4)
+        pick_words(4, row, to);
+    else
+        pxf_plain_warp_kernels.nearest(row, pixel_bytes, to);
+}
+
 /* Lane i of words[k] is word k from offsets[i]. */
 PXF_INLINE void gather_four(const char *patch, const uint32_t *offsets, u8v words[BLOCK_WORDS]) {
     UNROLL
@@ -94,12 +125,7 @@ PXF_INLINE void interpolate_bytes(uint8_t channels, const pxf_warp_row *row, uin
             sum = add_dot_pairs(sum, (i16v)((u16v)quads[c] >> 8), (i16v)lower);
             pixels |= sum >> PXF_WARP_BITS << 8 * c;
         }
-        const u8v place = block_places();
-        if (channels == 1)
-            store_i32_as_u8(to, (i32v)pixels);
-        else
-            store_blocks((char *)to, (int64_t)BLOCK_WORDS * channels,
-                         shuffle((u8v)pixels, (place / channels * 4 + place % channels) % BLOCK_BYTES));
+        store_pixels(channels, to, pixels);
     }
 }
 
@@ -184,4 +210,4 @@ static int64_t squares(const int32_t *sums, int64_t count) {
     return total;
 }
 
-const pxf_warp_kernels OF_SET(warp_kernels) = {project, pair_rows, bytes, floats, levels, accumulate, squares};
+const pxf_warp_kernels OF_SET(warp_kernels) = {project, nearest, pair_rows, bytes, floats, levels, accumulate, squares};

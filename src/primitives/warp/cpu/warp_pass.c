@@ -5,7 +5,7 @@
 #include "primitives/remap/cpu/kernels.h"
 
 enum {
-    STRIP_BYTES = 1536,
+    STRIP_BYTES = 4096,
     /* A patch holds the box of a cell that is halved and turned by any angle, unless its pixels are large. */
     PATCH_PIXELS = 186 * 186,
     PATCH_BYTES = 256 << 10,
@@ -20,10 +20,12 @@ static void reserve_scratch(pxf_warp_pass *self, int64_t source_bytes) {
     pxf_window_pass *tiles = &self->tiles;
     const pxf_pass *pass = tiles->pass;
     const int64_t pixel = tiles->loader.pixel_bytes, float_pixel = pass->filtered.channels * (int64_t)sizeof(float);
-    const int64_t arranged = pass->warp.filter == PXF_WARP_NEAREST ? 0 : takes_bytes(pass) ? 2 * pixel : float_pixel;
+    const int64_t arranged = pass->warp.filter == PXF_WARP_NEAREST ? pixel
+                             : takes_bytes(pass)                   ? 2 * pixel
+                                                                   : float_pixel;
     const int64_t rows = pxf_min(PXF_WARP_CELL, pass->filtered.height);
-    self->patch_pixels = pxf_max(pxf_min(PATCH_PIXELS, PATCH_BYTES / pxf_max(pxf_max(pixel, arranged), 1)),
-                                 (int64_t)PXF_PATCH_WIDTH * PXF_WARP_CUBIC);
+    self->patch_pixels =
+        pxf_max(pxf_min(PATCH_PIXELS, PATCH_BYTES / pxf_max(arranged, 1)), (int64_t)PXF_PATCH_WIDTH * PXF_WARP_CUBIC);
     self->results_pitch = pxf_spread_pitch(tiles->result_bytes + PXF_WARP_LANES * pixel + PXF_WIDEST_VECTOR);
     self->offsets.setting = pxf_reserve_scratch(tiles, sizeof(pxf_warp_setting));
     self->offsets.fill = pxf_reserve_scratch(tiles, PXF_PATCH_WIDTH * pixel);
@@ -42,6 +44,7 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
                                .lowest = PXF_WARP_CELL,
                                .work_of_pixel = 4.0 * pass->warp.filter * pass->filtered.channels};
     PXF_TRY(pxf_window_pass_init(&self->tiles, setting, &tiling, error));
+    self->tiles.store.streams = pxf_shape_bytes(&pass->filtered) >= PXF_LARGE_IMAGE_BYTES;
     self->kernels = pxf_warp_kernels_of(setting->kernels);
     self->setting.map = pxf_warp_map_of(&pass->warp);
     for (int32_t c = 0; c < pass->filtered.channels; c++)
@@ -77,8 +80,8 @@ static int64_t arrange(const pxf_warp_task *at, const pxf_patch *patch, pxf_warp
     char *to = at->tile->scratch + at->self->offsets.arranged;
     row->patch = to;
     if (pass->warp.filter == PXF_WARP_NEAREST) {
-        row->patch = patch->pixels;
-        row->pitch = patch->pitch;
+        row->pitch = bytes;
+        pxf_copy_spaced(to, bytes, patch->pixels, patch->pitch, bytes, patch->height);
     } else if (takes_bytes(pass)) {
         row->pitch = 2 * bytes;
         for (int64_t j = 0; j + 1 < patch->height; j++)
@@ -114,21 +117,14 @@ static void interpolate_floats(const pxf_warp_task *at, pxf_warp_row *row, int64
                                             (int64_t)row->count * channels);
 }
 
-PXF_INLINE void pick_sized(const pxf_warp_row *restrict row, char *restrict to, int64_t size) {
-#pragma GCC unroll 4
-    for (int32_t i = 0; i < row->count; i++)
-        memcpy(to + i * size, pxf_warp_row_address(row, i, size), (size_t)size);
-}
-
 static void interpolate(const pxf_warp_task *at, pxf_warp_row *row, int64_t plane_bytes, char *to) {
     const pxf_pass *pass = at->self->tiles.pass;
-    if (pass->warp.filter == PXF_WARP_NEAREST) {
-        PXF_WITH_PIXEL_SIZE(size, at->self->tiles.loader.pixel_bytes, pick_sized(row, to, size))
-    } else if (takes_bytes(pass)) {
+    if (pass->warp.filter == PXF_WARP_NEAREST)
+        at->self->kernels->nearest(row, at->self->tiles.loader.pixel_bytes, to);
+    else if (takes_bytes(pass))
         at->self->kernels->bytes(row, pass->filtered.channels, (uint8_t *)to);
-    } else {
+    else
         interpolate_floats(at, row, plane_bytes, to);
-    }
 }
 
 /* The part of a cell that a task makes. */
@@ -162,9 +158,10 @@ static cell_job plan_cell(const pxf_warp_task *at, int64_t x, int64_t y) {
 
 /* A box's rows are too short for the processor to see them coming. It is inlined because GCC drops calls of a function
  * that only prefetches. */
-PXF_INLINE void prefetch_share(const pxf_warp_task *at, const pxf_warp_box *box, int64_t share, int64_t shares) {
+PXF_INLINE void prefetch_share(const pxf_warp_task *at, const pxf_warp_box *box, int64_t share) {
     const int64_t x = (int64_t)box->first[0] - at->map->held_first[0];
-    const int64_t top = (int64_t)box->first[1] - at->map->held_first[1], rows = pxf_divide_up(box->length[1], shares);
+    const int64_t top = (int64_t)box->first[1] - at->map->held_first[1],
+                  rows = pxf_divide_up(box->length[1], PXF_WARP_CELL);
     const int64_t end = pxf_min(top + pxf_min((share + 1) * rows, box->length[1]), at->map->held_length[1]);
     if (x < 0 || x + box->length[0] > at->map->held_length[0])
         return;
@@ -191,7 +188,7 @@ static void run_from_patch(const pxf_warp_task *at, const cell_job *job, const c
     }
     for (int32_t j = 0; j < job->tile.length[1]; j++, to += self->results_pitch) {
         if (prefetches)
-            prefetch_share(at, &next->box, j, job->tile.length[1]);
+            prefetch_share(at, &next->box, j);
         if (is_projective)
             self->kernels->project(&row, &job->cell, x - job->cell.centre[0], y + j - job->cell.centre[1]);
         for (int axis = 0; axis < 2; axis++)

@@ -301,9 +301,9 @@ PXF_INLINE void run_from_patch(const input *in, LOCAL const tile_plan *plan, LOC
             starts[k][axis] = (u32)(PROJECTIVE ? cell.centre_position[axis] : pxf_warp_column_part(in->map, axis, x)) -
                               (u32)plan->box.first[axis] * PXF_WARP_ONE;
     }
-    float j = first_j + (float)(THREAD / ACROSS);
     ROW_LOOP
-    for (int y = THREAD / ACROSS; y < height; y += ROW_STEP, j += ROW_STEP) {
+    for (int y = THREAD / ACROSS; y < height; y += ROW_STEP) {
+        const float j = first_j + (float)y;
         u32 samples[COLUMNS][PIXEL_REGISTERS];
         UNROLL
         for (int k = 0; k < COLUMNS; k++) {
