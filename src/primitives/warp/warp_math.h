@@ -134,24 +134,22 @@ typedef struct pxf_warp_box {
 
 /* The input's pixels that a tile takes, some of which may lie beyond its edges. The tile is affine, or in a mild cell.
  * Lengths stop at PXF_WARP_FARTHEST. */
-PXF_INLINE pxf_warp_box pxf_warp_box_of(const pxf_warp_map *map, const pxf_warp_cell *cell, int is_projective, int taps,
-                                        pxf_warp_box tile) {
+PXF_INLINE void pxf_warp_find_box(const pxf_warp_map *map, const pxf_warp_cell *cell, int is_projective, int taps,
+                                  const pxf_warp_box *tile, pxf_warp_box *box) {
     const int rounding = is_projective ? 16 : 0; /* may take a position that far beyond those of the corners */
-    pxf_warp_box box;
     for (int axis = 0; axis < 2; axis++) {
         pxf_index least = 0, most = 0;
         for (int corner = 0; corner < 4; corner++) {
             const pxf_index position =
-                pxf_warp_position(map, cell, is_projective, axis, tile.first[0] + corner % 2 * (tile.length[0] - 1),
-                                  tile.first[1] + corner / 2 * (tile.length[1] - 1));
+                pxf_warp_position(map, cell, is_projective, axis, tile->first[0] + corner % 2 * (tile->length[0] - 1),
+                                  tile->first[1] + corner / 2 * (tile->length[1] - 1));
             least = corner == 0 || position < least ? position : least;
             most = corner == 0 || position > most ? position : most;
         }
-        box.first[axis] = (int)((least - rounding) >> PXF_WARP_BITS);
-        const pxf_index length = ((most + rounding) >> PXF_WARP_BITS) - box.first[axis] + taps;
-        box.length[axis] = (int)(length < PXF_WARP_FARTHEST ? length : PXF_WARP_FARTHEST);
+        box->first[axis] = (int)((least - rounding) >> PXF_WARP_BITS);
+        const pxf_index length = ((most + rounding) >> PXF_WARP_BITS) - box->first[axis] + taps;
+        box->length[axis] = (int)(length < PXF_WARP_FARTHEST ? length : PXF_WARP_FARTHEST);
     }
-    return box;
 }
 
 /* Whether no pixel of the box is in the input. */

@@ -149,7 +149,7 @@ static cell_job plan_cell(const pxf_warp_task *at, int64_t x, int64_t y) {
         job.cell = pxf_warp_cell_at(at->map, job.tile.first[0], job.tile.first[1]);
     if (warp->is_projective && !job.cell.is_mild)
         return job;
-    job.box = pxf_warp_box_of(at->map, &job.cell, warp->is_projective, (int)warp->filter, job.tile);
+    pxf_warp_find_box(at->map, &job.cell, warp->is_projective, (int)warp->filter, &job.tile, &job.box);
     job.is_fill = warp->window.border == PXF_BORDER_CONSTANT && pxf_warp_misses(at->map, &job.box);
     job.has_patch = !job.is_fill && job.box.length[0] <= PXF_PATCH_WIDTH &&
                     (int64_t)job.box.length[0] * job.box.length[1] <= at->self->patch_pixels;

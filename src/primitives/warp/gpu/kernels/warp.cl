@@ -103,7 +103,8 @@ PXF_INLINE void plan_tile(const input *in, tile t, LOCAL tile_plan *plan) {
     if (!cell.is_mild)
         return;
 #endif
-    const pxf_warp_box box = pxf_warp_box_of(in->map, &cell, PROJECTIVE, TAPS, whole);
+    pxf_warp_box box;
+    pxf_warp_find_box(in->map, &cell, PROJECTIVE, TAPS, &whole, &box);
     plan->box = box;
     if (in->a->border == PXF_BORDER_CONSTANT && pxf_warp_misses(in->map, &box)) {
         plan->way = ALL_FILL;
@@ -352,17 +353,14 @@ PXF_INLINE void fill_tile(const input *in, LOCAL const tile_plan *plan, const ou
 }
 
 /* With FINDS_SKEW, skew.cl has left each image's map and fill in a record of `start` bytes. */
-PXF_INLINE pxf_warp_map find_map(const pxf_kernel_arguments *a, GLOBAL const u8 *constants, GLOBAL const u8 *work,
-                                 u32 image, GLOBAL const u32 **fill) {
 #if FINDS_SKEW
-    GLOBAL const pxf_skew_findings *found = (GLOBAL const pxf_skew_findings *)(work + image * a->start);
-    *fill = found->paper;
-    return found->map;
+#define FINDINGS(image) ((GLOBAL const pxf_skew_findings *)(work + (image)*a->start))
+#define MAP_OF(image) (FINDINGS(image)->map)
+#define FILL_OF(image) (FINDINGS(image)->paper)
 #else
-    *fill = (GLOBAL const u32 *)(constants + FILL_AT);
-    return *(GLOBAL const pxf_warp_map *)(constants + MAP_AT);
+#define MAP_OF(image) (*(GLOBAL const pxf_warp_map *)(constants + MAP_AT))
+#define FILL_OF(image) ((GLOBAL const u32 *)(constants + FILL_AT))
 #endif
-}
 
 KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     SHARED u32 local_constants[LOCAL_CONSTANT_WORDS];
@@ -378,7 +376,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
     input in = {a, &data, &map};
     if (THREAD == 0) {
         const tile t = tile_of_block(a, TILE_WIDTH, TILE_HEIGHT);
-        plan.map = map = find_map(a, constants, work, t.image, &in.fill);
+        plan.map = map = MAP_OF(t.image);
         in.first = source + row_offset(&a->source, t.image, 0);
         plan_tile(&in, t, &plan);
     }
@@ -386,7 +384,7 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
 
     const int way = plan.way;
     const output out = {(LOCAL u8 *)tile_words, side + plan.side_at, target + plan.target_at};
-    find_map(a, constants, work, plan.place.image, &in.fill);
+    in.fill = FILL_OF(plan.place.image);
     map = plan.map;
     in.first = source + plan.source_at;
     if (!PROJECTIVE && THREAD < plan.place.height)
