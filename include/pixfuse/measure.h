@@ -59,7 +59,7 @@ PXF_API pxf_status pxf_measurer_add(pxf_measurer *measurer, const pxf_image *lab
 
 /* What it has taken in, for a measurer that was created alike, perhaps on another machine, by the same version of the
  * library. Release `*bytes` with free(). */
-PXF_API pxf_status pxf_measurer_save(const pxf_measurer *measurer, void **bytes, size_t *size, pxf_error *error);
+PXF_API pxf_status pxf_measurer_save(pxf_measurer *measurer, void **bytes, size_t *size, pxf_error *error);
 PXF_API pxf_status pxf_measurer_merge(pxf_measurer *measurer, const void *bytes, size_t size, pxf_error *error);
 
 /* What one pixel of the labels measures. */
@@ -70,8 +70,8 @@ typedef struct pxf_pixel_size {
 } pxf_pixel_size;
 
 /* The table of all that it has taken in. With a `pixel` of NULL there are no calibrated columns. */
-PXF_API pxf_status pxf_measurer_finish(const pxf_measurer *measurer, const pxf_pixel_size *pixel,
-                                       pxf_measurements **table, pxf_error *error);
+PXF_API pxf_status pxf_measurer_finish(pxf_measurer *measurer, const pxf_pixel_size *pixel, pxf_measurements **table,
+                                       pxf_error *error);
 
 /* Tables as one CSV file in UTF-8, with the columns input and page, those of all the tables, and unit if any has one.
  * A field is empty where its table lacks the column, and for NaN. An input that a spreadsheet would take for a formula

@@ -167,6 +167,11 @@ PXF_INLINE bool add_runs_of(const span *s, pxf_records *records, int size, int k
             return false;
         const int32_t first = s->starts[i], length = s->starts[i + 1] - first;
         add_place(record, s->origin, first, length);
+        /* Samples under sparse objects are too far apart for the processor to foresee. The next row's are like these.
+         */
+        const uintptr_t below = (uintptr_t)s->pixels + (uintptr_t)(s->image->stride_y + first * s->image->stride_x);
+        __builtin_prefetch((const void *)below);
+        __builtin_prefetch((const void *)(below + (uintptr_t)(length * s->image->stride_x)));
         for (int32_t c = 0; c < how->image.channels; c++)
             add_samples(s, pxf_channel_of(how, record, c), s->pixels + first * s->image->stride_x, c, length, size,
                         kind, may_be_missing);

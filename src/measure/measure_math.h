@@ -19,7 +19,7 @@ typedef struct pxf_record {
 } pxf_record;
 
 /* The sum of the valid samples is that of limb[k] << PXF_LIMB_BITS * k, which for floats is in units of
- * 2^PXF_FLOAT_SUM_EXPONENT. A limb has room for 2^35 samples. */
+ * PXF_FLOAT_SUM_UNIT. A limb has room for 2^35 samples. */
 typedef struct pxf_channel_record {
     unsigned not_least, greatest; /* keys */
     pxf_index missing;
@@ -29,11 +29,12 @@ enum {
     PXF_LIMB_BITS = 28,
     /* Makes the floats from 2^-12 to 2^16 start in the same limb. */
     PXF_EXPONENT_BIAS = 25,
-    PXF_FLOAT_SUM_EXPONENT = -150 - PXF_EXPONENT_BIAS,
     PXF_FLOAT_LIMBS = 11,
     /* So many terms of one limb can be added up in 64 bits. */
     PXF_MOST_TERMS = 4096
 };
+
+#define PXF_FLOAT_SUM_UNIT (0x1p-150 / (1 << PXF_EXPONENT_BIAS))
 
 /* What a sample's bits are. */
 enum {

@@ -88,7 +88,10 @@ pxf_status pxf_measurer_create(pxf_device *device, const pxf_shape *labels, cons
 }
 
 void pxf_measurer_destroy(pxf_measurer *measurer) {
-    for (int32_t i = 0; measurer && i < measurer->list_count; i++)
+    if (!measurer)
+        return;
+    pxf_gpu_free_records(measurer);
+    for (int32_t i = 0; i < measurer->list_count; i++)
         pxf_records_free(&measurer->lists[i]);
     free(measurer);
 }
@@ -120,16 +123,18 @@ pxf_status pxf_measurer_add(pxf_measurer *measurer, const pxf_image *labels, con
     const pxf_measured_part part = {*labels, image ? *image : *labels, {x, y, z}};
     if (is_cpu(measurer->device))
         return pxf_cpu_measure(measurer, &part, error);
+    PXF_TRY(pxf_gpu_fetch_records(measurer, error));
     pxf_records *last = &measurer->lists[GPU_LISTS - 1];
     PXF_TRY(pxf_records_merge(&measurer->how, measurer->lists, last->items, last->count, error));
     pxf_records_free(last);
-    return pxf_gpu_measure(measurer->device, &measurer->how, &part, stream, last, error);
+    return pxf_gpu_measure(measurer, &part, stream, error);
 }
 
 /* The format comes first, and then the items of every list. */
-pxf_status pxf_measurer_save(const pxf_measurer *measurer, void **bytes, size_t *size, pxf_error *error) {
+pxf_status pxf_measurer_save(pxf_measurer *measurer, void **bytes, size_t *size, pxf_error *error) {
     if (!measurer || !bytes || !size)
         return pxf_fail(error, PXF_ERROR_ARGUMENT, "pxf_measurer_save was given NULL");
+    PXF_TRY(pxf_gpu_fetch_records(measurer, error));
     const pxf_measuring *how = &measurer->how;
     *size = sizeof *how;
     for (int32_t i = 0; i < measurer->list_count; i++)

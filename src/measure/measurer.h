@@ -5,16 +5,26 @@
 #include <pixfuse/measure.h>
 
 #include "measure/records.h"
+#include "measure/table_math.h"
+
+/* The records of the last part, where they still are on a GPU. */
+typedef struct pxf_resident_records {
+    void *memory, *job;
+    int64_t count;
+    bool is_in_order; /* their labels count up from 1, and the GPU can make the table, for which there is room after
+                         them */
+} pxf_resident_records;
 
 struct pxf_measurer {
     pxf_device *device;
     pxf_measuring how;
     pxf_shape labels, image; /* the whole of each; the image has no channels if there is none */
     bool is_volume;
-    /* One for each thread of the CPU, or two for a GPU: all earlier parts, and the last, without slots. An object may
-     * be in several. */
+    /* One for each thread of the CPU, and an object may be in several. A GPU has one for all earlier parts, and one
+     * without slots for the last, once that has been fetched. */
     pxf_records *lists;
     int32_t list_count;
+    pxf_resident_records resident;
 };
 
 /* Its images have been checked. Without an image, `image` repeats the labels. */
@@ -24,8 +34,13 @@ typedef struct pxf_measured_part {
 } pxf_measured_part;
 
 pxf_status pxf_cpu_measure(pxf_measurer *measurer, const pxf_measured_part *part, pxf_error *error);
-/* Fills `found`, which is empty, with items alone. */
-pxf_status pxf_gpu_measure(pxf_device *device, const pxf_measuring *how, const pxf_measured_part *part, void *stream,
-                           pxf_records *found, pxf_error *error);
+/* Leaves its records resident, where there are none before. */
+pxf_status pxf_gpu_measure(pxf_measurer *measurer, const pxf_measured_part *part, void *stream, pxf_error *error);
+/* These two do nothing if none are resident. The first moves them to the last list. */
+pxf_status pxf_gpu_fetch_records(pxf_measurer *measurer, pxf_error *error);
+void pxf_gpu_free_records(pxf_measurer *measurer);
+/* From resident records that are in order. */
+pxf_status pxf_gpu_fill_table(const pxf_measurer *measurer, const pxf_table_layout *layout, size_t columns,
+                              pxf_cell *cells, pxf_error *error);
 
 #endif

@@ -250,7 +250,8 @@ static void check(scene s) {
 
 static void tiny_images(void **state) {
     (void)state;
-    check((scene){37, 11, 0, PXF_U32, PXF_U8, 2, MASKS, 9, 4, 1});
+    check((scene){37, 11, 0, PXF_U32, PXF_U8, 2, MASKS, 3, 4, 1});
+    check((scene){37, 9, 0, PXF_U32, PXF_U8, 2, MASKS, 90, 4, 1});
 }
 
 static void every_type_and_kind_of_missing_sample(void **state) {

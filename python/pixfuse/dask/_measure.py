@@ -75,7 +75,7 @@ def measure_chunks(laid_labels: Laid, laid_image: Laid | None, device: str | Non
     blocks = [
         None if each is None else each.rechunk(chunks).to_delayed(optimize_graph=False) for each in (labels, image)
     ]
-    starts = [[0, *itertools.accumulate(lengths)][:-1] for lengths in chunks[1:4]]
+    starts = [[0, *itertools.accumulate(lengths)][:-1] for lengths in leader.chunks[1:4]]
     trees, shared = [], dask.delayed(measuring, traverse=False)
     for n in range(labels.shape[0]):
         tasks = [

@@ -11,16 +11,17 @@ enum {
 pxf_status pxf_measure_source(const pxf_gpu_traits *traits, const pxf_measuring *how, pxf_measure_kernel kernel,
                               pxf_text *text, pxf_error *error) {
     const char *const own[PXF_MEASURE_KERNELS] = {pxf_text_of_measure_clear_cl, pxf_text_of_measure_index_cl,
-                                                  pxf_text_of_measure_gather_cl};
+                                                  pxf_text_of_measure_gather_cl, pxf_text_of_measure_table_cl};
     const char *const files[] = {pxf_text_of_half_math_h,
                                  pxf_text_of_window_math_h,
                                  pxf_text_of_measure_math_h,
                                  pxf_text_of_measure_job_h,
-                                 pxf_text_of_measure_walk_h,
+                                 kernel == PXF_MEASURE_TABLE ? pxf_text_of_table_math_h : pxf_text_of_measure_walk_h,
                                  own[kernel],
                                  NULL};
     const pxf_sample_format unread = {0};
-    const pxf_sample_format *labels = kernel == PXF_MEASURE_CLEAR ? &unread : &how->labels;
+    const pxf_sample_format *labels =
+        kernel == PXF_MEASURE_INDEX || kernel == PXF_MEASURE_GATHER ? &how->labels : &unread;
     const pxf_sample_format *image = kernel == PXF_MEASURE_GATHER ? &how->image : &unread;
     pxf_kernel_builder builder = {0};
     pxf_kernel_define(&builder, "LABEL_SIZE", labels->size);

@@ -13,6 +13,7 @@ typedef enum pxf_measure_kernel {
     PXF_MEASURE_CLEAR,
     PXF_MEASURE_INDEX,
     PXF_MEASURE_GATHER,
+    PXF_MEASURE_TABLE,
     PXF_MEASURE_KERNELS
 } pxf_measure_kernel;
 

@@ -1,4 +1,5 @@
-/* Measuring on a GPU. One kernel finds the labels that a part has, and a second fills a record for each. */
+/* Measuring on a GPU. One kernel finds the labels that a part has, and a second fills a record for each.
+ * Where those are all the records, a third makes the table. */
 #include <stdlib.h>
 
 #include "backends/gpu/enqueue.h"
@@ -13,7 +14,7 @@
 
 enum {
     /* The index starts with a slot for every so many pixels, and grows while it overflows. */
-    PIXELS_PER_SLOT = 256,
+    PIXELS_PER_SLOT = 512,
     LEAST_SLOT_BITS = 8,
     MORE_SLOT_BITS = 3,
     MOST_SLOT_BITS = 31
@@ -38,11 +39,11 @@ typedef struct run {
     void *staging;
 } run;
 
-static pxf_status allocate(run *r, int buffer, size_t bytes, const void *contents, pxf_error *error) {
+static pxf_status allocate(run *r, int buffer, size_t bytes, pxf_error *error) {
     if (r->memory[buffer])
         r->gpu->driver->deallocate(r->gpu, r->memory[buffer]);
     r->memory[buffer] = NULL;
-    return r->gpu->driver->allocate(r->gpu, bytes, contents, &r->memory[buffer], error);
+    return r->gpu->driver->allocate(r->gpu, bytes, NULL, &r->memory[buffer], error);
 }
 
 static pxf_status make_resident(run *r, int buffer, const pxf_image *given, const char *role, pxf_image *image,
@@ -50,7 +51,7 @@ static pxf_status make_resident(run *r, int buffer, const pxf_image *given, cons
     *image = *given;
     if (given->memory != PXF_MEMORY_HOST)
         return pxf_gpu_check_resident(r->gpu, given, role, error);
-    PXF_TRY(allocate(r, buffer, pxf_shape_bytes(&given->shape), NULL, error));
+    PXF_TRY(allocate(r, buffer, pxf_shape_bytes(&given->shape), error));
     *image = pxf_image_wrap(&given->shape, r->memory[buffer]);
     image->memory = r->gpu->device.record.info.memory;
     return pxf_gpu_transfer(r->gpu, given, image, &r->staging, r->stream, error);
@@ -74,9 +75,9 @@ static pxf_status launch(const run *r, pxf_measure_kernel kernel, int work, int6
     return r->gpu->driver->launch(r->gpu, &ready, r->stream, error);
 }
 
-/* Runs a kernel over the part, into a new and cleared work buffer. */
+/* Runs a kernel over the part, into the first bytes of a work buffer, which it clears. */
 static pxf_status walk(run *r, pxf_measure_kernel kernel, int work, int64_t bytes, pxf_error *error) {
-    PXF_TRY(allocate(r, work, (size_t)bytes, NULL, error));
+    PXF_TRY(r->gpu->driver->upload(r->gpu, &r->job, r->memory[JOB], 0, sizeof r->job, r->stream, error));
     const int64_t words = bytes / 4;
     PXF_TRY(launch(r, PXF_MEASURE_CLEAR, work, pxf_divide_up(words, (int64_t)PXF_CLEARED_WORDS * PXF_MEASURE_THREADS),
                    &(pxf_kernel_arguments){.width = words}, error));
@@ -92,51 +93,55 @@ static pxf_status walk(run *r, pxf_measure_kernel kernel, int work, int64_t byte
     return launch(r, kernel, work, (int64_t)a.blocks_across * a.blocks_down * a.channels * shape->batch, &a, error);
 }
 
-static pxf_status index_labels(run *r, int64_t *count, pxf_error *error) {
+static pxf_status index_labels(run *r, pxf_label_census *census, pxf_error *error) {
     const pxf_shape *shape = &r->labels.shape;
     int bits = LEAST_SLOT_BITS;
     while (bits < MOST_SLOT_BITS && (int64_t)PIXELS_PER_SLOT << bits < shape->width * shape->height * shape->batch)
         bits++;
     for (; bits <= MOST_SLOT_BITS; bits += MORE_SLOT_BITS) {
+        const size_t bytes = sizeof *census + (sizeof(pxf_label_slot) << bits);
         r->job.slot_bits = bits;
-        PXF_TRY(allocate(r, JOB, sizeof r->job, &r->job, error));
-        pxf_label_census census;
-        PXF_TRY(walk(r, PXF_MEASURE_INDEX, INDEX, (int64_t)(sizeof census + (sizeof(pxf_label_slot) << bits)), error));
-        PXF_TRY(r->gpu->driver->download(r->gpu, &census, r->memory[INDEX], 0, sizeof census, r->stream, error));
-        *count = census.count;
-        if (!census.overflows)
+        PXF_TRY(allocate(r, INDEX, bytes, error));
+        PXF_TRY(walk(r, PXF_MEASURE_INDEX, INDEX, (int64_t)bytes, error));
+        PXF_TRY(r->gpu->driver->download(r->gpu, census, r->memory[INDEX], 0, sizeof *census, r->stream, error));
+        if (!census->overflows)
             return PXF_OK;
     }
     return pxf_fail_memory(error, "the objects' measurements");
 }
 
-static pxf_status measure(run *r, const pxf_measured_part *part, pxf_records *found, pxf_error *error) {
+static pxf_status measure(run *r, const pxf_measured_part *part, pxf_resident_records *found, pxf_error *error) {
     const pxf_measuring *how = &r->job.how;
-    if ((how->labels.size == 8 || how->image.size == 8) && !(r->gpu->traits.doubles && r->gpu->traits.exact_floats))
+    const bool has_doubles = r->gpu->traits.doubles && r->gpu->traits.exact_floats;
+    if ((how->labels.size == 8 || how->image.size == 8) && !has_doubles)
         return pxf_fail(error, PXF_ERROR_DEVICE, "%s lacks the IEEE 754 arithmetic to read f64; use the CPU",
                         r->gpu->device.record.name);
     PXF_TRY(make_resident(r, LABELS, &part->labels, "the labels", &r->labels, error));
     r->image = r->labels;
     if (how->image.channels)
         PXF_TRY(make_resident(r, IMAGE, &part->image, "the image", &r->image, error));
-    int64_t count = 0;
-    PXF_TRY(index_labels(r, &count, error));
-    if (!count)
+    pxf_label_census census = {0};
+    PXF_TRY(allocate(r, JOB, sizeof r->job + sizeof(pxf_table_layout), error));
+    PXF_TRY(index_labels(r, &census, error));
+    if (!census.count)
         return PXF_OK;
-    const int64_t bytes = count * how->record_bytes;
-    PXF_TRY(walk(r, PXF_MEASURE_GATHER, RECORDS, bytes, error));
-    PXF_TRY(pxf_alloc_pixels((size_t)bytes, "the objects' measurements", (void **)&found->items, error));
-    PXF_TRY(r->gpu->driver->download(r->gpu, found->items, r->memory[RECORDS], 0, (size_t)bytes, r->stream, error));
-    found->count = count;
+    if (census.greatest == census.count && how->labels.kind != PXF_FLOATING)
+        r->job.slot_bits = 0;
+    const bool is_in_order = !r->job.slot_bits && has_doubles;
+    const size_t columns = is_in_order ? (size_t)(PXF_OTHER_COLUMNS + PXF_STATISTICS * how->image.channels) : 0;
+    PXF_TRY(allocate(r, RECORDS, census.count * ((size_t)how->record_bytes + columns * sizeof(pxf_cell)), error));
+    PXF_TRY(walk(r, PXF_MEASURE_GATHER, RECORDS, (int64_t)census.count * how->record_bytes, error));
+    PXF_TRY(r->gpu->driver->synchronize(r->gpu, r->stream, error));
+    *found = (pxf_resident_records){r->memory[RECORDS], r->memory[JOB], census.count, is_in_order};
+    r->memory[RECORDS] = r->memory[JOB] = NULL;
     return PXF_OK;
 }
 
-pxf_status pxf_gpu_measure(pxf_device *device, const pxf_measuring *how, const pxf_measured_part *part, void *stream,
-                           pxf_records *found, pxf_error *error) {
-    run r = {.gpu = (pxf_gpu *)device, .stream = stream, .job.how = *how};
+pxf_status pxf_gpu_measure(pxf_measurer *measurer, const pxf_measured_part *part, void *stream, pxf_error *error) {
+    run r = {.gpu = (pxf_gpu *)measurer->device, .stream = stream, .job.how = measurer->how};
     for (int axis = 0; axis < 3; axis++)
         r.job.origin[axis] = (unsigned)part->origin[axis];
-    const pxf_status status = measure(&r, part, found, error);
+    const pxf_status status = measure(&r, part, &measurer->resident, error);
     /* What was enqueued before a failure still uses the memory. */
     if (status != PXF_OK)
         (void)r.gpu->driver->synchronize(r.gpu, stream, NULL);
@@ -145,4 +150,42 @@ pxf_status pxf_gpu_measure(pxf_device *device, const pxf_measuring *how, const p
             r.gpu->driver->deallocate(r.gpu, r.memory[buffer]);
     free(r.staging);
     return status;
+}
+
+void pxf_gpu_free_records(pxf_measurer *measurer) {
+    if (!measurer->resident.count)
+        return;
+    pxf_gpu *gpu = (pxf_gpu *)measurer->device;
+    gpu->driver->deallocate(gpu, measurer->resident.memory);
+    gpu->driver->deallocate(gpu, measurer->resident.job);
+    measurer->resident = (pxf_resident_records){0};
+}
+
+pxf_status pxf_gpu_fetch_records(pxf_measurer *measurer, pxf_error *error) {
+    if (!measurer->resident.count)
+        return PXF_OK;
+    pxf_gpu *gpu = (pxf_gpu *)measurer->device;
+    pxf_records *last = &measurer->lists[measurer->list_count - 1];
+    const size_t bytes = (size_t)(measurer->resident.count * measurer->how.record_bytes);
+    pxf_records_free(last);
+    PXF_TRY(pxf_alloc_pixels(bytes, "the objects' measurements", (void **)&last->items, error));
+    PXF_TRY(gpu->driver->download(gpu, last->items, measurer->resident.memory, 0, bytes, NULL, error));
+    last->count = measurer->resident.count;
+    pxf_gpu_free_records(measurer);
+    return PXF_OK;
+}
+
+pxf_status pxf_gpu_fill_table(const pxf_measurer *measurer, const pxf_table_layout *layout, size_t columns,
+                              pxf_cell *cells, pxf_error *error) {
+    void *records = measurer->resident.memory;
+    const run r = {.gpu = (pxf_gpu *)measurer->device,
+                   .job.how = measurer->how,
+                   .labels.data = records,
+                   .image.data = records,
+                   .memory = {[JOB] = measurer->resident.job, [INDEX] = records, [RECORDS] = records}};
+    PXF_TRY(r.gpu->driver->upload(r.gpu, layout, r.memory[JOB], sizeof r.job, sizeof *layout, NULL, error));
+    PXF_TRY(launch(&r, PXF_MEASURE_TABLE, RECORDS, pxf_divide_up(layout->rows, PXF_MEASURE_THREADS),
+                   &(pxf_kernel_arguments){0}, error));
+    return r.gpu->driver->download(r.gpu, cells, records, layout->rows * measurer->how.record_bytes,
+                                   (size_t)layout->rows * columns * sizeof *cells, NULL, error);
 }

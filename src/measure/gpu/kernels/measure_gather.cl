@@ -24,6 +24,8 @@ typedef struct site {
 } site;
 
 PXF_INLINE u32 find_record(GLOBAL const pxf_label_slot *slots, int slot_bits, u32 label) {
+    if (!slot_bits)
+        return label - 1;
     for (u32 at = pxf_first_slot(label, slot_bits);; at += pxf_slot_step(label, slot_bits)) {
         const pxf_label_slot slot = slots[at & ((1U << slot_bits) - 1)];
         if (slot.label == label)

@@ -10,8 +10,10 @@ PXF_INLINE void enter(GLOBAL pxf_label_census *census, int slot_bits, u32 label)
     for (int probe = 0; probe < MOST_PROBES; probe++, at += pxf_slot_step(label, slot_bits)) {
         GLOBAL pxf_label_slot *slot = slots + (at & ((1U << slot_bits) - 1));
         const u32 found = exchange_if_equal(&slot->label, 0U, label);
-        if (!found)
+        if (!found) {
             slot->record = add_atomically(&census->count, 1U);
+            raise_atomically(&census->greatest, label);
+        }
         if (!found || found == label)
             return;
     }

@@ -16,13 +16,14 @@ enum {
 typedef struct pxf_measure_job {
     pxf_measuring how;
     unsigned origin[3];
-    int slot_bits;
+    int slot_bits; /* 0 where the labels count up from 1, and so need no index */
 } pxf_measure_job;
 
 /* The index of a part's labels starts with this, and its slots follow. */
 typedef struct pxf_label_census {
-    unsigned count;
+    unsigned count, greatest;
     unsigned overflows; /* not 0 if there were too few slots */
+    unsigned unused;
 } pxf_label_census;
 
 typedef struct pxf_label_slot {
