@@ -54,7 +54,7 @@ def _scipy(_: Any, labels: Any, count: int, image: Any) -> Any:
 
 
 def _cupy(_: Any, labels: Any, count: int, image: Any) -> Any:
-    """By scattering the foreground, which is quicker than the measurements of cupyx.scipy.ndimage."""
+    """The same columns, by scattering the foreground."""
     cupy = resident.cupy()
     places = cupy.nonzero(labels)
     owners = labels[places]
