@@ -7,6 +7,7 @@
 #include "backends/gpu/workspace.h"
 #include "core/clock.h"
 #include "core/memory.h"
+#include "core/processors.h"
 
 static pxf_gpu *gpu_of(pxf_device *device) {
     return (pxf_gpu *)device;
@@ -113,6 +114,10 @@ static pxf_status measure(pxf_device *device, pxf_work work, void *context, doub
     if (*ms >= long_enough_ms)
         return PXF_OK;
     return time_repeats(device, work, context, 1 + (int)(long_enough_ms / (*ms + 0.01)), ms, error);
+}
+
+int32_t pxf_gpu_host_threads(const pxf_gpu *gpu) {
+    return (int32_t)pxf_min(gpu->threads > 0 ? gpu->threads : INT32_MAX, pxf_usable_processors());
 }
 
 void pxf_gpu_init(pxf_gpu *gpu, const pxf_gpu_driver *driver, const pxf_device_record *record) {

@@ -95,7 +95,7 @@ struct pxf_gpu {
     char compiler[512]; /* everything besides the source that decides what a kernel compiles to */
     pthread_mutex_t kernels_lock;
     struct pxf_stored_kernel *kernels;
-    int32_t threads;                 /* that may copy to and from staging; 0 for all that the process may use */
+    int32_t threads;                 /* that may compile, or copy to and from staging; 0 for any number */
     pthread_mutex_t staging_lock;    /* for the next two */
     struct pxf_gpu_staging *staging; /* or NULL */
     int64_t unstaged_bytes;          /* that staging would have taken so far */
@@ -103,5 +103,7 @@ struct pxf_gpu {
 
 /* Fills what every GPU has. The driver adds `traits`, `compiler` and `threads`. */
 void pxf_gpu_init(pxf_gpu *gpu, const pxf_gpu_driver *driver, const pxf_device_record *record);
+/* How many threads of the host may work for it. */
+int32_t pxf_gpu_host_threads(const pxf_gpu *gpu);
 
 #endif

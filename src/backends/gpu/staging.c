@@ -5,7 +5,6 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/pool.h"
-#include "core/processors.h"
 
 enum {
     /* Large enough to hide the cost of a call, small enough to stay in a core's cache. */
@@ -49,7 +48,7 @@ static bool make_staging(pxf_gpu *gpu) {
     if (!staging)
         return false;
     const int32_t lanes =
-        (int32_t)pxf_min(pxf_min(gpu->threads > 0 ? gpu->threads : INT32_MAX, pxf_usable_processors()), MOST_LANES);
+        (int32_t)pxf_min(pxf_gpu_host_threads(gpu), MOST_LANES);
     if (pxf_pool_create(lanes, &staging->pool, NULL) != PXF_OK ||
         gpu->driver->allocate_pinned(&gpu->device, (size_t)lanes * LANE_PIECES * PIECE_BYTES, &staging->memory, NULL) !=
             PXF_OK) {

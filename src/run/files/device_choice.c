@@ -109,8 +109,9 @@ bool pxf_device_choice_give_up_gpu(pxf_device_choice *choice, const pxf_error *f
 /* Leaves no device if there is no GPU. */
 static pxf_status open_own_gpu(pxf_device_choice *choice, pxf_error *error) {
     pxf_candidate *gpu = &choice->gpu;
+    const int32_t threads = pxf_device_get_info(choice->fallback.device)->compute_units;
     if (!gpu->device)
-        PXF_TRY(choice->open_fastest("auto", 1, &gpu->device, error));
+        PXF_TRY(choice->open_fastest("auto", threads, &gpu->device, error));
     if (!pxf_device_get_info(gpu->device)->is_gpu)
         close_candidate(gpu);
     return PXF_OK;

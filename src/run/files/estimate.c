@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "backends/gpu/kernel_store.h"
+
 /* The figures behind `auto` that belong to no primitive. They were measured as those of primitives/primitive.h.
  * A rate of 1e6 a millisecond is 1 G a second. */
 static const double driver_ms = 330; /* to start and to end */
@@ -18,6 +20,7 @@ static const pxf_nanoseconds sample_decoded = {1.5, 8e-3}, sample_encoded = {1, 
 static const double samples_per_file_byte = 8;
 static const double codec_launches_ms = 0.06, codec_wait_ms = 0.5; /* while a worker waits, others have the GPU */
 static const double decoder_compile_ms = 1500, encoder_compile_ms = 1000;
+static const double longest_compile_ms = 1200; /* of one kernel */
 
 static double buffer_bytes(const pxf_schedule *schedule, int32_t buffer) {
     return buffer == PXF_FILTER_RESULT ? 0 : (double)pxf_shape_bytes(&schedule->buffers[buffer].shape);
@@ -40,6 +43,12 @@ static bool repeats_last(const pxf_pass *pass) {
     pxf_text_free(&texts[0]);
     pxf_text_free(&texts[1]);
     return same;
+}
+
+/* Kernels that are needed together are compiled in parallel. */
+static double in_parallel(double total_ms, int32_t threads) {
+    return fmin(total_ms, longest_compile_ms) +
+           fmax(total_ms - longest_compile_ms, 0) / fmin(threads, PXF_MOST_COMPILERS);
 }
 
 pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, pxf_gpu_ends ends, int32_t threads, int32_t workers) {
@@ -66,8 +75,8 @@ pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, pxf_gpu_ends en
                           .gpu_ms =
                               fmax(gpu_ms + codec_wait_ms * codecs, workers * gpu_ms - bytes / codec_bytes_per_ms),
                           .startup_ms = driver_ms + workers * bytes / buffer_bytes_per_ms,
-                          .compile_ms = compile_ms + reshape_ms,
-                          .reshape_ms = reshape_ms,
-                          .decoder_ms = ends.decodes ? decoder_compile_ms : 0,
+                          .compile_ms = in_parallel(compile_ms + reshape_ms, threads * workers),
+                          .reshape_ms = in_parallel(reshape_ms, threads * workers),
+                          .decoder_ms = ends.decodes ? in_parallel(decoder_compile_ms, threads * workers) : 0,
                           .encoder_ms = ends.encodes ? encoder_compile_ms : 0};
 }

@@ -34,13 +34,13 @@ pxf_status pxf_gpu_jpeg_decoder_create(pxf_device *device, pxf_gpu_jpeg_decoder 
         return pxf_fail_memory(error, "a JPEG decoder");
     made->gpu = (pxf_gpu *)device;
     pxf_status status = PXF_OK;
-    for (int step = 0; step < PXF_JPEG_KERNELS && status == PXF_OK; step++) {
+    for (int step = 0; step < PXF_JPEG_KERNELS && status == PXF_OK; step++)
+        status = pxf_jpeg_decode_kernel(&made->gpu->traits, step, &made->launches[step], error);
+    for (int step = 0; step < PXF_JPEG_KERNELS; step++) {
         pxf_launch *launch = &made->launches[step];
-        status = pxf_jpeg_decode_kernel(&made->gpu->traits, step, launch, error);
-        if (status == PXF_OK) {
-            status = pxf_gpu_get_kernel(made->gpu, launch->text.chars, &made->kernels[step], error);
-            pxf_text_free(&launch->text);
-        }
+        if (status == PXF_OK)
+            status = pxf_gpu_get_first_kernel(made->gpu, launch, PXF_JPEG_KERNELS - step, &made->kernels[step], error);
+        pxf_text_free(&launch->text);
     }
     if (status == PXF_OK)
         *decoder = made;

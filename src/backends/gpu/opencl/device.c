@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
+#include "backends/gpu/kernel_store.h"
 #include "backends/gpu/opencl/api.h"
 #include "backends/gpu/opencl/discover.h"
 #include "core/memory.h"
@@ -30,15 +30,8 @@ static void close_opencl(pxf_gpu *gpu) {
     free(cl);
 }
 
-/* A driver's compiler runs in our process, and LLVM aborts where an allocation fails. */
-static bool has_room_to_compile(void) {
-    const size_t bytes = 256 << 20;
-    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return room != MAP_FAILED && munmap(room, bytes) == 0;
-}
-
 static pxf_status build(opencl_gpu *cl, void *program, pxf_error *error) {
-    if (!has_room_to_compile())
+    if (!pxf_has_room_to_compile(1))
         return pxf_fail_memory(error, "OpenCL's compiler");
     const int32_t result = pxf_cl.clBuildProgram(program, 1, &cl->device, cl->options, NULL, NULL);
     size_t size = 0;
