@@ -95,6 +95,7 @@ const variant variants[] = {
     {"correlate [1000000 -2000001; 1000002 0]", PXF_U16, 1, false},
     {"sobel", PXF_F32, 63, false},
     {"sauvola 31", PXF_F32, 1, false},
+    {"sauvola 101", PXF_F32, 1, false},
     /* Walks: matrices with each size of weight, networks, and extremes under each shape. */
     {"correlate [0 -1 0; -1 5 -1; 0 -1 0]", PXF_U8, 1, false},
     {"correlate [1 2 3 4; 4 1 1 2; 3 3 1 9] divide=35", PXF_U8, 1, false},

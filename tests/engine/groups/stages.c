@@ -201,7 +201,7 @@ void list_sample(void) {
         {{REF_U16, 1, NONE}, "median 11", true},
         {{REF_U16, 1, NONE}, "erode 49x9 shape=disk", true},
         {{REF_U16, 63, NONE}, "correlate [1 2 3; 4 5 7] divide=22", false},
-        {{REF_F32, 1, NONE}, "sauvola 9", false},
+        {{REF_F32, 1, NONE}, "sauvola 3x77", false},
         {{REF_U8, 1, NONE}, "otsu", true},
         {{REF_U8, 1, NONE}, "equalize", false},
         {{REF_F32, 1, NONE}, "stretch", false},

@@ -187,6 +187,7 @@ void list_sums(void) {
     };
     add_listed(others, COUNT(others));
     add_on_slow(gray8, "box 51", 4229, 1103);
+    add_on_slow((ref_format){REF_F32, 3, NONE}, "sauvola 5x19", 150, 600);
     add_on_slow(gray8, "div (box 15) scale=200", 0, 0);
     add_on_slow((ref_format){REF_U16, 16, NONE}, "adaptive 301", 90, 70);
     add_sums_values();

@@ -21,6 +21,7 @@ typedef struct pxf_strip {
     bool is_split;         /* runs in kernels/strip_split.cl, with as many threads again */
     bool can_catch_up;     /* on the steps before its first results, from another launch */
     bool is_light;         /* a row takes so little work that catching up over many bands shows */
+    bool is_heavy;         /* a row takes so much that even strips of floats should repeat few */
     bool is_box, compares; /* on tensor cores: the weights are all 1; a result compares its sum with the centre */
     int32_t own_samples;   /* of a row, for each thread */
     int32_t first_tap, row_steps, window_steps, tiles_per_warp,

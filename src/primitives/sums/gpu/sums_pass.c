@@ -1,5 +1,5 @@
-/* The launches of a sums pass: host code for tensor_filter.h for a box, running_sums.h, band_sums.cl and float_sums.cl.
- */
+/* The launches of a sums pass: host code for tensor_filter.h for a box, running_sums.h, band_sums.cl, float_spread.h
+ * and float_sums.cl. */
 #include <math.h>
 
 #include "backends/gpu/window/large_launch.h"
@@ -10,6 +10,9 @@ enum {
     MAX_BOX_SIDE = 127,
     MAX_BOX_WINDOW_STEPS = 6,
     MAX_BOX_ROW_STEPS = 12,
+    /* Beyond these, the sums of a column of floats would not stay in registers, or a row be mostly margin. */
+    MAX_SPREAD_HEIGHT = 75,
+    MAX_SPREAD_SPAN = 128,
     /* Of the float sums. */
     THREADS = PXF_MIN_THREADS,
     ROW_THREADS = 32
@@ -110,6 +113,29 @@ static pxf_status add_band_sums(pxf_recipe *recipe, const pxf_strip *strip, int3
 
 static const pxf_strip_filter running_sums = {.method = "running sums", RUNNING_SUMS, .add_catch_up = add_band_sums};
 
+static bool size_spread(pxf_strip *strip, int attempt) {
+    const int32_t height = strip->pass->window.height;
+    strip->is_heavy = true;
+    strip->step_rows = PXF_STEP;
+    strip->columns = strip->threads / 2;
+    strip->read = strip->window_start + strip->columns + pxf_strip_span(strip);
+    strip->filter_bytes = 2 * PXF_STEP * (strip->columns + 1) * 8 + (height / 2 + PXF_STEP) * strip->columns * 4;
+    strip->filter_registers = 2 * height + 3 * PXF_STEP;
+    return attempt == 0 && height <= MAX_SPREAD_HEIGHT && pxf_strip_span(strip) <= MAX_SPREAD_SPAN;
+}
+
+static void add_spread(pxf_kernel_builder *builder, const pxf_strip *strip, pxf_kernel_arguments *a) {
+    pxf_kernel_define(builder, "WIDTH", strip->pass->window.width);
+    pxf_kernel_define(builder, "HEIGHT", strip->pass->window.height);
+    a->own.sums.base = strip->pass->sums.base;
+    a->own.sums.slope = strip->pass->sums.slope;
+}
+
+static const pxf_strip_filter float_spread = {.method = "one tiled kernel, in double",
+                                              .size = size_spread,
+                                              .add = add_spread,
+                                              .files = {pxf_text_of_window_math_h, pxf_text_of_float_spread_h}};
+
 static pxf_status float_launch(pxf_launch *launch, const pxf_gpu_traits *traits, const pxf_sums *sums, bool along_rows,
                                pxf_error *error) {
     const pxf_shape *shape = &sums->window.shape;
@@ -143,6 +169,9 @@ static pxf_status add_running_sums(pxf_recipe *recipe, const pxf_pass *pass, con
 
 pxf_status pxf_add_sums_pass(pxf_recipe *recipe, const pxf_pass *pass, const char **method, pxf_error *error) {
     if (pass->window.shape.type == PXF_F32) {
+        static const pxf_strip_filter *const float_filters[] = {&float_spread, NULL};
+        if (pxf_can_fuse(recipe, float_filters, pass))
+            return pxf_add_fused(recipe, float_filters, pass, method, error);
         *method = "separate kernels for the rows and the columns, in double";
         return pxf_add_between_programs(recipe, pass, add_float_sums, error);
     }
