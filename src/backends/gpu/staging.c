@@ -47,8 +47,7 @@ static bool make_staging(pxf_gpu *gpu) {
     struct pxf_gpu_staging *staging = gpu->staging = calloc(1, sizeof *staging);
     if (!staging)
         return false;
-    const int32_t lanes =
-        (int32_t)pxf_min(pxf_gpu_host_threads(gpu), MOST_LANES);
+    const int32_t lanes = (int32_t)pxf_min(pxf_gpu_host_threads(gpu), MOST_LANES);
     if (pxf_pool_create(lanes, &staging->pool, NULL) != PXF_OK ||
         gpu->driver->allocate_pinned(&gpu->device, (size_t)lanes * LANE_PIECES * PIECE_BYTES, &staging->memory, NULL) !=
             PXF_OK) {

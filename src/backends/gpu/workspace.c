@@ -96,7 +96,8 @@ static pxf_status ready_launches(pxf_gpu_state *s, void *stream, pxf_error *erro
         const pxf_launch *launch = &s->recipe->launches[s->ready_launches];
         pxf_ready_launch *ready = &s->launches[s->ready_launches];
         pxf_gpu_block *block = &s->constants[s->ready_launches];
-        PXF_TRY(pxf_gpu_get_first_kernel(s->gpu, launch, s->recipe->launch_count - s->ready_launches, &ready->kernel, error));
+        PXF_TRY(pxf_gpu_get_first_kernel(s->gpu, launch, s->recipe->launch_count - s->ready_launches, &ready->kernel,
+                                         error));
         if (!block->memory || launch->constant_bytes > block->bytes)
             PXF_TRY(grow(s, block, launch->constant_bytes, launch->constants, error));
         else if (launch->constants)

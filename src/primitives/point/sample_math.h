@@ -53,6 +53,16 @@ PXF_INLINE float pxf_limit(float value, float low, float high) {
 /* To nearest, halves up, within 0 and `max`; NaN gives 0. Adding 0.5 would carry the float just below a half up to 1,
  * while adding that float still carries every true half. */
 PXF_INLINE int pxf_round(float value, float max) {
+#ifdef PXF_PTX
+    /* These conversions saturate, and make 0 of NaN. */
+    unsigned rounded;
+    if (max == 255.0f)
+        asm("cvt.rzi.u8.f32 %0, %1;" : "=r"(rounded) : "f"(value + 0.49999997f));
+    else
+        asm("cvt.rzi.u16.f32 %0, %1;" : "=r"(rounded) : "f"(value + 0.49999997f));
+    if (max == 255.0f || max == 65535.0f)
+        return (int)rounded;
+#endif
     return (int)(pxf_limit(value, 0.0f, max) + 0.49999997f);
 }
 

@@ -36,12 +36,5 @@ PXF_INLINE u32 to_sample(const pxf_kernel_arguments *a, filter_sum sum) {
         return (u32)min(max((int)sum >> a->column_shift, 0), 255);
     if (SAMPLE_SIZE == 4)
         return pxf_bits(pxf_canonical((float)sum));
-#if defined(PXF_PTX) && SAMPLE_SIZE == 2
-    /* pxf_round, by a conversion that saturates. */
-    u16 rounded;
-    asm("cvt.rzi.u16.f32 %0, %1;" : "=h"(rounded) : "f"((float)sum + 0.49999997f));
-    return rounded;
-#else
     return (u32)pxf_round((float)sum, SAMPLE_SIZE == 1 ? 255.0f : 65535.0f);
-#endif
 }

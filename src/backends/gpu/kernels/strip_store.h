@@ -49,13 +49,18 @@ PXF_INLINE void store_groups_from(const result_row *row, LOCAL const strip_targe
     GLOBAL const u8 *side = row->side + to->side_at + first * a->side.stride_x;
     GLOBAL u8 *target = row->target + to->first_item_at + first * OUT_BYTES(STORE);
     const int shift = 8 * (first * IN_BYTES(STORE) & 3);
+    /* Rounds that read a second source would not overlap, and take long to compile. */
+#if STORE_SIDE_COUNT
+    NO_UNROLL
+#else
     UNROLL
+#endif
     for (int i = 0; i < STORE_ROUNDS; i++) {
         const int item = i * RESULT_LANES * STORE_GROUP;
         if (item > room)
             continue;
         u32 in[IN_WORDS(STORE) + 1], out[OUT_WORDS(STORE)];
-        read_group_local(from + item * IN_BYTES(STORE), in, IN_WORDS(STORE), head == 0, shift);
+        read_group_local(from + item * IN_BYTES(STORE), in, IN_WORDS(STORE), head * IN_BYTES(STORE) % 16 == 0, shift);
         store_group(data, in, side + item * a->side.stride_x, out);
         write_words_global(target + item * OUT_BYTES(STORE), out, OUT_WORDS(STORE));
     }
@@ -106,6 +111,18 @@ PXF_INLINE void store_items(const result_row *row, LOCAL const strip_target *to,
     }
 }
 
+/* Asks for a packed row of the second source a step early, so that the store program does not wait for memory. */
+PXF_INLINE void prefetch_side(GLOBAL const u8 *row, LOCAL const strip_target *to, const pxf_kernel_arguments *a) {
+#if defined(PXF_PTX) && STORE_SIDE_COUNT
+    if (a->side.stride_x != SIDE_BYTES(STORE))
+        return;
+    const int line = 128, last = to->item_count * SIDE_BYTES(STORE) - 1;
+    UNROLL
+    for (int at = 0; at < STRIP_SAMPLES / STORE_IN_COUNT * SIDE_BYTES(STORE) + line; at += RESULT_LANES * line)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(row + to->side_at + min(at + RESULT_LANE * line, last)));
+#endif
+}
+
 PXF_INLINE void store_step(LOCAL const strip_target *to, const pxf_kernel_arguments *a, const program_data *data,
                            const strip *s, LOCAL const u8 *results, GLOBAL const u8 *side, GLOBAL u8 *target,
                            int step) {
@@ -119,4 +136,6 @@ PXF_INLINE void store_step(LOCAL const strip_target *to, const pxf_kernel_argume
     } else if (within < (u32)s->height) {
         store_items(&row, to, a, data);
     }
+    if (within + STEP_ROWS < (u32)s->height)
+        prefetch_side(side + (y + STEP_ROWS) * a->side.stride_y, to, a);
 }

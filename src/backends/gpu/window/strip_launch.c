@@ -9,6 +9,8 @@ enum {
     /* The groups that a thread has in flight stay in registers for a whole step. */
     MAX_FETCHED_WORDS = 80,
     MAX_LOOSE_WORDS = 8,
+    /* Measured: the most that a group of widened samples should take of local memory. */
+    LOCAL_GROUP_BYTES = 32,
     /* Measured, of strip_split.cl. */
     SPLIT_BLOCKS = 2,
     RAW_STEPS = 4,
@@ -35,7 +37,7 @@ static int32_t row_lanes(const pxf_strip *g) {
 /* A strip repeats `lag_rows` of the one above, so the taller the window, the taller. Short ones leave fewer blocks
  * running alone at the end. */
 static int32_t tallest_strip(const pxf_strip *g) {
-    const int32_t size = (int32_t)pxf_min(pxf_strip_sample_size(g), g->programs[0].in_size);
+    const int32_t size = g->is_heavy ? 1 : (int32_t)pxf_min(pxf_strip_sample_size(g), g->programs[0].in_size);
     int32_t rows = (size == 4 ? 64 : 128) / (g->lag_rows <= FEW_LAG_ROWS || g->can_catch_up ? 2 : 1);
     while (!g->can_catch_up && rows < 8 * g->lag_rows / size && rows < MAX_STRIP_ROWS)
         rows *= 2;
@@ -140,9 +142,20 @@ static bool size_memory(pxf_strip *g) {
     return fits && g->fetched_words <= MAX_FETCHED_WORDS;
 }
 
+/* Where a program widens samples for the filter or narrows its results, vectors in device memory would be long groups
+ * in local memory. Those conflict in its banks, and leave most of a row's threads idle. */
+static pxf_item_program program_of(const pxf_point_program *program, pxf_point_role role, const pxf_shape *source) {
+    pxf_item_program item = pxf_item_program_of(program, role, source);
+    const int32_t in = item.in_count * item.in_size, out = item.out_count * item.out_size;
+    const int32_t local = role == PXF_ROLE_LOAD ? out : in, global = in + out - local;
+    while (local > global && item.group > pxf_group_items(in, out, 0) && item.group * local > LOCAL_GROUP_BYTES)
+        item.group /= 2;
+    return item;
+}
+
 bool pxf_strip_fits(const pxf_strip_filter *filter, const pxf_gpu_traits *traits, const pxf_pass *pass,
                     const pxf_shape *source, pxf_strip *strip) {
-    const pxf_item_program load = pxf_item_program_of(&pass->load, PXF_ROLE_LOAD, source);
+    const pxf_item_program load = program_of(&pass->load, PXF_ROLE_LOAD, source);
     const int32_t reach_left = pass->window.anchor_x * pass->window.shape.channels;
     const int32_t staged_left = pxf_round_up_32(reach_left, load.group * load.out_count);
     for (int attempt = 0;; attempt++) {
@@ -153,7 +166,7 @@ bool pxf_strip_fits(const pxf_strip_filter *filter, const pxf_gpu_traits *traits
                              .streams = 1,
                              .lag_rows = pass->window.height - 1,
                              .pitch_unit = 16,
-                             .programs = {load, pxf_item_program_of(&pass->store, PXF_ROLE_STORE, &pass->filtered)},
+                             .programs = {load, program_of(&pass->store, PXF_ROLE_STORE, &pass->filtered)},
                              .staged_left = staged_left};
         if (!filter->size(strip, attempt))
             return false;

@@ -2,6 +2,7 @@
 #include "backends/gpu/window/strip_tensor.h"
 
 enum {
+    MOST_STEPS_FOR_THREE = 11,
     MAX_WINDOW_STEPS = 40 /* beyond this a thread's window would not stay in registers */
 };
 
@@ -27,11 +28,12 @@ static int32_t tile_registers(const pxf_strip *strip) {
     return 4 * strip->window_steps + (strip->compares ? 2 * (strip->pass->window.anchor_y / PXF_STEP + 1) : 0);
 }
 
-/* Measured. Warps that only filter have 128 registers, and a box leaves more of those to its window. */
+/* Measured. Warps that only filter have 128 registers, and a box leaves more of those to its window. The others
+ * are too few to cover the latency of a second source. */
 static bool can_split(const pxf_strip *strip) {
     const int32_t most_registers = strip->is_box ? 20 : 16;
-    return pxf_point_is_copy(&strip->pass->load) && tile_registers(strip) <= most_registers &&
-           pxf_strip_span(strip) <= 64;
+    return pxf_point_is_copy(&strip->pass->load) && strip->pass->store.source_count == 1 &&
+           tile_registers(strip) <= most_registers && pxf_strip_span(strip) <= 64;
 }
 
 /* Measured, as is the next. Each fragment of weights that is read serves the tiles that are taken at once, but four of
@@ -50,6 +52,12 @@ static void choose_tiles(pxf_strip *strip) {
     const bool fetches_little = pxf_point_is_copy(&strip->pass->load);
     const int32_t most_for_four = fetches_little ? 9 : 6;
     const int32_t most_for_pairs = fetches_little && !strip->is_box ? 5 : 6;
+    /* Three tiles of a window that is too large for four still leave room for two blocks. */
+    if (fetches_little && strip->window_steps > most_for_four &&
+        pxf_max(strip->window_steps, strip->row_steps) <= MOST_STEPS_FOR_THREE) {
+        strip->tiles_per_warp = strip->at_once = 3;
+        return;
+    }
     strip->tiles_per_warp =
         strip->window_steps <= most_for_four ? 4 : (strip->window_steps <= MAX_WINDOW_STEPS / 2 ? 2 : 1);
     strip->at_once = (int32_t)pxf_min(strip->tiles_per_warp, strip->window_steps > most_for_pairs ? 4 : 2);

@@ -79,7 +79,7 @@ static bool size_tile(pxf_strip *strip, int attempt) {
     pxf_strip_take_whole_steps(strip);
     strip->columns = strip->threads;
     strip->filter_registers = filter->column.count - 1 + 3 * PXF_STEP; /* the window, and a row's samples and sums */
-    strip->filter_bytes = PXF_STEP * (4 * strip->columns + 16);
+    strip->filter_bytes = filter->window.shape.type == PXF_F32 ? 16 : PXF_STEP * (4 * strip->columns + 16);
     strip->read = strip->window_start + strip->columns + (row_taps - 1) * filter->window.shape.channels;
     return true;
 }

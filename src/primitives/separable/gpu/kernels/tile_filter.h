@@ -3,8 +3,10 @@
  * Along the rows a thread computes PXF_STEP neighbours from samples that it holds in registers. The threads then swap
  * roles through local memory: each takes one column, whose last intermediate values it keeps from step to step. */
 
-#define INTERMEDIATE_PITCH (4 * THREADS + 16)
-#define FILTER_LOCAL_BYTES (PXF_STEP * INTERMEDIATE_PITCH)
+/* Float results take the places of their intermediate values. */
+#define IN_PLACE (SAMPLE_SIZE == 4)
+#define INTERMEDIATE_PITCH (IN_PLACE ? RESULT_PITCH : 4 * THREADS + 16)
+#define FILTER_LOCAL_BYTES (IN_PLACE ? 16 : PXF_STEP * INTERMEDIATE_PITCH)
 #define WINDOW_ROWS (COLUMN_TAPS - 1 + PXF_STEP)
 
 /* A thread reads whole vectors: its first tap is sample FIRST_TAP of the vector at FIRST_VECTOR_AT. */
@@ -75,12 +77,15 @@ PXF_INLINE void filter_column(const filter_state *filter, const pxf_kernel_argum
             const filter_sum value = FOLD_COLUMN && k < COLUMN_TAPS / 2 ? v[k] + v[COLUMN_TAPS - 1 - k] : v[k];
             sum = accumulate(from_word(a->own.weights[COLUMN_WEIGHTS_AT + k]), value, sum);
         }
-        write_sample_local(results + row * RESULT_PITCH + THREAD * SAMPLE_SIZE, SAMPLE_SIZE, to_sample(a, sum));
+        /* Any store program but a copy makes its NaNs canonical itself. */
+        const u32 sample = SAMPLE_SIZE == 4 && !STORE_WORDWISE ? to_word(sum) : to_sample(a, sum);
+        write_sample_local(results + row * RESULT_PITCH + THREAD * SAMPLE_SIZE, SAMPLE_SIZE, sample);
     }
 }
 
 PXF_INLINE void filter_step(filter_state *filter, const pxf_kernel_arguments *a, LOCAL const u8 *staged,
-                            LOCAL u8 *intermediates, LOCAL u8 *results, int step) {
+                            LOCAL u8 *memory, LOCAL u8 *results, int step) {
+    LOCAL u8 *intermediates = IN_PLACE ? results : memory;
     filter_row(a, staged, intermediates);
     BARRIER();
     UNROLL
