@@ -28,13 +28,15 @@ static pxf_status build(pxf_gpu *gpu, const pxf_recipe *outlined, int32_t launch
     pxf_gpu_traits traits = outlined->traits;
     traits.outlines = false;
     pxf_recipe written;
-    pxf_text source = {0};
     pxf_status status = pxf_recipe_make(&written, &traits, outlined->schedule, error);
+    for (int32_t i = launch; status == PXF_OK && i < written.launch_count; i++) {
+        pxf_text source = {0};
+        status = pxf_ragged_source(written.launches[i].text.chars, &source, error);
+        pxf_text_free(&written.launches[i].text);
+        written.launches[i].text = source;
+    }
     if (status == PXF_OK)
-        status = pxf_ragged_source(written.launches[launch].text.chars, &source, error);
-    if (status == PXF_OK)
-        status = pxf_gpu_get_kernel(gpu, source.chars, kernel, error);
-    pxf_text_free(&source);
+        status = pxf_gpu_get_first_kernel(gpu, &written.launches[launch], written.launch_count - launch, kernel, error);
     pxf_recipe_free(&written);
     return status;
 }
