@@ -35,13 +35,13 @@ static void stages_agree_with_numpy(void **state) {
          {48.107918, 191.867494, 10.205493, 117.649585, 3.435542, 208.733969}},
         {"notch 0.45 -0.2 0.15", {38.822461, 176.530303, 44.454204, 82.027991, 18.556562, 217.432258}},
     };
-    const ref_image input = {real, 3, 2, 1, (double[]){10, 200, 30, 90, 0, 250}};
+    const ref_image input = {real, 3, 2, 1, .samples = (double[]){10, 200, 30, 90, 0, 250}};
     for (int r = 0; r < COUNT(rows); r++)
         expect_samples(rows[r].stage, ref_apply(rows[r].stage, &input), rows[r].expected);
 
-    const ref_image pairs = {{REF_F32, 2, REF_NO_ALPHA}, 3, 1, 1, input.samples};
+    const ref_image pairs = {{REF_F32, 2, REF_NO_ALPHA}, 3, 1, 1, .samples = input.samples};
     expect_samples("ifft", ref_apply("ifft", &pairs), (double[]){13.333333, 44.521355, -47.854688});
-    const ref_image mask = {{REF_U8, 1, REF_NO_ALPHA}, 3, 2, 1, (double[]){255, 0, 51, 102, 204, 153}};
+    const ref_image mask = {{REF_U8, 1, REF_NO_ALPHA}, 3, 2, 1, .samples = (double[]){255, 0, 51, 102, 204, 153}};
     expect_samples("fftmask", ref_transform_stage("fftmask", &input, &mask), (double[]){40, 149, 43, 68, 9, 155});
 }
 

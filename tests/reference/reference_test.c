@@ -25,7 +25,7 @@ static void filters_agree_with_scipy(void **state) {
         {"gaussian 2x0.5 border=reflect", {81.588629, 83.627115, 85.482106, 101.724176, 109.710509, 117.867465}},
         {"gaussian 3 radius=1 border=wrap", {101.069391, 101.196863, 103.154630, 90.519847, 92.261048, 91.798221}},
     };
-    const ref_image input = {{REF_F32, 1, REF_NO_ALPHA}, 3, 2, 1, (double[]){10, 200, 30, 90, 0, 250}};
+    const ref_image input = {{REF_F32, 1, REF_NO_ALPHA}, 3, 2, 1, .samples = (double[]){10, 200, 30, 90, 0, 250}};
     for (int r = 0; r < COUNT(rows); r++) {
         const ref_result result = ref_apply(rows[r].stage, &input);
         for (int i = 0; i < 6; i++)
@@ -62,7 +62,7 @@ static void the_judge_tells_right_from_wrong(void **state) {
     };
     for (int r = 0; r < COUNT(rows); r++) {
         double samples[2] = {rows[r].input[0], rows[r].input[1]};
-        const ref_result result = ref_apply(rows[r].stage, &(ref_image){rows[r].format, 1, 1, 1, samples});
+        const ref_result result = ref_apply(rows[r].stage, &(ref_image){rows[r].format, 1, 1, 1, .samples = samples});
         if (ref_first_breach(&result, rows[r].right) >= 0 || ref_first_breach(&result, rows[r].wrong) < 0)
             STOP("row %d, %s, is misjudged", r, rows[r].stage);
         free(result.exact.samples);

@@ -62,13 +62,13 @@ static void windows_agree_with_scipy(void **state) {
     };
     double samples[] = {10, 200, 30, 77, 140, 90, 0, 250, 35, 61, 180, 120, 45, 222, 5, 66, 99, 160, 15, 240};
     for (int r = 0; r < COUNT(rows); r++)
-        expect(rows[r].stage, &(ref_image){{REF_U8, 1, REF_NO_ALPHA}, 5, 4, 1, samples}, rows[r].expected);
+        expect(rows[r].stage, &(ref_image){{REF_U8, 1, REF_NO_ALPHA}, 5, 4, 1, .samples = samples}, rows[r].expected);
 }
 
 static void rank_filters_order_zeros_and_spread_nans(void **state) {
     (void)state;
     double samples[] = {0, -0.0, 0, -0.0, INFINITY, -INFINITY, 2, NAN, 3, 4};
-    const ref_image row = {{REF_F32, 1, REF_NO_ALPHA}, COUNT(samples), 1, 1, samples};
+    const ref_image row = {{REF_F32, 1, REF_NO_ALPHA}, COUNT(samples), 1, 1, .samples = samples};
     expect("median 3", &row, "-0 0 -0 0 -0 2 nan nan nan 3");
     expect("erode 3", &row, "-0 -0 -0 -0 -inf -inf nan nan nan 3");
     expect("dilate 3", &row, "0 0 0 inf inf inf nan nan nan 4");
@@ -78,7 +78,7 @@ static void only_what_the_manual_leaves_open_is_open(void **state) {
     (void)state;
     /* The middle sample is at its level, which `adaptive` must decide and `sauvola` need not. */
     double samples[] = {10, 15, 35};
-    ref_image row = {{REF_U8, 1, REF_NO_ALPHA}, COUNT(samples), 1, 1, samples};
+    ref_image row = {{REF_U8, 1, REF_NO_ALPHA}, COUNT(samples), 1, 1, .samples = samples};
     expect("adaptive 3x1", &row, "255 0 255");
     samples[2] = 20;
     expect("sauvola 3x1 k=0", &row, "0 -1 255");
