@@ -1,6 +1,7 @@
 pixfuse_test(cpu_kernels SOURCES kernels_test.c material.c)
 pixfuse_test(cpu_filter SOURCES filter_test.c material.c)
 pixfuse_test(cpu_executor SOURCES executor_test.c definition.c harness.c linear.c material.c programs.c)
+pixfuse_test(cpu_routine SOURCES routine_test.c definition.c harness.c material.c programs.c)
 pixfuse_test(cpu_fourier SOURCES fourier_test.c harness.c material.c)
 pixfuse_test(cpu_geometry SOURCES geometry_test.c material.c)
 pixfuse_test(cpu_linear_limits SOURCES linear_limits_test.c harness.c material.c programs.c)

@@ -87,7 +87,8 @@ typedef struct pxf_kernels {
     pxf_point_kernel colour[PXF_TYPE_COUNT];
     pxf_point_kernel real[PXF_OPCODE_COUNT]; /* from PXF_OP_ADD on */
     /* Whole programs, from and to interleaved pixels of three colours and alpha. `premultiply` gives f32 from its type,
-     * `premultiply_bytes` gives u16, and `unpremultiply` gives its type from f32. */
+     * `premultiply_bytes` gives u16, and `unpremultiply` gives its type from f32. Unless `number` is 0, that first
+     * multiplies each pixel by number / pxf_maximum(alpha, number). */
     pxf_point_kernel premultiply[PXF_TYPE_COUNT], premultiply_bytes, unpremultiply[PXF_TYPE_COUNT];
     /* The same from pixels of four channels to their first three, and back with the fourth of the second operand. */
     pxf_point_kernel drop_alpha[PXF_TYPE_COUNT], restore_alpha[PXF_TYPE_COUNT];

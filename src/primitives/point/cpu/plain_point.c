@@ -93,10 +93,12 @@ PXF_INLINE void premultiply(pxf_type from, pxf_type to, void *result, const void
     pxf_put_real(to, result, first + PXF_RGBA - 1, alpha);
 }
 
-PXF_INLINE void unpremultiply(pxf_type type, void *result, const void *pixels, int64_t first) {
-    const float alpha = pxf_get_real(PXF_F32, pixels, first + PXF_RGBA - 1);
+PXF_INLINE void unpremultiply(pxf_type type, void *result, const pxf_operands *in, int64_t first) {
+    const float *pixel = (const float *)in->values[0] + first;
+    const float share = in->number != 0 ? in->number / pxf_maximum(pixel[PXF_RGBA - 1], in->number) : 1;
+    const float alpha = pixel[PXF_RGBA - 1] * share;
     for (int c = 0; c < PXF_RGBA - 1; c++)
-        put_colour(type, result, first + c, pxf_get_real(PXF_F32, pixels, first + c), alpha);
+        put_colour(type, result, first + c, pixel[c] * share, alpha);
     pxf_put_real(type, result, first + PXF_RGBA - 1, alpha);
 }
 
@@ -183,9 +185,9 @@ KERNEL(premultiply_u8, premultiply(PXF_U8, PXF_F32, result, in.values[0], PXF_RG
 KERNEL(premultiply_u16, premultiply(PXF_U16, PXF_F32, result, in.values[0], PXF_RGBA * i))
 KERNEL(premultiply_f32, premultiply(PXF_F32, PXF_F32, result, in.values[0], PXF_RGBA * i))
 KERNEL(premultiply_bytes, premultiply(PXF_U8, PXF_U16, result, in.values[0], PXF_RGBA * i))
-KERNEL(unpremultiply_u8, unpremultiply(PXF_U8, result, in.values[0], PXF_RGBA * i))
-KERNEL(unpremultiply_u16, unpremultiply(PXF_U16, result, in.values[0], PXF_RGBA * i))
-KERNEL(unpremultiply_f32, unpremultiply(PXF_F32, result, in.values[0], PXF_RGBA * i))
+KERNEL(unpremultiply_u8, unpremultiply(PXF_U8, result, &in, PXF_RGBA * i))
+KERNEL(unpremultiply_u16, unpremultiply(PXF_U16, result, &in, PXF_RGBA * i))
+KERNEL(unpremultiply_f32, unpremultiply(PXF_F32, result, &in, PXF_RGBA * i))
 KERNEL(drop_alpha_u8, drop_alpha(PXF_U8, result, &in, i))
 KERNEL(drop_alpha_u16, drop_alpha(PXF_U16, result, &in, i))
 KERNEL(drop_alpha_f32, drop_alpha(PXF_F32, result, &in, i))

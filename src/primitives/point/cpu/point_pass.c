@@ -27,7 +27,8 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     const pxf_shape *shape = &setting->buffers[setting->pass->target].shape;
     const int64_t pixel_work = program->instruction_count * (int64_t)self->routine.samples_per_pixel;
     self->routine.streams = pxf_shape_bytes(shape) >= PXF_LARGE_IMAGE_BYTES;
-    if (self->routine.streams || pxf_shape_bytes(&sources[0]) >= PXF_LARGE_IMAGE_BYTES)
+    if (self->routine.streams || pxf_shape_bytes(&sources[0]) >= PXF_LARGE_IMAGE_BYTES ||
+        pxf_shape_bytes(&sources[program->source_count - 1]) >= PXF_LARGE_IMAGE_BYTES)
         pxf_routine_fetch_ahead(&self->routine);
     self->pass = setting->pass;
     self->pixels = shape->width * shape->height * shape->batch;

@@ -15,11 +15,16 @@ enum {
     /* Below this, calling a kernel costs as much as running it. */
     FEWEST_CHUNK_SAMPLES = 512,
     /* Of a large image. A processor has room for this much to be on its way from memory while it computes. */
-    FETCHED_BYTES = 2 << 10
+    FETCHED_BYTES = 2 << 10,
+    /* With more, the chunks that streaming needs would leave the first-level cache. */
+    MOST_STREAMING_SLOTS = 10,
+    /* Fitting a line to a table takes as long as looking up a fraction of this many entries. */
+    FEWEST_LINE_PIXELS = 1 << 15
 };
 
 typedef struct value {
     int32_t last_use; /* an instruction, instruction_count for an output, or UNUSED */
+    int32_t uses;     /* as an operand or an output */
     pxf_place place;
 } value;
 
@@ -30,7 +35,8 @@ typedef struct compiler {
     value *values;
     int32_t *slot_last_uses;
     int32_t constant_count;
-    bool keeps_alpha; /* the program is run on alpha too, which is then put back */
+    pxf_point_kernel *line_kernels; /* for each table that is straight, else NULL */
+    bool keeps_alpha;               /* the program is run on alpha too, which is then put back */
 } compiler;
 
 static bool reads_planes(const compiler *state, int32_t source) {
@@ -61,17 +67,23 @@ static void find_last_uses(compiler *state) {
     const pxf_point_program *program = state->program;
     for (int32_t i = 0; i < program->instruction_count; i++)
         state->values[i].last_use = UNUSED;
-    for (int32_t c = 0; c < program->output_count; c++)
+    for (int32_t c = 0; c < program->output_count; c++) {
         state->values[program->outputs[c]].last_use = program->instruction_count;
+        state->values[program->outputs[c]].uses++;
+    }
     for (int32_t i = program->instruction_count - 1; i >= 0; i--) {
         pxf_instruction instruction = program->instructions[i];
         if (state->values[i].last_use == UNUSED || interleaved_gray(state, &instruction) ||
             valid_mean(state, i, &(pxf_valid_terms){0}))
             continue;
         pxf_find_integer_kernel(program, i, state->routine->kernels, &instruction);
-        for (int k = 0; k < 3; k++)
-            if (instruction.operands[k] >= 0 && state->values[instruction.operands[k]].last_use == UNUSED)
-                state->values[instruction.operands[k]].last_use = i;
+        for (int k = 0; k < 3; k++) {
+            if (instruction.operands[k] < 0)
+                continue;
+            value *operand = &state->values[instruction.operands[k]];
+            operand->last_use = operand->last_use == UNUSED ? i : operand->last_use;
+            operand->uses++;
+        }
     }
 }
 
@@ -178,8 +190,12 @@ static pxf_routine_call step_for(compiler *state, int32_t index) {
     for (int k = 0; k < 3; k++)
         if (instruction->operands[k] >= 0)
             step.operands[k] = state->values[instruction->operands[k]].place;
-    if (instruction->opcode == PXF_OP_TABLE)
+    if (instruction->opcode == PXF_OP_TABLE && state->line_kernels[instruction->table]) {
+        step.kernel = state->line_kernels[instruction->table];
+        step.table = &state->routine->lines[instruction->table];
+    } else if (instruction->opcode == PXF_OP_TABLE) {
         step.table = state->program->tables[instruction->table].entries;
+    }
     return step;
 }
 
@@ -189,6 +205,11 @@ static void emit(compiler *state, pxf_routine_call step, int32_t defined, int32_
     const bool is_target = !state->routine->merges && !state->keeps_alpha && defined == state->program->outputs[0];
     step.result = is_target ? (pxf_place){PXF_AREA_TARGET, 0} : take_slot(state, now, result->last_use);
     result->place = step.result;
+    for (int32_t c = 0; state->routine->merges && result->uses == 1 && c < state->program->output_count; c++)
+        if (state->program->outputs[c] == defined) {
+            step.gives_plane = state->routine->is_given[c] = true;
+            step.channel = c;
+        }
     state->routine->steps[state->routine->step_count++] = step;
 }
 
@@ -209,16 +230,49 @@ static void emit_steps(compiler *state) {
         state->routine->result_planes[c] = state->values[program->outputs[c]].place;
 }
 
+/* Where each channel goes through a straight table of its own, pixels need not be split. */
+static void join_lines(const compiler *state) {
+    const pxf_point_program *program = state->program;
+    const int32_t channels = program->output_count;
+    if (channels == 1 || PXF_LINES_PERIOD % channels || state->sources[0].channels != channels)
+        return;
+    pxf_lines *lines = state->routine->lines;
+    pxf_point_kernel kernel = NULL;
+    for (int32_t c = 0; c < channels; c++) {
+        const pxf_instruction *output = &program->instructions[program->outputs[c]];
+        if (output->opcode != PXF_OP_TABLE)
+            return;
+        const pxf_instruction *index = &program->instructions[output->operands[0]];
+        kernel = state->line_kernels[output->table];
+        if (!kernel || index->opcode != PXF_OP_READ || index->source != 0 || index->channel != c)
+            return;
+        pxf_set_channel_line(&lines[program->table_count], c, channels, &lines[output->table]);
+    }
+    state->routine->of_pixels = (pxf_routine_call){kernel, .table = &lines[program->table_count]};
+}
+
+static void fit_lines(const compiler *state) {
+    for (int32_t t = 0; t < state->program->table_count; t++)
+        state->line_kernels[t] =
+            pxf_fit_line(&state->program->tables[t], state->routine->kernels, &state->routine->lines[t]);
+    join_lines(state);
+}
+
 static void choose_steps(compiler *state) {
     const pxf_kernels *kernels = state->routine->kernels;
     pxf_valid_terms terms;
     const pxf_point_kernel valid = pxf_find_valid_idiom(state->program, state->sources, kernels, &terms);
-    const pxf_point_kernel whole = valid ? valid : pxf_find_idiom(state->program, state->sources, kernels);
+    float number = 0;
+    const pxf_point_kernel whole = valid ? valid : pxf_find_idiom(state->program, state->sources, kernels, &number);
     if (whole) {
         state->routine->merges = false;
-        emit(state, step_on_pixels(state, whole, valid ? &terms : NULL), state->program->outputs[0], 0);
+        pxf_routine_call step = step_on_pixels(state, whole, valid ? &terms : NULL);
+        step.number = number;
+        emit(state, step, state->program->outputs[0], 0);
         return;
     }
+    if (state->routine->lines)
+        fit_lines(state);
     find_last_uses(state);
     place_inputs(state);
     emit_steps(state);
@@ -249,21 +303,30 @@ static void choose_chunk(const compiler *state) {
 
 static pxf_status compile(pxf_routine *routine, const pxf_point_program *program, bool keeps_alpha,
                           const pxf_shape sources[], const pxf_kernels *kernels, pxf_error *error) {
-    const size_t count = (size_t)program->instruction_count;
+    const size_t count = (size_t)program->instruction_count, tables = (size_t)program->table_count;
+    const bool fits_lines = tables && sources[0].width * sources[0].height * sources[0].batch >= FEWEST_LINE_PIXELS;
     *routine = (pxf_routine){.kernels = kernels,
                              .source_count = program->source_count,
                              .steps = calloc(count + 1, sizeof(pxf_routine_call)),
                              .constants = calloc(count, sizeof(pxf_constant)),
+                             .lines = fits_lines ? malloc((tables + 1) * sizeof(pxf_lines)) : NULL,
                              .merges = program->output_count > 1,
                              .samples_per_pixel = program->per_sample ? sources[0].channels : 1};
     /* A read may take two slots: one for its plane and one for its copy. */
-    compiler state = {routine, program,    sources, calloc(count, sizeof(value)), calloc(2 * count, sizeof(int32_t)),
-                      0,       keeps_alpha};
-    const bool allocated = routine->steps && routine->constants && state.values && state.slot_last_uses;
+    compiler state = {routine,
+                      program,
+                      sources,
+                      .values = calloc(count, sizeof(value)),
+                      .slot_last_uses = calloc(2 * count, sizeof(int32_t)),
+                      .line_kernels = calloc(tables + 1, sizeof(pxf_point_kernel)),
+                      .keeps_alpha = keeps_alpha};
+    const bool allocated = routine->steps && routine->constants && (routine->lines || !fits_lines) && state.values &&
+                           state.slot_last_uses && state.line_kernels;
     if (allocated) {
         choose_steps(&state);
         choose_chunk(&state);
     }
+    free(state.line_kernels);
     free(state.values);
     free(state.slot_last_uses);
     return allocated ? PXF_OK : pxf_fail_memory(error, "a point program");
@@ -295,11 +358,14 @@ pxf_status pxf_routine_compile(pxf_routine *routine, const pxf_point_program *pr
     return compile(routine, &view, false, sources, kernels, error);
 }
 
-void pxf_routine_shorten(pxf_routine *routine, int64_t pixels) {
-    const int64_t chunk_pixels = pxf_min(routine->chunk_pixels, pxf_round_up(pixels, PXF_WIDEST_VECTOR));
+static void set_chunk(pxf_routine *routine, int64_t chunk_pixels) {
     routine->slot_bytes = routine->slot_bytes / routine->chunk_pixels * chunk_pixels;
     routine->staging_bytes = routine->staging_bytes / routine->chunk_pixels * chunk_pixels;
     routine->chunk_pixels = chunk_pixels;
+}
+
+void pxf_routine_shorten(pxf_routine *routine, int64_t pixels) {
+    set_chunk(routine, pxf_min(routine->chunk_pixels, pxf_round_up(pixels, PXF_WIDEST_VECTOR)));
 }
 
 void pxf_routine_fetch_ahead(pxf_routine *routine) {
@@ -307,9 +373,13 @@ void pxf_routine_fetch_ahead(pxf_routine *routine) {
     routine->prefetches = true;
     pxf_routine_shorten(routine,
                         pxf_max(FETCHED_BYTES / pixel_bytes, FEWEST_CHUNK_SAMPLES / 2 / routine->samples_per_pixel));
+    routine->fetched_pixels = routine->chunk_pixels;
+    if (routine->streams && routine->merges && routine->slot_count <= MOST_STREAMING_SLOTS)
+        set_chunk(routine, pxf_max(routine->chunk_pixels, PXF_STREAMED_CHUNK_BYTES / sizeof(float)));
 }
 
 void pxf_routine_free(pxf_routine *routine) {
     free(routine->steps);
     free(routine->constants);
+    free(routine->lines);
 }

@@ -112,8 +112,31 @@ static bool only_moves(const pxf_point_program *program) {
     return moves;
 }
 
+/* Whether `share` is what brings an alpha above `max` down to that. */
+static bool is_saturating_share(const pxf_point_program *program, int32_t share, float max) {
+    const int32_t top = operand_of(program, share, PXF_OP_DIVIDE, 0),
+                  bottom = operand_of(program, share, PXF_OP_DIVIDE, 1);
+    return top != NONE && program->instructions[top].opcode == PXF_OP_CONSTANT &&
+           program->instructions[top].number == max && operand_of(program, bottom, PXF_OP_MAXIMUM, 1) == top &&
+           is_channel(program, operand_of(program, bottom, PXF_OP_MAXIMUM, 0), ALPHA);
+}
+
+/* What follows a resize whose negative lobes can take alpha beyond its max. */
+static bool saturates_and_divides(const pxf_point_program *program, pxf_type type) {
+    const int32_t alpha = unrounded(program, ALPHA), share = operand_of(program, alpha, PXF_OP_MULTIPLY, 1);
+    bool does = type != PXF_F32 && is_saturating_share(program, share, pxf_integer_max(type)) &&
+                is_channel(program, operand_of(program, alpha, PXF_OP_MULTIPLY, 0), ALPHA);
+    for (int32_t c = 0; does && c < ALPHA; c++) {
+        const int32_t product = operand_of(program, program->outputs[c], PXF_OP_COLOUR, 0);
+        does = operand_of(program, program->outputs[c], PXF_OP_COLOUR, 1) == alpha &&
+               operand_of(program, product, PXF_OP_MULTIPLY, 1) == share &&
+               is_channel(program, operand_of(program, product, PXF_OP_MULTIPLY, 0), c);
+    }
+    return does;
+}
+
 static pxf_point_kernel find_weighting(const pxf_point_program *program, const pxf_shape *source,
-                                       const pxf_kernels *kernels) {
+                                       const pxf_kernels *kernels, float *number) {
     const pxf_type type = pxf_point_type(program);
     bool multiplies = is_channel(program, program->outputs[ALPHA], ALPHA);
     bool divides = source->type == PXF_F32 && is_channel(program, unrounded(program, ALPHA), ALPHA);
@@ -125,11 +148,15 @@ static pxf_point_kernel find_weighting(const pxf_point_program *program, const p
         return kernels->premultiply[source->type];
     if (multiplies && type == PXF_U16 && source->type == PXF_U8)
         return kernels->premultiply_bytes;
+    if (source->type == PXF_F32 && saturates_and_divides(program, type)) {
+        *number = pxf_integer_max(type);
+        divides = true;
+    }
     return divides ? kernels->unpremultiply[type] : NULL;
 }
 
-pxf_point_kernel pxf_find_idiom(const pxf_point_program *program, const pxf_shape sources[],
-                                const pxf_kernels *kernels) {
+pxf_point_kernel pxf_find_idiom(const pxf_point_program *program, const pxf_shape sources[], const pxf_kernels *kernels,
+                                float *number) {
     const pxf_type type = pxf_point_type(program);
     if (pxf_is_storage_type(type))
         return NULL;
@@ -141,5 +168,5 @@ pxf_point_kernel pxf_find_idiom(const pxf_point_program *program, const pxf_shap
         return NULL;
     if (program->output_count == PXF_RGB)
         return only_moves(program) ? kernels->drop_alpha[type] : NULL;
-    return program->output_count == PXF_RGBA ? find_weighting(program, &sources[0], kernels) : NULL;
+    return program->output_count == PXF_RGBA ? find_weighting(program, &sources[0], kernels, number) : NULL;
 }

@@ -14,7 +14,9 @@ typedef struct chunk {
     int64_t strides[PXF_AREA_COUNT];
     int64_t pixels;
     bool streams;
-    lookahead source_ahead, target_ahead;
+    char *planes; /* the chunk's part of the first, if steps write a planar target's planes */
+    int64_t plane_step;
+    lookahead sources_ahead[PXF_MAX_SOURCES], target_ahead;
 } chunk;
 
 static inline void *locate(const chunk *at, pxf_place place) {
@@ -41,14 +43,20 @@ static inline void prefetch_share(lookahead *ahead) {
 }
 
 static void run_step(chunk *at, const pxf_routine_call *step) {
-    prefetch_share(&at->source_ahead);
+    for (int32_t s = 0; s < at->routine->source_count; s++)
+        prefetch_share(&at->sources_ahead[s]);
     prefetch_share(&at->target_ahead);
-    pxf_operands operands = {.table = step->table, .bits = step->bits, .number = step->number, .streams = at->streams};
+    const bool gives_plane = at->planes && step->gives_plane;
+    pxf_operands operands = {.table = step->table,
+                             .bits = step->bits,
+                             .number = step->number,
+                             .streams = at->streams && (gives_plane || step->result.area == PXF_AREA_TARGET)};
     for (int k = 0; k < 3; k++) {
         operands.values[k] = locate(at, step->operands[k]);
         operands.masks[k] = -(step->operands[k].area != PXF_AREA_CONSTANT);
     }
-    step->kernel(locate(at, step->result), &operands, at->pixels * at->routine->samples_per_pixel);
+    void *result = gives_plane ? at->planes + step->channel * at->plane_step : locate(at, step->result);
+    step->kernel(result, &operands, at->pixels * at->routine->samples_per_pixel);
 }
 
 static char *plane_of(const pxf_pixel_run *span, int64_t first, int32_t channel) {
@@ -78,13 +86,13 @@ static void take_source(chunk *at, int32_t s, const pxf_pixel_run *source, int64
 
 static void give_result(const chunk *at, const pxf_pixel_run *target, int64_t first) {
     const pxf_routine *routine = at->routine;
-    const bool copies_planes = routine->merges && pxf_pixel_run_is_planar(target);
     void *planes[PXF_MAX_CHANNELS];
     if (routine->merges)
         locate_planes(at, routine->result_planes, target->channels, planes);
-    if (copies_planes) {
+    if (routine->merges && at->planes) {
         for (int32_t c = 0; c < target->channels; c++)
-            memcpy(plane_of(target, first, c), planes[c], (size_t)(at->pixels * target->pixel_step));
+            if (!routine->is_given[c])
+                memcpy(plane_of(target, first, c), planes[c], (size_t)(at->pixels * target->pixel_step));
         return;
     }
     char *packed = at->areas[PXF_AREA_TARGET];
@@ -92,6 +100,9 @@ static void give_result(const chunk *at, const pxf_pixel_run *target, int64_t fi
         routine->kernels->merge[target->type](packed, (const void *const *)planes, target->channels, at->pixels);
     if (!pxf_pixel_run_is_packed(target))
         pxf_pixel_run_unpack(routine->kernels, target, first, at->pixels, packed);
+    else if (routine->merges && at->streams)
+        routine->kernels->copy[PXF_U8](plane_of(target, first, 0), &(pxf_operands){{packed}, {-1}, .streams = true},
+                                       at->pixels * target->pixel_step);
 }
 
 /* One kernel straight from the sources to the target has no temporaries to keep in cache, and needs no chunks. */
@@ -100,6 +111,24 @@ static bool is_direct(const pxf_routine *routine, const pxf_pixel_run sources[],
     for (int32_t s = 0; s < routine->source_count; s++)
         direct = direct && pxf_pixel_run_is_packed(&sources[s]);
     return direct;
+}
+
+/* Whether the planes, or the pixels that they are merged to, go past the caches. Only whole cache lines do, so all
+ * planes must start at the same place in one. */
+static bool streams_chunks(const pxf_routine *routine, const pxf_pixel_run *target, int64_t pixels) {
+    if (!routine->streams || !routine->merges ||
+        pxf_min(pixels, routine->chunk_pixels) * target->pixel_step < PXF_STREAMED_CHUNK_BYTES)
+        return false;
+    return pxf_pixel_run_is_planar(target) ? target->channel_step % PXF_CACHE_LINE == 0
+                                           : pxf_pixel_run_is_packed(target);
+}
+
+/* The first pixel that starts a cache line, or 0 if none does. */
+static int64_t first_aligned(const pxf_pixel_run *span) {
+    int64_t x = PXF_CACHE_LINE - 1;
+    while (x > 0 && ((uintptr_t)span->data + (uintptr_t)(x * span->pixel_step)) % PXF_CACHE_LINE)
+        x--;
+    return x;
 }
 
 /* Member by member: clearing the whole would take as long as a short row does. */
@@ -118,19 +147,30 @@ static void start(chunk *at, const pxf_routine *routine, char *scratch) {
 
 void pxf_routine_run(const pxf_routine *routine, char *scratch, const pxf_pixel_run sources[],
                      const pxf_pixel_run *target, int64_t pixels) {
+    if (routine->of_pixels.kernel && pxf_pixel_run_is_packed(&sources[0]) && pxf_pixel_run_is_packed(target)) {
+        const pxf_operands operands = {{sources[0].data}, {-1}, routine->of_pixels.table, .streams = routine->streams};
+        routine->of_pixels.kernel(target->data, &operands, pixels * target->channels);
+        return;
+    }
     char *staging = scratch + routine->slot_count * routine->slot_bytes;
-    const bool direct = is_direct(routine, sources, target), stages_target = !pxf_pixel_run_is_packed(target);
-    const int64_t chunk_pixels = direct ? pixels : routine->chunk_pixels;
+    const bool direct = is_direct(routine, sources, target), streamed = streams_chunks(routine, target, pixels);
+    const bool stages_target = streamed || !pxf_pixel_run_is_packed(target);
+    const bool to_planes = routine->merges && pxf_pixel_run_is_planar(target);
+    const int64_t usual_pixels = routine->prefetches && !streamed ? routine->fetched_pixels : routine->chunk_pixels;
+    const int64_t chunk_pixels = direct ? pixels : usual_pixels, head = streamed ? first_aligned(target) : 0;
     chunk at;
     start(&at, routine, scratch);
-    at.streams = direct && routine->streams;
-    for (int64_t first = 0; first < pixels; first += chunk_pixels) {
-        at.pixels = pxf_min(chunk_pixels, pixels - first);
+    at.streams = streamed || (direct && routine->streams);
+    at.plane_step = target->channel_step;
+    for (int64_t first = 0; first < pixels; first += at.pixels) {
+        at.pixels = pxf_min(first < head ? head : chunk_pixels, pixels - first);
+        at.planes = to_planes ? plane_of(target, first, 0) : NULL;
         const int64_t next = first + at.pixels, next_pixels = pxf_min(chunk_pixels, pixels - next);
-        at.source_ahead = look_ahead(routine, &sources[0], next, next_pixels);
-        at.target_ahead = look_ahead(routine, target, next, next_pixels);
-        for (int32_t s = 0; s < routine->source_count; s++)
+        at.target_ahead = look_ahead(routine, target, next, streamed ? 0 : next_pixels);
+        for (int32_t s = 0; s < routine->source_count; s++) {
+            at.sources_ahead[s] = look_ahead(routine, &sources[s], next, next_pixels);
             take_source(&at, s, &sources[s], first, staging + (s + 1) * routine->staging_bytes);
+        }
         at.areas[PXF_AREA_TARGET] = stages_target ? staging : plane_of(target, first, 0);
         for (int32_t i = 0; i < routine->step_count; i++)
             run_step(&at, &routine->steps[i]);

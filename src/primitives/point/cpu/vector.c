@@ -1,8 +1,9 @@
-/* The kernels of valid_means.h on vectors. */
+/* The kernels of valid_means.h and straight_tables.h on vectors. */
 #include "backends/cpu/simd/set.h"
 
 #include "backends/cpu/kernels/vector_math.h"
 #include "backends/cpu/kernels/vector_sweep.h"
+#include "primitives/point/cpu/routine.h"
 #include "primitives/point/cpu/valid_means.h"
 
 PXF_INLINE f32v load_samples(pxf_type type, const char *samples, int64_t i) {
@@ -75,3 +76,26 @@ KERNELS(F32)
 const pxf_valid_kernels OF_SET(valid_kernels) = {
     {[PXF_U16] = weigh_U16, [PXF_I16] = weigh_I16, [PXF_F32] = weigh_F32},
     {[PXF_U16] = divide_U16, [PXF_I16] = divide_I16, [PXF_F32] = divide_F32}};
+
+PXF_INLINE u8v lines_at(const pxf_operands *in, const void *context, int64_t i) {
+    const pxf_lines *lines = context;
+    const uint64_t k = (uint64_t)i % PXF_LINES_PERIOD;
+    const f32v values = load_reals(PXF_U8, in->values[0], i);
+    return (u8v)(fma_f32(values, (f32v)load(lines->slopes[0] + k), (f32v)load(lines->offsets[0] + k)) +
+                 fma_f32(values, (f32v)load(lines->slopes[1] + k), (f32v)load(lines->offsets[1] + k)));
+}
+
+static void follow(void *result, const pxf_operands *in, int64_t count) {
+    if (count >= LANES) {
+        sweep_vectors(lines_at, in->table, 1, sizeof(float), result, in, count);
+        return;
+    }
+    uint8_t samples[LANES] = {0};
+    memcpy(samples, in->values[0], (size_t)count);
+    const u8v results = lines_at(&(pxf_operands){.values = {samples}}, in->table, 0);
+    memcpy(result, &results, (size_t)count * sizeof(float));
+}
+
+const pxf_line_kernels OF_SET(line_kernels) = {follow};
+
+_Static_assert((int)PXF_STREAMED_CHUNK_BYTES >= (int)LEAST_STREAMED_BYTES, "kernels would not stream a chunk");

@@ -128,10 +128,17 @@ PXF_INLINE void premultiply_words(uint16_t *result, const uint8_t *pixels, int64
     store(result + PXF_RGBA * i, (u8v)(values * (u16v)alpha_factors(sizeof(uint16_t), (u8v)values, (u8v)splat_u16(1))));
 }
 
-PXF_INLINE void unpremultiply(pxf_type type, char *result, const float *pixels, int64_t i) {
+PXF_INLINE void unpremultiply(pxf_type type, char *result, const pxf_operands *in, int64_t i) {
     f32v values[PXF_RGBA];
-    load_numbers(values, (const char *)(pixels + PXF_RGBA * i));
+    load_numbers(values, (const char *)((const float *)in->values[0] + PXF_RGBA * i));
     transpose_floats(values);
+    if (in->number != 0) {
+        /* An alpha that is NaN passes greater_of as its second operand. */
+        const f32v share = in->number / greater_of(splat(in->number), values[PXF_RGBA - 1]);
+        UNROLL
+        for (int c = 0; c < PXF_RGBA; c++)
+            values[c] *= share;
+    }
     divide_by_alpha(type, PXF_RGBA - 1, values, values[PXF_RGBA - 1]);
     result += PXF_RGBA * i * pxf_sample_bytes(type);
     if (type == PXF_U8) {
