@@ -80,9 +80,16 @@ static void columns_match(void **state) {
             fixed[k] = (int16_t)(doubles[k] * INT16_MAX);
         }
         const void *const weights[] = {fixed, floats, doubles};
-        const pxf_column_job job = {arithmetic, type, inputs, weights[arithmetic], taps, .count = count};
+        pxf_column_job job = {arithmetic, type, inputs, weights[arithmetic], taps, .count = count};
+        if (arithmetic == PXF_ARITHMETIC_FLOAT && rng_one_in(&random, 2)) {
+            job.taps = rng_between(&random, 1, taps);
+            job.next.first = rng_between(&random, 0, job.taps - 1);
+            job.next.taps = taps - job.next.first;
+            job.next.weights = floats;
+        }
         for (int set = 0; set < 2; set++) {
-            results[set] = fenced_create(count * (int64_t)sizeof(float), true);
+            results[set] = fenced_create((job.next.taps ? 2 : 1) * count * (int64_t)sizeof(float), true);
+            job.next.intermediates = (float *)results[set].data + count;
             pxf_resample_kernels_of(&sets[set])->columns(&job, (float *)results[set].data);
         }
         finish_trial(results, &input, trial);
@@ -107,9 +114,11 @@ static void run_rows(const pxf_resample_kernels *kernels, pxf_row_job job, fence
 static void rows_match(void **state) {
     rng random = start(state);
     for (int trial = 0; trial < TRIALS; trial++) {
-        const int from = rng_between(&random, 1, 40), to = rng_between(&random, 1, 40);
+        const int longest = rng_one_in(&random, 8) ? 600 : 40; /* the longer go in pieces */
+        const int from = rng_between(&random, 1, longest), to = rng_between(&random, 1, longest);
+        const pxf_scaling_filter filter = rng_one_in(&random, 2) ? PXF_SCALING_CUBIC : PXF_SCALING_LINEAR;
         pxf_resample_axis axis;
-        ASSERT_OK(pxf_scaling_weights(PXF_SCALING_CUBIC, &(pxf_scaling_axis){.from = from, .to = to}, &axis, &error));
+        ASSERT_OK(pxf_scaling_weights(filter, &(pxf_scaling_axis){.from = from, .to = to}, &axis, &error));
         if (trial % 2) {
             axis.arithmetic = PXF_ARITHMETIC_FLOAT;
             fill_samples(&random, PXF_F32, false, axis.weights, (int64_t)to * axis.pitch);

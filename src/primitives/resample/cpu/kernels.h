@@ -21,6 +21,13 @@ typedef struct pxf_column_job {
     /* Pieces as long as the inputs that will soon be needed, which a kernel may prefetch. */
     const char *upcoming;
     int64_t upcoming_rows, upcoming_step;
+    /* If it has taps, the next row too, which shares the loading of most inputs. Only in FLOAT arithmetic. Its taps
+     * start at input `first`, among those of this row, and end no sooner than they do. */
+    struct {
+        const float *weights;
+        int32_t first, taps;
+        float *intermediates;
+    } next;
 } pxf_column_job;
 
 /* A band of results, from pixel `x` of the axis on. */
@@ -34,6 +41,7 @@ typedef struct pxf_row_job {
     int64_t intermediate_pitch; /* floats */
     /* Aligned room for a band of intermediate values, with their slack, and for a band of results as floats. */
     float *transposed_intermediates, *transposed_results;
+    pxf_upcoming upcoming; /* here `rows` pieces, where the next band's results will go */
 } pxf_row_job;
 
 typedef struct pxf_resample_kernels {

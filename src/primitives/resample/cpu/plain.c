@@ -24,6 +24,9 @@ PXF_INLINE float weighted_sum(pxf_arithmetic arithmetic, const void *weights, in
 static void columns(const pxf_column_job *job, float *intermediates) {
     for (int64_t i = 0; i < job->count; i++)
         intermediates[i] = weighted_sum(job->arithmetic, job->weights, job->taps, job->type, job->inputs, NULL, i);
+    for (int64_t i = 0; job->next.taps && i < job->count; i++)
+        job->next.intermediates[i] = weighted_sum(PXF_ARITHMETIC_FLOAT, job->next.weights, job->next.taps, job->type,
+                                                  job->inputs + job->next.first, NULL, i);
 }
 
 static void rows(const pxf_row_job *job, void *const results[]) {

@@ -14,15 +14,18 @@ enum {
     /* How many rows ahead the loading of a ring prefetches. */
     LOAD_LEAD = 3,
     /* How many result rows ahead the inputs are prefetched where they are read in place. */
-    COLUMN_LEAD = 4
+    COLUMN_LEAD = 4,
+    /* With fewer, two rows of results have too few inputs in common to gain from going down the columns together. */
+    FEWEST_PAIRED_TAPS = 4
 };
 
 typedef struct resample_pass {
     pxf_window_pass tiles;
     int32_t band_rows;
+    bool pairs_rows;
     /* Rows that cannot be read where they lie are loaded into a ring, and a band is taken in pieces whose part of that
      * stays in cache. A ring that would be too large holds one piece, and each band loads all its rows again. */
-    int64_t piece_pixels, ring_pitch;
+    int64_t piece_pixels, ring_slots, ring_pitch;
     bool ring_is_whole;
     int64_t intermediate_pitch; /* floats */
     struct {
@@ -54,7 +57,11 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     const pxf_tiling tiling = tiling_of(setting->pass, self->band_rows);
     PXF_TRY(pxf_window_pass_init(tiles, setting, &tiling, error));
 
-    const int64_t reach = pxf_resample_widest_reach(&resample->row, tiles->strip_width), taps = resample->column.pitch;
+    const pxf_resample_axis *column = &resample->column;
+    self->pairs_rows =
+        column->arithmetic == PXF_ARITHMETIC_FLOAT && column->pitch >= FEWEST_PAIRED_TAPS && self->band_rows > 1;
+    self->ring_slots = self->pairs_rows ? pxf_resample_widest_reach(column, 2) : column->pitch;
+    const int64_t reach = pxf_resample_widest_reach(&resample->row, tiles->strip_width), taps = self->ring_slots;
     const int64_t channels = resample->window.shape.channels, pixel_bytes = tiles->loader.pixel_bytes;
     const int64_t float_bytes = sizeof(float);
     const int64_t pieces = pxf_divide_up(reach, pxf_max(PXF_TILE_CACHE_BYTES / (taps * pixel_bytes), PXF_CACHE_LINE));
@@ -94,7 +101,7 @@ static void load_row(const resample_sweep *at, const pxf_load_site *site, int64_
 /* The rows of a reach, at `count` pixels from x. */
 static void list_inputs(resample_sweep *at, pxf_reach rows, int64_t x, int64_t count, const char **inputs) {
     const resample_pass *self = at->self;
-    const int64_t slots = at->resample->column.pitch;
+    const int64_t slots = self->ring_slots;
     pxf_load_site site = at->tile.site;
     const char *in_place = pxf_image_pixel_run(site.image, site.n, rows.first, x).data;
     for (int64_t k = 0, slot = rows.first % slots; k < rows.count; k++, slot = slot + 1 < slots ? slot + 1 : 0) {
@@ -107,12 +114,12 @@ static void list_inputs(resample_sweep *at, pxf_reach rows, int64_t x, int64_t c
     at->ring_end = rows.first + rows.count;
 }
 
-/* The input rows that the result row COLUMN_LEAD below y adds to those of the row before it. */
-static void find_upcoming(const resample_sweep *at, int64_t y, int64_t x, pxf_column_job *job) {
+/* The input rows that so many result rows, from COLUMN_LEAD below y, add to those of the row before them. */
+static void find_upcoming(const resample_sweep *at, int64_t y, int64_t rows, int64_t x, pxf_column_job *job) {
     const pxf_resample_axis *axis = &at->resample->column;
-    if (y + COLUMN_LEAD >= at->tile.bottom || !at->reads_in_place)
+    if (y + COLUMN_LEAD + rows > at->tile.bottom || !at->reads_in_place)
         return;
-    const pxf_reach before = axis->reaches[y + COLUMN_LEAD - 1], ahead = axis->reaches[y + COLUMN_LEAD];
+    const pxf_reach before = axis->reaches[y + COLUMN_LEAD - 1], ahead = axis->reaches[y + COLUMN_LEAD + rows - 1];
     const int64_t end = before.first + before.count;
     job->upcoming_rows = ahead.first + ahead.count - end;
     job->upcoming_step = at->tile.site.image->stride_y;
@@ -120,19 +127,28 @@ static void find_upcoming(const resample_sweep *at, int64_t y, int64_t x, pxf_co
         job->upcoming = pxf_image_pixel_run(at->tile.site.image, at->tile.site.n, end, x).data;
 }
 
-static void filter_columns(resample_sweep *at, int64_t y, int64_t x, int64_t count, float *intermediates) {
+/* Says how many rows it has done: an even one may take the next with it. */
+static int64_t filter_columns(resample_sweep *at, int64_t y, int64_t x, int64_t count, float *intermediates) {
     const pxf_resample_axis *axis = &at->resample->column;
+    const pxf_reach *reaches = axis->reaches + y;
+    const bool pairs = at->self->pairs_rows && y % 2 == 0 && y + 1 < at->tile.bottom &&
+                       reaches[1].first < reaches[0].first + reaches[0].count;
+    const int64_t rows = pairs ? 2 : 1;
     const pxf_shape *shape = &at->resample->window.shape;
     const char **inputs = (const char **)(at->tile.scratch + at->self->offsets.inputs);
-    list_inputs(at, axis->reaches[y], x, count, inputs);
-    pxf_column_job job = {axis->arithmetic,
-                          shape->type,
-                          inputs,
-                          pxf_resample_weights(axis, y),
-                          axis->reaches[y].count,
-                          .count = count * shape->channels};
-    find_upcoming(at, y, x, &job);
+    list_inputs(at, pxf_resample_reach(axis, y, rows), x, count, inputs);
+    pxf_column_job job = {axis->arithmetic, shape->type,
+                          inputs,           pxf_resample_weights(axis, y),
+                          reaches[0].count, .count = count * shape->channels};
+    if (pairs) {
+        job.next.weights = pxf_resample_weights(axis, y + 1);
+        job.next.first = reaches[1].first - reaches[0].first;
+        job.next.taps = reaches[1].count;
+        job.next.intermediates = intermediates + at->self->intermediate_pitch;
+    }
+    find_upcoming(at, y, rows, x, &job);
     pxf_resample_kernels_of(at->self->tiles.kernels)->columns(&job, intermediates);
+    return rows;
 }
 
 static void run_band(resample_sweep *at, int64_t top) {
@@ -149,9 +165,9 @@ static void run_band(resample_sweep *at, int64_t top) {
         at->ring =
             tile->scratch + self->offsets.ring + (self->ring_is_whole ? done * self->tiles.loader.pixel_bytes : 0);
         at->ring_end = self->ring_is_whole ? loaded : 0;
-        for (int64_t row = 0; row < pxf_min(self->band_rows, tile->bottom - top); row++)
-            filter_columns(at, top + row, reach.first + done, pxf_min(piece, reach.count - done),
-                           intermediates + row * self->intermediate_pitch + done * shape->channels);
+        for (int64_t row = 0; row < pxf_min(self->band_rows, tile->bottom - top);)
+            row += filter_columns(at, top + row, reach.first + done, pxf_min(piece, reach.count - done),
+                                  intermediates + row * self->intermediate_pitch + done * shape->channels);
     }
 
     void *results[PXF_HIGHEST_BAND];
@@ -168,7 +184,8 @@ static void run_band(resample_sweep *at, int64_t top) {
                              .intermediate_pitch = self->intermediate_pitch,
                              .transposed_intermediates =
                                  (float *)(tile->scratch + self->offsets.transposed_intermediates),
-                             .transposed_results = (float *)(tile->scratch + self->offsets.transposed_results)};
+                             .transposed_results = (float *)(tile->scratch + self->offsets.transposed_results),
+                             .upcoming = pxf_upcoming_results(tile, top + self->band_rows)};
     pxf_resample_kernels_of(self->tiles.kernels)->rows(&job, results);
     for (int row = 0; row < self->band_rows; row++)
         pxf_tile_store(tile, top + row, results[row]);

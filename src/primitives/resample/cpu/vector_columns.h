@@ -64,6 +64,40 @@ PXF_INLINE void real_step(bool wide, pxf_type type, const pxf_column_job *job, f
     store_sums(wide, PXF_F32, intermediates + first + real_step_samples(wide) / 2, sums + SUMS);
 }
 
+/* Adds the inputs from `k` up to `end` to the sums of this row, of the next, or of both. */
+PXF_INLINE void add_inputs(pxf_type type, const pxf_column_job *job, int64_t first, int64_t k, int64_t end,
+                           f32v sums[SUMS], f32v next_sums[SUMS]) {
+    for (; k < end; k++) {
+        f32v values[SUMS];
+        UNROLL
+        for (int v = 0; v < SUMS; v++)
+            values[v] = (f32v)settled((u32v)load_reals(type, job->inputs[k], first + v * LANES));
+        if (sums)
+            add_weighted(false, sums, splat_weight(false, job->weights, k), values);
+        if (next_sums)
+            add_weighted(false, next_sums, splat(job->next.weights[k - job->next.first]), values);
+    }
+}
+
+PXF_INLINE void pair_step(pxf_type type, const pxf_column_job *job, float *intermediates, int64_t first) {
+    prefetch_upcoming(job, first * pxf_sample_bytes(type), SUMS * LANES * pxf_sample_bytes(type));
+    f32v sums[SUMS] = {0}, next_sums[SUMS] = {0};
+    add_inputs(type, job, first, 0, job->next.first, sums, NULL);
+    add_inputs(type, job, first, job->next.first, job->taps, sums, next_sums);
+    add_inputs(type, job, first, job->taps, job->next.first + job->next.taps, NULL, next_sums);
+    store_sums(false, PXF_F32, intermediates + first, sums);
+    store_sums(false, PXF_F32, job->next.intermediates + first, next_sums);
+}
+
+PXF_INLINE void pair_columns(const pxf_column_job *job, float *intermediates) {
+    if (job->type == PXF_U8)
+        SWEEP(job->count, SUMS * LANES, pair_step(PXF_U8, job, intermediates, i));
+    else if (job->type == PXF_U16)
+        SWEEP(job->count, SUMS * LANES, pair_step(PXF_U16, job, intermediates, i));
+    else
+        SWEEP(job->count, SUMS * LANES, pair_step(PXF_F32, job, intermediates, i));
+}
+
 PXF_INLINE void real_columns(bool wide, const pxf_column_job *job, float *intermediates) {
     if (job->type == PXF_U8)
         SWEEP(job->count, real_step_samples(wide), real_step(wide, PXF_U8, job, intermediates, i));
@@ -77,6 +111,8 @@ static void columns(const pxf_column_job *given, float *intermediates) {
     const pxf_column_job job = *given; /* which stores cannot alias */
     if (job.count < 2 * VECTOR_BYTES)
         NARROWER(resample_kernels).columns(given, intermediates);
+    else if (job.next.taps)
+        pair_columns(&job, intermediates);
     else if (job.arithmetic == PXF_ARITHMETIC_FIXED)
         SWEEP(job.count, 2 * VECTOR_BYTES, fixed_step(&job, intermediates, i));
     else if (job.arithmetic == PXF_ARITHMETIC_FLOAT)
