@@ -13,7 +13,7 @@ enum {
 
 typedef struct projection_pass {
     pxf_window_pass window;
-    int64_t row_bytes, totals_at, results_at;
+    int64_t totals_at, results_at;
 } projection_pass;
 
 static size_t total_bytes(const pxf_pass *pass) {
@@ -66,10 +66,16 @@ static pxf_status prepare(pxf_cpu_pass *base, const pxf_pass_setting *setting, p
     pxf_window_pass *window = &self->window;
     PXF_TRY(pxf_axial_tiles(window, setting, TILE_SAMPLES, error));
     const int64_t samples = window->strip_width * setting->pass->filtered.channels;
-    self->row_bytes = pxf_round_up(samples * (int64_t)total_bytes(setting->pass), PXF_WIDEST_VECTOR);
-    self->totals_at = pxf_reserve_scratch(window, self->row_bytes * window->band_height);
+    self->totals_at = pxf_reserve_scratch(window, samples * (int64_t)total_bytes(setting->pass) * window->band_height);
     self->results_at = pxf_reserve_scratch(window, window->result_bytes);
     return PXF_OK;
+}
+
+/* Whether the tile's rows can be read where they lie, as one run. */
+static bool is_one_run(const pxf_tile *tile) {
+    const pxf_pixel_run pixels = pxf_image_pixel_run(tile->site.image, 0, 0, 0);
+    return tile->owner->loader.is_copy && pxf_pixel_run_is_packed(&pixels) &&
+           tile->site.image->stride_y == tile->width * pixels.pixel_step;
 }
 
 static void run_tile(const pxf_tile *tile) {
@@ -77,13 +83,15 @@ static void run_tile(const pxf_tile *tile) {
     const pxf_pass *pass = tile->owner->pass;
     const int64_t count = tile->width * pass->filtered.channels, volume = tile->site.n;
     char *totals = tile->scratch + self->totals_at;
-    start(pass, totals, (tile->bottom - tile->top) * self->row_bytes / (int64_t)total_bytes(pass));
+    const int64_t row_bytes = count * (int64_t)total_bytes(pass),
+                  rows = is_one_run(tile) ? tile->bottom - tile->top : 1;
+    start(pass, totals, (tile->bottom - tile->top) * count);
     for (int64_t z = 0; z < pass->source_depth && !pxf_is_interrupted(); z++)
-        for (int64_t y = tile->top; y < tile->bottom; y++)
-            add(pass, tile->owner->kernels, totals + (y - tile->top) * self->row_bytes,
-                pxf_volume_line(tile, volume, z, y, tile->site.buffer), count,
+        for (int64_t y = tile->top; y < tile->bottom; y += rows)
+            add(pass, tile->owner->kernels, totals + (y - tile->top) * row_bytes,
+                pxf_volume_line(tile, volume, z, y, tile->site.buffer), rows * count,
                 (uintptr_t)pxf_axial_upcoming(tile, volume, z + 1, y));
-    for (int64_t y = tile->top; y < tile->bottom; y++, totals += self->row_bytes) {
+    for (int64_t y = tile->top; y < tile->bottom; y++, totals += row_bytes) {
         void *results = pxf_tile_results(tile, y, tile->scratch + self->results_at);
         finish(pass, tile->owner->kernels, totals, results, count);
         pxf_tile_store(tile, y, results);

@@ -5,12 +5,17 @@
 #include "primitives/sums/cpu/kernels.h"
 
 /* Sums of whole 16-bit lanes, which wrap around, and of their high bytes. Those of the low bytes follow from the two.
- */
+ * With `is_split`, which is for 3x3 pixels of one byte, `whole` holds those of the low bytes themselves. */
 typedef struct byte_sums {
     u16v whole, high;
 } byte_sums;
 
-PXF_INLINE byte_sums sum_along(int side, const char *line, int64_t pixel_bytes) {
+PXF_INLINE byte_sums sum_along(int side, bool is_split, const char *line, int64_t pixel_bytes) {
+    if (is_split) {
+        /* The two bytes of a lane are in both of its windows. */
+        const u16v both = (u16v)dot_byte_pairs(load(line + 1), (i8v){0} + 1);
+        return (byte_sums){both + ((u16v)load(line) & UINT8_MAX), both + ((u16v)load(line + 2) >> 8)};
+    }
     byte_sums sums = {{0}, {0}};
     UNROLL
     for (int k = 0; k < side; k++) {
@@ -20,25 +25,28 @@ PXF_INLINE byte_sums sum_along(int side, const char *line, int64_t pixel_bytes) 
     return sums;
 }
 
-/* For areas of 9 and 25, the multiplier's excess never adds up to the next quotient. */
+/* Of a sum that has half the area added. For areas of 9 and 25, the multiplier's excess never adds up to the next
+ * quotient. */
 PXF_INLINE u16v mean_of_square(int side, u16v sum) {
-    return multiply_high(sum + (uint16_t)(side * side / 2), splat_u16((uint16_t)((1 << 17) / (side * side) + 1))) >> 1;
+    const int shift = side > 3;
+    return multiply_high(sum, splat_u16((uint16_t)((1 << (16 + shift)) / (side * side) + 1))) >> shift;
 }
 
-PXF_INLINE void walk_box(int side, const pxf_row_group *group) {
+PXF_INLINE void walk_box(int side, bool is_split, const pxf_row_group *group) {
     const int64_t bytes = group->bytes, pixel_bytes = group->pixel_bytes;
+    const u16v half = splat_u16((uint16_t)(side * side / 2));
     const int lines = group->rows + side - 1;
     for (int64_t i = 0; i < bytes; i = pxf_next_offset(i, VECTOR_BYTES, bytes)) {
-        byte_sums rows[PXF_LARGEST_SMALL_SIDE], window = {{0}, {0}};
+        byte_sums rows[PXF_LARGEST_SMALL_SIDE], window = {is_split ? half : half + (half << 8), half};
         UNROLL
         for (int y = 0; y < PXF_MOST_GROUP_ROWS + side - 1; y++) {
             if (y == lines)
                 break;
-            const byte_sums row = rows[y % side] = sum_along(side, group->lines[y] + i, pixel_bytes);
+            const byte_sums row = rows[y % side] = sum_along(side, is_split, group->lines[y] + i, pixel_bytes);
             window = (byte_sums){window.whole + row.whole, window.high + row.high};
             if (y < side - 1)
                 continue;
-            const u16v low = mean_of_square(side, window.whole - (window.high << 8));
+            const u16v low = mean_of_square(side, is_split ? window.whole : window.whole - (window.high << 8));
             pxf_fetch_next_group(group, y - side + 1, i, VECTOR_BYTES);
             store(group->results[y - side + 1] + i, (u8v)(low | mean_of_square(side, window.high) << 8));
             const byte_sums top = rows[(y + 1) % side];
@@ -50,10 +58,12 @@ PXF_INLINE void walk_box(int side, const pxf_row_group *group) {
 static void small_box(const pxf_row_group *group) {
     if (group->bytes < VECTOR_BYTES)
         pxf_plain_sums_kernels.small_box(group);
+    else if (group->width == 3 && group->pixel_bytes == 1)
+        walk_box(3, true, group);
     else if (group->width == 3)
-        walk_box(3, group);
+        walk_box(3, false, group);
     else
-        walk_box(5, group);
+        walk_box(5, false, group);
 }
 
 #endif
