@@ -181,6 +181,8 @@ static pxf_status open_page(pxf_reader *reader, pxf_error *error) {
     pxf_sidecars_apply(&reader->sidecars, &page->metadata.tags);
     PXF_TRY(pxf_metadata_check(&page->metadata, error));
     describe_samples(page, reader->options.raw);
+    if (!pxf_page_is_converted(page) && !pxf_reader_scales(reader))
+        pxf_sidecars_describe_bands(&reader->sidecars, &page->metadata.tags);
     describe_upright(reader);
     page->meaning.ground = pxf_geotiff_ground(&page->metadata.tags);
     PXF_TRY(choose_colours(reader, error));

@@ -153,6 +153,26 @@ static void take_given_place(const pxf_writer *writer, pxf_tags *tags) {
         pxf_geotiff_set_system(tags, code);
 }
 
+static bool is_named_file(const pxf_writer *writer) {
+    return writer->path && strcmp(writer->path, "-") != 0;
+}
+
+static pxf_status keep_for_sidecars(pxf_writer *writer, pxf_error *error) {
+    static const int32_t names[] = {PXF_TAG_GDAL_METADATA, PXF_TAG_RPC};
+    const pxf_tags *tags = &writer->metadata.tags;
+    pxf_geotiff_copy_place(tags, &writer->place);
+    for (size_t i = 0; i < PXF_COUNT(names); i++) {
+        const pxf_tag *tag = pxf_tags_find(tags, names[i]);
+        if (tag)
+            pxf_tags_set(&writer->place, tag->name, tag->type, tag->count, tag->values);
+    }
+    if (is_named_file(writer) && !(writer->format->holds & PXF_HOLDS_BANDS) && pxf_geotiff_system_needs_keys(tags))
+        return pxf_fail(error, PXF_ERROR_FILE,
+                        "the input's reference system has no EPSG code, and only a GeoTIFF can describe it; write a "
+                        "TIFF, or give --strip to write the pixels alone");
+    return PXF_OK;
+}
+
 static pxf_status derive_metadata(pxf_writer *writer, pxf_error *error) {
     pxf_metadata *metadata = &writer->metadata;
     pxf_metadata_free(metadata);
@@ -161,13 +181,13 @@ static pxf_status derive_metadata(pxf_writer *writer, pxf_error *error) {
         PXF_TRY(pxf_check_warping(writer->origin, &writer->changes, error));
         pxf_metadata_derive(&writer->origin->found.metadata, &writer->changes, &writer->shape, writer->options.keep,
                             metadata);
-        if (writer->format->holds & PXF_HOLDS_BANDS)
+        if (writer->format->holds & PXF_HOLDS_BANDS || is_named_file(writer))
             PXF_TRY(pxf_geo_derive(&metadata->tags, &writer->changes, &writer->shape, error));
     }
     if (pxf_is_given_place(writer))
         take_given_place(writer, &metadata->tags);
     if (!writer->page)
-        pxf_geotiff_copy_place(&metadata->tags, &writer->place);
+        PXF_TRY(keep_for_sidecars(writer, error));
     metadata->tags.failed |= writer->place.failed;
     if (writer->gdal_metadata)
         pxf_tags_set(&metadata->tags, PXF_TAG_GDAL_METADATA, PXF_TAG_TEXT, strlen(writer->gdal_metadata) + 1,

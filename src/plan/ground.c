@@ -74,6 +74,11 @@ static pxf_status join(footing *a, const footing *b, const pxf_shape *shape, pxf
         *a = a->source ? *a : *b;
         return PXF_OK;
     }
+    if (a->system < 0 && b->system < 0 && a->system != b->system)
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "%.300s and %.300s are in different reference systems, which gdalinfo shows; reproject one "
+                        "first, as gdalwarp does",
+                        a->name, b->name);
     if (a->system && b->system && a->system != b->system)
         return pxf_fail(error, PXF_ERROR_PIPELINE,
                         "%.300s and %.300s are in different reference systems, %s and %s; reproject one first, as "

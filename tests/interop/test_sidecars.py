@@ -19,6 +19,14 @@ def needs_expat(need_format):
     need_format("xml")
 
 
+def wkt_of(system, *options):
+    from osgeo import osr
+
+    reference = osr.SpatialReference()
+    reference.SetFromUserInput(system)
+    return reference.ExportToWkt(list(options))
+
+
 def assert_same_system(found, expected):
     assert found.GetSpatialRef().IsSame(expected.GetSpatialRef(), ["IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES"])
 
@@ -87,13 +95,105 @@ def test_a_geotiff_keeps_its_place_in_other_formats_and_back(gdal, name, system,
         "+proj=stere +lat_0=90 +k=0.98 +lon_0=15 +datum=WGS84",
         "+proj=sterea +lat_0=50 +lon_0=5 +k=0.9999 +datum=WGS84",
         "+proj=ortho +lat_0=50 +lon_0=5 +datum=WGS84",
+        "+proj=robin +lon_0=5 +datum=WGS84",
+        "+proj=cea +lat_ts=30 +datum=WGS84",
+        "+proj=eqc +lat_ts=10 +lat_0=5 +R=3396190",
+        "+proj=eqdc +lat_0=40 +lon_0=-97 +lat_1=33 +lat_2=45 +datum=NAD83",
+        "+proj=stere +lat_0=40 +k=0.99 +datum=WGS84",
+        "+proj=cass +lat_0=40 +lon_0=3 +datum=WGS84",
+        "+proj=gnom +lat_0=40 +lon_0=3 +datum=WGS84",
+        "+proj=poly +lat_0=40 +lon_0=3 +datum=WGS84",
+        "+proj=mill +lon_0=3 +R=6371000",
+        "+proj=vandg +lon_0=3 +R=6371000",
+        "+proj=moll +lon_0=3 +datum=WGS84",
+        "+proj=longlat +R=3396190",
+        "+proj=utm +zone=33 +south +a=6370000 +rf=300",
+        "+proj=tmerc +lon_0=10 +x_0=3048 +ellps=intl +towgs84=1,2,3 +units=ft",
+        "+proj=lcc +lat_1=40 +lat_2=42 +lon_0=-100 +x_0=600000 +datum=NAD83 +units=us-ft",
+        "EPSG:32633+5773",
     ],
 )
 def test_a_projection_without_a_code_goes_to_other_formats_and_back(gdal, system):
-    create(gdal, GRAY, system=system)
+    create(gdal, GRAY, system=wkt_of(system))
     expected = gdal.Open("in.tif").GetSpatialRef().ExportToProj4()
     for result in (run(gdal, "", out="out.png"), run(gdal, "", source="out.png")):
         assert result.GetSpatialRef().ExportToProj4() == expected and result.GetGeoTransform() == GRID
+    # It is one system as keys, as a PROJ string and as WKT.
+    gdal.Translate("theirs.png", "in.tif")
+    assert run(gdal, "min (load out.png) | max (load theirs.png)").GetSpatialRef().ExportToProj4() == expected
+    assert run(gdal, "", source="theirs.png").GetSpatialRef().ExportToProj4() == expected
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("EPSG:32633", "+proj=moll +datum=WGS84"),
+        ("+proj=eck4 +datum=WGS84", "+proj=moll +datum=WGS84"),
+        ("EPSG:4326", "+proj=longlat +R=3396190"),
+        (ALBERS, ALBERS.replace("WGS84", "NAD27")),
+        (ALBERS, ALBERS.replace("units=m", "units=ft")),
+        (ALBERS, ALBERS.replace("aea", "lcc")),
+    ],
+)
+def test_systems_without_a_code_are_compared(gdal, one, other):
+    create(gdal, GRAY, system=one)
+    create(gdal, GRAY, system=other, name="b.tif")
+    gdal.Translate("b.png", "b.tif")
+    for name in ("b.tif", "b.png"):
+        fail(2, "different reference systems", "run", f"sub (load {name})", "in.tif", "-o", "out.tif")
+
+
+@pytest.mark.parametrize("system", ["EPSG:32633", "EPSG:32719", "EPSG:4326"])
+def test_a_system_that_arcgis_only_names_is_known(gdal, system):
+    create(gdal, GRAY, system=system)
+    Path("gray.png.aux.xml").write_text(f"<PAMDataset><SRS>{wkt_of(system, 'FORMAT=WKT1_ESRI')}</SRS></PAMDataset>")
+    assert_same_system(run(gdal, "sub (load in.tif)", source="gray.png"), gdal.Open("in.tif"))
+
+
+def test_a_system_that_only_a_geotiff_can_describe_is_not_dropped(gdal):
+    create(gdal, GRAY, system="+proj=omerc +lat_0=4 +lonc=115 +alpha=53 +k=0.999 +datum=WGS84")
+    fail(1, "write a TIFF, or give --strip", "run", "", "in.tif", "-o", "out.png")
+    assert not Path("out.png").exists()
+    assert not run(gdal, "", "--strip", out="out.png").GetSpatialRef()
+
+
+def properties_of(dataset):
+    bands = map(dataset.GetRasterBand, range(1, dataset.RasterCount + 1))
+    return [(b.GetDescription(), b.GetUnitType(), b.GetScale() or 1, b.GetOffset() or 0) for b in bands]
+
+
+@pytest.mark.parametrize("out", ["out.tif", "out.png"])
+@pytest.mark.parametrize("source", ["in.tif", "in.png"])
+def test_names_and_scales_of_bands_go_between_tags_and_aux_xml(gdal, source, out):
+    dataset = create(gdal, np.uint16([GRAY] * 3))
+    expected = [(f"B{number} <red> &amp; R&D", "W/m²", 2.75e-5 * number, -0.2) for number in (1, 2, 3)]
+    for number, (name, unit, scale, offset) in enumerate(expected, 1):
+        band = dataset.GetRasterBand(number)
+        band.SetDescription(name), band.SetUnitType(unit), band.SetScale(scale), band.SetOffset(offset)
+    del dataset, band
+    gdal.Translate("in.png", "in.tif")
+    assert properties_of(run(gdal, "median 3 | channel 2 1 0", source=source, out=out)) == expected[::-1]
+    assert properties_of(run(gdal, "mul 2", source=source, out=out)) == [("", "", 1, 0)] * 3
+
+
+@pytest.mark.parametrize("out", ["out.tif", "out.png"])
+@pytest.mark.parametrize("source", ["in.tif", "in.png"])
+def test_a_camera_model_goes_between_tags_and_aux_xml(gdal, source, out):
+    model = {
+        f"{name}_{part}": 10 + len(name)
+        for name in ("LINE", "SAMP", "LAT", "LONG", "HEIGHT")
+        for part in ("OFF", "SCALE")
+    }
+    terms = {"LINE_NUM": 2, "LINE_DEN": 0, "SAMP_NUM": 1, "SAMP_DEN": 0}
+    model |= {f"{name}_COEFF": " ".join(str(int(i == at)) for i in range(20)) for name, at in terms.items()}
+    dataset = create(gdal, GRAY, grid=None)
+    dataset.SetMetadata({name: str(value) for name, value in model.items()}, "RPC")
+    del dataset
+    gdal.Translate("in.png", "in.tif")
+    for left in (4, 1):
+        found = run(gdal, f"crop {left} 2 16 {left}", source=source, out=out).GetMetadata("RPC")
+        for name, value in (model | {"LINE_OFF": 12, "SAMP_OFF": 14 - left}).items():
+            assert list(map(float, found[name].split())) == list(map(float, str(value).split()))
 
 
 @pytest.mark.parametrize("system", ["EPSG:32633", "EPSG:4326", ALBERS])
@@ -147,6 +247,22 @@ def test_other_formats_keep_missing_pixels_beside_them(gdal, need_format, by, ou
         assert (masked(result).mask == GAPS).all()
     run(gdal, "unmask 9", out=out)
     assert not masked(gdal.Open(out)).mask.any() and not Path(f"{out}.msk").exists()
+
+
+def test_a_webp_of_gray_and_alpha_keeps_missing_pixels(gdal, need_format):
+    need_format("webp")
+    create(gdal, np.uint8([np.where(GAPS, 7, GRAY), GRAY * 0 + 200]), "ALPHA=YES", nodata=7)
+    for result in (run(gdal, "", out="out.webp"), run(gdal, "", source="out.webp")):
+        assert (masked(result).mask == [GAPS, GAPS, GAPS, GAPS & False]).all()
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_the_transparent_gray_of_a_map_is_its_nodata(gdal, dtype):
+    nodata = np.iinfo(dtype).max - 1
+    create(gdal, np.where(GAPS, nodata, GRAY // 2).astype(dtype), nodata=nodata)
+    gdal.Translate("in.png", "in.tif")
+    assert run(gdal, "", source="in.png").GetRasterBand(1).GetNoDataValue() == nodata
+    assert_same(masked(run(gdal, "threshold 50", source="in.png")), np.ma.array((GRAY // 2 > 50) * 255, mask=GAPS))
 
 
 def test_a_stream_has_no_place_for_missing_pixels(gdal):

@@ -131,7 +131,8 @@ static void also_with_masks_and_sidecars(void **state) {
     const pxf_meaning meaning = {.mask_channels = 1, .ground = {{30, 0, 500000, 0, -30, 4100000}, 32633}};
     ASSERT_OK(pxf_file_write_with("a.tif", &image, &meaning, NULL, NULL, &error));
     assert_int_equal(rename("a.tif", "input"), 0);
-    save_bytes("input.aux.xml", BYTES("<PAMDataset><SRS>LOCAL_CS[\"mine\"]</SRS></PAMDataset>"));
+    save_bytes("input.aux.xml", BYTES("<PAMDataset><SRS>LOCAL_CS[\"mine\"]</SRS>"
+                                      "<PAMRasterBand band=\"1\"><Scale>2</Scale></PAMRasterBand></PAMDataset>"));
     for (int i = 0; i < COUNT(paths); i++)
         assert_survives(paths[i], &image, false);
 }

@@ -10,7 +10,9 @@
 
 enum {
     PXF_TIE_POINT_NUMBERS = 6, /* column, row, 0, x, y, z */
-    PXF_ALL_DIGITS = 17        /* of a double */
+    PXF_ALL_DIGITS = 17,       /* of a double */
+    PXF_RPC_TERMS = 20,        /* of each polynomial of a camera model */
+    PXF_RPC_NUMBERS = 92
 };
 
 /* Whether a file has any of these tags, and so is a measurement. */
@@ -42,6 +44,8 @@ bool pxf_geotiff_get_point(const pxf_tags *tags, size_t index, double point[PXF_
 void pxf_geotiff_set_points(pxf_tags *tags, const double *numbers, size_t count);
 /* The text is as in an .aux.xml. False if the system cannot be put so. */
 bool pxf_geotiff_append_system(pxf_text *out, const pxf_tags *tags);
+/* Whether they have a system of which that call would give false. */
+bool pxf_geotiff_system_needs_keys(const pxf_tags *tags);
 /* After the place has been set. */
 void pxf_geotiff_set_system(pxf_tags *tags, const char *text);
 /* Whether that call was given a text that GDAL cannot read from the tags. */

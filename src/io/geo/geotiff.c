@@ -9,9 +9,7 @@
 enum {
     RPC_OFFSETS = 2,
     RPC_SCALES = 7,
-    RPC_POLYNOMIALS = 12, /* a numerator and a denominator */
-    RPC_TERMS = 20,
-    RPC_NUMBERS = 92
+    RPC_POLYNOMIALS = 12 /* a numerator and a denominator */
 };
 
 bool pxf_geo_is_present(const pxf_tags *tags) {
@@ -138,7 +136,7 @@ static void move_control_points(const pxf_tags *tags, const pxf_affine *map) {
 
 /* They give the row and the column of a place, with whole numbers at the centres of pixels. */
 static void move_coefficients(pxf_tags *tags, const pxf_affine *map) {
-    double *rpc = pxf_geotiff_numbers(tags, PXF_TAG_RPC, RPC_NUMBERS), old[RPC_NUMBERS];
+    double *rpc = pxf_geotiff_numbers(tags, PXF_TAG_RPC, PXF_RPC_NUMBERS), old[PXF_RPC_NUMBERS];
     if (!rpc) {
         pxf_tags_remove(tags, PXF_TAG_RPC);
         return;
@@ -149,9 +147,9 @@ static void move_coefficients(pxf_tags *tags, const pxf_affine *map) {
         const int from = map->xx != 0 ? to : 1 - to;
         rpc[RPC_OFFSETS + to] = (old[RPC_OFFSETS + from] + 0.5 - starts[from]) / steps[from] - 0.5;
         rpc[RPC_SCALES + to] = old[RPC_SCALES + from] / fabs(steps[from]);
-        for (int i = 0; i < 2 * RPC_TERMS; i++)
-            rpc[RPC_POLYNOMIALS + 2 * RPC_TERMS * to + i] =
-                old[RPC_POLYNOMIALS + 2 * RPC_TERMS * from + i] * (i < RPC_TERMS && steps[from] < 0 ? -1 : 1);
+        for (int i = 0; i < 2 * PXF_RPC_TERMS; i++)
+            rpc[RPC_POLYNOMIALS + 2 * PXF_RPC_TERMS * to + i] =
+                old[RPC_POLYNOMIALS + 2 * PXF_RPC_TERMS * from + i] * (i < PXF_RPC_TERMS && steps[from] < 0 ? -1 : 1);
     }
 }
 

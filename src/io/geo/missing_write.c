@@ -7,8 +7,9 @@
 #include "io/writer.h"
 
 enum {
-    /* A row of samples, and as much room each for the mask as bytes and in the samples' type. */
-    ROW_COUNT = 3,
+    /* A row of samples, and as much room each for the mask in the samples' type, as bytes, and for more planes of
+     * those. */
+    ROW_COUNT = 4,
     PER_DATASET = 2 /* GDAL's flag for one mask that serves all bands */
 };
 
@@ -28,6 +29,18 @@ static bool keeps_nodata(const pxf_writer *writer) {
            !writer->changes.meaning.palette && writer->sink.target;
 }
 
+/* Gray comes back from a WebP as RGB, so the mask of gray and alpha needs four planes. */
+static int32_t planes_in_file(const pxf_writer *writer) {
+    return writer->mask.planes == 2 && pxf_format_is(writer->format, "webp") ? 4 : writer->mask.planes;
+}
+
+static void repeat_gray(uint8_t *valid, int64_t width) {
+    for (int64_t x = width; x-- > 0;) {
+        const uint8_t gray = valid[2 * x], alpha = valid[2 * x + 1];
+        memcpy(valid + 4 * x, (uint8_t[]){gray, gray, gray, alpha}, 4);
+    }
+}
+
 /* GDAL takes a .msk file for a mask only if it has flags for each band. */
 static pxf_status start_file(pxf_writer *writer, pxf_error *error) {
     pxf_mask_writing *mask = &writer->mask;
@@ -37,12 +50,11 @@ static pxf_status start_file(pxf_writer *writer, pxf_error *error) {
     PXF_TRY(pxf_writer_open(&(pxf_writing){.memory = &mask->content, .pages = 1}, &options, &mask->file, error));
     pxf_text flags = {0};
     pxf_text_append(&flags, "<GDALMetadata>\n");
-    /* Gray comes back from a WebP as RGB. */
-    for (int32_t band = 1; band <= (mask->planes == 1 ? pxf_max(writer->shape.channels, 4) : mask->planes); band++)
+    for (int32_t band = 1; band <= pxf_max(writer->shape.channels, 4); band++)
         pxf_text_append(&flags, "  <Item name=\"INTERNAL_MASK_FLAGS_%d\">%d</Item>\n", band,
                         mask->planes == 1 ? PER_DATASET : 0);
     pxf_text_append(&flags, "</GDALMetadata>\n");
-    const pxf_shape shape = pxf_shape_of(writer->shape.width, writer->shape.height, mask->planes, PXF_U8);
+    const pxf_shape shape = pxf_shape_of(writer->shape.width, writer->shape.height, planes_in_file(writer), PXF_U8);
     const pxf_changes changes = pxf_no_changes(&(pxf_meaning){.bands = true});
     mask->file->gdal_metadata = flags.chars;
     const pxf_status status =
@@ -101,11 +113,13 @@ pxf_status pxf_missing_write_apart(pxf_writer *writer, const pxf_image *rows, px
     pxf_mask_writing *mask = &writer->mask;
     pxf_shape shape = writer->shape;
     shape.height = 1;
-    const pxf_shape mask_shape = pxf_shape_of(shape.width, 1, mask->planes, PXF_U8);
+    const pxf_shape mask_shape = pxf_shape_of(shape.width, 1, planes_in_file(writer), PXF_U8);
     const pxf_image samples = pxf_image_wrap(&shape, mask->rows + writer->row_bytes);
     const pxf_image valid = pxf_image_wrap(&mask_shape, mask->rows + 2 * writer->row_bytes);
     for (int64_t y = 0; y < rows->shape.height; y++) {
         pxf_missing_split_row(writer, rows, y, samples.data, valid.data);
+        if (mask_shape.channels > mask->planes)
+            repeat_gray(valid.data, shape.width);
         mask->has_gaps = mask->has_gaps || memchr(valid.data, 0, pxf_shape_bytes(&mask_shape));
         if (mask->file)
             PXF_TRY(pxf_writer_write(mask->file, &valid, error));

@@ -112,6 +112,14 @@ static pxf_status take_transparency(const chunk_walk *walk, const pxf_png_chunk 
     if (kind & PXF_PNG_ALPHA || file->transparency_bytes || file->still.at)
         return PXF_OK;
     PXF_TRY(load_vital(walk, chunk, 0, sizeof file->transparency, file->transparency, error));
+    pxf_sidecars *beside = &walk->reader->sidecars;
+    const bool is_map = beside->has_transform || beside->points.size || beside->world_path;
+    /* This is where GDAL keeps the nodata value of a gray PNG. */
+    if (is_map && kind == 0 && chunk->size == 2 && !beside->nodata.bands) {
+        beside->nodata =
+            (pxf_nodata_values){.bands = 1, .values = {file->transparency[0] << 8 | file->transparency[1]}};
+        return PXF_OK;
+    }
     /* Viewers do without one that does not suit the kind. */
     if (kind & PXF_PNG_INDEXED || chunk->size == (kind & PXF_PNG_COLOUR ? 6 : 2))
         file->transparency_bytes = chunk->size;

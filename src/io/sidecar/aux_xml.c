@@ -1,5 +1,4 @@
 /* GDAL's .aux.xml, which holds what programs have worked out from an image beside what users have said about it. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/number.h"
@@ -17,10 +16,14 @@ static bool is_statistic(const pxf_xml *element) {
     return is_named(element, "Histograms") || (key && pxf_starts_with_any(key, "STATISTICS_"));
 }
 
+static bool is_camera(const pxf_xml *element) {
+    const char *domain = pxf_xml_attribute(element, "domain");
+    return domain && strcmp(domain, "RPC") == 0;
+}
+
 /* Control points, as GDAL or ArcGIS writes them, or a satellite's camera model. */
 static bool is_tied_to_pixels(const pxf_xml *element) {
-    const char *domain = pxf_xml_attribute(element, "domain");
-    return is_named(element, "GCPList") || (domain && strcmp(domain, "RPC") == 0) ||
+    return is_named(element, "GCPList") || is_camera(element) ||
            pxf_xml_child(pxf_xml_child(element, "GeodataXform"), "SourceGCPs");
 }
 
@@ -43,7 +46,7 @@ static bool misreads_samples(const pxf_xml *element, const pxf_replacement *chan
 
 static bool is_stale(const pxf_xml *element, const pxf_replacement *change) {
     return is_statistic(element) || misreads_samples(element, change) ||
-           (change->brings_system && is_named(element, "SRS")) ||
+           (change->brings_system && is_named(element, "SRS")) || (change->brings_camera && is_camera(element)) ||
            (change->brings_place && (is_named(element, "GeoTransform") || is_tied_to_pixels(element)));
 }
 
@@ -115,47 +118,48 @@ static void append_place(pxf_text *out, const pxf_replacement *change) {
     pxf_text_free(&system);
 }
 
-static long band_of(const pxf_xml *element) {
-    const char *number = pxf_xml_attribute(element, "band");
-    return number ? strtol(number, NULL, 10) - 1 : -1;
-}
-
-/* With what was said of the old band that it was made from. */
-static void append_band(pxf_text *out, const pxf_xml *root, int32_t band, const pxf_replacement *change) {
+/* With what the tag's `items` say of it, and what was said of the old band that it was made from. */
+static void append_band(pxf_text *out, const pxf_xml *root, const pxf_xml *items, int32_t band,
+                        const pxf_replacement *change) {
     const int source = change->channels ? change->channels[band] : band;
     const pxf_xml *old = source < 0 ? NULL : pxf_xml_child(root, "PAMRasterBand");
-    while (old && band_of(old) != source)
+    while (old && pxf_aux_band_of(old) != source)
         old = pxf_xml_next(old);
-    if (!old && !change->nodata)
-        return;
-    pxf_text_append(out, "<PAMRasterBand band=\"%d\">", band + 1);
+    pxf_text content = {0};
     if (change->nodata) {
-        pxf_text_append(out, "<NoDataValue>");
-        pxf_geo_append_value(out, *change->nodata);
-        pxf_text_append(out, "</NoDataValue>");
+        pxf_text_append(&content, "<NoDataValue>");
+        pxf_geo_append_value(&content, *change->nodata);
+        pxf_text_append(&content, "</NoDataValue>");
     }
+    pxf_aux_append_properties(&content, items, band);
     for (const pxf_xml *element = old ? old->child : NULL; element; element = element->next)
-        pxf_xml_append_element(out, element, NULL, 0);
-    pxf_text_append(out, "</PAMRasterBand>");
+        pxf_xml_append_element(&content, element, NULL, 0);
+    if (content.length)
+        pxf_text_append(out, "<PAMRasterBand band=\"%d\">%s</PAMRasterBand>", band + 1, content.chars);
+    out->failed |= content.failed;
+    pxf_text_free(&content);
 }
 
 /* `root` is NULL where there is no old file to go by. */
-static pxf_status revise(pxf_xml *root, const pxf_replacement *change, pxf_text *revised, pxf_error *error) {
+static pxf_status revise(pxf_xml *root, const pxf_xml *items, const pxf_replacement *change, pxf_text *revised,
+                         pxf_error *error) {
     bool changed = root && prune(root, change);
     pxf_text content = {0};
     for (pxf_xml *element = root ? root->child : NULL; change->moves && element; element = element->next)
         PXF_TRY(move(element, change, &changed, error));
     if (change->place)
         append_place(&content, change);
-    changed |= content.length || change->nodata;
+    if (change->gdal_tags)
+        pxf_aux_append_camera(&content, change->gdal_tags);
+    changed |= content.length || change->nodata || items;
     for (const pxf_xml *element = root ? root->child : NULL; element; element = element->next)
         if (is_named(element, "PAMRasterBand"))
-            changed |=
-                band_of(element) >= change->shape.channels || !pxf_geo_bands_in_place(change->channels, &change->shape);
+            changed |= pxf_aux_band_of(element) >= change->shape.channels ||
+                       !pxf_geo_bands_in_place(change->channels, &change->shape);
         else
             pxf_xml_append_element(&content, element, NULL, 0);
     for (int32_t band = 0; band < change->shape.channels; band++)
-        append_band(&content, root, band, change);
+        append_band(&content, root, items, band, change);
     if (changed && content.length)
         pxf_text_append(revised, "<PAMDataset>%s</PAMDataset>\n", content.chars);
     else if (changed)
@@ -166,15 +170,20 @@ static pxf_status revise(pxf_xml *root, const pxf_replacement *change, pxf_text 
 }
 
 pxf_status pxf_revise_aux_xml(const char *text, const pxf_replacement *change, pxf_text *revised, pxf_error *error) {
+    const pxf_tag *tag = change->gdal_tags ? pxf_tags_find(change->gdal_tags, PXF_TAG_GDAL_METADATA) : NULL;
     /* Expat is needed only where something may be stale. */
-    if (!change->moves && !change->brings_place && !change->brings_system && !change->nodata &&
-        !strstr(text, "STATISTICS_") && !strstr(text, "<Histograms") && !strstr(text, "NODATA_VALUES") &&
+    if (!change->moves && !change->brings_place && !change->brings_system && !change->brings_camera &&
+        !change->nodata && !tag && !strstr(text, "STATISTICS_") && !strstr(text, "<Histograms") &&
+        !strstr(text, "NODATA_VALUES") &&
         !strstr(text, change->keeps & PXF_KEEPS_SAMPLES ? "<NoDataValue" : "<PAMRasterBand"))
         return PXF_OK;
-    pxf_xml *root = NULL;
-    if (*text)
-        PXF_TRY(pxf_geo_parse_xml(text, &root, error));
-    const pxf_status status = revise(root, change, revised, error);
+    pxf_xml *root = NULL, *items = NULL;
+    pxf_status status = *text ? pxf_geo_parse_xml(text, &root, error) : PXF_OK;
+    if (status == PXF_OK && tag)
+        status = pxf_geo_parse_xml(tag->values, &items, error);
+    if (status == PXF_OK)
+        status = revise(root, items, change, revised, error);
+    pxf_xml_free(items);
     pxf_xml_free(root);
     return status;
 }

@@ -63,13 +63,18 @@ static void take_points(const pxf_xml *list, pxf_bytes *points) {
         }
 }
 
+long pxf_aux_band_of(const pxf_xml *element) {
+    const char *number = pxf_xml_attribute(element, "band");
+    const long place = number ? strtol(number, NULL, 10) : 0;
+    return place > 0 ? place - 1 : -1;
+}
+
 static void take_nodata(const pxf_xml *root, pxf_nodata_values *nodata) {
     for (const pxf_xml *band = pxf_xml_child(root, "PAMRasterBand"); band; band = pxf_xml_next(band)) {
-        const char *number = pxf_xml_attribute(band, "band");
-        const long place = number ? strtol(number, NULL, 10) : 0;
-        if (place >= 1 && place <= PXF_MAX_CHANNELS &&
-            pxf_geo_parse_value(pxf_xml_text(pxf_xml_child(band, "NoDataValue")), &nodata->values[place - 1]))
-            nodata->bands |= UINT64_C(1) << (place - 1);
+        const long place = pxf_aux_band_of(band);
+        if (place >= 0 && place < PXF_MAX_CHANNELS &&
+            pxf_geo_parse_value(pxf_xml_text(pxf_xml_child(band, "NoDataValue")), &nodata->values[place]))
+            nodata->bands |= UINT64_C(1) << place;
     }
     for (const pxf_xml *list = pxf_xml_child(root, "Metadata"); list; list = pxf_xml_next(list))
         for (const pxf_xml *item = pxf_xml_child(list, "MDI"); item; item = pxf_xml_next(item)) {
@@ -82,7 +87,7 @@ static void take_nodata(const pxf_xml *root, pxf_nodata_values *nodata) {
 static pxf_status take_aux_xml(const char *text, pxf_sidecars *sidecars, pxf_error *error) {
     /* Most hold only statistics, and need no Expat. */
     if (!strstr(text, "<GeoTransform") && !strstr(text, "<SRS") && !strstr(text, "<GCP") &&
-        !strstr(text, "<NoDataValue") && !strstr(text, "NODATA_VALUES"))
+        !strstr(text, "<NoDataValue") && !strstr(text, "NODATA_VALUES") && !pxf_aux_has_gdal_tags(text))
         return PXF_OK;
     pxf_xml *root;
     PXF_TRY(pxf_geo_parse_xml(text, &root, error));
@@ -96,8 +101,10 @@ static pxf_status take_aux_xml(const char *text, pxf_sidecars *sidecars, pxf_err
     const bool has_system = system && *system;
     sidecars->system = has_system ? strdup(system) : NULL;
     take_nodata(root, &sidecars->nodata);
+    pxf_aux_take_gdal_tags(root, sidecars);
     pxf_xml_free(root);
-    return sidecars->points.failed || (has_system && !sidecars->system) ? pxf_fail_memory(error, "its text") : PXF_OK;
+    const bool failed = sidecars->points.failed || sidecars->band_items.failed || (has_system && !sidecars->system);
+    return failed ? pxf_fail_memory(error, "its text") : PXF_OK;
 }
 
 static pxf_status keep_path(const char *path, char **copy, pxf_error *error) {
@@ -138,10 +145,13 @@ void pxf_sidecars_apply(const pxf_sidecars *sidecars, pxf_tags *tags) {
         pxf_geotiff_set_transform(tags, sidecars->world);
     if (sidecars->system)
         pxf_geotiff_set_system(tags, sidecars->system);
+    if (sidecars->has_camera)
+        pxf_tags_set(tags, PXF_TAG_RPC, PXF_TAG_DOUBLE, PXF_RPC_NUMBERS, sidecars->camera);
 }
 
 void pxf_sidecars_free(pxf_sidecars *sidecars) {
     pxf_bytes_free(&sidecars->points);
+    pxf_text_free(&sidecars->band_items);
     free(sidecars->system);
     free(sidecars->world_path);
     free(sidecars->mask_path);

@@ -10,15 +10,17 @@ typedef struct pxf_replacement {
     bool moves;     /* its pixels are not where the old one's were */
     bool has_map;   /* it was made from the old one, and `map` holds */
     pxf_affine map; /* from the new picture to the old one as it was stored */
-    /* It is another picture, and says by itself where it lies, or in which reference system. */
-    bool brings_place, brings_system;
+    /* It is another picture, and says by itself where it lies, or in which reference system, or by which camera
+     * model. */
+    bool brings_place, brings_system, brings_camera;
     unsigned keeps;         /* what still holds of the old file's samples; nothing, for another picture */
     pxf_shape shape;        /* of the new picture */
     const int8_t *channels; /* as in pxf_changes; NULL for another picture */
 
-    /* What the .aux.xml must tell, as the new file cannot. Either may be NULL. */
+    /* What the .aux.xml must tell, as the new file cannot. Each may be NULL. */
     const pxf_tags *place;
-    bool has_world_file; /* which tells the place's transform */
+    const pxf_tags *gdal_tags; /* for the bands and the camera model */
+    bool has_world_file;       /* which tells the place's transform */
     const double *nodata;
 } pxf_replacement;
 

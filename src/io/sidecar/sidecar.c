@@ -40,7 +40,9 @@ static pxf_replacement replacement_of(const pxf_writer *writer) {
         return (pxf_replacement){
             .brings_place = pxf_geotiff_is_placed(&writer->place),
             .brings_system = pxf_tags_find(&writer->place, PXF_TAG_GEO_KEYS),
+            .brings_camera = pxf_tags_find(&writer->place, PXF_TAG_RPC),
             .shape = writer->shape,
+            .gdal_tags = has_own_tags(writer) ? NULL : &writer->place,
             .place = has_own_tags(writer) && !pxf_geotiff_hides_system(&writer->place) ? NULL : &writer->place,
             .nodata = nodata};
     /* GDAL ignores the EXIF orientation. */
