@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ class MarkedArray(np.ndarray[Any, Any]):
 
     def __array_finalize__(self, parent: Any) -> None:
         if isinstance(parent, MarkedArray):
-            self._marks = parent._marks.moved(parent.shape, self.shape, None)
+            self._marks = parent._marks.unfollowed(parent.shape, self.shape)
 
     def __getitem__(self, key: Any) -> Any:
         part = plain(self)[key]
@@ -139,6 +139,11 @@ class MarkedArray(np.ndarray[Any, Any]):
 
     def view(self, *args: Any, **keywords: Any) -> Any:
         """As NumPy's, with the marks unless another class or type is asked for."""
+        # This is how `masked_where` makes its result.
+        if len(args) == 1 and getattr(args[0], "__name__", None) == "MaskedArray":
+            from ._masked_image import masked_image
+
+            return masked_image(self, np.ma.nomask, None)
         return super().view(*args, **keywords) if args or keywords else mark(self, self._marks)
 
     def copy(self, *args: Any, **keywords: Any) -> Any:
@@ -189,7 +194,7 @@ class Stack(MarkedArray):
         units: Mapping[str, str] | None = None,
         channel_names: Sequence[str] | None = None,
     ) -> Stack:
-        """A view of `samples` with that description."""
+        """A view of `samples` with that description. Of a masked array it is a masked one."""
         array = np.asarray(samples)
         if len(axes) != array.ndim or len(set(axes) & set("TZCIYXS")) != array.ndim:
             raise ValueError(f"axes must be {array.ndim} different letters of TZCIYXS, not {axes!r}")
@@ -199,8 +204,10 @@ class Stack(MarkedArray):
         if channel_names is not None and ("C" not in axes or len(channel_names) != array.shape[axes.index("C")]):
             raise ValueError("channel_names must have one name for each index of the axis C")
         description = Description(axes, spacing, units, None if channel_names is None else tuple(channel_names))
-        stack: Stack = mark(array, marks_of(samples)._replace(description=description))
-        return stack
+        from ._masked import is_masked, masked_like, samples_in  # Here, as that imports this module.
+
+        stack: Stack = mark(array, marks_of(samples_in(samples))._replace(description=description))
+        return cast("Stack", masked_like(stack, samples)) if is_masked(samples) else stack
 
     @property
     def _description(self) -> Description:

@@ -138,6 +138,7 @@ class Marks(NamedTuple):
     srgb: whether it was converted to sRGB as it was read.
     profile: a PNG file of one pixel that names its colour space, if that is not sRGB.
     transform: to the pixels of its file, if that is georeferenced.
+    system_file: a TIFF of one pixel in its reference system, if that has no EPSG code. It has any profile too.
     result_axes: of a result that may have had mask channels, its layout and the one that its caller is to get.
     """
 
@@ -149,6 +150,7 @@ class Marks(NamedTuple):
     profile: bytes | None = None
     transform: Transform | None = None
     ground: Ground | None = None
+    system_file: bytes | None = None
     result_axes: tuple[str, str] | None = None
 
     def revalued(self) -> Marks:
@@ -178,6 +180,11 @@ class Marks(NamedTuple):
             ground=self.ground and self.ground.moved(old, sources),
         )
 
+    def unfollowed(self, old: Lengths, new: Lengths) -> Marks:
+        """After an operation of which only the lengths are known. If they stay, so do the place and the axes."""
+        marks = self.moved(old, new, None)
+        return marks._replace(ground=self.ground, description=self.description) if old == new else marks
+
 
 NO_MARKS = Marks()
 
@@ -198,4 +205,5 @@ def merged(several: list[Marks]) -> Marks:
         next((marks.profile for marks in several if marks.profile), None),
         next((marks.transform for marks in several if marks.transform), None),
         grounds.pop() if len(grounds) == 1 else None,
+        next((marks.system_file for marks in several if marks.system_file), None),
     )

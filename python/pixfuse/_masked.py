@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ._frameworks import MASKED, NUMPY, describe, framework_of
 from ._marked import mark, marks_of, plain
-from ._marks import Meaning
+from ._marks import NO_MARKS, Marks, Meaning
 
 _MOST_CHANNELS = 64
 
@@ -25,7 +25,17 @@ def is_masked(array: object) -> bool:
 
 def samples_in(array: Any) -> Any:
     """A view with its marks and without any mask."""
-    return getattr(array, "marked", np.asarray(array)) if is_masked(array) else array
+    if not is_masked(array):
+        return array
+    if hasattr(array, "marked"):
+        return array.marked
+    # `np.ma.array` makes a view of a marked array, and copies its marks to every later result, true or not.
+    samples, base = np.asarray(array), array.base
+    if marks_of(base) != NO_MARKS and base.__array_interface__ == samples.__array_interface__:
+        return base
+    marks = getattr(array, "_marks", NO_MARKS)
+    had_alpha = samples.ndim > 2 and (marks.alpha or marks.alpha_lost_among)
+    return mark(samples, Marks(alpha_lost_among=samples.shape[-1] if had_alpha else 0))
 
 
 def same_nan(value: float | None) -> float | None:
@@ -81,6 +91,8 @@ def pack(array: Any, axis: int, *, true: int = 255, nodata: float | None = None,
             "sample has, or take fewer channels at a time"
         )
     packed = np.concatenate([np.asarray(samples), ~mask], axis, dtype=samples.dtype)
+    if marks_of(samples).alpha_lost_among == samples.shape[axis]:
+        samples = mark(samples, marks_of(samples)._replace(alpha_lost_among=packed.shape[axis]))
     return _with_meaning(packed, samples, mask_channels=mask.shape[axis])
 
 
@@ -91,6 +103,8 @@ def layout_of(array: Any, layout: str | None, role: str) -> str:
 
 def in_layout(array: Any, layout: str, wanted: str) -> Any:
     """A view, in which the axes that it lacks have a length of 1."""
+    if is_masked(array) and not hasattr(array, "marked") and marks_of(samples_in(array)) != NO_MARKS:
+        array = masked_like(samples_in(array), array)
     order = [layout.index(axis) for axis in wanted if axis in layout]
     key = tuple(slice(None) if axis in layout else None for axis in wanted)
     return array.transpose(order)[key]

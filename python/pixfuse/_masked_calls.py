@@ -107,8 +107,8 @@ def call(
     own = wanted = None if is_stack else layout_of(image, layout, "the image")
     if is_masked(image) or for_each:
         if wants_srgb and is_masked(image) and marks_of(samples_in(image)).profile:
-            alpha = given["alpha"] if "alpha" in given else alpha_of(image.marked, own)
-            image = masked_like(in_srgb(image.marked, own, alpha), image)
+            alpha = given["alpha"] if "alpha" in given else alpha_of(samples_in(image), own)
+            image = masked_like(in_srgb(samples_in(image), own, alpha), image)
         image, wanted = pack_image(image, own, for_each=for_each)
         if "alpha" in given:
             given["alpha"] = packed_alpha(image, given["alpha"])

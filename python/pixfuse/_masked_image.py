@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ._axes import permuted
 from ._marked import combined, mark, marks_of
 from ._marks import NO_MARKS, Marks
+from ._masked import samples_in
 
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "pow")
 
@@ -15,7 +17,8 @@ _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "pow")
 class MaskedImage(np.ma.MaskedArray[Any, Any]):
     """A masked array with marks. Indexing, copying and arithmetic keep them as a MarkedArray does.
 
-    After any other operation it is not known where its axes went. Of a stack it has the attributes of a `Stack`.
+    Any other operation that keeps its shape, such as a comparison or `masked_where`, keeps its place and its axes. Of a
+    stack it has the attributes of a `Stack`.
     """
 
     _marks = NO_MARKS
@@ -35,7 +38,18 @@ class MaskedImage(np.ma.MaskedArray[Any, Any]):
     def _update_from(self, obj: Any) -> None:
         super()._update_from(obj)  # type: ignore[misc]
         if isinstance(obj, MaskedImage):
-            self._marks, self._nodata = obj._marks.moved(obj.shape, self.shape, None), obj._nodata
+            self._marks, self._nodata = obj._marks.unfollowed(obj.shape, self.shape), obj._nodata
+        elif isinstance(obj, np.ma.MaskedArray):
+            # NumPy has just copied the marks that it found on the array which was masked, whatever has been done since.
+            self._marks = marks_of(samples_in(obj)).moved(obj.shape, self.shape, None)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
+        result = super().__array_function__(function, types, args, keywords)
+        return (
+            _with_marks(result, marks_of(np.roll(self.marked, *args[1:], **keywords)))
+            if function is np.roll and args
+            else result
+        )
 
     def __getitem__(self, key: Any) -> Any:
         part = super().__getitem__(key)
@@ -67,6 +81,15 @@ class MaskedImage(np.ma.MaskedArray[Any, Any]):
         """As NumPy's, with the marks."""
         return _with_marks(super().transpose(*axes), marks_of(self.marked.transpose(*axes)))
 
+    def swapaxes(self, axis1: Any, axis2: Any, /) -> Any:
+        """As NumPy's, with the marks."""
+        return _with_marks(super().swapaxes(axis1, axis2), marks_of(self.marked.swapaxes(axis1, axis2)))
+
+    def take(self, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Any:
+        """As NumPy's, with the marks."""
+        result = super().take(indices, axis, out, mode)
+        return _with_marks(result, marks_of(self.marked.take(np.ma.filled(indices, 0), axis, mode=mode)))
+
 
 def _with_marks(array: Any, marks: Marks) -> Any:
     if isinstance(array, MaskedImage):
@@ -92,6 +115,20 @@ def _operator(name: str) -> Any:
     return compute
 
 
+def _reduction(name: str) -> Any:
+    def reduce(self: MaskedImage, axis: Any = None, *args: Any, **keywords: Any) -> Any:
+        result = getattr(np.ma.MaskedArray, name)(self, axis, *args, **keywords)
+        if axis is None or not 1 < np.ndim(result) < self.ndim:
+            return result
+        kept = permuted(self.shape, np.delete(np.arange(self.ndim), axis).tolist())
+        marks = self._marks.moved(self.shape, result.shape, kept)
+        return _with_marks(result, marks if name in ("min", "max") else marks.revalued())
+
+    return reduce
+
+
+for _name in ("min", "max", "sum", "mean"):
+    setattr(MaskedImage, _name, _reduction(_name))
 for _name in (f"__{side}{word}__" for word in _ARITHMETIC for side in ("", "r", "i")):
     setattr(MaskedImage, _name, _operator(_name))
 

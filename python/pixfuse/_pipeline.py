@@ -14,13 +14,13 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _masked_calls, _native, _planes, _references, _volumes
+from . import _loaded, _masked_calls, _native, _planes, _references, _volumes
 from ._batch import BatchOptions, Call, raises_errors
 from ._colour import in_srgb
 from ._frameworks import MASKED, Framework, count_volumes, describe, framework_of, survey
 from ._marked import MarkedArray, alpha_of, marks_of
 from ._marks import NO_MARKS, Marks, Meaning
-from ._masked import is_masked
+from ._masked import is_masked, samples_in
 from ._parameters import Parameters, Params, export_operand, host_image
 from ._programs import Cache, Program
 from ._references import FENCE, Files
@@ -136,6 +136,28 @@ class Pipeline:
         words = re.sub(r"#.*", "", " ".join(self._template.split(FENCE)[::2]))
         return bool(re.search(r"\bnodata\b", words)) or any(map(_masked_calls.has_missing, self._files.values()))
 
+    @functools.cached_property
+    def _loaded_stacks(self) -> tuple[dict[str, Any], dict[tuple[str, ...], Pipeline]]:
+        """The files of several pages, and the pipelines that take some of them as parameters."""
+        return _loaded.stacks_among(self._files), {}
+
+    def _loading_for(self, stack: Any, params: Any) -> tuple[Pipeline, Any]:
+        """A pipeline and its parameters, with an operand for each file whose pages go with the Stack's axes."""
+        stacks, pipelines = self._loaded_stacks
+        found = {word: each for word, loaded in stacks.items() if (each := _loaded.beside(loaded, stack)) is not None}
+        if not found:
+            return self, params
+        self._parameters.pack_numbers(params)  # for its errors
+        names = {word: f"_loaded_{number}" for number, word in enumerate(found)}
+        if (key := tuple(found)) not in pipelines:
+            # A parameter is no reference, so it loses its fences.
+            template = self._template
+            for word, name in names.items():
+                template = template.replace(FENCE + word + FENCE, f"${name}")
+            files = {word: contents for word, contents in self._files.items() if word not in found}
+            pipelines[key] = self._of_parts(template, self._images, files)
+        return pipelines[key], {**(params or {}), **{names[word]: each for word, each in found.items()}}
+
     def __dask_tokenize__(self) -> str:
         return self._digest
 
@@ -203,6 +225,14 @@ class Pipeline:
         return calls[0] if len(calls) == 1 else functools.partial(_call_each, calls)
 
     def _run(self, image: Any, options: Options, params: Any, run: Runner | None = None) -> Any:
+        if (
+            self._files
+            and not (options.get("layout") or options.get("out_layout"))
+            and marks_of(samples_in(image)).description
+        ):
+            other, params = self._loading_for(image, params)
+            if other is not self:
+                return other._run(image, options, params, run)
         operands = self._parameters.images
         is_plain = framework_of(image) is not MASKED and not (options and is_masked(options.get("out")))
         if is_plain and not (operands and any(map(is_masked, (params or {}).values()))):
@@ -284,11 +314,8 @@ class Pipeline:
         """An operand that is a stack too is taken apart in the same way."""
         for name in self._parameters.images:
             operand = params[name]
-            if _by_planes(operand, options):
-                if operand.axes == stack.axes and operand.shape == stack.shape:
-                    params = {**params, name: _planes.planes_of(operand)}
-                elif operand.axes.strip("YXS"):
-                    raise ValueError("an operand must be one plane, or a stack of the same axes and size")
+            if _by_planes(operand, options) and operand.axes.strip("YXS"):
+                params = {**params, name: _planes.planes_beside(name, operand, stack)}
         return _planes.map_planes(
             lambda planes: self._run_samples(planes, {**options, "layout": "nhwc"}, params, run), stack
         )

@@ -9,6 +9,7 @@ import numpy as np
 
 from ._marked import mark, marks_of
 from ._marks import Description, Transform
+from ._masked import in_layout
 
 
 def order_of(axes: str) -> list[int]:
@@ -16,6 +17,26 @@ def order_of(axes: str) -> list[int]:
     if "Y" not in axes or "X" not in axes:
         raise ValueError(f"a stack of the axes {axes} has no planes of Y and X; give layout=")
     return sorted(range(len(axes)), key=lambda at: "YXS".find(axes[at]))
+
+
+def check_operand(name: str, axes: str, shape: tuple[int, ...], stack: Any) -> None:
+    """On each axis of pages it has the stack's length, or 1."""
+    order_of(axes)
+    lengths = dict(zip(stack.axes, stack.shape, strict=True))
+    for axis, length in zip(axes, shape, strict=True):
+        if axis not in "YXS" and (axis not in lengths or length not in (1, lengths[axis])):
+            raise ValueError(f"${name} has {length} positions on the axis {axis}, and the stack {lengths.get(axis, 0)}")
+
+
+def planes_beside(name: str, operand: Any, stack: Any) -> Any:
+    """An `nhwc` array with the operand's plane for each of the stack's."""
+    check_operand(name, operand.axes, operand.shape, stack)
+    others = [axis for axis in stack.axes if axis not in "YXS"]
+    planes = in_layout(
+        mark(operand, marks_of(operand)._replace(description=None)), operand.axes, "".join(others) + "YXS"
+    )
+    counts = [stack.shape[stack.axes.index(axis)] for axis in others]
+    return np.broadcast_to(planes, (*counts, *planes.shape[-3:])).reshape(-1, *planes.shape[-3:])
 
 
 def planes_of(stack: Any) -> Any:

@@ -92,7 +92,13 @@ class Program:
             )
         else:
             ground = None
-        return self.marks._replace(srgb=given.srgb, profile=given.profile, transform=transform, ground=ground)
+        return self.marks._replace(
+            srgb=given.srgb,
+            profile=given.profile,
+            transform=transform,
+            ground=ground,
+            system_file=ground and given.system_file,
+        )
 
 
 class Cache(dict[Key, Program]):

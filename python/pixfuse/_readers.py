@@ -92,6 +92,14 @@ def _colour_space_as_png(reader: _native._Reader, channels: int) -> bytes:
     return kept
 
 
+def _system_as_tiff(reader: _native._Reader, ground: Ground, channels: int, has_profile: bool) -> bytes:
+    """A file of one pixel with the reader's reference system. A black one is taken for a mask, which has no scale."""
+    pixel = np.full((1, 1, channels), 128 * has_profile, np.uint8), None, None
+    meaning = Meaning(ground=(*ground.transform, ground.system))
+    file: bytes = _native.write_file(None, pixel, meaning, (), reader, _native.create_options(format="tiff"))
+    return file
+
+
 def _gaps_of(marks: Marks) -> tuple[float | None, int]:
     return (marks.meaning.nodata, marks.meaning.mask_channels) if marks.meaning else (None, 0)
 
@@ -138,6 +146,9 @@ class Reader:
             marks.meaning and marks.meaning.palette
         )
         profile = None if is_srgb else _colour_space_as_png(self.handle, 3 if has_colour else 1)
+        if marks.ground and marks.ground.system < 0:
+            channels = 3 if profile and has_colour else 1
+            marks = marks._replace(system_file=_system_as_tiff(self.handle, marks.ground, channels, bool(profile)))
         return marks._replace(profile=profile, transform=Transform() if is_georeferenced else None)
 
     def profile(self) -> bytes | None:

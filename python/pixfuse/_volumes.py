@@ -9,7 +9,7 @@ import numpy as np
 
 from ._marked import MarkedArray, mark, marks_of, plain
 from ._marks import Alpha, Transform
-from ._planes import described_after, order_of
+from ._planes import check_operand, described_after, order_of
 
 # Is given a `dhwc` volume, its operands, and the array to fill. Without one it only gives room for the result.
 Run = Callable[[Any, dict[str, Any], Any], Any]
@@ -35,11 +35,7 @@ def _operand_for_each(name: str, operand: Any, stack: Any, others: str) -> Calla
     axes = description.axes if description else stack.axes if is_alike else None
     if axes is None:
         return lambda _: operand
-    order_of(axes)
-    lengths = dict(zip(stack.axes, stack.shape, strict=True))
-    for axis, length in zip(axes, operand.shape, strict=True):
-        if axis not in "YXS" and (axis not in lengths or length not in (1, lengths[axis])):
-            raise ValueError(f"${name} has {length} positions on the axis {axis}, and the stack {lengths.get(axis, 0)}")
+    check_operand(name, axes, operand.shape, stack)
     volumes = _in_order(operand, axes, others + "ZYXS")
     return lambda index: volumes[tuple(at % length for at, length in zip(index, volumes.shape, strict=False))]
 

@@ -81,6 +81,8 @@ def _write(path: bytes | None, image: Any, file_format: str | None, given: Write
     marks = marks_of(samples_in(image))
     moved = marks.transform is not None and not marks.transform.is_identity()
     options = _native.create_options(format=file_format, moved=moved, **chosen)
+    if like is None and marks.ground:
+        like = marks.system_file
     if like is None and not given.get("srgb"):
         like = marks.profile
     settings = Settings(srgb=given.get("srgb", marks.srgb), tolerant=True, max_pixels=ANY_SIZE)

@@ -55,7 +55,9 @@ static pxf_changes presumed_changes(const pxf_reader *origin, const pxf_meaning 
         changes.channels[c] = -1;
     if (!meaning && origin) {
         changes.meaning.bands = origin->info.meaning->bands;
-        changes.meaning.has_nodata = origin->info.meaning->has_nodata && same_type && !mask;
+        const bool holds =
+            same_type || (shape->type == PXF_F32 && pxf_type_holds(PXF_F32, origin->info.meaning->nodata));
+        changes.meaning.has_nodata = origin->info.meaning->has_nodata && holds && !mask;
         changes.meaning.nodata = origin->info.meaning->nodata;
     }
     changes.meaning.mask_channels = given->shape.channels - shape->channels;

@@ -75,8 +75,26 @@ def test_no_task_of_a_projection_takes_more_than_a_chunk_and_its_totals():
 def test_a_stack_keeps_its_z():
     stack = pixfuse.Stack(noise((6, 8, 9, 3)), "ZYXS")
     assert_same(pixfuse.dask.apply("stretch", da.from_array(stack, 4)).compute(), pixfuse.stretch(stack))
-    with pytest.raises(ValueError, match="no layout has the axes ZCYX"):
-        pixfuse.dask.apply("stretch", da.from_array(pixfuse.Stack(stack, "ZCYX"), 4))
+
+
+@pytest.mark.parametrize("text", ["otsu", "median 3x3x3 | project max", "stack () (invert)", "nodata 7 | box 3"])
+@pytest.mark.parametrize("axes", ["ZCYX", "TZCYX", "CYXZ", "ZYX"])
+def test_a_hyperstack_goes_by_its_axes(axes, text):
+    stack = pixfuse.Stack(noise([{"Y": 8, "X": 9, "Z": 5}.get(axis, 2) for axis in axes]), axes)
+    found, expected = pixfuse.dask.apply(text, da.from_array(stack, 4)).compute(), Pipeline(text)(stack)
+    assert_same(np.asarray(found), np.asarray(expected))
+    assert_same(np.ma.getmaskarray(found), np.ma.getmaskarray(expected))
+
+
+@pytest.mark.parametrize("axes", ["TZCYX", "TICYX"])
+def test_a_flat_field_serves_each_channel_of_a_hyperstack(tmp_path, axes):
+    samples, flat = noise((2, 3, 3, 8, 9)), noise((3, 8, 9))[::-1]
+    pixfuse.write(tmp_path / "flat.tif", flat, layout="nhw")
+    lazy = da.from_array(pixfuse.Stack(samples, axes), 4)
+    for operand, params in ((f"'{tmp_path / 'flat.tif'}'", None), ("$f", {"f": pixfuse.Stack(flat, "CYX")})):
+        assert_same(
+            pixfuse.dask.apply(f"max (load {operand})", lazy, params=params).compute(), np.maximum(samples, flat)
+        )
 
 
 def test_zarr_arrays_go_straight_in():

@@ -152,6 +152,9 @@ def test_a_file_goes_round_with_its_nodata_and_its_place(tmp_path, nodata):
         (lambda a: a.T, [500000, 0, 30, 4100000, -20, 0]),
         (lambda a: np.sqrt(copy.deepcopy(a)[..., None] / 2 + 1).astype("f4"), [500000, 30, 0, 4100000, 0, -20]),
         (lambda a: pickle.loads(pickle.dumps(a)), [500000, 30, 0, 4100000, 0, -20]),
+        (lambda a: a > 9, [500000, 30, 0, 4100000, 0, -20]),
+        (lambda a: a[:, :12].swapaxes(0, 1), [500000, 0, 30, 4100000, -20, 0]),
+        (lambda a: a.take([1, 0, *range(2, 12)], 0), None),
         (lambda a: np.roll(a, 1, 0), None),
         (lambda a: a[[1, 0, 2]], None),
         (lambda a: a[1:] + a[:-1], None),
@@ -162,6 +165,33 @@ def test_a_place_follows_numpy_or_is_dropped(tmp_path, move, expected, nodata):
     image = pixfuse.read(geotiff(tmp_path / "a.tif", with_gaps().filled(0), nodata))
     image = pixfuse.unmask(image, 0) if nodata and move is pixfuse.spectrum else image
     assert pixfuse.info(pixfuse.encode(move(image), "tif"))["geotransform"] == expected
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda a: np.ma.masked_where(a > 99, a),
+        np.ma.masked_invalid,
+        lambda a: np.ma.array(a, mask=a > 99),
+        lambda a: np.ma.masked_less(a, 9)[..., None].mean(-1),
+    ],
+)
+@pytest.mark.parametrize("nodata", [None, "-1"])
+def test_numpys_functions_of_masked_arrays_keep_the_place(tmp_path, compute, nodata):
+    image = pixfuse.read(geotiff(tmp_path / "a.tif", with_gaps("float32").filled(-1), nodata))
+    assert pixfuse.info(pixfuse.encode(compute(image), "tif"))["geotransform"] == [500000, 30, 0, 4100000, 0, -20]
+
+
+@pytest.mark.parametrize("nodata", [None, "0"])
+def test_a_system_without_a_code_is_kept(tmp_path, nodata):
+    sinusoidal = (1, 1, 0, 4, 1024, 0, 1, 1, 2048, 0, 1, 4326, 3072, 0, 1, 32767, 3075, 0, 1, 24)
+    with Image.open(geotiff(tmp_path / "a.tif", noise(SIZE), nodata)) as file:
+        file.tag_v2[KEYS] = sinusoidal
+        file.save(tmp_path / "b.tif", tiffinfo=file.tag_v2)
+    image = pixfuse.read(tmp_path / "b.tif")
+    pixfuse.write(tmp_path / "c.tif", pickle.loads(pickle.dumps(pixfuse.box(image[2:], 3) * 2)))
+    with Image.open(tmp_path / "c.tif") as file:
+        assert file.tag_v2[KEYS] == sinusoidal and file.tag_v2[TIE_POINTS][3:5] == (500000, 4099960)
 
 
 def test_arrays_on_different_grids_are_refused(tmp_path):
@@ -190,7 +220,7 @@ def test_a_mask_goes_round(tmp_path, name, channels):
 
 def test_like_gives_its_nodata_to_an_array_without_one(tmp_path):
     source = geotiff(tmp_path / "a.tif", with_gaps().filled(0), "0")
-    for image in (with_gaps(), with_gaps().filled(0)):
+    for image in (with_gaps(), with_gaps().filled(0), with_gaps("float32").filled(0)):
         assert pixfuse.info(pixfuse.encode(image, "tif", like=source))["nodata"] == 0
     assert pixfuse.info(pixfuse.encode(pixfuse.unmask(pixfuse.read(source), 0), "tif", like=source))["nodata"] is None
     with pytest.raises(OSError, match="unmask"):
@@ -218,6 +248,29 @@ def test_stacks(tmp_path, axes):
     assert_same(pixfuse.max(stack, stack[0]), np.ma.maximum(found, found[0]))
     assert_same(pixfuse.max(pixfuse.Stack(planes, axes), stack), np.ma.maximum(planes, found))
     assert pixfuse.invert(stack).axes == axes
+
+
+@pytest.mark.parametrize(
+    "move", [lambda a: a[::-1], lambda a: a[:, :12].T, lambda a: np.roll(a, 1, 0), lambda a: a[2:] + np.uint8(1)]
+)
+def test_a_place_that_a_plain_masked_array_cannot_follow_is_dropped(tmp_path, move):
+    image = np.ma.array(pixfuse.read(geotiff(tmp_path / "a.tif", noise(SIZE))), mask=False)
+    assert pixfuse.info(pixfuse.encode(move(image), "tif"))["geotransform"] is None
+
+
+def test_a_stack_and_a_mask_go_together_in_either_order():
+    planes = np.ma.masked_less(noise((3, 8, 9)), 60)
+    for stack in (pixfuse.Stack(planes, "ZYX"), np.ma.masked_less(pixfuse.Stack(planes.data, "ZYX"), 60)):
+        assert_same(pixfuse.project(stack, "min"), planes.min(0))
+        assert stack.max(0).axes == "YX"
+
+
+def test_masking_an_array_does_not_hide_its_alpha():
+    image = pixfuse.read(pixfuse.encode(noise((4, 5, 4)), "png", alpha=3))
+    np.testing.assert_array_equal(np.asarray(pixfuse.invert(np.ma.array(image, mask=False)))[..., 3], image[..., 3])
+    for lost in (np.ma.masked_equal(image, 0), np.ma.array(image, mask=False)[::-1]):
+        with pytest.raises(ValueError, match="give alpha="):
+            pixfuse.invert(lost)
 
 
 def test_batches(tmp_path):

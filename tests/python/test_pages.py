@@ -145,8 +145,10 @@ def test_a_pipeline_takes_a_stack_plane_by_plane():
     assert_same(pixfuse.min(described(), SAMPLES[0, 0, 0]), np.minimum(SAMPLES, SAMPLES[0, 0, 0]))
     assert_same(pixfuse.min(described(), described()[::-1]), np.minimum(SAMPLES, SAMPLES[::-1]))
     assert_same(pixfuse.min(described(), described()[::-1].swapaxes(0, 2)), np.minimum(SAMPLES, SAMPLES[::-1]))
-    with pytest.raises(ValueError, match="same axes"):
-        pixfuse.min(described()[:, 0], described()[:, 0].swapaxes(0, 1))
+    flat = described()[:, 0]
+    assert_same(pixfuse.min(flat, flat[::-1].swapaxes(0, 1)), np.minimum(SAMPLES, SAMPLES[::-1])[:, 0])
+    with pytest.raises(ValueError, match="positions on the axis Z"):
+        pixfuse.min(flat, described())
 
 
 @pytest.mark.parametrize(

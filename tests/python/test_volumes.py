@@ -138,6 +138,20 @@ def test_a_stacks_operand_goes_by_its_own_axes(axes):
     assert_same(pixfuse.min(stack_of("TZCYX"), stack_of(axes, other)), stack_of("TZCYX", np.minimum(NDHWC, spread)))
 
 
+@pytest.mark.parametrize("is_masked", [False, True])
+@pytest.mark.parametrize("axes", ["TZCYX", "TICYX"])
+@pytest.mark.parametrize(("lengths", "saved_as"), [((3,), "ZYX"), ((3, 3), None), ((2, 3, 3), "IYX")])
+def test_a_loaded_file_goes_with_a_stack_as_in_the_command(tmp_path, lengths, saved_as, axes, is_masked):
+    """A page for each channel goes before one for each slice."""
+    samples, loaded = noise((2, 3, 3, 8, 9)), noise((*lengths, 8, 9))[..., ::-1]
+    pages = pixfuse.Stack(loaded.reshape(-1, 8, 9), saved_as) if saved_as else pixfuse.Stack(loaded, axes[1:])
+    pixfuse.write(tmp_path / "b.tif", pages)
+    stack = pixfuse.Stack(samples, axes)
+    stack = pixfuse.nodata(stack, 0) if is_masked else stack
+    found = Pipeline(f"max (load '{tmp_path / 'b.tif'}') | add $n")(stack, params={"n": 0})
+    assert_same(np.asarray(found), np.maximum(samples, loaded) * ((samples > 0) | (not is_masked)))
+
+
 def test_a_result_is_written_with_its_axes(tmp_path):
     pixfuse.write(tmp_path / "a.tif", pixfuse.resize(stack_of("TZCYX"), (22, 8, 10)))
     again = pixfuse.read_stack(tmp_path / "a.tif")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping
 from types import EllipsisType
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -19,9 +19,9 @@ from .._parameters import layout_beside
 from .._pipeline import Pipeline
 from .._programs import open_device
 from .._shapes import DTYPES, Layout, Shape, result_layout, with_volumes
-from .._volumes import has_slices
 from . import _masked
 from ._graph import Builder
+from ._stacks import Batching, original_of
 from ._steps import FIRST_OPERAND, INPUT, RESULT, Planned, Request
 
 _AXES = "ndhwc"
@@ -65,26 +65,16 @@ def lazy_array(array: Any) -> Any:
     return da.from_zarr(array) if zarr and isinstance(array, zarr.Array) else array
 
 
-def _layout_of(stack: Any) -> str:
-    """Of a Stack with an axis Z, whose one other axis of pages is n."""
-    layout: str = stack.axes.translate(str.maketrans("TCIZYXS", "nnndhwc"))
-    if layout not in get_args(Layout):
-        raise ValueError(
-            f"no layout has the axes {stack.axes}; move them so that one does, or take one time or channel"
-        )
-    return layout
-
-
-def _as_batch(array: Any, layout: str | None, alpha: int | EllipsisType | None, role: str) -> _Batch:
+def _as_batch(
+    array: Any, layout: str | None, alpha: int | EllipsisType | None, role: str, original: Any = None
+) -> _Batch:
+    """`original` has its marks, where the array is no longer that of `from_array`."""
     if not isinstance(array, da.Array) or not isinstance(array._meta, np.ndarray):
         found = "a NumPy array; try dask.array.from_array" if isinstance(array, np.ndarray) else f"{array!r:.200}"
         raise TypeError(f"apply takes a Dask array of NumPy chunks or a Zarr array, not {found}")
     if np.isnan(array.shape).any():
         raise ValueError(f"the sizes of {role}'s chunks are unknown; call its compute_chunk_sizes() first")
-    # from_array keeps an array of a subclass whole in the graph, under this key.
-    original = array.dask.get(f"original-{array.name}") if f"original-{array.name}" in array.dask.layers else None
-    original = samples_in(original)
-    layout = _layout_of(original) if layout is None and has_slices(original) else layout
+    original = original_of(array) if original is None else original
     alpha_is_known = alpha is not ... or original is not None
     alpha = alpha_of(original, layout) if alpha is ... else alpha
     meta = NUMPY.samples(np.empty((0,) * array.ndim, array.dtype))
@@ -149,11 +139,35 @@ def apply(
     `array` is a Zarr array, or a Dask array of NumPy chunks, and `device` is where the workers run them. A volume, with
     d in its layout, may be chunked along Z too. The result's chunks are of about the same size. A frequency stage
     raises a PipelineError unless its image is in one chunk. `alpha` is by default that of an AlphaArray given to
-    `dask.array.from_array`. `params` has a number for each $name, or for `load $name` a NumPy, Dask or Zarr array.
+    `dask.array.from_array`, and a Stack given to that goes by its axes. `params` has a number for each $name, or
+    for `load $name` a NumPy, Dask or Zarr array.
     """
     pipeline = pipeline if isinstance(pipeline, Pipeline) else Pipeline(pipeline)
     pipeline._parameters.pack_numbers(params)  # for the errors that a call of the pipeline gives
-    source, params = _as_batch(lazy_array(array), layout, alpha, "the array"), params or {}
+    stack = original_of(array)
+    if layout or out_layout or not marks_of(stack).description:
+        return _apply(
+            pipeline, _as_batch(lazy_array(array), layout, alpha, "the array"), out_layout, device, params or {}
+        )
+    batching = Batching(stack)
+    pipeline, params = pipeline._loading_for(stack, params)
+    source = _as_batch(batching.batch(array, stack.axes), batching.layout, alpha, "the array", batching.first())
+    params = {
+        name: batching.operand(name, lazy_array(value)) if np.ndim(value) > 1 else value
+        for name, value in (params or {}).items()
+    }
+    lazy: da.Array = batching.restore(_apply(pipeline, source, ..., device, params))
+    return lazy
+
+
+def _apply(
+    pipeline: Pipeline,
+    source: _Batch,
+    out_layout: Layout | EllipsisType | None,
+    device: str | None,
+    params: Mapping[str, Any],
+) -> da.Array:
+    """With `...` for a layout, the result has every axis that it can."""
     operands = {name: _as_operand(name, value, source) for name, value in params.items() if np.ndim(value) > 1}
     values = {name: operands[name].shape if name in operands else float(params[name]) for name in params}
     is_volume, count = "d" in source.layout, source.array.shape[0]
@@ -162,6 +176,8 @@ def apply(
     request = Request(pipeline, source.shape, source.meaning, values, source.shape.batch * is_volume, meanings)
     planned = Planned(request, open_device("cpu"))
     result = planned.shapes[RESULT]
+    if out_layout is ...:
+        out_layout = "ndhwc" if planned.gives_volume else "nhwc"
     out_axes = result_layout(
         source.layout,
         (source.meaning or Meaning()).without_mask(source.shape),
