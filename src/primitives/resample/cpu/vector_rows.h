@@ -58,7 +58,7 @@ PXF_INLINE void sum_taps(bool wide, int together, const void *weights, int32_t t
         sum_channels(wide, together, weights, taps, intermediates, channels, results);
 }
 
-PXF_INLINE void sum_pixels(bool wide, int together, int64_t channels, const pxf_row_job *job) {
+PXF_INLINE void sum_pixels(bool wide, bool has_two, int together, int64_t channels, const pxf_row_job *job) {
     const pxf_reach *reaches = job->axis->reaches + job->x;
     const char *weights = pxf_resample_weights(job->axis, job->x);
     const int64_t pitch = job->axis->pitch * number_bytes(wide), first = reaches[0].first, width = job->width;
@@ -68,20 +68,31 @@ PXF_INLINE void sum_pixels(bool wide, int together, int64_t channels, const pxf_
         for (int64_t next = 0; next < channels; next += together) {
             /* The last few may overlap those before them. */
             const int64_t c = next + together > channels ? channels - together : next;
-            sum_taps(wide, together, weights + x * pitch, reaches[x].count,
-                     intermediates + (reaches[x].first - first) * channels + c, channels, results + x * channels + c);
+            (has_two ? sum_taps : sum_channels)(wide, together, weights + x * pitch, reaches[x].count,
+                                                intermediates + (reaches[x].first - first) * channels + c, channels,
+                                                results + x * channels + c);
         }
 }
 
-PXF_INLINE void sum_rows(bool wide, const pxf_row_job *job) {
+PXF_INLINE void sum_rows(bool wide, bool has_two, const pxf_row_job *job) {
     if (job->channels == 1)
-        sum_pixels(wide, 1, 1, job);
+        sum_pixels(wide, has_two, 1, 1, job);
     else if (job->channels == 2)
-        sum_pixels(wide, 2, 2, job);
+        sum_pixels(wide, has_two, 2, 2, job);
     else if (job->channels == 3)
-        sum_pixels(wide, 3, 3, job);
+        sum_pixels(wide, has_two, 3, 3, job);
     else
-        sum_pixels(wide, SUMS, job->channels, job);
+        sum_pixels(wide, has_two, SUMS, job->channels, job);
+}
+
+/* Inlined, its loops would be short of registers. */
+__attribute__((noinline)) static void sum_transposed(const pxf_row_job *job) {
+    if (job->axis->arithmetic == PXF_ARITHMETIC_DOUBLE)
+        sum_rows(true, false, job);
+    else if (job->axis->pitch == 2)
+        sum_rows(false, true, job);
+    else
+        sum_rows(false, false, job);
 }
 
 PXF_INLINE void transpose_reals(pxf_type type, const f32v *transposed, void *const results[LANES], int64_t first) {
@@ -181,10 +192,7 @@ PXF_INLINE void run_piece(const pxf_row_job *job, void *const results[], int64_t
     }
     transpose_intermediates(false, job->intermediates, job->intermediate_pitch, inputs,
                             (f32v *)job->transposed_intermediates);
-    if (job->axis->arithmetic == PXF_ARITHMETIC_DOUBLE)
-        sum_rows(true, job);
-    else
-        sum_rows(false, job);
+    sum_transposed(job);
     const f32v *transposed = (const f32v *)job->transposed_results;
     if (job->type == PXF_U8 && count >= BLOCK_BYTES)
         SWEEP(count, BLOCK_BYTES, transpose_bytes(transposed, own, i));
