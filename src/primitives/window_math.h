@@ -22,9 +22,22 @@ PXF_INLINE unsigned pxf_bits_of_key(unsigned key) {
     return pxf_bits(pxf_canonical(pxf_from_bits(key ^ ((unsigned)((int)~key >> 31) | PXF_SIGN_BIT))));
 }
 
+/* pxf_root of 0 or of a finite number from 2^-100 on. Below that it is next to 0. These are the steps of NVIDIA's own
+ * correctly rounded root, whose branch for other numbers keeps a thread's roots from overlapping. */
+PXF_INLINE float pxf_plain_root(float value) {
+#ifdef PXF_PTX
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(fmax(value, 0x1p-100f)));
+    const float root = pxf_multiply(value, inverse);
+    return pxf_fma(pxf_fma(-root, root, value), pxf_multiply(inverse, 0.5f), root);
+#else
+    return pxf_root(value);
+#endif
+}
+
 /* sqrt(a^2 + b^2) for numbers whose squares are well within float's range, as those from integers are. */
 PXF_INLINE float pxf_plain_length(float a, float b) {
-    return pxf_root(pxf_fma(a, a, pxf_multiply(b, b)));
+    return pxf_plain_root(pxf_fma(a, a, pxf_multiply(b, b)));
 }
 
 /* The same for any: a power of two brings them into that range first. */
@@ -33,12 +46,13 @@ PXF_INLINE float pxf_length(float a, float b) {
     const unsigned exponent = (of_a > of_b ? of_a : of_b) >> 23;
     const float in = exponent > 127 + 50 ? 0x1p-90f : (exponent < 127 - 50 ? 0x1p90f : 1.0f);
     const float out = exponent > 127 + 50 ? 0x1p90f : (exponent < 127 - 50 ? 0x1p-90f : 1.0f);
-    return pxf_multiply(pxf_plain_length(pxf_multiply(a, in), pxf_multiply(b, in)), out);
+    const float x = pxf_multiply(a, in), y = pxf_multiply(b, in);
+    return pxf_multiply(pxf_root(pxf_fma(x, x, pxf_multiply(y, y))), out);
 }
 
 /* 255 if value > mean * (base + slope * deviation), else 0. */
 PXF_INLINE unsigned pxf_above_level(float value, float mean, float variance, float base, float slope) {
-    const float deviation = pxf_root(variance < 0.0f ? 0.0f : variance);
+    const float deviation = pxf_plain_root(variance < 0.0f ? 0.0f : variance);
     return value > pxf_multiply(mean, pxf_fma(deviation, slope, base)) ? 255 : 0;
 }
 

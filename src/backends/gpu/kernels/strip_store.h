@@ -49,12 +49,7 @@ PXF_INLINE void store_groups_from(const result_row *row, LOCAL const strip_targe
     GLOBAL const u8 *side = row->side + to->side_at + first * a->side.stride_x;
     GLOBAL u8 *target = row->target + to->first_item_at + first * OUT_BYTES(STORE);
     const int shift = 8 * (first * IN_BYTES(STORE) & 3);
-    /* Rounds that read a second source would not overlap, and take long to compile. */
-#if STORE_SIDE_COUNT
-    NO_UNROLL
-#else
     UNROLL
-#endif
     for (int i = 0; i < STORE_ROUNDS; i++) {
         const int item = i * RESULT_LANES * STORE_GROUP;
         if (item > room)
