@@ -20,7 +20,7 @@ static const pxf_nanoseconds sample_decoded = {1.5, 8e-3}, sample_encoded = {1, 
 static const double samples_per_file_byte = 8;
 static const double codec_launches_ms = 0.06, codec_wait_ms = 0.5; /* while a worker waits, others have the GPU */
 static const double decoder_compile_ms = 1500, encoder_compile_ms = 1000;
-static const double longest_compile_ms = 1200; /* of one kernel */
+static const double longest_compile_ms = 1500; /* of one kernel, beside others */
 
 static double buffer_bytes(const pxf_schedule *schedule, int32_t buffer) {
     return buffer == PXF_FILTER_RESULT ? 0 : (double)pxf_shape_bytes(&schedule->buffers[buffer].shape);
@@ -77,6 +77,6 @@ pxf_estimate pxf_estimate_schedule(const pxf_schedule *schedule, pxf_gpu_ends en
                           .startup_ms = driver_ms + workers * bytes / buffer_bytes_per_ms,
                           .compile_ms = in_parallel(compile_ms + reshape_ms, threads * workers),
                           .reshape_ms = in_parallel(reshape_ms, threads * workers),
-                          .decoder_ms = ends.decodes ? in_parallel(decoder_compile_ms, threads * workers) : 0,
+                          .decoder_ms = ends.decodes ? decoder_compile_ms : 0,
                           .encoder_ms = ends.encodes ? encoder_compile_ms : 0};
 }
