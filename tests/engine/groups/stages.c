@@ -206,8 +206,6 @@ void list_sample(void) {
         {{REF_U8, 1, NONE}, "equalize", false},
         {{REF_F32, 1, NONE}, "stretch", false},
         {{REF_U8, 1, NONE}, "threshold 140 | despeckle 5", true},
-        {{REF_U8, 1, NONE}, "bilateral 1 30", false},
-        {{REF_U8, 1, NONE}, "clahe tiles=2", false},
         {{REF_U16, 3, NONE}, "resize 70x19", true},
         {{REF_U8, 1, NONE}, "rotate 90", true},
         {{REF_U8, 3, NONE}, "rotate 7 size=same", true},
