@@ -11,7 +11,7 @@ TEXT = "seven merchants weigh their copper and silver before winter closes every
 HEIGHT, WIDTH = 900, 700
 
 
-def ink(degrees, lines=26, columns=1):
+def ink(degrees, lines=26, columns=1, drop=4):
     """From 0 to 1. Each column has its lines a little lower than the one before."""
     random, page = np.random.default_rng(1), Image.new("L", (WIDTH // 2, HEIGHT // 2))
     draw, room = ImageDraw.Draw(page), 280 // columns
@@ -20,7 +20,7 @@ def ink(degrees, lines=26, columns=1):
             words = " ".join(random.choice(TEXT.split(), 12))
             while draw.textlength(words) > room - 12:
                 words = words[:-1]
-            draw.text((35 + room * column, 40 + 14 * line + 4 * column), words, 255)
+            draw.text((35 + room * column, 40 + 14 * line + drop * column), words, 255)
     enlarged = page.resize((WIDTH, HEIGHT), Image.Resampling.BICUBIC)
     return np.asarray(enlarged.rotate(-degrees, Image.Resampling.BICUBIC)) / 255
 
@@ -78,9 +78,9 @@ def test_the_angle_is_found(kind):
         assert skew_of(PAGES[kind](degrees)) == pytest.approx(degrees, abs=0.2)
 
 
-@pytest.mark.parametrize("degrees", [0, -2, 4])
-def test_columns_need_not_share_their_lines(degrees):
-    assert skew_of(240 - 220 * ink(degrees, columns=2)) == pytest.approx(degrees, abs=0.2)
+@pytest.mark.parametrize(("degrees", "drop"), [(0, 4), (-2, 4), (4, 4), (13, 2), (-9, 1)])
+def test_columns_need_not_share_their_lines(degrees, drop):
+    assert skew_of(240 - 220 * ink(degrees, columns=2, drop=drop)) == pytest.approx(degrees, abs=0.2)
 
 
 @pytest.mark.parametrize("start", ["convert u16", "cast u16", "convert f32", "cast f32", "cast i16"])

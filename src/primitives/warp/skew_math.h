@@ -226,23 +226,23 @@ PXF_INLINE int pxf_skew_checked(const pxf_skew_plan *plan, PXF_IN_RECORD const p
         most += peaks[band].height / 2;
         in_step += pxf_root((float)peaks[band].height);
     }
-    /* A band's own angle is rough, and more so the steeper it is. */
     const int is_in_step = (float)whole.height > pxf_multiply(pxf_multiply(in_step, in_step), 1.05f);
-    const int doubt = (is_in_step ? PXF_SKEW_DEGREE / 2 : PXF_SKEW_DEGREE / 5) + pxf_skew_apart(whole.angle, 0) / 128;
+    const int doubt = is_in_step ? PXF_SKEW_DEGREE / 2 : PXF_SKEW_DEGREE / 10;
     int angle = whole.angle;
     for (int band = 0; band < plan->bands; band++) {
-        pxf_index weight = 0;
-        int count = 0, sum = 0;
+        pxf_index weight = 0, moment = 0;
+        int count = 0;
         for (int other = 0; other < plan->bands; other++) {
             const int agrees =
                 peaks[other].height && pxf_skew_apart(peaks[other].angle, peaks[band].angle) <= agreement;
             weight += agrees ? peaks[other].height : 0;
-            sum += agrees ? peaks[other].angle : 0;
+            moment += agrees ? peaks[other].height * (peaks[other].angle - peaks[band].angle) : 0;
             count += agrees;
         }
         if (count >= 3 && weight > most) {
             most = weight;
-            angle = sum / count;
+            angle = peaks[band].angle + (int)(moment / weight);
+            angle += angle / 256; /* a band's broad peak leans towards level */
         }
     }
     return pxf_skew_apart(angle, whole.angle) > doubt ? angle : whole.angle;
