@@ -121,12 +121,34 @@ static inline int32_t enlarged(builder *b, int32_t image) {
     return current(b, 0);
 }
 
+/* Adds so many pixels on each side, which repeat the edge. A negative margin cuts them off. */
+static inline void extend(builder *b, int64_t margin) {
+    const int64_t width = b->stage->shape.width, height = b->stage->shape.height;
+    const pxf_remap remap = {
+        .window.border = PXF_BORDER_NEAREST, .x = {0, width, -margin, 1, 1}, .y = {0, height, -margin, 1, 1}};
+    if (b->status == PXF_OK)
+        b->status = pxf_lower_remap(b->stage, &remap, width + 2 * margin, height + 2 * margin, b->error);
+}
+
+/* The value that a histogram with an f32 result gives the pixel's first channel. */
+static inline int32_t mapped(builder *b, pxf_histogram histogram) {
+    histogram.shape = b->stage->shape;
+    pxf_node node = {.kind = PXF_KIND_HISTOGRAM, .shape = b->stage->shape, .spec.histogram = histogram};
+    node.shape.type = PXF_F32;
+    if (b->status == PXF_OK)
+        b->status = pxf_lower_node(b->stage, &node, b->error);
+    return current(b, 0);
+}
+
 /* The value that is the pixel's mean over the image. */
 static inline int32_t mean(builder *b) {
-    pxf_node node = {.kind = PXF_KIND_HISTOGRAM,
-                     .shape = b->stage->shape,
-                     .spec.histogram = {.mode = PXF_HISTOGRAM_MEAN, .shape = b->stage->shape}};
-    node.shape.type = PXF_F32;
+    return mapped(b, (pxf_histogram){.mode = PXF_HISTOGRAM_MEAN});
+}
+
+/* The value that is 255 in the pixel's objects that weigh `least` or more. */
+static inline int32_t heavy(builder *b, pxf_object_weight weight, int64_t least) {
+    const pxf_object_rule rule = {.diagonal = true, .weight = weight, .least = least};
+    pxf_node node = {.kind = PXF_KIND_COMPONENTS, .shape = b->stage->shape, .spec.components = {rule, false}};
     if (b->status == PXF_OK)
         b->status = pxf_lower_node(b->stage, &node, b->error);
     return current(b, 0);
@@ -135,11 +157,7 @@ static inline int32_t mean(builder *b) {
 /* Hysteresis: the value that is 255 in each connected set of candidates with a seed among them. */
 static inline int32_t seeded(builder *b, int32_t is_candidate, int32_t is_seed) {
     take(b, keep_value(b, PXF_U8, combine(b, PXF_OP_GATE, linear(b, is_seed, 1, 1), is_candidate)), 0);
-    const pxf_object_rule rule = {.diagonal = true, .weight = PXF_WEIGH_SEEDS, .least = 1};
-    pxf_node node = {.kind = PXF_KIND_COMPONENTS, .shape = b->stage->shape, .spec.components = {rule, false}};
-    if (b->status == PXF_OK)
-        b->status = pxf_lower_node(b->stage, &node, b->error);
-    return current(b, 0);
+    return heavy(b, PXF_WEIGH_SEEDS, 1);
 }
 
 #endif

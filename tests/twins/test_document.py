@@ -46,6 +46,10 @@ def scanned(light, blur=0.6, noise=2.5):
     return np.rint(page).clip(0, 255).astype(np.uint8)
 
 
+def dust():
+    return ndimage.binary_dilation(np.random.default_rng(2).random((HEIGHT, WIDTH)) < 0.001, np.ones((2, 2)))
+
+
 def assert_found(page, ink):
     """Nearly every mark is there, and nothing else is."""
     found, ink = np.asarray(pixfuse.document(page)), ink > 0.5
@@ -64,6 +68,7 @@ PAGES = {
     "faint below a bar": lambda: (scanned(1 - 0.15 * text() - 0.9 * bar(70)), text() + bar(70)),
     "faint and soft below a rule": lambda: (scanned(1 - 0.22 * text() - 0.9 * bar(14), 1), text() + bar(14)),
     "faint among dark": lambda: (scanned(1 - 0.9 * text(range(0, 8, 2)) - 0.25 * text(range(1, 8, 2))), text()),
+    "faint under dust": lambda: (scanned((1 - 0.15 * text()) * (1 - dust()), 0.5), text() + dust()),
     "light on dark": lambda: (scanned(0.15 + 0.8 * text()), text()),
     "dense": lambda: (scanned(1 - text(range(21), 21, 10, 24), 0, 0), text(range(21), 21, 10, 24)),
     "headline": lambda: (scanned(1 - 0.8 * text([0], 400, 30)), text([0], 400, 30)),
@@ -96,6 +101,29 @@ def test_types_colour_and_devices_agree():
         np.testing.assert_array_equal(pixfuse.document(given), expected)
     np.testing.assert_array_equal(np.squeeze(pixfuse.document(opaque, alpha=3)), expected)
     np.testing.assert_array_equal(pixfuse.document(np.stack([255 - page, page]), layout="nhw")[1], expected)
+
+
+RANGES = {
+    "8 bits in u16": lambda page: page.astype(np.uint16),
+    "12 bits in u16": lambda page: page.astype(np.uint16) * 16,
+    "f32 up to 255": lambda page: page.astype(np.float32),
+    "f32 about 0": lambda page: page.astype(np.float32) / 127.5 - 1,
+    "tiny f64": lambda page: page * 1e-6,
+    "i16": lambda page: page.astype(np.int16) * 100,
+}
+
+
+@pytest.mark.parametrize("name", RANGES)
+def test_the_range_of_the_samples_does_not_matter(name):
+    for page, ink in (PAGES["stained"](), PAGES["faint"](), PAGES["light on dark"]()):
+        assert_found(RANGES[name](page), ink)
+    assert np.all(np.asarray(pixfuse.document(RANGES[name](scanned(stains())))) == 255)
+
+
+@pytest.mark.parametrize("degrees", [2, -5])
+def test_the_corners_of_a_turned_page_are_no_ink(degrees):
+    page = pixfuse.rotate(scanned((1 - 0.8 * text()) * stains()), degrees, size="same", fill=170)
+    assert_found(page, ndimage.rotate(text(), -degrees, reshape=False, order=1))
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (7, 2)])

@@ -5,12 +5,15 @@
  * rendered pages with faint ink, rules, bars and no ink at all. */
 #include "core/memory.h"
 #include "ops/compose.h"
+#include "primitives/histogram/histogram_math.h"
 
 enum {
     REDUCTION = 4,
     /* Added to the paper's level, so that noise does not count for much where that is nearly black. */
     DARK_PAPER = 8,
     EDGE_SCALE = 500, /* of an edge that is kept as u8 */
+    STRETCHED_WHITE = 200,
+    SMALLEST_LETTER = 40, /* in pixels */
     /* Windows on the page. */
     POLARITY_WINDOW = 31,
     WORD_WINDOW = 41,
@@ -27,9 +30,44 @@ static int32_t darkness(builder *b, int32_t level, int32_t paper) {
     return combine(b, PXF_OP_DIVIDE, lacking, linear(b, paper, 1, DARK_PAPER));
 }
 
+/* Of two u8 images. */
+static int32_t greater_of(builder *b, int32_t first, int32_t second) {
+    const int32_t value = sample(b, first, 0);
+    return keep_value(b, PXF_U8, combine(b, PXF_OP_MAXIMUM, value, sample(b, second, 0)));
+}
+
 static void reduce(builder *b) {
     const pxf_shape *shape = &b->stage->shape;
     scale(b, PXF_SCALING_AREA, pxf_divide_up(shape->width, REDUCTION), pxf_divide_up(shape->height, REDUCTION));
+}
+
+/* An image that is 255 if `gain` makes bytes of the page: some of it is then fairly light, and hardly any is cut off. */
+static int32_t check_gain(builder *b, int32_t given, float gain) {
+    take(b, given, 0);
+    set(b, PXF_U8, 1, &(int32_t){exceeds(b, linear(b, current(b, 0), gain, 0), number(b, 64))});
+    const int32_t light = mean(b), has_light = keep_value(b, PXF_U8, exceeds(b, light, number(b, 0.25f)));
+    take(b, given, 0);
+    const int32_t level = linear(b, current(b, 0), gain, 0), is_above = exceeds(b, level, number(b, 280));
+    set(b, PXF_U8, 1, &(int32_t){combine(b, PXF_OP_ADD, is_above, exceeds(b, number(b, -25), level))});
+    const int32_t cut_off = mean(b), fits = exceeds(b, number(b, 2.5f), cut_off);
+    return keep_value(b, PXF_U8, combine(b, PXF_OP_GATE, fits, sample(b, has_light, 0)));
+}
+
+/* Samples that do not suit their type's white, such as 12 bits in u16 or floats up to 255, are stretched instead. A
+ * channel of zeros keeps black at 0 unless they are negative, or the noise of a blank page would fill the range. */
+static int32_t to_bytes(builder *b, double white) {
+    if (b->stage->shape.type == PXF_U8)
+        return keep(b);
+    const float gain = (float)(255 / white);
+    const int32_t given = keep(b), suits = check_gain(b, given, gain), few = PXF_ALL_SAMPLES / 2000;
+    const int32_t level = linear(b, sample(b, given, 0), gain, 0);
+    const int32_t usual = keep_value(b, PXF_U8, combine(b, PXF_OP_GATE, level, sample(b, suits, 0)));
+    take(b, given, 0);
+    set(b, PXF_F32, 2, (const int32_t[]){current(b, 0), number(b, 0)});
+    const int32_t share = mapped(b, (pxf_histogram){PXF_HISTOGRAM_STRETCH, .low = few, .high = PXF_ALL_SAMPLES - few});
+    const int32_t is_unusual = linear(b, sample(b, suits, 0), -1, 255);
+    const int32_t stretched = combine(b, PXF_OP_GATE, linear(b, share, STRETCHED_WHITE, 0), is_unusual);
+    return greater_of(b, usual, keep_value(b, PXF_U8, stretched));
 }
 
 /* Ink covers less than paper does. So near text most pixels are lighter than their window's mean, or else the page is a
@@ -45,15 +83,50 @@ static int32_t make_ink_dark(builder *b, int32_t gray) {
     return keep_value(b, PXF_U8, combine(b, PXF_OP_ADD, value, change));
 }
 
+/* A small image of the paper's level. The page is extended first, so that a sliver along its edge, such as turning it
+ * leaves, is too wide for a stroke. */
+static int32_t find_paper(builder *b, int32_t page) {
+    const int64_t margin = WIDEST_STROKE / 2 + 1;
+    take(b, page, 0);
+    extend(b, margin * REDUCTION);
+    reduce(b);
+    apply(b, "dilate", WIDEST_STROKE);
+    apply(b, "erode", WIDEST_STROKE + 2); /* further, so that the side of a bar does not count as a stroke */
+    extend(b, -margin);
+    return keep(b);
+}
+
 /* Images of the page's size. */
 typedef struct strokes {
     int32_t sharpened; /* darkness */
     int32_t edges;     /* the edge, and then smoothed darkness */
+    int32_t specks;    /* 255 in what the other two leave out */
 } strokes;
+
+/* Black dust would set the standard for the faint text around it. So small black marks with no larger ones nearby are
+ * left out, and put back at the end, since they may be dots. Gives an image of them with their blurred rims. */
+static int32_t find_dust(builder *b, int32_t dark) {
+    take(b, dark, 0);
+    set(b, PXF_U8, 1, &(int32_t){exceeds(b, current(b, 0), number(b, 0.25f))});
+    const int32_t is_large = heavy(b, PXF_WEIGH_PIXELS, SMALLEST_LETTER);
+    const int32_t is_black = exceeds(b, sample(b, dark, 0), number(b, 0.55f));
+    /* 1 in the black of small marks, and 255 in that of large ones. */
+    const int32_t marks = keep_value(b, PXF_U8, combine(b, PXF_OP_GATE, linear(b, is_large, 1, 1), is_black));
+    take(b, marks, 0);
+    apply(b, "dilate", WORD_WINDOW);
+    const int32_t largest = current(b, 0), is_alone = exceeds(b, number(b, 2), largest);
+    take(b, keep_value(b, PXF_U8, combine(b, PXF_OP_GATE, is_alone, sample(b, marks, 0))), 0);
+    apply(b, "dilate", 3);
+    return keep(b);
+}
 
 static strokes find_strokes(builder *b, int32_t page, int32_t paper) {
     const int32_t light = enlarged(b, paper);
-    const int32_t dark = keep_value(b, PXF_F32, within(b, darkness(b, sample(b, page, 0), light), -0.04f, 1));
+    const int32_t all = keep_value(b, PXF_F32, within(b, darkness(b, sample(b, page, 0), light), -0.04f, 1));
+    const int32_t dust = find_dust(b, all), is_clean = linear(b, sample(b, dust, 0), -1, 255);
+    const int32_t dark = keep_value(b, PXF_F32, combine(b, PXF_OP_GATE, sample(b, all, 0), is_clean));
+    const int32_t is_mark = exceeds(b, sample(b, all, 0), number(b, 0.35f));
+    const int32_t specks = keep_value(b, PXF_U8, combine(b, PXF_OP_GATE, is_mark, sample(b, dust, 0)));
     take(b, dark, 0);
     apply(b, "gaussian", 0.8);
     const int32_t smooth = keep(b);
@@ -67,7 +140,7 @@ static strokes find_strokes(builder *b, int32_t page, int32_t paper) {
     apply(b, "sobel", 0);
     const int32_t edge = linear(b, current(b, 0), 0.125f, 0);
     set(b, PXF_F32, 2, (const int32_t[]){edge, sample(b, smooth, 0)});
-    return (strokes){sharpened, keep(b)};
+    return (strokes){sharpened, keep(b), specks};
 }
 
 /* Channels of a small image. Means that are weighted by the edge's square are, in effect, over the outlines of strokes.
@@ -281,22 +354,16 @@ static pxf_status lower_document(pxf_lowering *stage, const pxf_value *args, pxf
     const int32_t input = stage->input, start = stage->start;
     const unsigned effects = stage->effects;
     builder work = {stage, stage->shape.width, stage->shape.height, error, PXF_OK}, *b = &work;
-    if (stage->shape.type != PXF_U8)
-        set(b, PXF_U8, 1, &(int32_t){linear(b, current(b, 0), (float)(255 / white), 0)});
-    const int32_t page = make_ink_dark(b, keep(b));
+    const int32_t page = make_ink_dark(b, to_bytes(b, white));
     take(b, page, 0);
     reduce(b);
-    const int32_t small = keep(b);
-    take(b, small, 0);
-    apply(b, "dilate", WIDEST_STROKE);
-    apply(b, "erode", WIDEST_STROKE + 2); /* further, so that the side of a bar does not count as a stroke */
-    const int32_t paper = keep(b);
+    const int32_t small = keep(b), paper = find_paper(b, page);
 
     const strokes found = find_strokes(b, page, paper);
     const statistics measured = gather_statistics(b, found.edges, paper);
     const int32_t seeds = find_seeds(b, &found, &measured), candidates = find_candidates(b, &found, &measured);
     const int32_t bar_level = enlarged(b, find_bars(b, small, paper, &measured));
-    const int32_t bars = keep_value(b, PXF_U8, exceeds(b, bar_level, sample(b, page, 0)));
+    const int32_t bars = greater_of(b, keep_value(b, PXF_U8, exceeds(b, bar_level, sample(b, page, 0))), found.specks);
     const int32_t is_candidate = sample(b, candidates, 0), is_stroke = seeded(b, is_candidate, sample(b, seeds, 0));
     const int32_t is_ink = combine(b, PXF_OP_MAXIMUM, is_stroke, sample(b, bars, 0));
     set(b, PXF_U8, 1, &(int32_t){linear(b, is_ink, -1, 255)});
