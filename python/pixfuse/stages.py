@@ -500,7 +500,7 @@ def document(image: Array, **options: Unpack[Options]) -> Array:
 
     0 for ink and 255 for paper, as u8, from a scan or a photo of a page at about 150 to 600 dpi. Stains, shadows and
     blurred text from the other side go. Faint ink and solid bars stay, a page of light text on dark is inverted, and a
-    blank page stays blank. Alpha and RGB are treated as by threshold.
+    blank page stays blank. Alpha and RGB are treated as by threshold. Each slice of a volume is a page.
     """
     return Stage("document", options).run(image)
 

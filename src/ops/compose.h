@@ -130,9 +130,10 @@ static inline void extend(builder *b, int64_t margin) {
         b->status = pxf_lower_remap(b->stage, &remap, width + 2 * margin, height + 2 * margin, b->error);
 }
 
-/* The value that a histogram with an f32 result gives the pixel's first channel. */
+/* The value that a histogram of each slice gives the pixel's first channel, as f32. */
 static inline int32_t mapped(builder *b, pxf_histogram histogram) {
     histogram.shape = b->stage->shape;
+    histogram.by_slice = true;
     pxf_node node = {.kind = PXF_KIND_HISTOGRAM, .shape = b->stage->shape, .spec.histogram = histogram};
     node.shape.type = PXF_F32;
     if (b->status == PXF_OK)

@@ -16,6 +16,7 @@ typedef struct pxf_node {
     pxf_lineage lineage; /* of the input, and of a node that ends a stage */
     int32_t inputs[PXF_MAX_SOURCES], input_count; /* earlier nodes */
     pxf_spec spec;
+    bool is_working_copy; /* its stage undoes whatever it moves, so that does not count for the result's place */
 
     /* A point node's. Its sources are the inputs, and it is never per_sample. */
     pxf_point_program program;

@@ -75,12 +75,13 @@ static place joined(place a, place b) {
     return a;
 }
 
-static place place_of_target(const pxf_pass *pass, const place *places) {
+static place place_of_target(const pxf_graph *graph, const pxf_pass *pass, const place *places) {
     const bool filters = pass->kind != PXF_KIND_POINT;
     const place side = pass->store.source_count > 1 ? places[pass->store.sources[1]] : (place){0};
     place result = filters ? places[pxf_pass_source(pass)] : joined(places[pxf_pass_source(pass)], side);
-    pxf_affine own;
-    result.is_known &= pxf_primitive_of(pass->kind)->coordinates(pass, &own);
+    pxf_affine own = PXF_IDENTITY;
+    if (!graph->nodes[pass->node].is_working_copy)
+        result.is_known &= pxf_primitive_of(pass->kind)->coordinates(pass, &own);
     result.to_input = pxf_affine_then(own, result.to_input);
     return filters ? joined(result, side) : result;
 }
@@ -96,7 +97,7 @@ static pxf_status find_changes(pxf_schedule *schedule, const pxf_graph *graph, p
     }
     places[PXF_INPUT_BUFFER] = (place){true, true, pxf_map_to_full(graph->request->meaning)};
     for (const pxf_pass *pass = schedule->passes; pass < schedule->passes + schedule->pass_count; pass++)
-        places[pass->target] = place_of_target(pass, places);
+        places[pass->target] = place_of_target(graph, pass, places);
     schedule->changes = lineage->changes;
     schedule->changes.meaning = *schedule->meaning;
     schedule->changes.map = places[PXF_OUTPUT_BUFFER].to_input;

@@ -33,6 +33,11 @@ def test_georeferencing_that_cannot_follow_is_refused(gdal, pipeline):
     assert run(gdal, pipeline, "--strip").GetGeoTransform(can_return_null=True) is None
 
 
+def test_a_scanned_map_stays_in_place_through_the_small_copies_of_document(gdal):
+    create(gdal, ROWS[:23, :29].astype(np.uint8), grid=(100, 3, 0, 900, 0, -2))
+    assert run(gdal, "crop 2 1 27 22 | document").GetGeoTransform() == (106, 3, 0, 898, 0, -2)
+
+
 def test_a_camera_model_is_refused(gdal):
     model = {f"{name}_COEFF": "1" + " 0" * 19 for name in ("LINE_NUM", "LINE_DEN", "SAMP_NUM", "SAMP_DEN")}
     model |= {f"{name}_{part}": "1" for name in ("LINE", "SAMP", "LAT", "LONG", "HEIGHT") for part in ("OFF", "SCALE")}

@@ -41,7 +41,8 @@ static void reduce(builder *b) {
     scale(b, PXF_SCALING_AREA, pxf_divide_up(shape->width, REDUCTION), pxf_divide_up(shape->height, REDUCTION));
 }
 
-/* An image that is 255 if `gain` makes bytes of the page: some of it is then fairly light, and hardly any is cut off. */
+/* An image that is 255 if `gain` makes bytes of the page: some of it is then fairly light, and hardly any is cut off.
+ */
 static int32_t check_gain(builder *b, int32_t given, float gain) {
     take(b, given, 0);
     set(b, PXF_U8, 1, &(int32_t){exceeds(b, linear(b, current(b, 0), gain, 0), number(b, 64))});
@@ -367,6 +368,8 @@ static pxf_status lower_document(pxf_lowering *stage, const pxf_value *args, pxf
     const int32_t is_candidate = sample(b, candidates, 0), is_stroke = seeded(b, is_candidate, sample(b, seeds, 0));
     const int32_t is_ink = combine(b, PXF_OP_MAXIMUM, is_stroke, sample(b, bars, 0));
     set(b, PXF_U8, 1, &(int32_t){linear(b, is_ink, -1, 255)});
+    for (int32_t i = start; i < stage->graph->node_count; i++)
+        stage->graph->nodes[i].is_working_copy = true;
     stage->input = input;
     stage->start = start;
     stage->effects = effects;
@@ -381,7 +384,7 @@ static const pxf_op ops[] = {
                   "0 for ink and 255 for paper, as u8, from a scan or a photo of a page at about 150 to 600 dpi. "
                   "Stains, shadows and blurred text from the other side go. Faint ink and solid bars stay, a "
                   "page of light text on dark is inverted, and a blank page stays blank. Alpha and RGB are "
-                  "treated as by threshold.",
+                  "treated as by threshold. Each slice of a volume is a page.",
               .example = "document"},
      .effects = PXF_BINARISES | PXF_AVERAGES,
      .lower = lower_document},

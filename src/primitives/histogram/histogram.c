@@ -4,7 +4,8 @@
 static pxf_status create(const pxf_spec *spec, const pxf_shape *input, pxf_pass *pass, pxf_error *error) {
     pass->histogram = spec->histogram;
     const int32_t planes = pxf_histogram_planes(&pass->histogram);
-    if (input->width * input->height * pass->depth > PXF_MAX_COUNTED_SAMPLES / (input->channels / planes))
+    if (input->width * input->height * pxf_pooled_slices(&pass->histogram, pass->depth) >
+        PXF_MAX_COUNTED_SAMPLES / (input->channels / planes))
         return pxf_fail(error, PXF_ERROR_PIPELINE, "a histogram holds at most 2^46 samples; split the image");
     return PXF_OK;
 }
@@ -19,7 +20,7 @@ static pxf_needs needs(const pxf_pass *pass) {
     const pxf_histogram *histogram = &pass->histogram;
     return (pxf_needs){PXF_ON_STATISTICS, PXF_ROWS_FORWARD, .precision = PXF_ARITHMETIC_FIXED,
                        .reported_numbers = histogram->mode == PXF_HISTOGRAM_OTSU ? pxf_histogram_planes(histogram) : 0,
-                       .spans_slices = pass->depth > 1};
+                       .spans_slices = pxf_pooled_slices(&pass->histogram, pass->depth) > 1};
 }
 
 /* All channels share a histogram, or report their levels together. */

@@ -32,7 +32,13 @@ typedef struct pxf_histogram {
     /* Unless it is 0, the f32 samples are whole numbers up to this, or NaN, and each is its own bin. The decision is
      * then that of integers. A stretched or equalized sample is a share of this. */
     int32_t whole_max;
+    bool by_slice; /* each slice of a volume is an image by itself */
 } pxf_histogram, pxf_histogram_spec;
+
+/* The slices that add to the same counts, where volumes have `depth`. */
+static inline int64_t pxf_pooled_slices(const pxf_histogram *histogram, int64_t depth) {
+    return histogram->by_slice ? 1 : depth;
+}
 
 /* Whether the bins depend on the samples' range. */
 static inline bool pxf_histogram_has_range(const pxf_histogram *histogram) {

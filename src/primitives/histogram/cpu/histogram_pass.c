@@ -25,12 +25,13 @@ static pxf_status compile_programs(pxf_histogram_pass *self, const pxf_pass_sett
 }
 
 static int64_t image_count(const pxf_pass *pass) {
-    return pass->filtered.batch / pass->depth;
+    return pass->filtered.batch / pxf_pooled_slices(&pass->histogram, pass->depth);
 }
 
 static void cut_pieces(pxf_histogram_pass *self, int64_t threads) {
     const pxf_shape *shape = &self->pass->histogram.shape;
-    const int64_t samples = shape->width * shape->height * self->pass->depth * shape->channels,
+    const int64_t samples = shape->width * shape->height *
+                            pxf_pooled_slices(&self->pass->histogram, self->pass->depth) * shape->channels,
                   batch = image_count(self->pass), all_bins = (int64_t)self->planes * self->bins;
     const int64_t most_counts = pxf_max(samples / pxf_max(PXF_LEAST_TASK_WORK, SAMPLES_PER_BIN * all_bins), 1);
     const int64_t most_maps = pxf_max(samples / PXF_LEAST_TASK_WORK, 1);

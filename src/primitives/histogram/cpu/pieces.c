@@ -36,7 +36,9 @@ static pxf_range merged_range(const pxf_histogram_site *site, int32_t plane) {
 }
 
 static pxf_pixel_run span_of(const pxf_histogram_site *site, int32_t buffer, const piece_chunk *at) {
-    return pxf_image_pixel_run(&site->images[buffer], site->image * site->pass->pass->depth + at->z, at->y, at->x);
+    return pxf_image_pixel_run(
+        &site->images[buffer],
+        site->image * pxf_pooled_slices(&site->pass->pass->histogram, site->pass->pass->depth) + at->z, at->y, at->x);
 }
 
 static bool passes_through(const pxf_point_program *program, const pxf_pixel_run *span) {
@@ -115,7 +117,7 @@ static void sweep_piece(const pxf_histogram_site *site, pxf_histogram_step step,
     const pxf_histogram_pass *self = site->pass;
     const pxf_histogram *histogram = &self->pass->histogram;
     const int64_t width = histogram->shape.width, height = histogram->shape.height;
-    const int64_t pixels = width * height * self->pass->depth;
+    const int64_t pixels = width * height * pxf_pooled_slices(&self->pass->histogram, self->pass->depth);
     const int64_t share = pxf_round_up(pxf_divide_up(pixels, self->pieces[step]), PXF_WIDEST_VECTOR);
     const int64_t end = pxf_min(pixels, (piece + 1) * share), run = even_run(site), longest = longest_chunk(site);
     pxf_range ranges[PXF_MAX_CHANNELS] = {{0, 0}};

@@ -48,7 +48,7 @@ static pxf_status add_record_step(const histogram_pass *self, pxf_record_step st
     const int32_t target = self->pass->report ? self->pass->report : self->records;
     pxf_launch *launch = pxf_recipe_add_launch(self->recipe, self->records, self->records, target);
     launch->work = self->records;
-    launch->arguments.own.volume.depth = self->pass->depth;
+    launch->arguments.own.volume.depth = pxf_pooled_slices(&self->pass->histogram, self->pass->depth);
     launch->arguments.blocks_across = (unsigned)pxf_divide_up((int64_t)self->planes * threads, PXF_MIN_THREADS);
     launch->arguments.blocks_down = 1;
     launch->adjust = adjust_to_volumes;
@@ -190,7 +190,7 @@ static pxf_status add_sweep(const histogram_pass *self, sweep_step step, pxf_err
     pxf_launch *launch = pxf_recipe_add_launch(self->recipe, source, maps ? pxf_side_of(&pass->store, source) : source,
                                                maps ? pass->target : source);
     launch->work = self->records;
-    launch->arguments.own.volume.depth = self->pass->depth;
+    launch->arguments.own.volume.depth = pxf_pooled_slices(&self->pass->histogram, self->pass->depth);
     launch->adjust = adjust_sweep;
     launch->sized_local_bytes = self->recipe->traits.sized_local_bytes ? blocks.note_words * 4 : 0;
     launch->arguments.blocks_across = (unsigned)blocks.windows;
@@ -209,8 +209,9 @@ pxf_status pxf_add_histogram_pass(pxf_recipe *recipe, const pxf_pass *pass, cons
     histogram_pass self = {recipe, pass, pxf_histogram_bins(&pass->histogram),
                            .planes = pxf_histogram_planes(&pass->histogram)};
     const int64_t image_bytes = (int64_t)self.planes * pxf_record_bytes(self.bins);
-    const int64_t volumes = pxf_min(pass->filtered.batch / pass->depth, pxf_max(MOST_RECORD_BYTES / image_bytes, 1));
-    self.sub_batch_images = volumes * pass->depth;
+    const int64_t volumes = pxf_min(pass->filtered.batch / pxf_pooled_slices(&pass->histogram, pass->depth),
+                                    pxf_max(MOST_RECORD_BYTES / image_bytes, 1));
+    self.sub_batch_images = volumes * pxf_pooled_slices(&pass->histogram, pass->depth);
     self.records = pxf_recipe_add_memory(recipe, &pass->filtered, volumes * image_bytes, PXF_WORK_SLOT);
     const int32_t first = recipe->launch_count;
     PXF_TRY(add_record_step(&self, PXF_RECORD_CLEAR, pxf_leaves_at(self.bins) / 16, error));
