@@ -20,7 +20,7 @@ TEXT = (
 )
 # Each job's input, pipeline and output, as the page has them.
 JOBS = [
-    ("page.jpg", "document | despeckle 12 of=black | deskew", "clean.png"),
+    ("page.jpg", "document | despeckle 16 of=black | deskew", "clean.png"),
     (
         "cells.png",
         "div (load flat.png) scale=30000 | median 5 | tophat 101 shape=disk | stretch | convert u8",

@@ -1,7 +1,6 @@
 #include "ops/effects.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "ops/lowering.h"
 
@@ -34,13 +33,6 @@ static bool adds_a_colour(const pxf_op *op, const pxf_value *args) {
                 return true;
         }
     }
-    return false;
-}
-
-static bool takes_filter(const pxf_op *op) {
-    for (size_t i = 0; i < PXF_MAX_ARGS; i++)
-        if (op->args[i].name && strcmp(op->args[i].name, "filter") == 0)
-            return true;
     return false;
 }
 
@@ -83,10 +75,10 @@ pxf_status pxf_apply_effects(pxf_lowering *stage, const pxf_value *args, pxf_err
     const bool has_palette = meaning->palette || (changes->keeps & PXF_KEEPS_VALUES &&
                                                   stage->graph->nodes[0].lineage.changes.meaning.palette);
     if (meaning->classes && effects & PXF_AVERAGES)
-        return pxf_fail(
-            error, PXF_ERROR_PIPELINE, "the samples are numbers of classes, which cannot be averaged; put %s%s",
-            has_palette ? "'rgb' first, which applies their palette" : "'threshold 0' first, which makes a mask",
-            takes_filter(op) ? ", or give filter=nearest" : "");
+        return pxf_fail(error, PXF_ERROR_PIPELINE,
+                        "the samples are numbers of classes, which cannot be averaged; put %s, or give filter=nearest",
+                        has_palette ? "'rgb' first, which applies their palette"
+                                    : "'threshold 0' first, which makes a mask");
     changes->keeps &= effects | PXF_KEEPS_PLACES;
     /* The image that such a stage starts from has its own meaning. */
     if (op->info.starts)

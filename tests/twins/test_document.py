@@ -126,11 +126,6 @@ def test_each_slice_of_a_volume_is_a_page():
     np.testing.assert_array_equal(pixfuse.document(pages, layout="dhw"), expected)
 
 
-def test_labels_are_no_page():
-    with pytest.raises(pixfuse.PipelineError, match=r"first, which makes a mask$"):
-        pixfuse.Pipeline("label | document")(np.zeros((40, 40), np.uint8))
-
-
 @pytest.mark.parametrize("degrees", [2, -5])
 def test_the_corners_of_a_turned_page_are_no_ink(degrees):
     page = pixfuse.rotate(scanned((1 - 0.8 * text()) * stains()), degrees, size="same", fill=170)

@@ -110,7 +110,7 @@ static int32_t find_dust(builder *b, int32_t dark) {
     take(b, dark, 0);
     set(b, PXF_U8, 1, &(int32_t){exceeds(b, current(b, 0), number(b, 0.25f))});
     const int32_t is_large = heavy(b, PXF_WEIGH_PIXELS, SMALLEST_LETTER);
-    const int32_t is_black = exceeds(b, sample(b, dark, 0), number(b, 0.55f));
+    const int32_t is_black = exceeds(b, sample(b, dark, 0), number(b, 0.4f));
     /* 1 in the black of small marks, and 255 in that of large ones. */
     const int32_t marks = keep_value(b, PXF_U8, combine(b, PXF_OP_GATE, linear(b, is_large, 1, 1), is_black));
     take(b, marks, 0);
