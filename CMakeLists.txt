@@ -41,6 +41,12 @@ foreach(part core lang ops primitives plan backends/cpu backends/gpu measure io 
   add_subdirectory(src/${part})
 endforeach()
 
+# What never loops over pixels is compiled for size, which nearly halves it.
+file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER cold_sources INCLUDE REGEX
+     "/src/(lang|ops/families|io/(metadata|sidecar|stack)|run/(files|jobs|tables)|primitives/[a-z]+/gpu)/[a-z_]+\\.c$")
+set_property(SOURCE ${cold_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
 add_library(pixfuse SHARED)
 add_library(pixfuse_static STATIC)
 foreach(library pixfuse pixfuse_static)
