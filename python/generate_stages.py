@@ -19,7 +19,7 @@ from collections.abc import Sequence
 from typing import Literal, Unpack
 
 from ._pipeline import Array, Options
-from ._stage import Matrix, Operand, Pair, Picture, Sides, Sigmas, Size, Stage
+from ._stage import Matrix, Operand, Picture, Sides, Sigmas, Size, Stage
 '''
 
 # For each kind of argument: its annotation, the method of Stage that takes it, and its values in Python's terms where

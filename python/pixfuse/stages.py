@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Literal, Unpack
 
 from ._pipeline import Array, Options
-from ._stage import Matrix, Operand, Pair, Picture, Sides, Sigmas, Size, Stage
+from ._stage import Matrix, Operand, Picture, Sides, Sigmas, Size, Stage
 
 __all__ = [
     "absdiff",

@@ -23,7 +23,7 @@ typedef struct pxf_op {
     unsigned takes;    /* 1 << type for each storage type that its lowering gets as it is, and not as f32 */
     unsigned effects;  /* see ops/effects.h */
     pxf_missing_rule missing;
-    bool marks_missing; /* it changes no sample, but says that some are missing */
+    bool marks_missing;  /* it changes no sample, but says that some are missing */
     const char *reports; /* the name of the value that it reports, if that is not its own */
     /* What holds between the arguments whatever the image, beyond what their fields say, so that parsing can report it.
      * May be NULL. */

@@ -1,5 +1,6 @@
 """Running the command that PIXFUSE_COMMAND names, and looking at what it leaves."""
 
+import functools
 import json
 import os
 import resource
@@ -15,6 +16,16 @@ TIMEOUT = 120
 
 RGB = np.random.default_rng(1).integers(0, 256, (30, 40, 3), dtype=np.uint8)
 GRAY = np.random.default_rng(2).integers(0, 256, (20, 24), dtype=np.uint8)
+
+
+@functools.cache
+def is_sanitized():
+    return any(name in COMMAND.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
+
+
+def memory_limit(megabytes):
+    """The option. A limit counts the program itself, which a sanitizer makes much larger."""
+    return f"--memory={megabytes + 24 * is_sanitized()}M"
 
 
 def call(*words, env=None, **keywords):

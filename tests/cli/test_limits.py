@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from driver import COMMAND, GRAY, TIMEOUT, assert_pixels, call, fail, limited, names_in, snapshot, succeed
+from driver import COMMAND, GRAY, TIMEOUT, assert_pixels, call, fail, is_sanitized, limited, names_in, snapshot, succeed
 from PIL import Image
 
 MEGABYTE = 1 << 20
@@ -94,7 +94,7 @@ def test_a_failed_write_to_standard_output(words):
 
 @pytest.mark.parametrize(("source", "output"), [("in.png", "out.jpg"), ("in.jpg", "out.png"), ("in.ppm", "out.ppm")])
 def test_too_little_memory_at_any_point(source, output):
-    if any(name in COMMAND.read_bytes() for name in (b"__asan_init", b"__tsan_init")):
+    if is_sanitized():
         pytest.skip("a sanitizer cannot run with a limit on the address space")
     Image.new("RGB", (2000, 1500), "teal").save(source, progressive=True)
     before, refusals = snapshot(), 0

@@ -52,7 +52,9 @@ static void running_out_of_memory_is_an_error(void **state) {
     text_append(&source, " | gaussian 1x1x1 | box 3x3x3 | open 3x3x3 shape=disk | resize 40x30x2 filter=nearest");
     text_append(&source, " | resize 40x30x3 | project max");
     text_append(&source, " | sub (load '%s') | stretch | otsu", mask.name);
-    text_append(&source, " | channel 0 | nodata 7 | resize 41x31 | crop 40x30 | box 3 | sobel | stack () (median 3) (close 3) 1");
+    text_append(
+        &source,
+        " | channel 0 | nodata 7 | resize 41x31 | crop 40x30 | box 3 | sobel | stack () (median 3) (close 3) 1");
     text_append(&source, " | equalize | sauvola 3 | label | channel 0 | unmask 0 | threshold 0");
     text_append(&source, " | bandstop 0.1 0.2 | fftmask '%s' | fft | fftshift", mask.name);
     scratch_write(&file, source.chars, strlen(source.chars));

@@ -39,10 +39,11 @@ typedef enum pxf_opcode {
 } pxf_opcode;
 
 /* X(from, to) for each conversion that is one instruction. pxf_emit_cast makes the others of these. */
-#define PXF_CASTS(X)                                                                                            \
-    X(F16, F32)                                                                                                 \
-    X(F32, F16) X(I16, F32) X(F32, I16) X(I32, F32) X(F32, I32) X(U32, F32) X(F32, U32) X(F64, F32) X(F32, F64) \
-        X(I32, U32) X(U32, I32) X(I32, F64) X(F64, I32) X(U32, F64) X(F64, U32)
+/* clang-format off */
+#define PXF_CASTS(X) \
+    X(F16, F32) X(F32, F16) X(I16, F32) X(F32, I16) X(I32, F32) X(F32, I32) X(U32, F32) X(F32, U32) \
+    X(F64, F32) X(F32, F64) X(I32, U32) X(U32, I32) X(I32, F64) X(F64, I32) X(U32, F64) X(F64, U32)
+/* clang-format on */
 
 typedef struct pxf_instruction {
     pxf_opcode opcode;

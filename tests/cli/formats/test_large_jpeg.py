@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from driver import assert_pixels, fail, pixels, succeed
+from driver import assert_pixels, fail, memory_limit, pixels, succeed
 from PIL import Image
 
 
@@ -30,7 +30,7 @@ def test_inks_and_restart_markers_and_a_second_reading():
         words = ("run", "convert f32 | gaussian 1 | gaussian 1 | stretch | convert u8", file, "-o")
         succeed(*words, "one.ppm", "--threads", "1")
         succeed(*words, "whole.ppm")
-        succeed(*words, "strips.ppm", "--memory", "56M")
+        succeed(*words, "strips.ppm", memory_limit(56))
         assert Path("whole.ppm").read_bytes() == Path("strips.ppm").read_bytes() == Path("one.ppm").read_bytes()
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tiff_builder as tiff
-from driver import COMMAND, GRAY, RGB, TIMEOUT, assert_pixels, fail, json_lines, pixels, succeed
+from driver import COMMAND, GRAY, RGB, TIMEOUT, assert_pixels, fail, json_lines, memory_limit, pixels, succeed
 from PIL import Image, ImageOps, ImageSequence
 
 pytestmark = pytest.mark.usefixtures("with_tiff")
@@ -66,7 +66,7 @@ def test_long_strips_under_a_memory_limit(tifffile, compression, dtype, order):
     samples = noise((2600, 2000, 2), dtype)
     layout = {"planarconfig": "separate", "rowsperstrip": 2500, "byteorder": order, "compression": compression}
     tifffile.imwrite("in.tif", np.moveaxis(samples, 2, 0), photometric="minisblack", **layout)
-    succeed("run", "", "in.tif", "-o", "out.tif", "--compression=none", "--memory=80M")
+    succeed("run", "", "in.tif", "-o", "out.tif", "--compression=none", memory_limit(80))
     np.testing.assert_array_equal(tifffile.imread("out.tif"), samples)
 
 

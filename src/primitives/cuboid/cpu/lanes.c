@@ -5,7 +5,11 @@
 #include "primitives/cuboid/cpu/kernels.h"
 
 enum {
+#ifdef VECTOR_BYTES
     BISECTED_AT_ONCE = 4
+#else
+    BISECTED_AT_ONCE = 1 /* GCC 12 for AArch64 vectorises the loop over several counts wrongly */
+#endif
 };
 
 #ifdef VECTOR_BYTES
