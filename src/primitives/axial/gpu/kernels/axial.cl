@@ -143,7 +143,7 @@ PXF_INLINE void take_slices(const pxf_kernel_arguments *a, const program_data *d
             /* so_far[k] has taken its window's slices up to the k-th. */
             UNROLL
             for (int k = TAPS - 1; k >= 0; k--) {
-                const partial weight = WALKS ? plan->weights[k] : (HAS_WEIGHTS ? weights[done + i] : 1);
+                const partial weight = WALKS ? (partial)plan->weights[k] : (HAS_WEIGHTS ? weights[done + i] : 1);
                 UNROLL
                 for (int v = 0; v < VALUES; v++)
                     so_far[k][v] = take(weight, values[v], WALKS && k == 0 ? NOTHING : so_far[max(k - 1, 0)][v]);

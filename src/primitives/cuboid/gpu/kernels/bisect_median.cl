@@ -72,7 +72,8 @@ KERNEL void pxf_kernel(KERNEL_PARAMETERS) {
 #if STAGED_WIDTH
     NO_UNROLL
     for (u32 i = THREAD; i < PITCH * ROWS * w->of.cuboid.window_depth; i += THREADS)
-        staged[i] = key_at(&v, i % PITCH, row_at(&v, i / PITCH % ROWS), slice_of(v.a, &v.s, i / PITCH / ROWS));
+        staged[i] = key_at(&v, (int)(i % PITCH), row_at(&v, (int)(i / PITCH % ROWS)),
+                           slice_of(v.a, &v.s, (int)(i / PITCH / ROWS)));
     BARRIER();
 #endif
     if (v.x >= v.s.tile.width || v.y >= v.s.tile.height)

@@ -134,7 +134,6 @@ PXF_INLINE void load_centre(patch result, outer_rows *outer, LOCAL const step_ta
     UNROLL
     for (int y = 0; y < TILE_ROWS; y++) {
         u32 words[RUN_WORDS];
-        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): other threads wrote the table */
         load_run(c, tables->centre[y], words);
         replace_row(result[y % ROWS], words, true);
     }
