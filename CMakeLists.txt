@@ -44,7 +44,8 @@ endforeach()
 # What never loops over pixels is compiled for size, which nearly halves it.
 file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER cold_sources INCLUDE REGEX
-     "/src/(lang|ops/families|io/(metadata|sidecar|stack)|run/(files|jobs|tables)|primitives/[a-z]+/gpu)/[a-z_]+\\.c$")
+     "/src/(io/(metadata|sidecar|stack)|run/(files|jobs|tables)|primitives/[a-z]+/gpu)/[a-z_]+\\.c$")
+list(APPEND cold_sources src/ops/families/document.c)
 set_property(SOURCE ${cold_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 add_library(pixfuse SHARED)

@@ -46,6 +46,8 @@ pxf_status pxf_word_find(pxf_word word, const char *noun, pxf_name_at name_at, c
         if (pxf_word_is(word, name_at(list, *index)))
             return PXF_OK;
 
+    if (!error) /* a suggestion takes longer than the rest of parsing */
+        return PXF_ERROR_PIPELINE;
     pxf_suggestion best = {.typed = word.chars, .length = word.length};
     for (size_t i = 0; name_at(list, i); i++)
         pxf_consider(&best, name_at(list, i));
