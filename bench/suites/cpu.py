@@ -12,7 +12,7 @@ from bench.harness import cases, command, images, results, timing
 from bench.harness.cases import Case
 from bench.harness.exact import reference
 from bench.harness.images import Array, Format
-from bench.harness.resident import FAILURES, Resident, squeezed
+from bench.harness.resident import FAILURES, Resident, squeezed, synchronize
 from bench.harness.rows import Row
 from bench.harness.timing import Comparison, Stopwatch
 from bench.peers import cpu as cpu_peers
@@ -63,6 +63,17 @@ def add_thread_options(parser: argparse.ArgumentParser) -> None:
 def threads_and_stopwatch(options: argparse.Namespace) -> tuple[int, Stopwatch]:
     """What those options ask for."""
     return (1, Stopwatch(clock=time.process_time)) if options.cpu_time else (options.threads, timing.HOST)
+
+
+def on_device(options: argparse.Namespace, *peers: str) -> tuple[Stopwatch, dict[str, object]]:
+    """For a suite that also has --device: readies pixfuse and those CPU peers, and describes the setting."""
+    if options.device != "cpu":
+        pixfuse.set_threads(0)
+        return Stopwatch(3, synchronize), command.setting("cuda:0")
+    threads, stopwatch = threads_and_stopwatch(options)
+    pixfuse.set_threads(threads)
+    installed = cpu_peers.installed(command.threads_of(threads), peers) if peers else []
+    return stopwatch, {**command.setting("cpu", threads), **cpu_peers.versions(installed)}
 
 
 def main() -> int:

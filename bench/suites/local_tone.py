@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 import pixfuse
-from bench.harness import command, images, resident, results, timing
+from bench.harness import images, resident, results, timing
 from bench.harness.images import Array, Format
 from bench.harness.rows import Failure, Row, Target
 from bench.harness.timing import Comparison, Stopwatch, Work
-from bench.peers import cpu as cpu_peers
 from bench.peers.npp import Npp
-from bench.suites.cpu import add_thread_options, threads_and_stopwatch
+from bench.suites.cpu import add_thread_options, on_device
 
 SIZE = Format(8192, 8192, 1)
 SIGMA, RANGE, RADIUS = 2, 25, 4
@@ -72,9 +71,7 @@ def main() -> int:
     add_thread_options(parser)
     options = parser.parse_args()
     on_cpu = options.device == "cpu"
-    threads, stopwatch = threads_and_stopwatch(options) if on_cpu else (0, Stopwatch(3, resident.synchronize))
-    pixfuse.set_threads(threads)
-    installed = cpu_peers.installed(command.threads_of(threads), ("OpenCV",)) if on_cpu else []
+    stopwatch, setting = on_device(options, "OpenCV")
     floor, goal = (1.2, 3) if on_cpu else (1.5, 4)
     rows = (
         measure(
@@ -87,5 +84,4 @@ def main() -> int:
         for pipeline in (BILATERAL, CLAHE)
         for content in images.contents()
     )
-    setting = command.setting("cpu", threads) if on_cpu else command.setting("cuda:0")
-    return results.record(rows, setting | cpu_peers.versions(installed), options)
+    return results.record(rows, setting, options)

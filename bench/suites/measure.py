@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 
 import pixfuse
-from bench.harness import command, resident, results, timing
+from bench.harness import resident, results, timing
 from bench.harness.rows import Row, Target
 from bench.harness.timing import Comparison, Stopwatch
-from bench.peers import cpu as cpu_peers
-from bench.suites.cpu import add_thread_options, threads_and_stopwatch
+from bench.suites.cpu import add_thread_options, on_device
 from bench.suites.objects import mask
 
 PLACES, ALL, FROM_MASK = "measure, no image", "measure", "label, measure, no image"
@@ -121,9 +120,7 @@ def main() -> int:
     add_thread_options(parser)
     options = parser.parse_args()
     on_cpu, side = options.device == "cpu", 8192 // options.shrink
-    threads, stopwatch = threads_and_stopwatch(options) if on_cpu else (0, Stopwatch(3, resident.synchronize))
-    pixfuse.set_threads(threads)
-    installed = cpu_peers.installed(command.threads_of(threads), ("OpenCV", "SciPy")) if on_cpu else []
+    stopwatch, setting = on_device(options, "OpenCV", "SciPy")
     place = np.asarray if on_cpu else resident.cupy().asarray
     floor, goal = CPU_AIMS if on_cpu else GPU_AIMS
     samples = np.random.default_rng(2).integers(0, 256, (side, side), np.uint8)
@@ -137,5 +134,4 @@ def main() -> int:
                     image = place(samples).astype(kind) if kind else None
                     yield measure(row, place(mask(content, (side, side))), image, stopwatch, options.runs)
 
-    setting = command.setting("cpu", threads) if on_cpu else command.setting("cuda:0")
-    return results.record(rows(), setting | cpu_peers.versions(installed), options)
+    return results.record(rows(), setting, options)

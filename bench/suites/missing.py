@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 import pixfuse
-from bench.harness import command, resident, results
+from bench.harness import resident, results
 from bench.harness.images import Array
 from bench.harness.rows import Row, Target
 from bench.harness.timing import Comparison, Stopwatch
-from bench.suites.cpu import add_thread_options, threads_and_stopwatch
+from bench.suites.cpu import add_thread_options, on_device
 
 SIDE, NODATA, NONE_MISSING = 10980, -32768, "none missing"
 PIPELINES = ("gaussian 2", "box 9", "resize 50%", "resize 25% filter=area", "resize 50% filter=linear", "median 3")
@@ -52,8 +52,7 @@ def main() -> int:
     add_thread_options(parser)
     options = parser.parse_args()
     on_cpu, side = options.device == "cpu", SIDE // options.shrink
-    threads, stopwatch = threads_and_stopwatch(options) if on_cpu else (0, Stopwatch(3, resident.synchronize))
-    pixfuse.set_threads(threads)
+    stopwatch, setting = on_device(options)
     whole, holed = (scene if on_cpu else resident.cupy().asarray(scene) for scene in scenes(side))
 
     def rows() -> Iterator[Row]:
@@ -63,4 +62,4 @@ def main() -> int:
             if options.only.search(str(row)):
                 yield measure(row, (whole, holed), options.device, stopwatch, options.runs)
 
-    return results.record(rows(), command.setting("cpu", threads) if on_cpu else command.setting("cuda:0"), options)
+    return results.record(rows(), setting, options)

@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 import pixfuse
-from bench.harness import command, images, resident, results, timing
+from bench.harness import images, resident, results, timing
 from bench.harness.images import Array, Format
 from bench.harness.rows import Failure, Row, Target
 from bench.harness.timing import Comparison, Stopwatch
-from bench.peers import cpu as cpu_peers
 from bench.peers import objects as peers
-from bench.suites.cpu import add_thread_options, threads_and_stopwatch
+from bench.suites.cpu import add_thread_options, on_device
 
 Shape = tuple[int, ...]
 # The pipeline, the number of axes, the contents, and on a GPU the floor and the goal.
@@ -102,9 +101,7 @@ def main() -> int:
     add_thread_options(parser)
     options = parser.parse_args()
     on_cpu = options.device == "cpu"
-    threads, stopwatch = threads_and_stopwatch(options) if on_cpu else (0, Stopwatch(3, resident.synchronize))
-    pixfuse.set_threads(threads)
-    installed = cpu_peers.installed(command.threads_of(threads), ("OpenCV", "SciPy")) if on_cpu else []
+    stopwatch, setting = on_device(options, "OpenCV", "SciPy")
 
     def rows() -> Iterator[Row]:
         for pipeline, axes, contents, floor, goal in ROWS:
@@ -124,5 +121,4 @@ def main() -> int:
                     image = mask(content, shape) if is_mask else images.make(content, Format(shape[1], shape[0], 1))
                     yield measure(row, image, options.device, stopwatch, options.runs)
 
-    setting = command.setting("cpu", threads) if on_cpu else command.setting("cuda:0")
-    return results.record(rows(), setting | cpu_peers.versions(installed), options)
+    return results.record(rows(), setting, options)

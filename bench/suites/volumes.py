@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 import pixfuse
-from bench.harness import command, resident, results
+from bench.harness import resident, results
 from bench.harness.rows import Row, Target
 from bench.harness.timing import Comparison, Stopwatch
-from bench.peers import cpu as cpu_peers
-from bench.suites.cpu import add_thread_options, threads_and_stopwatch
+from bench.suites.cpu import add_thread_options, on_device
 
 SHAPE = (256, 1024, 1024)
 # The peer's call, from its array module, its ndimage, the volume and the result.
@@ -84,9 +83,7 @@ def main() -> int:
     add_thread_options(parser)
     options = parser.parse_args()
     on_cpu = options.device == "cpu"
-    threads, stopwatch = threads_and_stopwatch(options) if on_cpu else (0, Stopwatch(3, resident.synchronize))
-    pixfuse.set_threads(threads)
-    installed = cpu_peers.installed(command.threads_of(threads), ("SciPy",)) if on_cpu else []
+    stopwatch, setting = on_device(options, "SciPy")
     # SciPy's median of all the slices would take over a minute for each run.
     shape = (options.depth or (16 if on_cpu else SHAPE[0]), *SHAPE[1:])
     volume = np.random.default_rng(1).integers(0, 65536, shape, np.uint16)
@@ -101,5 +98,4 @@ def main() -> int:
             if options.only.search(str(row)):
                 yield measure(row, peer, source, stopwatch, options.runs)
 
-    setting = command.setting("cpu", threads) if on_cpu else command.setting("cuda:0")
-    return results.record(rows(), setting | cpu_peers.versions(installed), options)
+    return results.record(rows(), setting, options)

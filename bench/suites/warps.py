@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 import pixfuse
-from bench.harness import command, images, resident, results, timing
+from bench.harness import images, resident, results, timing
 from bench.harness.images import Array, Format
 from bench.harness.rows import Failure, Row, Target
 from bench.harness.timing import Comparison, Stopwatch
-from bench.peers import cpu as cpu_peers
 from bench.peers import warps as peers
-from bench.suites.cpu import add_thread_options, threads_and_stopwatch
+from bench.suites.cpu import add_thread_options, on_device
 
 FLOOR, CPU_GOAL, GPU_GOAL = Target(1.2), Target(2.5), Target(0.7, "copy")
 DEGREES = 7
@@ -87,9 +86,7 @@ def main() -> int:
     add_thread_options(parser)
     options = parser.parse_args()
     on_cpu = options.device == "cpu"
-    threads, stopwatch = threads_and_stopwatch(options) if on_cpu else (0, Stopwatch(3, resident.synchronize))
-    pixfuse.set_threads(threads)
-    installed = cpu_peers.installed(command.threads_of(threads), ("OpenCV",)) if on_cpu else []
+    stopwatch, setting = on_device(options, "OpenCV")
 
     def rows() -> Iterator[Row]:
         for channels in (1, 3):
@@ -100,5 +97,4 @@ def main() -> int:
                 yield measure(row, image, options.device, stopwatch, options.runs)
             yield measure_deskew(Format(2480, 3508, channels), options.device, stopwatch, options.runs)
 
-    setting = command.setting("cpu", threads) if on_cpu else command.setting("cuda:0")
-    return results.record(rows(), setting | cpu_peers.versions(installed), options)
+    return results.record(rows(), setting, options)
