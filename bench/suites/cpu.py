@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import time
 
 import numpy as np
@@ -65,8 +66,18 @@ def threads_and_stopwatch(options: argparse.Namespace) -> tuple[int, Stopwatch]:
     return (1, Stopwatch(clock=time.process_time)) if options.cpu_time else (options.threads, timing.HOST)
 
 
+def device_parser(description: str | None, *, picks_rows: bool = False) -> argparse.ArgumentParser:
+    """For a suite that runs on the CPU or a GPU: --device, the thread options and perhaps --only."""
+    parser = results.parser(description, fewest_runs=3)
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    if picks_rows:
+        parser.add_argument("--only", type=re.compile, default="", metavar="REGEX", help="the rows whose names match")
+    add_thread_options(parser)
+    return parser
+
+
 def on_device(options: argparse.Namespace, *peers: str) -> tuple[Stopwatch, dict[str, object]]:
-    """For a suite that also has --device: readies pixfuse and those CPU peers, and describes the setting."""
+    """For such a suite: readies pixfuse and those CPU peers, and describes the setting."""
     if options.device != "cpu":
         pixfuse.set_threads(0)
         return Stopwatch(3, synchronize), command.setting("cuda:0")

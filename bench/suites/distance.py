@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +15,7 @@ from bench.harness.rows import Row, Target
 from bench.harness.timing import Comparison, Stopwatch, Work
 from bench.peers import cpu as cpu_peers
 from bench.suites import objects
-from bench.suites.cpu import add_thread_options, threads_and_stopwatch
+from bench.suites.cpu import device_parser, threads_and_stopwatch
 
 FLAT, DEEP = (8192, 8192), (256, 1024, 1024)
 ROWS = (("blobs", FLAT), ("noise", FLAT), ("disk", FLAT), ("diagonal", FLAT), ("one zero", FLAT), ("blobs", DEEP))
@@ -85,11 +84,8 @@ def measure(row: Row, image: Array, device: str, threads: int, stopwatch: Stopwa
 
 def main() -> int:
     """Exits with 1 if a result is wrong or a floor is missed."""
-    parser = results.parser(__doc__, fewest_runs=3)
-    parser.add_argument("--device", choices=tuple(TARGETS), default="cpu")
-    parser.add_argument("--only", type=re.compile, default="", metavar="REGEX", help="the rows whose names match")
+    parser = device_parser(__doc__, picks_rows=True)
     parser.add_argument("--shrink", type=int, choices=(1, 2, 4), default=1, help="divide each side by this")
-    add_thread_options(parser)
     options = parser.parse_args()
     on_cpu, (floor, goal) = options.device == "cpu", TARGETS[options.device]
     threads, stopwatch = threads_and_stopwatch(options) if on_cpu else (0, Stopwatch(3, resident.synchronize))

@@ -13,7 +13,7 @@ from bench.harness.images import Array, Format
 from bench.harness.rows import Failure, Row, Target
 from bench.harness.timing import Comparison, Stopwatch, Work
 from bench.peers.npp import Npp
-from bench.suites.cpu import add_thread_options, on_device
+from bench.suites.cpu import device_parser, on_device
 
 SIZE = Format(8192, 8192, 1)
 SIGMA, RANGE, RADIUS = 2, 25, 4
@@ -66,9 +66,7 @@ def measure(row: Row, image: Array, device: str, stopwatch: Stopwatch, runs: int
 
 def main() -> int:
     """Exits with 1 if a result is wrong or a floor is missed."""
-    parser = results.parser(__doc__, fewest_runs=3)
-    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    add_thread_options(parser)
+    parser = device_parser(__doc__)
     options = parser.parse_args()
     on_cpu = options.device == "cpu"
     stopwatch, setting = on_device(options, "OpenCV")

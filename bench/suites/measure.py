@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import importlib
-import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,7 +13,7 @@ import pixfuse
 from bench.harness import resident, results, timing
 from bench.harness.rows import Row, Target
 from bench.harness.timing import Comparison, Stopwatch
-from bench.suites.cpu import add_thread_options, on_device
+from bench.suites.cpu import device_parser, on_device
 from bench.suites.objects import mask
 
 PLACES, ALL, FROM_MASK = "measure, no image", "measure", "label, measure, no image"
@@ -113,11 +112,8 @@ def measure(row: Row, source: Any, image: Any, stopwatch: Stopwatch, runs: int) 
 
 def main() -> int:
     """Exits with 1 if a result is wrong or a floor is missed."""
-    parser = results.parser(__doc__, fewest_runs=3)
-    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    parser.add_argument("--only", type=re.compile, default="", metavar="REGEX", help="the rows whose names match")
+    parser = device_parser(__doc__, picks_rows=True)
     parser.add_argument("--shrink", type=int, choices=(1, 2, 4), default=1, help="divide each side by this")
-    add_thread_options(parser)
     options = parser.parse_args()
     on_cpu, side = options.device == "cpu", 8192 // options.shrink
     stopwatch, setting = on_device(options, "OpenCV", "SciPy")

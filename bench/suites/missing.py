@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +12,7 @@ from bench.harness import resident, results
 from bench.harness.images import Array
 from bench.harness.rows import Row, Target
 from bench.harness.timing import Comparison, Stopwatch
-from bench.suites.cpu import add_thread_options, on_device
+from bench.suites.cpu import device_parser, on_device
 
 SIDE, NODATA, NONE_MISSING = 10980, -32768, "none missing"
 PIPELINES = ("gaussian 2", "box 9", "resize 50%", "resize 25% filter=area", "resize 50% filter=linear", "median 3")
@@ -45,11 +44,8 @@ def measure(row: Row, images: tuple[Any, Any], device: str, stopwatch: Stopwatch
 
 def main() -> int:
     """Exits with 1 if a result is wrong or a floor is missed."""
-    parser = results.parser(__doc__, fewest_runs=3)
-    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    parser.add_argument("--only", type=re.compile, default="", metavar="REGEX", help="the rows whose names match")
+    parser = device_parser(__doc__, picks_rows=True)
     parser.add_argument("--shrink", type=int, choices=(1, 3, 5), default=1, help="divide each side by this")
-    add_thread_options(parser)
     options = parser.parse_args()
     on_cpu, side = options.device == "cpu", SIDE // options.shrink
     stopwatch, setting = on_device(options)

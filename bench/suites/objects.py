@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import importlib
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,7 +15,7 @@ from bench.harness.images import Array, Format
 from bench.harness.rows import Failure, Row, Target
 from bench.harness.timing import Comparison, Stopwatch
 from bench.peers import objects as peers
-from bench.suites.cpu import add_thread_options, on_device
+from bench.suites.cpu import device_parser, on_device
 
 Shape = tuple[int, ...]
 # The pipeline, the number of axes, the contents, and on a GPU the floor and the goal.
@@ -94,11 +93,8 @@ def measure(row: Row, image: Array, device: str, stopwatch: Stopwatch, runs: int
 
 def main() -> int:
     """Exits with 1 if a result is wrong or a floor is missed."""
-    parser = results.parser(__doc__, fewest_runs=3)
-    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    parser.add_argument("--only", type=re.compile, default="", metavar="REGEX", help="the rows whose names match")
+    parser = device_parser(__doc__, picks_rows=True)
     parser.add_argument("--shrink", type=int, choices=(1, 2, 4), default=1, help="divide each side by this")
-    add_thread_options(parser)
     options = parser.parse_args()
     on_cpu = options.device == "cpu"
     stopwatch, setting = on_device(options, "OpenCV", "SciPy")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,7 +12,7 @@ import pixfuse
 from bench.harness import resident, results
 from bench.harness.rows import Row, Target
 from bench.harness.timing import Comparison, Stopwatch
-from bench.suites.cpu import add_thread_options, on_device
+from bench.suites.cpu import device_parser, on_device
 
 SHAPE = (256, 1024, 1024)
 # The peer's call, from its array module, its ndimage, the volume and the result.
@@ -76,11 +75,8 @@ def measure(row: Row, peer: Peer, volume: Any, stopwatch: Stopwatch, runs: int) 
 
 def main() -> int:
     """Exits with 1 if a result is wrong or a floor is missed."""
-    parser = results.parser(__doc__, fewest_runs=3)
-    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    parser.add_argument("--only", type=re.compile, default="", metavar="REGEX", help="the rows whose names match")
+    parser = device_parser(__doc__, picks_rows=True)
     parser.add_argument("--depth", type=results.whole_number(1), help="slices; 256 on a GPU, and 16 on the CPU")
-    add_thread_options(parser)
     options = parser.parse_args()
     on_cpu = options.device == "cpu"
     stopwatch, setting = on_device(options, "SciPy")

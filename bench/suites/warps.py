@@ -14,7 +14,7 @@ from bench.harness.images import Array, Format
 from bench.harness.rows import Failure, Row, Target
 from bench.harness.timing import Comparison, Stopwatch
 from bench.peers import warps as peers
-from bench.suites.cpu import add_thread_options, on_device
+from bench.suites.cpu import device_parser, on_device
 
 FLOOR, CPU_GOAL, GPU_GOAL = Target(1.2), Target(2.5), Target(0.7, "copy")
 DEGREES = 7
@@ -80,10 +80,8 @@ def measure_deskew(form: Format, device: str, stopwatch: Stopwatch, runs: int) -
 
 def main() -> int:
     """Exits with 1 if a result is wrong or a floor is missed."""
-    parser = results.parser(__doc__, fewest_runs=3)
-    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    parser = device_parser(__doc__)
     parser.add_argument("--side", type=int, default=8192, help="of the square images")
-    add_thread_options(parser)
     options = parser.parse_args()
     on_cpu = options.device == "cpu"
     stopwatch, setting = on_device(options, "OpenCV")
